@@ -1,0 +1,1 @@
+//! The OSU ports and the side-by-side comparison.

@@ -1,0 +1,1 @@
+//! The OpenSHMEM C API of Tally.

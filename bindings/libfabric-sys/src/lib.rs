@@ -1,0 +1,1 @@
+//! Bindings to libfabric, loaded at run time.

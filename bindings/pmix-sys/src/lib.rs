@@ -1,0 +1,1 @@
+//! Bindings to libpmix, loaded at run time.

@@ -1,0 +1,1 @@
+//! Bindings to libibverbs, loaded at run time.

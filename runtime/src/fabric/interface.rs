@@ -1,0 +1,146 @@
+//! What the net peer asks of a network: send, receive, write, read and register.
+
+use std::os::fd::RawFd;
+
+use crate::error::{Error, Result};
+
+/// Sizes and abilities, fixed once the fabric is connected.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// The largest message that every PE can receive; at least 256 bytes.
+    pub packet: usize,
+    /// Puts of at least this size take the direct lane; `usize::MAX` where there is none.
+    pub direct_write_from: usize,
+    /// Gets of at least this size take the direct lane; `usize::MAX` where there is none.
+    pub direct_read_from: usize,
+    /// The largest single write or read.
+    pub direct_max: usize,
+    /// A lone transfer up to this size takes the direct lane, since hardware does it without the
+    /// target's CPU. A write this small copies its source before it returns. 0 on software fabrics.
+    pub direct_small: usize,
+    /// Exposed pages are pinned, so they must not be handed back to the system.
+    pub pins_memory: bool,
+    /// Whether [`Fabric::atomic`] is available, and whether it is atomic against the CPUs.
+    pub atomics: NicAtomics,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NicAtomics {
+    None,
+    /// Atomic only against other operations of the target's adapter.
+    AdapterOnly,
+    Coherent,
+}
+
+/// How another PE names one byte of an exposed range. Later bytes have later addresses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Remote {
+    pub address: u64,
+    pub key: u64,
+}
+
+/// One write or read on the direct lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Transfer {
+    pub pe: usize,
+    /// Any memory of this process: stack, malloc, read-only (for a write) or symmetric.
+    pub local: *mut u8,
+    pub bytes: usize,
+    pub remote: Remote,
+    /// Given back in exactly one [`Event::Done`] or [`Event::Failed`].
+    pub ticket: u32,
+}
+
+/// A 64-bit operation of the adapter.
+#[derive(Clone, Copy, Debug)]
+pub enum NicAtomic {
+    FetchAdd(u64),
+    CompareSwap { expected: u64, new: u64 },
+}
+
+/// The answer to a post. Only after `Yes` does an event follow.
+#[derive(Debug)]
+pub enum Posted {
+    Yes,
+    /// Not now: poll, then try again.
+    Busy,
+    /// The direct lane cannot carry this transfer, say for want of locked memory; the packed lane will.
+    Declined,
+    /// The PE cannot be reached any more.
+    Failed(Error),
+}
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    /// One whole message, from anyone. Messages arrive once each, in any order.
+    Packet(&'a [u8]),
+    /// A write is placed in the target's memory, or a read's or an atomic's result in ours.
+    Done { ticket: u32 },
+    /// A transfer (with a ticket), a send or a connection failed. `pe` is `None` if it is unknown.
+    Failed { pe: Option<usize>, ticket: Option<u32>, cause: Error },
+}
+
+/// Whether a thread may sleep until the fabric has work.
+#[derive(Clone, Copy, Debug)]
+pub enum Sleep {
+    /// Work is waiting: poll again.
+    No,
+    /// This descriptor, open while the fabric lives, becomes readable when there is work.
+    Until(RawFd),
+    /// The fabric cannot signal; poll it at intervals.
+    Briefly,
+}
+
+/// One PE's endpoint. Calls come from any thread, one at a time, and never block. `pe` is a world
+/// number and may be the caller. Dropping it releases everything.
+pub trait Fabric: Send {
+    /// The back end, provider and device, for people.
+    fn describe(&self) -> String;
+
+    fn limits(&self) -> Limits;
+
+    /// Sends one message reliably, copying it before the call returns. Success raises no event.
+    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted;
+
+    /// # Safety
+    /// The local bytes stay valid until the ticket comes back (but see [`Limits::direct_small`]).
+    unsafe fn write(&mut self, transfer: Transfer) -> Posted;
+
+    /// # Safety
+    /// The local bytes stay valid and writable until the ticket comes back.
+    unsafe fn read(&mut self, transfer: Transfer) -> Posted;
+
+    /// Applies `operation` to the remote word and stores its old value in the transfer's 8 local bytes.
+    ///
+    /// # Safety
+    /// As for [`Fabric::read`].
+    unsafe fn atomic(&mut self, _transfer: Transfer, _operation: NicAtomic) -> Posted {
+        Posted::Declined
+    }
+
+    /// Opens a range of symmetric memory to other PEs' writes and reads, for the fabric's life. The
+    /// error gives the limit, the need and the remedy; the packed lane then serves that range.
+    ///
+    /// # Safety
+    /// The range stays mapped until the fabric is dropped.
+    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote>;
+
+    /// Drives the fabric and hands over what has happened. The hot path of every wait.
+    fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));
+
+    /// Whether sent messages still depend on this process polling.
+    fn is_sending(&self) -> bool;
+
+    /// Arms the wake-up. The thread then sleeps without the lock, while others may use the fabric.
+    fn prepare_sleep(&mut self) -> Sleep;
+}
+
+/// An endpoint that is open but does not know the other PEs yet.
+pub trait Unconnected {
+    /// What other PEs need to reach this one.
+    fn address(&self) -> Vec<u8>;
+
+    /// Takes every PE's address, by world number; connections are made on first use. `token` is the
+    /// job's secret, by which to refuse a stranger's connection.
+    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Fabric>>;
+}

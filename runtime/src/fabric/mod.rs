@@ -1,0 +1,5 @@
+//! Network back ends, and the choice among them.
+
+mod interface;
+
+pub use interface::*;
