@@ -5,6 +5,9 @@ mod bootstrap;
 mod collective;
 mod error;
 mod fabric;
+mod heap;
+mod liveness;
+mod lock;
 mod settings;
 mod team;
 
@@ -17,5 +20,5 @@ pub mod raw {
     macro_rules! expose {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    expose!(bootstrap, collective, error, fabric, settings, team);
+    expose!(bootstrap, collective, error, fabric, heap, liveness, lock, settings, team);
 }

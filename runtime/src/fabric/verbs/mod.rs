@@ -1,0 +1,1 @@
+//! The native verbs back end.
