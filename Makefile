@@ -1,1 +1,64 @@
+# Builds Tally into an installed tree, target/release/stage, and tests, installs or packs that tree.
+#
+#   make build      make run      make test [SKIPS=fail]      make lint      make clean
+#   make install PREFIX=DIR       make package
+#
+# PROFILE=dev builds without optimisation, into target/debug/stage. HWLOC=yes|no overrides the detection.
+
+CARGO ?= cargo
+PROFILE ?= release
+PREFIX ?= /usr/local
+HWLOC ?= $(if $(filter dev,$(PROFILE)),no,$(shell pkg-config --atleast-version=2 hwloc 2>/dev/null && echo yes))
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
+OUT := $(TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+STAGE := $(OUT)/stage
+FEATURES := $(if $(filter yes,$(HWLOC)),--features tally-tools/hwloc)
+CARGO_FLAGS := --profile $(PROFILE) $(FEATURES)
+PROGRAMS := oshcc oshrun oshinfo tally-osu
+PACKAGE := tally-$(VERSION)-$(shell uname -m)
+
+# Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
+SELECTION := -p tally-c -p tally-tools -p tally-benches
+test: SELECTION := --workspace --lib --bins --tests
+
+.DEFAULT_GOAL := build
+.DELETE_ON_ERROR:
+.PHONY: build cargo programs run test lint install package clean
+
+build: programs library
+
+cargo:
+	$(CARGO) build $(CARGO_FLAGS) $(SELECTION)
+
+programs: cargo
+	@mkdir -p $(STAGE)/bin $(STAGE)/share/doc/tally
+	@for program in $(PROGRAMS); do [ ! -e $(OUT)/$$program ] || ln -f $(OUT)/$$program $(STAGE)/bin/; done
+	@for name in oshc++ oshcxx; do ln -sf oshcc $(STAGE)/bin/$$name; done
+	@cp LICENSE-* $(STAGE)/share/doc/tally/
+
+run: build
+	$(STAGE)/bin/oshrun -np 2 $(STAGE)/bin/tally-osu put_latency
+
+test: build
+	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
+
+lint: check-generated
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy $(FEATURES) --workspace --all-targets -- -D warnings
+
+# Through the environment, so that the shell does not interpret the path.
+install: export INSTALL_ROOT := $(value DESTDIR)$(value PREFIX)
+install: build
+	@case "$$INSTALL_ROOT" in "~/"*) INSTALL_ROOT="$$HOME/$${INSTALL_ROOT#??}";; esac; \
+	mkdir -p -- "$$INSTALL_ROOT" && cp -RP --remove-destination -- $(STAGE)/* "$$INSTALL_ROOT" && \
+	printf 'Installed in %s\n' "$$INSTALL_ROOT"
+
+package: build
+	tar -czf $(OUT)/$(PACKAGE).tar.gz -C $(OUT) --owner=0 --group=0 --transform 's,^stage,$(PACKAGE),S' stage
+
+clean:
+	$(CARGO) clean
+
 include $(sort $(wildcard mk/*.mk))

@@ -1,1 +1,0 @@
-//! The launcher and compiler wrappers of Tally.
