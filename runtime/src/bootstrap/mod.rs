@@ -1,11 +1,21 @@
-//! Who is in the job: the launcher connection, and which PEs share a node.
+//! Who is in the job, how its PEs find each other before any network is up, and how the job is ended.
 
-/// This PE's number if the launcher has given it, or its environment tells it.
-pub fn known_pe() -> Option<usize> {
-    std::env::var("PMI_RANK").ok()?.parse().ok()
-}
+mod directory;
+mod ending;
+mod exchange;
+mod launcher;
+mod layout;
+mod link;
+mod node;
+mod pmi1;
 
-/// Flushes output and ends every PE of the job with `status`.
-pub fn abort(status: i32) -> ! {
-    std::process::exit(status)
+pub use ending::abort;
+pub use exchange::Exchange;
+pub use launcher::known_pe;
+pub use layout::Layout;
+
+use crate::error::{Error, ErrorKind};
+
+fn launch_error(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Launch, message)
 }

@@ -1,0 +1,53 @@
+//! What nodes publish in the launcher's store: one value each, which one PE of every node reads.
+
+use super::launch_error;
+use super::layout::Layout;
+use super::node::words;
+use crate::error::{Error, Result};
+
+/// A node's entry: its hub, then its members.
+pub(super) fn describe_node(hub: usize, members: &[u32]) -> Vec<u8> {
+    bytemuck::cast_slice(&[&[hub as u32], members].concat()).to_vec()
+}
+
+/// The hub of every PE. A node's entry belongs to its lowest PE, which is the first that no earlier entry lists.
+pub(super) fn find_hubs(
+    n_pes: usize,
+    mut entry_of: impl FnMut(usize) -> Result<Vec<u8>>,
+) -> Result<Vec<u32>> {
+    let mut hubs: Vec<Option<u32>> = vec![None; n_pes];
+    for pe in 0..n_pes {
+        if hubs[pe].is_none() {
+            let entry: Vec<u32> = words(&entry_of(pe)?);
+            let (&hub, members) = entry.split_first().ok_or_else(damaged)?;
+            for &member in members {
+                *hubs.get_mut(member as usize).ok_or_else(damaged)? = Some(hub);
+            }
+        }
+    }
+    hubs.into_iter().map(|hub| hub.ok_or_else(damaged)).collect()
+}
+
+/// Joins the parts of a node's PEs. Such bundles may in turn be concatenated.
+pub(super) fn bundle(parts: &[Vec<u8>]) -> Vec<u8> {
+    parts
+        .iter()
+        .flat_map(|part| (part.len() as u32).to_le_bytes().into_iter().chain(part.iter().copied()))
+        .collect()
+}
+
+/// Splits the concatenated bundles of all nodes into the parts of all PEs, by PE.
+pub(super) fn unbundle(layout: &Layout, mut bundles: &[u8]) -> Result<Vec<Vec<u8>>> {
+    let mut parts: Vec<Vec<u8>> = vec![Vec::new(); layout.n_pes()];
+    for &pe in (0..layout.n_nodes()).flat_map(|node| layout.members(node)) {
+        let (length, rest) = bundles.split_first_chunk().ok_or_else(damaged)?;
+        let (part, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(damaged)?;
+        parts[pe as usize] = part.to_vec();
+        bundles = rest;
+    }
+    Ok(parts)
+}
+
+pub(super) fn damaged() -> Error {
+    launch_error("start-up data from another PE is damaged; check that all PEs use the same build of Tally")
+}

@@ -1,0 +1,134 @@
+//! The collective operations that start-up is built from.
+
+use std::os::fd::OwnedFd;
+
+use parking_lot::Mutex;
+
+use super::directory;
+use super::launcher::{self, Launcher};
+use super::layout::Layout;
+use super::node::{Node, Rendezvous, words};
+use crate::error::Result;
+use crate::settings::Settings;
+
+/// This PE's place in the job, and a slow channel to all other PEs that needs no network of ours.
+pub struct Exchange {
+    /// Absent in a job of one node, whose PEs need only each other.
+    launcher: Option<&'static dyn Launcher>,
+    node: Node,
+    layout: Layout,
+    /// The hub of each node.
+    hubs: Vec<u32>,
+    token: u64,
+    in_use: Mutex<()>,
+}
+
+impl Exchange {
+    /// Meets the other PEs. Collective, and may be repeated.
+    pub fn join(settings: &Settings) -> Result<Self> {
+        match launcher::connect(settings)? {
+            Some(launcher) if launcher.n_pes() > 1 => {
+                Self::meet(launcher, settings.virtual_node, &launcher::fresh_key())
+            }
+            _ => Ok(Self::new(None, Node::alone(), &[0], Rendezvous::random()?.token)),
+        }
+    }
+
+    fn meet(launcher: &'static dyn Launcher, virtual_node: Option<u32>, key: &str) -> Result<Self> {
+        let (pe, n_pes) = (launcher.pe(), launcher.n_pes());
+        if pe == 0 {
+            launcher.put(key, bytemuck::bytes_of(&Rendezvous::random()?))?;
+        }
+        launcher.fence()?;
+        let rendezvous: Rendezvous =
+            bytemuck::try_pod_read_unaligned(&launcher.get(0, key)?).map_err(|_| directory::damaged())?;
+        let (node, members) = Node::form(launcher, &rendezvous, virtual_node)?;
+        if members.len() == n_pes {
+            let hub_of: Vec<u32> = vec![node.hub as u32; n_pes];
+            return Ok(Self::new(None, node, &hub_of, rendezvous.token));
+        }
+        let key = format!("{key}node");
+        if members[0] as usize == pe {
+            launcher.put(&key, &directory::describe_node(node.hub, &members))?;
+        }
+        let hub_of: Vec<u8> = read_after_fence(launcher, &node, || {
+            Ok(bytemuck::cast_slice(&directory::find_hubs(n_pes, |lowest| launcher.get(lowest, &key))?)
+                .to_vec())
+        })?;
+        Ok(Self::new(Some(launcher), node, &words(&hub_of), rendezvous.token))
+    }
+
+    fn new(launcher: Option<&'static dyn Launcher>, node: Node, hub_of: &[u32], token: u64) -> Self {
+        let layout = Layout::from_nodes(hub_of);
+        let hubs: Vec<u32> =
+            (0..layout.n_nodes()).map(|node| hub_of[layout.members(node)[0] as usize]).collect();
+        Self { launcher, node, layout, hubs, token, in_use: Mutex::new(()) }
+    }
+
+    pub fn pe(&self) -> usize {
+        self.node.pe
+    }
+
+    pub fn n_pes(&self) -> usize {
+        self.layout.n_pes()
+    }
+
+    /// A random number that only this job's PEs know.
+    pub fn token(&self) -> u64 {
+        self.token
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Every PE's contribution, by PE. Returns only once all PEs have called it.
+    pub fn all_gather(&self, contribution: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let _in_use = self.in_use.lock();
+        let bundle: Vec<u8> = if self.node.is_hub() {
+            directory::bundle(&self.node.gather(contribution)?)
+        } else {
+            self.node.broadcast(contribution).map(|()| Vec::new())?
+        };
+        let bundles: Vec<u8> = match self.launcher {
+            Some(launcher) => self.trade_bundles(launcher, &bundle)?,
+            None if self.node.is_hub() => self.node.broadcast(&bundle).map(|()| bundle)?,
+            None => self.node.receive_from_hub()?,
+        };
+        directory::unbundle(&self.layout, &bundles)
+    }
+
+    fn trade_bundles(&self, launcher: &dyn Launcher, bundle: &[u8]) -> Result<Vec<u8>> {
+        let key: String = launcher::fresh_key();
+        if self.node.is_hub() {
+            launcher.put(&key, bundle)?;
+        }
+        read_after_fence(launcher, &self.node, || {
+            let bundles = self.hubs.iter().map(|&hub| launcher.get(hub as usize, &key));
+            Ok(bundles.collect::<Result<Vec<_>>>()?.concat())
+        })
+    }
+
+    /// One PE of each node calls `make`, and all PEs of that node get the descriptor.
+    pub fn share_descriptor(&self, make: impl FnOnce() -> Result<OwnedFd>) -> Result<OwnedFd> {
+        let _in_use = self.in_use.lock();
+        self.node.share_descriptor(make)
+    }
+}
+
+/// Fences all PEs; then each hub alone reads the store, and passes the result to its node.
+fn read_after_fence(
+    launcher: &dyn Launcher,
+    node: &Node,
+    read: impl FnOnce() -> Result<Vec<u8>>,
+) -> Result<Vec<u8>> {
+    if node.is_hub() {
+        launcher.fence()?;
+        let result: Vec<u8> = read()?;
+        return node.broadcast(&result).map(|()| result);
+    }
+    launcher.enter_fence()?;
+    // Waiting for the hub first notices its death, which would leave the fence open for ever.
+    let result: Vec<u8> = node.receive_from_hub()?;
+    launcher.leave_fence().map(|()| result)
+}

@@ -1,0 +1,106 @@
+//! Messages and descriptors over the socket between two PEs of a node.
+
+use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::io::{Errno, retry_on_intr};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    SendFlags,
+};
+
+use super::launch_error;
+use crate::error::{Error, Result};
+
+/// One end of the socket between a node's hub and another of its PEs.
+pub(crate) struct Link {
+    /// The PE at the other end.
+    pub(crate) pe: usize,
+    pub(super) stream: UnixStream,
+}
+
+impl Link {
+    pub(super) fn send(&self, message: &[u8]) -> Result<()> {
+        let framed: Vec<u8> = [&(message.len() as u64).to_le_bytes(), message].concat();
+        send_all(self.stream.as_fd(), &framed).map_err(|cause| self.broken(cause))
+    }
+
+    pub(super) fn receive(&self) -> Result<Vec<u8>> {
+        let mut length = [0u8; 8];
+        (&self.stream).read_exact(&mut length).map_err(|cause| self.broken(cause))?;
+        let mut message: Vec<u8> = vec![0; u64::from_le_bytes(length) as usize];
+        (&self.stream).read_exact(&mut message).map_err(|cause| self.broken(cause))?;
+        Ok(message)
+    }
+
+    pub(super) fn send_descriptor(&self, descriptor: BorrowedFd<'_>) -> Result<()> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        let descriptors = [descriptor];
+        control.push(SendAncillaryMessage::ScmRights(&descriptors));
+        let carrier = [IoSlice::new(&[0])];
+        retry_on_intr(|| rustix::net::sendmsg(&self.stream, &carrier, &mut control, SendFlags::NOSIGNAL))
+            .map(drop)
+            .map_err(|cause| self.broken(cause.into()))
+    }
+
+    pub(super) fn receive_descriptor(&self) -> Result<OwnedFd> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let mut byte = [0u8];
+        let mut carrier = [IoSliceMut::new(&mut byte)];
+        let received = retry_on_intr(|| {
+            rustix::net::recvmsg(&self.stream, &mut carrier, &mut control, RecvFlags::CMSG_CLOEXEC)
+        })
+        .map_err(|cause| self.broken(cause.into()))?;
+        let descriptor: Option<OwnedFd> = control.drain().find_map(|message| match message {
+            RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+            _ => None,
+        });
+        // The kernel silently drops a descriptor for which the receiver has no room.
+        let cause: Errno = if received.bytes == 0 { Errno::PIPE } else { Errno::MFILE };
+        descriptor.ok_or_else(|| self.broken(cause.into()))
+    }
+
+    fn broken(&self, cause: io::Error) -> Error {
+        use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+        match cause.kind() {
+            BrokenPipe | ConnectionReset | UnexpectedEof => {
+                launch_error(format_args!("PE {} ended while the job was starting", self.pe))
+            }
+            _ => socket_error(format_args!("talk to PE {}", self.pe), cause),
+        }
+    }
+}
+
+pub(super) fn socket_error(attempt: impl std::fmt::Display, cause: io::Error) -> Error {
+    let out_of_descriptors = matches!(Errno::from_io_error(&cause), Some(Errno::MFILE | Errno::TOOMANYREFS));
+    let remedy: &str = if out_of_descriptors { "; raise ulimit -n" } else { "" };
+    launch_error(format_args!("cannot {attempt} over a Unix socket: {cause}{remedy}"))
+}
+
+/// Writes everything; a closed socket gives an error, not SIGPIPE.
+pub(super) fn send_all(socket: BorrowedFd<'_>, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        bytes = &bytes[retry_on_intr(|| rustix::net::send(socket, bytes, SendFlags::NOSIGNAL))?..];
+    }
+    Ok(())
+}
+
+/// Sleeps until one of the descriptors is ready or the time is up, whatever signals arrive.
+pub(crate) fn poll(descriptors: &mut [PollFd<'_>], limit: Option<Duration>) -> bool {
+    let started = Instant::now();
+    let attempt = || {
+        let left = limit.and_then(|limit| Timespec::try_from(limit.saturating_sub(started.elapsed())).ok());
+        rustix::event::poll(descriptors, left.as_ref())
+    };
+    retry_on_intr(attempt).is_ok_and(|ready| ready > 0)
+}
+
+pub(super) fn becomes_ready(descriptor: BorrowedFd<'_>, events: PollFlags, limit: Option<Duration>) -> bool {
+    poll(&mut [PollFd::from_borrowed_fd(descriptor, events)], limit)
+}

@@ -1,0 +1,241 @@
+//! The PEs of one node, joined by sockets to one of them, the hub.
+//!
+//! A node is whoever can reach the same abstract Unix socket. Such sockets belong to one kernel and one
+//! network namespace, so containers are told apart whatever their host names, and they leave no file.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
+use std::time::{Duration, Instant};
+
+use bytemuck::{Pod, Zeroable};
+use rustix::event::{PollFd, PollFlags};
+use rustix::net::RecvFlags;
+use rustix::process::{Resource, Rlimit};
+
+use super::launch_error;
+use super::launcher::Launcher;
+use super::link::{Link, poll, send_all, socket_error};
+use crate::error::{Error, Result};
+
+/// How long a socket may stay bound without listening.
+const ELECTION_PATIENCE: Duration = Duration::from_secs(30);
+
+/// Random numbers that only the job's PEs learn, from their launcher.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Rendezvous {
+    /// Part of the socket's name, which anybody on the machine can list.
+    name: u64,
+    /// Admits a PE to its node. Unlike the token, it never crosses the data network.
+    password: [u64; 2],
+    pub(super) token: u64,
+}
+
+impl Rendezvous {
+    pub(super) fn random() -> Result<Self> {
+        let mut rendezvous = Self::zeroed();
+        let bytes: &mut [u8] = bytemuck::bytes_of_mut(&mut rendezvous);
+        rustix::io::retry_on_intr(|| {
+            rustix::rand::getrandom(&mut *bytes, rustix::rand::GetRandomFlags::empty())
+        })
+        .map_err(|cause| launch_error(format_args!("cannot draw the job's secret: getrandom: {cause}")))?;
+        Ok(rendezvous)
+    }
+
+    fn address(&self, virtual_node: Option<u32>) -> io::Result<SocketAddr> {
+        let mut place = DefaultHasher::new();
+        (rustix::system::uname().nodename(), rustix::process::geteuid(), virtual_node).hash(&mut place);
+        SocketAddr::from_abstract_name(format!("tally-{:016x}-{:016x}", self.name, place.finish()))
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Greeting {
+    password: [u64; 2],
+    pe: u64,
+}
+
+pub(super) struct Node {
+    pub(super) pe: usize,
+    pub(super) hub: usize,
+    /// The hub's links to all the others, by ascending PE, or another PE's one link to the hub.
+    pub(super) links: Vec<Link>,
+}
+
+enum Role {
+    Hub(UnixListener),
+    Member(UnixStream),
+}
+
+impl Node {
+    pub(super) fn alone() -> Self {
+        Self { pe: 0, hub: 0, links: Vec::new() }
+    }
+
+    /// Collective over the job. Also returns the node's PEs, ascending.
+    pub(super) fn form(
+        launcher: &dyn Launcher,
+        rendezvous: &Rendezvous,
+        virtual_node: Option<u32>,
+    ) -> Result<(Self, Vec<u32>)> {
+        let pe: usize = launcher.pe();
+        let role = rendezvous.address(virtual_node).and_then(|address| elect(&address));
+        match role.map_err(meeting_error)? {
+            Role::Hub(listener) => {
+                let node = Self { pe, hub: pe, links: admit(launcher, listener, rendezvous)? };
+                let mut members: Vec<u32> = node.links.iter().map(|link| link.pe as u32).collect();
+                members.push(pe as u32);
+                node.broadcast(bytemuck::cast_slice(&members))?;
+                members.sort_unstable();
+                Ok((node, members))
+            }
+            Role::Member(stream) => {
+                if !is_same_user(&stream) {
+                    return Err(launch_error("another user holds this job's socket; start the job again"));
+                }
+                let greeting = Greeting { password: rendezvous.password, pe: pe as u64 };
+                send_all(stream.as_fd(), bytemuck::bytes_of(&greeting)).map_err(meeting_error)?;
+                launcher.enter_fence()?;
+                let mut link = Link { pe, stream };
+                let roll: Vec<u8> = link
+                    .receive()
+                    .map_err(|_| launch_error("another PE of this node ended while the job was starting"))?;
+                launcher.leave_fence()?;
+                let mut members: Vec<u32> = words(&roll);
+                link.pe = members.last().map_or(pe, |&hub| hub as usize);
+                members.sort_unstable();
+                Ok((Self { pe, hub: link.pe, links: vec![link] }, members))
+            }
+        }
+    }
+
+    pub(super) fn is_hub(&self) -> bool {
+        self.pe == self.hub
+    }
+
+    /// On the hub: its own part and one message from each other PE, by ascending PE.
+    pub(super) fn gather(&self, own: &[u8]) -> Result<Vec<Vec<u8>>> {
+        let mut parts: Vec<Vec<u8>> = self.links.iter().map(Link::receive).collect::<Result<_>>()?;
+        parts.insert(self.links.partition_point(|link| link.pe < self.pe), own.to_vec());
+        Ok(parts)
+    }
+
+    /// From the hub to all others, or from another PE to the hub.
+    pub(super) fn broadcast(&self, message: &[u8]) -> Result<()> {
+        self.links.iter().try_for_each(|link| link.send(message))
+    }
+
+    pub(super) fn receive_from_hub(&self) -> Result<Vec<u8>> {
+        self.links[0].receive()
+    }
+
+    pub(super) fn share_descriptor(&self, make: impl FnOnce() -> Result<OwnedFd>) -> Result<OwnedFd> {
+        if self.is_hub() {
+            let made: Result<OwnedFd> = make();
+            self.broadcast(made.as_ref().err().map(Error::to_string).unwrap_or_default().as_bytes())?;
+            let descriptor: OwnedFd = made?;
+            self.links.iter().try_for_each(|link| link.send_descriptor(descriptor.as_fd()))?;
+            return Ok(descriptor);
+        }
+        match self.receive_from_hub()?.as_slice() {
+            [] => self.links[0].receive_descriptor(),
+            failure => {
+                Err(launch_error(format_args!("on PE {}: {}", self.hub, String::from_utf8_lossy(failure))))
+            }
+        }
+    }
+}
+
+pub(super) fn words(bytes: &[u8]) -> Vec<u32> {
+    bytes.chunks_exact(size_of::<u32>()).map(bytemuck::pod_read_unaligned).collect()
+}
+
+fn meeting_error(cause: io::Error) -> Error {
+    socket_error("meet the other PEs of this node", cause)
+}
+
+/// The first PE to bind the address is the hub.
+fn elect(address: &SocketAddr) -> io::Result<Role> {
+    let started = Instant::now();
+    loop {
+        match UnixListener::bind_addr(address) {
+            Err(cause) if cause.kind() == ErrorKind::AddrInUse => {}
+            bound => return bound.map(Role::Hub),
+        }
+        match UnixStream::connect_addr(address) {
+            // The winner has yet to listen.
+            Err(cause)
+                if matches!(cause.kind(), ErrorKind::ConnectionRefused | ErrorKind::Interrupted)
+                    && started.elapsed() < ELECTION_PATIENCE =>
+            {
+                std::thread::sleep(Duration::from_micros(100));
+            }
+            connected => return connected.map(Role::Member),
+        }
+    }
+}
+
+/// Accepts callers until the fence, which each PE enters only after it has greeted its hub.
+fn admit(launcher: &dyn Launcher, listener: UnixListener, rendezvous: &Rendezvous) -> Result<Vec<Link>> {
+    make_room_for_descriptors(launcher.n_pes() as u64);
+    listener.set_nonblocking(true).map_err(meeting_error)?;
+    let fence = launcher.enter_fence()?;
+    let mut callers: Vec<UnixStream> = Vec::new();
+    let mut all_have_called = false;
+    while !all_have_called {
+        let mut events = [PollFd::new(&fence, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
+        poll(&mut events, None);
+        all_have_called = !events[0].revents().is_empty();
+        for caller in listener.incoming() {
+            match caller {
+                Ok(stream) => callers.extend(Some(stream).filter(is_same_user)),
+                Err(cause) if cause.kind() == ErrorKind::WouldBlock => break,
+                Err(cause) => return Err(meeting_error(cause)),
+            }
+        }
+    }
+    launcher.leave_fence()?;
+    let mut links: Vec<Link> = callers.into_iter().filter_map(|stream| greeted(stream, rendezvous)).collect();
+    links.sort_unstable_by_key(|link| link.pe);
+    Ok(links)
+}
+
+fn greeted(stream: UnixStream, rendezvous: &Rendezvous) -> Option<Link> {
+    let mut greeting = Greeting::zeroed();
+    let (length, _) =
+        rustix::net::recv(&stream, bytemuck::bytes_of_mut(&mut greeting), RecvFlags::DONTWAIT).ok()?;
+    (length == size_of::<Greeting>() && greeting.password == rendezvous.password)
+        .then_some(Link { pe: greeting.pe as usize, stream })
+}
+
+fn is_same_user(stream: &UnixStream) -> bool {
+    credentials(stream).is_some_and(|peer| peer.uid == rustix::process::geteuid().as_raw())
+}
+
+/// Through libc, since rustix cannot represent the process 0 that stands for another PID namespace.
+pub(super) fn credentials(stream: &UnixStream) -> Option<libc::ucred> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut length = size_of::<libc::ucred>() as libc::socklen_t;
+    let socket = std::os::fd::AsRawFd::as_raw_fd(stream);
+    // SAFETY: `peer` is what SO_PEERCRED fills in, and `length` is its size.
+    let code = unsafe {
+        libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut length)
+    };
+    (code == 0).then_some(peer)
+}
+
+/// Keeps the hub's sockets from using up descriptors that the program counts on.
+fn make_room_for_descriptors(wanted: u64) {
+    let Rlimit { current: Some(soft), maximum } = rustix::process::getrlimit(Resource::Nofile) else {
+        return;
+    };
+    if wanted > soft / 8 {
+        let raised: u64 = (soft + wanted).min(maximum.unwrap_or(u64::MAX));
+        // If this fails and the room is needed, accepting says so.
+        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum });
+    }
+}
