@@ -1,21 +1,110 @@
 //! Ends the whole job.
 
 use std::io::Write;
-use std::time::Duration;
+use std::os::fd::AsFd;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use rustix::fs::FileType;
 
 use super::launcher;
+use crate::settings::Settings;
 
-/// How long a launcher gets to kill this process once it has been asked to.
-const KILL_PATIENCE: Duration = Duration::from_secs(1);
+/// How long flushing and telling the other PEs may take before the job is ended regardless.
+const ORDERLY_PATIENCE: Duration = Duration::from_secs(3);
+/// How long a launcher gets to read our last output, and then to kill us.
+const LAUNCHER_PATIENCE: Duration = Duration::from_millis(500);
+
+/// The status that the job is ending with.
+static STATUS: OnceLock<i32> = OnceLock::new();
 
 /// Flushes this PE's output and ends every PE, with `status` as the job's.
 pub fn abort(status: i32) -> ! {
-    let _ = std::io::stdout().flush();
+    if !begin_ending(status) {
+        park();
+    }
+    if launcher::connected().is_none() {
+        // The others may already wait for this PE in a fence, and only the launcher can end them.
+        let _ = launcher::connect(&Settings::from_environment().unwrap_or_default());
+    }
+    have_job_killed(status)
+}
+
+/// Never returns if the job is already ending, so that its collapse is not reported as a fault.
+pub fn defer_to_ending() {
+    if is_ending() {
+        park();
+    }
+}
+
+pub(crate) fn is_ending() -> bool {
+    STATUS.get().is_some()
+}
+
+/// Flushes, and makes sure that the process ends soon. False if another call has already done so.
+pub(crate) fn begin_ending(status: i32) -> bool {
+    if STATUS.set(status).is_err() {
+        return false;
+    }
+    // Flushing waits for ever on a stream that another thread has locked, as one that reads does.
+    after(ORDERLY_PATIENCE, have_job_killed, status);
     // SAFETY: a null stream means all of them.
     unsafe { libc::fflush(std::ptr::null_mut()) };
-    if launcher::connected().is_some_and(|launcher| launcher.abort(status)) {
-        std::thread::sleep(KILL_PATIENCE);
+    let _ = std::io::stdout().flush();
+    wait_until_output_is_read();
+    true
+}
+
+/// Ends this PE once all have flushed and know the status. The PE that `decided` it tells the launcher.
+pub(crate) fn finish_ending(decided: bool) -> ! {
+    let status: i32 = *STATUS.get().expect("the ending has begun");
+    // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
+    if launcher::connected().is_some_and(|launcher| launcher.is_slurm()) {
+        launcher::finalize();
+        exit_now(status)
     }
-    // SAFETY: ends the process without running handlers, which could wait for other PEs.
+    if decided { have_job_killed(status) } else { park() }
+}
+
+fn have_job_killed(status: i32) -> ! {
+    // PMIx waits for an answer, which a launcher in trouble never sends.
+    after(2 * LAUNCHER_PATIENCE, exit_now, status);
+    if launcher::connected().is_some_and(|launcher| launcher.abort(status)) {
+        std::thread::sleep(LAUNCHER_PATIENCE);
+    }
+    exit_now(status)
+}
+
+fn after(delay: Duration, end: fn(i32) -> !, status: i32) {
+    // Without a thread the job still ends, unless the caller gets stuck as well.
+    let _ = std::thread::Builder::new().name("tally-ending".into()).spawn(move || {
+        std::thread::sleep(delay);
+        end(status)
+    });
+}
+
+/// A launcher that is asked to abort may drop what is still in the pipes.
+fn wait_until_output_is_read() {
+    let started = Instant::now();
+    for stream in [std::io::stdout().as_fd(), std::io::stderr().as_fd()] {
+        while launcher::connected().is_some()
+            && rustix::fs::fstat(stream)
+                .is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo)
+            && rustix::io::ioctl_fionread(stream).is_ok_and(|unread| unread > 0)
+            && started.elapsed() < LAUNCHER_PATIENCE
+        {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+pub(crate) fn park() -> ! {
+    loop {
+        std::thread::sleep(Duration::MAX);
+    }
+}
+
+fn exit_now(status: i32) -> ! {
+    // SAFETY: ends the process without running exit handlers, which could wait for other PEs.
     unsafe { libc::_exit(status) }
 }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::launch_error;
 use super::pmi1::Pmi1;
+use super::pmix::Pmix;
 use crate::error::Result;
 use crate::settings::Settings;
 
@@ -25,6 +26,9 @@ pub(super) trait Launcher: Send + Sync {
     fn abort(&self, status: i32) -> bool;
     /// Tells the launcher that the coming exit is intended.
     fn finalize(&self);
+    /// Whether the launcher's end of the link has closed unasked. Never blocks.
+    fn has_vanished(&self) -> bool;
+    fn is_slurm(&self) -> bool;
 
     fn fence(&self) -> Result<()> {
         self.enter_fence()?;
@@ -103,9 +107,13 @@ pub(super) fn number(name: &str) -> Option<usize> {
     variable(name)?.trim().parse().ok()
 }
 
-fn detect(_settings: &Settings) -> Result<Option<Box<dyn Launcher>>> {
+fn detect(settings: &Settings) -> Result<Option<Box<dyn Launcher>>> {
     if variable("PMI_FD").or_else(|| variable("PMI_PORT")).is_some() {
         return Ok(Some(Box::new(Pmi1::connect()?)));
+    }
+    // Second, because oshrun or Hydra may itself be a task of a PMIx launcher.
+    if variable("PMIX_NAMESPACE").and(variable("PMIX_RANK")).is_some() {
+        return Ok(Some(Box::new(Pmix::connect(settings.libpmix.as_deref())?)));
     }
     match foreign_launcher(number) {
         Some(advice) => Err(launch_error(advice)),

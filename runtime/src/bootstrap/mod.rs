@@ -8,8 +8,10 @@ mod layout;
 mod link;
 mod node;
 mod pmi1;
+mod pmix;
 
-pub use ending::abort;
+pub use ending::{abort, defer_to_ending};
+pub(crate) use ending::{begin_ending, finish_ending, is_ending, park};
 pub use exchange::Exchange;
 pub use launcher::known_pe;
 pub use layout::Layout;

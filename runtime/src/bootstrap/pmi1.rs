@@ -28,6 +28,8 @@ const FINALIZE_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Pmi1 {
     socket: OwnedFd,
+    /// `PMI_FD` itself, which an MPI library may have closed since.
+    inherited: Option<BorrowedFd<'static>>,
     pe: usize,
     n_pes: usize,
     store: String,
@@ -60,8 +62,11 @@ fn lost(cause: impl Into<io::Error>) -> Error {
 impl Pmi1 {
     pub(super) fn connect() -> Result<Self> {
         let address: Option<String> = variable("PMI_PORT").filter(|_| variable("PMI_FD").is_none());
-        let socket: OwnedFd = address.as_deref().map_or_else(inherited_socket, dial)?;
-        let mut client = Self { socket, pe: 0, n_pes: 0, store: String::new(), piece_bytes: 0 };
+        let (socket, inherited) = match &address {
+            Some(address) => (dial(address)?, None),
+            None => inherited_socket().map(|(copy, original)| (copy, Some(original)))?,
+        };
+        let mut client = Self { socket, inherited, pe: 0, n_pes: 0, store: String::new(), piece_bytes: 0 };
         (client.pe, client.n_pes) = match address {
             Some(_) => client.ask_identity()?,
             None => (required_number("PMI_RANK")?, required_number("PMI_SIZE")?),
@@ -176,6 +181,18 @@ impl Launcher for Pmi1 {
             let _ = self.read_line();
         }
     }
+
+    fn has_vanished(&self) -> bool {
+        // After MPI_Finalize the launcher closes its end, and the MPI library closes `PMI_FD`.
+        let inode = |socket: BorrowedFd<'_>| rustix::fs::fstat(socket).ok().map(|file| file.st_ino);
+        becomes_ready(self.socket.as_fd(), PollFlags::RDHUP, Some(Duration::ZERO))
+            && self.inherited.is_none_or(|original| inode(original) == inode(self.socket.as_fd()))
+    }
+
+    fn is_slurm(&self) -> bool {
+        // Slurm names the store JOB.STEP, which tells it from a launcher inside an allocation.
+        variable("SLURM_JOB_ID").is_some_and(|job| self.store.starts_with(&format!("{job}.")))
+    }
 }
 
 fn required_number(name: &str) -> Result<usize> {
@@ -186,17 +203,17 @@ fn required_number(name: &str) -> Result<usize> {
     })
 }
 
-/// A copy of `PMI_FD`, because an MPI library closes the original when it finalizes.
-fn inherited_socket() -> Result<OwnedFd> {
+/// A copy of `PMI_FD` and the original, which an MPI library closes when it finalizes.
+fn inherited_socket() -> Result<(OwnedFd, BorrowedFd<'static>)> {
     let descriptor: usize = required_number("PMI_FD")?;
-    let copy = || -> Option<OwnedFd> {
-        // SAFETY: the launcher left this descriptor for us; if it is closed, the calls below only fail.
+    let copy = || {
+        // SAFETY: the launcher left this descriptor for us; if it is closed, our calls on it only fail.
         let original = unsafe { BorrowedFd::borrow_raw(RawFd::try_from(descriptor).ok()?) };
         let mode = rustix::fs::fstat(original).ok()?.st_mode;
         (FileType::from_raw_mode(mode) == FileType::Socket).then_some(())?;
         // A program that this PE runs must not speak to the launcher in its name.
         rustix::io::fcntl_setfd(original, FdFlags::CLOEXEC).ok()?;
-        original.try_clone_to_owned().ok()
+        Some((original.try_clone_to_owned().ok()?, original))
     };
     copy().ok_or_else(|| {
         launch_error(format_args!(

@@ -1,0 +1,256 @@
+//! A client of PMIx, which Open MPI's `mpirun`, PRRTE and `srun --mpi=pmix` speak, through libpmix.
+
+use std::ffi::{CStr, CString, c_void};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::ptr::{null, null_mut};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+
+use rustix::event::EventfdFlags;
+use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status_t, pmix_value_t};
+
+use super::launch_error;
+use super::launcher::{Launcher, variable};
+use crate::error::{self, Result};
+
+const SUCCESS: pmix_status_t = sys::PMIX_SUCCESS as pmix_status_t;
+/// How many wrappers may stand between a launcher and its PE.
+const ANCESTORS_SEARCHED: usize = 4;
+
+static SERVER_LOST: AtomicBool = AtomicBool::new(false);
+
+pub(super) struct Pmix {
+    library: Library,
+    me: pmix_proc_t,
+    n_pes: usize,
+    /// Boxed, because libpmix keeps its address until the fence completes.
+    fence: Box<Fence>,
+}
+
+struct Fence {
+    collect_data: pmix_info_t,
+    status: AtomicI32,
+    completed: OwnedFd,
+}
+
+// SAFETY: libpmix is thread-safe, and `collect_data` holds a flag, not a pointer, and never changes.
+unsafe impl Send for Pmix {}
+// SAFETY: as above.
+unsafe impl Sync for Pmix {}
+
+impl Pmix {
+    pub(super) fn connect(chosen_library: Option<&str>) -> Result<Self> {
+        let mut client = Self {
+            library: load(chosen_library)?,
+            me: pmix_proc_t::default(),
+            n_pes: 0,
+            fence: Fence::new()?,
+        };
+        // SAFETY: `me` is writable and there are no directives. Calls are counted, so MPI may make its own.
+        let status = unsafe { client.library.PMIx_Init(&mut client.me, null_mut(), 0) };
+        client.check("PMIx_Init", status).map_err(|cause| {
+            launch_error(format_args!("{cause}; set TALLY_LIBPMIX to the libpmix that the launcher uses"))
+        })?;
+        client.n_pes =
+            client.read(sys::PMIX_RANK_WILDCARD, sys::PMIX_JOB_SIZE, sys::PMIX_UINT32, |value| {
+                // SAFETY: `read` has checked the type.
+                unsafe { value.data.uint32 as usize }
+            })?;
+        client.watch_server();
+        Ok(client)
+    }
+
+    fn watch_server(&self) {
+        const LOSSES: &[pmix_status_t] =
+            &[sys::PMIX_ERR_LOST_CONNECTION, sys::PMIX_ERR_LOST_CONNECTION_TO_SERVER, sys::PMIX_ERR_UNREACH];
+        let codes: *mut pmix_status_t = LOSSES.as_ptr().cast_mut();
+        // SAFETY: the codes are static and only read. A refusal loses nothing but this precaution.
+        unsafe {
+            let register = self.library.PMIx_Register_event_handler;
+            register(codes, LOSSES.len(), null_mut(), 0, Some(note_lost_server), None, null_mut());
+        }
+    }
+
+    fn check(&self, call: &str, status: pmix_status_t) -> Result<()> {
+        if status == SUCCESS {
+            return Ok(());
+        }
+        // SAFETY: every status has a static name.
+        let name: &CStr = unsafe { CStr::from_ptr(self.library.PMIx_Error_string(status)) };
+        Err(launch_error(format_args!("{call} failed with {}", name.to_string_lossy())))
+    }
+
+    /// Gets a value of type `kind` and passes it to `take`, which owns whatever it points to.
+    fn read<T>(&self, rank: u32, key: &CStr, kind: u32, take: impl FnOnce(pmix_value_t) -> T) -> Result<T> {
+        let owner = pmix_proc_t { rank, ..self.me };
+        let mut found: *mut pmix_value_t = null_mut();
+        // SAFETY: all pointers are valid for the call.
+        let status = unsafe { self.library.PMIx_Get(&owner, key.as_ptr(), null(), 0, &mut found) };
+        self.check(&format!("PMIx_Get of {key:?}"), status)?;
+        // SAFETY: on success the value is ours, and comes from malloc.
+        let value: pmix_value_t = unsafe {
+            let value = found.read();
+            libc::free(found.cast());
+            value
+        };
+        if u32::from(value.type_) != kind {
+            return Err(launch_error(format_args!("PMIx gave {key:?} the unexpected type {}", value.type_)));
+        }
+        Ok(take(value))
+    }
+}
+
+impl Launcher for Pmix {
+    fn pe(&self) -> usize {
+        self.me.rank as usize
+    }
+
+    fn n_pes(&self) -> usize {
+        self.n_pes
+    }
+
+    fn put(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        let mut value = pmix_value_t { type_: sys::PMIX_BYTE_OBJECT as u16, ..Default::default() };
+        value.data.bo =
+            sys::pmix_byte_object_t { bytes: bytes.as_ptr().cast_mut().cast(), size: bytes.len() };
+        // SAFETY: libpmix copies the key and the bytes before it returns.
+        let status =
+            unsafe { self.library.PMIx_Put(sys::PMIX_GLOBAL as u8, c_key(key).as_ptr(), &mut value) };
+        self.check("PMIx_Put", status)?;
+        // SAFETY: the library is initialized.
+        self.check("PMIx_Commit", unsafe { self.library.PMIx_Commit() })
+    }
+
+    fn get(&self, owner: usize, key: &str) -> Result<Vec<u8>> {
+        // SAFETY: `read` has checked the type; the bytes come from malloc, and we never put an empty value.
+        self.read(owner as u32, &c_key(key), sys::PMIX_BYTE_OBJECT, |value| unsafe {
+            let sys::pmix_byte_object_t { bytes, size } = value.data.bo;
+            let copy: Vec<u8> = std::slice::from_raw_parts(bytes.cast::<u8>(), size).to_vec();
+            libc::free(bytes.cast());
+            copy
+        })
+    }
+
+    fn enter_fence(&self) -> Result<BorrowedFd<'_>> {
+        let everyone = pmix_proc_t { rank: sys::PMIX_RANK_WILDCARD, ..self.me };
+        let fence: *mut c_void = (&raw const *self.fence).cast_mut().cast();
+        // SAFETY: the fence is never dropped once connected, and the processes are copied during the call.
+        let status = unsafe {
+            self.library.PMIx_Fence_nb(&everyone, 1, &self.fence.collect_data, 1, Some(complete_fence), fence)
+        };
+        match status {
+            sys::PMIX_OPERATION_SUCCEEDED => self.fence.complete(SUCCESS),
+            status => self.check("PMIx_Fence_nb", status)?,
+        }
+        Ok(self.fence.completed.as_fd())
+    }
+
+    fn leave_fence(&self) -> Result<()> {
+        rustix::io::retry_on_intr(|| rustix::io::read(&self.fence.completed, &mut [0u8; 8]))
+            .map_err(|cause| launch_error(format_args!("cannot wait for the PMIx fence: {cause}")))?;
+        self.check("the PMIx fence", self.fence.status.load(Ordering::Acquire))
+    }
+
+    fn abort(&self, status: i32) -> bool {
+        // SAFETY: no list of processes means the whole job.
+        !self.has_vanished()
+            && unsafe { self.library.PMIx_Abort(status, c"".as_ptr(), null_mut(), 0) } == SUCCESS
+    }
+
+    fn finalize(&self) {
+        // SAFETY: matches the one PMIx_Init.
+        unsafe { self.library.PMIx_Finalize(null(), 0) };
+    }
+
+    fn has_vanished(&self) -> bool {
+        SERVER_LOST.load(Ordering::Relaxed)
+    }
+
+    fn is_slurm(&self) -> bool {
+        variable("PMIX_NAMESPACE").is_some_and(|name| name.starts_with("slurm."))
+    }
+}
+
+impl Fence {
+    fn new() -> Result<Box<Self>> {
+        let mut collect_data = pmix_info_t::default();
+        for (slot, &byte) in collect_data.key.iter_mut().zip(sys::PMIX_COLLECT_DATA.to_bytes()) {
+            *slot = byte as libc::c_char;
+        }
+        collect_data.value.type_ = sys::PMIX_BOOL as u16;
+        collect_data.value.data.flag = true;
+        let completed: OwnedFd = rustix::event::eventfd(0, EventfdFlags::CLOEXEC).map_err(|cause| {
+            launch_error(format_args!("cannot create an eventfd: {cause}; raise ulimit -n"))
+        })?;
+        Ok(Box::new(Self { collect_data, status: AtomicI32::new(SUCCESS), completed }))
+    }
+
+    fn complete(&self, status: pmix_status_t) {
+        self.status.store(status, Ordering::Release);
+        // Adding one to an eventfd that is read after every addition cannot fail.
+        let _ = rustix::io::write(&self.completed, &1u64.to_ne_bytes());
+    }
+}
+
+unsafe extern "C" fn complete_fence(status: pmix_status_t, fence: *mut c_void) {
+    // SAFETY: `enter_fence` passed this pointer.
+    unsafe { &*fence.cast::<Fence>() }.complete(status);
+}
+
+unsafe extern "C" fn note_lost_server(
+    _registration: usize,
+    _event: pmix_status_t,
+    _source: *const pmix_proc_t,
+    _details: *mut pmix_info_t,
+    _n_details: usize,
+    _results: *mut pmix_info_t,
+    _n_results: usize,
+    next_handler: sys::pmix_event_notification_cbfunc_fn_t,
+    chain: *mut c_void,
+) {
+    SERVER_LOST.store(true, Ordering::Relaxed);
+    if let Some(next_handler) = next_handler {
+        // SAFETY: every handler must pass the event on in this way.
+        unsafe { next_handler(SUCCESS, null_mut(), 0, None, null_mut(), chain) };
+    }
+}
+
+fn c_key(key: &str) -> CString {
+    CString::new(key).expect("our keys are letters and digits")
+}
+
+fn load(chosen: Option<&str>) -> Result<Library> {
+    let candidates: Vec<PathBuf> = match chosen {
+        Some(path) => vec![path.into()],
+        None => library_in_use().into_iter().chain([sys::SONAME.into()]).collect(),
+    };
+    let mut failures: Vec<String> = Vec::new();
+    for path in candidates {
+        // SAFETY: the user, the launcher or the search path names this as libpmix.
+        match unsafe { sys::load(path.as_os_str()) } {
+            Ok(library) => {
+                error::debug(format_args!("using PMIx from {}", path.display()));
+                return Ok(library);
+            }
+            Err(cause) => failures.push(cause),
+        }
+    }
+    Err(launch_error(format_args!(
+        "the launcher speaks PMIx, but libpmix cannot be loaded ({}); install it, or set TALLY_LIBPMIX to its path",
+        failures.join("; ")
+    )))
+}
+
+/// The libpmix of an MPI library in this process, or else of the launcher, which is sure to suit its server.
+fn library_in_use() -> Option<PathBuf> {
+    let ancestors = std::iter::successors(Some(std::process::id()), |process| {
+        let status: String = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
+    });
+    ancestors.take(1 + ANCESTORS_SEARCHED).find_map(|process| {
+        let maps: String = std::fs::read_to_string(format!("/proc/{process}/maps")).ok()?;
+        let mut paths = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
+        let is_libpmix = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(sys::SONAME.as_bytes());
+        paths.find(|path| path.file_name().is_some_and(is_libpmix)).map(Path::to_owned)
+    })
+}
