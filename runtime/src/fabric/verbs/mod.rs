@@ -1,1 +1,62 @@
-//! The native verbs back end.
+//! The native back end for InfiniBand and RoCE: reliable connections on libibverbs.
+
+mod adapter;
+mod buffers;
+mod connection;
+mod endpoint;
+mod fork;
+mod gid;
+mod handshake;
+mod host_address;
+mod object;
+mod opened;
+mod port;
+mod queue_pair;
+mod send_queue;
+
+use std::path::Path;
+
+use super::{Candidate, Opener, Rank};
+use crate::settings::Settings;
+use opened::Opened;
+use port::{Device, Port};
+
+const FABRIC: &str = "verbs";
+
+/// One candidate for each port of each RDMA device.
+pub fn candidates(settings: &Settings) -> Vec<Candidate> {
+    let absent = |reason: &str| vec![Candidate::absent(FABRIC, Rank::NativeVerbs, reason)];
+    // Asking the kernel first spares most machines from loading the library.
+    if !Path::new("/sys/class/infiniband").read_dir().is_ok_and(|mut devices| devices.next().is_some()) {
+        return absent("this node has no RDMA device");
+    }
+    if let Err(reason) = tally_rdma_core_sys::library() {
+        return absent(reason);
+    }
+    let candidates: Vec<Candidate> =
+        Device::all().iter().flat_map(|device| candidates_of(device, settings.gid_index)).collect();
+    if candidates.is_empty() {
+        return absent(
+            "libibverbs can use none of this node's RDMA devices; install their drivers \
+             (ibverbs-providers), and give a container /dev/infiniband",
+        );
+    }
+    candidates
+}
+
+fn candidates_of(device: &Device, gid_index: Option<u32>) -> Vec<Candidate> {
+    let candidate = |name: String, port: Result<Port, String>| Candidate {
+        fabric: FABRIC.to_owned(),
+        rank: Rank::NativeVerbs,
+        device: name,
+        sysfs: Some(device.sysfs.join("device")),
+        opener: port.map(|port| -> Opener { Box::new(move |_| Ok(Box::new(Opened::new(port.clone())?))) }),
+    };
+    match device.ports(gid_index) {
+        Ok(ports) => ports
+            .into_iter()
+            .map(|(number, port)| candidate(format!("{}:{number}", device.name), port))
+            .collect(),
+        Err(reason) => vec![candidate(device.name.clone(), Err(reason))],
+    }
+}

@@ -1,0 +1,101 @@
+//! The reliable connection to one PE, from first contact to failure.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use tally_rdma_core_sys::ibv_sge;
+
+use super::handshake::{Greeting, Handshake, Stage};
+use super::port::Port;
+use super::queue_pair::QueuePair;
+use super::send_queue::SendQueue;
+use crate::error::Error;
+
+/// The pause before an unanswered greeting is repeated doubles from the first of these to the second.
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+/// The PE and the sequence number in the identifier of a request.
+pub(super) fn identify(identifier: u64) -> (usize, u32) {
+    ((identifier >> 32) as usize, identifier as u32)
+}
+
+pub(super) struct Connection {
+    pair: QueuePair,
+    pub queue: SendQueue,
+    pe: usize,
+    stage: Stage,
+    /// When we last greeted of our own accord, and how long to wait for the answer.
+    call: Option<(Instant, Duration)>,
+    failure: Option<Error>,
+}
+
+impl Connection {
+    pub(super) fn new(pe: usize, pair: QueuePair, sink: ibv_sge) -> Self {
+        Self { pair, queue: SendQueue::new(sink), pe, stage: Stage::Created, call: None, failure: None }
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.stage == Stage::Open && self.failure.is_none()
+    }
+
+    pub(super) fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    /// Asks the other PE to connect, unless its answer may still be on the way.
+    pub(super) fn call(&mut self, handshake: &Handshake, port: &Port) -> io::Result<()> {
+        if self.pe == handshake.pe {
+            return self.hear(
+                Greeting { from: self.pe, stage: Stage::Open, route: self.pair.route },
+                handshake,
+                port,
+            );
+        }
+        let pause: Duration = match self.call {
+            Some((when, pause)) if when.elapsed() < pause => return Ok(()),
+            Some((_, pause)) => LONGEST_PAUSE.min(2 * pause),
+            None => FIRST_PAUSE,
+        };
+        self.call = Some((Instant::now(), pause));
+        handshake.greet(self.pe, self.stage, self.pair.route)
+    }
+
+    pub(super) fn hear(&mut self, greeting: Greeting, handshake: &Handshake, port: &Port) -> io::Result<()> {
+        if self.failure.is_some() {
+            return Ok(());
+        }
+        if self.stage == Stage::Created {
+            self.pair.join(port, &greeting.route, handshake.first_packet()).map_err(|cause| {
+                io::Error::other(format!(
+                    "no path from {}: {cause}; check TALLY_GID_INDEX and TALLY_DEVICES",
+                    port.gid
+                ))
+            })?;
+        }
+        self.stage = self.stage.after(greeting.stage);
+        match greeting.stage {
+            Stage::Open => Ok(()),
+            _ => handshake.greet(self.pe, self.stage, self.pair.route),
+        }
+    }
+
+    /// Hands the adapter every request that it does not have yet.
+    ///
+    /// # Safety
+    /// As for [`QueuePair::post`].
+    #[inline]
+    pub(super) unsafe fn post(&mut self) -> io::Result<()> {
+        let Some(batch) = self.queue.take_batch() else { return Ok(()) };
+        let pe_bits: u64 = (self.pe as u64) << 32;
+        // SAFETY: the caller's promise.
+        unsafe { self.pair.post(batch.map(|(sequence, request)| (pe_bits | u64::from(sequence), request))) }
+    }
+
+    /// Stops the connection for good. The queue pair stays, since destroying it would lose the
+    /// receive slots that it has filled.
+    pub(super) fn fail(&mut self, cause: Error) {
+        self.pair.halt();
+        self.failure = Some(cause);
+    }
+}

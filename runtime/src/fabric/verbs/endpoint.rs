@@ -1,0 +1,345 @@
+//! The [`Fabric`] of one PE: admits requests to its connections, and turns completions into events.
+
+use std::ffi::CStr;
+use std::fmt::Display;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::time::{Duration, Instant};
+
+use tally_rdma_core_sys::*;
+
+use super::adapter::{self, Adapter, SIGNALLED_LIMIT};
+use super::buffers::{Buffers, Local, Role};
+use super::connection::{self, Connection};
+use super::handshake::Handshake;
+use super::object::verbs;
+use super::queue_pair::{QueuePair, remote_access};
+use super::send_queue::{DEPTH, Retired, Work};
+use crate::error::{Error, ErrorKind, Result};
+use crate::fabric::{Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, memlock};
+
+const COMPLETIONS_PER_POLL: usize = 16;
+/// Looking for greetings is a system call, so a busy poll does it only this often.
+const GREETING_INTERVAL: Duration = Duration::from_micros(100);
+/// Bounds one look, whatever floods the socket.
+const GREETINGS_PER_LOOK: usize = 64;
+
+/// The open port, in the order in which it is released.
+pub(super) struct Hardware {
+    pub buffers: Buffers,
+    pub adapter: Adapter,
+    /// Readable when a greeting or an armed completion arrives.
+    pub wake_up: OwnedFd,
+    pub inline_bytes: usize,
+}
+
+pub(super) struct Endpoint {
+    /// By PE. Declared first, so that no queue pair outlives what it uses.
+    connections: Vec<Option<Box<Connection>>>,
+    hardware: Hardware,
+    handshake: Handshake,
+    limits: Limits,
+    /// Completions to come, over all connections.
+    signalled: usize,
+    next_look: Instant,
+    /// Whether a post has met an unfinished connection since the last attempt to sleep.
+    calling: bool,
+    /// A completion that `prepare_sleep` found.
+    early: Option<ibv_wc>,
+    /// Failures to report: the PE, the ticket and the cause.
+    failures: Vec<(Option<usize>, Option<u32>, Error)>,
+}
+
+// SAFETY: the pointers inside are to libibverbs objects and to bytes that callers have lent, neither
+// of which is tied to a thread.
+unsafe impl Send for Endpoint {}
+
+impl Endpoint {
+    pub(super) fn new(hardware: Hardware, handshake: Handshake, n_pes: usize, limits: Limits) -> Self {
+        Self {
+            connections: (0..n_pes).map(|_| None).collect(),
+            hardware,
+            handshake,
+            limits,
+            signalled: 0,
+            next_look: Instant::now(),
+            calling: false,
+            early: None,
+            failures: Vec::new(),
+        }
+    }
+
+    fn error(&self, cause: impl Display) -> Error {
+        Error::new(ErrorKind::Fabric, format_args!("verbs {}: {cause}", self.hardware.adapter.port.name()))
+    }
+
+    /// Makes the queue pair for `pe` if there is none. `Ok(false)` means not yet.
+    fn create(&mut self, pe: usize) -> Result<bool> {
+        if self.connections[pe].is_none() {
+            let Hardware { buffers, adapter, inline_bytes, .. } = &self.hardware;
+            // SAFETY: the connections are dropped before the adapter.
+            match unsafe { QueuePair::new(adapter, *inline_bytes) } {
+                Ok(pair) => self.connections[pe] = Some(Box::new(Connection::new(pe, pair, buffers.sink))),
+                Err(_) if buffers.has_transients() => return Ok(false),
+                Err(cause) => {
+                    return Err(memlock::exhausted(&format!("a connection to PE {pe}"), DEPTH * 256, cause));
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Takes the connection to `pe` one step further, and tells a post what to do meanwhile.
+    #[cold]
+    fn connect(&mut self, pe: usize) -> Posted {
+        if let Err(cause) = self.create(pe) {
+            return Posted::Failed(cause);
+        }
+        if let Some(connection) = &mut self.connections[pe] {
+            if let Some(cause) = connection.failure() {
+                return Posted::Failed(cause.clone());
+            }
+            if let Err(cause) = connection.call(&self.handshake, &self.hardware.adapter.port) {
+                return Posted::Failed(self.fail(pe, cause));
+            }
+        }
+        self.calling = true;
+        Posted::Busy
+    }
+
+    #[cold]
+    fn answer_greetings(&mut self) {
+        for _ in 0..GREETINGS_PER_LOOK {
+            let Some(datagram) = self.handshake.receive() else { break };
+            let Some(greeting) = datagram else { continue };
+            let pe: usize = greeting.from;
+            if let Err(cause) = self.create(pe) {
+                self.failures.push((Some(pe), None, cause));
+            } else if let Some(connection) = &mut self.connections[pe]
+                && let Err(cause) = connection.hear(greeting, &self.handshake, &self.hardware.adapter.port)
+            {
+                self.fail(pe, cause);
+            }
+        }
+        self.next_look = Instant::now() + GREETING_INTERVAL;
+    }
+
+    /// Ends the connection to `pe`; the next poll reports that, and each of its transfers.
+    #[cold]
+    fn fail(&mut self, pe: usize, cause: impl Display) -> Error {
+        let cause: Error = self.error(format_args!("the connection to PE {pe} failed: {cause}"));
+        let connection: &mut Connection = self.connections[pe].as_mut().expect("only a connection fails");
+        connection.fail(cause.clone());
+        self.signalled -= connection.queue.signalled();
+        connection.queue.abandon(|retired| match retired {
+            Retired::Bytes(local) => self.hardware.buffers.release(local, false),
+            Retired::Ticket(ticket) => self.failures.push((Some(pe), Some(ticket), cause.clone())),
+        });
+        self.failures.push((Some(pe), None, cause.clone()));
+        cause
+    }
+
+    /// Posts what the connection to `pe` holds back.
+    #[inline]
+    fn post(&mut self, pe: usize) {
+        let Some(connection) = &mut self.connections[pe] else { return };
+        let before: usize = connection.queue.signalled();
+        // SAFETY: `submit` posts inline bytes at once, and its caller vouches for the others.
+        let outcome: io::Result<()> = unsafe { connection.post() };
+        self.signalled += connection.queue.signalled() - before;
+        if let Err(cause) = outcome {
+            self.fail(pe, format_args!("the adapter refused a request: {cause}"));
+        }
+    }
+
+    /// # Safety
+    /// The local bytes are valid as the [`Fabric`] method for this work demands.
+    #[inline]
+    unsafe fn submit(
+        &mut self,
+        pe: usize,
+        work: Work,
+        start: *mut u8,
+        bytes: usize,
+        ticket: Option<u32>,
+    ) -> Posted {
+        let Some(connection) = self.connections[pe].as_mut().filter(|connection| connection.is_open()) else {
+            return self.connect(pe);
+        };
+        if !connection.queue.has_room() || self.signalled >= SIGNALLED_LIMIT {
+            return Posted::Busy;
+        }
+        let batch: bool = ticket.is_some() && connection.queue.would_batch(bytes);
+        let buffers: &mut Buffers = &mut self.hardware.buffers;
+        // SAFETY: the caller's promise; a source that is only valid now is copied now.
+        let local: Result<Local, Posted> = unsafe {
+            match work {
+                Work::Send | Work::Write(_) if bytes <= self.hardware.inline_bytes && !batch => {
+                    Ok(Local::inline(start, bytes))
+                }
+                Work::Write(_) if bytes > self.limits.direct_small => {
+                    buffers.lend(start, bytes, Role::Source)
+                }
+                Work::Send | Work::Write(_) => buffers.bounce(start, bytes, Role::Source),
+                Work::Read(_) => buffers.lend(start, bytes, Role::Destination),
+                // A slot is aligned, which the caller's bytes may not be.
+                Work::Atomic(..) => buffers.bounce(start, bytes, Role::Destination),
+            }
+        };
+        match local {
+            Ok(local) => connection.queue.push(work, local, ticket),
+            Err(refusal) => return refusal,
+        }
+        if !batch {
+            self.post(pe);
+        }
+        Posted::Yes
+    }
+
+    /// # Safety
+    /// As for [`Self::submit`].
+    #[inline]
+    unsafe fn transfer(&mut self, work: Work, transfer: Transfer) -> Posted {
+        // SAFETY: the caller's promise.
+        unsafe { self.submit(transfer.pe, work, transfer.local, transfer.bytes, Some(transfer.ticket)) }
+    }
+
+    fn received(&mut self, slot: u32, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
+        match completion.status {
+            IBV_WC_SUCCESS => {
+                events(Event::Packet(self.hardware.adapter.packet(slot, completion.byte_len as usize)))
+            }
+            // Follows the failure of a connection.
+            IBV_WC_WR_FLUSH_ERR => {}
+            status => self.fail_adapter(format_args!("a receive failed: {}", explain(status))),
+        }
+        if let Err(cause) = self.hardware.adapter.repost(slot) {
+            self.fail_adapter(format_args!("cannot post receives: {cause}"));
+        }
+    }
+
+    fn completed(&mut self, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
+        let (pe, sequence) = connection::identify(completion.wr_id);
+        // The requests of a failed connection have been given up already.
+        let Some(connection) = self.connections[pe].as_mut().filter(|connection| connection.is_open()) else {
+            return;
+        };
+        if completion.status != IBV_WC_SUCCESS {
+            self.fail(pe, explain(completion.status));
+            return;
+        }
+        self.signalled -= 1;
+        connection.queue.complete(sequence, |retired| match retired {
+            Retired::Bytes(local) => self.hardware.buffers.release(local, true),
+            Retired::Ticket(ticket) => events(Event::Done { ticket }),
+        });
+        self.post(pe);
+    }
+
+    #[inline]
+    fn dispatch(&mut self, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
+        match adapter::receive_slot(completion) {
+            Some(slot) => self.received(slot, completion, events),
+            None => self.completed(completion, events),
+        }
+    }
+
+    #[cold]
+    fn fail_adapter(&mut self, cause: impl Display) {
+        self.failures.push((None, None, self.error(cause)));
+    }
+}
+
+fn explain(status: ibv_wc_status) -> String {
+    // SAFETY: the library has a static string for every number.
+    let text = unsafe { CStr::from_ptr((verbs().ibv_wc_status_str)(status)) }.to_string_lossy();
+    match status {
+        IBV_WC_RETRY_EXC_ERR => {
+            format!(
+                "{text}; that PE has ended, or its port cannot be reached (check TALLY_DEVICES and TALLY_GID_INDEX)"
+            )
+        }
+        _ => text.into_owned(),
+    }
+}
+
+impl Fabric for Endpoint {
+    fn describe(&self) -> String {
+        let port = &self.hardware.adapter.port;
+        format!("verbs on {}, {}", port.name(), port.gid)
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits.clone()
+    }
+
+    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+        debug_assert!(packet.len() <= self.limits.packet);
+        // SAFETY: a send only reads its bytes, and does so before it returns.
+        unsafe { self.submit(pe, Work::Send, packet.as_ptr().cast_mut(), packet.len(), None) }
+    }
+
+    unsafe fn write(&mut self, transfer: Transfer) -> Posted {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer(Work::Write(transfer.remote), transfer) }
+    }
+
+    unsafe fn read(&mut self, transfer: Transfer) -> Posted {
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer(Work::Read(transfer.remote), transfer) }
+    }
+
+    unsafe fn atomic(&mut self, transfer: Transfer, operation: NicAtomic) -> Posted {
+        if self.limits.atomics == NicAtomics::None {
+            return Posted::Declined;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.transfer(Work::Atomic(transfer.remote, operation), transfer) }
+    }
+
+    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+        // SAFETY: the caller's promise.
+        unsafe { self.hardware.buffers.expose(start, bytes, remote_access(&self.hardware.adapter.port)) }
+    }
+
+    fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
+        if let Some(completion) = self.early.take() {
+            self.dispatch(&completion, events);
+        }
+        let mut space = [const { MaybeUninit::<ibv_wc>::uninit() }; COMPLETIONS_PER_POLL];
+        match self.hardware.adapter.poll(&mut space) {
+            Ok(completions) => completions.iter().for_each(|completion| self.dispatch(completion, events)),
+            Err(cause) => self.fail_adapter(cause),
+        }
+        if Instant::now() >= self.next_look {
+            self.answer_greetings();
+        }
+        for (pe, ticket, cause) in self.failures.drain(..) {
+            events(Event::Failed { pe, ticket, cause });
+        }
+    }
+
+    /// The adapter has each message as soon as `send` returns.
+    fn is_sending(&self) -> bool {
+        false
+    }
+
+    fn prepare_sleep(&mut self) -> Sleep {
+        if self.early.is_some() || !self.failures.is_empty() {
+            return Sleep::No;
+        }
+        // Only another post repeats a lost greeting.
+        if std::mem::take(&mut self.calling) || self.hardware.adapter.arm().is_err() {
+            return Sleep::Briefly;
+        }
+        // A completion from before the arming raises no wake-up.
+        match self.hardware.adapter.poll(&mut [MaybeUninit::uninit()]) {
+            Ok([]) => Sleep::Until(self.hardware.wake_up.as_raw_fd()),
+            found => {
+                self.early = found.ok().map(|completions| completions[0]);
+                Sleep::No
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! How two PEs tell each other their queue pairs: datagrams on one socket for each PE, so that a
+//! storm of first contacts costs no descriptors.
+//!
+//! A greeting states all that its sender knows, and is answered unless the sender is [`Stage::Open`].
+//! Greetings may therefore be lost, repeated or cross, and whoever waits simply greets again.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+
+use bytemuck::{Pod, Zeroable};
+
+use super::queue_pair::Route;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    /// Our queue pair exists.
+    Created,
+    /// It is joined to the other's, and can receive.
+    Listening,
+    /// So can the other's: we may send.
+    Open,
+}
+
+impl Stage {
+    /// Our stage once we have joined a PE that greeted us from stage `theirs`.
+    pub(super) fn after(self, theirs: Self) -> Self {
+        self.max(if theirs == Self::Created { Self::Listening } else { Self::Open })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Greeting {
+    pub from: usize,
+    pub stage: Stage,
+    pub route: Route,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Datagram {
+    token: u64,
+    from: u32,
+    to: u32,
+    stage: u64,
+    route: Route,
+}
+
+pub(super) struct Handshake {
+    socket: UdpSocket,
+    /// By PE.
+    addresses: Vec<SocketAddr>,
+    pub pe: usize,
+    token: u64,
+}
+
+impl Handshake {
+    /// `socket` must not block.
+    pub(super) fn new(socket: UdpSocket, addresses: Vec<SocketAddr>, pe: usize, token: u64) -> Self {
+        Self { socket, addresses, pe, token }
+    }
+
+    /// The 24-bit number of every connection's first packet. It differs between jobs, so that a late
+    /// packet of an earlier job is out of sequence.
+    pub(super) fn first_packet(&self) -> u32 {
+        self.token as u32 & 0xff_ffff
+    }
+
+    pub(super) fn greet(&self, pe: usize, stage: Stage, route: Route) -> io::Result<()> {
+        let datagram =
+            Datagram { token: self.token, from: self.pe as u32, to: pe as u32, stage: stage as u64, route };
+        let address: SocketAddr = self.addresses[pe];
+        match self.socket.send_to(bytemuck::bytes_of(&datagram), address) {
+            Ok(_) => Ok(()),
+            // The same as a loss on the way.
+            Err(cause)
+                if matches!(cause.raw_os_error(), Some(libc::EAGAIN | libc::ENOBUFS | libc::EINTR)) =>
+            {
+                Ok(())
+            }
+            Err(cause) => {
+                Err(io::Error::other(format!("cannot send connection data to UDP {address}: {cause}")))
+            }
+        }
+    }
+
+    /// `None` when nothing waits; `Some(None)` for a datagram that is not from this job.
+    pub(super) fn receive(&self) -> Option<Option<Greeting>> {
+        let mut space = [0u8; size_of::<Datagram>() + 1];
+        let bytes: usize = self.socket.recv(&mut space).ok()?;
+        Some(self.decode(&space[..bytes]))
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Option<Greeting> {
+        let Datagram { token, from, to, stage, route } = bytemuck::try_pod_read_unaligned(bytes).ok()?;
+        let stage: Stage = [Stage::Created, Stage::Listening, Stage::Open]
+            .into_iter()
+            .find(|known| *known as u64 == stage)?;
+        let from = from as usize;
+        (token == self.token && to as usize == self.pe && from < self.addresses.len()).then_some(Greeting {
+            from,
+            stage,
+            route,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn only_whole_greetings_of_this_job_for_this_pe_are_heard() {
+        let [own, other] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
+        own.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+        let address: SocketAddr = own.local_addr().unwrap();
+        let listener = Handshake::new(own, vec![address; 2], 0, 7);
+        let route: Route = bytemuck::cast([9u8; size_of::<Route>()]);
+        for (from, to, token) in [(1, 0, 8), (1, 1, 7), (2, 0, 7), (1, 0, 7)] {
+            let sender = Handshake::new(other.try_clone().unwrap(), vec![address; 2], from, token);
+            sender.greet(to, Stage::Listening, route).unwrap();
+            let expected =
+                ((from, to, token) == (1, 0, 7)).then_some(Greeting { from, stage: Stage::Listening, route });
+            assert_eq!(listener.receive(), Some(expected));
+        }
+        let whole = Datagram { token: 7, from: 1, to: 0, stage: 0, route };
+        let bytes: &[u8] = bytemuck::bytes_of(&whole);
+        let unknown_stage = Datagram { stage: 3, ..whole };
+        for bad in [&bytes[..bytes.len() - 1], &bytes.repeat(2), &[], bytemuck::bytes_of(&unknown_stage)] {
+            other.send_to(bad, address).unwrap();
+            assert_eq!(listener.receive(), Some(None));
+        }
+    }
+}

@@ -1,0 +1,322 @@
+//! The requests of one connection: which to signal, when to post, and when each is done. No I/O.
+//!
+//! A write completes when the other adapter has it, which may be before that node's CPUs can see it.
+//! A later read on the connection pushes it to memory, so a write is done when such a read completes.
+//! One read confirms all the writes before it.
+
+use std::collections::VecDeque;
+
+use tally_rdma_core_sys::ibv_sge;
+
+use super::adapter::PACKET_BYTES;
+use super::buffers::{Hold, Local};
+use crate::fabric::{NicAtomic, Remote};
+
+pub(super) const DEPTH: usize = 64;
+/// The most requests in one post, and the longest run without a signalled one.
+pub(super) const BATCH: usize = 16;
+/// With this many transfers in flight, small ones wait for the next completion and leave together.
+const LOADED: usize = 4;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Work {
+    Send,
+    Write(Remote),
+    Read(Remote),
+    Atomic(Remote, NicAtomic),
+}
+
+pub(super) struct Request {
+    pub work: Work,
+    pub local: Local,
+    pub signalled: bool,
+    ticket: Option<u32>,
+}
+
+impl Request {
+    pub(super) fn is_inline(&self) -> bool {
+        matches!(self.local.hold, Hold::Inline)
+    }
+
+    /// A write needs none, since the read that confirms it has one.
+    fn needs_completion(&self) -> bool {
+        match self.work {
+            Work::Send => !self.is_inline(),
+            Work::Write(_) => false,
+            Work::Read(_) | Work::Atomic(..) => true,
+        }
+    }
+}
+
+/// What becomes of a request as it leaves the queue; its bytes come before its ticket.
+pub(super) enum Retired {
+    Bytes(Local),
+    Ticket(u32),
+}
+
+pub(super) struct SendQueue {
+    requests: VecDeque<Request>,
+    /// The sequence number of the first request.
+    first: u32,
+    /// Requests at the end that are not posted yet.
+    unposted: usize,
+    unsignalled_run: usize,
+    signalled: usize,
+    reads: usize,
+    tickets: usize,
+    /// The last byte of the last write, if no read follows it.
+    unconfirmed: Option<Remote>,
+    /// The tickets of writes that have completed and wait for a read.
+    acknowledged: Vec<u32>,
+    sink: ibv_sge,
+}
+
+impl SendQueue {
+    /// Confirming reads go to `sink`, one registered byte.
+    pub(super) fn new(sink: ibv_sge) -> Self {
+        Self {
+            requests: VecDeque::new(),
+            first: 0,
+            unposted: 0,
+            unsignalled_run: 0,
+            signalled: 0,
+            reads: 0,
+            tickets: 0,
+            unconfirmed: None,
+            acknowledged: Vec::new(),
+            sink,
+        }
+    }
+
+    /// Whether a request fits, with a confirming read behind it.
+    pub(super) fn has_room(&self) -> bool {
+        self.requests.len() + 2 <= DEPTH
+    }
+
+    /// The completions to come.
+    pub(super) fn signalled(&self) -> usize {
+        self.signalled
+    }
+
+    /// Whether a transfer of this size should wait to be posted with later ones.
+    pub(super) fn would_batch(&self, bytes: usize) -> bool {
+        // The batch keeps room for a last request and its confirming read.
+        bytes <= PACKET_BYTES && self.tickets >= LOADED && self.signalled > 0 && self.unposted + 4 <= BATCH
+    }
+
+    pub(super) fn push(&mut self, work: Work, local: Local, ticket: Option<u32>) {
+        let bytes: u32 = local.span.length;
+        self.requests.push_back(Request { work, local, signalled: false, ticket });
+        self.unposted += 1;
+        self.tickets += usize::from(ticket.is_some());
+        match work {
+            Work::Write(remote) => {
+                let address: u64 = remote.address + u64::from(bytes.saturating_sub(1));
+                self.unconfirmed = Some(Remote { address, ..remote });
+                // Small writes share a read; beside a large one, a read costs nothing.
+                if self.reads == 0 || bytes as usize > PACKET_BYTES {
+                    self.confirm();
+                }
+            }
+            Work::Read(_) => {
+                self.reads += 1;
+                self.unconfirmed = None;
+            }
+            Work::Send | Work::Atomic(..) => {}
+        }
+    }
+
+    fn confirm(&mut self) {
+        if let Some(remote) = self.unconfirmed {
+            self.push(Work::Read(remote), Local { span: self.sink, hold: Hold::Registered }, None);
+        }
+    }
+
+    /// The requests to post now, if any, with their sequence numbers. Only the last is ever signalled.
+    pub(super) fn take_batch(&mut self) -> Option<impl DoubleEndedIterator<Item = (u32, &Request)>> {
+        if self.unposted == 0 {
+            return None;
+        }
+        let start: usize = self.requests.len() - self.unposted;
+        self.unsignalled_run += std::mem::take(&mut self.unposted);
+        if self.unsignalled_run >= BATCH || self.requests.range(start..).any(Request::needs_completion) {
+            self.requests.back_mut()?.signalled = true;
+            self.signalled += 1;
+            self.unsignalled_run = 0;
+        }
+        let first: u32 = self.first.wrapping_add(start as u32);
+        Some(
+            self.requests
+                .range(start..)
+                .enumerate()
+                .map(move |(i, request)| (first.wrapping_add(i as u32), request)),
+        )
+    }
+
+    /// Takes the completion of request `sequence`, which stands for all before it.
+    pub(super) fn complete(&mut self, sequence: u32, mut retire: impl FnMut(Retired)) {
+        let count: usize = sequence.wrapping_sub(self.first) as usize + 1;
+        self.first = sequence.wrapping_add(1);
+        self.signalled -= 1;
+        for Request { work, local, ticket, .. } in self.requests.drain(..count) {
+            retire(Retired::Bytes(local));
+            let mut done = |ticket: u32| {
+                self.tickets -= 1;
+                retire(Retired::Ticket(ticket));
+            };
+            match work {
+                Work::Write(_) => self.acknowledged.extend(ticket),
+                Work::Read(_) => {
+                    self.reads -= 1;
+                    self.acknowledged.drain(..).chain(ticket).for_each(done);
+                }
+                Work::Send | Work::Atomic(..) => ticket.into_iter().for_each(&mut done),
+            }
+        }
+        if self.reads == 0 {
+            self.confirm();
+        }
+    }
+
+    /// Gives up every request.
+    pub(super) fn abandon(&mut self, mut retire: impl FnMut(Retired)) {
+        let Self { requests, mut acknowledged, .. } = std::mem::replace(self, Self::new(self.sink));
+        for Request { local, ticket, .. } in requests {
+            retire(Retired::Bytes(local));
+            acknowledged.extend(ticket);
+        }
+        acknowledged.into_iter().map(Retired::Ticket).for_each(retire);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    const REMOTE: Remote = Remote { address: 4096, key: 1 };
+
+    /// An adapter whose writes become visible only when a read follows them.
+    struct Model {
+        queue: SendQueue,
+        posted: VecDeque<(u32, Work, Option<u32>, bool)>,
+        /// Requests keep their place in the adapter's queue until a later completion is taken.
+        occupied: usize,
+        invisible: Vec<u32>,
+        effective: BTreeSet<u32>,
+        open_tickets: BTreeSet<u32>,
+        doorbells: usize,
+        completions: usize,
+    }
+
+    impl Model {
+        fn new() -> Self {
+            let mut queue = SendQueue::new(ibv_sge::default());
+            queue.first = u32::MAX - 100;
+            let (posted, invisible, effective, open_tickets) = Default::default();
+            Self {
+                queue,
+                posted,
+                occupied: 0,
+                invisible,
+                effective,
+                open_tickets,
+                doorbells: 0,
+                completions: 0,
+            }
+        }
+
+        fn ring(&mut self) {
+            let Some(batch) = self.queue.take_batch() else { return };
+            let before: usize = self.posted.len();
+            self.posted.extend(batch.map(|(number, r)| (number, r.work, r.ticket, r.signalled)));
+            self.occupied += self.posted.len() - before;
+            self.doorbells += 1;
+            assert!(self.posted.len() - before <= BATCH && self.occupied <= DEPTH);
+        }
+
+        fn submit(&mut self, work: Work, bytes: usize, ticket: u32) {
+            while !self.queue.has_room() {
+                assert!(self.complete_one(), "a full queue awaits no completion");
+            }
+            let ticket: Option<u32> = (!matches!(work, Work::Send)).then_some(ticket);
+            let batch: bool = ticket.is_some() && self.queue.would_batch(bytes);
+            self.open_tickets.extend(ticket);
+            self.queue.push(work, Local::inline(std::ptr::null(), bytes), ticket);
+            if !batch {
+                self.ring();
+            }
+        }
+
+        fn complete_one(&mut self) -> bool {
+            let Some(last) = self.posted.iter().position(|request| request.3) else { return false };
+            let sequence: u32 = self.posted[last].0;
+            for (_, work, ticket, _) in self.posted.drain(..=last) {
+                match work {
+                    Work::Write(_) => self.invisible.extend(ticket),
+                    Work::Read(_) => self.effective.extend(self.invisible.drain(..).chain(ticket)),
+                    _ => self.effective.extend(ticket),
+                }
+            }
+            self.occupied -= last + 1;
+            self.completions += 1;
+            self.queue.complete(sequence, |retired| {
+                if let Retired::Ticket(ticket) = retired {
+                    assert!(self.effective.contains(&ticket), "{ticket} is done before it took effect");
+                    assert!(self.open_tickets.remove(&ticket), "{ticket} is done twice");
+                }
+            });
+            self.ring();
+            true
+        }
+    }
+
+    #[test]
+    fn every_ticket_returns_once_and_only_after_its_effect_is_visible() {
+        let kinds = [
+            Work::Send,
+            Work::Write(REMOTE),
+            Work::Read(REMOTE),
+            Work::Atomic(REMOTE, NicAtomic::FetchAdd(1)),
+        ];
+        for seed in 0..500 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (mut model, favourite, pace) = (Model::new(), random.usize(..4), random.u32(1..80));
+            for ticket in 0..random.u32(1..300) {
+                let work: Work = kinds[if random.u8(..4) == 0 { random.usize(..4) } else { favourite }];
+                model.submit(work, if random.u8(..20) == 0 { 1 << 20 } else { 8 }, ticket);
+                if random.u32(..pace) == 0 {
+                    model.complete_one();
+                }
+            }
+            if random.bool() {
+                while model.complete_one() {}
+            } else {
+                model.queue.abandon(|retired| {
+                    assert!(
+                        !matches!(retired, Retired::Ticket(ticket) if !model.open_tickets.remove(&ticket))
+                    );
+                });
+            }
+            assert!(model.open_tickets.is_empty(), "seed {seed} leaves {:?}", model.open_tickets);
+        }
+    }
+
+    #[test]
+    fn a_lone_write_leaves_at_once_and_a_stream_shares_doorbells_and_completions() {
+        let mut model = Model::new();
+        model.submit(Work::Write(REMOTE), 8, 0);
+        assert!(matches!(
+            model.posted.make_contiguous(),
+            [(_, Work::Write(_), _, false), (_, Work::Read(_), _, true)]
+        ));
+        (1..1000).for_each(|ticket| model.submit(Work::Write(REMOTE), 8, ticket));
+        assert!(
+            model.doorbells < 200 && model.completions < 200,
+            "{} {}",
+            model.doorbells,
+            model.completions
+        );
+    }
+}
