@@ -1,10 +1,16 @@
 //! Network back ends, and the choice among them.
 
 mod candidate;
+mod choice;
+mod devices;
 mod interface;
 mod memlock;
+mod ofi;
 mod slots;
+mod survey;
 pub mod verbs;
 
 pub use candidate::{Candidate, Opener, Rank};
+pub use choice::{open, open_local};
 pub use interface::*;
+pub use survey::Survey;

@@ -1,0 +1,41 @@
+//! What libfabric added after 1.17, from its `fi_endpoint.h`, `fi_ext.h` and `providers/fi_peer.h`.
+#![allow(non_camel_case_types)]
+
+use std::ffi::c_int;
+
+use crate::fid;
+
+/// A `bool`; since 1.21.
+pub const FI_OPT_SHARED_MEMORY_PERMITTED: c_int = 11;
+/// A `size_t`; since 1.22.
+pub const FI_OPT_MAX_MSG_SIZE: c_int = 12;
+/// A `size_t`; since 1.22.
+pub const FI_OPT_MAX_RMA_SIZE: c_int = 14;
+
+const EFA_OPTIONS: c_int = -(0xefa << 16);
+/// A `bool`; since 1.18.
+pub const FI_OPT_EFA_EMULATED_READ: c_int = EFA_OPTIONS + 1;
+/// A `bool`; since 1.18.
+pub const FI_OPT_EFA_EMULATED_WRITE: c_int = EFA_OPTIONS + 2;
+
+/// Peer counters came with 1.19.
+pub const FI_CLASS_PEER_CNTR: usize = 29;
+
+#[repr(C)]
+pub struct fi_ops_cntr_owner {
+    pub size: usize,
+    pub inc: unsafe extern "C" fn(*mut fid_peer_cntr),
+    pub incerr: unsafe extern "C" fn(*mut fid_peer_cntr),
+}
+
+#[repr(C)]
+pub struct fid_peer_cntr {
+    pub fid: fid,
+    pub owner_ops: *const fi_ops_cntr_owner,
+}
+
+#[repr(C)]
+pub struct fi_peer_cntr_context {
+    pub size: usize,
+    pub cntr: *mut fid_peer_cntr,
+}

@@ -1,0 +1,123 @@
+//! Starts the best fabric that works on every PE. Each step ends with all PEs learning how it went
+//! on the others, so they all go on, fall back or fail together.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+
+use super::ofi::ProviderDefaults;
+use super::{Fabric, Survey};
+use crate::bootstrap::Exchange;
+use crate::error::{self, Error, ErrorKind, Result};
+use crate::settings::Settings;
+
+/// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
+pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
+    let hosts: Vec<Vec<u8>> = exchange.all_gather(network_identity().as_bytes())?;
+    let one_host: bool = hosts.iter().all(|host| *host == hosts[0]);
+    let _defaults = ProviderDefaults::set(exchange.n_pes(), exchange.token());
+    let survey = Survey::between_nodes(settings, exchange.layout().local_rank(exchange.pe()), one_host);
+    start(exchange, survey, exchange.n_pes(), |_| true)
+}
+
+/// Opens libfabric's shm provider among the PEs of each node. Collective over the whole job.
+pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
+    let layout = exchange.layout();
+    let node: usize = layout.node_of(exchange.pe());
+    // libfabric reads its environment once, whichever fabric is opened first.
+    let _defaults = ProviderDefaults::set(exchange.n_pes(), exchange.token());
+    start(exchange, Ok(Survey::within_node(settings)), layout.members(node).len(), |pe| {
+        layout.node_of(pe) == node
+    })
+}
+
+/// The same for processes that share a loopback interface.
+fn network_identity() -> String {
+    let boot: String = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    let namespace: u64 = fs::metadata("/proc/self/ns/net").map_or(0, |file| file.ino());
+    format!("{}{namespace}{:?}", boot.trim(), rustix::system::uname().nodename())
+}
+
+/// Tries the fabrics that all PEs have, in PE 0's order; the endpoint `serves` `n_served` of them.
+fn start(
+    exchange: &Exchange,
+    survey: Result<Survey>,
+    n_served: usize,
+    serves: impl Fn(usize) -> bool,
+) -> Result<Box<dyn Fabric>> {
+    let offer: Result<Vec<u8>> =
+        survey.as_ref().map_err(Error::clone).and_then(|survey| match survey.usable_fabrics() {
+            fabrics if fabrics.is_empty() => {
+                Err(Error::new(ErrorKind::Fabric, format_args!("no fabric is usable:{survey}")))
+            }
+            fabrics => Ok(fabrics.join("\n").into_bytes()),
+        });
+    let offers: Vec<Vec<u8>> = share(exchange, offer)??;
+    let mut survey: Survey = survey?;
+    let offers: Vec<String> =
+        offers.iter().map(|offer| String::from_utf8_lossy(offer).into_owned()).collect();
+    // Each fabric that some PE would have preferred, with the reason that it is not used.
+    let mut setbacks: Vec<String> = Vec::new();
+    for fabric in offers[0].lines() {
+        let attempt: Result<Box<dyn Fabric>> =
+            match offers.iter().position(|offer| offer.lines().all(|name| name != fabric)) {
+                Some(pe) => Err(Error::new(
+                    ErrorKind::Fabric,
+                    format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
+                )),
+                None => attempt(exchange, &mut survey, fabric, n_served, &serves)?,
+            };
+        match attempt {
+            Ok(started) => {
+                error::debug(format_args!("fabric: {}", started.describe()));
+                if exchange.pe() == 0 && !setbacks.is_empty() {
+                    error::warn(format_args!("using {fabric}, because {}", setbacks.join("; and ")));
+                }
+                return Ok(started);
+            }
+            Err(cause) => setbacks.push(format!("{fabric} cannot start: {cause}")),
+        }
+    }
+    Err(Error::new(
+        ErrorKind::Fabric,
+        format_args!("no fabric works on every PE: {}. This PE has:{survey}", setbacks.join("; ")),
+    ))
+}
+
+/// The outer error is the launcher's, and the inner one the fabric's.
+fn attempt(
+    exchange: &Exchange,
+    survey: &mut Survey,
+    fabric: &str,
+    n_served: usize,
+    serves: impl Fn(usize) -> bool,
+) -> Result<Result<Box<dyn Fabric>>> {
+    let opened = survey.open(fabric, n_served).map(|(_, endpoint)| endpoint);
+    let address: Result<Vec<u8>> = opened.as_ref().map(|endpoint| endpoint.address()).map_err(Error::clone);
+    let (mut addresses, endpoint) = match (share(exchange, address)?, opened) {
+        (Ok(addresses), Ok(endpoint)) => (addresses, endpoint),
+        (Err(cause), _) | (_, Err(cause)) => return Ok(Err(cause)),
+    };
+    addresses.iter_mut().enumerate().filter(|(pe, _)| !serves(*pe)).for_each(|(_, address)| address.clear());
+    let connected: Result<Box<dyn Fabric>> = endpoint.connect(exchange.pe(), &addresses, exchange.token());
+    // Also a barrier: no packet leaves before its target knows the sender.
+    let all_connected = share(exchange, connected.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
+    Ok(all_connected.and(connected))
+}
+
+/// Every PE's value, or an error: this PE's own, else that of the first PE that has one.
+fn share(exchange: &Exchange, outcome: Result<Vec<u8>>) -> Result<Result<Vec<Vec<u8>>>> {
+    let (mut record, succeeded) = match &outcome {
+        Ok(value) => (value.clone(), true),
+        Err(cause) => (cause.to_string().into_bytes(), false),
+    };
+    record.push(u8::from(succeeded));
+    let mut records: Vec<Vec<u8>> = exchange.all_gather(&record)?;
+    let failed: Option<usize> = records.iter_mut().position(|record| record.pop() != Some(1));
+    Ok(outcome.and_then(|_| match failed {
+        Some(pe) => Err(Error::new(
+            ErrorKind::Fabric,
+            format_args!("on PE {pe}, {}", String::from_utf8_lossy(&records[pe])),
+        )),
+        None => Ok(records),
+    }))
+}

@@ -1,0 +1,224 @@
+//! Asks libfabric which devices of a provider meet our needs, and if none does, why.
+
+use std::ffi::{CString, c_char, c_int};
+use std::path::PathBuf;
+use std::ptr::{self, NonNull};
+
+use tally_libfabric_sys::*;
+
+use super::object::text;
+use super::providers::Provider;
+
+/// 1.18 turns on EFA's device RDMA; later versions lengthen structures that we pass.
+const NEWEST_API: u32 = version(1, 18);
+
+/// Every operation lends scratch space and keeps its vectors, and none carries completion data.
+const MODES: u64 = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV | FI_RX_CQ_DATA;
+
+const MEMORY_MODES: u32 = FI_MR_LOCAL
+    | FI_MR_RAW
+    | FI_MR_VIRT_ADDR
+    | FI_MR_ALLOCATED
+    | FI_MR_PROV_KEY
+    | FI_MR_MMU_NOTIFY
+    | FI_MR_RMA_EVENT
+    | FI_MR_ENDPOINT
+    | FI_MR_HMEM
+    | FI_MR_COLLECTIVE;
+
+const MESSAGES: u64 = FI_MSG | FI_SEND | FI_RECV;
+const RMA: u64 = FI_RMA | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+
+/// An owned `fi_info`: hints, a list of answers or one of them.
+pub(super) struct Info {
+    raw: NonNull<fi_info>,
+    pub library: Library,
+}
+
+impl Info {
+    /// # Safety
+    /// `source` is null, for a blank one, or valid.
+    unsafe fn copy(library: Library, source: *const fi_info) -> Self {
+        // SAFETY: the caller's promise.
+        let raw: *mut fi_info = unsafe { (library.dupinfo)(source) };
+        Self { raw: NonNull::new(raw).expect("memory for an fi_info"), library }
+    }
+
+    pub(super) fn raw(&self) -> *mut fi_info {
+        self.raw.as_ptr()
+    }
+
+    pub(super) fn get(&self) -> &fi_info {
+        // SAFETY: we own it.
+        unsafe { self.raw.as_ref() }
+    }
+
+    pub(super) fn domain(&self) -> &fi_domain_attr {
+        // SAFETY: libfabric fills in every attribute of an answer.
+        unsafe { &*self.get().domain_attr }
+    }
+
+    pub(super) fn endpoint(&self) -> &fi_ep_attr {
+        // SAFETY: as in `domain`.
+        unsafe { &*self.get().ep_attr }
+    }
+
+    /// How many transmit and how many receive operations may be outstanding.
+    pub(super) fn depths(&self) -> (usize, usize) {
+        // SAFETY: as in `domain`.
+        unsafe { ((*self.get().tx_attr).size, (*self.get().rx_attr).size) }
+    }
+
+    pub(super) fn needs(&self, memory_mode: u32) -> bool {
+        self.domain().mr_mode as u32 & memory_mode != 0
+    }
+
+    /// Raw keys do not fit the net peer's, so such a provider carries only packets.
+    pub(super) fn has_rma(&self) -> bool {
+        self.get().caps & FI_RMA != 0 && !self.needs(FI_MR_RAW)
+    }
+
+    pub(super) fn device(&self) -> String {
+        // SAFETY: libfabric's names are null or C strings.
+        unsafe { text(self.domain().name) }
+    }
+
+    fn is_from(&self, provider: &Provider) -> bool {
+        // SAFETY: as in `domain` and `device`.
+        let (name, fabric) = unsafe {
+            let attributes: &fi_fabric_attr = &*self.get().fabric_attr;
+            (text(attributes.prov_name), text(attributes.name))
+        };
+        // Before 2.1, EFA's one fabric was named after its address.
+        let fabric: &str = if fabric.starts_with("EFA-") { "efa" } else { &fabric };
+        name.eq_ignore_ascii_case(&provider.provider_name)
+            && provider.fabric_name.is_none_or(|wanted| wanted == fabric)
+    }
+
+    fn nic(&self) -> Option<&fid_nic> {
+        // SAFETY: null, or owned by this answer.
+        unsafe { self.get().nic.as_ref() }
+    }
+
+    /// The adapter's directory in sysfs.
+    pub(super) fn sysfs(&self) -> Option<PathBuf> {
+        // SAFETY: null, or owned by this answer.
+        let bus: &fi_bus_attr = unsafe { self.nic()?.bus_attr.as_ref() }?;
+        // SAFETY: the union's only member.
+        let fi_pci_attr { domain_id, bus_id, device_id, function_id } = unsafe { bus.attr.pci };
+        (bus.bus_type == FI_BUS_PCI).then(|| {
+            format!("/sys/bus/pci/devices/{domain_id:04x}:{bus_id:02x}:{device_id:02x}.{function_id:x}")
+                .into()
+        })
+    }
+
+    /// The requirement that this device fails.
+    pub(super) fn defect(&self) -> Option<&'static str> {
+        // SAFETY: null, or owned by this answer.
+        let link: Option<&fi_link_attr> = self.nic().and_then(|nic| unsafe { nic.link_attr.as_ref() });
+        if link.is_some_and(|link| link.state == FI_LINK_DOWN) {
+            return Some("its link is down");
+        }
+        let address: *const libc::sockaddr_in6 = self.get().src_addr.cast();
+        let link_local: bool = self.is_ipv6()
+            // SAFETY: the format says what the address is.
+            && unsafe { address.as_ref() }.is_some_and(|ip| std::net::Ipv6Addr::from(ip.sin6_addr.s6_addr).is_unicast_link_local());
+        link_local.then_some("it has only a link-local address")
+    }
+
+    fn is_ipv6(&self) -> bool {
+        self.get().addr_format == FI_SOCKADDR_IN6
+    }
+}
+
+impl Drop for Info {
+    fn drop(&mut self) {
+        // SAFETY: we own it, and whatever follows it in a list.
+        unsafe { (self.library.freeinfo)(self.raw()) }
+    }
+}
+
+/// Every answer of `provider` to hints that `fill` has completed.
+fn query(library: Library, provider: &Provider, flags: u64, fill: impl FnOnce(&mut fi_info)) -> Vec<Info> {
+    let Ok(name) = CString::new(provider.provider_name.as_bytes()) else { return Vec::new() };
+    let api: u32 = library.version.min(NEWEST_API);
+    let mut list: *mut fi_info = ptr::null_mut();
+    // SAFETY: blank hints have every attribute, and own the name, which libfabric frees with `free`.
+    let status: c_int = unsafe {
+        let hints = Info::copy(library, ptr::null());
+        (*hints.get().fabric_attr).prov_name = libc::strdup(name.as_ptr());
+        (*hints.get().domain_attr).mr_mode = MEMORY_MODES as c_int;
+        fill(&mut *hints.raw());
+        (library.getinfo)(api, ptr::null::<c_char>(), ptr::null(), flags, hints.raw(), &mut list)
+    };
+    let Some(list) = NonNull::new(list).filter(|_| status == 0).map(|raw| Info { raw, library }) else {
+        return Vec::new();
+    };
+    // SAFETY: each entry of the list points to the next, or is null at its end.
+    let entries = std::iter::successors(Some(list.get()), |entry| unsafe { entry.next.as_ref() });
+    // SAFETY: an entry of the list.
+    entries.map(|entry| unsafe { Info::copy(library, entry) }).collect()
+}
+
+/// The best answer for each device of `provider`, or the requirement that they all fail.
+pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>, String> {
+    let suitable = |capabilities: u64| -> Vec<Info> {
+        let mut answers: Vec<Info> = query(library, provider, 0, |hints| {
+            (hints.caps, hints.mode) = (capabilities, MODES);
+            // SAFETY: blank hints have every attribute.
+            unsafe {
+                (*hints.ep_attr).type_ = FI_EP_RDM;
+                (*hints.domain_attr).threading = FI_THREAD_DOMAIN;
+                (*hints.domain_attr).data_progress = FI_PROGRESS_MANUAL;
+                (*hints.domain_attr).av_type = FI_AV_TABLE;
+            }
+        });
+        answers.retain(|answer| answer.is_from(provider));
+        answers
+    };
+    let mut answers: Vec<Info> = suitable(MESSAGES | RMA);
+    if answers.is_empty() {
+        answers = suitable(MESSAGES);
+    }
+    if answers.is_empty() {
+        return Err(unmet_requirement(library, provider));
+    }
+    answers.sort_by_cached_key(|answer| (answer.device(), answer.defect().is_some(), answer.is_ipv6()));
+    answers.dedup_by_key(|answer| answer.device());
+    Ok(answers)
+}
+
+/// Compares what the provider offers when nothing is asked of it with what we ask.
+fn unmet_requirement(library: Library, provider: &Provider) -> String {
+    let mut offers: Vec<Info> = query(library, provider, 0, |hints| hints.mode = u64::MAX);
+    offers.retain(|offer| offer.is_from(provider));
+    if offers.is_empty() {
+        return absence(library, provider);
+    }
+    offers.retain(|offer| offer.endpoint().type_ == FI_EP_RDM);
+    let Some(offer) = offers.first().map(Info::get) else {
+        return "it has no reliable-datagram endpoint (FI_EP_RDM)".to_owned();
+    };
+    if offer.caps & FI_MSG == 0 {
+        "it cannot send untagged messages (FI_MSG)".to_owned()
+    } else if offer.mode & FI_MSG_PREFIX != 0 {
+        "it needs room before every message (FI_MSG_PREFIX)".to_owned()
+    } else if offer.mode & !MODES != 0 {
+        format!("it needs the mode bits {:#x}", offer.mode & !MODES)
+    } else {
+        "it refuses FI_THREAD_DOMAIN, FI_PROGRESS_MANUAL or FI_AV_TABLE; FI_LOG_LEVEL=info says which"
+            .to_owned()
+    }
+}
+
+fn absence(library: Library, provider: &Provider) -> String {
+    let core: &str = provider.provider_name.split(';').next().unwrap_or_default();
+    let built_in: bool = query(library, provider, FI_PROV_ATTR_ONLY, |_| ())
+        .iter()
+        // SAFETY: such an answer has fabric attributes, with the name.
+        .any(|entry| unsafe { text((*entry.get().fabric_attr).prov_name) }.eq_ignore_ascii_case(core));
+    let filter: String =
+        std::env::var("FI_PROVIDER").map(|value| format!(" under FI_PROVIDER={value:?}")).unwrap_or_default();
+    let lack: &str = if built_in { "finds no device for it" } else { "has no such provider" };
+    format!("libfabric {} {lack}{filter}", library.version_text())
+}

@@ -1,0 +1,208 @@
+//! Turns the provider's completions, errors and counts into events.
+
+use std::mem::{self, MaybeUninit};
+use std::{ptr, slice};
+
+use tally_libfabric_sys::*;
+
+use super::Endpoint;
+use crate::error::{Error, ErrorKind};
+use crate::fabric::ofi::counter::Count;
+use crate::fabric::ofi::object::{Failure, call, status, text};
+use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
+use crate::fabric::{Event, Posted, Transfer};
+
+type Events<'a> = &'a mut dyn FnMut(Event<'_>);
+
+/// Entries taken in one read of the queue, which on tcp is one system call.
+const BATCH: usize = 64;
+
+impl Endpoint {
+    pub(super) fn complete(&mut self, events: Events<'_>) {
+        if !(self.unposted.is_empty() && self.unflushed.is_empty()) {
+            self.post_deferred(events);
+        }
+        self.read_queue(events);
+        if !self.counting.is_empty() {
+            self.read_counter(events);
+        }
+    }
+
+    /// Returns whether the queue held anything.
+    fn read_queue(&mut self, events: Events<'_>) -> bool {
+        let mut entries = [const { MaybeUninit::<fi_cq_msg_entry>::uninit() }; BATCH];
+        // SAFETY: the queue has this format, and the array that many entries.
+        let count: isize =
+            unsafe { call!(self.resources.queue.raw() => ops.read(entries.as_mut_ptr().cast(), BATCH)) };
+        if count == status(FI_EAGAIN) || count == 0 {
+            return false;
+        }
+        if count < 0 {
+            return self.read_error(count, events);
+        }
+        for entry in &entries[..count as usize] {
+            // SAFETY: the provider has filled it in.
+            let entry: &fi_cq_msg_entry = unsafe { entry.assume_init_ref() };
+            match self.operations.finish(entry.op_context.cast()) {
+                Some(Operation::Receive { buffer }) => {
+                    let bytes: usize = entry.len.min(self.limits.packet);
+                    // SAFETY: the buffer is ours again until it is posted anew.
+                    events(Event::Packet(unsafe {
+                        slice::from_raw_parts(self.buffers.address(buffer), bytes)
+                    }));
+                    self.receive_into(buffer, events);
+                }
+                Some(Operation::Send { buffer, .. }) => self.end_send(buffer),
+                // Some providers give an entry that was not asked for; they count the transfer as well.
+                Some(transfer) if self.resources.counter.is_some() => {
+                    let context: *mut Context = self.operations.start(transfer);
+                    debug_assert_eq!(context, entry.op_context.cast());
+                }
+                Some(Operation::Transfer(moving)) => self.advance(moving, events),
+                None => (),
+            }
+        }
+        true
+    }
+
+    fn receive_into(&mut self, buffer: u32, events: Events<'_>) {
+        match self.post_receive(buffer) {
+            Posted::Yes => (),
+            Posted::Busy | Posted::Declined => self.unposted.push(buffer),
+            Posted::Failed(cause) => events(Event::Failed { pe: None, ticket: None, cause }),
+        }
+    }
+
+    fn end_send(&mut self, buffer: u32) {
+        self.sends -= 1;
+        self.buffers.give_back(buffer);
+    }
+
+    #[cold]
+    fn post_deferred(&mut self, events: Events<'_>) {
+        for buffer in mem::take(&mut self.unposted) {
+            self.receive_into(buffer, events);
+        }
+        for moving in mem::take(&mut self.unflushed) {
+            self.flush(moving, events);
+        }
+    }
+
+    /// Takes a transfer past the stage that has just succeeded.
+    fn advance(&mut self, mut moving: Moving, events: Events<'_>) {
+        let Transfer { local, bytes, ticket, .. } = moving.transfer;
+        if moving.stage == Stage::Write && self.flushes {
+            (moving.stage, moving.region) = (Stage::Flush, None);
+            return self.flush(moving, events);
+        }
+        if let (Stage::Read, Some(buffer)) = (moving.stage, moving.bounce) {
+            // SAFETY: the destination is valid until the ticket goes back.
+            unsafe { ptr::copy_nonoverlapping(self.buffers.address(buffer), local, bytes) };
+        }
+        self.end_transfer(moving, Event::Done { ticket }, events);
+    }
+
+    /// Reads a write's last byte back, into a buffer of ours.
+    fn flush(&mut self, mut moving: Moving, events: Events<'_>) {
+        moving.bounce = moving.bounce.or_else(|| self.buffers.take());
+        if moving.bounce.is_none() {
+            return self.unflushed.push(moving);
+        }
+        // SAFETY: it has a bounce buffer.
+        match unsafe { self.post_transfer(moving) } {
+            Ok(()) => (),
+            Err((Posted::Failed(cause), moving)) => self.fail(moving, cause, events),
+            Err((_, moving)) => self.unflushed.push(moving),
+        }
+    }
+
+    fn fail(&mut self, moving: Moving, cause: Error, events: Events<'_>) {
+        let Transfer { pe, ticket, .. } = moving.transfer;
+        self.end_transfer(moving, Event::Failed { pe: Some(pe), ticket: Some(ticket), cause }, events);
+    }
+
+    fn end_transfer(&mut self, moving: Moving, outcome: Event<'_>, events: Events<'_>) {
+        self.transfers -= 1;
+        self.release(moving);
+        events(outcome);
+    }
+
+    /// A count does not say which transfer has finished, so all are released when it has caught up.
+    /// The quota of transfers bounds how many can join them meanwhile.
+    fn read_counter(&mut self, events: Events<'_>) {
+        let Some(counter) = &self.resources.counter else { return };
+        let count: Count = counter.read();
+        let successes: u64 = count.successes - self.accounted.successes;
+        if count.errors > self.accounted.errors {
+            // The queue names the transfers that failed.
+            while self.read_queue(events) {}
+        }
+        let unnamed_errors: u64 = count.errors.saturating_sub(self.accounted.errors);
+        if successes + unnamed_errors < self.counting.len() as u64 {
+            return;
+        }
+        self.accounted = Count { successes: count.successes, errors: self.accounted.errors + unnamed_errors };
+        while let Some(context) = self.counting.pop() {
+            let Some(Operation::Transfer(moving)) = self.operations.finish(context) else { continue };
+            if unnamed_errors == 0 {
+                self.advance(moving, events);
+            } else {
+                let cause =
+                    Error::new(ErrorKind::Fabric, "the provider counted a failed transfer and gave no cause");
+                self.fail(moving, cause, events);
+            }
+        }
+    }
+
+    /// Returns whether an entry was taken.
+    #[cold]
+    fn read_error(&mut self, result: isize, events: Events<'_>) -> bool {
+        let Some((context, code, cause)) = self.take_error(result) else {
+            let cause: Error = Failure { call: "fi_cq_read", status: result }.explain(&self.library);
+            events(Event::Failed { pe: None, ticket: None, cause });
+            return false;
+        };
+        match self.operations.finish(context) {
+            Some(Operation::Receive { buffer }) => {
+                // An oversized message is a stranger's. A broken connection is the sender's to report,
+                // and is also how a stranger, or a PE that has finished, leaves.
+                if ![FI_ETRUNC, FI_ECANCELED, FI_ENOTCONN, FI_ECONNRESET].contains(&code) {
+                    events(Event::Failed { pe: None, ticket: None, cause });
+                }
+                self.receive_into(buffer, events);
+            }
+            Some(Operation::Send { pe, buffer }) => {
+                self.end_send(buffer);
+                events(Event::Failed { pe: Some(pe), ticket: None, cause });
+            }
+            Some(Operation::Transfer(moving)) => {
+                self.counting.retain(|&counted| counted != context);
+                self.accounted.errors += 1;
+                self.fail(moving, cause, events);
+            }
+            None => events(Event::Failed { pe: None, ticket: None, cause }),
+        }
+        true
+    }
+
+    /// The context, the code and the explanation of the queue's error entry.
+    fn take_error(&self, result: isize) -> Option<(*mut Context, u32, Error)> {
+        let queue: *mut fid_cq = self.resources.queue.raw();
+        let mut entry = fi_cq_err_entry::default();
+        // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.
+        if result != status(FI_EAVAIL) || unsafe { call!(queue => ops.readerr(&mut entry, 0)) } <= 0 {
+            return None;
+        }
+        let code: u32 = entry.err.unsigned_abs();
+        let mut cause: String =
+            Failure { call: "libfabric", status: status(code) }.explain(&self.library).to_string();
+        // SAFETY: the error's data lasts until the next read of the queue; the answer is a C string.
+        if let Some(describe) = unsafe { (*(*queue).ops).strerror }.filter(|_| !entry.err_data.is_null()) {
+            // SAFETY: as above.
+            cause += &format!(" ({})", unsafe {
+                text(describe(queue, entry.prov_errno, entry.err_data, ptr::null_mut(), 0))
+            });
+        }
+        Some((entry.op_context.cast(), code, Error::new(ErrorKind::Fabric, cause)))
+    }
+}

@@ -1,0 +1,305 @@
+//! One reliable-datagram endpoint as a [`Fabric`]: its start, its sizes and its end.
+
+mod complete;
+mod post;
+
+use std::ffi::c_void;
+use std::ptr;
+
+use tally_libfabric_sys::*;
+
+use super::counter::Count;
+use super::discovery::Info;
+use super::object::{Failure, status};
+use super::operations::{Context, Moving, Operations, Stage};
+use super::providers::{Completion, Mover, Provider};
+use super::regions::{Region, Regions};
+use super::resources::Resources;
+use crate::error::{Error, ErrorKind, Result};
+use crate::fabric::slots::Slots;
+use crate::fabric::{
+    Event, Fabric, Limits, NicAtomics, Posted, Rank, Remote, Sleep, Transfer, Unconnected, memlock,
+};
+
+/// Buffer memory for each direction. Both together fit the common 8 MiB locked-memory limit.
+const BUFFER_BYTES: usize = 1 << 20;
+const FEWEST_BUFFERS: usize = 32;
+const MOST_TRANSFERS: usize = 64;
+/// A lone transfer up to this size is quicker through the adapter than through the target's CPU.
+const ADAPTER_SMALL: usize = 256;
+
+/// How many operations of each kind may be outstanding, so that neither lane starves the other.
+#[derive(Clone, Copy)]
+struct Quotas {
+    receives: usize,
+    sends: usize,
+    transfers: usize,
+}
+
+impl Quotas {
+    fn new(info: &Info, packet: usize) -> Self {
+        let (transmit, receive) = info.depths();
+        let buffers: usize = (BUFFER_BYTES / packet).max(FEWEST_BUFFERS);
+        let half: usize = (transmit / 2).max(1);
+        Self {
+            receives: buffers.min(receive).max(1),
+            sends: buffers.min(half),
+            transfers: MOST_TRANSFERS.min(half),
+        }
+    }
+}
+
+pub(super) struct Endpoint {
+    library: Library,
+    description: String,
+    name: Vec<u8>,
+    limits: Limits,
+    /// A write is done only once a read has followed it.
+    flushes: bool,
+    /// The provider's number for each PE.
+    routes: Vec<Option<fi_addr_t>>,
+    quotas: Quotas,
+    sends: usize,
+    transfers: usize,
+    /// Receive buffers and flushing reads that the provider had no room for yet.
+    unposted: Vec<u32>,
+    unflushed: Vec<Moving>,
+    /// Transfers that wait for the counter to catch up, and what it has been seen to count so far.
+    counting: Vec<*mut Context>,
+    accounted: Count,
+    /// A post was refused, and no descriptor tells when it would be taken.
+    refused: bool,
+    operations: Operations,
+    regions: Regions,
+    buffer_region: Option<Region>,
+    resources: Resources,
+    buffers: Slots,
+}
+
+// SAFETY: FI_THREAD_DOMAIN allows calls from any thread, one at a time, which `&mut self` ensures.
+unsafe impl Send for Endpoint {}
+
+impl Endpoint {
+    pub(super) fn open(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
+        let library: Library = info.library;
+        let packet: usize = provider.packet.min(info.endpoint().max_msg_size);
+        let quotas = Quotas::new(info, packet);
+        let total: usize = quotas.receives + quotas.sends + quotas.transfers;
+        let buffers = Slots::new(quotas.receives + quotas.sends, packet)?;
+        let operations = Operations::new(total)?;
+        let resources = Resources::open(info, provider, n_pes, total).map_err(|failure| {
+            if provider.rank < Rank::Sockets && lacks_locked_memory(failure) {
+                memlock::exhausted("queues and buffers", buffers.span().1, failure.explain(&library))
+            } else {
+                failure.explain(&library)
+            }
+        })?;
+        let counted_by: &str = resources.counter.as_ref().map_or("its queue", |counter| counter.describe());
+        let mut endpoint = Self {
+            library,
+            description: format!(
+                "ofi:{} on {} (libfabric {}, completing on {counted_by})",
+                provider.name,
+                info.device(),
+                library.version_text()
+            ),
+            name: resources.name().map_err(|failure| failure.explain(&library))?,
+            limits: limits(info, provider, &resources, packet),
+            flushes: provider.completion == Completion::QueueThenRead,
+            routes: Vec::new(),
+            quotas,
+            sends: 0,
+            transfers: 0,
+            unposted: Vec::new(),
+            unflushed: Vec::new(),
+            counting: Vec::new(),
+            accounted: Count::default(),
+            refused: false,
+            operations,
+            regions: Regions::new(info),
+            buffer_region: None,
+            resources,
+            buffers,
+        };
+        endpoint.start_receiving()?;
+        Ok(endpoint)
+    }
+
+    fn start_receiving(&mut self) -> Result<()> {
+        if self.regions.needs(FI_MR_LOCAL) {
+            let (start, bytes) = self.buffers.span();
+            let access: u64 = FI_SEND | FI_RECV | FI_READ | FI_WRITE;
+            // SAFETY: the buffers are dropped last.
+            let region = unsafe { self.regions.register(&self.resources, start, bytes, access) };
+            let explain = |failure: Failure| {
+                memlock::exhausted("packet buffers", bytes, failure.explain(&self.library))
+            };
+            self.buffer_region = Some(region.map_err(explain)?);
+        }
+        self.unposted = (0..self.quotas.receives).filter_map(|_| self.buffers.take()).collect();
+        // This also makes efa post its own buffers, which must precede the first packet.
+        let mut outcome: Result<()> = Ok(());
+        self.poll(&mut |event| {
+            if let Event::Failed { cause, .. } = event {
+                outcome = Err(cause);
+            }
+        });
+        outcome
+    }
+
+    fn buffer_descriptor(&self) -> *mut c_void {
+        self.buffer_region.as_ref().map_or(ptr::null_mut(), Region::descriptor)
+    }
+}
+
+/// Whether a failure is the kernel's refusal to pin more memory.
+fn lacks_locked_memory(failure: Failure) -> bool {
+    [FI_ENOMEM, FI_EPERM, FI_EAGAIN].map(status).contains(&failure.status)
+}
+
+fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize) -> Limits {
+    // SAFETY: these are the types of these options, and only EFA is asked for its own.
+    let (largest_message, largest_rma, in_adapter) = unsafe {
+        let native = |emulated| resources.option::<bool>(emulated) == Some(false);
+        let in_adapter: bool = match provider.mover {
+            Mover::Software => false,
+            Mover::Adapter => true,
+            Mover::EfaDevice => native(FI_OPT_EFA_EMULATED_READ) && native(FI_OPT_EFA_EMULATED_WRITE),
+        };
+        (
+            resources.option::<usize>(FI_OPT_MAX_MSG_SIZE),
+            resources.option::<usize>(FI_OPT_MAX_RMA_SIZE),
+            in_adapter,
+        )
+    };
+    let direct_from: usize = if info.has_rma() { provider.direct_from } else { usize::MAX };
+    Limits {
+        packet: largest_message.filter(|&bytes| bytes > 0).map_or(packet, |bytes| bytes.min(packet)),
+        direct_write_from: direct_from,
+        direct_read_from: direct_from,
+        direct_max: largest_rma.filter(|&bytes| bytes > 0).unwrap_or(info.endpoint().max_msg_size),
+        direct_small: if in_adapter && info.has_rma() { ADAPTER_SMALL } else { 0 },
+        pins_memory: info.needs(FI_MR_ALLOCATED | FI_MR_MMU_NOTIFY) || provider.rank < Rank::Sockets,
+        atomics: NicAtomics::None,
+    }
+}
+
+/// What a PE publishes before its name. Nodes may have different devices, so the least holds for all.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Abilities {
+    packet: u64,
+    direct_from: u64,
+    direct_max: u64,
+    direct_small: u64,
+}
+
+impl Unconnected for Endpoint {
+    fn address(&self) -> Vec<u8> {
+        let abilities = Abilities {
+            packet: self.limits.packet as u64,
+            direct_from: self.limits.direct_write_from as u64,
+            direct_max: self.limits.direct_max as u64,
+            direct_small: self.limits.direct_small as u64,
+        };
+        [bytemuck::bytes_of(&abilities), &self.name].concat()
+    }
+
+    /// An empty address stands for a PE that this endpoint does not serve. A stranger is not refused
+    /// here, since the provider accepts connections itself; its packets lack the token.
+    fn connect(
+        mut self: Box<Self>,
+        _pe: usize,
+        addresses: &[Vec<u8>],
+        _token: u64,
+    ) -> Result<Box<dyn Fabric>> {
+        for (pe, address) in addresses.iter().enumerate() {
+            let Some((abilities, name)) = address.split_at_checked(size_of::<Abilities>()) else {
+                self.routes.push(None);
+                continue;
+            };
+            let abilities: Abilities = bytemuck::pod_read_unaligned(abilities);
+            let limits: &mut Limits = &mut self.limits;
+            limits.packet = limits.packet.min(abilities.packet as usize);
+            limits.direct_write_from = limits.direct_write_from.max(abilities.direct_from as usize);
+            limits.direct_read_from = limits.direct_write_from;
+            limits.direct_max = limits.direct_max.min(abilities.direct_max as usize);
+            limits.direct_small = limits.direct_small.min(abilities.direct_small as usize);
+            let route: fi_addr_t = self.resources.insert(name).map_err(|failure| {
+                let cause: Error = failure.explain(&self.library);
+                let advice: &str = "TALLY_DEVICES can put all nodes on one network";
+                Error::new(
+                    ErrorKind::Fabric,
+                    format_args!("the address of PE {pe} is unusable ({cause}); {advice}"),
+                )
+            })?;
+            self.routes.push(Some(route));
+        }
+        Ok(self)
+    }
+}
+
+impl Fabric for Endpoint {
+    fn describe(&self) -> String {
+        self.description.clone()
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits.clone()
+    }
+
+    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+        self.post_send(pe, packet)
+    }
+
+    unsafe fn write(&mut self, transfer: Transfer) -> Posted {
+        // SAFETY: the caller's promise.
+        unsafe { self.start_transfer(transfer, Stage::Write) }
+    }
+
+    unsafe fn read(&mut self, transfer: Transfer) -> Posted {
+        // SAFETY: the caller's promise.
+        unsafe { self.start_transfer(transfer, Stage::Read) }
+    }
+
+    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+        // SAFETY: the caller's promise.
+        unsafe { self.regions.expose(&self.resources, start, bytes) }
+            .map_err(|failure| memlock::exhausted("symmetric memory", bytes, failure.explain(&self.library)))
+    }
+
+    fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
+        self.complete(events);
+    }
+
+    fn is_sending(&self) -> bool {
+        self.sends > 0
+    }
+
+    fn prepare_sleep(&mut self) -> Sleep {
+        let unannounced: bool = std::mem::take(&mut self.refused)
+            || !(self.unposted.is_empty() && self.unflushed.is_empty() && self.counting.is_empty());
+        match self.resources.wake_up {
+            Some(descriptor) if !unannounced => {
+                if self.resources.may_sleep() {
+                    Sleep::Until(descriptor)
+                } else {
+                    Sleep::No
+                }
+            }
+            _ => Sleep::Briefly,
+        }
+    }
+}
+
+impl Drop for Endpoint {
+    fn drop(&mut self) {
+        // Posted receives use their region until the endpoint closes, but a region that is bound to
+        // the endpoint must close first.
+        if !self.regions.needs(FI_MR_ENDPOINT) {
+            self.resources.close_endpoint();
+        }
+        self.operations.abandon();
+        self.regions.close_exposed();
+    }
+}

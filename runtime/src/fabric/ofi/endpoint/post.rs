@@ -1,0 +1,193 @@
+//! Hands receives, sends, writes and reads to the provider.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use tally_libfabric_sys::*;
+
+use super::{Endpoint, lacks_locked_memory};
+use crate::error::{Error, ErrorKind};
+use crate::fabric::ofi::object::{Failure, call, status};
+use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
+use crate::fabric::ofi::regions::Region;
+use crate::fabric::{Posted, Transfer, memlock};
+
+impl Endpoint {
+    pub(super) fn post_receive(&mut self, buffer: u32) -> Posted {
+        let context: *mut Context = self.operations.start(Operation::Receive { buffer });
+        let (start, descriptor) = (self.buffers.address(buffer).cast(), self.buffer_descriptor());
+        // SAFETY: the buffer and the context are the provider's until the operation ends.
+        let status: isize = unsafe {
+            call!(self.resources.endpoint().raw() => msg.recv(start, self.limits.packet, descriptor, FI_ADDR_UNSPEC, context.cast()))
+        };
+        if status != 0 {
+            self.operations.finish(context);
+        }
+        self.answer("fi_recv", status)
+    }
+
+    pub(super) fn post_send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+        assert!(packet.len() <= self.limits.packet, "a packet of {} bytes exceeds the limit", packet.len());
+        let Some(route) = self.routes[pe] else { return no_route(pe) };
+        let Some(buffer) = self.buffers.take() else { return Posted::Busy };
+        let start: *mut u8 = self.buffers.address(buffer);
+        let context: *mut Context = self.operations.start(Operation::Send { pe, buffer });
+        // SAFETY: the packet fits the buffer, which with the context is the provider's until the end.
+        let status: isize = unsafe {
+            ptr::copy_nonoverlapping(packet.as_ptr(), start, packet.len());
+            (*context).local = iovec { iov_base: start.cast(), iov_len: packet.len() };
+            (*context).descriptor = self.buffer_descriptor();
+            let message = fi_msg {
+                msg_iov: &raw const (*context).local,
+                desc: &raw mut (*context).descriptor,
+                iov_count: 1,
+                addr: route,
+                context: context.cast(),
+                data: 0,
+            };
+            // With no completion level, which on tcp would cost an acknowledgement of its own.
+            call!(self.resources.endpoint().raw() => msg.sendmsg(&message, FI_COMPLETION))
+        };
+        if status == 0 {
+            self.sends += 1;
+        } else {
+            self.operations.finish(context);
+            self.buffers.give_back(buffer);
+        }
+        self.answer("fi_sendmsg", status)
+    }
+
+    /// # Safety
+    /// As for `Fabric::write` or `Fabric::read`.
+    pub(super) unsafe fn start_transfer(&mut self, transfer: Transfer, stage: Stage) -> Posted {
+        if self.transfers == self.quotas.transfers {
+            return Posted::Busy;
+        }
+        let Transfer { local, bytes, .. } = transfer;
+        let mut moving = Moving { transfer, stage, bounce: None, region: None };
+        let unregistered: bool =
+            self.regions.needs(FI_MR_LOCAL) && self.regions.covering(local, bytes).is_none();
+        let small_write: bool = stage == Stage::Write && bytes <= self.limits.direct_small;
+        if small_write || (unregistered && bytes <= self.limits.packet) {
+            let Some(buffer) = self.buffers.take() else { return Posted::Busy };
+            moving.bounce = Some(buffer);
+            if stage == Stage::Write {
+                // SAFETY: the source is valid, and fits the buffer.
+                unsafe { ptr::copy_nonoverlapping(local, self.buffers.address(buffer), bytes) };
+            }
+        } else if unregistered {
+            // A source gets no right to be written, so read-only memory can be registered.
+            let access: u64 = if stage == Stage::Write { FI_WRITE } else { FI_READ };
+            // SAFETY: the region is closed before the ticket goes back.
+            match unsafe { self.regions.register(&self.resources, local, bytes, access) } {
+                Ok(region) => moving.region = Some(region),
+                Err(failure) => return self.unregistrable(failure, bytes),
+            }
+        }
+        // SAFETY: the caller's promise.
+        match unsafe { self.post_transfer(moving) } {
+            Ok(()) => {
+                self.transfers += 1;
+                Posted::Yes
+            }
+            Err((refusal, moving)) => {
+                self.release(moving);
+                refusal
+            }
+        }
+    }
+
+    #[cold]
+    fn unregistrable(&self, failure: Failure, bytes: usize) -> Posted {
+        if lacks_locked_memory(failure) {
+            // Those in flight will give locked memory back.
+            if self.transfers > 0 {
+                return Posted::Busy;
+            }
+            memlock::warn_of_fallback(&memlock::exhausted(
+                "a transfer",
+                bytes,
+                failure.explain(&self.library),
+            ));
+        }
+        Posted::Declined
+    }
+
+    /// Posts the transfer's present stage, or gives it back with the reason.
+    ///
+    /// # Safety
+    /// The transfer's local bytes, unless it has a bounce buffer, are valid until it ends.
+    pub(super) unsafe fn post_transfer(&mut self, moving: Moving) -> Result<(), (Posted, Moving)> {
+        let (Transfer { pe, local, bytes, remote, .. }, stage) = (moving.transfer, moving.stage);
+        let Some(route) = self.routes[pe] else { return Err((no_route(pe), moving)) };
+        let (start, descriptor): (*mut u8, *mut c_void) = match moving.bounce {
+            Some(buffer) => (self.buffers.address(buffer), self.buffer_descriptor()),
+            None => {
+                let region: Option<&Region> =
+                    moving.region.as_ref().or_else(|| self.regions.covering(local, bytes));
+                (local, region.map_or(ptr::null_mut(), Region::descriptor))
+            }
+        };
+        let length: usize = if stage == Stage::Flush { bytes.min(1) } else { bytes };
+        let counted: bool = self.resources.counter.is_some();
+        let flags: u64 = if counted { 0 } else { FI_COMPLETION };
+        let context: *mut Context = self.operations.start(Operation::Transfer(moving));
+        let endpoint: *mut fid_ep = self.resources.endpoint().raw();
+        // SAFETY: the context is the provider's until the operation ends; the rest is the caller's promise.
+        let (call, status) = unsafe {
+            (*context).local = iovec { iov_base: start.cast(), iov_len: length };
+            (*context).descriptor = descriptor;
+            (*context).remote =
+                fi_rma_iov { addr: remote.address + (bytes - length) as u64, len: length, key: remote.key };
+            let message = fi_msg_rma {
+                msg_iov: &raw const (*context).local,
+                desc: &raw mut (*context).descriptor,
+                iov_count: 1,
+                addr: route,
+                rma_iov: &raw const (*context).remote,
+                rma_iov_count: 1,
+                context: context.cast(),
+                data: 0,
+            };
+            match stage {
+                Stage::Write => {
+                    ("fi_writemsg", call!(endpoint => rma.writemsg(&message, flags | FI_DELIVERY_COMPLETE)))
+                }
+                Stage::Flush | Stage::Read => ("fi_readmsg", call!(endpoint => rma.readmsg(&message, flags))),
+            }
+        };
+        if status != 0 {
+            let Some(Operation::Transfer(moving)) = self.operations.finish(context) else {
+                unreachable!("just started")
+            };
+            return Err((self.answer(call, status), moving));
+        }
+        if counted {
+            self.counting.push(context);
+        }
+        Ok(())
+    }
+
+    /// Gives back what a transfer borrowed.
+    pub(super) fn release(&mut self, moving: Moving) {
+        if let Some(buffer) = moving.bounce {
+            self.buffers.give_back(buffer);
+        }
+    }
+
+    fn answer(&mut self, call: &'static str, result: isize) -> Posted {
+        if result == 0 {
+            Posted::Yes
+        } else if result == status(FI_EAGAIN) {
+            self.refused = true;
+            Posted::Busy
+        } else {
+            Posted::Failed(Failure { call, status: result }.explain(&self.library))
+        }
+    }
+}
+
+#[cold]
+fn no_route(pe: usize) -> Posted {
+    Posted::Failed(Error::new(ErrorKind::Fabric, format_args!("this fabric does not reach PE {pe}")))
+}

@@ -1,0 +1,78 @@
+//! The libfabric back end: one reliable-datagram endpoint per PE, on any provider.
+
+mod counter;
+mod discovery;
+mod endpoint;
+mod environment;
+mod object;
+mod operations;
+mod providers;
+mod regions;
+mod resources;
+
+use std::path::Path;
+
+use tally_libfabric_sys::Library;
+
+use super::{Candidate, Opener, Rank};
+use crate::settings::Settings;
+use discovery::Info;
+use endpoint::Endpoint;
+pub(super) use environment::ProviderDefaults;
+use providers::Provider;
+
+/// The devices of every provider between nodes, or of those that answer to the `wanted` name.
+pub(super) fn candidates(settings: &Settings, wanted: Option<&str>) -> Vec<Candidate> {
+    let mut providers: Vec<Provider> = providers::between_nodes().into();
+    if let Some(name) = wanted {
+        providers.retain(|provider| provider.answers_to(name));
+        if providers.is_empty() {
+            providers.push(Provider::unlisted(name));
+        }
+    }
+    survey(settings, &providers)
+}
+
+/// The provider that joins the PEs of one node.
+pub(super) fn local_candidates(settings: &Settings) -> Vec<Candidate> {
+    survey(settings, &[providers::within_node()])
+}
+
+fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
+    let library: Library = match Library::load(settings.libfabric.as_deref().unwrap_or("libfabric.so.1")) {
+        Ok(library) => library,
+        Err(cause) => {
+            let reason =
+                format!("cannot load libfabric ({cause}); install it, or name it in TALLY_LIBFABRIC");
+            return vec![Candidate::absent("ofi", Rank::Sockets, reason)];
+        }
+    };
+    let of_provider = |provider: &Provider| -> Vec<Candidate> {
+        let fabric = format!("ofi:{}", provider.name);
+        match discovery::devices(library, provider) {
+            Ok(devices) => {
+                devices.into_iter().map(|info| candidate(fabric.clone(), provider.clone(), info)).collect()
+            }
+            Err(reason) => vec![Candidate::absent(&fabric, provider.rank, reason)],
+        }
+    };
+    providers.iter().flat_map(of_provider).collect()
+}
+
+fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
+    let (rank, device) = (provider.rank, info.device());
+    let sysfs = info.sysfs().or_else(|| {
+        Some(Path::new("/sys/class/net").join(&device).join("device")).filter(|path| path.exists())
+    });
+    // The variable of the provider that net stands in for holds for net too.
+    let tcp_interface: Option<String> =
+        std::env::var("FI_TCP_IFACE").ok().filter(|name| provider.family == "tcp" && !name.is_empty());
+    let opener: Result<Opener, String> = if let Some(defect) = info.defect() {
+        Err(defect.to_owned())
+    } else if tcp_interface.is_some_and(|name| name != device) {
+        Err("FI_TCP_IFACE names another".to_owned())
+    } else {
+        Ok(Box::new(move |n_pes| Ok(Box::new(Endpoint::open(&info, &provider, n_pes)?))))
+    };
+    Candidate { fabric, rank, device, sysfs, opener }
+}

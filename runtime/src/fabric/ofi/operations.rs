@@ -1,0 +1,76 @@
+//! The operations that the provider holds, each known by the address of its context.
+
+use std::ffi::c_void;
+
+use tally_libfabric_sys::{fi_rma_iov, iovec};
+
+use super::regions::Region;
+use crate::error::Result;
+use crate::fabric::Transfer;
+use crate::fabric::slots::Slots;
+
+/// What a provider may use until the operation ends (`FI_CONTEXT2` and `FI_ASYNC_IOV`).
+#[repr(C)]
+pub(super) struct Context {
+    scratch: [usize; 8],
+    pub local: iovec,
+    pub descriptor: *mut c_void,
+    pub remote: fi_rma_iov,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Write,
+    /// The read that proves a write to be in the target's memory.
+    Flush,
+    Read,
+}
+
+/// A write or a read, with what it borrowed.
+pub(super) struct Moving {
+    pub transfer: Transfer,
+    pub stage: Stage,
+    /// The buffer that stands in for the user's.
+    pub bounce: Option<u32>,
+    /// The user's buffer, registered for this transfer alone.
+    pub region: Option<Region>,
+}
+
+pub(super) enum Operation {
+    Receive { buffer: u32 },
+    Send { pe: usize, buffer: u32 },
+    Transfer(Moving),
+}
+
+pub(super) struct Operations {
+    contexts: Slots,
+    table: Box<[Option<Operation>]>,
+}
+
+const CONTEXT_BYTES: usize = size_of::<Context>().next_power_of_two();
+
+impl Operations {
+    pub(super) fn new(count: usize) -> Result<Self> {
+        Ok(Self { contexts: Slots::new(count, CONTEXT_BYTES)?, table: (0..count).map(|_| None).collect() })
+    }
+
+    /// The endpoint's quotas add up to the count, so there is always room.
+    pub(super) fn start(&mut self, operation: Operation) -> *mut Context {
+        let index: u32 = self.contexts.take().expect("a context for each operation within the quotas");
+        self.table[index as usize] = Some(operation);
+        self.contexts.address(index).cast()
+    }
+
+    /// Ends the operation with this context, if there is one: an error may name none.
+    pub(super) fn finish(&mut self, context: *mut Context) -> Option<Operation> {
+        let index: usize = context.addr().wrapping_sub(self.contexts.span().0.addr()) / CONTEXT_BYTES;
+        let operation: Operation = self.table.get_mut(index)?.take()?;
+        self.contexts.give_back(index as u32);
+        Some(operation)
+    }
+
+    /// Forgets every operation, which closes the regions that they hold.
+    pub(super) fn abandon(&mut self) {
+        self.table.fill_with(|| None);
+    }
+}

@@ -1,0 +1,129 @@
+//! The one table of libfabric providers and their quirks. Sources are libfabric's manual pages and
+//! files; "measured" means over loopback, on versions 1.17 and 2.6.
+
+use std::borrow::Cow;
+
+use crate::fabric::Rank;
+
+const KIB: usize = 1024;
+
+/// How the provider tells that a write or a read has finished.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Completion {
+    /// An entry in the completion queue.
+    Queue,
+    /// An entry, but a write's proves only that the far adapter has it: a read must follow.
+    QueueThenRead,
+    /// Its counter, which we read and fold into ours.
+    Counter,
+    /// It adds straight to our counter (`FI_PEER`), in 1.19 and later; before that, as `Counter`.
+    PeerCounter,
+}
+
+/// Who moves the bytes of a write or a read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mover {
+    /// The target's CPU, or an adapter at a cost that only bulk data repays.
+    Software,
+    Adapter,
+    /// Either, by the generation of the EFA device; the endpoint tells.
+    EfaDevice,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Provider {
+    /// What follows `ofi:` in `TALLY_FABRIC`.
+    pub name: Cow<'static, str>,
+    /// A second name that selects it, shared by providers that stand in for each other.
+    pub family: &'static str,
+    /// libfabric's names for the provider and, where it has several, the fabric.
+    pub provider_name: Cow<'static, str>,
+    pub fabric_name: Option<&'static str>,
+    pub rank: Rank,
+    pub completion: Completion,
+    pub mover: Mover,
+    /// The largest message that goes out without a rendezvous.
+    pub packet: usize,
+    /// Where writes and reads start to beat packets.
+    pub direct_from: usize,
+    /// The queue's descriptor wakes a sleeper for all the work that needs polling.
+    pub wakes: bool,
+}
+
+impl Provider {
+    fn new(name: &'static str, rank: Rank, completion: Completion) -> Self {
+        Self {
+            name: Cow::Borrowed(name),
+            family: name,
+            provider_name: Cow::Borrowed(name),
+            fabric_name: None,
+            rank,
+            completion,
+            mover: Mover::Software,
+            packet: 8 * KIB,
+            direct_from: 8 * KIB,
+            wakes: false,
+        }
+    }
+
+    /// A provider that is not in the table, and so is trusted with the least.
+    pub(super) fn unlisted(name: &str) -> Self {
+        let name: Cow<'static, str> = Cow::Owned(name.to_owned());
+        Self {
+            name: name.clone(),
+            provider_name: name,
+            ..Self::new("", Rank::OnRequest, Completion::QueueThenRead)
+        }
+    }
+
+    pub(super) fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.family == name
+    }
+}
+
+/// A row, with the fields in which it differs from the usual.
+macro_rules! row {
+    ($name:literal, $rank:ident, $completion:ident $(, $field:ident: $value:expr)*) => {
+        Provider { $($field: $value,)* ..Provider::new($name, Rank::$rank, Completion::$completion) }
+    };
+}
+
+/// The providers between nodes, best first.
+///
+/// Every write asks for `FI_DELIVERY_COMPLETE` itself, and nothing is injected: tcp and net count
+/// other writes before they arrive (measured), and efa 2.6 loses count of injected ones (libfabric
+/// pull request 12656). No order and no atomics are asked for, since the net peer makes its own.
+pub(super) fn between_nodes() -> [Provider; 9] {
+    [
+        // fi_efa(7): orders no RMA, has no wait object, and emulates RMA on the older devices. Its
+        // counters have miscounted in several releases (pull requests 9111, 9199 and 12656).
+        row!("efa", Vendor, Queue, fabric_name: Some("efa"), mover: Mover::EfaDevice),
+        // efa_fabric_comparison.md: needs FI_CONTEXT2 and FI_MR_LOCAL, sends one MTU at most, has RMA
+        // only where the device has, and drops a sender that the target's address vector lacks.
+        row!("efa-direct", Vendor, Queue,
+            provider_name: Cow::Borrowed("efa"), fabric_name: Some("efa-direct"), mover: Mover::Adapter),
+        // fi_cxi(7): regions are bound to the endpoint; RMA is counted in hardware.
+        row!("cxi", Vendor, Counter, mover: Mover::Adapter),
+        // fi_opx(7): needs FI_CONTEXT2, and one FI_OPX_UUID for the job.
+        row!("opx", Vendor, Counter),
+        // rxm accepts FI_DELIVERY_COMPLETE, but verbs completes a write once it is transmitted
+        // (verbs_info.c; Chapel pull request 15017). fi_rxm(7): queues are sized by FI_UNIVERSE_SIZE.
+        row!("verbs;ofi_rxm", LayeredVerbs, QueueThenRead, family: "verbs"),
+        // fi_psm3(7): needs no local registration, and one FI_PSM3_UUID for the job. It also offers
+        // itself on any InfiniBand or Ethernet adapter, so it must not outrank their own fabrics.
+        row!("psm3", LayeredVerbs, Counter),
+        // The native endpoint of 1.18 and later: one send per packet and one epoll_wait per poll.
+        // accepts FI_PEER but never calls back, and reading its counter is a system call (measured).
+        row!("tcp", Sockets, Queue, packet: 64 * KIB, direct_from: 32 * KIB, wakes: true),
+        // The same code under its name in 1.17.
+        row!("net", Sockets, Queue, family: "tcp", packet: 64 * KIB, direct_from: 32 * KIB, wakes: true),
+        // What 1.17 gives for "tcp". It honours FI_PEER (measured); fi_rxm(7) gives the eager limit.
+        row!("tcp;ofi_rxm", Sockets, PeerCounter, family: "tcp", packet: 16 * KIB, direct_from: 16 * KIB),
+    ]
+}
+
+/// The provider within a node. It honours `FI_PEER` (measured) and injects 4 KiB (smr_attr.c).
+
+pub(super) fn within_node() -> Provider {
+    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, direct_from: 4 * KIB)
+}

@@ -1,0 +1,131 @@
+//! Registered memory, by the rules of the provider's `mr_mode`.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::hash::{BuildHasher, RandomState};
+use std::ptr;
+
+use rustix::mm::{Advice, madvise};
+use tally_libfabric_sys::*;
+
+use super::discovery::Info;
+use super::object::{Failure, Object, call, check};
+use super::resources::Resources;
+use crate::fabric::Remote;
+
+pub(super) struct Region(Object<fid_mr>);
+
+impl Region {
+    pub(super) fn descriptor(&self) -> *mut c_void {
+        // SAFETY: the region is open.
+        unsafe { (*self.0.raw()).mem_desc }
+    }
+}
+
+/// Registers memory, and keeps the ranges that other PEs may reach. Nothing else is kept beyond the
+/// transfer that needs it, so no registration can outlast the user's buffer.
+pub(super) struct Regions {
+    mode: u32,
+    key_mask: u64,
+    /// Keys that we choose are random, so that a stranger who reaches the port cannot guess them.
+    next_key: u64,
+    /// By first address, with the length.
+    exposed: BTreeMap<(usize, usize), Region>,
+}
+
+impl Regions {
+    pub(super) fn new(info: &Info) -> Self {
+        let key_bytes: u32 = info.domain().mr_key_size.clamp(1, 8) as u32;
+        Self {
+            mode: info.domain().mr_mode as u32,
+            // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
+            key_mask: u64::MAX >> (65 - 8 * key_bytes),
+            next_key: RandomState::new().hash_one(0),
+            exposed: BTreeMap::new(),
+        }
+    }
+
+    pub(super) fn needs(&self, mode: u32) -> bool {
+        self.mode & mode != 0
+    }
+
+    /// # Safety
+    /// The range stays mapped while the region lives.
+    pub(super) unsafe fn register(
+        &mut self,
+        resources: &Resources,
+        start: *mut u8,
+        bytes: usize,
+        access: u64,
+    ) -> Result<Region, Failure> {
+        self.next_key = self.next_key.wrapping_add(1);
+        let key: u64 = self.next_key & self.key_mask;
+        let domain: *mut fid_domain = resources.domain.raw();
+        // SAFETY: the domain is open; the rest is the caller's promise.
+        let region: Object<fid_mr> = unsafe {
+            Object::open(
+                "fi_mr_reg",
+                |new| call!(domain => mr.reg(start.cast(), bytes, access, 0, key, 0, new, ptr::null_mut())),
+            )
+        }?;
+        if self.needs(FI_MR_ENDPOINT) {
+            region.bind("fi_mr_bind", resources.endpoint(), 0)?;
+            // SAFETY: the command takes no argument.
+            check("fi_mr_enable", unsafe { region.control::<c_void>(FI_ENABLE, ptr::null_mut()) })?;
+        }
+        if self.needs(FI_MR_MMU_NOTIFY) {
+            back_and_refresh(&region, start, bytes, access)?;
+        }
+        Ok(Region(region))
+    }
+
+    /// # Safety
+    /// The range stays mapped until `close_exposed`.
+    pub(super) unsafe fn expose(
+        &mut self,
+        resources: &Resources,
+        start: *mut u8,
+        bytes: usize,
+    ) -> Result<Remote, Failure> {
+        let range: (usize, usize) = (start.addr(), bytes);
+        if !self.exposed.contains_key(&range) {
+            let access: u64 = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+            // SAFETY: the caller's promise.
+            let region: Region = unsafe { self.register(resources, start, bytes, access) }?;
+            self.exposed.insert(range, region);
+        }
+        // SAFETY: the region is open and enabled.
+        let key: u64 = unsafe { (*self.exposed[&range].0.raw()).key };
+        Ok(Remote { address: if self.needs(FI_MR_VIRT_ADDR) { start.addr() as u64 } else { 0 }, key })
+    }
+
+    /// The exposed region that holds all of these bytes.
+    pub(super) fn covering(&self, start: *mut u8, bytes: usize) -> Option<&Region> {
+        let (&(first, length), region) = self.exposed.range(..=(start.addr(), usize::MAX)).next_back()?;
+        (start.addr() + bytes <= first + length).then_some(region)
+    }
+
+    pub(super) fn close_exposed(&mut self) {
+        self.exposed.clear();
+    }
+}
+
+/// Such a provider sees only the pages that back a region when it is refreshed.
+fn back_and_refresh(
+    region: &Object<fid_mr>,
+    start: *mut u8,
+    bytes: usize,
+    access: u64,
+) -> Result<(), Failure> {
+    let written: bool = access & (FI_READ | FI_RECV | FI_REMOTE_WRITE) != 0;
+    let advice: Advice = if written { Advice::LinuxPopulateWrite } else { Advice::LinuxPopulateRead };
+    let lead: usize = start.addr() % rustix::param::page_size();
+    // SAFETY: populating changes no byte.
+    let populated = unsafe { madvise(start.wrapping_sub(lead).cast(), lead + bytes, advice) };
+    check("madvise", populated.map_or_else(|errno| -errno.raw_os_error() as isize, |()| 0))?;
+    let pages = iovec { iov_base: start.cast(), iov_len: bytes };
+    let mut change =
+        fi_mr_modify { flags: 0, attr: fi_mr_attr { mr_iov: &pages, iov_count: 1, ..Default::default() } };
+    // SAFETY: the command takes an `fi_mr_modify`.
+    check("fi_mr_refresh", unsafe { region.control(FI_REFRESH, &raw mut change) })
+}

@@ -1,0 +1,173 @@
+//! The libfabric objects behind one endpoint, opened in order and closed in reverse.
+
+use std::ffi::{c_int, c_void};
+use std::os::fd::RawFd;
+use std::ptr;
+
+use tally_libfabric_sys::*;
+
+use super::counter::Counter;
+use super::discovery::Info;
+use super::object::{Failure, Object, call, check, status};
+use super::providers::{Completion, Mover, Provider};
+
+/// Fields are dropped, and so closed, in this order.
+pub(super) struct Resources {
+    /// Gone only during teardown, where regions may have to outlive it.
+    endpoint: Option<Object<fid_ep>>,
+    pub counter: Option<Counter>,
+    pub queue: Object<fid_cq>,
+    addresses: Object<fid_av>,
+    pub domain: Object<fid_domain>,
+    fabric: Object<fid_fabric>,
+    /// Belongs to the queue.
+    pub wake_up: Option<RawFd>,
+}
+
+impl Resources {
+    /// `operations` is the most that are ever outstanding, so the queue cannot overrun.
+    pub(super) fn open(
+        info: &Info,
+        provider: &Provider,
+        n_pes: usize,
+        operations: usize,
+    ) -> Result<Self, Failure> {
+        let nothing: *mut c_void = ptr::null_mut();
+        let mut table = fi_av_attr { type_: FI_AV_TABLE, count: n_pes, ..Default::default() };
+        // SAFETY: each call gets the open object that it belongs to, and attributes that outlive it.
+        let (fabric, domain, addresses) = unsafe {
+            let fabric: Object<fid_fabric> = Object::open("fi_fabric", |new| {
+                (info.library.fabric)(info.get().fabric_attr, new, nothing) as isize
+            })?;
+            let domain: Object<fid_domain> =
+                Object::open("fi_domain", |new| call!(fabric.raw() => ops.domain(info.raw(), new, nothing)))?;
+            let addresses: Object<fid_av> = Object::open(
+                "fi_av_open",
+                |new| call!(domain.raw() => ops.av_open(&mut table, new, nothing)),
+            )?;
+            (fabric, domain, addresses)
+        };
+        let (queue, wake_up) = open_queue(&domain, operations, provider.wakes)?;
+        let counter: Option<Counter> = open_counter(info, provider, &domain);
+        // SAFETY: as above.
+        let endpoint: Object<fid_ep> = unsafe {
+            Object::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
+        }?;
+        let resources = Self { endpoint: Some(endpoint), counter, queue, addresses, domain, fabric, wake_up };
+        resources.enable(provider)?;
+        Ok(resources)
+    }
+
+    fn enable(&self, provider: &Provider) -> Result<(), Failure> {
+        let endpoint: &Object<fid_ep> = self.endpoint();
+        if provider.mover == Mover::EfaDevice {
+            // Libraries that lack the option obey FI_EFA_ENABLE_SHM_TRANSFER instead.
+            let permitted: *const c_void = ptr::from_ref(&false).cast();
+            // SAFETY: the option is a `bool`.
+            unsafe {
+                call!(endpoint.raw() => ops.setopt(FI_OPT_ENDPOINT as c_int, FI_OPT_SHARED_MEMORY_PERMITTED, permitted, 1))
+            };
+        }
+        endpoint.bind("fi_ep_bind", &self.addresses, 0)?;
+        if let Some(counter) = &self.counter {
+            endpoint.bind("fi_ep_bind", &counter.object, FI_WRITE | FI_READ)?;
+            endpoint.bind("fi_ep_bind", &self.queue, FI_SEND | FI_SELECTIVE_COMPLETION)?;
+            endpoint.bind("fi_ep_bind", &self.queue, FI_RECV)?;
+        } else {
+            endpoint.bind("fi_ep_bind", &self.queue, FI_SEND | FI_RECV)?;
+        }
+        // SAFETY: the command takes no argument.
+        check("fi_enable", unsafe { endpoint.control::<c_void>(FI_ENABLE, ptr::null_mut()) })
+    }
+
+    pub(super) fn endpoint(&self) -> &Object<fid_ep> {
+        self.endpoint.as_ref().expect("the endpoint is open until teardown")
+    }
+
+    pub(super) fn close_endpoint(&mut self) {
+        self.endpoint = None;
+    }
+
+    /// An option of the endpoint, if the provider knows it.
+    ///
+    /// # Safety
+    /// The option's type is `T`.
+    pub(super) unsafe fn option<T: Default>(&self, name: c_int) -> Option<T> {
+        let (mut value, mut bytes) = (T::default(), size_of::<T>());
+        let place: *mut c_void = ptr::from_mut(&mut value).cast();
+        // SAFETY: the caller's promise.
+        let status: isize = unsafe {
+            call!(self.endpoint().raw() => ops.getopt(FI_OPT_ENDPOINT as c_int, name, place, &mut bytes))
+        };
+        (status == 0).then_some(value)
+    }
+
+    pub(super) fn name(&self) -> Result<Vec<u8>, Failure> {
+        let mut name: Vec<u8> = vec![0; FI_PATH_MAX as usize];
+        let mut bytes: usize = name.len();
+        // SAFETY: the buffer has that many bytes.
+        check("fi_getname", unsafe {
+            call!(self.endpoint().raw() => cm.getname(name.as_mut_ptr().cast(), &mut bytes))
+        })?;
+        name.truncate(bytes);
+        Ok(name)
+    }
+
+    /// Enters another endpoint's name, in the format of our own, into the address vector.
+    pub(super) fn insert(&self, name: &[u8]) -> Result<fi_addr_t, Failure> {
+        // Aligned for any format, and terminated for those that are text.
+        let mut padded = [0u64; FI_PATH_MAX as usize / 8 + 1];
+        bytemuck::bytes_of_mut(&mut padded).iter_mut().zip(name).for_each(|(to, from)| *to = *from);
+        let mut route: fi_addr_t = FI_ADDR_UNSPEC;
+        // SAFETY: one name and one result.
+        let inserted: isize = unsafe {
+            call!(self.addresses.raw() => ops.insert(padded.as_ptr().cast(), 1, &mut route, 0, ptr::null_mut()))
+        };
+        check("fi_av_insert", if inserted == 0 { status(FI_EADDRNOTAVAIL) } else { inserted })?;
+        Ok(route)
+    }
+
+    /// Arms `wake_up`; false if there is work already.
+    pub(super) fn may_sleep(&self) -> bool {
+        let mut queue: *mut fid = self.queue.fid();
+        // SAFETY: one open queue.
+        unsafe { call!(self.fabric.raw() => ops.trywait(&mut queue, 1)) == 0 }
+    }
+}
+
+/// A queue with a wake-up descriptor if that is wanted and the provider agrees.
+fn open_queue(
+    domain: &Object<fid_domain>,
+    size: usize,
+    wakes: bool,
+) -> Result<(Object<fid_cq>, Option<RawFd>), Failure> {
+    let open = |wait_obj: fi_wait_obj| {
+        let mut attributes = fi_cq_attr { size, format: FI_CQ_FORMAT_MSG, wait_obj, ..Default::default() };
+        // SAFETY: the domain is open.
+        unsafe {
+            Object::open(
+                "fi_cq_open",
+                |new| call!(domain.raw() => ops.cq_open(&mut attributes, new, ptr::null_mut())),
+            )
+        }
+    };
+    let mut descriptor: RawFd = -1;
+    if wakes
+        && let Ok(queue) = open(FI_WAIT_FD)
+        // SAFETY: this kind of wait object is an `int`.
+        && unsafe { queue.control(FI_GETWAIT, &raw mut descriptor) } == 0
+    {
+        return Ok((queue, Some(descriptor)));
+    }
+    Ok((open(FI_WAIT_NONE)?, None))
+}
+
+/// The best counter that the provider grants. Without one, the queue tells of every transfer.
+fn open_counter(info: &Info, provider: &Provider, domain: &Object<fid_domain>) -> Option<Counter> {
+    if !matches!(provider.completion, Completion::Counter | Completion::PeerCounter) {
+        return None;
+    }
+    let as_peer: bool =
+        provider.completion == Completion::PeerCounter && info.library.version >= version(1, 19);
+    as_peer.then(|| Counter::open(domain, true).ok()).flatten().or_else(|| Counter::open(domain, false).ok())
+}
