@@ -1,0 +1,144 @@
+//! A fabric driven directly, with no net peer above it.
+
+use std::time::{Duration, Instant};
+
+use tally::raw::bootstrap::Exchange;
+use tally::raw::error::fatal;
+use tally::raw::fabric::{self, Event, Fabric, Posted, Remote, Sleep, Transfer};
+use tally::raw::settings::Settings;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Write,
+    Read,
+}
+
+pub struct Rig<'a> {
+    pub exchange: &'a Exchange,
+    pub fabric: Box<dyn Fabric>,
+    pub packets: Vec<Vec<u8>>,
+    pub done: Vec<u32>,
+    pub failed: Vec<(Option<usize>, Option<u32>)>,
+    arrivals: usize,
+    barriers: usize,
+}
+
+impl<'a> Rig<'a> {
+    pub fn open(settings: &Settings, exchange: &'a Exchange) -> Self {
+        let open = if settings.local_ofi { fabric::open_local } else { fabric::open };
+        let fabric: Box<dyn Fabric> = open(settings, exchange).unwrap_or_else(|cause| fatal("open", cause));
+        Self {
+            exchange,
+            fabric,
+            packets: Vec::new(),
+            done: Vec::new(),
+            failed: Vec::new(),
+            arrivals: 0,
+            barriers: 0,
+        }
+    }
+
+    pub fn next_pe(&self) -> usize {
+        (self.exchange.pe() + 1) % self.exchange.n_pes()
+    }
+
+    pub fn poll(&mut self) {
+        self.fabric.poll(&mut |event| match event {
+            Event::Packet([_]) => self.arrivals += 1,
+            Event::Packet(packet) => self.packets.push(packet.to_vec()),
+            Event::Done { ticket } => self.done.push(ticket),
+            Event::Failed { pe, ticket, cause } => {
+                eprintln!("failed: {cause}");
+                self.failed.push((pe, ticket));
+            }
+        });
+    }
+
+    /// Sleeps between polls as the fabric allows, so a missed wake-up ends in a panic.
+    pub fn until(&mut self, what: &str, mut ready: impl FnMut(&mut Self) -> bool) {
+        let started = Instant::now();
+        loop {
+            self.poll();
+            if ready(self) {
+                return;
+            }
+            match self.fabric.prepare_sleep() {
+                Sleep::No => (),
+                Sleep::Briefly => std::thread::sleep(Duration::from_micros(20)),
+                Sleep::Until(fd) => {
+                    let mut watched = libc::pollfd { fd, events: libc::POLLIN, revents: 0 };
+                    // SAFETY: one entry.
+                    unsafe { libc::poll(&mut watched, 1, PATIENCE.as_millis() as i32) };
+                }
+            }
+            assert!(started.elapsed() < PATIENCE, "PE {} waited in vain for {what}", self.exchange.pe());
+        }
+    }
+
+    /// Repeats a post while the fabric is busy; false if it declines.
+    fn post(&mut self, mut post: impl FnMut(&mut dyn Fabric) -> Posted) -> bool {
+        let mut answer: Posted = post(&mut *self.fabric);
+        if matches!(answer, Posted::Busy) {
+            self.until("room", |rig| {
+                answer = post(&mut *rig.fabric);
+                !matches!(answer, Posted::Busy)
+            });
+        }
+        if let Posted::Failed(cause) = answer {
+            fatal("post", cause);
+        }
+        matches!(answer, Posted::Yes)
+    }
+
+    pub fn send(&mut self, pe: usize, packet: &[u8]) {
+        assert!(self.post(|fabric| fabric.send(pe, packet)));
+    }
+
+    /// # Safety
+    /// The local bytes stay valid until the ticket comes back.
+    pub unsafe fn start(&mut self, direction: Direction, transfer: Transfer) -> bool {
+        // SAFETY: the caller's promise.
+        self.post(|fabric| unsafe {
+            if direction == Direction::Write { fabric.write(transfer) } else { fabric.read(transfer) }
+        })
+    }
+
+    /// Waits for tickets `0..count`, each exactly once.
+    pub fn finish(&mut self, count: usize) {
+        self.until("tickets", |rig| rig.done.len() + rig.failed.len() >= count);
+        self.done.sort_unstable();
+        assert_eq!(self.failed, []);
+        assert!(self.done.drain(..).eq(0..count as u32), "a ticket came back twice or not at all");
+    }
+
+    /// Keeps the fabric going until all PEs are here, and leaves nothing unsent.
+    pub fn barrier(&mut self) {
+        let n_pes: usize = self.exchange.n_pes();
+        (0..n_pes).for_each(|pe| self.send(pe, &[0]));
+        self.barriers += n_pes;
+        self.until("a barrier", |rig| rig.arrivals >= rig.barriers && !rig.fabric.is_sending());
+        // A provider may still owe acknowledgements, so polling goes on during the last step.
+        std::thread::scope(|scope| {
+            let exchange: &Exchange = self.exchange;
+            let gathering = scope.spawn(|| exchange.all_gather(&[]).unwrap());
+            while !gathering.is_finished() {
+                self.poll();
+                std::thread::sleep(Duration::from_micros(100));
+            }
+        });
+    }
+
+    /// Exposes zeroed memory on every PE; gives ours, and the way to the next PE's.
+    pub fn share(&mut self, bytes: usize) -> (*mut u8, Remote) {
+        let start: *mut u8 = crate::map(std::ptr::null_mut(), bytes);
+        // SAFETY: it is never unmapped.
+        let remote: Remote =
+            unsafe { self.fabric.expose(start, bytes) }.unwrap_or_else(|cause| fatal("expose", cause));
+        let all: Vec<Vec<u8>> =
+            self.exchange.all_gather(bytemuck::bytes_of(&[remote.address, remote.key])).unwrap();
+        let [address, key]: [u64; 2] = bytemuck::pod_read_unaligned(&all[self.next_pe()]);
+        (start, Remote { address, key })
+    }
+}
