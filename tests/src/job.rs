@@ -1,0 +1,91 @@
+//! A job under the staged `oshrun`, kept on loopback.
+
+use std::ffi::{OsStr, OsString};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::{Outcome, Running, staged};
+
+/// A job to run: two PEs on one node unless told otherwise.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Job {
+    program_and_arguments: Vec<OsString>,
+    launcher_options: Vec<OsString>,
+    variables: Vec<(OsString, OsString)>,
+    pes: usize,
+    nodes: usize,
+    time_limit: Duration,
+}
+
+impl Job {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self {
+            program_and_arguments: vec![program.as_ref().to_owned()],
+            launcher_options: Vec::new(),
+            variables: Vec::new(),
+            pes: 2,
+            nodes: 1,
+            time_limit: Duration::from_secs(120),
+        }
+    }
+
+    pub fn pes(self, pes: usize) -> Self {
+        Self { pes, ..self }
+    }
+
+    /// Splits the PEs into this many virtual nodes.
+    pub fn nodes(self, nodes: usize) -> Self {
+        Self { nodes, ..self }
+    }
+
+    pub fn time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    pub fn env(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        self.variables.push((name.as_ref().to_owned(), value.as_ref().to_owned()));
+        self
+    }
+
+    pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
+        self.args([argument])
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.program_and_arguments.extend(arguments.into_iter().map(|word| word.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds words for `oshrun` itself.
+    pub fn options(mut self, options: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.launcher_options.extend(options.into_iter().map(|word| word.as_ref().to_owned()));
+        self
+    }
+
+    /// The `oshrun` command, for a test that changes it further.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(staged("bin/oshrun"));
+        command.arg("-n").arg(self.pes.to_string());
+        if self.nodes > 1 {
+            command.arg("--virtual-nodes").arg(self.nodes.to_string());
+        }
+        command.args(&self.launcher_options).args(&self.program_and_arguments);
+        // Inside an allocation oshrun would hand the job to srun.
+        command.env_remove("SLURM_JOB_ID");
+        for provider in ["TCP", "NET", "SOCKETS", "UDP"] {
+            command.env(format!("FI_{provider}_IFACE"), "lo");
+        }
+        command.envs(self.variables.iter().cloned()).stdin(Stdio::null());
+        command
+    }
+
+    /// Starts the job, for a test that acts on it while it runs.
+    pub fn start(&self) -> Running {
+        crate::start(&mut self.command(), self.time_limit)
+    }
+
+    pub fn run(&self) -> Outcome {
+        self.start().finish()
+    }
+}

@@ -1,0 +1,225 @@
+//! Forwards the PEs' output in whole lines. It has a thread of its own, so that a stalled reader delays
+//! neither signals nor the end of a failed job.
+
+use std::io::{self, IsTerminal};
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, JoinHandle};
+
+use rustix::buffer::spare_capacity;
+use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, epoll, eventfd, poll};
+use rustix::io::Errno;
+
+use crate::signals;
+
+/// A longer line is passed on in pieces.
+const LONGEST_LINE: usize = 16 << 20;
+/// One read of this size empties a pipe.
+const READ_BYTES: usize = 64 << 10;
+/// On a terminal, an unfinished line that is followed by this much silence is a prompt, and is shown.
+const PROMPT_DELAY: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+const DOORBELL: u64 = u64::MAX;
+/// The writer of the launcher's own messages, as opposed to a stream's index.
+const LAUNCHER: usize = usize::MAX;
+
+#[derive(Clone, Copy)]
+pub enum Channel {
+    Stdout,
+    Stderr,
+}
+
+/// One PE's standard output or error.
+pub struct Stream {
+    source: Option<OwnedFd>,
+    channel: Channel,
+    tag: String,
+    unfinished: Vec<u8>,
+}
+
+impl Stream {
+    pub fn new(source: OwnedFd, channel: Channel, tag: String) -> Self {
+        Self { source: Some(source), channel, tag, unfinished: Vec::new() }
+    }
+}
+
+enum Order {
+    Say(String),
+    Finish,
+}
+
+pub struct Output {
+    orders: Sender<Order>,
+    doorbell: Arc<OwnedFd>,
+    thread: JoinHandle<io::Result<()>>,
+}
+
+impl Output {
+    pub fn start(streams: Vec<Stream>) -> io::Result<Self> {
+        let poller: OwnedFd = epoll::create(epoll::CreateFlags::CLOEXEC)?;
+        let doorbell = Arc::new(eventfd(0, EventfdFlags::CLOEXEC)?);
+        epoll::add(&poller, &doorbell, epoll::EventData::new_u64(DOORBELL), epoll::EventFlags::IN)?;
+        for (index, source) in streams.iter().flat_map(|stream| &stream.source).enumerate() {
+            rustix::io::ioctl_fionbio(source, true)?;
+            epoll::add(&poller, source, epoll::EventData::new_u64(index as u64), epoll::EventFlags::IN)?;
+        }
+        let sinks = [Sink::new(rustix::stdio::stdout()), Sink::new(rustix::stdio::stderr())];
+        let forwarder =
+            Forwarder { streams, sinks, poller, doorbell: doorbell.clone(), buffer: vec![0; READ_BYTES] };
+        let (orders, inbox) = mpsc::channel();
+        let thread = thread::Builder::new().name("output".to_owned()).spawn(move || forwarder.run(&inbox))?;
+        Ok(Self { orders, doorbell, thread })
+    }
+
+    /// Prints a message of the launcher's, after what the PEs have written so far.
+    pub fn say(&self, message: &str) {
+        self.order(Order::Say(format!("oshrun: {message}\n")));
+    }
+
+    /// Passes on what is left; the error is the first that lost output.
+    pub fn finish(self) -> io::Result<()> {
+        self.order(Order::Finish);
+        self.thread.join().expect("the output thread does not panic")
+    }
+
+    fn order(&self, order: Order) {
+        let _ = self.orders.send(order);
+        let _ = rustix::io::write(&self.doorbell, &1u64.to_ne_bytes());
+    }
+}
+
+struct Forwarder {
+    streams: Vec<Stream>,
+    sinks: [Sink; 2],
+    poller: OwnedFd,
+    doorbell: Arc<OwnedFd>,
+    buffer: Vec<u8>,
+}
+
+impl Forwarder {
+    fn run(mut self, inbox: &Receiver<Order>) -> io::Result<()> {
+        let shows_prompts: bool = io::stdout().is_terminal();
+        let mut events: Vec<epoll::Event> = Vec::with_capacity(self.streams.len() + 1);
+        loop {
+            let has_prompt: bool =
+                shows_prompts && self.streams.iter().any(|stream| !stream.unfinished.is_empty());
+            match epoll::wait(&self.poller, spare_capacity(&mut events), has_prompt.then_some(&PROMPT_DELAY))
+            {
+                Ok(0) => self.pass_on_unfinished_lines(),
+                Ok(_) | Err(Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+            for event in events.drain(..) {
+                if event.data.u64() == DOORBELL {
+                    rustix::io::read(&self.doorbell, &mut [0; 8])?;
+                } else {
+                    self.read(event.data.u64() as usize);
+                }
+            }
+            for order in inbox.try_iter() {
+                self.catch_up();
+                let Order::Say(message) = order else {
+                    self.pass_on_unfinished_lines();
+                    return self
+                        .sinks
+                        .iter()
+                        .find_map(|sink| sink.failure)
+                        .map_or(Ok(()), |error| Err(error.into()));
+                };
+                self.sinks[Channel::Stderr as usize].write(LAUNCHER, "", message.as_bytes());
+            }
+        }
+    }
+
+    /// Reads what is waiting in every stream, without chasing a PE that never stops writing.
+    fn catch_up(&mut self) {
+        const LARGEST_PIPE: usize = 1 << 20;
+        for index in 0..self.streams.len() {
+            let mut total: usize = 0;
+            while let bytes @ 1.. = self.read(index)
+                && total < LARGEST_PIPE
+            {
+                total += bytes;
+            }
+        }
+    }
+
+    fn read(&mut self, index: usize) -> usize {
+        let stream: &mut Stream = &mut self.streams[index];
+        let Some(source) = &stream.source else { return 0 };
+        let bytes: usize = match rustix::io::read(source, &mut self.buffer[..]) {
+            Err(Errno::AGAIN | Errno::INTR) => return 0,
+            // A pseudo-terminal ends with an error.
+            result => result.unwrap_or(0),
+        };
+        let held: usize = stream.unfinished.len();
+        stream.unfinished.extend_from_slice(&self.buffer[..bytes]);
+        if bytes == 0 {
+            stream.source = None;
+        }
+        let ready: usize = match self.buffer[..bytes].iter().rposition(|&byte| byte == b'\n') {
+            Some(last_newline) => held + last_newline + 1,
+            None if bytes == 0 || held > LONGEST_LINE => held + bytes,
+            None => 0,
+        };
+        self.pass_on(index, ready);
+        bytes
+    }
+
+    fn pass_on_unfinished_lines(&mut self) {
+        for index in 0..self.streams.len() {
+            self.pass_on(index, self.streams[index].unfinished.len());
+        }
+    }
+
+    fn pass_on(&mut self, index: usize, bytes: usize) {
+        let stream: &mut Stream = &mut self.streams[index];
+        self.sinks[stream.channel as usize].write(
+            index,
+            &stream.tag,
+            stream.unfinished.drain(..bytes).as_slice(),
+        );
+    }
+}
+
+/// The launcher's own standard output or error.
+struct Sink {
+    descriptor: BorrowedFd<'static>,
+    /// Who wrote the last line, if it lacks its newline.
+    open_line: Option<usize>,
+    failure: Option<Errno>,
+}
+
+impl Sink {
+    fn new(descriptor: BorrowedFd<'static>) -> Self {
+        Self { descriptor, open_line: None, failure: None }
+    }
+
+    fn write(&mut self, writer: usize, tag: &str, text: &[u8]) {
+        let mut bytes: Vec<u8> = Vec::with_capacity(text.len());
+        for line in text.split_inclusive(|&byte| byte == b'\n') {
+            if self.open_line.take_if(|owner| *owner != writer).is_some() {
+                bytes.push(b'\n');
+            }
+            if self.open_line.is_none() {
+                bytes.extend_from_slice(tag.as_bytes());
+            }
+            bytes.extend_from_slice(line);
+            self.open_line = (!line.ends_with(b"\n")).then_some(writer);
+        }
+        let mut rest: &[u8] = &bytes;
+        while !rest.is_empty() && self.failure.is_none() {
+            match rustix::io::write(self.descriptor, rest) {
+                Ok(written) => rest = &rest[written..],
+                Err(Errno::AGAIN | Errno::INTR) => {
+                    let _ = poll(&mut [PollFd::new(&self.descriptor, PollFlags::OUT)], None);
+                }
+                Err(error) => {
+                    self.failure = Some(error);
+                    // Tells the supervisor to end a job whose output has nowhere to go.
+                    signals::send(rustix::process::getpid(), libc::SIGPIPE);
+                }
+            }
+        }
+    }
+}

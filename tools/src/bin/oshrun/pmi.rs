@@ -1,0 +1,91 @@
+//! The server's side of the PMI-1 wire protocol, without I/O.
+
+use std::collections::HashMap;
+
+const STORE_NAME: &str = "tally";
+
+/// What the launcher must do about a request.
+#[derive(Debug, PartialEq)]
+pub enum Response {
+    Reply(String),
+    ReplyToAll(String),
+    /// The PE waits in the barrier.
+    Wait,
+    Abort(i32),
+    Unknown,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Phase {
+    #[default]
+    Silent,
+    Joined,
+    InBarrier,
+    Finalized,
+}
+
+pub struct Server {
+    store: HashMap<String, String>,
+    phases: Vec<Phase>,
+    in_barrier: usize,
+}
+
+impl Server {
+    pub fn new(n_pes: usize) -> Self {
+        let mapping = ("PMI_process_mapping".to_owned(), format!("(vector,(0,1,{n_pes}))"));
+        Self { store: HashMap::from([mapping]), phases: vec![Phase::Silent; n_pes], in_barrier: 0 }
+    }
+
+    pub fn phase(&self, pe: usize) -> Phase {
+        self.phases[pe]
+    }
+
+    pub fn has_waiters(&self) -> bool {
+        self.in_barrier > 0
+    }
+
+    pub fn handle(&mut self, pe: usize, request: &str) -> Response {
+        let field = |name: &str| request.split_whitespace().find_map(|word| word.strip_prefix(name));
+        let reply: String = match (field("cmd="), field("key="), field("value=")) {
+            (Some("abort"), ..) => {
+                return Response::Abort(field("exitcode=").and_then(|code| code.parse().ok()).unwrap_or(1));
+            }
+            _ if self.phases[pe] == Phase::InBarrier => return Response::Unknown,
+            (Some("barrier_in"), ..) => return self.enter_barrier(pe),
+            (Some("init"), ..) => {
+                self.phases[pe] = Phase::Joined;
+                let code: i32 = if field("pmi_version=") == Some("1") { 0 } else { -1 };
+                format!("response_to_init pmi_version=1 pmi_subversion=1 rc={code}")
+            }
+            (Some("finalize"), ..) => {
+                self.phases[pe] = Phase::Finalized;
+                "finalize_ack".to_owned()
+            }
+            (Some("get_maxes"), ..) => "maxes kvsname_max=256 keylen_max=64 vallen_max=1024".to_owned(),
+            (Some("get_appnum"), ..) => "appnum appnum=0".to_owned(),
+            (Some("get_my_kvsname"), ..) => format!("my_kvsname kvsname={STORE_NAME}"),
+            (Some("get_universe_size"), ..) => format!("universe_size size={}", self.phases.len()),
+            (Some("put"), Some(key), Some(value)) => {
+                self.store.insert(key.to_owned(), value.to_owned());
+                "put_result rc=0 msg=success".to_owned()
+            }
+            (Some("get"), Some(key), _) => match self.store.get(key) {
+                Some(value) => format!("get_result rc=0 msg=success value={value}"),
+                None => format!("get_result rc=-1 msg=key_{key}_not_found value=unknown"),
+            },
+            _ => return Response::Unknown,
+        };
+        Response::Reply(format!("cmd={reply}\n"))
+    }
+
+    fn enter_barrier(&mut self, pe: usize) -> Response {
+        self.phases[pe] = Phase::InBarrier;
+        self.in_barrier += 1;
+        if self.in_barrier < self.phases.len() {
+            return Response::Wait;
+        }
+        self.in_barrier = 0;
+        self.phases.fill(Phase::Joined);
+        Response::ReplyToAll("cmd=barrier_out\n".to_owned())
+    }
+}

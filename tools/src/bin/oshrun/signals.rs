@@ -1,0 +1,107 @@
+//! Signals as events on a descriptor.
+
+use std::ffi::CStr;
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::ptr;
+
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use rustix::process::Pid;
+
+/// The signals that end the job.
+const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+
+pub struct Signals(OwnedFd);
+
+pub struct Received {
+    pub signal: i32,
+    /// A key such as Ctrl-C raised it, so the PEs have it already.
+    pub from_keyboard: bool,
+}
+
+impl Signals {
+    /// Must run before any thread starts, so that all of them inherit the mask.
+    pub fn catch() -> io::Result<Self> {
+        // SAFETY: neither disposition is a handler. An inherited SIG_IGN for SIGCHLD would discard the
+        // PEs' statuses; one for SIGHUP comes from nohup, and is put back.
+        let ignores_hangup: bool = unsafe {
+            libc::signal(SIGCHLD, libc::SIG_DFL);
+            let inherited = libc::signal(SIGHUP, libc::SIG_IGN);
+            libc::signal(SIGHUP, inherited);
+            inherited == libc::SIG_IGN
+        };
+        let ending = ENDING.into_iter().filter(|&signal| !(signal == SIGHUP && ignores_hangup));
+        let set: libc::sigset_t = set_of(ending.chain([SIGCHLD, SIGPIPE, SIGUSR1, SIGUSR2]));
+        change_mask(libc::SIG_BLOCK, &set);
+        // SAFETY: the set is initialised.
+        match unsafe { libc::signalfd(-1, &set, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) } {
+            -1 => Err(io::Error::last_os_error()),
+            // SAFETY: the descriptor is new and has no other owner.
+            descriptor => Ok(Self(unsafe { OwnedFd::from_raw_fd(descriptor) })),
+        }
+    }
+
+    pub fn next(&self) -> Option<Received> {
+        let mut bytes = [0; size_of::<libc::signalfd_siginfo>()];
+        rustix::io::read(&self.0, &mut bytes).ok()?;
+        // SAFETY: the structure is made of integers, and the buffer has its size.
+        let info: libc::signalfd_siginfo = unsafe { ptr::read_unaligned(bytes.as_ptr().cast()) };
+        let signal = info.ssi_signo as i32;
+        Some(Received { signal, from_keyboard: info.ssi_code == libc::SI_KERNEL && signal != SIGHUP })
+    }
+
+    /// Lets the ending signals end the launcher itself again, once it has no PEs to look after.
+    pub fn release(self) {
+        while self.next().is_some() {}
+        change_mask(libc::SIG_UNBLOCK, &set_of(ENDING));
+    }
+}
+
+impl AsFd for Signals {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+/// Safe to call between fork and exec.
+pub fn unblock_all() {
+    change_mask(libc::SIG_SETMASK, &set_of([]));
+}
+
+fn change_mask(how: i32, set: &libc::sigset_t) {
+    // SAFETY: the set is initialised, and the old mask is not asked for.
+    unsafe { libc::pthread_sigmask(how, set, ptr::null_mut()) };
+}
+
+fn set_of(signals: impl IntoIterator<Item = i32>) -> libc::sigset_t {
+    let mut set = MaybeUninit::<libc::sigset_t>::zeroed();
+    // SAFETY: sigemptyset initialises the set.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        for signal in signals {
+            libc::sigaddset(set.as_mut_ptr(), signal);
+        }
+        set.assume_init()
+    }
+}
+
+pub fn send(process: Pid, signal: i32) {
+    // SAFETY: kill touches no memory. It fails only for a process that is gone or is not ours to end.
+    unsafe { libc::kill(process.as_raw_pid(), signal) };
+}
+
+/// For example "signal 11 (Segmentation fault)".
+pub fn describe(signal: i32) -> String {
+    // SAFETY: strsignal returns a C string for any number, and only the main thread calls it.
+    let text: &CStr = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
+    format!("signal {signal} ({})", text.to_string_lossy())
+}
+
+pub fn has_handler(process: Pid, signal: i32) -> bool {
+    let status: String =
+        std::fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap_or_default();
+    let caught =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigCgt:")?.trim(), 16).ok());
+    caught.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
+}
