@@ -14,9 +14,10 @@ use super::port::Port;
 use super::send_queue::{BATCH, DEPTH, Request, Work};
 use crate::fabric::{NicAtomic, NicAtomics};
 
-/// 4.096 µs × 2^18 is a second for each of the eight tries, which rides out a congested switch.
+/// 4.096 µs × 2^18 is a second for each try, which rides out a congested switch.
 const ACK_TIMEOUT: u8 = 18;
-const RETRIES: u8 = 7;
+/// One short of the most, which Soft-RoCE takes to mean for ever.
+const RETRIES: u8 = 6;
 /// A receiver that has run out of slots is tried again without limit, after 0.08 ms.
 const RECEIVER_RETRIES: u8 = 7;
 const RECEIVER_PAUSE: u8 = 6;

@@ -1,0 +1,342 @@
+//! The verbs back end against the contract of `Fabric`.
+
+use std::time::Instant;
+
+use tally::raw::fabric::{NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, verbs};
+use tally::raw::settings::Settings;
+
+use crate::endpoints::{Endpoints, TOKEN, open};
+use crate::resources::Resources;
+
+const MIB: usize = 1 << 20;
+
+pub fn check_all() {
+    let before = Resources::held();
+    let checks: [(&str, fn()); 11] = [
+        ("GID", the_routable_gid_is_chosen_unless_overridden),
+        ("first contact", all_pes_make_first_contact_at_once),
+        ("late receiver", a_receiver_that_polls_late_loses_nothing),
+        ("local buffers", every_kind_of_local_buffer_works_and_none_goes_stale),
+        ("atomics", atomics_from_afar_and_from_the_owner_share_one_word),
+        ("sleep", a_sleeper_is_woken_by_a_greeting_and_by_a_packet),
+        ("stranger", another_job_gets_no_connection),
+        ("failure", a_failed_connection_returns_every_ticket),
+        ("fork", a_forked_child_disturbs_nothing),
+        ("failed start", a_start_that_fails_half_way_explains_itself),
+        ("small limit", a_small_locked_memory_limit_only_closes_the_direct_lane),
+    ];
+    for (name, check) in checks {
+        let start = Instant::now();
+        check();
+        println!("{name}: {:.1?}", start.elapsed());
+    }
+    assert_eq!(Resources::held(), before);
+}
+
+/// Pages that are unmapped on drop. Declare one that is exposed before its endpoints.
+struct Pages(*mut u8, usize);
+
+impl Pages {
+    fn new(bytes: usize) -> Self {
+        Self(Self::map(std::ptr::null_mut(), bytes, 0), bytes)
+    }
+
+    fn map(at: *mut u8, bytes: usize, flags: i32) -> *mut u8 {
+        let flags: i32 = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: a new mapping, or the replacement of our own.
+        let start = unsafe { libc::mmap(at.cast(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+        assert_ne!(start, libc::MAP_FAILED);
+        start.cast()
+    }
+
+    /// Puts other pages at the same addresses.
+    fn replace(&mut self) {
+        Self::map(self.0, self.1, libc::MAP_FIXED);
+    }
+
+    fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: the checks look only while no transfer is in flight.
+        unsafe { std::slice::from_raw_parts_mut(self.0, self.1) }
+    }
+
+    fn expose(&self, endpoints: &mut Endpoints, pe: usize) -> tally::Result<Remote> {
+        // SAFETY: the pages outlive the endpoints.
+        unsafe { endpoints.0[pe].fabric.expose(self.0, self.1) }
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: our own mapping.
+        unsafe { libc::munmap(self.0.cast(), self.1) };
+    }
+}
+
+fn to_pe_1(local: *const u8, bytes: usize, remote: Remote, ticket: u32) -> Transfer {
+    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, ticket }
+}
+
+fn write(endpoints: &mut Endpoints, source: &[u8], remote: Remote) {
+    // SAFETY: the source outlives the wait.
+    endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(source.as_ptr(), source.len(), remote, 0)) });
+    endpoints.finish(1);
+}
+
+fn read(endpoints: &mut Endpoints, destination: &mut [u8], remote: Remote) {
+    // SAFETY: the destination outlives the wait.
+    endpoints.post(|fabric| unsafe {
+        fabric.read(to_pe_1(destination.as_mut_ptr(), destination.len(), remote, 0))
+    });
+    endpoints.finish(1);
+}
+
+fn the_routable_gid_is_chosen_unless_overridden() {
+    assert_eq!(
+        Endpoints::new(&[TOKEN]).0[0].fabric.describe(),
+        "verbs on rxe0:1, GID 1 (RoCE v2, 10.77.0.1)"
+    );
+    let forced = |index: u32| {
+        verbs::candidates(&Settings { gid_index: Some(index), ..Settings::default() }).remove(0).opener
+    };
+    assert!(forced(9).err().unwrap().contains("GID 1 (RoCE v2, 10.77.0.1)"));
+    // A link-local GID, like InfiniBand's, leaves the socket to the host's address.
+    let opened = forced(0).unwrap()(1).unwrap();
+    let address: Vec<u8> = opened.address();
+    assert!(opened.connect(0, &[address], TOKEN).unwrap().describe().contains("GID 0 (RoCE v2, fe80:"));
+}
+
+fn all_pes_make_first_contact_at_once() {
+    const PES: usize = 8;
+    let mut endpoints = Endpoints::new(&[TOKEN; PES]);
+    let idle = Resources::held();
+    let mut unsent: Vec<(usize, usize)> = (0..PES * PES).map(|pair| (pair / PES, pair % PES)).collect();
+    endpoints.poll_until(|pes| {
+        unsent
+            .retain(|&(from, to)| !matches!(pes[from].fabric.send(to, &[from as u8, to as u8]), Posted::Yes));
+        pes.iter().all(|pe| pe.packets.len() == PES)
+    });
+    for (to, pe) in endpoints.0.iter_mut().enumerate() {
+        pe.packets.sort();
+        assert_eq!(pe.packets, (0..PES).map(|from| vec![from as u8, to as u8]).collect::<Vec<_>>());
+    }
+    let connected = Resources::held();
+    assert_eq!((idle.count("qp"), connected.count("qp")), (0, PES * PES));
+    assert_eq!(idle.descriptors, connected.descriptors);
+}
+
+fn a_receiver_that_polls_late_loses_nothing() {
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    let largest: usize = endpoints.0[0].fabric.limits().packet;
+    let sizes: [usize; 7] = [1, 8, 220, 221, 1000, largest, 0];
+    let packets: Vec<Vec<u8>> =
+        (0..1000).map(|number| vec![number as u8; sizes[number % sizes.len()]]).collect();
+    endpoints.post(|fabric| fabric.send(1, &packets[0]));
+    // The receiver stays away until the sender has been refused for a while.
+    let (mut sent, mut refusals) = (1, 0);
+    while refusals < 2000 {
+        match endpoints.0[0].fabric.send(1, &packets[sent]) {
+            Posted::Yes => (sent, refusals) = (sent + 1, 0),
+            _ => refusals += 1,
+        }
+        endpoints.0[0].poll();
+    }
+    packets[sent..].iter().for_each(|packet| endpoints.post(|fabric| fabric.send(1, packet)));
+    endpoints.poll_until(|pes| pes[1].packets.len() == packets.len());
+    assert!(endpoints.0[1].packets == packets);
+}
+
+fn every_kind_of_local_buffer_works_and_none_goes_stale() {
+    static READ_ONLY: [u8; 70_000] = [0x5a; 70_000];
+    let (mut target, mut exposed, mut private) = (Pages::new(MIB), Pages::new(MIB), Pages::new(MIB));
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    let remote: Remote = target.expose(&mut endpoints, 1).unwrap();
+    exposed.expose(&mut endpoints, 0).unwrap();
+    let mut stack = [0u8; 70_000];
+    let mut value: u8 = 0;
+    for size in [1, 8, 220, 221, 4096, 4097, 65_536, 65_537, 69_999, MIB - 1] {
+        private.replace();
+        for buffer in [&mut stack[..], private.bytes(), exposed.bytes()] {
+            let Some(buffer) = buffer.get_mut(1..=size) else { continue };
+            value += 1;
+            buffer.fill(value);
+            write(&mut endpoints, buffer, remote);
+            assert!(target.bytes()[..size] == *buffer && target.bytes()[size] == 0, "write of {size}");
+            target.bytes()[..size].fill(!value);
+            read(&mut endpoints, buffer, remote);
+            assert!(target.bytes()[..size] == *buffer, "read of {size}");
+        }
+    }
+    write(&mut endpoints, &READ_ONLY, remote);
+    assert!(target.bytes()[..READ_ONLY.len()] == READ_ONLY);
+
+    // A stream of small writes is batched, yet each has copied its source when it returns.
+    for ticket in 0..500u32 {
+        exposed.bytes()[..4].copy_from_slice(&ticket.to_ne_bytes());
+        let remote = Remote { address: remote.address + 4 * u64::from(ticket), ..remote };
+        // SAFETY: the source is valid during the call.
+        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(exposed.0, 4, remote, ticket)) });
+    }
+    endpoints.finish(500);
+    assert!(bytemuck::cast_slice::<u8, u32>(&target.bytes()[..2000]).iter().copied().eq(0..500));
+}
+
+fn atomics_from_afar_and_from_the_owner_share_one_word() {
+    const EACH: usize = 200;
+    let mut word = Pages::new(8);
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    assert_eq!(endpoints.0[0].fabric.limits().atomics, NicAtomics::AdapterOnly);
+    let remote: Remote = word.expose(&mut endpoints, 1).unwrap();
+    let mut fetched: Vec<u64> = vec![u64::MAX; 2 * EACH];
+    let results: *mut u64 = fetched.as_mut_ptr();
+    let mut posted: [usize; 2] = [0; 2];
+    endpoints.poll_until(|pes| {
+        for (index, (pe, count)) in pes.iter_mut().zip(&mut posted).enumerate() {
+            let transfer = |count: usize| {
+                to_pe_1(results.wrapping_add(index * EACH + count).cast(), 8, remote, count as u32)
+            };
+            // SAFETY: the results outlive the wait.
+            while *count < EACH
+                && matches!(
+                    unsafe { pe.fabric.atomic(transfer(*count), NicAtomic::FetchAdd(1)) },
+                    Posted::Yes
+                )
+            {
+                *count += 1;
+            }
+        }
+        pes.iter().all(|pe| pe.done.len() == EACH)
+    });
+    endpoints.finish(EACH as u32);
+    fetched.sort();
+    assert!(fetched.iter().copied().eq(0..2 * EACH as u64));
+    for (expected, after) in [(3, 400u64), (400, 7)] {
+        let mut old: u64 = 0;
+        let transfer: Transfer = to_pe_1((&raw mut old).cast(), 8, remote, 0);
+        // SAFETY: the result outlives the wait.
+        endpoints
+            .post(|fabric| unsafe { fabric.atomic(transfer, NicAtomic::CompareSwap { expected, new: 7 }) });
+        endpoints.finish(1);
+        assert_eq!((old, &*word.bytes()), (400, &after.to_ne_bytes()[..]));
+    }
+}
+
+fn a_sleeper_is_woken_by_a_greeting_and_by_a_packet() {
+    let is_readable = |fd: i32, milliseconds: i32| {
+        // SAFETY: one valid entry.
+        unsafe {
+            libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, milliseconds) == 1
+        }
+    };
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    for round in 1..=3 {
+        endpoints.0[1].poll();
+        let Sleep::Until(descriptor) = endpoints.0[1].fabric.prepare_sleep() else { panic!("cannot sleep") };
+        assert!(!is_readable(descriptor, 20), "woken for nothing in round {round}");
+        let answer: Posted = endpoints.0[0].fabric.send(1, b"wake up");
+        assert!(is_readable(descriptor, 30_000), "not woken in round {round}");
+        if matches!(answer, Posted::Busy) {
+            endpoints.post(|fabric| fabric.send(1, b"wake up"));
+        }
+        endpoints.poll_until(|pes| pes[1].packets.len() == round);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+}
+
+fn another_job_gets_no_connection() {
+    let mut endpoints = Endpoints::new(&[TOKEN + 1, TOKEN]);
+    let start = Instant::now();
+    endpoints.poll_until(|pes| {
+        assert!(matches!(pes[0].fabric.send(1, b"let me in"), Posted::Busy));
+        start.elapsed().as_millis() > 200
+    });
+    assert_eq!(Resources::held().count("qp"), 1, "only the caller has a queue pair");
+}
+
+fn a_failed_connection_returns_every_ticket() {
+    let (target, source) = (Pages::new(MIB), Pages::new(MIB));
+    for peer_dies in [false, true] {
+        let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+        let mut remote: Remote = target.expose(&mut endpoints, 1).unwrap();
+        write(&mut endpoints, b"connect", remote);
+        if peer_dies {
+            endpoints.0.pop();
+        } else {
+            remote.address += MIB as u64;
+        }
+        for (ticket, bytes) in (0..).zip([8, 5000, 100_000, 8, 8, 8]) {
+            // SAFETY: the source outlives the endpoints.
+            endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(source.0, bytes, remote, ticket)) });
+        }
+        endpoints.poll_until(|pes| !pes[0].failures.is_empty());
+        let caller = &endpoints.0[0];
+        let tickets = caller.failures.iter().filter_map(|failure| failure.1);
+        assert!(tickets.eq(0..6) && caller.done.is_empty(), "{:?}", caller.failures);
+        let cause: &str = if peer_dies { "that PE has ended" } else { "remote access error" };
+        assert!(
+            caller.failures.iter().all(|(pe, _, text)| *pe == Some(1) && text.contains(cause)),
+            "{:?}",
+            caller.failures
+        );
+        assert!(matches!(endpoints.try_post(|fabric| fabric.send(1, b"more")), Posted::Failed(_)));
+    }
+}
+
+fn a_forked_child_disturbs_nothing() {
+    let mut target = Pages::new(4096);
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    let remote: Remote = target.expose(&mut endpoints, 1).unwrap();
+    write(&mut endpoints, &[1; 1000], remote);
+    let mut status: i32 = -1;
+    // SAFETY: this process has one thread.
+    unsafe {
+        match libc::fork() {
+            0 => {
+                drop(endpoints);
+                libc::_exit(target.bytes()[0].into());
+            }
+            child => libc::waitpid(child, &mut status, 0),
+        };
+    }
+    assert_eq!(libc::WEXITSTATUS(status), 1);
+    target.bytes()[0] = 2;
+    write(&mut endpoints, &[3; 1000], remote);
+    assert_eq!(target.bytes()[..1000], [3; 1000]);
+}
+
+/// Takes effect only without CAP_IPC_LOCK, which the test drops for this program.
+fn limit_locked_memory(bytes: usize) {
+    use rustix::process::{Resource, Rlimit, setrlimit};
+    setrlimit(Resource::Memlock, Rlimit { current: Some(bytes as u64), maximum: None }).unwrap();
+}
+
+fn a_start_that_fails_half_way_explains_itself() {
+    for kib in [0, 64, 1200, 2000] {
+        limit_locked_memory(kib << 10);
+        let error: String = open().err().expect("the limit is too small").to_string();
+        for part in ["cannot register 3072 KiB", &format!("limit is {kib} KiB"), "ulimit -l"] {
+            assert!(error.contains(part), "{error}");
+        }
+    }
+}
+
+fn a_small_locked_memory_limit_only_closes_the_direct_lane() {
+    let (mut small, large) = (Pages::new(MIB), Pages::new(4 * MIB));
+    // For two PEs, as they share this process.
+    limit_locked_memory(8 * MIB);
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    assert!(large.expose(&mut endpoints, 1).unwrap_err().to_string().contains("limit is 8192 KiB"));
+    let remote: Remote = small.expose(&mut endpoints, 1).unwrap();
+    // Only one of these can be registered at a time, so the others wait their turn.
+    for ticket in 0..4 {
+        // SAFETY: the source outlives the endpoints.
+        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, ticket)) });
+    }
+    endpoints.finish(4);
+    limit_locked_memory(6 * MIB);
+    // SAFETY: as above.
+    let answer: Posted =
+        endpoints.try_post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, 0)) });
+    assert!(matches!(answer, Posted::Declined), "{answer:?}");
+    write(&mut endpoints, &[9; 50_000], remote);
+    assert_eq!(small.bytes()[49_999], 9);
+}

@@ -1,0 +1,83 @@
+//! Several PEs' endpoints in one thread, so that a check decides exactly who polls when.
+
+use std::time::{Duration, Instant};
+
+use tally::raw::fabric::{Event, Fabric, Posted, Unconnected, verbs};
+use tally::raw::settings::Settings;
+
+pub const TOKEN: u64 = 0x7a11_7a11_7a11;
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn open() -> tally::Result<Box<dyn Unconnected>> {
+    verbs::candidates(&Settings::default()).remove(0).opener.unwrap()(1)
+}
+
+/// An endpoint, and the events that it has raised.
+pub struct Pe {
+    pub fabric: Box<dyn Fabric>,
+    pub packets: Vec<Vec<u8>>,
+    pub done: Vec<u32>,
+    pub failures: Vec<(Option<usize>, Option<u32>, String)>,
+}
+
+impl Pe {
+    pub fn poll(&mut self) {
+        self.fabric.poll(&mut |event| match event {
+            Event::Packet(bytes) => self.packets.push(bytes.to_vec()),
+            Event::Done { ticket } => self.done.push(ticket),
+            Event::Failed { pe, ticket, cause } => self.failures.push((pe, ticket, cause.to_string())),
+        });
+    }
+}
+
+pub struct Endpoints(pub Vec<Pe>);
+
+impl Endpoints {
+    /// One PE for each token.
+    pub fn new(tokens: &[u64]) -> Self {
+        let opened: Vec<Box<dyn Unconnected>> = tokens.iter().map(|_| open().unwrap()).collect();
+        let addresses: Vec<Vec<u8>> = opened.iter().map(|endpoint| endpoint.address()).collect();
+        let fabrics =
+            opened.into_iter().enumerate().map(|(pe, endpoint)| endpoint.connect(pe, &addresses, tokens[pe]));
+        Self(
+            fabrics
+                .map(|fabric| Pe { fabric: fabric.unwrap(), packets: vec![], done: vec![], failures: vec![] })
+                .collect(),
+        )
+    }
+
+    #[track_caller]
+    pub fn poll_until(&mut self, mut ready: impl FnMut(&mut [Pe]) -> bool) {
+        let deadline: Instant = Instant::now() + PATIENCE;
+        while !ready(&mut self.0) {
+            self.0.iter_mut().for_each(Pe::poll);
+            assert!(Instant::now() < deadline, "stuck; failures of PE 0: {:?}", self.0[0].failures);
+        }
+    }
+
+    /// The first answer to a post by PE 0 that is not `Busy`.
+    #[track_caller]
+    pub fn try_post(&mut self, mut post: impl FnMut(&mut dyn Fabric) -> Posted) -> Posted {
+        let mut answer = Posted::Busy;
+        self.poll_until(|pes| {
+            answer = post(&mut *pes[0].fabric);
+            !matches!(answer, Posted::Busy)
+        });
+        answer
+    }
+
+    #[track_caller]
+    pub fn post(&mut self, post: impl FnMut(&mut dyn Fabric) -> Posted) {
+        let answer: Posted = self.try_post(post);
+        assert!(matches!(answer, Posted::Yes), "{answer:?}");
+    }
+
+    /// Waits until PE 0 has had each ticket below `count` back, once.
+    #[track_caller]
+    pub fn finish(&mut self, count: u32) {
+        self.poll_until(|pes| pes[0].done.len() >= count as usize);
+        let mut done: Vec<u32> = std::mem::take(&mut self.0[0].done);
+        done.sort();
+        assert_eq!((done, &self.0[0].failures), ((0..count).collect(), &vec![]));
+    }
+}
