@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::devices::{LOOPBACK, Patterns, Place};
-use super::{Candidate, Rank, Unconnected, ofi};
+use super::{Candidate, Rank, Unconnected, ofi, verbs};
 use crate::error::{self, Error, ErrorKind, Result};
 use crate::settings::{FabricChoice, Settings};
 
@@ -97,13 +97,5 @@ impl Display for Survey {
             }
         }
         Ok(())
-    }
-}
-
-mod verbs {
-    use super::*;
-
-    pub(super) fn candidates(_: &Settings) -> Vec<Candidate> {
-        vec![Candidate::absent("verbs", Rank::NativeVerbs, "this build has no verbs back end")]
     }
 }
