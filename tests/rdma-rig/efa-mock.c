@@ -1,7 +1,7 @@
 /* Presents the guest's Soft-RoCE device to libfabric's real efa provider as an EFA device.
  *
- * Build with `cc -shared -fPIC efa-mock.c -ldl` and load with LD_PRELOAD. Do not link libibverbs: libefa
- * needs the one that it was built with.
+ * Build with `cc -shared -fPIC efa-mock.c -ldl`. Load it with LD_PRELOAD, followed by the libibverbs
+ * that libfabric was built with.
  *
  * EFA's datagram transport is played by rxe's unreliable datagrams. The device therefore only sends and
  * receives, as the first generation of EFA did; it reorders nothing, and it drops a packet that finds no
@@ -76,7 +76,7 @@ struct ibv_qp *efadv_create_qp_ex(struct ibv_context *context, struct ibv_qp_ini
 int ibv_dealloc_pd(struct ibv_pd *domain)
 {
     if (header_region && header_region->pd == domain) {
-        ibv_dereg_mr(header_region);
+        REAL(ibv_dereg_mr, "IBVERBS_1.1")(header_region);
         header_region = NULL;
     }
     return REAL(ibv_dealloc_pd, "IBVERBS_1.1")(domain);
