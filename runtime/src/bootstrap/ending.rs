@@ -32,13 +32,9 @@ pub fn abort(status: i32) -> ! {
 
 /// Never returns if the job is already ending, so that its collapse is not reported as a fault.
 pub fn defer_to_ending() {
-    if is_ending() {
+    if STATUS.get().is_some() {
         park();
     }
-}
-
-pub(crate) fn is_ending() -> bool {
-    STATUS.get().is_some()
 }
 
 /// Flushes, and makes sure that the process ends soon. False if another call has already done so.

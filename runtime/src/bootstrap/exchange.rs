@@ -1,12 +1,14 @@
 //! The collective operations that start-up is built from.
 
 use std::os::fd::OwnedFd;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
 use super::directory;
 use super::launcher::{self, Launcher};
 use super::layout::Layout;
+use super::link::Link;
 use super::node::{Node, Rendezvous, words};
 use crate::error::Result;
 use crate::settings::Settings;
@@ -20,34 +22,56 @@ pub struct Exchange {
     /// The hub of each node.
     hubs: Vec<u32>,
     token: u64,
-    in_use: Mutex<()>,
+    /// Locked during every collective call.
+    keys: Mutex<Keys>,
+}
+
+/// Keys that the job has not used. All PEs ask in the same order, so they get the same ones.
+#[derive(Default)]
+struct Keys {
+    join: u32,
+    used: u32,
+}
+
+impl Keys {
+    fn next(&mut self) -> String {
+        self.used += 1;
+        format!("tally{}x{}", self.join, self.used)
+    }
 }
 
 impl Exchange {
     /// Meets the other PEs. Collective, and may be repeated.
     pub fn join(settings: &Settings) -> Result<Self> {
+        static JOINS: AtomicU32 = AtomicU32::new(0);
         match launcher::connect(settings)? {
             Some(launcher) if launcher.n_pes() > 1 => {
-                Self::meet(launcher, settings.virtual_node, &launcher::fresh_key())
+                Self::meet(launcher, settings.virtual_node, JOINS.fetch_add(1, Ordering::Relaxed))
             }
             _ => Ok(Self::new(None, Node::alone(), &[0], Rendezvous::random()?.token)),
         }
     }
 
-    fn meet(launcher: &'static dyn Launcher, virtual_node: Option<u32>, key: &str) -> Result<Self> {
+    pub(super) fn meet(
+        launcher: &'static dyn Launcher,
+        virtual_node: Option<u32>,
+        join: u32,
+    ) -> Result<Self> {
+        let mut keys = Keys { join, used: 0 };
+        let key: String = keys.next();
         let (pe, n_pes) = (launcher.pe(), launcher.n_pes());
         if pe == 0 {
-            launcher.put(key, bytemuck::bytes_of(&Rendezvous::random()?))?;
+            launcher.put(&key, bytemuck::bytes_of(&Rendezvous::random()?))?;
         }
         launcher.fence()?;
         let rendezvous: Rendezvous =
-            bytemuck::try_pod_read_unaligned(&launcher.get(0, key)?).map_err(|_| directory::damaged())?;
+            bytemuck::try_pod_read_unaligned(&launcher.get(0, &key)?).map_err(|_| directory::damaged())?;
         let (node, members) = Node::form(launcher, &rendezvous, virtual_node)?;
         if members.len() == n_pes {
             let hub_of: Vec<u32> = vec![node.hub as u32; n_pes];
             return Ok(Self::new(None, node, &hub_of, rendezvous.token));
         }
-        let key = format!("{key}node");
+        let key: String = keys.next();
         if members[0] as usize == pe {
             launcher.put(&key, &directory::describe_node(node.hub, &members))?;
         }
@@ -55,14 +79,17 @@ impl Exchange {
             Ok(bytemuck::cast_slice(&directory::find_hubs(n_pes, |lowest| launcher.get(lowest, &key))?)
                 .to_vec())
         })?;
-        Ok(Self::new(Some(launcher), node, &words(&hub_of), rendezvous.token))
+        Ok(Self {
+            keys: Mutex::new(keys),
+            ..Self::new(Some(launcher), node, &words(&hub_of), rendezvous.token)
+        })
     }
 
     fn new(launcher: Option<&'static dyn Launcher>, node: Node, hub_of: &[u32], token: u64) -> Self {
         let layout = Layout::from_nodes(hub_of);
         let hubs: Vec<u32> =
             (0..layout.n_nodes()).map(|node| hub_of[layout.members(node)[0] as usize]).collect();
-        Self { launcher, node, layout, hubs, token, in_use: Mutex::new(()) }
+        Self { launcher, node, layout, hubs, token, keys: Mutex::default() }
     }
 
     pub fn pe(&self) -> usize {
@@ -82,36 +109,45 @@ impl Exchange {
         &self.layout
     }
 
+    /// The PE of each node to which its other PEs are linked.
+    pub(crate) fn hubs(&self) -> &[u32] {
+        &self.hubs
+    }
+
+    /// Whoever uses these must make no more collective calls on the exchange.
+    pub(crate) fn links(&self) -> &[Link] {
+        &self.node.links
+    }
+
     /// Every PE's contribution, by PE. Returns only once all PEs have called it.
     pub fn all_gather(&self, contribution: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let _in_use = self.in_use.lock();
+        let mut keys = self.keys.lock();
         let bundle: Vec<u8> = if self.node.is_hub() {
             directory::bundle(&self.node.gather(contribution)?)
         } else {
             self.node.broadcast(contribution).map(|()| Vec::new())?
         };
         let bundles: Vec<u8> = match self.launcher {
-            Some(launcher) => self.trade_bundles(launcher, &bundle)?,
+            Some(launcher) => self.trade_bundles(launcher, &keys.next(), &bundle)?,
             None if self.node.is_hub() => self.node.broadcast(&bundle).map(|()| bundle)?,
             None => self.node.receive_from_hub()?,
         };
         directory::unbundle(&self.layout, &bundles)
     }
 
-    fn trade_bundles(&self, launcher: &dyn Launcher, bundle: &[u8]) -> Result<Vec<u8>> {
-        let key: String = launcher::fresh_key();
+    fn trade_bundles(&self, launcher: &dyn Launcher, key: &str, bundle: &[u8]) -> Result<Vec<u8>> {
         if self.node.is_hub() {
-            launcher.put(&key, bundle)?;
+            launcher.put(key, bundle)?;
         }
         read_after_fence(launcher, &self.node, || {
-            let bundles = self.hubs.iter().map(|&hub| launcher.get(hub as usize, &key));
+            let bundles = self.hubs.iter().map(|&hub| launcher.get(hub as usize, key));
             Ok(bundles.collect::<Result<Vec<_>>>()?.concat())
         })
     }
 
     /// One PE of each node calls `make`, and all PEs of that node get the descriptor.
     pub fn share_descriptor(&self, make: impl FnOnce() -> Result<OwnedFd>) -> Result<OwnedFd> {
-        let _in_use = self.in_use.lock();
+        let _in_use = self.keys.lock();
         self.node.share_descriptor(make)
     }
 }

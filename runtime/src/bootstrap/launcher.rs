@@ -2,7 +2,7 @@
 
 use std::os::fd::BorrowedFd;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 
@@ -75,14 +75,17 @@ pub(super) fn connected() -> Option<&'static dyn Launcher> {
     SESSION.get().filter(|_| !is_forked_child())?.launcher.as_deref()
 }
 
-fn is_forked_child() -> bool {
-    SESSION.get().is_some_and(|session| session.process != std::process::id())
+pub(crate) fn launcher_has_vanished() -> bool {
+    connected().is_some_and(|launcher| launcher.has_vanished())
 }
 
-/// A key that this job has not used. All PEs ask in the same order, so they get the same one.
-pub(super) fn fresh_key() -> String {
-    static USED: AtomicU32 = AtomicU32::new(0);
-    format!("tally{}", USED.fetch_add(1, Ordering::Relaxed))
+/// Hydra kills the job the moment that a PE dies, and does not say which it was.
+pub(crate) fn launcher_kills_at_once() -> bool {
+    variable("MPI_LOCALRANKID").is_some()
+}
+
+pub(crate) fn is_forked_child() -> bool {
+    SESSION.get().is_some_and(|session| session.process != std::process::id())
 }
 
 /// A destructor runs after all `atexit` handlers, any of which may still finalize or end the job.

@@ -2,7 +2,7 @@
 
 use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,7 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
     SendFlags,
 };
+use rustix::process::Pid;
 
 use super::launch_error;
 use crate::error::{Error, Result};
@@ -66,6 +67,31 @@ impl Link {
         descriptor.ok_or_else(|| self.broken(cause.into()))
     }
 
+    pub(crate) fn socket(&self) -> BorrowedFd<'_> {
+        self.stream.as_fd()
+    }
+
+    /// After start-up a link carries only single words. A PE that has gone needs no news.
+    pub(crate) fn send_news(&self, word: u64) {
+        let _ = send_all(self.socket(), &word.to_ne_bytes());
+    }
+
+    /// The union of the words that have arrived, and whether the other PE has gone. Never blocks.
+    pub(crate) fn take_news(&self) -> (u64, bool) {
+        // A child that the PE forked keeps the socket open, so its closing is not the only sign.
+        let process: Option<Pid> = credentials(&self.stream).and_then(|peer| Pid::from_raw(peer.pid));
+        let has_ended: bool =
+            process.is_some_and(|id| rustix::process::test_kill_process(id) == Err(Errno::SRCH));
+        let (mut news, mut word) = (0u64, [0u8; 8]);
+        loop {
+            match rustix::net::recv(&self.stream, &mut word, RecvFlags::DONTWAIT) {
+                Ok((8, _)) => news |= u64::from_ne_bytes(word),
+                Err(Errno::AGAIN) => return (news, has_ended),
+                _ => return (news, true),
+            }
+        }
+    }
+
     fn broken(&self, cause: io::Error) -> Error {
         use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
         match cause.kind() {
@@ -81,6 +107,18 @@ pub(super) fn socket_error(attempt: impl std::fmt::Display, cause: io::Error) ->
     let out_of_descriptors = matches!(Errno::from_io_error(&cause), Some(Errno::MFILE | Errno::TOOMANYREFS));
     let remedy: &str = if out_of_descriptors { "; raise ulimit -n" } else { "" };
     launch_error(format_args!("cannot {attempt} over a Unix socket: {cause}{remedy}"))
+}
+
+/// Through libc, since rustix cannot represent the process 0 that stands for another PID namespace.
+pub(super) fn credentials(stream: &UnixStream) -> Option<libc::ucred> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut length = size_of::<libc::ucred>() as libc::socklen_t;
+    let socket = stream.as_raw_fd();
+    // SAFETY: `peer` is what SO_PEERCRED fills in, and `length` is its size.
+    let code = unsafe {
+        libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut length)
+    };
+    (code == 0).then_some(peer)
 }
 
 /// Writes everything; a closed socket gives an error, not SIGPIPE.

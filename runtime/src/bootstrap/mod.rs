@@ -9,12 +9,16 @@ mod link;
 mod node;
 mod pmi1;
 mod pmix;
+#[cfg(test)]
+mod tests;
 
 pub use ending::{abort, defer_to_ending};
-pub(crate) use ending::{begin_ending, finish_ending, is_ending, park};
+pub(crate) use ending::{begin_ending, finish_ending, park};
 pub use exchange::Exchange;
 pub use launcher::known_pe;
+pub(crate) use launcher::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
 pub use layout::Layout;
+pub(crate) use link::{Link, poll};
 
 use crate::error::{Error, ErrorKind};
 

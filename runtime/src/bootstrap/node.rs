@@ -17,7 +17,7 @@ use rustix::process::{Resource, Rlimit};
 
 use super::launch_error;
 use super::launcher::Launcher;
-use super::link::{Link, poll, send_all, socket_error};
+use super::link::{Link, credentials, poll, send_all, socket_error};
 use crate::error::{Error, Result};
 
 /// How long a socket may stay bound without listening.
@@ -30,7 +30,7 @@ pub(super) struct Rendezvous {
     /// Part of the socket's name, which anybody on the machine can list.
     name: u64,
     /// Admits a PE to its node. Unlike the token, it never crosses the data network.
-    password: [u64; 2],
+    pub(super) password: [u64; 2],
     pub(super) token: u64,
 }
 
@@ -45,7 +45,7 @@ impl Rendezvous {
         Ok(rendezvous)
     }
 
-    fn address(&self, virtual_node: Option<u32>) -> io::Result<SocketAddr> {
+    pub(super) fn address(&self, virtual_node: Option<u32>) -> io::Result<SocketAddr> {
         let mut place = DefaultHasher::new();
         (rustix::system::uname().nodename(), rustix::process::geteuid(), virtual_node).hash(&mut place);
         SocketAddr::from_abstract_name(format!("tally-{:016x}-{:016x}", self.name, place.finish()))
@@ -214,18 +214,6 @@ fn greeted(stream: UnixStream, rendezvous: &Rendezvous) -> Option<Link> {
 
 fn is_same_user(stream: &UnixStream) -> bool {
     credentials(stream).is_some_and(|peer| peer.uid == rustix::process::geteuid().as_raw())
-}
-
-/// Through libc, since rustix cannot represent the process 0 that stands for another PID namespace.
-pub(super) fn credentials(stream: &UnixStream) -> Option<libc::ucred> {
-    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
-    let mut length = size_of::<libc::ucred>() as libc::socklen_t;
-    let socket = std::os::fd::AsRawFd::as_raw_fd(stream);
-    // SAFETY: `peer` is what SO_PEERCRED fills in, and `length` is its size.
-    let code = unsafe {
-        libc::getsockopt(socket, libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut length)
-    };
-    (code == 0).then_some(peer)
 }
 
 /// Keeps the hub's sockets from using up descriptors that the program counts on.

@@ -1,0 +1,129 @@
+//! What must hold under every launcher.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use tally_tests::{Outcome, Running, compile_c, has_libfabric, run, start};
+
+pub const LIMIT: Duration = Duration::from_secs(120);
+/// How soon a job must end after it loses a PE.
+const PROMPTLY: Duration = Duration::from_secs(5);
+pub const PES: usize = 4;
+
+pub fn scenarios() -> PathBuf {
+    compile_c("jobs/scenarios.c", &[])
+}
+
+/// A launcher's command for `PES` tasks, ready for the program's name, and the nodes that they are on.
+pub struct Launch<'a> {
+    pub command: &'a dyn Fn() -> Command,
+    pub nodes: usize,
+}
+
+impl Launch<'_> {
+    pub fn scenario(&self, words: &[&str]) -> Command {
+        let mut command: Command = (self.command)();
+        command.arg(scenarios()).args(words);
+        command
+    }
+
+    /// The same launcher, with its tasks dealt out to virtual nodes.
+    pub fn on_virtual_nodes(&self, nodes: usize, check: impl FnOnce(&Launch)) {
+        let script = format!("TALLY_VIRTUAL_NODE=$((${{PMI_RANK:-$PMIX_RANK}} % {nodes})) exec \"$@\"");
+        let command = || {
+            let mut command: Command = (self.command)();
+            command.env("FI_TCP_IFACE", "lo").env("FI_NET_IFACE", "lo").args(["sh", "-c", &script, "sh"]);
+            command
+        };
+        if has_libfabric() {
+            check(&Launch { command: &command, nodes });
+        }
+    }
+
+    #[track_caller]
+    pub fn greets(&self, words: &[&str]) {
+        assert_greetings(&run(&mut self.scenario(words), LIMIT), PES, PES / self.nodes);
+    }
+
+    /// Lets one PE leave while the others are busy with `activity`.
+    #[track_caller]
+    pub fn lose(&self, victim: usize, how: &str, activity: &str) -> Outcome {
+        let mut job: Running =
+            start(&mut self.scenario(&["lose", &victim.to_string(), how, activity]), LIMIT);
+        job.wait_for_output("leaving", 1);
+        finish_promptly(job)
+    }
+
+    #[track_caller]
+    pub fn names_a_lost_pe(&self, victim: usize, how: &str, activity: &str, cause: &str) {
+        let outcome: Outcome = self.lose(victim, how, activity);
+        let message: &str = first_message(&outcome);
+        assert!(message.contains(&format!("PE {victim}")) && message.contains(cause), "{outcome}");
+        assert!(!outcome.status.success(), "{outcome}");
+    }
+
+    #[track_caller]
+    pub fn exits_globally(&self, status: i32, activity: &str) {
+        let outcome: Outcome = self.lose(PES - 1, &format!("global{status}"), activity);
+        assert_eq!(outcome.status.code(), Some(status), "{outcome}");
+        assert_eq!(outcome.stdout.matches("buffered").count(), PES, "{outcome}");
+        assert!(!outcome.stderr.contains("tally:"), "{outcome}");
+    }
+
+    #[track_caller]
+    pub fn runs_and_ends_jobs(&self) {
+        self.greets(&["again"]);
+        let outcome: Outcome = run(&mut self.scenario(&["return", "50"]), LIMIT);
+        assert_eq!(outcome.assert_success().stdout, "outlasted 0\n");
+        self.exits_globally(0, "barrier");
+        self.exits_globally(7, "compute");
+        self.names_a_lost_pe(2, "segv", "barrier", "SIGSEGV");
+    }
+
+    /// The harness fails the test if a PE stays behind.
+    #[track_caller]
+    pub fn leaves_nothing_when_killed(&self) {
+        let mut job: Running = start(&mut self.scenario(&["forever", "compute"]), LIMIT);
+        job.wait_for_output("ready", PES);
+        job.signal(libc::SIGKILL);
+        assert_eq!(job.finish().status.code(), None);
+    }
+
+    /// `flags` link an MPI library. Each order spells inits in capitals, and finalizes in small letters.
+    #[track_caller]
+    pub fn runs_beside_mpi(&self, flags: &str, orders: &[&str]) {
+        let program: PathBuf = compile_c("jobs/with_mpi.c", &flags.split_whitespace().collect::<Vec<_>>());
+        for order in orders {
+            let outcome: Outcome = run((self.command)().arg(&program).arg(order), LIMIT);
+            let expected: String = format!("same number, {PES} ranks, {PES} PEs\n");
+            assert_eq!(outcome.assert_success().stdout.matches(&expected).count(), PES, "{outcome}");
+        }
+    }
+}
+
+#[track_caller]
+pub fn finish_promptly(job: Running) -> Outcome {
+    let lost = Instant::now();
+    let outcome: Outcome = job.finish();
+    assert!(lost.elapsed() < PROMPTLY, "ending took {:?} for {outcome}", lost.elapsed());
+    outcome
+}
+
+/// The first line from the runtime or from oshrun.
+pub fn first_message(outcome: &Outcome) -> &str {
+    outcome
+        .stderr
+        .lines()
+        .find(|line| line.starts_with("tally:") || line.starts_with("oshrun:"))
+        .unwrap_or("")
+}
+
+#[track_caller]
+pub fn assert_greetings(outcome: &Outcome, n_pes: usize, per_node: usize) {
+    let mut expected: Vec<String> =
+        (0..n_pes).map(|pe| format!("PE {pe} of {n_pes} shares memory with {per_node}")).collect();
+    expected.sort_unstable();
+    assert_eq!(outcome.assert_success().sorted_lines(), expected, "{outcome}");
+    assert!(!outcome.stderr.contains("tally:"), "{outcome}");
+}

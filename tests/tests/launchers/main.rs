@@ -1,0 +1,10 @@
+//! One program under every real launcher, and jobs that fail in every way.
+
+mod checks;
+mod cluster;
+mod failures;
+mod hydra;
+mod limits;
+mod machine;
+mod open_mpi;
+mod slurm;

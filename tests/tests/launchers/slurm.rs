@@ -1,0 +1,135 @@
+//! A real Slurm of one machine, with its own key and configuration, inside a network namespace.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use tally_tests::{Outcome, Running, has_program, run, start};
+use tempfile::TempDir;
+
+use crate::checks::{LIMIT, Launch, PES, assert_greetings, scenarios};
+use crate::machine::Machine;
+
+struct Slurm {
+    daemons: Vec<Running>,
+    machine: Machine,
+    home: TempDir,
+}
+
+fn configuration(home: &Path) -> String {
+    let home = home.display();
+    format!(
+        "ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket={home}/munge.socket
+StateSaveLocation={home}/state
+SlurmdSpoolDir={home}/spool
+SlurmctldPidFile={home}/slurmctld.pid
+SlurmdPidFile={home}/slurmd.pid
+TmpFS={home}
+MailProg=/bin/true
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SlurmdParameters=config_overrides
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=64
+PartitionName=test Nodes=localhost Default=YES
+"
+    )
+}
+
+impl Slurm {
+    fn start() -> Option<Self> {
+        ["munged", "slurmctld", "slurmd", "srun"].into_iter().all(has_program).then_some(())?;
+        let mut slurm =
+            Self { daemons: Vec::new(), machine: Machine::new()?, home: tempfile::tempdir().unwrap() };
+        let home: &Path = slurm.home.path();
+        fs::write(home.join("slurm.conf"), configuration(home)).unwrap();
+        // Keeps slurmd out of the machine's control groups.
+        fs::write(home.join("cgroup.conf"), "CgroupPlugin=cgroup/v1\n").unwrap();
+        fs::write(
+            home.join("key"),
+            std::iter::repeat_with(|| fastrand::u8(..)).take(128).collect::<Vec<u8>>(),
+        )
+        .unwrap();
+        fs::set_permissions(home.join("key"), Permissions::from_mode(0o600)).unwrap();
+        fs::set_permissions(home, Permissions::from_mode(0o755)).unwrap();
+        let files = [
+            ("--key-file", "key"),
+            ("--socket", "munge.socket"),
+            ("--pid-file", "pid"),
+            ("--seed-file", "seed"),
+        ];
+        let mut munged: Command = slurm.command("munged");
+        munged
+            .arg("--foreground")
+            .args(files.map(|(option, name)| format!("{option}={}", home.join(name).display())));
+        slurm.start_daemon(&mut munged, "work thread");
+        slurm.start_daemon(slurm.command("slurmctld").args(["-D", "-i"]), "Running as primary controller");
+        slurm.start_daemon(slurm.command("slurmd").arg("-D"), "slurmd started");
+        Some(slurm)
+    }
+
+    fn start_daemon(&mut self, command: &mut Command, sign_of_life: &str) {
+        let mut daemon: Running = start(command, LIMIT);
+        daemon.wait_for_output(sign_of_life, 1);
+        self.daemons.push(daemon);
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command: Command = self.machine.command(program);
+        command.env("SLURM_CONF", self.home.path().join("slurm.conf"));
+        command
+    }
+
+    fn srun(&self, plugin: &str) -> Command {
+        let mut command: Command = self.command("srun");
+        command.args([format!("--mpi={plugin}"), format!("--ntasks={PES}")]);
+        command
+    }
+}
+
+fn runs_and_ends_jobs(plugin: &str) {
+    let Some(slurm) = Slurm::start() else { return };
+    let launch = Launch { command: &|| slurm.srun(plugin), nodes: 1 };
+    launch.runs_and_ends_jobs();
+    // Slurm itself leaves the other tasks running.
+    launch.names_a_lost_pe(0, "kill", "compute", "killed");
+    launch.on_virtual_nodes(PES, |launch| {
+        launch.greets(&["hello"]);
+        launch.exits_globally(7, "put");
+        launch.names_a_lost_pe(3, "kill", "compute", "");
+    });
+}
+
+#[test]
+fn pmi2_runs_and_ends_jobs() {
+    runs_and_ends_jobs("pmi2");
+}
+
+#[test]
+fn pmix_runs_and_ends_jobs() {
+    runs_and_ends_jobs("pmix");
+}
+
+#[test]
+fn without_pmi_several_tasks_get_advice_and_a_single_one_runs() {
+    let Some(slurm) = Slurm::start() else { return };
+    let outcome: Outcome = run(slurm.srun("none").arg(scenarios()).arg("hello"), LIMIT);
+    assert_eq!(outcome.assert_failure_with("srun --mpi=pmix or srun --mpi=pmi2").stdout, "");
+    assert_greetings(
+        &run(slurm.command("salloc").arg("--ntasks=4").arg(scenarios()).arg("hello"), LIMIT),
+        1,
+        1,
+    );
+}
+
+#[test]
+fn a_bad_setting_on_one_task_ends_all() {
+    let Some(slurm) = Slurm::start() else { return };
+    let script = "[ $SLURM_PROCID != 2 ] || export TALLY_CHECK=maybe; exec \"$0\" hello";
+    run(slurm.srun("pmi2").args(["sh", "-c", script]).arg(scenarios()), LIMIT)
+        .assert_failure_with("TALLY_CHECK");
+}
