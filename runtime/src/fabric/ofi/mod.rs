@@ -7,6 +7,7 @@ mod environment;
 mod object;
 mod operations;
 mod providers;
+mod queue;
 mod regions;
 mod resources;
 

@@ -1,7 +1,6 @@
 //! The libfabric objects behind one endpoint, opened in order and closed in reverse.
 
 use std::ffi::{c_int, c_void};
-use std::os::fd::RawFd;
 use std::ptr;
 
 use tally_libfabric_sys::*;
@@ -10,18 +9,18 @@ use super::counter::Counter;
 use super::discovery::Info;
 use super::object::{Failure, Object, call, check, status};
 use super::providers::{Completion, Mover, Provider};
+use super::queue::Queue;
+use crate::fabric::Sleep;
 
 /// Fields are dropped, and so closed, in this order.
 pub(super) struct Resources {
     /// Gone only during teardown, where regions may have to outlive it.
     endpoint: Option<Object<fid_ep>>,
     pub counter: Option<Counter>,
-    pub queue: Object<fid_cq>,
+    pub queue: Queue,
     addresses: Object<fid_av>,
     pub domain: Object<fid_domain>,
     fabric: Object<fid_fabric>,
-    /// Belongs to the queue.
-    pub wake_up: Option<RawFd>,
 }
 
 impl Resources {
@@ -47,13 +46,13 @@ impl Resources {
             )?;
             (fabric, domain, addresses)
         };
-        let (queue, wake_up) = open_queue(&domain, operations, provider.wakes)?;
+        let queue = Queue::open(&info.library, &fabric, &domain, operations, provider.wakes)?;
         let counter: Option<Counter> = open_counter(info, provider, &domain);
         // SAFETY: as above.
         let endpoint: Object<fid_ep> = unsafe {
             Object::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
         }?;
-        let resources = Self { endpoint: Some(endpoint), counter, queue, addresses, domain, fabric, wake_up };
+        let resources = Self { endpoint: Some(endpoint), counter, queue, addresses, domain, fabric };
         resources.enable(provider)?;
         Ok(resources)
     }
@@ -71,10 +70,10 @@ impl Resources {
         endpoint.bind("fi_ep_bind", &self.addresses, 0)?;
         if let Some(counter) = &self.counter {
             endpoint.bind("fi_ep_bind", &counter.object, FI_WRITE | FI_READ)?;
-            endpoint.bind("fi_ep_bind", &self.queue, FI_SEND | FI_SELECTIVE_COMPLETION)?;
-            endpoint.bind("fi_ep_bind", &self.queue, FI_RECV)?;
+            endpoint.bind("fi_ep_bind", &self.queue.object, FI_SEND | FI_SELECTIVE_COMPLETION)?;
+            endpoint.bind("fi_ep_bind", &self.queue.object, FI_RECV)?;
         } else {
-            endpoint.bind("fi_ep_bind", &self.queue, FI_SEND | FI_RECV)?;
+            endpoint.bind("fi_ep_bind", &self.queue.object, FI_SEND | FI_RECV)?;
         }
         // SAFETY: the command takes no argument.
         check("fi_enable", unsafe { endpoint.control::<c_void>(FI_ENABLE, ptr::null_mut()) })
@@ -127,39 +126,10 @@ impl Resources {
         Ok(route)
     }
 
-    /// Arms `wake_up`; false if there is work already.
-    pub(super) fn may_sleep(&self) -> bool {
-        let mut queue: *mut fid = self.queue.fid();
-        // SAFETY: one open queue.
-        unsafe { call!(self.fabric.raw() => ops.trywait(&mut queue, 1)) == 0 }
+    /// The descriptor to sleep on, if the provider has one.
+    pub(super) fn prepare_sleep(&self) -> Sleep {
+        self.queue.prepare_sleep(&self.fabric)
     }
-}
-
-/// A queue with a wake-up descriptor if that is wanted and the provider agrees.
-fn open_queue(
-    domain: &Object<fid_domain>,
-    size: usize,
-    wakes: bool,
-) -> Result<(Object<fid_cq>, Option<RawFd>), Failure> {
-    let open = |wait_obj: fi_wait_obj| {
-        let mut attributes = fi_cq_attr { size, format: FI_CQ_FORMAT_MSG, wait_obj, ..Default::default() };
-        // SAFETY: the domain is open.
-        unsafe {
-            Object::open(
-                "fi_cq_open",
-                |new| call!(domain.raw() => ops.cq_open(&mut attributes, new, ptr::null_mut())),
-            )
-        }
-    };
-    let mut descriptor: RawFd = -1;
-    if wakes
-        && let Ok(queue) = open(FI_WAIT_FD)
-        // SAFETY: this kind of wait object is an `int`.
-        && unsafe { queue.control(FI_GETWAIT, &raw mut descriptor) } == 0
-    {
-        return Ok((queue, Some(descriptor)));
-    }
-    Ok((open(FI_WAIT_NONE)?, None))
 }
 
 /// The best counter that the provider grants. Without one, the queue tells of every transfer.

@@ -7,7 +7,7 @@ use std::{fs, ptr, slice};
 
 use rig::{Direction, Rig};
 use tally::raw::bootstrap::Exchange;
-use tally::raw::fabric::{self, Limits, Posted, Remote, Transfer};
+use tally::raw::fabric::{self, Limits, Posted, Remote, Sleep, Transfer};
 use tally::raw::settings::Settings;
 
 const LARGE: usize = (1 << 20) + 3;
@@ -25,6 +25,7 @@ fn main() {
     for scenario in scenarios {
         match scenario.as_str() {
             "handlers" => assert_eq!(process_status("SigCgt"), handlers),
+            "idle" => idle(&mut rig),
             "packets" => packets(&mut rig),
             "buffers" => buffers(&mut rig),
             "window" => window(&mut rig),
@@ -85,6 +86,18 @@ fn packets(rig: &mut Rig) {
     expected.sort();
     rig.packets.sort();
     assert!(rig.packets.drain(..).eq(expected), "packets were lost, repeated or changed");
+}
+
+/// After traffic has ended, the descriptor lets a thread sleep.
+fn idle(rig: &mut Rig) {
+    rig.barrier();
+    let slept: bool = (0..100).any(|_| {
+        rig.poll();
+        let Sleep::Until(fd) = rig.fabric.prepare_sleep() else { return false };
+        // SAFETY: one entry.
+        unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 5) == 0 }
+    });
+    assert!(slept, "the descriptor is always ready");
 }
 
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {

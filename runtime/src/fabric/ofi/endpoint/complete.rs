@@ -32,8 +32,9 @@ impl Endpoint {
     fn read_queue(&mut self, events: Events<'_>) -> bool {
         let mut entries = [const { MaybeUninit::<fi_cq_msg_entry>::uninit() }; BATCH];
         // SAFETY: the queue has this format, and the array that many entries.
-        let count: isize =
-            unsafe { call!(self.resources.queue.raw() => ops.read(entries.as_mut_ptr().cast(), BATCH)) };
+        let count: isize = unsafe {
+            call!(self.resources.queue.object.raw() => ops.read(entries.as_mut_ptr().cast(), BATCH))
+        };
         if count == status(FI_EAGAIN) || count == 0 {
             return false;
         }
@@ -187,7 +188,7 @@ impl Endpoint {
 
     /// The context, the code and the explanation of the queue's error entry.
     fn take_error(&self, result: isize) -> Option<(*mut Context, u32, Error)> {
-        let queue: *mut fid_cq = self.resources.queue.raw();
+        let queue: *mut fid_cq = self.resources.queue.object.raw();
         let mut entry = fi_cq_err_entry::default();
         // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.
         if result != status(FI_EAVAIL) || unsafe { call!(queue => ops.readerr(&mut entry, 0)) } <= 0 {

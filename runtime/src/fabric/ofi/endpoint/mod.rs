@@ -279,16 +279,7 @@ impl Fabric for Endpoint {
     fn prepare_sleep(&mut self) -> Sleep {
         let unannounced: bool = std::mem::take(&mut self.refused)
             || !(self.unposted.is_empty() && self.unflushed.is_empty() && self.counting.is_empty());
-        match self.resources.wake_up {
-            Some(descriptor) if !unannounced => {
-                if self.resources.may_sleep() {
-                    Sleep::Until(descriptor)
-                } else {
-                    Sleep::No
-                }
-            }
-            _ => Sleep::Briefly,
-        }
+        if unannounced { Sleep::Briefly } else { self.resources.prepare_sleep() }
     }
 }
 
