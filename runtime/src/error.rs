@@ -87,6 +87,7 @@ pub fn debug(message: impl Display) {
 #[cold]
 #[inline(never)]
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
+    bootstrap::defer_to_ending();
     report(format_args!("{routine}: {cause}"));
     bootstrap::abort(1)
 }

@@ -1,15 +1,25 @@
 //! A one-sided PGAS runtime.
 
 mod api;
+mod background;
 mod bootstrap;
 mod collective;
+mod context;
+mod counter;
 mod error;
 mod fabric;
 mod heap;
+mod job;
 mod liveness;
 mod lock;
+mod memory;
+mod peer;
 mod settings;
+mod status;
 mod team;
+mod threads;
+mod triggered;
+mod wait;
 
 pub use api::*;
 pub use error::{Error, ErrorKind, Result};
@@ -20,5 +30,5 @@ pub mod raw {
     macro_rules! expose {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    expose!(bootstrap, collective, error, fabric, heap, liveness, lock, settings, team);
+    expose!(background, bootstrap, collective, context, counter, error, fabric, heap, job, liveness, lock, memory, peer, settings, status, team, threads, triggered, wait);
 }

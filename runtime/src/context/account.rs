@@ -1,0 +1,190 @@
+//! A context's counters: its own two ledgers, and the user's counters that are bound to it.
+
+use std::ops::BitOr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Weak};
+
+use parking_lot::{Mutex, RwLock};
+
+use crate::counter::{Counter, Ledger, PeerCounter};
+use crate::error::Routine;
+use crate::{job, wait};
+
+/// Kinds of call that a counter can be bound to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Events(u8);
+
+impl Events {
+    /// Puts of every form, with or without a signal.
+    pub const PUT: Self = Self(1);
+    pub const GET: Self = Self(2);
+    /// Atomics, fetching or not, and signal updates without data.
+    pub const AMO: Self = Self(4);
+
+    /// `None` if a bit is set that names no kind.
+    pub fn from_bits(bits: u64) -> Option<Self> {
+        (bits < 8).then_some(Self(bits as u8))
+    }
+}
+
+impl BitOr for Events {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Put,
+    Get,
+    Atomic,
+    FetchingAtomic,
+}
+
+impl Kind {
+    const ALL: [Self; 4] = [Self::Put, Self::Get, Self::Atomic, Self::FetchingAtomic];
+
+    fn is_among(self, events: Events) -> bool {
+        events.0 & [Events::PUT, Events::GET, Events::AMO, Events::AMO][self as usize].0 != 0
+    }
+
+    /// Its index in [`Account::ledgers`].
+    fn ledger(self) -> usize {
+        usize::from(matches!(self, Self::Get | Self::FetchingAtomic))
+    }
+}
+
+/// Aligned, so that threads on their own contexts share no cache line.
+#[repr(align(128))]
+pub(crate) struct Account {
+    /// Of writes, and of reads.
+    ledgers: [Arc<Ledger>; 2],
+    /// By kind, for when no counter is bound; these need no lock.
+    unbound: [Arc<PeerCounter>; 4],
+    bound: RwLock<[Arc<PeerCounter>; 4]>,
+    is_bound: AtomicBool,
+    /// Threads whose quiet is being starved by other threads' posts.
+    starved: AtomicUsize,
+    /// Operations may fire on this account without a call.
+    pub has_triggers: AtomicBool,
+}
+
+static OPEN: Mutex<Vec<Weak<Account>>> = Mutex::new(Vec::new());
+
+impl Account {
+    pub fn open() -> Arc<Self> {
+        let ledgers: [Arc<Ledger>; 2] = Default::default();
+        let unbound = Kind::ALL.map(|kind| PeerCounter::new(ledgers[kind.ledger()].clone(), None));
+        let (is_bound, starved, has_triggers) = Default::default();
+        let account = Arc::new(Self {
+            ledgers,
+            bound: RwLock::new(unbound.clone()),
+            unbound,
+            is_bound,
+            starved,
+            has_triggers,
+        });
+        let mut open = OPEN.lock();
+        if open.len() == open.capacity() {
+            open.retain(|account| account.strong_count() > 0);
+        }
+        open.push(Arc::downgrade(&account));
+        account
+    }
+
+    /// The accounts of all of this PE's contexts.
+    pub fn all() -> Vec<Arc<Self>> {
+        OPEN.lock().iter().filter_map(Weak::upgrade).collect()
+    }
+
+    /// `changed` learns whether any counter is bound now, before another binding can start.
+    pub fn bind(&self, events: Events, counter: Option<&Counter>, changed: impl FnOnce(bool)) {
+        let mut bound = self.bound.write();
+        for kind in Kind::ALL.into_iter().filter(|kind| kind.is_among(events)) {
+            bound[kind as usize] = PeerCounter::new(self.ledgers[kind.ledger()].clone(), counter.cloned());
+        }
+        let is_bound: bool = bound.iter().any(|counter| counter.is_watched());
+        self.is_bound.store(is_bound, Release);
+        changed(is_bound);
+    }
+
+    /// Lends the handle that a peer reports operations of `kind` to. `post` must not wait.
+    ///
+    /// # Safety
+    /// With `is_exclusive`, no other thread is binding a counter.
+    #[inline(always)]
+    pub unsafe fn with_counter<T>(
+        &self,
+        kind: Kind,
+        is_exclusive: bool,
+        post: impl FnOnce(&Arc<PeerCounter>) -> T,
+    ) -> T {
+        let guard;
+        let counters: &[Arc<PeerCounter>; 4] = if !self.is_bound.load(Acquire) {
+            &self.unbound
+        } else if is_exclusive {
+            // SAFETY: there is no writer.
+            unsafe { &*self.bound.data_ptr() }
+        } else {
+            guard = self.bound.read();
+            &guard
+        };
+        post(&counters[kind as usize])
+    }
+
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.ledgers.iter().all(|ledger| ledger.is_settled())
+    }
+
+    /// Issued, completed and failed.
+    pub fn totals(&self) -> [u64; 3] {
+        let [writes, reads] = [0, 1].map(|ledger| self.ledgers[ledger].totals());
+        [0, 1, 2].map(|count| writes[count] + reads[count])
+    }
+
+    /// Waits until completed and failed add up to issued.
+    pub fn settle(&self, routine: Routine) {
+        // Far more than other threads could add during a round trip, unless they never stop.
+        const OVERTAKEN: u64 = 4096;
+        let issued: u64 = self.totals()[0];
+        let mut is_starved: bool = false;
+        wait::until_complete(
+            routine,
+            || self.describe(),
+            || {
+                if !is_starved && self.totals()[0] - issued > OVERTAKEN {
+                    is_starved = true;
+                    self.starved.fetch_add(1, Relaxed);
+                }
+                self.is_settled()
+            },
+        );
+        if is_starved {
+            self.starved.fetch_sub(1, Relaxed);
+        }
+    }
+
+    /// Holds a poster back while that lets another thread's quiet finish.
+    #[inline(always)]
+    pub fn give_way(&self, routine: Routine) {
+        if self.starved.load(Relaxed) > 0 {
+            wait::until_complete(
+                routine,
+                || self.describe(),
+                || self.starved.load(Relaxed) == 0 || self.is_settled(),
+            );
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let [issued, completed, _] = self.totals();
+        let awaited =
+            job::try_current().into_iter().flat_map(|job| job.nets()).flat_map(|net| net.awaited_pes());
+        let pes: Vec<String> = awaited.take(8).map(|pe| pe.to_string()).collect();
+        format!("on a context with {issued} issued, {completed} completed, waiting on PE {}", pes.join(", "))
+    }
+}

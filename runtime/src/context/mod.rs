@@ -1,0 +1,191 @@
+//! The owner of operations: a context routes each to a peer, owns the counters that the peers
+//! report to, and gives fence and quiet.
+
+mod account;
+mod members;
+mod operations;
+mod order;
+mod route;
+pub mod watch;
+
+use std::cell::UnsafeCell;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+
+use crate::counter::Counter;
+use crate::error::Routine;
+use crate::job::{self, Job};
+pub use crate::memory::{Atomic, Strided, Word};
+use crate::peer::Route;
+use crate::status::{self, Snapshot};
+pub use account::Events;
+pub(crate) use account::{Account, Kind};
+pub use members::Members;
+pub use operations::{Signal, SignalOp};
+pub use order::quiet_all;
+pub(crate) use route::{Prepared, Request, dispatch};
+
+/// Promises that the context's user makes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Only the creating thread uses it.
+    pub private: bool,
+    /// One thread uses it at a time.
+    pub serialized: bool,
+    /// Its fence and quiet need not cover plain stores.
+    pub no_store: bool,
+}
+
+/// A stream of operations with its own ordering and completion.
+///
+/// An operation on a mapped PE reads only the first three fields. Whatever needs more, from a bound
+/// counter to a call before init, is sent the long way by setting the two limits to zero.
+#[repr(C, align(64))]
+pub struct Context {
+    /// One for each member.
+    routes: AtomicPtr<Route>,
+    /// PEs below this number may be reached by mapping alone.
+    mapped_pes: AtomicU32,
+    /// The same for 64-bit atomics, which may have to pass through an adapter.
+    atomic_pes: AtomicU32,
+    /// Fence and quiet have more to do than order this thread's stores.
+    is_tracked: AtomicBool,
+    /// Changes only in init and finalize, for the two static contexts.
+    state: UnsafeCell<Option<State>>,
+}
+
+struct State {
+    members: Members,
+    options: Options,
+    account: Arc<Account>,
+    /// May reach the control segment.
+    is_internal: bool,
+    /// Backs `routes` when the job's own table will not do.
+    own_routes: Option<Box<[Route]>>,
+}
+
+// SAFETY: `state` is written only while no other call is in progress; the rest is atomic or locked.
+unsafe impl Sync for Context {}
+
+pub static DEFAULT: Context = Context::closed();
+static INTERNAL: Context = Context::closed();
+
+#[inline(always)]
+pub fn default_context() -> &'static Context {
+    &DEFAULT
+}
+
+/// The world context of the runtime's own algorithms.
+#[inline(always)]
+pub fn internal() -> &'static Context {
+    &INTERNAL
+}
+
+/// Opens or, with no job, closes the two static contexts.
+///
+/// # Safety
+/// No other thread is in the library.
+pub(crate) unsafe fn reset_static(job: Option<&Job>) {
+    for (context, is_internal) in [(&DEFAULT, false), (&INTERNAL, true)] {
+        let state = job
+            .map(|job| State::new(job, Members::strided(0, 1, job.n_pes), Options::default(), is_internal));
+        // SAFETY: nothing else refers to the state.
+        unsafe { *context.state.get() = state };
+        context.open(job);
+    }
+}
+
+/// What world PE `pe` is waiting for. Its progress thread answers, whatever its program is doing.
+pub fn status_of(pe: usize) -> Snapshot {
+    // SAFETY: any bytes make a snapshot.
+    unsafe { INTERNAL.get_value("status", status::block(), pe as i32) }
+}
+
+impl State {
+    fn new(job: &Job, members: Members, options: Options, is_internal: bool) -> Self {
+        let gather = || (0..members.len()).map(|index| job.shm.routes()[members.world_pe(index)]).collect();
+        let own_routes: Option<Box<[Route]>> = members.consecutive_from().is_none().then(gather);
+        Self { members, options, account: Account::open(), is_internal, own_routes }
+    }
+}
+
+impl Context {
+    const fn closed() -> Self {
+        Self {
+            routes: AtomicPtr::new(std::ptr::null_mut()),
+            mapped_pes: AtomicU32::new(0),
+            atomic_pes: AtomicU32::new(0),
+            is_tracked: AtomicBool::new(true),
+            state: UnsafeCell::new(None),
+        }
+    }
+
+    /// A context on which PEs are numbered as in `members`. It must not be used after finalize.
+    pub fn new(routine: Routine, members: Members, options: Options) -> Self {
+        let job: &Job = job::current(routine);
+        let mut context = Self::closed();
+        *context.state.get_mut() = Some(State::new(job, members, options, false));
+        context.open(Some(job));
+        context
+    }
+
+    fn open(&self, job: Option<&Job>) {
+        let routes = job.zip(self.try_state()).map(|(job, state)| match &state.own_routes {
+            Some(routes) => routes.as_ptr(),
+            None => job.shm.routes()[state.members.consecutive_from().unwrap_or(0)..].as_ptr(),
+        });
+        self.routes.store(routes.unwrap_or(std::ptr::null()).cast_mut(), Relaxed);
+        self.is_tracked.store(job.is_none_or(|job| self.is_observed(job)), Relaxed);
+        self.set_limits(job, false);
+    }
+
+    /// Whether checking or profiling must see every operation.
+    fn is_observed(&self, job: &Job) -> bool {
+        (job.settings.check || job.settings.profile.is_some())
+            && self.try_state().is_some_and(|state| !state.is_internal)
+    }
+
+    fn set_limits(&self, job: Option<&Job>, is_bound: bool) {
+        let open = job.zip(self.try_state()).filter(|(job, _)| !is_bound && !self.is_observed(job));
+        let pes: u32 = open.map_or(0, |(_, state)| state.members.len() as u32);
+        self.mapped_pes.store(pes, Release);
+        self.atomic_pes
+            .store(if open.is_some_and(|(job, _)| job.loops_atomics_back) { 0 } else { pes }, Release);
+    }
+
+    #[inline(always)]
+    fn try_state(&self) -> Option<&State> {
+        // SAFETY: see the field.
+        unsafe { (*self.state.get()).as_ref() }
+    }
+
+    #[inline(always)]
+    fn state(&self, routine: Routine) -> &State {
+        self.try_state().unwrap_or_else(|| job::not_running(routine))
+    }
+
+    pub fn members(&self) -> &Members {
+        &self.state("a context").members
+    }
+
+    pub fn options(&self) -> Options {
+        self.state("a context").options
+    }
+
+    /// From now on each call of these kinds adds one to `counter`, in place of the one bound before.
+    /// On a private or serialized context this counts as a use of it.
+    pub fn bind(&self, events: Events, counter: Option<&Counter>) {
+        self.state("binding a counter")
+            .account
+            .bind(events, counter, |is_bound| self.set_limits(job::try_current(), is_bound));
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if job::try_current().is_some() {
+            self.state("a context").account.settle("destroying a context");
+        }
+    }
+}

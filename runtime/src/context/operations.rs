@@ -1,0 +1,379 @@
+//! Put, get, atomics and signals. Each is an address calculation and a copy or one instruction if
+//! the target is mapped, and otherwise a call into [`super::route`].
+//!
+//! All are unsafe for one reason: a local buffer must be valid for its length, until the call
+//! returns or, for `_nbi` forms, until the operation is complete. Symmetric addresses and PE numbers
+//! are checked.
+#![expect(clippy::missing_safety_doc, reason = "stated once, above")]
+
+use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Atomic, Context, Request, Strided, Word};
+use crate::error::Routine;
+use crate::memory;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignalOp {
+    Set,
+    Add,
+}
+
+/// An update of a symmetric 64-bit word.
+#[derive(Clone, Copy, Debug)]
+pub struct Signal {
+    pub address: *mut u64,
+    pub value: u64,
+    pub op: SignalOp,
+}
+
+impl Signal {
+    #[inline(always)]
+    pub(super) fn update(self) -> Atomic<u64> {
+        match self.op {
+            SignalOp::Set => Atomic::Swap(self.value),
+            SignalOp::Add => Atomic::Add(self.value),
+        }
+    }
+}
+
+const BLOCKING: bool = true;
+const NBI: bool = false;
+
+impl Context {
+    #[inline(always)]
+    fn translate_below(
+        &self,
+        limit: &AtomicU32,
+        address: *const u8,
+        bytes: usize,
+        pe: i32,
+    ) -> Option<*mut u8> {
+        if pe as u32 >= limit.load(Relaxed) {
+            return None;
+        }
+        // SAFETY: there is a route for each PE below the limit.
+        unsafe { &*self.routes.load(Relaxed).add(pe as u32 as usize) }.translate(address, bytes)
+    }
+
+    #[inline(always)]
+    fn translate(&self, address: *const u8, bytes: usize, pe: i32) -> Option<*mut u8> {
+        self.translate_below(&self.mapped_pes, address, bytes, pe)
+    }
+
+    #[inline(always)]
+    fn translate_word<W>(&self, word: *mut W, pe: i32) -> Option<*mut W> {
+        let limit: &AtomicU32 = if size_of::<W>() == 8 { &self.atomic_pes } else { &self.mapped_pes };
+        word.is_aligned()
+            .then(|| self.translate_below(limit, word.cast(), size_of::<W>(), pe))?
+            .map(|word| word.cast())
+    }
+
+    #[inline(always)]
+    pub unsafe fn put(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+        // SAFETY: see the module.
+        unsafe { self.put_as::<BLOCKING>(routine, dest, source, bytes, pe) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn put_nbi(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+        // SAFETY: see the module.
+        unsafe { self.put_as::<NBI>(routine, dest, source, bytes, pe) }
+    }
+
+    #[inline(always)]
+    unsafe fn put_as<const WAITS: bool>(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: i32,
+    ) {
+        // SAFETY: see the module; a translated range lies within a mapped segment.
+        unsafe {
+            match self.translate(dest, bytes, pe) {
+                Some(target) if !source.is_null() => memory::copy(target, source, bytes),
+                _ => self.route_put::<WAITS>(dest, source, bytes, pe, &routine),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn get(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+        // SAFETY: see the module.
+        unsafe { self.get_as::<BLOCKING>(routine, dest, source, bytes, pe) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn get_nbi(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+        // SAFETY: see the module.
+        unsafe { self.get_as::<NBI>(routine, dest, source, bytes, pe) }
+    }
+
+    #[inline(always)]
+    unsafe fn get_as<const WAITS: bool>(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: i32,
+    ) {
+        // SAFETY: see the module; a translated range lies within a mapped segment.
+        unsafe {
+            match self.translate(source, bytes, pe) {
+                Some(target) if !dest.is_null() => memory::copy(dest, target, bytes),
+                _ => self.route_get::<WAITS>(dest, source, bytes, pe, &routine),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn put_value<T: Copy>(&self, routine: Routine, dest: *mut T, value: T, pe: i32) {
+        // SAFETY: a translated range lies within a mapped segment.
+        unsafe {
+            match self.translate(dest.cast(), size_of::<T>(), pe) {
+                Some(target) => memory::store(target, value),
+                None => self.route_put_value(dest, value, pe, routine),
+            }
+        }
+    }
+
+    /// Any bytes must make a valid `T`.
+    #[inline(always)]
+    pub unsafe fn get_value<T: Copy>(&self, routine: Routine, source: *const T, pe: i32) -> T {
+        // SAFETY: a translated range lies within a mapped segment.
+        unsafe {
+            match self.translate(source.cast(), size_of::<T>(), pe) {
+                Some(target) => memory::load(target),
+                None => self.route_get_value(source, pe, routine),
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub unsafe fn put_strided(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        shape: Strided,
+        pe: i32,
+    ) {
+        // SAFETY: see the module; a translated range lies within a mapped segment.
+        unsafe {
+            match self.translate(dest, shape.dest().span(shape.bytes()), pe) {
+                Some(target) if !source.is_null() && shape.bytes() > 0 => shape.copy(target, source),
+                _ => self.route_any(routine, Request::Put { dest, source, shape }, pe, BLOCKING),
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub unsafe fn get_strided(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        shape: Strided,
+        pe: i32,
+    ) {
+        // SAFETY: see the module; a translated range lies within a mapped segment.
+        unsafe {
+            match self.translate(source, shape.source().span(shape.bytes()), pe) {
+                Some(target) if !dest.is_null() && shape.bytes() > 0 => shape.copy(dest, target),
+                _ => self.route_any(routine, Request::Get { dest, source, shape }, pe, BLOCKING),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn atomic<W: Word>(&self, routine: Routine, dest: *mut W, operation: Atomic<W>, pe: i32) -> W {
+        // SAFETY: a translated word is aligned and lies within a mapped segment.
+        unsafe {
+            match self.translate_word(dest, pe) {
+                Some(word) => W::apply(word, operation),
+                None => self.route_fetch(dest, operation, pe, routine),
+            }
+        }
+    }
+
+    /// An atomic whose old value nobody wants; it may take effect after the call.
+    #[inline(always)]
+    pub unsafe fn atomic_post<W: Word>(&self, routine: Routine, dest: *mut W, operation: Atomic<W>, pe: i32) {
+        // SAFETY: a translated word is aligned and lies within a mapped segment.
+        unsafe {
+            match self.translate_word(dest, pe) {
+                Some(word) => W::post(word, operation),
+                None => self.route_post(dest, operation, pe, routine),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn atomic_nbi<W: Word>(
+        &self,
+        routine: Routine,
+        fetch: *mut W,
+        dest: *mut W,
+        operation: Atomic<W>,
+        pe: i32,
+    ) {
+        // SAFETY: see the module; a translated word is aligned and lies within a mapped segment.
+        unsafe {
+            match self.translate_word(dest, pe) {
+                Some(word) if !fetch.is_null() => memory::store(fetch.cast(), W::apply(word, operation)),
+                _ => self.route_any(routine, Request::atomic(dest, operation, Some(fetch)), pe, NBI),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn put_signal(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        signal: Signal,
+        pe: i32,
+    ) {
+        // SAFETY: see the module.
+        unsafe { self.put_signal_as::<BLOCKING>(routine, dest, source, bytes, signal, pe) }
+    }
+
+    #[inline(always)]
+    pub unsafe fn put_signal_nbi(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        signal: Signal,
+        pe: i32,
+    ) {
+        // SAFETY: see the module.
+        unsafe { self.put_signal_as::<NBI>(routine, dest, source, bytes, signal, pe) }
+    }
+
+    #[inline(never)]
+    unsafe fn put_signal_as<const WAITS: bool>(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        signal: Signal,
+        pe: i32,
+    ) {
+        // SAFETY: see the module; translated ranges lie within a mapped segment.
+        unsafe {
+            match (self.translate(dest, bytes, pe), self.translate_word(signal.address, pe)) {
+                (Some(target), Some(word)) if !source.is_null() => {
+                    memory::copy(target, source, bytes);
+                    u64::post(word, signal.update());
+                }
+                _ => self.route_any(routine, Request::PutSignal { dest, source, bytes, signal }, pe, WAITS),
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub unsafe fn signal(&self, routine: Routine, signal: Signal, pe: i32) {
+        // SAFETY: a translated word is aligned and lies within a mapped segment.
+        unsafe {
+            match self.translate_word(signal.address, pe) {
+                Some(word) => u64::post(word, signal.update()),
+                None => self.route_any(routine, Request::Signal(signal), pe, BLOCKING),
+            }
+        }
+    }
+}
+
+/// The long way, specialised for the operations that come in streams. The arguments are ordered so
+/// that the short way need not move them.
+impl Context {
+    #[inline(never)]
+    unsafe fn route_put<const WAITS: bool>(
+        &self,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: i32,
+        routine: &Routine,
+    ) {
+        // SAFETY: see the module.
+        unsafe {
+            self.route(routine, Request::Put { dest, source, shape: Strided::contiguous(bytes) }, pe, WAITS)
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn route_get<const WAITS: bool>(
+        &self,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: i32,
+        routine: &Routine,
+    ) {
+        // SAFETY: see the module.
+        unsafe {
+            self.route(routine, Request::Get { dest, source, shape: Strided::contiguous(bytes) }, pe, WAITS)
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn route_put_value<T: Copy>(&self, dest: *mut T, value: T, pe: i32, routine: Routine) {
+        // SAFETY: the value outlives a blocking put.
+        unsafe {
+            self.route_put::<BLOCKING>(dest.cast(), (&raw const value).cast(), size_of::<T>(), pe, &routine)
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn route_get_value<T: Copy>(&self, source: *const T, pe: i32, routine: Routine) -> T {
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: a blocking get fills the value, or ends the job.
+        unsafe {
+            self.route_get::<BLOCKING>(
+                value.as_mut_ptr().cast(),
+                source.cast(),
+                size_of::<T>(),
+                pe,
+                &routine,
+            );
+            value.assume_init()
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn route_fetch<W: Word>(
+        &self,
+        dest: *mut W,
+        operation: Atomic<W>,
+        pe: i32,
+        routine: Routine,
+    ) -> W {
+        let mut old = W::default();
+        // SAFETY: the result outlives a blocking atomic.
+        unsafe {
+            self.route_any(routine, Request::atomic(dest, operation, Some(&raw mut old)), pe, BLOCKING)
+        };
+        old
+    }
+
+    #[inline(never)]
+    unsafe fn route_post<W: Word>(&self, dest: *mut W, operation: Atomic<W>, pe: i32, routine: Routine) {
+        // SAFETY: it has no local buffer.
+        unsafe { self.route(routine, Request::atomic(dest, operation, None), pe, BLOCKING) }
+    }
+
+    #[inline(never)]
+    unsafe fn route_any(&self, routine: Routine, request: Request, pe: i32, waits: bool) {
+        // SAFETY: see the module.
+        unsafe { self.route(routine, request, pe, waits) }
+    }
+}

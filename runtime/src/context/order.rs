@@ -1,0 +1,72 @@
+//! Fence and quiet, across every peer.
+
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
+use std::sync::atomic::fence;
+
+use super::{Account, Context};
+use crate::error::Routine;
+use crate::job::Job;
+use crate::{background, job};
+
+impl Context {
+    /// For each PE, what was issued before is delivered before what is issued after.
+    #[inline(always)]
+    pub fn fence(&self, routine: Routine) {
+        fence(Release);
+        if self.is_tracked.load(Relaxed) {
+            self.fence_peers(routine);
+        }
+    }
+
+    #[inline(never)]
+    fn fence_peers(&self, routine: Routine) {
+        let (account, job): (&Account, &Job) = (&self.state(routine).account, job::current(routine));
+        if job.has_split_paths() {
+            account.settle(routine);
+        } else if !account.is_settled() {
+            job.nets().for_each(|net| net.fence());
+        }
+    }
+
+    /// Everything issued before is complete, and visible to every PE.
+    #[inline(always)]
+    pub fn quiet(&self, routine: Routine) {
+        if self.is_tracked.load(Relaxed) {
+            return self.quiet_peers(routine);
+        }
+        fence(SeqCst);
+    }
+
+    #[inline(never)]
+    fn quiet_peers(&self, routine: Routine) {
+        settle(routine, &self.state(routine).account);
+        fence(SeqCst);
+    }
+
+    /// Whether a quiet would have nothing to wait for.
+    #[inline]
+    pub fn is_quiet(&self) -> bool {
+        self.try_state().is_none_or(|state| state.account.is_settled())
+    }
+
+    /// The operations that outlived their calls: issued, completed and failed.
+    pub fn totals(&self) -> [u64; 3] {
+        self.state("a context").account.totals()
+    }
+}
+
+fn settle(routine: Routine, account: &Account) {
+    // A trigger whose counter the caller has seen reach its threshold counts as issued.
+    if account.has_triggers.load(Relaxed) {
+        background::catch_up();
+    }
+    if !account.is_settled() {
+        account.settle(routine);
+    }
+}
+
+/// Quiets every context of this PE, from any thread.
+pub fn quiet_all(routine: Routine) {
+    Account::all().iter().for_each(|account| settle(routine, account));
+    fence(SeqCst);
+}

@@ -1,0 +1,103 @@
+//! Forms the job: agrees on sizes, maps the node, and opens a network only if one is needed.
+
+use super::Job;
+use super::survey::Survey;
+use crate::bootstrap::Exchange;
+use crate::error::{Error, ErrorKind, Result, debug};
+use crate::fabric::{self, Fabric, NicAtomics};
+use crate::memory::{Memory, OWN, Program, Segment};
+use crate::peer::net::{Membership, NetPeer};
+use crate::peer::{Route, ShmPeer};
+use crate::settings::Settings;
+
+impl Job {
+    /// Collective.
+    pub(crate) fn start(settings: Settings) -> Result<Self> {
+        let exchange = Exchange::join(&settings)?;
+        let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
+        let program = Program::inspect();
+        let Survey { geometry, machine_pes, oversubscribed } = Survey::take(&exchange, &settings, &program)?;
+        let mut memory = Memory::map(&exchange, &settings, program, geometry, machine_pes)?;
+        let shares: bool =
+            settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals());
+        // Also keeps every PE out of a neighbour's globals until they have moved.
+        let maps_globals: bool = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
+        let shm = ShmPeer::new(routes(&exchange, &memory, !settings.local_ofi, maps_globals));
+
+        let start_net = |fabric: Box<dyn Fabric>, adapter_atomics: bool| {
+            debug(format_args!("network: {}", fabric.describe()));
+            NetPeer::start(
+                fabric,
+                Membership {
+                    pe,
+                    n_pes,
+                    token: exchange.token(),
+                    adapter_atomics,
+                    timeout: settings.peer_timeout,
+                },
+            )
+        };
+        let (mut remote_net, mut local_net, mut loops_atomics_back) = (None, None, false);
+        if exchange.layout().n_nodes() > 1 {
+            let fabric: Box<dyn Fabric> = fabric::open(&settings, &exchange)?;
+            loops_atomics_back = settings.nic_atomics
+                && agree_on_adapter_atomics(&exchange, &*fabric)? == NicAtomics::AdapterOnly;
+            remote_net = Some(start_net(fabric, settings.nic_atomics)?);
+        }
+        if n_pes > 1 && settings.local_ofi {
+            local_net = Some(start_net(fabric::open_local(&settings, &exchange)?, false)?);
+        } else if remote_net.is_none() && !maps_globals {
+            // Without this the heap still works, and a program may never use another PE's globals.
+            match fabric::open_local(&settings, &exchange) {
+                Ok(fabric) => local_net = Some(start_net(fabric, false)?),
+                Err(cause) => debug(format_args!("other PEs' globals are out of reach: {cause}")),
+            }
+        }
+        debug(format_args!(
+            "{} node(s); heap of up to {} MiB at {:p}",
+            exchange.layout().n_nodes(),
+            memory.limit() >> 20,
+            memory.heap()
+        ));
+        Ok(Self {
+            pe,
+            n_pes,
+            settings,
+            oversubscribed,
+            shm,
+            remote_net,
+            local_net,
+            maps_globals,
+            loops_atomics_back,
+            memory,
+            exchange,
+        })
+    }
+}
+
+fn routes(exchange: &Exchange, memory: &Memory, maps_neighbours: bool, maps_globals: bool) -> Box<[Route]> {
+    let layout = exchange.layout();
+    let mut routes: Box<[Route]> = vec![Route::UNMAPPED; exchange.n_pes()].into();
+    for (rank, &pe) in
+        layout.members(layout.node_of(exchange.pe())).iter().enumerate().filter(|_| maps_neighbours)
+    {
+        let globals: *mut u8 =
+            if maps_globals { memory.neighbour(rank, Segment::Globals) } else { std::ptr::null_mut() };
+        routes[pe as usize] = Route { heap: memory.neighbour(rank, Segment::Heap), globals };
+    }
+    routes[exchange.pe()] = Route { heap: memory.heap(), globals: OWN.start(Segment::Globals) };
+    routes
+}
+
+/// The weakest kind of atomics that any PE's adapter has.
+fn agree_on_adapter_atomics(exchange: &Exchange, fabric: &dyn Fabric) -> Result<NicAtomics> {
+    let kinds: Vec<Vec<u8>> = exchange.all_gather(&[fabric.limits().atomics as u8])?;
+    let first_with = |kind: NicAtomics| kinds.iter().position(|answer| answer == &[kind as u8]);
+    if let Some(pe) = first_with(NicAtomics::None) {
+        let cause = format!(
+            "TALLY_ATOMICS=nic, but the network of PE {pe} has no adapter atomics; unset it, or use TALLY_FABRIC=verbs"
+        );
+        return Err(Error::new(ErrorKind::Setting, cause));
+    }
+    Ok(first_with(NicAtomics::AdapterOnly).map_or(NicAtomics::Coherent, |_| NicAtomics::AdapterOnly))
+}

@@ -1,0 +1,122 @@
+//! What each PE tells all the others at start-up, and what they conclude from it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use bytemuck::{Pod, Zeroable};
+use rustix::thread::{CpuSet, sched_getaffinity};
+
+use crate::bootstrap::Exchange;
+use crate::error::{Error, ErrorKind, Result};
+use crate::memory::{Geometry, Program};
+use crate::settings::Settings;
+
+/// Settings that change how PEs talk to each other, as bits of [`Card::switches`].
+const SWITCHES: [(&str, fn(&Settings) -> bool); 4] = [
+    ("TALLY_LOCAL", |settings| settings.local_ofi),
+    ("TALLY_ATOMICS", |settings| settings.nic_atomics),
+    ("TALLY_CHECK", |settings| settings.check),
+    ("TALLY_PROFILE", |settings| settings.profile.is_some()),
+];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Card {
+    program: u64,
+    /// `SHMEM_SYMMETRIC_SIZE`, or all ones.
+    cap: u64,
+    switches: u64,
+    heap: u64,
+    alignment: u64,
+    machine: u64,
+    /// The cores that the PE may run on, folded.
+    cores: [u64; 8],
+}
+
+impl Card {
+    fn own(settings: &Settings, program: &Program, geometry: Geometry) -> Self {
+        let mut machine = DefaultHasher::new();
+        std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default().hash(&mut machine);
+        let mut cores = [0u64; 8];
+        let allowed: Option<CpuSet> = sched_getaffinity(None).ok();
+        for core in (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_none_or(|allowed| allowed.is_set(core))) {
+            cores[core / 64 % 8] |= 1 << (core % 64);
+        }
+        Self {
+            program: program.fingerprint,
+            cap: settings.symmetric_size.map_or(u64::MAX, |cap| cap as u64),
+            switches: SWITCHES
+                .iter()
+                .enumerate()
+                .map(|(bit, (_, is_on))| u64::from(is_on(settings)) << bit)
+                .sum(),
+            heap: geometry.heap as u64,
+            alignment: geometry.alignment as u64,
+            machine: machine.finish(),
+            cores,
+        }
+    }
+
+    /// Why PE `pe`, with this card, cannot be in one job with PE 0.
+    fn conflict(&self, pe: usize, first: &Self) -> Option<String> {
+        let cap = |card: &Self| {
+            if card.cap == u64::MAX { "unset".to_owned() } else { format!("{} bytes", card.cap) }
+        };
+        if self.program != first.program {
+            return Some(format!(
+                "PE {pe} runs a different executable from PE 0, so their global variables do not match; start the same build everywhere"
+            ));
+        }
+        let name: String = if self.cap != first.cap {
+            format!("SHMEM_SYMMETRIC_SIZE is {} on PE 0 and {} on PE {pe}", cap(first), cap(self))
+        } else {
+            let (name, _) = SWITCHES.get((self.switches ^ first.switches).trailing_zeros() as usize)?;
+            format!("{name} differs between PE 0 and PE {pe}")
+        };
+        Some(name + "; give every PE the same value")
+    }
+}
+
+pub(super) struct Survey {
+    /// What every PE can map.
+    pub geometry: Geometry,
+    pub machine_pes: usize,
+    pub oversubscribed: bool,
+}
+
+impl Survey {
+    /// Collective; a conflict is the same error on every PE.
+    pub fn take(exchange: &Exchange, settings: &Settings, program: &Program) -> Result<Self> {
+        let layout = exchange.layout();
+        let local_pes: usize = layout.members(layout.node_of(exchange.pe())).len();
+        let proposal = Geometry::propose(settings.symmetric_size, program.globals().len(), local_pes);
+        let own = Card::own(settings, program, proposal);
+        let cards: Vec<Card> = exchange
+            .all_gather(bytemuck::bytes_of(&own))?
+            .iter()
+            .map(|bytes| bytemuck::try_pod_read_unaligned(bytes))
+            .collect::<std::result::Result<_, _>>()
+            .map_err(|_| {
+                Error::new(
+                    ErrorKind::Mismatch,
+                    "the PEs use different releases of Tally; install the same one everywhere",
+                )
+            })?;
+        if let Some(conflict) = cards.iter().enumerate().find_map(|(pe, card)| card.conflict(pe, &cards[0])) {
+            return Err(Error::new(ErrorKind::Mismatch, conflict));
+        }
+        let least = |field: fn(&Card) -> u64| cards.iter().map(field).min().unwrap_or(0) as usize;
+        let neighbours: Vec<&Card> = cards.iter().filter(|card| card.machine == own.machine).collect();
+        let cores: u32 = (0..own.cores.len())
+            .map(|word| neighbours.iter().fold(0, |all, card| all | card.cores[word]).count_ones())
+            .sum();
+        Ok(Self {
+            geometry: Geometry {
+                heap: least(|card| card.heap),
+                alignment: least(|card| card.alignment),
+                ..proposal
+            },
+            machine_pes: neighbours.len(),
+            oversubscribed: neighbours.len() > cores as usize,
+        })
+    }
+}

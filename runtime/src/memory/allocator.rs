@@ -1,0 +1,188 @@
+//! Best-fit placement of heap blocks. It is deterministic, so PEs that make the same calls get the
+//! same offsets, and it keeps nothing in the heap, where a stray put could reach it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Blocks start on their own cache line, so that two never share one.
+const GRANULE: usize = 64;
+
+pub struct Allocator {
+    limit: usize,
+    max_alignment: usize,
+    /// Everything from here to `limit` is free, and no hole ends here.
+    top: usize,
+    used: usize,
+    /// Offset to the size that was asked for.
+    blocks: BTreeMap<usize, usize>,
+    /// Offset to size; no two holes touch.
+    holes: BTreeMap<usize, usize>,
+    holes_by_size: BTreeSet<(usize, usize)>,
+}
+
+fn granules(bytes: usize) -> Option<usize> {
+    bytes.max(1).checked_next_multiple_of(GRANULE)
+}
+
+impl Allocator {
+    pub(crate) fn new(limit: usize, max_alignment: usize) -> Self {
+        let (blocks, holes, holes_by_size) = Default::default();
+        Self {
+            limit: limit.next_multiple_of(GRANULE),
+            max_alignment,
+            top: 0,
+            used: 0,
+            blocks,
+            holes,
+            holes_by_size,
+        }
+    }
+
+    /// The offset of a new block; `alignment` is a power of two.
+    pub fn allocate(&mut self, bytes: usize, alignment: usize) -> Option<usize> {
+        if alignment > self.max_alignment {
+            return None;
+        }
+        let (size, alignment) = (granules(bytes)?, alignment.max(GRANULE));
+        let fitting = self.holes_by_size.range((size, 0)..).find_map(|&(hole_size, hole)| {
+            let start: usize = hole.next_multiple_of(alignment);
+            (start + size <= hole + hole_size).then_some((hole, start))
+        });
+        let (from, start) = fitting.unwrap_or((self.top, self.top.next_multiple_of(alignment)));
+        self.claim(from, start, start.checked_add(size)?).then(|| {
+            self.blocks.insert(start, bytes);
+            start
+        })
+    }
+
+    /// Frees the block that starts at `offset`, and gives its size.
+    pub fn free(&mut self, offset: usize) -> Option<usize> {
+        let bytes: usize = self.blocks.remove(&offset)?;
+        self.give_back(offset, offset + granules(bytes)?);
+        Some(bytes)
+    }
+
+    /// The size of the block that starts at `offset`.
+    pub fn size_of(&self, offset: usize) -> Option<usize> {
+        self.blocks.get(&offset).copied()
+    }
+
+    /// The start and size of the last block that starts at or before `offset`.
+    pub fn block_before(&self, offset: usize) -> Option<(usize, usize)> {
+        self.blocks.range(..=offset).next_back().map(|(&start, &bytes)| (start, bytes))
+    }
+
+    pub fn resize_in_place(&mut self, offset: usize, bytes: usize) -> bool {
+        let end_for = |bytes: usize| offset.checked_add(granules(bytes)?);
+        let (Some(old_end), Some(new_end)) = (self.size_of(offset).and_then(end_for), end_for(bytes)) else {
+            return false;
+        };
+        if new_end < old_end {
+            self.give_back(new_end, old_end);
+        } else if new_end > old_end && !self.claim(old_end, old_end, new_end) {
+            return false;
+        }
+        self.blocks.insert(offset, bytes);
+        true
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    /// The bytes left under the heap's limit, whether or not the node could back them.
+    pub fn available(&self) -> usize {
+        self.limit - self.used
+    }
+
+    /// Takes `start..end` out of the hole, or the top, that begins at `from`.
+    fn claim(&mut self, from: usize, start: usize, end: usize) -> bool {
+        if from == self.top && end <= self.limit {
+            self.top = end;
+        } else if let Some(&size) = self.holes.get(&from).filter(|&&size| end <= from + size) {
+            self.remove_hole(from, size);
+            self.add_hole(end, from + size);
+        } else {
+            return false;
+        }
+        self.add_hole(from, start);
+        self.used += end - start;
+        true
+    }
+
+    fn give_back(&mut self, mut start: usize, mut end: usize) {
+        self.used -= end - start;
+        if let Some((&before, &size)) =
+            self.holes.range(..start).next_back().filter(|(at, size)| *at + *size == start)
+        {
+            self.remove_hole(before, size);
+            start = before;
+        }
+        if let Some(&size) = self.holes.get(&end) {
+            self.remove_hole(end, size);
+            end += size;
+        }
+        if end == self.top { self.top = start } else { self.add_hole(start, end) }
+    }
+
+    fn add_hole(&mut self, start: usize, end: usize) {
+        if start < end {
+            self.holes.insert(start, end - start);
+            self.holes_by_size.insert((end - start, start));
+        }
+    }
+
+    fn remove_hole(&mut self, start: usize, size: usize) {
+        self.holes.remove(&start);
+        self.holes_by_size.remove(&(size, start));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_never_overlap_and_everything_comes_back() {
+        const LIMIT: usize = 1 << 20;
+        for seed in 0..200 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut allocator = Allocator::new(LIMIT, 1 << 16);
+            let mut live: Vec<(usize, usize)> = Vec::new();
+            for _ in 0..200 {
+                let (bytes, alignment) = (random.usize(1..50_000), 8 << random.u32(..12));
+                match random.u8(..4) {
+                    0 if !live.is_empty() => {
+                        let (offset, bytes) = live.swap_remove(random.usize(..live.len()));
+                        assert_eq!(allocator.free(offset), Some(bytes));
+                        assert_eq!(allocator.free(offset), None);
+                    }
+                    1 if !live.is_empty() => {
+                        let index = random.usize(..live.len());
+                        if allocator.resize_in_place(live[index].0, bytes) {
+                            live[index].1 = bytes;
+                        }
+                    }
+                    _ => live.extend(allocator.allocate(bytes, alignment).map(|offset| {
+                        assert_eq!(offset % alignment, 0);
+                        (offset, bytes)
+                    })),
+                }
+                live.sort();
+                assert!(live.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "seed {seed}");
+                assert!(live.last().is_none_or(|(offset, bytes)| offset + bytes <= LIMIT));
+            }
+            live.iter().for_each(|&(offset, _)| assert!(allocator.free(offset).is_some()));
+            assert_eq!((allocator.used(), allocator.allocate(LIMIT, 8)), (0, Some(0)), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn impossible_requests_fail_without_overflow() {
+        let mut allocator = Allocator::new(4096, 1 << 16);
+        assert_eq!(allocator.allocate(usize::MAX, 8), None);
+        assert_eq!(allocator.allocate(usize::MAX - 100, 8), None);
+        assert_eq!(allocator.allocate(8, 1 << 40), None);
+        assert_eq!(allocator.allocate(4097, 8), None);
+        assert_eq!(allocator.available(), 4096);
+    }
+}

@@ -1,0 +1,112 @@
+//! Backs the heap with memory as it grows, and hands large freed blocks back.
+
+use std::ops::Range;
+
+use rustix::fs::{FallocateFlags, fallocate, fstat};
+
+use super::{HUGE_PAGE, Memory, OWN, Segment, capacity};
+use crate::error::{Error, ErrorKind, Result, debug};
+
+/// Growth up to this size gets huge pages at once. Beyond it a program may well touch only a part.
+const EAGER_GROWTH: usize = 256 << 20;
+/// Below this, a block is likely to be allocated again soon, and is cheaper to keep.
+const RELEASE_FROM: usize = 2 * EAGER_GROWTH;
+const MADV_COLLAPSE: libc::c_int = 25;
+
+impl Memory {
+    /// The bytes of heap that are usable so far; the same on every PE.
+    pub fn extent(&self) -> usize {
+        OWN.bytes(Segment::Heap)
+    }
+
+    /// Makes sure that this node can hold a heap of `end` bytes for each of its PEs.
+    pub fn try_back(&self, end: usize) -> Result<()> {
+        let growth: Range<usize> = self.extent().next_multiple_of(HUGE_PAGE)..end.next_multiple_of(HUGE_PAGE);
+        if growth.is_empty() {
+            return Ok(());
+        }
+        let (available, limiter) = capacity::available();
+        let resident: usize = fstat(&self.node.file).map_or(0, |stat| stat.st_blocks as usize * 512);
+        let needed: usize =
+            growth.end.saturating_sub(resident / self.node.local_pes).saturating_mul(self.machine_pes);
+        let refuse = |cause: String| {
+            let message =
+                format!("a heap of {} MiB for each of {} PEs {cause}", growth.end >> 20, self.machine_pes);
+            Error::new(ErrorKind::OutOfMemory, message + "; allocate less, or run fewer PEs on a node")
+        };
+        if needed > available {
+            return Err(refuse(format!(
+                "needs {} MiB more, and {limiter} has {} MiB available",
+                needed >> 20,
+                available >> 20
+            )));
+        }
+        if capacity::is_strict() {
+            self.allocate_pages(growth.clone(), FallocateFlags::empty())
+                .map_err(|cause| refuse(format!("was refused: {cause}")))?;
+        }
+        let is_cheap: bool = growth.len() <= EAGER_GROWTH && growth.len() * self.machine_pes <= available / 4;
+        if self.huge_pages.unwrap_or(is_cheap) {
+            self.collapse(growth);
+        }
+        Ok(())
+    }
+
+    /// Makes the heap usable up to `end`, once every PE has backed it.
+    pub fn extend_to(&self, end: usize) {
+        let extent: usize = end.next_multiple_of(HUGE_PAGE).min(self.limit.next_multiple_of(64));
+        OWN.set(Segment::Heap, self.heap(), self.extent().max(extent));
+    }
+
+    /// Zeroes a new block without backing pages that were never touched.
+    pub fn zero(&self, offset: usize, bytes: usize) {
+        let written_end: usize = offset + bytes;
+        let file_start: usize = self.node.file_offset(self.node.local_rank, Segment::Heap);
+        let next = |from: rustix::fs::SeekFrom| {
+            rustix::fs::seek(&self.node.file, from)
+                .map_or(written_end, |found| written_end.min(found as usize - file_start))
+        };
+        let mut position: usize = offset;
+        while position < written_end {
+            let (start, end) = if bytes < HUGE_PAGE {
+                (position, written_end)
+            } else {
+                let data: usize = next(rustix::fs::SeekFrom::Data((file_start + position) as u64));
+                (data, next(rustix::fs::SeekFrom::Hole((file_start + data) as u64)))
+            };
+            // SAFETY: part of a block of this PE's heap that nobody else knows of yet.
+            unsafe { self.heap().add(start).write_bytes(0, end - start) };
+            position = end;
+        }
+    }
+
+    /// Hands the pages of a large freed block back to the system.
+    pub(crate) fn release(&self, offset: usize, bytes: usize) {
+        if bytes >= RELEASE_FROM && self.huge_pages != Some(true) && !capacity::is_strict() {
+            let pages = offset.next_multiple_of(HUGE_PAGE)..(offset + bytes) / HUGE_PAGE * HUGE_PAGE;
+            let _ = self.allocate_pages(pages, FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE);
+        }
+    }
+
+    fn allocate_pages(&self, heap_range: Range<usize>, flags: FallocateFlags) -> rustix::io::Result<()> {
+        let offset: usize = self.node.file_offset(self.node.local_rank, Segment::Heap) + heap_range.start;
+        rustix::io::retry_on_intr(|| {
+            fallocate(&self.node.file, flags, offset as u64, heap_range.len() as u64)
+        })
+    }
+
+    fn collapse(&self, heap_range: Range<usize>) {
+        let all_huge: bool = heap_range.step_by(HUGE_PAGE).all(|offset| {
+            let page = self.heap().wrapping_add(offset).cast();
+            // SAFETY: neither call changes the heap's contents. The kernel collapses only a range
+            // that has a page in it.
+            unsafe {
+                libc::madvise(page, 1, libc::MADV_POPULATE_WRITE) == 0
+                    && libc::madvise(page, HUGE_PAGE, MADV_COLLAPSE) == 0
+            }
+        });
+        if !all_huge {
+            debug(format_args!("the heap grows without huge pages: {}", std::io::Error::last_os_error()));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Copies to and from memory that other PEs may be using at the same moment.
+//!
+//! A racing `memcpy` is undefined to the compiler, so every access here is assembly or a call that
+//! it cannot see through. A racing copy yields some mix of old and new bytes, and never tears an
+//! aligned scalar.
+
+use std::ffi::c_void;
+
+/// A scalar that moves with one instruction, aligned or not.
+pub(crate) trait Scalar: Copy {
+    /// # Safety
+    /// `source` is readable for the size of `Self`.
+    unsafe fn load(source: *const u8) -> Self;
+    /// # Safety
+    /// `dest` is writable for the size of `Self`.
+    unsafe fn store(self, dest: *mut u8);
+}
+
+macro_rules! scalars {
+    ($($type:ty: $load:literal, $store:literal;)*) => {$(
+        impl Scalar for $type {
+            #[inline(always)]
+            unsafe fn load(source: *const u8) -> Self {
+                let value: u64;
+                // SAFETY: the caller vouches for the address; the instruction only reads it.
+                unsafe { std::arch::asm!($load, at = in(reg) source, value = lateout(reg) value, options(nostack, preserves_flags, readonly)) };
+                value as Self
+            }
+
+            #[inline(always)]
+            unsafe fn store(self, dest: *mut u8) {
+                // SAFETY: the caller vouches for the address; the instruction only writes it.
+                unsafe { std::arch::asm!($store, at = in(reg) dest, value = in(reg) self as u64, options(nostack, preserves_flags)) };
+            }
+        }
+    )*};
+}
+
+#[cfg(target_arch = "x86_64")]
+scalars! {
+    u8: "movzx {value:e}, byte ptr [{at}]", "mov [{at}], {value:l}";
+    u16: "movzx {value:e}, word ptr [{at}]", "mov [{at}], {value:x}";
+    u32: "mov {value:e}, [{at}]", "mov [{at}], {value:e}";
+    u64: "mov {value}, [{at}]", "mov [{at}], {value}";
+}
+
+#[cfg(target_arch = "aarch64")]
+scalars! {
+    u8: "ldrb {value:w}, [{at}]", "strb {value:w}, [{at}]";
+    u16: "ldrh {value:w}, [{at}]", "strh {value:w}, [{at}]";
+    u32: "ldr {value:w}, [{at}]", "str {value:w}, [{at}]";
+    u64: "ldr {value}, [{at}]", "str {value}, [{at}]";
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+compile_error!("Tally runs on x86-64 and AArch64");
+
+/// Copies `bytes`; the ranges may overlap.
+///
+/// # Safety
+/// `source` is readable and `dest` writable for `bytes`.
+#[inline(always)]
+pub unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
+    // SAFETY: each arm moves exactly `bytes`.
+    unsafe {
+        if bytes == 8 {
+            u64::load(source).store(dest)
+        } else if bytes == 4 {
+            u32::load(source).store(dest)
+        } else if bytes == 2 {
+            u16::load(source).store(dest)
+        } else if bytes == 1 {
+            u8::load(source).store(dest)
+        } else {
+            copy_any(dest, source, bytes)
+        }
+    }
+}
+
+/// The C library's copy, which is assembly tuned to this CPU.
+#[inline(always)]
+unsafe fn copy_any(dest: *mut u8, source: *const u8, bytes: usize) {
+    type Move = unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> *mut c_void;
+    static MOVE: Move = libc::memmove;
+    // SAFETY: the volatile read of a constant hides the callee from the compiler; the caller vouches for the ranges.
+    unsafe { (&raw const MOVE).read_volatile()(dest.cast(), source.cast(), bytes) };
+}
+
+/// Writes one plain value.
+///
+/// # Safety
+/// `dest` is writable for a `T`.
+#[inline(always)]
+pub unsafe fn store<T: Copy>(dest: *mut u8, value: T) {
+    use std::mem::transmute_copy;
+    // SAFETY: each arm has the size of `T`.
+    unsafe {
+        match size_of::<T>() {
+            1 => transmute_copy::<T, u8>(&value).store(dest),
+            2 => transmute_copy::<T, u16>(&value).store(dest),
+            4 => transmute_copy::<T, u32>(&value).store(dest),
+            8 => transmute_copy::<T, u64>(&value).store(dest),
+            bytes => copy_any(dest, (&raw const value).cast(), bytes),
+        }
+    }
+}
+
+/// Reads one plain value.
+///
+/// # Safety
+/// `source` is readable for a `T`, and any bytes make a valid `T`.
+#[inline(always)]
+pub unsafe fn load<T: Copy>(source: *const u8) -> T {
+    use std::mem::{MaybeUninit, transmute_copy};
+    // SAFETY: each arm has the size of `T`, and the last fills the value.
+    unsafe {
+        match size_of::<T>() {
+            1 => transmute_copy(&u8::load(source)),
+            2 => transmute_copy(&u16::load(source)),
+            4 => transmute_copy(&u32::load(source)),
+            8 => transmute_copy(&u64::load(source)),
+            bytes => {
+                let mut value = MaybeUninit::<T>::uninit();
+                copy_any(value.as_mut_ptr().cast(), source, bytes);
+                value.assume_init()
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Holds every other thread of the process still for a moment, so that none loses a store while
+//! the globals move.
+//!
+//! It borrows the signal that glibc uses to apply `setuid` to all threads, which a program cannot
+//! block. Nothing here writes a global or allocates while threads are held.
+
+use std::ffi::{c_int, c_void};
+use std::mem::MaybeUninit;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use rustix::fd::OwnedFd;
+use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, open, seek};
+use rustix::thread::futex;
+
+const SIGSETXID: c_int = 33;
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The kernel's `struct sigaction`; glibc's wrapper refuses this signal.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+struct Action {
+    handler: usize,
+    flags: u64,
+    restorer: usize,
+    mask: u64,
+}
+
+/// The kernel's `siginfo_t` for a queued signal.
+#[repr(C)]
+struct Queued {
+    signal: c_int,
+    errno: c_int,
+    code: c_int,
+    padding: c_int,
+    sender: [c_int; 2],
+    gate: *const Gate,
+    rest: [u64; 12],
+}
+
+#[derive(Default)]
+struct Gate {
+    held: AtomicUsize,
+    open: AtomicU32,
+}
+
+type Handler = unsafe extern "C" fn(c_int, *const Queued, *mut c_void);
+static GLIBC_HANDLER: AtomicUsize = AtomicUsize::new(0);
+
+unsafe extern "C" fn hold(signal: c_int, info: *const Queued, context: *mut c_void) {
+    // SAFETY: the kernel passes a whole `siginfo_t`. Only `summon` queues this signal, with a gate
+    // that is never freed; any other is glibc's, whose handler was saved before ours went in.
+    unsafe {
+        if (*info).code != libc::SI_QUEUE {
+            return std::mem::transmute::<usize, Handler>(GLIBC_HANDLER.load(Acquire))(signal, info, context);
+        }
+        let gate: &Gate = &*(*info).gate;
+        gate.held.fetch_add(1, Release);
+        while gate.open.load(Acquire) == 0 {
+            let _ = futex::wait(&gate.open, futex::Flags::PRIVATE, 0, None);
+        }
+    }
+}
+
+fn swap_action(new: Option<&Action>) -> Action {
+    let mut old = Action::default();
+    // SAFETY: both pointers are to the kernel's layout, and `new` is glibc's action or one like it.
+    unsafe {
+        libc::syscall(
+            libc::SYS_rt_sigaction,
+            SIGSETXID,
+            new.map_or(std::ptr::null(), |new| new as *const Action),
+            &raw mut old,
+            8usize,
+        )
+    };
+    old
+}
+
+fn other_threads(tasks: &OwnedFd) -> Option<usize> {
+    // The directory has a link for each thread, besides its own two.
+    (fstat(tasks).ok()?.st_nlink as usize).checked_sub(3)
+}
+
+/// Signals each thread that is not in `summoned` yet, as far as its capacity goes.
+fn summon(tasks: &OwnedFd, summoned: &mut Vec<c_int>, gate: &Gate) {
+    let mut buffer = [MaybeUninit::<u8>::uninit(); 4096];
+    let _ = seek(tasks, SeekFrom::Start(0));
+    let mut entries = RawDir::new(tasks, &mut buffer);
+    let process: c_int = std::process::id() as c_int;
+    while let Some(Ok(entry)) = entries.next() {
+        let Some(thread) = entry.file_name().to_str().ok().and_then(|name| name.parse::<c_int>().ok()) else {
+            continue;
+        };
+        if !summoned.contains(&thread) && summoned.len() < summoned.capacity() {
+            summoned.push(thread);
+            let info = Queued {
+                signal: SIGSETXID,
+                errno: 0,
+                code: libc::SI_QUEUE,
+                padding: 0,
+                sender: [process, 0],
+                gate,
+                rest: [0; 12],
+            };
+            // SAFETY: `info` is a whole `siginfo_t`, sent to a thread of this process.
+            unsafe {
+                libc::syscall(libc::SYS_rt_tgsigqueueinfo, process, thread, SIGSETXID, &raw const info)
+            };
+        }
+    }
+}
+
+/// Runs `work` while no other thread and no signal handler runs. `work` must not allocate or lock.
+pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
+    const NO_PROC: &str = "/proc is not mounted, so its threads cannot be counted";
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let tasks: OwnedFd = open("/proc/self/task", flags, Mode::empty()).map_err(|_| NO_PROC)?;
+    let others: usize = other_threads(&tasks).ok_or(NO_PROC)?;
+    if others == 0 {
+        return Ok(without_signals(work));
+    }
+    let original: Action = swap_action(None);
+    if original.handler <= libc::SIG_IGN {
+        return Err("it has threads that the C library did not start");
+    }
+    GLIBC_HANDLER.store(original.handler, Release);
+    swap_action(Some(&Action { handler: hold as Handler as usize, mask: u64::MAX, ..original }));
+    // Leaked, because a thread may still be on its way into the handler or out of it.
+    let gate: &Gate = Box::leak(Box::default());
+    let mut summoned: Vec<c_int> = Vec::with_capacity(others + 4096);
+    summoned.push(rustix::thread::gettid().as_raw_pid());
+    let deadline: Instant = Instant::now() + PATIENCE;
+    let outcome = without_signals(|| {
+        while Some(gate.held.load(Acquire)) != other_threads(&tasks) {
+            if Instant::now() > deadline {
+                return Err("one of its threads does not take signals");
+            }
+            summon(&tasks, &mut summoned, gate);
+            std::thread::yield_now();
+        }
+        Ok(work())
+    });
+    swap_action(Some(&original));
+    gate.open.store(1, Release);
+    let _ = futex::wake(&gate.open, futex::Flags::PRIVATE, i32::MAX as u32);
+    outcome
+}
+
+/// Runs `work` with the calling thread's signals blocked. A thread started within it never takes one.
+pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is filled before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+        let outcome: T = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
+        outcome
+    }
+}

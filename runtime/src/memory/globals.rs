@@ -1,0 +1,170 @@
+//! Moves the program's `.data` and `.bss` onto the node's shared file, and back.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustix::fd::OwnedFd;
+use rustix::fs::{Mode, OFlags, SeekFrom, open, seek};
+use rustix::io::{Errno, pread};
+use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
+
+use super::program::Program;
+use super::{fork, freeze};
+
+const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
+
+/// The globals while they live in the shared file.
+pub(super) struct SharedGlobals {
+    pub program: Program,
+    file: Arc<OwnedFd>,
+    /// Where the first global page lies in the file.
+    file_offset: usize,
+}
+
+impl SharedGlobals {
+    /// Moves the globals to `file_offset`, which is also mapped at `alias`. The error says why not.
+    ///
+    /// # Safety
+    /// The file holds zeros there, for the length of the globals, and nobody else uses them.
+    pub unsafe fn share(
+        program: &Program,
+        file: Arc<OwnedFd>,
+        file_offset: usize,
+        alias: *mut u8,
+    ) -> Result<Arc<Self>, String> {
+        let shared = Arc::new(Self { program: program.clone(), file, file_offset });
+        let first: usize = program.globals().start;
+        let page_map: Option<OwnedFd> =
+            open("/proc/self/pagemap", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok();
+        let page: usize = rustix::param::page_size();
+        let moved = freeze::alone(|| {
+            // Before the copy, since this writes a global itself.
+            fork::protect(Some(&shared));
+            program.writable.iter().try_for_each(|range| {
+                for_each_written_page(
+                    range.clone(),
+                    program.zeroed_from(range),
+                    page,
+                    page_map.as_ref(),
+                    |start| {
+                        // SAFETY: a page of the globals, and its twin in the alias; nothing else runs.
+                        unsafe {
+                            std::ptr::copy_nonoverlapping(start as *const u8, alias.add(start - first), page)
+                        };
+                    },
+                );
+                let (flags, offset) = (MapFlags::SHARED | MapFlags::FIXED, file_offset + range.start - first);
+                // SAFETY: the new pages hold what the old ones did, and nothing has run since the copy.
+                unsafe {
+                    mmap(
+                        range.start as *mut c_void,
+                        range.len(),
+                        READ_WRITE,
+                        flags,
+                        &shared.file,
+                        offset as u64,
+                    )
+                }
+                .map(drop)
+            })
+        })?;
+        // A failed fixed mapping may have removed the old pages, so there is nothing to go back to.
+        moved.unwrap_or_else(|_| std::process::abort());
+        Ok(shared)
+    }
+
+    /// Makes the globals private again. If that cannot be done they stay in the file, which is harmless.
+    pub fn unshare(self: Arc<Self>) {
+        let restored = freeze::alone(|| {
+            // SAFETY: nothing else runs between the copy and its installation.
+            unsafe { self.install(self.snapshot()?) }?;
+            fork::protect(None);
+            Ok::<(), Errno>(())
+        });
+        if restored != Ok(Ok(())) {
+            // A fork still needs it.
+            std::mem::forget(self);
+        }
+    }
+
+    /// A private copy in which pages that were never written stay absent.
+    pub fn snapshot(&self) -> Result<*mut u8, Errno> {
+        let globals: Range<usize> = self.program.globals();
+        let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        // SAFETY: a fresh mapping.
+        let copy: *mut u8 =
+            unsafe { mmap_anonymous(std::ptr::null_mut(), globals.len(), READ_WRITE, flags) }?.cast();
+        let end: usize = self.file_offset + globals.len();
+        let mut position: usize = self.file_offset;
+        while let Some(data) =
+            seek(&self.file, SeekFrom::Data(position as u64)).ok().filter(|&data| (data as usize) < end)
+        {
+            position = seek(&self.file, SeekFrom::Hole(data)).map_or(end, |hole| end.min(hole as usize));
+            let written = globals.start + (data as usize - self.file_offset)
+                ..globals.start + (position - self.file_offset);
+            for range in &self.program.writable {
+                let (start, end) = (written.start.max(range.start), written.end.min(range.end));
+                if start < end {
+                    // SAFETY: part of the globals, and the same part of the copy.
+                    unsafe { super::copy(copy.add(start - globals.start), start as *const u8, end - start) };
+                }
+            }
+        }
+        Ok(copy)
+    }
+
+    /// Puts a snapshot in the place of the globals.
+    ///
+    /// # Safety
+    /// `copy` comes from [`Self::snapshot`], and stores made since then may be lost.
+    pub unsafe fn install(&self, copy: *mut u8) -> Result<(), Errno> {
+        let globals: Range<usize> = self.program.globals();
+        let mut moved: usize = 0;
+        self.program.writable.iter().try_for_each(|range| {
+            let offset: usize = range.start - globals.start;
+            // SAFETY: the gap before this range and the range itself are parts of the copy.
+            unsafe {
+                let _ = munmap(copy.add(moved).cast(), offset - moved);
+                moved = offset + range.len();
+                mremap_fixed(
+                    copy.add(offset).cast(),
+                    range.len(),
+                    range.len(),
+                    MremapFlags::MAYMOVE,
+                    range.start as *mut c_void,
+                )
+                .map(drop)
+            }
+        })
+    }
+}
+
+/// Visits each page of `range` that is not all zeros. From `zeroed_from` on, the page map tells
+/// which pages were never touched, so that a huge `.bss` is not even read.
+fn for_each_written_page(
+    range: Range<usize>,
+    zeroed_from: usize,
+    page: usize,
+    page_map: Option<&OwnedFd>,
+    mut visit: impl FnMut(usize),
+) {
+    const PRESENT_OR_SWAPPED: u64 = 0b11 << 62;
+    const BATCH: usize = 512;
+    for batch in range.clone().step_by(BATCH * page) {
+        let mut entries = [PRESENT_OR_SWAPPED; BATCH];
+        if let Some(page_map) = page_map {
+            let _ =
+                pread(page_map, bytemuck::cast_slice_mut::<u64, u8>(&mut entries), (batch / page * 8) as u64);
+        }
+        for (start, entry) in (batch..range.end).step_by(page).zip(entries) {
+            if start < zeroed_from || entry & PRESENT_OR_SWAPPED != 0 {
+                // SAFETY: a mapped page, which nothing else is writing.
+                let words: &[u64] = unsafe { std::slice::from_raw_parts(start as *const u64, page / 8) };
+                if words.iter().any(|&word| word != 0) {
+                    visit(start);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The symmetric segments: the heap, the program's globals and the runtime's control segment.
+
+mod allocator;
+mod atomic;
+mod backing;
+mod capacity;
+mod copy;
+mod fork;
+mod freeze;
+mod globals;
+mod node_file;
+mod program;
+mod segments;
+mod strided;
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use crate::bootstrap::Exchange;
+use crate::error::{Result, debug};
+use crate::settings::Settings;
+pub use allocator::Allocator;
+pub(crate) use atomic::apply_at_width;
+pub use atomic::{Atomic, Word};
+pub use copy::{copy, load, store};
+pub use freeze::without_signals;
+use globals::SharedGlobals;
+pub(crate) use node_file::Geometry;
+use node_file::NodeFile;
+pub(crate) use program::Program;
+pub use segments::{OWN, Place, Segment, Segments};
+pub(crate) use strided::Spacing;
+pub use strided::Strided;
+
+/// The collectives' part of the control segment, backed as it is touched.
+pub const SCRATCH_BYTES: usize = 64 << 20;
+/// The status block's part, which comes first.
+const STATUS_BYTES: usize = 64 << 10;
+const CONTROL_BYTES: usize = STATUS_BYTES + SCRATCH_BYTES;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// This PE's segments, and its view of its neighbours'.
+pub struct Memory {
+    node: NodeFile,
+    pub(crate) program: Program,
+    shared_globals: Option<Arc<SharedGlobals>>,
+    allocator: Mutex<Allocator>,
+    /// The most that the heap can hold.
+    limit: usize,
+    huge_pages: Option<bool>,
+    /// The PEs that draw on this machine's memory, on all its virtual nodes.
+    machine_pes: usize,
+}
+
+impl Memory {
+    /// Maps the node's segments and fills in [`OWN`]. Collective over the node.
+    pub(crate) fn map(
+        exchange: &Exchange,
+        settings: &Settings,
+        program: Program,
+        geometry: Geometry,
+        machine_pes: usize,
+    ) -> Result<Self> {
+        let node = NodeFile::map(exchange, geometry)?;
+        let limit: usize = settings.symmetric_size.unwrap_or(usize::MAX).min(geometry.heap);
+        OWN.set(Segment::Heap, node.segment(node.local_rank, Segment::Heap), 0);
+        OWN.set(Segment::Control, node.segment(node.local_rank, Segment::Control), CONTROL_BYTES);
+        OWN.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
+        let allocator = Mutex::new(Allocator::new(limit, geometry.alignment));
+        Ok(Self {
+            node,
+            program,
+            shared_globals: None,
+            allocator,
+            limit,
+            huge_pages: settings.huge_pages,
+            machine_pes,
+        })
+    }
+
+    /// Lets the node's other PEs map this one's globals; false if that cannot be done safely.
+    pub(crate) fn share_globals(&mut self) -> bool {
+        let NodeFile { ref file, local_rank, local_pes, .. } = self.node;
+        if local_pes == 1 {
+            return true;
+        }
+        fork::register();
+        let (offset, alias) = (
+            self.node.file_offset(local_rank, Segment::Globals),
+            self.node.segment(local_rank, Segment::Globals),
+        );
+        // SAFETY: this PE's own slot in a new file.
+        self.shared_globals = unsafe { SharedGlobals::share(&self.program, file.clone(), offset, alias) }
+            .inspect_err(|cause| {
+                debug(format_args!("this process's globals are not mapped by its neighbours: {cause}"))
+            })
+            .ok();
+        self.shared_globals.is_some()
+    }
+
+    /// Where a segment of the node's PE number `local_rank` lies in this process.
+    pub(crate) fn neighbour(&self, local_rank: usize, segment: Segment) -> *mut u8 {
+        self.node.segment(local_rank, segment)
+    }
+
+    #[inline]
+    pub fn heap(&self) -> *mut u8 {
+        OWN.start(Segment::Heap)
+    }
+
+    /// The most that the heap can hold: the cap, or else the reservation.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    #[inline]
+    pub fn scratch(&self) -> *mut u8 {
+        OWN.start(Segment::Control).wrapping_add(STATUS_BYTES)
+    }
+
+    /// A page of the control segment, after the status block, for noticing that PEs have gone.
+    pub fn liveness(&self) -> *mut u8 {
+        OWN.start(Segment::Control).wrapping_add(STATUS_BYTES / 2)
+    }
+
+    pub fn allocator(&self) -> MutexGuard<'_, Allocator> {
+        self.allocator.lock()
+    }
+
+    /// Whether a range lies within the heap or the globals. An empty one always does.
+    #[inline]
+    pub fn is_symmetric(&self, address: *const u8, bytes: usize) -> bool {
+        bytes == 0
+            || [Segment::Heap, Segment::Globals]
+                .iter()
+                .any(|&segment| OWN.offset_in(segment, address, bytes).is_some())
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        Segment::ALL.into_iter().for_each(|segment| OWN.set(segment, std::ptr::null_mut(), 0));
+        if let Some(shared) = self.shared_globals.take() {
+            shared.unshare();
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! One memfd holds the segments of every PE of a node, and each PE maps all of it once.
+//!
+//! A PE's slot is its control segment, its globals and its heap, each aligned to a huge page.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use rustix::fd::OwnedFd;
+use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
+use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
+
+use super::{CONTROL_BYTES, HUGE_PAGE, Segment, capacity};
+use crate::bootstrap::Exchange;
+use crate::error::{Error, ErrorKind, Result};
+
+/// The sizes that all PEs have agreed on.
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    pub globals: usize,
+    /// The reservation, which is backed only as it is used.
+    pub heap: usize,
+    /// Of every PE's heap in its own address space.
+    pub alignment: usize,
+}
+
+impl Geometry {
+    /// The largest geometry that this PE could map for `local_pes` PEs.
+    pub(crate) fn propose(cap: Option<usize>, globals: usize, local_pes: usize) -> Self {
+        let heap: usize = cap.unwrap_or(usize::MAX).min(capacity::installed()).next_multiple_of(HUGE_PAGE);
+        let ideal = Self { globals, heap, alignment: 1 << 30 };
+        let wanted: usize = ideal.slot() * local_pes + ideal.alignment;
+        match capacity::address_space(wanted) {
+            room if room == wanted => ideal,
+            room => {
+                let slot: usize = room.saturating_sub(HUGE_PAGE) / local_pes;
+                let heap: usize =
+                    heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
+                Self { globals, heap, alignment: HUGE_PAGE }
+            }
+        }
+    }
+
+    fn offset(&self, segment: Segment) -> usize {
+        let control: usize = CONTROL_BYTES.next_multiple_of(HUGE_PAGE);
+        match segment {
+            Segment::Control => 0,
+            Segment::Globals => control,
+            Segment::Heap => control + self.globals.next_multiple_of(HUGE_PAGE),
+        }
+    }
+
+    fn slot(&self) -> usize {
+        self.offset(Segment::Heap) + self.heap
+    }
+}
+
+pub(super) struct NodeFile {
+    pub file: Arc<OwnedFd>,
+    pub geometry: Geometry,
+    pub local_pes: usize,
+    pub local_rank: usize,
+    start: *mut u8,
+    /// The mapping and the padding that aligns it.
+    reservation: (*mut c_void, usize),
+}
+
+// SAFETY: the pointers only name a mapping that lives as long as this value.
+unsafe impl Send for NodeFile {}
+// SAFETY: as above; the fields never change.
+unsafe impl Sync for NodeFile {}
+
+impl NodeFile {
+    /// Collective over the node.
+    pub fn map(exchange: &Exchange, geometry: Geometry) -> Result<Self> {
+        let layout = exchange.layout();
+        let local_pes: usize = layout.members(layout.node_of(exchange.pe())).len();
+        let local_rank: usize = layout.local_rank(exchange.pe());
+        let bytes: usize = geometry.slot() * local_pes;
+        let refused = |cause: &dyn std::fmt::Display| {
+            let message = format!(
+                "cannot map {} MiB of address space for the {local_pes} PEs of this node: {cause}; \
+                 raise ulimit -v and ulimit -f, or run fewer PEs on a node",
+                bytes >> 20
+            );
+            Error::new(ErrorKind::Resource, message)
+        };
+        let file: OwnedFd = exchange.share_descriptor(|| {
+            // Growing a file past this limit raises SIGXFSZ.
+            if rustix::process::getrlimit(rustix::process::Resource::Fsize)
+                .current
+                .is_some_and(|limit| limit < bytes as u64)
+            {
+                return Err(refused(&"the file size limit is lower"));
+            }
+            let file: OwnedFd =
+                memfd_create("tally", MemfdFlags::CLOEXEC).map_err(|cause| refused(&cause))?;
+            ftruncate(&file, bytes as u64).map_err(|cause| refused(&cause))?;
+            Ok(file)
+        })?;
+        let padded: usize = bytes + geometry.alignment;
+        let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        // SAFETY: a fresh mapping.
+        let reserved = unsafe { mmap_anonymous(std::ptr::null_mut(), padded, ProtFlags::empty(), flags) }
+            .map_err(|cause| refused(&cause))?;
+        let own_heap: usize = reserved.addr() + local_rank * geometry.slot() + geometry.offset(Segment::Heap);
+        let start: *mut u8 =
+            reserved.cast::<u8>().wrapping_add(own_heap.next_multiple_of(geometry.alignment) - own_heap);
+        let node = Self {
+            file: Arc::new(file),
+            geometry,
+            local_pes,
+            local_rank,
+            start,
+            reservation: (reserved, padded),
+        };
+        // SAFETY: within our own reservation.
+        unsafe {
+            let flags = MapFlags::SHARED | MapFlags::FIXED | MapFlags::NORESERVE;
+            mmap(start.cast(), bytes, ProtFlags::READ | ProtFlags::WRITE, flags, &node.file, 0)
+                .map_err(|cause| refused(&cause))?;
+            // A core dump would otherwise back and write the whole reservation.
+            let _ = madvise(start.cast(), bytes, Advice::LinuxDontDump);
+        }
+        Ok(node)
+    }
+
+    pub fn file_offset(&self, local_rank: usize, segment: Segment) -> usize {
+        local_rank * self.geometry.slot() + self.geometry.offset(segment)
+    }
+
+    pub fn segment(&self, local_rank: usize, segment: Segment) -> *mut u8 {
+        self.start.wrapping_add(self.file_offset(local_rank, segment))
+    }
+}
+
+impl Drop for NodeFile {
+    fn drop(&mut self) {
+        // SAFETY: the job is over, so nothing refers to its segments.
+        let _ = unsafe { munmap(self.reservation.0, self.reservation.1) };
+    }
+}

@@ -1,0 +1,87 @@
+//! The symmetric segments of one PE. An object is a segment and an offset, the same on every PE.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Segment {
+    Heap,
+    Globals,
+    /// The runtime's own: the status block, then the collectives' scratch.
+    Control,
+}
+
+impl Segment {
+    pub const ALL: [Self; 3] = [Self::Heap, Self::Globals, Self::Control];
+}
+
+/// A symmetric address that means the same on every PE.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub segment: Segment,
+    pub offset: usize,
+}
+
+impl Place {
+    pub(crate) fn after(self, bytes: usize) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+}
+
+struct Bounds {
+    start: AtomicPtr<u8>,
+    bytes: AtomicUsize,
+}
+
+/// Where a PE's segments lie in its own address space. The heap's length grows as it is backed.
+#[repr(align(64))]
+pub struct Segments([Bounds; 3]);
+
+/// This process's segments, empty outside a job. A static, so that the hot paths follow no pointer.
+pub static OWN: Segments = Segments::empty();
+
+impl Segments {
+    pub(crate) const fn empty() -> Self {
+        Self(
+            [const { Bounds { start: AtomicPtr::new(std::ptr::null_mut()), bytes: AtomicUsize::new(0) } }; 3],
+        )
+    }
+
+    pub(crate) fn set(&self, segment: Segment, start: *mut u8, bytes: usize) {
+        self.0[segment as usize].start.store(start, Relaxed);
+        self.0[segment as usize].bytes.store(bytes, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn start(&self, segment: Segment) -> *mut u8 {
+        self.0[segment as usize].start.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self, segment: Segment) -> usize {
+        self.0[segment as usize].bytes.load(Relaxed)
+    }
+
+    /// The offset of a range that lies wholly within `segment`.
+    #[inline(always)]
+    pub fn offset_in(&self, segment: Segment, address: *const u8, bytes: usize) -> Option<usize> {
+        let offset: usize = address.addr().wrapping_sub(self.start(segment).addr());
+        let room: usize = self.bytes(segment).checked_sub(offset)?;
+        (bytes <= room).then_some(offset)
+    }
+
+    /// The place of a range that is not empty and lies within one segment.
+    #[inline]
+    pub fn locate(&self, address: *const u8, bytes: usize) -> Option<Place> {
+        Segment::ALL
+            .into_iter()
+            .find_map(|segment| Some(Place { segment, offset: self.offset_in(segment, address, bytes)? }))
+    }
+
+    /// The local address of `bytes` at `place`, if they are within bounds.
+    #[inline]
+    pub fn resolve(&self, place: Place, bytes: usize) -> Option<*mut u8> {
+        let room: usize = self.bytes(place.segment).checked_sub(place.offset)?;
+        (bytes <= room).then(|| self.start(place.segment).wrapping_add(place.offset))
+    }
+}

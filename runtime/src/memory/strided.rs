@@ -1,0 +1,178 @@
+//! Copies of equally spaced blocks.
+
+use super::copy::{Scalar, copy};
+use crate::error::{Routine, fatal};
+
+/// `count` blocks of `block` bytes. Strides run from block start to block start, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strided {
+    pub dest_stride: usize,
+    pub source_stride: usize,
+    pub block: usize,
+    pub count: usize,
+}
+
+impl Strided {
+    /// From the standard's arguments, which count elements of `size` bytes.
+    #[inline]
+    pub fn elements(
+        routine: Routine,
+        size: usize,
+        dst: isize,
+        sst: isize,
+        bsize: usize,
+        nblocks: usize,
+    ) -> Self {
+        let stride = |elements: isize| match nblocks {
+            0 | 1 => bsize.checked_mul(size),
+            _ => usize::try_from(elements).ok()?.checked_mul(size),
+        };
+        match (stride(dst), stride(sst), bsize.checked_mul(size)) {
+            (Some(dest_stride), Some(source_stride), Some(block)) => {
+                Self { dest_stride, source_stride, block, count: nblocks }
+            }
+            _ => fatal(
+                routine,
+                format_args!(
+                    "strides {dst} and {sst} with blocks of {bsize} are out of range; strides must be at least 1"
+                ),
+            ),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn contiguous(bytes: usize) -> Self {
+        Self { dest_stride: bytes, source_stride: bytes, block: bytes, count: 1 }
+    }
+
+    /// The bytes that move.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.block.saturating_mul(self.count)
+    }
+
+    #[inline]
+    pub(crate) fn is_dense(&self) -> bool {
+        self.dest().is_dense() && self.source().is_dense()
+    }
+
+    #[inline]
+    pub(crate) fn dest(&self) -> Spacing {
+        Spacing { stride: self.dest_stride, block: self.block }
+    }
+
+    #[inline]
+    pub(crate) fn source(&self) -> Spacing {
+        Spacing { stride: self.source_stride, block: self.block }
+    }
+
+    /// # Safety
+    /// Every block of `source` is readable and every block of `dest` writable.
+    pub unsafe fn copy(&self, dest: *mut u8, source: *const u8) {
+        // SAFETY: each arm touches exactly the blocks.
+        unsafe {
+            match self.block {
+                _ if self.is_dense() => copy(dest, source, self.bytes()),
+                1 => self.copy_scalars::<u8>(dest, source),
+                2 => self.copy_scalars::<u16>(dest, source),
+                4 => self.copy_scalars::<u32>(dest, source),
+                8 => self.copy_scalars::<u64>(dest, source),
+                block => (0..self.count).for_each(|i| {
+                    copy(dest.add(i * self.dest_stride), source.add(i * self.source_stride), block)
+                }),
+            }
+        }
+    }
+
+    unsafe fn copy_scalars<T: Scalar>(&self, mut dest: *mut u8, mut source: *const u8) {
+        let Self { dest_stride, source_stride, count, .. } = *self;
+        let mut step = || {
+            // SAFETY: called `count` times, so both pointers are at the start of a block.
+            unsafe { T::load(source).store(dest) };
+            (dest, source) = (dest.wrapping_add(dest_stride), source.wrapping_add(source_stride));
+        };
+        // The compiler does not unroll loops that hold assembly.
+        for _ in 0..count / 4 {
+            step();
+            step();
+            step();
+            step();
+        }
+        (0..count % 4).for_each(|_| step());
+    }
+}
+
+/// One side of a strided transfer. Its blocks, end to end, form a stream of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Spacing {
+    pub stride: usize,
+    pub block: usize,
+}
+
+impl Spacing {
+    pub const DENSE: Self = Self { stride: 1, block: 1 };
+
+    #[inline]
+    pub fn is_dense(self) -> bool {
+        self.stride == self.block
+    }
+
+    /// How far the first `bytes` of the stream reach at most; `usize::MAX` if that overflows.
+    #[inline]
+    pub fn span(self, bytes: usize) -> usize {
+        if self.is_dense() || bytes == 0 {
+            return bytes;
+        }
+        let Some(last) = (bytes - 1).checked_div(self.block) else { return usize::MAX };
+        last.saturating_mul(self.stride).saturating_add(self.block)
+    }
+
+    /// Copies `bytes` of the stream at `base`, from `skip` on, to the dense `buffer`.
+    ///
+    /// # Safety
+    /// `base` is readable for `span(skip + bytes)`, and `buffer` writable for `bytes`.
+    #[inline]
+    pub unsafe fn gather(self, buffer: *mut u8, base: *const u8, skip: usize, bytes: usize) {
+        if self.is_dense() {
+            // SAFETY: the stream is the memory itself.
+            return unsafe { copy(buffer, base.add(skip), bytes) };
+        }
+        self.pieces(skip, bytes, |spaced, dense, block, count| {
+            let shape = Strided { dest_stride: block, source_stride: self.stride, block, count };
+            // SAFETY: the pieces lie within the span and the buffer.
+            unsafe { shape.copy(buffer.add(dense), base.add(spaced)) }
+        });
+    }
+
+    /// The reverse of [`Self::gather`].
+    ///
+    /// # Safety
+    /// `base` is writable for `span(skip + bytes)`, and `buffer` readable for `bytes`.
+    #[inline]
+    pub unsafe fn scatter(self, base: *mut u8, skip: usize, buffer: *const u8, bytes: usize) {
+        if self.is_dense() {
+            // SAFETY: the stream is the memory itself.
+            return unsafe { copy(base.add(skip), buffer, bytes) };
+        }
+        self.pieces(skip, bytes, |spaced, dense, block, count| {
+            let shape = Strided { dest_stride: self.stride, source_stride: block, block, count };
+            // SAFETY: the pieces lie within the span and the buffer.
+            unsafe { shape.copy(base.add(spaced), buffer.add(dense)) }
+        });
+    }
+
+    /// Splits part of the stream into a partial block, whole blocks and a partial block, each given
+    /// as its spaced offset, dense offset, block size and count.
+    fn pieces(self, skip: usize, bytes: usize, mut visit: impl FnMut(usize, usize, usize, usize)) {
+        let mut done: usize = 0;
+        while done < bytes {
+            let (index, within) = ((skip + done) / self.block, (skip + done) % self.block);
+            let left: usize = bytes - done;
+            let whole: bool = within == 0 && left >= self.block;
+            let (block, count) =
+                if whole { (self.block, left / self.block) } else { (left.min(self.block - within), 1) };
+            visit(index * self.stride + within, done, block, count);
+            done += block * count;
+        }
+    }
+}

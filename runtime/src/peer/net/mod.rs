@@ -1,0 +1,322 @@
+//! The off-node peer: the packet protocol over a fabric, shared by the PE's threads.
+
+mod progress_thread;
+mod protocol;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crossbeam_queue::ArrayQueue;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{Caller, Operation, Peer};
+use crate::counter::PeerCounter;
+use crate::error::{Error, Result, fatal};
+use crate::fabric::{Fabric, Limits, warn_of_fallback};
+use crate::memory::OWN;
+use progress_thread::Doorbell;
+pub use protocol::Drive;
+use protocol::{Config, Notice, Protocol};
+
+/// What must be used by one thread at a time.
+struct Engine {
+    fabric: Box<dyn Fabric>,
+    protocol: Protocol,
+    /// The progress thread is asleep until something arrives.
+    is_thread_parked: bool,
+}
+
+/// A small operation whose thread found the engine busy, and went on without waiting.
+struct Deferred {
+    pe: usize,
+    operation: Operation,
+    counter: Arc<PeerCounter>,
+    epoch: u64,
+}
+
+struct Core {
+    engine: Mutex<Engine>,
+    /// Whoever takes the engine empties this first, which keeps each thread's operations in order.
+    deferred: ArrayQueue<Deferred>,
+    /// Counts fences.
+    epoch: AtomicU64,
+    /// A user's thread has driven progress since the progress thread last looked.
+    is_attended: AtomicBool,
+    /// The progress thread asks a streaming thread to send its other open packets too.
+    wants_flush: AtomicBool,
+    is_stopping: AtomicBool,
+    doorbell: Doorbell,
+    timeout: Option<Duration>,
+    /// Set while the job is ending, when a lost PE may simply have finished first.
+    closing_grace: Mutex<Option<Duration>>,
+    /// A failure that ends the job unless this PE has finished too by then.
+    postponed: OnceLock<(Instant, String)>,
+}
+
+impl Core {
+    #[inline(always)]
+    fn catch_up<'a>(&self, mut engine: MutexGuard<'a, Engine>) -> MutexGuard<'a, Engine> {
+        if !self.deferred.is_empty() {
+            self.post_deferred(&mut engine);
+        }
+        engine
+    }
+
+    #[cold]
+    fn post_deferred(&self, engine: &mut Engine) {
+        // Bounded, so that other threads cannot keep this one here; all that were there get their turn.
+        for Deferred { pe, operation, counter, epoch } in
+            std::iter::from_fn(|| self.deferred.pop()).take(self.deferred.capacity())
+        {
+            // SAFETY: deferred operations borrow no buffer.
+            unsafe {
+                engine.protocol.post(&mut *engine.fabric, pe, operation, &counter, Caller::ABSENT, epoch)
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn lock(&self) -> MutexGuard<'_, Engine> {
+        self.catch_up(self.engine.lock())
+    }
+
+    #[inline(always)]
+    fn try_lock(&self) -> Option<MutexGuard<'_, Engine>> {
+        self.engine.try_lock().map(|engine| self.catch_up(engine))
+    }
+
+    /// Lets go of the engine, leaving nothing that depends on the user's next call.
+    #[inline(always)]
+    fn leave(&self, mut engine: MutexGuard<'_, Engine>) {
+        if engine.is_thread_parked && (engine.protocol.has_output() || engine.fabric.is_sending()) {
+            engine.is_thread_parked = false;
+            self.doorbell.ring();
+        }
+        self.unlock(engine);
+    }
+
+    #[inline(always)]
+    fn unlock(&self, mut engine: MutexGuard<'_, Engine>) {
+        if let Some(notice) = engine.protocol.take_notice() {
+            self.announce(notice, engine);
+        }
+    }
+
+    /// Ending the job sends messages, so it must happen without the engine.
+    #[cold]
+    fn announce(&self, first: Notice, mut engine: MutexGuard<'_, Engine>) {
+        let notices: Vec<Notice> =
+            [first].into_iter().chain(std::iter::from_fn(|| engine.protocol.take_notice())).collect();
+        drop(engine);
+        for notice in notices {
+            let message: String = match notice {
+                Notice::Unregistered(cause) => {
+                    warn_of_fallback(&cause);
+                    continue;
+                }
+                Notice::Failure { pe: None, cause } => cause.to_string(),
+                Notice::Failure { pe: Some(pe), cause } => {
+                    format!(
+                        "PE {pe} cannot be reached: {cause}; see whether it has died or its node has lost the network"
+                    )
+                }
+            };
+            let grace: Option<Duration> = *self.closing_grace.lock();
+            match grace {
+                Some(grace) => _ = self.postponed.get_or_init(|| (Instant::now() + grace, message)),
+                None => fatal("network", message),
+            }
+        }
+    }
+}
+
+pub struct NetPeer {
+    core: Arc<Core>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+    pub limits: Limits,
+    pub description: String,
+}
+
+/// Who this PE is on the fabric, and what the job has agreed on.
+pub(crate) struct Membership {
+    pub pe: usize,
+    pub n_pes: usize,
+    pub token: u64,
+    pub adapter_atomics: bool,
+    pub timeout: Option<Duration>,
+}
+
+impl NetPeer {
+    pub(crate) fn start(fabric: Box<dyn Fabric>, membership: Membership) -> Result<Self> {
+        let Membership { pe, n_pes, token, adapter_atomics, timeout } = membership;
+        let (limits, description) = (fabric.limits(), fabric.describe());
+        let config = Config { pe, n_pes, token, segments: &OWN, adapter_atomics, window_bytes: 32 << 20 };
+        let protocol = Protocol::new(config, limits.clone());
+        let (epoch, is_attended, wants_flush, is_stopping) = Default::default();
+        let core = Arc::new(Core {
+            engine: Mutex::new(Engine { fabric, protocol, is_thread_parked: false }),
+            deferred: ArrayQueue::new(1024),
+            epoch,
+            is_attended,
+            wants_flush,
+            is_stopping,
+            doorbell: Doorbell::new()?,
+            timeout,
+            closing_grace: Mutex::new(None),
+            postponed: OnceLock::new(),
+        });
+        Ok(Self {
+            thread: Mutex::new(Some(progress_thread::spawn(core.clone())?)),
+            core,
+            limits,
+            description,
+        })
+    }
+
+    /// Orders, for each PE, what has been posted before what will be.
+    #[inline]
+    pub(crate) fn fence(&self) {
+        self.core.epoch.fetch_add(1, Relaxed);
+    }
+
+    /// One step, unless another thread is taking one. Returns whether anything happened.
+    #[inline]
+    pub(crate) fn progress(&self, drive: Drive) -> bool {
+        self.core.is_attended.store(true, Relaxed);
+        let Some(mut engine) = self.core.try_lock() else { return false };
+        let Engine { fabric, protocol, .. } = &mut *engine;
+        let is_active: bool = protocol.progress(&mut **fabric, drive);
+        self.core.leave(engine);
+        is_active
+    }
+
+    /// Sleeps until the network has work or `limit` has passed, and does that work.
+    pub(crate) fn doze(&self, limit: Duration) -> bool {
+        progress_thread::serve_or_sleep(&self.core, limit, false) || self.core.step()
+    }
+
+    pub(crate) fn is_crowded(&self, pe: usize) -> bool {
+        self.core.lock().protocol.is_crowded(pe)
+    }
+
+    pub(crate) fn ping(&self, pe: usize) {
+        let mut engine = self.core.lock();
+        engine.protocol.ping(pe);
+        self.core.leave(engine);
+    }
+
+    /// The PEs that owe this one an answer.
+    pub(crate) fn awaited_pes(&self) -> Vec<usize> {
+        self.core.lock().protocol.awaited_pes()
+    }
+
+    pub(crate) fn failure(&self, pe: usize) -> Option<Error> {
+        self.core.lock().protocol.failure(pe)
+    }
+
+    /// From now on a lost PE ends the job only if this one is still running `grace` later.
+    pub(crate) fn expect_closing(&self, grace: Duration) {
+        *self.core.closing_grace.lock() = Some(grace);
+    }
+
+    /// After the job's last barrier: stays until that barrier's packets and acknowledgements are out.
+    pub(crate) fn linger(&self) {
+        // The other side may close before its last acknowledgement has left.
+        const FOR_ACKNOWLEDGEMENTS: Duration = Duration::from_secs(2);
+        const FOR_OWN_PACKETS: Duration = Duration::from_secs(20);
+        self.stop_thread();
+        let start: Instant = Instant::now();
+        loop {
+            self.core.step();
+            let engine = self.core.lock();
+            let is_sending: bool = engine.protocol.has_output() || engine.fabric.is_sending();
+            let patience: Duration = if is_sending { FOR_OWN_PACKETS } else { FOR_ACKNOWLEDGEMENTS };
+            if start.elapsed() > patience || !is_sending && engine.protocol.awaited_pes().is_empty() {
+                return;
+            }
+            drop(engine);
+            self.doze(Duration::from_micros(200));
+        }
+    }
+
+    /// Closes the fabric under threads that may still be running, which then wait for ever.
+    ///
+    /// # Safety
+    /// The peer has lingered, and is never dropped.
+    pub(crate) unsafe fn close_at_exit(&self) {
+        // SAFETY: the lock is never released, so nothing sees the fabric again.
+        unsafe { std::ptr::drop_in_place(&raw mut MutexGuard::leak(self.core.lock()).fabric) };
+    }
+
+    fn stop_thread(&self) {
+        self.core.is_stopping.store(true, Relaxed);
+        self.core.doorbell.ring();
+        if let Some(thread) = self.thread.lock().take() {
+            let _ = thread.join();
+        }
+    }
+
+    /// Returns false if the operation must wait for the engine after all.
+    #[cold]
+    fn defer(&self, pe: usize, operation: Operation, counter: &Arc<PeerCounter>, epoch: u64) -> bool {
+        let borrows_nothing: bool = match operation {
+            Operation::PutWord { .. } | Operation::PutSignal { bytes: 0, .. } => true,
+            Operation::Atomic { fetch, .. } => fetch.is_null(),
+            _ => false,
+        };
+        if !borrows_nothing
+            || self.core.deferred.push(Deferred { pe, operation, counter: counter.clone(), epoch }).is_err()
+        {
+            return false;
+        }
+        // The engine's holder may have left just before the push.
+        match self.core.try_lock() {
+            Some(engine) => self.core.leave(engine),
+            None => self.core.doorbell.ring_if_armed(),
+        }
+        true
+    }
+}
+
+impl Peer for NetPeer {
+    #[inline]
+    unsafe fn post(
+        &self,
+        pe: usize,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        mut caller: Caller,
+    ) -> bool {
+        counter.issue();
+        let epoch: u64 = self.core.epoch.load(Relaxed);
+        let mut engine: MutexGuard<'_, Engine> = match self.core.try_lock() {
+            Some(engine) => engine,
+            None if self.defer(pe, operation, counter, epoch) => {
+                caller.release(true);
+                return true;
+            }
+            None => self.core.lock(),
+        };
+        let Engine { fabric, protocol, .. } = &mut *engine;
+        // SAFETY: passed on from our caller.
+        let has_room: bool = unsafe { protocol.post(&mut **fabric, pe, operation, counter, caller, epoch) };
+        if protocol.wants_poll() {
+            self.core.is_attended.store(true, Relaxed);
+            protocol.progress(
+                &mut **fabric,
+                if self.core.wants_flush.swap(false, Relaxed) { Drive::Flush } else { Drive::Reap },
+            );
+        }
+        self.core.leave(engine);
+        has_room
+    }
+}
+
+impl Drop for NetPeer {
+    fn drop(&mut self) {
+        self.stop_thread();
+    }
+}

@@ -1,0 +1,153 @@
+//! Serves the network while no thread of the program is in the library.
+//!
+//! While the program polls, the thread stays off the fabric's descriptor, or every packet would
+//! cost a context switch; it only looks once a tick whether that is still so.
+
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, fence};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
+
+use super::{Core, Drive, Engine};
+use crate::error::{Error, ErrorKind, Result, fatal};
+use crate::fabric::Sleep;
+use crate::threads;
+
+const TICK: Duration = Duration::from_millis(1);
+/// How often silent PEs are looked for, and so the longest sleep.
+const AGE_INTERVAL: Duration = Duration::from_millis(200);
+/// The interval for a fabric that cannot wake us, soon after it was last active.
+const RETRY: Duration = Duration::from_micros(50);
+
+/// Wakes the progress thread.
+pub struct Doorbell {
+    event: OwnedFd,
+    /// The thread is about to sleep for longer than a tick.
+    is_armed: AtomicBool,
+}
+
+impl Doorbell {
+    pub fn new() -> Result<Self> {
+        let event: OwnedFd = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).map_err(|cause| {
+            Error::new(ErrorKind::Resource, format_args!("cannot make an eventfd: {cause}; raise ulimit -n"))
+        })?;
+        Ok(Self { event, is_armed: AtomicBool::new(false) })
+    }
+
+    pub fn ring(&self) {
+        let _ = rustix::io::write(&self.event, &1u64.to_ne_bytes());
+    }
+
+    /// For a thread that has deferred an operation: either the sleeper sees that, or this wakes it.
+    pub fn ring_if_armed(&self) {
+        fence(SeqCst);
+        if self.is_armed.load(Relaxed) && self.is_armed.swap(false, Relaxed) {
+            self.ring();
+        }
+    }
+}
+
+pub(super) fn spawn(core: Arc<Core>) -> Result<JoinHandle<()>> {
+    threads::spawn("tally-progress", move || {
+        let (mut last_aged, mut last_active) = (Instant::now(), Instant::now());
+        while !core.is_stopping.load(Relaxed) {
+            if core.is_attended.swap(false, Relaxed) {
+                core.wants_flush.store(true, Relaxed);
+                core.sleep(None, true, TICK);
+                last_active = Instant::now();
+            } else if serve_or_sleep(&core, last_active.elapsed(), true) {
+                last_active = Instant::now();
+            }
+            if last_aged.elapsed() >= AGE_INTERVAL {
+                // Time in which the whole job was stopped is nobody's silence.
+                core.check_silence(last_aged.elapsed().min(5 * AGE_INTERVAL));
+                last_aged = Instant::now();
+            }
+        }
+    })
+}
+
+/// Takes a step and, if nothing happened, sleeps until something may. For a waiting thread `time`
+/// is the longest sleep; for the progress thread, how long the network has been idle.
+pub(super) fn serve_or_sleep(core: &Core, time: Duration, is_progress_thread: bool) -> bool {
+    let mut engine = core.lock();
+    let Engine { fabric, protocol, is_thread_parked } = &mut *engine;
+    *is_thread_parked &= !is_progress_thread;
+    let is_active: bool = protocol.progress(&mut **fabric, Drive::Flush);
+    let (longest, brief) =
+        if is_progress_thread { (AGE_INTERVAL, (time / 8).clamp(RETRY, 4 * TICK)) } else { (time, time) };
+    let (descriptor, limit) = match if is_active { Sleep::No } else { fabric.prepare_sleep() } {
+        Sleep::No => (None, Duration::ZERO),
+        Sleep::Until(descriptor) => {
+            (Some(descriptor), if protocol.needs_retry() || fabric.is_sending() { brief } else { longest })
+        }
+        Sleep::Briefly => (None, brief),
+    };
+    let parks: bool = is_progress_thread && limit > TICK;
+    core.leave_parked(engine, parks);
+    if !limit.is_zero() && core.deferred.is_empty() {
+        // SAFETY: the fabric, which `core` keeps alive, holds the descriptor open.
+        core.sleep(
+            descriptor.map(|descriptor| unsafe { BorrowedFd::borrow_raw(descriptor) }),
+            is_progress_thread,
+            limit,
+        );
+    }
+    if parks {
+        core.doorbell.is_armed.store(false, Relaxed);
+    }
+    is_active
+}
+
+impl Core {
+    pub(super) fn step(&self) -> bool {
+        let mut engine = self.lock();
+        let Engine { fabric, protocol, .. } = &mut *engine;
+        let is_active: bool = protocol.progress(&mut **fabric, Drive::Flush);
+        self.leave(engine);
+        is_active
+    }
+
+    fn leave_parked(&self, mut engine: parking_lot::MutexGuard<'_, Engine>, parks: bool) {
+        if parks {
+            engine.is_thread_parked = true;
+            self.doorbell.is_armed.store(true, Relaxed);
+            fence(SeqCst);
+            self.unlock(engine);
+        } else {
+            self.leave(engine);
+        }
+    }
+
+    fn sleep(&self, descriptor: Option<BorrowedFd<'_>>, hears_doorbell: bool, limit: Duration) {
+        let sources = [hears_doorbell.then(|| self.doorbell.event.as_fd()), descriptor];
+        let mut watched: Vec<PollFd<'_>> =
+            sources.into_iter().flatten().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let _ = poll(&mut watched, Timespec::try_from(limit).ok().as_ref());
+        if hears_doorbell && !watched[0].revents().is_empty() {
+            let _ = rustix::io::read(&self.doorbell.event, &mut [0u8; 8]);
+        }
+    }
+
+    fn check_silence(&self, elapsed: Duration) {
+        if let Some((_, failure)) = self.postponed.get().filter(|(deadline, _)| Instant::now() > *deadline) {
+            fatal("network", failure);
+        }
+        let longest: Option<(Duration, usize)> = self.lock().protocol.age(elapsed);
+        if let (Some((silence, pe)), Some(limit)) = (longest, self.timeout)
+            && silence > limit
+        {
+            fatal(
+                "network",
+                format_args!(
+                    "PE {pe} is unreachable: it has not answered for {limit:?}; check the link and the firewall or security group \
+                     between the nodes, or raise TALLY_PEER_TIMEOUT"
+                ),
+            );
+        }
+    }
+}

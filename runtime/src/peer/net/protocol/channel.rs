@@ -1,0 +1,237 @@
+//! Everything that this PE keeps about one other PE, and the pump that moves it along.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::direct::DirectLane;
+use super::inbox::Inbox;
+use super::issue::{Pending, Step};
+use super::outbox::Outbox;
+use super::wire::{HEADER_BYTES, Header};
+use super::{Rule, Shared, WINDOW};
+use crate::counter::PeerCounter;
+use crate::error::Error;
+use crate::fabric::{Fabric, Posted};
+use crate::peer::{Caller, Operation};
+
+/// How many operations after a wait each leave in a packet of their own. Enough for data, more
+/// data and a flag; a longer burst is a stream, and fills its packets.
+const EAGER_PACKETS: u8 = 3;
+
+enum Queued {
+    Fence,
+    Operation(Pending, Arc<PeerCounter>),
+}
+
+#[derive(Default)]
+pub struct Channel {
+    pub pe: usize,
+    pub outbox: Outbox,
+    pub inbox: Inbox,
+    pub direct: DirectLane,
+    /// Operations that cannot go yet, in the order of their calls.
+    backlog: VecDeque<Queued>,
+    /// The newest fence that this channel has seen.
+    epoch: u64,
+    eager_packets: u8,
+    /// The flush after which `eager_packets` was last topped up.
+    round: u64,
+    /// Whether the protocol's list of channels to pump has this one.
+    pub is_listed: bool,
+    pub failure: Option<Error>,
+    /// How long the PE has owed us an answer and sent nothing.
+    pub silence: Duration,
+}
+
+impl Channel {
+    pub fn new(pe: usize) -> Self {
+        Self { pe, eager_packets: EAGER_PACKETS, ..Self::default() }
+    }
+
+    pub fn backlog(&self) -> usize {
+        self.backlog.len()
+    }
+
+    /// Whether this side has something to send, now or when credit comes.
+    pub fn has_output(&self) -> bool {
+        !self.outbox.open.is_empty() || !self.backlog.is_empty() || self.inbox.has_output()
+    }
+
+    /// Whether anything here waits on the other PE.
+    pub fn is_waiting(&self) -> bool {
+        let is_unanswered: bool = self.outbox.position() > self.outbox.acknowledged || self.inbox.reads() > 0;
+        self.failure.is_none() && (is_unanswered || !self.backlog.is_empty() || self.direct.in_flight > 0)
+    }
+
+    /// # Safety
+    /// As for [`crate::peer::Peer::post`].
+    #[inline(always)]
+    pub unsafe fn post(
+        &mut self,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        caller: Caller,
+        epoch: u64,
+        shared: &mut Shared,
+        fabric: &mut dyn Fabric,
+    ) {
+        if epoch > self.epoch {
+            self.epoch = epoch;
+            if !self.backlog.is_empty() || !self.pass_fence(shared) {
+                self.backlog.push_back(Queued::Fence);
+            }
+        }
+        let mut pending = Pending::new(operation, caller);
+        if !self.backlog.is_empty()
+            || self.failure.is_some()
+            || self.advance(&mut pending, counter, shared, fabric) != Step::Done
+        {
+            return self.enqueue(pending, counter, shared, fabric);
+        }
+        if self.round != shared.round {
+            (self.round, self.eager_packets) = (shared.round, EAGER_PACKETS);
+        }
+        if self.eager_packets > 0 && !self.outbox.open.is_empty() {
+            self.eager_packets -= 1;
+            self.send_open(shared, fabric);
+        }
+    }
+
+    #[inline(never)]
+    fn enqueue(
+        &mut self,
+        pending: Pending,
+        counter: &Arc<PeerCounter>,
+        shared: &mut Shared,
+        fabric: &mut dyn Fabric,
+    ) {
+        let was_blocked: bool = !self.backlog.is_empty();
+        let is_bulk: bool = pending.has_started();
+        self.backlog.push_back(Queued::Operation(pending, counter.clone()));
+        shared.wants_poll = true;
+        if !was_blocked || self.failure.is_some() {
+            self.drain_backlog(shared, fabric);
+            // The tail of a transfer follows its head at once. An operation that merely found the
+            // packet full is part of a stream, and starts the next.
+            if is_bulk {
+                self.send_open(shared, fabric);
+            }
+        }
+    }
+
+    /// A fence holds back everything until direct writes have landed, and later direct transfers
+    /// until the packets before it have. Packets need nothing: they are applied in order.
+    fn pass_fence(&mut self, shared: &Shared) -> bool {
+        if self.direct.writes > 0 && self.failure.is_none() && shared.obeys(Rule::FenceAwaitsWrites) {
+            return false;
+        }
+        self.direct.fenced_behind = self.outbox.position();
+        true
+    }
+
+    /// Returns whether any operation left the backlog.
+    fn drain_backlog(&mut self, shared: &mut Shared, fabric: &mut dyn Fabric) -> bool {
+        let before: usize = self.backlog.len();
+        while let Some(mut queued) = self.backlog.pop_front() {
+            let step: Step = match &mut queued {
+                Queued::Fence if self.pass_fence(shared) => Step::Done,
+                Queued::Fence => Step::Blocked,
+                Queued::Operation(pending, counter) if self.failure.is_some() => {
+                    self.abandon(pending, counter, shared)
+                }
+                Queued::Operation(pending, counter) => self.advance(pending, counter, shared, fabric),
+            };
+            if step != Step::Done {
+                self.backlog.push_front(queued);
+                if step == Step::Blocked || !self.send_open(shared, fabric) {
+                    break;
+                }
+            }
+        }
+        self.backlog.len() < before
+    }
+
+    /// Sends what it can. Without `flush`, a stream's open packet and a lazy acknowledgement may stay.
+    pub fn pump(&mut self, flush: bool, shared: &mut Shared, fabric: &mut dyn Fabric) {
+        let mut must_send: bool = flush || self.inbox.has_replies();
+        while !self.inbox.pack_replies(&mut self.outbox, shared, fabric) && self.send_open(shared, fabric) {}
+        if !self.backlog.is_empty() {
+            must_send |= self.drain_backlog(shared, fabric);
+            // Whatever holds the backlog up needs the open packet answered.
+            must_send |= !self.backlog.is_empty();
+            self.outbox.urgent |= !self.backlog.is_empty() && !self.outbox.open.is_empty();
+        }
+        if must_send || self.outbox.sent == self.outbox.acknowledged {
+            self.send_open(shared, fabric);
+        }
+        let owed: u64 = self.inbox.unacknowledged();
+        if self.inbox.is_urgent || owed >= WINDOW / 4 || (flush && owed > 0) {
+            self.transmit(&mut [0; HEADER_BYTES], 0, shared, fabric);
+        }
+    }
+
+    /// Returns whether the open packet, if any, has gone.
+    fn send_open(&mut self, shared: &mut Shared, fabric: &mut dyn Fabric) -> bool {
+        if self.outbox.open.is_empty() {
+            return true;
+        }
+        if !self.outbox.has_credit() {
+            return false;
+        }
+        let mut packet: Vec<u8> = std::mem::take(&mut self.outbox.open);
+        let is_sent: bool = self.transmit(&mut packet, self.outbox.sent + 1, shared, fabric);
+        if self.failure.is_none() {
+            self.outbox.open = packet;
+        }
+        if is_sent {
+            self.outbox.close(shared);
+        }
+        is_sent
+    }
+
+    fn transmit(
+        &mut self,
+        packet: &mut [u8],
+        sequence: u64,
+        shared: &mut Shared,
+        fabric: &mut dyn Fabric,
+    ) -> bool {
+        let (acknowledged, urgent) = (self.inbox.applied, self.outbox.urgent && sequence > 0);
+        Header {
+            token: shared.token,
+            source: shared.pe,
+            sequence,
+            acknowledged,
+            urgent,
+            refusal: self.inbox.has_refused,
+        }
+        .write(packet);
+        // What was applied must be visible here before its sender learns of it.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::Release);
+        match fabric.send(self.pe, packet) {
+            Posted::Yes => {
+                self.inbox.mark_acknowledged();
+                return true;
+            }
+            Posted::Busy | Posted::Declined => shared.was_refused = true,
+            Posted::Failed(cause) => {
+                self.inbox.mark_acknowledged();
+                self.fail(cause, shared);
+            }
+        }
+        false
+    }
+
+    /// Fails everything that is packed. The pump then fails the backlog, and all that comes later.
+    pub fn fail(&mut self, cause: Error, shared: &mut Shared) {
+        let cause: &Error = self.failure.get_or_insert(cause);
+        for (counter, operations) in self.outbox.abandon() {
+            shared.fail(self.pe, cause, &counter, operations);
+        }
+        for (counter, mut caller) in self.inbox.abandon() {
+            shared.fail(self.pe, cause, &counter, 1);
+            caller.release(false);
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The bytes of a packet: a header, then records end to end. All numbers are little-endian.
+//!
+//! A record starts with one word: its kind (8 bits), a detail (6), a segment (2) and an offset (48).
+
+use super::windows::Window;
+use crate::fabric::Remote;
+use crate::memory::{Atomic, Place, Segment, Spacing};
+
+pub const HEADER_BYTES: usize = 32;
+/// The longest record, not counting a payload.
+pub const MAX_RECORD_BYTES: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub token: u64,
+    pub source: usize,
+    /// From 1; 0 in a packet that only acknowledges.
+    pub sequence: u64,
+    /// Every packet up to this one has been applied.
+    pub acknowledged: u64,
+    /// Somebody is likely to be waiting for the acknowledgement.
+    pub urgent: bool,
+    /// The sender has refused a packet and will apply no more.
+    pub refusal: bool,
+}
+
+impl Header {
+    /// Fills in the start of a whole packet.
+    pub fn write(&self, packet: &mut [u8]) {
+        let flags: u64 = u64::from(self.urgent) | u64::from(self.refusal) << 1;
+        let mixed: u64 = self.source as u64 | (packet.len() as u64) << 32 | flags << 62;
+        for (slot, word) in
+            packet.chunks_exact_mut(8).zip([self.token, mixed, self.sequence, self.acknowledged])
+        {
+            slot.copy_from_slice(&word.to_le_bytes());
+        }
+    }
+
+    /// The header and the records of a packet that has the length it claims.
+    pub fn read(packet: &[u8]) -> Option<(Self, &[u8])> {
+        let mut reader = Records(packet);
+        let (token, mixed, sequence, acknowledged) =
+            (reader.word()?, reader.word()?, reader.word()?, reader.word()?);
+        let (urgent, refusal) = (mixed >> 62 & 1 != 0, mixed >> 63 != 0);
+        let header = Self { token, source: mixed as u32 as usize, sequence, acknowledged, urgent, refusal };
+        (mixed << 2 >> 34 == packet.len() as u64).then_some((header, reader.0))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Record {
+    Ping,
+    PutWord {
+        to: Place,
+        value: u64,
+        bytes: usize,
+    },
+    /// Followed by `bytes` of payload: the stream that starts at `to`, from `skip` on.
+    Put {
+        to: Place,
+        spacing: Spacing,
+        skip: usize,
+        bytes: usize,
+    },
+    Get {
+        from: Place,
+        spacing: Spacing,
+        bytes: usize,
+    },
+    Atomic {
+        at: Place,
+        width: usize,
+        update: Atomic<u64>,
+        fetch: bool,
+    },
+    /// Followed by `bytes` of payload: the next part of the oldest unanswered get or atomic.
+    Reply {
+        bytes: usize,
+    },
+    AskWindow {
+        at: Place,
+    },
+    Window(Window),
+}
+
+const PING: u8 = 1;
+const PUT_WORD: u8 = 2;
+const PUT: u8 = 3;
+const GET: u8 = 4;
+const ATOMIC: u8 = 5;
+const REPLY: u8 = 6;
+const ASK_WINDOW: u8 = 7;
+const WINDOW: u8 = 8;
+
+const SPACED: u8 = 1;
+const WIDE: u8 = 8;
+const FETCH: u8 = 16;
+const OFFSET_BITS: u32 = 48;
+
+impl Record {
+    /// Appends the record, without its payload.
+    #[inline(always)]
+    pub fn write(self, packet: &mut Vec<u8>) {
+        let head = |kind: u8, detail: u8, place: Place| {
+            // An offset that does not fit stays out of bounds.
+            let offset: u64 = (place.offset as u64).min((1 << OFFSET_BITS) - 1);
+            u64::from(kind) | u64::from(detail) << 8 | (place.segment as u64) << 14 | offset << 16
+        };
+        let number = |offset: usize| Place { segment: Segment::Heap, offset };
+        macro_rules! words {
+            ($($word:expr),*) => { packet.extend_from_slice([$(($word as u64).to_le_bytes()),*].as_flattened()) };
+        }
+        match self {
+            Self::Ping => words!(PING),
+            Self::PutWord { to, value, bytes } => words!(head(PUT_WORD, bytes as u8, to), value),
+            Self::Put { to, spacing, skip, bytes } if spacing.is_dense() => {
+                words!(head(PUT, 0, to.after(skip)), bytes)
+            }
+            Self::Put { to, spacing, skip, bytes } => {
+                words!(head(PUT, SPACED, to), bytes, spacing.stride, spacing.block, skip)
+            }
+            Self::Get { from, spacing, bytes } if spacing.is_dense() => words!(head(GET, 0, from), bytes),
+            Self::Get { from, spacing, bytes } => {
+                words!(head(GET, SPACED, from), bytes, spacing.stride, spacing.block)
+            }
+            Self::Atomic { at, width, update, fetch } => {
+                let flags: u8 = if width == 8 { WIDE } else { 0 } | if fetch { FETCH } else { 0 };
+                let (code, operand) = match update {
+                    Atomic::Fetch => (0, 0),
+                    Atomic::Swap(value) => (1, value),
+                    Atomic::Add(value) => (2, value),
+                    Atomic::And(value) => (3, value),
+                    Atomic::Or(value) => (4, value),
+                    Atomic::Xor(value) => (5, value),
+                    Atomic::CompareSwap { expected, new } => {
+                        return words!(head(ATOMIC, 6 | flags, at), new, expected);
+                    }
+                };
+                words!(head(ATOMIC, code | flags, at), operand)
+            }
+            Self::Reply { bytes } => words!(head(REPLY, 0, number(bytes))),
+            Self::AskWindow { at } => words!(head(ASK_WINDOW, 0, at)),
+            Self::Window(Window { start, bytes, remote: None }) => words!(head(WINDOW, 0, start), bytes),
+            Self::Window(Window { start, bytes, remote: Some(remote) }) => {
+                words!(head(WINDOW, 1, start), bytes, remote.address, remote.key)
+            }
+        }
+    }
+}
+
+/// The records of a packet that are still to be read.
+#[derive(Clone, Copy)]
+pub struct Records<'a>(pub &'a [u8]);
+
+impl<'a> Records<'a> {
+    #[inline(always)]
+    fn word(&mut self) -> Option<u64> {
+        let (word, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(u64::from_le_bytes(*word))
+    }
+
+    #[inline(always)]
+    fn size(&mut self) -> Option<usize> {
+        self.word().map(|word| word as usize)
+    }
+
+    #[inline(always)]
+    fn spacing(&mut self, detail: u8) -> Option<Spacing> {
+        match detail {
+            0 => Some(Spacing::DENSE),
+            SPACED => Some(Spacing { stride: self.size()?, block: self.size().filter(|&block| block > 0)? }),
+            _ => None,
+        }
+    }
+
+    /// The next record and its payload; `None` if it is malformed.
+    #[inline(always)]
+    pub fn read(&mut self) -> Option<(Record, &'a [u8])> {
+        let head: u64 = self.word()?;
+        let detail: u8 = (head >> 8) as u8 & 63;
+        let place =
+            Place { segment: *Segment::ALL.get((head >> 14) as usize & 3)?, offset: (head >> 16) as usize };
+        let record: Record = match head as u8 {
+            PING => Record::Ping,
+            PUT_WORD if (1..=8).contains(&detail) => {
+                Record::PutWord { to: place, value: self.word()?, bytes: detail.into() }
+            }
+            PUT => {
+                let (bytes, spacing) = (self.size()?, self.spacing(detail)?);
+                Record::Put {
+                    to: place,
+                    spacing,
+                    skip: if detail == SPACED { self.size()? } else { 0 },
+                    bytes,
+                }
+            }
+            GET => Record::Get {
+                from: place,
+                bytes: self.size().filter(|&bytes| bytes > 0)?,
+                spacing: self.spacing(detail)?,
+            },
+            ATOMIC => {
+                let operand: u64 = self.word()?;
+                let update: Atomic<u64> = match detail & 7 {
+                    0 => Atomic::Fetch,
+                    1 => Atomic::Swap(operand),
+                    2 => Atomic::Add(operand),
+                    3 => Atomic::And(operand),
+                    4 => Atomic::Or(operand),
+                    5 => Atomic::Xor(operand),
+                    6 => Atomic::CompareSwap { expected: self.word()?, new: operand },
+                    _ => return None,
+                };
+                Record::Atomic {
+                    at: place,
+                    width: if detail & WIDE != 0 { 8 } else { 4 },
+                    update,
+                    fetch: detail & FETCH != 0,
+                }
+            }
+            REPLY => Record::Reply { bytes: place.offset },
+            ASK_WINDOW => Record::AskWindow { at: place },
+            WINDOW => {
+                let bytes: usize = self.size().filter(|&bytes| bytes >> OFFSET_BITS == 0)?;
+                let remote = if detail == 0 {
+                    None
+                } else {
+                    Some(Remote { address: self.word()?, key: self.word()? })
+                };
+                Record::Window(Window { start: place, bytes, remote })
+            }
+            _ => return None,
+        };
+        let payload: &[u8] = match record {
+            Record::Put { bytes, .. } | Record::Reply { bytes } => self.0.split_off(..bytes)?,
+            _ => &[],
+        };
+        Some((record, payload))
+    }
+}

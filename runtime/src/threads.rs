@@ -1,0 +1,19 @@
+//! The runtime's own threads.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::thread::{Builder, JoinHandle};
+
+use crate::error::{Error, ErrorKind, Result, fatal};
+use crate::memory::without_signals;
+
+/// Starts a thread that takes none of the program's signals, and whose panic ends the job.
+pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let guarded =
+        move || catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| fatal(name, "the thread panicked"));
+    without_signals(|| Builder::new().name(name.to_owned()).spawn(guarded)).map_err(|cause| {
+        Error::new(
+            ErrorKind::Resource,
+            format_args!("cannot start the thread {name}: {cause}; raise ulimit -u or ulimit -v"),
+        )
+    })
+}
