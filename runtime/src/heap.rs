@@ -1,1 +1,209 @@
-//! heap
+//! The collective calls of the symmetric heap. Every PE's allocator sees the same requests, so only
+//! backing new memory, which can fail on one node alone, needs an agreement.
+
+use std::ptr::{self, NonNull};
+
+use crate::collective::{Call, Turn, barrier_all};
+use crate::error::{Error, ErrorKind, Result, Routine, fatal, warn};
+use crate::job::{self, Job};
+use crate::{memory, team};
+
+/// Suits every C type, and is what the allocator gives anyway.
+const DEFAULT_ALIGNMENT: usize = 64;
+
+/// A request that failed on every PE.
+struct Refusal {
+    error: Error,
+    /// The one PE that tells the user.
+    reporter: usize,
+}
+
+/// A block of `bytes`, or null on every PE.
+pub fn allocate(routine: Routine, bytes: usize) -> *mut u8 {
+    allocate_or_null(routine, bytes, DEFAULT_ALIGNMENT, false)
+}
+
+/// A zeroed block for `count` elements of `size` bytes, or null on every PE.
+pub fn allocate_zeroed(routine: Routine, count: usize, size: usize) -> *mut u8 {
+    allocate_or_null(routine, count.saturating_mul(size), DEFAULT_ALIGNMENT, true)
+}
+
+/// A block whose address is a multiple of `alignment` on every PE, or null on every PE.
+pub fn allocate_aligned(routine: Routine, alignment: usize, bytes: usize) -> *mut u8 {
+    allocate_or_null(routine, bytes, alignment, false)
+}
+
+/// A block, or an error on every PE that is left to the caller to report.
+pub fn try_allocate(routine: Routine, bytes: usize, alignment: usize, zeroed: bool) -> Result<NonNull<u8>> {
+    let block: *mut u8 = new_block(routine, job::current(routine), bytes, alignment, zeroed)
+        .map_err(|refusal| refusal.error)?;
+    Ok(NonNull::new(block).expect("the heap is mapped"))
+}
+
+fn allocate_or_null(routine: Routine, bytes: usize, alignment: usize, zeroed: bool) -> *mut u8 {
+    let job: &Job = job::current(routine);
+    if bytes == 0 {
+        return ptr::null_mut();
+    }
+    new_block(routine, job, bytes, alignment, zeroed).unwrap_or_else(|refusal| refusal.report(routine, job))
+}
+
+fn new_block(
+    routine: Routine,
+    job: &Job,
+    bytes: usize,
+    alignment: usize,
+    zeroed: bool,
+) -> Result<*mut u8, Refusal> {
+    if !alignment.is_power_of_two() {
+        fatal(routine, format_args!("the alignment is {alignment}; it must be a power of two"));
+    }
+    check(routine, job, [("bytes", bytes), ("alignment", alignment)]);
+    let placed: Result<usize, Refusal> = place(routine, job, bytes, alignment);
+    if let (Ok(offset), true) = (&placed, zeroed) {
+        job.memory.zero(*offset, bytes);
+    }
+    barrier_all(routine);
+    Ok(job.memory.heap().wrapping_add(placed?))
+}
+
+/// Resizes a block, which may move; on failure every PE gets null and keeps the block.
+///
+/// # Safety
+/// Nothing uses the block during the call, nor its old address after a success.
+pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut u8 {
+    if block.is_null() {
+        return allocate(routine, bytes);
+    }
+    if bytes == 0 {
+        // SAFETY: the caller's promise.
+        unsafe { free(routine, block) };
+        return ptr::null_mut();
+    }
+    let job: &Job = job::current(routine);
+    let (offset, old_bytes) = live_block(routine, job, block);
+    check(routine, job, [("the block's heap offset", offset), ("bytes", bytes)]);
+    barrier_all(routine);
+    let stays: bool = job.memory.allocator().resize_in_place(offset, bytes);
+    let resized: Result<*mut u8, Refusal> = if stays {
+        back(routine, job, offset + bytes).map(|()| block).inspect_err(|_| {
+            job.memory.allocator().resize_in_place(offset, old_bytes);
+        })
+    } else {
+        place(routine, job, bytes, DEFAULT_ALIGNMENT).map(|new_offset| {
+            let moved: *mut u8 = job.memory.heap().wrapping_add(new_offset);
+            // SAFETY: two live blocks, which no PE uses between the barriers.
+            unsafe { memory::copy(moved, block, bytes.min(old_bytes)) };
+            discard(job, offset);
+            moved
+        })
+    };
+    barrier_all(routine);
+    resized.unwrap_or_else(|refusal| refusal.report(routine, job))
+}
+
+/// Frees a block; null is ignored.
+///
+/// # Safety
+/// Nothing uses the block afterwards.
+pub unsafe fn free(routine: Routine, block: *mut u8) {
+    if block.is_null() {
+        return;
+    }
+    let job: &Job = job::current(routine);
+    let (offset, _) = live_block(routine, job, block);
+    check(routine, job, [("the block's heap offset", offset)]);
+    barrier_all(routine);
+    discard(job, offset);
+}
+
+/// The bytes in live blocks.
+pub fn used(routine: Routine) -> usize {
+    job::current(routine).memory.allocator().used()
+}
+
+/// The bytes left under the heap's limit.
+pub fn available(routine: Routine) -> usize {
+    job::current(routine).memory.allocator().available()
+}
+
+#[inline]
+fn check<const N: usize>(routine: Routine, job: &Job, values: [(&'static str, usize); N]) {
+    if job.settings.check {
+        Turn::begin(routine, team::world(routine), || Call::new(values));
+    }
+}
+
+/// The offset and size of the block that starts at `block`.
+fn live_block(routine: Routine, job: &Job, block: *mut u8) -> (usize, usize) {
+    let offset: usize = block.addr().wrapping_sub(job.memory.heap().addr());
+    let bytes: Option<usize> = job.memory.allocator().size_of(offset);
+    let bytes: usize = bytes.unwrap_or_else(|| {
+        fatal(
+            routine,
+            format_args!(
+                "{block:p} is not the start of a live block of the symmetric heap; was it freed already?"
+            ),
+        )
+    });
+    (offset, bytes)
+}
+
+fn discard(job: &Job, offset: usize) {
+    let bytes: Option<usize> = job.memory.allocator().free(offset);
+    job.release(offset, bytes.expect("a live block"));
+}
+
+/// The offset of a new block that every PE has backed.
+fn place(routine: Routine, job: &Job, bytes: usize, alignment: usize) -> Result<usize, Refusal> {
+    let offset: Option<usize> = job.memory.allocator().allocate(bytes, alignment);
+    let offset: usize = offset.ok_or_else(|| Refusal::no_room(job, bytes, alignment))?;
+    back(routine, job, offset + bytes).map(|()| offset).inspect_err(|_| {
+        job.memory.allocator().free(offset);
+    })
+}
+
+/// Makes the heap usable up to `end` on every PE, or on none.
+fn back(routine: Routine, job: &Job, end: usize) -> Result<(), Refusal> {
+    if end <= job.memory.extent() {
+        return Ok(());
+    }
+    let mine: Result<()> = job.memory.try_back(end);
+    let turn = Turn::begin(routine, team::world(routine), || Call::new([]));
+    let reporter: usize = turn.minimum(if mine.is_ok() { job.n_pes } else { job.pe });
+    if reporter == job.n_pes {
+        job.memory.extend_to(end);
+        return Ok(());
+    }
+    let error: Error = mine.err().unwrap_or_else(|| {
+        let message = format!("the node of PE {reporter} has no memory for a heap of {end} bytes; allocate less, or run fewer PEs on it");
+        Error::new(ErrorKind::OutOfMemory, message)
+    });
+    Err(Refusal { error, reporter })
+}
+
+impl Refusal {
+    #[cold]
+    fn no_room(job: &Job, bytes: usize, alignment: usize) -> Self {
+        let (used, limit) = (job.memory.allocator().used(), job.memory.limit());
+        let aligned: String =
+            if alignment > DEFAULT_ALIGNMENT { format!(" aligned to {alignment}") } else { String::new() };
+        let remedy: &str = if job.settings.symmetric_size == Some(limit) {
+            "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that"
+        } else {
+            "allocate less"
+        };
+        let message = format!(
+            "the symmetric heap has no room for {bytes} bytes{aligned}, with {used} of its {limit} in use; {remedy}"
+        );
+        Self { error: Error::new(ErrorKind::OutOfMemory, message), reporter: 0 }
+    }
+
+    #[cold]
+    fn report(self, routine: Routine, job: &Job) -> *mut u8 {
+        if job.pe == self.reporter {
+            warn(format_args!("{routine} returns NULL on every PE: {}", self.error));
+        }
+        ptr::null_mut()
+    }
+}

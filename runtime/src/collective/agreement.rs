@@ -1,0 +1,196 @@
+//! Members verify that they are making the same call: on request, and before every call in checking mode.
+
+use std::fmt::{self, Display};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::atomic::Ordering;
+
+use super::kernels::{Operation, Reduction};
+use super::link::{BlockingLink, Link, run};
+use super::schedule::Lane;
+use crate::error::{Error, ErrorKind, Result, Routine, fatal};
+use crate::team::Team;
+
+/// A call's arguments, as far as they must be equal on all members.
+#[derive(Hash)]
+pub(crate) struct Call {
+    operation: &'static str,
+    values: Vec<(&'static str, u64)>,
+}
+
+impl Call {
+    pub fn new<const N: usize>(values: [(&'static str, usize); N]) -> Self {
+        Self { operation: "", values: values.map(|(label, value)| (label, value as u64)).into() }
+    }
+
+    pub fn and(mut self, value: Option<(&'static str, usize)>) -> Self {
+        self.values.extend(value.map(|(label, value)| (label, value as u64)));
+        self
+    }
+
+    pub fn combining(self, reduction: &Reduction) -> Self {
+        Self { operation: reduction.name, ..self }
+    }
+
+    /// Ends the job unless every member is making this call.
+    pub async fn insist(&self, routine: Routine, lane: &Lane, link: &impl Link, pe: usize) {
+        let signature = Signature { routine, operation: self.operation, values: &self.values };
+        signature.compare(lane, link, pe).await.unwrap_or_else(|mismatch| fatal(routine, mismatch));
+    }
+}
+
+#[derive(Hash)]
+struct Signature<'a> {
+    routine: Routine,
+    operation: &'static str,
+    values: &'a [(&'static str, u64)],
+}
+
+impl Display for Signature<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.routine)?;
+        if !self.operation.is_empty() {
+            write!(formatter, " ({})", self.operation)?;
+        }
+        self.values.iter().enumerate().try_for_each(|(index, (label, value))| {
+            write!(formatter, "{} {label} = {}", if index == 0 { " with" } else { "," }, *value as i64)
+        })
+    }
+}
+
+/// The extremes of the members' hashed signatures, with a PE for each. It fits beside a flag.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Extremes {
+    /// The lane's count of calls, or 0 if those differ. A member that is in a plain sync leaves older
+    /// bytes where its own should be, and this gives them away.
+    calls: u64,
+    hashes: [u64; 2],
+    pes: [u32; 2],
+}
+
+impl Operation for Extremes {
+    type Element = Self;
+    const NAME: &'static str = "extremes";
+
+    fn apply(left: Self, right: Self) -> Self {
+        let lowest: Self = if right.hashes[0] < left.hashes[0] { right } else { left };
+        let highest: Self = if right.hashes[1] > left.hashes[1] { right } else { left };
+        Self {
+            calls: if left.calls == right.calls { left.calls } else { 0 },
+            hashes: [lowest.hashes[0], highest.hashes[1]],
+            pes: [lowest.pes[0], highest.pes[1]],
+        }
+    }
+}
+
+const TEXT_BYTES: usize = 256;
+
+impl Signature<'_> {
+    async fn compare(&self, lane: &Lane, link: &impl Link, pe: usize) -> Result<()> {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        let mine = Extremes { calls: lane.calls(), hashes: [hasher.finish(); 2], pes: [pe as u32; 2] };
+        // SAFETY: the reduction is of this type, for which any bytes are valid.
+        let all: Extremes = unsafe { lane.reduce_value(link, mine, &Reduction::of::<Extremes>()).await };
+        let difference: String = if all.calls != mine.calls {
+            format!("PE {pe} called {self} while another member was in a different collective")
+        } else if all.hashes != mine.hashes {
+            self.describe_both(lane, link, pe, all.pes).await
+        } else {
+            return Ok(());
+        };
+        let message =
+            format!("{difference}; all members must make the same collective calls in the same order");
+        Err(Error::new(ErrorKind::Mismatch, message))
+    }
+
+    /// Has two PEs tell everyone what they called.
+    #[cold]
+    async fn describe_both(&self, lane: &Lane, link: &impl Link, pe: usize, mut pes: [u32; 2]) -> String {
+        pes.sort_unstable();
+        let mut texts: [[u8; TEXT_BYTES]; 2] = [[0; TEXT_BYTES]; 2];
+        if let Some(side) = pes.iter().position(|&teller| teller as usize == pe) {
+            texts[side].iter_mut().zip(self.to_string().bytes()).for_each(|(place, byte)| *place = byte);
+        }
+        // SAFETY: the value is made of bytes.
+        let texts = unsafe { lane.reduce_value(link, texts, &Reduction::or::<u8>()).await };
+        let [first, second] =
+            texts.map(|text| String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned());
+        format!("PE {} called {first}, but PE {} called {second}", pes[0], pes[1])
+    }
+}
+
+/// One thread's turn in a team's blocking collectives.
+pub(crate) struct Turn<'a> {
+    team: &'a Team,
+    pub link: BlockingLink<'a>,
+}
+
+impl<'a> Turn<'a> {
+    /// Starts a collective; `call` is evaluated only in checking mode.
+    #[inline(always)]
+    pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> Call) -> Self {
+        team.lane.count_call();
+        if team.is_guarded() {
+            Self::check(routine, team, Some(call()));
+        }
+        Self { team, link: team.link(routine) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check(routine: Routine, team: &Team, call: Option<Call>) {
+        team.insist_live(routine);
+        if team.busy.swap(true, Ordering::Acquire) {
+            fatal(
+                routine,
+                "another thread of this PE is in a collective on the same team; give each thread its own team",
+            );
+        }
+        if let Some(call) = call {
+            run(call.insist(routine, &team.lane, &team.link(routine), team.job.pe));
+        }
+    }
+
+    /// Reduces a private value for which any bytes are valid, made of the reduction's elements.
+    pub unsafe fn reduce_value<T: Copy>(&self, value: T, reduction: Reduction) -> T {
+        // SAFETY: the caller's promise.
+        run(unsafe { self.team.lane.reduce_value(&self.link, value, &reduction) })
+    }
+
+    /// The smallest of the members' values.
+    pub fn minimum(&self, value: usize) -> usize {
+        // SAFETY: a number and its own reduction.
+        unsafe { self.reduce_value(value, Reduction::min::<usize>()) }
+    }
+}
+
+impl Drop for Turn<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.team.busy.store(false, Ordering::Release);
+    }
+}
+
+/// Syncs the team, and tells every member whether all passed the same routine and labelled values.
+///
+/// It never succeeds while a member is in some other collective instead, though it may then not return.
+pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
+    team.lane.count_call();
+    if team.is_guarded() {
+        Turn::check(routine, team, None);
+    }
+    let turn = Turn { team, link: team.link(routine) };
+    run(Signature { routine, operation: "", values }.compare(&team.lane, &turn.link, team.job.pe))
+}
+
+/// Like [`agree`], through a link of the caller's choice and before other threads know of the team.
+pub(crate) fn agree_through(link: &BlockingLink, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
+    team.lane.count_call();
+    run(Signature { routine: "start-up", operation: "", values }.compare(&team.lane, link, team.job.pe))
+}
+
+/// Syncs the team, and tells every member whether all passed `true`.
+pub fn all_true(routine: Routine, team: &Team, mine: bool) -> bool {
+    Turn::begin(routine, team, || Call::new([])).minimum(usize::from(mine)) == 1
+}

@@ -1,0 +1,252 @@
+//! The blocking collectives. `dest` and `source` are symmetric and name the same objects on every member.
+
+use super::agreement::{Call, Turn};
+use super::arguments::{Arguments, vector_bytes};
+use super::link::run;
+use super::schedule::{Placement, Strides};
+use super::{Operation, Reduction, RootDest, Scan};
+use crate::error::{Error, ErrorKind, Result, Routine, fatal};
+use crate::team::{self, Team};
+use crate::{context, status};
+
+/// Waits for all members.
+#[inline]
+pub fn sync(routine: Routine, team: &Team) {
+    if team.is_world() {
+        status::count_world_sync();
+    }
+    let turn = Turn::begin(routine, team, || Call::new([]));
+    run(team.lane.sync(&turn.link));
+}
+
+/// Completes the default context's operations, then waits for all members.
+#[inline]
+pub fn barrier(routine: Routine, team: &Team) {
+    context::default_context().quiet(routine);
+    sync(routine, team);
+}
+
+pub fn sync_all(routine: Routine) {
+    sync(routine, team::world(routine));
+}
+
+pub fn barrier_all(routine: Routine) {
+    barrier(routine, team::world(routine));
+}
+
+/// Copies the `source` of member `root` to `dest`.
+///
+/// # Safety
+/// All members pass the same arguments, `dest` is ready on all of them, and nothing else uses the buffers.
+pub unsafe fn broadcast(
+    routine: Routine,
+    team: &Team,
+    dest: *mut u8,
+    source: *const u8,
+    bytes: usize,
+    root: i32,
+    root_dest: RootDest,
+) {
+    let arguments = Arguments::new(routine, team, dest, source);
+    let root: usize = arguments.check_broadcast(bytes, root);
+    let turn = Turn::begin(routine, team, || arguments.call(bytes, [("bytes", bytes), ("root", root)]));
+    if bytes > 0 {
+        // SAFETY: the caller's promise.
+        run(unsafe { team.lane.broadcast(&turn.link, arguments.buffers, bytes, root, root_dest) });
+    }
+}
+
+/// Concatenates `bytes` from each member.
+///
+/// # Safety
+/// As for [`broadcast`].
+pub unsafe fn fcollect(routine: Routine, team: &Team, dest: *mut u8, source: *const u8, bytes: usize) {
+    let arguments = Arguments::new(routine, team, dest, source);
+    let total: usize = bytes.saturating_mul(team.n_pes());
+    arguments.check_spans(total, bytes);
+    // In place, each member's source is its own part of dest.
+    let call = || Arguments::new(routine, team, dest, std::ptr::null()).call(bytes, [("bytes", bytes)]);
+    let turn = Turn::begin(routine, team, call);
+    if bytes > 0 {
+        let block = Placement { offset: bytes * team.my_pe(), bytes, total, uniform: true };
+        // SAFETY: the caller's promise.
+        run(unsafe { team.lane.collect(&turn.link, arguments.buffers, block) });
+    }
+}
+
+/// Concatenates blocks whose lengths may differ, and returns the total length.
+///
+/// # Safety
+/// As for [`broadcast`], but for `bytes`.
+pub unsafe fn collect(
+    routine: Routine,
+    team: &Team,
+    dest: *mut u8,
+    source: *const u8,
+    bytes: usize,
+) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { collect_within(routine, team, dest, usize::MAX, source, bytes) }
+        .unwrap_or_else(|error| fatal(routine, error))
+}
+
+/// Like [`collect`], but fails on all members, writing nothing, if the total exceeds any one's `capacity`.
+///
+/// # Safety
+/// As for [`collect`].
+pub unsafe fn collect_within(
+    routine: Routine,
+    team: &Team,
+    dest: *mut u8,
+    capacity: usize,
+    source: *const u8,
+    bytes: usize,
+) -> Result<usize> {
+    let arguments = Arguments::new(routine, team, dest, source);
+    arguments.check_spans(0, bytes);
+    let turn = Turn::begin(routine, team, || Call::new([]));
+    // SAFETY: the reduction is of this type, for which any bytes are valid.
+    let all: Room = unsafe { turn.reduce_value(Room { total: bytes, capacity }, Reduction::of::<Room>()) };
+    // Members in different calls give garbage, which must still stay within this member's buffers.
+    let (total, capacity) = (all.total.max(bytes), all.capacity.min(capacity));
+    if total > capacity {
+        let message = format!("the members give {total} bytes in all, but dest holds only {capacity}");
+        return Err(Error::new(ErrorKind::InvalidArgument, message));
+    }
+    arguments.check_spans(total, bytes);
+    if total > 0 {
+        let offset: usize = run(team.lane.sum_before(&turn.link, bytes)).min(total - bytes);
+        let block = Placement { offset, bytes, total, uniform: false };
+        // SAFETY: the caller's promise.
+        run(unsafe { team.lane.collect(&turn.link, arguments.buffers, block) });
+    }
+    Ok(total)
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Room {
+    total: usize,
+    capacity: usize,
+}
+
+impl Operation for Room {
+    type Element = Self;
+    const NAME: &'static str = "room";
+
+    fn apply(left: Self, right: Self) -> Self {
+        Self { total: left.total.saturating_add(right.total), capacity: left.capacity.min(right.capacity) }
+    }
+}
+
+/// Gives block `k` of each member's `source` to member `k`; `bytes` is the length of a block.
+///
+/// # Safety
+/// As for [`broadcast`].
+pub unsafe fn alltoall(routine: Routine, team: &Team, dest: *mut u8, source: *const u8, bytes: usize) {
+    let arguments = Arguments::new(routine, team, dest, source);
+    arguments.check_alltoall(bytes);
+    let turn = Turn::begin(routine, team, || arguments.call(bytes, [("bytes", bytes)]));
+    if bytes > 0 {
+        // SAFETY: the caller's promise.
+        run(unsafe { team.lane.alltoall(&turn.link, arguments.buffers, bytes) });
+    }
+}
+
+/// An all-to-all of `count` elements for each pair, which lie `dst` and `sst` elements apart.
+///
+/// # Safety
+/// As for [`broadcast`].
+#[expect(clippy::too_many_arguments, reason = "the standard's")]
+pub unsafe fn alltoalls(
+    routine: Routine,
+    team: &Team,
+    dest: *mut u8,
+    source: *const u8,
+    element_bytes: usize,
+    dst: isize,
+    sst: isize,
+    count: usize,
+) {
+    if count == 0 || (dst, sst) == (1, 1) {
+        // SAFETY: the caller's promise.
+        return unsafe { alltoall(routine, team, dest, source, count.saturating_mul(element_bytes)) };
+    }
+    if dst < 1 || sst < 1 {
+        fatal(routine, format_args!("the strides are {dst} and {sst}; both must be at least 1"));
+    }
+    let [dest_stride, source_stride] = [dst, sst].map(|stride| element_bytes.saturating_mul(stride as usize));
+    let gaps: usize = count.saturating_mul(team.n_pes()) - 1;
+    let span = |stride: usize| gaps.saturating_mul(stride).saturating_add(element_bytes);
+    let arguments = Arguments::new(routine, team, dest, source);
+    arguments.check_spans(span(dest_stride), span(source_stride));
+    let values =
+        [("element bytes", element_bytes), ("dst", dst as usize), ("sst", sst as usize), ("count", count)];
+    let turn = Turn::begin(routine, team, || arguments.call(count, values));
+    let strides = Strides { element: element_bytes, dest: dest_stride, source: source_stride, count };
+    // SAFETY: the caller's promise.
+    run(unsafe { team.lane.alltoall_strided(&turn.link, arguments.buffers, strides) });
+}
+
+/// Combines the members' vectors of `count` elements; every member gets the same bits.
+///
+/// # Safety
+/// As for [`broadcast`]; the reduction's function must honour [`Combine`](super::Combine).
+pub unsafe fn reduce(
+    routine: Routine,
+    team: &Team,
+    dest: *mut u8,
+    source: *const u8,
+    count: usize,
+    reduction: Reduction,
+) {
+    let arguments = Arguments::new(routine, team, dest, source);
+    let bytes: usize = arguments.check_reduction(count, &reduction);
+    let turn = Turn::begin(routine, team, || arguments.reduction_call(count, &reduction));
+    if bytes > 0 {
+        // SAFETY: the caller's promise.
+        run(unsafe { team.lane.reduce(&turn.link, arguments.buffers, bytes, &reduction) });
+    }
+}
+
+/// Reduces a short vector in place, in any memory. No other member touches the buffer, so members whose
+/// arguments differ get wrong values or hang, but nothing worse.
+///
+/// # Safety
+/// `buffer` holds `count` elements, and the reduction's function honours [`Combine`](super::Combine).
+pub unsafe fn reduce_private(
+    routine: Routine,
+    team: &Team,
+    buffer: *mut u8,
+    count: usize,
+    reduction: Reduction,
+) {
+    let bytes: usize = vector_bytes(routine, count, &reduction);
+    let call =
+        || Call::new([("count", count), ("element bytes", reduction.element_bytes)]).combining(&reduction);
+    let turn = Turn::begin(routine, team, call);
+    // SAFETY: the caller's promise.
+    run(unsafe { team.lane.reduce_private(&turn.link, buffer, bytes, &reduction) });
+}
+
+/// Gives each member the combination of the vectors up to its own.
+///
+/// # Safety
+/// As for [`reduce`].
+pub unsafe fn scan(
+    routine: Routine,
+    team: &Team,
+    dest: *mut u8,
+    source: *const u8,
+    count: usize,
+    reduction: Reduction,
+    kind: Scan,
+) {
+    let arguments = Arguments::new(routine, team, dest, source);
+    let bytes: usize = arguments.check_reduction(count, &reduction);
+    let turn = Turn::begin(routine, team, || arguments.reduction_call(count, &reduction));
+    if bytes > 0 {
+        // SAFETY: the caller's promise.
+        run(unsafe { team.lane.scan(&turn.link, arguments.buffers, bytes, &reduction, kind) });
+    }
+}

@@ -1,0 +1,135 @@
+//! What a schedule needs from the world, and how a real job provides it.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{self, Poll, Waker};
+
+use super::scratch::Pool;
+use super::table::Table;
+use crate::context::{self, Signal, Strided};
+use crate::error::Routine;
+use crate::job::Job;
+use crate::memory::{OWN, Segment};
+use crate::wait;
+
+/// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
+pub(crate) trait Link {
+    fn table(&self) -> &Table;
+
+    /// Takes an area of bulk scratch from here; `bulk_area` says where it lies.
+    fn bulk_pool(&self) -> &Pool;
+    fn bulk_area(&self, index: usize) -> *mut u8;
+
+    /// Whether the PEs of a node can load and store each other's copies of this symmetric object.
+    fn is_shared(&self, address: *const u8) -> bool;
+
+    /// Where this PE finds a shared object of a PE on its node.
+    fn mapped(&self, address: *const u8, pe: usize) -> *mut u8;
+
+    /// A put-with-signal, of no bytes for a bare signal; `source` is reusable afterwards.
+    async unsafe fn send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize);
+
+    /// A strided put that later sends to `pe` do not overtake.
+    unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize);
+
+    /// Returns when `flag` is at least `value`; `pe` is who should raise it, if that is known.
+    async fn wait(&self, flag: &AtomicU64, value: u64, pe: Option<usize>);
+}
+
+/// The link of a real job. With `BLOCKING` it waits in place, so its futures are never pending.
+pub(crate) struct JobLink<'a, const BLOCKING: bool> {
+    pub routine: Routine,
+    pub job: &'a Job,
+    pub table: &'a Table,
+    pub bulk_pool: &'a Pool,
+    /// Raised whenever a wait of the background ends.
+    pub advanced: Option<&'a Cell<bool>>,
+}
+
+pub(crate) type BlockingLink<'a> = JobLink<'a, true>;
+
+impl<const BLOCKING: bool> JobLink<'_, BLOCKING> {
+    async fn pending_until(&self, ready: impl Fn() -> bool) {
+        poll_fn(|_| if ready() { Poll::Ready(()) } else { Poll::Pending }).await;
+        if let Some(advanced) = self.advanced {
+            advanced.set(true);
+        }
+    }
+}
+
+impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
+    #[inline]
+    fn table(&self) -> &Table {
+        self.table
+    }
+
+    fn bulk_pool(&self) -> &Pool {
+        self.bulk_pool
+    }
+
+    fn bulk_area(&self, index: usize) -> *mut u8 {
+        self.job.memory.scratch().wrapping_add(super::scratch::bulk_offset(index))
+    }
+
+    #[inline]
+    fn is_shared(&self, address: *const u8) -> bool {
+        is_shared(self.job, address)
+    }
+
+    #[inline]
+    fn mapped(&self, address: *const u8, pe: usize) -> *mut u8 {
+        self.job.mapped(address, pe).expect("the PEs of a group map each other's shared objects")
+    }
+
+    #[inline]
+    async unsafe fn send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
+        let context = context::internal();
+        // SAFETY: the caller's promise; `source` outlives the transfer, which is awaited.
+        unsafe {
+            if bytes == 0 {
+                context.signal(self.routine, signal, pe as i32);
+            } else if BLOCKING {
+                context.put_signal(self.routine, dest, source, bytes, signal, pe as i32);
+            } else {
+                context.put_signal_nbi(self.routine, dest, source, bytes, signal, pe as i32);
+                self.pending_until(|| context.is_quiet()).await;
+            }
+        }
+    }
+
+    unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { context::internal().put_strided(self.routine, dest, source, shape, pe as i32) };
+        context::internal().fence(self.routine);
+    }
+
+    #[inline]
+    async fn wait(&self, flag: &AtomicU64, value: u64, pe: Option<usize>) {
+        let raised = || flag.load(Ordering::Acquire) >= value;
+        if BLOCKING {
+            let describe =
+                || pe.map_or_else(|| "for the other members' data".into(), |pe| format!("for PE {pe}"));
+            wait::until(self.routine, describe, raised);
+        } else {
+            self.pending_until(raised).await;
+        }
+    }
+}
+
+/// Whether the PEs of a node map each other's copies of a symmetric object, given that they map heaps.
+#[inline]
+pub(crate) fn is_shared(job: &Job, address: *const u8) -> bool {
+    let lies_in = |segment: Segment| OWN.offset_in(segment, address, 1).is_some();
+    lies_in(Segment::Heap) || (job.maps_globals() && lies_in(Segment::Globals))
+}
+
+/// Runs a future whose every wait blocks.
+#[inline(always)]
+pub(crate) fn run<T>(future: impl Future<Output = T>) -> T {
+    match pin!(future).poll(&mut task::Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => unreachable!("a blocking link is never pending"),
+    }
+}

@@ -1,0 +1,97 @@
+//! Concatenation of every member's block on every member.
+
+use super::net::{Net, Step};
+use super::{Buffers, Lane, Link, Route, copy};
+
+/// Where a member's block lies in the result.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub offset: usize,
+    pub bytes: usize,
+    pub total: usize,
+    /// Whether every block has this length, so that others' offsets need not be asked for.
+    pub uniform: bool,
+}
+
+impl Lane {
+    pub async unsafe fn collect(&self, link: &impl Link, buffers: Buffers, block: Placement) {
+        let direct: &Route = self.direct_route(link, Buffers::in_place(buffers.dest));
+        let route: &Route = if direct.grouping.is_consecutive() { direct } else { &self.flat };
+        let (Route { node, net, .. }, Buffers { dest, source }) = (route, buffers);
+        // SAFETY: blocks are disjoint, and `dest` is ready on every member.
+        unsafe {
+            let give =
+                |rank: usize| copy(node.object(link, dest, rank).add(block.offset), source, block.bytes);
+            if net.len() == 1 {
+                node.others().chain([node.rank]).for_each(give);
+                node.sync(link).await;
+            } else {
+                give(0);
+                node.through_leader(link, async |_| route.collect_between_nodes(link, dest, block).await)
+                    .await;
+                node.spread_from_leader(link, dest, block.total).await;
+            }
+        }
+    }
+}
+
+impl Route {
+    /// Bruck's all-gather, in place: each round doubles the run of nodes, from its own on round the ring,
+    /// whose blocks a leader holds. A run that wraps round travels as two messages.
+    async unsafe fn collect_between_nodes(&self, link: &impl Link, dest: *mut u8, block: Placement) {
+        let net: &Net = &self.net;
+        let step: Step = net.begin();
+        for (round, distance) in net.rounds() {
+            let run: usize = distance.min(net.len() - distance);
+            let end: usize = if block.uniform {
+                self.grouping.leader(net.after(run)) * block.bytes
+            } else {
+                net.offset_after(link, run, block.offset, step, round).await.min(block.total)
+            };
+            let (to, from) = (net.before(distance), net.after(distance));
+            let before_wrap: usize =
+                if net.rank + run < net.len() { end } else { block.total }.saturating_sub(block.offset);
+            // SAFETY: the run lies in `dest`, and what arrives meanwhile lies outside it.
+            unsafe {
+                let start: *mut u8 = dest.add(block.offset);
+                net.send(link, start, start, before_wrap, step.flag(round, 0), to).await;
+                if net.rank + run > net.len() {
+                    net.send(link, dest, dest, end, step.flag(round, 1), to).await;
+                }
+            }
+            net.receive(link, step.flag(round, 0), from).await;
+            if from + run > net.len() {
+                net.receive(link, step.flag(round, 1), from).await;
+            }
+        }
+    }
+}
+
+impl Net {
+    /// The `offset` that the rank `distance` after this one passes.
+    async fn offset_after(
+        &self,
+        link: &impl Link,
+        distance: usize,
+        offset: usize,
+        step: Step,
+        round: usize,
+    ) -> usize {
+        let staged: *mut usize = self.inbox().bank(step).cast::<usize>().wrapping_add(round);
+        // SAFETY: the inbox has an aligned word for each round, which is read after its flag.
+        unsafe {
+            let mine: *const u8 = (&raw const offset).cast();
+            self.send(
+                link,
+                staged.cast(),
+                mine,
+                size_of::<usize>(),
+                step.flag(round, 2),
+                self.before(distance),
+            )
+            .await;
+            self.receive(link, step.flag(round, 2), self.after(distance)).await;
+            staged.read()
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Participants that reach each other with put-with-signal: their flags, staging buffers and barrier.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::Link;
+use crate::collective::scratch::{BULK_BANK_BYTES, Lease, Pool};
+use crate::context::{Members, Signal, SignalOp};
+
+const MAX_ROUNDS: usize = 20;
+/// The most participants that the flags have rounds for.
+pub(crate) const MAX_PES: usize = 1 << MAX_ROUNDS;
+const FLAGS_PER_ROUND: usize = 3;
+const BANK_FLAGS: usize = 64;
+/// Broadcasts are not steps, so each has the next flag of a ring; a step comes before the ring wraps.
+const RING_FLAGS: usize = 32;
+
+const FLAGS_BYTES: usize = (2 * BANK_FLAGS + RING_FLAGS) * size_of::<u64>();
+pub(super) const INBOX_BYTES: usize = 2432;
+pub(super) const NET_BYTES: usize = FLAGS_BYTES + 2 * INBOX_BYTES;
+
+/// A flag that one sender raises to `value`.
+#[derive(Clone, Copy)]
+pub(super) struct Flag {
+    address: *mut u64,
+    value: u64,
+}
+
+impl Flag {
+    #[inline]
+    fn word(&self) -> &AtomicU64 {
+        // SAFETY: an aligned word of scratch that is only accessed atomically.
+        unsafe { AtomicU64::from_ptr(self.address) }
+    }
+}
+
+/// One step's bank of flags.
+#[derive(Clone, Copy)]
+pub(super) struct Step {
+    flags: *mut u64,
+    number: u64,
+}
+
+impl Step {
+    /// The flag of a round's `message`, which is below [`FLAGS_PER_ROUND`].
+    #[inline]
+    pub fn flag(self, round: usize, message: usize) -> Flag {
+        Flag { address: self.flags.wrapping_add(round * FLAGS_PER_ROUND + message), value: self.number }
+    }
+
+    /// The flag of a message before or after the rounds.
+    #[inline]
+    pub fn extra_flag(self) -> Flag {
+        self.flag(MAX_ROUNDS, 0)
+    }
+
+    /// A word that is zero between steps, for many senders to add to.
+    fn arrivals(self) -> Flag {
+        self.flag(MAX_ROUNDS, 1)
+    }
+}
+
+/// Two banks in which a participant receives what it has yet to combine.
+#[derive(Clone, Copy)]
+pub(super) struct Staging {
+    banks: *mut u8,
+    pub bytes: usize,
+}
+
+impl Staging {
+    #[inline]
+    pub fn bank(self, step: Step) -> *mut u8 {
+        self.banks.wrapping_add((step.number & 1) as usize * self.bytes)
+    }
+}
+
+pub(super) struct Net {
+    peers: Members,
+    size: usize,
+    pub rank: usize,
+    memory: *mut u8,
+    steps: Cell<u64>,
+    broadcasts: Cell<u64>,
+    broadcasts_since_step: Cell<usize>,
+    pub bulk: Cell<Option<Lease>>,
+    pub reported_no_bulk: Cell<bool>,
+}
+
+impl Net {
+    pub fn new(peers: Members, rank: usize, memory: *mut u8, epoch: u64) -> Self {
+        Self {
+            size: peers.len(),
+            peers,
+            rank,
+            memory,
+            steps: Cell::new(epoch),
+            broadcasts: Cell::new(epoch),
+            broadcasts_since_step: Cell::new(0),
+            bulk: Cell::new(None),
+            reported_no_bulk: Cell::new(false),
+        }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.size
+    }
+
+    #[inline]
+    pub fn pe(&self, rank: usize) -> usize {
+        self.peers.world_pe(rank)
+    }
+
+    /// The rank `distance` after this one, round the ring.
+    #[inline]
+    pub fn after(&self, distance: usize) -> usize {
+        let rank: usize = self.rank + distance;
+        if rank < self.size { rank } else { rank - self.size }
+    }
+
+    #[inline]
+    pub fn before(&self, distance: usize) -> usize {
+        self.after(self.size - distance)
+    }
+
+    /// The rounds of a dissemination, each with its distance.
+    #[inline]
+    pub fn rounds(&self) -> impl ExactSizeIterator<Item = (usize, usize)> + use<> {
+        (0..self.size.next_power_of_two().ilog2() as usize).map(|round| (round, 1 << round))
+    }
+
+    /// Gives back the bulk area, and returns the largest value that a flag can hold.
+    pub fn retire(&self, bulk_pool: &Pool) -> u64 {
+        if let Some(lease) = self.bulk.take() {
+            bulk_pool.release(lease);
+        }
+        self.steps.get().max(self.broadcasts.get())
+    }
+
+    #[inline]
+    pub fn inbox(&self) -> Staging {
+        Staging { banks: self.memory.wrapping_add(FLAGS_BYTES), bytes: INBOX_BYTES }
+    }
+
+    pub fn bulk_staging(&self, link: &impl Link) -> Option<Staging> {
+        self.bulk.get().map(|lease| Staging { banks: link.bulk_area(lease.index), bytes: BULK_BANK_BYTES })
+    }
+
+    #[inline]
+    pub fn begin(&self) -> Step {
+        let number: u64 = self.steps.get() + 1;
+        self.steps.set(number);
+        self.broadcasts_since_step.set(0);
+        Step { flags: self.memory.cast::<u64>().wrapping_add((number & 1) as usize * BANK_FLAGS), number }
+    }
+
+    pub async fn begin_broadcast(&self, link: &impl Link) -> Flag {
+        if self.broadcasts_since_step.get() == RING_FLAGS {
+            self.sync(link).await;
+        }
+        self.broadcasts_since_step.set(self.broadcasts_since_step.get() + 1);
+        let value: u64 = self.broadcasts.get() + 1;
+        self.broadcasts.set(value);
+        Flag {
+            address: self.memory.cast::<u64>().wrapping_add(2 * BANK_FLAGS + value as usize % RING_FLAGS),
+            value,
+        }
+    }
+
+    #[inline]
+    pub async unsafe fn send(
+        &self,
+        link: &impl Link,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        flag: Flag,
+        to: usize,
+    ) {
+        let signal = Signal { address: flag.address, value: flag.value, op: SignalOp::Set };
+        // SAFETY: the caller's promise.
+        unsafe { link.send(dest, source, bytes, signal, self.pe(to)).await }
+    }
+
+    #[inline]
+    pub async fn notify(&self, link: &impl Link, flag: Flag, to: usize) {
+        // SAFETY: no bytes move.
+        unsafe { self.send(link, ptr::null_mut(), ptr::null(), 0, flag, to).await }
+    }
+
+    #[inline]
+    pub async fn receive(&self, link: &impl Link, flag: Flag, from: usize) {
+        link.wait(flag.word(), flag.value, Some(self.pe(from))).await;
+    }
+
+    /// A send of a step in which each participant sends to every other.
+    pub async unsafe fn send_counted(
+        &self,
+        link: &impl Link,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        step: Step,
+        to: usize,
+    ) {
+        let signal = Signal { address: step.arrivals().address, value: 1, op: SignalOp::Add };
+        // SAFETY: the caller's promise.
+        unsafe { link.send(dest, source, bytes, signal, self.pe(to)).await }
+    }
+
+    pub async fn receive_from_all(&self, link: &impl Link, step: Step) {
+        let arrivals: Flag = step.arrivals();
+        let sender: Option<usize> = (self.size == 2).then(|| self.pe(self.after(1)));
+        link.wait(arrivals.word(), self.size as u64 - 1, sender).await;
+        // Nobody adds to this bank again before hearing from this PE in the next step.
+        arrivals.word().store(0, Ordering::Release);
+    }
+
+    /// The dissemination barrier of Hensgen, Finkel and Manber.
+    #[inline]
+    pub async fn sync(&self, link: &impl Link) {
+        let step: Step = self.begin();
+        for (round, distance) in self.rounds() {
+            self.notify(link, step.flag(round, 0), self.after(distance)).await;
+            self.receive(link, step.flag(round, 0), self.before(distance)).await;
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Prefix reductions.
+
+use super::net::{Net, Staging, Step};
+use super::node::Node;
+use super::{Buffers, Lane, Link, Route, copy, pieces};
+use crate::collective::Reduction;
+
+/// Whether a member's result includes its own contribution.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scan {
+    /// Member `k` gets the combination of members `0..=k`.
+    Inclusive,
+    /// Member `k` gets the combination of members `0..k`, and member 0 gets zero bytes.
+    Exclusive,
+}
+
+impl Lane {
+    pub async unsafe fn scan(
+        &self,
+        link: &impl Link,
+        buffers: Buffers,
+        bytes: usize,
+        reduction: &Reduction,
+        kind: Scan,
+    ) {
+        let Route { node, net, .. } = self.direct_route(link, buffers);
+        // SAFETY: the caller's promise; the steps fence the time in which mates use each other's buffers.
+        unsafe {
+            if net.len() > 1 {
+                return self.flat.net.scan(link, buffers, bytes, reduction, kind).await;
+            }
+            node.sync(link).await;
+            node.scan_share(link, buffers, bytes, reduction, kind);
+            node.sync(link).await;
+        }
+    }
+
+    /// The sum of `value` over the members before this one.
+    pub async fn sum_before(&self, link: &impl Link, mut value: usize) -> usize {
+        let (buffers, sum) = (Buffers::in_place((&raw mut value).cast()), Reduction::sum::<usize>());
+        // SAFETY: this scan moves data only through scratch.
+        unsafe { self.flat.net.scan(link, buffers, size_of::<usize>(), &sum, Scan::Exclusive).await };
+        value
+    }
+}
+
+impl Node {
+    /// Carries this member's share of the elements through all mates' buffers.
+    unsafe fn scan_share(
+        &self,
+        link: &impl Link,
+        buffers: Buffers,
+        bytes: usize,
+        reduction: &Reduction,
+        kind: Scan,
+    ) {
+        for (offset, bytes) in self.share(bytes, reduction.element_bytes) {
+            let Buffers { dest, source } = buffers.skip(offset);
+            let (dest, source) =
+                (|rank| self.object(link, dest, rank), |rank| self.object(link, source, rank));
+            // SAFETY: no other mate touches this share.
+            unsafe {
+                copy(dest(0), source(0), bytes);
+                for rank in 1..self.len() {
+                    reduction.apply(dest(rank), dest(rank - 1), source(rank), bytes);
+                }
+                if kind == Scan::Exclusive {
+                    (1..self.len()).rev().for_each(|rank| copy(dest(rank), dest(rank - 1), bytes));
+                    dest(0).write_bytes(0, bytes);
+                }
+            }
+        }
+    }
+}
+
+impl Net {
+    async unsafe fn scan(
+        &self,
+        link: &impl Link,
+        buffers: Buffers,
+        bytes: usize,
+        reduction: &Reduction,
+        kind: Scan,
+    ) {
+        let vectors: usize = self.rounds().len() + 1;
+        let staging: Staging = self.staging(link, bytes.saturating_mul(vectors)).await;
+        for (offset, bytes) in pieces(bytes, reduction.round_down(staging.bytes / vectors)) {
+            let step: Step = self.begin();
+            let staged = |round: usize| staging.bank(step).wrapping_add(round * bytes);
+            let Buffers { dest, source } = buffers.skip(offset);
+            // SAFETY: the bank has room for a vector for each round and one for the final shift.
+            unsafe {
+                copy(dest, source, bytes);
+                // Hillis and Steele's scan. The bare signals that wrap round the ring make it a step.
+                for (round, distance) in self.rounds() {
+                    let sent: usize = if self.rank + distance < self.len() { bytes } else { 0 };
+                    self.send(link, staged(round), dest, sent, step.flag(round, 0), self.after(distance))
+                        .await;
+                    self.receive(link, step.flag(round, 0), self.before(distance)).await;
+                    if self.rank >= distance {
+                        reduction.apply(dest, staged(round), dest, bytes);
+                    }
+                }
+                if kind == Scan::Exclusive {
+                    self.shift(link, dest, bytes, step, staged(vectors - 1)).await;
+                }
+            }
+        }
+    }
+
+    /// Moves each rank's `dest` to the next rank, and zeroes the first.
+    async unsafe fn shift(&self, link: &impl Link, dest: *mut u8, bytes: usize, step: Step, staged: *mut u8) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            if self.rank + 1 < self.len() {
+                self.send(link, staged, dest, bytes, step.extra_flag(), self.rank + 1).await;
+            }
+            if self.rank == 0 {
+                return dest.write_bytes(0, bytes);
+            }
+            self.receive(link, step.extra_flag(), self.rank - 1).await;
+            copy(dest, staged, bytes);
+        }
+    }
+}

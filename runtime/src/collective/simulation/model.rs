@@ -1,0 +1,132 @@
+//! Seeded collective calls on 32-bit words, and what the standard says that they give.
+//! The simulation and the tests of real jobs share this file.
+
+/// What `dest` holds wherever a collective must not write.
+pub const UNTOUCHED: u32 = 0xdead_beef;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Sync,
+    Broadcast { root: usize, writes_root: bool },
+    Fcollect,
+    Collect,
+    Alltoall,
+    Alltoalls { dst: usize, sst: usize },
+    Sum,
+    Scan { inclusive: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Case {
+    pub kind: Kind,
+    pub members: usize,
+    pub count: usize,
+    pub in_place: bool,
+    pub salt: u32,
+}
+
+impl Case {
+    /// Counts are below 2^`count_bits`, and short ones are as likely as long ones.
+    pub fn random(random: &mut fastrand::Rng, members: usize, count_bits: u32) -> Self {
+        let kind: Kind = match random.u8(..12) {
+            0 => Kind::Sync,
+            1..=3 => Kind::Broadcast { root: random.usize(..members), writes_root: random.bool() },
+            4 => Kind::Fcollect,
+            5 => Kind::Collect,
+            6 => Kind::Alltoall,
+            7 => Kind::Alltoalls { dst: random.usize(1..4), sst: random.usize(1..4) },
+            8..=10 => Kind::Sum,
+            _ => Kind::Scan { inclusive: random.bool() },
+        };
+        let is_vector: bool = matches!(kind, Kind::Broadcast { .. } | Kind::Sum | Kind::Scan { .. });
+        let bits: u32 = random.u32(1..=if is_vector { count_bits } else { count_bits - 3 });
+        Self {
+            kind,
+            members,
+            count: random.usize(..1 << bits),
+            in_place: is_vector && random.bool(),
+            salt: random.u32(..),
+        }
+    }
+
+    fn word(&self, member: usize, index: usize) -> u32 {
+        (self.salt ^ (member as u32).wrapping_mul(0x9e37_79b9))
+            .wrapping_add(index as u32)
+            .wrapping_mul(0x85eb_ca6b)
+    }
+
+    /// The count that `member` passes.
+    pub fn count_of(&self, member: usize) -> usize {
+        if self.kind == Kind::Collect {
+            self.count * (self.word(member, 0) >> 30) as usize / 3
+        } else {
+            self.count
+        }
+    }
+
+    /// Room enough for either buffer on any member, with a word to spare.
+    pub fn words(&self) -> usize {
+        1 + match self.kind {
+            Kind::Alltoalls { dst, sst } => self.count * self.members * dst.max(sst),
+            Kind::Fcollect | Kind::Collect | Kind::Alltoall => self.count * self.members,
+            _ => self.count,
+        }
+    }
+
+    pub fn source(&self, member: usize) -> Vec<u32> {
+        let words: usize = match self.kind {
+            Kind::Sync => 0,
+            Kind::Broadcast { root, .. } if root != member => 0,
+            Kind::Alltoall | Kind::Alltoalls { .. } => self.words() - 1,
+            _ => self.count_of(member),
+        };
+        (0..words).map(|index| self.word(member, index)).collect()
+    }
+
+    /// All [`words`](Self::words) of `member`'s `dest` after the call.
+    pub fn expected(&self, member: usize) -> Vec<u32> {
+        let sum_of_first = |members: usize| {
+            let sum =
+                |index: usize| (0..members).map(|other| self.word(other, index)).fold(0, u32::wrapping_add);
+            (0..self.count).map(sum).collect()
+        };
+        let transposed = |dst: usize, sst: usize| {
+            let word = |at: usize| self.word(at / self.count, sst * (member * self.count + at % self.count));
+            (0..self.count * self.members * dst)
+                .map(|at| if at % dst == 0 { word(at / dst) } else { UNTOUCHED })
+                .collect()
+        };
+        let mut dest: Vec<u32> = match self.kind {
+            Kind::Sync => Vec::new(),
+            Kind::Broadcast { root, writes_root: false } if root == member && !self.in_place => Vec::new(),
+            Kind::Broadcast { root, .. } => self.source(root),
+            Kind::Fcollect | Kind::Collect => {
+                (0..self.members).flat_map(|other| self.source(other)).collect()
+            }
+            Kind::Alltoall => transposed(1, 1),
+            Kind::Alltoalls { dst, sst } => transposed(dst, sst),
+            Kind::Sum => sum_of_first(self.members),
+            Kind::Scan { inclusive } => sum_of_first(member + usize::from(inclusive)),
+        };
+        dest.resize(self.words(), UNTOUCHED);
+        dest
+    }
+
+    pub fn assert_result(&self, member: usize, dest: &[u32]) {
+        let expected: Vec<u32> = self.expected(member);
+        if dest != expected {
+            let wrong: Option<usize> = dest.iter().zip(&expected).position(|(found, wanted)| found != wanted);
+            panic!("member {member} has a wrong word at {wrong:?} after {self:?}");
+        }
+    }
+}
+
+/// Values of `TALLY_COLLECTIVES` that between them force every algorithm, alone and mixed.
+pub const RULES: [&str; 6] = [
+    "",
+    "node-sync=exchange,node-reduce=posted,node-broadcast=posted,reduce=doubling,broadcast=tree,alltoall=bruck",
+    "node-sync=leader,node-reduce=shares,node-broadcast=shares,reduce=halving,broadcast=pipeline,alltoall=pairwise",
+    "node-sync=leader,node-reduce=posted,node-broadcast=posted,reduce=halving,broadcast=pipeline",
+    "layout=flat,reduce=halving,broadcast=pipeline,alltoall=bruck",
+    "layout=flat,node-reduce=shares,node-broadcast=shares,reduce=doubling,broadcast=tree",
+];
