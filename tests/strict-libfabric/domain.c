@@ -1,0 +1,190 @@
+/* The fabric, the domain, and the address vector, queue and counter that an endpoint is bound to. */
+#include "strict.h"
+
+struct fabric {
+    struct fid_fabric api;
+    const struct profile *profile;
+};
+
+static int open_domains;
+
+int release(struct domain *domain, void *object) {
+    domain->children--;
+    totals.objects--;
+    free(object);
+    return 0;
+}
+
+void *adopt(struct domain *domain, size_t bytes) {
+    domain->children++;
+    totals.objects++;
+    return calloc(1, bytes);
+}
+
+static int insert(struct fid_av *api, const void *name, size_t count, fi_addr_t *number, uint64_t flags, void *context) {
+    ENTER;
+    struct address_vector *vector = (struct address_vector *)api;
+    REQUIRE(count == 1 && !flags && !context, "the stand-in inserts one address at a time");
+    if (is_made_to_fail(vector->domain->profile, "fi_av_insert"))
+        return 0;
+    vector->names = reallocarray(vector->names, vector->count + 1, sizeof(struct name));
+    memcpy(&vector->names[vector->count], name, sizeof(struct name));
+    *number = vector->count++;
+    return 1;
+}
+
+static int close_vector(struct fid *fid) {
+    ENTER;
+    struct address_vector *vector = (struct address_vector *)fid;
+    free(vector->names);
+    return release(vector->domain, vector);
+}
+
+static int open_vector(struct fid_domain *api, struct fi_av_attr *attributes, struct fid_av **opened, void *context) {
+    ENTER;
+    static struct fi_ops life = {.close = close_vector};
+    static struct fi_ops_av calls = {.insert = insert};
+    struct domain *domain = (struct domain *)api;
+    REQUIRE(attributes->type == FI_AV_TABLE, "the address vector must be a table");
+    if (is_made_to_fail(domain->profile, "fi_av_open"))
+        return -FI_EIO;
+    struct address_vector *vector = adopt(domain, sizeof *vector);
+    *vector = (struct address_vector){{{FI_CLASS_AV, context, &life}, &calls}, .domain = domain};
+    *opened = &vector->api;
+    return 0;
+}
+
+static struct fi_cq_err_entry take_entry(struct queue *queue) {
+    struct entry *entry = STAILQ_FIRST(&queue->entries);
+    struct fi_cq_err_entry report = entry->report;
+    STAILQ_REMOVE_HEAD(&queue->entries, link);
+    queue->count--;
+    free(entry);
+    return report;
+}
+
+static ssize_t read_queue(struct fid_cq *api, void *buffer, size_t room) {
+    ENTER;
+    struct queue *queue = (struct queue *)api;
+    progress(queue->endpoint);
+    size_t count = 0;
+    while (count < room && queue->count && !STAILQ_FIRST(&queue->entries)->report.err) {
+        struct fi_cq_err_entry report = take_entry(queue);
+        ((struct fi_cq_msg_entry *)buffer)[count++] = (struct fi_cq_msg_entry){report.op_context, report.flags, report.len};
+    }
+    return count ? (ssize_t)count : queue->count ? -FI_EAVAIL : -FI_EAGAIN;
+}
+
+static ssize_t read_error(struct fid_cq *api, struct fi_cq_err_entry *report, uint64_t flags) {
+    ENTER;
+    struct queue *queue = (struct queue *)api;
+    if (flags || !queue->count || !STAILQ_FIRST(&queue->entries)->report.err)
+        return -FI_EAGAIN;
+    *report = take_entry(queue);
+    return 1;
+}
+
+static int close_queue(struct fid *fid) {
+    ENTER;
+    struct queue *queue = (struct queue *)fid;
+    REQUIRE(!queue->endpoint, "a queue was closed before its endpoint");
+    while (queue->count)
+        take_entry(queue);
+    return release(queue->domain, queue);
+}
+
+static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, struct fid_cq **opened, void *context) {
+    ENTER;
+    static struct fi_ops life = {.close = close_queue};
+    static struct fi_ops_cq calls = {.read = read_queue, .readerr = read_error};
+    struct domain *domain = (struct domain *)api;
+    if (attributes->wait_obj != FI_WAIT_NONE || attributes->format != FI_CQ_FORMAT_MSG)
+        return -FI_ENOSYS;
+    if (is_made_to_fail(domain->profile, "fi_cq_open"))
+        return -FI_ENOMEM;
+    struct queue *queue = adopt(domain, sizeof *queue);
+    *queue = (struct queue){{{FI_CLASS_CQ, context, &life}, &calls}, .domain = domain, .size = attributes->size};
+    STAILQ_INIT(&queue->entries);
+    *opened = &queue->api;
+    return 0;
+}
+
+/* As a counter in hardware, it drives no progress. */
+static uint64_t read_successes(struct fid_cntr *api) {
+    ENTER;
+    return ((struct counter *)api)->successes;
+}
+
+static uint64_t read_errors(struct fid_cntr *api) {
+    ENTER;
+    return ((struct counter *)api)->errors;
+}
+
+static int close_counter(struct fid *fid) {
+    ENTER;
+    struct counter *counter = (struct counter *)fid;
+    REQUIRE(!counter->endpoint, "a counter was closed before its endpoint");
+    return release(counter->domain, counter);
+}
+
+static int open_counter(struct fid_domain *api, struct fi_cntr_attr *attributes, struct fid_cntr **opened, void *context) {
+    ENTER;
+    static struct fi_ops life = {.close = close_counter};
+    static struct fi_ops_cntr calls = {.read = read_successes, .readerr = read_errors};
+    struct domain *domain = (struct domain *)api;
+    if (attributes->flags || is_made_to_fail(domain->profile, "fi_cntr_open"))
+        return -FI_ENOSYS;
+    struct counter *counter = adopt(domain, sizeof *counter);
+    *counter = (struct counter){{{FI_CLASS_CNTR, context, &life}, &calls}, .domain = domain};
+    *opened = &counter->api;
+    return 0;
+}
+
+static int close_domain(struct fid *fid) {
+    ENTER;
+    struct domain *domain = (struct domain *)fid;
+    REQUIRE(!domain->children, "a domain was closed before all that it holds");
+    open_domains--;
+    totals.objects--;
+    free(domain);
+    return 0;
+}
+
+static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_domain **opened, void *context) {
+    ENTER;
+    static struct fi_ops life = {.close = close_domain};
+    static struct fi_ops_domain calls = {
+        .av_open = open_vector, .cq_open = open_queue, .cntr_open = open_counter, .endpoint = open_endpoint};
+    const struct profile *profile = ((struct fabric *)api)->profile;
+    REQUIRE(!profile->job_key || getenv(profile->job_key), "the provider's variable for the job is not set");
+    if (is_made_to_fail(profile, "fi_domain") || is_made_to_fail(profile, info->domain_attr->name))
+        return -FI_EIO;
+    struct domain *domain = malloc(sizeof *domain);
+    *domain = (struct domain){{{FI_CLASS_DOMAIN, context, &life}, &calls, &region_calls}, .profile = profile};
+    open_domains++;
+    totals.objects++;
+    *opened = &domain->api;
+    return 0;
+}
+
+static int close_fabric(struct fid *fid) {
+    ENTER;
+    REQUIRE(!open_domains, "a fabric was closed before its domain");
+    totals.objects--;
+    free(fid);
+    return 0;
+}
+
+int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **opened, void *context) {
+    ENTER;
+    static struct fi_ops life = {.close = close_fabric};
+    static struct fi_ops_fabric calls = {.domain = open_domain};
+    const struct profile *profile = profile_of(attributes);
+    if (is_made_to_fail(profile, "fi_fabric"))
+        return -FI_EIO;
+    struct fabric *fabric = malloc(sizeof *fabric);
+    *fabric = (struct fabric){{.fid = {FI_CLASS_FABRIC, context, &life}, .ops = &calls}, profile};
+    totals.objects++;
+    *opened = &fabric->api;
+    return 0;
+}

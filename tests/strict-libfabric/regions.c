@@ -1,0 +1,130 @@
+/* Registered memory, and every rule of fi_mr(3). */
+#include "strict.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define REMOTE (FI_REMOTE_READ | FI_REMOTE_WRITE)
+
+static size_t locked_bytes;
+
+static bool needs(const struct domain *domain, int mode) {
+    return domain->profile->mr_mode & mode;
+}
+
+static bool is_ready(const struct region *region) {
+    return region->enabled && (region->refreshed || !needs(region->domain, FI_MR_MMU_NOTIFY));
+}
+
+static struct region *with_key(struct domain *domain, uint64_t key) {
+    struct region *region;
+    LIST_FOREACH(region, &domain->regions, link)
+        if (region->key == key)
+            break;
+    return region;
+}
+
+static int close_region(struct fid *fid) {
+    ENTER;
+    struct region *region = (struct region *)fid;
+    /* A region that is bound to the endpoint has to close first, with receives still posted. */
+    REQUIRE(!region->users || (region->endpoint && region->access & FI_RECV), "a region was closed while in use");
+    LIST_REMOVE(region, link);
+    locked_bytes -= region->bytes;
+    return release(region->domain, region);
+}
+
+static int bind_region(struct fid *fid, struct fid *other, uint64_t flags) {
+    ENTER;
+    struct region *region = (struct region *)fid;
+    REQUIRE(needs(region->domain, FI_MR_ENDPOINT) && other->fclass == FI_CLASS_EP && !flags && !region->enabled,
+            "a region was bound without FI_MR_ENDPOINT, or too late");
+    region->endpoint = (struct endpoint *)other;
+    return 0;
+}
+
+static void enable(struct region *region) {
+    region->enabled = true;
+    region->api.key = region->key;
+    region->api.mem_desc = region;
+}
+
+static int control_region(struct fid *fid, int command, void *argument) {
+    ENTER;
+    struct region *region = (struct region *)fid;
+    if (command == FI_REFRESH) {
+        const struct iovec *pages = ((struct fi_mr_modify *)argument)->attr.mr_iov;
+        region->refreshed = pages->iov_base == region->start && pages->iov_len == region->bytes;
+        return 0;
+    }
+    REQUIRE(command == FI_ENABLE && region->endpoint, "a region was enabled before it was bound");
+    enable(region);
+    return 0;
+}
+
+/* Touches the first page as pinning would, which fails for read-only memory that is to be written. */
+static bool can_pin(const void *start, uint64_t access) {
+    uintptr_t page = (uintptr_t)start & -(uintptr_t)getpagesize();
+    bool written = access & (FI_RECV | FI_READ | FI_REMOTE_WRITE);
+    return !madvise((void *)page, 1, written ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
+}
+
+static int register_region(struct fid *fid, const void *start, size_t bytes, uint64_t access, uint64_t offset,
+                           uint64_t key, uint64_t flags, struct fid_mr **opened, void *context) {
+    ENTER;
+    static struct fi_ops life = {.close = close_region, .bind = bind_region, .control = control_region};
+    static uint64_t provider_keys = 100;
+    struct domain *domain = (struct domain *)fid;
+    size_t key_size = domain->profile->key_size;
+    REQUIRE(bytes && !offset && !flags, "a region is empty, or has an offset or flags");
+    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL), "a local buffer was registered without FI_MR_LOCAL");
+    REQUIRE(!(access & REMOTE) || !(domain->profile->no_rma || needs(domain, FI_MR_RAW)),
+            "memory was exposed without RMA, or without using raw keys");
+    if (needs(domain, FI_MR_PROV_KEY))
+        key = provider_keys++;
+    else
+        REQUIRE(!with_key(domain, key) && (key_size >= 8 || !(key >> 8 * key_size)), "a key is taken or too wide");
+    if (locked_bytes + bytes > lockable_bytes())
+        return -FI_ENOMEM;
+    if (!can_pin(start, access))
+        return -FI_EFAULT;
+    struct region *region = adopt(domain, sizeof *region);
+    *region = (struct region){{{FI_CLASS_MR, context, &life}, NULL, FI_KEY_NOTAVAIL},
+                              .domain = domain, .start = (char *)start, .bytes = bytes, .access = access, .key = key};
+    if (!needs(domain, FI_MR_ENDPOINT))
+        enable(region);
+    LIST_INSERT_HEAD(&domain->regions, region, link);
+    locked_bytes += bytes;
+    ++*(access & REMOTE ? &totals.remote_regions : &totals.local_regions);
+    *opened = &region->api;
+    return 0;
+}
+
+struct fi_ops_mr region_calls = {.reg = register_region};
+
+struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes, uint64_t access) {
+    if (!descriptor && !needs(domain, FI_MR_LOCAL))
+        return NULL;
+    struct region *region;
+    LIST_FOREACH(region, &domain->regions, link)
+        if (region == descriptor)
+            break;
+    REQUIRE(region && is_ready(region), "a local buffer has no valid descriptor");
+    REQUIRE(start >= region->start && start + bytes <= region->start + region->bytes, "a buffer is outside its region");
+    REQUIRE(region->access & access, "a local region lacks the access that is made");
+    return region;
+}
+
+char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access) {
+    struct region *region = with_key(domain, target.key);
+    if (!region || !is_ready(region) || !(region->access & access))
+        return NULL;
+    uint64_t offset = target.addr - (needs(domain, FI_MR_VIRT_ADDR) ? (uintptr_t)region->start : 0);
+    return offset <= region->bytes && target.len <= region->bytes - offset ? region->start + offset : NULL;
+}
+
+void check_none_kept(struct domain *domain) {
+    struct region *region;
+    LIST_FOREACH(region, &domain->regions, link)
+        REQUIRE(region->access & (REMOTE | FI_RECV), "a user's buffer stays registered, and could go stale");
+}

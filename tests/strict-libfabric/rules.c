@@ -1,0 +1,59 @@
+/* Verdicts, injected faults and the totals that each process prints as it ends. */
+#include "strict.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct totals totals;
+static atomic_flag occupied = ATOMIC_FLAG_INIT;
+
+static const char *pe(void) {
+    return getenv("PMI_RANK") ?: "0";
+}
+
+void violation(const char *rule) {
+    fprintf(stderr, "strict libfabric: PE %s broke a rule: %s\n", pe(), rule);
+    _exit(70);
+}
+
+__attribute__((destructor)) static void print_totals(void) {
+    fprintf(stderr, "strict libfabric: PE %s: open=%ld remote_regions=%ld local_regions=%ld rma=%ld\n", pe(),
+            totals.objects, totals.remote_regions, totals.local_regions, totals.reads_and_writes);
+}
+
+int enter(void) {
+    REQUIRE(!atomic_flag_test_and_set(&occupied), "two threads are inside one domain");
+    /* Gives a second thread the chance to come in, even on one core. */
+    if (one_in(64))
+        sched_yield();
+    return 0;
+}
+
+void leave(int *entered) {
+    (void)entered;
+    atomic_flag_clear(&occupied);
+}
+
+static const char *fault(const char *variable) {
+    const char *only = getenv("TEST_STRICT_PE");
+    return only && strcmp(only, pe()) ? NULL : getenv(variable);
+}
+
+bool is_made_to_fail(const struct profile *profile, const char *call) {
+    const char *wanted = fault("TEST_STRICT_FAIL");
+    char qualified[64];
+    snprintf(qualified, sizeof qualified, "%s:%s", profile->name, call);
+    return wanted && (!strcmp(wanted, call) || !strcmp(wanted, qualified));
+}
+
+size_t lockable_bytes(void) {
+    const char *limit = fault("TEST_STRICT_LOCKED_BYTES");
+    return limit ? strtoull(limit, NULL, 10) : SIZE_MAX;
+}
+
+bool one_in(unsigned chances) {
+    static unsigned seed = 1;
+    return rand_r(&seed) % chances == 0;
+}
