@@ -3,7 +3,7 @@
  * rules allow: out of order, through tiny queues, and with posts refused at random.
  *
  *   TEST_STRICT_PROVIDERS     the profiles to offer, separated by commas
- *   TEST_STRICT_FAIL          a call that fails, as "call" or "profile:call"
+ *   TEST_STRICT_FAIL          a call or a device that fails, or "network"; "profile:" may precede it
  *   TEST_STRICT_LOCKED_BYTES  how much memory may be registered
  *   TEST_STRICT_PE            confines the last two to one PE
  */

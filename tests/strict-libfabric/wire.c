@@ -84,6 +84,8 @@ static void keep(struct frames *frames, struct header header, const void *data, 
 
 /* Sends what the socket takes. A dead peer looks like a full one, as it does under rxm. */
 static void push(struct endpoint *endpoint, struct operation *operation) {
+    if (is_made_to_fail(endpoint->domain->profile, "network"))
+        return;
     while (operation->unsent) {
         size_t offset = (operation->unsent - 1) * FRAGMENT;
         size_t bytes = operation->bytes - offset < FRAGMENT ? operation->bytes - offset : FRAGMENT;

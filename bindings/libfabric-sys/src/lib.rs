@@ -10,7 +10,7 @@ mod library;
 
 pub use generated::*;
 pub use later::*;
-pub use library::Library;
+pub use library::{Library, SignalHandlers};
 
 /// bindgen types a macro by its value; these are all used as 64-bit flags.
 macro_rules! widen {

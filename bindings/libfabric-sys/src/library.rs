@@ -82,11 +82,12 @@ fn loader_error() -> String {
 }
 
 /// Puts the program's handlers back when dropped. The PSM libraries replace them as they load, and
-/// would turn a crash or an interrupt into exit status 1 and a stray backtrace file.
-struct SignalHandlers([(c_int, libc::sigaction); 6]);
+/// would turn a crash or an interrupt into exit status 1 and a stray backtrace file. Some
+/// providers do the like as they open an endpoint.
+pub struct SignalHandlers([(c_int, libc::sigaction); 6]);
 
 impl SignalHandlers {
-    fn keep() -> Self {
+    pub fn keep() -> Self {
         let signals = [libc::SIGINT, libc::SIGILL, libc::SIGABRT, libc::SIGBUS, libc::SIGSEGV, libc::SIGTERM];
         // SAFETY: zero is a valid `sigaction`, and a null new action only reads.
         Self(signals.map(|signal| unsafe {

@@ -1,11 +1,13 @@
 //! Starts the best fabric that works on every PE. Each step ends with all PEs learning how it went
 //! on the others, so they all go on, fall back or fail together.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use super::ofi::ProviderDefaults;
-use super::{Fabric, Survey};
+use super::survey::Survey;
+use super::Fabric;
 use crate::bootstrap::Exchange;
 use crate::error::{self, Error, ErrorKind, Result};
 use crate::settings::Settings;
@@ -57,9 +59,11 @@ fn start(
         offers.iter().map(|offer| String::from_utf8_lossy(offer).into_owned()).collect();
     // Each fabric that some PE would have preferred, with the reason that it is not used.
     let mut setbacks: Vec<String> = Vec::new();
-    for fabric in offers[0].lines() {
+    let favourites = offers.iter().filter_map(|offer| offer.lines().next());
+    let lacked_by_first: BTreeSet<&str> = favourites.filter(|name| !has(&offers[0], name)).collect();
+    for fabric in lacked_by_first.into_iter().chain(offers[0].lines()) {
         let attempt: Result<Box<dyn Fabric>> =
-            match offers.iter().position(|offer| offer.lines().all(|name| name != fabric)) {
+            match offers.iter().position(|offer| !has(offer, fabric)) {
                 Some(pe) => Err(Error::new(
                     ErrorKind::Fabric,
                     format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
@@ -81,6 +85,10 @@ fn start(
         ErrorKind::Fabric,
         format_args!("no fabric works on every PE: {}. This PE has:{survey}", setbacks.join("; ")),
     ))
+}
+
+fn has(offer: &str, fabric: &str) -> bool {
+    offer.lines().any(|name| name == fabric)
 }
 
 /// The outer error is the launcher's, and the inner one the fabric's.

@@ -14,4 +14,4 @@ pub use candidate::{Candidate, Opener, Rank};
 pub use choice::{open, open_local};
 pub use interface::*;
 pub use memlock::warn_of_fallback;
-pub use survey::Survey;
+pub use survey::{Preview, preview};

@@ -3,22 +3,47 @@
 use std::fmt::{self, Display};
 
 use super::devices::{LOOPBACK, Patterns, Place};
+use super::ofi::ProviderDefaults;
 use super::{Candidate, Rank, Unconnected, ofi, verbs};
 use crate::error::{self, Error, ErrorKind, Result};
 use crate::settings::{FabricChoice, Settings};
 
-pub struct Survey {
+/// What `oshinfo` shows.
+pub struct Preview {
+    /// A line for each fabric and device, each after a line break.
+    pub table: String,
+    /// The fabric and the device that start here, and whether they reach other hosts.
+    pub chosen: Option<(String, String, bool)>,
+}
+
+/// Makes the choice that a job's first PE on this host would make.
+pub fn preview(settings: &Settings) -> Result<Preview> {
+    const PES: usize = 2;
+    let _defaults = ProviderDefaults::set(PES, u64::from(std::process::id()));
+    let on = |one_host: bool| -> Result<Preview> {
+        let mut survey = Survey::between_nodes(settings, 0, one_host)?;
+        let chosen = survey.usable_fabrics().into_iter().find_map(|fabric| {
+            let (device, _) = survey.open(&fabric, PES).ok()?;
+            Some((fabric, device, !one_host))
+        });
+        Ok(Preview { table: survey.to_string(), chosen })
+    };
+    on(false).and_then(|preview| if preview.chosen.is_some() { Ok(preview) } else { on(true) })
+}
+
+pub(super) struct Survey {
     candidates: Vec<Candidate>,
     place: Place,
 }
 
 impl Survey {
     /// What the settings allow between nodes. `one_host` says that loopback reaches every PE.
-    pub fn between_nodes(settings: &Settings, local_rank: usize, one_host: bool) -> Result<Self> {
+    pub(super) fn between_nodes(settings: &Settings, local_rank: usize, one_host: bool) -> Result<Self> {
         let patterns = Patterns::parse(settings.devices.as_deref().unwrap_or_default())?;
         let mut candidates: Vec<Candidate> = match &settings.fabric {
             FabricChoice::Auto => {
-                verbs::candidates(settings).into_iter().chain(ofi::candidates(settings, None)).collect()
+                // libfabric first: one that has its own libibverbs needs it to be the one that is loaded.
+                ofi::candidates(settings, None).into_iter().chain(verbs::candidates(settings)).collect()
             }
             FabricChoice::Verbs => verbs::candidates(settings),
             FabricChoice::Ofi(provider) => ofi::candidates(settings, provider.as_deref()),
@@ -44,7 +69,7 @@ impl Survey {
     }
 
     /// The fabrics that have a usable device, best first.
-    pub fn usable_fabrics(&self) -> Vec<String> {
+    pub(super) fn usable_fabrics(&self) -> Vec<String> {
         let usable = self.candidates.iter().filter(|candidate| candidate.opener.is_ok());
         let mut fabrics: Vec<String> = usable.map(|candidate| candidate.fabric.clone()).collect();
         fabrics.dedup();
@@ -52,7 +77,7 @@ impl Survey {
     }
 
     /// Opens the best device of `fabric` that starts, and names it. Those that fail become refused.
-    pub fn open(&mut self, fabric: &str, n_pes: usize) -> Result<(String, Box<dyn Unconnected>)> {
+    pub(super) fn open(&mut self, fabric: &str, n_pes: usize) -> Result<(String, Box<dyn Unconnected>)> {
         let mut devices: Vec<&Candidate> = self
             .candidates
             .iter()

@@ -139,7 +139,7 @@ impl Drop for Info {
 }
 
 /// Every answer of `provider` to hints that `fill` has completed.
-fn query(library: Library, provider: &Provider, flags: u64, fill: impl FnOnce(&mut fi_info)) -> Vec<Info> {
+fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info)) -> Vec<Info> {
     let Ok(name) = CString::new(provider.provider_name.as_bytes()) else { return Vec::new() };
     let api: u32 = library.version.min(NEWEST_API);
     let mut list: *mut fi_info = ptr::null_mut();
@@ -149,7 +149,7 @@ fn query(library: Library, provider: &Provider, flags: u64, fill: impl FnOnce(&m
         (*hints.get().fabric_attr).prov_name = libc::strdup(name.as_ptr());
         (*hints.get().domain_attr).mr_mode = MEMORY_MODES as c_int;
         fill(&mut *hints.raw());
-        (library.getinfo)(api, ptr::null::<c_char>(), ptr::null(), flags, hints.raw(), &mut list)
+        (library.getinfo)(api, ptr::null::<c_char>(), ptr::null(), 0, hints.raw(), &mut list)
     };
     let Some(list) = NonNull::new(list).filter(|_| status == 0).map(|raw| Info { raw, library }) else {
         return Vec::new();
@@ -163,7 +163,7 @@ fn query(library: Library, provider: &Provider, flags: u64, fill: impl FnOnce(&m
 /// The best answer for each device of `provider`, or the requirement that they all fail.
 pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>, String> {
     let suitable = |capabilities: u64| -> Vec<Info> {
-        let mut answers: Vec<Info> = query(library, provider, 0, |hints| {
+        let mut answers: Vec<Info> = query(library, provider, |hints| {
             (hints.caps, hints.mode) = (capabilities, MODES);
             // SAFETY: blank hints have every attribute.
             unsafe {
@@ -190,10 +190,15 @@ pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>
 
 /// Compares what the provider offers when nothing is asked of it with what we ask.
 fn unmet_requirement(library: Library, provider: &Provider) -> String {
-    let mut offers: Vec<Info> = query(library, provider, 0, |hints| hints.mode = u64::MAX);
+    let mut offers: Vec<Info> = query(library, provider, |hints| hints.mode = u64::MAX);
     offers.retain(|offer| offer.is_from(provider));
     if offers.is_empty() {
-        return absence(library, provider);
+        let filter: String =
+            std::env::var("FI_PROVIDER").map(|value| format!(" (FI_PROVIDER={value:?})")).unwrap_or_default();
+        return format!(
+            "libfabric {} has no device for it, or lacks the provider{filter}",
+            library.version_text()
+        );
     }
     offers.retain(|offer| offer.endpoint().type_ == FI_EP_RDM);
     let Some(offer) = offers.first().map(Info::get) else {
@@ -209,16 +214,4 @@ fn unmet_requirement(library: Library, provider: &Provider) -> String {
         "it refuses FI_THREAD_DOMAIN, FI_PROGRESS_MANUAL or FI_AV_TABLE; FI_LOG_LEVEL=info says which"
             .to_owned()
     }
-}
-
-fn absence(library: Library, provider: &Provider) -> String {
-    let core: &str = provider.provider_name.split(';').next().unwrap_or_default();
-    let built_in: bool = query(library, provider, FI_PROV_ATTR_ONLY, |_| ())
-        .iter()
-        // SAFETY: such an answer has fabric attributes, with the name.
-        .any(|entry| unsafe { text((*entry.get().fabric_attr).prov_name) }.eq_ignore_ascii_case(core));
-    let filter: String =
-        std::env::var("FI_PROVIDER").map(|value| format!(" under FI_PROVIDER={value:?}")).unwrap_or_default();
-    let lack: &str = if built_in { "finds no device for it" } else { "has no such provider" };
-    format!("libfabric {} {lack}{filter}", library.version_text())
 }

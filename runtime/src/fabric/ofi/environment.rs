@@ -14,10 +14,13 @@ impl ProviderDefaults {
         token.hash(&mut hasher);
         let key: String = format!("{0:016x}{0:016x}", hasher.finish());
         let uuid: String = [&key[..8], &key[8..12], &key[12..16], &key[16..20], &key[20..]].join("-");
-        let defaults: [(&str, String); 4] = [
+        let defaults: [(&str, String); 5] = [
             ("FI_UNIVERSE_SIZE", n_pes.to_string()),
             // On-node traffic belongs to our own shm peer.
             ("FI_EFA_ENABLE_SHM_TRANSFER", "0".to_owned()),
+            // The cache keeps users' buffers pinned, patches munmap, and on verbs asks to write to
+            // read-only ones (vrb_mr_cache_add_region).
+            ("FI_MR_CACHE_MAX_COUNT", "0".to_owned()),
             ("FI_PSM3_UUID", uuid),
             ("FI_OPX_UUID", key),
         ];

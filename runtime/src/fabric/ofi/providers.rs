@@ -48,6 +48,8 @@ pub(super) struct Provider {
     pub direct_from: usize,
     /// The queue's descriptor wakes a sleeper for all the work that needs polling.
     pub wakes: bool,
+    /// The endpoint is a file in /dev/shm, which a process that is killed would leave behind.
+    pub has_file: bool,
 }
 
 impl Provider {
@@ -63,6 +65,7 @@ impl Provider {
             packet: 8 * KIB,
             direct_from: 8 * KIB,
             wakes: false,
+            has_file: false,
         }
     }
 
@@ -125,5 +128,5 @@ pub(super) fn between_nodes() -> [Provider; 9] {
 /// The provider within a node. It honours `FI_PEER` (measured) and injects 4 KiB (smr_attr.c).
 
 pub(super) fn within_node() -> Provider {
-    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, direct_from: 4 * KIB)
+    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, direct_from: 4 * KIB, has_file: true)
 }

@@ -26,6 +26,7 @@ fn main() {
         match scenario.as_str() {
             "handlers" => assert_eq!(process_status("SigCgt"), handlers),
             "idle" => idle(&mut rig),
+            "nameless" => nameless(),
             "packets" => packets(&mut rig),
             "buffers" => buffers(&mut rig),
             "window" => window(&mut rig),
@@ -98,6 +99,14 @@ fn idle(rig: &mut Rig) {
         unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 5) == 0 }
     });
     assert!(slept, "the descriptor is always ready");
+}
+
+/// The shm provider's file is mapped, and already gone from /dev/shm.
+fn nameless() {
+    let mappings: String = fs::read_to_string("/proc/self/maps").unwrap();
+    let own_file = format!("/dev/shm/{}:", std::process::id());
+    let own: Vec<&str> = mappings.lines().filter(|line| line.contains(&own_file)).collect();
+    assert!(!own.is_empty() && own.iter().all(|line| line.ends_with("(deleted)")), "{own:?}");
 }
 
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {

@@ -2,6 +2,7 @@
 
 mod complete;
 mod post;
+mod shm_file;
 
 use std::ffi::c_void;
 use std::ptr;
@@ -56,6 +57,7 @@ pub(super) struct Endpoint {
     limits: Limits,
     /// A write is done only once a read has followed it.
     flushes: bool,
+    has_file: bool,
     /// The provider's number for each PE.
     routes: Vec<Option<fi_addr_t>>,
     quotas: Quotas,
@@ -81,6 +83,7 @@ unsafe impl Send for Endpoint {}
 
 impl Endpoint {
     pub(super) fn open(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
+        let _handlers = SignalHandlers::keep();
         let library: Library = info.library;
         let packet: usize = provider.packet.min(info.endpoint().max_msg_size);
         let quotas = Quotas::new(info, packet);
@@ -106,6 +109,7 @@ impl Endpoint {
             name: resources.name().map_err(|failure| failure.explain(&library))?,
             limits: limits(info, provider, &resources, packet),
             flushes: provider.completion == Completion::QueueThenRead,
+            has_file: provider.has_file,
             routes: Vec::new(),
             quotas,
             sends: 0,
@@ -234,6 +238,9 @@ impl Unconnected for Endpoint {
                 )
             })?;
             self.routes.push(Some(route));
+        }
+        if self.has_file {
+            self.unlink_file()?;
         }
         Ok(self)
     }

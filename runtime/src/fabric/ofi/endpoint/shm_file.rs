@@ -1,0 +1,35 @@
+//! Takes the shm provider's file out of /dev/shm as soon as every PE has mapped it.
+
+use std::time::{Duration, Instant};
+
+use super::Endpoint;
+use crate::error::{Error, ErrorKind, Result};
+use crate::fabric::{Event, Posted};
+
+/// The other PEs are at this same step, unless it has failed for one of them.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+impl Endpoint {
+    /// A PE maps the file before it first sends to us, so all greet each other. No other packet is
+    /// under way yet.
+    pub(super) fn unlink_file(&mut self) -> Result<()> {
+        let mut ungreeted: Vec<usize> = (0..self.routes.len()).filter(|&pe| self.routes[pe].is_some()).collect();
+        let mut unheard: usize = ungreeted.len();
+        let started = Instant::now();
+        while !ungreeted.is_empty() || unheard > 0 || self.sends > 0 {
+            if started.elapsed() > PATIENCE {
+                let advice: &str = "check the free space in /dev/shm, or unset TALLY_LOCAL";
+                return Err(Error::new(ErrorKind::Fabric, format_args!("{unheard} PEs of this node do not answer; {advice}")));
+            }
+            ungreeted.retain(|&pe| !matches!(self.post_send(pe, &[0]), Posted::Yes));
+            self.complete(&mut |event| unheard -= usize::from(matches!(event, Event::Packet(_))));
+            std::thread::yield_now();
+        }
+        let name = String::from_utf8_lossy(&self.name);
+        if let Some((_, file)) = name.trim_end_matches('\0').split_once("://") {
+            // If the name is not the file's, the provider removes that when it is closed.
+            let _ = std::fs::remove_file(format!("/dev/shm/{file}"));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The libfabric back end and the choice of fabric, on real providers and on the strict stand-in.
+
+mod choosing;
+mod real;
+mod stand_in;
+mod strict;
+
+use tally_tests::Job;
+
+/// The scenarios of the `fabric` program that every fabric with a direct lane passes.
+const EVERY_SCENARIO: [&str; 4] = ["packets", "buffers", "window", "delivered"];
+
+/// The program that drives a fabric directly, on two nodes.
+fn direct() -> Job {
+    Job::new(env!("CARGO_BIN_EXE_fabric")).nodes(2).env("TALLY_FABRIC", "ofi")
+}

@@ -1,0 +1,48 @@
+//! Builds and loads `tests/strict-libfabric`, and reads its totals.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use tally_tests::{Job, Outcome, repository, run, skip};
+
+fn build() -> Option<PathBuf> {
+    let limit = Duration::from_secs(300);
+    let headers: Outcome = run(Command::new("cc").args(["-fsyntax-only", "-include", "rdma/fabric.h", "-xc", "/dev/null"]), limit);
+    if !headers.status.success() {
+        return None;
+    }
+    let directory: PathBuf = repository().join("tests/strict-libfabric");
+    let files = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path());
+    let library: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libfabric-strict.so");
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-g", "-Wall", "-Wextra", "-Werror", "-Wl,--version-script=exports.map", "-o"]).arg(&library);
+    compiler.args(files.filter(|path| path.extension().is_some_and(|extension| extension == "c")));
+    run(compiler.current_dir(directory), limit).assert_success();
+    Some(library)
+}
+
+/// `job` over a library that offers these comma-separated profiles; skips without libfabric's headers.
+pub fn offering(profiles: &str, job: Job) -> Option<Job> {
+    static LIBRARY: LazyLock<Option<PathBuf>> = LazyLock::new(build);
+    let Some(library) = LIBRARY.as_ref() else {
+        skip("libfabric's headers are not installed");
+        return None;
+    };
+    Some(job.env("TALLY_LIBFABRIC", library).env("TEST_STRICT_PROVIDERS", profiles))
+}
+
+/// `job` over this one profile.
+pub fn on(profile: &str, job: Job) -> Option<Job> {
+    offering(profile, job.env("TALLY_FABRIC", format!("ofi:{profile}")))
+}
+
+/// One of the totals that the stand-in prints at exit, over all PEs.
+pub fn total(outcome: &Outcome, name: &str) -> i64 {
+    let words = outcome.stderr.split_whitespace();
+    let counts: Vec<i64> = words.filter_map(|word| word.strip_prefix(name)?.strip_prefix('=')?.parse().ok()).collect();
+    assert!(!counts.is_empty(), "no totals in {}", outcome.stderr);
+    counts.iter().sum()
+}

@@ -1,0 +1,59 @@
+//! `oshinfo`: what Tally finds on this host, and a test of a whole job.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use clap::Parser;
+use tally::raw::fabric::{self, Preview};
+use tally::raw::settings::{self, FabricChoice, Settings};
+
+/// Lists the fabrics and devices of this host: the one that a job would use, and why others are refused.
+#[derive(Parser)]
+#[command(name = "oshinfo", version)]
+#[group(multiple = false)]
+struct Arguments {
+    /// List every setting, with its present value
+    #[arg(long)]
+    settings: bool,
+    /// Print the settings as the manual's table
+    #[arg(long)]
+    settings_markdown: bool,
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, `head` say, has seen enough.
+        Err(cause) if cause.downcast_ref().is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(cause) => {
+            eprintln!("oshinfo: {cause}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.settings_markdown {
+        return Ok(write!(io::stdout(), "{}", settings::markdown())?);
+    }
+    settings::unknown_names().iter().for_each(|warning| eprintln!("oshinfo: warning: {warning}"));
+    if arguments.settings {
+        write!(io::stdout(), "{}", settings::describe())?;
+    }
+    let settings = Settings::from_environment()?;
+    if arguments.settings { Ok(()) } else { list_fabrics(&settings) }
+}
+
+fn list_fabrics(settings: &Settings) -> Result<()> {
+    let Preview { table, chosen } = fabric::preview(settings)?;
+    let mut output = io::stdout().lock();
+    writeln!(output, "Tally {}\n\nFabrics and devices, best first:{table}\n", env!("CARGO_PKG_VERSION"))?;
+    match chosen {
+        Some((fabric, device, true)) => writeln!(output, "Chosen: {fabric} on {device}")?,
+        Some((fabric, device, false)) => writeln!(output, "Chosen: {fabric} on {device}, which joins only virtual nodes of this host")?,
+        None if settings.fabric == FabricChoice::Auto => writeln!(output, "Chosen: none. Jobs on one node need no fabric.")?,
+        None => bail!("the fabric that TALLY_FABRIC names cannot start"),
+    }
+    Ok(())
+}
