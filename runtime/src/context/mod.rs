@@ -24,7 +24,7 @@ pub(crate) use account::{Account, Kind};
 pub use members::Members;
 pub use operations::{Signal, SignalOp};
 pub use order::quiet_all;
-pub(crate) use route::{Prepared, Request, dispatch};
+pub use route::{Prepared, Request, dispatch};
 
 /// Promises that the context's user makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use crate::wait;
 
 /// A call as the user made it, with this PE's addresses.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Request {
+pub enum Request {
     Put { dest: *mut u8, source: *const u8, shape: Strided },
     Get { dest: *mut u8, source: *const u8, shape: Strided },
     Atomic { dest: *mut u8, width: usize, update: Atomic<u64>, fetch: Option<*mut u8> },
@@ -34,7 +34,7 @@ impl Request {
     }
 
     #[inline(always)]
-    pub fn kind(&self) -> Kind {
+    fn kind(&self) -> Kind {
         match self {
             Self::Put { .. } | Self::PutSignal { .. } => Kind::Put,
             Self::Get { .. } => Kind::Get,
@@ -45,12 +45,12 @@ impl Request {
 }
 
 /// A checked call, for posting later.
-pub(crate) struct Prepared {
+pub struct Prepared {
     pub pe: usize,
     /// `None` if it moves nothing.
     pub operation: Option<Operation>,
     pub counter: Arc<PeerCounter>,
-    pub account: Arc<Account>,
+    pub(crate) account: Arc<Account>,
 }
 
 #[cold]
@@ -176,7 +176,7 @@ fn choose_peer<'a>(routine: Routine, job: &'a Job, pe: usize, operation: &Operat
 /// # Safety
 /// As for [`Peer::post`].
 #[inline(always)]
-pub(crate) unsafe fn dispatch<'a>(
+pub unsafe fn dispatch<'a>(
     routine: Routine,
     job: &'a Job,
     pe: usize,
@@ -246,7 +246,7 @@ impl Context {
     }
 
     /// Checks a call now, and makes this context's fence and quiet cover it once it is posted.
-    pub(crate) fn prepare(&self, routine: Routine, request: Request, pe: i32) -> Prepared {
+    pub fn prepare(&self, routine: Routine, request: Request, pe: i32) -> Prepared {
         let state: &State = self.state(routine);
         self.track();
         state.account.has_triggers.store(true, Relaxed);

@@ -1,0 +1,71 @@
+//! Atomics from a word's owner, its neighbours and remote PEs lose nothing.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use tally::raw::context::{Atomic, Options, Signal, SignalOp, default_context};
+
+use crate::rig::{GLOBAL_WORDS, ROUTINE, Rig, atomic, post};
+
+const ROUNDS: u64 = 100;
+
+pub fn on_one_word(rig: &Rig) {
+    let (context, pes) = (default_context(), rig.n_pes as u64);
+    for word in [&(|index: usize| rig.word(index)) as &dyn Fn(usize) -> _, &|index: usize| &GLOBAL_WORDS[index]] {
+        rig.reset_words();
+        let mut tickets: u64 = 0;
+        for round in 0..ROUNDS {
+            (0..20).for_each(|_| post(context, word(0), Atomic::Add(3), 0));
+            tickets += atomic(context, word(1).as_ptr(), Atomic::Add(1), 0);
+            atomic(context, word(2).as_ptr().cast::<u32>(), Atomic::Add(u32::MAX), 0);
+            let mut expected: u64 = 0;
+            loop {
+                let seen: u64 = atomic(context, word(3).as_ptr(), Atomic::CompareSwap { expected, new: expected + 1 }, 0);
+                if std::mem::replace(&mut expected, seen) == seen {
+                    break;
+                }
+            }
+            let bit: u64 = 1 << rig.pe;
+            assert_eq!(atomic(context, word(4).as_ptr(), Atomic::Or(bit), 0) & bit, 0);
+            let clear = if round % 2 == 0 { Atomic::And(!bit) } else { Atomic::Xor(bit) };
+            assert_eq!(atomic(context, word(4).as_ptr(), clear, 0) & bit, bit);
+            // The owner drains by swapping while the others add.
+            post(context, word(5), Atomic::Add(1), 0);
+            if rig.pe == 0 {
+                word(6).fetch_add(atomic(context, word(5).as_ptr(), Atomic::Swap(0), 0), SeqCst);
+            }
+            // SAFETY: it has no local buffer.
+            unsafe { context.signal(ROUTINE, Signal { address: word(8).as_ptr(), value: 2, op: SignalOp::Add }, 0) };
+        }
+        post(context, word(7), Atomic::Add(tickets), 0);
+        rig.barrier();
+        let total: u64 = ROUNDS * pes;
+        let mut seen = [0u64; 9];
+        for (index, seen) in seen.iter_mut().enumerate() {
+            // SAFETY: the results outlive the quiet.
+            unsafe { context.atomic_nbi(ROUTINE, seen, word(index).as_ptr(), Atomic::Fetch, 0) };
+        }
+        context.quiet(ROUTINE);
+        let wrapped = u64::from((total as u32).wrapping_neg());
+        assert_eq!(seen, [60 * total, total, wrapped, total, 0, seen[5], total - seen[5], total * (total - 1) / 2, 2 * total]);
+    }
+}
+
+/// Threads on the shared context and on their own, all at once; each quiet ends though others go on.
+pub fn from_threads(rig: &Rig) {
+    const THREADS: usize = 4;
+    const ADDS: u64 = 500;
+    rig.reset_words();
+    std::thread::scope(|scope| {
+        for thread in 0..THREADS {
+            scope.spawn(move || {
+                let private = rig.context(Options { private: true, ..Options::default() });
+                let context = if thread < 2 { default_context() } else { &private };
+                for round in 1..=10 {
+                    (0..ADDS).for_each(|_| post(context, rig.word(thread), Atomic::Add(1), rig.right(1)));
+                    if round % 2 == 0 { context.quiet(ROUTINE) } else { context.fence(ROUTINE) }
+                    assert_eq!(atomic(context, rig.word(thread).as_ptr(), Atomic::Fetch, rig.right(1)), round * ADDS);
+                }
+            });
+        }
+    });
+}

@@ -1,0 +1,33 @@
+//! An operation that its peer cannot do reaches the error count, and neither wait nor quiet hangs.
+
+use tally::ErrorKind;
+use tally::raw::context::{Prepared, Request, Strided, dispatch};
+use tally::raw::memory::{Place, Segment};
+use tally::raw::peer::{Caller, Operation};
+use tally::raw::{job, lifecycle, wait};
+
+use crate::rig::{ROUTINE, Rig};
+
+/// Ends the job, since a failed channel cannot carry a barrier.
+pub fn reaches_the_error_count(rig: &Rig) -> ! {
+    rig.barrier();
+    if rig.pe != 0 {
+        crate::progress::sleep_until(|| false);
+    }
+    let (counted, last) = (rig.counted(), rig.n_pes as i32 - 1);
+    rig.put(&counted.context, 0, &[1; 100], last);
+    counted.context.quiet(ROUTINE);
+    // A context refuses a bad address, so this one is slipped in behind its checks.
+    let request = Request::Put { dest: rig.at(0), source: rig.at(0), shape: Strided::elements(ROUTINE, 8, 1, 1, 1, 1) };
+    let Prepared { pe, counter, .. } = counted.context.prepare(ROUTINE, request, last);
+    let stray = Operation::PutWord { to: Place { segment: Segment::Heap, offset: 1 << 45 }, value: 1, bytes: 8 };
+    // SAFETY: it borrows no buffer.
+    unsafe { dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, Caller::ABSENT, || ()) };
+    let puts = &counted.counters[0];
+    assert_eq!(wait::for_counters(ROUTINE, &[(puts, 2)], None).unwrap_err().kind(), ErrorKind::OperationFailed);
+    counted.context.quiet(ROUTINE);
+    let [issued, completed, failed] = counted.context.totals();
+    assert_eq!((puts.read(), puts.read_errors(), failed, completed + failed), (1, 1, 1, issued));
+    println!("failure ok");
+    lifecycle::global_exit(0)
+}

@@ -1,0 +1,81 @@
+//! Fence, put-with-signal and quiet, at every size class.
+
+use std::sync::atomic::Ordering::SeqCst;
+
+use tally::raw::context::{Atomic, default_context};
+
+use crate::rig::{GLOBAL_WORDS, ROUTINE, Rig, await_at_least, boundary_sizes, pattern, post, put_word, set_signal};
+
+/// A flag never overtakes its data, though the two take different lanes or lie in different segments.
+pub fn fence_and_signal(rig: &Rig) {
+    let (context, pe) = (default_context(), rig.right(1));
+    rig.reset_words();
+    let mut turn: u64 = 0;
+    for bytes in boundary_sizes(rig.largest.min(1 << 20)) {
+        for form in 0..4 {
+            turn += 1;
+            let data: Vec<u8> = pattern(turn as usize, bytes);
+            let flag = if form == 1 { &GLOBAL_WORDS[0] } else { rig.word(form) };
+            // SAFETY: `data` outlives the quiet.
+            unsafe {
+                match form {
+                    0 | 1 => {
+                        context.put_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, pe);
+                        context.fence(ROUTINE);
+                        if form == 0 { put_word(context, flag, turn, pe) } else { post(context, flag, Atomic::Swap(turn), pe) }
+                    }
+                    2 => context.put_signal_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, set_signal(flag, turn), pe),
+                    _ => {
+                        // A small put, then a fence, then a large one over it.
+                        rig.put(context, 0, &[0xEE; 8][..bytes.min(8)], pe);
+                        context.fence(ROUTINE);
+                        context.put_signal(ROUTINE, rig.at(0), data.as_ptr(), bytes, set_signal(flag, turn), pe);
+                    }
+                }
+            }
+            await_at_least(flag, turn);
+            assert!(rig.read(0, bytes) == data, "form {form} with {bytes} bytes");
+            rig.barrier();
+        }
+    }
+}
+
+/// A puts to B, quiets and flags C; C must then find the data on B, which stays out of the library.
+pub fn quiet_reaches_third_parties(rig: &Rig) {
+    let (context, holder, reader) = (default_context(), rig.n_pes - 1, rig.n_pes / 2 - usize::from(rig.n_pes > 1 && rig.n_pes % 2 == 0));
+    let sizes: Vec<usize> = boundary_sizes(rig.largest.min(1 << 20));
+    rig.reset_words();
+    for (turn, &bytes) in (1..).zip(&sizes) {
+        let data: Vec<u8> = pattern(turn as usize, bytes);
+        if rig.pe == 0 {
+            await_at_least(rig.word(1), turn - 1);
+            rig.put(context, 0, &data, holder as i32);
+            context.quiet(ROUTINE);
+            put_word(context, rig.word(0), turn, reader as i32);
+        }
+        if rig.pe == reader {
+            await_at_least(rig.word(0), turn);
+            let mut seen: Vec<u8> = vec![0; bytes];
+            rig.get(context, &mut seen, 0, holder as i32);
+            assert!(seen == data, "{bytes} bytes were not visible after a quiet");
+            [0, holder].into_iter().for_each(|pe| put_word(context, rig.word(1), turn, pe as i32));
+        }
+    }
+    if rig.pe == holder {
+        crate::progress::sleep_until(|| rig.word(1).load(SeqCst) == sizes.len() as u64);
+    }
+}
+
+pub fn scalars_do_not_tear(rig: &Rig) {
+    rig.reset_words();
+    let last = (rig.n_pes - 1) as i32;
+    if rig.pe == 0 {
+        (0..20_000u64).for_each(|round| put_word(default_context(), rig.word(0), (round % 2).wrapping_neg(), last));
+        default_context().fence(ROUTINE);
+        put_word(default_context(), rig.word(1), 1, last);
+    }
+    while rig.pe as i32 == last && rig.word(1).load(SeqCst) == 0 {
+        (0..1000).for_each(|_| assert!([0, u64::MAX].contains(&rig.word(0).load(SeqCst))));
+        std::thread::yield_now();
+    }
+}

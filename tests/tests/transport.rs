@@ -1,0 +1,52 @@
+//! The transport program over all-local, all-remote and mixed targets.
+
+use tally_tests::{Job, has_libfabric};
+
+fn transport(pes: usize, nodes: usize) -> Job {
+    Job::new(env!("CARGO_BIN_EXE_transport")).pes(pes).nodes(nodes)
+}
+
+fn assert_all_pass(job: Job) {
+    let outcome = job.run();
+    assert!(outcome.assert_success().stdout.ends_with("progress ok\n"), "{}", outcome.stdout);
+}
+
+#[test]
+fn one_pe_reaches_itself() {
+    assert_all_pass(transport(1, 1).args(["all", "1048576"]));
+}
+
+#[test]
+fn all_targets_local() {
+    assert_all_pass(transport(3, 1).env("TALLY_LIBFABRIC", "/a one-node job never loads it"));
+}
+
+#[test]
+fn all_targets_remote() {
+    if has_libfabric() {
+        assert_all_pass(transport(2, 2));
+    }
+}
+
+#[test]
+fn mixed_targets() {
+    if has_libfabric() {
+        assert_all_pass(transport(4, 2));
+    }
+}
+
+#[test]
+fn globals_that_are_not_mapped_take_the_network() {
+    if has_libfabric() {
+        for nodes in [1, 2] {
+            assert_all_pass(transport(3, nodes).env("TALLY_SHARE_GLOBALS", "off").args(["atomics,ordering,progress", "1048576"]));
+        }
+    }
+}
+
+#[test]
+fn a_failure_in_either_peer_reaches_the_error_count() {
+    for nodes in if has_libfabric() { 1..=2 } else { 1..=1 } {
+        assert_eq!(transport(2, nodes).arg("failure").run().assert_success().stdout, "failure ok\n");
+    }
+}
