@@ -10,6 +10,7 @@ mod error;
 mod fabric;
 mod heap;
 mod job;
+mod lifecycle;
 mod liveness;
 mod lock;
 mod memory;
@@ -30,5 +31,5 @@ pub mod raw {
     macro_rules! expose {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    expose!(background, bootstrap, collective, context, counter, error, fabric, heap, job, liveness, lock, memory, peer, settings, status, team, threads, triggered, wait);
+    expose!(background, bootstrap, collective, context, counter, error, fabric, heap, job, lifecycle, liveness, lock, memory, peer, settings, status, team, threads, triggered, wait);
 }

@@ -39,7 +39,11 @@ fn mixed_targets() {
 fn globals_that_are_not_mapped_take_the_network() {
     if has_libfabric() {
         for nodes in [1, 2] {
-            assert_all_pass(transport(3, nodes).env("TALLY_SHARE_GLOBALS", "off").args(["atomics,ordering,progress", "1048576"]));
+            assert_all_pass(
+                transport(3, nodes)
+                    .env("TALLY_SHARE_GLOBALS", "off")
+                    .args(["atomics,ordering,progress", "1048576"]),
+            );
         }
     }
 }

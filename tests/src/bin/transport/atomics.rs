@@ -10,7 +10,9 @@ const ROUNDS: u64 = 100;
 
 pub fn on_one_word(rig: &Rig) {
     let (context, pes) = (default_context(), rig.n_pes as u64);
-    for word in [&(|index: usize| rig.word(index)) as &dyn Fn(usize) -> _, &|index: usize| &GLOBAL_WORDS[index]] {
+    for word in
+        [&(|index: usize| rig.word(index)) as &dyn Fn(usize) -> _, &|index: usize| &GLOBAL_WORDS[index]]
+    {
         rig.reset_words();
         let mut tickets: u64 = 0;
         for round in 0..ROUNDS {
@@ -19,7 +21,8 @@ pub fn on_one_word(rig: &Rig) {
             atomic(context, word(2).as_ptr().cast::<u32>(), Atomic::Add(u32::MAX), 0);
             let mut expected: u64 = 0;
             loop {
-                let seen: u64 = atomic(context, word(3).as_ptr(), Atomic::CompareSwap { expected, new: expected + 1 }, 0);
+                let seen: u64 =
+                    atomic(context, word(3).as_ptr(), Atomic::CompareSwap { expected, new: expected + 1 }, 0);
                 if std::mem::replace(&mut expected, seen) == seen {
                     break;
                 }
@@ -34,7 +37,9 @@ pub fn on_one_word(rig: &Rig) {
                 word(6).fetch_add(atomic(context, word(5).as_ptr(), Atomic::Swap(0), 0), SeqCst);
             }
             // SAFETY: it has no local buffer.
-            unsafe { context.signal(ROUTINE, Signal { address: word(8).as_ptr(), value: 2, op: SignalOp::Add }, 0) };
+            unsafe {
+                context.signal(ROUTINE, Signal { address: word(8).as_ptr(), value: 2, op: SignalOp::Add }, 0)
+            };
         }
         post(context, word(7), Atomic::Add(tickets), 0);
         rig.barrier();
@@ -46,7 +51,20 @@ pub fn on_one_word(rig: &Rig) {
         }
         context.quiet(ROUTINE);
         let wrapped = u64::from((total as u32).wrapping_neg());
-        assert_eq!(seen, [60 * total, total, wrapped, total, 0, seen[5], total - seen[5], total * (total - 1) / 2, 2 * total]);
+        assert_eq!(
+            seen,
+            [
+                60 * total,
+                total,
+                wrapped,
+                total,
+                0,
+                seen[5],
+                total - seen[5],
+                total * (total - 1) / 2,
+                2 * total
+            ]
+        );
     }
 }
 
@@ -62,8 +80,15 @@ pub fn from_threads(rig: &Rig) {
                 let context = if thread < 2 { default_context() } else { &private };
                 for round in 1..=10 {
                     (0..ADDS).for_each(|_| post(context, rig.word(thread), Atomic::Add(1), rig.right(1)));
-                    if round % 2 == 0 { context.quiet(ROUTINE) } else { context.fence(ROUTINE) }
-                    assert_eq!(atomic(context, rig.word(thread).as_ptr(), Atomic::Fetch, rig.right(1)), round * ADDS);
+                    if round % 2 == 0 {
+                        context.quiet(ROUTINE)
+                    } else {
+                        context.fence(ROUTINE)
+                    }
+                    assert_eq!(
+                        atomic(context, rig.word(thread).as_ptr(), Atomic::Fetch, rig.right(1)),
+                        round * ADDS
+                    );
                 }
             });
         }

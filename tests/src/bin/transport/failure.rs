@@ -18,13 +18,18 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     rig.put(&counted.context, 0, &[1; 100], last);
     counted.context.quiet(ROUTINE);
     // A context refuses a bad address, so this one is slipped in behind its checks.
-    let request = Request::Put { dest: rig.at(0), source: rig.at(0), shape: Strided::elements(ROUTINE, 8, 1, 1, 1, 1) };
+    let request =
+        Request::Put { dest: rig.at(0), source: rig.at(0), shape: Strided::elements(ROUTINE, 8, 1, 1, 1, 1) };
     let Prepared { pe, counter, .. } = counted.context.prepare(ROUTINE, request, last);
-    let stray = Operation::PutWord { to: Place { segment: Segment::Heap, offset: 1 << 45 }, value: 1, bytes: 8 };
+    let stray =
+        Operation::PutWord { to: Place { segment: Segment::Heap, offset: 1 << 45 }, value: 1, bytes: 8 };
     // SAFETY: it borrows no buffer.
     unsafe { dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, Caller::ABSENT, || ()) };
     let puts = &counted.counters[0];
-    assert_eq!(wait::for_counters(ROUTINE, &[(puts, 2)], None).unwrap_err().kind(), ErrorKind::OperationFailed);
+    assert_eq!(
+        wait::for_counters(ROUTINE, &[(puts, 2)], None).unwrap_err().kind(),
+        ErrorKind::OperationFailed
+    );
     counted.context.quiet(ROUTINE);
     let [issued, completed, failed] = counted.context.totals();
     assert_eq!((puts.read(), puts.read_errors(), failed, completed + failed), (1, 1, 1, issued));

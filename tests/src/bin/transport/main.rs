@@ -30,7 +30,10 @@ fn main() {
     if wanted == "failure" {
         failure::reaches_the_error_count(&rig);
     }
-    let chosen: Vec<_> = SCENARIOS.iter().filter(|(name, _)| wanted == "all" || wanted.split(',').any(|one| one == *name)).collect();
+    let chosen: Vec<_> = SCENARIOS
+        .iter()
+        .filter(|(name, _)| wanted == "all" || wanted.split(',').any(|one| one == *name))
+        .collect();
     assert!(!chosen.is_empty(), "no scenario is called {wanted}");
     for (name, scenario) in chosen {
         scenario(&rig);

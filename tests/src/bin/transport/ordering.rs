@@ -4,7 +4,9 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use tally::raw::context::{Atomic, default_context};
 
-use crate::rig::{GLOBAL_WORDS, ROUTINE, Rig, await_at_least, boundary_sizes, pattern, post, put_word, set_signal};
+use crate::rig::{
+    GLOBAL_WORDS, ROUTINE, Rig, await_at_least, boundary_sizes, pattern, post, put_word, set_signal,
+};
 
 /// A flag never overtakes its data, though the two take different lanes or lie in different segments.
 pub fn fence_and_signal(rig: &Rig) {
@@ -22,14 +24,32 @@ pub fn fence_and_signal(rig: &Rig) {
                     0 | 1 => {
                         context.put_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, pe);
                         context.fence(ROUTINE);
-                        if form == 0 { put_word(context, flag, turn, pe) } else { post(context, flag, Atomic::Swap(turn), pe) }
+                        if form == 0 {
+                            put_word(context, flag, turn, pe)
+                        } else {
+                            post(context, flag, Atomic::Swap(turn), pe)
+                        }
                     }
-                    2 => context.put_signal_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, set_signal(flag, turn), pe),
+                    2 => context.put_signal_nbi(
+                        ROUTINE,
+                        rig.at(0),
+                        data.as_ptr(),
+                        bytes,
+                        set_signal(flag, turn),
+                        pe,
+                    ),
                     _ => {
                         // A small put, then a fence, then a large one over it.
                         rig.put(context, 0, &[0xEE; 8][..bytes.min(8)], pe);
                         context.fence(ROUTINE);
-                        context.put_signal(ROUTINE, rig.at(0), data.as_ptr(), bytes, set_signal(flag, turn), pe);
+                        context.put_signal(
+                            ROUTINE,
+                            rig.at(0),
+                            data.as_ptr(),
+                            bytes,
+                            set_signal(flag, turn),
+                            pe,
+                        );
                     }
                 }
             }
@@ -42,7 +62,8 @@ pub fn fence_and_signal(rig: &Rig) {
 
 /// A puts to B, quiets and flags C; C must then find the data on B, which stays out of the library.
 pub fn quiet_reaches_third_parties(rig: &Rig) {
-    let (context, holder, reader) = (default_context(), rig.n_pes - 1, rig.n_pes / 2 - usize::from(rig.n_pes > 1 && rig.n_pes % 2 == 0));
+    let (context, holder, reader) =
+        (default_context(), rig.n_pes - 1, rig.n_pes / 2 - usize::from(rig.n_pes > 1 && rig.n_pes % 2 == 0));
     let sizes: Vec<usize> = boundary_sizes(rig.largest.min(1 << 20));
     rig.reset_words();
     for (turn, &bytes) in (1..).zip(&sizes) {
@@ -70,7 +91,8 @@ pub fn scalars_do_not_tear(rig: &Rig) {
     rig.reset_words();
     let last = (rig.n_pes - 1) as i32;
     if rig.pe == 0 {
-        (0..20_000u64).for_each(|round| put_word(default_context(), rig.word(0), (round % 2).wrapping_neg(), last));
+        (0..20_000u64)
+            .for_each(|round| put_word(default_context(), rig.word(0), (round % 2).wrapping_neg(), last));
         default_context().fence(ROUTINE);
         put_word(default_context(), rig.word(1), 1, last);
     }

@@ -42,7 +42,8 @@ impl Counted {
 
 impl Rig {
     pub fn start(largest: usize) -> Self {
-        lifecycle::init(ROUTINE, ThreadLevel::Multiple).unwrap_or_else(|error| tally::raw::error::fatal(ROUTINE, error));
+        lifecycle::init(ROUTINE, ThreadLevel::Multiple)
+            .unwrap_or_else(|error| tally::raw::error::fatal(ROUTINE, error));
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             report(panic);
@@ -111,7 +112,9 @@ impl Rig {
     /// Zeroes all words, on every PE.
     pub fn reset_words(&self) {
         self.barrier();
-        (0..WORDS).flat_map(|index| [self.word(index), &GLOBAL_WORDS[index]]).for_each(|word| word.store(0, std::sync::atomic::Ordering::SeqCst));
+        (0..WORDS)
+            .flat_map(|index| [self.word(index), &GLOBAL_WORDS[index]])
+            .for_each(|word| word.store(0, std::sync::atomic::Ordering::SeqCst));
         self.barrier();
     }
 
@@ -164,11 +167,20 @@ pub fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
 pub fn boundary_sizes(largest: usize) -> Vec<usize> {
     let limits = job::current(ROUTINE).nets().flat_map(|net| {
         let limits = &net.limits;
-        [limits.packet - 72, limits.packet, limits.direct_write_from, limits.direct_read_from, limits.direct_small, limits.direct_max]
+        [
+            limits.packet - 72,
+            limits.packet,
+            limits.direct_write_from,
+            limits.direct_read_from,
+            limits.direct_small,
+            limits.direct_max,
+        ]
     });
-    let edges = [1, 3, 8, 16, 32, 64, 128, 512, 4096, 8192].into_iter().chain(limits).filter(|&edge| edge <= largest);
+    let edges =
+        [1, 3, 8, 16, 32, 64, 128, 512, 4096, 8192].into_iter().chain(limits).filter(|&edge| edge <= largest);
     let around = edges.flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1]);
-    let mut sizes: Vec<usize> = around.chain([300_001, 1 << 20, largest]).filter(|&size| size <= largest).collect();
+    let mut sizes: Vec<usize> =
+        around.chain([300_001, 1 << 20, largest]).filter(|&size| size <= largest).collect();
     sizes.sort_unstable();
     sizes.dedup();
     sizes

@@ -15,7 +15,9 @@ pub fn sizes(rig: &Rig) {
             let (pe, offset) = (rig.right(distance), GUARD + round % 9);
             let data = |from: usize, nbi: bool| pattern(round * 1000 + from * 2 + usize::from(nbi), bytes);
             for nbi in [false, true] {
-                [offset - GUARD, offset + bytes].into_iter().for_each(|guard| rig.write(guard, &[0xA5; GUARD]));
+                [offset - GUARD, offset + bytes]
+                    .into_iter()
+                    .for_each(|guard| rig.write(guard, &[0xA5; GUARD]));
                 rig.barrier();
                 let (mut source, mut back) = (data(rig.pe, nbi), vec![0xA5; bytes + GUARD]);
                 if nbi {
@@ -34,10 +36,16 @@ pub fn sizes(rig: &Rig) {
                 counted.context.quiet(ROUTINE);
                 calls += 1;
                 counted.assert_counts([calls, calls, 0]);
-                assert!(back[..bytes] == data(rig.pe, nbi) && back[bytes..] == [0xA5; GUARD], "get of {bytes} bytes from PE {pe}");
+                assert!(
+                    back[..bytes] == data(rig.pe, nbi) && back[bytes..] == [0xA5; GUARD],
+                    "get of {bytes} bytes from PE {pe}"
+                );
                 rig.barrier();
                 assert!(rig.read(offset, bytes) == data(rig.left(distance), nbi), "put of {bytes} bytes");
-                assert_eq!([rig.read(offset - GUARD, GUARD), rig.read(offset + bytes, GUARD)], [[0xA5; GUARD]; 2]);
+                assert_eq!(
+                    [rig.read(offset - GUARD, GUARD), rig.read(offset + bytes, GUARD)],
+                    [[0xA5; GUARD]; 2]
+                );
             }
         }
     }
@@ -60,7 +68,12 @@ pub fn buffers(rig: &Rig) {
         first[..bytes].copy_from_slice(&pattern(bytes, bytes));
         round_trip(&first[..bytes], &mut second[..bytes]);
         // SAFETY: parts of the area that no other PE touches.
-        let (source, dest) = unsafe { (std::slice::from_raw_parts_mut(rig.at(BYTES), bytes), std::slice::from_raw_parts_mut(rig.at(2 * BYTES), bytes)) };
+        let (source, dest) = unsafe {
+            (
+                std::slice::from_raw_parts_mut(rig.at(BYTES), bytes),
+                std::slice::from_raw_parts_mut(rig.at(2 * BYTES), bytes),
+            )
+        };
         source.copy_from_slice(&pattern(bytes + 1, bytes));
         round_trip(source, dest);
     }
@@ -68,8 +81,10 @@ pub fn buffers(rig: &Rig) {
         // SAFETY: a fresh mapping, used as two halves and then removed.
         unsafe {
             let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-            let pages = libc::mmap(std::ptr::null_mut(), 2 * BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-            let (source, dest) = std::slice::from_raw_parts_mut(pages.cast::<u8>(), 2 * BYTES).split_at_mut(BYTES);
+            let pages =
+                libc::mmap(std::ptr::null_mut(), 2 * BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+            let (source, dest) =
+                std::slice::from_raw_parts_mut(pages.cast::<u8>(), 2 * BYTES).split_at_mut(BYTES);
             source.copy_from_slice(&pattern(round, BYTES));
             round_trip(source, dest);
             libc::munmap(pages, 2 * BYTES);
@@ -128,7 +143,9 @@ pub fn mixed_targets(rig: &Rig) {
     let mut back: Vec<u64> = vec![0; each * rig.n_pes];
     for ((index, pe), dest) in targets().zip(&mut back) {
         // SAFETY: `back` outlives the wait.
-        unsafe { counted.context.get_nbi(ROUTINE, std::ptr::from_mut(dest).cast(), slot(rig.pe, index), 8, pe) };
+        unsafe {
+            counted.context.get_nbi(ROUTINE, std::ptr::from_mut(dest).cast(), slot(rig.pe, index), 8, pe)
+        };
     }
     tally::raw::wait::for_counters(ROUTINE, &[(&counted.counters[1], calls)], None).unwrap();
     assert!(targets().zip(&back).all(|((index, _), &seen)| seen == value(rig.pe, index)));
