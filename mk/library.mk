@@ -1,7 +1,48 @@
 # The C library, its headers and its package files.
 
-.PHONY: library check-generated
+.PHONY: library generate check-generated
 
-library:
+C_SOURCE := bindings/c
+SONAME := libtally.so.$(firstword $(subst ., ,$(VERSION)))
+# What Rust's standard library needs from the system.
+SYSTEM_LIBRARIES := -lpthread -ldl -lm -lrt -lutil
+HEADERS := $(patsubst $(C_SOURCE)/%,$(STAGE)/%,$(wildcard $(C_SOURCE)/include/*.h $(C_SOURCE)/include/*/*.h))
+PACKAGE_FILES := $(addprefix $(STAGE)/lib/,pkgconfig/tally.pc cmake/Tally/TallyConfig.cmake \
+	cmake/Tally/TallyConfigVersion.cmake)
+GENERATE := $(CARGO) run -q -p tally-c-generator --
+
+library: $(STAGE)/lib/libtally.a $(STAGE)/lib/libtally.so $(HEADERS) $(PACKAGE_FILES)
+
+# Cargo decides whether this is fresh; make then looks at its date.
+$(OUT)/libtally_c.a: cargo ;
+
+$(STAGE)/lib/libtally.a: $(OUT)/libtally_c.a
+	@mkdir -p $(@D)
+	@cp $< $@
+
+# -Bsymbolic makes calls and data inside the library direct. Tools still override what programs call.
+# nodelete, because the library registers exit and fork handlers.
+$(STAGE)/lib/$(SONAME): $(STAGE)/lib/libtally.a $(C_SOURCE)/packaging/libtally.map
+	$(CC) -shared $(LDFLAGS) -o $@ -Wl,-soname,$(SONAME),--version-script=$(C_SOURCE)/packaging/libtally.map \
+		-Wl,-Bsymbolic,--gc-sections,-z,defs,-z,now,-z,nodelete,-z,noexecstack \
+		-Wl,--whole-archive $< -Wl,--no-whole-archive $(SYSTEM_LIBRARIES)
+
+$(STAGE)/lib/libtally.so: $(STAGE)/lib/$(SONAME)
+	ln -sf $(SONAME) $@
+
+$(HEADERS): $(STAGE)/%: $(C_SOURCE)/%
+	@mkdir -p $(@D)
+	@cp $< $@
+
+$(PACKAGE_FILES): $(wildcard $(C_SOURCE)/packaging/*.in) Cargo.toml
+	@mkdir -p $(@D)
+	@sed 's/@VERSION@/$(VERSION)/; s/@SONAME@/$(SONAME)/; s/@SYSTEM_LIBRARIES@/$(SYSTEM_LIBRARIES)/' \
+		$(C_SOURCE)/packaging/$(@F).in >$@
+
+generate:
+	$(GENERATE) $(C_SOURCE)/include/tally
 
 check-generated:
+	rm -rf $(TARGET_DIR)/generated
+	$(GENERATE) $(TARGET_DIR)/generated
+	@diff -ru $(C_SOURCE)/include/tally $(TARGET_DIR)/generated || { echo 'Run `make generate`.'; exit 1; }

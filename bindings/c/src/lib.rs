@@ -1,1 +1,40 @@
-//! The OpenSHMEM C API of Tally.
+//! The OpenSHMEM C API of Tally. `api.table` lists the exports; each is one call into a module here.
+//!
+//! Every `unsafe fn` takes its arguments as the standard requires them of the C routine, and passes that
+//! promise on to the core. A panic never reaches C: initialisation installs a hook that ends the job.
+
+// The standard chooses the parameters.
+#![allow(clippy::too_many_arguments)]
+
+mod active_sets;
+mod arguments;
+mod atomics;
+mod collectives;
+mod contexts;
+mod counters;
+mod handles;
+mod heap;
+mod locks;
+mod operators;
+mod rma;
+mod setup;
+mod teams;
+mod triggered;
+mod waits;
+
+// "C-unwind" spares each function a landing pad, and with it a stack frame.
+#[allow(unsafe_op_in_unsafe_fn)]
+mod exports {
+    use std::ffi::c_char;
+
+    use tally::raw::collective::{Complex, Scan};
+    use tally::raw::context::{Atomic, SignalOp};
+
+    use crate::contexts::SessionConfig;
+    use crate::handles::{ContextHandle, CounterHandle, TeamHandle};
+    use crate::operators::{And, LongDouble, Max, Min, Or, Product, Sum, Xor};
+    use crate::teams::TeamConfig;
+    use crate::*;
+
+    include!(concat!(env!("OUT_DIR"), "/exports.rs"));
+}

@@ -1,0 +1,177 @@
+//! Writes the constants, prototypes, C11 generics and C++ overloads as C headers.
+
+use crate::table::{Declarator, Routine, Table, Type, is_extension};
+
+const WIDTH: usize = 110;
+
+/// The name and the text of each file in `include/tally/`.
+pub fn headers(table: &Table) -> Vec<(&'static str, String)> {
+    let (extensions, standard): (Vec<&Routine>, Vec<&Routine>) =
+        table.routines.iter().partition(|routine| is_extension(&routine.function.name));
+    let generic: Vec<&Routine> = standard.iter().copied().filter(|routine| routine.is_generic).collect();
+    let files: [(&'static str, String); 5] = [
+        ("constants.h", constants(table, false) + &type_lists(table)),
+        ("routines.h", prototypes(&standard)),
+        ("extensions.h", constants(table, true) + &prototypes(&extensions)),
+        ("generics.h", generics(table, &generic)),
+        ("overloads.h", overloads(table, &generic)),
+    ];
+    let notice =
+        "/* Generated from api.table; do not edit. Include <shmem.h> or <shmemx.h>, not this file. */";
+    files.into_iter().map(|(name, text)| (name, format!("{notice}\n{text}"))).collect()
+}
+
+fn comment(text: &Option<String>) -> String {
+    text.as_ref().map_or(String::new(), |text| format!("\n/* {text} */\n"))
+}
+
+fn constants(table: &Table, extensions: bool) -> String {
+    let chosen = table.constants.iter().filter(|constant| is_extension(&constant.name) == extensions);
+    chosen
+        .map(|constant| {
+            let suffix: &str = if constant.c_type == "long" { "L" } else { "" };
+            format!("{}#define {} {}{suffix}\n", comment(&constant.comment), constant.name, constant.value)
+        })
+        .collect()
+}
+
+/// The sets of these routines, each once.
+fn sets<'a>(routines: impl IntoIterator<Item = &'a Routine>) -> Vec<&'a str> {
+    let mut sets: Vec<&str> = routines.into_iter().filter_map(|routine| routine.set.as_deref()).collect();
+    sets.sort_unstable();
+    sets.dedup();
+    sets
+}
+
+/// The members of a set that C and C++ can tell apart.
+fn distinct_members<'a>(table: &'a Table, set: &str) -> Vec<&'a Type> {
+    let mut members: Vec<&Type> = table.members(set);
+    let mut seen: Vec<&str> = Vec::new();
+    members.retain(|member| {
+        let is_new: bool = !seen.contains(&member.underlying.as_str());
+        seen.push(&member.underlying);
+        is_new
+    });
+    members
+}
+
+/// A macro definition whose items fill continuation lines.
+fn define(head: &str, items: impl IntoIterator<Item = String>) -> String {
+    let mut lines: Vec<String> = vec![format!("#define {head}")];
+    for item in items {
+        match lines.last_mut().filter(|line| line.len() + item.len() < WIDTH) {
+            Some(line) => *line += &format!(" {item}"),
+            None => lines.push(format!("    {item}")),
+        }
+    }
+    lines.join(" \\\n") + "\n"
+}
+
+fn type_list(name: &str, members: &[&Type]) -> String {
+    define(&format!("{name}(X)"), members.iter().map(|member| format!("X({}, {})", member.name, member.c)))
+}
+
+fn type_lists(table: &Table) -> String {
+    let lists = sets(&table.routines).into_iter();
+    lists.fold("\n/* The types of each family of routines, as X(name, type). */\n".to_owned(), |text, set| {
+        text + &type_list(&format!("TALLY_EACH_{set}"), &table.members(set))
+    })
+}
+
+fn declare(Declarator { c_type, .. }: &Declarator, name: &str) -> String {
+    format!("{c_type}{}{name}", if c_type.ends_with('*') { "" } else { " " })
+}
+
+fn signature(routine: &Routine, name: &str) -> String {
+    let mut parameters: Vec<String> =
+        routine.parameters.iter().map(|parameter| declare(parameter, &parameter.name)).collect();
+    parameters.extend(routine.is_variadic.then(|| "...".to_owned()));
+    let list: String = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+    format!("{}({list})", declare(&routine.function, name))
+}
+
+fn pasted_name(routine: &Routine) -> String {
+    routine.function.name.replace("NAME", "##NAME##").trim_end_matches('#').into()
+}
+
+/// Writes `line` for every form of these routines; those with a set go through its list of types.
+fn for_each_type(routines: &[&Routine], list: &str, line: impl Fn(&Routine) -> String) -> String {
+    let groups = routines.chunk_by(|first, next| first.set == next.set && next.comment.is_none());
+    let texts = groups.map(|group| {
+        let lines: Vec<String> = group.iter().flat_map(|routine| routine.forms()).map(|f| line(&f)).collect();
+        let body: String = match &group[0].set {
+            None => lines.join("\n"),
+            Some(set) => format!(
+                "#define TALLY_FAMILY(NAME, TYPE) \\\n    {}\n{list}_{set}(TALLY_FAMILY)\n#undef TALLY_FAMILY",
+                lines.join(" \\\n    ")
+            ),
+        };
+        comment(&group[0].comment) + &body + "\n"
+    });
+    texts.collect()
+}
+
+fn prototypes(routines: &[&Routine]) -> String {
+    for_each_type(routines, "TALLY_EACH", |routine| {
+        let name: String = pasted_name(routine);
+        let name: String = if is_extension(&name) { name } else { format!("TALLY_NAME({name})") };
+        format!("TALLY_API {};", signature(routine, &name))
+    })
+}
+
+/// What follows the type in a typed name: `_put` for `shmem_NAME_put`.
+fn suffix(routine: &Routine) -> &str {
+    let name: &str = &routine.function.name;
+    ["shmem_ctx_NAME", "shmem_NAME", "shmem_ctx", "shmem"]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix))
+        .expect("a generic routine that starts with shmem")
+}
+
+fn generics(table: &Table, routines: &[&Routine]) -> String {
+    let selectors = sets(routines.iter().copied()).into_iter().map(|set| {
+        let cases = distinct_members(table, set).into_iter();
+        let cases: Vec<String> = cases.map(|member| format!("{}: a##{}##z", member.c, member.name)).collect();
+        let selection: String = format!("_Generic(*(pointer), {})", cases.join(", "));
+        define(
+            &format!("TALLY_PICK_{set}(pointer, a, z)"),
+            selection.split_inclusive(", ").map(|s| s.trim().into()),
+        )
+    });
+    let macros = routines.iter().map(|routine| {
+        let suffix: &str = suffix(routine);
+        let function: String = match (&routine.set, routine.has_context_form) {
+            (None, _) => format!("TALLY_IF_CTX(shmem_ctx{suffix}, shmem{suffix}, __VA_ARGS__)"),
+            (Some(set), true) => format!(
+                "TALLY_IF_CTX(TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), shmem_ctx_, {suffix}), \\\n    \
+                 TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), shmem_, {suffix}), __VA_ARGS__)"
+            ),
+            (Some(set), false) => {
+                let position: &str = if routine.parameters[0].name == "team" { "SECOND" } else { "FIRST" };
+                format!("TALLY_PICK_{set}(TALLY_{position}(__VA_ARGS__, ~), shmem_, {suffix})")
+            }
+        };
+        format!("#define shmem{suffix}(...) {function}(__VA_ARGS__)\n")
+    });
+    selectors.chain(macros).collect()
+}
+
+fn overloads(table: &Table, routines: &[&Routine]) -> String {
+    let lists = sets(routines.iter().copied()).into_iter();
+    let lists: String =
+        lists.map(|set| type_list(&format!("TALLY_DISTINCT_{set}"), &distinct_members(table, set))).collect();
+    let functions: String = for_each_type(routines, "TALLY_DISTINCT", |routine| {
+        let name: String = format!("shmem{}", suffix(routine));
+        let arguments: Vec<&str> = routine.parameters.iter().map(|p| p.name.as_str()).collect();
+        // A template may share its signature with a C function, which then takes precedence.
+        let is_also_function: bool = table.routines.iter().any(|other| other.function.name == name);
+        format!(
+            "{} {} {{ return {}({}); }}",
+            if is_also_function { "template <class = void>" } else { "inline" },
+            signature(routine, &name),
+            pasted_name(routine),
+            arguments.join(", "),
+        )
+    });
+    lists + &functions
+}

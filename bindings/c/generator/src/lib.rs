@@ -1,0 +1,9 @@
+//! Turns `api.table` into the Rust exports and the C headers.
+
+mod exports;
+mod headers;
+mod table;
+
+pub use exports::exports;
+pub use headers::headers;
+pub use table::Table;

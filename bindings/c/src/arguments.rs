@@ -1,0 +1,35 @@
+//! Checks and conversions of plain arguments.
+
+use tally::raw::error::{Routine, fatal};
+
+/// The size of `count` elements.
+#[inline(always)]
+pub fn bytes<T>(routine: Routine, count: usize) -> usize {
+    count.checked_mul(size_of::<T>()).unwrap_or_else(|| too_many(routine, count))
+}
+
+#[cold]
+#[inline(never)]
+fn too_many(routine: Routine, count: usize) -> ! {
+    fatal(routine, format_args!("{count} elements are more than memory can hold; is the count negative?"))
+}
+
+/// What the parameter `name` points to, for a result to be stored in.
+pub unsafe fn output<'a, T>(routine: Routine, name: &str, pointer: *mut T) -> &'a mut T {
+    // SAFETY: a pointer that is not null is the user's own variable.
+    unsafe { pointer.as_mut() }.unwrap_or_else(|| is_null(routine, name))
+}
+
+/// The `count` elements that the parameter `name` points to. It may be null only if there are none.
+pub unsafe fn input<'a, T>(routine: Routine, name: &str, pointer: *const T, count: usize) -> &'a [T] {
+    match count {
+        0 => &[],
+        _ if pointer.is_null() => is_null(routine, name),
+        // SAFETY: the user's array has that many elements.
+        _ => unsafe { std::slice::from_raw_parts(pointer, count) },
+    }
+}
+
+fn is_null(routine: Routine, name: &str) -> ! {
+    fatal(routine, format_args!("the argument `{name}` is NULL"))
+}

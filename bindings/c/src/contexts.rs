@@ -1,0 +1,83 @@
+//! Contexts, sessions, and the ordering and completion of their operations.
+
+use tally::raw::context::Options;
+use tally::raw::error::{Routine, fatal};
+use tally::raw::{job, team};
+
+use crate::arguments::{input, output};
+use crate::exports::{SHMEM_CTX_NOSTORE, SHMEM_CTX_PRIVATE, SHMEM_CTX_SERIALIZED};
+use crate::handles::{ContextHandle, TeamHandle};
+
+/// `shmem_ctx_session_config_t`, which is never read.
+#[repr(C)]
+pub struct SessionConfig {
+    total_ops: usize,
+}
+
+pub unsafe fn create(routine: Routine, team: TeamHandle, options: i64, context: *mut ContextHandle) -> i32 {
+    // SAFETY: the caller's promise.
+    let (team, context) = unsafe { (team.try_get(routine), output(routine, "ctx", context)) };
+    let options = Options {
+        private: options & SHMEM_CTX_PRIVATE != 0,
+        serialized: options & SHMEM_CTX_SERIALIZED != 0,
+        no_store: options & SHMEM_CTX_NOSTORE != 0,
+    };
+    *context =
+        team.map_or(ContextHandle::INVALID, |team| ContextHandle::new(team.create_context(routine, options)));
+    team.is_none().into()
+}
+
+pub unsafe fn destroy(routine: Routine, context: ContextHandle) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if let Some(context) = context.try_get(routine) {
+            team::destroy_context(routine, context);
+        }
+    }
+}
+
+pub unsafe fn team(routine: Routine, context: ContextHandle, team: *mut TeamHandle) -> i32 {
+    // SAFETY: the caller's promise.
+    let (context, team) = unsafe { (context.try_get(routine), output(routine, "team", team)) };
+    *team = context
+        .map_or(TeamHandle::INVALID, |context| TeamHandle::of(routine, team::of_context(routine, context)));
+    context.is_none().into()
+}
+
+/// A session only hints at batching, which the packed lane does unasked.
+pub fn start_session(routine: Routine, _: ContextHandle, _options: i64, _: *const SessionConfig, _mask: i64) {
+    job::current(routine);
+}
+
+pub fn stop_session(routine: Routine, _: ContextHandle) {
+    job::current(routine);
+}
+
+#[inline(always)]
+pub unsafe fn fence(routine: Routine, context: ContextHandle) {
+    // SAFETY: the caller's promise.
+    if let Some(context) = unsafe { context.try_get(routine) } {
+        context.fence(routine);
+    }
+}
+
+#[inline(always)]
+pub unsafe fn quiet(routine: Routine, context: ContextHandle) {
+    // SAFETY: the caller's promise.
+    if let Some(context) = unsafe { context.try_get(routine) } {
+        context.quiet(routine);
+    }
+}
+
+/// Completes the operations to every PE, which the standard allows.
+pub unsafe fn pe_quiet(routine: Routine, context: ContextHandle, pes: *const i32, count: usize) {
+    // SAFETY: the caller's promise.
+    let (context, pes) = unsafe { (context.try_get(routine), input(routine, "target_pes", pes, count)) };
+    let Some(context) = context.filter(|_| !pes.is_empty()) else { return };
+    job::current(routine);
+    let size: usize = context.members().len();
+    if let Some(pe) = pes.iter().find(|&&pe| pe as usize >= size) {
+        fatal(routine, format_args!("PE {pe} is out of range; the context has PEs 0 to {}", size - 1));
+    }
+    context.quiet(routine);
+}

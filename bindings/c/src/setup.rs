@@ -1,0 +1,152 @@
+//! Initialisation, exit and queries.
+
+use std::ffi::{c_char, c_void};
+use std::sync::Once;
+use std::{panic, ptr};
+
+use tally::raw::error::{self, Routine, fatal};
+pub use tally::raw::lifecycle::finalize;
+use tally::raw::lifecycle::{self, ThreadLevel};
+use tally::raw::{bootstrap, job};
+
+use crate::arguments::output;
+use crate::exports::*;
+use crate::handles::TeamHandle;
+
+const THREAD_LEVELS: [(i32, ThreadLevel); 4] = [
+    (SHMEM_THREAD_SINGLE, ThreadLevel::Single),
+    (SHMEM_THREAD_FUNNELED, ThreadLevel::Funneled),
+    (SHMEM_THREAD_SERIALIZED, ThreadLevel::Serialized),
+    (SHMEM_THREAD_MULTIPLE, ThreadLevel::Multiple),
+];
+
+unsafe extern "C" {
+    fn on_exit(handler: extern "C" fn(status: i32, argument: *mut c_void), argument: *mut c_void) -> i32;
+}
+
+fn number_of(level: ThreadLevel) -> i32 {
+    THREAD_LEVELS.iter().find(|(_, known)| *known == level).map_or(SHMEM_THREAD_SINGLE, |(number, _)| *number)
+}
+
+fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
+    static PANIC_HOOK: Once = Once::new();
+    PANIC_HOOK.call_once(|| {
+        panic::set_hook(Box::new(|panic| {
+            error::report(format_args!("internal error, please report it: {panic}"));
+            bootstrap::abort(1)
+        }));
+    });
+    lifecycle::init(routine, level)
+}
+
+/// Programs that use threads without asking for them are common, so this provides every level.
+pub fn init(routine: Routine) {
+    start(routine, ThreadLevel::Multiple).unwrap_or_else(|error| fatal(routine, error));
+}
+
+pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) -> i32 {
+    let Some(&(_, level)) = THREAD_LEVELS.iter().find(|(number, _)| *number == requested) else {
+        fatal(routine, format_args!("{requested} is not a thread level; give a SHMEM_THREAD_* constant"))
+    };
+    match start(routine, level) {
+        Ok(level) => {
+            // SAFETY: a pointer that is not null is the user's own variable.
+            if let Some(provided) = unsafe { provided.as_mut() } {
+                *provided = number_of(level);
+            }
+            0
+        }
+        Err(error) => {
+            error::report(format_args!("{routine}: {error}"));
+            1
+        }
+    }
+}
+
+pub fn start_pes(routine: Routine, _n_pes: i32) {
+    // A PE that fails must not wait for the others.
+    extern "C" fn finalize_at_exit(status: i32, _: *mut c_void) {
+        if status == 0 {
+            finalize("start_pes");
+        }
+    }
+    if !lifecycle::is_initialized() {
+        init(routine);
+        // SAFETY: the library is never unloaded, so the handler stays valid.
+        unsafe { on_exit(finalize_at_exit, ptr::null_mut()) };
+    }
+}
+
+pub fn global_exit(_: Routine, status: i32) -> ! {
+    lifecycle::global_exit(status)
+}
+
+pub unsafe fn query_initialized(routine: Routine, initialized: *mut i32) {
+    // SAFETY: the caller's promise.
+    *unsafe { output(routine, "initialized", initialized) } = lifecycle::is_initialized().into();
+}
+
+pub unsafe fn query_thread(routine: Routine, provided: *mut i32) {
+    // SAFETY: the caller's promise.
+    *unsafe { output(routine, "provided", provided) } = number_of(lifecycle::thread_level());
+}
+
+#[inline]
+pub fn my_pe(routine: Routine) -> i32 {
+    job::current(routine).pe as i32
+}
+
+#[inline]
+pub fn n_pes(routine: Routine) -> i32 {
+    job::current(routine).n_pes as i32
+}
+
+fn existing_pe(routine: Routine, pe: i32) -> Option<usize> {
+    let n_pes: usize = job::current(routine).n_pes;
+    usize::try_from(pe).ok().filter(|&pe| pe < n_pes)
+}
+
+pub fn pe_accessible(routine: Routine, pe: i32) -> i32 {
+    existing_pe(routine, pe).is_some().into()
+}
+
+pub fn addr_accessible(routine: Routine, address: *const u8, pe: i32) -> i32 {
+    (existing_pe(routine, pe).is_some() && job::current(routine).memory.is_symmetric(address, 1)).into()
+}
+
+pub fn ptr(routine: Routine, address: *const u8, pe: i32) -> *mut u8 {
+    let mapped = existing_pe(routine, pe).and_then(|pe| job::current(routine).mapped(address, pe));
+    mapped.unwrap_or(ptr::null_mut())
+}
+
+pub unsafe fn team_ptr(routine: Routine, team: TeamHandle, address: *const u8, pe: i32) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    ptr(routine, address, unsafe { crate::teams::translate_pe(routine, team, pe, TeamHandle::WORLD) })
+}
+
+pub fn node_of(routine: Routine, pe: i32) -> i32 {
+    existing_pe(routine, pe).map_or(-1, |pe| job::current(routine).layout().node_of(pe) as i32)
+}
+
+pub fn n_nodes(routine: Routine) -> i32 {
+    job::current(routine).layout().n_nodes() as i32
+}
+
+pub unsafe fn version(routine: Routine, major: *mut i32, minor: *mut i32) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        *output(routine, "major", major) = SHMEM_MAJOR_VERSION;
+        *output(routine, "minor", minor) = SHMEM_MINOR_VERSION;
+    }
+}
+
+pub unsafe fn name(routine: Routine, name: *mut c_char) {
+    const LENGTH: usize = SHMEM_VENDOR_STRING.len();
+    // SAFETY: the buffer has SHMEM_MAX_NAME_LEN bytes, which is more than this.
+    let buffer: &mut [u8; LENGTH + 1] = unsafe { output(routine, "name", name.cast()) };
+    buffer[..LENGTH].copy_from_slice(SHMEM_VENDOR_STRING.as_bytes());
+    buffer[LENGTH] = 0;
+}
+
+/// For routines that exist only to be called. One that is variadic in C may leave its extra arguments unread.
+pub fn ignore<T>(_: Routine, _: T) {}

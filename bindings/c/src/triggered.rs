@@ -1,0 +1,107 @@
+//! Operations that leave when a counter reaches a threshold.
+
+use tally::raw::error::Routine;
+use tally::raw::triggered::{self, Action, Trigger};
+
+use crate::counters::UserCounter;
+use crate::handles::{ContextHandle, CounterHandle};
+use crate::rma::signal_update;
+
+impl UserCounter {
+    fn remember(&self, threshold: u64, trigger: Trigger) {
+        let mut triggers = self.triggers.lock();
+        // Sweeping only when the list is full keeps the cost per operation constant.
+        if triggers.len() == triggers.capacity() {
+            triggers.retain(|(_, trigger)| !trigger.has_fired());
+            let waiting: usize = triggers.len();
+            triggers.reserve(waiting);
+        }
+        triggers.push((threshold, trigger));
+    }
+
+    /// Cancels the operations with at least this threshold, and counts those that had not left.
+    pub fn cancel_from(&self, lowest: u64) -> usize {
+        let mut triggers = self.triggers.lock();
+        let chosen = triggers.extract_if(.., |(threshold, _)| *threshold >= lowest);
+        chosen.map(|(_, trigger)| usize::from(trigger.cancel())).sum()
+    }
+}
+
+unsafe fn schedule(
+    routine: Routine,
+    context: ContextHandle,
+    action: Action,
+    pe: i32,
+    counter: CounterHandle,
+    threshold: u64,
+) -> i32 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let user: &UserCounter = counter.get(routine);
+        let trigger =
+            triggered::schedule(routine, context.get(routine), action, pe, &user.counter, threshold);
+        user.remember(threshold, trigger);
+    }
+    0
+}
+
+pub unsafe fn put(
+    routine: Routine,
+    context: ContextHandle,
+    dest: *mut u8,
+    source: *const u8,
+    bytes: usize,
+    pe: i32,
+    counter: CounterHandle,
+    threshold: u64,
+) -> i32 {
+    // SAFETY: the caller's promise.
+    unsafe { schedule(routine, context, Action::Put { dest, source, bytes }, pe, counter, threshold) }
+}
+
+pub unsafe fn put_signal(
+    routine: Routine,
+    context: ContextHandle,
+    dest: *mut u8,
+    source: *const u8,
+    bytes: usize,
+    address: *mut u64,
+    value: u64,
+    operator: i32,
+    pe: i32,
+    counter: CounterHandle,
+    threshold: u64,
+) -> i32 {
+    let signal = signal_update(routine, address, value, operator);
+    // SAFETY: the caller's promise.
+    unsafe {
+        schedule(routine, context, Action::PutSignal { dest, source, bytes, signal }, pe, counter, threshold)
+    }
+}
+
+pub unsafe fn add(
+    routine: Routine,
+    context: ContextHandle,
+    dest: *mut u64,
+    value: u64,
+    pe: i32,
+    counter: CounterHandle,
+    threshold: u64,
+) -> i32 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        schedule(
+            routine,
+            context,
+            Action::Add { dest: dest.cast(), width: size_of::<u64>(), value },
+            pe,
+            counter,
+            threshold,
+        )
+    }
+}
+
+pub unsafe fn cancel(routine: Routine, counter: CounterHandle, threshold: u64) -> usize {
+    // SAFETY: the caller's promise.
+    unsafe { counter.get(routine) }.cancel_from(threshold)
+}

@@ -1,0 +1,93 @@
+//! Waiting for, and testing, words of this PE.
+
+pub use tally::raw::context::watch::fetch as fetch_signal;
+use tally::raw::context::watch::{self, Comparison, Targets, Watch, Watched};
+use tally::raw::error::{Routine, fatal};
+
+use crate::exports::*;
+
+#[inline(always)]
+fn comparison(routine: Routine, cmp: i32) -> Comparison {
+    match cmp {
+        SHMEM_CMP_EQ => Comparison::Eq,
+        SHMEM_CMP_NE => Comparison::Ne,
+        SHMEM_CMP_GT => Comparison::Gt,
+        SHMEM_CMP_GE => Comparison::Ge,
+        SHMEM_CMP_LT => Comparison::Lt,
+        SHMEM_CMP_LE => Comparison::Le,
+        _ => not_a_comparison(routine, cmp),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn not_a_comparison(routine: Routine, cmp: i32) -> ! {
+    fatal(routine, format_args!("cmp is {cmp}; give a SHMEM_CMP_* constant"))
+}
+
+/// Returns the value that met the condition.
+#[inline(never)]
+pub unsafe fn wait_for_value<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
+    // SAFETY: any bytes make an integer.
+    unsafe { watch::wait_until(routine, word, comparison(routine, cmp), target) }
+}
+
+#[inline]
+pub unsafe fn wait<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) {
+    // SAFETY: the caller's promise.
+    unsafe { wait_for_value(routine, word, cmp, target) };
+}
+
+#[inline]
+pub unsafe fn wait_for_change<T: Watched>(routine: Routine, word: *mut T, from: T) {
+    // SAFETY: the caller's promise.
+    unsafe { wait(routine, word, SHMEM_CMP_NE, from) }
+}
+
+#[inline(never)]
+pub unsafe fn test<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> i32 {
+    // SAFETY: any bytes make an integer.
+    unsafe { watch::test(routine, word, comparison(routine, cmp), target) }.into()
+}
+
+/// The last argument of an array form: one value, or in a `_vector` form a pointer to one for each word.
+pub trait Target<T> {
+    fn into_targets(self) -> Targets<T>;
+}
+
+impl<T> Target<T> for T {
+    fn into_targets(self) -> Targets<T> {
+        Targets::Same(self)
+    }
+}
+
+impl<T> Target<T> for *const T {
+    fn into_targets(self) -> Targets<T> {
+        Targets::Each(self)
+    }
+}
+
+macro_rules! array_forms {
+    ($(fn $name:ident($($indices:ident)?) -> $result:ty = |$watch:ident| $body:expr;)*) => {$(
+        #[inline(never)]
+        pub unsafe fn $name<T: Watched>(
+            routine: Routine, words: *mut T, count: usize, $($indices: *mut usize,)?
+            status: *const i32, cmp: i32, target: impl Target<T>,
+        ) -> $result {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let $watch = Watch::new(routine, words, count, status, comparison(routine, cmp), target.into_targets());
+                $body
+            }
+        }
+    )*};
+}
+
+array_forms! {
+    fn wait_all() -> () = |watch| watch.wait_all();
+    fn test_all() -> i32 = |watch| watch.test_all().into();
+    fn wait_any() -> usize = |watch| watch.wait_any().unwrap_or(usize::MAX);
+    fn test_any() -> usize = |watch| watch.test_any().unwrap_or(usize::MAX);
+    fn wait_some(indices) -> usize = |watch| watch.wait_some(indices);
+    fn test_some(indices) -> usize = |watch| watch.test_some(indices);
+}

@@ -1,0 +1,56 @@
+//! Every routine of OpenSHMEM 1.6, for every type, against the model in `tests/c/conformance`.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+use std::time::Duration;
+
+use tally_tests::{Job, compile_c, has_libfabric, has_program, run};
+
+const FLAGS: [&str; 1] = ["-fwrapv"];
+
+/// Each layout has its own seed, and so its own teams and sizes.
+fn conforms(source: &str, pes: usize, nodes: usize) {
+    if nodes > 1 && !has_libfabric() {
+        return;
+    }
+    let job = Job::new(compile_c(source, &FLAGS)).pes(pes).nodes(nodes).arg((pes * 10 + nodes).to_string());
+    let outcome = job.time_limit(Duration::from_secs(300)).run();
+    let passed: String = format!("of {pes} on {nodes} nodes passed");
+    assert_eq!(outcome.assert_success().stdout.matches(&passed).count(), pes, "{outcome}");
+}
+
+macro_rules! layouts {
+    ($($name:ident: $pes:literal on $nodes:literal;)*) => {$(
+        #[test]
+        fn $name() {
+            conforms("conformance/main.c", $pes, $nodes);
+        }
+    )*};
+}
+
+layouts! {
+    one_pe: 1 on 1;
+    two_pes: 2 on 1;
+    three_pes: 3 on 1;
+    seven_pes: 7 on 1;
+    two_pes_on_two_nodes: 2 on 2;
+    three_pes_on_two_nodes: 3 on 2;
+    seven_pes_on_three_nodes: 7 on 3;
+}
+
+#[test]
+fn the_cxx_overloads() {
+    if has_program("c++") {
+        conforms("conformance/overloads.cpp", 2, 1);
+    }
+}
+
+#[test]
+fn the_suite_calls_every_function() {
+    let mut nm = Command::new("nm");
+    nm.args(["-Du", "--format=posix"]).arg(compile_c("conformance/main.c", &FLAGS));
+    let listing = run(&mut nm, Duration::from_secs(60));
+    let called: BTreeSet<&str> = listing.assert_success().stdout.split_whitespace().collect();
+    let standard = include_str!("../c/c_api/functions-1.6.txt").lines();
+    assert_eq!(standard.filter(|name| !called.contains(name)).collect::<Vec<&str>>(), [""; 0]);
+}
