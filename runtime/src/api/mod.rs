@@ -1,1 +1,51 @@
-//! The safe Rust API.
+//! The safe Rust API: types in, bytes out.
+//!
+//! Other PEs write this PE's memory and may take other branches, so soundness rests on three rules.
+//! Remotely accessible bytes are only ever seen as cells ([`Slot`], [`Atomic`]) of plain data. An
+//! operation names remote bytes by borrowing the matching local cells, which keeps it inside an
+//! allocation that all PEs agreed on. An allocation changes its role only after all PEs have proved that
+//! they gave up their cells and completed their operations (`World::settle`).
+#![warn(missing_docs)]
+
+mod atomic;
+mod buffer;
+mod cell;
+mod collective;
+mod context;
+mod counter;
+mod distributed;
+mod future;
+mod lent;
+mod lock;
+mod misuse;
+pub mod mode;
+mod nonblocking;
+mod phase;
+mod reduction;
+mod scope;
+mod symmetric;
+mod team;
+mod transfer;
+mod triggered;
+mod turn;
+mod wait;
+mod workers;
+mod world;
+
+pub use buffer::{Sink, Source, copy};
+pub use bytemuck::{self, Pod, Zeroable};
+pub use cell::{Atomic, Element, Integer, Slot, Word};
+pub use context::{Context, Event};
+pub use counter::Counter;
+pub use distributed::{Distributed, Distribution};
+pub use lock::{Lock, LockGuard};
+pub use phase::{Exclusive, Frozen};
+pub use rayon;
+pub use reduction::Reduction;
+pub use scope::Scope;
+pub use symmetric::Symmetric;
+pub use team::Team;
+pub use transfer::{Signal, Strided};
+pub use triggered::Trigger;
+pub use workers::Workers;
+pub use world::{World, init};

@@ -1,0 +1,120 @@
+//! The local side of a transfer: ordinary memory or this PE's slots.
+
+use bytemuck::Pod;
+
+use super::misuse::check_lengths;
+use super::{Exclusive, Frozen, Slot, Symmetric};
+use crate::memory;
+
+/// Local elements that a transfer reads: a slice, array or `Vec`, or this PE's own slots.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let data = world.alloc::<u8>(4).unwrap();
+/// world.put(&data[..2], &[1, 2], 0);
+/// world.put(&data[2..], &data[..2], 0);
+/// ```
+pub trait Source<T>: sealed::Readable<T> {}
+
+impl<T, S: sealed::Readable<T> + ?Sized> Source<T> for S {}
+
+/// Local elements that a transfer writes: `&mut` to a slice, array or `Vec`, or this PE's own slots.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let data = world.alloc::<u8>(4).unwrap();
+/// world.get(&mut vec![0; 4], &data, 0);
+/// world.get(&data[..2], &data[2..], 0);
+/// ```
+pub trait Sink<T>: sealed::Writable<T> {}
+
+impl<T, S: sealed::Writable<T>> Sink<T> for S {}
+
+pub mod sealed {
+    /// The elements stay valid for racing reads while `self` is borrowed.
+    pub trait Readable<T> {
+        fn elements(&self) -> *const [T];
+    }
+
+    /// The elements stay valid for racing writes as long as the borrow that `self` is.
+    pub trait Writable<T> {
+        fn into_elements(self) -> *mut [T];
+    }
+}
+
+macro_rules! sources {
+    ($([$($generics:tt)*] $type:ty),* $(,)?) => {$(
+        impl<T: Pod, $($generics)*> sealed::Readable<T> for $type {
+            #[inline]
+            fn elements(&self) -> *const [T] {
+                std::ptr::slice_from_raw_parts(self.as_ptr().cast(), self.len())
+            }
+        }
+    )*};
+}
+
+sources!(
+    [] [T],
+    [const N: usize] [T; N],
+    [] Vec<T>,
+    [] Exclusive<'_, T>,
+    [] Frozen<'_, T>,
+    [const WRITABLE: bool] [Slot<T, WRITABLE>],
+    [] Symmetric<'_, Slot<T>>,
+);
+
+macro_rules! sinks {
+    ($([$($generics:tt)*] $type:ty => $start:ident),* $(,)?) => {$(
+        impl<T: Pod, $($generics)*> sealed::Writable<T> for $type {
+            #[inline]
+            fn into_elements(self) -> *mut [T] {
+                let len: usize = self.len();
+                std::ptr::slice_from_raw_parts_mut(self.$start() as *mut T, len)
+            }
+        }
+    )*};
+}
+
+sinks!(
+    [] &mut [T] => as_mut_ptr,
+    [const N: usize] &mut [T; N] => as_mut_ptr,
+    [] &mut Vec<T> => as_mut_ptr,
+    [] &mut Exclusive<'_, T> => as_mut_ptr,
+    [] &[Slot<T>] => as_ptr,
+    [] &Symmetric<'_, Slot<T>> => as_ptr,
+);
+
+/// The two ends of a transfer, found to be equally long.
+pub struct Ends {
+    pub dest: *mut u8,
+    pub source: *const u8,
+    pub bytes: usize,
+}
+
+impl Ends {
+    #[inline]
+    #[track_caller]
+    pub fn new<T>(routine: &'static str, dest: impl Sink<T>, source: &(impl Source<T> + ?Sized)) -> Self {
+        let (dest, source) = (dest.into_elements(), source.elements());
+        check_lengths(routine, dest.len(), source.len());
+        Self { dest: dest.cast(), source: source.cast(), bytes: dest.len() * size_of::<T>() }
+    }
+}
+
+/// Copies on this PE, into or out of its slots. The lengths must be equal.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let data = world.alloc::<u16>(3).unwrap();
+/// tally::copy(&data, &[1, 2, 3]);
+/// let mut tail = [0; 2];
+/// tally::copy(&mut tail, &data[1..]);
+/// assert_eq!(tail, [2, 3]);
+/// ```
+#[inline]
+#[track_caller]
+pub fn copy<T: Pod>(dest: impl Sink<T>, source: &(impl Source<T> + ?Sized)) {
+    let Ends { dest, source, bytes } = Ends::new("copy", dest, source);
+    // SAFETY: both ends are borrowed plain data of that size, and the copy is defined under races.
+    unsafe { memory::copy(dest, source, bytes) }
+}

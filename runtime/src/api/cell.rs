@@ -1,0 +1,321 @@
+//! The cells that symmetric arrays are made of.
+
+use std::cell::UnsafeCell;
+use std::fmt::{self, Debug};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use bytemuck::Pod;
+
+use crate::memory;
+
+/// One element of symmetric memory, which other PEs may put to and get from at any time.
+///
+/// A `&[Slot<T>]` is both this PE's data and the name of the same elements on every other PE, so the
+/// usual slicing, `chunks` and `par_iter` pick the target of a transfer. There is no `&T` into a slot: a
+/// read that races with a put gives some mix of the old and new bytes, which for [`Pod`] is still a value.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let data = world.alloc::<u32>(8).unwrap();
+/// world.put(&data[2..4], &[7, 8], 0);
+/// world.barrier();
+/// assert_eq!(data[3].get(), 8);
+/// ```
+/// ```compile_fail,E0614
+/// # let world = tally::init().unwrap();
+/// let data = world.alloc::<u32>(8).unwrap();
+/// let reference: &u32 = &*data[0];
+/// ```
+///
+/// `WRITABLE` is false for the slots of a [`Frozen`](crate::Frozen) array.
+#[repr(transparent)]
+pub struct Slot<T, const WRITABLE: bool = true>(UnsafeCell<T>);
+
+// SAFETY: every access is a copy that is defined under races, and any bytes are a valid `Pod`.
+unsafe impl<T: Pod, const WRITABLE: bool> Sync for Slot<T, WRITABLE> {}
+
+impl<T: Pod, const WRITABLE: bool> Slot<T, WRITABLE> {
+    /// This PE's value.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert_eq!(world.alloc::<f64>(1).unwrap()[0].get(), 0.0);
+    /// ```
+    #[inline]
+    pub fn get(&self) -> T {
+        // SAFETY: the cell is valid, and any bytes are a valid `Pod`.
+        unsafe { memory::load(self.as_ptr().cast()) }
+    }
+
+    /// The address on this PE, to hand to C code.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<u32>(2).unwrap();
+    /// assert_eq!(data[0].as_ptr().wrapping_add(1), data[1].as_ptr());
+    /// ```
+    #[inline]
+    pub fn as_ptr(&self) -> *mut T {
+        self.0.get()
+    }
+
+    /// Views symmetric memory that C code owns as slots.
+    ///
+    /// # Safety
+    /// `start` must be aligned and symmetric. For all of `'a`, and until every operation on the slots is
+    /// complete, the job must be running and on every PE the `len` elements must stay allocated and have
+    /// no Rust reference to them other than slots.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// # let block = world.alloc::<u32>(4).unwrap();
+    /// # let from_shmem_malloc: *mut u32 = block.as_ptr().cast_mut().cast();
+    /// let slots: &[tally::Slot<u32>] = unsafe { tally::Slot::from_raw_parts(from_shmem_malloc, 4) };
+    /// assert_eq!(world.get_value(&slots[3], 0), 0);
+    /// ```
+    pub unsafe fn from_raw_parts<'a>(start: *mut T, len: usize) -> &'a [Self] {
+        // SAFETY: a slot has the layout of `T`; the caller vouches for the rest.
+        unsafe { std::slice::from_raw_parts(start.cast(), len) }
+    }
+}
+
+impl<T: Pod> Slot<T> {
+    /// Sets this PE's value.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<i16>(1).unwrap();
+    /// data[0].set(-3);
+    /// assert_eq!(world.get_value(&data[0], 0), -3);
+    /// ```
+    #[inline]
+    pub fn set(&self, value: T) {
+        // SAFETY: the cell is valid and writable.
+        unsafe { memory::store(self.as_ptr().cast(), value) }
+    }
+}
+
+/// One word of symmetric memory for atomic operations; an `Atomic<u64>` also serves as a signal.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let tickets = world.alloc_atomic::<u64>(1).unwrap();
+/// assert_eq!(world.fetch_add(&tickets[0], 1, 0), 0);
+/// ```
+/// A plain put cannot address it, so it is never torn:
+/// ```compile_fail,E0308
+/// # let world = tally::init().unwrap();
+/// let tickets = world.alloc_atomic::<u64>(1).unwrap();
+/// world.put(&tickets[..], &[1], 0);
+/// ```
+#[repr(transparent)]
+pub struct Atomic<T>(UnsafeCell<T>);
+
+// SAFETY: every access is atomic, and of the word's width.
+unsafe impl<T: Word> Sync for Atomic<T> {}
+
+impl<T: Word> Atomic<T> {
+    /// This PE's value. The data of a signal that it shows has arrived.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert_eq!(world.alloc_atomic::<i32>(1).unwrap()[0].get(), 0);
+    /// ```
+    #[inline]
+    pub fn get(&self) -> T {
+        // SAFETY: the word is valid, aligned, and only accessed atomically.
+        bytemuck::cast(unsafe { sealed::Bits::load(self.bits()) })
+    }
+
+    /// Sets this PE's value.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let flags = world.alloc_atomic::<u32>(1).unwrap();
+    /// flags[0].set(5);
+    /// assert_eq!(world.load(&flags[0], 0), 5);
+    /// ```
+    #[inline]
+    pub fn set(&self, value: T) {
+        // SAFETY: as in `get`.
+        unsafe { sealed::Bits::store(self.bits(), bytemuck::cast(value)) }
+    }
+
+    #[inline]
+    pub(super) fn bits(&self) -> *mut T::Bits {
+        self.0.get().cast()
+    }
+}
+
+impl<T: Pod + Debug, const WRITABLE: bool> Debug for Slot<T, WRITABLE> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(formatter)
+    }
+}
+
+impl<T: Word> Debug for Atomic<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(formatter)
+    }
+}
+
+/// What a symmetric array is made of: [`Slot<T>`] or [`Atomic<T>`].
+///
+/// ```
+/// fn size<E: tally::Element>(cells: &[E]) -> usize {
+///     cells.len() * size_of::<E::Value>()
+/// }
+/// # let world = tally::init().unwrap();
+/// assert_eq!(size(&world.alloc_atomic::<u32>(3).unwrap()), 12);
+/// ```
+pub trait Element: Sync + sealed::Access<<Self as Element>::Value> + 'static {
+    /// The `T` inside.
+    type Value: Pod;
+}
+
+impl<T: Pod> Element for Slot<T> {
+    type Value = T;
+}
+
+impl<T: Word> Element for Atomic<T> {
+    type Value = T;
+}
+
+/// What an [`Atomic`] can hold: the 32- and 64-bit integers, `f32` and `f64`.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let level = world.alloc_atomic::<f64>(1).unwrap();
+/// assert_eq!(world.swap(&level[0], 0.5, 0), 0.0);
+/// ```
+pub trait Word: Pod + Debug + sealed::Width {}
+
+/// The [`Word`]s that have atomic arithmetic, which wraps on overflow.
+///
+/// ```compile_fail,E0277
+/// # let world = tally::init().unwrap();
+/// let level = world.alloc_atomic::<f64>(1).unwrap();
+/// world.fetch_add(&level[0], 0.5, 0);
+/// ```
+pub trait Integer: Word {}
+
+macro_rules! words {
+    ($bits:ty, $atomic:ty: $float:ty, $($integer:ty),*) => {
+        impl sealed::Bits for $bits {
+            #[inline]
+            unsafe fn load(word: *mut Self) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { <$atomic>::from_ptr(word) }.load(Ordering::Acquire)
+            }
+
+            #[inline]
+            unsafe fn store(word: *mut Self, value: Self) {
+                // SAFETY: the caller's promise.
+                unsafe { <$atomic>::from_ptr(word) }.store(value, Ordering::Release)
+            }
+        }
+        words!(@word $bits: $float $(, $integer)*);
+        $(impl Integer for $integer {})*
+    };
+    (@word $bits:ty: $($word:ty),*) => {$(
+        impl sealed::Width for $word {
+            type Bits = $bits;
+        }
+        impl Word for $word {}
+    )*};
+}
+
+words!(u32, AtomicU32: f32, u32, i32);
+words!(u64, AtomicU64: f64, u64, i64, usize, isize);
+
+pub mod sealed {
+    use bytemuck::Pod;
+
+    use super::{Atomic, Slot, Word};
+    use crate::Context;
+    use crate::context::{self, Atomic as Operation};
+    use crate::error::Routine;
+
+    /// The unsigned integers that the core does atomics on.
+    pub trait Bits: context::Word + Pod {
+        /// # Safety
+        /// `word` must be valid, aligned, and only accessed atomically.
+        unsafe fn load(word: *mut Self) -> Self;
+
+        /// # Safety
+        /// As for `load`.
+        unsafe fn store(word: *mut Self, value: Self);
+    }
+
+    pub trait Width {
+        type Bits: Bits;
+    }
+
+    /// What code that is generic over the kind of cell does with one.
+    pub trait Access<T> {
+        const IS_ATOMIC: bool;
+
+        fn read(&self) -> T;
+
+        fn write(&self, value: T);
+
+        /// # Safety
+        /// `value` must stay valid and untouched until `context` is quiet.
+        unsafe fn start_read<M>(&self, routine: Routine, context: &Context<M>, value: *mut T, pe: i32);
+
+        fn write_to<M>(&self, routine: Routine, context: &Context<M>, value: T, pe: i32);
+    }
+
+    impl<T: Pod> Access<T> for Slot<T> {
+        const IS_ATOMIC: bool = false;
+
+        #[inline]
+        fn read(&self) -> T {
+            self.get()
+        }
+
+        #[inline]
+        fn write(&self, value: T) {
+            self.set(value)
+        }
+
+        #[inline]
+        unsafe fn start_read<M>(&self, routine: Routine, context: &Context<M>, value: *mut T, pe: i32) {
+            // SAFETY: the slot names one readable `T` on every PE; the caller vouches for `value`.
+            unsafe { context.core().get_nbi(routine, value.cast(), self.as_ptr().cast(), size_of::<T>(), pe) }
+        }
+
+        #[inline]
+        fn write_to<M>(&self, routine: Routine, context: &Context<M>, value: T, pe: i32) {
+            // SAFETY: the slot names one writable `T` on every PE.
+            unsafe { context.core().put_value(routine, self.as_ptr(), value, pe) }
+        }
+    }
+
+    impl<T: Word> Access<T> for Atomic<T> {
+        const IS_ATOMIC: bool = true;
+
+        #[inline]
+        fn read(&self) -> T {
+            self.get()
+        }
+
+        #[inline]
+        fn write(&self, value: T) {
+            self.set(value)
+        }
+
+        #[inline]
+        unsafe fn start_read<M>(&self, routine: Routine, context: &Context<M>, value: *mut T, pe: i32) {
+            // SAFETY: `self` names an atomic word on every PE; the caller vouches for `value`.
+            unsafe { context.core().atomic_nbi(routine, value.cast(), self.bits(), Operation::Fetch, pe) }
+        }
+
+        #[inline]
+        fn write_to<M>(&self, routine: Routine, context: &Context<M>, value: T, pe: i32) {
+            let store = Operation::Swap(bytemuck::cast(value));
+            // SAFETY: `self` names an atomic word on every PE.
+            unsafe { context.core().atomic_post(routine, self.bits(), store, pe) }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Counters that users hold.
+
+use std::fmt::{self, Debug};
+use std::marker::PhantomData;
+use std::time::Duration;
+
+use super::future::Reached;
+use super::misuse::misuse;
+use super::{Atomic, World};
+use crate::error::{Result, Routine};
+use crate::{counter, wait};
+
+/// A count of completed operations, of arrivals at a signal word, or of whatever the program adds.
+///
+/// It can be waited on, awaited, and used to trigger operations. A clone is another handle on the same count.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let (words, done) = (world.alloc_atomic::<u64>(8).unwrap(), world.counter());
+/// world.bind(&[tally::Event::Atomic], &done);
+/// words.iter().for_each(|word| world.add(word, 1, 0));
+/// done.wait(8).unwrap();
+/// ```
+#[derive(Clone)]
+pub struct Counter<'w> {
+    core: counter::Counter,
+    origin: Origin,
+    _job: PhantomData<&'w ()>,
+}
+
+/// Who adds to a counter.
+#[derive(Clone, Copy)]
+enum Origin {
+    Program,
+    /// The word at this address is the count, so the core counter must not outlive the handle's borrow.
+    Signal(usize),
+    /// The count proves that a collective has let go of its buffers, so nothing else may add to it.
+    Collective,
+}
+
+impl World {
+    /// A new counter at zero. Not collective.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert_eq!(world.counter().read(), 0);
+    /// ```
+    pub fn counter(&self) -> Counter<'_> {
+        Counter { core: counter::Counter::new(), origin: Origin::Program, _job: PhantomData }
+    }
+}
+
+impl Atomic<u64> {
+    /// A counter whose count is this PE's word, so that it counts the signals that arrive here.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let arrived = world.alloc_atomic::<u64>(1).unwrap();
+    /// let arrivals = arrived[0].counter();
+    /// world.signal(tally::Signal::Add(&arrived[0], 2), 0);
+    /// arrivals.wait(2).unwrap();
+    /// ```
+    /// ```compile_fail,E0505
+    /// # let world = tally::init().unwrap();
+    /// # let arrived = world.alloc_atomic::<u64>(1).unwrap();
+    /// let arrivals = arrived[0].counter();
+    /// arrived.free();
+    /// arrivals.read();
+    /// ```
+    pub fn counter(&self) -> Counter<'_> {
+        // SAFETY: the word is atomic and outlives the handle; `forget_signals` ends what a future leaves behind.
+        let core = unsafe { counter::Counter::from_signal(self.bits()) };
+        Counter { core, origin: Origin::Signal(self.bits().addr()), _job: PhantomData }
+    }
+}
+
+impl Counter<'_> {
+    pub(super) fn of_collective(core: counter::Counter) -> Self {
+        Self { core, origin: Origin::Collective, _job: PhantomData }
+    }
+
+    pub(super) fn core(&self) -> &counter::Counter {
+        &self.core
+    }
+
+    pub(super) fn signal_address(&self) -> Option<usize> {
+        if let Origin::Signal(address) = self.origin { Some(address) } else { None }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(super) fn writable(&self, routine: Routine) -> &counter::Counter {
+        let owner: &str = match self.origin {
+            Origin::Program => return &self.core,
+            Origin::Signal(_) => "a signal word",
+            Origin::Collective => "a collective",
+        };
+        misuse(routine, format_args!("the counter belongs to {owner}; use one from World::counter"))
+    }
+
+    /// The count now.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let counter = world.counter();
+    /// counter.clone().add(2);
+    /// assert_eq!(counter.read(), 2);
+    /// ```
+    #[inline]
+    pub fn read(&self) -> u64 {
+        self.core.read()
+    }
+
+    /// How many of the counted operations have failed.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert_eq!(world.counter().read_errors(), 0);
+    /// ```
+    #[inline]
+    pub fn read_errors(&self) -> u64 {
+        self.core.read_errors()
+    }
+
+    /// Adds to a counter from [`World::counter`], for instance to release triggered operations.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let stage = world.counter();
+    /// std::thread::scope(|threads| {
+    ///     threads.spawn(|| stage.add(1));
+    ///     stage.wait(1).unwrap();
+    /// });
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn add(&self, amount: u64) {
+        self.writable("Counter::add").add(amount)
+    }
+
+    /// Waits until the count is at least `threshold`.
+    ///
+    /// # Errors
+    /// [`OperationFailed`](crate::ErrorKind::OperationFailed) if a counted operation failed first.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// world.start_sync().wait(1).unwrap();
+    /// ```
+    #[inline]
+    pub fn wait(&self, threshold: u64) -> Result<()> {
+        wait::for_counters("Counter::wait", &[(&self.core, threshold)], None).map(drop)
+    }
+
+    /// Like [`wait`](Self::wait), but gives up with [`TimedOut`](crate::ErrorKind::TimedOut).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let outcome = world.counter().wait_timeout(1, std::time::Duration::from_millis(1));
+    /// assert_eq!(outcome.unwrap_err().kind(), tally::ErrorKind::TimedOut);
+    /// ```
+    pub fn wait_timeout(&self, threshold: u64, timeout: Duration) -> Result<()> {
+        wait::for_counters("Counter::wait_timeout", &[(&self.core, threshold)], Some(timeout)).map(drop)
+    }
+
+    /// Waits until one of several counters reaches its threshold, and returns its index.
+    ///
+    /// # Errors
+    /// As for [`wait_timeout`](Self::wait_timeout).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (left, right) = (world.counter(), world.counter());
+    /// right.add(3);
+    /// assert_eq!(tally::Counter::wait_any(&[(&left, 1), (&right, 3)], None), Ok(1));
+    /// ```
+    #[track_caller]
+    pub fn wait_any(counters: &[(&Counter, u64)], timeout: Option<Duration>) -> Result<usize> {
+        let routine: Routine = "Counter::wait_any";
+        if counters.is_empty() {
+            misuse(routine, "there is no counter to wait for");
+        }
+        let cores: Vec<(&counter::Counter, u64)> =
+            counters.iter().map(|(counter, threshold)| (&counter.core, *threshold)).collect();
+        wait::for_counters(routine, &cores, timeout)
+    }
+
+    /// [`wait`](Self::wait) as a future, for any executor. A thread of the runtime wakes it.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let arrived = world.alloc_atomic::<u64>(1).unwrap();
+    /// let arrivals = arrived[0].counter();
+    /// world.signal(tally::Signal::Add(&arrived[0], 1), 0);
+    /// pollster::block_on(async { arrivals.reached(1).await }).unwrap();
+    /// ```
+    pub fn reached(&self, threshold: u64) -> impl Future<Output = Result<()>> + Send + Unpin {
+        Reached::new(self, threshold)
+    }
+}
+
+impl Debug for Counter<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Counter")
+            .field("count", &self.read())
+            .field("errors", &self.read_errors())
+            .finish()
+    }
+}

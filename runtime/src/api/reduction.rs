@@ -1,0 +1,100 @@
+//! The operations that reductions and scans combine values with.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use crate::collective::{self, Arithmetic, Bitwise, Ordered};
+use crate::memory;
+
+/// How a reduction or a scan combines two values of `T`.
+///
+/// The built-in ones cover the integers and floats, and are vectorised. Integers wrap on overflow, and a
+/// floating-point reduction gives the same bits on every PE.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let slowest: f64 = world.reduce_value(1.5, tally::Reduction::MAX);
+/// # assert_eq!(slowest, 1.5);
+/// ```
+/// ```compile_fail,E0277
+/// # let world = tally::init().unwrap();
+/// world.reduce_value(1.5_f64, tally::Reduction::XOR);
+/// ```
+#[derive(Clone, Copy)]
+pub struct Reduction<T> {
+    pub(super) core: collective::Reduction,
+    _element: PhantomData<fn(T, T) -> T>,
+}
+
+macro_rules! built_in {
+    ($($name:ident: $bound:ident = $core:ident, $doc:literal;)*) => {$(
+        impl<T: Pod + $bound> Reduction<T> {
+            #[doc = $doc]
+            pub const $name: Self = Self { core: collective::Reduction::$core::<T>(), _element: PhantomData };
+        }
+    )*};
+}
+
+built_in! {
+    SUM: Arithmetic = sum, "The sum.";
+    PRODUCT: Arithmetic = prod, "The product.";
+    MIN: Ordered = min, "The least.";
+    MAX: Ordered = max, "The greatest.";
+    AND: Bitwise = and, "The bits that are set in all.";
+    OR: Bitwise = or, "The bits that are set in any.";
+    XOR: Bitwise = xor, "The bits that are set in an odd number.";
+}
+
+impl<T: Pod> Reduction<T> {
+    /// A number that is equal on all PEs and tells the operations apart.
+    #[inline]
+    pub(super) fn label(&self) -> usize {
+        self.core.name.bytes().fold(size_of::<T>(), |label, byte| label.rotate_left(8) ^ usize::from(byte))
+    }
+
+    /// Your own operation, on a type of 1 to 96 bytes. It should be associative and commutative, and must
+    /// capture nothing. It may run on a thread of the runtime, and must not call into Tally.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let best_and_owner = tally::Reduction::new(|left: [u64; 2], right| left.max(right));
+    /// let [score, owner] = world.reduce_value([97, world.pe() as u64], best_and_owner);
+    /// # assert_eq!((score, owner), (97, 0));
+    /// ```
+    /// ```compile_fail,E0080
+    /// let modulus = std::env::args().count() as u64;
+    /// tally::Reduction::new(move |left: u64, right| (left + right) % modulus);
+    /// ```
+    pub const fn new<F: Fn(T, T) -> T + Copy + Send + Sync + 'static>(_combine: F) -> Self {
+        const {
+            assert!(
+                size_of::<F>() == 0,
+                "a reduction must be a function item, or a closure that captures nothing"
+            )
+        };
+        const { assert!(matches!(size_of::<T>(), 1..=96), "a reduction's elements must have 1 to 96 bytes") };
+        let core =
+            collective::Reduction { element_bytes: size_of::<T>(), combine: combine::<T, F>, name: "custom" };
+        Self { core, _element: PhantomData }
+    }
+}
+
+unsafe extern "C" fn combine<T: Pod, F: Fn(T, T) -> T + Copy>(
+    out: *mut u8,
+    left: *const u8,
+    right: *const u8,
+    count: usize,
+) {
+    // SAFETY: `F` has no bytes and is `Copy`, and `Reduction::new` was given one.
+    let operation: F = unsafe { std::mem::zeroed() };
+    for offset in (0..count).map(|index| index * size_of::<T>()) {
+        // SAFETY: the core passes buffers of `count` elements, for which any bytes are valid.
+        unsafe {
+            memory::store(
+                out.add(offset),
+                operation(memory::load(left.add(offset)), memory::load(right.add(offset))),
+            )
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Non-blocking transfers, whose buffers are borrowed until a closure returns.
+
+use std::cell::RefCell;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::buffer::Ends;
+use super::misuse::without_unwinding;
+use super::triggered::{Trigger, finish_triggers};
+use super::{Context, Signal, Sink, Slot, Source, mode};
+use crate::error::Routine;
+
+/// Starts operations that need not be complete until the end of [`Context::scope`].
+///
+/// Their buffers stay borrowed until then, so nothing can free or read them early:
+/// ```compile_fail,E0503
+/// # let world = tally::init().unwrap();
+/// # let data = world.alloc::<u64>(1).unwrap();
+/// let mut local = [0];
+/// world.scope(|scope| {
+///     scope.get(&mut local, &data, 0);
+///     let early = local[0];
+/// });
+/// ```
+/// ```compile_fail,E0597
+/// # let world = tally::init().unwrap();
+/// # let data = world.alloc::<u64>(1).unwrap();
+/// world.scope(|scope| {
+///     let short_lived = vec![1];
+///     scope.put(&data, &short_lived, 0);
+/// });
+/// ```
+/// The scope itself cannot be kept, and so cannot be leaked:
+/// ```compile_fail,E0521
+/// # let world = tally::init().unwrap();
+/// let mut kept = None;
+/// world.scope(|scope| kept = Some(scope));
+/// ```
+/// To use data as it arrives, get into slots and wait on a bound [`Counter`](crate::Counter).
+pub struct Scope<'env> {
+    context: Context<'env, mode::Private>,
+    pub(super) triggers: RefCell<Vec<Trigger<'env>>>,
+    /// Invariant, so that `'env` cannot shrink to the life of a buffer inside the closure.
+    _buffers: PhantomData<&'env mut &'env ()>,
+}
+
+impl<M> Context<'_, M> {
+    /// Runs `body`, which may start any number of non-blocking operations, then does a [`quiet`](Self::quiet).
+    ///
+    /// Small operations to one PE are packed together as they queue up, so a scope also does the job of an
+    /// OpenSHMEM session.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<u64>(8).unwrap();
+    /// let mut all = vec![1; 8 * world.n_pes()];
+    /// world.scope(|scope| {
+    ///     for (pe, part) in all.chunks_mut(8).enumerate() {
+    ///         scope.get(part, &data, pe);
+    ///     }
+    /// });
+    /// assert!(all.iter().all(|&value| value == 0));
+    /// ```
+    #[inline]
+    pub fn scope<'env, R>(&'env self, body: impl FnOnce(&Scope<'env>) -> R) -> R {
+        let scope = Scope { context: self.borrowed(), triggers: RefCell::default(), _buffers: PhantomData };
+        let result: R = without_unwinding(|| body(&scope));
+        if !scope.triggers.borrow().is_empty() {
+            finish_triggers(&scope);
+        }
+        self.core().quiet("scope");
+        result
+    }
+}
+
+/// # Non-blocking puts and gets
+impl<'env> Scope<'env> {
+    #[inline]
+    pub(super) fn context(&self) -> &Context<'env, mode::Private> {
+        &self.context
+    }
+
+    /// Starts a [`put`](Context::put).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (window, done) = (world.alloc::<u8>(64 * 4).unwrap(), world.counter());
+    /// world.bind(&[tally::Event::Put], &done);
+    /// world.scope(|scope| {
+    ///     window.chunks(4).for_each(|dest| scope.put(dest, b"ping", 0));
+    ///     done.wait(64).unwrap();
+    /// });
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn put<T: Pod>(&self, dest: &'env [Slot<T>], source: &'env (impl Source<T> + ?Sized), pe: usize) {
+        let routine: Routine = "Scope::put";
+        let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
+        let pe: i32 = self.context.member(routine, pe);
+        // SAFETY: the slots name writable plain data on every PE, and the source outlives the scope's quiet.
+        unsafe { self.context.core().put_nbi(routine, dest, source, bytes, pe) }
+    }
+
+    /// Starts a [`get`](Context::get).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<u8>(2).unwrap();
+    /// let mut local = [9, 9];
+    /// world.scope(|scope| scope.get(&mut local, &data, 0));
+    /// assert_eq!(local, [0, 0]);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn get<T: Pod, const W: bool>(
+        &self,
+        dest: impl Sink<T> + 'env,
+        source: &'env [Slot<T, W>],
+        pe: usize,
+    ) {
+        let routine: Routine = "Scope::get";
+        let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
+        let pe: i32 = self.context.member(routine, pe);
+        // SAFETY: the slots name readable plain data on every PE, and the sink outlives the scope's quiet.
+        unsafe { self.context.core().get_nbi(routine, dest, source, bytes, pe) }
+    }
+
+    /// Starts a [`put_signal`](Context::put_signal).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (inbox, arrived) = (world.alloc::<u8>(2).unwrap(), world.alloc_atomic::<u64>(1).unwrap());
+    /// world.scope(|scope| scope.put_signal(&inbox, b"hi", tally::Signal::Set(&arrived[0], 1), 0));
+    /// assert_eq!((arrived[0].get(), inbox[0].get()), (1, b'h'));
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn put_signal<T: Pod>(
+        &self,
+        dest: &'env [Slot<T>],
+        source: &'env (impl Source<T> + ?Sized),
+        signal: Signal<'env>,
+        pe: usize,
+    ) {
+        let routine: Routine = "Scope::put_signal";
+        let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
+        let pe: i32 = self.context.member(routine, pe);
+        // SAFETY: as in `put`; the signal names an atomic word on every PE.
+        unsafe { self.context.core().put_signal_nbi(routine, dest, source, bytes, signal.core(), pe) }
+    }
+}

@@ -1,0 +1,248 @@
+//! Symmetric arrays: allocating, resizing and freeing them.
+
+use std::fmt::{self, Debug};
+use std::ops::{Deref, Range};
+use std::ptr::NonNull;
+
+use bytemuck::Pod;
+
+use super::{Atomic, Element, Slot, Word, World};
+use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::{heap, job};
+
+/// Keeps two arrays from sharing a cache line.
+const LEAST_ALIGNMENT: usize = 64;
+
+/// An allocation of the same `len` values on every PE, whatever its phase.
+pub struct Block<'w, T> {
+    world: &'w World,
+    elements: NonNull<[T]>,
+}
+
+// SAFETY: a block owns its plain data, as a `Box` would.
+unsafe impl<T: Pod> Send for Block<'_, T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Pod> Sync for Block<'_, T> {}
+
+impl<'w, T: Pod> Block<'w, T> {
+    /// Zeroed on every PE before any returns. PEs agree on `routine` and `detail`, which must between
+    /// them fix how the bytes are used.
+    #[track_caller]
+    pub fn allocate(
+        routine: Routine,
+        world: &'w World,
+        len: usize,
+        detail: (&'static str, u64),
+    ) -> Result<Self> {
+        let (size, alignment): (usize, usize) = (size_of::<T>(), align_of::<T>());
+        let layout =
+            [("length", len as u64), ("element size", size as u64), ("alignment", alignment as u64), detail];
+        let _turn = world.agree(routine, &layout);
+        let Some(bytes) = size.checked_mul(len).filter(|&bytes| isize::try_from(bytes).is_ok()) else {
+            let cause = format_args!("{routine}: {len} elements of {size} bytes exceed the address space");
+            return Err(Error::new(ErrorKind::OutOfMemory, cause));
+        };
+        // An empty array takes a byte, so that it has an address by which PEs can tell it from another.
+        let start = heap::try_allocate(routine, bytes.max(1), alignment.max(LEAST_ALIGNMENT), true)?;
+        Ok(Self { world, elements: NonNull::slice_from_raw_parts(start.cast(), len) })
+    }
+
+    #[inline]
+    pub fn world(&self) -> &'w World {
+        self.world
+    }
+
+    #[inline]
+    pub fn elements(&self) -> NonNull<[T]> {
+        self.elements
+    }
+
+    /// # Safety
+    /// `V` must have the layout of `T`, and allow whatever may access the block while it is borrowed.
+    #[inline]
+    pub unsafe fn view<V>(&self) -> &[V] {
+        // SAFETY: the block is allocated and initialised; the caller vouches for the rest.
+        unsafe { std::slice::from_raw_parts(self.elements.cast().as_ptr(), self.elements.len()) }
+    }
+
+    fn addresses(&self) -> Range<usize> {
+        let start: usize = self.elements.addr().get();
+        start..start + self.elements.len() * size_of::<T>()
+    }
+
+    fn offset(&self, routine: Routine) -> (&'static str, u64) {
+        ("heap offset", (self.addresses().start - job::current(routine).memory.heap().addr()) as u64)
+    }
+
+    /// Returns once every PE is in `routine` for this block, and no operation on it is under way.
+    #[track_caller]
+    pub fn settle(&self, routine: Routine) {
+        drop(self.world.settle(routine, &self.addresses(), &[self.offset(routine)]));
+    }
+
+    #[track_caller]
+    pub fn free(self, routine: Routine) {
+        let _turn = self.world.settle(routine, &self.addresses(), &[self.offset(routine)]);
+        // SAFETY: every PE is giving up its only handle, and no operation on the block is under way.
+        unsafe { heap::free(routine, self.elements.cast().as_ptr()) }
+    }
+}
+
+/// An array of the same length on every PE, which dereferences to a slice of [`Slot`]s or [`Atomic`]s.
+///
+/// Dropping it is not collective, so the memory stays allocated until finalize; [`free`](Self::free) returns
+/// it sooner. An array of slots can become a real slice for a while: see
+/// [`into_exclusive`](Self::into_exclusive) and [`into_frozen`](Self::into_frozen).
+///
+/// ```
+/// use tally::rayon::prelude::*;
+/// # let world = tally::init().unwrap();
+/// let squares = world.alloc::<usize>(100).unwrap();
+/// squares.par_iter().enumerate().for_each(|(index, slot)| slot.set(index * index));
+/// assert_eq!(squares[9].get(), 81);
+/// ```
+#[must_use = "dropping a symmetric array leaks it"]
+pub struct Symmetric<'w, E: Element>(pub(super) Block<'w, E::Value>);
+
+impl World {
+    /// Allocates `len` zeroed slots on every PE. Collective: PEs that differ in `len` or layout end the job.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](ErrorKind::OutOfMemory), on all PEs if on any.
+    ///
+    /// ```
+    /// #[derive(Clone, Copy, tally::Pod, tally::Zeroable)]
+    /// #[bytemuck(crate = "tally::bytemuck")]
+    /// #[repr(C)]
+    /// struct Particle {
+    ///     position: [f64; 3],
+    ///     id: u64,
+    /// }
+    /// # let world = tally::init().unwrap();
+    /// let particles = world.alloc::<Particle>(1000).unwrap();
+    /// world.put_value(&particles[5], Particle { position: [1.0; 3], id: 5 }, 0);
+    /// ```
+    /// A type with invalid bit patterns, padding or pointers is not [`Pod`]:
+    /// ```compile_fail,E0277
+    /// # let world = tally::init().unwrap();
+    /// let flags = world.alloc::<bool>(8);
+    /// ```
+    #[track_caller]
+    pub fn alloc<T: Pod>(&self, len: usize) -> Result<Symmetric<'_, Slot<T>>> {
+        Symmetric::allocate("World::alloc", self, len)
+    }
+
+    /// Like [`alloc`](Self::alloc), for atomic words and signals.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let error = world.alloc_atomic::<u64>(usize::MAX).unwrap_err();
+    /// assert_eq!(error.kind(), tally::ErrorKind::OutOfMemory);
+    /// ```
+    #[track_caller]
+    pub fn alloc_atomic<T: Word>(&self, len: usize) -> Result<Symmetric<'_, Atomic<T>>> {
+        Symmetric::allocate("World::alloc_atomic", self, len)
+    }
+
+    /// The slots of `pe` themselves, to read and write in place, if this PE has its memory mapped.
+    ///
+    /// They are good as the local side of a transfer; naming them as the remote side ends the job.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<u8>(4).unwrap();
+    /// world.mapped(&data, 0).unwrap()[2].set(9);
+    /// assert_eq!(data[2].get(), 9);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn mapped<'a, T: Pod, const W: bool>(
+        &self,
+        slots: &'a [Slot<T, W>],
+        pe: usize,
+    ) -> Option<&'a [Slot<T, W>]> {
+        let routine: Routine = "World::mapped";
+        self.member(routine, pe);
+        if slots.is_empty() {
+            return job::current(routine).maps(pe).then_some(slots);
+        }
+        let start: *mut u8 = job::current(routine).mapped(slots.as_ptr().cast(), pe)?;
+        // SAFETY: `pe` cannot free its slots, or change their phase, while this PE's are borrowed.
+        Some(unsafe { Slot::from_raw_parts(start.cast(), slots.len()) })
+    }
+}
+
+impl<'w, E: Element> Symmetric<'w, E> {
+    #[track_caller]
+    pub(super) fn allocate(routine: Routine, world: &'w World, len: usize) -> Result<Self> {
+        Block::allocate(routine, world, len, ("atomic", E::IS_ATOMIC.into())).map(Self)
+    }
+
+    /// Changes the length on every PE, keeping the leading elements and zeroing new ones. Collective.
+    ///
+    /// # Errors
+    /// [`OutOfMemory`](ErrorKind::OutOfMemory) on all PEs, with the array unchanged.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let mut data = world.alloc::<u8>(1).unwrap();
+    /// data[0].set(7);
+    /// data.resize(3).unwrap();
+    /// assert_eq!(format!("{data:?}"), "[7, 0, 0]");
+    /// ```
+    #[track_caller]
+    pub fn resize(&mut self, len: usize) -> Result<()> {
+        let routine: Routine = "Symmetric::resize";
+        let resized = Self::allocate(routine, self.0.world(), len)?;
+        self.0.settle(routine);
+        resized.iter().zip(self.iter()).for_each(|(new, old)| new.write(old.read()));
+        std::mem::replace(self, resized).0.free(routine);
+        Ok(())
+    }
+
+    /// Returns the memory to the heap. Collective: it completes the operations of every context, and ends
+    /// the job unless all PEs free this array.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let before = world.heap_used();
+    /// world.alloc::<u8>(1000).unwrap().free();
+    /// assert_eq!(world.heap_used(), before);
+    /// ```
+    /// ```compile_fail,E0505
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<u8>(8).unwrap();
+    /// let half = &data[..4];
+    /// data.free();
+    /// world.put(half, &[0; 4], 0);
+    /// ```
+    #[track_caller]
+    pub fn free(self) {
+        self.0.free("Symmetric::free")
+    }
+}
+
+impl<E: Element> Deref for Symmetric<'_, E> {
+    type Target = [E];
+
+    #[inline]
+    fn deref(&self) -> &[E] {
+        // SAFETY: a cell has the layout of its value, and all PEs access this block through such cells.
+        unsafe { self.0.view() }
+    }
+}
+
+impl<'a, E: Element> IntoIterator for &'a Symmetric<'_, E> {
+    type Item = &'a E;
+    type IntoIter = std::slice::Iter<'a, E>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<E: Element + Debug> Debug for Symmetric<'_, E> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.deref().fmt(formatter)
+    }
+}

@@ -1,0 +1,201 @@
+//! Operations that leave when a counter reaches a threshold.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::rc::Rc;
+
+use bytemuck::Pod;
+
+use super::buffer::Ends;
+use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source};
+use crate::background;
+use crate::error::Routine;
+use crate::triggered::{self, Action};
+
+/// A triggered operation of a [`Scope`]. Dropping the handle leaves the operation as it is.
+///
+/// ```
+/// # let world = tally::init().unwrap();
+/// let (data, go) = (world.alloc::<u8>(1).unwrap(), world.counter());
+/// world.scope(|scope| {
+///     let trigger = scope.put_triggered(&data, &[1], 0, &go, 1);
+///     assert!(!trigger.has_fired());
+/// });
+/// ```
+#[derive(Clone)]
+pub struct Trigger<'env> {
+    core: triggered::Trigger,
+    is_cancelled: Rc<Cell<bool>>,
+    _job: PhantomData<&'env ()>,
+}
+
+impl Trigger<'_> {
+    /// Whether the operation has left.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// # let (data, go) = (world.alloc::<u8>(1).unwrap(), world.counter());
+    /// world.scope(|scope| {
+    ///     let trigger = scope.put_triggered(&data, &[1], 0, &go, 1);
+    ///     go.add(1);
+    ///     world.wait_for(|| trigger.has_fired().then_some(()));
+    /// });
+    /// ```
+    pub fn has_fired(&self) -> bool {
+        self.core.has_fired()
+    }
+
+    /// Withdraws the operation: true if it will never leave, false if it has left.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// # let (data, go) = (world.alloc::<u8>(1).unwrap(), world.counter());
+    /// world.scope(|scope| {
+    ///     assert!(scope.put_triggered(&data, &[1], 0, &go, 1).cancel());
+    ///     go.add(1);
+    /// });
+    /// assert_eq!(data[0].get(), 0);
+    /// ```
+    pub fn cancel(&self) -> bool {
+        self.is_cancelled.set(self.core.cancel());
+        self.is_cancelled.get()
+    }
+
+    fn is_waiting(&self) -> bool {
+        !self.has_fired() && !self.is_cancelled.get()
+    }
+}
+
+/// Lets every operation that is due leave, and those that its completion makes due; cancels the others.
+#[cold]
+pub fn finish_triggers(scope: &Scope) {
+    let mut waiting: Vec<Trigger> = scope.triggers.take();
+    let mut before: usize = usize::MAX;
+    while waiting.len() < before {
+        before = waiting.len();
+        scope.context().core().quiet("scope");
+        background::catch_up();
+        waiting.retain(Trigger::is_waiting);
+    }
+    for trigger in waiting {
+        trigger.cancel();
+    }
+}
+
+/// # Triggered operations
+///
+/// Each leaves once, when `counter` reaches `threshold`, even if this PE is computing or asleep. Its source
+/// is read then, so it can forward slots that have yet to arrive. When the scope ends, those that are due
+/// complete and the rest are cancelled.
+impl<'env> Scope<'env> {
+    /// Schedules a [`put`](crate::Context::put).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (data, go) = (world.alloc::<u8>(2).unwrap(), world.counter());
+    /// world.scope(|scope| {
+    ///     scope.put_triggered(&data[1..], &data[..1], 0, &go, 1);
+    ///     data[0].set(7);
+    ///     go.add(1);
+    /// });
+    /// assert_eq!(data[1].get(), 7);
+    /// ```
+    #[track_caller]
+    pub fn put_triggered<T: Pod>(
+        &self,
+        dest: &'env [Slot<T>],
+        source: &'env (impl Source<T> + ?Sized),
+        pe: usize,
+        counter: &'env Counter,
+        threshold: u64,
+    ) -> Trigger<'env> {
+        let routine: Routine = "Scope::put_triggered";
+        let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
+        // SAFETY: the slots name writable plain data on every PE, and both buffers are borrowed for `'env`.
+        unsafe { self.schedule(routine, Action::Put { dest, source, bytes }, pe, counter, threshold) }
+    }
+
+    /// Schedules a [`put_signal`](crate::Context::put_signal), which can trigger the next PE's in turn.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (data, arrived) = (world.alloc::<u8>(1).unwrap(), world.alloc_atomic::<u64>(1).unwrap());
+    /// let (go, arrivals) = (world.counter(), arrived[0].counter());
+    /// world.scope(|scope| {
+    ///     scope.put_signal_triggered(&data, &[7], tally::Signal::Add(&arrived[0], 1), 0, &go, 1);
+    ///     go.add(1);
+    ///     arrivals.wait(1).unwrap();
+    ///     assert_eq!(data[0].get(), 7);
+    /// });
+    /// ```
+    #[track_caller]
+    pub fn put_signal_triggered<T: Pod>(
+        &self,
+        dest: &'env [Slot<T>],
+        source: &'env (impl Source<T> + ?Sized),
+        signal: Signal<'env>,
+        pe: usize,
+        counter: &'env Counter,
+        threshold: u64,
+    ) -> Trigger<'env> {
+        let routine: Routine = "Scope::put_signal_triggered";
+        let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
+        let action = Action::PutSignal { dest, source, bytes, signal: signal.core() };
+        // SAFETY: as in `put_triggered`; the signal names an atomic word on every PE.
+        unsafe { self.schedule(routine, action, pe, counter, threshold) }
+    }
+
+    /// Schedules an atomic [`add`](crate::Context::add).
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (total, go) = (world.alloc_atomic::<u64>(1).unwrap(), world.counter());
+    /// world.scope(|scope| {
+    ///     scope.add_triggered(&total[0], 10, 0, &go, 1);
+    ///     scope.add_triggered(&total[0], 100, 0, &go, 2);
+    ///     go.add(1);
+    /// });
+    /// assert_eq!(total[0].get(), 10);
+    /// ```
+    #[track_caller]
+    pub fn add_triggered<T: Integer>(
+        &self,
+        word: &'env Atomic<T>,
+        value: T,
+        pe: usize,
+        counter: &'env Counter,
+        threshold: u64,
+    ) -> Trigger<'env> {
+        let bits: T::Bits = bytemuck::cast(value);
+        let action = Action::Add { dest: word.bits().cast(), width: size_of::<T>(), value: bits.into() };
+        // SAFETY: `word` names an atomic word on every PE, and is borrowed for `'env`.
+        unsafe { self.schedule("Scope::add_triggered", action, pe, counter, threshold) }
+    }
+
+    /// # Safety
+    /// The action must be valid to issue at any time during `'env`.
+    #[track_caller]
+    unsafe fn schedule(
+        &self,
+        routine: Routine,
+        action: Action,
+        pe: usize,
+        counter: &'env Counter,
+        threshold: u64,
+    ) -> Trigger<'env> {
+        let (context, counter) = (self.context(), counter.core());
+        let pe: i32 = context.member(routine, pe);
+        // SAFETY: the scope's end sees the action issued or cancelled, and then quiets.
+        let core = unsafe { triggered::schedule(routine, context.core(), action, pe, counter, threshold) };
+        let trigger = Trigger { core, is_cancelled: Rc::default(), _job: PhantomData };
+        let mut triggers = self.triggers.borrow_mut();
+        // A scope may last the whole run; this keeps its list in proportion to what is still waiting.
+        if triggers.len() == triggers.capacity() {
+            triggers.retain(Trigger::is_waiting);
+            let waiting: usize = triggers.len();
+            triggers.reserve(waiting);
+        }
+        triggers.push(trigger.clone());
+        trigger
+    }
+}

@@ -1,0 +1,73 @@
+//! Letting one thread of a PE at a time into a lock or into a team's collectives.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crate::error::Routine;
+use crate::wait;
+
+/// A mutex whose waiters drive the runtime and show up in hang reports.
+#[derive(Default)]
+pub struct Gate(AtomicBool);
+
+/// Holds a [`Gate`].
+pub struct Passage<'a>(&'a Gate);
+
+impl Gate {
+    #[inline]
+    pub fn try_enter(&self) -> Option<Passage<'_>> {
+        (!self.0.swap(true, Ordering::Acquire)).then(|| Passage(self))
+    }
+
+    #[inline]
+    pub fn enter(&self, routine: Routine, waiting: &'static str) -> Passage<'_> {
+        let mut passage: Option<Passage> = self.try_enter();
+        if passage.is_none() {
+            wait::until(
+                routine,
+                || waiting.to_owned(),
+                || {
+                    passage = passage.take().or_else(|| self.try_enter());
+                    passage.is_some()
+                },
+            );
+        }
+        passage.expect("the wait ends only with the gate held")
+    }
+}
+
+impl Drop for Passage<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.0.store(false, Ordering::Release);
+    }
+}
+
+/// Serialises a team's collectives, and keeps a digest of them.
+///
+/// Comparing arguments in every collective would double the cost of a small one. The digest costs no
+/// message, and shows at the next agreement whether the PEs have kept in step.
+#[derive(Default)]
+pub struct Turns {
+    gate: Gate,
+    digest: AtomicU64,
+}
+
+impl Turns {
+    /// Waits for this PE's other threads, and records a collective with these arguments.
+    #[inline]
+    pub fn take(&self, routine: Routine, arguments: &[u64]) -> Passage<'_> {
+        /// The multiplier of Fibonacci hashing.
+        const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
+        let passage: Passage = self.gate.enter(routine, "for another thread to leave this team's collective");
+        let mix =
+            |digest: u64, word: u64| (digest.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(GOLDEN);
+        let name: u64 = routine.bytes().map(u64::from).fold(0, mix);
+        self.digest.store(arguments.iter().copied().fold(mix(self.digest(), name), mix), Ordering::Relaxed);
+        passage
+    }
+
+    #[inline]
+    pub fn digest(&self) -> u64 {
+        self.digest.load(Ordering::Relaxed)
+    }
+}

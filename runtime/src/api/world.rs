@@ -1,0 +1,208 @@
+//! Starting and ending the runtime, and what is known of the whole job.
+
+use std::fmt::{self, Debug};
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::nonblocking::Outstanding;
+use super::turn::Passage;
+use super::{Context, Team, context, future, misuse};
+use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::lifecycle::{self, ThreadLevel};
+use crate::{background, heap, job, team};
+
+/// The running job, as one PE sees it. It dereferences to the [`Team`] of all PEs, and that to a [`Context`].
+///
+/// Everything else borrows from it, so nothing can be used after [`finalize`](Self::finalize):
+/// ```compile_fail,E0505
+/// let world = tally::init().unwrap();
+/// let data = world.alloc::<u8>(1).unwrap();
+/// world.finalize();
+/// data[0].get();
+/// ```
+/// Where a `'static` borrow is needed, keep it in a `LazyLock` and exit without finalizing:
+/// ```
+/// static WORLD: std::sync::LazyLock<tally::World> = std::sync::LazyLock::new(|| tally::init().unwrap());
+/// let data = WORLD.alloc::<u8>(1).unwrap();
+/// std::thread::spawn(move || data[0].set(1)).join().unwrap();
+/// WORLD.barrier();
+/// ```
+#[must_use = "dropping the world does not finalize it"]
+pub struct World {
+    all: Team<'static>,
+    node: Team<'static>,
+    /// All PEs again. It carries nothing but agreements, so no collective of the program can pass for one.
+    witnesses: Arc<team::Team>,
+}
+
+/// Set from `init` to `finalize`: a second world would have turns and digests of its own.
+static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
+
+/// Joins the job; a program started with no launcher is a job of one PE. Collective.
+///
+/// Until [`World::finalize`], a panic on any thread ends all PEs, even inside `catch_unwind`.
+///
+/// # Errors
+/// If a setting is malformed, the job or its network cannot be formed, or this process has a `World` already.
+///
+/// ```
+/// let world = tally::init()?;
+/// println!("PE {} of {}", world.pe(), world.n_pes());
+/// world.finalize();
+/// # Ok::<(), tally::Error>(())
+/// ```
+pub fn init() -> Result<World> {
+    if IS_CLAIMED.swap(true, Ordering::Acquire) {
+        let cause = "tally::init: this process has a World already; share it, or finalize it first";
+        return Err(Error::new(ErrorKind::InvalidArgument, cause));
+    }
+    World::start("tally::init").inspect_err(|_| IS_CLAIMED.store(false, Ordering::Release))
+}
+
+impl World {
+    fn start(routine: Routine) -> Result<Self> {
+        misuse::end_job_on_panic();
+        lifecycle::init(routine, ThreadLevel::Multiple)?;
+        let all: &team::Team = team::world(routine);
+        let witnesses = all
+            .split_strided(routine, 0, 1, all.n_pes() as i32)
+            .inspect_err(|_| lifecycle::finalize(routine))?;
+        Ok(Self {
+            all: Team::with_context(all, Context::of_world(all.my_pe(), all.n_pes())),
+            node: Team::new(routine, team::shared(routine)),
+            witnesses: witnesses.expect("every PE is in a split of all PEs"),
+        })
+    }
+
+    /// Takes a turn, and ends the job unless all PEs are in `routine` with these values.
+    #[track_caller]
+    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> Passage<'_> {
+        // The first comparison meets a PE that is in some other collective; only the second is proof.
+        let turn: Passage = self.all.compare(routine, values);
+        self.all.compare_on(&self.witnesses, routine, values);
+        turn
+    }
+
+    /// Like `agree`, and no operation of any PE on these addresses is under way afterwards.
+    ///
+    /// The caller must have given up its cells at those addresses, so that it can start no other.
+    #[track_caller]
+    pub(super) fn settle(
+        &self,
+        routine: Routine,
+        addresses: &Range<usize>,
+        values: &[(&'static str, u64)],
+    ) -> Passage<'_> {
+        let turn: Passage = self.all.compare(routine, values);
+        Outstanding::finish(routine, addresses);
+        future::forget_signals(addresses);
+        // A cancelled trigger reads its counter, which may be a signal word, until it is next polled.
+        background::catch_up();
+        crate::context::quiet_all(routine);
+        self.all.compare_on(&self.witnesses, routine, values);
+        turn
+    }
+
+    /// Completes all operations, waits for all PEs, and frees the heap, the teams and the network.
+    /// Collective. [`init`] may be called again afterwards.
+    ///
+    /// ```
+    /// tally::init().unwrap().finalize();
+    /// tally::init().unwrap().finalize();
+    /// ```
+    #[track_caller]
+    pub fn finalize(self) {
+        let routine: Routine = "World::finalize";
+        drop(self.settle(routine, &(0..usize::MAX), &[]));
+        context::close_all();
+        let witnesses: *const team::Team = Arc::as_ptr(&self.witnesses);
+        drop(self);
+        // SAFETY: all PEs are here, and the one handle is gone.
+        unsafe { team::destroy(routine, witnesses) };
+        lifecycle::finalize(routine);
+        future::reset();
+        IS_CLAIMED.store(false, Ordering::Release);
+    }
+
+    /// Ends every PE of the job with this exit status. Not collective.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// world.exit_all(0);
+    /// ```
+    pub fn exit_all(&self, status: i32) -> ! {
+        lifecycle::global_exit(status)
+    }
+
+    /// The team of the PEs that share memory with this one.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let is_leader = world.node_team().pe() == 0;
+    /// # assert!(is_leader);
+    /// ```
+    pub fn node_team(&self) -> &Team<'_> {
+        &self.node
+    }
+
+    /// The number of nodes in the job.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert!(world.n_nodes() <= world.n_pes());
+    /// ```
+    pub fn n_nodes(&self) -> usize {
+        job::current("World::n_nodes").layout().n_nodes()
+    }
+
+    /// The node of `pe`. Nodes are numbered from 0, in the order of their lowest PEs.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert_eq!(world.node_of(0), 0);
+    /// ```
+    #[track_caller]
+    pub fn node_of(&self, pe: usize) -> usize {
+        let routine: Routine = "World::node_of";
+        self.member(routine, pe);
+        job::current(routine).layout().node_of(pe)
+    }
+
+    /// The bytes of this PE's symmetric heap that are allocated.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let data = world.alloc::<u64>(1000).unwrap();
+    /// assert!(world.heap_used() >= 8000);
+    /// ```
+    pub fn heap_used(&self) -> usize {
+        heap::used("World::heap_used")
+    }
+
+    /// The bytes by which this PE's symmetric heap may still grow, if the node has the memory.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert!(world.alloc::<u8>(world.heap_available() + 1).is_err());
+    /// ```
+    pub fn heap_available(&self) -> usize {
+        heap::available("World::heap_available")
+    }
+}
+
+impl Deref for World {
+    /// Only lent, and whatever is made from it borrows the loan, so `'static` never escapes.
+    type Target = Team<'static>;
+
+    #[inline]
+    fn deref(&self) -> &Team<'static> {
+        &self.all
+    }
+}
+
+impl Debug for World {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.all.fmt(formatter)
+    }
+}
