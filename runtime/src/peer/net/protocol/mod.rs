@@ -8,6 +8,8 @@ mod direct;
 mod inbox;
 mod issue;
 mod outbox;
+#[cfg(test)]
+mod simulation;
 mod windows;
 mod wire;
 

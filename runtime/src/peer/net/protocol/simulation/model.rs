@@ -1,0 +1,247 @@
+//! Random programs, and what they would do if each operation finished before the next began.
+//!
+//! Each PE has its own slots on every PE. Its operations on one slot are separated by a fence or,
+//! after a read, by a quiet, so the standard allows only the sequential result.
+
+use super::network::Network;
+use super::{Drive, Pe, Rule, heap_place};
+use crate::memory::{Atomic, Strided};
+use crate::peer::{Caller, Handback, Operation};
+
+const SLOTS: usize = 3;
+/// A slot's data, then its signal word.
+const DATA_BYTES: usize = 1016;
+const SLOT_BYTES: usize = DATA_BYTES + 8;
+const CALLS: usize = 40;
+
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+enum Needs {
+    #[default]
+    Nothing,
+    Fence,
+    Quiet,
+}
+
+#[derive(Clone, Default)]
+struct Slot {
+    expected: Vec<u8>,
+    needs: Needs,
+    /// Once the signal word has this value, the data must be in place.
+    signalled: Option<u64>,
+}
+
+/// A buffer that an operation borrows, and what it must hold afterwards if it is a destination.
+struct Loan {
+    buffer: Vec<u8>,
+    expected: Option<Vec<u8>>,
+    handback: Option<Box<Handback>>,
+}
+
+struct Program {
+    me: usize,
+    /// By target and number.
+    slots: Vec<Slot>,
+    loans: Vec<Loan>,
+    calls: usize,
+    is_quieting: bool,
+}
+
+fn copy_blocks(dest: &mut [u8], source: &[u8], shape: Strided) {
+    for index in 0..shape.count {
+        dest[index * shape.dest_stride..][..shape.block]
+            .copy_from_slice(&source[index * shape.source_stride..][..shape.block]);
+    }
+}
+
+fn random_shape(random: &mut fastrand::Rng) -> Strided {
+    let block: usize = random.usize(1..40);
+    match random.u8(..4) {
+        0 => Strided {
+            dest_stride: block + random.usize(..9),
+            source_stride: block + random.usize(..9),
+            block,
+            count: random.usize(1..20),
+        },
+        1 => Strided::contiguous(random.usize(1..=8)),
+        2 => Strided::contiguous(block),
+        _ => Strided::contiguous(random.usize(1..=DATA_BYTES)),
+    }
+}
+
+impl Program {
+    fn offset(&self, slot: usize) -> usize {
+        (self.me * SLOTS + slot % SLOTS) * SLOT_BYTES
+    }
+
+    /// Makes the next call, unless the last is still blocking.
+    fn step(&mut self, pe: &mut Pe, random: &mut fastrand::Rng) {
+        if self.is_quieting || self.loans.last().is_some_and(|loan| loan.handback.is_some()) {
+            return;
+        }
+        let index: usize = random.usize(..self.slots.len());
+        match self.slots[index].needs {
+            _ if self.calls == CALLS => self.is_quieting = true,
+            Needs::Quiet => self.is_quieting = random.u8(..4) == 0,
+            Needs::Fence => {
+                pe.epoch += 1;
+                self.slots
+                    .iter_mut()
+                    .filter(|slot| slot.needs == Needs::Fence)
+                    .for_each(|slot| slot.needs = Needs::Nothing);
+            }
+            Needs::Nothing => {
+                let (operation, mut loan) = self.operation(index, random);
+                loan.handback = (random.u8(..5) == 0).then(Box::default);
+                // SAFETY: the box lives until it has an outcome.
+                let caller = loan
+                    .handback
+                    .as_ref()
+                    .map_or(Caller::ABSENT, |handback| unsafe { Caller::waiting_on(handback) });
+                self.slots[index].needs =
+                    if matches!(operation, Operation::Get { .. }) { Needs::Quiet } else { Needs::Fence };
+                self.loans.push(loan);
+                self.calls += 1;
+                pe.post(index / SLOTS, operation, caller);
+            }
+        }
+    }
+
+    /// A random operation on a slot, applied to the model at once.
+    fn operation(&mut self, index: usize, random: &mut fastrand::Rng) -> (Operation, Loan) {
+        let place = heap_place(self.offset(index));
+        let (slot, shape) = (&mut self.slots[index], random_shape(random));
+        let mut loan = Loan { buffer: vec![0; DATA_BYTES], expected: None, handback: None };
+        random.fill(&mut loan.buffer);
+        let local: *mut u8 = loan.buffer.as_mut_ptr();
+        slot.signalled = None;
+        let operation: Operation = match random.u8(..8) {
+            0..3 => {
+                copy_blocks(&mut slot.expected, &loan.buffer, shape);
+                Operation::Put { to: place, from: local, shape }
+            }
+            3 => {
+                copy_blocks(loan.expected.insert(loan.buffer.clone()), &slot.expected, shape);
+                Operation::Get { to: local, from: place, shape }
+            }
+            4..6 => {
+                let (bytes, value) =
+                    (random.usize(..=DATA_BYTES) * usize::from(random.u8(..8) > 0), random.u64(1..));
+                slot.expected[..bytes].copy_from_slice(&loan.buffer[..bytes]);
+                slot.expected[DATA_BYTES..].copy_from_slice(&value.to_le_bytes());
+                slot.signalled = Some(value);
+                Operation::PutSignal {
+                    to: place,
+                    from: local,
+                    bytes,
+                    signal: place.after(DATA_BYTES),
+                    update: Atomic::Swap(value),
+                }
+            }
+            _ => {
+                let (width, fetches, value) = (4 << random.u8(..2), random.bool(), random.u64(..));
+                let mut word = [0u8; 8];
+                word[..width].copy_from_slice(&slot.expected[..width]);
+                let old: u64 = u64::from_le_bytes(word);
+                let (update, new) = match random.u8(..8) {
+                    0 => (Atomic::Fetch, old),
+                    1 => (Atomic::Swap(value), value),
+                    2 => (Atomic::CompareSwap { expected: old, new: value }, value),
+                    3 => (Atomic::CompareSwap { expected: old ^ 1, new: value }, old),
+                    4 => (Atomic::Add(value), old.wrapping_add(value)),
+                    5 => (Atomic::And(value), old & value),
+                    6 => (Atomic::Or(value), old | value),
+                    _ => (Atomic::Xor(value), old ^ value),
+                };
+                slot.expected[..width].copy_from_slice(&new.to_le_bytes()[..width]);
+                loan.expected = fetches.then(|| [&word[..width], &loan.buffer[width..]].concat());
+                Operation::Atomic {
+                    at: place,
+                    width,
+                    update,
+                    fetch: if fetches { local } else { std::ptr::null_mut() },
+                }
+            }
+        };
+        (operation, loan)
+    }
+
+    /// Holds the PEs to every promise that has come due.
+    fn check(&mut self, pes: &[Pe], compares: bool) -> Result<(), &'static str> {
+        let mut fault: Option<&'static str> = None;
+        let mut require =
+            |holds: bool, what: &'static str| fault = fault.or((compares && !holds).then_some(what));
+        let is_answered =
+            |loan: &Loan| loan.expected.as_ref().is_none_or(|expected| *expected == loan.buffer);
+        if let Some(loan) = self
+            .loans
+            .last_mut()
+            .filter(|loan| loan.handback.as_ref().is_some_and(|handback| handback.outcome().is_some()))
+        {
+            require(is_answered(loan), "wrong result of a blocking call");
+            // The program may now reuse the buffer, and the peer may not touch it.
+            loan.buffer.fill(0xDD);
+            (loan.expected, loan.handback) = (Some(loan.buffer.clone()), None);
+        }
+        let is_quiet: bool = self.is_quieting && pes[self.me].ledger.is_settled();
+        for (index, slot) in self.slots.iter().enumerate() {
+            let actual: &[u8] = &pes[index / SLOTS].heap()[self.offset(index)..][..SLOT_BYTES];
+            if slot.signalled.is_some_and(|value| actual[DATA_BYTES..] == value.to_le_bytes()) {
+                require(actual == slot.expected, "wrong data behind a signal");
+            }
+            require(!is_quiet || actual == slot.expected, "wrong data after a quiet");
+        }
+        if is_quiet {
+            require(self.loans.iter().all(is_answered), "wrong result after a quiet");
+            let bound = &pes[self.me].bound;
+            if bound.read() + bound.read_errors() != self.calls as u64
+                || (compares && bound.read_errors() > 0)
+            {
+                return Err(fault.unwrap_or("counted differs from issued"));
+            }
+            if self.loans.drain(..).any(|loan| loan.handback.is_some()) {
+                return Err("a blocking call was never released");
+            }
+            self.slots.iter_mut().for_each(|slot| slot.needs = Needs::Nothing);
+            self.is_quieting = self.calls == CALLS;
+        }
+        fault.map_or(Ok(()), Err)
+    }
+}
+
+/// Returns how many transfers took the direct lane.
+pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usize, &'static str> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let (n_pes, adapter_atomics) = (random.usize(1..=2) + usize::from(random.bool()), random.u8(..4) == 0);
+    let network = Network::new(&mut random, n_pes);
+    let mut pes: Vec<Pe> = (0..n_pes)
+        .map(|pe| Pe::new(pe, n_pes, n_pes * SLOTS * SLOT_BYTES, &network, adapter_atomics))
+        .collect();
+    pes.iter_mut().for_each(|pe| pe.protocol.shared.dropped_rule = dropped_rule);
+    let slots: Vec<Slot> = vec![Slot { expected: vec![0; SLOT_BYTES], ..Slot::default() }; n_pes * SLOTS];
+    let mut programs: Vec<Program> = (0..n_pes)
+        .map(|me| Program { me, slots: slots.clone(), loans: Vec::new(), calls: 0, is_quieting: false })
+        .collect();
+    let (cut_at, network_share) = (cuts_link.then(|| random.usize(..300)), random.u8(1..8));
+    for time in 0..1_000_000 {
+        let pe: usize = random.usize(..n_pes);
+        if cut_at == Some(time) {
+            network.lock().cut_link([pe, random.usize(..n_pes)]);
+        }
+        match random.u8(..10) {
+            turn if turn < network_share => network.lock().tick(),
+            9 => pes[pe].progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
+            _ => programs[pe].step(&mut pes[pe], &mut random),
+        }
+        programs[pe].check(&pes, !cuts_link)?;
+        if programs.iter().all(|program| program.calls == CALLS && program.loans.is_empty()) {
+            let is_drained =
+                |pe: &Pe| pe.protocol.shared.flights.is_empty() && pe.protocol.shared.tickets.is_empty();
+            return if pes.iter().all(is_drained) {
+                Ok(network.lock().direct_transfers)
+            } else {
+                Err("a transfer is left over")
+            };
+        }
+    }
+    Err("it hangs")
+}
