@@ -1,6 +1,7 @@
 //! The libfabric back end and the choice of fabric, on real providers and on the strict stand-in.
 
 mod choosing;
+mod jobs;
 mod real;
 mod stand_in;
 mod strict;

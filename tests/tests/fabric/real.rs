@@ -11,7 +11,7 @@ pub fn libraries() -> impl Iterator<Item = PathBuf> {
     has_libfabric().then(|| PathBuf::from("libfabric.so.1")).into_iter().chain(libfabric2())
 }
 
-fn on_each_library(job: Job) -> impl Iterator<Item = Job> {
+pub fn on_each_library(job: Job) -> impl Iterator<Item = Job> {
     libraries().map(move |library| job.clone().env("TALLY_LIBFABRIC", library))
 }
 

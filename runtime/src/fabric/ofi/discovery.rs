@@ -89,8 +89,6 @@ impl Info {
             let attributes: &fi_fabric_attr = &*self.get().fabric_attr;
             (text(attributes.prov_name), text(attributes.name))
         };
-        // Before 2.1, EFA's one fabric was named after its address.
-        let fabric: &str = if fabric.starts_with("EFA-") { "efa" } else { &fabric };
         name.eq_ignore_ascii_case(&provider.provider_name)
             && provider.fabric_name.is_none_or(|wanted| wanted == fabric)
     }

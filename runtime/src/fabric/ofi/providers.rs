@@ -79,6 +79,11 @@ impl Provider {
         }
     }
 
+    /// It is known to run on an adapter that pins memory.
+    pub(super) fn has_adapter(&self) -> bool {
+        self.rank < Rank::Sockets
+    }
+
     pub(super) fn answers_to(&self, name: &str) -> bool {
         self.name == name || self.family == name
     }
@@ -126,7 +131,6 @@ pub(super) fn between_nodes() -> [Provider; 9] {
 }
 
 /// The provider within a node. It honours `FI_PEER` (measured) and injects 4 KiB (smr_attr.c).
-
 pub(super) fn within_node() -> Provider {
     row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, direct_from: 4 * KIB, has_file: true)
 }

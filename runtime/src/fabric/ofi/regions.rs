@@ -27,20 +27,21 @@ impl Region {
 pub(super) struct Regions {
     mode: u32,
     key_mask: u64,
-    /// Keys that we choose are random, so that a stranger who reaches the port cannot guess them.
     next_key: u64,
     /// By first address, with the length.
     exposed: BTreeMap<(usize, usize), Region>,
 }
 
 impl Regions {
-    pub(super) fn new(info: &Info) -> Self {
+    /// `secret_keys` are random, so that a stranger who reaches a port cannot guess them. Others count
+    /// up from 1: cxi is quickest below 100 (fi_cxi(7)).
+    pub(super) fn new(info: &Info, secret_keys: bool) -> Self {
         let key_bytes: u32 = info.domain().mr_key_size.clamp(1, 8) as u32;
         Self {
             mode: info.domain().mr_mode as u32,
             // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
             key_mask: u64::MAX >> (65 - 8 * key_bytes),
-            next_key: RandomState::new().hash_one(0),
+            next_key: if secret_keys { RandomState::new().hash_one(0) } else { 0 },
             exposed: BTreeMap::new(),
         }
     }

@@ -1,5 +1,7 @@
 //! `oshinfo`: what Tally finds on this host, and a test of a whole job.
 
+mod self_test;
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -13,6 +15,9 @@ use tally::raw::settings::{self, FabricChoice, Settings};
 #[command(name = "oshinfo", version)]
 #[group(multiple = false)]
 struct Arguments {
+    /// Under any launcher: check data between all PEs, and print each path's latency and bandwidth
+    #[arg(long)]
+    self_test: bool,
     /// List every setting, with its present value
     #[arg(long)]
     settings: bool,
@@ -25,7 +30,13 @@ fn main() -> ExitCode {
     match run(&Arguments::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, `head` say, has seen enough.
-        Err(cause) if cause.downcast_ref().is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
+        Err(cause)
+            if cause
+                .downcast_ref()
+                .is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
         Err(cause) => {
             eprintln!("oshinfo: {cause}");
             ExitCode::FAILURE
@@ -34,6 +45,9 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.self_test {
+        return self_test::run();
+    }
     if arguments.settings_markdown {
         return Ok(write!(io::stdout(), "{}", settings::markdown())?);
     }
@@ -51,8 +65,12 @@ fn list_fabrics(settings: &Settings) -> Result<()> {
     writeln!(output, "Tally {}\n\nFabrics and devices, best first:{table}\n", env!("CARGO_PKG_VERSION"))?;
     match chosen {
         Some((fabric, device, true)) => writeln!(output, "Chosen: {fabric} on {device}")?,
-        Some((fabric, device, false)) => writeln!(output, "Chosen: {fabric} on {device}, which joins only virtual nodes of this host")?,
-        None if settings.fabric == FabricChoice::Auto => writeln!(output, "Chosen: none. Jobs on one node need no fabric.")?,
+        Some((fabric, device, false)) => {
+            writeln!(output, "Chosen: {fabric} on {device}, which joins only virtual nodes of this host")?
+        }
+        None if settings.fabric == FabricChoice::Auto => {
+            writeln!(output, "Chosen: none. Jobs on one node need no fabric.")?
+        }
         None => bail!("the fabric that TALLY_FABRIC names cannot start"),
     }
     Ok(())

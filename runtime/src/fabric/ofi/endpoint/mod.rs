@@ -19,7 +19,7 @@ use super::resources::Resources;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::slots::Slots;
 use crate::fabric::{
-    Event, Fabric, Limits, NicAtomics, Posted, Rank, Remote, Sleep, Transfer, Unconnected, memlock,
+    Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, Unconnected, memlock,
 };
 
 /// Buffer memory for each direction. Both together fit the common 8 MiB locked-memory limit.
@@ -91,7 +91,7 @@ impl Endpoint {
         let buffers = Slots::new(quotas.receives + quotas.sends, packet)?;
         let operations = Operations::new(total)?;
         let resources = Resources::open(info, provider, n_pes, total).map_err(|failure| {
-            if provider.rank < Rank::Sockets && lacks_locked_memory(failure) {
+            if provider.has_adapter() && lacks_locked_memory(failure) {
                 memlock::exhausted("queues and buffers", buffers.span().1, failure.explain(&library))
             } else {
                 failure.explain(&library)
@@ -120,7 +120,7 @@ impl Endpoint {
             accounted: Count::default(),
             refused: false,
             operations,
-            regions: Regions::new(info),
+            regions: Regions::new(info, !provider.has_adapter()),
             buffer_region: None,
             resources,
             buffers,
@@ -183,7 +183,7 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
         direct_read_from: direct_from,
         direct_max: largest_rma.filter(|&bytes| bytes > 0).unwrap_or(info.endpoint().max_msg_size),
         direct_small: if in_adapter && info.has_rma() { ADAPTER_SMALL } else { 0 },
-        pins_memory: info.needs(FI_MR_ALLOCATED | FI_MR_MMU_NOTIFY) || provider.rank < Rank::Sockets,
+        pins_memory: info.needs(FI_MR_ALLOCATED | FI_MR_MMU_NOTIFY) || provider.has_adapter(),
         atomics: NicAtomics::None,
     }
 }

@@ -1,0 +1,73 @@
+//! Whole OpenSHMEM jobs, through the faults that users of other runtimes have met.
+
+use tally_tests::{Job, Outcome, compile_c, libfabric2};
+
+use crate::real::on_each_library;
+use crate::stand_in::{on, total};
+
+const SCENARIOS: [&str; 5] =
+    ["threads", "private_buffers", "third_party", "ordered_flags", "locks_and_collectives"];
+
+fn scenarios() -> Job {
+    Job::new(compile_c("fabric/scenarios.c", &["-pthread"])).pes(3).nodes(3)
+}
+
+fn passes_on(profile: &str) -> Option<Outcome> {
+    let outcome: Outcome = on(profile, scenarios())?.args(SCENARIOS).run();
+    assert_eq!(total(outcome.assert_success(), "open"), 0, "{profile} is not wholly closed");
+    Some(outcome)
+}
+
+#[test]
+fn jobs_run_on_real_providers() {
+    let tcp: Job = scenarios().env("TALLY_FABRIC", "ofi:tcp");
+    for job in [tcp.clone(), tcp.nodes(2).env("TALLY_LOCAL", "ofi:shm")].into_iter().flat_map(on_each_library)
+    {
+        job.args(SCENARIOS).run().assert_success();
+    }
+}
+
+/// The transport tests proper run on the system's libfabric.
+#[test]
+fn the_transport_program_passes_on_other_providers() {
+    let transport: Job = Job::new(env!("CARGO_BIN_EXE_transport")).pes(3).nodes(2).args(["all", "300000"]);
+    let newer = libfabric2().map(|library| transport.clone().env("TALLY_LIBFABRIC", library));
+    let through_shm = on_each_library(transport.clone().nodes(1).env("TALLY_LOCAL", "ofi:shm"));
+    for job in newer.into_iter().chain(through_shm).chain(on("efa-direct", transport.pes(2))) {
+        let outcome: Outcome = job.run();
+        assert!(outcome.assert_success().stdout.ends_with("progress ok\n"), "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn jobs_keep_the_rules_of_each_provider() {
+    for profile in ["efa", "efa-direct", "cxi", "psm3", "opx", "verbs;ofi_rxm"] {
+        let Some(outcome) = passes_on(profile) else { return };
+        assert!(total(&outcome, "rma") > 0, "{profile} was not given the direct lane");
+    }
+}
+
+#[test]
+fn packets_carry_everything_where_there_is_no_direct_lane() {
+    for profile in ["no-rma", "raw"] {
+        let Some(outcome) = passes_on(profile) else { return };
+        assert_eq!([total(&outcome, "rma"), total(&outcome, "remote_regions")], [0, 0], "{profile}");
+    }
+}
+
+#[test]
+fn a_pe_that_cannot_register_its_heap_warns_once_and_goes_on() {
+    let Some(job) = on("efa-direct", scenarios().args(["private_buffers", "ordered_flags"])) else { return };
+    let outcome: Outcome = job.env("TEST_STRICT_LOCKED_BYTES", "200000").env("TEST_STRICT_PE", "1").run();
+    let warnings: Vec<&str> =
+        outcome.assert_success().stderr.lines().filter(|line| line.contains("warning")).collect();
+    let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };
+    assert!(warning.contains("PE 1") && warning.contains("locked-memory limit is"), "{warning}");
+}
+
+#[test]
+fn a_pe_that_the_network_does_not_reach_is_named() {
+    let Some(job) = on("efa", scenarios().pes(2).nodes(2).arg("private_buffers")) else { return };
+    let job: Job = job.env("TEST_STRICT_FAIL", "network").env("TEST_STRICT_PE", "1");
+    job.env("TALLY_PEER_TIMEOUT", "1").run().assert_failure_with("TALLY_PEER_TIMEOUT");
+}

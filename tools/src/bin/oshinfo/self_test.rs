@@ -1,0 +1,169 @@
+//! Checks data between all PEs of a job, and times each kind of path.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::slice;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tally::raw::context::{Context, default_context};
+use tally::raw::error::{Routine, fatal};
+use tally::raw::job::{self, Job};
+use tally::raw::lifecycle::{self, ThreadLevel};
+use tally::raw::memory::Atomic;
+use tally::raw::{collective, heap};
+
+const SELF_TEST: Routine = "oshinfo --self-test";
+
+const BULK_BYTES: usize = 1 << 20;
+/// A word, a packet, and enough for the direct lane of every fabric.
+const CHECKED_SIZES: [usize; 3] = [8, 3001, 100_003];
+const TIME_PER_FIGURE: Duration = Duration::from_millis(50);
+/// More nodes than this would make the report long and tell little more.
+const TIMED_NODES: usize = 8;
+
+struct Bench {
+    job: &'static Job,
+    context: &'static Context,
+    /// Symmetric: `BULK_BYTES`, and a word.
+    block: *mut u8,
+    word: *mut u64,
+}
+
+pub fn run() -> Result<()> {
+    lifecycle::init(SELF_TEST, ThreadLevel::Single)?;
+    let bench = Bench {
+        job: job::current(SELF_TEST),
+        context: default_context(),
+        block: heap::try_allocate(SELF_TEST, BULK_BYTES, 4096, true)?.as_ptr(),
+        word: heap::try_allocate(SELF_TEST, 8, 8, true)?.as_ptr().cast(),
+    };
+    // Printed step by step, so that a job that hangs has told how far it came.
+    let tell = |text: &str| if bench.job.pe == 0 { writeln!(io::stdout(), "{text}") } else { Ok(()) };
+    tell(&describe(bench.job)?)?;
+    bench.check_all_pairs();
+    tell(&format!(
+        "\nPuts, gets and atomics are correct between all {} pairs of PEs.",
+        bench.job.n_pes.pow(2)
+    ))?;
+    if bench.job.pe == 0 {
+        bench.timed_pes().into_iter().try_for_each(|pe| tell(&bench.time(pe)))?;
+    }
+    lifecycle::finalize(SELF_TEST);
+    Ok(())
+}
+
+/// The job's shape, and the host and the networks of each node.
+fn describe(job: &Job) -> Result<String> {
+    let system = rustix::system::uname();
+    let host: String =
+        [system.nodename(), system.release(), system.machine()].map(|name| name.to_string_lossy()).join(" ");
+    let own: Vec<String> = [host].into_iter().chain(job.nets().map(|net| net.description.clone())).collect();
+    let all: Vec<Vec<u8>> = job.exchange.all_gather(own.join("\n").as_bytes())?;
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let n_nodes: usize = job.layout().n_nodes();
+    let mut text = format!(
+        "Tally {}: {} on {}",
+        env!("CARGO_PKG_VERSION"),
+        counted(job.n_pes, "PE"),
+        counted(n_nodes, "node")
+    );
+    for node in 0..n_nodes {
+        let records: Vec<_> =
+            job.layout().members(node).iter().map(|&pe| String::from_utf8_lossy(&all[pe as usize])).collect();
+        text += &format!(
+            "\nNode {node}: {}, {}",
+            records[0].lines().next().unwrap_or_default(),
+            counted(records.len(), "PE")
+        );
+        for network in records.iter().flat_map(|record| record.lines().skip(1)).collect::<BTreeSet<&str>>() {
+            text += &format!("\n  {network}");
+        }
+    }
+    Ok(text)
+}
+
+/// Differs between pairs and along its length, so misplaced bytes show.
+fn pattern(from: usize, to: usize, bytes: usize) -> Vec<u8> {
+    let seed: usize = from * 31 + to * 17 + bytes;
+    (0..bytes).map(|index| ((seed + index) % 251 + 1) as u8).collect()
+}
+
+impl Bench {
+    /// In round `shift`, each PE is the only one to touch the PE that many places after it.
+    fn check_all_pairs(&self) {
+        let (me, n_pes) = (self.job.pe, self.job.n_pes);
+        for shift in 0..n_pes {
+            let (to, from) = ((me + shift) % n_pes, (me + n_pes - shift) % n_pes);
+            let expect = |is_right: bool, what: &str, pe: usize| {
+                if !is_right {
+                    fatal(
+                        SELF_TEST,
+                        format_args!("{what} PE {pe} over {} gave wrong data", self.job.describe_path(pe)),
+                    );
+                }
+            };
+            for bytes in CHECKED_SIZES {
+                let (sent, mut fetched) = (pattern(me, to, bytes), vec![0u8; bytes]);
+                // SAFETY: every buffer has `bytes`, and barriers part the put from the reads.
+                let received: &[u8] = unsafe {
+                    self.context.put(SELF_TEST, self.block, sent.as_ptr(), bytes, to as i32);
+                    collective::barrier_all(SELF_TEST);
+                    self.context.get(SELF_TEST, fetched.as_mut_ptr(), self.block, bytes, to as i32);
+                    slice::from_raw_parts(self.block, bytes)
+                };
+                expect(received == pattern(from, me, bytes), &format!("a put of {bytes} bytes from"), from);
+                expect(fetched == sent, &format!("a get of {bytes} bytes from"), to);
+                collective::barrier_all(SELF_TEST);
+            }
+            // SAFETY: a symmetric word.
+            let earlier: u64 =
+                unsafe { self.context.atomic(SELF_TEST, self.word, Atomic::Add(1), to as i32) };
+            expect(earlier == shift as u64, "an atomic add on", to);
+        }
+        collective::barrier_all(SELF_TEST);
+    }
+
+    /// A neighbour of PE 0, and one PE on each of the next nodes.
+    fn timed_pes(&self) -> Vec<usize> {
+        let layout = self.job.layout();
+        let others = (1..layout.n_nodes()).take(TIMED_NODES).map(|node| &layout.members(node)[0]);
+        layout.members(0).get(1).into_iter().chain(others).map(|&pe| pe as usize).collect()
+    }
+
+    fn time(&self, pe: usize) -> String {
+        let (context, target) = (self.context, pe as i32);
+        // SAFETY: the block and the word are symmetric, and nobody else uses them now.
+        let [put, get, add, bulk_put, bulk_get]: [f64; 5] = unsafe {
+            let put = |bytes: usize| {
+                context.put_nbi(SELF_TEST, self.block, self.block, bytes, target);
+                context.quiet(SELF_TEST);
+            };
+            let get = |bytes: usize| context.get(SELF_TEST, self.block, self.block, bytes, target);
+            [
+                microseconds(|| put(8)),
+                microseconds(|| get(8)),
+                microseconds(|| _ = context.atomic(SELF_TEST, self.word, Atomic::Add(1), target)),
+                microseconds(|| put(BULK_BYTES)),
+                microseconds(|| get(BULK_BYTES)),
+            ]
+        };
+        let [put_rate, get_rate] = [bulk_put, bulk_get].map(|time| BULK_BYTES as f64 / time);
+        format!(
+            "\nPE 0 to PE {pe}: {}\n  8 bytes: put and quiet {put:.3} us, get {get:.3} us, fetch-add {add:.3} us\n  \
+             1 MiB: put {put_rate:.0} MB/s, get {get_rate:.0} MB/s",
+            self.job.describe_path(pe)
+        )
+    }
+}
+
+/// The mean time of `operation`, in batches that double so that reading the clock costs nothing.
+fn microseconds(operation: impl Fn()) -> f64 {
+    operation();
+    let (started, mut count) = (Instant::now(), 0u64);
+    while started.elapsed() < TIME_PER_FIGURE {
+        (0..=count).for_each(|_| operation());
+        count += count + 1;
+    }
+    started.elapsed().as_secs_f64() * 1e6 / count as f64
+}
