@@ -1,0 +1,120 @@
+//! Tally as a Cargo user meets it: a git dependency, `cargo install`, the manual's samples, and packages.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use tally_tests::{Job, Outcome, compile_c, has_libfabric, has_program, repository, run};
+
+const BUILD_LIMIT: Duration = Duration::from_secs(1200);
+const LIBRARY_CRATES: [&str; 4] =
+    ["tally-shmem", "tally-libfabric-sys", "tally-pmix-sys", "tally-rdma-core-sys"];
+
+/// Kept between runs, so that dependencies are compiled once.
+fn cache(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream").join(name)
+}
+
+/// A git repository of the sources as they are now, committed or not.
+static SNAPSHOT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let snapshot: PathBuf = cache("tally");
+    let _ = fs::remove_dir_all(&snapshot);
+    fs::create_dir_all(&snapshot).unwrap();
+    let git = |work_tree: &Path, arguments: &[&str]| {
+        let mut git = Command::new("git");
+        git.current_dir(work_tree).env("GIT_DIR", snapshot.join(".git")).env("GIT_WORK_TREE", work_tree);
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env_remove("GIT_INDEX_FILE");
+        // Equal sources give an equal commit, which Cargo need not compile again.
+        for role in ["AUTHOR", "COMMITTER"] {
+            for (field, value) in
+                [("NAME", "test"), ("EMAIL", "test@localhost"), ("DATE", "2000-01-01T00:00:00Z")]
+            {
+                git.env(format!("GIT_{role}_{field}"), value);
+            }
+        }
+        run(git.args(arguments), BUILD_LIMIT).assert_success();
+    };
+    git(&snapshot, &["init", "--quiet"]);
+    git(repository(), &["add", "--all"]);
+    git(&snapshot, &["commit", "--quiet", "--message=Snapshot"]);
+    git(&snapshot, &["reset", "--quiet", "--hard"]);
+    snapshot
+});
+
+fn cargo(directory: &Path, arguments: &[&str]) {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(directory).args(arguments).env("CARGO_TARGET_DIR", cache("target"));
+    run(cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0"), BUILD_LIMIT)
+        .assert_success();
+}
+
+/// The fenced blocks of a page that are whole programs in `language`.
+fn samples(page: &str, language: &str) -> Vec<String> {
+    let text: String = fs::read_to_string(repository().join(page)).unwrap();
+    let blocks = text
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+    let samples: Vec<String> = blocks.filter(|code| code.contains(" main(")).map(str::to_owned).collect();
+    assert!(!samples.is_empty(), "{page} has no program in {language}");
+    samples
+}
+
+#[test]
+fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
+    if !has_program("git") {
+        return;
+    }
+    let home = tempfile::tempdir().unwrap();
+    let (project, url) = (home.path().join("project"), format!("file://{}", SNAPSHOT.display()));
+    cargo(home.path(), &["new", "--vcs=none", "project"]);
+    cargo(&project, &["add", "tally-shmem", "--git", &url]);
+    cargo(&project, &["add", "pollster@0.4"]);
+    let programs: Vec<String> =
+        [samples("docs/getting-started-rust.md", "rust"), samples("docs/counters.md", "rust")].concat();
+    fs::create_dir(project.join("src/bin")).unwrap();
+    for (index, program) in programs.iter().enumerate() {
+        fs::write(project.join(format!("src/bin/sample{index}.rs")), program).unwrap();
+    }
+    cargo(&project, &["build"]);
+    cargo(home.path(), &["install", "--debug", "--root=.", "--git", &url, "tally-tools"]);
+
+    for index in 0..programs.len() {
+        let mut oshrun = Command::new(home.path().join("bin/oshrun"));
+        oshrun
+            .args(["-np", "2"])
+            .arg(cache(&format!("target/debug/sample{index}")))
+            .env_remove("SLURM_JOB_ID");
+        let outcome: Outcome = run(&mut oshrun, BUILD_LIMIT).assert_success().clone();
+        if index == 0 {
+            assert_eq!(outcome.sorted_lines(), ["PE 0 got 101", "PE 1 got 100"]);
+        }
+    }
+    run(Command::new(home.path().join("bin/oshcc")).arg("hello.c"), BUILD_LIMIT)
+        .assert_failure_with("make install");
+}
+
+#[test]
+fn the_library_crates_can_be_packaged() {
+    if has_program("git") {
+        let selection = LIBRARY_CRATES.into_iter().flat_map(|name| ["--package", name]);
+        cargo(&SNAPSHOT, &Vec::from_iter(["package"].into_iter().chain(selection)));
+    }
+}
+
+#[test]
+fn the_c_samples_of_counters_run() {
+    let directory = tempfile::tempdir().unwrap();
+    for (index, program) in samples("docs/counters.md", "c").iter().enumerate() {
+        let source: PathBuf = directory.path().join(format!("sample{index}.c"));
+        fs::write(&source, program).unwrap();
+        let job: Job = Job::new(compile_c(source, &[])).pes(3);
+        job.run().assert_success();
+        if has_libfabric() {
+            job.nodes(2).run().assert_success();
+        }
+    }
+}
