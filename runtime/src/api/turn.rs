@@ -20,18 +20,13 @@ impl Gate {
 
     #[inline]
     pub fn enter(&self, routine: Routine, waiting: &'static str) -> Passage<'_> {
-        let mut passage: Option<Passage> = self.try_enter();
-        if passage.is_none() {
-            wait::until(
-                routine,
-                || waiting.to_owned(),
-                || {
-                    passage = passage.take().or_else(|| self.try_enter());
-                    passage.is_some()
-                },
-            );
-        }
-        passage.expect("the wait ends only with the gate held")
+        self.try_enter().unwrap_or_else(|| self.queue(routine, waiting))
+    }
+
+    #[cold]
+    fn queue(&self, routine: Routine, waiting: &'static str) -> Passage<'_> {
+        wait::until(routine, || waiting.to_owned(), || !self.0.swap(true, Ordering::Acquire));
+        Passage(self)
     }
 }
 

@@ -15,7 +15,7 @@ fn wait_for<R>(routine: Routine, seen: impl Fn() -> String, mut attempt: impl Fn
     let caller: &Location = Location::caller();
     let mut found: Option<R> = None;
     let is_found = || {
-        found = found.take().or_else(&mut attempt);
+        found = attempt();
         found.is_some()
     };
     wait::until(routine, || format!("at {caller}{}", seen()), is_found);
