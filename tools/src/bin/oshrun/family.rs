@@ -1,62 +1,77 @@
-//! The processes that PEs start in turn, such as the program behind a wrapper script.
+//! Makes sure that nothing of a job outlives `oshrun`, not even the program behind a wrapper script.
+//!
+//! A process that is sent SIGKILL cannot clean up. So the process that the user started only relays signals
+//! to a child, the supervisor, which adopts the job's orphans and is told when its parent dies.
 
 use std::fs;
+use std::io;
 
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-use rustix::process::{self, Pid, WaitOptions};
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
-use crate::signals;
+use crate::signals::{self, ORPHANED, Signals};
 
-/// While it lives, the launcher adopts the job's orphans; dropping it kills all that remain.
-pub struct Family {
-    /// Children of a shell that became the launcher by `exec`, such as a `tee` for its output.
-    strangers: Vec<Pid>,
-}
+/// Dropping it kills every descendant of the supervisor.
+pub struct Family(());
 
 impl Family {
-    pub fn adopt() -> Self {
+    /// Returns only in the supervisor; the caller stays behind as the relay.
+    pub fn found(signals: &Signals) -> io::Result<Self> {
+        let relay: Pid = process::getpid();
+        // SAFETY: the launcher has one thread at this point.
+        match unsafe { libc::fork() } {
+            -1 => return Err(io::Error::last_os_error()),
+            0 => {}
+            child => std::process::exit(relay_to(Pid::from_raw(child).expect("it is not 0"), signals)),
+        }
+        process::set_parent_process_death_signal(Signal::from_named_raw(ORPHANED))?;
+        if process::getppid() != Some(relay) {
+            return Err(Errno::SRCH.into());
+        }
         let _ = process::set_child_subreaper(Some(process::getpid()));
-        Self { strangers: children() }
+        Ok(Self(()))
+    }
+}
+
+/// Returns the supervisor's exit status.
+fn relay_to(supervisor: Pid, signals: &Signals) -> i32 {
+    loop {
+        let _ = poll(&mut [PollFd::new(signals, PollFlags::IN)], None);
+        while let Some(received) = signals.next() {
+            if received.signal != libc::SIGCHLD && !received.from_keyboard {
+                signals::send(supervisor, received.signal);
+            }
+        }
+        if let Ok(Some((_, status))) = process::waitpid(Some(supervisor), WaitOptions::NOHANG) {
+            return status.exit_status().unwrap_or(128 + status.terminating_signal().unwrap_or(0));
+        }
     }
 }
 
 impl Drop for Family {
     fn drop(&mut self) {
-        // Each death hands the launcher the next generation.
-        loop {
-            let mut members: Vec<Pid> = children();
-            members.retain(|&child| {
-                !self.strangers.contains(&child) && process::test_kill_process(child).is_ok()
-            });
-            if members.is_empty() {
+        // Usually there is no child to search for. Otherwise each death hands over the next generation.
+        while is_child(WaitId::All) {
+            let killed: Vec<Pid> =
+                children().filter(|&child| process::kill_process(child, Signal::KILL).is_ok()).collect();
+            if killed.is_empty() {
                 return;
             }
-            members.iter().for_each(|&member| signals::send(member, libc::SIGKILL));
-            for member in members {
-                let _ = process::waitpid(Some(member), WaitOptions::empty());
+            for child in killed {
+                let _ = process::waitpid(Some(child), WaitOptions::empty());
             }
         }
     }
 }
 
-fn children() -> Vec<Pid> {
-    let peek =
-        process::WaitIdOptions::EXITED | process::WaitIdOptions::NOHANG | process::WaitIdOptions::NOWAIT;
-    // The usual case, which needs no search.
-    if matches!(process::waitid(process::WaitId::All, peek), Err(Errno::CHILD)) {
-        return Vec::new();
-    }
-    all_processes().filter(|&candidate| parent_of(candidate) == Some(process::getpid())).collect()
-}
-
-fn all_processes() -> impl Iterator<Item = Pid> {
+fn children() -> impl Iterator<Item = Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+    let all = entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
+    // The kernel is asked, because /proc may number the processes of another namespace.
+    all.filter(|&candidate| is_child(WaitId::Pid(candidate)))
 }
 
-fn parent_of(process: Pid) -> Option<Pid> {
-    let stat: Vec<u8> = fs::read(format!("/proc/{}/stat", process.as_raw_pid())).ok()?;
-    // The fields after the name, which may itself hold anything.
-    let fields: &[u8] = stat.rsplit(|&byte| byte == b')').next()?;
-    Pid::from_raw(str::from_utf8(fields).ok()?.split_whitespace().nth(1)?.parse().ok()?)
+fn is_child(which: WaitId) -> bool {
+    process::waitid(which, WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT).is_ok()
 }

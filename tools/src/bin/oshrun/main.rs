@@ -1,29 +1,102 @@
 //! `oshrun` starts a job: on this machine by itself, on several through the installed launcher.
 
 mod family;
+mod handover;
+mod hostfile;
+mod hosts;
 mod options;
 mod output;
 mod placement;
 mod pmi;
+mod policy;
 mod signals;
 mod spawn;
 mod supervisor;
+mod topology;
 
-use anyhow::{Result, ensure};
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
+use anyhow::{Context, Result, ensure};
+
+use hosts::Assignment;
 use options::Options;
+use placement::Binding;
 
 fn main() {
     let status: i32 = launch(&Options::from_command_line()).unwrap_or_else(|error| {
-        eprintln!("oshrun: {error:#}");
+        say(format_args!("{error:#}"));
         1
     });
     std::process::exit(status);
 }
 
+/// Unlike `eprintln!`, does not panic when standard error is gone.
+fn say(message: impl std::fmt::Display) {
+    let _ = io::stderr().write_all(format!("oshrun: {message}\n").as_bytes());
+}
+
 fn launch(options: &Options) -> Result<i32> {
-    let n_pes: usize = options.pes.map_or(1, usize::from);
-    let nodes: usize = options.virtual_nodes.map_or(1, usize::from);
+    let hosts: Option<Assignment> = Assignment::from_options(options)?;
+    if let Some(directory) = &options.wdir {
+        std::env::set_current_dir(directory).with_context(|| format!("cannot enter --wdir {directory:?}"))?;
+    }
+    match hosts {
+        Some(hosts) if hosts.is_this_machine() => run_here(options, hosts.n_pes()),
+        Some(hosts) => hand_over(options, Some(&hosts)),
+        None if options.virtual_nodes.is_none() && handover::belongs_to_slurm() => hand_over(options, None),
+        None => run_here(options, options.pes_on(options.virtual_nodes.unwrap_or(1))?),
+    }
+}
+
+fn run_here(options: &Options, n_pes: usize) -> Result<i32> {
+    let nodes: usize = options.virtual_nodes.unwrap_or(1);
     ensure!(nodes <= n_pes, "{n_pes} PEs cannot fill {nodes} virtual nodes; give a larger -n");
-    supervisor::run(options, &placement::place(n_pes))
+    if !options.mca.is_empty() {
+        say("--mca sets parameters of Open MPI, and is ignored");
+    }
+    let bindings: Vec<Option<Binding>> =
+        placement::place(&topology::usable_cpus(), n_pes, options.bind_to, options.map_by)?;
+    for (pe, binding) in bindings.iter().enumerate().filter(|_| options.report_bindings) {
+        match binding {
+            Some(binding) => say(format_args!("PE {pe} is bound to {binding}")),
+            None => say(format_args!("PE {pe} is not bound")),
+        }
+    }
+    if options.dry_run {
+        return show(&format!("# -n {n_pes}, on this machine\n"), &options.command);
+    }
+    supervisor::run(options, &bindings)
+}
+
+fn hand_over(options: &Options, hosts: Option<&Assignment>) -> Result<i32> {
+    ensure!(
+        options.virtual_nodes.is_none(),
+        "--virtual-nodes splits this machine; name no other host with it"
+    );
+    let words: Vec<OsString> = handover::command(options, hosts)?;
+    if options.dry_run {
+        return show("", &words);
+    }
+    Err(Command::new(&words[0]).args(&words[1..]).exec())
+        .with_context(|| format!("cannot start {:?}", words[0]))
+}
+
+/// Prints a command so that a shell would read the same words.
+fn show(comment: &str, words: &[OsString]) -> Result<i32> {
+    let is_plain =
+        |word: &[u8]| word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_=:,./@".contains(byte));
+    let mut quoted: Vec<Vec<u8>> = Vec::new();
+    for word in words.iter().map(|word| word.as_bytes()) {
+        quoted.push(if is_plain(word) && !word.is_empty() {
+            word.into()
+        } else {
+            shlex::bytes::try_quote(word)?.into()
+        });
+    }
+    io::stdout().write_all(&[comment.as_bytes(), &quoted.join(&b' '), b"\n"].concat())?;
+    Ok(0)
 }

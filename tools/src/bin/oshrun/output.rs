@@ -9,6 +9,7 @@ use std::thread::{self, JoinHandle};
 
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, epoll, eventfd, poll};
+use rustix::fs::fstat;
 use rustix::io::Errno;
 
 use crate::signals;
@@ -64,8 +65,16 @@ impl Output {
             epoll::add(&poller, source, epoll::EventData::new_u64(index as u64), epoll::EventFlags::IN)?;
         }
         let sinks = [Sink::new(rustix::stdio::stdout()), Sink::new(rustix::stdio::stderr())];
-        let forwarder =
-            Forwarder { streams, sinks, poller, doorbell: doorbell.clone(), buffer: vec![0; READ_BYTES] };
+        let [first, second] =
+            [0, 1].map(|index| fstat(sinks[index].descriptor).map(|file| (file.st_dev, file.st_ino)));
+        let forwarder = Forwarder {
+            streams,
+            sinks,
+            joined: first == second,
+            poller,
+            doorbell: doorbell.clone(),
+            buffer: vec![0; READ_BYTES],
+        };
         let (orders, inbox) = mpsc::channel();
         let thread = thread::Builder::new().name("output".to_owned()).spawn(move || forwarder.run(&inbox))?;
         Ok(Self { orders, doorbell, thread })
@@ -91,6 +100,8 @@ impl Output {
 struct Forwarder {
     streams: Vec<Stream>,
     sinks: [Sink; 2],
+    /// Whether both sinks are one file or terminal, so that a line open in one is open in the other.
+    joined: bool,
     poller: OwnedFd,
     doorbell: Arc<OwnedFd>,
     buffer: Vec<u8>,
@@ -126,7 +137,7 @@ impl Forwarder {
                         .find_map(|sink| sink.failure)
                         .map_or(Ok(()), |error| Err(error.into()));
                 };
-                self.sinks[Channel::Stderr as usize].write(LAUNCHER, "", message.as_bytes());
+                self.write(Channel::Stderr, LAUNCHER, message.as_bytes());
             }
         }
     }
@@ -173,12 +184,16 @@ impl Forwarder {
     }
 
     fn pass_on(&mut self, index: usize, bytes: usize) {
-        let stream: &mut Stream = &mut self.streams[index];
-        self.sinks[stream.channel as usize].write(
-            index,
-            &stream.tag,
-            stream.unfinished.drain(..bytes).as_slice(),
-        );
+        let text: Vec<u8> = self.streams[index].unfinished.drain(..bytes).collect();
+        self.write(self.streams[index].channel, index, &text);
+    }
+
+    fn write(&mut self, channel: Channel, writer: usize, text: &[u8]) {
+        let sink: usize = channel as usize;
+        self.sinks[sink].write(writer, self.streams.get(writer).map_or("", |stream| &stream.tag), text);
+        if self.joined {
+            self.sinks[1 - sink].open_line = self.sinks[sink].open_line;
+        }
     }
 }
 

@@ -1,20 +1,220 @@
-//! Which processors each PE runs on.
+//! Which processors and which memory each PE gets.
 
-use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use std::fmt;
 
-#[derive(Clone)]
-pub struct Binding(usize);
+use anyhow::{Result, ensure};
+use rustix::thread::{CpuSet, sched_setaffinity};
 
-impl Binding {
-    pub fn apply(&self) {
-        let mut set = CpuSet::new();
-        set.set(self.0);
-        let _ = sched_setaffinity(None, &set);
+use crate::policy::{Level, Mapping};
+use crate::topology::Cpu;
+
+#[derive(Clone, Debug)]
+pub struct Binding {
+    cpus: Vec<Cpu>,
+    /// Set where the machine has several NUMA nodes and the PE is within one.
+    memory: Option<usize>,
+}
+
+/// Binds each PE, or none of them.
+pub fn place(
+    cpus: &[Cpu],
+    n_pes: usize,
+    bind_to: Option<Level>,
+    map_by: Option<Mapping>,
+) -> Result<Vec<Option<Binding>>> {
+    let mapping: Mapping = map_by.unwrap_or(Mapping::BY_CORE);
+    let width: usize = mapping.width.unwrap_or(1);
+    // A lone PE keeps the whole machine for its threads, and a crowd is best left to the scheduler.
+    let is_crowd: bool = n_pes * width > cpus.len();
+    let unwanted: bool = bind_to.is_none() && (is_crowd || (n_pes == 1 && map_by.is_none()));
+    if cpus.is_empty() || bind_to == Some(Level::Node) || unwanted {
+        return Ok(vec![None; n_pes]);
+    }
+    let domain: Level =
+        if matches!(mapping.level, Level::Numa | Level::Socket) { mapping.level } else { Level::Node };
+    let by_thread: bool = bind_to == Some(Level::Thread)
+        || mapping.level == Level::Thread
+        || (bind_to.is_none() && n_pes * width > split(cpus, Level::Core).count());
+    let mut domains: Vec<Domain> =
+        split(cpus, domain).map(|part| Domain::new(part, by_thread, mapping.level)).collect();
+    let has_numa: bool = split(cpus, Level::Numa).count() > 1;
+    let reach: Level = match (bind_to, mapping.width) {
+        (Some(level), _) => level,
+        (None, None) if domain != Level::Node => domain,
+        (None, _) => Level::Thread,
+    };
+    // Neighbours share a core or thread only where `ppr` counts by them.
+    let sharers: usize =
+        mapping.pes_each.filter(|_| matches!(mapping.level, Level::Thread | Level::Core)).unwrap_or(1);
+    let mut bindings: Vec<Option<Binding>> = Vec::with_capacity(n_pes);
+    for turn in 0..n_pes.div_ceil(sharers) {
+        let first: usize = turn * sharers / mapping.pes_each.unwrap_or(1);
+        let mut candidates = (first..first + domains.len()).map(|index| index % domains.len());
+        let index: usize =
+            candidates.find(|&index| domains[index].has_room(width)).unwrap_or(first % domains.len());
+        let own: Vec<Cpu> = domains[index].take(width)?;
+        let is_reached = |cpu: &&Cpu| own.iter().any(|mine| part_of(mine, reach) == part_of(cpu, reach));
+        let cpus: Vec<Cpu> = cpus.iter().filter(is_reached).copied().collect();
+        let memory = (has_numa && split(&cpus, Level::Numa).count() == 1).then_some(cpus[0].numa);
+        bindings.extend(std::iter::repeat_n(Some(Binding { cpus, memory }), sharers));
+    }
+    bindings.truncate(n_pes);
+    Ok(bindings)
+}
+
+fn part_of(cpu: &Cpu, level: Level) -> usize {
+    match level {
+        Level::Thread => cpu.id,
+        Level::Core => cpu.core,
+        Level::Numa => cpu.numa,
+        Level::Socket => cpu.socket,
+        Level::Node => 0,
     }
 }
 
-pub fn place(n_pes: usize) -> Vec<Option<Binding>> {
-    let allowed: CpuSet = sched_getaffinity(None).unwrap_or_default();
-    let cpus: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect();
-    (0..n_pes).map(|pe| (2..=cpus.len()).contains(&n_pes).then(|| Binding(cpus[pe]))).collect()
+fn split(cpus: &[Cpu], level: Level) -> impl Iterator<Item = &[Cpu]> {
+    cpus.chunk_by(move |a, b| part_of(a, level) == part_of(b, level))
+}
+
+/// A part of the machine that hands out its cores or threads in turn.
+struct Domain<'a> {
+    units: Vec<&'a [Cpu]>,
+    taken: usize,
+}
+
+impl<'a> Domain<'a> {
+    fn new(cpus: &'a [Cpu], by_thread: bool, mapped_by: Level) -> Self {
+        let mut units: Vec<&[Cpu]> =
+            split(cpus, if by_thread { Level::Thread } else { Level::Core }).collect();
+        if mapped_by != Level::Thread {
+            // Whole cores first: no core gets a second PE while another has none.
+            let siblings_before =
+                |cpu: Cpu| cpus.iter().filter(|other| other.core == cpu.core && other.id < cpu.id).count();
+            units.sort_by_cached_key(|unit| siblings_before(unit[0]));
+        }
+        Self { units, taken: 0 }
+    }
+
+    fn has_room(&self, width: usize) -> bool {
+        self.taken + width <= self.units.len()
+    }
+
+    /// Starts again from the first unit once all are taken.
+    fn take(&mut self, width: usize) -> Result<Vec<Cpu>> {
+        let available: usize = self.units.len();
+        ensure!(
+            width <= available,
+            "--map-by asks for PE={width} where there is room for {available}; ask for fewer"
+        );
+        let units = self.units.iter().cycle().skip(self.taken % available).take(width);
+        self.taken += width;
+        Ok(units.flat_map(|unit| unit.iter().copied()).collect())
+    }
+}
+
+impl Binding {
+    /// Binds the calling process. Only speed depends on it, so a sandbox may refuse.
+    pub fn apply(&self) {
+        let mut set = CpuSet::new();
+        self.cpus.iter().filter(|cpu| cpu.id < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu.id));
+        let _ = sched_setaffinity(None, &set);
+        if let Some(node) = self.memory {
+            prefer_memory_of(node);
+        }
+    }
+}
+
+/// A preference, so that a full node spills over; a policy inherited from numactl is left alone.
+fn prefer_memory_of(node: usize) {
+    let mut policy: libc::c_int = libc::MPOL_DEFAULT;
+    let mut mask: Vec<u64> = vec![0; node / 64 + 2];
+    mask[node / 64] = 1 << (node % 64);
+    // SAFETY: the first call writes only `policy`; the second reads no more bits than the mask has.
+    unsafe {
+        libc::syscall(libc::SYS_get_mempolicy, &raw mut policy, 0usize, 0usize, 0usize, 0usize);
+        if policy == libc::MPOL_DEFAULT {
+            libc::syscall(libc::SYS_set_mempolicy, libc::MPOL_PREFERRED, mask.as_ptr(), mask.len() * 64);
+        }
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let list = |level: Level| ranges(self.cpus.iter().map(|cpu| part_of(cpu, level)).collect());
+        write!(formatter, "CPU {} (socket {})", list(Level::Thread), list(Level::Socket))?;
+        self.memory.map_or(Ok(()), |node| write!(formatter, ", memory on NUMA node {node}"))
+    }
+}
+
+/// As in "0-3,8".
+fn ranges(mut numbers: Vec<usize>) -> String {
+    numbers.sort_unstable();
+    numbers.dedup();
+    let runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    runs.collect::<Vec<String>>().join(",")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two sockets of two cores; core N has threads N and N + 4.
+    fn machine() -> Vec<Cpu> {
+        let cpu = |id: usize| Cpu { id, core: id % 4, socket: id % 4 / 2, numa: id % 4 / 2 };
+        [0, 4, 1, 5, 2, 6, 3, 7].map(cpu).to_vec()
+    }
+
+    fn placed(cpus: &[Cpu], n_pes: usize, bind_to: &str, map_by: &str) -> String {
+        let bindings = place(cpus, n_pes, Level::parse_binding(bind_to).ok(), Mapping::parse(map_by).ok());
+        let ids = |binding: Binding| ranges(binding.cpus.iter().map(|cpu| cpu.id).collect());
+        let each = bindings.unwrap().into_iter().map(|binding| binding.map_or("-".to_owned(), ids));
+        each.collect::<Vec<String>>().join(" ")
+    }
+
+    #[test]
+    fn whole_cores_come_first_then_threads_then_nothing() {
+        assert_eq!(placed(&machine(), 1, "", ""), "-");
+        assert_eq!(placed(&machine(), 3, "", ""), "0,4 1,5 2,6");
+        assert_eq!(placed(&machine(), 6, "", ""), "0 1 2 3 4 5");
+        assert_eq!(placed(&machine(), 9, "", ""), "- - - - - - - - -");
+    }
+
+    #[test]
+    fn the_options_choose_the_order_and_the_reach() {
+        for (n_pes, bind_to, map_by, expected) in [
+            (2, "none", "socket", "- -"),
+            (1, "core", "", "0,4"),
+            (5, "core:overload-allowed", "", "0,4 1,5 2,6 3,7 0,4"),
+            (3, "hwthread", "", "0 1 2"),
+            (3, "", "hwthread", "0 4 1"),
+            (3, "socket", "", "0-1,4-5 0-1,4-5 2-3,6-7"),
+            (4, "core", "package", "0,4 2,6 1,5 3,7"),
+            (2, "", "numa", "0-1,4-5 2-3,6-7"),
+            (2, "", "slot:PE=2", "0-1,4-5 2-3,6-7"),
+            (3, "core", "ppr:2:socket", "0,4 1,5 2,6"),
+            (3, "", "ppr:2:core", "0,4 0,4 1,5"),
+            (2, "", "ppr:2:node:oversubscribe", "0,4 1,5"),
+        ] {
+            assert_eq!(placed(&machine(), n_pes, bind_to, map_by), expected, "{bind_to:?} {map_by:?}");
+        }
+    }
+
+    #[test]
+    fn a_lopsided_cpu_set_is_filled_without_sharing() {
+        let cpus: Vec<Cpu> = machine().into_iter().filter(|cpu| [0, 2, 3, 7].contains(&cpu.id)).collect();
+        assert_eq!(placed(&cpus, 3, "core", "socket"), "0 2 3,7");
+    }
+
+    #[test]
+    fn memory_follows_a_pe_that_stays_within_one_numa_node() {
+        let shown = |map_by: &str| {
+            let bindings = place(&machine(), 3, Some(Level::Core), Mapping::parse(map_by).ok()).unwrap();
+            bindings[2].as_ref().unwrap().to_string()
+        };
+        assert_eq!(shown("core"), "CPU 2,6 (socket 1), memory on NUMA node 1");
+        assert_eq!(shown("core:PE=4"), "CPU 0-7 (socket 0-1)");
+    }
 }

@@ -9,8 +9,10 @@ use std::ptr;
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::process::Pid;
 
+/// What the supervisor receives when its parent has died.
+pub const ORPHANED: i32 = libc::SIGALRM;
 /// The signals that end the job.
-const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+const ENDING: [i32; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, ORPHANED];
 
 pub struct Signals(OwnedFd);
 

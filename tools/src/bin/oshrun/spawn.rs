@@ -7,7 +7,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use rustix::io::{Errno, FdFlags};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::pty::{self, OpenptFlags};
@@ -24,10 +24,16 @@ pub struct Started {
     pub link: UnixStream,
 }
 
-/// Starts one PE for each binding. After an error, those already started die with the launcher.
+/// Starts one PE for each binding.
 pub fn start_all(options: &Options, bindings: &[Option<Binding>]) -> Result<(Vec<Started>, Vec<Stream>)> {
     // The launcher holds three descriptors for each PE; the PEs get the user's limit back.
     let open_files: Rlimit = process::getrlimit(Resource::Nofile);
+    let needed: u64 = 3 * bindings.len() as u64 + 16;
+    ensure!(
+        open_files.maximum.is_none_or(|limit| needed <= limit),
+        "{} PEs need {needed} open files; start fewer or raise `ulimit -Hn`",
+        bindings.len()
+    );
     let _ = process::setrlimit(Resource::Nofile, Rlimit { current: open_files.maximum, ..open_files });
     let (mut pes, mut streams) = (Vec::new(), Vec::new());
     for (pe, binding) in bindings.iter().enumerate() {
@@ -48,7 +54,6 @@ fn remedy(error: &io::Error) -> &'static str {
         ErrorKind::NotFound => "; give the path of the program",
         ErrorKind::PermissionDenied => "; check that it is an executable file",
         ErrorKind::WouldBlock => "; start fewer PEs or raise `ulimit -u`",
-        _ if Errno::from_io_error(error) == Some(Errno::MFILE) => "; start fewer PEs or raise `ulimit -n`",
         _ => "",
     }
 }
@@ -60,7 +65,7 @@ fn command(options: &Options, pe: usize, n_pes: usize) -> Command {
         command.stdin(Stdio::null());
     }
     if let Some(nodes) = options.virtual_nodes {
-        command.env("TALLY_VIRTUAL_NODE", (pe * nodes.get() / n_pes).to_string());
+        command.env("TALLY_VIRTUAL_NODE", (pe * nodes / n_pes).to_string());
         for (name, value) in [("TALLY_FABRIC", "ofi:tcp"), ("FI_TCP_IFACE", "lo"), ("FI_NET_IFACE", "lo")] {
             if env::var_os(name).is_none_or(|chosen| chosen.is_empty()) {
                 command.env(name, value);

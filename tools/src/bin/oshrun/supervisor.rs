@@ -17,7 +17,7 @@ use crate::options::Options;
 use crate::output::Output;
 use crate::placement::Binding;
 use crate::pmi::{self, Phase, Response};
-use crate::signals::{self, Received, Signals};
+use crate::signals::{self, ORPHANED, Received, Signals};
 use crate::{family, spawn};
 
 /// How long PEs get to end by themselves, and then to obey SIGTERM.
@@ -54,7 +54,7 @@ struct Supervisor {
 /// Runs one PE for each binding, and returns the job's exit status.
 pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
     let signals = Signals::catch().context("cannot catch signals")?;
-    let family = family::Family::adopt();
+    let family = family::Family::found(&signals).context("cannot start a process")?;
     let (started, streams) = spawn::start_all(options, bindings)?;
     let pes = started.into_iter().map(|spawn::Started { process, link }| Pe {
         process: Some(process),
@@ -68,7 +68,7 @@ pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
         output: Output::start(streams).context("cannot forward the output")?,
         status: None,
         alarm: options
-            .timeout
+            .time_limit()
             .and_then(|limit| Some((Instant::now().checked_add(limit)?, Alarm::TimeOut(limit)))),
     };
     supervisor.serve().context("cannot watch the PEs")?;
@@ -173,7 +173,7 @@ impl Supervisor {
                 SIGCHLD => self.reap(),
                 SIGUSR1 => self.ask_for_report(),
                 SIGUSR2 => self.signal_all(signal),
-                SIGPIPE => {
+                SIGPIPE | ORPHANED => {
                     self.status.get_or_insert(128 + signal);
                     self.terminate();
                 }
@@ -182,8 +182,8 @@ impl Supervisor {
                         128 + signal,
                         &format!("received {}; ending the job", signals::describe(signal)),
                     );
-                    self.escalate(Alarm::Kill);
-                    if !from_keyboard {
+                    // A signal to the process group arrives here twice, and is passed on once.
+                    if self.escalate(Alarm::Kill) && !from_keyboard {
                         self.signal_all(signal);
                     }
                 }

@@ -1,0 +1,112 @@
+//! The processors that the job may use, from hwloc or from sysfs.
+
+use rustix::thread::{CpuSet, sched_getaffinity};
+
+/// A hardware thread. Cores are numbered across the whole machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cpu {
+    pub id: usize,
+    pub core: usize,
+    pub socket: usize,
+    pub numa: usize,
+}
+
+/// The processors in the inherited CPU set, neighbours next to each other.
+pub fn usable_cpus() -> Vec<Cpu> {
+    // Where the set cannot be read it is empty, and PEs go unbound.
+    let allowed: CpuSet = sched_getaffinity(None).unwrap_or_default();
+    let allowed: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&id| allowed.is_set(id)).collect();
+    #[cfg(feature = "hwloc")]
+    if let Some(cpus) = hwloc::describe(&allowed) {
+        return cpus;
+    }
+    sysfs::describe("/sys/devices/system".as_ref(), &allowed)
+}
+
+#[cfg(feature = "hwloc")]
+mod hwloc {
+    use hwlocality::Topology;
+    use hwlocality::object::TopologyObject;
+    use hwlocality::object::types::ObjectType;
+
+    use super::Cpu;
+
+    /// These plugins find devices, by loading drivers and calling X servers; each slows every launch.
+    const DEVICE_PLUGINS: &str = "hwloc_gl,hwloc_opencl,hwloc_pci,hwloc_cuda,hwloc_nvml,hwloc_rsmi,\
+                                  hwloc_levelzero,hwloc_xml_libxml";
+    const BLACKLIST: &str = "HWLOC_PLUGINS_BLACKLIST";
+
+    pub fn describe(allowed: &[usize]) -> Option<Vec<Cpu>> {
+        let topology: Topology = load()?;
+        let describe = |thread: &TopologyObject| {
+            let index_of = |kind| thread.first_ancestor_with_type(kind).map(TopologyObject::logical_index);
+            Some(Cpu {
+                id: thread.os_index()?,
+                core: index_of(ObjectType::Core).unwrap_or(thread.logical_index()),
+                socket: index_of(ObjectType::Package).unwrap_or(0),
+                numa: thread.nodeset()?.first_set()?.into(),
+            })
+        };
+        // The inherited set says nothing about a machine that HWLOC_SYNTHETIC or HWLOC_XMLFILE describes.
+        let is_usable = |cpu: &Cpu| !topology.is_this_system() || allowed.contains(&cpu.id);
+        Some(topology.objects_with_type(ObjectType::PU).filter_map(describe).filter(is_usable).collect())
+    }
+
+    fn load() -> Option<Topology> {
+        if std::env::var_os(BLACKLIST).is_some() {
+            return Topology::new().ok();
+        }
+        // SAFETY: the launcher has one thread until the PEs have started.
+        unsafe { std::env::set_var(BLACKLIST, DEVICE_PLUGINS) };
+        let topology: Option<Topology> = Topology::new().ok();
+        // SAFETY: as above.
+        unsafe { std::env::remove_var(BLACKLIST) };
+        topology
+    }
+}
+
+mod sysfs {
+    use std::fs;
+    use std::path::Path;
+
+    use super::Cpu;
+
+    pub fn describe(system: &Path, allowed: &[usize]) -> Vec<Cpu> {
+        let mut cpus: Vec<Cpu> = allowed.iter().map(|&id| describe_one(system, id)).collect();
+        cpus.sort_by_key(|cpu| (cpu.socket, cpu.numa, cpu.core, cpu.id));
+        cpus
+    }
+
+    fn describe_one(system: &Path, id: usize) -> Cpu {
+        let directory = system.join(format!("cpu/cpu{id}"));
+        let first_number = |file: &str| -> Option<usize> {
+            fs::read_to_string(directory.join(file)).ok()?.split([',', '-', '\n']).next()?.parse().ok()
+        };
+        let mut entries = fs::read_dir(&directory).into_iter().flatten().flatten();
+        let numa = entries.find_map(|entry| entry.file_name().to_str()?.strip_prefix("node")?.parse().ok());
+        Cpu {
+            id,
+            // `core_id` repeats between sockets and dies; a core's first thread does not.
+            core: first_number("topology/thread_siblings_list").unwrap_or(id),
+            socket: first_number("topology/physical_package_id").unwrap_or(0),
+            numa: numa.unwrap_or(0),
+        }
+    }
+
+    #[test]
+    fn interleaved_sockets_and_threads_are_put_in_order() {
+        let system = tempfile::tempdir().unwrap();
+        for id in 0..8 {
+            let cpu = system.path().join(format!("cpu/cpu{id}"));
+            fs::create_dir_all(cpu.join("topology")).unwrap();
+            fs::create_dir(cpu.join(format!("node{}", id % 2))).unwrap();
+            fs::write(cpu.join("topology/physical_package_id"), format!("{}\n", id % 2)).unwrap();
+            fs::write(cpu.join("topology/thread_siblings_list"), format!("{},{}\n", id % 4, id % 4 + 4))
+                .unwrap();
+        }
+        let cpus: Vec<Cpu> = describe(system.path(), &[0, 1, 2, 4, 5, 7]);
+        assert_eq!(cpus.iter().map(|cpu| cpu.id).collect::<Vec<_>>(), [0, 4, 2, 1, 5, 7]);
+        assert_eq!(cpus[5], Cpu { id: 7, core: 3, socket: 1, numa: 1 });
+        assert_eq!(describe(system.path(), &[9]), [Cpu { id: 9, core: 9, socket: 0, numa: 0 }]);
+    }
+}
