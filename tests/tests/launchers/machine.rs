@@ -19,7 +19,7 @@ pub fn is_root() -> bool {
 }
 
 impl Machine {
-    /// A machine named `localhost` that has only loopback; skips if namespaces are not to be had.
+    /// A machine named `localhost` with no way out; skips if namespaces are not to be had.
     pub fn new() -> Option<Self> {
         if !(is_root() && ["unshare", "nsenter", "ip"].into_iter().all(has_program)) {
             return None;
@@ -33,9 +33,10 @@ impl Machine {
             skip("namespaces cannot be created");
             return None;
         }
-        // getaddrinfo resolves nothing on a machine whose only address is 127.0.0.1.
+        // Launchers insist on an address besides loopback; this one leads nowhere.
         let script = "echo localhost >/proc/sys/kernel/hostname && ip link set lo up \
-                      && ip address add 127.0.0.2/8 dev lo && echo up && exec sleep 3600";
+                      && ip link add name spare type bridge && ip address add 10.0.0.1/32 dev spare \
+                      && ip link set spare up && echo up && exec sleep 3600";
         let mut holder: Running = start(unshare().args(["sh", "-c", script]), LIMIT);
         holder.wait_for_output("up\n", 1);
         Some(Self(holder))
