@@ -1,5 +1,6 @@
 //! Who is in the job, how its PEs find each other before any network is up, and how the job is ended.
 
+mod bell;
 mod directory;
 mod ending;
 mod exchange;
@@ -12,6 +13,7 @@ mod pmix;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use bell::Bell;
 pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{begin_ending, finish_ending, park};
 pub use exchange::Exchange;

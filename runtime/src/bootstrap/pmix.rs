@@ -1,14 +1,14 @@
 //! A client of PMIx, which Open MPI's `mpirun`, PRRTE and `srun --mpi=pmix` speak, through libpmix.
 
 use std::ffi::{CStr, CString, c_void};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
-use rustix::event::EventfdFlags;
 use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status_t, pmix_value_t};
 
+use super::bell::Bell;
 use super::launch_error;
 use super::launcher::{Launcher, variable};
 use crate::error::{self, Result};
@@ -30,7 +30,7 @@ pub(super) struct Pmix {
 struct Fence {
     collect_data: pmix_info_t,
     status: AtomicI32,
-    completed: OwnedFd,
+    completed: Bell,
 }
 
 // SAFETY: libpmix is thread-safe, and `collect_data` holds a flag, not a pointer, and never changes.
@@ -146,8 +146,7 @@ impl Launcher for Pmix {
     }
 
     fn leave_fence(&self) -> Result<()> {
-        rustix::io::retry_on_intr(|| rustix::io::read(&self.fence.completed, &mut [0u8; 8]))
-            .map_err(|cause| launch_error(format_args!("cannot wait for the PMIx fence: {cause}")))?;
+        self.fence.completed.wait();
         self.check("the PMIx fence", self.fence.status.load(Ordering::Acquire))
     }
 
@@ -179,16 +178,12 @@ impl Fence {
         }
         collect_data.value.type_ = sys::PMIX_BOOL as u16;
         collect_data.value.data.flag = true;
-        let completed: OwnedFd = rustix::event::eventfd(0, EventfdFlags::CLOEXEC).map_err(|cause| {
-            launch_error(format_args!("cannot create an eventfd: {cause}; raise ulimit -n"))
-        })?;
-        Ok(Box::new(Self { collect_data, status: AtomicI32::new(SUCCESS), completed }))
+        Ok(Box::new(Self { collect_data, status: AtomicI32::new(SUCCESS), completed: Bell::new()? }))
     }
 
     fn complete(&self, status: pmix_status_t) {
         self.status.store(status, Ordering::Release);
-        // Adding one to an eventfd that is read after every addition cannot fail.
-        let _ = rustix::io::write(&self.completed, &1u64.to_ne_bytes());
+        self.completed.ring();
     }
 }
 

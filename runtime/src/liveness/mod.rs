@@ -1,6 +1,46 @@
-//! Noticing that a PE has gone.
+//! Ends the job when one of its PEs is lost, instead of leaving the others to wait for ever.
+
+mod crash;
+mod departure;
+mod mailbox;
+mod neighbour;
+mod watcher;
+
+use parking_lot::Mutex;
+
+use crate::bootstrap;
+use crate::error::Result;
 use crate::job::Job;
-pub fn start(_job: &'static Job) -> crate::Result<()> { Ok(()) }
-pub fn stop(_job: &'static Job) {}
-pub fn depart(_job: &'static Job, _status: i32) { crate::collective::barrier_all("exit") }
-pub fn end_job(_job: &'static Job, status: i32) -> ! { crate::bootstrap::abort(status) }
+pub use departure::depart;
+use watcher::Watcher;
+
+static WATCHER: Mutex<Option<Watcher>> = Mutex::new(None);
+
+/// Starts watching the other PEs. From here on the exchange's sockets are the watcher's.
+pub fn start(job: &'static Job) -> Result<()> {
+    if job.n_pes > 1 {
+        *WATCHER.lock() = Some(Watcher::start(job)?);
+        crash::announce_crashes(job.pe);
+    }
+    Ok(())
+}
+
+/// Tells the neighbours that this PE may now exit. Call once no PE needs another.
+pub fn stop(_job: &Job) {
+    let watcher: Option<Watcher> = WATCHER.lock().take();
+    if let Some(watcher) = watcher {
+        watcher.stop();
+        crash::stop_announcing();
+    }
+}
+
+/// Has every PE flush its output, then ends the job with `status`.
+pub fn end_job(_job: &Job, status: i32) -> ! {
+    if bootstrap::begin_ending(status) {
+        match &*WATCHER.lock() {
+            Some(watcher) => watcher.spread_ending(status),
+            None => bootstrap::finish_ending(true),
+        }
+    }
+    bootstrap::park()
+}
