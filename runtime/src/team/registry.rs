@@ -68,20 +68,14 @@ pub fn start(routine: Routine) -> Result<()> {
     // PEs that chose different algorithms would hang or compute nonsense, so compare by the default ones.
     let mut hasher = DefaultHasher::new();
     table.hash(&mut hasher);
-    let settings = [
-        ("TALLY_CHECK", u64::from(job.settings.check)),
-        ("a hash of TALLY_COLLECTIVES", hasher.finish() >> 32),
-    ];
+    let values = [("table", hasher.finish())];
     collective::agree_through(
         &BlockingLink { table: &Table::DEFAULT, ..world.link(routine) },
         &world,
-        &settings,
+        &values,
     )
     .map_err(|_| {
-        Error::new(
-            ErrorKind::Setting,
-            "TALLY_COLLECTIVES or TALLY_CHECK differs between PEs; give every PE the same values",
-        )
+        Error::new(ErrorKind::Setting, "TALLY_COLLECTIVES differs between PEs; give every PE the same value")
     })?;
 
     let (splits, active_sets, contexts) = Default::default();

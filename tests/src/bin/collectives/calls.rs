@@ -1,0 +1,232 @@
+//! Collectives against the model.
+
+use std::ffi::c_long;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::time::Duration;
+
+use tally::ErrorKind;
+use tally::raw::collective::{self, Reduction, RootDest, Scan};
+use tally::raw::counter::Counter;
+use tally::raw::team::{self, SYNC_WORDS, Team};
+use tally::raw::{context, wait};
+
+use crate::model::{Case, Kind, UNTOUCHED};
+use crate::{R, array, world};
+
+const WORD: usize = size_of::<u32>();
+pub const ARENA_WORDS: usize = 1 << 20;
+
+/// A case with its buffers.
+#[derive(Clone, Copy)]
+struct Placed {
+    case: Case,
+    dest: *mut u32,
+    source: *mut u32,
+}
+
+/// Gives each case buffers of its own, so that the calls may run back to back after one sync.
+fn place(team: &Team, cases: impl Iterator<Item = Case>, arena: *mut u32) -> Vec<Placed> {
+    let mut used: usize = 0;
+    let placed = cases.map(|case| {
+        let dest: *mut u32 = arena.wrapping_add(used);
+        used += 2 * case.words();
+        assert!(used <= ARENA_WORDS);
+        // SAFETY: part of the arena that no call is using.
+        unsafe { std::slice::from_raw_parts_mut(dest, case.words()).fill(UNTOUCHED) };
+        Placed { case, dest, source: if case.in_place { dest } else { dest.wrapping_add(case.words()) } }
+    });
+    let placed: Vec<Placed> = placed.collect();
+    collective::sync(R, team);
+    placed
+}
+
+impl Placed {
+    fn fill_source(&self, team: &Team) -> (*mut u8, *const u8, usize) {
+        let input: Vec<u32> = self.case.source(team.my_pe());
+        // SAFETY: the source has the case's words.
+        unsafe { self.source.copy_from(input.as_ptr(), input.len()) };
+        (self.dest.cast(), self.source.cast(), self.case.count_of(team.my_pe()))
+    }
+
+    fn run(&self, team: &Team) {
+        let ((dest, source, count), sum) = (self.fill_source(team), Reduction::sum::<u32>());
+        // SAFETY: symmetric buffers of the case's size, the same on all members.
+        unsafe {
+            match self.case.kind {
+                Kind::Sync => collective::sync(R, team),
+                Kind::Broadcast { root, writes_root } => {
+                    let root_dest: RootDest =
+                        if writes_root { RootDest::Written } else { RootDest::Untouched };
+                    collective::broadcast(R, team, dest, source, count * WORD, root as i32, root_dest);
+                }
+                Kind::Fcollect => collective::fcollect(R, team, dest, source, count * WORD),
+                Kind::Collect => {
+                    let total: usize =
+                        (0..team.n_pes()).map(|member| self.case.count_of(member) * WORD).sum();
+                    assert_eq!(collective::collect(R, team, dest, source, count * WORD), total);
+                }
+                Kind::Alltoall => collective::alltoall(R, team, dest, source, count * WORD),
+                Kind::Alltoalls { dst, sst } => {
+                    collective::alltoalls(R, team, dest, source, WORD, dst as isize, sst as isize, count);
+                }
+                Kind::Sum => collective::reduce(R, team, dest, source, count, sum),
+                Kind::Scan { inclusive } => {
+                    let kind: Scan = if inclusive { Scan::Inclusive } else { Scan::Exclusive };
+                    collective::scan(R, team, dest, source, count, sum, kind);
+                }
+            }
+        }
+        self.check(team);
+    }
+
+    /// Starts the non-blocking form, if there is one.
+    fn start(&self, team: &Team) -> Option<Counter> {
+        let ((dest, source, count), done) = (self.fill_source(team), Counter::new());
+        // SAFETY: as in `run`.
+        unsafe {
+            match self.case.kind {
+                Kind::Sync => collective::sync_nb(R, team, &done),
+                Kind::Broadcast { root, writes_root: true } => {
+                    collective::broadcast_nb(R, team, dest, source, count * WORD, root as i32, &done);
+                }
+                Kind::Alltoall => collective::alltoall_nb(R, team, dest, source, count * WORD, &done),
+                Kind::Sum => {
+                    collective::reduce_nb(R, team, dest, source, count, Reduction::sum::<u32>(), &done)
+                }
+                _ => return None,
+            }
+        }
+        Some(done)
+    }
+
+    /// Checks the result, then spoils both buffers, which no other member may still be reading.
+    fn check(&self, team: &Team) {
+        // SAFETY: the call has ended on this member.
+        unsafe {
+            self.case.assert_result(team.my_pe(), std::slice::from_raw_parts(self.dest, self.case.words()));
+            self.dest.write_bytes(0x55, 2 * self.case.words());
+        }
+    }
+}
+
+pub fn random_calls(team: &Team, seed: u64, calls: usize, arena: *mut u32) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let cases = (0..calls).map(|_| Case::random(&mut random, team.n_pes(), 13));
+    place(team, cases, arena).iter().for_each(|placed| placed.run(team));
+}
+
+fn long_calls(team: &Team, count: usize, arena: *mut u32) {
+    let kinds = [Kind::Sum, Kind::Broadcast { root: team.n_pes() - 1, writes_root: true }];
+    let case = |kind: Kind| Case { kind, members: team.n_pes(), count, in_place: kind == Kind::Sum, salt: 7 };
+    place(team, kinds.into_iter().map(case), arena).iter().for_each(|placed| placed.run(team));
+}
+
+/// On the world, the shared team, random splits of splits and random active sets.
+pub fn match_the_model(seed: u64) {
+    static GLOBAL_ARENA: [AtomicU32; ARENA_WORDS] = [const { AtomicU32::new(0) }; ARENA_WORDS];
+    let (arena, p_sync) = (array::<u32>(ARENA_WORDS), array::<c_long>(SYNC_WORDS));
+    let mut random = fastrand::Rng::with_seed(seed);
+    random_calls(world(), random.u64(..), 30, arena);
+    long_calls(world(), 70_001, arena);
+    random_calls(world(), random.u64(..), 12, GLOBAL_ARENA.as_ptr().cast_mut().cast());
+    random_calls(team::shared(R), random.u64(..), 8, arena);
+    for _ in 0..3 {
+        let n_pes = world().n_pes() as i32;
+        let (log_stride, start) = (random.i32(0..2), random.i32(0..(n_pes + 1) / 2));
+        let (size, seed) = (((n_pes - 1 - start) >> log_stride) + 1, random.u64(..));
+        let (stride, last) = (1 << log_stride, start + ((size - 1) << log_stride));
+        let Some(reversed) = world().split_strided(R, last, -stride, size).unwrap() else { continue };
+        let (row, column) = reversed.split_2d(R, 1 + (seed % 4) as i32).unwrap();
+        for team in [reversed, row, column] {
+            random_calls(&team, seed, 6, arena);
+            // SAFETY: the team is not used again.
+            unsafe { team::destroy(R, &*team) };
+        }
+        // SAFETY: the same set on all of its members.
+        let set = unsafe { team::active_set(R, start, log_stride, size, p_sync) };
+        random_calls(&set, seed, 6, arena);
+    }
+    // SAFETY: a symmetric array that nothing is writing.
+    assert_eq!(unsafe { std::slice::from_raw_parts(p_sync, SYNC_WORDS) }, [0; SYNC_WORDS]);
+}
+
+/// Many outstanding at once, with blocking ones between them; then some that finish with no call to help.
+pub fn in_the_background() {
+    let (arena, mut random) = (array::<u32>(ARENA_WORDS), fastrand::Rng::with_seed(5));
+    for sleeping in [false, true] {
+        let cases = (0..24).map(|_| Case::random(&mut random, world().n_pes(), 14));
+        let mut outstanding: Vec<(Placed, Counter)> = Vec::new();
+        for placed in place(world(), cases, arena) {
+            match placed.start(world()) {
+                Some(done) => outstanding.push((placed, done)),
+                None => placed.run(world()),
+            }
+        }
+        assert!(outstanding.len() > 5);
+        for (placed, done) in outstanding {
+            while sleeping && done.read() == 0 {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+            wait::for_counters(R, &[(&done, 1)], None).unwrap();
+            placed.check(world());
+        }
+    }
+    let (team, done) = (world().split_2d(R, i32::MAX).unwrap().0, Counter::new());
+    collective::sync_nb(R, &team, &done);
+    // SAFETY: the team is not used again.
+    unsafe { team::destroy(R, &*team) };
+    assert_eq!(done.read(), 1, "destroying a team waits for its collectives");
+}
+
+/// A put before each barrier is there after it, and the put after the next one is not.
+pub fn barriers(count: u64) {
+    let word: *mut u64 = array(1);
+    let next = ((world().my_pe() + 1) % world().n_pes()) as i32;
+    for turn in 1..=count {
+        // SAFETY: a symmetric word, which is read atomically.
+        let seen: u64 = unsafe {
+            context::default_context().put_value(R, word, turn, next);
+            collective::barrier_all(R);
+            AtomicU64::from_ptr(word).load(Ordering::Relaxed)
+        };
+        assert!(seen == turn || seen == turn + 1, "saw {seen} after barrier {turn}");
+    }
+}
+
+/// Teams of PEs 0 and 1 take all of their bulk scratch, while PE 2 has all of its own.
+pub fn with_scratch_short_on_some() {
+    let arena: *mut u32 = array(ARENA_WORDS);
+    let hoarders: Vec<_> = (0..14).filter_map(|_| world().split_strided(R, 0, 1, 2).unwrap()).collect();
+    hoarders.iter().for_each(|team| long_calls(team, 1000, arena));
+    long_calls(world(), 10_000, arena);
+    // SAFETY: the teams are not used again.
+    hoarders.iter().for_each(|team| unsafe { team::destroy(R, &**team) });
+    long_calls(&world().split_2d(R, 3).unwrap().0, 10_000, arena);
+}
+
+pub fn agree() {
+    let (me, last) = (world().my_pe(), world().n_pes() - 1);
+    collective::agree(R, world(), &[("length", 8)]).unwrap();
+    let error = collective::agree(R, world(), &[("length", if me == last { 9 } else { 8 })]).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Mismatch);
+    let both_sides = format!("scenario with length = 8, but PE {last} called scenario with length = 9");
+    assert!(error.to_string().contains(&both_sides), "{error}");
+    assert!(collective::all_true(R, world(), true) && !collective::all_true(R, world(), me != last));
+
+    let buffer: *mut u8 = array(64);
+    // SAFETY: a symmetric buffer, which is not written because it is declared too short.
+    let collected =
+        unsafe { collective::collect_within(R, world(), buffer, if me == 0 { last } else { 64 }, buffer, 1) };
+    assert_eq!(collected.unwrap_err().kind(), ErrorKind::InvalidArgument);
+}
+
+/// Earlier agreements leave their bytes in the scratch, and must not pass for a member that only syncs.
+pub fn agree_with_a_sync() {
+    (0..2).for_each(|_| collective::agree(R, world(), &[]).unwrap());
+    if world().my_pe() == 1 {
+        collective::sync(R, world());
+    } else {
+        assert_eq!(collective::agree(R, world(), &[]).unwrap_err().kind(), ErrorKind::Mismatch);
+    }
+    collective::agree(R, world(), &[]).unwrap();
+}
