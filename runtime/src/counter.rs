@@ -1,14 +1,12 @@
 //! Counters of completed operations, and the handle through which a peer adds to them.
 
-#[cfg(loom)]
-use loom::sync::atomic::{AtomicBool, AtomicU64};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-#[cfg(not(loom))]
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crossbeam_utils::CachePadded;
+
+use crate::primitive::{AtomicBool, AtomicU64};
 
 #[derive(Default)]
 struct Counts {
@@ -76,9 +74,15 @@ pub struct Ledger {
     issued: AtomicU64,
     completed: AtomicU64,
     failed: AtomicU64,
+    /// It counts the runtime's own operations, which the profile leaves out.
+    is_internal: bool,
 }
 
 impl Ledger {
+    pub(crate) fn new(is_internal: bool) -> Self {
+        Self { is_internal, ..Self::default() }
+    }
+
     /// Issued, completed and failed. The last two are read first, so they never exceed the first.
     #[inline]
     pub fn totals(&self) -> [u64; 3] {
@@ -135,6 +139,10 @@ impl PeerCounter {
             bound.add_errors(operations);
         }
         self.ledger.failed.fetch_add(operations, Release);
+    }
+
+    pub(crate) fn is_internal(&self) -> bool {
+        self.ledger.is_internal
     }
 
     /// Whether the user holds a counter that would show a failure. If not, one must end the job.

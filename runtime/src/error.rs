@@ -1,5 +1,6 @@
 //! Errors that a caller can handle, and the messages of those that end the job.
 
+use std::backtrace::Backtrace;
 use std::fmt::{self, Display};
 use std::io::Write;
 
@@ -88,6 +89,34 @@ pub fn debug(message: impl Display) {
 #[inline(never)]
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::defer_to_ending();
-    report(format_args!("{routine}: {cause}"));
+    let caller: Option<String> =
+        settings::checking().then(|| source_line(&Backtrace::force_capture())).flatten();
+    report(format_args!(
+        "{routine}: {cause}{}",
+        caller.map_or_else(String::new, |line| format!("\n  called at {line}"))
+    ));
     bootstrap::abort(1)
+}
+
+/// The file and line of the innermost frame that is the program's own, if it has debug information.
+pub(crate) fn source_line(backtrace: &Backtrace) -> Option<String> {
+    const OUR_NAMES: [&str; 8] =
+        ["tally::", "tally_c::", "std::", "core::", "alloc::", "shmem", "pshmem", "__rust"];
+    // An inlined frame may have a bare name, and is known by its file.
+    const OUR_FILES: [&str; 4] = ["/rustc/", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
+    // The standard library offers frames only as text: a numbered name, then perhaps "at FILE:LINE".
+    let text: String = backtrace.to_string();
+    let mut lines = text.lines().map(str::trim).peekable();
+    while let Some(frame) = lines.next() {
+        let name: &str =
+            frame.split_once(": ").map_or(frame, |(_, name)| name).trim_start_matches(['<', '&']);
+        let place: Option<&str> =
+            lines.next_if(|line| line.starts_with("at ")).map(|line| &line["at ".len()..]);
+        let is_our_file =
+            |place: &str| place.contains(".rs:") && OUR_FILES.iter().any(|part| place.contains(part));
+        if !OUR_NAMES.iter().any(|prefix| name.starts_with(prefix)) && !place.is_some_and(is_our_file) {
+            return place.map(str::to_owned);
+        }
+    }
+    None
 }

@@ -1,4 +1,4 @@
-//! A one-sided PGAS runtime.
+#![doc = include_str!("../README.md")]
 
 mod api;
 mod background;
@@ -14,7 +14,10 @@ mod lifecycle;
 mod liveness;
 mod lock;
 mod memory;
+mod observe;
 mod peer;
+mod primitive;
+mod report;
 mod settings;
 mod status;
 mod team;
@@ -31,5 +34,5 @@ pub mod raw {
     macro_rules! expose {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    expose!(background, bootstrap, collective, context, counter, error, fabric, heap, job, lifecycle, liveness, lock, memory, peer, settings, status, team, threads, triggered, wait);
+    expose!(background, bootstrap, collective, context, counter, error, fabric, heap, job, lifecycle, liveness, lock, memory, observe, peer, settings, status, team, threads, triggered, wait);
 }

@@ -8,18 +8,13 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::error::{Result, Routine, warn};
+use crate::error::{Result, Routine, fatal, warn};
 use crate::job::{self, Job};
+pub use crate::observe::rules::ThreadLevel;
+use crate::observe::{self, rules};
+use crate::report::{profile, watchdog};
 use crate::settings::{self, Settings};
 use crate::{background, bootstrap, collective, context, liveness, team, wait};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum ThreadLevel {
-    Single,
-    Funneled,
-    Serialized,
-    Multiple,
-}
 
 /// The inits that have no finalize yet.
 static DEPTH: Mutex<usize> = Mutex::new(0);
@@ -28,11 +23,15 @@ static OWNER: AtomicU32 = AtomicU32::new(NEVER_STARTED);
 const NEVER_STARTED: u32 = 0;
 const ENDED: u32 = u32::MAX;
 
-/// Collective. Every thread level is provided whatever is asked, since the lower ones save nothing.
-pub fn init(routine: Routine, _requested: ThreadLevel) -> Result<ThreadLevel> {
+/// Collective. The highest thread level is provided whatever is asked, since the lower ones save
+/// nothing; but checking mode provides just what is asked, and holds the program to it.
+pub fn init(routine: Routine, requested: ThreadLevel) -> Result<ThreadLevel> {
     let mut depth = DEPTH.lock();
     if *depth == 0 {
         start(routine)?;
+    }
+    if observe::is_checking() {
+        rules::promise_threads(Some(requested));
     }
     *depth += 1;
     Ok(thread_level())
@@ -46,7 +45,13 @@ fn start(routine: Routine) -> Result<()> {
     if job.pe == 0 {
         greet(&job.settings);
     }
-    team::start(routine).and_then(|()| liveness::start(job)).inspect_err(|_| release(routine))?;
+    // Only PE 0 can fail here, and the others would wait for it.
+    profile::start(job).unwrap_or_else(|cause| fatal(routine, cause));
+    team::start(routine)
+        .and_then(|()| watchdog::start(job))
+        .and_then(|()| liveness::start(job))
+        .inspect_err(|_| release(routine))?;
+    observe::configure(Some(&job.settings));
     OWNER.store(std::process::id(), Relaxed);
     // Registered after libfabric is loaded, so that it runs before that library's own clean-up.
     static HOOK: Once = Once::new();
@@ -75,12 +80,14 @@ pub fn finalize(routine: Routine) {
     let job: &'static Job = job::current(routine);
     if *depth == 1 {
         context::quiet_all(routine);
+        profile::submit(routine, job);
     }
     collective::barrier_all(routine);
     *depth -= 1;
     if *depth > 0 {
         return;
     }
+    watchdog::stop();
     background::stop();
     if job.nets().next().is_some() {
         // Nobody closes a connection until everybody knows to expect that.
@@ -90,12 +97,16 @@ pub fn finalize(routine: Routine) {
     }
     liveness::stop(job);
     job.nets().for_each(|net| net.linger());
+    profile::write(job);
     OWNER.store(ENDED, Relaxed);
     release(routine);
 }
 
 /// Gives back everything that the job holds.
 fn release(routine: Routine) {
+    watchdog::stop();
+    observe::configure(None);
+    rules::promise_threads(None);
     // SAFETY: no other call may be in progress, and the runtime's own threads that use the job have ended.
     unsafe {
         let job: Option<Box<Job>> = job::uninstall();
@@ -111,7 +122,7 @@ pub fn is_initialized() -> bool {
 }
 
 pub fn thread_level() -> ThreadLevel {
-    ThreadLevel::Multiple
+    rules::promised_level().unwrap_or(ThreadLevel::Multiple)
 }
 
 /// Ends every PE with `status`. Not collective.
@@ -131,13 +142,20 @@ extern "C" fn at_exit(status: c_int, _argument: *mut c_void) {
     let Some(job) = job::try_current().filter(|_| OWNER.load(Relaxed) == std::process::id()) else { return };
     OWNER.store(ENDED, Relaxed);
     job.nets().for_each(|net| net.expect_closing(Duration::from_secs(3)));
+    // The buffers of unfinished puts went with `main`, and any thread may be the one that exits.
+    observe::configure(None);
+    if status == 0 {
+        profile::submit("exit", job);
+    }
     liveness::depart(job, status);
+    watchdog::stop();
     background::stop();
     for net in job.nets() {
         net.linger();
         // SAFETY: the job is leaked below.
         unsafe { net.close_at_exit() };
     }
+    profile::write(job);
     // SAFETY: the job is never dropped.
     std::mem::forget(unsafe { job::uninstall() });
 }

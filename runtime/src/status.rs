@@ -15,16 +15,17 @@ const TEXT_BYTES: usize = 480;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Snapshot {
+    /// The barriers and syncs of the whole world that the PE has entered.
+    pub world_syncs: u64,
     /// Differs for each wait that has lasted some milliseconds; 0 outside such a wait.
     pub wait_id: u64,
     /// How long that wait has lasted.
     pub waited_ms: u64,
-    /// The world barriers and syncs that the PE had entered when it last began to wait, or departed.
-    pub world_syncs: u64,
     /// Non-zero once the PE has left `main` without finalizing.
     pub departed: u64,
     /// Non-zero if the wait needs no other PE's program: it is for a transfer, or has a time limit.
     pub ends_by_itself: u64,
+    /// Always ends with a zero.
     text: [u8; TEXT_BYTES],
 }
 
@@ -36,12 +37,17 @@ impl Snapshot {
     }
 }
 
-static WORLD_SYNCS: AtomicU64 = AtomicU64::new(0);
 static WRITER: Mutex<()> = Mutex::new(());
 
 /// This PE's snapshot, at a symmetric address.
+#[inline(always)]
 pub(crate) fn block() -> *mut Snapshot {
     OWN.start(Segment::Control).cast()
+}
+
+/// On PE 0, the number of PEs that have wanted to report a hang.
+pub(crate) fn reporters() -> *mut u32 {
+    block().wrapping_add(1).cast()
 }
 
 fn update(change: impl FnOnce(&mut Snapshot)) {
@@ -50,9 +56,10 @@ fn update(change: impl FnOnce(&mut Snapshot)) {
         // SAFETY: the block is mapped, and any bytes make a snapshot.
         unsafe {
             let mut snapshot: Snapshot = memory::load(block().cast());
-            snapshot.world_syncs = world_syncs();
             change(&mut snapshot);
-            memory::store(block().cast(), snapshot);
+            // The count of syncs is another thread's to write.
+            let rest: &[u8] = &bytemuck::bytes_of(&snapshot)[8..];
+            memory::copy(block().cast::<u8>().add(8), rest.as_ptr(), rest.len());
         }
     }
 }
@@ -60,11 +67,15 @@ fn update(change: impl FnOnce(&mut Snapshot)) {
 /// Call on entering a barrier or sync of the whole world, which one thread does at a time.
 #[inline(always)]
 pub fn count_world_sync() {
-    WORLD_SYNCS.store(WORLD_SYNCS.load(Relaxed) + 1, Relaxed);
+    // SAFETY: the block's first word, which is mapped while there is a world.
+    unsafe { memory::store(block().cast(), world_syncs() + 1) };
 }
 
+/// Call only while the job runs.
+#[inline(always)]
 pub fn world_syncs() -> u64 {
-    WORLD_SYNCS.load(Relaxed)
+    // SAFETY: as above.
+    unsafe { memory::load(block().cast()) }
 }
 
 pub fn publish_departure() {
@@ -81,7 +92,7 @@ impl LongWait {
     }
 
     pub fn publish(&self, text: &str, waited: Duration, ends_by_itself: bool) {
-        let text: &[u8] = &text.as_bytes()[..text.floor_char_boundary(TEXT_BYTES)];
+        let text: &[u8] = &text.as_bytes()[..text.floor_char_boundary(TEXT_BYTES - 1)];
         update(|snapshot| {
             (snapshot.wait_id, snapshot.waited_ms, snapshot.text) =
                 (self.0, waited.as_millis() as u64, [0; TEXT_BYTES]);

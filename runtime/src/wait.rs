@@ -8,6 +8,7 @@ use crate::background;
 use crate::counter::Counter;
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::job::{self, Job};
+use crate::observe::{self, Waiting};
 use crate::peer::net::Drive;
 use crate::status::LongWait;
 
@@ -19,7 +20,9 @@ const PUBLISH_AFTER: Duration = Duration::from_millis(5);
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) fn configure(job: Option<&Job>) {
-    let spins: bool = job.is_some_and(|job| !job.oversubscribed && job.nets().next().is_none());
+    let spins: bool = job.is_some_and(|job| {
+        !job.oversubscribed && job.nets().next().is_none() && job.settings.profile.is_none()
+    });
     BARE_SPINS.store(if spins { 256 } else { 0 }, Relaxed);
 }
 
@@ -87,6 +90,7 @@ fn drive_until(
         false => (POLLS_BEFORE_YIELD, Duration::from_millis(20), 128, Duration::from_millis(2)),
         true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
     };
+    let _waiting: Option<Waiting> = Waiting::begin();
     let mut idle_polls: u32 = 0;
     let mut idle_since: Option<Instant> = None;
     let mut publisher = Publisher { ends_by_itself, ..Publisher::default() };
@@ -148,6 +152,7 @@ pub fn for_counters(
     targets: &[(&Counter, u64)],
     timeout: Option<Duration>,
 ) -> Result<usize> {
+    let _call = observe::enter(routine);
     let reached = || targets.iter().position(|(counter, threshold)| counter.read() >= *threshold);
     if let Some(index) = reached() {
         return Ok(index);

@@ -9,6 +9,7 @@ use parking_lot::{Mutex, RwLock};
 
 use crate::counter::{Counter, Ledger, PeerCounter};
 use crate::error::Routine;
+use crate::observe::rules::Loans;
 use crate::{job, wait};
 
 /// Kinds of call that a counter can be bound to.
@@ -70,15 +71,17 @@ pub(crate) struct Account {
     starved: AtomicUsize,
     /// Operations may fire on this account without a call.
     pub has_triggers: AtomicBool,
+    /// Filled only in checking mode.
+    pub loans: Mutex<Loans>,
 }
 
 static OPEN: Mutex<Vec<Weak<Account>>> = Mutex::new(Vec::new());
 
 impl Account {
-    pub fn open() -> Arc<Self> {
-        let ledgers: [Arc<Ledger>; 2] = Default::default();
+    pub fn open(is_internal: bool) -> Arc<Self> {
+        let ledgers: [Arc<Ledger>; 2] = [(); 2].map(|()| Arc::new(Ledger::new(is_internal)));
         let unbound = Kind::ALL.map(|kind| PeerCounter::new(ledgers[kind.ledger()].clone(), None));
-        let (is_bound, starved, has_triggers) = Default::default();
+        let (is_bound, starved, has_triggers, loans) = Default::default();
         let account = Arc::new(Self {
             ledgers,
             bound: RwLock::new(unbound.clone()),
@@ -86,6 +89,7 @@ impl Account {
             is_bound,
             starved,
             has_triggers,
+            loans,
         });
         let mut open = OPEN.lock();
         if open.len() == open.capacity() {
@@ -109,6 +113,10 @@ impl Account {
         let is_bound: bool = bound.iter().any(|counter| counter.is_watched());
         self.is_bound.store(is_bound, Release);
         changed(is_bound);
+    }
+
+    pub fn is_bound(&self) -> bool {
+        self.is_bound.load(Acquire)
     }
 
     /// Lends the handle that a peer reports operations of `kind` to. `post` must not wait.

@@ -3,6 +3,7 @@
 
 mod account;
 mod members;
+mod observed;
 mod operations;
 mod order;
 mod route;
@@ -17,13 +18,16 @@ use crate::counter::Counter;
 use crate::error::Routine;
 use crate::job::{self, Job};
 pub use crate::memory::{Atomic, Strided, Word};
+use crate::observe;
 use crate::peer::Route;
 use crate::status::{self, Snapshot};
 pub use account::Events;
 pub(crate) use account::{Account, Kind};
 pub use members::Members;
+use observed::Observer;
 pub use operations::{Signal, SignalOp};
 pub use order::quiet_all;
+use order::settle;
 pub use route::{Prepared, Request, dispatch};
 
 /// Promises that the context's user makes.
@@ -61,6 +65,8 @@ struct State {
     account: Arc<Account>,
     /// May reach the control segment.
     is_internal: bool,
+    /// Present when checking or profiling must see every call.
+    observer: Option<Observer>,
     /// Backs `routes` when the job's own table will not do.
     own_routes: Option<Box<[Route]>>,
 }
@@ -106,7 +112,15 @@ impl State {
     fn new(job: &Job, members: Members, options: Options, is_internal: bool) -> Self {
         let gather = || (0..members.len()).map(|index| job.shm.routes()[members.world_pe(index)]).collect();
         let own_routes: Option<Box<[Route]>> = members.consecutive_from().is_none().then(gather);
-        Self { members, options, account: Account::open(), is_internal, own_routes }
+        let is_observed: bool = !is_internal && (job.settings.check || job.settings.profile.is_some());
+        Self {
+            members,
+            options,
+            account: Account::open(is_internal),
+            is_internal,
+            observer: is_observed.then(Observer::new),
+            own_routes,
+        }
     }
 }
 
@@ -136,18 +150,12 @@ impl Context {
             None => job.shm.routes()[state.members.consecutive_from().unwrap_or(0)..].as_ptr(),
         });
         self.routes.store(routes.unwrap_or(std::ptr::null()).cast_mut(), Relaxed);
-        self.is_tracked.store(job.is_none_or(|job| self.is_observed(job)), Relaxed);
+        self.is_tracked.store(self.try_state().is_none_or(|state| state.observer.is_some()), Relaxed);
         self.set_limits(job, false);
     }
 
-    /// Whether checking or profiling must see every operation.
-    fn is_observed(&self, job: &Job) -> bool {
-        (job.settings.check || job.settings.profile.is_some())
-            && self.try_state().is_some_and(|state| !state.is_internal)
-    }
-
     fn set_limits(&self, job: Option<&Job>, is_bound: bool) {
-        let open = job.zip(self.try_state()).filter(|(job, _)| !is_bound && !self.is_observed(job));
+        let open = job.zip(self.try_state()).filter(|(_, state)| !is_bound && state.observer.is_none());
         let pes: u32 = open.map_or(0, |(_, state)| state.members.len() as u32);
         self.mapped_pes.store(pes, Release);
         self.atomic_pes
@@ -182,10 +190,19 @@ impl Context {
     }
 }
 
+/// Quiets and drops a context. In checking mode its shell stays, so that a later use is caught.
+pub fn destroy(routine: Routine, context: Arc<Context>) {
+    settle(routine, &context.state(routine).account);
+    if let Some(observer) = context.state(routine).observer.as_ref().filter(|_| observe::is_checking()) {
+        observer.mark_destroyed();
+        std::mem::forget(context);
+    }
+}
+
 impl Drop for Context {
     fn drop(&mut self) {
         if job::try_current().is_some() {
-            self.state("a context").account.settle("destroying a context");
+            settle("destroying a context", &self.state("a context").account);
         }
     }
 }

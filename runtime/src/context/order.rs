@@ -6,7 +6,7 @@ use std::sync::atomic::fence;
 use super::{Account, Context};
 use crate::error::Routine;
 use crate::job::Job;
-use crate::{background, job};
+use crate::{background, job, observe};
 
 impl Context {
     /// For each PE, what was issued before is delivered before what is issued after.
@@ -20,6 +20,7 @@ impl Context {
 
     #[inline(never)]
     fn fence_peers(&self, routine: Routine) {
+        let _usage = self.state(routine).begin_use(routine);
         let (account, job): (&Account, &Job) = (&self.state(routine).account, job::current(routine));
         if job.has_split_paths() {
             account.settle(routine);
@@ -39,6 +40,7 @@ impl Context {
 
     #[inline(never)]
     fn quiet_peers(&self, routine: Routine) {
+        let _usage = self.state(routine).begin_use(routine);
         settle(routine, &self.state(routine).account);
         fence(SeqCst);
     }
@@ -55,10 +57,14 @@ impl Context {
     }
 }
 
-fn settle(routine: Routine, account: &Account) {
+pub(super) fn settle(routine: Routine, account: &Account) {
     // A trigger whose counter the caller has seen reach its threshold counts as issued.
     if account.has_triggers.load(Relaxed) {
         background::catch_up();
+    }
+    // Checked first: once the puts are complete, their sources may change at another PE's word.
+    if observe::is_checking() {
+        std::mem::take(&mut *account.loans.lock()).verify(routine);
     }
     if !account.is_settled() {
         account.settle(routine);

@@ -157,7 +157,12 @@ impl State {
 
 /// The net peer for an operation, or `None` for the shm peer.
 #[inline(always)]
-fn choose_peer<'a>(routine: Routine, job: &'a Job, pe: usize, operation: &Operation) -> Option<&'a NetPeer> {
+pub(super) fn choose_peer<'a>(
+    routine: Routine,
+    job: &'a Job,
+    pe: usize,
+    operation: &Operation,
+) -> Option<&'a NetPeer> {
     if job.loops_atomics_back
         && matches!(operation, Operation::Atomic { width: 8, at, .. } if at.segment != Segment::Control)
     {
@@ -202,10 +207,15 @@ impl Context {
     #[inline(always)]
     pub(super) unsafe fn route(&self, routine: Routine, request: Request, pe: i32, waits: bool) {
         let (state, job) = (self.state(routine), job::current(routine));
+        let usage = state.begin_use(routine);
         let pe: usize = state.world_pe(routine, pe);
         // SAFETY: passed on from our caller.
         let operation: Option<Operation> =
             if unsafe { read_constant(job, request) } { None } else { state.check(routine, request) };
+        if usage.is_some() {
+            // SAFETY: passed on from our caller.
+            unsafe { state.observe(routine, job, request, operation, pe, waits) };
+        }
         state.account.give_way(routine);
         let handback = Handback::default();
         let post = |counter: &Arc<PeerCounter>| {
@@ -248,6 +258,7 @@ impl Context {
     /// Checks a call now, and makes this context's fence and quiet cover it once it is posted.
     pub fn prepare(&self, routine: Routine, request: Request, pe: i32) -> Prepared {
         let state: &State = self.state(routine);
+        let _usage = state.begin_use(routine);
         self.track();
         state.account.has_triggers.store(true, Relaxed);
         // SAFETY: it takes the lock.

@@ -8,6 +8,8 @@ use std::sync::atomic::{Ordering, fence};
 use super::route::not_symmetric;
 use crate::error::{Routine, fatal};
 use crate::memory::{self, OWN};
+use crate::observe::rules::check_buffer;
+use crate::observe::{self, Call};
 use crate::{job, wait};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,13 +53,16 @@ pub enum Targets<T> {
     Each(*const T),
 }
 
+/// Checks the words, and begins the user's call.
 #[inline(always)]
-fn require_symmetric<T>(routine: Routine, words: *const T, count: usize) {
+fn enter<T>(routine: Routine, words: *const T, count: usize) -> Call {
     let bytes: usize = count.saturating_mul(size_of::<T>());
     if count > 0 && OWN.locate(words.cast(), bytes).is_none() {
         job::current(routine);
         not_symmetric(routine, "ivar", words.cast(), bytes);
     }
+    check_buffer(routine, "ivar", words.cast(), bytes);
+    observe::enter(routine)
 }
 
 /// What a PE wrote before this word is visible after this read.
@@ -80,7 +85,7 @@ pub unsafe fn wait_until<T: Watched>(
     comparison: Comparison,
     target: T,
 ) -> T {
-    require_symmetric(routine, word, 1);
+    let _call: Call = enter(routine, word, 1);
     let mut seen: T = target;
     // SAFETY: the word is symmetric.
     let read = move || unsafe { acquire(word) };
@@ -99,7 +104,7 @@ pub unsafe fn wait_until<T: Watched>(
 /// Any bytes make a valid `T`.
 #[inline(always)]
 pub unsafe fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
-    require_symmetric(routine, word, 1);
+    let _call: Call = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
     holds() || {
@@ -114,7 +119,7 @@ pub unsafe fn test<T: Watched>(routine: Routine, word: *const T, comparison: Com
 /// Any bytes make a valid `T`.
 #[inline]
 pub unsafe fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
-    require_symmetric(routine, word, 1);
+    let _call: Call = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.
     unsafe { acquire(word) }
@@ -128,6 +133,7 @@ pub struct Watch<T> {
     status: *const c_int,
     comparison: Comparison,
     targets: Targets<T>,
+    _call: Call,
 }
 
 impl<T: Watched> Watch<T> {
@@ -144,11 +150,11 @@ impl<T: Watched> Watch<T> {
         comparison: Comparison,
         targets: Targets<T>,
     ) -> Self {
-        require_symmetric(routine, words, count);
+        let _call: Call = enter(routine, words, count);
         if count > 0 && matches!(targets, Targets::Each(values) if values.is_null()) {
             fatal(routine, "cmp_values is NULL, which only a count of 0 allows");
         }
-        Self { routine, words, count, status, comparison, targets }
+        Self { routine, words, count, status, comparison, targets, _call }
     }
 
     fn includes(&self, index: usize) -> bool {

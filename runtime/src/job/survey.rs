@@ -88,7 +88,7 @@ impl Survey {
     pub fn take(exchange: &Exchange, settings: &Settings, program: &Program) -> Result<Self> {
         let layout = exchange.layout();
         let local_pes: usize = layout.members(layout.node_of(exchange.pe())).len();
-        let proposal = Geometry::propose(settings.symmetric_size, program.globals().len(), local_pes);
+        let proposal = Geometry::propose(settings, program.globals().len(), local_pes, exchange.n_pes());
         let own = Card::own(settings, program, proposal);
         let cards: Vec<Card> = exchange
             .all_gather(bytemuck::bytes_of(&own))?

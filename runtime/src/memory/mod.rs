@@ -40,6 +40,11 @@ const STATUS_BYTES: usize = 64 << 10;
 const CONTROL_BYTES: usize = STATUS_BYTES + SCRATCH_BYTES;
 const HUGE_PAGE: usize = 2 << 20;
 
+/// When profiling, the control segment ends with one such slot for each PE.
+fn profile_slot_bytes(n_pes: usize) -> usize {
+    (256 << 10) + 80 * n_pes
+}
+
 /// This PE's segments, and its view of its neighbours'.
 pub struct Memory {
     node: NodeFile,
@@ -65,7 +70,7 @@ impl Memory {
         let node = NodeFile::map(exchange, geometry)?;
         let limit: usize = settings.symmetric_size.unwrap_or(usize::MAX).min(geometry.heap);
         OWN.set(Segment::Heap, node.segment(node.local_rank, Segment::Heap), 0);
-        OWN.set(Segment::Control, node.segment(node.local_rank, Segment::Control), CONTROL_BYTES);
+        OWN.set(Segment::Control, node.segment(node.local_rank, Segment::Control), geometry.control);
         OWN.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
         let allocator = Mutex::new(Allocator::new(limit, geometry.alignment));
         Ok(Self {
@@ -122,6 +127,12 @@ impl Memory {
     /// A page of the control segment, after the status block, for noticing that PEs have gone.
     pub fn liveness(&self) -> *mut u8 {
         OWN.start(Segment::Control).wrapping_add(STATUS_BYTES / 2)
+    }
+
+    /// Where `pe` of `n_pes` leaves its profile, and how large that may be.
+    pub(crate) fn profile_slot(&self, pe: usize, n_pes: usize) -> (*mut u8, usize) {
+        let bytes: usize = profile_slot_bytes(n_pes);
+        (OWN.start(Segment::Control).wrapping_add(CONTROL_BYTES + pe * bytes), bytes)
     }
 
     pub fn allocator(&self) -> MutexGuard<'_, Allocator> {

@@ -9,13 +9,15 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
 
-use super::{CONTROL_BYTES, HUGE_PAGE, Segment, capacity};
+use super::{CONTROL_BYTES, HUGE_PAGE, Segment, capacity, profile_slot_bytes};
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
+use crate::settings::Settings;
 
 /// The sizes that all PEs have agreed on.
 #[derive(Clone, Copy, Debug)]
 pub struct Geometry {
+    pub control: usize,
     pub globals: usize,
     /// The reservation, which is backed only as it is used.
     pub heap: usize,
@@ -25,9 +27,15 @@ pub struct Geometry {
 
 impl Geometry {
     /// The largest geometry that this PE could map for `local_pes` PEs.
-    pub(crate) fn propose(cap: Option<usize>, globals: usize, local_pes: usize) -> Self {
-        let heap: usize = cap.unwrap_or(usize::MAX).min(capacity::installed()).next_multiple_of(HUGE_PAGE);
-        let ideal = Self { globals, heap, alignment: 1 << 30 };
+    pub(crate) fn propose(settings: &Settings, globals: usize, local_pes: usize, n_pes: usize) -> Self {
+        let control: usize =
+            CONTROL_BYTES + settings.profile.as_ref().map_or(0, |_| n_pes * profile_slot_bytes(n_pes));
+        let heap: usize = settings
+            .symmetric_size
+            .unwrap_or(usize::MAX)
+            .min(capacity::installed())
+            .next_multiple_of(HUGE_PAGE);
+        let ideal = Self { control, globals, heap, alignment: 1 << 30 };
         let wanted: usize = ideal.slot() * local_pes + ideal.alignment;
         match capacity::address_space(wanted) {
             room if room == wanted => ideal,
@@ -35,13 +43,13 @@ impl Geometry {
                 let slot: usize = room.saturating_sub(HUGE_PAGE) / local_pes;
                 let heap: usize =
                     heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
-                Self { globals, heap, alignment: HUGE_PAGE }
+                Self { heap, alignment: HUGE_PAGE, ..ideal }
             }
         }
     }
 
     fn offset(&self, segment: Segment) -> usize {
-        let control: usize = CONTROL_BYTES.next_multiple_of(HUGE_PAGE);
+        let control: usize = self.control.next_multiple_of(HUGE_PAGE);
         match segment {
             Segment::Control => 0,
             Segment::Globals => control,

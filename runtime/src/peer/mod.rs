@@ -68,6 +68,16 @@ impl Operation {
         }
     }
 
+    /// The user's bytes that it moves.
+    pub(crate) fn bytes(&self) -> usize {
+        match *self {
+            Self::Put { shape, .. } | Self::Get { shape, .. } => shape.bytes(),
+            Self::PutWord { bytes, .. }
+            | Self::PutSignal { bytes, .. }
+            | Self::Atomic { width: bytes, .. } => bytes,
+        }
+    }
+
     /// Whether the result comes back to this PE.
     pub fn is_read(&self) -> bool {
         match self {

@@ -166,6 +166,11 @@ pub fn debugging() -> bool {
     *DEBUGGING
 }
 
+/// Whether `TALLY_CHECK` is on; known before init too.
+pub(crate) fn checking() -> bool {
+    Environment::current().read("TALLY_CHECK", parse::switch) == Ok(Some(true))
+}
+
 /// Every setting with its current value and its help, as plain text.
 pub fn describe() -> String {
     let environment = Environment::current();

@@ -2,6 +2,7 @@
 
 mod progress_thread;
 mod protocol;
+mod sleeper;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -211,6 +212,11 @@ impl NetPeer {
     /// The PEs that owe this one an answer.
     pub(crate) fn awaited_pes(&self) -> Vec<usize> {
         self.core.lock().protocol.awaited_pes()
+    }
+
+    /// The user's bytes that have taken the direct lane.
+    pub(crate) fn direct_bytes(&self) -> u64 {
+        self.core.lock().protocol.direct_bytes()
     }
 
     pub(crate) fn failure(&self, pe: usize) -> Option<Error> {

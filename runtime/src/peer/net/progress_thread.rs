@@ -5,13 +5,13 @@
 
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, fence};
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 
+use super::sleeper::Sleeper;
 use super::{Core, Drive, Engine};
 use crate::error::{Error, ErrorKind, Result, fatal};
 use crate::fabric::Sleep;
@@ -26,8 +26,7 @@ const RETRY: Duration = Duration::from_micros(50);
 /// Wakes the progress thread.
 pub struct Doorbell {
     event: OwnedFd,
-    /// The thread is about to sleep for longer than a tick.
-    is_armed: AtomicBool,
+    sleeper: Sleeper,
 }
 
 impl Doorbell {
@@ -35,7 +34,7 @@ impl Doorbell {
         let event: OwnedFd = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).map_err(|cause| {
             Error::new(ErrorKind::Resource, format_args!("cannot make an eventfd: {cause}; raise ulimit -n"))
         })?;
-        Ok(Self { event, is_armed: AtomicBool::new(false) })
+        Ok(Self { event, sleeper: Sleeper::default() })
     }
 
     pub fn ring(&self) {
@@ -44,8 +43,7 @@ impl Doorbell {
 
     /// For a thread that has deferred an operation: either the sleeper sees that, or this wakes it.
     pub fn ring_if_armed(&self) {
-        fence(SeqCst);
-        if self.is_armed.load(Relaxed) && self.is_armed.swap(false, Relaxed) {
+        if self.sleeper.must_be_woken() {
             self.ring();
         }
     }
@@ -98,7 +96,7 @@ pub(super) fn serve_or_sleep(core: &Core, time: Duration, is_progress_thread: bo
         );
     }
     if parks {
-        core.doorbell.is_armed.store(false, Relaxed);
+        core.doorbell.sleeper.wake_up();
     }
     is_active
 }
@@ -115,8 +113,7 @@ impl Core {
     fn leave_parked(&self, mut engine: parking_lot::MutexGuard<'_, Engine>, parks: bool) {
         if parks {
             engine.is_thread_parked = true;
-            self.doorbell.is_armed.store(true, Relaxed);
-            fence(SeqCst);
+            self.doorbell.sleeper.announce_sleep();
             self.unlock(engine);
         } else {
             self.leave(engine);

@@ -172,6 +172,9 @@ impl Channel {
                     }
                 }
             }
+            if pending.lane == Lane::Direct(index) && !counter.is_internal() {
+                shared.direct_bytes += extent.bytes as u64;
+            }
             if pending.lane == Lane::Direct(index) && !matches!(operation, Operation::PutSignal { .. }) {
                 if (is_small || is_atomic) && !operation.is_read() {
                     pending.caller.release(true);

@@ -88,6 +88,8 @@ struct Shared {
     notices: Vec<Notice>,
     /// Counts flushes.
     round: u64,
+    /// Of the user's operations.
+    direct_bytes: u64,
     is_completing: bool,
     /// A packet filled or an operation stalled, so there may be credit to collect.
     wants_poll: bool,
@@ -190,6 +192,7 @@ impl Protocol {
                 atomics_to_post,
                 notices,
                 round,
+                direct_bytes: 0,
                 is_completing,
                 wants_poll,
                 was_refused,
@@ -319,6 +322,10 @@ impl Protocol {
     /// The PEs that owe an answer.
     pub fn awaited_pes(&self) -> Vec<usize> {
         self.channels.used().filter(|channel| channel.is_waiting()).map(|channel| channel.pe).collect()
+    }
+
+    pub fn direct_bytes(&self) -> u64 {
+        self.shared.direct_bytes
     }
 
     pub fn failure(&self, pe: usize) -> Option<Error> {

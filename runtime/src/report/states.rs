@@ -1,0 +1,79 @@
+//! Words for what every PE is doing, with PEs in the same state on one line.
+
+use std::fmt::Write;
+
+/// One PE's state; `None` if it did not answer.
+pub(super) type State = Option<Answer>;
+
+pub(super) struct Answer {
+    /// The routine and what it waits for, if the PE is in a long wait.
+    pub wait: Option<String>,
+    pub world_syncs: u64,
+    pub has_departed: bool,
+}
+
+/// Such as "PE 3" or "PEs 0-2, 5".
+fn name_pes(pes: &[usize]) -> String {
+    let runs: Vec<String> = pes
+        .chunk_by(|before, after| before + 1 == *after)
+        .map(|run| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() })
+        .collect();
+    format!("{} {}", if pes.len() == 1 { "PE" } else { "PEs" }, runs.join(", "))
+}
+
+pub(super) fn describe(states: &[State]) -> String {
+    let least_syncs: u64 = states.iter().flatten().map(|answer| answer.world_syncs).min().unwrap_or(0);
+    let laggards: Vec<usize> = (0..states.len())
+        .filter(|&pe| states[pe].as_ref().is_some_and(|answer| answer.world_syncs == least_syncs))
+        .collect();
+    let mut groups: Vec<(String, Vec<usize>)> = Vec::new();
+    for (pe, state) in states.iter().enumerate() {
+        let doing: String = match state {
+            None => "not answering: stopped, or cut off".to_owned(),
+            Some(Answer { has_departed: true, .. }) => "exiting without shmem_finalize".to_owned(),
+            Some(Answer { wait: None, .. }) => "not waiting in the library: computing, or polling".to_owned(),
+            // It cannot have left a barrier that another PE has yet to enter.
+            Some(Answer { wait: Some(wait), world_syncs, .. }) if *world_syncs > least_syncs => {
+                format!("in {}, missing {}", wait.split(' ').next().unwrap_or_default(), name_pes(&laggards))
+            }
+            Some(Answer { wait: Some(wait), .. }) => format!("in {wait}"),
+        };
+        match groups.iter_mut().find(|(state, _)| *state == doing) {
+            Some((_, pes)) => pes.push(pe),
+            None => groups.push((doing, vec![pe])),
+        }
+    }
+    groups.iter().fold(String::new(), |mut text, (doing, pes)| {
+        let _ = write!(text, "\n  {} {doing}", name_pes(pes));
+        text
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pes_in_a_barrier_are_grouped_and_told_who_is_missing() {
+        let state = |wait: Option<&str>, world_syncs| {
+            Some(Answer { wait: wait.map(str::to_owned), world_syncs, has_departed: false })
+        };
+        let barrier = |pe: usize| state(Some(&format!("shmem_barrier_all for PE {pe}")), 5);
+        let states = [
+            barrier(1),
+            barrier(3),
+            barrier(0),
+            state(Some("shmem_int_wait_until for == 42, sees 0"), 4),
+            barrier(2),
+            state(None, 4),
+            None,
+        ];
+        assert_eq!(
+            describe(&states),
+            "\n  PEs 0-2, 4 in shmem_barrier_all, missing PEs 3, 5\
+             \n  PE 3 in shmem_int_wait_until for == 42, sees 0\
+             \n  PE 5 not waiting in the library: computing, or polling\
+             \n  PE 6 not answering: stopped, or cut off"
+        );
+    }
+}

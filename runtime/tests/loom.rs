@@ -1,0 +1,79 @@
+//! Model-checks the lock-free code: the real source files, compiled against loom's atomics.
+
+mod primitive {
+    pub use loom::sync::atomic::{AtomicBool, AtomicU64, fence};
+}
+
+#[expect(dead_code, reason = "only the concurrent part is modelled")]
+#[path = "../src/counter.rs"]
+mod counter;
+#[path = "../src/peer/net/sleeper.rs"]
+mod sleeper;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use counter::{Counter, Ledger, PeerCounter};
+use loom::thread;
+use primitive::AtomicU64;
+
+/// One peer completes an operation and another fails one, while the owner looks.
+#[test]
+fn a_settled_ledger_shows_the_data_and_the_bound_counts() {
+    loom::model(|| {
+        let (ledger, bound, data): (Arc<Ledger>, Counter, Arc<AtomicU64>) = Default::default();
+        let handle = PeerCounter::new(ledger.clone(), Some(bound.clone()));
+        (0..2).for_each(|_| handle.issue());
+        let (succeeding, failing, written) = (handle.clone(), handle, data.clone());
+        let peers = [
+            thread::spawn(move || {
+                written.store(7, Relaxed);
+                succeeding.succeed(1);
+            }),
+            thread::spawn(move || failing.fail(1)),
+        ];
+        if ledger.is_settled() {
+            assert_eq!((data.load(Relaxed), bound.read(), bound.read_errors()), (7, 1, 1));
+        } else if bound.read() == 1 {
+            assert_eq!(data.load(Relaxed), 7);
+        }
+        peers.into_iter().for_each(|peer| peer.join().unwrap());
+        assert_eq!(ledger.totals(), [2, 1, 1]);
+    });
+}
+
+#[test]
+fn another_threads_completion_does_not_end_a_quiet() {
+    loom::model(|| {
+        let ledger: Arc<Ledger> = Arc::default();
+        let handle = PeerCounter::new(ledger.clone(), None);
+        handle.issue();
+        let other = thread::spawn(move || {
+            handle.issue();
+            handle.succeed(1);
+        });
+        assert!(!ledger.is_settled());
+        other.join().unwrap();
+    });
+}
+
+#[test]
+fn no_queued_operation_is_slept_on() {
+    loom::model(|| {
+        let (sleeper, queued): (Arc<sleeper::Sleeper>, Arc<AtomicU64>) = Default::default();
+        let producers = [(); 2].map(|()| {
+            let (sleeper, queued) = (sleeper.clone(), queued.clone());
+            thread::spawn(move || {
+                queued.fetch_add(1, Relaxed);
+                sleeper.must_be_woken()
+            })
+        });
+        sleeper.announce_sleep();
+        let seen = queued.load(Relaxed);
+        let wakers =
+            producers.into_iter().map(|producer| producer.join().unwrap()).filter(|&wakes| wakes).count();
+        assert!(wakers == 1 || (wakers == 0 && seen == 2), "{wakers} wake-ups, {seen} seen");
+        sleeper.wake_up();
+        assert!(!sleeper.must_be_woken());
+    });
+}
