@@ -18,6 +18,7 @@ fn script(text: &str) -> Job {
 fn oshrun(words: &str) -> Command {
     let mut command = Command::new(staged("bin/oshrun"));
     command.args(words.split_whitespace()).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    command.env("HOME", env!("CARGO_TARGET_TMPDIR"));
     command
 }
 
@@ -383,8 +384,7 @@ mod handing_over {
         command
             .arg("echo \"PE $PMI_RANK$PMIX_RANK has $GIVEN $TALLY_CHECK\"")
             .stdin(std::process::Stdio::null());
-        let home = tempfile::tempdir().unwrap();
-        command.envs([("TALLY_LAUNCHER", launcher), ("TALLY_CHECK", "on")]).env("HOME", home.path());
+        command.envs([("TALLY_LAUNCHER", launcher), ("TALLY_CHECK", "on")]);
         let outcome = run(&mut command, LIMIT);
         for pe in 0..2 {
             let is_its = |line: &str| line.starts_with('[') && line.ends_with(&format!("PE {pe} has a b on"));

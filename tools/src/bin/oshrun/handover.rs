@@ -64,7 +64,7 @@ fn find_launcher() -> Result<(Vec<OsString>, Dialect)> {
         let words: Vec<OsString> = words.into_iter().flatten().map(OsString::from).collect();
         let dialect = words.first().and_then(|program| dialect_of(program)).with_context(|| {
             format!(
-                "TALLY_LAUNCHER={text:?} does not run as srun, Hydra's mpiexec or Open MPI's mpirun; name one"
+                "TALLY_LAUNCHER={text:?} does not answer --version as Slurm, Hydra or Open MPI; name one of those"
             )
         })?;
         return Ok((words, dialect));

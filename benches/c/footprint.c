@@ -1,0 +1,38 @@
+/* What a job costs when it does next to nothing. With no argument it only starts and ends; with a row's name,
+ * idle_... or private_..., every PE prints its own figure. */
+#include <shmem.h>
+#include <unistd.h>
+
+#include "rows.h"
+
+/* Anonymous memory and page tables, in MiB. */
+static double private_memory(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    require(status != NULL, "/proc/self/status");
+    long total = 0, kib;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (sscanf(line, "RssAnon: %ld", &kib) == 1 || sscanf(line, "VmPTE: %ld", &kib) == 1) total += kib;
+    fclose(status);
+    return total / 1024.0;
+}
+
+/* The percentage of a core that the library's threads use while the program sleeps. */
+static double idle_share(void) {
+    long start = now_ns();
+    clock_t used = clock();
+    sleep(2);
+    return 100.0 * (clock() - used) / CLOCKS_PER_SEC / ((now_ns() - start) / 1e9);
+}
+
+int main(int argc, char **argv) {
+    shmem_init();
+    if (argc == 2) {
+        long *word = shmem_calloc(1, sizeof *word);
+        require(word != NULL, "shmem_calloc");
+        shmem_long_p(word, 1, (shmem_my_pe() + 1) % shmem_n_pes());
+        shmem_barrier_all();
+        print_row(argv[1], strncmp(argv[1], "idle", 4) == 0 ? idle_share() : private_memory());
+    }
+    shmem_finalize();
+    return 0;
+}

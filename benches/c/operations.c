@@ -1,0 +1,141 @@
+/* Times one operation per row, in nanoseconds a call. It keeps to OpenSHMEM 1.4, so that every library
+ * builds it. PE 0 drives the point-to-point rows against the last PE. */
+#include <shmem.h>
+
+#include "rows.h"
+
+#define TABLE_WORDS (1L << 17)
+#define LEAST_NS 20000000
+
+static int me, n_pes, far;
+static long *words, *flag, *table, *source, *dest, *work[2], *agreed_ns;
+static char *big, *local;
+static long global_words[WORDS], lock, psync[2][SHMEM_SYNC_SIZE];
+static volatile long sink;
+
+/* A row is a function that makes n calls. */
+#define ON_ALL(name, ...)                           \
+    static void name(long n) {                      \
+        for (long i = 0; i < n; i++) { __VA_ARGS__; } \
+    }
+#define ON_PE_0(name, ...)                          \
+    static void name(long n) {                      \
+        if (me != 0) return;                        \
+        for (long i = 0; i < n; i++) { __VA_ARGS__; } \
+        shmem_quiet();                              \
+    }
+#define SLOT (i & (WORDS - 1))
+
+ON_PE_0(put8_quiet, shmem_putmem(words, local, 8, far); shmem_quiet())
+ON_PE_0(get8, shmem_getmem(local, words, 8, far))
+ON_PE_0(put8_stream, shmem_long_p(words + SLOT, i, far))
+ON_PE_0(get8_nbi_stream, shmem_getmem_nbi(local + 8 * SLOT, words + SLOT, 8, far);
+        if (SLOT == WORDS - 1) shmem_quiet())
+ON_PE_0(fetch_add, sink = shmem_long_atomic_fetch_add(words, 1, far))
+ON_PE_0(add_stream, shmem_long_atomic_add(words + SLOT, 1, far))
+ON_PE_0(put_64k, shmem_putmem(big, local, 65536, far); shmem_quiet())
+ON_PE_0(put_1m, shmem_putmem(big, local, MIB, far); shmem_quiet())
+ON_PE_0(get_1m, shmem_getmem(local, big, MIB, far))
+ON_PE_0(put_32m, shmem_putmem(big, local, 32 * MIB, far); shmem_quiet())
+ON_PE_0(iput_1k, shmem_long_iput((long *)big, (long *)local, 2, 1, 1024, far); shmem_quiet())
+ON_PE_0(global_put8_quiet, shmem_putmem(global_words, local, 8, far); shmem_quiet())
+ON_PE_0(global_fetch_add, sink = shmem_long_atomic_fetch_add(global_words, 1, far))
+
+/* A pSync array may be used again only once every PE has left the call: alternate, or add a barrier. */
+ON_ALL(barrier, shmem_barrier_all())
+ON_ALL(reduce_8, shmem_long_sum_to_all(dest + (i & 1), source, 1, 0, 0, n_pes, work[i & 1], psync[i & 1]))
+ON_ALL(reduce_1m, shmem_long_sum_to_all(dest, source, MIB / 8, 0, 0, n_pes, work[0], psync[0]);
+       shmem_barrier_all())
+ON_ALL(bcast_1m, shmem_broadcast64(dest, source, MIB / 8, 0, 0, 0, n_pes, psync[0]); shmem_barrier_all())
+ON_ALL(alltoall_4k, shmem_alltoall64(dest, source, 4096 / 8, 0, 0, n_pes, psync[0]); shmem_barrier_all())
+ON_ALL(lock_unlock, shmem_set_lock(&lock); shmem_clear_lock(&lock))
+ON_ALL(malloc_free, shmem_free(shmem_malloc(4096)))
+
+static void round_trip(long n) {
+    static long turn;
+    if (me != 0 && me != far) return;
+    for (long i = 0; i < n; i++) {
+        turn++;
+        if (me == 0) shmem_long_p(flag, turn, far);
+        shmem_long_wait_until(flag, SHMEM_CMP_EQ, turn);
+        if (me == far) shmem_long_p(flag, turn, 0);
+    }
+}
+
+/* Every PE adds to words and PEs that a xorshift generator picks. */
+static void random_update(long n) {
+    unsigned long state = 88172645463325252UL + me;
+    for (long i = 0; i < n; i++) {
+        state ^= state << 13;
+        state ^= state >> 7;
+        state ^= state << 17;
+        shmem_long_atomic_add(table + (state >> 8) % TABLE_WORDS, 1, (state >> 40) % n_pes);
+    }
+    shmem_quiet();
+}
+
+#define ROW(name) {#name, name}
+static const struct row {
+    const char *name;
+    void (*run)(long);
+} rows[] = {
+    ROW(put8_quiet),  ROW(get8),        ROW(put8_stream), ROW(get8_nbi_stream),   ROW(fetch_add),
+    ROW(add_stream),  ROW(round_trip),  ROW(random_update), ROW(put_64k),         ROW(put_1m),
+    ROW(get_1m),      ROW(put_32m),     ROW(iput_1k),     ROW(global_put8_quiet), ROW(global_fetch_add),
+    ROW(barrier),     ROW(reduce_8),    ROW(reduce_1m),   ROW(bcast_1m),          ROW(alltoall_4k),
+    ROW(lock_unlock), ROW(malloc_free),
+};
+
+/* PE 0's time for n calls, told to every PE so that all choose the same next count. */
+static long time_calls(const struct row *row, long n) {
+    shmem_barrier_all();
+    long start = now_ns();
+    row->run(n);
+    long elapsed = now_ns() - start;
+    for (int pe = 0; me == 0 && pe < n_pes; pe++) shmem_long_p(agreed_ns, elapsed, pe);
+    shmem_barrier_all();
+    return *agreed_ns;
+}
+
+static int ascending(const void *left, const void *right) {
+    long a = *(const long *)left, b = *(const long *)right;
+    return (a > b) - (a < b);
+}
+
+static double median_ns_per_call(const struct row *row) {
+    long n = 1, times[REPEATS];
+    time_calls(row, 2);
+    while (time_calls(row, n) < LEAST_NS) n *= 2;
+    for (int repeat = 0; repeat < REPEATS; repeat++) times[repeat] = time_calls(row, n);
+    qsort(times, REPEATS, sizeof *times, ascending);
+    return (double)times[REPEATS / 2] / n;
+}
+
+static void *symmetric(size_t bytes) { return filled(shmem_align(PAGE, bytes), 0, bytes); }
+
+int main(int argc, char **argv) {
+    (void)argc;
+    for (int i = 0; i < SHMEM_SYNC_SIZE; i++) psync[0][i] = psync[1][i] = SHMEM_SYNC_VALUE;
+    shmem_init();
+    me = shmem_my_pe();
+    n_pes = shmem_n_pes();
+    far = n_pes - 1;
+    words = symmetric(WORDS * sizeof(long));
+    flag = symmetric(64);
+    agreed_ns = symmetric(64);
+    table = symmetric(TABLE_WORDS * sizeof(long));
+    big = symmetric(32 * MIB);
+    source = symmetric(MIB);
+    dest = symmetric(MIB);
+    work[0] = symmetric(MIB);
+    work[1] = symmetric(MIB);
+    local = filled(aligned_alloc(PAGE, 32 * MIB), 1, 32 * MIB);
+
+    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
+        if (!is_selected(row->name, argv)) continue;
+        double ns = median_ns_per_call(row);
+        if (me == 0) print_row(row->name, ns);
+    }
+    shmem_finalize();
+    return 0;
+}

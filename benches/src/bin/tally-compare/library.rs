@@ -1,0 +1,134 @@
+//! An OpenSHMEM library: how to build with it, and how to start it fairly in each layout.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::process;
+use crate::sections::Layout;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    Tally,
+    OpenMpi4,
+    OpenMpi5,
+    /// Nothing is known of how to keep it off shared memory.
+    Other,
+}
+
+pub struct Library {
+    pub name: String,
+    oshcc: PathBuf,
+    oshrun: PathBuf,
+    family: Family,
+    /// The user has set it up to use TCP even within a machine.
+    is_on_tcp: bool,
+}
+
+impl Library {
+    /// `text` is `[NAME=]PREFIX` or `[NAME=]OSHCC,OSHRUN`.
+    pub fn find(text: &str, is_on_tcp: bool) -> Result<Self> {
+        let (name, place) = text.split_once('=').map_or((None, text), |(name, place)| (Some(name), place));
+        match place.split_once(',') {
+            Some((oshcc, oshrun)) => Self::new(name, oshcc.into(), oshrun.into(), is_on_tcp),
+            None => Self::under(name, Path::new(place), is_on_tcp),
+        }
+    }
+
+    pub fn under(name: Option<&str>, prefix: &Path, is_on_tcp: bool) -> Result<Self> {
+        Self::new(name, prefix.join("bin/oshcc"), prefix.join("bin/oshrun"), is_on_tcp)
+    }
+
+    fn new(name: Option<&str>, oshcc: PathBuf, oshrun: PathBuf, is_on_tcp: bool) -> Result<Self> {
+        let banner: String =
+            process::run(Command::new(&oshrun).arg("--version"), Duration::from_secs(60))?.stdout;
+        let banner: &str = banner.lines().next().unwrap_or("");
+        let version: &str = banner.rsplit(' ').next().unwrap_or("");
+        let (family, own_name): (Family, String) = if banner.contains("(Tally") {
+            (Family::Tally, format!("Tally {version}"))
+        } else if banner.contains("(OpenRTE)") || banner.contains("(Open MPI)") {
+            let is_old: bool = version.starts_with(['3', '4']);
+            (if is_old { Family::OpenMpi4 } else { Family::OpenMpi5 }, format!("Open MPI {version}"))
+        } else {
+            (Family::Other, oshcc.display().to_string())
+        };
+        Ok(Self { name: name.map_or(own_name, str::to_owned), oshcc, oshrun, family, is_on_tcp })
+    }
+
+    pub fn is_open_mpi(&self) -> bool {
+        matches!(self.family, Family::OpenMpi4 | Family::OpenMpi5)
+    }
+
+    pub fn runs_in(&self, layout: Layout) -> bool {
+        match layout {
+            Layout::Tcp(_) => self.is_on_tcp || self.family != Family::Other,
+            Layout::Node(_) | Layout::Crowd(_) => !self.is_on_tcp,
+        }
+    }
+
+    pub fn compiler(&self) -> Command {
+        let mut command = Command::new(&self.oshcc);
+        // conda-forge's wrapper would look for conda's own compiler.
+        command.env("OSHMEM_CC", std::env::var_os("OSHMEM_CC").unwrap_or("cc".into()));
+        command
+    }
+
+    /// The launcher's command, up to the program.
+    pub fn launcher(&self, layout: Layout) -> Command {
+        let (Layout::Node(pes) | Layout::Tcp(pes) | Layout::Crowd(pes)) = layout;
+        let is_tcp: bool = matches!(layout, Layout::Tcp(_));
+        let mut command = Command::new(&self.oshrun);
+        command.args(["-np", &pes.to_string()]).env_remove("SLURM_JOB_ID");
+        for name in [
+            "UCX_NET_DEVICES",
+            "FI_TCP_IFACE",
+            "FI_NET_IFACE",
+            "FI_SOCKETS_IFACE",
+            "OMPI_MCA_btl_tcp_if_include",
+        ] {
+            command.env(name, "lo");
+        }
+        if self.family == Family::Tally && is_tcp {
+            command.args(["--virtual-nodes", "2"]);
+        }
+        if self.is_open_mpi() {
+            command.arg("--allow-run-as-root");
+            command.env("UCX_TLS", if is_tcp { "tcp,self" } else { "posix,sysv,self" });
+            // Otherwise its collectives would go through shared memory.
+            command.envs(is_tcp.then_some(("OMPI_MCA_btl", "self,tcp")));
+            if matches!(layout, Layout::Crowd(_)) {
+                // On a larger machine it cannot tell that it is crowded.
+                command
+                    .args(["--oversubscribe", "--bind-to", "none"])
+                    .env("OMPI_MCA_mpi_yield_when_idle", "1");
+            }
+        }
+        if self.family == Family::OpenMpi4 {
+            // With its memory patcher, it crashes at exit.
+            command.env("OMPI_MCA_memory", "^patcher").env("OMPI_MCA_oob_tcp_if_include", "lo");
+        }
+        command
+    }
+}
+
+/// Builds `benches/c/SOURCE.c` as `program`.
+pub fn compile(mut compiler: Command, source: &str, program: &Path) -> Result<()> {
+    let source: PathBuf = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("c/{source}.c"));
+    // The active-set collectives are deprecated, but they are the ones that every library has.
+    compiler.args([
+        "-O2",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-Wno-deprecated-declarations",
+        "-Wno-cpp",
+        "-pthread",
+        "-o",
+    ]);
+    let finished = process::run(compiler.arg(program).arg(&source), Duration::from_secs(300))
+        .with_context(|| format!("cannot build {source:?}"))?;
+    ensure!(finished.failure.is_none(), "{compiler:?} failed: {}", finished.failure.unwrap_or_default());
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! Medians, spreads, ratios and verdicts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::sections::{Kind, Section, Target};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    /// What the targets are about.
+    Subject,
+    /// What it should come near.
+    Baseline,
+    /// What it should beat.
+    Rival,
+}
+
+#[derive(Serialize)]
+pub struct Column {
+    pub name: String,
+    pub role: Role,
+}
+
+#[derive(Serialize)]
+pub struct Figure {
+    pub median: f64,
+    /// The range of the samples, as a share of the median.
+    pub spread: f64,
+    pub samples: Vec<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub name: &'static str,
+    /// By column.
+    pub figures: Vec<Option<Figure>>,
+    pub times_baseline: Option<f64>,
+    /// The best rival's figure over the subject's.
+    pub times_better: Option<f64>,
+    pub target: Target,
+    /// Unknown without a target, or without the figures that it needs.
+    pub is_met: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub struct Table {
+    pub name: &'static str,
+    pub title: &'static str,
+    #[serde(skip)]
+    pub kind: Kind,
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+    /// The column and the cause of each run that failed.
+    pub failures: Vec<(usize, String)>,
+}
+
+impl Figure {
+    fn new(samples: Vec<f64>) -> Self {
+        let mut sorted: Vec<f64> = samples.clone();
+        sorted.sort_by(f64::total_cmp);
+        let last: usize = sorted.len() - 1;
+        let median: f64 = sorted[last / 2].midpoint(sorted[last.div_ceil(2)]);
+        Self { median, spread: if median > 0.0 { (sorted[last] - sorted[0]) / median } else { 0.0 }, samples }
+    }
+}
+
+impl Row {
+    fn new(name: &'static str, target: Target, columns: &[Column], figures: Vec<Option<Figure>>) -> Self {
+        let best = |role: Role| {
+            let of_role = columns.iter().zip(&figures).filter(|(column, _)| column.role == role);
+            of_role.filter_map(|(_, figure)| Some(figure.as_ref()?.median)).min_by(f64::total_cmp)
+        };
+        let ratio =
+            |over: Role, under: Role| Some(best(over)? / best(under)?).filter(|ratio| ratio.is_finite());
+        let (times_baseline, times_better) =
+            (ratio(Role::Subject, Role::Baseline), ratio(Role::Rival, Role::Subject));
+        let is_met: Option<bool> = match target {
+            Target::Near(most) => times_baseline.map(|ratio| ratio <= most),
+            Target::Faster(least) => times_better.map(|ratio| ratio >= least),
+            Target::AtMost(most) => best(Role::Subject).map(|figure| figure <= most),
+            Target::None => None,
+        };
+        Self { name, figures, times_baseline, times_better, target, is_met }
+    }
+}
+
+impl Table {
+    pub fn new(
+        section: &Section,
+        selected: &[&str],
+        columns: Vec<Column>,
+        mut samples: BTreeMap<(String, usize), Vec<f64>>,
+        failures: Vec<(usize, String)>,
+    ) -> Self {
+        let rows = section.rows.iter().filter(|(name, _)| selected.contains(name)).map(|&(name, target)| {
+            let figures =
+                (0..columns.len()).map(|column| samples.remove(&(name.to_owned(), column)).map(Figure::new));
+            Row::new(name, target, &columns, figures.collect())
+        });
+        Self {
+            name: section.name,
+            title: section.title,
+            kind: section.kind,
+            rows: rows.collect(),
+            columns,
+            failures,
+        }
+    }
+
+    pub fn column(&self, role: Role) -> Option<&Column> {
+        self.columns.iter().find(|column| column.role == role)
+    }
+}
+
+/// Three significant digits or a whole number, with the thousands marked.
+pub fn shown(value: f64) -> String {
+    if value < 999.5 {
+        let decimals: usize = [9.995, 99.95].iter().filter(|&&limit| value < limit).count();
+        return format!("{value:.decimals$}");
+    }
+    let digits: String = format!("{value:.0}");
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+/// Makes a name safe in XML and in a Markdown table.
+pub fn escaped(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        _ if letter.is_control() => " ".to_owned(),
+        _ if "<>&\"'|*_`[]\\".contains(letter) => format!("&#{};", u32::from(letter)),
+        _ => letter.to_string(),
+    };
+    text.chars().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdict(target: Target, medians: [Option<f64>; 4]) -> Option<bool> {
+        let roles = [Role::Baseline, Role::Subject, Role::Rival, Role::Rival];
+        let columns = roles.map(|role| Column { name: String::new(), role });
+        Row::new("row", target, &columns, medians.map(|median| Some(Figure::new(vec![median?]))).into())
+            .is_met
+    }
+
+    #[test]
+    fn a_target_is_judged_against_the_better_rival_and_never_without_figures() {
+        let all = [Some(8.0), Some(10.0), Some(90.0), Some(30.0)];
+        assert_eq!([3.0, 3.1].map(|times| verdict(Target::Faster(times), all)), [Some(true), Some(false)]);
+        assert_eq!([1.25, 1.2].map(|times| verdict(Target::Near(times), all)), [Some(true), Some(false)]);
+        assert_eq!([10.0, 9.0].map(|most| verdict(Target::AtMost(most), all)), [Some(true), Some(false)]);
+        assert_eq!(verdict(Target::Faster(1.0), [Some(8.0), Some(10.0), None, None]), None);
+        assert_eq!(verdict(Target::Near(2.0), [Some(8.0), None, Some(1.0), None]), None);
+    }
+
+    #[test]
+    fn samples_give_a_median_and_a_spread() {
+        let figure = Figure::new(vec![12.0, 8.0, 9.0, 11.0]);
+        assert_eq!((figure.median, figure.spread), (10.0, 0.4));
+        assert_eq!(Figure::new(vec![3.0, 100.0, 1.0]).median, 3.0);
+    }
+
+    #[test]
+    fn figures_are_rounded_for_reading() {
+        assert_eq!(
+            [0.987, 9.999, 278.4, 999.7, 7100000.0].map(shown),
+            ["0.99", "10.0", "278", "1,000", "7,100,000"]
+        );
+    }
+}

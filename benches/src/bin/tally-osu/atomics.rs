@@ -1,0 +1,157 @@
+//! The atomic benchmarks. Every iteration moves each target word on by a known step, so both the fetched
+//! values and the final ones can be checked.
+
+use std::cell::Cell;
+
+use anyhow::Result;
+use tally::{Atomic, Event, Integer, Symmetric, World};
+
+use crate::method::{Bench, Completions, Sample};
+use crate::report::Column;
+
+const STEP: u64 = 3;
+
+/// `u32` or `u64`.
+trait Word: Integer + PartialEq {
+    fn wrap(value: u64) -> Self;
+}
+
+impl Word for u32 {
+    fn wrap(value: u64) -> Self {
+        value as u32
+    }
+}
+
+impl Word for u64 {
+    fn wrap(value: u64) -> Self {
+        value
+    }
+}
+
+/// The target words, and what an initiator knows of them.
+struct Targets<'a, T: Word> {
+    bench: &'a Bench<'a>,
+    words: Symmetric<'a, Atomic<T>>,
+    step: u64,
+}
+
+impl<'a, T: Word> Targets<'a, T> {
+    fn new(bench: &'a Bench, count: usize, step: u64) -> Result<Self> {
+        Ok(Self { bench, words: bench.world.alloc_atomic(count)?, step })
+    }
+
+    /// `iteration(words, base)` updates the words, which hold `base + index`, and says whether it fetched that.
+    fn measure(self, mut iteration: impl FnMut(&[Atomic<T>], u64) -> bool) -> Sample<()> {
+        let (base, fetched_right) = (Cell::new(0), Cell::new(true));
+        let start = |seed: u64| 1000 * (seed + 1);
+        let values = |base: u64| self.words.iter().zip((base..).map(T::wrap));
+        let prepare = |seed: u64| {
+            base.set(start(seed));
+            values(base.get()).for_each(|(word, value)| word.set(value));
+        };
+        let body = |iterations: u64| {
+            for _ in 0..if self.bench.initiates() { iterations } else { 0 } {
+                fetched_right
+                    .set(iteration(&self.words, base.replace(base.get() + self.step)) & fetched_right.get());
+            }
+        };
+        let check = |seed: u64, iterations: u64| {
+            let moved: u64 = if self.bench.initiates() { 0 } else { iterations * self.step };
+            fetched_right.get() && values(start(seed) + moved).all(|(word, value)| word.get() == value)
+        };
+        let sample: Sample<()> = self.bench.measure(size_of_val(&*self.words), prepare, body, check);
+        self.words.free();
+        sample
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Update {
+    Accumulate,
+    GetAccumulate,
+    FetchAdd,
+    CompareSwap,
+}
+
+/// OpenSHMEM has no vector atomics, so a message is one operation on each of its 64-bit words.
+pub fn latency(bench: &mut Bench, update: Update) -> Result<()> {
+    let is_vector: bool = matches!(update, Update::Accumulate | Update::GetAccumulate);
+    let sizes: Vec<usize> = if is_vector { bench.sizes(8, 4 << 20)? } else { vec![8] };
+    let (world, partner) = (bench.world, bench.partner());
+    bench.report.begin_one_sided("u64", Column::LATENCY);
+    for size in sizes {
+        let targets = Targets::<u64>::new(bench, size / 8, STEP)?;
+        let completions = Completions::bind(world, Event::Atomic);
+        let mut fetched: Vec<u64> = vec![0; size / 8];
+        let checks_fetched: bool = bench.options.validate && update != Update::Accumulate;
+        let sample: Sample<()> = targets.measure(|words, base| {
+            world.scope(|scope| {
+                for (word, before) in words.iter().zip(&mut fetched) {
+                    match update {
+                        Update::Accumulate => world.add(word, STEP, partner),
+                        Update::GetAccumulate | Update::FetchAdd => {
+                            scope.fetch_add(before, word, STEP, partner)
+                        }
+                        Update::CompareSwap => scope.compare_swap(before, word, base, base + STEP, partner),
+                    }
+                }
+                completions.wait_for(words.len());
+            });
+            !checks_fetched || fetched.iter().zip(base..).all(|(&before, expected)| before == expected)
+        });
+        let sample: Sample<()> = completions.confirm(sample);
+        bench.report.row(size, &[sample.latency()], sample.run);
+    }
+    Ok(())
+}
+
+pub fn rates(bench: &mut Bench) -> Result<()> {
+    let columns = [Column::figure("Million ops/s", "million_ops_per_s"), Column::LATENCY];
+    bench.report.begin("", Some(Column::label("# Operation", "operation", 20)), &columns);
+    rates_of::<u32>(bench, "shmem_int")?;
+    rates_of::<u64>(bench, "shmem_longlong")
+}
+
+fn rates_of<T: Word>(bench: &mut Bench, prefix: &str) -> Result<()> {
+    let (world, pe): (&World, usize) = (bench.world, bench.partner());
+    let name = |operation: &str| format!("{prefix}_{operation}");
+    let (one, step) = (T::wrap(1), T::wrap(STEP));
+    rate(bench, name("fadd"), STEP, |word, _, _| Some(world.fetch_add(word, step, pe)))?;
+    rate(bench, name("finc"), 1, |word, _, _| Some(world.fetch_add(word, one, pe)))?;
+    rate(bench, name("add"), STEP, |word, _, _| nothing(|| world.add(word, step, pe)))?;
+    rate(bench, name("inc"), 1, |word, _, _| nothing(|| world.add(word, one, pe)))?;
+    rate::<T>(bench, name("cswap"), STEP, |word, now, next| Some(world.compare_swap(word, now, next, pe)))?;
+    rate::<T>(bench, name("swap"), STEP, |word, _, next| Some(world.swap(word, next, pe)))?;
+    rate::<T>(bench, name("set"), STEP, |word, _, next| nothing(|| world.store(word, next, pe)))?;
+    rate::<T>(bench, name("fetch"), 0, |word, _, _| Some(world.load(word, pe)))
+}
+
+/// What an operation that does not fetch returns.
+fn nothing<T>(operation: impl FnOnce()) -> Option<T> {
+    operation();
+    None
+}
+
+/// `operation(word, now, next)` takes a word from one value to the next.
+fn rate<T: Word>(
+    bench: &mut Bench,
+    name: String,
+    step: u64,
+    operation: impl Fn(&Atomic<T>, T, T) -> Option<T>,
+) -> Result<()> {
+    let window: usize = bench.options.window_size.unwrap_or(500);
+    let sample: Sample<()> = Targets::new(bench, window, step)?.measure(|words, base| {
+        let mut fetched_right: bool = true;
+        for (word, now) in words.iter().zip(base..) {
+            fetched_right &=
+                operation(word, T::wrap(now), T::wrap(now + step)).is_none_or(|got| got == T::wrap(now));
+        }
+        bench.world.quiet();
+        fetched_right
+    });
+    let latency: f64 = sample.latency() / window as f64;
+    let figures =
+        [bench.sum_over_initiators(1.0 / latency), bench.sum_over_initiators(latency) / bench.pairs() as f64];
+    bench.report.row(name, &figures, sample.run);
+    Ok(())
+}

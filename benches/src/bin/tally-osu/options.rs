@@ -1,0 +1,76 @@
+//! The command line, with OSU's option names.
+
+use clap::Parser;
+use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser};
+
+use crate::ports::{PORTS, Port};
+
+/// Keeps every product of a size, a window and a number of PEs far from overflow.
+const LARGEST_SIZE: usize = 1 << 36;
+
+/// The OSU micro-benchmarks on Tally; start them with oshrun -np 2
+#[derive(Parser)]
+#[command(name = "tally-osu", version, arg_required_else_help = true)]
+pub struct Options {
+    /// The benchmark; several may be joined by commas
+    #[arg(value_name = "NAME", required = true, num_args = 1, value_delimiter = ',', value_parser = names())]
+    #[arg(action = clap::ArgAction::Set)]
+    names: Vec<String>,
+    /// Where the buffers are, as OSU's OpenSHMEM tests are told; only the heap is possible
+    #[arg(value_parser = ["heap", "global"], hide_possible_values = true)]
+    pub memory: Option<String>,
+    /// The range of message sizes in bytes, which doubles from MIN
+    #[arg(short = 'm', long, value_name = "[MIN:]MAX", value_parser = size_range)]
+    pub message_size: Option<SizeRange>,
+    /// Timed iterations for each size [default: enough for 50 ms]
+    #[arg(short = 'i', long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
+    pub iterations: Option<u64>,
+    /// Untimed iterations before them
+    #[arg(short = 'x', long, value_name = "COUNT")]
+    pub warmup: Option<u64>,
+    /// Operations in flight, in the bandwidth and rate tests
+    #[arg(short = 'W', long, value_name = "COUNT", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1 << 24))]
+    pub window_size: Option<usize>,
+    /// Adds the least and greatest latency and the iterations to a collective's table
+    #[arg(short = 'f', long)]
+    pub full: bool,
+    /// Checks the data that arrived
+    #[arg(short = 'c', long, alias = "validation")]
+    pub validate: bool,
+    /// Prints one line of JSON for each benchmark in place of its table
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct SizeRange {
+    pub least: Option<usize>,
+    pub most: Option<usize>,
+}
+
+impl Options {
+    pub fn ports(&self, n_pes: usize) -> impl Iterator<Item = &'static Port> {
+        // With one PE nothing fits, which the first port is left to say.
+        let fits = move |port: &Port| port.pes.admits(n_pes) || n_pes == 1;
+        self.names.iter().flat_map(move |name| {
+            PORTS.iter().filter(move |port| port.name == name || (name == "all" && fits(port)))
+        })
+    }
+}
+
+fn names() -> PossibleValuesParser {
+    let ports = PORTS.iter().map(|port| PossibleValue::new(port.name).help(port.title));
+    PossibleValuesParser::new(
+        ports.chain([PossibleValue::new("all").help("Every one that suits the number of PEs")]),
+    )
+}
+
+fn size_range(text: &str) -> Result<SizeRange, String> {
+    let bound = |text: &str| match tally::raw::settings::parse_size(text) {
+        _ if text.is_empty() => Ok(None),
+        Ok(bytes) if bytes <= LARGEST_SIZE => Ok(Some(bytes)),
+        _ => Err(format!("{text:?} is not a size such as 4096 or 1M, up to 64G")),
+    };
+    let (least, most) = text.split_once(':').unwrap_or(("", text));
+    Ok(SizeRange { least: bound(least)?, most: bound(most)? })
+}

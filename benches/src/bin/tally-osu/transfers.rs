@@ -1,0 +1,221 @@
+//! The put and get benchmarks: latency, bandwidth, message rate and overlap.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tally::{Event, Scope, Slot, Symmetric, World};
+
+use crate::method::{Bench, Completions, LARGE_MESSAGE, Sample, pattern};
+use crate::report::{Column, Run};
+
+/// Bytes after the destination that must stay as they were.
+const GUARD: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Transfer {
+    Put,
+    Get,
+    /// Non-blocking, and completed by a quiet.
+    PutNbi,
+    GetNbi,
+    /// Non-blocking, and completed by waiting on a counter.
+    CountedPut,
+    CountedGet,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Figure {
+    Latency,
+    Bandwidth,
+    BothWays,
+    Rate,
+}
+
+pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()> {
+    let is_counted: bool = matches!(transfer, Transfer::CountedPut | Transfer::CountedGet);
+    let sizes: Vec<usize> =
+        bench.sizes(1, if is_counted || figure == Figure::Rate { 4 << 20 } else { 1 << 20 })?;
+    let column: Column = match figure {
+        Figure::Latency => Column::LATENCY,
+        Figure::Bandwidth | Figure::BothWays => Column::figure("Bandwidth (MB/s)", "bandwidth_mb_s"),
+        Figure::Rate => Column::figure("Messages/s", "messages_per_s"),
+    };
+    if is_counted {
+        bench.report.begin_one_sided("u8", column);
+    } else {
+        bench.report.begin("", Some(Column::SIZE), &[column]);
+    }
+    for size in sizes {
+        let window: usize = match figure {
+            Figure::Latency => 1,
+            Figure::Bandwidth | Figure::BothWays => bench.options.window_size.unwrap_or(64),
+            Figure::Rate => bench.options.window_size.unwrap_or(if size < LARGE_MESSAGE { 500 } else { 50 }),
+        };
+        let buffers = Buffers::new(bench, transfer, size, window, figure == Figure::BothWays)?;
+        let sample: Sample<()> = buffers.time(transfer);
+        buffers.memory.free();
+        let per_microsecond: f64 = window as f64 / sample.latency();
+        let value: f64 = match figure {
+            Figure::Latency => sample.latency(),
+            Figure::Bandwidth => size as f64 * per_microsecond,
+            Figure::BothWays => 2.0 * size as f64 * per_microsecond,
+            Figure::Rate => bench.sum_over_initiators(1e6 * per_microsecond),
+        };
+        bench.report.row(size, &[value], sample.run);
+    }
+    Ok(())
+}
+
+/// How much of a put's time can hide behind a computation that takes as long.
+pub fn overlap(bench: &mut Bench) -> Result<()> {
+    let sizes: Vec<usize> = bench.sizes(1, 1 << 20)?;
+    let columns = [
+        Column::microseconds("Compute(us)", "compute_us"),
+        Column::microseconds("Coll. Init(us)", "start_us"),
+        Column::microseconds("MPI_Wait(us)", "wait_us"),
+        Column::microseconds("Pure Comm.(us)", "pure_us"),
+        Column::figure("Overlap(%)", "overlap_percent"),
+    ];
+    let notes = "# Overall = Coll. Init + Compute + MPI_Wait\n\n";
+    bench.report.begin(notes, Some(Column::SIZE), &columns.map(|column| Column { width: 17, ..column }));
+    for size in sizes {
+        let buffers = Buffers::new(bench, Transfer::PutNbi, size, 1, false)?;
+        let pure: Sample<()> = buffers.time(Transfer::Put);
+        let sample: Sample<[Duration; 3]> =
+            buffers.time_overlapped(Duration::from_secs_f64(pure.latency() / 1e6));
+        buffers.memory.free();
+        let [start, compute, wait] = sample.result.map(|total| sample.each(total));
+        let hidden: f64 = (100.0 * (1.0 - (start + wait) / pure.latency())).max(0.0);
+        let run = Run { is_valid: pure.run.is_valid && sample.run.is_valid, ..sample.run };
+        bench.report.row(size, &[compute, start, wait, pure.latency(), hidden], run);
+    }
+    Ok(())
+}
+
+/// A window of messages, each at its own offset.
+struct Buffers<'a> {
+    bench: &'a Bench<'a>,
+    memory: Symmetric<'a, Slot<u8>>,
+    size: usize,
+    window: usize,
+    /// Where the destination starts. When data flows one way, it is the source's twin on the other PE.
+    dest_offset: usize,
+    both_ways: bool,
+    receives: bool,
+}
+
+impl<'a> Buffers<'a> {
+    fn new(
+        bench: &'a Bench,
+        transfer: Transfer,
+        size: usize,
+        window: usize,
+        both_ways: bool,
+    ) -> Result<Self> {
+        let is_get: bool = matches!(transfer, Transfer::Get | Transfer::GetNbi | Transfer::CountedGet);
+        let dest_offset: usize = if both_ways { (size * window).next_multiple_of(4096) } else { 0 };
+        let memory = bench.world.alloc::<u8>(dest_offset + size * window + GUARD)?;
+        let receives: bool = both_ways || bench.initiates() == is_get;
+        Ok(Self { bench, memory, size, window, dest_offset, both_ways, receives })
+    }
+
+    /// Each message's destination and source.
+    fn messages(&self) -> Vec<(&[Slot<u8>], &[Slot<u8>])> {
+        let message = |start: usize| &self.memory[start..][..self.size];
+        (0..self.window)
+            .map(|index| (message(self.dest_offset + index * self.size), message(index * self.size)))
+            .collect()
+    }
+
+    fn measure<T: Default>(&self, mut body: impl FnMut(u64) -> T) -> Sample<T> {
+        let (me, partner) = (self.bench.world.pe(), self.bench.partner());
+        let bytes: usize = self.size * self.window;
+        let is_dest =
+            |index: usize| self.receives && (self.dest_offset..self.dest_offset + bytes).contains(&index);
+        let expected = |seed: u64, index: usize| {
+            if is_dest(index) {
+                pattern(seed, partner, index - self.dest_offset)
+            } else {
+                pattern(seed, me, index)
+            }
+        };
+        let prepare = |seed: u64| {
+            for (index, slot) in self.memory.iter().enumerate() {
+                slot.set(if is_dest(index) { !expected(seed, index) } else { expected(seed, index) });
+            }
+        };
+        let check =
+            |seed, _| self.memory.iter().enumerate().all(|(index, slot)| slot.get() == expected(seed, index));
+        let is_active: bool = self.both_ways || self.bench.initiates();
+        self.bench.measure(
+            bytes,
+            prepare,
+            |iterations| if is_active { body(iterations) } else { T::default() },
+            check,
+        )
+    }
+
+    fn time(&self, transfer: Transfer) -> Sample<()> {
+        let (world, partner) = (self.bench.world, self.bench.partner());
+        let messages = self.messages();
+        let puts =
+            |scope: &_| messages.iter().for_each(|&(dest, source)| Scope::put(scope, dest, source, partner));
+        let gets =
+            |scope: &_| messages.iter().for_each(|&(dest, source)| Scope::get(scope, dest, source, partner));
+        match transfer {
+            Transfer::Put => self.repeat(|| {
+                messages.iter().for_each(|&(dest, source)| world.put(dest, source, partner));
+                world.quiet();
+            }),
+            Transfer::Get => {
+                self.repeat(|| messages.iter().for_each(|&(dest, source)| world.get(dest, source, partner)))
+            }
+            Transfer::PutNbi => self.repeat(|| world.scope(puts)),
+            Transfer::GetNbi => self.repeat(|| world.scope(gets)),
+            Transfer::CountedPut => self.repeat_counted(Event::Put, puts),
+            Transfer::CountedGet => self.repeat_counted(Event::Get, gets),
+        }
+    }
+
+    fn repeat(&self, iteration: impl Fn()) -> Sample<()> {
+        self.measure(|iterations| (0..iterations).for_each(|_| iteration()))
+    }
+
+    fn repeat_counted<'s>(&'s self, event: Event, issue_window: impl Fn(&Scope<'s>)) -> Sample<()> {
+        let world: &World = self.bench.world;
+        let completions = Completions::bind(world, event);
+        let sample: Sample<()> = self.measure(|iterations| {
+            world.scope(|scope| {
+                for _ in 0..iterations {
+                    issue_window(scope);
+                    completions.wait_for(self.window);
+                    // Neither PE may run ahead, or part of the traffic would flow one way.
+                    if self.both_ways {
+                        world.sync();
+                    }
+                }
+            })
+        });
+        completions.confirm(sample)
+    }
+
+    /// The total times spent starting, computing and waiting.
+    fn time_overlapped(&self, computation: Duration) -> Sample<[Duration; 3]> {
+        let (dest, source) = self.messages()[0];
+        self.measure(|iterations| {
+            let mut totals = [Duration::ZERO; 3];
+            for _ in 0..iterations {
+                let begun = Instant::now();
+                let (started, computed) = self.bench.world.scope(|scope| {
+                    scope.put(dest, source, self.bench.partner());
+                    let started = Instant::now();
+                    let mut clock = std::iter::repeat_with(Instant::now);
+                    (started, clock.find(|&now| now - started >= computation).unwrap_or(started))
+                });
+                let phases = [started - begun, computed - started, computed.elapsed()];
+                totals = [0, 1, 2].map(|phase| totals[phase] + phases[phase]);
+            }
+            totals
+        })
+    }
+}

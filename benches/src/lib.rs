@@ -1,1 +1,0 @@
-//! The OSU ports and the side-by-side comparison.
