@@ -21,7 +21,8 @@ void *adopt(struct domain *domain, size_t bytes) {
     return calloc(1, bytes);
 }
 
-static int insert(struct fid_av *api, const void *name, size_t count, fi_addr_t *number, uint64_t flags, void *context) {
+static int insert(struct fid_av *api, const void *name, size_t count, fi_addr_t *number, uint64_t flags,
+                  void *context) {
     ENTER;
     struct address_vector *vector = (struct address_vector *)api;
     REQUIRE(count == 1 && !flags && !context, "the stand-in inserts one address at a time");
@@ -40,7 +41,8 @@ static int close_vector(struct fid *fid) {
     return release(vector->domain, vector);
 }
 
-static int open_vector(struct fid_domain *api, struct fi_av_attr *attributes, struct fid_av **opened, void *context) {
+static int open_vector(struct fid_domain *api, struct fi_av_attr *attributes, struct fid_av **opened,
+                       void *context) {
     ENTER;
     static struct fi_ops life = {.close = close_vector};
     static struct fi_ops_av calls = {.insert = insert};
@@ -70,7 +72,8 @@ static ssize_t read_queue(struct fid_cq *api, void *buffer, size_t room) {
     size_t count = 0;
     while (count < room && queue->count && !STAILQ_FIRST(&queue->entries)->report.err) {
         struct fi_cq_err_entry report = take_entry(queue);
-        ((struct fi_cq_msg_entry *)buffer)[count++] = (struct fi_cq_msg_entry){report.op_context, report.flags, report.len};
+        ((struct fi_cq_msg_entry *)buffer)[count++] =
+            (struct fi_cq_msg_entry){report.op_context, report.flags, report.len};
     }
     return count ? (ssize_t)count : queue->count ? -FI_EAVAIL : -FI_EAGAIN;
 }
@@ -93,7 +96,8 @@ static int close_queue(struct fid *fid) {
     return release(queue->domain, queue);
 }
 
-static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, struct fid_cq **opened, void *context) {
+static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, struct fid_cq **opened,
+                      void *context) {
     ENTER;
     static struct fi_ops life = {.close = close_queue};
     static struct fi_ops_cq calls = {.read = read_queue, .readerr = read_error};
@@ -103,7 +107,8 @@ static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, str
     if (is_made_to_fail(domain->profile, "fi_cq_open"))
         return -FI_ENOMEM;
     struct queue *queue = adopt(domain, sizeof *queue);
-    *queue = (struct queue){{{FI_CLASS_CQ, context, &life}, &calls}, .domain = domain, .size = attributes->size};
+    *queue =
+        (struct queue){{{FI_CLASS_CQ, context, &life}, &calls}, .domain = domain, .size = attributes->size};
     STAILQ_INIT(&queue->entries);
     *opened = &queue->api;
     return 0;
@@ -127,7 +132,8 @@ static int close_counter(struct fid *fid) {
     return release(counter->domain, counter);
 }
 
-static int open_counter(struct fid_domain *api, struct fi_cntr_attr *attributes, struct fid_cntr **opened, void *context) {
+static int open_counter(struct fid_domain *api, struct fi_cntr_attr *attributes, struct fid_cntr **opened,
+                        void *context) {
     ENTER;
     static struct fi_ops life = {.close = close_counter};
     static struct fi_ops_cntr calls = {.read = read_successes, .readerr = read_errors};
@@ -150,7 +156,8 @@ static int close_domain(struct fid *fid) {
     return 0;
 }
 
-static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_domain **opened, void *context) {
+static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_domain **opened,
+                       void *context) {
     ENTER;
     static struct fi_ops life = {.close = close_domain};
     static struct fi_ops_domain calls = {

@@ -8,7 +8,9 @@ enum { SCRIBBLE = 0xa5 };
 
 static size_t context_bytes(const struct endpoint *endpoint) {
     uint64_t mode = endpoint->domain->profile->mode;
-    return mode & FI_CONTEXT2 ? sizeof(struct fi_context2) : mode & FI_CONTEXT ? sizeof(struct fi_context) : 0;
+    return mode & FI_CONTEXT2  ? sizeof(struct fi_context2)
+           : mode & FI_CONTEXT ? sizeof(struct fi_context)
+                               : 0;
 }
 
 static bool holds_context(const struct operation *table, size_t count, const void *context) {
@@ -25,9 +27,11 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
     bool receives = operation.kind == FI_RECV;
     REQUIRE(endpoint->enabled, "a post came before fi_enable");
     REQUIRE(receives || peer < endpoint->addresses->count, "the target is not in the address vector");
-    REQUIRE(operation.bytes <= (operation.kind == FI_SEND ? LARGEST_SEND : LARGEST_RMA), "an operation is too large");
+    REQUIRE(operation.bytes <= (operation.kind == FI_SEND ? LARGEST_SEND : LARGEST_RMA),
+            "an operation is too large");
     REQUIRE(!(operation.flags & (FI_INJECT | FI_FENCE)), "FI_INJECT and FI_FENCE are not offered");
-    operation.region = check_local(endpoint->domain, descriptor, operation.local, operation.bytes, operation.kind);
+    operation.region =
+        check_local(endpoint->domain, descriptor, operation.local, operation.bytes, operation.kind);
     if (context_bytes(endpoint))
         REQUIRE(operation.context && !holds_context(endpoint->transmits, TRANSMIT_DEPTH, operation.context) &&
                     !holds_context(endpoint->receives, RECEIVE_DEPTH, operation.context),
@@ -53,13 +57,17 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
 
 void finish(struct endpoint *endpoint, struct operation *operation) {
     for (size_t index = 0; index < context_bytes(endpoint); index++)
-        REQUIRE(((unsigned char *)operation->context)[index] == SCRIBBLE, "a context was changed while it was lent");
+        REQUIRE(((unsigned char *)operation->context)[index] == SCRIBBLE,
+                "a context was changed while it was lent");
     if (endpoint->counter && operation->kind & (FI_READ | FI_WRITE))
         ++*(operation->error ? &endpoint->counter->errors : &endpoint->counter->successes);
-    if (operation->error || operation->kind == FI_RECV || !endpoint->selective || operation->flags & FI_COMPLETION) {
+    if (operation->error || operation->kind == FI_RECV || !endpoint->selective ||
+        operation->flags & FI_COMPLETION) {
         struct entry *entry = calloc(1, sizeof *entry);
-        entry->report = (struct fi_cq_err_entry){
-            .op_context = operation->context, .flags = operation->kind, .len = operation->bytes, .err = operation->error};
+        entry->report = (struct fi_cq_err_entry){.op_context = operation->context,
+                                                 .flags = operation->kind,
+                                                 .len = operation->bytes,
+                                                 .err = operation->error};
         STAILQ_INSERT_TAIL(&endpoint->queue->entries, entry, link);
         REQUIRE(++endpoint->queue->count <= endpoint->queue->size, "the completion queue overran");
     }
@@ -68,22 +76,32 @@ void finish(struct endpoint *endpoint, struct operation *operation) {
     operation->kind = 0;
 }
 
-static ssize_t post_receive(struct fid_ep *api, void *buffer, size_t bytes, void *descriptor, fi_addr_t from, void *context) {
-    return post(api, (struct operation){.kind = FI_RECV, .context = context, .local = buffer, .bytes = bytes}, descriptor, from);
+static ssize_t post_receive(struct fid_ep *api, void *buffer, size_t bytes, void *descriptor, fi_addr_t from,
+                            void *context) {
+    return post(api, (struct operation){.kind = FI_RECV, .context = context, .local = buffer, .bytes = bytes},
+                descriptor, from);
 }
 
 static ssize_t post_send(struct fid_ep *api, const struct fi_msg *message, uint64_t flags) {
     REQUIRE(message->iov_count == 1, "a send has several pieces");
-    struct operation send = {.kind = FI_SEND, .flags = flags, .context = message->context,
-                             .local = message->msg_iov->iov_base, .bytes = message->msg_iov->iov_len};
+    struct operation send = {.kind = FI_SEND,
+                             .flags = flags,
+                             .context = message->context,
+                             .local = message->msg_iov->iov_base,
+                             .bytes = message->msg_iov->iov_len};
     return post(api, send, message->desc ? *message->desc : NULL, message->addr);
 }
 
 static ssize_t post_rma(struct fid_ep *api, const struct fi_msg_rma *message, uint64_t flags, uint64_t kind) {
-    REQUIRE(message->iov_count == 1 && message->rma_iov_count == 1 && message->msg_iov->iov_len == message->rma_iov->len,
+    REQUIRE(message->iov_count == 1 && message->rma_iov_count == 1 &&
+                message->msg_iov->iov_len == message->rma_iov->len,
             "a transfer has several pieces, or two lengths");
-    struct operation transfer = {.kind = kind, .flags = flags, .context = message->context, .remote = *message->rma_iov,
-                                 .local = message->msg_iov->iov_base, .bytes = message->msg_iov->iov_len};
+    struct operation transfer = {.kind = kind,
+                                 .flags = flags,
+                                 .context = message->context,
+                                 .remote = *message->rma_iov,
+                                 .local = message->msg_iov->iov_base,
+                                 .bytes = message->msg_iov->iov_len};
     return post(api, transfer, message->desc ? *message->desc : NULL, message->addr);
 }
 
@@ -109,7 +127,8 @@ static int get_option(fid_t fid, int level, int name, void *value, size_t *bytes
     ENTER;
     bool is_size = name == OPT_MAX_MSG_SIZE || name == OPT_MAX_RMA_SIZE;
     bool is_efa = !strcmp(((struct endpoint *)fid)->domain->profile->provider, "efa");
-    if (level != FI_OPT_ENDPOINT || !is_efa || !(is_size || name == OPT_EFA_EMULATED_READ || name == OPT_EFA_EMULATED_WRITE))
+    if (level != FI_OPT_ENDPOINT || !is_efa ||
+        !(is_size || name == OPT_EFA_EMULATED_READ || name == OPT_EFA_EMULATED_WRITE))
         return -FI_ENOPROTOOPT;
     REQUIRE(*bytes == (is_size ? sizeof(size_t) : sizeof(bool)), "an option has the wrong size");
     if (is_size)
@@ -150,7 +169,8 @@ static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
 static int enable_endpoint(struct fid *fid, int command, void *argument) {
     ENTER;
     struct endpoint *endpoint = (struct endpoint *)fid;
-    REQUIRE(command == FI_ENABLE && !argument && endpoint->addresses && endpoint->queue, "fi_enable came before fi_ep_bind");
+    REQUIRE(command == FI_ENABLE && !argument && endpoint->addresses && endpoint->queue,
+            "fi_enable came before fi_ep_bind");
     REQUIRE(!endpoint->shm_permitted, "the provider's own shm was left on");
     if (is_made_to_fail(endpoint->domain->profile, "fi_enable"))
         return -FI_EIO;
@@ -162,7 +182,7 @@ static int close_endpoint(struct fid *fid) {
     ENTER;
     struct endpoint *endpoint = (struct endpoint *)fid;
     struct region *region;
-    LIST_FOREACH(region, &endpoint->domain->regions, link) {
+    LIST_FOREACH (region, &endpoint->domain->regions, link) {
         REQUIRE(region->endpoint != endpoint, "an endpoint was closed before a region that is bound to it");
         region->users = 0;
     }
@@ -182,12 +202,16 @@ int open_endpoint(struct fid_domain *api, struct fi_info *info, struct fid_ep **
     static struct fi_ops_msg messages = {.recv = post_receive, .sendmsg = post_send};
     static struct fi_ops_rma transfers = {.writemsg = post_write, .readmsg = post_read};
     struct domain *domain = (struct domain *)api;
-    REQUIRE(profile_of(info->fabric_attr) == domain->profile, "an endpoint is of another fabric than its domain");
+    REQUIRE(profile_of(info->fabric_attr) == domain->profile,
+            "an endpoint is of another fabric than its domain");
     if (is_made_to_fail(domain->profile, "fi_endpoint"))
         return -FI_EIO;
     struct endpoint *endpoint = adopt(domain, sizeof *endpoint);
-    endpoint->api = (struct fid_ep){
-        .fid = {FI_CLASS_EP, context, &life}, .ops = &options, .cm = &names, .msg = &messages, .rma = &transfers};
+    endpoint->api = (struct fid_ep){.fid = {FI_CLASS_EP, context, &life},
+                                    .ops = &options,
+                                    .cm = &names,
+                                    .msg = &messages,
+                                    .rma = &transfers};
     endpoint->domain = domain;
     endpoint->shm_permitted = domain->profile->has_shm;
     open_wire(endpoint);

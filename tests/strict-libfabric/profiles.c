@@ -7,7 +7,8 @@
 #define PINNED (FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY)
 
 static const struct profile profiles[] = {
-    {"efa-direct", "efa", "efa-direct", .mode = FI_CONTEXT2 | FI_RX_CQ_DATA, .mr_mode = PINNED, .key_size = 4},
+    {"efa-direct", "efa", "efa-direct", .mode = FI_CONTEXT2 | FI_RX_CQ_DATA, .mr_mode = PINNED,
+     .key_size = 4},
     {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .has_shm = true},
     {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED, .key_size = 4},
     {"psm3", "psm3", "psm3", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID"},
@@ -16,12 +17,14 @@ static const struct profile profiles[] = {
      .completes_early = true},
     /* No provider is known to be like the rest; they cover the remaining bits. */
     {"notify", "notify", "notify", .mode = FI_ASYNC_IOV, .key_size = 2,
-     .mr_mode = FI_MR_LOCAL | FI_MR_MMU_NOTIFY | FI_MR_RMA_EVENT | FI_MR_ENDPOINT | FI_MR_PROV_KEY | FI_MR_HMEM},
+     .mr_mode =
+         FI_MR_LOCAL | FI_MR_MMU_NOTIFY | FI_MR_RMA_EVENT | FI_MR_ENDPOINT | FI_MR_PROV_KEY | FI_MR_HMEM},
     {"raw", "raw", "raw", .mr_mode = FI_MR_RAW, .key_size = 16},
     {"no-rma", "no-rma", "no-rma", .mr_mode = PINNED, .key_size = 4, .no_rma = true},
     {"prefix", "prefix", "prefix", .mode = FI_MSG_PREFIX, .key_size = 8},
 };
-#define FOR_EACH(profile) for (const struct profile *profile = profiles; profile < profiles + count_of(profiles); profile++)
+#define FOR_EACH(profile) \
+    for (const struct profile *profile = profiles; profile < profiles + count_of(profiles); profile++)
 
 /* One allocation holds an fi_info and its attributes. */
 struct whole_info {
@@ -74,7 +77,7 @@ const char *fi_strerror(int code) {
 }
 
 const struct profile *profile_of(const struct fi_fabric_attr *fabric) {
-    FOR_EACH(profile)
+    FOR_EACH (profile)
         if (!strcmp(profile->fabric, fabric->name))
             return profile;
     violation("fi_fabric was given a fabric that fi_getinfo did not offer");
@@ -112,12 +115,13 @@ static struct fi_info *answer(const struct profile *profile, const char *device)
     return fi_dupinfo(&whole.info);
 }
 
-int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags, const struct fi_info *hints,
-               struct fi_info **answers) {
-    REQUIRE(version <= fi_version() && !node && !service, "fi_getinfo was given a later version or an address");
+int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
+               const struct fi_info *hints, struct fi_info **answers) {
+    REQUIRE(version <= fi_version() && !node && !service,
+            "fi_getinfo was given a later version or an address");
     struct fi_info **end = answers;
     *end = NULL;
-    FOR_EACH(profile) {
+    FOR_EACH (profile) {
         if (!is_offered(profile) || (hints && strcmp(hints->fabric_attr->prov_name, profile->provider)))
             continue;
         if (hints && !(flags & FI_PROV_ATTR_ONLY) && !satisfies(profile, hints))

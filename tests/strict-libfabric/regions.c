@@ -18,7 +18,7 @@ static bool is_ready(const struct region *region) {
 
 static struct region *with_key(struct domain *domain, uint64_t key) {
     struct region *region;
-    LIST_FOREACH(region, &domain->regions, link)
+    LIST_FOREACH (region, &domain->regions, link)
         if (region->key == key)
             break;
     return region;
@@ -28,7 +28,8 @@ static int close_region(struct fid *fid) {
     ENTER;
     struct region *region = (struct region *)fid;
     /* A region that is bound to the endpoint has to close first, with receives still posted. */
-    REQUIRE(!region->users || (region->endpoint && region->access & FI_RECV), "a region was closed while in use");
+    REQUIRE(!region->users || (region->endpoint && region->access & FI_RECV),
+            "a region was closed while in use");
     LIST_REMOVE(region, link);
     locked_bytes -= region->bytes;
     return release(region->domain, region);
@@ -37,7 +38,8 @@ static int close_region(struct fid *fid) {
 static int bind_region(struct fid *fid, struct fid *other, uint64_t flags) {
     ENTER;
     struct region *region = (struct region *)fid;
-    REQUIRE(needs(region->domain, FI_MR_ENDPOINT) && other->fclass == FI_CLASS_EP && !flags && !region->enabled,
+    REQUIRE(needs(region->domain, FI_MR_ENDPOINT) && other->fclass == FI_CLASS_EP && !flags &&
+                !region->enabled,
             "a region was bound without FI_MR_ENDPOINT, or too late");
     region->endpoint = (struct endpoint *)other;
     return 0;
@@ -77,20 +79,26 @@ static int register_region(struct fid *fid, const void *start, size_t bytes, uin
     struct domain *domain = (struct domain *)fid;
     size_t key_size = domain->profile->key_size;
     REQUIRE(bytes && !offset && !flags, "a region is empty, or has an offset or flags");
-    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL), "a local buffer was registered without FI_MR_LOCAL");
+    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL),
+            "a local buffer was registered without FI_MR_LOCAL");
     REQUIRE(!(access & REMOTE) || !(domain->profile->no_rma || needs(domain, FI_MR_RAW)),
             "memory was exposed without RMA, or without using raw keys");
     if (needs(domain, FI_MR_PROV_KEY))
         key = provider_keys++;
     else
-        REQUIRE(!with_key(domain, key) && (key_size >= 8 || !(key >> 8 * key_size)), "a key is taken or too wide");
+        REQUIRE(!with_key(domain, key) && (key_size >= 8 || !(key >> 8 * key_size)),
+                "a key is taken or too wide");
     if (locked_bytes + bytes > lockable_bytes())
         return -FI_ENOMEM;
     if (!can_pin(start, access))
         return -FI_EFAULT;
     struct region *region = adopt(domain, sizeof *region);
     *region = (struct region){{{FI_CLASS_MR, context, &life}, NULL, FI_KEY_NOTAVAIL},
-                              .domain = domain, .start = (char *)start, .bytes = bytes, .access = access, .key = key};
+                              .domain = domain,
+                              .start = (char *)start,
+                              .bytes = bytes,
+                              .access = access,
+                              .key = key};
     if (!needs(domain, FI_MR_ENDPOINT))
         enable(region);
     LIST_INSERT_HEAD(&domain->regions, region, link);
@@ -102,15 +110,17 @@ static int register_region(struct fid *fid, const void *start, size_t bytes, uin
 
 struct fi_ops_mr region_calls = {.reg = register_region};
 
-struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes, uint64_t access) {
+struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
+                           uint64_t access) {
     if (!descriptor && !needs(domain, FI_MR_LOCAL))
         return NULL;
     struct region *region;
-    LIST_FOREACH(region, &domain->regions, link)
+    LIST_FOREACH (region, &domain->regions, link)
         if (region == descriptor)
             break;
     REQUIRE(region && is_ready(region), "a local buffer has no valid descriptor");
-    REQUIRE(start >= region->start && start + bytes <= region->start + region->bytes, "a buffer is outside its region");
+    REQUIRE(start >= region->start && start + bytes <= region->start + region->bytes,
+            "a buffer is outside its region");
     REQUIRE(region->access & access, "a local region lacks the access that is made");
     return region;
 }
@@ -125,6 +135,6 @@ char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t a
 
 void check_none_kept(struct domain *domain) {
     struct region *region;
-    LIST_FOREACH(region, &domain->regions, link)
+    LIST_FOREACH (region, &domain->regions, link)
         REQUIRE(region->access & (REMOTE | FI_RECV), "a user's buffer stays registered, and could go stale");
 }

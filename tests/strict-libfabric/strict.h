@@ -27,7 +27,7 @@ struct profile {
     uint64_t mode;
     int mr_mode;
     size_t key_size;
-    const char *job_key;  /* a variable that must be set */
+    const char *job_key; /* a variable that must be set */
     bool no_rma;
     bool has_shm;         /* takes on-node traffic itself unless it is told not to */
     bool completes_early; /* accepts FI_DELIVERY_COMPLETE and ignores it */
@@ -132,7 +132,8 @@ int release(struct domain *domain, void *object);
 
 /* regions.c */
 extern struct fi_ops_mr region_calls;
-struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes, uint64_t access);
+struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
+                           uint64_t access);
 char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access);
 void check_none_kept(struct domain *domain);
 

@@ -39,7 +39,8 @@ void open_wire(struct endpoint *endpoint) {
     snprintf(endpoint->name.text, sizeof endpoint->name.text, "strict-libfabric-%llx", unique);
     struct sockaddr_un address = address_of(&endpoint->name);
     endpoint->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    REQUIRE(!bind(endpoint->socket, (struct sockaddr *)&address, sizeof address), "the stand-in has no socket");
+    REQUIRE(!bind(endpoint->socket, (struct sockaddr *)&address, sizeof address),
+            "the stand-in has no socket");
     STAILQ_INIT(&endpoint->unexpected);
     STAILQ_INIT(&endpoint->replies);
 }
@@ -63,11 +64,13 @@ size_t fragments_of(size_t bytes) {
 }
 
 /* Returns 0 or an error number. */
-static int transmit(struct endpoint *endpoint, const struct name *to, struct header header, void *data, size_t bytes) {
+static int transmit(struct endpoint *endpoint, const struct name *to, struct header header, void *data,
+                    size_t bytes) {
     header.from = endpoint->name;
     struct sockaddr_un address = address_of(to);
     struct iovec pieces[] = {{&header, sizeof header}, {data, bytes}};
-    struct msghdr message = {.msg_name = &address, .msg_namelen = sizeof address, .msg_iov = pieces, .msg_iovlen = 2};
+    struct msghdr message = {
+        .msg_name = &address, .msg_namelen = sizeof address, .msg_iov = pieces, .msg_iovlen = 2};
     int error = sendmsg(endpoint->socket, &message, 0) < 0 ? errno : 0;
     REQUIRE(error != EFAULT, "a source buffer went away before its operation ended");
     return error;
@@ -89,13 +92,17 @@ static void push(struct endpoint *endpoint, struct operation *operation) {
     while (operation->unsent) {
         size_t offset = (operation->unsent - 1) * FRAGMENT;
         size_t bytes = operation->bytes - offset < FRAGMENT ? operation->bytes - offset : FRAGMENT;
-        struct header header = {.kind = operation->kind, .serial = operation->serial, .offset = offset,
+        struct header header = {.kind = operation->kind,
+                                .serial = operation->serial,
+                                .offset = offset,
                                 .target = {operation->remote.addr + offset, bytes, operation->remote.key}};
-        if (transmit(endpoint, &operation->peer, header, operation->local + offset, operation->kind == FI_READ ? 0 : bytes))
+        if (transmit(endpoint, &operation->peer, header, operation->local + offset,
+                     operation->kind == FI_READ ? 0 : bytes))
             return;
         operation->unsent--;
     }
-    bool awaits_delivery = operation->flags & FI_DELIVERY_COMPLETE && !endpoint->domain->profile->completes_early;
+    bool awaits_delivery =
+        operation->flags & FI_DELIVERY_COMPLETE && !endpoint->domain->profile->completes_early;
     if (operation->kind == FI_SEND || (operation->kind == FI_WRITE && !awaits_delivery))
         finish(endpoint, operation);
 }
@@ -111,7 +118,8 @@ static void serve(struct endpoint *endpoint, struct header header, const char *d
 }
 
 static void take_reply(struct endpoint *endpoint, struct header header, const char *data, size_t bytes) {
-    for (struct operation *operation = endpoint->transmits; operation < endpoint->transmits + TRANSMIT_DEPTH; operation++) {
+    for (struct operation *operation = endpoint->transmits; operation < endpoint->transmits + TRANSMIT_DEPTH;
+         operation++) {
         if (!operation->kind || operation->serial != header.serial)
             continue;
         memcpy(operation->local + header.offset, data, bytes);
@@ -144,7 +152,8 @@ static void pull(struct endpoint *endpoint) {
 }
 
 static void match_receives(struct endpoint *endpoint) {
-    for (struct operation *receive = endpoint->receives; receive < endpoint->receives + RECEIVE_DEPTH; receive++) {
+    for (struct operation *receive = endpoint->receives; receive < endpoint->receives + RECEIVE_DEPTH;
+         receive++) {
         struct frame *frame = STAILQ_FIRST(&endpoint->unexpected);
         if (!frame || !receive->kind)
             continue;
@@ -157,7 +166,8 @@ static void match_receives(struct endpoint *endpoint) {
 
 void progress(struct endpoint *endpoint) {
     bool is_idle = !endpoint->queue->count;
-    for (struct operation *operation = endpoint->transmits; operation < endpoint->transmits + TRANSMIT_DEPTH; operation++) {
+    for (struct operation *operation = endpoint->transmits; operation < endpoint->transmits + TRANSMIT_DEPTH;
+         operation++) {
         is_idle &= !operation->kind;
         if (operation->kind && operation->unsent && one_in(2))
             push(endpoint, operation);

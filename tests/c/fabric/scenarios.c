@@ -8,7 +8,9 @@
 #include <sys/mman.h>
 
 #define EXPECT(condition) \
-    ((condition) ? (void)0 : (fprintf(stderr, "PE %d, line %d: %s\n", me, __LINE__, #condition), shmem_global_exit(1)))
+    ((condition) \
+         ? (void)0 \
+         : (fprintf(stderr, "PE %d, line %d: %s\n", me, __LINE__, #condition), shmem_global_exit(1)))
 
 enum { LARGEST = 5 << 20, THREADS = 3 };
 static const size_t sizes[] = {1, 8, 255, 257, 4097, 8193, 70000, 1 << 20, LARGEST};
@@ -27,10 +29,11 @@ static int holds_only(const unsigned char *data, size_t bytes, unsigned char val
 static void private_buffers(void) {
     unsigned char stack[70000];
     unsigned char *pages = mmap(NULL, LARGEST, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    FOR_EACH_SIZE(bytes) {
+    FOR_EACH_SIZE (bytes) {
         unsigned char *allocated = malloc(bytes), value = 2 * index + 1;
         unsigned char *local = bytes <= sizeof stack ? stack : allocated;
-        EXPECT(mmap(pages, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == pages);
+        EXPECT(mmap(pages, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+               pages);
         EXPECT(!mprotect(memset(pages, value, bytes), bytes, PROT_READ));
         shmem_putmem(target, pages, bytes, next);
         shmem_quiet();
@@ -48,7 +51,7 @@ static void private_buffers(void) {
 /* PE 0 puts to PE 1, quiets and tells PE 2, which must find the data there. */
 static void third_party(void) {
     unsigned char *local = malloc(LARGEST);
-    FOR_EACH_SIZE(bytes) {
+    FOR_EACH_SIZE (bytes) {
         if (me == 0) {
             shmem_putmem_nbi(target, memset(local, index + 1, bytes), bytes, 1);
             shmem_quiet();
@@ -67,7 +70,7 @@ static void third_party(void) {
 static void ordered_flags(void) {
     unsigned char *local = malloc(LARGEST);
     uint64_t round = 0;
-    FOR_EACH_SIZE(bytes) {
+    FOR_EACH_SIZE (bytes) {
         for (int way = 0; way < 3; way++) {
             memset(local, ++round, bytes);
             if (way == 0) {
@@ -144,8 +147,11 @@ int main(int count, char **names) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {{"private_buffers", private_buffers}, {"third_party", third_party}, {"ordered_flags", ordered_flags},
-                     {"threads", threads}, {"locks_and_collectives", locks_and_collectives}};
+    } scenarios[] = {{"private_buffers", private_buffers},
+                     {"third_party", third_party},
+                     {"ordered_flags", ordered_flags},
+                     {"threads", threads},
+                     {"locks_and_collectives", locks_and_collectives}};
     int provided, ran = 0;
     shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided);
     me = shmem_my_pe();

@@ -51,6 +51,13 @@ fn shm_has_no_file_that_a_killed_job_could_leave() {
 }
 
 #[test]
+fn junk_on_the_tcp_port_is_ignored() {
+    for job in on_each_library(direct().env("TALLY_FABRIC", "ofi:tcp")) {
+        job.arg("strangers").run().assert_success();
+    }
+}
+
+#[test]
 fn tcp_releases_its_sockets() {
     for job in on_each_library(direct().env("TALLY_FABRIC", "ofi:tcp")) {
         job.arg("teardown").run().assert_success();

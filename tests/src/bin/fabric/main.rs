@@ -2,10 +2,15 @@
 
 mod rig;
 
+use std::io::Write;
+use std::net::{SocketAddr, TcpStream};
+use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 use std::{fs, ptr, slice};
 
 use rig::{Direction, Rig};
+use rustix::net::getsockname;
+use rustix::net::sockopt::socket_acceptconn;
 use tally::raw::bootstrap::Exchange;
 use tally::raw::fabric::{self, Limits, Posted, Remote, Sleep, Transfer};
 use tally::raw::settings::Settings;
@@ -27,6 +32,7 @@ fn main() {
             "handlers" => assert_eq!(process_status("SigCgt"), handlers),
             "idle" => idle(&mut rig),
             "nameless" => nameless(),
+            "strangers" => strangers(&mut rig),
             "packets" => packets(&mut rig),
             "buffers" => buffers(&mut rig),
             "window" => window(&mut rig),
@@ -109,6 +115,25 @@ fn nameless() {
     assert!(!own.is_empty() && own.iter().all(|line| line.ends_with("(deleted)")), "{own:?}");
 }
 
+/// Callers that are not of the job, one silent and some with junk, do not disturb this PE's own port.
+fn strangers(rig: &mut Rig) {
+    let port: SocketAddr = (0..1024)
+        .find_map(|descriptor| {
+            // SAFETY: only queried, which is harmless on a number that is not open.
+            let socket = unsafe { BorrowedFd::borrow_raw(descriptor) };
+            socket_acceptconn(socket).ok().filter(|&listens| listens)?;
+            getsockname(socket).ok()?.try_into().ok().filter(|port: &SocketAddr| port.ip().is_loopback())
+        })
+        .expect("a listening socket on loopback");
+    let _callers: [TcpStream; 4] = [0, 3, 40, 5000].map(|bytes| {
+        let mut caller = TcpStream::connect(port).unwrap();
+        caller.write_all(&pattern(bytes, bytes)).unwrap();
+        caller
+    });
+    packets(rig);
+    assert_eq!(rig.failed, []);
+}
+
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {
     let transfer = Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, ticket: 0 };
     // SAFETY: callers give that many bytes, and the ticket is awaited here.
@@ -185,13 +210,11 @@ fn delivered(rig: &mut Rig) {
     for bytes in [8, 129, 4097, 70_000] {
         let (mut data, is_writer) = (pattern(bytes, bytes), rig.exchange.pe() == 0);
         if is_writer {
-            // SAFETY: the data outlives the ticket.
-            let write = |rig: &mut Rig, local| unsafe {
-                rig.fabric.write(Transfer { pe: 1, local, bytes, remote, ticket: 0 })
-            };
+            let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, ticket: 0 };
             let (started, mut posted) = (Instant::now(), false);
             while started.elapsed() < Duration::from_millis(30) {
-                posted = posted || matches!(write(rig, data.as_mut_ptr()), Posted::Yes);
+                // SAFETY: the data outlives the ticket.
+                posted = posted || matches!(unsafe { rig.fabric.write(transfer) }, Posted::Yes);
                 rig.poll();
                 std::thread::sleep(Duration::from_millis(1));
             }
@@ -199,10 +222,8 @@ fn delivered(rig: &mut Rig) {
             rig.finish(usize::from(posted));
         } else if rig.exchange.all_gather(&[]).unwrap()[0] == [1] && rig.exchange.pe() == 1 {
             // SAFETY: our own memory, to which the write is done.
-            assert!(
-                unsafe { slice::from_raw_parts(own, bytes) } == data,
-                "{bytes} bytes were done but not delivered"
-            );
+            let arrived: &[u8] = unsafe { slice::from_raw_parts(own, bytes) };
+            assert!(arrived == data, "{bytes} bytes were done but not delivered");
         }
         rig.barrier();
     }

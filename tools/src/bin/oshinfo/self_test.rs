@@ -163,7 +163,7 @@ fn microseconds(operation: impl Fn()) -> f64 {
     let (started, mut count) = (Instant::now(), 0u64);
     while started.elapsed() < TIME_PER_FIGURE {
         (0..=count).for_each(|_| operation());
-        count += count + 1;
+        count = 2 * count + 1;
     }
     started.elapsed().as_secs_f64() * 1e6 / count as f64
 }
