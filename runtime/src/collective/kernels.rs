@@ -1,4 +1,6 @@
-//! The element-wise operations of reductions, vectorised for the CPU that runs them.
+//! The element-wise operations of reductions.
+
+use super::vectors::combine;
 
 /// Sets `out[i] = left[i] op right[i]` for `i < count`. `out` may be the same pointer as either input.
 pub type Combine = unsafe extern "C" fn(out: *mut u8, left: *const u8, right: *const u8, count: usize);
@@ -147,70 +149,6 @@ impl Reduction {
     #[inline]
     pub(crate) fn round_down(&self, bytes: usize) -> usize {
         bytes - bytes % self.element_bytes
-    }
-}
-
-/// Elements loaded before any is stored, which lets the loop vectorise although `out` may be an input.
-const BLOCK: usize = 32;
-
-unsafe extern "C" fn combine<O: Operation>(out: *mut u8, left: *const u8, right: *const u8, count: usize) {
-    let (out, left, right) = (out.cast(), left.cast(), right.cast());
-    // SAFETY: the contract of `Combine`; each variant runs only on a CPU that has its features.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        if count >= BLOCK {
-            if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq") {
-                return with_avx512::<O>(out, left, right, count);
-            }
-            if is_x86_feature_detected!("avx2") {
-                return with_avx2::<O>(out, left, right, count);
-            }
-        }
-        portable::<O>(out, left, right, count)
-    }
-}
-
-macro_rules! variant {
-    ($name:ident, $features:literal) => {
-        #[cfg(target_arch = "x86_64")]
-        #[target_feature(enable = $features)]
-        unsafe fn $name<O: Operation>(
-            out: *mut O::Element,
-            left: *const O::Element,
-            right: *const O::Element,
-            count: usize,
-        ) {
-            // SAFETY: the contract of `Combine`.
-            unsafe { portable::<O>(out, left, right, count) }
-        }
-    };
-}
-variant!(with_avx2, "avx2");
-variant!(with_avx512, "avx512bw,avx512dq");
-
-#[inline(always)]
-unsafe fn portable<O: Operation>(
-    out: *mut O::Element,
-    left: *const O::Element,
-    right: *const O::Element,
-    count: usize,
-) {
-    let mut done: usize = 0;
-    // SAFETY: every index is below `count`, and no access assumes alignment.
-    unsafe {
-        while count - done >= BLOCK {
-            let mut block: [O::Element; BLOCK] =
-                left.add(done).cast::<[O::Element; BLOCK]>().read_unaligned();
-            for (index, element) in block.iter_mut().enumerate() {
-                *element = O::apply(*element, right.add(done + index).read_unaligned());
-            }
-            out.add(done).cast::<[O::Element; BLOCK]>().write_unaligned(block);
-            done += BLOCK;
-        }
-        for index in done..count {
-            let result = O::apply(left.add(index).read_unaligned(), right.add(index).read_unaligned());
-            out.add(index).write_unaligned(result);
-        }
     }
 }
 

@@ -14,6 +14,7 @@ pub(crate) mod scratch;
 #[cfg(test)]
 mod simulation;
 pub(crate) mod table;
+mod vectors;
 
 pub(crate) use agreement::{Call, Turn, agree_through};
 pub use agreement::{agree, all_true};

@@ -91,7 +91,7 @@ impl Net {
             )
             .await;
             self.receive(link, step.flag(round, 2), self.after(distance)).await;
-            staged.read()
+            crate::memory::load(staged.cast())
         }
     }
 }

@@ -66,7 +66,7 @@ impl Node {
                 }
                 if kind == Scan::Exclusive {
                     (1..self.len()).rev().for_each(|rank| copy(dest(rank), dest(rank - 1), bytes));
-                    dest(0).write_bytes(0, bytes);
+                    zero(dest(0), bytes);
                 }
             }
         }
@@ -116,10 +116,19 @@ impl Net {
                 self.send(link, staged, dest, bytes, step.extra_flag(), self.rank + 1).await;
             }
             if self.rank == 0 {
-                return dest.write_bytes(0, bytes);
+                return zero(dest, bytes);
             }
             self.receive(link, step.extra_flag(), self.rank - 1).await;
             copy(dest, staged, bytes);
         }
+    }
+}
+
+/// Zeroes by copying, which, unlike `write_bytes`, may race with a put.
+unsafe fn zero(dest: *mut u8, bytes: usize) {
+    static ZEROS: [u8; 1024] = [0; 1024];
+    for (offset, bytes) in pieces(bytes, ZEROS.len()) {
+        // SAFETY: the caller's promise.
+        unsafe { copy(dest.add(offset), ZEROS.as_ptr(), bytes) };
     }
 }

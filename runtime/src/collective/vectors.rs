@@ -1,0 +1,114 @@
+//! The loop of a reduction, in the widest vectors that the CPU has.
+//!
+//! Safe code on another PE may be writing the buffers, so, as in [`memory::copy`], every access is assembly.
+//! That also lets the loop vectorise although `out` may be an input.
+
+#[cfg(target_arch = "aarch64")]
+use std::arch::aarch64::uint8x16_t as Narrow;
+use std::arch::asm;
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::{__m128i as Narrow, __m256i, __m512i};
+
+use super::kernels::Operation;
+use crate::memory;
+
+trait Vector: Copy {
+    unsafe fn load(source: *const u8) -> Self;
+    unsafe fn store(self, dest: *mut u8);
+}
+
+macro_rules! vectors {
+    ($($type:ty: $class:ident, $feature:literal, $load:literal, $store:literal;)*) => {$(
+        impl Vector for $type {
+            #[inline]
+            #[target_feature(enable = $feature)]
+            unsafe fn load(source: *const u8) -> Self {
+                let value: Self;
+                // SAFETY: the caller vouches for the address; the instruction only reads it.
+                unsafe { asm!($load, at = in(reg) source, value = lateout($class) value, options(nostack, preserves_flags, readonly)) };
+                value
+            }
+
+            #[inline]
+            #[target_feature(enable = $feature)]
+            unsafe fn store(self, dest: *mut u8) {
+                // SAFETY: the caller vouches for the address; the instruction only writes it.
+                unsafe { asm!($store, at = in(reg) dest, value = in($class) self, options(nostack, preserves_flags)) };
+            }
+        }
+    )*};
+}
+
+#[cfg(target_arch = "x86_64")]
+vectors! {
+    Narrow: xmm_reg, "sse2", "movups {value}, [{at}]", "movups [{at}], {value}";
+    __m256i: ymm_reg, "avx", "vmovups {value}, [{at}]", "vmovups [{at}], {value}";
+    __m512i: zmm_reg, "avx512f", "vmovups {value}, [{at}]", "vmovups [{at}], {value}";
+}
+
+#[cfg(target_arch = "aarch64")]
+vectors! {
+    Narrow: vreg, "neon", "ldr {value:q}, [{at}]", "str {value:q}, [{at}]";
+}
+
+/// The [`Combine`](super::Combine) of an operation.
+pub(super) unsafe extern "C" fn combine<O: Operation>(
+    out: *mut u8,
+    left: *const u8,
+    right: *const u8,
+    count: usize,
+) {
+    let bytes: usize = count * size_of::<O::Element>();
+    // SAFETY: the contract of `Combine`; each variant runs only on a CPU that has its features.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if bytes >= size_of::<__m512i>() {
+            if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq") {
+                return with_avx512::<O>(out, left, right, bytes);
+            }
+            if is_x86_feature_detected!("avx2") {
+                return with_avx2::<O>(out, left, right, bytes);
+            }
+        }
+        in_vectors::<O, Narrow>(out, left, right, bytes)
+    }
+}
+
+macro_rules! variant {
+    ($name:ident, $vector:ty, $features:literal) => {
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = $features)]
+        unsafe fn $name<O: Operation>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
+            // SAFETY: the contract of `Combine`.
+            unsafe { in_vectors::<O, $vector>(out, left, right, bytes) }
+        }
+    };
+}
+variant!(with_avx2, __m256i, "avx2");
+variant!(with_avx512, __m512i, "avx512bw,avx512dq");
+
+#[inline(always)]
+unsafe fn in_vectors<O: Operation, V: Vector>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
+    let (element, width) = (size_of::<O::Element>(), size_of::<V>());
+    let mut done: usize = 0;
+    // SAFETY: every access is below `bytes`, and an element whose size divides a vector's is aligned in it.
+    unsafe {
+        while width.is_multiple_of(element) && bytes - done >= width {
+            let (mut result, other) = (V::load(left.add(done)), V::load(right.add(done)));
+            let (results, others) =
+                ((&raw mut result).cast::<O::Element>(), (&raw const other).cast::<O::Element>());
+            for lane in 0..width / element {
+                *results.add(lane) = O::apply(*results.add(lane), *others.add(lane));
+            }
+            result.store(out.add(done));
+            done += width;
+        }
+        while done < bytes {
+            memory::store(
+                out.add(done),
+                O::apply(memory::load(left.add(done)), memory::load(right.add(done))),
+            );
+            done += element;
+        }
+    }
+}
