@@ -28,6 +28,7 @@ use observed::Observer;
 pub use operations::{Signal, SignalOp};
 pub use order::quiet_all;
 use order::settle;
+pub(crate) use route::not_symmetric;
 pub use route::{Prepared, Request, dispatch};
 
 /// Promises that the context's user makes.

@@ -55,7 +55,7 @@ pub struct Prepared {
 
 #[cold]
 #[inline(never)]
-pub(super) fn not_symmetric(routine: Routine, role: &str, address: *const u8, bytes: usize) -> ! {
+pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, bytes: usize) -> ! {
     let cause: &str = match OWN.locate(address, 1).map(|place| place.segment) {
         Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
         Some(Segment::Globals) => {
