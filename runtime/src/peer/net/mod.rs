@@ -230,17 +230,23 @@ impl NetPeer {
 
     /// After the job's last barrier: stays until that barrier's packets and acknowledgements are out.
     pub(crate) fn linger(&self) {
-        // The other side may close before its last acknowledgement has left.
-        const FOR_ACKNOWLEDGEMENTS: Duration = Duration::from_secs(2);
-        const FOR_OWN_PACKETS: Duration = Duration::from_secs(20);
         self.stop_thread();
         let start: Instant = Instant::now();
         loop {
             self.core.step();
             let engine = self.core.lock();
             let is_sending: bool = engine.protocol.has_output() || engine.fabric.is_sending();
-            let patience: Duration = if is_sending { FOR_OWN_PACKETS } else { FOR_ACKNOWLEDGEMENTS };
-            if start.elapsed() > patience || !is_sending && engine.protocol.awaited_pes().is_empty() {
+            // A PE that has all it needs closes, after which nothing sent to it may ever complete.
+            let patience: Duration = match (!engine.protocol.awaited_pes().is_empty(), is_sending) {
+                // Our own packets may not have left yet.
+                (true, true) => Duration::from_secs(20),
+                // Only their acknowledgement is missing.
+                (true, false) => Duration::from_secs(2),
+                // Only our acknowledgements are left.
+                (false, true) => Duration::from_millis(100),
+                (false, false) => return,
+            };
+            if start.elapsed() > patience {
                 return;
             }
             drop(engine);
