@@ -26,6 +26,13 @@ fn correct_programs_work_across_nodes() {
 }
 
 #[test]
+fn correct_programs_work_over_the_shm_provider() {
+    if has_libfabric() {
+        assert_works(job("working").pes(2).env("TALLY_LOCAL", "ofi:shm"));
+    }
+}
+
+#[test]
 fn checking_mode_raises_no_false_alarm() {
     if has_libfabric() {
         assert_works(job("working").pes(3).nodes(2).env("TALLY_CHECK", "1"));
@@ -55,9 +62,9 @@ const DISAGREEMENTS: Reports = &[
     ("barrier_for_phase", &["tally: PE "]),
     ("early_finalize", &["tally: PE "]),
     ("splits_differ", &["Team::split_2d: ", "width"]),
-    ("roots_differ", &["World::finalize: ", "earlier collectives"]),
-    ("reductions_differ", &["World::finalize: ", "earlier collectives"]),
-    ("counts_differ", &["World::finalize: ", "earlier collectives"]),
+    ("roots_differ", &["World::finalize: ", "history = "]),
+    ("reductions_differ", &["World::finalize: ", "history = "]),
+    ("counts_differ", &["World::finalize: ", "history = "]),
     ("collect_meets_garbage", &["tally: PE "]),
 ];
 
@@ -71,6 +78,23 @@ fn pes_that_disagree_across_nodes_end_the_job() {
     if has_libfabric() {
         assert_reported(2, DISAGREEMENTS);
     }
+}
+
+#[test]
+fn checking_mode_names_the_collective_that_differs() {
+    job("roots_differ")
+        .env("TALLY_CHECK", "1")
+        .run()
+        .assert_failure_with("broadcast: ")
+        .assert_failure_with("root = 1");
+}
+
+#[test]
+fn a_hang_report_gives_the_line_of_the_wait() {
+    let outcome = job("endless_wait").env("TALLY_HANG_TIMEOUT", "2").run();
+    outcome
+        .assert_failure_with("wait_until at tests/src/bin/rust_api/mistakes.rs:")
+        .assert_failure_with("sees 0");
 }
 
 #[test]

@@ -61,9 +61,10 @@ impl<'w> Team<'w> {
     /// Compares the values, and this team's collectives so far, through a team of the same members.
     #[track_caller]
     pub(super) fn compare_on(&self, channel: &team::Team, routine: Routine, values: &[(&'static str, u64)]) {
-        let history = ("the digest of their earlier collectives", self.turns.digest());
+        let history = ("history", self.turns.digest());
         if let Err(error) = collective::agree(routine, channel, &[values, &[history]].concat()) {
-            misuse(routine, error);
+            let hint = "if their histories differ, so did earlier collectives, which TALLY_CHECK=1 names";
+            misuse(routine, format_args!("{error}; {hint}"));
         }
     }
 

@@ -46,6 +46,7 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
             array.scatter(&[8 + me], &[1]);
         }
         _ if !is_odd => world.barrier(),
+        "endless_wait" => _ = world.wait_until(&words[0], |word| word == 42),
         "bad_pe" => world.put_value(&first[0], 1, 2),
         "wrapping_pe" => world.add(&words[0], 1, 1 << 32),
         "bad_root" => world.broadcast(&first, &second, 2),

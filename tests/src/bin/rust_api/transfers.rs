@@ -35,7 +35,7 @@ pub fn structs(world: &World) -> Result<()> {
     world.get(&mut fetched, &records, next(world));
     assert_eq!(fetched, mine);
     assert_eq!(world.get_value(&records[7], next(world)), mine[7]);
-    let is_near: bool = world.node_of(next(world)) == world.node_of(world.pe());
+    let is_near: bool = world.translate(next(world), world.node_team()).is_some();
     assert_eq!(world.mapped(&records, next(world)).map(values), is_near.then_some(mine));
     records.free();
     Ok(())
