@@ -172,7 +172,7 @@ const BAD_ARGUMENTS: [Misuse; 15] = [
     ("null team", "shmem_team_sync", "SHMEM_TEAM_INVALID"),
     ("null counter", "shmemx_cntr_read", "SHMEMX_CNTR_INVALID"),
     ("null result", "shmem_ctx_create", "`ctx` is NULL"),
-    ("destroy world", "shmem_team_destroy", "predefined"),
+    ("destroy world", "shmem_team_destroy", "cannot be destroyed"),
     ("destroy default", "shmem_ctx_destroy", "context"),
     ("free of stack", "shmem_free", "block"),
     ("active set", "shmem_barrier", "active set"),

@@ -209,7 +209,8 @@ static void starting_again(void) {
         shmemx_cntr_destroy(counter);
 
         CHECK(visits == cycle);
-        CHECK(count_entries("/proc/self/fd") == descriptors);
+        /* Only the link to the launcher stays, since the next init needs it. */
+        CHECK(count_entries("/proc/self/fd") == descriptors + 1);
         /* A thread that has been joined can stay listed for a moment. */
         for (int wait = 0; wait < 2000 && count_entries("/proc/self/task") != threads; wait++) usleep(1000);
         CHECK(count_entries("/proc/self/task") == threads);

@@ -1,6 +1,6 @@
 /* Generated from api.table; do not edit. Include <shmem.h> or <shmemx.h>, not this file. */
 
-/* The kinds of operation that a counter can count. Signals count as puts. */
+/* The kinds of operation that a counter can count. A put with a signal is a put; a signal alone is an atomic. */
 #define SHMEMX_CNTR_PUT 1L
 #define SHMEMX_CNTR_GET 2L
 #define SHMEMX_CNTR_AMO 4L
