@@ -34,7 +34,7 @@ cargo:
 
 programs: cargo
 	@mkdir -p $(STAGE)/bin $(STAGE)/share/doc/tally
-	@for program in $(PROGRAMS); do [ ! -e $(OUT)/$$program ] || ln -f $(OUT)/$$program $(STAGE)/bin/; done
+	@ln -f $(addprefix $(OUT)/,$(PROGRAMS)) $(STAGE)/bin/
 	@for name in oshc++ oshcxx; do ln -sf oshcc $(STAGE)/bin/$$name; done
 	@cp LICENSE-* $(STAGE)/share/doc/tally/
 

@@ -95,6 +95,7 @@ fn start_pes_finalizes_at_exit_unless_the_pe_fails() {
 fn extension(scenario: &str) {
     let job = Job::new(compile_c("c_api/extensions.c", &[])).arg(scenario).env("SHMEM_SYMMETRIC_SIZE", "8m");
     job.clone().pes(3).run().assert_success();
+    job.clone().env("TALLY_CHECK", "1").run().assert_success();
     if has_libfabric() {
         job.pes(4).nodes(2).run().assert_success();
     }
@@ -179,10 +180,21 @@ const BAD_ARGUMENTS: [Misuse; 15] = [
     ("negative nreduce", "shmem_long_sum_to_all", "nreduce is -1"),
 ];
 
-fn each_ends_the_job(misuses: &[Misuse], nodes: usize, speaker: &str) {
-    let program = compile_c("c_api/misuse.c", &[]);
+const CAUGHT_BY_CHECKING: [Misuse; 5] = [
+    ("stale team", "shmem_team_n_pes", "destroyed"),
+    ("stale context", "shmem_ctx_long_p", "destroyed"),
+    ("stale counter", "shmemx_cntr_destroy", "destroyed"),
+    ("misaligned type", "shmem_int16_put", "aligned"),
+    ("misaligned size", "shmem_ctx_get64_nbi", "aligned"),
+];
+
+fn misuser() -> Job {
+    Job::new(compile_c("c_api/misuse.c", &[]))
+}
+
+fn each_ends_the_job(job: Job, misuses: &[Misuse], speaker: &str) {
     for (misuse, routine, cause) in misuses {
-        let outcome: Outcome = Job::new(&program).nodes(nodes).arg(misuse).run();
+        let outcome: Outcome = job.clone().arg(misuse).run();
         let opening: String = format!("{speaker}{routine}: ");
         let said =
             outcome.assert_failure_with(&opening).stderr.lines().find_map(|line| line.split_once(&opening));
@@ -192,18 +204,23 @@ fn each_ends_the_job(misuses: &[Misuse], nodes: usize, speaker: &str) {
 
 #[test]
 fn a_call_outside_init_and_finalize_names_its_routine() {
-    each_ends_the_job(&OUTSIDE_A_JOB, 1, "");
+    each_ends_the_job(misuser(), &OUTSIDE_A_JOB, "");
 }
 
 #[test]
 fn a_bad_argument_names_the_pe_the_routine_and_the_cause() {
-    each_ends_the_job(&BAD_TARGETS, 1, "PE 0: ");
-    each_ends_the_job(&BAD_ARGUMENTS, 1, "PE 0: ");
+    each_ends_the_job(misuser(), &BAD_TARGETS, "PE 0: ");
+    each_ends_the_job(misuser(), &BAD_ARGUMENTS, "PE 0: ");
 }
 
 #[test]
 fn a_bad_target_on_another_node_is_caught_at_the_caller() {
     if has_libfabric() {
-        each_ends_the_job(&BAD_TARGETS, 2, "PE 0: ");
+        each_ends_the_job(misuser().nodes(2), &BAD_TARGETS, "PE 0: ");
     }
+}
+
+#[test]
+fn checking_mode_catches_stale_handles_and_misaligned_elements() {
+    each_ends_the_job(misuser().env("TALLY_CHECK", "1"), &CAUGHT_BY_CHECKING, "PE 0: ");
 }

@@ -9,12 +9,12 @@ use tally_tests::{Job, compile_c, has_libfabric, has_program, run};
 const FLAGS: [&str; 1] = ["-fwrapv"];
 
 /// Each layout has its own seed, and so its own teams and sizes.
-fn conforms(source: &str, pes: usize, nodes: usize) {
+fn conforms(source: &str, pes: usize, nodes: usize, checking: &str) {
     if nodes > 1 && !has_libfabric() {
         return;
     }
     let job = Job::new(compile_c(source, &FLAGS)).pes(pes).nodes(nodes).arg((pes * 10 + nodes).to_string());
-    let outcome = job.time_limit(Duration::from_secs(300)).run();
+    let outcome = job.env("TALLY_CHECK", checking).time_limit(Duration::from_secs(300)).run();
     let passed: String = format!("of {pes} on {nodes} nodes passed");
     assert_eq!(outcome.assert_success().stdout.matches(&passed).count(), pes, "{outcome}");
 }
@@ -23,7 +23,7 @@ macro_rules! layouts {
     ($($name:ident: $pes:literal on $nodes:literal;)*) => {$(
         #[test]
         fn $name() {
-            conforms("conformance/main.c", $pes, $nodes);
+            conforms("conformance/main.c", $pes, $nodes, "off");
         }
     )*};
 }
@@ -39,9 +39,15 @@ layouts! {
 }
 
 #[test]
+fn checking_mode_raises_no_false_alarm() {
+    conforms("conformance/main.c", 3, 1, "on");
+    conforms("conformance/main.c", 2, 2, "on");
+}
+
+#[test]
 fn the_cxx_overloads() {
     if has_program("c++") {
-        conforms("conformance/overloads.cpp", 2, 1);
+        conforms("conformance/overloads.cpp", 2, 1, "off");
     }
 }
 

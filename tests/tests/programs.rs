@@ -54,6 +54,14 @@ fn globals_work_when_lld_links() {
 }
 
 #[test]
+fn two_different_executables_in_one_job_are_diagnosed() {
+    let programs =
+        [&["-fPIE", "-pie"], &["-fno-PIE", "-no-pie"]].map(|flags| compile_c("programs/globals.c", flags));
+    let job = Job::new("sh").args(["-c", r#"shift "$PMI_RANK"; exec "$1""#, "sh"]).args(programs);
+    job.run().assert_failure_with("PE 1 runs a different executable");
+}
+
+#[test]
 fn a_huge_bss_stays_untouched() {
     // Past 2 GiB, x86-64 needs a code model that gives the array a section of its own.
     let model: &str = if cfg!(target_arch = "x86_64") { "-mcmodel=medium" } else { "-mcmodel=small" };

@@ -2,6 +2,16 @@
 
 use tally::raw::error::{Routine, fatal};
 
+use crate::exports::ALIGNMENTS;
+
+/// How a routine's elements must be aligned, from the `long` of `shmem_long_p` or the `64` of `shmem_put64`.
+pub fn element_alignment(routine: Routine) -> usize {
+    let of =
+        |name: &str| ALIGNMENTS.iter().find(|(known, _)| *known == name).map(|(_, alignment)| *alignment);
+    let bits = |word| str::trim_start_matches(word, char::is_alphabetic);
+    routine.split('_').find_map(|word| of(word).or_else(|| of(bits(word)))).unwrap_or(1)
+}
+
 /// The size of `count` elements.
 #[inline(always)]
 pub fn bytes<T>(routine: Routine, count: usize) -> usize {

@@ -30,7 +30,7 @@ pub unsafe fn create(routine: Routine, team: TeamHandle, options: i64, context: 
 pub unsafe fn destroy(routine: Routine, context: ContextHandle) {
     // SAFETY: the caller's promise.
     unsafe {
-        if let Some(context) = context.try_get(routine) {
+        if let Some(context) = context.try_get() {
             team::destroy_context(routine, context);
         }
     }
@@ -38,7 +38,7 @@ pub unsafe fn destroy(routine: Routine, context: ContextHandle) {
 
 pub unsafe fn team(routine: Routine, context: ContextHandle, team: *mut TeamHandle) -> i32 {
     // SAFETY: the caller's promise.
-    let (context, team) = unsafe { (context.try_get(routine), output(routine, "team", team)) };
+    let (context, team) = unsafe { (context.try_get(), output(routine, "team", team)) };
     *team = context
         .map_or(TeamHandle::INVALID, |context| TeamHandle::of(routine, team::of_context(routine, context)));
     context.is_none().into()
@@ -56,7 +56,7 @@ pub fn stop_session(routine: Routine, _: ContextHandle) {
 #[inline(always)]
 pub unsafe fn fence(routine: Routine, context: ContextHandle) {
     // SAFETY: the caller's promise.
-    if let Some(context) = unsafe { context.try_get(routine) } {
+    if let Some(context) = unsafe { context.try_get() } {
         context.fence(routine);
     }
 }
@@ -64,7 +64,7 @@ pub unsafe fn fence(routine: Routine, context: ContextHandle) {
 #[inline(always)]
 pub unsafe fn quiet(routine: Routine, context: ContextHandle) {
     // SAFETY: the caller's promise.
-    if let Some(context) = unsafe { context.try_get(routine) } {
+    if let Some(context) = unsafe { context.try_get() } {
         context.quiet(routine);
     }
 }
@@ -72,7 +72,7 @@ pub unsafe fn quiet(routine: Routine, context: ContextHandle) {
 /// Completes the operations to every PE, which the standard allows.
 pub unsafe fn pe_quiet(routine: Routine, context: ContextHandle, pes: *const i32, count: usize) {
     // SAFETY: the caller's promise.
-    let (context, pes) = unsafe { (context.try_get(routine), input(routine, "target_pes", pes, count)) };
+    let (context, pes) = unsafe { (context.try_get(), input(routine, "target_pes", pes, count)) };
     let Some(context) = context.filter(|_| !pes.is_empty()) else { return };
     job::current(routine);
     let size: usize = context.members().len();

@@ -1,10 +1,14 @@
 //! Every conversion between a C handle and the object behind it. A null handle ends the job.
+//!
+//! In checking mode so does a stale one, and no address is handed out twice. The core does that for contexts.
 
+use std::mem;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use tally::raw::context::{self, Context};
 use tally::raw::error::{Routine, fatal};
+use tally::raw::observe::is_checking;
 use tally::raw::team::{self, Team};
 
 use crate::counters::UserCounter;
@@ -30,7 +34,7 @@ impl ContextHandle {
 
     /// `None` for the null handle.
     #[inline(always)]
-    pub unsafe fn try_get<'a>(self, _routine: Routine) -> Option<&'a Context> {
+    pub unsafe fn try_get<'a>(self) -> Option<&'a Context> {
         if self == Self::DEFAULT {
             return Some(context::default_context());
         }
@@ -41,7 +45,7 @@ impl ContextHandle {
     #[inline(always)]
     pub unsafe fn get<'a>(self, routine: Routine) -> &'a Context {
         // SAFETY: the caller's promise.
-        unsafe { self.try_get(routine) }.unwrap_or_else(|| null_handle(routine, "SHMEM_CTX_INVALID"))
+        unsafe { self.try_get() }.unwrap_or_else(|| null_handle(routine, "SHMEM_CTX_INVALID"))
     }
 }
 
@@ -57,6 +61,9 @@ impl TeamHandle {
 
     /// The runtime keeps the team alive until it is destroyed.
     pub fn new(team: &Arc<Team>) -> Self {
+        if is_checking() {
+            mem::forget(Arc::downgrade(team));
+        }
         Self(Arc::as_ptr(team))
     }
 
@@ -75,8 +82,14 @@ impl TeamHandle {
         match self {
             _ if self == Self::WORLD => Some(team::world(routine)),
             _ if self == Self::SHARED => Some(team::shared(routine)),
-            // SAFETY: any other handle that is not null came from `new`, and has not been destroyed.
-            _ => unsafe { self.0.as_ref() },
+            _ if self == Self::INVALID => None,
+            _ => {
+                if is_checking() {
+                    team::check_handle(routine, self.0);
+                }
+                // SAFETY: any other handle came from `new`, and has not been destroyed.
+                Some(unsafe { &*self.0 })
+            }
         }
     }
 
@@ -87,21 +100,22 @@ impl TeamHandle {
     }
 }
 
-/// `shmemx_cntr_t`, which owns its counter.
+/// `shmemx_cntr_t`, which owns its counter. In checking mode a destroyed one points to `None`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct CounterHandle(*mut UserCounter);
+pub struct CounterHandle(*mut Option<UserCounter>);
 
 impl CounterHandle {
     pub fn new(counter: UserCounter) -> Self {
-        Self(Box::into_raw(Box::new(counter)))
+        Self(Box::into_raw(Box::new(Some(counter))))
     }
 
     /// `None` for the null handle.
     #[inline]
-    pub unsafe fn try_get<'a>(self, _routine: Routine) -> Option<&'a UserCounter> {
-        // SAFETY: a handle that is not null came from `new`, and has not been taken.
-        unsafe { self.0.as_ref() }
+    pub unsafe fn try_get<'a>(self, routine: Routine) -> Option<&'a UserCounter> {
+        // SAFETY: a handle that is not null came from `new`, and its box has not been freed.
+        let slot: &Option<UserCounter> = unsafe { self.0.as_ref() }?;
+        slot.as_ref().or_else(|| fatal(routine, "the counter has been destroyed"))
     }
 
     #[inline]
@@ -111,8 +125,11 @@ impl CounterHandle {
     }
 
     /// Ends the handle's life.
-    pub unsafe fn take(self, routine: Routine) -> Option<Box<UserCounter>> {
-        // SAFETY: a handle that is not null came from `new`, and is not used again.
-        unsafe { self.try_get(routine).is_some().then(|| Box::from_raw(self.0)) }
+    pub unsafe fn take(self, routine: Routine) -> Option<UserCounter> {
+        // SAFETY: a handle that is not null came from `new`, and nothing else is using it.
+        unsafe {
+            self.try_get(routine)?;
+            if is_checking() { (*self.0).take() } else { *Box::from_raw(self.0) }
+        }
     }
 }

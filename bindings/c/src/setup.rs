@@ -7,9 +7,9 @@ use std::{panic, ptr};
 use tally::raw::error::{self, Routine, fatal};
 pub use tally::raw::lifecycle::finalize;
 use tally::raw::lifecycle::{self, ThreadLevel};
-use tally::raw::{bootstrap, job};
+use tally::raw::{bootstrap, job, observe};
 
-use crate::arguments::output;
+use crate::arguments::{element_alignment, output};
 use crate::exports::*;
 use crate::handles::TeamHandle;
 
@@ -29,8 +29,9 @@ fn number_of(level: ThreadLevel) -> i32 {
 }
 
 fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
-    static PANIC_HOOK: Once = Once::new();
-    PANIC_HOOK.call_once(|| {
+    static HOOKS: Once = Once::new();
+    HOOKS.call_once(|| {
+        observe::rules::set_element_alignment(element_alignment);
         panic::set_hook(Box::new(|panic| {
             error::report(format_args!("internal error, please report it: {panic}"));
             bootstrap::abort(1)
@@ -39,7 +40,7 @@ fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
     lifecycle::init(routine, level)
 }
 
-/// Programs that use threads without asking for them are common, so this provides every level.
+/// Programs that use threads without asking for them are common, so this asks for the highest level.
 pub fn init(routine: Routine) {
     start(routine, ThreadLevel::Multiple).unwrap_or_else(|error| fatal(routine, error));
 }

@@ -25,8 +25,24 @@ int main(int argc, char **argv) {
     shmem_team_t first;
     shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &first);
     shmem_team_create_ctx(first, 0, &alone);
+    shmem_team_t old_team;
+    shmem_ctx_t old_context;
+    shmemx_cntr_t old_counter, counter;
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &old_team);
+    shmem_team_create_ctx(old_team, 0, &old_context);
+    shmemx_cntr_create(&old_counter);
+    shmem_team_destroy(old_team);
+    shmemx_cntr_destroy(old_counter);
+    /* Their successors could get the same addresses. */
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &first);
+    shmemx_cntr_create(&counter);
 
     if (shmem_my_pe() == 0) {
+        WHEN("stale team", shmem_team_n_pes(old_team));
+        WHEN("stale context", shmem_ctx_long_p(old_context, heap, 1, 1));
+        WHEN("stale counter", shmemx_cntr_destroy(old_counter));
+        WHEN("misaligned type", shmem_int16_put((int16_t *)((char *)heap + 1), (int16_t *)global, 1, 1));
+        WHEN("misaligned size", shmem_ctx_get64_nbi(SHMEM_CTX_DEFAULT, global, (int *)heap + 1, 1, 1));
         WHEN("PE too high", shmem_long_p(heap, 1, 2));
         WHEN("PE negative", shmem_getmem(&local, heap, 8, -1));
         WHEN("PE of atomic", shmem_long_atomic_fetch_add(global, 1, 1 << 30));

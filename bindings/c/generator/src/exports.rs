@@ -16,7 +16,14 @@ pub fn exports(table: &Table) -> String {
             .collect();
         format!("mod family_{index} {{\nuse super::*;\n{functions}}}\n")
     });
-    constants + &families.collect::<String>()
+    let alignments: Vec<String> = table
+        .types
+        .iter()
+        .map(|element| format!("({:?}, align_of::<{}>())", element.name, element.rust))
+        .collect();
+    let alignments: String =
+        format!("pub const ALIGNMENTS: &[(&str, usize)] = &[{}];\n", alignments.join(", "));
+    constants + &alignments + &families.collect::<String>()
 }
 
 fn constant(Constant { c_type, name, value, .. }: &Constant) -> String {

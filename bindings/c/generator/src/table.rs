@@ -41,7 +41,7 @@ pub(crate) struct Routine {
 /// The whole C API.
 #[derive(Default)]
 pub struct Table {
-    types: Vec<Type>,
+    pub(crate) types: Vec<Type>,
     pub(crate) constants: Vec<Constant>,
     pub(crate) routines: Vec<Routine>,
 }
