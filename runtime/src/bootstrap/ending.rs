@@ -1,13 +1,14 @@
 //! Ends the whole job.
 
 use std::io::Write;
-use std::os::fd::AsFd;
+use std::os::fd::BorrowedFd;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use rustix::fs::FileType;
 
-use super::launcher;
+use super::launcher::{self, Make};
+use super::sentinel::dismiss_sentinel;
 use crate::settings::Settings;
 
 /// How long flushing and telling the other PEs may take before the job is ended regardless.
@@ -42,6 +43,7 @@ pub(crate) fn begin_ending(status: i32) -> bool {
     if STATUS.set(status).is_err() {
         return false;
     }
+    dismiss_sentinel();
     // Flushing waits for ever on a stream that another thread has locked, as one that reads does.
     after(ORDERLY_PATIENCE, have_job_killed, status);
     // SAFETY: a null stream means all of them.
@@ -55,7 +57,7 @@ pub(crate) fn begin_ending(status: i32) -> bool {
 pub(crate) fn finish_ending(decided: bool) -> ! {
     let status: i32 = *STATUS.get().expect("the ending has begun");
     // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
-    if launcher::connected().is_some_and(|launcher| launcher.is_slurm()) {
+    if launcher::connected().is_some_and(|launcher| launcher.make() == Make::Slurm) {
         launcher::finalize();
         exit_now(status)
     }
@@ -79,10 +81,12 @@ fn after(delay: Duration, end: fn(i32) -> !, status: i32) {
     });
 }
 
-/// A launcher that is asked to abort may drop what is still in the pipes.
-fn wait_until_output_is_read() {
+/// A launcher that ends a job may drop or reorder what is still in the pipes. Safe in a signal handler.
+pub(crate) fn wait_until_output_is_read() {
     let started = Instant::now();
-    for stream in [std::io::stdout().as_fd(), std::io::stderr().as_fd()] {
+    for stream in [libc::STDOUT_FILENO, libc::STDERR_FILENO] {
+        // SAFETY: if the program has closed the stream, our calls on it only fail.
+        let stream = unsafe { BorrowedFd::borrow_raw(stream) };
         while launcher::connected().is_some()
             && rustix::fs::fstat(stream)
                 .is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo)

@@ -12,6 +12,15 @@ use super::pmix::Pmix;
 use crate::error::Result;
 use crate::settings::Settings;
 
+/// The launchers whose ways of ending a job need care.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Make {
+    Oshrun,
+    Hydra,
+    Slurm,
+    Other,
+}
+
 /// What every launcher offers: an identity, a key-value store with a fence, and an end to the job.
 pub(super) trait Launcher: Send + Sync {
     fn pe(&self) -> usize;
@@ -28,7 +37,11 @@ pub(super) trait Launcher: Send + Sync {
     fn finalize(&self);
     /// Whether the launcher's end of the link has closed unasked. Never blocks.
     fn has_vanished(&self) -> bool;
-    fn is_slurm(&self) -> bool;
+    fn make(&self) -> Make;
+
+    fn pmi1_socket(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
 
     fn fence(&self) -> Result<()> {
         self.enter_fence()?;
@@ -81,7 +94,7 @@ pub(crate) fn launcher_has_vanished() -> bool {
 
 /// Hydra kills the job the moment that a PE dies, and does not say which it was.
 pub(crate) fn launcher_kills_at_once() -> bool {
-    variable("MPI_LOCALRANKID").is_some()
+    connected().is_some_and(|launcher| launcher.make() == Make::Hydra)
 }
 
 pub(crate) fn is_forked_child() -> bool {

@@ -12,7 +12,7 @@ use rustix::io::{FdFlags, retry_on_intr};
 use rustix::net::RecvFlags;
 
 use super::launch_error;
-use super::launcher::{Launcher, number, variable};
+use super::launcher::{Launcher, Make, number, variable};
 use super::link::{becomes_ready, send_all};
 use crate::error::{Error, Result};
 
@@ -189,9 +189,20 @@ impl Launcher for Pmi1 {
             && self.inherited.is_none_or(|original| inode(original) == inode(self.socket.as_fd()))
     }
 
-    fn is_slurm(&self) -> bool {
-        // Slurm names the store JOB.STEP, which tells it from a launcher inside an allocation.
-        variable("SLURM_JOB_ID").is_some_and(|job| self.store.starts_with(&format!("{job}.")))
+    /// By the name of the store, since a launcher inside an allocation passes Slurm's variables on.
+    fn make(&self) -> Make {
+        match self.store.as_str() {
+            "tally" => Make::Oshrun,
+            name if name.starts_with("kvs_") => Make::Hydra,
+            name if variable("SLURM_JOB_ID").is_some_and(|job| name.starts_with(&format!("{job}."))) => {
+                Make::Slurm
+            }
+            _ => Make::Other,
+        }
+    }
+
+    fn pmi1_socket(&self) -> Option<BorrowedFd<'_>> {
+        Some(self.socket.as_fd())
     }
 }
 

@@ -10,7 +10,7 @@ use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status
 
 use super::bell::Bell;
 use super::launch_error;
-use super::launcher::{Launcher, variable};
+use super::launcher::{Launcher, Make, variable};
 use crate::error::{self, Result};
 
 const SUCCESS: pmix_status_t = sys::PMIX_SUCCESS as pmix_status_t;
@@ -165,8 +165,12 @@ impl Launcher for Pmix {
         SERVER_LOST.load(Ordering::Relaxed)
     }
 
-    fn is_slurm(&self) -> bool {
-        variable("PMIX_NAMESPACE").is_some_and(|name| name.starts_with("slurm."))
+    fn make(&self) -> Make {
+        if variable("PMIX_NAMESPACE").is_some_and(|name| name.starts_with("slurm.")) {
+            Make::Slurm
+        } else {
+            Make::Other
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rustix::process::Uid;
 
-use super::launcher::Launcher;
+use super::launcher::{Launcher, Make};
 use super::node::{Node, Rendezvous};
 use super::{Exchange, Layout, directory};
 use crate::error::Result;
@@ -84,8 +84,8 @@ impl Launcher for Client {
         false
     }
 
-    fn is_slurm(&self) -> bool {
-        false
+    fn make(&self) -> Make {
+        Make::Other
     }
 }
 

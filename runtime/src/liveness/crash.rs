@@ -28,6 +28,11 @@ pub(super) fn stop_announcing() {
     replace_handlers(on_crash as *const () as usize, libc::SIG_DFL);
 }
 
+/// What is said of a PE that went without a word.
+pub(super) fn obituary(pe: usize) -> String {
+    format!("tally: PE {pe} was killed, crashed or called _exit before shmem_finalize\n")
+}
+
 /// Writes to standard error without its lock, which a dying or stuck thread may hold.
 pub(super) fn announce(line: &str) {
     // SAFETY: the bytes are readable, and write is safe in a signal handler.
@@ -53,6 +58,7 @@ extern "C" fn on_crash(signal: c_int) {
     let last_words = LAST_WORDS.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
     if let Some((_, line)) = last_words.filter(|_| !bootstrap::is_forked_child()) {
         announce(line);
+        bootstrap::wait_until_output_is_read();
     }
     // SAFETY: both calls are safe in a signal handler.
     unsafe {

@@ -10,7 +10,7 @@ use crate::status::{self, Snapshot};
 use crate::{bootstrap, context, wait};
 
 /// How long a failing PE waits for the rest to leave as well, as they do after a usage message.
-const FAILURE_PATIENCE: Duration = Duration::from_millis(500);
+const FAILURE_PATIENCE: Duration = Duration::from_secs(1);
 /// How long all remaining PEs must stay in their waits to count as stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(2);
 const INQUIRY_INTERVAL: Duration = Duration::from_millis(250);

@@ -21,6 +21,9 @@ pub fn start(job: &'static Job) -> Result<()> {
     if job.n_pes > 1 {
         *WATCHER.lock() = Some(Watcher::start(job)?);
         crash::announce_crashes(job.pe);
+        if job.exchange.links().is_empty() {
+            bootstrap::post_sentinel(&crash::obituary(job.pe));
+        }
     }
     Ok(())
 }
@@ -31,6 +34,7 @@ pub fn stop(_job: &Job) {
     if let Some(watcher) = watcher {
         watcher.stop();
         crash::stop_announcing();
+        bootstrap::dismiss_sentinel();
     }
 }
 

@@ -149,10 +149,7 @@ impl Watch {
             thread::sleep(3 * LAUNCHER_HEAD_START);
         }
         bootstrap::defer_to_ending();
-        crash::announce(&format!(
-            "tally: PE {} was killed, crashed or called _exit before shmem_finalize\n",
-            lost.pe
-        ));
+        crash::announce(&crash::obituary(lost.pe));
         thread::sleep(LAUNCHER_HEAD_START);
         bootstrap::abort(1)
     }

@@ -76,7 +76,14 @@ static void leave(const char *how) {
     if (is(how, "bad-pe")) shmem_long_p(&mailbox, 1, n_pes);
     if (is(how, "global0")) shmem_global_exit(0);
     if (is(how, "global7")) shmem_global_exit(7);
-    if (is(how, "kill")) raise(SIGKILL);
+    if (is(how, "orphan") && fork() == 0) {
+        /* Holds the PE's sockets open for longer than the job may take to end. A launcher waits for output. */
+        close(STDOUT_FILENO);
+        close(STDERR_FILENO);
+        sleep(8);
+        _exit(0);
+    }
+    if (is(how, "kill") || is(how, "orphan")) raise(SIGKILL);
     require(0, "the way to leave is known");
 }
 
@@ -110,6 +117,7 @@ static void use_children(void) {
         require(crashes ? WTERMSIG(status) == SIGABRT : WEXITSTATUS(status) == 3, "the child ended its own way");
     }
     require(system("true") == 0, "system works");
+    require(wait(NULL) == -1 && errno == ECHILD, "the library has no child of its own");
 }
 
 static void finish_raggedly(unsigned seed) {

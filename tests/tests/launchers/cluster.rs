@@ -83,7 +83,9 @@ const DATA_NETWORK: [(&str, &str); 2] = [("FI_TCP_IFACE", "data"), ("FI_NET_IFAC
 fn hydra_runs_and_ends_jobs_across_namespaces() {
     let Some(cluster) = Cluster::new(HYDRA) else { return };
     Launch { command: &|| cluster.hydra(2), nodes: 2 }.greets(&["hello"]);
-    Launch { command: &|| cluster.hydra(PES), nodes: PES }.runs_and_ends_jobs();
+    let launch = Launch { command: &|| cluster.hydra(PES), nodes: PES };
+    launch.runs_and_ends_jobs();
+    launch.names_a_lost_pe(1, "kill", "barrier", "killed");
 }
 
 #[test]
@@ -93,7 +95,7 @@ fn open_mpi_runs_across_namespaces_and_a_killed_pe_ends_the_job() {
         node.shell(&format!("echo node{number} >/proc/sys/kernel/hostname"));
     }
     Launch { command: &|| cluster.open_mpi(2), nodes: 2 }.greets(&["again"]);
-    Launch { command: &|| cluster.open_mpi(PES), nodes: PES }.names_a_lost_pe(2, "kill", "put", "");
+    Launch { command: &|| cluster.open_mpi(PES), nodes: PES }.names_a_lost_pe(2, "kill", "put", "killed");
 }
 
 #[test]

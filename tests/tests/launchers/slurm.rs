@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use tally_tests::{Outcome, Running, has_program, run, start};
+use tally_tests::{Outcome, Running, has_program, run, staged, start};
 use tempfile::TempDir;
 
 use crate::checks::{LIMIT, Launch, PES, assert_greetings, scenarios};
@@ -97,10 +97,11 @@ fn runs_and_ends_jobs(plugin: &str) {
     launch.runs_and_ends_jobs();
     // Slurm itself leaves the other tasks running.
     launch.names_a_lost_pe(0, "kill", "compute", "killed");
+    launch.names_a_lost_pe(1, "orphan", "barrier", "killed");
     launch.on_virtual_nodes(PES, |launch| {
-        launch.greets(&["hello"]);
+        launch.greets(&["children"]);
         launch.exits_globally(7, "put");
-        launch.names_a_lost_pe(3, "kill", "compute", "");
+        launch.names_a_lost_pe(3, "kill", "compute", "killed");
     });
 }
 
@@ -132,4 +133,18 @@ fn a_bad_setting_on_one_task_ends_all() {
     let script = "[ $SLURM_PROCID != 2 ] || export TALLY_CHECK=maybe; exec \"$0\" hello";
     run(slurm.srun("pmi2").args(["sh", "-c", script]).arg(scenarios()), LIMIT)
         .assert_failure_with("TALLY_CHECK");
+}
+
+#[test]
+fn inside_an_allocation_oshrun_hands_over_to_srun() {
+    let Some(slurm) = Slurm::start() else { return };
+    let mut command: Command = slurm.command("salloc");
+    command.arg("--ntasks=2").arg(staged("bin/oshrun"));
+    command.args(["-n", "2", "--tag-output", "-x", "A=b c", "--timeout", "60"]);
+    command.args(["sh", "-c", "echo \"$A in task $SLURM_PROCID\"; exec \"$0\" hello"]).arg(scenarios());
+    let outcome: Outcome = run(&mut command, LIMIT);
+    let expected = (0..2).flat_map(|pe| {
+        [format!("{pe}: PE {pe} of 2 shares memory with 2"), format!("{pe}: b c in task {pe}")]
+    });
+    assert_eq!(outcome.assert_success().sorted_lines(), expected.collect::<Vec<String>>(), "{outcome}");
 }

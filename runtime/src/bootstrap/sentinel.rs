@@ -1,0 +1,89 @@
+//! A tiny process that outlives a PE to report its death.
+//!
+//! A PE that is alone on its node has no neighbour to see it go, and a network may take a dead process for
+//! a slow one. `srun --mpi=pmi2` would then let the job run on, and Hydra would not say who died.
+
+use std::ffi::{CString, c_char};
+use std::os::fd::{AsFd, AsRawFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::ptr::{null, null_mut};
+
+use parking_lot::Mutex;
+use rustix::process::{Pid, WaitOptions};
+
+use super::launcher::{self, Make};
+use super::link::send_all;
+use crate::error;
+
+/// Runs in the background, so that the program never finds it among its own children.
+const SCRIPT: &str = r#"exec 3<&0; { read -r _ <&3 || { printf %s "$1" >&2; printf %s "$2"; }; } &"#;
+
+static LIFELINE: Mutex<Option<UnixStream>> = Mutex::new(None);
+
+/// Has `last_words` printed, and the job ended, if this process dies before `dismiss_sentinel`.
+pub(crate) fn post_sentinel(last_words: &str) {
+    // oshrun names a dead PE and ends the job by itself.
+    let Some(launcher) = launcher::connected().filter(|launcher| launcher.make() != Make::Oshrun) else {
+        return;
+    };
+    let Ok((lifeline, far_end)) = UnixStream::pair() else { return };
+    // Hydra acts only once every copy of the PMI socket has closed, so it waits for the last words.
+    let pmi: Option<RawFd> = launcher.pmi1_socket().map(|socket| socket.as_raw_fd());
+    let request: &str =
+        if pmi.is_some() && launcher.make() == Make::Slurm { "cmd=abort exitcode=1\n" } else { "" };
+    if run_shell(&["sh", "-c", SCRIPT, "tally-sentinel", last_words, request], far_end.as_raw_fd(), pmi) {
+        *LIFELINE.lock() = Some(lifeline);
+    } else {
+        error::debug(
+            "cannot run /bin/sh, so only the launcher or the peer time-out will notice if this PE is killed",
+        );
+    }
+}
+
+pub(crate) fn dismiss_sentinel() {
+    if let Some(lifeline) = LIFELINE.lock().take().filter(|_| !launcher::is_forked_child()) {
+        // A sentinel that has been killed needs no dismissal.
+        let _ = send_all(lifeline.as_fd(), b"\n");
+    }
+}
+
+/// Unlike `Command`, this closes the program's other descriptors without a fork, which copies its globals.
+fn run_shell(words: &[&str], input: RawFd, output: Option<RawFd>) -> bool {
+    let words: Vec<CString> = words.iter().flat_map(|&word| CString::new(word)).collect();
+    let arguments: Vec<*mut c_char> =
+        words.iter().map(|word| word.as_ptr().cast_mut()).chain([null_mut()]).collect();
+    let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let open: Vec<RawFd> = open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let mut child: libc::pid_t = 0;
+    // SAFETY: the actions are initialized before use and destroyed after; both lists end in a null pointer.
+    let code = unsafe {
+        let mut actions: libc::posix_spawn_file_actions_t = std::mem::zeroed();
+        libc::posix_spawn_file_actions_init(&mut actions);
+        libc::posix_spawn_file_actions_adddup2(&mut actions, input, libc::STDIN_FILENO);
+        libc::posix_spawn_file_actions_adddup2(
+            &mut actions,
+            output.unwrap_or(libc::STDERR_FILENO),
+            libc::STDOUT_FILENO,
+        );
+        for descriptor in open.into_iter().filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
+            libc::posix_spawn_file_actions_addclose(&mut actions, descriptor);
+        }
+        let code = libc::posix_spawn(
+            &mut child,
+            c"/bin/sh".as_ptr(),
+            &actions,
+            null(),
+            arguments.as_ptr(),
+            [null_mut()].as_ptr(),
+        );
+        libc::posix_spawn_file_actions_destroy(&mut actions);
+        code
+    };
+    if code == 0 {
+        // The program's own SIGCHLD handler may reap the shell first.
+        let _ = rustix::io::retry_on_intr(|| {
+            rustix::process::waitpid(Pid::from_raw(child), WaitOptions::empty())
+        });
+    }
+    code == 0
+}
