@@ -80,7 +80,7 @@ static void leave(const char *how) {
         /* Holds the PE's sockets open for longer than the job may take to end. A launcher waits for output. */
         close(STDOUT_FILENO);
         close(STDERR_FILENO);
-        sleep(8);
+        sleep(6);
         _exit(0);
     }
     if (is(how, "kill") || is(how, "orphan")) raise(SIGKILL);

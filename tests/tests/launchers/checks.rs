@@ -103,10 +103,13 @@ impl Launch<'_> {
 }
 
 #[track_caller]
-pub fn finish_promptly(job: Running) -> Outcome {
-    let lost = Instant::now();
+pub fn ends_promptly_after(command: &mut Command, event: impl FnOnce(&mut Running)) -> Outcome {
+    let started = Instant::now();
+    let mut job: Running = start(command, LIMIT);
+    event(&mut job);
+    let before: Duration = started.elapsed();
     let outcome: Outcome = job.finish();
-    assert!(lost.elapsed() < PROMPTLY, "ending took {:?} for {outcome}", lost.elapsed());
+    assert!(outcome.elapsed < before + PROMPTLY, "the loss came after {before:?} in {outcome}");
     outcome
 }
 

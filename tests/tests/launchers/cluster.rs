@@ -5,10 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tally_tests::{Outcome, Running, has_libfabric, has_program, start};
+use tally_tests::{Outcome, has_libfabric, has_program};
 use tempfile::TempDir;
 
-use crate::checks::{LIMIT, Launch, PES, finish_promptly, first_message};
+use crate::checks::{Launch, PES, ends_promptly_after, first_message};
 use crate::hydra::HYDRA;
 use crate::machine::Machine;
 use crate::open_mpi::{MPIRUN, mpirun};
@@ -104,11 +104,11 @@ fn a_cut_link_is_named_after_the_time_out_even_if_every_pe_computes() {
     let launch = Launch { command: &|| cluster.hydra(PES), nodes: PES };
     for activity in ["put", "compute"] {
         cluster.head.shell("ip link set data3 master data");
-        let mut job: Running =
-            start(launch.scenario(&["forever", activity]).env("TALLY_PEER_TIMEOUT", "2s"), LIMIT);
-        job.wait_for_output("ready", PES);
-        cluster.head.shell("ip link set data3 nomaster");
-        let outcome: Outcome = finish_promptly(job);
+        let mut command: Command = launch.scenario(&["forever", activity]);
+        let outcome: Outcome = ends_promptly_after(command.env("TALLY_PEER_TIMEOUT", "2s"), |job| {
+            job.wait_for_output("ready", PES);
+            cluster.head.shell("ip link set data3 nomaster");
+        });
         outcome.assert_failure_with("TALLY_PEER_TIMEOUT");
         // Either side of the cut may notice first.
         assert!(first_message(&outcome).contains("PE 2"), "{outcome}");
