@@ -49,10 +49,8 @@ impl Launch<'_> {
     /// Lets one PE leave while the others are busy with `activity`.
     #[track_caller]
     pub fn lose(&self, victim: usize, how: &str, activity: &str) -> Outcome {
-        let mut job: Running =
-            start(&mut self.scenario(&["lose", &victim.to_string(), how, activity]), LIMIT);
-        job.wait_for_output("leaving", 1);
-        finish_promptly(job)
+        let mut command: Command = self.scenario(&["lose", &victim.to_string(), how, activity]);
+        ends_promptly_after(&mut command, |job| job.wait_for_output("leaving", 1))
     }
 
     #[track_caller]
