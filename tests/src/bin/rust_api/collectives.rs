@@ -96,7 +96,8 @@ pub fn non_blocking(world: &World) -> Result<()> {
         swapped.iter().enumerate().all(|(index, slot)| slot.get() == index / 5000 + 5000 * me + index % 5000)
     );
 
-    // Nobody waits for this one, so the change of phase has to.
+    // Nobody waits for this one, so the change of phase has to. The syncs hold it back.
+    (0..50).for_each(|_| drop(world.start_sync()));
     std::mem::forget(world.start_reduce(&summed, &source, Reduction::SUM));
     let summed = summed.into_frozen();
     assert!(summed.iter().enumerate().rev().all(|(index, &sum)| sum == n * index + n * (n - 1) / 2));

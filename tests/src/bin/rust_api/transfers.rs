@@ -192,23 +192,28 @@ pub fn phases(world: &World) -> Result<()> {
 
 /// Puts on contexts that nobody will ever quiet must not land in a `&mut [T]`, or in reused memory.
 pub fn leaked_contexts(world: &World) -> Result<()> {
+    const PUTS: usize = 500;
+    let (ones, completed) = ([1; 256], world.counter());
     let flood = |data: &[Slot<u64>]| {
         let leak = || {
             let context = world.private_context();
-            data.iter().for_each(|slot| context.put_value(slot, 1, next(world)));
+            context.bind(&[tally::Event::Put], &completed);
+            data.chunks(ones.len()).for_each(|chunk| context.put(chunk, &ones, next(world)));
             std::mem::forget(context);
         };
         thread::scope(|threads| drop(threads.spawn(leak)));
     };
-    let data = world.alloc::<u64>(20_000)?;
+    let data = world.alloc::<u64>(PUTS * ones.len())?;
     flood(&data);
     let own = data.into_exclusive();
+    assert_eq!(completed.read(), PUTS as u64);
     assert!(own.iter().rev().all(|&value| value == 1));
 
     let data = own.into_shared();
     flood(&data);
     data.free();
-    assert!(world.alloc::<u64>(20_000)?.iter().rev().all(|slot| slot.get() == 0));
+    assert_eq!(completed.read(), 2 * PUTS as u64);
+    assert!(world.alloc::<u64>(PUTS * ones.len())?.iter().rev().all(|slot| slot.get() == 0));
     Ok(())
 }
 
