@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 use crate::collective::{Call, Turn, barrier_all};
 use crate::error::{Error, ErrorKind, Result, Routine, fatal, warn};
 use crate::job::{self, Job};
-use crate::{memory, team};
+use crate::{memory, observe, team};
 
 /// Suits every C type, and is what the allocator gives anyway.
 const DEFAULT_ALIGNMENT: usize = 64;
@@ -55,6 +55,7 @@ fn new_block(
     alignment: usize,
     zeroed: bool,
 ) -> Result<*mut u8, Refusal> {
+    let _observed = observe::enter(routine);
     if !alignment.is_power_of_two() {
         fatal(routine, format_args!("the alignment is {alignment}; it must be a power of two"));
     }
@@ -81,6 +82,7 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
         return ptr::null_mut();
     }
     let job: &Job = job::current(routine);
+    let _observed = observe::enter(routine);
     let (offset, old_bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset), ("bytes", bytes)]);
     barrier_all(routine);
@@ -111,6 +113,7 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
         return;
     }
     let job: &Job = job::current(routine);
+    let _observed = observe::enter(routine);
     let (offset, _) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset)]);
     barrier_all(routine);

@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize};
 
 use crate::collective::link::is_shared;
-use crate::collective::not_symmetric;
 use crate::collective::scratch::LOCK_NOTE_OFFSET;
+use crate::context::not_symmetric;
 use crate::error::{Routine, fatal};
 use crate::job::{self, Job};
 use crate::memory::{Atomic, OWN, Segment};
-use crate::{context, wait};
+use crate::{context, observe, wait};
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
 const MAX_TICKET_PES: usize = 16;
@@ -26,6 +26,7 @@ const HELD: u32 = 1 << 31;
 /// # Safety
 /// The word was zero on every PE at first, and only these routines touch it.
 pub unsafe fn set(routine: Routine, lock: *mut u64) {
+    let _observed = observe::enter(routine);
     let lock = Lock::new(routine, lock);
     lock.check_held(false);
     match lock.tickets() {
@@ -40,6 +41,7 @@ pub unsafe fn set(routine: Routine, lock: *mut u64) {
 /// # Safety
 /// As for [`set`].
 pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
+    let _observed = observe::enter(routine);
     let lock = Lock::new(routine, lock);
     lock.check_held(false);
     let taken: bool = match lock.tickets() {
@@ -62,6 +64,7 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
 /// # Safety
 /// As for [`set`]; this PE holds the lock.
 pub unsafe fn clear(routine: Routine, lock: *mut u64) {
+    let _observed = observe::enter(routine);
     let lock = Lock::new(routine, lock);
     lock.check_held(true);
     context::default_context().quiet(routine);
@@ -104,6 +107,7 @@ impl Lock {
         if !word.is_aligned() {
             fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
         }
+        observe::rules::check_buffer(routine, "the lock", word.cast(), size_of::<u64>());
         // The locks of an array have different homes.
         let home = (place.offset / size_of::<u64>()) as u32 % job.n_pes as u32;
         Self {

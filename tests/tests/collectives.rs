@@ -157,13 +157,13 @@ fn pes_with_different_tables_are_refused_at_start_up() {
 fn misuse_that_one_pe_can_see_always_ends_the_job() {
     for (misuse, message) in [
         ("root", "the root is 2, but members are numbered from 0 to 1"),
-        ("private-dest", "is not symmetric"),
+        ("private-dest", "is not in symmetric memory"),
         ("overlap", "dest and source overlap"),
         ("set-too-long", "does not fit in PEs 0 to 1"),
         ("not-a-member", "PE 1: scenario: this PE is not in the active set"),
         ("bad-free", "is not the start of a live block"),
         ("alignment", "the alignment is 24"),
-        ("private-lock", "the lock (8 bytes at"),
+        ("private-lock", "(8 bytes) is not in symmetric memory"),
         ("destroy-world", "cannot be destroyed"),
         ("destroyed-team", "the team has been destroyed"),
     ] {
@@ -185,6 +185,8 @@ fn checking_mode_catches_the_rest() {
         ("clear-unheld", "does not hold the lock"),
         ("private-context", "still has 1 private context"),
         ("two-threads", "another thread of this PE is in a collective on the same team"),
+        ("foreign-context", "private to another thread"),
+        ("past-the-block", "past the end of its block of 64 bytes"),
     ] {
         job(2, 1, &[&format!("misuse={misuse}")]).env("TALLY_CHECK", "1").run().assert_failure_with(message);
     }

@@ -8,6 +8,7 @@ use super::kernels::{Operation, Reduction};
 use super::link::{BlockingLink, Link, run};
 use super::schedule::Lane;
 use crate::error::{Error, ErrorKind, Result, Routine, fatal};
+use crate::observe;
 use crate::team::Team;
 
 /// A call's arguments, as far as they must be equal on all members.
@@ -124,17 +125,24 @@ impl Signature<'_> {
 pub(crate) struct Turn<'a> {
     team: &'a Team,
     pub link: BlockingLink<'a>,
+    _observed: observe::Call,
 }
 
 impl<'a> Turn<'a> {
     /// Starts a collective; `call` is evaluated only in checking mode.
     #[inline(always)]
     pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> Call) -> Self {
+        Self::begin_comparing(routine, team, || Some(call()))
+    }
+
+    #[inline(always)]
+    fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<Call>) -> Self {
+        let _observed = observe::enter(routine);
         team.lane.count_call();
         if team.is_guarded() {
-            Self::check(routine, team, Some(call()));
+            Self::check(routine, team, call());
         }
-        Self { team, link: team.link(routine) }
+        Self { team, link: team.link(routine), _observed }
     }
 
     #[cold]
@@ -176,11 +184,7 @@ impl Drop for Turn<'_> {
 ///
 /// It never succeeds while a member is in some other collective instead, though it may then not return.
 pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
-    team.lane.count_call();
-    if team.is_guarded() {
-        Turn::check(routine, team, None);
-    }
-    let turn = Turn { team, link: team.link(routine) };
+    let turn = Turn::begin_comparing(routine, team, || None);
     run(Signature { routine, operation: "", values }.compare(&team.lane, &turn.link, team.job.pe))
 }
 

@@ -3,8 +3,10 @@
 use super::Reduction;
 use super::agreement::Call;
 use super::schedule::Buffers;
+use crate::context::not_symmetric;
 use crate::error::{Routine, fatal};
 use crate::memory::{OWN, Segment};
+use crate::observe::rules::check_buffer;
 use crate::team::Team;
 
 /// The largest element of which the inbox holds one for every round.
@@ -34,6 +36,8 @@ impl<'a> Arguments<'a> {
         if !memory.is_symmetric(source, source_bytes) && !memory.program.is_constant(source, source_bytes) {
             not_symmetric(self.routine, "source", source, source_bytes);
         }
+        check_buffer(self.routine, "dest", dest, dest_bytes);
+        check_buffer(self.routine, "source", source, source_bytes);
     }
 
     #[inline]
@@ -100,14 +104,4 @@ pub(super) fn vector_bytes(routine: Routine, count: usize, reduction: &Reduction
         );
     }
     count.saturating_mul(element_bytes)
-}
-
-#[cold]
-pub(crate) fn not_symmetric(routine: Routine, name: &str, address: *const u8, bytes: usize) -> ! {
-    fatal(
-        routine,
-        format_args!(
-            "{name} ({bytes} bytes at {address:p}) is not symmetric; it must lie in the symmetric heap or in a global variable"
-        ),
-    )
 }

@@ -7,7 +7,7 @@ use super::schedule::{Placement, Strides};
 use super::{Operation, Reduction, RootDest, Scan};
 use crate::error::{Error, ErrorKind, Result, Routine, fatal};
 use crate::team::{self, Team};
-use crate::{context, status};
+use crate::{context, observe, status};
 
 /// Waits for all members.
 #[inline]
@@ -22,6 +22,7 @@ pub fn sync(routine: Routine, team: &Team) {
 /// Completes the default context's operations, then waits for all members.
 #[inline]
 pub fn barrier(routine: Routine, team: &Team) {
+    let _observed = observe::enter(routine);
     context::default_context().quiet(routine);
     sync(routine, team);
 }

@@ -18,7 +18,6 @@ mod vectors;
 
 pub(crate) use agreement::{Call, Turn, agree_through};
 pub use agreement::{agree, all_true};
-pub(crate) use arguments::not_symmetric;
 pub use blocking::{
     alltoall, alltoalls, barrier, barrier_all, broadcast, collect, collect_within, fcollect, reduce,
     reduce_private, scan, sync, sync_all,

@@ -17,7 +17,7 @@ use crate::background::{self, Step, Task};
 use crate::counter::Counter;
 use crate::error::Routine;
 use crate::team::Team;
-use crate::wait;
+use crate::{observe, wait};
 
 /// A team's non-blocking collectives, in the order in which they were started.
 pub(crate) struct Queue {
@@ -77,6 +77,7 @@ fn start(
     call: impl FnOnce() -> Call,
     collective: impl AsyncFnOnce(&Lane, &JobLink<false>) + 'static,
 ) {
+    let _observed = observe::enter(routine);
     team.insist_live(routine);
     let call: Option<Call> = team.is_guarded().then(call);
     let (job, common, queue) = (team.job, team.common.clone(), team.queue(routine).clone());

@@ -10,11 +10,11 @@ use std::sync::OnceLock;
 use super::registry::{Registry, registry};
 use super::{Team, mailbox};
 use crate::collective::link::run;
-use crate::collective::not_symmetric;
 use crate::collective::scratch::{Bid, FIRST_LENT_SLOT, SET_SLOTS};
-use crate::context::Members;
+use crate::context::{Members, not_symmetric};
 use crate::error::{Routine, fatal};
 use crate::memory::{self, OWN, Segment};
+use crate::observe;
 
 /// The least length of every `pSync` array, all of which checking mode expects to be zero.
 pub const SYNC_WORDS: usize = 64;
@@ -124,6 +124,7 @@ fn check_clean(routine: Routine, registry: &Registry, p_sync: *const c_long) {
     if !registry.world.job.memory.is_symmetric(p_sync.cast(), bytes) {
         not_symmetric(routine, "pSync", p_sync.cast(), bytes);
     }
+    observe::rules::require_live(routine, "pSync", p_sync.cast(), bytes);
     // SAFETY: the words were just found to be symmetric.
     let words = (0..SYNC_WORDS).map(|index| unsafe { memory::load::<c_long>(p_sync.add(index).cast()) });
     if let Some((index, value)) = words.enumerate().find(|&(_, value)| value != 0) {
@@ -138,6 +139,7 @@ fn check_clean(routine: Routine, registry: &Registry, p_sync: *const c_long) {
 
 #[cold]
 fn make(routine: Routine, registry: &'static Registry, key: Key, p_sync: *const u8) -> ActiveSet {
+    let _observed = observe::enter(routine);
     let Team { job, common, .. } = &registry.world;
     let members: Members = key.members(routine, job.pe, job.n_pes);
     let Some(place) =

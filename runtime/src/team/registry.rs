@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
+use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
@@ -16,13 +17,14 @@ use crate::collective::scratch::{BULK_AREAS, Pool, SET_SLOTS, TEAM_SLOTS};
 use crate::collective::{self, table::Table};
 use crate::context::{self, Context, Members, Options};
 use crate::error::{Error, ErrorKind, Result, Routine, fatal};
-use crate::job;
+use crate::{job, observe};
 
 struct OwnedContext {
     /// Pinned by the `Arc`, and not claimed as unique while users hold its address.
     context: Arc<Context>,
     team: *const Team,
-    private: bool,
+    /// The thread of a private context; known only in checking mode.
+    owner: Option<ThreadId>,
 }
 
 pub(super) struct Registry {
@@ -91,14 +93,12 @@ pub fn stop(routine: Routine) {
     let Some(registry) = NonNull::new(REGISTRY.swap(ptr::null_mut(), Ordering::AcqRel)) else { return };
     // SAFETY: `start` made it from a box, and no call is using it any more.
     let registry: Box<Registry> = unsafe { Box::from_raw(registry.as_ptr()) };
-    if registry.world.job.settings.check {
-        refuse_private(routine, registry.contexts.lock().values());
-    }
+    refuse_private(routine, registry.contexts.lock().values());
     registry.splits.lock().iter().for_each(|team| team.mark_destroyed());
 }
 
 fn refuse_private<'a>(routine: Routine, contexts: impl Iterator<Item = &'a OwnedContext>) {
-    let private: usize = contexts.filter(|owned| owned.private).count();
+    let private: usize = contexts.filter(|owned| owned.owner.is_some()).count();
     if private > 0 {
         fatal(
             routine,
@@ -143,6 +143,7 @@ pub fn check_handle(routine: Routine, team: *const Team) {
 /// # Safety
 /// Nothing uses the team's contexts afterwards, nor the team, except through an `Arc` of its own.
 pub unsafe fn destroy(routine: Routine, team: *const Team) {
+    let _observed = observe::enter(routine);
     let registry: &Registry = registry(routine);
     if registry.is_predefined(team) {
         fatal(routine, "the world and shared teams cannot be destroyed");
@@ -152,23 +153,26 @@ pub unsafe fn destroy(routine: Routine, team: *const Team) {
     let live: Arc<Team> = removed.unwrap_or_else(|| stale(routine, team));
     let contexts: Vec<OwnedContext> =
         registry.contexts.lock().extract_if(|_, owned| owned.team == team).map(|(_, owned)| owned).collect();
-    if live.job.settings.check {
-        refuse_private(routine, contexts.iter());
-    }
-    contexts.into_iter().for_each(|owned| owned.context.quiet(routine));
+    refuse_private(routine, contexts.iter());
+    contexts.into_iter().for_each(|owned| context::destroy(routine, owned.context));
     live.retire(routine);
+    if observe::is_checking() {
+        // No later team gets this address, so a stale handle is always caught.
+        std::mem::forget(live);
+    }
 }
 
 impl Team {
     /// A context on this team that lives until [`destroy_context`] or the team's end.
     pub fn create_context(&self, routine: Routine, options: Options) -> NonNull<Context> {
-        let private: bool = options.private;
+        let owner: Option<ThreadId> =
+            (options.private && observe::is_checking()).then(|| thread::current().id());
         let context = Arc::new(Context::new(routine, self.members.clone(), options));
         let address: NonNull<Context> = NonNull::from(&*context);
         registry(routine)
             .contexts
             .lock()
-            .insert(address.as_ptr(), OwnedContext { context, team: self, private });
+            .insert(address.as_ptr(), OwnedContext { context, team: self, owner });
         address
     }
 }
@@ -188,8 +192,13 @@ fn unknown_context(routine: Routine, context: *const Context) -> ! {
 /// # Safety
 /// Nothing uses the context afterwards.
 pub unsafe fn destroy_context(routine: Routine, context: *const Context) {
+    let _observed = observe::enter(routine);
     let removed: Option<OwnedContext> = registry(routine).contexts.lock().remove(&context);
-    removed.unwrap_or_else(|| unknown_context(routine, context)).context.quiet(routine);
+    let owned: OwnedContext = removed.unwrap_or_else(|| unknown_context(routine, context));
+    if owned.owner.is_some_and(|owner| owner != thread::current().id()) {
+        fatal(routine, "the context is private to another thread, which must destroy it itself");
+    }
+    context::destroy(routine, owned.context);
 }
 
 /// The team that a context was made on.

@@ -46,6 +46,16 @@ pub fn commit(name: &str) {
                 team.create_context(R, Options { private: true, ..Options::default() });
                 team::destroy(R, &*team);
             }
+            "foreign-context" => {
+                let create = || {
+                    team.create_context(R, Options { private: true, ..Options::default() }).as_ptr() as usize
+                };
+                team::destroy_context(
+                    R,
+                    std::thread::scope(|scope| scope.spawn(create).join().unwrap()) as *const _,
+                );
+            }
+            "past-the-block" => collective::reduce(R, world(), dest, dest, 65, sum),
             // PE 1 never joins, so the first thread is still inside when the second comes.
             "two-threads" if me == 0 => std::thread::scope(|scope| {
                 (0..2).for_each(|_| drop(scope.spawn(|| collective::sync(R, &team))));
