@@ -92,6 +92,9 @@ pub fn overlap(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
+/// A destination and a source.
+type Message<'a> = (&'a [Slot<u8>], &'a [Slot<u8>]);
+
 /// A window of messages, each at its own offset.
 struct Buffers<'a> {
     bench: &'a Bench<'a>,
@@ -119,8 +122,7 @@ impl<'a> Buffers<'a> {
         Ok(Self { bench, memory, size, window, dest_offset, both_ways, receives })
     }
 
-    /// Each message's destination and source.
-    fn messages(&self) -> Vec<(&[Slot<u8>], &[Slot<u8>])> {
+    fn messages(&self) -> Vec<Message<'_>> {
         let message = |start: usize| &self.memory[start..][..self.size];
         (0..self.window)
             .map(|index| (message(self.dest_offset + index * self.size), message(index * self.size)))
