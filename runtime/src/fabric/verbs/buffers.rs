@@ -13,6 +13,7 @@ use super::object::{Object, verbs};
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::slots::Slots;
 use crate::fabric::{Posted, Remote, memlock};
+use crate::memory;
 
 /// Count and size of the slots for packets and small transfers, then of those for medium transfers.
 /// Beyond the larger size, registering the user's buffer costs less than copying it.
@@ -177,7 +178,7 @@ impl Buffers {
         let slot: u32 = pool.slots.take().ok_or(Posted::Busy)?;
         if role == Role::Source {
             // SAFETY: the caller's promise, and the slot is large enough.
-            unsafe { pool.slots.address(slot).copy_from(start, bytes) };
+            unsafe { memory::copy(pool.slots.address(slot), start, bytes) };
         }
         let copy_to: Option<*mut u8> = (role == Role::Destination).then_some(start);
         Ok(Local { span: pool.span(slot, bytes), hold: Hold::Slot { pool: index as u8, slot, copy_to } })
@@ -226,7 +227,7 @@ impl Buffers {
                 let slots: &mut Slots = &mut self.pools[usize::from(pool)].slots;
                 if let Some(destination) = copy_to.filter(|_| succeeded) {
                     // SAFETY: the promise made to `bounce`.
-                    unsafe { destination.copy_from(slots.address(slot), local.span.length as usize) };
+                    unsafe { memory::copy(destination, slots.address(slot), local.span.length as usize) };
                 }
                 slots.give_back(slot);
             }

@@ -1,0 +1,44 @@
+//! Finalize gives back all that a job took from the adapter, on any fabric.
+
+use tally::raw::lifecycle::{self, ThreadLevel};
+use tally::raw::{collective, context, heap, job};
+
+use crate::resources::Resources;
+
+const ROUTINE: &str = "rdma";
+const BYTES: usize = 100_000;
+
+/// What this PE holds after a job has ended.
+fn run_job(is_first: bool) -> Resources {
+    lifecycle::init(ROUTINE, ThreadLevel::Single).unwrap();
+    let (pe, n_pes) = (job::current(ROUTINE).pe, job::current(ROUTINE).n_pes);
+    let (symmetric, private): (*mut u8, Vec<u8>) = (heap::allocate(ROUTINE, BYTES), vec![7; BYTES]);
+    // SAFETY: both buffers have this size, and the barrier ends every put before the look.
+    unsafe {
+        context::default_context().put(
+            ROUTINE,
+            symmetric,
+            private.as_ptr(),
+            BYTES,
+            ((pe + 1) % n_pes) as i32,
+        );
+        collective::barrier_all(ROUTINE);
+        assert!(std::slice::from_raw_parts(symmetric, BYTES) == private);
+    }
+    if is_first {
+        let running = Resources::held();
+        assert!(
+            running.count("qp") > 0 && running.count("mr") > 0,
+            "the listing misses our objects: {running:?}"
+        );
+    }
+    lifecycle::finalize(ROUTINE);
+    Resources::held()
+}
+
+pub fn check() {
+    let first: Resources = run_job(true);
+    // libfabric keeps its devices open from its first use on, some with a protection domain.
+    assert!(first.objects.iter().all(|kind| *kind == "pd") && first.pinned.ends_with(" 0 kB"), "{first:?}");
+    assert_eq!(run_job(false), first);
+}
