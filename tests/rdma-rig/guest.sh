@@ -6,6 +6,7 @@
 # The output and the status are the command's; 124 means out of time, and 125 that the guest failed.
 #
 #   TEST_GUEST_SECONDS   time limit (300)
+#   TEST_GUEST_CPUS      processors (2); on a busy machine one is much faster
 #   TEST_GUEST_CONSOLE   file that keeps the kernel's messages
 # PATH, HOME, LD_LIBRARY_PATH, FI_*, SHMEM_* and TALLY_* are passed on.
 set -euo pipefail
@@ -38,7 +39,8 @@ exec 7>"$job/stdout" 8>"$job/stderr"
 
 qemu_status=0
 timeout --foreground "${TEST_GUEST_SECONDS:-300}" qemu-system-x86_64 \
-    -accel tcg,thread=multi -cpu max -smp 2 -m 3072 -nodefaults -display none -nic none -no-reboot \
+    -accel tcg,thread=multi -cpu max -smp "${TEST_GUEST_CPUS:-2}" -m 3072 \
+    -nodefaults -display none -nic none -no-reboot \
     -kernel "$image/vmlinuz" -initrd "$image/initrd" -serial "file:$console" \
     -append "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check" \
     -virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \

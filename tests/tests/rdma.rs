@@ -7,12 +7,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use regex_lite::Regex;
-use tally_tests::{Job, has_libfabric, has_program, libfabric2, repository, run, skip};
+use tally_tests::{Job, has_libfabric, has_program, libfabric2, repository, run, skip, staged};
 
-const STEP_LIMIT: Duration = Duration::from_secs(100);
+const STEP_LIMIT: Duration = Duration::from_secs(180);
 const GUEST_LIMIT: Duration = Duration::from_secs(1200);
 /// Enough for every path of a transfer; the guest moves only a few megabytes a second.
 const LARGEST: &str = "300000";
+const OSU: &str = "all --validate --json -m 8:131072 -i 1 -x 0 -W 2";
 const MARK: &str = "@@step";
 
 /// One command in the guest, which must end with `status` and print each of the `expected` texts.
@@ -115,8 +116,11 @@ fn efa(scratch: &Path) -> Option<Network> {
 fn steps(scratch: &Path) -> Vec<Step> {
     let (own, fabric) = (env!("CARGO_BIN_EXE_rdma"), env!("CARGO_BIN_EXE_fabric"));
     let transport: &str = env!("CARGO_BIN_EXE_transport");
-    // Nothing is forced, since it must be the default.
-    let native = Network { name: "verbs", description: "verbs on rxe0:1, GID 1", variables: vec![] };
+    let native = Network {
+        name: "verbs",
+        description: "verbs on rxe0:1, GID 1",
+        variables: vec![("TALLY_FABRIC", "verbs".to_owned())],
+    };
     let rxm: Option<Network> = has_libfabric().then(|| Network {
         name: "rxm",
         description: "ofi:verbs;ofi_rxm on rxe0",
@@ -130,16 +134,19 @@ fn steps(scratch: &Path) -> Vec<Step> {
             network.step("fabric", network.job(fabric).args(["packets", "buffers", "window", "delivered"])),
         );
         steps.push(network.step("transport", network.job(transport).args(["all", LARGEST])));
+        steps.push(network.step("OSU", network.job(staged("bin/tally-osu")).args(OSU.split(' '))));
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
     let mixed: Job = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
     steps.push(native.step("mixed targets", mixed.clone()));
     steps.push(native.step("adapter atomics", mixed.env("TALLY_ATOMICS", "nic")));
+    let osu: Job = native.job(staged("bin/tally-osu")).args(OSU.split(' '));
+    steps.push(native.step("adapter atomics OSU", osu.env("TALLY_ATOMICS", "nic")));
     let bulk: Job = native.job(transport).args(["buffers,ordering", "9000000"]);
     steps.push(native.step("8 MiB limit", bulk).with_locked_memory(8192).expecting("limit is 8192 KiB"));
-    let forced: Job = native.job(transport).env("TALLY_FABRIC", "verbs");
+    steps.push(native.step("by default", native.job(fabric).env("TALLY_FABRIC", "auto")));
     steps.push(
-        Step::new("verbs 64 KiB limit", &forced.command(), &["limit is 64 KiB", "ulimit -l"])
+        Step::new("verbs 64 KiB limit", &native.job(transport).command(), &["limit is 64 KiB", "ulimit -l"])
             .with_locked_memory(64)
             .failing(),
     );

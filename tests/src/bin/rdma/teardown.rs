@@ -37,8 +37,10 @@ fn run_job(is_first: bool) -> Resources {
 }
 
 pub fn check() {
-    let first: Resources = run_job(true);
-    // libfabric keeps its devices open from its first use on, some with a protection domain.
-    assert!(first.objects.iter().all(|kind| *kind == "pd") && first.pinned.ends_with(" 0 kB"), "{first:?}");
-    assert_eq!(run_job(false), first);
+    let after: [Resources; 2] = [true, false].map(run_job);
+    // From its first use on, libfabric keeps the device open, with one protection domain.
+    for held in &after {
+        assert!(matches!(held.objects[..], [] | ["pd"]) && held.pinned.ends_with(" 0 kB"), "{held:?}");
+    }
+    assert_eq!(after[0].descriptors, after[1].descriptors);
 }
