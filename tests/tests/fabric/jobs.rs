@@ -1,5 +1,7 @@
 //! Whole OpenSHMEM jobs, through the faults that users of other runtimes have met.
 
+use std::time::Duration;
+
 use tally_tests::{Job, Outcome, compile_c, libfabric2};
 
 use crate::real::on_each_library;
@@ -70,4 +72,13 @@ fn a_pe_that_the_network_does_not_reach_is_named() {
     let Some(job) = on("efa", scenarios().pes(2).nodes(2).arg("private_buffers")) else { return };
     let job: Job = job.env("TEST_STRICT_FAIL", "network").env("TEST_STRICT_PE", "1");
     job.env("TALLY_PEER_TIMEOUT", "1").run().assert_failure_with("TALLY_PEER_TIMEOUT");
+}
+
+/// An acknowledgement may be overtaken by a later one, and then find its target gone.
+#[test]
+fn short_jobs_end_promptly_on_an_unordered_network() {
+    let Some(job) = on("efa", scenarios().time_limit(Duration::from_secs(15))) else { return };
+    for _ in 0..30 {
+        job.run().assert_success();
+    }
 }
