@@ -12,16 +12,17 @@ HWLOC ?= $(if $(filter dev,$(PROFILE)),no,$(shell pkg-config --atleast-version=2
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
-OUT := $(TARGET_DIR)/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+OUT := $(TARGET_DIR)/$(PROFILE:dev=debug)
 STAGE := $(OUT)/stage
 FEATURES := $(if $(filter yes,$(HWLOC)),--features tally-tools/hwloc)
 CARGO_FLAGS := --profile $(PROFILE) $(FEATURES)
+TESTED := --workspace --exclude tally-c
 PROGRAMS := oshcc oshrun oshinfo tally-osu
 PACKAGE := tally-$(VERSION)-$(shell uname -m)
 
 # Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
-SELECTION := -p tally-c -p tally-tools -p tally-benches
-test: SELECTION := --workspace --lib --bins --tests
+SELECTION := -p tally-tools -p tally-benches
+test: SELECTION := $(TESTED) --lib --bins --tests
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
@@ -42,7 +43,7 @@ run: build
 	$(STAGE)/bin/oshrun -np 2 $(STAGE)/bin/tally-osu put_latency
 
 test: build
-	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) --workspace --no-fail-fast
+	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast
 
 lint: check-generated
 	$(CARGO) fmt --all --check

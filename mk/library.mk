@@ -1,8 +1,10 @@
 # The C library, its headers and its package files.
 
-.PHONY: library generate check-generated
+.PHONY: library cargo-library generate check-generated
 
 C_SOURCE := bindings/c
+LIBRARY_PROFILE := $(PROFILE:release=library)
+ARCHIVE := $(TARGET_DIR)/$(LIBRARY_PROFILE:dev=debug)/libtally_c.a
 SONAME := libtally.so.$(firstword $(subst ., ,$(VERSION)))
 # What Rust's standard library needs from the system.
 SYSTEM_LIBRARIES := -lpthread -ldl -lm -lrt -lutil
@@ -14,9 +16,12 @@ GENERATE := $(CARGO) run -q -p tally-c-generator --
 library: $(STAGE)/lib/libtally.a $(STAGE)/lib/libtally.so $(HEADERS) $(PACKAGE_FILES)
 
 # Cargo decides whether this is fresh; make then looks at its date.
-$(OUT)/libtally_c.a: cargo ;
+$(ARCHIVE): cargo-library ;
 
-$(STAGE)/lib/libtally.a: $(OUT)/libtally_c.a
+cargo-library:
+	$(CARGO) build --profile $(LIBRARY_PROFILE) -p tally-c
+
+$(STAGE)/lib/libtally.a: $(ARCHIVE)
 	@mkdir -p $(@D)
 	@cp $< $@
 

@@ -15,7 +15,8 @@ fn make(goal: &[&str]) -> TempDir {
     let tree: TempDir = tempdir().unwrap();
     let built: PathBuf = staged("..");
     fs::create_dir(tree.path().join("debug")).unwrap();
-    for file in ["libtally_c.a", "oshcc", "oshrun", "oshinfo", "tally-osu"] {
+    fs::copy(staged("lib/libtally.a"), tree.path().join("debug/libtally_c.a")).unwrap();
+    for file in ["oshcc", "oshrun", "oshinfo", "tally-osu"] {
         fs::copy(built.join(file), tree.path().join("debug").join(file)).unwrap();
     }
     let mut make = Command::new("make");
