@@ -34,5 +34,8 @@ pub mod raw {
     macro_rules! expose {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
-    expose!(background, bootstrap, collective, context, counter, error, fabric, heap, job, lifecycle, liveness, lock, memory, observe, peer, settings, status, team, threads, triggered, wait);
+    expose!(
+        background, bootstrap, collective, context, counter, error, fabric, heap, job, lifecycle, liveness,
+        lock, memory, observe, peer, settings, status, team, threads, triggered, wait
+    );
 }

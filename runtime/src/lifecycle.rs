@@ -95,7 +95,7 @@ pub fn finalize(routine: Routine) {
         job.nets().for_each(|net| net.expect_closing(Duration::from_secs(30)));
         collective::sync_all(routine);
     }
-    liveness::stop(job);
+    liveness::stop();
     job.nets().for_each(|net| net.linger());
     profile::write(job);
     OWNER.store(ENDED, Relaxed);
@@ -128,7 +128,7 @@ pub fn thread_level() -> ThreadLevel {
 /// Ends every PE with `status`. Not collective.
 pub fn global_exit(status: i32) -> ! {
     match job::try_current().filter(|_| OWNER.swap(ENDED, Relaxed) == std::process::id()) {
-        Some(job) => liveness::end_job(job, status),
+        Some(_) => liveness::end_job(status),
         None => bootstrap::abort(status),
     }
 }

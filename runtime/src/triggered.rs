@@ -78,19 +78,10 @@ impl Task for Armed {
         if let Some(Prepared { pe, operation, counter, account: _open }) = waiting.take() {
             match operation {
                 // SAFETY: whoever scheduled it lends the source until it is complete or cancelled.
-                Some(operation) => {
-                    _ = unsafe {
-                        dispatch(
-                            self.routine,
-                            job::current(self.routine),
-                            pe,
-                            operation,
-                            &counter,
-                            Caller::ABSENT,
-                            || (),
-                        )
-                    }
-                }
+                Some(operation) => unsafe {
+                    let job = job::current(self.routine);
+                    dispatch(self.routine, job, pe, operation, &counter, Caller::ABSENT, || ());
+                },
                 None => counter.succeed_at_once(),
             }
             self.slot.has_fired.store(true, Release);

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
+use super::Fabric;
 use super::ofi::ProviderDefaults;
 use super::survey::Survey;
-use super::Fabric;
 use crate::bootstrap::Exchange;
 use crate::error::{self, Error, ErrorKind, Result};
 use crate::settings::Settings;
@@ -62,14 +62,13 @@ fn start(
     let favourites = offers.iter().filter_map(|offer| offer.lines().next());
     let lacked_by_first: BTreeSet<&str> = favourites.filter(|name| !has(&offers[0], name)).collect();
     for fabric in lacked_by_first.into_iter().chain(offers[0].lines()) {
-        let attempt: Result<Box<dyn Fabric>> =
-            match offers.iter().position(|offer| !has(offer, fabric)) {
-                Some(pe) => Err(Error::new(
-                    ErrorKind::Fabric,
-                    format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
-                )),
-                None => attempt(exchange, &mut survey, fabric, n_served, &serves)?,
-            };
+        let attempt: Result<Box<dyn Fabric>> = match offers.iter().position(|offer| !has(offer, fabric)) {
+            Some(pe) => Err(Error::new(
+                ErrorKind::Fabric,
+                format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
+            )),
+            None => attempt(exchange, &mut survey, fabric, n_served, &serves)?,
+        };
         match attempt {
             Ok(started) => {
                 error::debug(format_args!("fabric: {}", started.describe()));

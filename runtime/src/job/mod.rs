@@ -28,7 +28,8 @@ pub struct Job {
     /// Every 64-bit atomic goes through the target's adapter, on-node ones too.
     pub(crate) loops_atomics_back: bool,
     pub memory: Memory,
-    pub exchange: Exchange,
+    /// After start-up its sockets are the watcher's, and it serves no collective call.
+    pub(crate) exchange: Exchange,
 }
 
 static CURRENT: AtomicPtr<Job> = AtomicPtr::new(std::ptr::null_mut());

@@ -10,8 +10,10 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::memory::{Geometry, Program};
 use crate::settings::Settings;
 
+type IsOn = fn(&Settings) -> bool;
+
 /// Settings that change how PEs talk to each other, as bits of [`Card::switches`].
-const SWITCHES: [(&str, fn(&Settings) -> bool); 4] = [
+const SWITCHES: [(&str, IsOn); 4] = [
     ("TALLY_LOCAL", |settings| settings.local_ofi),
     ("TALLY_ATOMICS", |settings| settings.nic_atomics),
     ("TALLY_CHECK", |settings| settings.check),

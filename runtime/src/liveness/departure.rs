@@ -47,13 +47,13 @@ pub fn depart(job: &Job, status: i32) {
         std::thread::sleep((started.elapsed() / 8).clamp(PAUSES.0, PAUSES.1));
     }
     children.for_each(|child| Mailbox::Departures.post(job, ALL_DEPARTED, child));
-    super::stop(job);
+    super::stop();
 }
 
 fn give_up(job: &Job, status: i32, how: &str) -> ! {
     bootstrap::defer_to_ending();
     crash::announce(&format!("tally: PE {} exited {how}\n", job.pe));
-    super::end_job(job, status)
+    super::end_job(status)
 }
 
 /// Finds out whether the remaining PEs wait in vain. Only the lowest departed PE keeps at it.

@@ -29,7 +29,7 @@ pub fn start(job: &'static Job) -> Result<()> {
 }
 
 /// Tells the neighbours that this PE may now exit. Call once no PE needs another.
-pub fn stop(_job: &Job) {
+pub fn stop() {
     let watcher: Option<Watcher> = WATCHER.lock().take();
     if let Some(watcher) = watcher {
         watcher.stop();
@@ -39,7 +39,7 @@ pub fn stop(_job: &Job) {
 }
 
 /// Has every PE flush its output, then ends the job with `status`.
-pub fn end_job(_job: &Job, status: i32) -> ! {
+pub fn end_job(status: i32) -> ! {
     if bootstrap::begin_ending(status) {
         match &*WATCHER.lock() {
             Some(watcher) => watcher.spread_ending(status),

@@ -156,22 +156,16 @@ impl Loans {
         if self.0.len() < MOST {
             let caller: Option<Backtrace> = (self.0.len() < MOST_LOCATED).then(Backtrace::force_capture);
             // SAFETY: passed on from our caller.
-            self.0.push(Loan {
-                routine,
-                source: source as usize,
-                bytes,
-                digest: unsafe { digest(source as usize, bytes) },
-                caller,
-            });
+            let digest: u64 = unsafe { digest(source as usize, bytes) };
+            self.0.push(Loan { routine, source: source as usize, bytes, digest, caller });
         }
     }
 
     /// Ends the job if a source is not what it was.
     pub fn verify(self, completer: Routine) {
         // SAFETY: `lend`'s promise.
-        if let Some(loan) =
-            self.0.iter().find(|loan| unsafe { digest(loan.source, loan.bytes) } != loan.digest)
-        {
+        let has_changed = |loan: &&Loan| unsafe { digest(loan.source, loan.bytes) } != loan.digest;
+        if let Some(loan) = self.0.iter().find(has_changed) {
             let place: String = loan
                 .caller
                 .as_ref()

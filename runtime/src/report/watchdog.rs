@@ -92,7 +92,7 @@ fn watch(job: &'static Job) {
                 report(format_args!(
                     "a wait made no progress for {limit:?} (TALLY_HANG_TIMEOUT); what each PE is doing:{states}"
                 ));
-                liveness::end_job(job, 1);
+                liveness::end_job(1);
             }
             return;
         }

@@ -10,7 +10,10 @@ use tally_tests::{Job, Outcome, repository, run, skip};
 
 fn build() -> Option<PathBuf> {
     let limit = Duration::from_secs(300);
-    let headers: Outcome = run(Command::new("cc").args(["-fsyntax-only", "-include", "rdma/fabric.h", "-xc", "/dev/null"]), limit);
+    let headers: Outcome = run(
+        Command::new("cc").args(["-fsyntax-only", "-include", "rdma/fabric.h", "-xc", "/dev/null"]),
+        limit,
+    );
     if !headers.status.success() {
         return None;
     }
@@ -18,7 +21,18 @@ fn build() -> Option<PathBuf> {
     let files = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path());
     let library: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libfabric-strict.so");
     let mut compiler = Command::new("cc");
-    compiler.args(["-shared", "-fPIC", "-g", "-Wall", "-Wextra", "-Werror", "-Wl,--version-script=exports.map", "-o"]).arg(&library);
+    compiler
+        .args([
+            "-shared",
+            "-fPIC",
+            "-g",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-Wl,--version-script=exports.map",
+            "-o",
+        ])
+        .arg(&library);
     compiler.args(files.filter(|path| path.extension().is_some_and(|extension| extension == "c")));
     run(compiler.current_dir(directory), limit).assert_success();
     Some(library)
@@ -42,7 +56,8 @@ pub fn on(profile: &str, job: Job) -> Option<Job> {
 /// One of the totals that the stand-in prints at exit, over all PEs.
 pub fn total(outcome: &Outcome, name: &str) -> i64 {
     let words = outcome.stderr.split_whitespace();
-    let counts: Vec<i64> = words.filter_map(|word| word.strip_prefix(name)?.strip_prefix('=')?.parse().ok()).collect();
+    let counts: Vec<i64> =
+        words.filter_map(|word| word.strip_prefix(name)?.strip_prefix('=')?.parse().ok()).collect();
     assert!(!counts.is_empty(), "no totals in {}", outcome.stderr);
     counts.iter().sum()
 }

@@ -25,7 +25,11 @@ fn nothing_is_registered_that_is_not_asked_for() {
     for profile in ["cxi", "psm3", "opx"] {
         let Some(outcome) = passes(profile, &EVERY_SCENARIO) else { return };
         // Three scenarios expose one range each, on two PEs.
-        assert_eq!([total(&outcome, "local_regions"), total(&outcome, "remote_regions")], [0, 6], "{profile}");
+        assert_eq!(
+            [total(&outcome, "local_regions"), total(&outcome, "remote_regions")],
+            [0, 6],
+            "{profile}"
+        );
     }
 }
 
@@ -47,7 +51,8 @@ fn a_provider_that_refuses_a_counter_completes_on_its_queue() {
 fn a_transfer_that_cannot_be_registered_is_declined_with_one_warning() {
     let Some(job) = on("efa-direct", direct()) else { return };
     let outcome: Outcome = job.env("TEST_STRICT_LOCKED_BYTES", "1500000").arg("declined").run();
-    let warnings: Vec<&str> = outcome.assert_success().stderr.lines().filter(|line| line.contains("PE 1: warning")).collect();
+    let warnings: Vec<&str> =
+        outcome.assert_success().stderr.lines().filter(|line| line.contains("PE 1: warning")).collect();
     let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };
     assert!(warning.contains("1025 KiB") && warning.contains("locked-memory limit is"), "{warning}");
 }
@@ -68,7 +73,8 @@ fn a_start_that_fails_at_any_step_on_one_pe_releases_everything_on_all() {
     for call in calls.split(' ') {
         for profile in ["efa-direct", "cxi"] {
             let Some(job) = on(profile, direct()) else { return };
-            let outcome: Outcome = job.env("TEST_STRICT_FAIL", call).env("TEST_STRICT_PE", "1").arg("teardown").run();
+            let outcome: Outcome =
+                job.env("TEST_STRICT_FAIL", call).env("TEST_STRICT_PE", "1").arg("teardown").run();
             assert_eq!(total(outcome.assert_success(), "open"), 0, "{profile} after {call}");
             assert_eq!(total(&outcome, "rma") > 0, call == "none", "{profile} after {call}");
         }

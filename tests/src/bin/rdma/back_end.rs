@@ -195,12 +195,9 @@ fn atomics_from_afar_and_from_the_owner_share_one_word() {
                 to_pe_1(results.wrapping_add(index * EACH + count).cast(), 8, remote, count as u32)
             };
             // SAFETY: the results outlive the wait.
-            while *count < EACH
-                && matches!(
-                    unsafe { pe.fabric.atomic(transfer(*count), NicAtomic::FetchAdd(1)) },
-                    Posted::Yes
-                )
-            {
+            let mut post =
+                |count: usize| unsafe { pe.fabric.atomic(transfer(count), NicAtomic::FetchAdd(1)) };
+            while *count < EACH && matches!(post(*count), Posted::Yes) {
                 *count += 1;
             }
         }

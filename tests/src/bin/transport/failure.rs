@@ -1,20 +1,27 @@
 //! An operation that its peer cannot do reaches the error count, and neither wait nor quiet hangs.
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use tally::ErrorKind;
-use tally::raw::context::{Prepared, Request, Strided, dispatch};
+use tally::raw::context::{self, Atomic, Prepared, Request, Strided, dispatch};
 use tally::raw::memory::{Place, Segment};
 use tally::raw::peer::{Caller, Operation};
 use tally::raw::{job, lifecycle, wait};
 
-use crate::rig::{ROUTINE, Rig};
+use crate::progress::sleep_until;
+use crate::rig::{ROUTINE, Rig, atomic};
 
 /// Ends the job, since a failed channel cannot carry a barrier.
 pub fn reaches_the_error_count(rig: &Rig) -> ! {
-    rig.barrier();
+    rig.reset_words();
+    // With nothing of its own in flight, the target outlives the channel.
+    context::quiet_all(ROUTINE);
+    rig.word(0).store(1, SeqCst);
     if rig.pe != 0 {
-        crate::progress::sleep_until(|| false);
+        sleep_until(|| false);
     }
     let (counted, last) = (rig.counted(), rig.n_pes as i32 - 1);
+    sleep_until(|| atomic(&counted.context, rig.word(0).as_ptr(), Atomic::Fetch, last) == 1);
     rig.put(&counted.context, 0, &[1; 100], last);
     counted.context.quiet(ROUTINE);
     // A context refuses a bad address, so this one is slipped in behind its checks.

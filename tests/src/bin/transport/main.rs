@@ -10,7 +10,9 @@ mod transfers;
 
 use rig::Rig;
 
-const SCENARIOS: [(&str, fn(&Rig)); 10] = [
+type Scenario = fn(&Rig);
+
+const SCENARIOS: [(&str, Scenario); 10] = [
     ("sizes", transfers::sizes),
     ("buffers", transfers::buffers),
     ("strided", transfers::strided),

@@ -62,8 +62,11 @@ pub fn fence_and_signal(rig: &Rig) {
 
 /// A puts to B, quiets and flags C; C must then find the data on B, which stays out of the library.
 pub fn quiet_reaches_third_parties(rig: &Rig) {
-    let (context, holder, reader) =
-        (default_context(), rig.n_pes - 1, rig.n_pes / 2 - usize::from(rig.n_pes > 1 && rig.n_pes % 2 == 0));
+    let (context, holder, reader) = (
+        default_context(),
+        rig.n_pes - 1,
+        rig.n_pes / 2 - usize::from(rig.n_pes > 1 && rig.n_pes.is_multiple_of(2)),
+    );
     let sizes: Vec<usize> = boundary_sizes(rig.largest.min(1 << 20));
     rig.reset_words();
     for (turn, &bytes) in (1..).zip(&sizes) {

@@ -11,7 +11,7 @@ use tally::raw::error::{Routine, fatal};
 use tally::raw::job::{self, Job};
 use tally::raw::lifecycle::{self, ThreadLevel};
 use tally::raw::memory::Atomic;
-use tally::raw::{collective, heap};
+use tally::raw::{collective, heap, team};
 
 const SELF_TEST: Routine = "oshinfo --self-test";
 
@@ -21,6 +21,7 @@ const CHECKED_SIZES: [usize; 3] = [8, 3001, 100_003];
 const TIME_PER_FIGURE: Duration = Duration::from_millis(50);
 /// More nodes than this would make the report long and tell little more.
 const TIMED_NODES: usize = 8;
+const TEXT_BYTES: usize = 512;
 
 struct Bench {
     job: &'static Job,
@@ -59,7 +60,7 @@ fn describe(job: &Job) -> Result<String> {
     let host: String =
         [system.nodename(), system.release(), system.machine()].map(|name| name.to_string_lossy()).join(" ");
     let own: Vec<String> = [host].into_iter().chain(job.nets().map(|net| net.description.clone())).collect();
-    let all: Vec<Vec<u8>> = job.exchange.all_gather(own.join("\n").as_bytes())?;
+    let all: Vec<String> = gather_texts(job, &own.join("\n"))?;
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let n_nodes: usize = job.layout().n_nodes();
     let mut text = format!(
@@ -69,8 +70,7 @@ fn describe(job: &Job) -> Result<String> {
         counted(n_nodes, "node")
     );
     for node in 0..n_nodes {
-        let records: Vec<_> =
-            job.layout().members(node).iter().map(|&pe| String::from_utf8_lossy(&all[pe as usize])).collect();
+        let records: Vec<&String> = job.layout().members(node).iter().map(|&pe| &all[pe as usize]).collect();
         text += &format!(
             "\nNode {node}: {}, {}",
             records[0].lines().next().unwrap_or_default(),
@@ -81,6 +81,20 @@ fn describe(job: &Job) -> Result<String> {
         }
     }
     Ok(text)
+}
+
+/// Every PE's text, by PE.
+fn gather_texts(job: &Job, own: &str) -> Result<Vec<String>> {
+    let total: usize = TEXT_BYTES * job.n_pes;
+    let all: *mut u8 = heap::try_allocate(SELF_TEST, total, 1, true)?.as_ptr();
+    // SAFETY: the block has a slot for each PE, which only that PE writes, before the collective.
+    let texts: &[u8] = unsafe {
+        let slot: *mut u8 = all.add(TEXT_BYTES * job.pe);
+        slot.copy_from(own.as_ptr(), own.len().min(TEXT_BYTES));
+        collective::fcollect(SELF_TEST, team::world(SELF_TEST), all, slot, TEXT_BYTES);
+        slice::from_raw_parts(all, total)
+    };
+    Ok(texts.chunks(TEXT_BYTES).map(|text| String::from_utf8_lossy(text).replace('\0', "")).collect())
 }
 
 /// Differs between pairs and along its length, so misplaced bytes show.

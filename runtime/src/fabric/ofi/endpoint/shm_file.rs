@@ -13,13 +13,17 @@ impl Endpoint {
     /// A PE maps the file before it first sends to us, so all greet each other. No other packet is
     /// under way yet.
     pub(super) fn unlink_file(&mut self) -> Result<()> {
-        let mut ungreeted: Vec<usize> = (0..self.routes.len()).filter(|&pe| self.routes[pe].is_some()).collect();
+        let mut ungreeted: Vec<usize> =
+            (0..self.routes.len()).filter(|&pe| self.routes[pe].is_some()).collect();
         let mut unheard: usize = ungreeted.len();
         let started = Instant::now();
         while !ungreeted.is_empty() || unheard > 0 || self.sends > 0 {
             if started.elapsed() > PATIENCE {
                 let advice: &str = "check the free space in /dev/shm, or unset TALLY_LOCAL";
-                return Err(Error::new(ErrorKind::Fabric, format_args!("{unheard} PEs of this node do not answer; {advice}")));
+                return Err(Error::new(
+                    ErrorKind::Fabric,
+                    format_args!("{unheard} PEs of this node do not answer; {advice}"),
+                ));
             }
             ungreeted.retain(|&pe| !matches!(self.post_send(pe, &[0]), Posted::Yes));
             self.complete(&mut |event| unheard -= usize::from(matches!(event, Event::Packet(_))));
