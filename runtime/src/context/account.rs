@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Weak};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 use crate::counter::{Counter, Ledger, PeerCounter};
 use crate::error::Routine;
@@ -58,14 +58,16 @@ impl Kind {
     }
 }
 
+type ByKind = [Arc<PeerCounter>; 4];
+
 /// Aligned, so that threads on their own contexts share no cache line.
 #[repr(align(128))]
 pub(crate) struct Account {
     /// Of writes, and of reads.
     ledgers: [Arc<Ledger>; 2],
     /// By kind, for when no counter is bound; these need no lock.
-    unbound: [Arc<PeerCounter>; 4],
-    bound: RwLock<[Arc<PeerCounter>; 4]>,
+    unbound: ByKind,
+    bound: RwLock<ByKind>,
     is_bound: AtomicBool,
     /// Threads whose quiet is being starved by other threads' posts.
     starved: AtomicUsize,
@@ -119,28 +121,23 @@ impl Account {
         self.is_bound.load(Acquire)
     }
 
-    /// Lends the handle that a peer reports operations of `kind` to. `post` must not wait.
+    /// The handle that a peer reports operations of `kind` to, and what keeps it from being replaced.
     ///
     /// # Safety
-    /// With `is_exclusive`, no other thread is binding a counter.
+    /// The handle is not used after the guard is dropped, and nothing waits until then. With
+    /// `is_exclusive`, no other thread is binding a counter.
     #[inline(always)]
-    pub unsafe fn with_counter<T>(
+    pub unsafe fn counter(
         &self,
         kind: Kind,
         is_exclusive: bool,
-        post: impl FnOnce(&Arc<PeerCounter>) -> T,
-    ) -> T {
-        let guard;
-        let counters: &[Arc<PeerCounter>; 4] = if !self.is_bound.load(Acquire) {
-            &self.unbound
-        } else if is_exclusive {
-            // SAFETY: there is no writer.
-            unsafe { &*self.bound.data_ptr() }
-        } else {
-            guard = self.bound.read();
-            &guard
-        };
-        post(&counters[kind as usize])
+    ) -> (&Arc<PeerCounter>, Option<RwLockReadGuard<'_, ByKind>>) {
+        if !self.is_bound.load(Acquire) {
+            return (&self.unbound[kind as usize], None);
+        }
+        let guard = (!is_exclusive).then(|| self.bound.read());
+        // SAFETY: there is no writer.
+        (unsafe { &(*self.bound.data_ptr())[kind as usize] }, guard)
     }
 
     #[inline]

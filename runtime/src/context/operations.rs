@@ -292,7 +292,7 @@ impl Context {
     }
 }
 
-/// The long way, specialised for the operations that come in streams. The arguments are ordered so
+/// The long way, specialised for the words that come in streams. The arguments are ordered so
 /// that the short way need not move them.
 impl Context {
     #[inline(never)]
@@ -304,9 +304,13 @@ impl Context {
         pe: i32,
         routine: &Routine,
     ) {
+        let request = |bytes: usize| Request::Put { dest, source, shape: Strided::contiguous(bytes) };
         // SAFETY: see the module.
         unsafe {
-            self.route(routine, Request::Put { dest, source, shape: Strided::contiguous(bytes) }, pe, WAITS)
+            match bytes {
+                8 => self.route(routine, request(8), pe, WAITS),
+                _ => self.route_any(routine, request(bytes), pe, WAITS),
+            }
         }
     }
 
@@ -319,9 +323,13 @@ impl Context {
         pe: i32,
         routine: &Routine,
     ) {
+        let request = |bytes: usize| Request::Get { dest, source, shape: Strided::contiguous(bytes) };
         // SAFETY: see the module.
         unsafe {
-            self.route(routine, Request::Get { dest, source, shape: Strided::contiguous(bytes) }, pe, WAITS)
+            match bytes {
+                8 if !WAITS => self.route(routine, request(8), pe, WAITS),
+                _ => self.route_any(routine, request(bytes), pe, WAITS),
+            }
         }
     }
 

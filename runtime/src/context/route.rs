@@ -218,24 +218,19 @@ impl Context {
         }
         state.account.give_way(routine);
         let handback = Handback::default();
-        let post = |counter: &Arc<PeerCounter>| {
-            let Some(operation) = operation else {
-                counter.succeed_at_once();
-                return None;
-            };
-            // SAFETY: this call waits for the handback below; our caller vouches for the buffers.
-            unsafe {
-                let caller: Caller = if waits { Caller::waiting_on(&handback) } else { Caller::ABSENT };
-                dispatch(routine, job, pe, operation, counter, caller, || self.track())
+        let is_exclusive: bool = state.options.private || state.options.serialized;
+        // SAFETY: the options promise that no other thread uses the context now. This call waits for the
+        // handback below, and our caller vouches for the buffers.
+        let crowded: Option<&NetPeer> = unsafe {
+            let (counter, _binding) = state.account.counter(request.kind(), is_exclusive);
+            let caller: Caller = if waits { Caller::waiting_on(&handback) } else { Caller::ABSENT };
+            match operation {
+                Some(operation) => dispatch(routine, job, pe, operation, counter, caller, || self.track()),
+                None => {
+                    counter.succeed_at_once();
+                    None
+                }
             }
-        };
-        // SAFETY: the options promise that no other thread uses the context now.
-        let crowded = unsafe {
-            state.account.with_counter(
-                request.kind(),
-                state.options.private || state.options.serialized,
-                post,
-            )
         };
         if waits && operation.is_some() && handback.outcome() != Some(true) {
             await_handback(routine, job, pe, &handback, request.kind());
@@ -262,8 +257,7 @@ impl Context {
         self.track();
         state.account.has_triggers.store(true, Relaxed);
         // SAFETY: it takes the lock.
-        let counter: Arc<PeerCounter> =
-            unsafe { state.account.with_counter(request.kind(), false, Arc::clone) };
+        let counter: Arc<PeerCounter> = unsafe { state.account.counter(request.kind(), false).0.clone() };
         Prepared {
             pe: state.world_pe(routine, pe),
             operation: state.check(routine, request),

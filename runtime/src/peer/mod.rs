@@ -121,6 +121,11 @@ impl Caller {
         Self(handback)
     }
 
+    #[inline]
+    fn is_waiting(self) -> bool {
+        !self.0.is_null()
+    }
+
     /// Lets the caller go, once.
     #[inline]
     fn release(&mut self, succeeded: bool) {

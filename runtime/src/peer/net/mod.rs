@@ -1,5 +1,6 @@
 //! The off-node peer: the packet protocol over a fabric, shared by the PE's threads.
 
+mod engine_lock;
 mod progress_thread;
 mod protocol;
 mod sleeper;
@@ -11,13 +12,14 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_queue::ArrayQueue;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::{Caller, Operation, Peer};
 use crate::counter::PeerCounter;
 use crate::error::{Error, Result, fatal};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
 use crate::memory::OWN;
+use engine_lock::{EngineGuard, EngineLock};
 use progress_thread::Doorbell;
 pub use protocol::Drive;
 use protocol::{Config, Notice, Protocol};
@@ -39,7 +41,7 @@ struct Deferred {
 }
 
 struct Core {
-    engine: Mutex<Engine>,
+    engine: EngineLock<Engine>,
     /// Whoever takes the engine empties this first, which keeps each thread's operations in order.
     deferred: ArrayQueue<Deferred>,
     /// Counts fences.
@@ -59,7 +61,7 @@ struct Core {
 
 impl Core {
     #[inline(always)]
-    fn catch_up<'a>(&self, mut engine: MutexGuard<'a, Engine>) -> MutexGuard<'a, Engine> {
+    fn catch_up<'a>(&self, mut engine: EngineGuard<'a, Engine>) -> EngineGuard<'a, Engine> {
         if !self.deferred.is_empty() {
             self.post_deferred(&mut engine);
         }
@@ -80,18 +82,18 @@ impl Core {
     }
 
     #[inline(always)]
-    fn lock(&self) -> MutexGuard<'_, Engine> {
+    fn lock(&self) -> EngineGuard<'_, Engine> {
         self.catch_up(self.engine.lock())
     }
 
     #[inline(always)]
-    fn try_lock(&self) -> Option<MutexGuard<'_, Engine>> {
+    fn try_lock(&self) -> Option<EngineGuard<'_, Engine>> {
         self.engine.try_lock().map(|engine| self.catch_up(engine))
     }
 
     /// Lets go of the engine, leaving nothing that depends on the user's next call.
     #[inline(always)]
-    fn leave(&self, mut engine: MutexGuard<'_, Engine>) {
+    fn leave(&self, mut engine: EngineGuard<'_, Engine>) {
         if engine.is_thread_parked && (engine.protocol.has_output() || engine.fabric.is_sending()) {
             engine.is_thread_parked = false;
             self.doorbell.ring();
@@ -100,7 +102,7 @@ impl Core {
     }
 
     #[inline(always)]
-    fn unlock(&self, mut engine: MutexGuard<'_, Engine>) {
+    fn unlock(&self, mut engine: EngineGuard<'_, Engine>) {
         if let Some(notice) = engine.protocol.take_notice() {
             self.announce(notice, engine);
         }
@@ -108,7 +110,7 @@ impl Core {
 
     /// Ending the job sends messages, so it must happen without the engine.
     #[cold]
-    fn announce(&self, first: Notice, mut engine: MutexGuard<'_, Engine>) {
+    fn announce(&self, first: Notice, mut engine: EngineGuard<'_, Engine>) {
         let notices: Vec<Notice> =
             [first].into_iter().chain(std::iter::from_fn(|| engine.protocol.take_notice())).collect();
         drop(engine);
@@ -158,7 +160,7 @@ impl NetPeer {
         let protocol = Protocol::new(config, limits.clone());
         let (epoch, is_attended, wants_flush, is_stopping) = Default::default();
         let core = Arc::new(Core {
-            engine: Mutex::new(Engine { fabric, protocol, is_thread_parked: false }),
+            engine: EngineLock::new(Engine { fabric, protocol, is_thread_parked: false }),
             deferred: ArrayQueue::new(1024),
             epoch,
             is_attended,
@@ -260,7 +262,7 @@ impl NetPeer {
     /// The peer has lingered, and is never dropped.
     pub(crate) unsafe fn close_at_exit(&self) {
         // SAFETY: the lock is never released, so nothing sees the fabric again.
-        unsafe { std::ptr::drop_in_place(&raw mut MutexGuard::leak(self.core.lock()).fabric) };
+        unsafe { std::ptr::drop_in_place(&raw mut EngineGuard::leak(self.core.lock()).fabric) };
     }
 
     fn stop_thread(&self) {
@@ -294,7 +296,7 @@ impl NetPeer {
 }
 
 impl Peer for NetPeer {
-    #[inline]
+    #[inline(always)]
     unsafe fn post(
         &self,
         pe: usize,
@@ -304,7 +306,7 @@ impl Peer for NetPeer {
     ) -> bool {
         counter.issue();
         let epoch: u64 = self.core.epoch.load(Relaxed);
-        let mut engine: MutexGuard<'_, Engine> = match self.core.try_lock() {
+        let mut engine: EngineGuard<'_, Engine> = match self.core.try_lock() {
             Some(engine) => engine,
             None if self.defer(pe, operation, counter, epoch) => {
                 caller.release(true);

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 
 use super::sleeper::Sleeper;
-use super::{Core, Drive, Engine};
+use super::{Core, Drive, Engine, EngineGuard};
 use crate::error::{Error, ErrorKind, Result, fatal};
 use crate::fabric::Sleep;
 use crate::threads;
@@ -110,7 +110,7 @@ impl Core {
         is_active
     }
 
-    fn leave_parked(&self, mut engine: parking_lot::MutexGuard<'_, Engine>, parks: bool) {
+    fn leave_parked(&self, mut engine: EngineGuard<'_, Engine>, parks: bool) {
         if parks {
             engine.is_thread_parked = true;
             self.doorbell.sleeper.announce_sleep();

@@ -17,7 +17,9 @@ use crate::peer::{Caller, Operation};
 
 /// How many operations after a wait each leave in a packet of their own. Enough for data, more
 /// data and a flag; a longer burst is a stream, and fills its packets.
-const EAGER_PACKETS: u8 = 3;
+const EAGER_PACKETS: usize = 3;
+/// A burst this long foretells another stream, of which only the first operation leaves by itself.
+const STREAM: usize = 64;
 
 enum Queued {
     Fence,
@@ -34,8 +36,10 @@ pub struct Channel {
     backlog: VecDeque<Queued>,
     /// The newest fence that this channel has seen.
     epoch: u64,
-    eager_packets: u8,
-    /// The flush after which `eager_packets` was last topped up.
+    /// The operations of the present burst, and how many of them leave at once.
+    burst: usize,
+    eager_packets: usize,
+    /// The flush after which the burst began.
     round: u64,
     /// Whether the protocol's list of channels to pump has this one.
     pub is_listed: bool,
@@ -83,15 +87,26 @@ impl Channel {
             }
         }
         let mut pending = Pending::new(operation, caller);
-        if !self.backlog.is_empty()
-            || self.failure.is_some()
-            || self.advance(&mut pending, counter, shared, fabric) != Step::Done
-        {
-            return self.enqueue(pending, counter, shared, fabric);
+        let is_clear: bool = self.backlog.is_empty() && self.failure.is_none();
+        let step: Step = if !is_clear {
+            Step::Blocked
+        } else if shared.may_go_direct(&operation) {
+            // On a copy, so that the packed lane's operation can stay in registers.
+            let mut direct = Pending::new(operation, caller);
+            let step: Step = self.advance(&mut direct, counter, shared, fabric);
+            pending = direct;
+            step
+        } else {
+            self.pack(&mut pending, counter, shared).unwrap_or(Step::Full)
+        };
+        if step != Step::Done {
+            return self.enqueue(Pending { ..pending }, counter, shared, fabric);
         }
         if self.round != shared.round {
-            (self.round, self.eager_packets) = (shared.round, EAGER_PACKETS);
+            self.eager_packets = if self.burst < STREAM { EAGER_PACKETS } else { 1 };
+            (self.round, self.burst) = (shared.round, 0);
         }
+        self.burst += 1;
         if self.eager_packets > 0 && !self.outbox.open.is_empty() {
             self.eager_packets -= 1;
             self.send_open(shared, fabric);
@@ -154,7 +169,7 @@ impl Channel {
 
     /// Sends what it can. Without `flush`, a stream's open packet and a lazy acknowledgement may stay.
     pub fn pump(&mut self, flush: bool, shared: &mut Shared, fabric: &mut dyn Fabric) {
-        let mut must_send: bool = flush || self.inbox.has_replies();
+        let mut must_send: bool = flush || self.inbox.has_replies() || self.outbox.has_reply();
         while !self.inbox.pack_replies(&mut self.outbox, shared, fabric) && self.send_open(shared, fabric) {}
         if !self.backlog.is_empty() {
             must_send |= self.drain_backlog(shared, fabric);

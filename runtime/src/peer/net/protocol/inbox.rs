@@ -1,6 +1,7 @@
 //! The packets that come from one PE: put in order, checked, applied and answered.
 
 use std::collections::VecDeque;
+use std::iter::repeat_n;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
@@ -11,7 +12,7 @@ use super::{Rule, Shared, WINDOW};
 use crate::counter::PeerCounter;
 use crate::error::{Error, ErrorKind};
 use crate::fabric::Fabric;
-use crate::memory::{self, Place, Spacing, apply_at_width};
+use crate::memory::{self, Place, Segments, Spacing, apply_at_width};
 use crate::peer::Caller;
 
 /// One of our gets or fetching atomics, waiting for its answer.
@@ -20,7 +21,6 @@ pub struct Read {
     pub spacing: Spacing,
     pub bytes: usize,
     pub done: usize,
-    pub counter: Arc<PeerCounter>,
     pub caller: Caller,
 }
 
@@ -43,6 +43,8 @@ pub struct Inbox {
     early: Vec<(Header, Vec<u8>)>,
     replies: VecDeque<Reply>,
     reads: VecDeque<Read>,
+    /// The counters of `reads`, each with the number of consecutive reads that it counts.
+    counters: VecDeque<(Arc<PeerCounter>, u64)>,
     /// What `reads` still lack.
     bytes_due: usize,
 }
@@ -69,15 +71,20 @@ impl Inbox {
     }
 
     #[inline(always)]
-    pub fn expect(&mut self, read: Read) {
+    pub fn expect(&mut self, read: Read, counter: &Arc<PeerCounter>) {
         self.bytes_due += read.bytes;
         self.reads.push_back(read);
+        match self.counters.back_mut() {
+            Some((last, reads)) if Arc::ptr_eq(last, counter) => *reads += 1,
+            _ => self.counters.push_back((counter.clone(), 1)),
+        }
     }
 
     /// Drops what we owe, and yields the reads that will never be answered.
     pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, Caller)> {
         (self.early, self.replies, self.bytes_due) = Default::default();
-        self.reads.drain(..).map(|read| (read.counter, read.caller))
+        let counters = self.counters.drain(..).flat_map(|(counter, reads)| repeat_n(counter, reads as usize));
+        counters.zip(self.reads.drain(..).map(|read| read.caller))
     }
 
     /// Returns false if the packet filled before the replies ran out.
@@ -94,12 +101,9 @@ impl Inbox {
             };
             let Some(share) = outbox.share_of(left, shared) else { return false };
             match *reply {
-                Reply::Word { value, bytes } => {
-                    outbox.push(Record::Reply { bytes }, shared);
-                    outbox.open.extend_from_slice(&value.to_le_bytes()[..bytes]);
-                }
+                Reply::Word { value, bytes } => outbox.push_word_reply(value, bytes, shared),
                 Reply::Memory { from, spacing, ref mut done, .. } => {
-                    outbox.push(Record::Reply { bytes: share }, shared);
+                    outbox.push_reply(share, shared);
                     // SAFETY: the get was checked against the segment's bounds.
                     unsafe { outbox.push_payload(from, spacing, *done, share) };
                     *done += share;
@@ -117,16 +121,32 @@ impl Inbox {
     #[inline(always)]
     fn take_reply(&mut self, mut payload: &[u8]) {
         self.bytes_due -= payload.len();
+        let mut answered: u64 = 0;
         while let Some(read) = self.reads.front_mut().filter(|_| !payload.is_empty()) {
             let bytes: usize = payload.len().min(read.bytes - read.done);
             // SAFETY: the poster lends the destination until the read is counted.
             unsafe { read.spacing.scatter(read.to, read.done, payload.as_ptr(), bytes) };
             (read.done, payload) = (read.done + bytes, &payload[bytes..]);
             if read.done == read.bytes {
-                read.counter.succeed(1);
-                read.caller.release(true);
+                let mut caller: Caller = read.caller;
                 self.reads.pop_front();
+                answered += 1;
+                if caller.is_waiting() {
+                    self.count(std::mem::take(&mut answered));
+                    caller.release(true);
+                }
             }
+        }
+        self.count(answered);
+    }
+
+    /// Counts the oldest reads as complete.
+    fn count(&mut self, mut answered: u64) {
+        while let Some((counter, reads)) = self.counters.front_mut().filter(|_| answered > 0) {
+            let share: u64 = answered.min(*reads);
+            counter.succeed(share);
+            (answered, *reads) = (answered - share, *reads - share);
+            self.counters.pop_front_if(|(_, reads)| *reads == 0);
         }
     }
 }
@@ -204,11 +224,22 @@ impl Channel {
         Some(())
     }
 
+    /// Replies with a word, which skips the queue if that is empty.
+    #[inline(always)]
+    fn answer(&mut self, value: u64, bytes: usize, shared: &mut Shared) {
+        if self.inbox.replies.is_empty() && self.outbox.room(shared).is_some() {
+            self.outbox.push_word_reply(value, bytes, shared);
+        } else {
+            self.inbox.replies.push_back(Reply::Word { value, bytes });
+        }
+    }
+
     /// # Safety
     /// The record has passed [`Self::check`].
     #[inline(always)]
-    unsafe fn apply(&mut self, record: Record, payload: &[u8], shared: &Shared) {
-        let address = |place: Place| shared.segments.start(place.segment).wrapping_add(place.offset);
+    unsafe fn apply(&mut self, record: Record, payload: &[u8], shared: &mut Shared) {
+        let segments: &Segments = shared.segments;
+        let address = |place: Place| segments.start(place.segment).wrapping_add(place.offset);
         // Records take effect in order for every observer, which is what a fence relies on.
         fence(Ordering::Release);
         match record {
@@ -221,6 +252,10 @@ impl Channel {
             Record::Put { to, spacing, skip, bytes } => unsafe {
                 spacing.scatter(address(to), skip, payload.as_ptr(), bytes)
             },
+            Record::Get { from, spacing, bytes: 8 } if spacing.is_dense() => {
+                // SAFETY: within bounds.
+                self.answer(u64::from_le(unsafe { memory::load(address(from)) }), 8, shared)
+            }
             Record::Get { from, spacing, bytes } => {
                 self.inbox.replies.push_back(Reply::Memory { from: address(from), spacing, bytes, done: 0 });
             }
@@ -228,7 +263,7 @@ impl Channel {
                 // SAFETY: within bounds and aligned.
                 let value: u64 = unsafe { apply_at_width(address(at), width, update) };
                 if fetch {
-                    self.inbox.replies.push_back(Reply::Word { value, bytes: width });
+                    self.answer(value, width, shared);
                 }
             }
             Record::Reply { .. } => self.inbox.take_reply(payload),

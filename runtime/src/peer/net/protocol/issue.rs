@@ -55,7 +55,6 @@ impl Pending {
 }
 
 impl Channel {
-    #[inline(always)]
     pub(super) fn advance(
         &mut self,
         pending: &mut Pending,
@@ -74,7 +73,7 @@ impl Channel {
 
     /// `None` when the packet is full.
     #[inline(always)]
-    fn pack(
+    pub(super) fn pack(
         &mut self,
         pending: &mut Pending,
         counter: &Arc<PeerCounter>,
@@ -85,14 +84,7 @@ impl Channel {
             return Some(Step::Blocked);
         }
         let mut expect = |to: *mut u8, spacing: Spacing, bytes: usize| {
-            self.inbox.expect(Read {
-                to,
-                spacing,
-                bytes,
-                done: 0,
-                counter: counter.clone(),
-                caller: pending.caller,
-            });
+            self.inbox.expect(Read { to, spacing, bytes, done: 0, caller: pending.caller }, counter);
         };
         match pending.operation {
             Operation::PutWord { to, value, bytes } => {

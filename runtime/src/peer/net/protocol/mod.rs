@@ -149,14 +149,20 @@ impl Channels {
     /// The channel to `pe`, listed for the next pump.
     #[inline(always)]
     fn list(&mut self, pe: usize) -> &mut Channel {
+        if !self.by_pe[pe].as_ref().is_some_and(|channel| channel.is_listed) {
+            self.enlist(pe);
+        }
+        self.by_pe[pe].as_mut().expect("a listed channel")
+    }
+
+    #[inline(never)]
+    fn enlist(&mut self, pe: usize) {
         let channel: &mut Channel = self.by_pe[pe].get_or_insert_with(|| {
             self.used.push(pe as u32);
             Box::new(Channel::new(pe))
         });
-        if !std::mem::replace(&mut channel.is_listed, true) {
-            self.listed.push(pe as u32);
-        }
-        channel
+        channel.is_listed = true;
+        self.listed.push(pe as u32);
     }
 
     fn used(&self) -> impl Iterator<Item = &Channel> {

@@ -1,9 +1,10 @@
 //! The packets on their way to one PE: the one being filled, and those not yet acknowledged.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record};
+use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, append};
 use super::{Shared, WINDOW};
 use crate::counter::PeerCounter;
 use crate::memory::Spacing;
@@ -23,6 +24,8 @@ pub struct Outbox {
     pub sent: u64,
     pub acknowledged: u64,
     runs: VecDeque<Run>,
+    /// Where the payload of the open packet's last reply lies.
+    reply: Range<usize>,
 }
 
 impl Outbox {
@@ -56,11 +59,39 @@ impl Outbox {
     #[inline(always)]
     pub fn push(&mut self, record: Record, shared: &mut Shared) {
         if self.open.is_empty() {
-            self.open =
-                shared.spare_packets.pop().unwrap_or_else(|| Vec::with_capacity(shared.limits.packet));
-            self.open.extend_from_slice(&[0; HEADER_BYTES]);
+            self.begin_packet(shared);
         }
         record.write(&mut self.open);
+    }
+
+    #[inline(never)]
+    fn begin_packet(&mut self, shared: &mut Shared) {
+        self.open = shared.spare_packets.pop().unwrap_or_else(|| Vec::with_capacity(shared.limits.packet));
+        self.open.extend_from_slice(&[0; HEADER_BYTES]);
+        self.reply = 0..0;
+    }
+
+    /// Announces `bytes` of reply, which the caller appends. Replies in a row share one record.
+    #[inline(always)]
+    pub fn push_reply(&mut self, bytes: usize, shared: &mut Shared) {
+        if self.open.is_empty() || self.reply.end != self.open.len() {
+            self.push(Record::Reply { bytes }, shared);
+            self.reply = self.open.len()..self.open.len();
+        }
+        self.reply.end += bytes;
+        Record::resize_reply(&mut self.open[..self.reply.start], self.reply.len());
+    }
+
+    /// Replies with the low `bytes` of `value`.
+    #[inline(always)]
+    pub fn push_word_reply(&mut self, value: u64, bytes: usize, shared: &mut Shared) {
+        self.push_reply(bytes, shared);
+        append(&mut self.open, [value.to_le()]);
+        self.open.truncate(self.reply.end);
+    }
+
+    pub fn has_reply(&self) -> bool {
+        !self.open.is_empty() && !self.reply.is_empty()
     }
 
     /// Appends the payload of the last record.

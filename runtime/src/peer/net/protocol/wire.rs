@@ -73,7 +73,7 @@ pub enum Record {
         update: Atomic<u64>,
         fetch: bool,
     },
-    /// Followed by `bytes` of payload: the next part of the oldest unanswered get or atomic.
+    /// Followed by `bytes` of payload: the next part of the answers to gets and atomics, oldest first.
     Reply {
         bytes: usize,
     },
@@ -98,6 +98,13 @@ const FETCH: u8 = 16;
 const OFFSET_BITS: u32 = 48;
 
 impl Record {
+    /// Changes the length of the reply whose record ends `packet`.
+    #[inline(always)]
+    pub fn resize_reply(packet: &mut [u8], bytes: usize) {
+        let head: &mut [u8; 8] = packet.last_chunk_mut().expect("a record");
+        *head = (u64::from(REPLY) | (bytes as u64) << 16).to_le_bytes();
+    }
+
     /// Appends the record, without its payload.
     #[inline(always)]
     pub fn write(self, packet: &mut Vec<u8>) {
@@ -108,7 +115,7 @@ impl Record {
         };
         let number = |offset: usize| Place { segment: Segment::Heap, offset };
         macro_rules! words {
-            ($($word:expr),*) => { packet.extend_from_slice([$(($word as u64).to_le_bytes()),*].as_flattened()) };
+            ($($word:expr),*) => { append(packet, [$(($word as u64).to_le()),*]) };
         }
         match self {
             Self::Ping => words!(PING),
@@ -145,6 +152,19 @@ impl Record {
                 words!(head(WINDOW, 1, start), bytes, remote.address, remote.key)
             }
         }
+    }
+}
+
+/// `extend_from_slice` is a call to `memcpy` wherever the compiler takes the path for a cold one.
+#[inline(always)]
+pub fn append<const N: usize>(packet: &mut Vec<u8>, words: [u64; N]) {
+    if packet.capacity() - packet.len() < 8 * N {
+        packet.reserve(8 * N);
+    }
+    // SAFETY: there is room for the words, which then count as written.
+    unsafe {
+        packet.as_mut_ptr().add(packet.len()).cast::<[u64; N]>().write_unaligned(words);
+        packet.set_len(packet.len() + 8 * N);
     }
 }
 
