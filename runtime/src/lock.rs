@@ -17,6 +17,8 @@ use crate::{context, observe, wait};
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
 const MAX_TICKET_PES: usize = 16;
+/// Enough for a short critical section. A long one should keep the line, which may hold its data.
+const OWNING_POLLS: usize = 16;
 
 /// In a PE's place: it holds the lock. The other bits are its successor's number plus one, or zero.
 const HELD: u32 = 1 << 31;
@@ -169,6 +171,21 @@ impl Lock {
     #[inline]
     fn wait_for_turn(&self, tickets: &Tickets) {
         let ticket: u16 = tickets.next.fetch_add(1, Relaxed);
+        // The next in line polls with writes, so that the line arrives ready for its own release.
+        let mut serving: u16 = tickets.serving.load(Acquire);
+        for _ in 0..if self.job.oversubscribed { 0 } else { OWNING_POLLS } {
+            if serving != ticket.wrapping_sub(1) {
+                break;
+            }
+            std::hint::spin_loop();
+            serving = tickets
+                .serving
+                .compare_exchange(ticket, ticket, Acquire, Acquire)
+                .unwrap_or_else(|seen| seen);
+        }
+        if serving == ticket {
+            return;
+        }
         let describe = || {
             let holds = |&pe: &usize| self.note(pe).is_some_and(|note| note.load(Relaxed) == self.identity);
             (0..self.job.n_pes)

@@ -1,6 +1,7 @@
 //! The C library's symbols, headers, profiling interface, extensions and answers to bad input.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -57,7 +58,7 @@ fn headers_are_clean(compiler: &str, language: &str, standards: &[&str]) {
     }
     for standard in standards {
         let mut command = Command::new(compiler);
-        command.args(["-Wall", "-Wextra", "-pedantic", "-Werror", "-fsyntax-only", "-x", language]);
+        command.args(["-Wall", "-Wextra", "-pedantic", "-Werror", "-O2", "-fsyntax-only", "-x", language]);
         command.arg(format!("-std={standard}")).arg("-I").arg(staged("include"));
         run(command.arg(repository().join("tests/c/c_api/headers.c")), LIMIT).assert_success();
     }
@@ -77,8 +78,61 @@ fn headers_are_clean_under_clang() {
 
 #[test]
 fn a_tool_overrides_routines_in_shared_and_static_links() {
-    for flags in [&[][..], &["-static-libtally"]] {
+    for flags in [&[][..], &["-static-libtally"], &["-O2"], &["-O2", "-static-libtally"]] {
         Job::new(compile_c("c_api/profiling.c", flags)).run().assert_success();
+    }
+}
+
+fn inlined(program: PathBuf) -> Job {
+    let symbols: Outcome = run(Command::new("nm").arg(&program), LIMIT);
+    assert!(symbols.assert_success().stdout.contains("tally_mapping_v1"), "nothing was inlined");
+    Job::new(program).pes(3).env("SHMEM_SYMMETRIC_SIZE", "2m")
+}
+
+#[test]
+fn inlined_puts_and_gets_do_what_the_calls_do() {
+    for flags in [&["-O2", "-fno-pie", "-no-pie"][..], &["-O3", "-static-libtally"], &["-O2"]] {
+        let job: Job = inlined(compile_c("c_api/inlined.c", flags));
+        job.run().assert_success();
+        job.clone().env("TALLY_CHECK", "1").run().assert_success();
+        if has_libfabric() {
+            job.nodes(2).run().assert_success();
+        }
+    }
+}
+
+#[test]
+fn clang_inlines_too_and_every_compiler_builds_a_tool() {
+    let directory = tempfile::tempdir().unwrap();
+    let (sources, program) = (repository().join("tests/c/c_api"), directory.path().join("program"));
+    let compile = |compiler: &str, source: &str, flags: &[&str]| {
+        let mut oshcc = Command::new(staged("bin/oshcc"));
+        oshcc.env("TALLY_CC", compiler).args(["-O2", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&program);
+        run(oshcc.args(flags).arg(sources.join(source)), LIMIT).assert_success();
+    };
+    for compiler in ["g++", "clang++"].into_iter().filter(|compiler| has_program(compiler)) {
+        compile(compiler, "tool.c", &["-c", "-x", "c++"]);
+    }
+    if has_program("clang") {
+        compile("clang", "inlined.c", &[]);
+        inlined(program.clone()).run().assert_success();
+        compile("clang", "profiling.c", &[]);
+        Job::new(&program).run().assert_success();
+    }
+}
+
+#[test]
+fn a_tool_that_is_preloaded_or_wrapped_sees_inlined_routines() {
+    let tool: PathBuf = repository().join("tests/c/c_api/tool.c");
+    let wrapping = ["-O2", "-DWRAP", "-Wl,--wrap=shmem_long_p", tool.to_str().unwrap()];
+    let preloading: String =
+        format!("LD_PRELOAD={}", compile_c(&tool, &["-O2", "-shared", "-fPIC"]).display());
+    for job in [
+        inlined(compile_c("c_api/inlined.c", &wrapping)),
+        inlined(compile_c("c_api/inlined.c", &["-O2"])).options(["-x", &preloading]),
+    ] {
+        // Twice on each PE, and once more in PE 0's polling.
+        assert_eq!(job.run().assert_success().stdout, "the tool saw a put\n".repeat(7));
     }
 }
 
@@ -189,7 +243,8 @@ const CAUGHT_BY_CHECKING: [Misuse; 5] = [
 ];
 
 fn misuser() -> Job {
-    Job::new(compile_c("c_api/misuse.c", &[]))
+    // Optimised, so that the mistakes pass through the header's inline checks as well.
+    Job::new(compile_c("c_api/misuse.c", &["-O2"]))
 }
 
 fn each_ends_the_job(job: Job, misuses: &[Misuse], speaker: &str) {

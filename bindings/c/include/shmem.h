@@ -67,6 +67,13 @@ TALLY_API int my_pe(void);
 TALLY_API int num_pes(void);
 #endif
 
+/* Only where a tool may still define these routines itself, which clang does not allow in C++. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) && !defined(TALLY_NO_INLINE)
+#if defined(__clang__) ? !defined(__cplusplus) : __GNUC__ >= 5 && !defined(__EDG__)
+#include "tally/inline.h"
+#endif
+#endif
+
 #ifdef __cplusplus
 }
 #endif

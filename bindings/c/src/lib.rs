@@ -15,6 +15,7 @@ mod counters;
 mod handles;
 mod heap;
 mod locks;
+mod mapping;
 mod operators;
 mod rma;
 mod setup;

@@ -46,6 +46,7 @@ pub struct Options {
 ///
 /// An operation on a mapped PE reads only the first three fields. Whatever needs more, from a bound
 /// counter to a call before init, is sent the long way by setting the two limits to zero.
+/// C programs read the first two fields: see `tally/inline.h`.
 #[repr(C, align(64))]
 pub struct Context {
     /// One for each member.

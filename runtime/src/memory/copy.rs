@@ -55,6 +55,18 @@ scalars! {
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 compile_error!("Tally runs on x86-64 and AArch64");
 
+/// Asks for sole ownership of a cache line.
+#[inline(always)]
+pub(crate) fn prefetch_for_write(address: *const u8) {
+    // SAFETY: a hint, which never faults.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+}
+
 /// Copies `bytes`; the ranges may overlap.
 ///
 /// # Safety
@@ -63,23 +75,38 @@ compile_error!("Tally runs on x86-64 and AArch64");
 pub unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     // SAFETY: each arm moves exactly `bytes`.
     unsafe {
-        if bytes == 8 {
+        // Ranges, since equalities would become a jump table.
+        if bytes > 8 {
+            #[cfg(target_arch = "x86_64")]
+            if bytes >= super::streaming::LEAST_BYTES {
+                return super::streaming::copy(dest, source, bytes);
+            }
+            memmove(dest, source, bytes)
+        } else if bytes > 7 {
             u64::load(source).store(dest)
         } else if bytes == 4 {
             u32::load(source).store(dest)
-        } else if bytes == 2 {
-            u16::load(source).store(dest)
-        } else if bytes == 1 {
-            u8::load(source).store(dest)
         } else {
-            copy_any(dest, source, bytes)
+            copy_short(dest, source, bytes)
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn copy_short(dest: *mut u8, source: *const u8, bytes: usize) {
+    // SAFETY: each arm moves exactly `bytes`.
+    unsafe {
+        match bytes {
+            2 => u16::load(source).store(dest),
+            1 => u8::load(source).store(dest),
+            _ => memmove(dest, source, bytes),
         }
     }
 }
 
 /// The C library's copy, which is assembly tuned to this CPU.
 #[inline(always)]
-unsafe fn copy_any(dest: *mut u8, source: *const u8, bytes: usize) {
+pub(super) unsafe fn memmove(dest: *mut u8, source: *const u8, bytes: usize) {
     type Move = unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> *mut c_void;
     static MOVE: Move = libc::memmove;
     // SAFETY: the volatile read of a constant hides the callee from the compiler; the caller vouches for the ranges.
@@ -100,7 +127,7 @@ pub unsafe fn store<T: Copy>(dest: *mut u8, value: T) {
             2 => transmute_copy::<T, u16>(&value).store(dest),
             4 => transmute_copy::<T, u32>(&value).store(dest),
             8 => transmute_copy::<T, u64>(&value).store(dest),
-            bytes => copy_any(dest, (&raw const value).cast(), bytes),
+            bytes => memmove(dest, (&raw const value).cast(), bytes),
         }
     }
 }
@@ -121,7 +148,7 @@ pub unsafe fn load<T: Copy>(source: *const u8) -> T {
             8 => transmute_copy(&u64::load(source)),
             bytes => {
                 let mut value = MaybeUninit::<T>::uninit();
-                copy_any(value.as_mut_ptr().cast(), source, bytes);
+                memmove(value.as_mut_ptr().cast(), source, bytes);
                 value.assume_init()
             }
         }

@@ -11,6 +11,8 @@ mod globals;
 mod node_file;
 mod program;
 mod segments;
+#[cfg(target_arch = "x86_64")]
+mod streaming;
 mod strided;
 
 use std::sync::Arc;
@@ -23,6 +25,7 @@ use crate::settings::Settings;
 pub use allocator::Allocator;
 pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Word};
+pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 pub use freeze::without_signals;
 use globals::SharedGlobals;

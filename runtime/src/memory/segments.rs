@@ -28,13 +28,17 @@ impl Place {
     }
 }
 
+#[repr(C)]
 struct Bounds {
     start: AtomicPtr<u8>,
     bytes: AtomicUsize,
+    /// Eight bytes fit at any offset below this, so a word costs one comparison.
+    word_end: AtomicUsize,
 }
 
 /// Where a PE's segments lie in its own address space. The heap's length grows as it is backed.
-#[repr(align(64))]
+/// C programs read this layout: see `tally/inline.h`.
+#[repr(C, align(64))]
 pub struct Segments([Bounds; 3]);
 
 /// This process's segments, empty outside a job. A static, so that the hot paths follow no pointer.
@@ -43,13 +47,20 @@ pub static OWN: Segments = Segments::empty();
 impl Segments {
     pub(crate) const fn empty() -> Self {
         Self(
-            [const { Bounds { start: AtomicPtr::new(std::ptr::null_mut()), bytes: AtomicUsize::new(0) } }; 3],
+            [const {
+                Bounds {
+                    start: AtomicPtr::new(std::ptr::null_mut()),
+                    bytes: AtomicUsize::new(0),
+                    word_end: AtomicUsize::new(0),
+                }
+            }; 3],
         )
     }
 
     pub(crate) fn set(&self, segment: Segment, start: *mut u8, bytes: usize) {
         self.0[segment as usize].start.store(start, Relaxed);
         self.0[segment as usize].bytes.store(bytes, Relaxed);
+        self.0[segment as usize].word_end.store(bytes.saturating_sub(7), Relaxed);
     }
 
     #[inline(always)]
@@ -68,6 +79,13 @@ impl Segments {
         let offset: usize = address.addr().wrapping_sub(self.start(segment).addr());
         let room: usize = self.bytes(segment).checked_sub(offset)?;
         (bytes <= room).then_some(offset)
+    }
+
+    /// Like [`Self::offset_in`] for up to eight bytes, but it misses the last seven of the segment.
+    #[inline(always)]
+    pub fn offset_of_word(&self, segment: Segment, address: *const u8) -> Option<usize> {
+        let offset: usize = address.addr().wrapping_sub(self.start(segment).addr());
+        (offset < self.0[segment as usize].word_end.load(Relaxed)).then_some(offset)
     }
 
     /// The place of a range that is not empty and lies within one segment.

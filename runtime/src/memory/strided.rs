@@ -86,19 +86,19 @@ impl Strided {
 
     unsafe fn copy_scalars<T: Scalar>(&self, mut dest: *mut u8, mut source: *const u8) {
         let Self { dest_stride, source_stride, count, .. } = *self;
-        let mut step = || {
-            // SAFETY: called `count` times, so both pointers are at the start of a block.
-            unsafe { T::load(source).store(dest) };
-            (dest, source) = (dest.wrapping_add(dest_stride), source.wrapping_add(source_stride));
-        };
-        // The compiler does not unroll loops that hold assembly.
-        for _ in 0..count / 4 {
-            step();
-            step();
-            step();
-            step();
+        // The compiler does not unroll loops that hold assembly. Loads ahead of the stores are never
+        // mistaken for loads that depend on them.
+        // SAFETY: both loops together visit `count` blocks.
+        unsafe {
+            for _ in 0..count / 4 {
+                let values: [T; 4] = std::array::from_fn(|index| T::load(source.add(index * source_stride)));
+                (0..4).for_each(|index| values[index].store(dest.add(index * dest_stride)));
+                (dest, source) = (dest.wrapping_add(4 * dest_stride), source.wrapping_add(4 * source_stride));
+            }
+            (0..count % 4).for_each(|index| {
+                T::load(source.add(index * source_stride)).store(dest.add(index * dest_stride))
+            });
         }
-        (0..count % 4).for_each(|_| step());
     }
 }
 

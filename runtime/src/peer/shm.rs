@@ -8,7 +8,9 @@ use crate::error::fatal;
 use crate::memory::{self, OWN, Place, Segment, Word, apply_at_width};
 
 /// Where another PE's heap and globals lie in this process; null if they are not mapped.
+/// C programs read this layout: see `tally/inline.h`.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Route {
     pub heap: *mut u8,
     pub globals: *mut u8,
@@ -23,11 +25,19 @@ impl Route {
     pub const UNMAPPED: Self = Self { heap: std::ptr::null_mut(), globals: std::ptr::null_mut() };
 
     /// The twin of a range of this PE's heap or globals. The hot path of every on-node operation.
+    /// It leaves the last few bytes of a segment to [`ShmPeer::post`].
     #[inline(always)]
     pub fn translate(&self, address: *const u8, bytes: usize) -> Option<*mut u8> {
-        let (base, offset) = match OWN.offset_in(Segment::Heap, address, bytes) {
+        let offset_in = |segment: Segment| match bytes {
+            ..=8 => OWN.offset_of_word(segment, address),
+            _ => OWN.offset_in(segment, address, bytes),
+        };
+        let (base, offset) = match offset_in(Segment::Heap) {
             Some(offset) => (self.heap, offset),
-            None => (self.globals, OWN.offset_in(Segment::Globals, address, bytes)?),
+            None => {
+                std::hint::cold_path();
+                (self.globals, offset_in(Segment::Globals)?)
+            }
         };
         (!base.is_null()).then(|| base.wrapping_add(offset))
     }

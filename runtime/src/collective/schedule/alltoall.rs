@@ -25,11 +25,11 @@ impl Lane {
                 return self.flat.net.alltoall(link, buffers, bytes).await;
             }
             let dest: *mut u8 = buffers.dest.add(self.me * bytes);
-            for rank in node.others().chain([node.rank]) {
-                copy(node.object(link, dest, rank), buffers.source.add(rank * bytes), bytes);
-            }
+            let give =
+                |rank: usize| copy(node.object(link, dest, rank), buffers.source.add(rank * bytes), bytes);
+            node.others().for_each(give);
+            node.sync_while(link, || give(node.rank)).await;
         }
-        node.sync(link).await;
     }
 
     pub async unsafe fn alltoall_strided(&self, link: &impl Link, buffers: Buffers, strides: Strides) {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Link, copy, pieces};
+use crate::memory::prefetch_for_write;
 
 const POST_BYTES: usize = 2048;
 /// Keeps the payload aligned for any element.
@@ -116,10 +117,13 @@ impl Node {
 
     /// A step in which all read all posts. On crowded cores each PE needs just one turn for it.
     #[inline]
-    pub async fn exchange(&self, link: &impl Link) -> u64 {
+    pub async fn exchange(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
         let step: u64 = self.begin();
         self.raise(step);
+        meanwhile();
         self.wait_for_others(link, step).await;
+        // All have finished with the other post, and winning its line back now overlaps the caller's work.
+        prefetch_for_write(self.post(step + 1, self.rank));
         step
     }
 
@@ -142,10 +146,17 @@ impl Node {
 
     /// A step after which every mate's payload can be read.
     #[inline]
-    pub async fn sync(&self, link: &impl Link) -> u64 {
+    pub fn sync(&self, link: &impl Link) -> impl Future<Output = u64> {
+        self.sync_while(link, || ())
+    }
+
+    /// [`Self::sync`], with work that no mate depends on done while the flags travel.
+    #[inline]
+    pub async fn sync_while(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
         if self.len() > 1 && self.exchanges(link) {
-            self.exchange(link).await
+            self.exchange(link, meanwhile).await
         } else {
+            meanwhile();
             self.through_leader(link, async |_| ()).await
         }
     }

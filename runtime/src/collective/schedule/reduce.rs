@@ -82,11 +82,16 @@ impl Route {
                 }
                 copy(node.next_payload(), source, bytes);
                 if net.len() == 1 && node.exchanges(link) {
-                    node.fold_posts(node.exchange(link).await, dest, bytes, reduction);
+                    node.fold_posts(
+                        node.exchange(link, || ()).await,
+                        Buffers { dest, source },
+                        bytes,
+                        reduction,
+                    );
                     continue;
                 }
                 let lead = async |step: u64| {
-                    node.fold_posts(step, dest, bytes, reduction);
+                    node.fold_posts(step, Buffers { dest, source }, bytes, reduction);
                     net.reduce(link, Buffers::in_place(dest), bytes, reduction, halving).await;
                     copy(node.payload(step, 0), dest, bytes);
                 };
@@ -132,11 +137,16 @@ impl Route {
 
 impl Node {
     #[inline]
-    unsafe fn fold_posts(&self, step: u64, dest: *mut u8, bytes: usize, reduction: &Reduction) {
-        let mut sum: *const u8 = self.payload(step, 0);
+    unsafe fn fold_posts(&self, step: u64, buffers: Buffers, bytes: usize, reduction: &Reduction) {
+        let Buffers { dest, source } = buffers;
+        // A mate's read may have taken the line of this member's own post away.
+        let is_source_kept: bool = self.rank < 2 || dest.cast_const() != source;
+        let vector =
+            |rank: usize| if rank == self.rank && is_source_kept { source } else { self.payload(step, rank) };
+        let mut sum: *const u8 = vector(0);
         for rank in 1..self.len() {
             // SAFETY: the caller has seen every flag of the step.
-            unsafe { reduction.apply(dest, sum, self.payload(step, rank), bytes) };
+            unsafe { reduction.apply(dest, sum, vector(rank), bytes) };
             sum = dest;
         }
     }

@@ -1,0 +1,140 @@
+/* Puts and gets of one word to a PE on this node, compiled into an optimised program, because a call costs
+ * several times what they do. Everything else, and every mistake, goes to the library's function. So does every
+ * call of a routine that a profiling tool has replaced. Include <shmem.h>, not this file. */
+
+#pragma GCC system_header
+
+/* Compiled programs hold these layouts. A release that changes them must keep the symbol, with empty segments. */
+struct tally_segment {
+    uintptr_t start, bytes, word_end; /* 8 bytes fit at any offset below word_end */
+};
+struct tally_route {
+    char *heap, *globals;
+};
+struct tally_context {
+    const struct tally_route *routes;
+    uint32_t mapped_pes;
+};
+extern const struct tally_mapping {
+    const struct tally_segment *segments; /* the heap, then the globals */
+    const struct tally_context *default_context;
+} tally_mapping_v1;
+
+/* Such a definition only serves for inlining: the name and its address remain the library's, or a tool's. */
+#define TALLY_INLINE extern __inline__ __attribute__((__gnu_inline__))
+#define TALLY_HELPER TALLY_INLINE __attribute__((__always_inline__))
+#define TALLY_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TALLY_CELL(TYPE, name) typedef volatile TYPE __attribute__((__aligned__(1), __may_alias__)) name
+/* Hides a pointer's origin from the compiler. */
+#define TALLY_HIDE(pointer) __asm__("" : "+r"(pointer))
+/* Keeps the program's loads and stores on their side, as a call would. */
+#define TALLY_BARRIER() __asm__ __volatile__("" ::: "memory")
+
+/* Finds where a PE's copy of up to 8 symmetric bytes is mapped. */
+TALLY_HELPER int tally_find(char **found_, shmem_ctx_t ctx_, const void *address_, uint32_t pe_) {
+    const struct tally_segment *heap_ = tally_mapping_v1.segments, *globals_ = heap_ + 1;
+    const struct tally_context *context_ = ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
+    uintptr_t offset_ = (uintptr_t)address_ - heap_->start;
+    char *base_;
+    if (ctx_ == SHMEM_CTX_INVALID) return 0;
+    if (TALLY_LIKELY(offset_ < heap_->word_end)) {
+        if (!TALLY_LIKELY(pe_ < context_->mapped_pes)) return 0;
+        base_ = context_->routes[pe_].heap;
+    } else {
+        offset_ = (uintptr_t)address_ - globals_->start;
+        if (!TALLY_LIKELY(offset_ < globals_->word_end && pe_ < context_->mapped_pes)) return 0;
+        base_ = context_->routes[pe_].globals;
+    }
+    if (!TALLY_LIKELY(base_)) return 0;
+    *found_ = base_ + offset_;
+    return 1;
+}
+
+/* Copies 1, 2, 4 or 8 bytes with one load and one store. */
+TALLY_HELPER void tally_move(void *dest_, const void *source_, size_t bytes_) {
+    TALLY_CELL(uint8_t, cell1_);
+    TALLY_CELL(uint16_t, cell2_);
+    TALLY_CELL(uint32_t, cell4_);
+    TALLY_CELL(uint64_t, cell8_);
+    TALLY_HIDE(dest_);
+    TALLY_HIDE(source_);
+    TALLY_BARRIER();
+    if (bytes_ == 1) *(cell1_ *)dest_ = *(const cell1_ *)source_;
+    if (bytes_ == 2) *(cell2_ *)dest_ = *(const cell2_ *)source_;
+    if (bytes_ == 4) *(cell4_ *)dest_ = *(const cell4_ *)source_;
+    if (bytes_ == 8) *(cell8_ *)dest_ = *(const cell8_ *)source_;
+    TALLY_BARRIER();
+}
+
+/* Opens the body of FUNCTION. `call_` is what its name is bound to, and `own_` the library's. */
+#define TALLY_BEGIN(FUNCTION)                                   \
+    extern __typeof__(FUNCTION) p##FUNCTION;                    \
+    __typeof__(FUNCTION) *call_ = FUNCTION, *own_ = p##FUNCTION; \
+    char *at_;                                                  \
+    TALLY_HIDE(call_);                                          \
+    TALLY_HIDE(own_)
+#define TALLY_FOUND(ctx, address) TALLY_LIKELY(tally_find(&at_, ctx, address, pe_)) && TALLY_LIKELY(call_ == own_)
+#define TALLY_IS_WORD(count, size) \
+    (__builtin_constant_p(count) && (count) > 0 && (count) <= 8 / (size) && ((count) & ((count) - 1)) == 0)
+
+/* Each routine has two forms. FORM(item) gives the item and a comma in one, and nothing in the other. */
+#define TALLY_PLAIN(item)
+#define TALLY_PLAIN_CTX SHMEM_CTX_DEFAULT
+#define TALLY_GIVEN(item) item,
+#define TALLY_GIVEN_CTX ctx_
+
+#define TALLY_DEFINE_P_AND_G(PREFIX, FORM, TYPE)                                            \
+    TALLY_INLINE void PREFIX##_p(FORM(shmem_ctx_t ctx_) TYPE *dest_, TYPE value_, int pe_) { \
+        TALLY_CELL(TYPE, cell_);                                                            \
+        TALLY_BEGIN(PREFIX##_p);                                                            \
+        if (sizeof(TYPE) <= 8 && TALLY_FOUND(FORM##_CTX, dest_)) {                          \
+            TALLY_BARRIER();                                                                \
+            *(cell_ *)(void *)at_ = value_;                                                 \
+            TALLY_BARRIER();                                                                \
+        } else {                                                                            \
+            call_(FORM(ctx_) dest_, value_, pe_);                                           \
+        }                                                                                   \
+    }                                                                                       \
+    TALLY_INLINE TYPE PREFIX##_g(FORM(shmem_ctx_t ctx_) const TYPE *source_, int pe_) {      \
+        TALLY_CELL(TYPE, cell_);                                                            \
+        TYPE value_;                                                                        \
+        TALLY_BEGIN(PREFIX##_g);                                                            \
+        if (sizeof(TYPE) <= 8 && TALLY_FOUND(FORM##_CTX, source_)) {                        \
+            TALLY_BARRIER();                                                                \
+            value_ = *(cell_ *)(void *)at_;                                                 \
+            TALLY_BARRIER();                                                                \
+            return value_;                                                                  \
+        }                                                                                   \
+        return call_(FORM(ctx_) source_, pe_);                                              \
+    }
+
+/* REMOTE and LOCAL name the two buffers, and TO and FROM the ends of the move. */
+#define TALLY_DEFINE_TRANSFER(FUNCTION, FORM, TYPE, SIZE, REMOTE, LOCAL, TO, FROM)                                 \
+    TALLY_INLINE void FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, const TYPE *source_, size_t count_, int pe_) {  \
+        TALLY_BEGIN(FUNCTION);                                                                                    \
+        if (TALLY_IS_WORD(count_, SIZE) && TALLY_LIKELY(LOCAL) && TALLY_FOUND(FORM##_CTX, REMOTE))                \
+            tally_move(TO, FROM, count_ * SIZE);                                                                  \
+        else                                                                                                      \
+            call_(FORM(ctx_) dest_, source_, count_, pe_);                                                        \
+    }
+#define TALLY_DEFINE_TRANSFERS(PUT, GET, FORM, TYPE, SIZE)                             \
+    TALLY_DEFINE_TRANSFER(PUT, FORM, TYPE, SIZE, dest_, source_, at_, source_)         \
+    TALLY_DEFINE_TRANSFER(PUT##_nbi, FORM, TYPE, SIZE, dest_, source_, at_, source_)   \
+    TALLY_DEFINE_TRANSFER(GET, FORM, TYPE, SIZE, source_, dest_, dest_, at_)           \
+    TALLY_DEFINE_TRANSFER(GET##_nbi, FORM, TYPE, SIZE, source_, dest_, dest_, at_)
+
+#define TALLY_FAMILY(NAME, TYPE)                                                                       \
+    TALLY_DEFINE_P_AND_G(shmem_##NAME, TALLY_PLAIN, TYPE)                                              \
+    TALLY_DEFINE_P_AND_G(shmem_ctx_##NAME, TALLY_GIVEN, TYPE)                                          \
+    TALLY_DEFINE_TRANSFERS(shmem_##NAME##_put, shmem_##NAME##_get, TALLY_PLAIN, TYPE, sizeof(TYPE))    \
+    TALLY_DEFINE_TRANSFERS(shmem_ctx_##NAME##_put, shmem_ctx_##NAME##_get, TALLY_GIVEN, TYPE, sizeof(TYPE))
+TALLY_EACH_RMA(TALLY_FAMILY)
+#undef TALLY_FAMILY
+
+#define TALLY_FAMILY(NAME, SIZE)                                                      \
+    TALLY_DEFINE_TRANSFERS(shmem_put##NAME, shmem_get##NAME, TALLY_PLAIN, void, SIZE) \
+    TALLY_DEFINE_TRANSFERS(shmem_ctx_put##NAME, shmem_ctx_get##NAME, TALLY_GIVEN, void, SIZE)
+TALLY_FAMILY(mem, 1)
+TALLY_FAMILY(32, 4)
+TALLY_FAMILY(64, 8)
+#undef TALLY_FAMILY
