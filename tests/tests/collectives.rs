@@ -159,6 +159,7 @@ fn misuse_that_one_pe_can_see_always_ends_the_job() {
         ("root", "the root is 2, but members are numbered from 0 to 1"),
         ("private-dest", "is not in symmetric memory"),
         ("overlap", "dest and source overlap"),
+        ("exchange-in-place", "dest and source overlap"),
         ("set-too-long", "does not fit in PEs 0 to 1"),
         ("not-a-member", "PE 1: scenario: this PE is not in the active set"),
         ("bad-free", "is not the start of a live block"),
@@ -169,6 +170,15 @@ fn misuse_that_one_pe_can_see_always_ends_the_job() {
     ] {
         job(2, 1, &[&format!("misuse={misuse}")]).run().assert_failure_with(message);
     }
+}
+
+#[test]
+fn an_all_to_all_whose_arrays_run_into_each_other_gets_a_warning() {
+    let outcome = job(2, 1, &["misuse=short-arrays"]).run();
+    assert!(
+        outcome.assert_success().stderr.contains("warning: scenario: the result is undefined"),
+        "{outcome}"
+    );
 }
 
 #[test]
@@ -185,6 +195,7 @@ fn checking_mode_catches_the_rest() {
         ("clear-unheld", "does not hold the lock"),
         ("private-context", "still has 1 private context"),
         ("two-threads", "another thread of this PE is in a collective on the same team"),
+        ("short-arrays", "dest and source overlap"),
         ("foreign-context", "private to another thread"),
         ("past-the-block", "past the end of its block of 64 bytes"),
     ] {

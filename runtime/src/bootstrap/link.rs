@@ -14,7 +14,7 @@ use rustix::net::{
 };
 use rustix::process::Pid;
 
-use super::launch_error;
+use super::{launch_error, lost_at_start_up};
 use crate::error::{Error, Result};
 
 /// One end of the socket between a node's hub and another of its PEs.
@@ -95,9 +95,7 @@ impl Link {
     fn broken(&self, cause: io::Error) -> Error {
         use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
         match cause.kind() {
-            BrokenPipe | ConnectionReset | UnexpectedEof => {
-                launch_error(format_args!("PE {} ended while the job was starting", self.pe))
-            }
+            BrokenPipe | ConnectionReset | UnexpectedEof => lost_at_start_up(format_args!("PE {}", self.pe)),
             _ => socket_error(format_args!("talk to PE {}", self.pe), cause),
         }
     }

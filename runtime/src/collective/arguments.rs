@@ -1,11 +1,14 @@
 //! The local checks that the blocking and non-blocking form of a collective share.
 
+use std::sync::Once;
+
 use super::Reduction;
 use super::agreement::Call;
 use super::schedule::Buffers;
 use crate::context::not_symmetric;
-use crate::error::{Routine, fatal};
+use crate::error::{Routine, fatal, warn};
 use crate::memory::{OWN, Segment};
+use crate::observe::is_checking;
 use crate::observe::rules::check_buffer;
 use crate::team::Team;
 
@@ -74,8 +77,21 @@ impl<'a> Arguments<'a> {
         let total: usize = bytes.saturating_mul(self.team.n_pes());
         self.check_spans(total, total);
         if self.team.n_pes() > 1 && self.overlap(total) {
-            fatal(self.routine, "dest and source overlap; an all-to-all needs disjoint arrays");
+            self.report_overlap(total);
         }
+    }
+
+    /// Programs that ignore the result pass arrays that are too short, and run on other libraries.
+    #[cold]
+    fn report_overlap(&self, total: usize) {
+        static WARNED: Once = Once::new();
+        let cause = format!(
+            "dest and source overlap; an all-to-all needs disjoint arrays, here of {total} bytes each"
+        );
+        if is_checking() || self.buffers.dest.cast_const() == self.buffers.source {
+            fatal(self.routine, cause);
+        }
+        WARNED.call_once(|| warn(format_args!("{}: the result is undefined: {cause}", self.routine)));
     }
 
     pub fn reduction_call(&self, count: usize, reduction: &Reduction) -> Call {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tally_tests::{Job, Outcome, run, skip, staged};
 
-use crate::checks::{LIMIT, assert_greetings, scenarios};
+use crate::checks::{LIMIT, assert_greetings, first_message, scenarios};
 use crate::machine::{Machine, is_root};
 
 /// A job whose PEs each run `preparation` first.
@@ -26,7 +26,11 @@ fn a_node_runs_256_pes_although_each_may_open_only_128_files() {
 
 #[test]
 fn too_few_descriptors_give_advice() {
-    prepared("ulimit -n 16").arg("hello").pes(24).run().assert_failure_with("ulimit -n");
+    // The cause must beat the complaints of the PEs that it cuts off, every time.
+    for _ in 0..20 {
+        let outcome: Outcome = prepared("ulimit -n 16").arg("hello").pes(24).run();
+        assert!(first_message(&outcome).contains("ulimit -n") && !outcome.status.success(), "{outcome}");
+    }
 }
 
 #[test]

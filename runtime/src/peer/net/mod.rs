@@ -32,11 +32,12 @@ struct Engine {
     is_thread_parked: bool,
 }
 
-/// A small operation whose thread found the engine busy, and went on without waiting.
+/// An operation whose thread found the engine busy, and went on without waiting.
 struct Deferred {
     pe: usize,
     operation: Operation,
     counter: Arc<PeerCounter>,
+    caller: Caller,
     epoch: u64,
 }
 
@@ -71,13 +72,11 @@ impl Core {
     #[cold]
     fn post_deferred(&self, engine: &mut Engine) {
         // Bounded, so that other threads cannot keep this one here; all that were there get their turn.
-        for Deferred { pe, operation, counter, epoch } in
+        for Deferred { pe, operation, counter, caller, epoch } in
             std::iter::from_fn(|| self.deferred.pop()).take(self.deferred.capacity())
         {
-            // SAFETY: deferred operations borrow no buffer.
-            unsafe {
-                engine.protocol.post(&mut *engine.fabric, pe, operation, &counter, Caller::ABSENT, epoch)
-            };
+            // SAFETY: the poster's promise holds until the caller is released or the operation counted.
+            unsafe { engine.protocol.post(&mut *engine.fabric, pe, operation, &counter, caller, epoch) };
         }
     }
 
@@ -273,18 +272,28 @@ impl NetPeer {
         }
     }
 
-    /// Returns false if the operation must wait for the engine after all.
+    /// Returns false if the queue is full, and the operation must wait for the engine after all.
     #[cold]
-    fn defer(&self, pe: usize, operation: Operation, counter: &Arc<PeerCounter>, epoch: u64) -> bool {
+    fn defer(
+        &self,
+        pe: usize,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        mut caller: Caller,
+        epoch: u64,
+    ) -> bool {
         let borrows_nothing: bool = match operation {
             Operation::PutWord { .. } | Operation::PutSignal { bytes: 0, .. } => true,
             Operation::Atomic { fetch, .. } => fetch.is_null(),
             _ => false,
         };
-        if !borrows_nothing
-            || self.core.deferred.push(Deferred { pe, operation, counter: counter.clone(), epoch }).is_err()
-        {
+        let held: Caller = if borrows_nothing { Caller::ABSENT } else { caller };
+        let deferred = Deferred { pe, operation, counter: counter.clone(), caller: held, epoch };
+        if self.core.deferred.push(deferred).is_err() {
             return false;
+        }
+        if borrows_nothing {
+            caller.release(true);
         }
         // The engine's holder may have left just before the push.
         match self.core.try_lock() {
@@ -302,16 +311,13 @@ impl Peer for NetPeer {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        mut caller: Caller,
+        caller: Caller,
     ) -> bool {
         counter.issue();
         let epoch: u64 = self.core.epoch.load(Relaxed);
         let mut engine: EngineGuard<'_, Engine> = match self.core.try_lock() {
             Some(engine) => engine,
-            None if self.defer(pe, operation, counter, epoch) => {
-                caller.release(true);
-                return true;
-            }
+            None if self.defer(pe, operation, counter, caller, epoch) => return true,
             None => self.core.lock(),
         };
         let Engine { fabric, protocol, .. } = &mut *engine;

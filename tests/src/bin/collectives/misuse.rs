@@ -22,6 +22,8 @@ pub fn commit(name: &str) {
             "root" => broadcast(2),
             "private-dest" => collective::reduce(R, world(), private.as_mut_ptr().cast(), source, 8, sum),
             "overlap" => collective::reduce(R, world(), dest, dest.add(1), 8, sum),
+            "exchange-in-place" => collective::alltoall(R, world(), dest, dest, 8),
+            "short-arrays" => collective::alltoall(R, world(), dest, dest.add(8), 8),
             "set-too-long" => drop(team::active_set(R, 0, 1, 2, p_sync)),
             "not-a-member" => drop(team::active_set(R, 0, 0, 1, p_sync)),
             "bad-free" => heap::free(R, dest.add(8)),

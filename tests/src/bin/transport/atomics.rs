@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use tally::raw::context::{Atomic, Options, Signal, SignalOp, default_context};
 
-use crate::rig::{GLOBAL_WORDS, ROUTINE, Rig, atomic, post};
+use crate::rig::{GLOBAL_WORDS, ROUTINE, Rig, atomic, pattern, post};
 
 const ROUNDS: u64 = 100;
 
@@ -89,6 +89,13 @@ pub fn from_threads(rig: &Rig) {
                         atomic(context, rig.word(thread).as_ptr(), Atomic::Fetch, rig.right(1)),
                         round * ADDS
                     );
+                    // These lend their buffers, also when they find another thread at the endpoint.
+                    let (data, at) = (pattern(round as usize, 100 << round), thread << 17);
+                    let mut back: Vec<u8> = vec![0; data.len()];
+                    rig.put(context, at, &data, rig.right(1));
+                    context.quiet(ROUTINE);
+                    rig.get(context, &mut back, at, rig.right(1));
+                    assert!(back == data);
                 }
             });
         }
