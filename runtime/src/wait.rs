@@ -14,6 +14,8 @@ use crate::status::LongWait;
 
 /// How often a wait looks at memory before it does anything else; 0 where it must poll or yield.
 static BARE_SPINS: AtomicU32 = AtomicU32::new(0);
+/// Threads of this PE that are past their bare spins. Nobody has counted their cores, so several never spin.
+static WAITERS: AtomicU32 = AtomicU32::new(0);
 /// Idle polls before the first yield, when the PE has a core to itself.
 const POLLS_BEFORE_YIELD: u32 = 100;
 const PUBLISH_AFTER: Duration = Duration::from_millis(5);
@@ -91,6 +93,7 @@ fn drive_until(
         true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
     };
     let _waiting: Option<Waiting> = Waiting::begin();
+    let _counted = Waiter::arrive();
     let mut idle_polls: u32 = 0;
     let mut idle_since: Option<Instant> = None;
     let mut publisher = Publisher { ends_by_itself, ..Publisher::default() };
@@ -101,7 +104,7 @@ fn drive_until(
         }
         if !is_active {
             idle_polls = idle_polls.saturating_add(1);
-            if idle_polls <= spins {
+            if idle_polls <= spins && WAITERS.load(Relaxed) == 1 {
                 std::hint::spin_loop();
                 continue;
             }
@@ -121,6 +124,21 @@ fn drive_until(
         if is_active {
             (idle_polls, idle_since) = (0, None);
         }
+    }
+}
+
+struct Waiter;
+
+impl Waiter {
+    fn arrive() -> Self {
+        WAITERS.fetch_add(1, Relaxed);
+        Self
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        WAITERS.fetch_sub(1, Relaxed);
     }
 }
 

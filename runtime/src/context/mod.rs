@@ -2,6 +2,7 @@
 //! report to, and gives fence and quiet.
 
 mod account;
+mod detour;
 mod members;
 mod observed;
 mod operations;

@@ -1,15 +1,15 @@
 //! Put, get, atomics and signals. Each is an address calculation and a copy or one instruction if
-//! the target is mapped, and otherwise a call into [`super::route`].
+//! the target is mapped, and otherwise a call into [`super::detour`].
 //!
 //! All are unsafe for one reason: a local buffer must be valid for its length, until the call
 //! returns or, for `_nbi` forms, until the operation is complete. Symmetric addresses and PE numbers
 //! are checked.
 #![expect(clippy::missing_safety_doc, reason = "stated once, above")]
 
-use std::mem::MaybeUninit;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::detour::{BLOCKING, Call, NBI};
 use super::{Atomic, Context, Request, Strided, Word};
 use crate::error::Routine;
 use crate::memory;
@@ -37,9 +37,6 @@ impl Signal {
         }
     }
 }
-
-const BLOCKING: bool = true;
-const NBI: bool = false;
 
 impl Context {
     #[inline(always)]
@@ -95,7 +92,7 @@ impl Context {
         unsafe {
             match self.translate(dest, bytes, pe) {
                 Some(target) if !source.is_null() => memory::copy(target, source, bytes),
-                _ => self.route_put::<WAITS>(dest, source, bytes, pe, &routine),
+                _ => self.route_put(dest, source, bytes, pe, &Call { routine, waits: WAITS }),
             }
         }
     }
@@ -125,7 +122,7 @@ impl Context {
         unsafe {
             match self.translate(source, bytes, pe) {
                 Some(target) if !dest.is_null() => memory::copy(dest, target, bytes),
-                _ => self.route_get::<WAITS>(dest, source, bytes, pe, &routine),
+                _ => self.route_get(dest, source, bytes, pe, &Call { routine, waits: WAITS }),
             }
         }
     }
@@ -207,7 +204,7 @@ impl Context {
         unsafe {
             match self.translate_word(dest, pe) {
                 Some(word) => W::post(word, operation),
-                None => self.route_post(dest, operation, pe, routine),
+                None => self.route_post(dest.cast(), size_of::<W>(), operation.map(W::into), pe, routine),
             }
         }
     }
@@ -289,99 +286,5 @@ impl Context {
                 None => self.route_any(routine, Request::Signal(signal), pe, BLOCKING),
             }
         }
-    }
-}
-
-/// The long way, specialised for the words that come in streams. The arguments are ordered so
-/// that the short way need not move them.
-impl Context {
-    #[inline(never)]
-    unsafe fn route_put<const WAITS: bool>(
-        &self,
-        dest: *mut u8,
-        source: *const u8,
-        bytes: usize,
-        pe: i32,
-        routine: &Routine,
-    ) {
-        let request = |bytes: usize| Request::Put { dest, source, shape: Strided::contiguous(bytes) };
-        // SAFETY: see the module.
-        unsafe {
-            match bytes {
-                8 => self.route(routine, request(8), pe, WAITS),
-                _ => self.route_any(routine, request(bytes), pe, WAITS),
-            }
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn route_get<const WAITS: bool>(
-        &self,
-        dest: *mut u8,
-        source: *const u8,
-        bytes: usize,
-        pe: i32,
-        routine: &Routine,
-    ) {
-        let request = |bytes: usize| Request::Get { dest, source, shape: Strided::contiguous(bytes) };
-        // SAFETY: see the module.
-        unsafe {
-            match bytes {
-                8 if !WAITS => self.route(routine, request(8), pe, WAITS),
-                _ => self.route_any(routine, request(bytes), pe, WAITS),
-            }
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn route_put_value<T: Copy>(&self, dest: *mut T, value: T, pe: i32, routine: Routine) {
-        // SAFETY: the value outlives a blocking put.
-        unsafe {
-            self.route_put::<BLOCKING>(dest.cast(), (&raw const value).cast(), size_of::<T>(), pe, &routine)
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn route_get_value<T: Copy>(&self, source: *const T, pe: i32, routine: Routine) -> T {
-        let mut value = MaybeUninit::<T>::uninit();
-        // SAFETY: a blocking get fills the value, or ends the job.
-        unsafe {
-            self.route_get::<BLOCKING>(
-                value.as_mut_ptr().cast(),
-                source.cast(),
-                size_of::<T>(),
-                pe,
-                &routine,
-            );
-            value.assume_init()
-        }
-    }
-
-    #[inline(never)]
-    unsafe fn route_fetch<W: Word>(
-        &self,
-        dest: *mut W,
-        operation: Atomic<W>,
-        pe: i32,
-        routine: Routine,
-    ) -> W {
-        let mut old = W::default();
-        // SAFETY: the result outlives a blocking atomic.
-        unsafe {
-            self.route_any(routine, Request::atomic(dest, operation, Some(&raw mut old)), pe, BLOCKING)
-        };
-        old
-    }
-
-    #[inline(never)]
-    unsafe fn route_post<W: Word>(&self, dest: *mut W, operation: Atomic<W>, pe: i32, routine: Routine) {
-        // SAFETY: it has no local buffer.
-        unsafe { self.route(routine, Request::atomic(dest, operation, None), pe, BLOCKING) }
-    }
-
-    #[inline(never)]
-    unsafe fn route_any(&self, routine: Routine, request: Request, pe: i32, waits: bool) {
-        // SAFETY: see the module.
-        unsafe { self.route(routine, request, pe, waits) }
     }
 }

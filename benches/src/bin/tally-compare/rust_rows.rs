@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::hint::black_box;
+use std::slice;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -31,8 +32,8 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
     let mut private: Vec<i64> = vec![1; MIB_WORDS + PAGE];
     let skipped: usize = private.as_ptr().align_offset(PAGE);
     let local: &mut [i64] = &mut private[skipped..][..MIB_WORDS];
-    let (words, atomics, flag) =
-        (&big[..WORDS], world.alloc_atomic::<i64>(WORDS)?, world.alloc_atomic::<i64>(1)?);
+    let words: &[Slot<i64>; WORDS] = big[..WORDS].try_into()?;
+    let (atomics, flag) = (world.alloc_atomic::<i64>(WORDS)?, world.alloc_atomic::<i64>(1)?);
     let turn = Cell::new(0);
     for row in rows {
         let ns: f64 = match row.as_str() {
@@ -40,8 +41,11 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
                 world.put(&words[..1], &local[..1], far);
                 world.quiet();
             }),
-            "get8" => on_pe_0(world, |_| world.get(&mut local[..1], &words[..1], far)),
-            "put8_stream" => on_pe_0(world, |i| world.put_value(&words[i % WORDS], i as i64, far)),
+            "get8" => {
+                let (into, word) = (&mut local[0], &words[0]);
+                on_pe_0(world, move |_| world.get(slice::from_mut(into), slice::from_ref(word), far))
+            }
+            "put8_stream" => on_pe_0(world, move |i| world.put_value(&words[i % WORDS], i as i64, far)),
             "get8_nbi_stream" => median_ns_per_call(world, |calls| {
                 for start in (0..calls).step_by(WORDS).filter(|_| me == 0) {
                     let pairs = local.chunks_exact_mut(1).zip(words.chunks_exact(1)).take(calls - start);
@@ -80,17 +84,24 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
     Ok(())
 }
 
+/// A plain loop, as in C: `for_each` on a borrowed closure would leave a call in it.
 fn on_pe_0(world: &World, mut call: impl FnMut(usize)) -> f64 {
-    median_ns_per_call(world, |calls| {
+    median_ns_per_call(world, move |calls| {
         if world.pe() == 0 {
-            (0..calls).for_each(&mut call);
+            for index in 0..calls {
+                call(index);
+            }
             world.quiet();
         }
     })
 }
 
 fn on_all(world: &World, mut call: impl FnMut(usize)) -> f64 {
-    median_ns_per_call(world, |calls| (0..calls).for_each(&mut call))
+    median_ns_per_call(world, move |calls| {
+        for index in 0..calls {
+            call(index);
+        }
+    })
 }
 
 fn median_ns_per_call(world: &World, mut run: impl FnMut(usize)) -> f64 {
