@@ -8,7 +8,7 @@ use bytemuck::Pod;
 
 use super::{Atomic, Element, Slot, Word, World};
 use crate::error::{Error, ErrorKind, Result, Routine};
-use crate::{heap, job};
+use crate::{heap, job, observe};
 
 /// Keeps two arrays from sharing a cache line.
 const LEAST_ALIGNMENT: usize = 64;
@@ -34,6 +34,7 @@ impl<'w, T: Pod> Block<'w, T> {
         len: usize,
         detail: (&'static str, u64),
     ) -> Result<Self> {
+        let _call = observe::enter(routine);
         let (size, alignment): (usize, usize) = (size_of::<T>(), align_of::<T>());
         let layout =
             [("length", len as u64), ("element size", size as u64), ("alignment", alignment as u64), detail];
@@ -77,11 +78,13 @@ impl<'w, T: Pod> Block<'w, T> {
     /// Returns once every PE is in `routine` for this block, and no operation on it is under way.
     #[track_caller]
     pub fn settle(&self, routine: Routine) {
+        let _call = observe::enter(routine);
         drop(self.world.settle(routine, &self.addresses(), &[self.offset(routine)]));
     }
 
     #[track_caller]
     pub fn free(self, routine: Routine) {
+        let _call = observe::enter(routine);
         let _turn = self.world.settle(routine, &self.addresses(), &[self.offset(routine)]);
         // SAFETY: every PE is giving up its only handle, and no operation on the block is under way.
         unsafe { heap::free(routine, self.elements.cast().as_ptr()) }

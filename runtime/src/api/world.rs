@@ -10,7 +10,7 @@ use super::turn::Passage;
 use super::{Context, Team, context, future, misuse};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::lifecycle::{self, ThreadLevel};
-use crate::{background, heap, job, team};
+use crate::{background, heap, job, observe, team};
 
 /// The running job, as one PE sees it. It dereferences to the [`Team`] of all PEs, and that to a [`Context`].
 ///
@@ -114,12 +114,14 @@ impl World {
     #[track_caller]
     pub fn finalize(self) {
         let routine: Routine = "World::finalize";
+        let call = observe::enter(routine);
         drop(self.settle(routine, &(0..usize::MAX), &[]));
         context::close_all();
         let witnesses: *const team::Team = Arc::as_ptr(&self.witnesses);
         drop(self);
         // SAFETY: all PEs are here, and the one handle is gone.
         unsafe { team::destroy(routine, witnesses) };
+        drop(call);
         lifecycle::finalize(routine);
         future::reset();
         IS_CLAIMED.store(false, Ordering::Release);

@@ -9,6 +9,7 @@ use rustix::fs::{Mode, OFlags, SeekFrom, open, seek};
 use rustix::io::{Errno, pread};
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
+use super::copy::memmove;
 use super::program::Program;
 use super::{fork, freeze};
 
@@ -106,8 +107,9 @@ impl SharedGlobals {
             for range in &self.program.writable {
                 let (start, end) = (written.start.max(range.start), written.end.min(range.end));
                 if start < end {
-                    // SAFETY: part of the globals, and the same part of the copy.
-                    unsafe { super::copy(copy.add(start - globals.start), start as *const u8, end - start) };
+                    // SAFETY: part of the globals, and the same part of the copy. Unlike `copy`, this never
+                    // allocates, which it must not while other threads are held.
+                    unsafe { memmove(copy.add(start - globals.start), start as *const u8, end - start) };
                 }
             }
         }
