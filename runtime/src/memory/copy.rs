@@ -4,6 +4,7 @@
 //! it cannot see through. A racing copy yields some mix of old and new bytes, and never tears an
 //! aligned scalar.
 
+use std::arch::asm;
 use std::ffi::c_void;
 
 /// A scalar that moves with one instruction, aligned or not.
@@ -14,23 +15,41 @@ pub(crate) trait Scalar: Copy {
     /// # Safety
     /// `dest` is writable for the size of `Self`.
     unsafe fn store(self, dest: *mut u8);
+    /// [`Self::load`] and [`Self::store`] with the sum left to the instruction, which a loop of them needs.
+    unsafe fn load_at(source: *const u8, offset: usize) -> Self;
+    unsafe fn store_at(self, dest: *mut u8, offset: usize);
 }
 
+/// Each row gives a load up to its address, and a store before and after its address.
 macro_rules! scalars {
-    ($($type:ty: $load:literal, $store:literal;)*) => {$(
+    ($sum:literal; $($type:ty: $load:literal, $store:literal _ $stored:literal;)*) => {$(
         impl Scalar for $type {
             #[inline(always)]
             unsafe fn load(source: *const u8) -> Self {
                 let value: u64;
                 // SAFETY: the caller vouches for the address; the instruction only reads it.
-                unsafe { std::arch::asm!($load, at = in(reg) source, value = lateout(reg) value, options(nostack, preserves_flags, readonly)) };
+                unsafe { asm!(concat!($load, "[{at}]"), at = in(reg) source, value = lateout(reg) value, options(nostack, preserves_flags, readonly)) };
                 value as Self
             }
 
             #[inline(always)]
             unsafe fn store(self, dest: *mut u8) {
                 // SAFETY: the caller vouches for the address; the instruction only writes it.
-                unsafe { std::arch::asm!($store, at = in(reg) dest, value = in(reg) self as u64, options(nostack, preserves_flags)) };
+                unsafe { asm!(concat!($store, "[{at}]", $stored), at = in(reg) dest, value = in(reg) self as u64, options(nostack, preserves_flags)) };
+            }
+
+            #[inline(always)]
+            unsafe fn load_at(source: *const u8, offset: usize) -> Self {
+                let value: u64;
+                // SAFETY: as in `load`.
+                unsafe { asm!(concat!($load, $sum), at = in(reg) source, offset = in(reg) offset, value = lateout(reg) value, options(nostack, preserves_flags, readonly)) };
+                value as Self
+            }
+
+            #[inline(always)]
+            unsafe fn store_at(self, dest: *mut u8, offset: usize) {
+                // SAFETY: as in `store`.
+                unsafe { asm!(concat!($store, $sum, $stored), at = in(reg) dest, offset = in(reg) offset, value = in(reg) self as u64, options(nostack, preserves_flags)) };
             }
         }
     )*};
@@ -38,18 +57,20 @@ macro_rules! scalars {
 
 #[cfg(target_arch = "x86_64")]
 scalars! {
-    u8: "movzx {value:e}, byte ptr [{at}]", "mov [{at}], {value:l}";
-    u16: "movzx {value:e}, word ptr [{at}]", "mov [{at}], {value:x}";
-    u32: "mov {value:e}, [{at}]", "mov [{at}], {value:e}";
-    u64: "mov {value}, [{at}]", "mov [{at}], {value}";
+    "[{at} + {offset}]";
+    u8: "movzx {value:e}, byte ptr ", "mov " _ ", {value:l}";
+    u16: "movzx {value:e}, word ptr ", "mov " _ ", {value:x}";
+    u32: "mov {value:e}, ", "mov " _ ", {value:e}";
+    u64: "mov {value}, ", "mov " _ ", {value}";
 }
 
 #[cfg(target_arch = "aarch64")]
 scalars! {
-    u8: "ldrb {value:w}, [{at}]", "strb {value:w}, [{at}]";
-    u16: "ldrh {value:w}, [{at}]", "strh {value:w}, [{at}]";
-    u32: "ldr {value:w}, [{at}]", "str {value:w}, [{at}]";
-    u64: "ldr {value}, [{at}]", "str {value}, [{at}]";
+    "[{at}, {offset}]";
+    u8: "ldrb {value:w}, ", "strb {value:w}, " _ "";
+    u16: "ldrh {value:w}, ", "strh {value:w}, " _ "";
+    u32: "ldr {value:w}, ", "str {value:w}, " _ "";
+    u64: "ldr {value}, ", "str {value}, " _ "";
 }
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -61,9 +82,9 @@ pub(crate) fn prefetch_for_write(address: *const u8) {
     // SAFETY: a hint, which never faults.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+        asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
         #[cfg(target_arch = "aarch64")]
-        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+        asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
     }
 }
 

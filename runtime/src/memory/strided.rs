@@ -91,8 +91,8 @@ impl Strided {
         // SAFETY: both loops together visit `count` blocks.
         unsafe {
             for _ in 0..count / 4 {
-                let values: [T; 4] = std::array::from_fn(|index| T::load(source.add(index * source_stride)));
-                (0..4).for_each(|index| values[index].store(dest.add(index * dest_stride)));
+                let values: [T; 4] = std::array::from_fn(|index| T::load_at(source, index * source_stride));
+                (0..4).for_each(|index| values[index].store_at(dest, index * dest_stride));
                 (dest, source) = (dest.wrapping_add(4 * dest_stride), source.wrapping_add(4 * source_stride));
             }
             (0..count % 4).for_each(|index| {
