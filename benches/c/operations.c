@@ -97,11 +97,6 @@ static long time_calls(const struct row *row, long n) {
     return *agreed_ns;
 }
 
-static int ascending(const void *left, const void *right) {
-    long a = *(const long *)left, b = *(const long *)right;
-    return (a > b) - (a < b);
-}
-
 static double median_ns_per_call(const struct row *row) {
     long n = 1, times[REPEATS];
     time_calls(row, 2);

@@ -32,6 +32,11 @@ static inline void print_row(const char *name, double value) {
     fflush(stdout);
 }
 
+static inline int ascending(const void *left, const void *right) {
+    long a = *(const long *)left, b = *(const long *)right;
+    return (a > b) - (a < b);
+}
+
 static inline void require(bool holds, const char *what) {
     if (holds) return;
     perror(what);

@@ -170,6 +170,8 @@ const FOOTPRINT: &[(&str, Target)] = &[
     ("private_mib", AtMost(8.0)),
     ("private_tcp_mib", Target::None),
     ("private_256_pes_mib", AtMost(8.0)),
+    ("typical_kib", Target::None),
+    ("typical_256_pes_kib", Target::None),
     ("idle_percent", AtMost(1.0)),
     ("idle_tcp_percent", AtMost(1.0)),
 ];
