@@ -14,7 +14,7 @@ use rustix::net::{
 };
 use rustix::process::Pid;
 
-use super::{launch_error, lost_at_start_up};
+use super::launch_error;
 use crate::error::{Error, Result};
 
 /// One end of the socket between a node's hub and another of its PEs.
@@ -31,10 +31,14 @@ impl Link {
     }
 
     pub(super) fn receive(&self) -> Result<Vec<u8>> {
+        self.read_message().map_err(|cause| self.broken(cause))
+    }
+
+    pub(super) fn read_message(&self) -> io::Result<Vec<u8>> {
         let mut length = [0u8; 8];
-        (&self.stream).read_exact(&mut length).map_err(|cause| self.broken(cause))?;
+        (&self.stream).read_exact(&mut length)?;
         let mut message: Vec<u8> = vec![0; u64::from_le_bytes(length) as usize];
-        (&self.stream).read_exact(&mut message).map_err(|cause| self.broken(cause))?;
+        (&self.stream).read_exact(&mut message)?;
         Ok(message)
     }
 
@@ -93,18 +97,21 @@ impl Link {
     }
 
     fn broken(&self, cause: io::Error) -> Error {
-        use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
-        match cause.kind() {
-            BrokenPipe | ConnectionReset | UnexpectedEof => lost_at_start_up(format_args!("PE {}", self.pe)),
-            _ => socket_error(format_args!("talk to PE {}", self.pe), cause),
-        }
+        socket_error(format_args!("PE {}", self.pe), cause)
     }
 }
 
-pub(super) fn socket_error(attempt: impl std::fmt::Display, cause: io::Error) -> Error {
+/// A failure on a socket to `other`.
+pub(super) fn socket_error(other: impl std::fmt::Display, cause: io::Error) -> Error {
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    if matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) {
+        // A PE that fails closes its sockets before it says why. Were this error to end the job first, it never would.
+        std::thread::sleep(Duration::from_secs(1));
+        return launch_error(format_args!("{other} ended while the job was starting"));
+    }
     let out_of_descriptors = matches!(Errno::from_io_error(&cause), Some(Errno::MFILE | Errno::TOOMANYREFS));
     let remedy: &str = if out_of_descriptors { "; raise ulimit -n" } else { "" };
-    launch_error(format_args!("cannot {attempt} over a Unix socket: {cause}{remedy}"))
+    launch_error(format_args!("cannot talk to {other} over a Unix socket: {cause}{remedy}"))
 }
 
 /// Through libc, since rustix cannot represent the process 0 that stands for another PID namespace.

@@ -29,9 +29,3 @@ use crate::error::{Error, ErrorKind};
 fn launch_error(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Launch, message)
 }
-
-/// A PE that fails closes its sockets before it says why. Were this error to end the job first, it never would.
-fn lost_at_start_up(who: impl std::fmt::Display) -> Error {
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    launch_error(format_args!("{who} ended while the job was starting"))
-}

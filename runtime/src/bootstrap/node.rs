@@ -15,9 +15,9 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::net::RecvFlags;
 use rustix::process::{Resource, Rlimit};
 
+use super::launch_error;
 use super::launcher::Launcher;
 use super::link::{Link, credentials, poll, send_all, socket_error};
-use super::{launch_error, lost_at_start_up};
 use crate::error::{Error, Result};
 
 /// How long a socket may stay bound without listening.
@@ -101,8 +101,7 @@ impl Node {
                 send_all(stream.as_fd(), bytemuck::bytes_of(&greeting)).map_err(meeting_error)?;
                 launcher.enter_fence()?;
                 let mut link = Link { pe, stream };
-                let roll: Vec<u8> =
-                    link.receive().map_err(|_| lost_at_start_up("another PE of this node"))?;
+                let roll: Vec<u8> = link.read_message().map_err(meeting_error)?;
                 launcher.leave_fence()?;
                 let mut members: Vec<u32> = words(&roll);
                 link.pe = members.last().map_or(pe, |&hub| hub as usize);
@@ -154,7 +153,7 @@ pub(super) fn words(bytes: &[u8]) -> Vec<u32> {
 }
 
 fn meeting_error(cause: io::Error) -> Error {
-    socket_error("meet the other PEs of this node", cause)
+    socket_error("another PE of this node", cause)
 }
 
 /// The first PE to bind the address is the hub.
