@@ -68,11 +68,18 @@ impl Strided {
 
     /// # Safety
     /// Every block of `source` is readable and every block of `dest` writable.
+    #[inline(always)]
     pub unsafe fn copy(&self, dest: *mut u8, source: *const u8) {
+        // SAFETY: passed on from our caller.
+        unsafe {
+            if self.is_dense() { copy(dest, source, self.bytes()) } else { self.copy_blocks(dest, source) }
+        }
+    }
+
+    unsafe fn copy_blocks(&self, dest: *mut u8, source: *const u8) {
         // SAFETY: each arm touches exactly the blocks.
         unsafe {
             match self.block {
-                _ if self.is_dense() => copy(dest, source, self.bytes()),
                 1 => self.copy_scalars::<u8>(dest, source),
                 2 => self.copy_scalars::<u16>(dest, source),
                 4 => self.copy_scalars::<u32>(dest, source),

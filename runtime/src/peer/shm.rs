@@ -89,7 +89,7 @@ impl ShmPeer {
     }
 
     /// Does the operation, unless a place is out of bounds.
-    #[inline]
+    #[inline(always)]
     unsafe fn apply(&self, pe: usize, operation: Operation) -> Option<()> {
         let target = |place: Place, span: usize| OWN.resolve(place, span).and(self.address(pe, place));
         // SAFETY: segments have the same bounds on every PE; the poster vouches for the local buffers.
@@ -124,7 +124,7 @@ impl ShmPeer {
 }
 
 impl Peer for ShmPeer {
-    #[inline]
+    #[inline(always)]
     unsafe fn post(
         &self,
         pe: usize,
