@@ -19,6 +19,7 @@ mod peer;
 mod primitive;
 mod report;
 mod settings;
+mod signals;
 mod status;
 mod team;
 mod threads;

@@ -37,65 +37,20 @@ pub unsafe fn broadcast<T>(
     0
 }
 
-pub unsafe fn collect<T>(
-    routine: Routine,
-    team: TeamHandle,
-    dest: *mut T,
-    source: *const T,
-    count: usize,
-) -> i32 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        collective::collect(
-            routine,
-            team.get(routine),
-            dest.cast(),
-            source.cast(),
-            bytes::<T>(routine, count),
-        )
-    };
-    0
+macro_rules! of_blocks {
+    ($($name:ident),*) => {$(
+        pub unsafe fn $name<T>(
+            routine: Routine, team: TeamHandle, dest: *mut T, source: *const T, count: usize,
+        ) -> i32 {
+            // SAFETY: the caller's promise.
+            unsafe {
+                collective::$name(routine, team.get(routine), dest.cast(), source.cast(), bytes::<T>(routine, count))
+            };
+            0
+        }
+    )*};
 }
-
-pub unsafe fn fcollect<T>(
-    routine: Routine,
-    team: TeamHandle,
-    dest: *mut T,
-    source: *const T,
-    count: usize,
-) -> i32 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        collective::fcollect(
-            routine,
-            team.get(routine),
-            dest.cast(),
-            source.cast(),
-            bytes::<T>(routine, count),
-        )
-    };
-    0
-}
-
-pub unsafe fn alltoall<T>(
-    routine: Routine,
-    team: TeamHandle,
-    dest: *mut T,
-    source: *const T,
-    count: usize,
-) -> i32 {
-    // SAFETY: the caller's promise.
-    unsafe {
-        collective::alltoall(
-            routine,
-            team.get(routine),
-            dest.cast(),
-            source.cast(),
-            bytes::<T>(routine, count),
-        )
-    };
-    0
-}
+of_blocks!(collect, fcollect, alltoall);
 
 pub unsafe fn alltoalls<T>(
     routine: Routine,

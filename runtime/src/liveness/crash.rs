@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
-use crate::bootstrap;
+use crate::{bootstrap, signals};
 
 const CRASHES: [(c_int, &str); 5] = [
     (libc::SIGSEGV, "SIGSEGV (segmentation fault)"),
@@ -41,15 +41,8 @@ pub(super) fn announce(line: &str) {
 
 fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
     for (signal, _) in CRASHES {
-        // SAFETY: zeroes make a valid sigaction, and `new` is the default or a signal handler.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == old {
-                action.sa_sigaction = new;
-                action.sa_flags = libc::SA_ONSTACK;
-                libc::sigaction(signal, &action, std::ptr::null_mut());
-            }
-        }
+        // SAFETY: `new` is the default or `on_crash`.
+        unsafe { signals::replace_handler(signal, old, new, libc::SA_ONSTACK) };
     }
 }
 

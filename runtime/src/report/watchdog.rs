@@ -16,7 +16,7 @@ use crate::context::{self, Atomic};
 use crate::error::{Result, Routine, report};
 use crate::job::Job;
 use crate::status::{self, Snapshot};
-use crate::{liveness, memory, threads};
+use crate::{liveness, memory, signals, threads};
 
 const ROUTINE: Routine = "the hang report";
 /// How long other PEs' progress threads get to answer.
@@ -38,14 +38,8 @@ extern "C" fn on_signal(_signal: c_int) {
 
 /// Changes the action for SIGUSR1, unless the program has its own.
 fn replace_handler(from: libc::sighandler_t, to: libc::sighandler_t) {
-    // SAFETY: zeros are a valid action, and our handler is async-signal-safe.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        if libc::sigaction(libc::SIGUSR1, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == from {
-            (action.sa_sigaction, action.sa_flags) = (to, libc::SA_RESTART);
-            libc::sigaction(libc::SIGUSR1, &action, std::ptr::null_mut());
-        }
-    }
+    // SAFETY: `to` is the default or `on_signal`.
+    unsafe { signals::replace_handler(libc::SIGUSR1, from, to, libc::SA_RESTART) };
 }
 
 pub fn start(job: &'static Job) -> Result<()> {

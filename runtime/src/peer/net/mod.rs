@@ -90,6 +90,15 @@ impl Core {
         self.engine.try_lock().map(|engine| self.catch_up(engine))
     }
 
+    /// Takes one step and lets go of the engine. Returns whether anything happened.
+    #[inline(always)]
+    fn drive(&self, mut engine: EngineGuard<'_, Engine>, drive: Drive) -> bool {
+        let Engine { fabric, protocol, .. } = &mut *engine;
+        let is_active: bool = protocol.progress(&mut **fabric, drive);
+        self.leave(engine);
+        is_active
+    }
+
     /// Lets go of the engine, leaving nothing that depends on the user's next call.
     #[inline(always)]
     fn leave(&self, mut engine: EngineGuard<'_, Engine>) {
@@ -188,11 +197,7 @@ impl NetPeer {
     #[inline]
     pub(crate) fn progress(&self, drive: Drive) -> bool {
         self.core.is_attended.store(true, Relaxed);
-        let Some(mut engine) = self.core.try_lock() else { return false };
-        let Engine { fabric, protocol, .. } = &mut *engine;
-        let is_active: bool = protocol.progress(&mut **fabric, drive);
-        self.core.leave(engine);
-        is_active
+        self.core.try_lock().is_some_and(|engine| self.core.drive(engine, drive))
     }
 
     /// Sleeps until the network has work or `limit` has passed, and does that work.

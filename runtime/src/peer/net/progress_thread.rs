@@ -3,17 +3,18 @@
 //! While the program polls, the thread stays off the fabric's descriptor, or every packet would
 //! cost a context switch; it only looks once a tick whether that is still so.
 
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::sleeper::Sleeper;
 use super::{Core, Drive, Engine, EngineGuard};
-use crate::error::{Error, ErrorKind, Result, fatal};
+use crate::bootstrap::Bell;
+use crate::error::{Result, fatal};
 use crate::fabric::Sleep;
 use crate::threads;
 
@@ -25,20 +26,17 @@ const RETRY: Duration = Duration::from_micros(50);
 
 /// Wakes the progress thread.
 pub struct Doorbell {
-    event: OwnedFd,
+    bell: Bell,
     sleeper: Sleeper,
 }
 
 impl Doorbell {
     pub fn new() -> Result<Self> {
-        let event: OwnedFd = eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK).map_err(|cause| {
-            Error::new(ErrorKind::Resource, format_args!("cannot make an eventfd: {cause}; raise ulimit -n"))
-        })?;
-        Ok(Self { event, sleeper: Sleeper::default() })
+        Ok(Self { bell: Bell::new()?, sleeper: Sleeper::default() })
     }
 
     pub fn ring(&self) {
-        let _ = rustix::io::write(&self.event, &1u64.to_ne_bytes());
+        self.bell.ring();
     }
 
     /// For a thread that has deferred an operation: either the sleeper sees that, or this wakes it.
@@ -103,11 +101,7 @@ pub(super) fn serve_or_sleep(core: &Core, time: Duration, is_progress_thread: bo
 
 impl Core {
     pub(super) fn step(&self) -> bool {
-        let mut engine = self.lock();
-        let Engine { fabric, protocol, .. } = &mut *engine;
-        let is_active: bool = protocol.progress(&mut **fabric, Drive::Flush);
-        self.leave(engine);
-        is_active
+        self.drive(self.lock(), Drive::Flush)
     }
 
     fn leave_parked(&self, mut engine: EngineGuard<'_, Engine>, parks: bool) {
@@ -121,12 +115,12 @@ impl Core {
     }
 
     fn sleep(&self, descriptor: Option<BorrowedFd<'_>>, hears_doorbell: bool, limit: Duration) {
-        let sources = [hears_doorbell.then(|| self.doorbell.event.as_fd()), descriptor];
+        let sources = [hears_doorbell.then(|| self.doorbell.bell.as_fd()), descriptor];
         let mut watched: Vec<PollFd<'_>> =
             sources.into_iter().flatten().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         let _ = poll(&mut watched, Timespec::try_from(limit).ok().as_ref());
         if hears_doorbell && !watched[0].revents().is_empty() {
-            let _ = rustix::io::read(&self.doorbell.event, &mut [0u8; 8]);
+            self.doorbell.bell.wait();
         }
     }
 
