@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, ReentrantMutex};
 
-use crate::error::fatal;
-use crate::job::{self, Job};
+use crate::fatal::fatal;
+use crate::job;
 use crate::threads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,14 +78,6 @@ fn run(running: &RefCell<Vec<Box<dyn Task>>>) -> bool {
     has_advanced
 }
 
-/// Sleeps for `limit` at most, waking for the network if there is one. Returns whether it had work.
-pub(crate) fn doze(job: &Job, limit: Duration) -> bool {
-    job.nets().next().map(|net| net.doze(limit)).unwrap_or_else(|| {
-        std::thread::sleep(limit);
-        false
-    })
-}
-
 fn serve() {
     let mut last_active: Instant = Instant::now();
     while let Some(job) = job::try_current().filter(|_| !IS_STOPPING.load(Acquire)) {
@@ -94,7 +86,7 @@ fn serve() {
         } else if IS_ATTENDED.swap(false, Relaxed) {
             std::thread::sleep(LONGEST_SLEEP / 2);
         } else if !run(&RUNNING.lock())
-            && !doze(job, (last_active.elapsed() / 16).clamp(SHORTEST_SLEEP, LONGEST_SLEEP))
+            && !job.doze((last_active.elapsed() / 16).clamp(SHORTEST_SLEEP, LONGEST_SLEEP))
         {
             continue;
         }

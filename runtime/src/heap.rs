@@ -4,8 +4,10 @@
 use std::ptr::{self, NonNull};
 
 use crate::collective::{Call, Turn, barrier_all};
-use crate::error::{Error, ErrorKind, Result, Routine, fatal, warn};
+use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::fatal::fatal;
 use crate::job::{self, Job};
+use crate::message::warn;
 use crate::{memory, observe, team};
 
 /// Suits every C type, and is what the allocator gives anyway.

@@ -6,20 +6,24 @@ mod bootstrap;
 mod collective;
 mod context;
 mod counter;
+mod descriptors;
 mod error;
 mod fabric;
+mod fatal;
 mod heap;
 mod job;
 mod lifecycle;
 mod liveness;
 mod lock;
 mod memory;
+mod message;
 mod observe;
 mod peer;
 mod primitive;
 mod report;
 mod settings;
 mod signals;
+mod sleep;
 mod status;
 mod team;
 mod threads;
@@ -36,7 +40,7 @@ pub mod raw {
         ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
     }
     expose!(
-        background, bootstrap, collective, context, counter, error, fabric, heap, job, lifecycle, liveness,
-        lock, memory, observe, peer, settings, status, team, threads, triggered, wait
+        background, bootstrap, collective, context, counter, error, fabric, fatal, message, heap, job,
+        lifecycle, liveness, lock, memory, observe, peer, settings, status, team, threads, triggered, wait
     );
 }

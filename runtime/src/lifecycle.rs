@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::error::{Result, Routine, fatal, warn};
+use crate::error::{Result, Routine};
+use crate::fatal::fatal;
 use crate::job::{self, Job};
+use crate::message::warn;
 pub use crate::observe::rules::ThreadLevel;
 use crate::observe::{self, rules};
 use crate::report::{profile, watchdog};

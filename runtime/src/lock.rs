@@ -6,11 +6,13 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use crate::collective::link::is_shared;
 use crate::collective::scratch::LOCK_NOTE_OFFSET;
 use crate::context::not_symmetric;
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::memory::{Atomic, OWN, Segment};
 use crate::{context, observe, wait};
@@ -19,6 +21,8 @@ use crate::{context, observe, wait};
 const MAX_TICKET_PES: usize = 16;
 /// Enough for a short critical section. A long one should keep the line, which may hold its data.
 const OWNING_POLLS: usize = 16;
+/// About the time that a line takes between cores. A poll before then takes it from a holder who is about to clear.
+const FIRST_POLL_AFTER: Duration = Duration::from_nanos(60);
 
 /// In a PE's place: it holds the lock. The other bits are its successor's number plus one, or zero.
 const HELD: u32 = 1 << 31;
@@ -47,9 +51,11 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
     let lock = Lock::new(routine, lock);
     lock.check_held(false);
     let taken: bool = match lock.tickets() {
-        Some(Tickets { next, serving }) => {
-            let turn: u16 = serving.load(Acquire);
-            next.compare_exchange(turn, turn.wrapping_add(1), Acquire, Relaxed).is_ok()
+        Some(tickets) => {
+            let turn: u16 = tickets.serving.load(Acquire);
+            let drawn = tickets.next.compare_exchange(turn, turn.wrapping_add(1), Acquire, Relaxed);
+            // The numbers may have come full circle since the load, and then the ticket's turn is still to come.
+            drawn.map(|ticket| lock.await_ticket(tickets, ticket)).is_ok()
         }
         None => lock.update_tail(Atomic::CompareSwap { expected: 0, new: lock.name() }) == 0,
     };
@@ -173,19 +179,27 @@ impl Lock {
         let ticket: u16 = tickets.next.fetch_add(1, Relaxed);
         // The next in line polls with writes, so that the line arrives ready for its own release.
         let mut serving: u16 = tickets.serving.load(Acquire);
+        if serving != ticket {
+            let start: Instant = Instant::now();
+            while start.elapsed() < FIRST_POLL_AFTER {}
+        }
         for _ in 0..if self.job.oversubscribed { 0 } else { OWNING_POLLS } {
             if serving != ticket.wrapping_sub(1) {
                 break;
             }
+            match tickets.serving.compare_exchange(ticket, ticket, Acquire, Acquire) {
+                Ok(_) => return,
+                Err(seen) => serving = seen,
+            }
             std::hint::spin_loop();
-            serving = tickets
-                .serving
-                .compare_exchange(ticket, ticket, Acquire, Acquire)
-                .unwrap_or_else(|seen| seen);
         }
-        if serving == ticket {
-            return;
+        if serving != ticket {
+            self.await_ticket(tickets, ticket);
         }
+    }
+
+    #[inline(never)]
+    fn await_ticket(&self, tickets: &Tickets, ticket: u16) {
         let describe = || {
             let holds = |&pe: &usize| self.note(pe).is_some_and(|note| note.load(Relaxed) == self.identity);
             (0..self.job.n_pes)

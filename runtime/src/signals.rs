@@ -1,6 +1,7 @@
-//! Signal handlers that give way to the program's own.
+//! Signal handlers and masks that give way to the program's own.
 
 use std::ffi::c_int;
+use std::mem::MaybeUninit;
 
 use libc::sighandler_t;
 
@@ -16,5 +17,36 @@ pub unsafe fn replace_handler(signal: c_int, old: sighandler_t, new: sighandler_
             (action.sa_sigaction, action.sa_flags) = (new, flags);
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
+    }
+}
+
+/// Runs a call that has no flag against `SIGPIPE`. It returns whether it may have raised one.
+pub(crate) fn without_sigpipe(call: impl FnOnce() -> bool) {
+    const AT_ONCE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: zeros are an empty set, and the thread gets its own mask back.
+    unsafe {
+        let (mut sigpipe, mut before): (libc::sigset_t, libc::sigset_t) = std::mem::zeroed();
+        libc::sigaddset(&mut sigpipe, libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &sigpipe, &mut before);
+        let may_be_raised: bool = call();
+        if libc::sigismember(&before, libc::SIGPIPE) == 0 {
+            if may_be_raised {
+                libc::sigtimedwait(&sigpipe, std::ptr::null_mut(), &AT_ONCE);
+            }
+            libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        }
+    }
+}
+
+/// Runs `work` with the calling thread's signals blocked. A thread started within it never takes one.
+pub(crate) fn without_signals<T>(work: impl FnOnce() -> T) -> T {
+    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: each set is filled before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
+        let outcome: T = work();
+        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
+        outcome
     }
 }

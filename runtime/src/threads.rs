@@ -3,8 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{Builder, JoinHandle};
 
-use crate::error::{Error, ErrorKind, Result, fatal};
-use crate::memory::without_signals;
+use crate::error::{Error, ErrorKind, Result};
+use crate::fatal::fatal;
+use crate::signals::without_signals;
 
 /// Starts a thread that takes none of the program's signals, and whose panic ends the job.
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {

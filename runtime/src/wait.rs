@@ -115,7 +115,7 @@ fn drive_until(
             if idle < yield_for {
                 std::thread::yield_now();
             } else {
-                is_active = background::doze(job, (idle / share).min(longest));
+                is_active = job.doze((idle / share).min(longest));
             }
             if ready() {
                 return;

@@ -1,7 +1,8 @@
 //! The deprecated collectives, which run on the hidden team of an active set.
 
 use tally::raw::collective::{self, RootDest};
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 use tally::raw::team::active_set;
 
 use crate::arguments::bytes;

@@ -1,6 +1,7 @@
 //! Checks and conversions of plain arguments.
 
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 
 use crate::exports::ALIGNMENTS;
 

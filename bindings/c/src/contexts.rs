@@ -1,7 +1,8 @@
 //! Contexts, sessions, and the ordering and completion of their operations.
 
 use tally::raw::context::Options;
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 use tally::raw::{job, team};
 
 use crate::arguments::{input, output};

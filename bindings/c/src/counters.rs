@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 use tally::ErrorKind;
 use tally::raw::context::Events;
 use tally::raw::counter::Counter;
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 use tally::raw::triggered::Trigger;
 use tally::raw::{job, wait};
 

@@ -7,7 +7,8 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use tally::raw::context::{self, Context};
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 use tally::raw::observe::is_checking;
 use tally::raw::team::{self, Team};
 

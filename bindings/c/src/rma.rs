@@ -1,7 +1,8 @@
 //! Puts, gets and signals.
 
 use tally::raw::context::{Signal, SignalOp, Strided};
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 
 use crate::arguments::bytes;
 use crate::exports::{SHMEM_SIGNAL_ADD, SHMEM_SIGNAL_SET};

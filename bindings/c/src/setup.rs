@@ -4,9 +4,11 @@ use std::ffi::{c_char, c_void};
 use std::sync::Once;
 use std::{panic, ptr};
 
-use tally::raw::error::{self, Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 pub use tally::raw::lifecycle::finalize;
 use tally::raw::lifecycle::{self, ThreadLevel};
+use tally::raw::message;
 use tally::raw::{bootstrap, job, observe};
 
 use crate::arguments::{element_alignment, output};
@@ -33,7 +35,7 @@ fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
     HOOKS.call_once(|| {
         observe::rules::set_element_alignment(element_alignment);
         panic::set_hook(Box::new(|panic| {
-            error::report(format_args!("internal error, please report it: {panic}"));
+            message::report(format_args!("internal error, please report it: {panic}"));
             bootstrap::abort(1)
         }));
     });
@@ -58,7 +60,7 @@ pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) 
             0
         }
         Err(error) => {
-            error::report(format_args!("{routine}: {error}"));
+            message::report(format_args!("{routine}: {error}"));
             1
         }
     }

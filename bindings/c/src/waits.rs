@@ -2,7 +2,8 @@
 
 pub use tally::raw::context::watch::fetch as fetch_signal;
 use tally::raw::context::watch::{self, Comparison, Targets, Watch, Watched};
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 
 use crate::exports::*;
 

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::panic::{self, Location};
 use std::sync::Once;
 
-use crate::error::{self, Routine};
+use crate::error::Routine;
+use crate::fatal::fatal;
+use crate::message;
 use crate::{bootstrap, lifecycle};
 
 /// The status of a Rust program that panicked.
@@ -15,7 +17,7 @@ const PANIC_STATUS: i32 = 101;
 #[inline(never)]
 #[track_caller]
 pub fn misuse(routine: Routine, cause: impl Display) -> ! {
-    error::fatal(routine, format_args!("{cause} (called at {})", Location::caller()))
+    fatal(routine, format_args!("{cause} (called at {})", Location::caller()))
 }
 
 /// Ends the job unless the destination has as many elements as arrive in it.
@@ -66,6 +68,6 @@ pub fn without_unwinding<R>(code: impl FnOnce() -> R) -> R {
 
 /// Ends the job on behalf of a thread that is panicking.
 fn end_after_panic() -> ! {
-    error::report("a panic ends the job");
+    message::report("a panic ends the job");
     bootstrap::abort(PANIC_STATUS)
 }

@@ -10,6 +10,7 @@ use super::launch_error;
 use super::pmi1::Pmi1;
 use super::pmix::Pmix;
 use crate::error::Result;
+use crate::message;
 use crate::settings::Settings;
 
 /// The launchers whose ways of ending a job need care.
@@ -57,20 +58,13 @@ struct Session {
 
 static SESSION: OnceLock<Session> = OnceLock::new();
 
-/// This PE's number, as far as it is known yet.
-pub fn known_pe() -> Option<usize> {
-    match SESSION.get() {
-        Some(session) => Some(session.launcher.as_ref().map_or(0, |launcher| launcher.pe())),
-        None => ["PMI_RANK", "PMIX_RANK", "PMI_ID"].into_iter().find_map(number),
-    }
-}
-
 /// The launcher, connected on first use; `None` for a program that runs alone.
 pub(super) fn connect(settings: &Settings) -> Result<Option<&'static dyn Launcher>> {
     static CONNECTING: Mutex<()> = Mutex::new(());
     let _one_at_a_time = CONNECTING.lock();
     if SESSION.get().is_none() {
         let launcher: Option<Box<dyn Launcher>> = detect(settings)?;
+        message::speak_as(launcher.as_ref().map_or(0, |launcher| launcher.pe()));
         SESSION.get_or_init(|| Session { launcher, process: std::process::id() });
         // Nothing else refers to the entry, and a static link would leave it out.
         std::hint::black_box(&FINALIZE_AT_EXIT);

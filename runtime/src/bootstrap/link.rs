@@ -4,9 +4,9 @@ use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::event::{PollFd, PollFlags};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
@@ -16,6 +16,7 @@ use rustix::process::Pid;
 
 use super::launch_error;
 use crate::error::{Error, Result};
+use crate::sleep::poll;
 
 /// One end of the socket between a node's hub and another of its PEs.
 pub(crate) struct Link {
@@ -132,16 +133,6 @@ pub(super) fn send_all(socket: BorrowedFd<'_>, mut bytes: &[u8]) -> io::Result<(
         bytes = &bytes[retry_on_intr(|| rustix::net::send(socket, bytes, SendFlags::NOSIGNAL))?..];
     }
     Ok(())
-}
-
-/// Sleeps until one of the descriptors is ready or the time is up, whatever signals arrive.
-pub(crate) fn poll(descriptors: &mut [PollFd<'_>], limit: Option<Duration>) -> bool {
-    let started = Instant::now();
-    let attempt = || {
-        let left = limit.and_then(|limit| Timespec::try_from(limit.saturating_sub(started.elapsed())).ok());
-        rustix::event::poll(descriptors, left.as_ref())
-    };
-    retry_on_intr(attempt).is_ok_and(|ready| ready > 0)
 }
 
 pub(super) fn becomes_ready(descriptor: BorrowedFd<'_>, events: PollFlags, limit: Option<Duration>) -> bool {

@@ -1,6 +1,5 @@
 //! Who is in the job, how its PEs find each other before any network is up, and how the job is ended.
 
-mod bell;
 mod directory;
 mod ending;
 mod exchange;
@@ -14,14 +13,12 @@ mod sentinel;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use bell::Bell;
 pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;
-pub use launcher::known_pe;
 pub(crate) use launcher::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
 pub use layout::Layout;
-pub(crate) use link::{Link, poll};
+pub(crate) use link::Link;
 pub(crate) use sentinel::{dismiss_sentinel, post_sentinel};
 
 use crate::error::{Error, ErrorKind};

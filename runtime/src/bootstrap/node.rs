@@ -13,12 +13,12 @@ use std::time::{Duration, Instant};
 use bytemuck::{Pod, Zeroable};
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::RecvFlags;
-use rustix::process::{Resource, Rlimit};
 
 use super::launch_error;
 use super::launcher::Launcher;
-use super::link::{Link, credentials, poll, send_all, socket_error};
+use super::link::{Link, credentials, send_all, socket_error};
 use crate::error::{Error, Result};
+use crate::sleep::poll;
 
 /// How long a socket may stay bound without listening.
 const ELECTION_PATIENCE: Duration = Duration::from_secs(30);
@@ -179,7 +179,7 @@ fn elect(address: &SocketAddr) -> io::Result<Role> {
 
 /// Accepts callers until the fence, which each PE enters only after it has greeted its hub.
 fn admit(launcher: &dyn Launcher, listener: UnixListener, rendezvous: &Rendezvous) -> Result<Vec<Link>> {
-    make_room_for_descriptors(launcher.n_pes() as u64);
+    crate::descriptors::make_room(launcher.n_pes() as u64);
     listener.set_nonblocking(true).map_err(meeting_error)?;
     let fence = launcher.enter_fence()?;
     let mut callers: Vec<UnixStream> = Vec::new();
@@ -212,16 +212,4 @@ fn greeted(stream: UnixStream, rendezvous: &Rendezvous) -> Option<Link> {
 
 fn is_same_user(stream: &UnixStream) -> bool {
     credentials(stream).is_some_and(|peer| peer.uid == rustix::process::geteuid().as_raw())
-}
-
-/// Keeps the hub's sockets from using up descriptors that the program counts on.
-fn make_room_for_descriptors(wanted: u64) {
-    let Rlimit { current: Some(soft), maximum } = rustix::process::getrlimit(Resource::Nofile) else {
-        return;
-    };
-    if wanted > soft / 8 {
-        let raised: u64 = (soft + wanted).min(maximum.unwrap_or(u64::MAX));
-        // If this fails and the room is needed, accepting says so.
-        let _ = rustix::process::setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum });
-    }
 }

@@ -8,10 +8,11 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status_t, pmix_value_t};
 
-use super::bell::Bell;
 use super::launch_error;
 use super::launcher::{Launcher, Make, variable};
-use crate::error::{self, Result};
+use crate::error::Result;
+use crate::message;
+use crate::sleep::Bell;
 
 const SUCCESS: pmix_status_t = sys::PMIX_SUCCESS as pmix_status_t;
 /// How many wrappers may stand between a launcher and its PE.
@@ -228,7 +229,7 @@ fn load(chosen: Option<&str>) -> Result<Library> {
         // SAFETY: the user, the launcher or the search path names this as libpmix.
         match unsafe { sys::load(path.as_os_str()) } {
             Ok(library) => {
-                error::debug(format_args!("using PMIx from {}", path.display()));
+                message::debug(format_args!("using PMIx from {}", path.display()));
                 return Ok(library);
             }
             Err(cause) => failures.push(cause),

@@ -13,7 +13,7 @@ use rustix::process::{Pid, WaitOptions};
 
 use super::launcher::{self, Make};
 use super::link::send_all;
-use crate::error;
+use crate::message;
 
 /// Runs in the background, so that the program never finds it among its own children.
 const SCRIPT: &str = r#"exec 3<&0; { read -r _ <&3 || { printf %s "$1" >&2; printf %s "$2"; }; } &"#;
@@ -34,7 +34,7 @@ pub(crate) fn post_sentinel(last_words: &str) {
     if run_shell(&["sh", "-c", SCRIPT, "tally-sentinel", last_words, request], far_end.as_raw_fd(), pmi) {
         *LIFELINE.lock() = Some(lifeline);
     } else {
-        error::debug(
+        message::debug(
             "cannot run /bin/sh, so only the launcher or the peer time-out will notice if this PE is killed",
         );
     }

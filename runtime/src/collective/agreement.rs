@@ -7,7 +7,8 @@ use std::sync::atomic::Ordering;
 use super::kernels::{Operation, Reduction};
 use super::link::{BlockingLink, Link, run};
 use super::schedule::Lane;
-use crate::error::{Error, ErrorKind, Result, Routine, fatal};
+use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::fatal::fatal;
 use crate::observe;
 use crate::team::Team;
 

@@ -5,7 +5,8 @@ use super::arguments::{Arguments, vector_bytes};
 use super::link::run;
 use super::schedule::{Placement, Strides};
 use super::{Operation, Reduction, RootDest, Scan};
-use crate::error::{Error, ErrorKind, Result, Routine, fatal};
+use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::fatal::fatal;
 use crate::team::{self, Team};
 use crate::{context, observe, status};
 

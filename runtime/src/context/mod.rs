@@ -11,6 +11,7 @@ mod route;
 pub mod watch;
 
 use std::cell::UnsafeCell;
+use std::mem::offset_of;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
@@ -47,7 +48,6 @@ pub struct Options {
 ///
 /// An operation on a mapped PE reads only the first three fields. Whatever needs more, from a bound
 /// counter to a call before init, is sent the long way by setting the two limits to zero.
-/// C programs read the first two fields: see `tally/inline.h`.
 #[repr(C, align(64))]
 pub struct Context {
     /// One for each member.
@@ -61,6 +61,14 @@ pub struct Context {
     /// Changes only in init and finalize, for the two static contexts.
     state: UnsafeCell<Option<State>>,
 }
+
+// C programs hold this layout, as `tally_mapping_v1`.
+const _: () = assert!(
+    offset_of!(Context, routes) == 0
+        && offset_of!(Context, mapped_pes) == 8
+        && offset_of!(Context, atomic_pes) == 12
+        && offset_of!(Context, is_tracked) == 16
+);
 
 struct State {
     members: Members,

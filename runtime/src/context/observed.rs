@@ -6,7 +6,8 @@ use std::thread::{self, ThreadId};
 
 use super::route::choose_peer;
 use super::{Request, State, Strided};
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 use crate::job::Job;
 use crate::observe::rules::{check_buffer, require_live};
 use crate::observe::{self, Call, tallies};

@@ -192,7 +192,8 @@ impl Context {
         unsafe {
             match self.translate_word(dest, pe) {
                 Some(word) => W::apply(word, operation),
-                None => self.route_fetch(dest, operation, pe, routine),
+                // A copy made here keeps the short way from storing the operation, which its atomic would wait for.
+                None => self.route_fetch(dest, operation.map(|value| value), pe, routine),
             }
         }
     }

@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Account, Atomic, Context, Kind, Signal, State, Strided, Word};
 use crate::counter::PeerCounter;
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::memory::{OWN, Place, Segment};
 use crate::peer::net::NetPeer;

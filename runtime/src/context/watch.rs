@@ -6,7 +6,8 @@ use std::fmt::{self, Display};
 use std::sync::atomic::{Ordering, fence};
 
 use super::route::not_symmetric;
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 use crate::memory::{self, OWN};
 use crate::observe::rules::check_buffer;
 use crate::observe::{self, Call};

@@ -9,7 +9,8 @@ use super::Fabric;
 use super::ofi::ProviderDefaults;
 use super::survey::Survey;
 use crate::bootstrap::Exchange;
-use crate::error::{self, Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message;
 use crate::settings::Settings;
 
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
@@ -71,9 +72,9 @@ fn start(
         };
         match attempt {
             Ok(started) => {
-                error::debug(format_args!("fabric: {}", started.describe()));
+                message::debug(format_args!("fabric: {}", started.describe()));
                 if exchange.pe() == 0 && !setbacks.is_empty() {
-                    error::warn(format_args!("using {fabric}, because {}", setbacks.join("; and ")));
+                    message::warn(format_args!("using {fabric}, because {}", setbacks.join("; and ")));
                 }
                 return Ok(started);
             }

@@ -5,7 +5,8 @@ use std::sync::Once;
 
 use rustix::process::{Resource, getrlimit};
 
-use crate::error::{self, Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
+use crate::message;
 
 /// The error for `bytes` of `what` that could not be registered: the limit, the need and the remedy.
 pub(crate) fn exhausted(what: &str, bytes: usize, cause: impl Display) -> Error {
@@ -29,6 +30,6 @@ pub(crate) fn exhausted(what: &str, bytes: usize, cause: impl Display) -> Error 
 pub fn warn_of_fallback(cause: &Error) {
     static WARNED: Once = Once::new();
     WARNED.call_once(|| {
-        error::warn(format_args!("{cause}. Until then, transfers take the slower packed lane"))
+        message::warn(format_args!("{cause}. Until then, transfers take the slower packed lane"))
     });
 }

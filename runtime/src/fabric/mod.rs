@@ -3,11 +3,14 @@
 mod candidate;
 mod choice;
 mod devices;
+mod exposed;
 mod interface;
+mod ip;
 mod memlock;
 mod ofi;
 mod slots;
 mod survey;
+mod tcp;
 pub mod verbs;
 
 pub use candidate::{Candidate, Opener, Rank};

@@ -4,8 +4,9 @@ use std::fmt::{self, Display};
 
 use super::devices::{LOOPBACK, Patterns, Place};
 use super::ofi::ProviderDefaults;
-use super::{Candidate, Rank, Unconnected, ofi, verbs};
-use crate::error::{self, Error, ErrorKind, Result};
+use super::{Candidate, Rank, Unconnected, ofi, tcp, verbs};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message;
 use crate::settings::{FabricChoice, Settings};
 
 /// What `oshinfo` shows.
@@ -43,8 +44,11 @@ impl Survey {
         let mut candidates: Vec<Candidate> = match &settings.fabric {
             FabricChoice::Auto => {
                 // libfabric first: one that has its own libibverbs needs it to be the one that is loaded.
-                ofi::candidates(settings, None).into_iter().chain(verbs::candidates(settings)).collect()
+                let layered: Vec<Candidate> = ofi::candidates(settings, None);
+                // Among equals, our own back ends have fewer layers.
+                verbs::candidates(settings).into_iter().chain(tcp::candidates()).chain(layered).collect()
             }
+            FabricChoice::Tcp => tcp::candidates(),
             FabricChoice::Verbs => verbs::candidates(settings),
             FabricChoice::Ofi(provider) => ofi::candidates(settings, provider.as_deref()),
         };
@@ -90,7 +94,7 @@ impl Survey {
             match candidate.opener.as_ref().ok()?(n_pes) {
                 Ok(endpoint) => Some((device, endpoint)),
                 Err(cause) => {
-                    error::debug(format_args!("{fabric} does not start on {device}: {cause}"));
+                    message::debug(format_args!("{fabric} does not start on {device}: {cause}"));
                     failures.push((device, cause));
                     None
                 }

@@ -5,9 +5,11 @@ mod survey;
 
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::time::Duration;
 
 use crate::bootstrap::{Exchange, Layout};
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 use crate::memory::{Memory, OWN};
 use crate::peer::ShmPeer;
 use crate::peer::net::NetPeer;
@@ -119,6 +121,14 @@ impl Job {
     /// The net peer whose adapter does atomics, if any does.
     pub(crate) fn adapter(&self) -> Option<&NetPeer> {
         self.remote_net.as_ref()
+    }
+
+    /// Sleeps for `limit` at most, waking for the network if there is one. Returns whether it had work.
+    pub(crate) fn doze(&self, limit: Duration) -> bool {
+        self.nets().next().map(|net| net.doze(limit)).unwrap_or_else(|| {
+            std::thread::sleep(limit);
+            false
+        })
     }
 
     /// Ends the job, later and from another thread, if `pe` stays silent for too long.

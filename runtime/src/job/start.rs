@@ -3,9 +3,10 @@
 use super::Job;
 use super::survey::Survey;
 use crate::bootstrap::Exchange;
-use crate::error::{Error, ErrorKind, Result, debug};
+use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::{self, Fabric, NicAtomics};
 use crate::memory::{Memory, OWN, Program, Segment};
+use crate::message::debug;
 use crate::peer::net::{Membership, NetPeer};
 use crate::peer::{Route, ShmPeer};
 use crate::settings::Settings;

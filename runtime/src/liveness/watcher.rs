@@ -12,9 +12,11 @@ use rustix::event::{PollFd, PollFlags};
 
 use super::crash;
 use super::neighbour::{ALL_FLUSHED, ENDING, FAREWELL, FLUSHED, Kin, Neighbour};
-use crate::bootstrap::{self, Bell};
-use crate::error::{self, Result};
+use crate::bootstrap;
+use crate::error::Result;
 use crate::job::Job;
+use crate::message;
+use crate::sleep::{self, Bell};
 use crate::threads;
 
 /// Between pings, and between looks at what wakes no socket.
@@ -104,7 +106,7 @@ impl Watch {
         let sources = self.neighbours.iter().filter_map(Neighbour::socket).chain([self.orders.bell.as_fd()]);
         let mut events: Vec<PollFd> =
             sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
-        bootstrap::poll(&mut events, Some(limit));
+        sleep::poll(&mut events, Some(limit));
         let readable: Vec<bool> = events.iter().map(|event| !event.revents().is_empty()).collect();
         let mut readable = readable.into_iter();
         for neighbour in &mut self.neighbours {
@@ -131,7 +133,7 @@ impl Watch {
             thread::sleep(LAUNCHER_HEAD_START);
             if bootstrap::launcher_has_vanished() {
                 bootstrap::defer_to_ending();
-                error::report("the launcher has gone; ending this PE");
+                message::report("the launcher has gone; ending this PE");
                 bootstrap::abort(1);
             }
         }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustix::fs::{FallocateFlags, fallocate, fstat};
 
 use super::{HUGE_PAGE, Memory, OWN, Segment, capacity};
-use crate::error::{Error, ErrorKind, Result, debug};
+use crate::error::{Error, ErrorKind, Result};
+use crate::message::debug;
 
 /// Growth up to this size gets huge pages at once. Beyond it a program may well touch only a part.
 const EAGER_GROWTH: usize = 256 << 20;

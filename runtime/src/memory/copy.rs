@@ -5,7 +5,8 @@
 //! aligned scalar.
 
 use std::arch::asm;
-use std::ffi::c_void;
+
+use super::memmove::memmove;
 
 /// A scalar that moves with one instruction, aligned or not.
 pub(crate) trait Scalar: Copy {
@@ -16,7 +17,12 @@ pub(crate) trait Scalar: Copy {
     /// `dest` is writable for the size of `Self`.
     unsafe fn store(self, dest: *mut u8);
     /// [`Self::load`] and [`Self::store`] with the sum left to the instruction, which a loop of them needs.
+    ///
+    /// # Safety
+    /// As for [`Self::load`], at the sum.
     unsafe fn load_at(source: *const u8, offset: usize) -> Self;
+    /// # Safety
+    /// As for [`Self::store`], at the sum.
     unsafe fn store_at(self, dest: *mut u8, offset: usize);
 }
 
@@ -113,6 +119,8 @@ pub unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     }
 }
 
+/// # Safety
+/// As for [`copy`].
 #[inline(never)]
 unsafe fn copy_short(dest: *mut u8, source: *const u8, bytes: usize) {
     // SAFETY: each arm moves exactly `bytes`.
@@ -123,15 +131,6 @@ unsafe fn copy_short(dest: *mut u8, source: *const u8, bytes: usize) {
             _ => memmove(dest, source, bytes),
         }
     }
-}
-
-/// The C library's copy, which is assembly tuned to this CPU.
-#[inline(always)]
-pub(super) unsafe fn memmove(dest: *mut u8, source: *const u8, bytes: usize) {
-    type Move = unsafe extern "C" fn(*mut c_void, *const c_void, usize) -> *mut c_void;
-    static MOVE: Move = libc::memmove;
-    // SAFETY: the volatile read of a constant hides the callee from the compiler; the caller vouches for the ranges.
-    unsafe { (&raw const MOVE).read_volatile()(dest.cast(), source.cast(), bytes) };
 }
 
 /// Writes one plain value.

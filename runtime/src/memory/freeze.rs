@@ -14,6 +14,8 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, open, seek};
 use rustix::thread::futex;
 
+use crate::signals::without_signals;
+
 const SIGSETXID: c_int = 33;
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -146,17 +148,4 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     gate.open.store(1, Release);
     let _ = futex::wake(&gate.open, futex::Flags::PRIVATE, i32::MAX as u32);
     outcome
-}
-
-/// Runs `work` with the calling thread's signals blocked. A thread started within it never takes one.
-pub fn without_signals<T>(work: impl FnOnce() -> T) -> T {
-    let (mut all, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is filled before it is read.
-    unsafe {
-        libc::sigfillset(all.as_mut_ptr());
-        libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-        let outcome: T = work();
-        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
-        outcome
-    }
 }

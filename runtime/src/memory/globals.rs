@@ -9,7 +9,7 @@ use rustix::fs::{Mode, OFlags, SeekFrom, open, seek};
 use rustix::io::{Errno, pread};
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
-use super::copy::memmove;
+use super::memmove::memmove;
 use super::program::Program;
 use super::{fork, freeze};
 

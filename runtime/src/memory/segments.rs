@@ -1,5 +1,6 @@
 //! The symmetric segments of one PE. An object is a segment and an offset, the same on every PE.
 
+use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
@@ -37,9 +38,17 @@ struct Bounds {
 }
 
 /// Where a PE's segments lie in its own address space. The heap's length grows as it is backed.
-/// C programs read this layout: see `tally/inline.h`.
 #[repr(C, align(64))]
 pub struct Segments([Bounds; 3]);
+
+// C programs hold this layout, as `tally_mapping_v1`.
+const _: () = assert!(
+    size_of::<Bounds>() == 24
+        && offset_of!(Bounds, start) == 0
+        && offset_of!(Bounds, word_end) == 16
+        && Segment::Heap as usize == 0
+        && Segment::Globals as usize == 1
+);
 
 /// This process's segments, empty outside a job. A static, so that the hot paths follow no pointer.
 pub static OWN: Segments = Segments::empty();

@@ -1,7 +1,8 @@
 //! Copies of equally spaced blocks.
 
 use super::copy::{Scalar, copy};
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 
 /// `count` blocks of `block` bytes. Strides run from block start to block start, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

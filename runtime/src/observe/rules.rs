@@ -9,7 +9,8 @@ use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
-use crate::error::{Routine, fatal, source_line};
+use crate::error::Routine;
+use crate::fatal::{fatal, source_line};
 use crate::job;
 use crate::memory::{OWN, Segment};
 

@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use super::{Caller, Operation, Peer};
 use crate::counter::PeerCounter;
-use crate::error::fatal;
+use crate::fatal::fatal;
 use crate::memory::{self, OWN, Place, Segment, Word, apply_at_width};
 
 /// Where another PE's heap and globals lie in this process; null if they are not mapped.
-/// C programs read this layout: see `tally/inline.h`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Route {
     pub heap: *mut u8,
     pub globals: *mut u8,
 }
+
+// C programs hold this layout, as `tally_mapping_v1`.
+const _: () = assert!(size_of::<Route>() == 16 && std::mem::offset_of!(Route, globals) == 8);
 
 // SAFETY: the pointers name mappings of the whole process, and never change.
 unsafe impl Send for Route {}

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::context;
-use crate::error::{Error, ErrorKind, Result, Routine, warn};
+use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::job::Job;
 use crate::memory;
+use crate::message::warn;
 use crate::observe::tallies::{self, Tallies};
 
 /// Raised only when a reader of the old format would misread the new.

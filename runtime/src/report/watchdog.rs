@@ -13,8 +13,9 @@ use rustix::thread::futex::{self, Flags, Timespec};
 
 use super::states::{self, Answer, State};
 use crate::context::{self, Atomic};
-use crate::error::{Result, Routine, report};
+use crate::error::{Result, Routine};
 use crate::job::Job;
+use crate::message::report;
 use crate::status::{self, Snapshot};
 use crate::{liveness, memory, signals, threads};
 

@@ -64,7 +64,7 @@ settings! {
     peer_timeout: Option<Duration> = Some(Duration::from_secs(60)), parse::time_limit,
         "TALLY_PEER_TIMEOUT", "time", "60s", "How long a node may leave the network unanswered before it is named unreachable.";
     fabric: FabricChoice = FabricChoice::Auto, parse::fabric,
-        "TALLY_FABRIC", "auto, verbs, ofi, ofi:PROVIDER", "auto", "The network between nodes.";
+        "TALLY_FABRIC", "auto, verbs, tcp, ofi, ofi:PROVIDER", "auto", "The network between nodes.";
     devices: Option<String> = None, parse::text,
         "TALLY_DEVICES", "patterns", "all",
         "Comma-separated regular expressions for the network devices to use; one that starts with ! excludes.";

@@ -77,6 +77,7 @@ pub(super) fn text(text: &str) -> Parsed<Option<String>> {
 pub enum FabricChoice {
     Auto,
     Verbs,
+    Tcp,
     /// libfabric, with the named provider or the best one.
     Ofi(Option<String>),
 }
@@ -85,10 +86,11 @@ pub(super) fn fabric(text: &str) -> Parsed<FabricChoice> {
     match text.to_ascii_lowercase().as_str() {
         "auto" => Ok(FabricChoice::Auto),
         "verbs" => Ok(FabricChoice::Verbs),
+        "tcp" => Ok(FabricChoice::Tcp),
         "ofi" => Ok(FabricChoice::Ofi(None)),
         other => match other.strip_prefix("ofi:").map(str::trim) {
             Some(provider) if !provider.is_empty() => Ok(FabricChoice::Ofi(Some(provider.to_owned()))),
-            _ => Err("auto, verbs, ofi or ofi:PROVIDER"),
+            _ => Err("auto, verbs, tcp, ofi or ofi:PROVIDER"),
         },
     }
 }

@@ -12,7 +12,8 @@ use super::{Team, mailbox};
 use crate::collective::link::run;
 use crate::collective::scratch::{Bid, FIRST_LENT_SLOT, SET_SLOTS};
 use crate::context::{Members, not_symmetric};
-use crate::error::{Routine, fatal};
+use crate::error::Routine;
+use crate::fatal::fatal;
 use crate::memory::{self, OWN, Segment};
 use crate::observe;
 

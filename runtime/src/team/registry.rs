@@ -16,7 +16,8 @@ use crate::collective::schedule::MAX_PES;
 use crate::collective::scratch::{BULK_AREAS, Pool, SET_SLOTS, TEAM_SLOTS};
 use crate::collective::{self, table::Table};
 use crate::context::{self, Context, Members, Options};
-use crate::error::{Error, ErrorKind, Result, Routine, fatal};
+use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::fatal::fatal;
 use crate::{job, observe};
 
 struct OwnedContext {

@@ -1,6 +1,6 @@
-/* Puts and gets of one word to a PE on this node, compiled into an optimised program, because a call costs
- * several times what they do. Everything else, and every mistake, goes to the library's function. So does every
- * call of a routine that a profiling tool has replaced. Include <shmem.h>, not this file. */
+/* Puts, gets and atomics of one word to a PE on this node, and the quiet after them, compiled into an optimised
+ * program, because a call costs as much as they do or more. Everything else, and every mistake, goes to the library's
+ * function. So does every call of a routine that a profiling tool has replaced. Include <shmem.h>, not this file. */
 
 #pragma GCC system_header
 
@@ -13,7 +13,8 @@ struct tally_route {
 };
 struct tally_context {
     const struct tally_route *routes;
-    uint32_t mapped_pes;
+    uint32_t mapped_pes, atomic_pes; /* PEs from these on need the library; the second is for 64-bit atomics */
+    unsigned char is_tracked;        /* a quiet needs the library */
 };
 extern const struct tally_mapping {
     const struct tally_segment *segments; /* the heap, then the globals */
@@ -30,19 +31,25 @@ extern const struct tally_mapping {
 /* Keeps the program's loads and stores on their side, as a call would. */
 #define TALLY_BARRIER() __asm__ __volatile__("" ::: "memory")
 
+TALLY_HELPER const struct tally_context *tally_context_of(shmem_ctx_t ctx_) {
+    return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
+}
+
 /* Finds where a PE's copy of up to 8 symmetric bytes is mapped. */
-TALLY_HELPER int tally_find(char **found_, shmem_ctx_t ctx_, const void *address_, uint32_t pe_) {
+TALLY_HELPER int tally_find(char **found_, shmem_ctx_t ctx_, const void *address_, uint32_t pe_, int is_wide_atomic_) {
     const struct tally_segment *heap_ = tally_mapping_v1.segments, *globals_ = heap_ + 1;
-    const struct tally_context *context_ = ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
+    const struct tally_context *context_ = tally_context_of(ctx_);
     uintptr_t offset_ = (uintptr_t)address_ - heap_->start;
+    uint32_t pes_;
     char *base_;
     if (ctx_ == SHMEM_CTX_INVALID) return 0;
+    pes_ = is_wide_atomic_ ? context_->atomic_pes : context_->mapped_pes;
     if (TALLY_LIKELY(offset_ < heap_->word_end)) {
-        if (!TALLY_LIKELY(pe_ < context_->mapped_pes)) return 0;
+        if (!TALLY_LIKELY(pe_ < pes_)) return 0;
         base_ = context_->routes[pe_].heap;
     } else {
         offset_ = (uintptr_t)address_ - globals_->start;
-        if (!TALLY_LIKELY(offset_ < globals_->word_end && pe_ < context_->mapped_pes)) return 0;
+        if (!TALLY_LIKELY(offset_ < globals_->word_end && pe_ < pes_)) return 0;
         base_ = context_->routes[pe_].globals;
     }
     if (!TALLY_LIKELY(base_)) return 0;
@@ -70,10 +77,12 @@ TALLY_HELPER void tally_move(void *dest_, const void *source_, size_t bytes_) {
 #define TALLY_BEGIN(FUNCTION)                                   \
     extern __typeof__(FUNCTION) p##FUNCTION;                    \
     __typeof__(FUNCTION) *call_ = FUNCTION, *own_ = p##FUNCTION; \
-    char *at_;                                                  \
+    char *at_ __attribute__((__unused__));                      \
     TALLY_HIDE(call_);                                          \
     TALLY_HIDE(own_)
-#define TALLY_FOUND(ctx, address) TALLY_LIKELY(tally_find(&at_, ctx, address, pe_)) && TALLY_LIKELY(call_ == own_)
+#define TALLY_FOUND_AS(ctx, address, is_wide_atomic) \
+    TALLY_LIKELY(tally_find(&at_, ctx, address, pe_, is_wide_atomic)) && TALLY_LIKELY(call_ == own_)
+#define TALLY_FOUND(ctx, address) TALLY_FOUND_AS(ctx, address, 0)
 #define TALLY_IS_WORD(count, size) \
     (__builtin_constant_p(count) && (count) > 0 && (count) <= 8 / (size) && ((count) & ((count) - 1)) == 0)
 
@@ -138,3 +147,55 @@ TALLY_FAMILY(mem, 1)
 TALLY_FAMILY(32, 4)
 TALLY_FAMILY(64, 8)
 #undef TALLY_FAMILY
+
+/* PARAMETERS and ARGUMENTS, in brackets, come between the address and the PE. OPERATION works on `word_`. */
+#define TALLY_OPEN(...) __VA_ARGS__
+#define TALLY_DEFINE_ATOMIC(FUNCTION, FORM, TYPE, RESULT, RETURN, PARAMETERS, ARGUMENTS, OPERATION)   \
+    TALLY_INLINE RESULT FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, TALLY_OPEN PARAMETERS int pe_) { \
+        TALLY_BEGIN(FUNCTION);                                                                        \
+        if (TALLY_LIKELY((uintptr_t)dest_ % sizeof(TYPE) == 0) &&                                     \
+            TALLY_FOUND_AS(FORM##_CTX, dest_, sizeof(TYPE) == 8)) {                                   \
+            TYPE *word_ = (TYPE *)(void *)at_;                                                        \
+            RETURN OPERATION;                                                                         \
+        } else {                                                                                      \
+            RETURN call_(FORM(ctx_) dest_, TALLY_OPEN ARGUMENTS pe_);                                 \
+        }                                                                                             \
+    }
+#define TALLY_DEFINE_SUMS(FETCHING, SILENT, FORM, TYPE, PARAMETERS, ARGUMENTS, TERM)    \
+    TALLY_DEFINE_ATOMIC(FETCHING, FORM, TYPE, TYPE, return, PARAMETERS, ARGUMENTS,      \
+                        __atomic_fetch_add(word_, TERM, __ATOMIC_ACQ_REL))              \
+    TALLY_DEFINE_ATOMIC(SILENT, FORM, TYPE, void, (void), PARAMETERS, ARGUMENTS,        \
+                        __atomic_fetch_add(word_, TERM, __ATOMIC_ACQ_REL))
+#define TALLY_DEFINE_ATOMICS(PREFIX, FORM, TYPE)                                                        \
+    TALLY_DEFINE_SUMS(PREFIX##_fetch_add, PREFIX##_add, FORM, TYPE, (TYPE value_, ), (value_, ), value_) \
+    TALLY_DEFINE_SUMS(PREFIX##_fetch_inc, PREFIX##_inc, FORM, TYPE, (), (), 1)                          \
+    TALLY_DEFINE_ATOMIC(PREFIX##_compare_swap, FORM, TYPE, TYPE, return, (TYPE cond_, TYPE value_, ),   \
+                        (cond_, value_, ), __sync_val_compare_and_swap(word_, cond_, value_))
+
+#define TALLY_FAMILY(NAME, TYPE)                                   \
+    TALLY_DEFINE_ATOMICS(shmem_##NAME##_atomic, TALLY_PLAIN, TYPE) \
+    TALLY_DEFINE_ATOMICS(shmem_ctx_##NAME##_atomic, TALLY_GIVEN, TYPE)
+TALLY_EACH_AMO(TALLY_FAMILY)
+#undef TALLY_FAMILY
+
+/* Does a quiet, if that takes no more than a fence. */
+TALLY_HELPER int tally_fence(shmem_ctx_t ctx_) {
+    if (ctx_ == SHMEM_CTX_INVALID || !TALLY_LIKELY(!tally_context_of(ctx_)->is_tracked)) return 0;
+#ifdef __x86_64__
+    /* Some compilers' fence is `mfence`, which is slower. Nothing waits for a word below the stack pointer. */
+    __asm__ __volatile__("{lock orl $0, -64(%%rsp)|lock or dword ptr [rsp - 64], 0}" ::: "memory", "cc");
+#else
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+    return 1;
+}
+
+TALLY_INLINE void shmem_quiet(void) {
+    TALLY_BEGIN(shmem_quiet);
+    if (!TALLY_LIKELY(call_ == own_ && tally_fence(SHMEM_CTX_DEFAULT))) call_();
+}
+
+TALLY_INLINE void shmem_ctx_quiet(shmem_ctx_t ctx_) {
+    TALLY_BEGIN(shmem_ctx_quiet);
+    if (!TALLY_LIKELY(call_ == own_ && tally_fence(ctx_))) call_(ctx_);
+}

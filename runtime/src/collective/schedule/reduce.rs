@@ -6,7 +6,7 @@ use super::node::{Node, PAYLOAD_BYTES};
 use super::{Buffers, Lane, Link, Route, copy, pieces};
 use crate::collective::Reduction;
 use crate::collective::scratch::{BULK_AREAS, Bid};
-use crate::error;
+use crate::message;
 
 impl Lane {
     #[inline]
@@ -243,7 +243,7 @@ impl Net {
         }
         self.bulk_staging(link).unwrap_or_else(|| {
             if !self.reported_no_bulk.replace(true) {
-                error::debug(
+                message::debug(
                     "a member of a team has no bulk scratch free, so the team uses smaller messages",
                 );
             }

@@ -11,11 +11,9 @@ mod queue;
 mod regions;
 mod resources;
 
-use std::path::Path;
-
 use tally_libfabric_sys::Library;
 
-use super::{Candidate, Opener, Rank};
+use super::{Candidate, Opener, Rank, ip};
 use crate::settings::Settings;
 use discovery::Info;
 use endpoint::Endpoint;
@@ -62,18 +60,12 @@ fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
 
 fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
     let (rank, device) = (provider.rank, info.device());
-    let sysfs = info.sysfs().or_else(|| {
-        Some(Path::new("/sys/class/net").join(&device).join("device")).filter(|path| path.exists())
-    });
-    // The variable of the provider that net stands in for holds for net too.
-    let tcp_interface: Option<String> =
-        std::env::var("FI_TCP_IFACE").ok().filter(|name| provider.family == "tcp" && !name.is_empty());
-    let opener: Result<Opener, String> = if let Some(defect) = info.defect() {
-        Err(defect.to_owned())
-    } else if tcp_interface.is_some_and(|name| name != device) {
-        Err("FI_TCP_IFACE names another".to_owned())
-    } else {
-        Ok(Box::new(move |n_pes| Ok(Box::new(Endpoint::open(&info, &provider, n_pes)?))))
-    };
+    let sysfs = info.sysfs().or_else(|| ip::sysfs(&device));
+    let opener: Result<Opener, String> = match info.defect() {
+        Some(defect) => Err(defect.to_owned()),
+        None if provider.family == "tcp" => ip::check_tcp_interface(&device),
+        None => Ok(()),
+    }
+    .map(|()| -> Opener { Box::new(move |n_pes| Ok(Box::new(Endpoint::open(&info, &provider, n_pes)?))) });
     Candidate { fabric, rank, device, sysfs, opener }
 }

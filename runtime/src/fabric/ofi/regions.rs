@@ -1,6 +1,5 @@
 //! Registered memory, by the rules of the provider's `mr_mode`.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::hash::{BuildHasher, RandomState};
 use std::ptr;
@@ -12,6 +11,7 @@ use super::discovery::Info;
 use super::object::{Failure, Object, call, check};
 use super::resources::Resources;
 use crate::fabric::Remote;
+use crate::fabric::exposed::Exposed;
 
 pub(super) struct Region(Object<fid_mr>);
 
@@ -28,8 +28,7 @@ pub(super) struct Regions {
     mode: u32,
     key_mask: u64,
     next_key: u64,
-    /// By first address, with the length.
-    exposed: BTreeMap<(usize, usize), Region>,
+    exposed: Exposed<Region>,
 }
 
 impl Regions {
@@ -42,7 +41,7 @@ impl Regions {
             // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
             key_mask: u64::MAX >> (65 - 8 * key_bytes),
             next_key: if secret_keys { RandomState::new().hash_one(0) } else { 0 },
-            exposed: BTreeMap::new(),
+            exposed: Exposed::default(),
         }
     }
 
@@ -88,26 +87,27 @@ impl Regions {
         start: *mut u8,
         bytes: usize,
     ) -> Result<Remote, Failure> {
-        let range: (usize, usize) = (start.addr(), bytes);
-        if !self.exposed.contains_key(&range) {
-            let access: u64 = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
-            // SAFETY: the caller's promise.
-            let region: Region = unsafe { self.register(resources, start, bytes, access) }?;
-            self.exposed.insert(range, region);
-        }
+        let region: &Region = match self.exposed.get(start.addr(), bytes) {
+            Some(region) => region,
+            None => {
+                let access: u64 = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+                // SAFETY: the caller's promise.
+                let region: Region = unsafe { self.register(resources, start, bytes, access) }?;
+                self.exposed.insert(start.addr(), bytes, region)
+            }
+        };
         // SAFETY: the region is open and enabled.
-        let key: u64 = unsafe { (*self.exposed[&range].0.raw()).key };
+        let key: u64 = unsafe { (*region.0.raw()).key };
         Ok(Remote { address: if self.needs(FI_MR_VIRT_ADDR) { start.addr() as u64 } else { 0 }, key })
     }
 
     /// The exposed region that holds all of these bytes.
     pub(super) fn covering(&self, start: *mut u8, bytes: usize) -> Option<&Region> {
-        let (&(first, length), region) = self.exposed.range(..=(start.addr(), usize::MAX)).next_back()?;
-        (start.addr() + bytes <= first + length).then_some(region)
+        self.exposed.covering(start.addr(), bytes)
     }
 
     pub(super) fn close_exposed(&mut self) {
-        self.exposed.clear();
+        self.exposed = Exposed::default();
     }
 }
 

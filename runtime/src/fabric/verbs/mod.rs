@@ -7,7 +7,6 @@ mod endpoint;
 mod fork;
 mod gid;
 mod handshake;
-mod host_address;
 mod object;
 mod opened;
 mod port;

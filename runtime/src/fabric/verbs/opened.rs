@@ -13,10 +13,10 @@ use super::endpoint::{Endpoint, Hardware};
 use super::fork;
 use super::gid::Protocol;
 use super::handshake::Handshake;
-use super::host_address::host_address;
 use super::port::Port;
 use super::queue_pair::QueuePair;
 use crate::error::{Error, ErrorKind, Result};
+use crate::fabric::ip::host_address;
 use crate::fabric::{Fabric, Limits, NicAtomics, Unconnected};
 
 /// Inline sizes to try, since a device does not tell its own. The first fills a request of 256 bytes.

@@ -16,8 +16,9 @@ use parking_lot::Mutex;
 
 use super::{Caller, Operation, Peer};
 use crate::counter::PeerCounter;
-use crate::error::{Error, Result, fatal};
+use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
+use crate::fatal::fatal;
 use crate::memory::OWN;
 use engine_lock::{EngineGuard, EngineLock};
 use progress_thread::Doorbell;

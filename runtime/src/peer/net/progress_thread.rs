@@ -13,9 +13,10 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::sleeper::Sleeper;
 use super::{Core, Drive, Engine, EngineGuard};
-use crate::bootstrap::Bell;
-use crate::error::{Result, fatal};
+use crate::error::Result;
 use crate::fabric::Sleep;
+use crate::fatal::fatal;
+use crate::sleep::Bell;
 use crate::threads;
 
 const TICK: Duration = Duration::from_millis(1);

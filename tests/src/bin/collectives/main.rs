@@ -33,7 +33,7 @@ fn main() {
         bootstrap::abort(101)
     }));
     if let Err(error) = lifecycle::init(R, ThreadLevel::Multiple) {
-        tally::raw::error::fatal(R, error);
+        tally::raw::fatal::fatal(R, error);
     }
     for scenario in std::env::args().skip(1) {
         match scenario.split_once('=').unwrap_or((&scenario, "")) {

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use tally::raw::bootstrap::Exchange;
-use tally::raw::error::fatal;
 use tally::raw::fabric::{self, Event, Fabric, Posted, Remote, Sleep, Transfer};
+use tally::raw::fatal::fatal;
 use tally::raw::settings::Settings;
 
 const PATIENCE: Duration = Duration::from_secs(60);

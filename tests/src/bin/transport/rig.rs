@@ -43,11 +43,11 @@ impl Counted {
 impl Rig {
     pub fn start(largest: usize) -> Self {
         lifecycle::init(ROUTINE, ThreadLevel::Multiple)
-            .unwrap_or_else(|error| tally::raw::error::fatal(ROUTINE, error));
+            .unwrap_or_else(|error| tally::raw::fatal::fatal(ROUTINE, error));
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             report(panic);
-            tally::raw::error::fatal(ROUTINE, "a check failed");
+            tally::raw::fatal::fatal(ROUTINE, "a check failed");
         }));
         let (job, area_bytes) = (job::current(ROUTINE), largest.max(1 << 20) + 4096);
         let (area, words) = (heap::allocate(ROUTINE, area_bytes), heap::allocate_zeroed(ROUTINE, WORDS, 8));

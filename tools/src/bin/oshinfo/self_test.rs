@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tally::raw::context::{Context, default_context};
-use tally::raw::error::{Routine, fatal};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
 use tally::raw::job::{self, Job};
 use tally::raw::lifecycle::{self, ThreadLevel};
 use tally::raw::memory::Atomic;

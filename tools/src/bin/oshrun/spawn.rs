@@ -66,7 +66,7 @@ fn command(options: &Options, pe: usize, n_pes: usize) -> Command {
     }
     if let Some(nodes) = options.virtual_nodes {
         command.env("TALLY_VIRTUAL_NODE", (pe * nodes / n_pes).to_string());
-        for (name, value) in [("TALLY_FABRIC", "ofi:tcp"), ("FI_TCP_IFACE", "lo"), ("FI_NET_IFACE", "lo")] {
+        for (name, value) in [("TALLY_FABRIC", "tcp"), ("FI_TCP_IFACE", "lo"), ("FI_NET_IFACE", "lo")] {
             if env::var_os(name).is_none_or(|chosen| chosen.is_empty()) {
                 command.env(name, value);
             }

@@ -1,0 +1,34 @@
+//! This host's IP interfaces.
+
+use std::net::{IpAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
+
+/// Each address that another host could use, or loopback, with the name of its running interface.
+pub(super) fn addresses() -> Vec<(String, IpAddr)> {
+    let all = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+    all.filter(|interface| interface.is_oper_up() && !interface.is_link_local())
+        .map(|interface| (interface.name, interface.addr.ip()))
+        .collect()
+}
+
+/// The IPv4 address of the host's name, as launchers use it, or else that of the first interface.
+pub(super) fn host_address() -> Option<IpAddr> {
+    let routable = addresses().into_iter().map(|(_, address)| address);
+    let own: Vec<IpAddr> = routable.filter(|address| address.is_ipv4() && !address.is_loopback()).collect();
+    let name: String = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let named = (name, 0).to_socket_addrs().into_iter().flatten().map(|socket| socket.ip());
+    named.chain(own.iter().copied()).find(|address| own.contains(address))
+}
+
+/// The directory of the hardware behind an interface.
+pub(super) fn sysfs(interface: &str) -> Option<PathBuf> {
+    Some(Path::new("/sys/class/net").join(interface).join("device")).filter(|path| path.exists())
+}
+
+/// The variable of libfabric's tcp provider holds for every way to use TCP.
+pub(super) fn check_tcp_interface(interface: &str) -> Result<(), String> {
+    match std::env::var("FI_TCP_IFACE") {
+        Ok(name) if !name.is_empty() && name != interface => Err("FI_TCP_IFACE names another".to_owned()),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,104 @@
+//! Which sockets a poll looks at.
+//!
+//! Asking the kernel which sockets are ready, and then reading one, adds a fifth to a round trip. So while
+//! one link has all the traffic it is read unasked, and the others are asked about at intervals.
+
+use std::time::{Duration, Instant};
+
+use rustix::event::epoll::{self, EventFlags};
+
+use super::{Endpoint, Events, failure};
+use crate::fabric::Event;
+use crate::fabric::tcp::links::LISTENER;
+use crate::fabric::tcp::socket;
+
+/// Arrivals in a row that make a link the favourite.
+const STREAK: u32 = 4;
+/// How long the other links may be overlooked. It is a time, since a program may poll seldom.
+const OVERLOOK: Duration = Duration::from_micros(10);
+const READY_AT_ONCE: usize = 64;
+/// Silent callers that are kept, beyond one for each PE.
+const MOST_STRANGERS: usize = 64;
+
+pub(super) struct Attention {
+    latest: usize,
+    streak: u32,
+    asked_at: Instant,
+    /// The last poll returned at once with an arrival, so this one must look at the clock.
+    has_hurried: bool,
+    ready: Vec<epoll::Event>,
+}
+
+impl Attention {
+    pub(super) fn new() -> Self {
+        let ready: Vec<epoll::Event> = Vec::with_capacity(READY_AT_ONCE);
+        Self { latest: LISTENER, streak: 0, asked_at: Instant::now(), has_hurried: false, ready }
+    }
+
+    /// Makes the next poll look at every socket.
+    pub(super) fn widen(&mut self) {
+        self.streak = 0;
+    }
+
+    fn note_arrival(&mut self, index: usize) {
+        self.streak = if self.latest == index { self.streak.saturating_add(1) } else { 1 };
+        self.latest = index;
+    }
+}
+
+impl Endpoint {
+    #[inline]
+    pub(super) fn attend(&mut self, events: &mut Events<'_>) {
+        if self.attention.streak >= STREAK && self.links.blocked == 0 {
+            let has_arrived: bool = self.receive(self.attention.latest, events);
+            if has_arrived && !std::mem::replace(&mut self.attention.has_hurried, true) {
+                return;
+            }
+            self.attention.has_hurried = false;
+            let now: Instant = Instant::now();
+            if now - self.attention.asked_at < OVERLOOK {
+                return;
+            }
+            self.attention.asked_at = now;
+        }
+        self.attend_to_all(events);
+    }
+
+    fn attend_to_all(&mut self, events: &mut Events<'_>) {
+        let mut ready: Vec<epoll::Event> = std::mem::take(&mut self.attention.ready);
+        let mut outcome = self.links.find_ready(&mut ready);
+        for epoll::Event { flags, data, .. } in ready.drain(..) {
+            let index = data.u64() as usize;
+            if index == LISTENER {
+                outcome = self.accept(events);
+                continue;
+            }
+            // An earlier turn may have closed the link, and another may have its index; trying that is harmless.
+            if self.receive(index, events) {
+                self.attention.note_arrival(index);
+            }
+            if flags.contains(EventFlags::OUT) && self.links.all.contains(index) {
+                self.links.flush(index);
+            }
+        }
+        self.attention.ready = ready;
+        if let Err(cause) = outcome {
+            let cause = failure(format_args!("cannot take TCP connections: {}", socket::explain(cause)));
+            events(Event::Failed { pe: None, ticket: None, cause });
+        }
+    }
+
+    #[cold]
+    fn accept(&mut self, events: &mut Events<'_>) -> std::io::Result<()> {
+        for _ in 0..READY_AT_ONCE {
+            let Some(socket) = socket::accept(&self.listener)? else { break };
+            let index: usize = self.links.add(socket, None)?;
+            self.strangers.push_back(index);
+            self.receive(index, events);
+            if self.strangers.len() > self.addresses.len() + MOST_STRANGERS {
+                self.dismiss(self.strangers[0]);
+            }
+        }
+        Ok(())
+    }
+}

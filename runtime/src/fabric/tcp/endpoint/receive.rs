@@ -1,0 +1,202 @@
+//! What arrives on a link: cut into frames, checked and acted on.
+
+use std::io;
+use std::ptr;
+
+use super::{Endpoint, Events};
+use crate::fabric::tcp::frame::{self, Frame, HEADER_BYTES, PACKET_BYTES};
+use crate::fabric::tcp::links::{Landing, Link};
+use crate::fabric::tcp::socket;
+use crate::fabric::{Event, Transfer};
+use crate::memory;
+
+/// How far a read reaches past the frame that is known to be coming. A bulk payload within it is copied twice.
+const LOOKAHEAD: usize = 8 << 10;
+const BUFFER_BYTES: usize = HEADER_BYTES + PACKET_BYTES + LOOKAHEAD;
+const SPARE_BUFFERS: usize = 4;
+/// Keeps a poll short, however fast the other PE sends.
+const READS_IN_A_POLL: usize = 8;
+
+fn malformed() -> io::Error {
+    io::Error::other("it carried something that is malformed or out of bounds")
+}
+
+/// The length of the frame that starts `bytes`, as far as it is known and must be buffered.
+#[inline]
+fn buffered_length(bytes: &[u8]) -> usize {
+    match bytes.first_chunk().copied().and_then(Frame::decode) {
+        Some(Frame::Packet { bytes }) => HEADER_BYTES + bytes as usize,
+        _ => HEADER_BYTES,
+    }
+}
+
+impl Endpoint {
+    /// Returns whether anything had arrived. `index` need not be that of a link.
+    #[inline]
+    pub(super) fn receive(&mut self, index: usize, events: &mut Events<'_>) -> bool {
+        let mut has_arrived: bool = false;
+        for _ in 0..READS_IN_A_POLL {
+            let read: io::Result<(usize, usize)> = match self.links.all.get(index) {
+                Some(Link { landing: Some(landing), .. }) => self.read_payload(index, *landing, events),
+                Some(_) => self.read_frames(index, events),
+                None => break,
+            };
+            let Ok((bytes, wanted)) = read.map_err(|cause| self.end(index, cause, events)) else { break };
+            has_arrived |= bytes > 0;
+            if bytes < wanted {
+                break;
+            }
+        }
+        has_arrived
+    }
+
+    /// Gives the bytes that came, and those that were asked for.
+    fn read_payload(
+        &mut self,
+        index: usize,
+        landing: Landing,
+        events: &mut Events<'_>,
+    ) -> io::Result<(usize, usize)> {
+        // SAFETY: a landing lies in exposed memory, or in the buffer of a read that has not ended.
+        let bytes: usize =
+            unsafe { socket::receive(&self.links.all[index].socket, landing.to, landing.left) }?;
+        self.land(index, landing, bytes, events);
+        // Whoever waits for a whole payload should not wait for another call too.
+        Ok((bytes, landing.left + 1))
+    }
+
+    /// Gives the bytes that came, and those that were asked for.
+    #[inline]
+    fn read_frames(&mut self, index: usize, events: &mut Events<'_>) -> io::Result<(usize, usize)> {
+        let link: &mut Link = &mut self.links.all[index];
+        let mut buffer: Vec<u8> = match link.partial.is_empty() {
+            true => self.spare_buffers.pop().unwrap_or_else(|| Vec::with_capacity(BUFFER_BYTES)),
+            false => std::mem::take(&mut link.partial),
+        };
+        let wanted: usize = buffered_length(&buffer) + LOOKAHEAD - buffer.len();
+        let room: *mut u8 = buffer.spare_capacity_mut()[..wanted].as_mut_ptr().cast();
+        // SAFETY: the room is the buffer's, and the call fills as much of it as it says.
+        let bytes: usize = unsafe {
+            socket::receive(&link.socket, room, wanted).inspect(|bytes| buffer.set_len(buffer.len() + bytes))
+        }
+        .map_err(|cause| match cause.kind() {
+            io::ErrorKind::UnexpectedEof if !buffer.is_empty() => io::Error::other("it ended within a frame"),
+            _ => cause,
+        })?;
+        let used: usize = self.take_frames(index, &buffer, events)?;
+        buffer.drain(..used);
+        if !buffer.is_empty() {
+            self.links.all[index].partial = buffer;
+        } else if self.spare_buffers.len() < SPARE_BUFFERS {
+            self.spare_buffers.push(buffer);
+        }
+        Ok((bytes, wanted))
+    }
+
+    /// Acts on the whole frames in `buffer`, and gives their length.
+    #[inline]
+    fn take_frames(&mut self, index: usize, buffer: &[u8], events: &mut Events<'_>) -> io::Result<usize> {
+        let mut rest: &[u8] = buffer;
+        while let Some((&header, after)) = rest.split_first_chunk() {
+            rest = match (Frame::decode(header).ok_or_else(malformed)?, self.links.all[index].pe) {
+                (Frame::Packet { bytes }, Some(_)) => {
+                    let Some((packet, after)) = after.split_at_checked(bytes as usize) else { break };
+                    events(Event::Packet(packet));
+                    after
+                }
+                (Frame::Hello { from, proof }, None)
+                    if proof == frame::proof(self.token, self.pe)
+                        && (from as usize) < self.addresses.len() =>
+                {
+                    self.welcome(index, from as usize)?;
+                    after
+                }
+                (frame, Some(pe)) => {
+                    &after[self.take_transfer(index, pe, frame, after, events).ok_or_else(malformed)?..]
+                }
+                _ => return Err(malformed()),
+            };
+        }
+        Ok(buffer.len() - rest.len())
+    }
+
+    /// Gives the length of the frame's payload within `after`; `None` if the frame makes no sense.
+    #[inline(never)]
+    fn take_transfer(
+        &mut self,
+        index: usize,
+        pe: usize,
+        frame: Frame,
+        after: &[u8],
+        events: &mut Events<'_>,
+    ) -> Option<usize> {
+        let exposed = |address: u64, bytes: u32| {
+            let range = self.exposed.covering(address as usize, bytes as usize);
+            range.map(|()| (ptr::with_exposed_provenance_mut::<u8>(address as usize), bytes as usize))
+        };
+        let awaited = |id: u16, is_read: bool| -> Option<Transfer> {
+            let posted: &(Transfer, bool) = self.partners[pe].as_ref()?.transfers.get(id.into())?;
+            (posted.1 == is_read).then_some(posted.0)
+        };
+        let (to, left) = match frame {
+            Frame::Hello { .. } | Frame::Packet { .. } => return None,
+            Frame::Write { address, bytes, .. } => exposed(address, bytes)?,
+            Frame::Data { id } => awaited(id, true).map(|read| (read.local, read.bytes))?,
+            Frame::Placed { id } => {
+                awaited(id, false)?;
+                self.finish(pe, id, events);
+                return Some(0);
+            }
+            Frame::Read { id, address, bytes } => {
+                let (start, bytes) = exposed(address, bytes)?;
+                let answering: usize = self.link_to(pe).ok()?;
+                self.links.lend(answering, Frame::Data { id }, start, bytes);
+                return Some(0);
+            }
+        };
+        let bytes: usize = left.min(after.len());
+        // SAFETY: `to` is in exposed memory, or the buffer of a read that has not ended.
+        unsafe { memory::copy(to, after.as_ptr(), bytes) };
+        self.land(index, Landing { to, left, frame }, bytes, events);
+        Some(bytes)
+    }
+
+    /// Another `bytes` of a payload are in place.
+    fn land(&mut self, index: usize, landing: Landing, bytes: usize, events: &mut Events<'_>) {
+        let (link, Landing { to, left, frame }) = (&mut self.links.all[index], landing);
+        link.landing =
+            (bytes < left).then(|| Landing { to: to.wrapping_add(bytes), left: left - bytes, frame });
+        match (frame, link.pe.filter(|_| bytes == left)) {
+            (Frame::Data { id }, Some(pe)) => self.finish(pe, id, events),
+            (Frame::Write { id, .. }, Some(pe)) => {
+                if let Ok(answering) = self.link_to(pe) {
+                    self.links.send(answering, Frame::Placed { id }, &[]);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn finish(&mut self, pe: usize, id: u16, events: &mut Events<'_>) {
+        let ended = self.partners[pe].as_mut().and_then(|partner| partner.transfers.try_remove(id.into()));
+        if let Some((Transfer { ticket, .. }, _)) = ended {
+            events(Event::Done { ticket });
+        }
+    }
+
+    /// A link has reached its end, or failed.
+    #[cold]
+    fn end(&mut self, index: usize, cause: io::Error, events: &mut Events<'_>) {
+        let link: &mut Link = &mut self.links.all[index];
+        let Some(pe) = link.pe else { return self.dismiss(index) };
+        let cause: io::Error = link.send_failure.take().unwrap_or(cause);
+        let is_ours: bool =
+            link.is_retiring || self.partners[pe].as_ref().is_some_and(|partner| partner.link == Ok(index));
+        if cause.kind() == io::ErrorKind::UnexpectedEof && !is_ours && link.landing.is_none() {
+            // The other PE has given up its own connection for ours.
+            self.links.close(index);
+        } else {
+            self.lose(pe, socket::explain(cause), events);
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The connections of an endpoint, and the set through which the kernel tells which of them are ready.
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
+
+use rustix::event::Timespec;
+use rustix::event::epoll::{self, CreateFlags, Event, EventData, EventFlags};
+use rustix::net::{Shutdown, shutdown};
+use slab::Slab;
+
+use super::frame::{Frame, HEADER_BYTES};
+use super::outgoing::{Outgoing, span};
+use super::pipe::SparePipe;
+use super::socket;
+
+/// Stands for the listening socket among the indexes of links.
+pub(super) const LISTENER: usize = usize::MAX;
+/// A packet up to this size is joined to its header, since a gathering call costs more than that copy.
+const JOINED_BYTES: usize = 1024;
+
+/// A payload that is being received straight into its place.
+#[derive(Clone, Copy)]
+pub(super) struct Landing {
+    pub to: *mut u8,
+    pub left: usize,
+    /// The `Write` or the `Data` that it belongs to.
+    pub frame: Frame,
+}
+
+pub(super) struct Link {
+    pub socket: OwnedFd,
+    /// `None` until a caller has shown that it is of this job.
+    pub pe: Option<usize>,
+    /// The start of a frame that is not whole yet.
+    pub partial: Vec<u8>,
+    pub landing: Option<Landing>,
+    pub outgoing: Outgoing,
+    /// Why it sends no more. Reported once all that had arrived is read, which may hold the PE's last words.
+    pub send_failure: Option<io::Error>,
+    /// To be closed as soon as all is sent.
+    pub is_retiring: bool,
+    is_blocked: bool,
+}
+
+pub(super) struct Links {
+    pub all: Slab<Link>,
+    watched: OwnedFd,
+    /// How many wait for room in their sockets.
+    pub blocked: usize,
+    pipe: SparePipe,
+    joined: Vec<u8>,
+}
+
+impl Links {
+    pub(super) fn new(listener: impl AsFd) -> io::Result<Self> {
+        let watched: OwnedFd = epoll::create(CreateFlags::CLOEXEC)?;
+        epoll::add(&watched, listener, EventData::new_u64(LISTENER as u64), EventFlags::IN)?;
+        Ok(Self { all: Slab::new(), watched, blocked: 0, pipe: SparePipe::Unmade, joined: Vec::new() })
+    }
+
+    /// Readable while any socket is ready.
+    pub(super) fn descriptor(&self) -> RawFd {
+        self.watched.as_raw_fd()
+    }
+
+    /// Fills the room that `ready` has.
+    #[inline]
+    pub(super) fn find_ready(&self, ready: &mut Vec<Event>) -> io::Result<()> {
+        let (room, at_once) = (rustix::buffer::spare_capacity(ready), Timespec::default());
+        match epoll::wait(&self.watched, room, Some(&at_once)) {
+            Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
+            Err(cause) => Err(cause.into()),
+        }
+    }
+
+    pub(super) fn add(&mut self, socket: OwnedFd, pe: Option<usize>) -> io::Result<usize> {
+        epoll::add(&self.watched, &socket, EventData::new_u64(self.all.vacant_key() as u64), EventFlags::IN)?;
+        let (partial, landing, outgoing, send_failure, is_retiring, is_blocked) = Default::default();
+        Ok(self.all.insert(Link {
+            socket,
+            pe,
+            partial,
+            landing,
+            outgoing,
+            send_failure,
+            is_retiring,
+            is_blocked,
+        }))
+    }
+
+    /// What the kernel has taken is still delivered.
+    pub(super) fn close(&mut self, index: usize) {
+        let mut link: Link = self.all.remove(index);
+        link.outgoing.abandon(&mut self.pipe);
+        self.blocked -= usize::from(link.is_blocked);
+        // Closing alone does neither of these while a forked child holds the socket.
+        let _ = epoll::delete(&self.watched, &link.socket);
+        let _ = shutdown(&link.socket, Shutdown::Write);
+    }
+
+    /// Sends a frame, and copies what the socket does not take at once.
+    #[inline]
+    pub(super) fn send(&mut self, index: usize, frame: Frame, payload: &[u8]) {
+        let (link, header) = (&mut self.all[index], frame.encode());
+        let mut taken: usize = 0;
+        if link.outgoing.is_empty() && link.send_failure.is_none() {
+            let sent: io::Result<usize> = if payload.len() <= JOINED_BYTES {
+                self.joined.clear();
+                self.joined.extend_from_slice(&header);
+                self.joined.extend_from_slice(payload);
+                socket::send(&link.socket, &[span(&self.joined)], false)
+            } else {
+                socket::send(&link.socket, &[span(&header), span(payload)], false)
+            };
+            match sent {
+                Ok(bytes) if bytes == HEADER_BYTES + payload.len() => return,
+                Ok(bytes) => taken = bytes,
+                Err(cause) => return self.settle(index, Err(cause)),
+            }
+        }
+        link.outgoing.copy(&header[taken.min(HEADER_BYTES)..]);
+        link.outgoing.copy(&payload[taken.saturating_sub(HEADER_BYTES)..]);
+        self.settle(index, Ok(()));
+    }
+
+    /// Sends a frame whose payload stays where it is until the other PE has it, or the link is closed.
+    pub(super) fn lend(&mut self, index: usize, frame: Frame, start: *const u8, bytes: usize) {
+        let link: &mut Link = &mut self.all[index];
+        link.outgoing.copy(&frame.encode());
+        link.outgoing.lend(start, bytes);
+        if link.is_blocked { self.settle(index, Ok(())) } else { self.flush(index) }
+    }
+
+    pub(super) fn flush(&mut self, index: usize) {
+        let link: &mut Link = &mut self.all[index];
+        let outcome: io::Result<()> = match link.send_failure {
+            None => link.outgoing.flush(&link.socket, &mut self.pipe),
+            Some(_) => Ok(()),
+        };
+        self.settle(index, outcome);
+    }
+
+    /// Acts on how a send went, and on what it has left.
+    #[inline(never)]
+    fn settle(&mut self, index: usize, outcome: io::Result<()>) {
+        let link: &mut Link = &mut self.all[index];
+        if let Err(cause) = outcome {
+            link.send_failure.get_or_insert(cause);
+            // Makes the socket readable, with an end.
+            let _ = shutdown(&link.socket, Shutdown::Both);
+        }
+        if link.send_failure.is_some() {
+            link.outgoing.abandon(&mut self.pipe);
+        } else if link.is_retiring && link.outgoing.is_empty() {
+            return self.close(index);
+        }
+        if link.is_blocked == link.outgoing.is_empty() {
+            link.is_blocked = !link.is_blocked;
+            self.blocked = if link.is_blocked { self.blocked + 1 } else { self.blocked - 1 };
+            let interest = if link.is_blocked { EventFlags::IN | EventFlags::OUT } else { EventFlags::IN };
+            if let Err(cause) =
+                epoll::modify(&self.watched, &link.socket, EventData::new_u64(index as u64), interest)
+            {
+                self.settle(index, Err(cause.into()));
+            }
+        }
+    }
+}

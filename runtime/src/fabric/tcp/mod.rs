@@ -1,0 +1,68 @@
+//! The native back end for any IP network: one TCP connection to each PE that is spoken to.
+
+mod endpoint;
+mod frame;
+mod links;
+mod outgoing;
+mod pipe;
+mod socket;
+
+use std::net::{IpAddr, SocketAddr, TcpListener};
+
+use super::{Candidate, Fabric, Opener, Rank, Unconnected, ip};
+use crate::error::{Error, ErrorKind, Result};
+use endpoint::Endpoint;
+
+const FABRIC: &str = "tcp";
+
+/// One candidate for each interface that is running and has an address.
+pub(super) fn candidates() -> Vec<Candidate> {
+    let mut interfaces: Vec<(String, IpAddr)> = ip::addresses();
+    interfaces.sort_by_key(|(name, address)| (name.clone(), address.is_ipv6()));
+    interfaces.dedup_by_key(|(name, _)| name.clone());
+    if interfaces.is_empty() {
+        return vec![Candidate::absent(FABRIC, Rank::Sockets, "no network interface is up with an address")];
+    }
+    let candidate = |(device, address): (String, IpAddr)| {
+        let name: String = device.clone();
+        let opener: Opener = Box::new(move |_| Ok(Box::new(Listening::on(&name, address)?)));
+        Candidate {
+            fabric: FABRIC.to_owned(),
+            rank: Rank::Sockets,
+            sysfs: ip::sysfs(&device),
+            opener: ip::check_tcp_interface(&device).map(|()| opener),
+            device,
+        }
+    };
+    interfaces.into_iter().map(candidate).collect()
+}
+
+struct Listening {
+    listener: TcpListener,
+    address: SocketAddr,
+    description: String,
+}
+
+impl Listening {
+    fn on(device: &str, ip: IpAddr) -> Result<Self> {
+        let (listener, address) = socket::listen(ip).map_err(|cause| {
+            Error::new(ErrorKind::Fabric, format_args!("cannot listen on {ip}: {}", socket::explain(cause)))
+        })?;
+        Ok(Self { listener, address, description: format!("{FABRIC} on {device} ({address})") })
+    }
+}
+
+impl Unconnected for Listening {
+    fn address(&self) -> Vec<u8> {
+        self.address.to_string().into_bytes()
+    }
+
+    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Fabric>> {
+        let parse = |(pe, text): (usize, &Vec<u8>)| {
+            let address: Option<SocketAddr> = String::from_utf8_lossy(text).parse().ok();
+            address.ok_or_else(|| Error::new(ErrorKind::Fabric, format_args!("PE {pe} has no TCP address")))
+        };
+        let addresses: Vec<SocketAddr> = addresses.iter().enumerate().map(parse).collect::<Result<_>>()?;
+        Ok(Box::new(Endpoint::new(self.listener, self.description, pe, addresses, token)?))
+    }
+}

@@ -1,0 +1,45 @@
+//! Ends the job over a mistake or a failure that no caller can handle.
+
+use std::backtrace::Backtrace;
+use std::fmt::Display;
+
+use crate::error::Routine;
+use crate::message::report;
+use crate::{bootstrap, settings};
+
+/// Ends the whole job with the routine, this PE and the cause.
+#[cold]
+#[inline(never)]
+pub fn fatal(routine: Routine, cause: impl Display) -> ! {
+    bootstrap::defer_to_ending();
+    let caller: Option<String> =
+        settings::checking().then(|| source_line(&Backtrace::force_capture())).flatten();
+    report(format_args!(
+        "{routine}: {cause}{}",
+        caller.map_or_else(String::new, |line| format!("\n  called at {line}"))
+    ));
+    bootstrap::abort(1)
+}
+
+/// The file and line of the innermost frame that is the program's own, if it has debug information.
+pub(crate) fn source_line(backtrace: &Backtrace) -> Option<String> {
+    const OUR_NAMES: [&str; 8] =
+        ["tally::", "tally_c::", "std::", "core::", "alloc::", "shmem", "pshmem", "__rust"];
+    // An inlined frame may have a bare name, and is known by its file.
+    const OUR_FILES: [&str; 4] = ["/rustc/", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
+    // The standard library offers frames only as text: a numbered name, then perhaps "at FILE:LINE".
+    let text: String = backtrace.to_string();
+    let mut lines = text.lines().map(str::trim).peekable();
+    while let Some(frame) = lines.next() {
+        let name: &str =
+            frame.split_once(": ").map_or(frame, |(_, name)| name).trim_start_matches(['<', '&']);
+        let place: Option<&str> =
+            lines.next_if(|line| line.starts_with("at ")).map(|line| &line["at ".len()..]);
+        let is_our_file =
+            |place: &str| place.contains(".rs:") && OUR_FILES.iter().any(|part| place.contains(part));
+        if !OUR_NAMES.iter().any(|prefix| name.starts_with(prefix)) && !place.is_some_and(is_our_file) {
+            return place.map(str::to_owned);
+        }
+    }
+    None
+}
