@@ -8,7 +8,11 @@ cd "$(dirname "$0")"
 
 for crate in "$@"; do
     case $crate in
-        libfabric-sys) package=libfabric ;;
+        libfabric-sys)
+            package=libfabric
+            # The crate binds the oldest symbol versions, whose structures later headers lengthen.
+            pkg-config --max-version=1.17.99 "$package" || { echo "$0: needs libfabric 1.17's headers" >&2; exit 1; }
+            ;;
         pmix-sys) package=pmix ;;
         rdma-core-sys) package=libibverbs ;;
         *) echo "usage: $0 [libfabric-sys] [pmix-sys] [rdma-core-sys]" >&2; exit 2 ;;

@@ -15,6 +15,7 @@ mod job;
 mod lifecycle;
 mod liveness;
 mod lock;
+mod machine;
 mod memory;
 mod message;
 mod observe;

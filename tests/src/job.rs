@@ -73,6 +73,8 @@ impl Job {
         command.args(&self.launcher_options).args(&self.program_and_arguments);
         // Inside an allocation oshrun would hand the job to srun.
         command.env_remove("SLURM_JOB_ID");
+        // A test that wants another fabric than the virtual nodes' default names it.
+        command.env_remove("TALLY_FABRIC").env_remove("TALLY_DEVICES");
         for provider in ["TCP", "NET", "SOCKETS", "UDP"] {
             command.env(format!("FI_{provider}_IFACE"), "lo");
         }

@@ -114,10 +114,12 @@ static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, str
     return 0;
 }
 
-/* As a counter in hardware, it drives no progress. */
 static uint64_t read_successes(struct fid_cntr *api) {
     ENTER;
-    return ((struct counter *)api)->successes;
+    struct counter *counter = (struct counter *)api;
+    if (counter->domain->profile->reports_all)
+        progress(counter->endpoint);
+    return counter->successes;
 }
 
 static uint64_t read_errors(struct fid_cntr *api) {

@@ -62,7 +62,7 @@ void finish(struct endpoint *endpoint, struct operation *operation) {
     if (endpoint->counter && operation->kind & (FI_READ | FI_WRITE))
         ++*(operation->error ? &endpoint->counter->errors : &endpoint->counter->successes);
     if (operation->error || operation->kind == FI_RECV || !endpoint->selective ||
-        operation->flags & FI_COMPLETION) {
+        operation->flags & FI_COMPLETION || endpoint->domain->profile->reports_all) {
         struct entry *entry = calloc(1, sizeof *entry);
         entry->report = (struct fi_cq_err_entry){.op_context = operation->context,
                                                  .flags = operation->kind,

@@ -11,7 +11,7 @@ static const struct profile profiles[] = {
      .key_size = 4},
     {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .has_shm = true},
     {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED, .key_size = 4},
-    {"psm3", "psm3", "psm3", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID"},
+    {"psm3", "psm3", "psm3", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID", .reports_all = true},
     {"opx", "opx", "opx", .mode = FI_CONTEXT2, .key_size = 8, .job_key = "FI_OPX_UUID"},
     {"verbs;ofi_rxm", "verbs;ofi_rxm", "IB", .mr_mode = PINNED, .key_size = 4, .job_key = "FI_UNIVERSE_SIZE",
      .completes_early = true},

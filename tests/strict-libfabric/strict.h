@@ -30,6 +30,7 @@ struct profile {
     const char *job_key; /* a variable that must be set */
     bool no_rma;
     bool has_shm;         /* takes on-node traffic itself unless it is told not to */
+    bool reports_all;     /* gives entries that were not asked for, and progresses when its counter is read */
     bool completes_early; /* accepts FI_DELIVERY_COMPLETE and ignores it */
 };
 

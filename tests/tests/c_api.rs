@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use regex_lite::Regex;
-use tally_tests::{Job, Outcome, compile_c, has_libfabric, has_program, repository, run, staged};
+use tally_tests::{Job, Outcome, compile_c, has_program, repository, run, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);
 const CACHE_ROUTINES: [&str; 6] = [
@@ -90,14 +90,12 @@ fn inlined(program: PathBuf) -> Job {
 }
 
 #[test]
-fn inlined_puts_and_gets_do_what_the_calls_do() {
+fn inlined_routines_do_what_the_calls_do() {
     for flags in [&["-O2", "-fno-pie", "-no-pie"][..], &["-O3", "-static-libtally"], &["-O2"]] {
         let job: Job = inlined(compile_c("c_api/inlined.c", flags));
         job.run().assert_success();
         job.clone().env("TALLY_CHECK", "1").run().assert_success();
-        if has_libfabric() {
-            job.nodes(2).run().assert_success();
-        }
+        job.nodes(2).run().assert_success();
     }
 }
 
@@ -123,16 +121,19 @@ fn clang_inlines_too_and_every_compiler_builds_a_tool() {
 
 #[test]
 fn a_tool_that_is_preloaded_or_wrapped_sees_inlined_routines() {
+    const WRAPPED: &str = "-Wl,--wrap=shmem_long_p,--wrap=shmem_quiet,--wrap=shmem_long_atomic_inc";
     let tool: PathBuf = repository().join("tests/c/c_api/tool.c");
-    let wrapping = ["-O2", "-DWRAP", "-Wl,--wrap=shmem_long_p", tool.to_str().unwrap()];
+    let wrapping = ["-O2", "-DWRAP", WRAPPED, tool.to_str().unwrap()];
     let preloading: String =
         format!("LD_PRELOAD={}", compile_c(&tool, &["-O2", "-shared", "-fPIC"]).display());
     for job in [
         inlined(compile_c("c_api/inlined.c", &wrapping)),
         inlined(compile_c("c_api/inlined.c", &["-O2"])).options(["-x", &preloading]),
     ] {
-        // Twice on each PE, and once more in PE 0's polling.
-        assert_eq!(job.run().assert_success().stdout, "the tool saw a put\n".repeat(7));
+        let outcome: Outcome = job.run();
+        let seen = |what: &str| outcome.assert_success().stdout.matches(what).count();
+        // On each PE two puts and eight quiets, and one more put in PE 0's polling.
+        assert_eq!([seen("a put"), seen("a quiet"), seen("every increment")], [7, 24, 3]);
     }
 }
 
@@ -141,18 +142,14 @@ fn start_pes_finalizes_at_exit_unless_the_pe_fails() {
     let job = Job::new(compile_c("c_api/old_style.c", &[]));
     assert_eq!(job.run().assert_success().stdout, "5\n");
     assert_eq!(job.clone().arg("fail").run().status.code(), Some(3));
-    if has_libfabric() {
-        assert_eq!(job.nodes(2).run().assert_success().stdout, "5\n");
-    }
+    assert_eq!(job.nodes(2).run().assert_success().stdout, "5\n");
 }
 
 fn extension(scenario: &str) {
     let job = Job::new(compile_c("c_api/extensions.c", &[])).arg(scenario).env("SHMEM_SYMMETRIC_SIZE", "8m");
     job.clone().pes(3).run().assert_success();
     job.clone().env("TALLY_CHECK", "1").run().assert_success();
-    if has_libfabric() {
-        job.pes(4).nodes(2).run().assert_success();
-    }
+    job.pes(4).nodes(2).run().assert_success();
 }
 
 #[test]
@@ -270,9 +267,7 @@ fn a_bad_argument_names_the_pe_the_routine_and_the_cause() {
 
 #[test]
 fn a_bad_target_on_another_node_is_caught_at_the_caller() {
-    if has_libfabric() {
-        each_ends_the_job(misuser().nodes(2), &BAD_TARGETS, "PE 0: ");
-    }
+    each_ends_the_job(misuser().nodes(2), &BAD_TARGETS, "PE 0: ");
 }
 
 #[test]

@@ -145,6 +145,12 @@ fn steps(scratch: &Path) -> Vec<Step> {
     let bulk: Job = native.job(transport).args(["buffers,ordering", "9000000"]);
     steps.push(native.step("8 MiB limit", bulk).with_locked_memory(8192).expecting("limit is 8192 KiB"));
     steps.push(native.step("by default", native.job(fabric).env("TALLY_FABRIC", "auto")));
+    let refused: Job = native.job(fabric).env("TALLY_FABRIC", "auto").env("TALLY_GID_INDEX", "9");
+    steps.push(Step::new(
+        "verbs refused",
+        &refused.env("TALLY_LIBFABRIC", "/absent").command(),
+        &["warning: using tcp, because no RDMA device of this node is usable"],
+    ));
     steps.push(
         Step::new("verbs 64 KiB limit", &native.job(transport).command(), &["limit is 64 KiB", "ulimit -l"])
             .with_locked_memory(64)

@@ -23,16 +23,12 @@ fn all_targets_local() {
 
 #[test]
 fn all_targets_remote() {
-    if has_libfabric() {
-        assert_all_pass(transport(2, 2));
-    }
+    assert_all_pass(transport(2, 2));
 }
 
 #[test]
 fn mixed_targets() {
-    if has_libfabric() {
-        assert_all_pass(transport(4, 2));
-    }
+    assert_all_pass(transport(4, 2));
 }
 
 #[test]
@@ -50,7 +46,7 @@ fn globals_that_are_not_mapped_take_the_network() {
 
 #[test]
 fn a_failure_in_either_peer_reaches_the_error_count() {
-    for nodes in if has_libfabric() { 1..=2 } else { 1..=1 } {
+    for nodes in 1..=2 {
         // Across nodes the failed channel cannot carry the exit status either.
         let outcome = transport(2, nodes).arg("failure").run();
         assert!(outcome.stdout == "failure ok\n" && (nodes == 2 || outcome.status.success()), "{outcome}");

@@ -10,8 +10,8 @@ use super::ofi::ProviderDefaults;
 use super::survey::Survey;
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
-use crate::message;
 use crate::settings::Settings;
+use crate::{machine, message};
 
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
 pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
@@ -35,9 +35,8 @@ pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fa
 
 /// The same for processes that share a loopback interface.
 fn network_identity() -> String {
-    let boot: String = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
     let namespace: u64 = fs::metadata("/proc/self/ns/net").map_or(0, |file| file.ino());
-    format!("{}{namespace}{:?}", boot.trim(), rustix::system::uname().nodename())
+    format!("{}{namespace}{:?}", machine::boot_id(), rustix::system::uname().nodename())
 }
 
 /// Tries the fabrics that all PEs have, in PE 0's order; the endpoint `serves` `n_served` of them.
@@ -60,6 +59,10 @@ fn start(
         offers.iter().map(|offer| String::from_utf8_lossy(offer).into_owned()).collect();
     // Each fabric that some PE would have preferred, with the reason that it is not used.
     let mut setbacks: Vec<String> = Vec::new();
+    if survey.falls_short() {
+        let advice: &str = "`oshinfo` says why, and TALLY_FABRIC=tcp accepts it";
+        setbacks.push(format!("no RDMA device of this node is usable ({advice})"));
+    }
     let favourites = offers.iter().filter_map(|offer| offer.lines().next());
     let lacked_by_first: BTreeSet<&str> = favourites.filter(|name| !has(&offers[0], name)).collect();
     for fabric in lacked_by_first.into_iter().chain(offers[0].lines()) {

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use regex_lite::{Regex, RegexBuilder};
-use rustix::thread::{CpuSet, sched_getaffinity};
 
 use super::{Candidate, Rank};
 use crate::error::{Error, ErrorKind, Result};
+use crate::machine;
 
 /// The loopback interface.
 pub(super) const LOOPBACK: &str = "lo";
@@ -69,20 +69,15 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn here(local_rank: usize) -> Self {
-        let allowed: CpuSet = sched_getaffinity(None).unwrap_or_default();
         let routes: String = fs::read_to_string("/proc/net/route").unwrap_or_default();
         let default_interface: Option<String> = routes.lines().find_map(|route| {
             let mut columns = route.split_whitespace();
             columns.next().filter(|_| columns.next() == Some("00000000")).map(str::to_owned)
         });
-        Self {
-            cpus: (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).collect(),
-            default_interface,
-            local_rank,
-        }
+        Self { cpus: machine::allowed_cpus().collect(), default_interface, local_rank }
     }
 
-    /// Orders the devices of one fabric. Equally good ones take turns, by this PE's place on its node.
+    /// Orders the devices of one fabric. Equally good adapters take turns, by this PE's place on its node.
     pub(super) fn order(&self, devices: &mut [&Candidate]) {
         let merit = |candidate: &&Candidate| {
             (
@@ -91,7 +86,8 @@ impl Place {
             )
         };
         devices.sort_by_cached_key(merit);
-        let Some(best) = devices.first().map(merit) else { return };
+        let adapter = devices.first().filter(|device| device.rank != Rank::Sockets);
+        let Some(best) = adapter.map(merit) else { return };
         let equals: usize = devices.iter().take_while(|device| merit(device) == best).count();
         devices[..equals].rotate_left(self.local_rank % equals);
     }
@@ -172,7 +168,7 @@ mod tests {
     }
 
     #[test]
-    fn tcp_keeps_to_the_default_route() {
+    fn tcp_keeps_to_the_default_route_or_else_to_one_interface() {
         let interfaces = ["docker0", "eth0", "eth1"].map(|name| Candidate {
             device: name.to_owned(),
             ..Candidate::absent("ofi:tcp", Rank::Sockets, "")
@@ -182,6 +178,9 @@ mod tests {
             Place { cpus: vec![0], default_interface: Some("eth1".to_owned()), local_rank }
                 .order(&mut devices);
             assert_eq!(devices[0].device, "eth1");
+            devices.sort_by_key(|candidate| &candidate.device);
+            Place { cpus: vec![0], default_interface: None, local_rank }.order(&mut devices[1..]);
+            assert_eq!(devices[1].device, "eth0", "PEs on different networks cannot reach each other");
         }
     }
 }

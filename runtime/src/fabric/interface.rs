@@ -9,10 +9,8 @@ use crate::error::{Error, Result};
 pub struct Limits {
     /// The largest message that every PE can receive; at least 256 bytes.
     pub packet: usize,
-    /// Puts of at least this size take the direct lane; `usize::MAX` where there is none.
-    pub direct_write_from: usize,
-    /// Gets of at least this size take the direct lane; `usize::MAX` where there is none.
-    pub direct_read_from: usize,
+    /// Transfers of at least this size take the direct lane; `usize::MAX` where there is none.
+    pub direct_from: usize,
     /// The largest single write or read.
     pub direct_max: usize,
     /// A lone transfer up to this size takes the direct lane, since hardware does it without the
@@ -127,6 +125,9 @@ pub trait Fabric: Send {
 
     /// Drives the fabric and hands over what has happened. The hot path of every wait.
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));
+
+    /// The job is ending: from now on [`Fabric::is_sending`] also covers what dropping the fabric would lose.
+    fn expect_closing(&mut self) {}
 
     /// Whether sent messages still depend on this process polling.
     fn is_sending(&self) -> bool;

@@ -27,7 +27,7 @@ pub(crate) fn exhausted(what: &str, bytes: usize, cause: impl Display) -> Error 
 }
 
 /// Says, once per process, that the packed lane carries what could not be registered.
-pub fn warn_of_fallback(cause: &Error) {
+pub(crate) fn warn_of_fallback(cause: &Error) {
     static WARNED: Once = Once::new();
     WARNED.call_once(|| {
         message::warn(format_args!("{cause}. Until then, transfers take the slower packed lane"))

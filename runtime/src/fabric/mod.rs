@@ -16,5 +16,5 @@ pub mod verbs;
 pub use candidate::{Candidate, Opener, Rank};
 pub use choice::{open, open_local};
 pub use interface::*;
-pub use memlock::warn_of_fallback;
+pub(crate) use memlock::warn_of_fallback;
 pub use survey::{Preview, preview};

@@ -15,9 +15,6 @@ pub(crate) struct Slots {
     free: Vec<u32>,
 }
 
-// SAFETY: the mapping belongs to this value alone.
-unsafe impl Send for Slots {}
-
 impl Slots {
     pub(crate) fn new(count: usize, slot_bytes: usize) -> Result<Self> {
         let slot_bytes: usize = slot_bytes.next_multiple_of(64);

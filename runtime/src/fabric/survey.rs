@@ -35,6 +35,8 @@ pub fn preview(settings: &Settings) -> Result<Preview> {
 pub(super) struct Survey {
     candidates: Vec<Candidate>,
     place: Place,
+    /// The node has an RDMA device, and the settings leave the choice open.
+    expects_rdma: bool,
 }
 
 impl Survey {
@@ -65,11 +67,18 @@ impl Survey {
             };
             candidate.opener = Err(refusal.to_owned());
         }
-        Ok(Self { candidates, place: Place::here(local_rank) })
+        let is_open: bool = matches!(settings.fabric, FabricChoice::Auto) && settings.devices.is_none();
+        Ok(Self { candidates, place: Place::here(local_rank), expects_rdma: is_open && verbs::has_device() })
     }
 
     pub(super) fn within_node(settings: &Settings) -> Self {
-        Self { candidates: ofi::local_candidates(settings), place: Place::here(0) }
+        Self { candidates: ofi::local_candidates(settings), place: Place::here(0), expects_rdma: false }
+    }
+
+    /// Whether the user would expect RDMA, and only sockets are usable.
+    pub(super) fn falls_short(&self) -> bool {
+        let mut usable = self.candidates.iter().filter(|candidate| candidate.opener.is_ok());
+        self.expects_rdma && usable.all(|candidate| candidate.rank >= Rank::Sockets)
     }
 
     /// The fabrics that have a usable device, best first.

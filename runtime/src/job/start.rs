@@ -38,22 +38,24 @@ impl Job {
                 },
             )
         };
-        let (mut remote_net, mut local_net, mut loops_atomics_back) = (None, None, false);
+        // Opening a fabric changes the environment, so both are open before either has a thread.
+        let (mut remote, mut local, mut loops_atomics_back) = (None, None, false);
         if exchange.layout().n_nodes() > 1 {
             let fabric: Box<dyn Fabric> = fabric::open(&settings, &exchange)?;
             loops_atomics_back = settings.nic_atomics
                 && agree_on_adapter_atomics(&exchange, &*fabric)? == NicAtomics::AdapterOnly;
-            remote_net = Some(start_net(fabric, settings.nic_atomics)?);
+            remote = Some(fabric);
         }
         if n_pes > 1 && settings.local_ofi {
-            local_net = Some(start_net(fabric::open_local(&settings, &exchange)?, false)?);
-        } else if remote_net.is_none() && !maps_globals {
+            local = Some(fabric::open_local(&settings, &exchange)?);
+        } else if remote.is_none() && !maps_globals {
             // Without this the heap still works, and a program may never use another PE's globals.
-            match fabric::open_local(&settings, &exchange) {
-                Ok(fabric) => local_net = Some(start_net(fabric, false)?),
-                Err(cause) => debug(format_args!("other PEs' globals are out of reach: {cause}")),
-            }
+            local = fabric::open_local(&settings, &exchange)
+                .inspect_err(|cause| debug(format_args!("other PEs' globals are out of reach: {cause}")))
+                .ok();
         }
+        let remote_net = remote.map(|fabric| start_net(fabric, settings.nic_atomics)).transpose()?;
+        let local_net = local.map(|fabric| start_net(fabric, false)).transpose()?;
         debug(format_args!(
             "{} node(s); heap of up to {} MiB at {:p}",
             exchange.layout().n_nodes(),

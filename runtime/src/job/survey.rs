@@ -3,10 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable};
-use rustix::thread::{CpuSet, sched_getaffinity};
 
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
+use crate::machine::{allowed_cpus, boot_id};
 use crate::memory::{Geometry, Program};
 use crate::settings::Settings;
 
@@ -37,10 +37,9 @@ struct Card {
 impl Card {
     fn own(settings: &Settings, program: &Program, geometry: Geometry) -> Self {
         let mut machine = DefaultHasher::new();
-        std::fs::read("/proc/sys/kernel/random/boot_id").unwrap_or_default().hash(&mut machine);
+        boot_id().hash(&mut machine);
         let mut cores = [0u64; 8];
-        let allowed: Option<CpuSet> = sched_getaffinity(None).ok();
-        for core in (0..CpuSet::MAX_CPU).filter(|&core| allowed.is_none_or(|allowed| allowed.is_set(core))) {
+        for core in allowed_cpus() {
             cores[core / 64 % 8] |= 1 << (core % 64);
         }
         Self {

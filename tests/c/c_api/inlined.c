@@ -1,4 +1,4 @@
-/* The puts and gets that an optimising compiler takes from the header, on every path that they can take. */
+/* The puts, gets, atomics and quiets that an optimising compiler takes from the header, on every path that they can take. */
 #include <shmemx.h>
 
 #include "../check.h"
@@ -29,6 +29,32 @@ static char global[64] __attribute__((aligned(16)));
 #define TYPES(X) X(char, char) X(short, short) X(int, int) X(long, long) X(float, float) X(double, double) \
     X(longdouble, long double)
 TYPES(TYPED)
+
+/* Every PE works on the words of PE 0, which `ctx` numbers `home`. */
+#define ATOMICS(NAME, TYPE)                                                                    \
+    static void NAME##_atomics(void *memory, shmem_ctx_t ctx, int home) {                      \
+        enum { ROUNDS = 200 };                                                                 \
+        TYPE *cells = memset(memory, 0, 4 * sizeof(TYPE)), seen = 0;                           \
+        shmem_barrier_all();                                                                   \
+        for (int round = 0; round < ROUNDS; round++) {                                         \
+            TYPE before = shmem_##NAME##_atomic_fetch_add(cells, 2, 0), guess = 0, found;      \
+            CHECK(before >= seen);                                                             \
+            seen = shmem_ctx_##NAME##_atomic_fetch_inc(ctx, cells, home) + 1;                  \
+            CHECK(seen > before + 2);                                                          \
+            shmem_ctx_##NAME##_atomic_add(ctx, cells + 1, (TYPE)-3, home);                     \
+            shmem_##NAME##_atomic_inc(cells + 1, 0);                                           \
+            while ((found = shmem_##NAME##_atomic_compare_swap(cells + 2, guess, guess + 1, 0)) != guess) \
+                guess = found;                                                                 \
+        }                                                                                      \
+        shmem_ctx_quiet(ctx);                                                                  \
+        shmem_quiet();                                                                         \
+        shmem_sync_all();                                                                      \
+        TYPE all = (TYPE)(me == 0 ? n_pes * ROUNDS : 0);                                       \
+        CHECK(cells[0] == 3 * all && cells[1] == (TYPE)-2 * all && cells[2] == all && !cells[3]); \
+        shmem_barrier_all();                                                                   \
+    }
+#define ATOMIC_TYPES(X) X(int, int) X(uint32, uint32_t) X(long, long) X(uint64, uint64_t)
+ATOMIC_TYPES(ATOMICS)
 
 /* An odd address, and the last bytes of the heap. */
 static void untyped(char *end) {
@@ -82,6 +108,8 @@ int main(void) {
     int next = (me + 1) % n_pes;
 #define RUN(NAME, TYPE) NAME##_words(heap, ctx, n_pes - 1 - next), NAME##_words(global, SHMEM_CTX_DEFAULT, next);
     TYPES(RUN)
+#define RUN_ATOMICS(NAME, TYPE) NAME##_atomics(heap, ctx, n_pes - 1), NAME##_atomics(global, SHMEM_CTX_DEFAULT, 0);
+    ATOMIC_TYPES(RUN_ATOMICS)
     untyped(heap + bytes);
     counted((long *)heap);
     polled();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, compile_c, libfabric2};
+use tally_tests::{Job, Outcome, compile_c};
 
 use crate::real::on_each_library;
 use crate::stand_in::{on, total};
@@ -21,7 +21,8 @@ fn passes_on(profile: &str) -> Option<Outcome> {
 }
 
 #[test]
-fn jobs_run_on_real_providers() {
+fn jobs_run_on_tcp_and_on_real_providers() {
+    scenarios().args(SCENARIOS).run().assert_success();
     let tcp: Job = scenarios().env("TALLY_FABRIC", "ofi:tcp");
     for job in [tcp.clone(), tcp.nodes(2).env("TALLY_LOCAL", "ofi:shm")].into_iter().flat_map(on_each_library)
     {
@@ -29,13 +30,13 @@ fn jobs_run_on_real_providers() {
     }
 }
 
-/// The transport tests proper run on the system's libfabric.
+/// The transport tests proper run on native TCP.
 #[test]
-fn the_transport_program_passes_on_other_providers() {
+fn the_transport_program_passes_on_libfabric() {
     let transport: Job = Job::new(env!("CARGO_BIN_EXE_transport")).pes(3).nodes(2).args(["all", "300000"]);
-    let newer = libfabric2().map(|library| transport.clone().env("TALLY_LIBFABRIC", library));
+    let through_tcp = on_each_library(transport.clone().env("TALLY_FABRIC", "ofi:tcp"));
     let through_shm = on_each_library(transport.clone().nodes(1).env("TALLY_LOCAL", "ofi:shm"));
-    for job in newer.into_iter().chain(through_shm).chain(on("efa-direct", transport.pes(2))) {
+    for job in through_tcp.chain(through_shm).chain(on("efa-direct", transport.pes(2))) {
         let outcome: Outcome = job.run();
         assert!(outcome.assert_success().stdout.ends_with("progress ok\n"), "{}", outcome.stdout);
     }

@@ -1,10 +1,11 @@
-//! The libfabric back end and the choice of fabric, on real providers and on the strict stand-in.
+//! The TCP and libfabric back ends and the choice of fabric, on real providers and on the strict stand-in.
 
 mod choosing;
 mod jobs;
 mod real;
 mod stand_in;
 mod strict;
+mod tcp;
 
 use tally_tests::Job;
 

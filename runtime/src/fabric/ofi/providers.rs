@@ -121,7 +121,7 @@ pub(super) fn between_nodes() -> [Provider; 9] {
         // itself on any InfiniBand or Ethernet adapter, so it must not outrank their own fabrics.
         row!("psm3", LayeredVerbs, Counter),
         // The native endpoint of 1.18 and later: one send per packet and one epoll_wait per poll.
-        // accepts FI_PEER but never calls back, and reading its counter is a system call (measured).
+        // It accepts FI_PEER but never calls back, and reading its counter is a system call (measured).
         row!("tcp", Sockets, Queue, packet: 64 * KIB, direct_from: 32 * KIB, wakes: true),
         // The same code under its name in 1.17.
         row!("net", Sockets, Queue, family: "tcp", packet: 64 * KIB, direct_from: 32 * KIB, wakes: true),

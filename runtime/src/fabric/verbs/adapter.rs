@@ -7,13 +7,12 @@ use std::ptr;
 
 use tally_rdma_core_sys::*;
 
-use super::buffers::{POOL_BYTES, Pool};
+use super::buffers::{PACKET_BYTES, POOL_BYTES, Pool};
 use super::object::{Object, check, verbs};
 use super::port::Port;
 use crate::error::{Error, ErrorKind};
 use crate::fabric::memlock;
 
-pub(super) const PACKET_BYTES: usize = 4096;
 const RECEIVE_SLOTS: usize = 256;
 /// Receive slots go back to the adapter this many at a time.
 const REPOST_BATCH: usize = 16;

@@ -6,7 +6,6 @@ use std::io;
 
 use tally_rdma_core_sys::*;
 
-use super::adapter::PACKET_BYTES;
 use super::fork;
 use super::object::{Object, verbs};
 use crate::error::{Error, ErrorKind, Result};
@@ -15,6 +14,7 @@ use crate::fabric::slots::Slots;
 use crate::fabric::{Posted, Remote, memlock};
 use crate::memory;
 
+pub(super) const PACKET_BYTES: usize = 4096;
 /// Count and size of the slots for packets and small transfers, then of those for medium transfers.
 /// Beyond the larger size, registering the user's buffer costs less than copying it.
 const POOLS: [(usize, usize); 2] = [(128, PACKET_BYTES), (16, 64 << 10)];

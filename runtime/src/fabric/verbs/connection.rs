@@ -85,8 +85,8 @@ impl Connection {
     /// # Safety
     /// As for [`QueuePair::post`].
     #[inline]
-    pub(super) unsafe fn post(&mut self) -> io::Result<()> {
-        let Some(batch) = self.queue.take_batch() else { return Ok(()) };
+    pub(super) unsafe fn post(&mut self, must_signal: bool) -> io::Result<()> {
+        let Some(batch) = self.queue.take_batch(must_signal) else { return Ok(()) };
         let pe_bits: u64 = (self.pe as u64) << 32;
         // SAFETY: the caller's promise.
         unsafe { self.pair.post(batch.map(|(sequence, request)| (pe_bits | u64::from(sequence), request))) }

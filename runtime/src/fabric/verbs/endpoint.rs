@@ -45,6 +45,8 @@ pub(super) struct Endpoint {
     next_look: Instant,
     /// Whether a post has met an unfinished connection since the last attempt to sleep.
     calling: bool,
+    /// Every post asks for a completion.
+    is_closing: bool,
     /// A completion that `prepare_sleep` found.
     early: Option<ibv_wc>,
     /// Failures to report: the PE, the ticket and the cause.
@@ -65,6 +67,7 @@ impl Endpoint {
             signalled: 0,
             next_look: Instant::now(),
             calling: false,
+            is_closing: false,
             early: None,
             failures: Vec::new(),
         }
@@ -146,7 +149,7 @@ impl Endpoint {
         let Some(connection) = &mut self.connections[pe] else { return };
         let before: usize = connection.queue.signalled();
         // SAFETY: `submit` posts inline bytes at once, and its caller vouches for the others.
-        let outcome: io::Result<()> = unsafe { connection.post() };
+        let outcome: io::Result<()> = unsafe { connection.post(self.is_closing) };
         self.signalled += connection.queue.signalled() - before;
         if let Err(cause) = outcome {
             self.fail(pe, format_args!("the adapter refused a request: {cause}"));
@@ -320,9 +323,13 @@ impl Fabric for Endpoint {
         }
     }
 
-    /// The adapter has each message as soon as `send` returns.
+    fn expect_closing(&mut self) {
+        self.is_closing = true;
+    }
+
+    /// The adapter has each message as soon as `send` returns, and drops it with its queue pair.
     fn is_sending(&self) -> bool {
-        false
+        self.is_closing && self.signalled > 0
     }
 
     fn prepare_sleep(&mut self) -> Sleep {

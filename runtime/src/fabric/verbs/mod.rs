@@ -22,11 +22,16 @@ use port::{Device, Port};
 
 const FABRIC: &str = "verbs";
 
+/// Whether the kernel knows an RDMA device of any kind.
+pub(super) fn has_device() -> bool {
+    Path::new("/sys/class/infiniband").read_dir().is_ok_and(|mut devices| devices.next().is_some())
+}
+
 /// One candidate for each port of each RDMA device.
 pub fn candidates(settings: &Settings) -> Vec<Candidate> {
     let absent = |reason: &str| vec![Candidate::absent(FABRIC, Rank::NativeVerbs, reason)];
     // Asking the kernel first spares most machines from loading the library.
-    if !Path::new("/sys/class/infiniband").read_dir().is_ok_and(|mut devices| devices.next().is_some()) {
+    if !has_device() {
         return absent("this node has no RDMA device");
     }
     if let Err(reason) = tally_rdma_core_sys::library() {

@@ -29,9 +29,6 @@ pub(super) struct Object<T> {
     process: u32,
 }
 
-// SAFETY: libibverbs objects may be used from any thread.
-unsafe impl<T> Send for Object<T> {}
-
 impl<T> Object<T> {
     /// # Safety
     /// `raw` has just come from the call that `destroy` undoes, which sets `errno` if it gives null.

@@ -7,8 +7,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use bytemuck::{Pod, Zeroable};
 use rustix::event::epoll;
 
-use super::adapter::{Adapter, PACKET_BYTES, start_error};
+use super::adapter::{Adapter, start_error};
 use super::buffers::Buffers;
+use super::buffers::PACKET_BYTES;
 use super::endpoint::{Endpoint, Hardware};
 use super::fork;
 use super::gid::Protocol;
@@ -133,8 +134,7 @@ impl Unconnected for Opened {
         }
         let limits = Limits {
             packet: PACKET_BYTES,
-            direct_write_from: PACKET_BYTES,
-            direct_read_from: PACKET_BYTES,
+            direct_from: PACKET_BYTES,
             direct_max: weakest.longest_transfer as usize,
             direct_small: PACKET_BYTES,
             pins_memory: true,

@@ -8,8 +8,7 @@ use std::collections::VecDeque;
 
 use tally_rdma_core_sys::ibv_sge;
 
-use super::adapter::PACKET_BYTES;
-use super::buffers::{Hold, Local};
+use super::buffers::{Hold, Local, PACKET_BYTES};
 use crate::fabric::{NicAtomic, Remote};
 
 pub(super) const DEPTH: usize = 64;
@@ -133,13 +132,19 @@ impl SendQueue {
     }
 
     /// The requests to post now, if any, with their sequence numbers. Only the last is ever signalled.
-    pub(super) fn take_batch(&mut self) -> Option<impl DoubleEndedIterator<Item = (u32, &Request)>> {
+    pub(super) fn take_batch(
+        &mut self,
+        must_signal: bool,
+    ) -> Option<impl DoubleEndedIterator<Item = (u32, &Request)>> {
         if self.unposted == 0 {
             return None;
         }
         let start: usize = self.requests.len() - self.unposted;
         self.unsignalled_run += std::mem::take(&mut self.unposted);
-        if self.unsignalled_run >= BATCH || self.requests.range(start..).any(Request::needs_completion) {
+        if must_signal
+            || self.unsignalled_run >= BATCH
+            || self.requests.range(start..).any(Request::needs_completion)
+        {
             self.requests.back_mut()?.signalled = true;
             self.signalled += 1;
             self.unsignalled_run = 0;
@@ -228,7 +233,7 @@ mod tests {
         }
 
         fn ring(&mut self) {
-            let Some(batch) = self.queue.take_batch() else { return };
+            let Some(batch) = self.queue.take_batch(false) else { return };
             let before: usize = self.posted.len();
             self.posted.extend(batch.map(|(number, r)| (number, r.work, r.ticket, r.signalled)));
             self.occupied += self.posted.len() - before;

@@ -233,6 +233,7 @@ impl NetPeer {
     /// From now on a lost PE ends the job only if this one is still running `grace` later.
     pub(crate) fn expect_closing(&self, grace: Duration) {
         *self.core.closing_grace.lock() = Some(grace);
+        self.core.lock().fabric.expect_closing();
     }
 
     /// After the job's last barrier: stays until that barrier's packets and acknowledgements are out.

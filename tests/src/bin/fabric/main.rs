@@ -1,5 +1,6 @@
 //! Scenarios for the fabric that the settings choose: `fabric SCENARIO...`, under any launcher.
 
+mod endings;
 mod rig;
 
 use std::io::Write;
@@ -11,8 +12,9 @@ use std::{fs, ptr, slice};
 use rig::{Direction, Rig};
 use rustix::net::getsockname;
 use rustix::net::sockopt::socket_acceptconn;
+use rustix::process::{Resource, Rlimit, setrlimit};
 use tally::raw::bootstrap::Exchange;
-use tally::raw::fabric::{self, Limits, Posted, Remote, Sleep, Transfer};
+use tally::raw::fabric::{Limits, Posted, Remote, Sleep, Transfer};
 use tally::raw::settings::Settings;
 
 const LARGE: usize = (1 << 20) + 3;
@@ -22,7 +24,7 @@ fn main() {
     let exchange = Exchange::join(&settings).unwrap();
     let scenarios: Vec<String> = std::env::args().skip(1).collect();
     if scenarios == ["teardown"] {
-        return teardown(&settings, &exchange);
+        return endings::teardown(&settings, &exchange);
     }
     let handlers: String = process_status("SigCgt");
     let mut rig = Rig::open(&settings, &exchange);
@@ -30,6 +32,9 @@ fn main() {
     for scenario in scenarios {
         match scenario.as_str() {
             "handlers" => assert_eq!(process_status("SigCgt"), handlers),
+            "lost" => return endings::lost(rig),
+            "beyond" => return endings::beyond(rig),
+            "no-descriptors" => no_descriptors(),
             "idle" => idle(&mut rig),
             "nameless" => nameless(),
             "strangers" => strangers(&mut rig),
@@ -105,6 +110,12 @@ fn idle(rig: &mut Rig) {
         unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLIN, revents: 0 }, 1, 5) == 0 }
     });
     assert!(slept, "the descriptor is always ready");
+}
+
+/// Takes every descriptor that this process may still open.
+fn no_descriptors() {
+    setrlimit(Resource::Nofile, Rlimit { current: Some(64), maximum: Some(64) }).unwrap();
+    std::iter::from_fn(|| fs::File::open("/dev/null").ok()).for_each(std::mem::forget);
 }
 
 /// The shm provider's file is mapped, and already gone from /dev/shm.
@@ -257,23 +268,4 @@ fn declined(rig: &mut Rig) {
         assert!(!unsafe { rig.start(Direction::Write, transfer) });
     }
     move_bytes(rig, Direction::Write, data.as_ptr(), 4096, remote);
-}
-
-/// Whether or not the fabric starts, it leaves no descriptor, thread or variable behind.
-fn teardown(settings: &Settings, exchange: &Exchange) {
-    let holdings = || ["/proc/self/fd", "/proc/self/task"].map(|path| fs::read_dir(path).unwrap().count());
-    let variables: Vec<_> = std::env::vars_os().collect();
-    let after: [[usize; 2]; 3] = [(); 3].map(|()| {
-        if fabric::open(settings, exchange).is_ok() {
-            let mut rig = Rig::open(settings, exchange);
-            let (own, remote) = rig.share(4096);
-            move_bytes(&mut rig, Direction::Read, own, 8, remote);
-            rig.barrier();
-        }
-        exchange.all_gather(&[]).unwrap();
-        holdings()
-    });
-    // The library itself keeps a few from its first use on.
-    assert_eq!(after[1..], [after[0]; 2]);
-    assert!(variables.into_iter().eq(std::env::vars_os()));
 }

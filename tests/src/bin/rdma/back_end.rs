@@ -12,10 +12,11 @@ const MIB: usize = 1 << 20;
 
 pub fn check_all() {
     let before = Resources::held();
-    let checks: [(&str, fn()); 11] = [
+    let checks: [(&str, fn()); 12] = [
         ("GID", the_routable_gid_is_chosen_unless_overridden),
         ("first contact", all_pes_make_first_contact_at_once),
         ("late receiver", a_receiver_that_polls_late_loses_nothing),
+        ("closing", a_closing_endpoint_is_sending_until_its_last_packet_has_arrived),
         ("local buffers", every_kind_of_local_buffer_works_and_none_goes_stale),
         ("atomics", atomics_from_afar_and_from_the_owner_share_one_word),
         ("sleep", a_sleeper_is_woken_by_a_greeting_and_by_a_packet),
@@ -143,6 +144,16 @@ fn a_receiver_that_polls_late_loses_nothing() {
     packets[sent..].iter().for_each(|packet| endpoints.post(|fabric| fabric.send(1, packet)));
     endpoints.poll_until(|pes| pes[1].packets.len() == packets.len());
     assert!(endpoints.0[1].packets == packets);
+}
+
+fn a_closing_endpoint_is_sending_until_its_last_packet_has_arrived() {
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    endpoints.0[0].fabric.expect_closing();
+    endpoints.post(|fabric| fabric.send(1, b"last"));
+    assert!(endpoints.0[0].fabric.is_sending());
+    endpoints.poll_until(|pes| !pes[0].fabric.is_sending());
+    drop(endpoints.0.remove(0));
+    endpoints.poll_until(|pes| pes[0].packets == [b"last"]);
 }
 
 fn every_kind_of_local_buffer_works_and_none_goes_stale() {

@@ -36,7 +36,10 @@ fn main() {
         .iter()
         .filter(|(name, _)| wanted == "all" || wanted.split(',').any(|one| one == *name))
         .collect();
-    assert!(!chosen.is_empty(), "no scenario is called {wanted}");
+    assert!(
+        wanted == "all" || chosen.len() == wanted.split(',').count(),
+        "{wanted} names an unknown scenario"
+    );
     for (name, scenario) in chosen {
         scenario(&rig);
         rig.barrier();

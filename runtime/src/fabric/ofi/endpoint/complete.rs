@@ -11,6 +11,7 @@ use crate::fabric::ofi::counter::Count;
 use crate::fabric::ofi::object::{Failure, call, status, text};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
 use crate::fabric::{Event, Posted, Transfer};
+use crate::memory;
 
 type Events<'a> = &'a mut dyn FnMut(Event<'_>);
 
@@ -98,7 +99,7 @@ impl Endpoint {
         }
         if let (Stage::Read, Some(buffer)) = (moving.stage, moving.bounce) {
             // SAFETY: the destination is valid until the ticket goes back.
-            unsafe { ptr::copy_nonoverlapping(self.buffers.address(buffer), local, bytes) };
+            unsafe { memory::copy(local, self.buffers.address(buffer), bytes) };
         }
         self.end_transfer(moving, Event::Done { ticket }, events);
     }
@@ -134,8 +135,9 @@ impl Endpoint {
         let Some(counter) = &self.resources.counter else { return };
         let count: Count = counter.read();
         let successes: u64 = count.successes - self.accounted.successes;
-        if count.errors > self.accounted.errors {
-            // The queue names the transfers that failed.
+        if count.errors > self.accounted.errors || successes >= self.counting.len() as u64 {
+            // The queue names the transfers that failed. It may also hold entries that were not asked for,
+            // which must not outlive their contexts.
             while self.read_queue(events) {}
         }
         let unnamed_errors: u64 = count.errors.saturating_sub(self.accounted.errors);

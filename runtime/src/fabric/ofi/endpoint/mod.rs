@@ -135,9 +135,7 @@ impl Endpoint {
             let access: u64 = FI_SEND | FI_RECV | FI_READ | FI_WRITE;
             // SAFETY: the buffers are dropped last.
             let region = unsafe { self.regions.register(&self.resources, start, bytes, access) };
-            let explain = |failure: Failure| {
-                memlock::exhausted("packet buffers", bytes, failure.explain(&self.library))
-            };
+            let explain = |failure: Failure| self.unregistered("packet buffers", bytes, failure);
             self.buffer_region = Some(region.map_err(explain)?);
         }
         self.unposted = (0..self.quotas.receives).filter_map(|_| self.buffers.take()).collect();
@@ -149,6 +147,15 @@ impl Endpoint {
             }
         });
         outcome
+    }
+
+    fn unregistered(&self, what: &str, bytes: usize, failure: Failure) -> Error {
+        let cause: Error = failure.explain(&self.library);
+        if lacks_locked_memory(failure) {
+            return memlock::exhausted(what, bytes, cause);
+        }
+        let advice: &str = "FI_LOG_LEVEL=warn shows the provider's reason";
+        Error::new(ErrorKind::Fabric, format_args!("cannot register {what}: {cause}; {advice}"))
     }
 
     fn buffer_descriptor(&self) -> *mut c_void {
@@ -179,8 +186,7 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
     let direct_from: usize = if info.has_rma() { provider.direct_from } else { usize::MAX };
     Limits {
         packet: largest_message.filter(|&bytes| bytes > 0).map_or(packet, |bytes| bytes.min(packet)),
-        direct_write_from: direct_from,
-        direct_read_from: direct_from,
+        direct_from,
         direct_max: largest_rma.filter(|&bytes| bytes > 0).unwrap_or(info.endpoint().max_msg_size),
         direct_small: if in_adapter && info.has_rma() { ADAPTER_SMALL } else { 0 },
         pins_memory: info.needs(FI_MR_ALLOCATED | FI_MR_MMU_NOTIFY) || provider.has_adapter(),
@@ -202,7 +208,7 @@ impl Unconnected for Endpoint {
     fn address(&self) -> Vec<u8> {
         let abilities = Abilities {
             packet: self.limits.packet as u64,
-            direct_from: self.limits.direct_write_from as u64,
+            direct_from: self.limits.direct_from as u64,
             direct_max: self.limits.direct_max as u64,
             direct_small: self.limits.direct_small as u64,
         };
@@ -225,8 +231,7 @@ impl Unconnected for Endpoint {
             let abilities: Abilities = bytemuck::pod_read_unaligned(abilities);
             let limits: &mut Limits = &mut self.limits;
             limits.packet = limits.packet.min(abilities.packet as usize);
-            limits.direct_write_from = limits.direct_write_from.max(abilities.direct_from as usize);
-            limits.direct_read_from = limits.direct_write_from;
+            limits.direct_from = limits.direct_from.max(abilities.direct_from as usize);
             limits.direct_max = limits.direct_max.min(abilities.direct_max as usize);
             limits.direct_small = limits.direct_small.min(abilities.direct_small as usize);
             let route: fi_addr_t = self.resources.insert(name).map_err(|failure| {
@@ -272,7 +277,7 @@ impl Fabric for Endpoint {
     unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
         // SAFETY: the caller's promise.
         unsafe { self.regions.expose(&self.resources, start, bytes) }
-            .map_err(|failure| memlock::exhausted("symmetric memory", bytes, failure.explain(&self.library)))
+            .map_err(|failure| self.unregistered("symmetric memory", bytes, failure))
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {

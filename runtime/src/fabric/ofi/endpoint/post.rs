@@ -11,6 +11,7 @@ use crate::fabric::ofi::object::{Failure, call, status};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
 use crate::fabric::ofi::regions::Region;
 use crate::fabric::{Posted, Transfer, memlock};
+use crate::memory;
 
 impl Endpoint {
     pub(super) fn post_receive(&mut self, buffer: u32) -> Posted {
@@ -73,7 +74,7 @@ impl Endpoint {
             moving.bounce = Some(buffer);
             if stage == Stage::Write {
                 // SAFETY: the source is valid, and fits the buffer.
-                unsafe { ptr::copy_nonoverlapping(local, self.buffers.address(buffer), bytes) };
+                unsafe { memory::copy(self.buffers.address(buffer), local, bytes) };
             }
         } else if unregistered {
             // A source gets no right to be written, so read-only memory can be registered.
@@ -104,11 +105,7 @@ impl Endpoint {
             if self.transfers > 0 {
                 return Posted::Busy;
             }
-            memlock::warn_of_fallback(&memlock::exhausted(
-                "a transfer",
-                bytes,
-                failure.explain(&self.library),
-            ));
+            memlock::warn_of_fallback(&self.unregistered("a transfer", bytes, failure));
         }
         Posted::Declined
     }

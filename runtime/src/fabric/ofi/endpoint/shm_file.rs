@@ -25,8 +25,19 @@ impl Endpoint {
                     format_args!("{unheard} PEs of this node do not answer; {advice}"),
                 ));
             }
-            ungreeted.retain(|&pe| !matches!(self.post_send(pe, &[0]), Posted::Yes));
-            self.complete(&mut |event| unheard -= usize::from(matches!(event, Event::Packet(_))));
+            let mut outcome: Result<()> = Ok(());
+            ungreeted.retain(|&pe| match self.post_send(pe, &[0]) {
+                Posted::Failed(cause) => {
+                    outcome = Err(cause);
+                    false
+                }
+                posted => !matches!(posted, Posted::Yes),
+            });
+            self.complete(&mut |event| match event {
+                Event::Failed { cause, .. } => outcome = Err(cause),
+                _ => unheard -= 1,
+            });
+            outcome?;
             std::thread::yield_now();
         }
         let name = String::from_utf8_lossy(&self.name);

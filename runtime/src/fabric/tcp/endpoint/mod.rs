@@ -180,8 +180,7 @@ impl Fabric for Endpoint {
     fn limits(&self) -> Limits {
         Limits {
             packet: PACKET_BYTES,
-            direct_write_from: DIRECT_FROM,
-            direct_read_from: DIRECT_FROM,
+            direct_from: DIRECT_FROM,
             direct_max: DIRECT_MAX,
             direct_small: 0,
             pins_memory: false,

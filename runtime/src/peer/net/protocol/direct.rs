@@ -97,9 +97,7 @@ impl Extent {
 
 impl Shared {
     fn is_bulk(&self, extent: &Extent) -> bool {
-        extent.bytes > 8
-            && extent.bytes
-                >= if extent.is_write { self.limits.direct_write_from } else { self.limits.direct_read_from }
+        extent.bytes > 8 && extent.bytes >= self.limits.direct_from
     }
 
     #[inline(always)]

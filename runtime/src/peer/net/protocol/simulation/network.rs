@@ -67,8 +67,7 @@ impl Network {
         let mut pick = |choices: &[usize]| choices[random.usize(..choices.len())];
         let limits = Limits {
             packet: pick(&[256, 300, 1024]),
-            direct_write_from: pick(&[9, 100, 400, usize::MAX]),
-            direct_read_from: pick(&[9, 300, usize::MAX]),
+            direct_from: pick(&[9, 100, 400, usize::MAX]),
             direct_max: pick(&[128, 4096]),
             direct_small: pick(&[0, 0, 32]),
             pins_memory: true,

@@ -1,0 +1,75 @@
+//! Scenarios after which the fabric cannot carry a barrier.
+
+use std::{fs, slice};
+
+use tally::raw::bootstrap::Exchange;
+use tally::raw::fabric::{self, Remote, Transfer};
+use tally::raw::settings::Settings;
+
+use crate::rig::{Direction, Rig};
+use crate::{LARGE, move_bytes, pattern};
+
+/// PE 0 goes on posting after PE 1 has closed its fabric.
+pub fn lost(mut rig: Rig) {
+    const COUNT: u32 = 40;
+    // SAFETY: the default action needs no handler. It is what a C program has.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    let (exchange, (own, remote)) = (rig.exchange, rig.share(LARGE));
+    rig.barrier();
+    if exchange.pe() != 0 {
+        exchange.all_gather(&[]).unwrap();
+        drop(rig);
+        exchange.all_gather(&[]).unwrap();
+        return;
+    }
+    exchange.all_gather(&[]).unwrap();
+    exchange.all_gather(&[]).unwrap();
+    for ticket in 0..COUNT {
+        let direction: Direction = if ticket % 4 == 3 { Direction::Read } else { Direction::Write };
+        // SAFETY: the memory is never unmapped.
+        assert!(unsafe {
+            rig.start(direction, Transfer { pe: 1, local: own, bytes: LARGE, remote, ticket })
+        });
+    }
+    rig.until("failures", |rig| rig.failed.contains(&(Some(1), None)));
+    rig.failed.sort_unstable();
+    assert!(rig.failed[1..].iter().copied().eq((0..COUNT).map(|ticket| (Some(1), Some(ticket)))));
+    assert!(rig.done.is_empty());
+}
+
+/// PE 0 writes one byte more than PE 1 has exposed.
+pub fn beyond(mut rig: Rig) {
+    let (own, remote) = rig.share(4096);
+    rig.barrier();
+    let mut data: Vec<u8> = pattern(1, 4096);
+    if rig.exchange.pe() == 0 {
+        let remote = Remote { address: remote.address + 1, ..remote };
+        let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes: 4096, remote, ticket: 7 };
+        // SAFETY: the data outlives the ticket.
+        assert!(unsafe { rig.start(Direction::Write, transfer) });
+        rig.until("the ticket", |rig| rig.failed.contains(&(Some(1), Some(7))));
+    } else {
+        rig.until("the refusal", |rig| rig.failed.contains(&(Some(0), None)));
+    }
+    // SAFETY: our own memory, to which no connection is left.
+    assert!(unsafe { slice::from_raw_parts(own, 4096) } == [0; 4096]);
+}
+
+/// Whether or not the fabric starts, it leaves no descriptor, thread or variable behind.
+pub fn teardown(settings: &Settings, exchange: &Exchange) {
+    let holdings = || ["/proc/self/fd", "/proc/self/task"].map(|path| fs::read_dir(path).unwrap().count());
+    let variables: Vec<_> = std::env::vars_os().collect();
+    let after: [[usize; 2]; 3] = [(); 3].map(|()| {
+        if fabric::open(settings, exchange).is_ok() {
+            let mut rig = Rig::open(settings, exchange);
+            let (own, remote) = rig.share(4096);
+            move_bytes(&mut rig, Direction::Read, own, 8, remote);
+            rig.barrier();
+        }
+        exchange.all_gather(&[]).unwrap();
+        holdings()
+    });
+    // The library itself keeps a few from its first use on.
+    assert_eq!(after[1..], [after[0]; 2]);
+    assert!(variables.into_iter().eq(std::env::vars_os()));
+}
