@@ -49,12 +49,18 @@ lint: check-generated
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy $(FEATURES) --workspace --all-targets -- -D warnings
 
-# Through the environment, so that the shell does not interpret the path.
-install: export INSTALL_ROOT := $(value DESTDIR)$(value PREFIX)
+# Through the environment, so that the shell does not interpret the paths. Not every shell expands PREFIX=~.
+install: export INSTALL_DESTDIR := $(value DESTDIR)
+install: export INSTALL_PREFIX := $(value PREFIX)
 install: build
-	@case "$$INSTALL_ROOT" in "~/"*) INSTALL_ROOT="$$HOME/$${INSTALL_ROOT#??}";; esac; \
-	mkdir -p -- "$$INSTALL_ROOT" && cp -RP --remove-destination -- $(STAGE)/* "$$INSTALL_ROOT" && \
-	printf 'Installed in %s\n' "$$INSTALL_ROOT"
+	@expanded() { case "$$1" in \
+		"~" | "~/"*) printf %s "$${HOME:?is needed to expand ~}$${1#?}";; \
+		"~"*) printf 'Cannot expand %s; give the whole path.\n' "$$1" >&2; return 1;; \
+		*) printf %s "$$1";; \
+	esac; }; \
+	root=$$(expanded "$$INSTALL_DESTDIR" && expanded "$$INSTALL_PREFIX") && \
+	mkdir -p -- "$$root" && cp -RP --remove-destination -- $(STAGE)/* "$$root" && \
+	printf 'Installed in %s\n' "$$root"
 
 package: build
 	tar -czf $(OUT)/$(PACKAGE).tar.gz -C $(OUT) --owner=0 --group=0 --transform 's,^stage,$(PACKAGE),S' stage

@@ -6,7 +6,7 @@ C_SOURCE := bindings/c
 LIBRARY_PROFILE := $(PROFILE:release=library)
 ARCHIVE := $(TARGET_DIR)/$(LIBRARY_PROFILE:dev=debug)/libtally_c.a
 SONAME := libtally.so.$(firstword $(subst ., ,$(VERSION)))
-# What Rust's standard library needs from the system.
+# What Rust's standard library needs from the system. oshcc reads it from tally.pc.
 SYSTEM_LIBRARIES := -lpthread -ldl -lm -lrt -lutil
 HEADERS := $(patsubst $(C_SOURCE)/%,$(STAGE)/%,$(wildcard $(C_SOURCE)/include/*.h $(C_SOURCE)/include/*/*.h))
 PACKAGE_FILES := $(addprefix $(STAGE)/lib/,pkgconfig/tally.pc cmake/Tally/TallyConfig.cmake \

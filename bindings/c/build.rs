@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tally_c_generator::{Table, exports};
+use tally_c_generator::{Table, constants, exports};
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-changed=native");
@@ -11,5 +11,7 @@ fn main() -> std::io::Result<()> {
     native.std("c11").include("include").files(["native/long_double.c", "native/my_pe.c"]).compile("native");
 
     let directory = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    std::fs::write(directory.join("exports.rs"), exports(&Table::read()))
+    let table = Table::read();
+    std::fs::write(directory.join("constants.rs"), constants(&table))?;
+    std::fs::write(directory.join("exports.rs"), exports(&table))
 }

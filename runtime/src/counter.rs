@@ -12,6 +12,8 @@ use crate::primitive::{AtomicBool, AtomicU64};
 struct Counts {
     successes: AtomicU64,
     errors: AtomicU64,
+    /// Its user has let go of it, and would never learn of an error.
+    is_abandoned: AtomicBool,
     /// A signal word whose value counts as successes too.
     signal: Option<NonNull<u64>>,
 }
@@ -63,8 +65,23 @@ impl Counter {
         self.0.successes.fetch_add(successes, Release);
     }
 
-    pub fn add_errors(&self, errors: u64) {
+    fn add_errors(&self, errors: u64) {
         self.0.errors.fetch_add(errors, Release);
+    }
+}
+
+/// Stands for a user's hold on a counter. Once it is dropped, a failure that the counter would show ends the job.
+pub struct Hold(Counter);
+
+impl Hold {
+    pub fn on(counter: &Counter) -> Self {
+        Self(counter.clone())
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.0.0.is_abandoned.store(true, Release);
     }
 }
 
@@ -145,9 +162,13 @@ impl PeerCounter {
         self.ledger.is_internal
     }
 
+    pub(crate) fn is_bound(&self) -> bool {
+        self.bound.is_some()
+    }
+
     /// Whether the user holds a counter that would show a failure. If not, one must end the job.
     pub(crate) fn is_watched(&self) -> bool {
-        self.bound.is_some()
+        self.bound.as_ref().is_some_and(|bound| !bound.0.is_abandoned.load(Acquire))
     }
 
     #[inline]

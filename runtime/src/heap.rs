@@ -3,15 +3,14 @@
 
 use std::ptr::{self, NonNull};
 
-use crate::collective::{Call, Turn, barrier_all};
+use crate::collective::{Call, Turn};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 use crate::job::{self, Job};
+use crate::memory::GRANULE;
 use crate::message::warn;
+use crate::team::barrier_all;
 use crate::{memory, observe, team};
-
-/// Suits every C type, and is what the allocator gives anyway.
-const DEFAULT_ALIGNMENT: usize = 64;
 
 /// A request that failed on every PE.
 struct Refusal {
@@ -22,12 +21,12 @@ struct Refusal {
 
 /// A block of `bytes`, or null on every PE.
 pub fn allocate(routine: Routine, bytes: usize) -> *mut u8 {
-    allocate_or_null(routine, bytes, DEFAULT_ALIGNMENT, false)
+    allocate_or_null(routine, bytes, GRANULE, false)
 }
 
 /// A zeroed block for `count` elements of `size` bytes, or null on every PE.
 pub fn allocate_zeroed(routine: Routine, count: usize, size: usize) -> *mut u8 {
-    allocate_or_null(routine, count.saturating_mul(size), DEFAULT_ALIGNMENT, true)
+    allocate_or_null(routine, count.saturating_mul(size), GRANULE, true)
 }
 
 /// A block whose address is a multiple of `alignment` on every PE, or null on every PE.
@@ -94,7 +93,7 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
             job.memory.allocator().resize_in_place(offset, old_bytes);
         })
     } else {
-        place(routine, job, bytes, DEFAULT_ALIGNMENT).map(|new_offset| {
+        place(routine, job, bytes, GRANULE).map(|new_offset| {
             let moved: *mut u8 = job.memory.heap().wrapping_add(new_offset);
             // SAFETY: two live blocks, which no PE uses between the barriers.
             unsafe { memory::copy(moved, block, bytes.min(old_bytes)) };
@@ -162,7 +161,7 @@ fn discard(job: &Job, offset: usize) {
 /// The offset of a new block that every PE has backed.
 fn place(routine: Routine, job: &Job, bytes: usize, alignment: usize) -> Result<usize, Refusal> {
     let offset: Option<usize> = job.memory.allocator().allocate(bytes, alignment);
-    let offset: usize = offset.ok_or_else(|| Refusal::no_room(job, bytes, alignment))?;
+    let offset: usize = offset.ok_or_else(|| Refusal::explain(job, bytes, alignment))?;
     back(routine, job, offset + bytes).map(|()| offset).inspect_err(|_| {
         job.memory.allocator().free(offset);
     })
@@ -189,18 +188,25 @@ fn back(routine: Routine, job: &Job, end: usize) -> Result<(), Refusal> {
 
 impl Refusal {
     #[cold]
-    fn no_room(job: &Job, bytes: usize, alignment: usize) -> Self {
-        let (used, limit) = (job.memory.allocator().used(), job.memory.limit());
-        let aligned: String =
-            if alignment > DEFAULT_ALIGNMENT { format!(" aligned to {alignment}") } else { String::new() };
+    fn explain(job: &Job, bytes: usize, alignment: usize) -> Self {
+        let mut allocator = job.memory.allocator();
+        let fits_unaligned: bool =
+            allocator.allocate(bytes, 1).and_then(|offset| allocator.free(offset)).is_some();
+        let (used, limit) = (allocator.used(), job.memory.limit());
         let remedy: &str = if job.settings.symmetric_size == Some(limit) {
             "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that"
         } else {
             "allocate less"
         };
-        let message = format!(
-            "the symmetric heap has no room for {bytes} bytes{aligned}, with {used} of its {limit} in use; {remedy}"
-        );
+        let message: String = if fits_unaligned {
+            format!(
+                "the symmetric heap has room for {bytes} bytes, but not aligned to {alignment}; ask for a smaller alignment"
+            )
+        } else {
+            format!(
+                "the symmetric heap has no room for {bytes} bytes, with {used} of its {limit} in use; {remedy}"
+            )
+        };
         Self { error: Error::new(ErrorKind::OutOfMemory, message), reporter: 0 }
     }
 

@@ -1,4 +1,6 @@
 #![doc = include_str!("../README.md")]
+// Much of the core serves only the C binding and the tools; a build with them finds what is really unused.
+#![cfg_attr(not(feature = "raw"), allow(dead_code, unused_imports))]
 
 mod api;
 mod background;
@@ -8,6 +10,7 @@ mod context;
 mod counter;
 mod descriptors;
 mod error;
+mod exit;
 mod fabric;
 mod fatal;
 mod heap;
@@ -30,18 +33,11 @@ mod team;
 mod threads;
 mod triggered;
 mod wait;
+mod watch;
 
 pub use api::*;
 pub use error::{Error, ErrorKind, Result};
 
-/// The byte-level core, for the C binding, the tools and the tests. Not a stable interface.
+#[cfg(feature = "raw")]
 #[doc(hidden)]
-pub mod raw {
-    macro_rules! expose {
-        ($($module:ident),*) => { $(pub mod $module { pub use crate::$module::*; })* };
-    }
-    expose!(
-        background, bootstrap, collective, context, counter, error, fabric, fatal, message, heap, job,
-        lifecycle, liveness, lock, memory, observe, peer, settings, status, team, threads, triggered, wait
-    );
-}
+pub mod raw;

@@ -1,9 +1,7 @@
 //! Counted init and finalize, and what happens when a program ends without finalizing.
 
-use std::ffi::{c_int, c_void};
-use std::sync::Once;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -16,7 +14,7 @@ pub use crate::observe::rules::ThreadLevel;
 use crate::observe::{self, rules};
 use crate::report::{profile, watchdog};
 use crate::settings::{self, Settings};
-use crate::{background, bootstrap, collective, context, liveness, team, wait};
+use crate::{background, bootstrap, context, exit, liveness, team, wait};
 
 /// The inits that have no finalize yet.
 static DEPTH: Mutex<usize> = Mutex::new(0);
@@ -24,6 +22,7 @@ static DEPTH: Mutex<usize> = Mutex::new(0);
 static OWNER: AtomicU32 = AtomicU32::new(NEVER_STARTED);
 const NEVER_STARTED: u32 = 0;
 const ENDED: u32 = u32::MAX;
+static FINALIZES_AT_EXIT: AtomicBool = AtomicBool::new(false);
 
 /// Collective. The highest thread level is provided whatever is asked, since the lower ones save
 /// nothing; but checking mode provides just what is asked, and holds the program to it.
@@ -55,10 +54,7 @@ fn start(routine: Routine) -> Result<()> {
         .inspect_err(|_| release(routine))?;
     observe::configure(Some(&job.settings));
     OWNER.store(std::process::id(), Relaxed);
-    // Registered after libfabric is loaded, so that it runs before that library's own clean-up.
-    static HOOK: Once = Once::new();
-    // SAFETY: the library is never unloaded.
-    HOOK.call_once(|| _ = unsafe { on_exit(at_exit, std::ptr::null_mut()) });
+    exit::watch(exit::Steps { begin: begin_exit, end: end_exit });
     Ok(())
 }
 
@@ -74,7 +70,7 @@ fn greet(settings: &Settings) {
 
 /// Collective. Only the one that matches the first init ends the job; the others are barriers.
 pub fn finalize(routine: Routine) {
-    // An exit handler may call this after ours has run, or in a forked child; so may a careless program, twice.
+    // An exit handler may call this in a forked child; so may a careless program, twice.
     if ![std::process::id(), NEVER_STARTED].contains(&OWNER.load(Relaxed)) {
         return;
     }
@@ -84,7 +80,7 @@ pub fn finalize(routine: Routine) {
         context::quiet_all(routine);
         profile::submit(routine, job);
     }
-    collective::barrier_all(routine);
+    team::barrier_all(routine);
     *depth -= 1;
     if *depth > 0 {
         return;
@@ -95,7 +91,7 @@ pub fn finalize(routine: Routine) {
         // Nobody closes a connection until everybody knows to expect that.
         context::quiet_all(routine);
         job.nets().for_each(|net| net.expect_closing(Duration::from_secs(30)));
-        collective::sync_all(routine);
+        team::sync_all(routine);
     }
     liveness::stop();
     job.nets().for_each(|net| net.linger());
@@ -135,20 +131,35 @@ pub fn global_exit(status: i32) -> ! {
     }
 }
 
-unsafe extern "C" {
-    fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+/// Makes an exit with status 0 finalize. A PE that fails must not wait for the others.
+pub fn finalize_at_exit() {
+    FINALIZES_AT_EXIT.store(true, Relaxed);
 }
 
-/// The program is ending without a finalize. Its other threads may still be running, so the memory stays.
-extern "C" fn at_exit(status: c_int, _argument: *mut c_void) {
-    let Some(job) = job::try_current().filter(|_| OWNER.load(Relaxed) == std::process::id()) else { return };
-    OWNER.store(ENDED, Relaxed);
-    job.nets().for_each(|net| net.expect_closing(Duration::from_secs(3)));
+fn own_job() -> Option<&'static Job> {
+    job::try_current().filter(|_| OWNER.load(Relaxed) == std::process::id())
+}
+
+/// The program is exiting. Its remaining handlers and destructors may still use the library.
+fn begin_exit(status: i32) {
+    let Some(job) = own_job() else { return };
     // The buffers of unfinished puts went with `main`, and any thread may be the one that exits.
     observe::configure(None);
-    if status == 0 {
-        profile::submit("exit", job);
+    rules::promise_threads(None);
+    if status != 0 {
+        liveness::limit_waits(job.pe, status);
     }
+}
+
+/// Nothing of the program is left to run but its other threads, for whose sake the memory stays.
+fn end_exit(status: i32) {
+    if status == 0 && FINALIZES_AT_EXIT.load(Relaxed) && own_job().is_some() {
+        finalize("start_pes");
+    }
+    let Some(job) = own_job() else { return };
+    OWNER.store(ENDED, Relaxed);
+    job.nets().for_each(|net| net.expect_closing(Duration::from_secs(3)));
+    profile::submit("exit", job);
     liveness::depart(job, status);
     watchdog::stop();
     background::stop();

@@ -8,13 +8,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize};
 use std::time::{Duration, Instant};
 
-use crate::collective::link::is_shared;
 use crate::collective::scratch::LOCK_NOTE_OFFSET;
-use crate::context::not_symmetric;
 use crate::error::Routine;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
-use crate::memory::{Atomic, OWN, Segment};
+use crate::memory::{Atomic, Place, symmetric_place};
 use crate::{context, observe, wait};
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
@@ -107,11 +105,7 @@ impl Lock {
     #[inline]
     fn new(routine: Routine, word: *mut u64) -> Self {
         let job: &Job = job::current(routine);
-        let Some(place) =
-            OWN.locate(word.cast(), size_of::<u64>()).filter(|place| place.segment != Segment::Control)
-        else {
-            not_symmetric(routine, "the lock", word.cast(), size_of::<u64>())
-        };
+        let place: Place = symmetric_place(routine, "the lock", word.cast(), size_of::<u64>());
         if !word.is_aligned() {
             fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
         }
@@ -166,7 +160,7 @@ impl Lock {
     fn tickets(&self) -> Option<&Tickets> {
         let job: &Job = self.job;
         let all_map_it: bool =
-            job.layout().n_nodes() == 1 && !job.settings.local_ofi && is_shared(job, self.word.cast());
+            job.layout().n_nodes() == 1 && !job.settings.local_ofi && job.is_shared(self.word.cast());
         if !all_map_it || job.n_pes > MAX_TICKET_PES {
             return None;
         }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 use parking_lot::Mutex;
@@ -19,8 +19,6 @@ pub struct Snapshot {
     pub world_syncs: u64,
     /// Differs for each wait that has lasted some milliseconds; 0 outside such a wait.
     pub wait_id: u64,
-    /// How long that wait has lasted.
-    pub waited_ms: u64,
     /// Non-zero once the PE has left `main` without finalizing.
     pub departed: u64,
     /// Non-zero if the wait needs no other PE's program: it is for a transfer, or has a time limit.
@@ -37,7 +35,17 @@ impl Snapshot {
     }
 }
 
-static WRITER: Mutex<()> = Mutex::new(());
+/// A wait that has lasted some milliseconds.
+struct Entry {
+    id: u64,
+    text: String,
+    ends_by_itself: bool,
+    /// A wait whose text changes is getting somewhere.
+    changed: Instant,
+}
+
+/// The long waits of all threads, ordered by `changed`. Its lock also guards the writing of the snapshot.
+static WAITS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 
 /// This PE's snapshot, at a symmetric address.
 #[inline(always)]
@@ -50,8 +58,8 @@ pub(crate) fn reporters() -> *mut u32 {
     block().wrapping_add(1).cast()
 }
 
+/// The caller holds the lock of `WAITS`.
 fn update(change: impl FnOnce(&mut Snapshot)) {
-    let _writer = WRITER.lock();
     if !block().is_null() {
         // SAFETY: the block is mapped, and any bytes make a snapshot.
         unsafe {
@@ -79,10 +87,26 @@ pub fn world_syncs() -> u64 {
 }
 
 pub fn publish_departure() {
+    let _writer = WAITS.lock();
     update(|snapshot| snapshot.departed = 1);
 }
 
-/// A long wait, shown until it is dropped. Of several threads' waits, the last to publish shows.
+/// The longest time for which any thread's wait has made no progress.
+pub fn longest_stall() -> Duration {
+    WAITS.lock().first().map_or(Duration::ZERO, |wait| wait.changed.elapsed())
+}
+
+fn show(wait: Option<&Entry>) {
+    let text: &str = wait.map_or("", |wait| &wait.text[..wait.text.floor_char_boundary(TEXT_BYTES - 1)]);
+    update(|snapshot| {
+        snapshot.wait_id = wait.map_or(0, |wait| wait.id);
+        snapshot.ends_by_itself = wait.is_some_and(|wait| wait.ends_by_itself).into();
+        snapshot.text = [0; TEXT_BYTES];
+        snapshot.text[..text.len()].copy_from_slice(text.as_bytes());
+    });
+}
+
+/// A long wait, known until it is dropped. Of several threads' waits, the one that has stalled longest shows.
 pub(crate) struct LongWait(u64);
 
 impl LongWait {
@@ -91,23 +115,20 @@ impl LongWait {
         Self(LAST_ID.fetch_add(1, Relaxed) + 1)
     }
 
-    pub fn publish(&self, text: &str, waited: Duration, ends_by_itself: bool) {
-        let text: &[u8] = &text.as_bytes()[..text.floor_char_boundary(TEXT_BYTES - 1)];
-        update(|snapshot| {
-            (snapshot.wait_id, snapshot.waited_ms, snapshot.text) =
-                (self.0, waited.as_millis() as u64, [0; TEXT_BYTES]);
-            snapshot.ends_by_itself = ends_by_itself.into();
-            snapshot.text[..text.len()].copy_from_slice(text);
-        });
+    pub fn publish(&self, text: &str, ends_by_itself: bool) {
+        let mut waits = WAITS.lock();
+        if !waits.iter().any(|wait| wait.id == self.0 && wait.text == text) {
+            waits.retain(|wait| wait.id != self.0);
+            waits.push(Entry { id: self.0, text: text.to_owned(), ends_by_itself, changed: Instant::now() });
+            show(waits.first());
+        }
     }
 }
 
 impl Drop for LongWait {
     fn drop(&mut self) {
-        update(|snapshot| {
-            if snapshot.wait_id == self.0 {
-                snapshot.wait_id = 0;
-            }
-        });
+        let mut waits = WAITS.lock();
+        waits.retain(|wait| wait.id != self.0);
+        show(waits.first());
     }
 }

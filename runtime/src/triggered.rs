@@ -62,6 +62,16 @@ impl Trigger {
     }
 }
 
+/// Adds to a list of triggers. Sweeping it only when it is full keeps the cost constant, and its length in
+/// proportion to what is still waiting.
+pub fn remember<T>(list: &mut Vec<T>, trigger: T, is_waiting: impl FnMut(&T) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(is_waiting);
+        list.reserve(list.len());
+    }
+    list.push(trigger);
+}
+
 struct Armed {
     routine: Routine,
     slot: Arc<Slot>,

@@ -157,7 +157,7 @@ impl Publisher {
         if waited >= PUBLISH_AFTER && self.shown.as_ref().is_none_or(|(_, at)| now - *at >= PUBLISH_INTERVAL)
         {
             let wait: LongWait = self.shown.take().map_or_else(LongWait::new, |(wait, _)| wait);
-            wait.publish(text().trim_end(), waited, self.ends_by_itself);
+            wait.publish(text().trim_end(), self.ends_by_itself);
             self.shown = Some((wait, now));
         }
     }

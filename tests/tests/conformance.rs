@@ -4,15 +4,12 @@ use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, compile_c, has_libfabric, has_program, run};
+use tally_tests::{Job, compile_c, has_program, run};
 
 const FLAGS: [&str; 1] = ["-fwrapv"];
 
 /// Each layout has its own seed, and so its own teams and sizes.
 fn conforms(source: &str, pes: usize, nodes: usize, checking: &str) {
-    if nodes > 1 && !has_libfabric() {
-        return;
-    }
     let job = Job::new(compile_c(source, &FLAGS)).pes(pes).nodes(nodes).arg((pes * 10 + nodes).to_string());
     let outcome = job.env("TALLY_CHECK", checking).time_limit(Duration::from_secs(300)).run();
     let passed: String = format!("of {pes} on {nodes} nodes passed");
@@ -42,6 +39,13 @@ layouts! {
 fn checking_mode_raises_no_false_alarm() {
     conforms("conformance/main.c", 3, 1, "on");
     conforms("conformance/main.c", 2, 2, "on");
+}
+
+#[test]
+fn a_section_runs_alone_and_an_unknown_one_fails() {
+    let job = Job::new(compile_c("conformance/main.c", &FLAGS)).arg("1");
+    job.clone().arg("locks").run().assert_success();
+    job.arg("no_such_section").run().assert_failure_with("index < count");
 }
 
 #[test]

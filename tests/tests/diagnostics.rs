@@ -4,14 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tally_tests::{Job, compile_c, has_libfabric, repository};
+use tally_tests::{Job, Outcome, compile_c, repository};
 
 fn states() -> PathBuf {
-    compile_c("diagnostics/states.c", &[])
-}
-
-fn node_counts() -> Vec<usize> {
-    if has_libfabric() { vec![1, 2] } else { vec![1] }
+    compile_c("diagnostics/states.c", &["-pthread"])
 }
 
 /// The job must end with every one of `words`, and with the line that is marked for the scenario.
@@ -70,7 +66,7 @@ fn checking_shows_both_sides_of_a_disagreement() {
 
 #[test]
 fn checking_raises_no_false_alarm_on_the_transport_program() {
-    for nodes in node_counts() {
+    for nodes in [1, 2] {
         let job = Job::new(env!("CARGO_BIN_EXE_transport")).pes(2).nodes(nodes).args(["all", "1048576"]);
         assert_eq!(job.env("TALLY_CHECK", "1").run().assert_success().stderr, "");
     }
@@ -78,7 +74,7 @@ fn checking_raises_no_false_alarm_on_the_transport_program() {
 
 #[test]
 fn a_hang_ends_the_job_with_one_report_of_every_pe() {
-    for nodes in node_counts() {
+    for nodes in [1, 2] {
         let outcome =
             Job::new(states()).pes(4).nodes(nodes).arg("stuck").env("TALLY_HANG_TIMEOUT", "2").run();
         outcome.assert_failure_with("PEs 0-2 in shmem_barrier_all, missing PE 3\n");
@@ -87,19 +83,38 @@ fn a_hang_ends_the_job_with_one_report_of_every_pe() {
     }
 }
 
+fn hang(nodes: usize, arguments: &[&str]) -> Outcome {
+    let job = Job::new(states()).nodes(nodes).args(arguments).time_limit(Duration::from_secs(40));
+    job.env("TALLY_HANG_TIMEOUT", "1s").run()
+}
+
+#[test]
+fn a_hang_is_reported_whatever_other_threads_wait_for() {
+    for scenario in ["two_stuck_threads", "stuck_beside_a_busy_wait"] {
+        hang(1, &[scenario]).assert_failure_with("in shmem_long_wait_until for == 42, sees 0\n");
+    }
+}
+
 #[test]
 fn a_hang_on_a_stopped_pe_shows_the_counts() {
-    if has_libfabric() {
-        let outcome = Job::new(states()).pes(2).nodes(2).arg("stopped").env("TALLY_HANG_TIMEOUT", "1s").run();
-        outcome.assert_failure_with("PE 0 in shmem_quiet on a context with ");
-        outcome.assert_failure_with("completed, waiting on PE 1\n");
-        outcome.assert_failure_with("PE 1 not answering");
+    let outcome = hang(2, &["stopped", "1"]);
+    outcome.assert_failure_with("PE 0 in shmem_quiet on a context with ");
+    outcome.assert_failure_with("completed, waiting on PE 1\n");
+    outcome.assert_failure_with("PE 1 not answering");
+}
+
+#[test]
+fn a_hang_is_reported_when_the_way_to_a_stopped_pe_is_full() {
+    for pe in ["0", "1"] {
+        let outcome = hang(2, &["stopped_and_flooded", pe]);
+        outcome.assert_failure_with(&format!("for PE {pe} to take more operations"));
+        outcome.assert_failure_with(&format!("PE {pe} not answering"));
     }
 }
 
 #[test]
 fn sigusr1_reports_and_the_job_goes_on() {
-    for nodes in node_counts() {
+    for nodes in [1, 2] {
         let directory = tempfile::tempdir().unwrap();
         let release = directory.path().join("release");
         let mut job = Job::new(states()).pes(3).nodes(nodes).arg("stuck").arg(&release).start();
@@ -116,20 +131,20 @@ fn sigusr1_reports_and_the_job_goes_on() {
     }
 }
 
-fn profile(pes: usize, nodes: usize, scenario: &str) -> (Value, String) {
+fn profile(job: Job) -> (Outcome, Value, String) {
     let directory = tempfile::tempdir().unwrap();
-    let job = Job::new(states()).pes(pes).nodes(nodes).args([scenario, "<script>alert(\"&\")</script>"]);
-    job.env("TALLY_PROFILE", directory.path().join("run.1")).run().assert_success();
+    let outcome = job.env("TALLY_PROFILE", directory.path().join("run.1")).run();
     let read = |name: &str| std::fs::read_to_string(directory.path().join(name)).unwrap();
-    (serde_json::from_str(&read("run.1.json")).unwrap(), read("run.1.html"))
+    let profile =
+        serde_json::from_str(&read("run.1.json")).unwrap_or_else(|_| panic!("no profile of {outcome}"));
+    (outcome, profile, read("run.1.html"))
 }
 
 #[test]
 fn the_profile_accounts_for_every_byte_and_call() {
-    if !has_libfabric() {
-        return;
-    }
-    let (profile, page) = profile(4, 2, "traffic");
+    let job = Job::new(states()).pes(4).nodes(2).args(["traffic", "<script>alert(\"&\")</script>"]);
+    let (outcome, profile, page) = profile(job);
+    outcome.assert_success();
     assert_eq!(profile["format_version"], 1);
     let paths = |pe: usize| {
         ["shm_bytes", "packed_bytes", "direct_bytes"].map(|path| profile["pes"][pe][path].as_u64().unwrap())
@@ -161,9 +176,13 @@ fn the_profile_accounts_for_every_byte_and_call() {
 }
 
 #[test]
-fn a_program_that_never_finalizes_is_profiled_too() {
-    let (profile, _) = profile(2, 1, "traffic-without-finalize");
-    assert_eq!(profile["pes"][1]["routines"]["shmem_long_p"]["calls"], 100);
+fn a_program_that_never_finalizes_is_profiled_whatever_its_status() {
+    for status in [0, 3] {
+        let (outcome, profile, _) =
+            profile(Job::new(states()).arg("traffic_then_exit").arg(status.to_string()));
+        assert!(outcome.status.code() == Some(status) && !outcome.stderr.contains("warning"), "{outcome}");
+        assert_eq!(profile["pes"][1]["routines"]["shmem_long_p"]["calls"], 100);
+    }
 }
 
 #[test]

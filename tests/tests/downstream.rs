@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, compile_c, has_libfabric, has_program, repository, run};
+use tally_tests::{Job, Outcome, compile_c, has_program, repository, run};
 
 const BUILD_LIMIT: Duration = Duration::from_secs(1200);
 const LIBRARY_CRATES: [&str; 4] =
@@ -113,8 +113,6 @@ fn the_c_samples_of_counters_run() {
         fs::write(&source, program).unwrap();
         let job: Job = Job::new(compile_c(source, &[])).pes(3);
         job.run().assert_success();
-        if has_libfabric() {
-            job.nodes(2).run().assert_success();
-        }
+        job.nodes(2).run().assert_success();
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tally_tests::{Job, Outcome, compile_c, has_libfabric, repository, staged};
+use tally_tests::{Job, Outcome, compile_c, repository, staged};
 
 fn sources(directory: &str, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(repository().join(directory)).unwrap().map(|entry| entry.unwrap().path());
@@ -13,11 +13,13 @@ fn sources(directory: &str, extension: &str) -> Vec<PathBuf> {
 }
 
 fn run_everywhere(program: &Path) -> Vec<Outcome> {
-    let mut jobs: Vec<Job> = vec![Job::new(program).pes(1), Job::new(program).pes(3)];
-    if has_libfabric() {
-        jobs.push(Job::new(program).pes(4).nodes(2));
-        jobs.push(Job::new(program).pes(3).nodes(2).env("TALLY_CHECK", "1"));
-    }
+    let job = Job::new(program);
+    let jobs: [Job; 4] = [
+        job.clone().pes(1),
+        job.clone().pes(3),
+        job.clone().pes(4).nodes(2),
+        job.pes(3).nodes(2).env("TALLY_CHECK", "1"),
+    ];
     jobs.iter().map(|job| job.run().assert_success().clone()).collect()
 }
 

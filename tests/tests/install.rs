@@ -1,11 +1,11 @@
-//! The compiler wrappers, and an installed or unpacked Tally that has outlived its build tree.
+//! An installed or unpacked Tally that has outlived its build tree.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Outcome, has_program, repository, run, staged};
+use tally_tests::{has_program, repository, run, staged};
 use tempfile::{TempDir, tempdir};
 
 const LIMIT: Duration = Duration::from_secs(300);
@@ -50,6 +50,7 @@ fn serves_every_kind_of_build(prefix: &Path) {
         "$TALLY/bin/oshcc" -static-libtally ring.o -o static"#;
     builds_and_runs(prefix, wrapper, &["./shared", "./static"]);
     builds_and_runs(prefix, r#"eval "$("$TALLY/bin/oshcc" --showme ring.c)""#, &["./a.out"]);
+    builds_and_runs(prefix, r#"PATH="$TALLY/bin:$PATH" MAKEFLAGS= make CC=oshcc ring"#, &["./ring"]);
     if has_program("c++") {
         builds_and_runs(prefix, r#"cp ring.c ring.cpp; "$TALLY/bin/oshc++" ring.cpp"#, &["./a.out"]);
     }
@@ -84,40 +85,11 @@ fn the_package_works_wherever_it_is_unpacked() {
     serves_every_kind_of_build(&home.path().join(name));
 }
 
-fn wrap(wrapper: &str, variable: &str, compiler: &str, arguments: &[&str]) -> Outcome {
-    run(Command::new(staged(wrapper)).env(variable, compiler).args(arguments), LIMIT)
-}
-
 #[test]
-fn the_wrappers_run_the_chosen_compiler_and_link_only_when_it_does() {
-    let linking: Outcome = wrap("bin/oshcc", "TALLY_CC", "echo 'a  b'", &["x.c", "-lm"]);
-    assert!(linking.stdout.starts_with("a  b -I") && linking.stdout.ends_with(" -ltally\n"), "{linking}");
-    for option in ["-c", "-S", "-E", "-MM"] {
-        let compiling: Outcome = wrap("bin/oshc++", "TALLY_CXX", "echo", &[option, "x.cpp"]);
-        assert!(compiling.stdout.ends_with(&format!(" {option} x.cpp\n")), "{compiling}");
+fn a_tilde_in_the_prefix_is_the_home_directory() {
+    for (prefix, below) in [("~", ""), ("~/tally", "tally")] {
+        let home: TempDir = tempdir().unwrap();
+        drop(make(&["install", &format!("PREFIX={prefix}"), &format!("HOME={}", home.path().display())]));
+        assert!(home.path().join(below).join("bin/oshcc").is_file(), "{prefix}");
     }
-    wrap("bin/oshcc", "TALLY_CC", "", &["-v"]).assert_success();
-}
-
-#[test]
-fn showme_prints_what_a_shell_reads_back() {
-    let shown: Outcome = wrap("bin/oshcc", "TALLY_CC", "printf '<%s>'", &["--showme", "-c", "a b;$(c)'.c"]);
-    let read_back: Outcome = run(Command::new("sh").args(["-c", &shown.stdout]), LIMIT);
-    assert!(read_back.stdout.ends_with("<-c><a b;$(c)'.c>"), "{read_back}");
-}
-
-#[test]
-fn a_bad_compiler_names_its_variable() {
-    for compiler in ["no-such-compiler", "cc 'unclosed", "oshcc"] {
-        wrap("bin/oshcc", "TALLY_CC", compiler, &["x.c"]).assert_failure_with("TALLY_CC");
-    }
-}
-
-#[test]
-fn a_wrapper_without_the_library_says_how_to_get_it() {
-    let home: TempDir = tempdir().unwrap();
-    // Copied by another process, so that no sibling test's child holds it open for writing.
-    let mut shell = Command::new("sh");
-    shell.args(["-c", r#"mkdir bin && cp "$0" bin && bin/oshcc x.c"#]).arg(staged("bin/oshcc"));
-    run(shell.current_dir(&home), LIMIT).assert_failure_with("make install PREFIX=");
 }

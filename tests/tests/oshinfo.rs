@@ -3,12 +3,13 @@
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, has_libfabric, has_program, run, staged};
+use tally_tests::{Job, Outcome, has_libfabric, run, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);
 
 fn oshinfo(arguments: &[&str], variables: &[(&str, &str)]) -> Outcome {
     let mut command = Command::new(staged("bin/oshinfo"));
+    command.env_remove("TALLY_FABRIC");
     run(command.args(arguments).env("FI_TCP_IFACE", "lo").envs(variables.iter().copied()), LIMIT)
 }
 
@@ -25,12 +26,12 @@ fn every_fabric_is_listed_as_usable_or_with_a_reason() {
         let line: Option<&str> = listing.lines().find(|line| line.split_whitespace().next() == Some(fabric));
         assert!(line.is_some_and(|line| line.contains("refused: ")), "{fabric} in {listing}");
     }
-    assert!(listing.contains("Chosen: ofi:") && listing.contains(" on lo, "), "{listing}");
+    assert!(listing.contains("Chosen: tcp on lo, "), "{listing}");
 }
 
 #[test]
 fn no_network_is_an_error_only_when_one_is_forced() {
-    let absent = [("TALLY_LIBFABRIC", "/absent/libfabric.so"), ("TALLY_DEVICES", "lo")];
+    let absent = [("TALLY_LIBFABRIC", "/absent/libfabric.so"), ("TALLY_DEVICES", "absent")];
     assert!(oshinfo(&[], &absent).assert_success().stdout.contains("Chosen: none"));
     let forced: Outcome = oshinfo(&[], &[absent[0], ("TALLY_FABRIC", "ofi:efa")]);
     assert!(forced.assert_failure_with("TALLY_FABRIC").stdout.contains("cannot load libfabric"));
@@ -47,25 +48,15 @@ fn settings_are_shown_and_checked() {
 
 #[test]
 fn the_self_test_reports_each_path() {
-    if !has_libfabric() {
-        return;
-    }
-    let job: Job = Job::new(staged("bin/oshinfo")).arg("--self-test").env("TALLY_FABRIC", "ofi:tcp");
-    let outcome: Outcome = job.pes(4).nodes(2).run();
+    let outcome: Outcome = Job::new(staged("bin/oshinfo")).arg("--self-test").pes(4).nodes(2).run();
     for expected in
-        ["4 PEs on 2 nodes", "all 16 pairs", "PE 0 to PE 1: shared memory", "PE 0 to PE 2: ofi:", "MB/s"]
+        ["4 PEs on 2 nodes", "all 16 pairs", "PE 0 to PE 1: shared memory", "PE 0 to PE 2: tcp", "MB/s"]
     {
         assert!(outcome.assert_success().stdout.contains(expected), "{expected} in {}", outcome.stdout);
     }
 }
 
 #[test]
-fn the_self_test_runs_alone_and_under_another_launcher() {
+fn the_self_test_runs_alone() {
     assert!(oshinfo(&["--self-test"], &[]).assert_success().stdout.contains("1 PE on 1 node"));
-    if has_program("mpiexec.hydra") {
-        let mut hydra = Command::new("mpiexec.hydra");
-        let outcome: Outcome =
-            run(hydra.args(["-n", "3"]).arg(staged("bin/oshinfo")).arg("--self-test"), LIMIT);
-        assert!(outcome.assert_success().stdout.contains("all 9 pairs"), "{}", outcome.stdout);
-    }
 }

@@ -1,11 +1,8 @@
-//! The OSU ports and the comparison. Only data and layout are checked, never speed.
-
-use std::process::Command;
-use std::time::Duration;
+//! The OSU ports. Only data and layout are checked, never speed.
 
 use regex_lite::Regex;
 use serde_json::Value;
-use tally_tests::{Job, has_libfabric, has_program, libfabric2, run, staged};
+use tally_tests::{Job, has_libfabric, libfabric2, staged};
 
 fn osu(arguments: &str) -> Job {
     Job::new(staged("bin/tally-osu")).args(arguments.split(' '))
@@ -34,19 +31,27 @@ fn every_port_validates_on_one_node() {
     assert_valid(all_ports().pes(3), 5, 1);
 }
 
+fn assert_valid_on_two_nodes(job: Job) {
+    assert_valid(job.clone(), 23, 2);
+    assert_valid(job.pes(4), 9, 2);
+}
+
 #[test]
-fn every_port_validates_on_two_nodes() {
+fn every_port_validates_over_tcp() {
+    assert_valid_on_two_nodes(all_ports());
+}
+
+#[test]
+fn every_port_validates_on_libfabric() {
     if has_libfabric() {
-        assert_valid(all_ports(), 23, 2);
-        assert_valid(all_ports().pes(4), 9, 2);
+        assert_valid_on_two_nodes(all_ports().env("TALLY_FABRIC", "ofi:tcp"));
     }
 }
 
 #[test]
 fn every_port_validates_on_libfabric_2() {
     if let Some(library) = libfabric2() {
-        assert_valid(all_ports().env("TALLY_LIBFABRIC", &library), 23, 2);
-        assert_valid(all_ports().env("TALLY_LIBFABRIC", &library).pes(4), 9, 2);
+        assert_valid_on_two_nodes(all_ports().env("TALLY_FABRIC", "ofi:tcp").env("TALLY_LIBFABRIC", library));
     }
 }
 
@@ -111,50 +116,5 @@ fn bad_requests_are_explained_once() {
     ] {
         let outcome = job.run();
         assert_eq!(outcome.assert_failure_with(message).stderr.matches(message).count(), 1, "{outcome}");
-    }
-}
-
-/// Runs the comparison, and returns its JSON, its tables and its chart.
-fn compare(arguments: &[&str]) -> (Value, String, String) {
-    let output = tempfile::tempdir().unwrap();
-    let mut command = Command::new(staged("../tally-compare"));
-    command.args(["--runs", "1", "--output"]).arg(output.path()).args(arguments);
-    run(&mut command, Duration::from_secs(300)).assert_success();
-    let read = |name: &str| std::fs::read_to_string(output.path().join(name)).unwrap();
-    (serde_json::from_str(&read("results.json")).unwrap(), read("results.md"), read("chart.svg"))
-}
-
-#[test]
-fn the_comparison_measures_every_kind_of_section_and_keeps_names_as_text() {
-    let other: String = format!("<b>|&={}", staged("").display());
-    let rows = "fetch_add,hello_ms,private_mib";
-    let (json, tables, chart) = compare(&[
-        "--no-default",
-        "--with",
-        &other,
-        "--sections",
-        "node,rust,threads,footprint",
-        "--rows",
-        rows,
-    ]);
-    let sections: &Vec<Value> = json["sections"].as_array().unwrap();
-    assert_eq!(sections.len(), 4);
-    for row in sections.iter().flat_map(|section| section["rows"].as_array().unwrap()) {
-        let is_measured = |figure: &Value| figure["median"].as_f64().is_some_and(|median| median > 0.0);
-        assert!(
-            row["figures"].as_array().unwrap().iter().all(is_measured) && row["is_met"].is_boolean(),
-            "{row}"
-        );
-    }
-    for page in [tables, chart] {
-        assert!(page.contains("&#60;b&#62;&#124;&#38;") && !page.contains("<b>"), "{page}");
-    }
-}
-
-#[test]
-fn the_comparison_runs_open_mpi_over_tcp() {
-    if has_libfabric() && has_program("/usr/bin/oshcc") {
-        let (json, tables, _) = compare(&["--sections", "tcp", "--rows", "get8"]);
-        assert!(json["sections"][0]["rows"][0]["times_better"].is_number(), "{tables}");
     }
 }

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, compile_c, has_libfabric, has_program, repository, run, staged};
+use tally_tests::{Job, Outcome, compile_c, has_libfabric, has_program, repository, run, skip, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);
 
-/// Runs the job on one node and, where there is a fabric, on two.
-fn succeeds_everywhere(job: Job) -> Vec<Outcome> {
-    let most_nodes: usize = if has_libfabric() { 2 } else { 1 };
-    (1..=most_nodes).map(|nodes| job.clone().nodes(nodes).run().assert_success().clone()).collect()
+/// Runs the job on one node and on two.
+fn succeeds_everywhere(job: Job) -> [Outcome; 2] {
+    [1, 2].map(|nodes| job.clone().nodes(nodes).run().assert_success().clone())
 }
 
 fn globals(flags: &[&str]) -> Job {
@@ -75,6 +74,58 @@ fn fork_system_and_popen_work_during_traffic() {
 }
 
 #[test]
+fn threads_fork_side_by_side_and_through_init_and_finalize() {
+    for flags in [&["-pthread"][..], &["-pthread", "-static-libtally"], &["-pthread", "-static"]] {
+        let job = Job::new(compile_c("programs/habits.c", flags));
+        job.arg("forks_during_init_and_finalize").run().assert_success();
+    }
+}
+
+fn exits(flags: &[&str], scenario: &str, statuses: [&str; 2]) -> Job {
+    Job::new(compile_c("programs/exits.c", flags)).pes(3).arg(scenario).args(statuses)
+}
+
+fn assert_cleans_up(job: Job) {
+    for outcome in succeeds_everywhere(job) {
+        assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), ("clean\n".repeat(3).as_str(), ""));
+    }
+}
+
+#[test]
+fn exit_handlers_and_destructors_can_use_the_library() {
+    for flags in [&[][..], &["-static-libtally"], &["-static"]] {
+        for scenario in
+            ["handler", "handler_that_finalizes", "destructor_that_finalizes", "handler_and_start_pes"]
+        {
+            assert_cleans_up(exits(flags, scenario, ["0", "0"]));
+        }
+    }
+    assert_cleans_up(exits(&[], "handler_that_finalizes", ["0", "0"]).env("TALLY_CHECK", "1"));
+    succeeds_everywhere(exits(&[], "finalize_early_and_late", ["0", "0"]));
+}
+
+#[test]
+fn libfabric_outlasts_the_job_wherever_it_comes_among_the_libraries() {
+    if has_libfabric() {
+        assert_cleans_up(exits(&[], "handler", ["0", "0"]).env("TALLY_FABRIC", "ofi:tcp"));
+        let linked_first: Job = exits(&["-Wl,--no-as-needed", "-l:libfabric.so.1"], "no_handler", ["0", "0"]);
+        assert_eq!(linked_first.nodes(2).env("TALLY_FABRIC", "ofi:tcp").run().assert_success().stderr, "");
+    }
+}
+
+#[test]
+fn exit_handlers_neither_change_a_failing_status_nor_hang_the_job() {
+    for nodes in [1, 2] {
+        for (scenario, others) in
+            [("handler_that_finalizes", "3"), ("handler_that_finalizes", "0"), ("fail_alone", "0")]
+        {
+            let outcome: Outcome = exits(&[], scenario, ["3", others]).nodes(nodes).run();
+            assert_eq!(outcome.status.code(), Some(3), "{outcome}");
+        }
+    }
+}
+
+#[test]
 fn a_thread_that_runs_through_init_and_finalize_loses_no_store() {
     succeeds_everywhere(habit("threads_before_init"));
 }
@@ -108,6 +159,47 @@ fn the_heap_gives_gibibytes_with_nothing_set() {
 fn a_capped_heap_gives_all_of_its_cap_and_then_names_the_variable() {
     for outcome in succeeds_everywhere(habit("capped_heap").env("SHMEM_SYMMETRIC_SIZE", "16M")) {
         assert!(outcome.stderr.contains("SHMEM_SYMMETRIC_SIZE"), "{outcome}");
+    }
+}
+
+/// What `room.c` says where each PE sees the mock cgroup that `group` names, with 100 MiB of room.
+fn in_mock_cgroups(group: &str, nodes: usize, mebibytes: &[&str]) -> Option<String> {
+    if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|probe| probe.status.success()) {
+        skip("a mount namespace needs root");
+        return None;
+    }
+    let groups = tempfile::tempdir().unwrap();
+    for name in ["0", "1"] {
+        let directory: PathBuf = groups.path().join(name);
+        fs::create_dir_all(directory.join("memory")).unwrap();
+        for [limit, usage] in [
+            ["memory.max", "memory.current"],
+            ["memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"],
+        ] {
+            fs::write(directory.join(limit), (100 << 20).to_string()).unwrap();
+            fs::write(directory.join(usage), "0").unwrap();
+        }
+    }
+    let script: String = format!(r#"mount -n --bind "$0/{group}" /sys/fs/cgroup && exec "$@""#);
+    let job = Job::new("unshare").nodes(nodes).args(["-m", "sh", "-c", &script]).arg(groups.path());
+    Some(job.arg(compile_c("programs/room.c", &[])).args(mebibytes).run().assert_success().stdout.clone())
+}
+
+#[test]
+fn a_cgroup_has_to_hold_only_the_heaps_of_its_own_pes() {
+    for nodes in [1, 2] {
+        for (group, answers) in [("$PMI_RANK", "refused\ngranted\n"), ("0", "refused\nrefused\n")] {
+            let Some(said) = in_mock_cgroups(group, nodes, &["0", "120", "80"]) else { return };
+            assert_eq!(said, answers, "in group {group} on {nodes} node(s)");
+        }
+    }
+}
+
+#[test]
+fn only_the_heaps_own_pages_count_as_backed() {
+    // The mock's room never shrinks, so the last block fits if the one before counts as backed.
+    if let Some(said) = in_mock_cgroups("0", 1, &["64", "80", "40", "40"]) {
+        assert_eq!(said, "refused\ngranted\ngranted\n");
     }
 }
 

@@ -20,9 +20,7 @@ fn correct_programs_work_on_one_node() {
 
 #[test]
 fn correct_programs_work_across_nodes() {
-    if has_libfabric() {
-        assert_works(job("working").pes(4).nodes(2));
-    }
+    assert_works(job("working").pes(4).nodes(2));
 }
 
 #[test]
@@ -34,49 +32,71 @@ fn correct_programs_work_over_the_shm_provider() {
 
 #[test]
 fn checking_mode_raises_no_false_alarm() {
-    if has_libfabric() {
-        assert_works(job("working").pes(3).nodes(2).env("TALLY_CHECK", "1"));
-    }
+    assert_works(job("working").pes(3).nodes(2).env("TALLY_CHECK", "1"));
 }
 
-/// Each mistake, with texts that its report must contain.
+#[test]
+fn a_context_that_is_slow_to_drop_holds_up_no_other_thread() {
+    job("slow_drop").nodes(2).run().assert_success();
+}
+
+/// Each scenario, with texts that its report must contain.
 type Reports<'a> = &'a [(&'a str, &'a [&'a str])];
 
-fn assert_reported(nodes: usize, reports: Reports) {
-    for (mistake, texts) in reports {
-        let outcome = job(mistake).nodes(nodes).run();
+const FAILED: i32 = 1;
+const PANICKED: i32 = 101;
+
+fn assert_reported(nodes: usize, status: i32, reports: Reports) {
+    for (scenario, texts) in reports {
+        let outcome = job(scenario).nodes(nodes).run();
         texts.iter().for_each(|text| _ = outcome.assert_failure_with(text));
-        assert!(matches!(outcome.status.code(), Some(1 | 101)), "{mistake} crashed: {}", outcome.stderr);
-        assert!(!outcome.stderr.contains("unreachable"), "{mistake} went on: {}", outcome.stderr);
+        assert_eq!(outcome.status.code(), Some(status), "{outcome}");
+        assert!(!outcome.stderr.contains("unreachable"), "the program went on: {outcome}");
     }
 }
 
+/// The PEs are in the same call with no argument, so only their earlier collectives tell them apart.
+const HISTORIES_DIFFER: &[&str] =
+    &["PE 0 called World::finalize with history = ", "PE 1 called World::finalize with history = "];
+
 const DISAGREEMENTS: Reports = &[
-    ("lengths_differ", &["World::alloc: ", "length", "mistakes.rs:"]),
-    ("types_differ", &["World::alloc: ", "element size"]),
-    ("kinds_differ", &["World::alloc"]),
-    ("distributions_differ", &["Distributed::new: ", "distribution"]),
-    ("frees_differ", &["Symmetric::free: ", "heap offset", "mistakes.rs:"]),
-    ("arrays_differ", &["Symmetric::into_exclusive: ", "heap offset", "mistakes.rs:"]),
-    ("phases_differ", &["Symmetric::into_"]),
-    ("barrier_for_phase", &["tally: PE "]),
-    ("early_finalize", &["tally: PE "]),
-    ("splits_differ", &["Team::split_2d: ", "width"]),
-    ("roots_differ", &["World::finalize: ", "history = "]),
-    ("reductions_differ", &["World::finalize: ", "history = "]),
-    ("counts_differ", &["World::finalize: ", "history = "]),
-    ("collect_meets_garbage", &["tally: PE "]),
+    ("lengths_differ", &["World::alloc: ", "length = 10,", "length = 11,", "mistakes.rs:"]),
+    ("types_differ", &["World::alloc: ", "element size = 8,", "element size = 4,"]),
+    ("kinds_differ", &["PE 0 called World::alloc with", "PE 1 called World::alloc_atomic with"]),
+    ("distributions_differ", &["Distributed::new: ", "distribution = 0,", "distribution = 1,"]),
+    ("frees_differ", &["Symmetric::free: ", "PE 1 called Symmetric::free with heap offset", "mistakes.rs:"]),
+    ("arrays_differ", &["Symmetric::into_exclusive: ", "heap offset = 0,", "mistakes.rs:"]),
+    ("phases_differ", &["PE 0 called Symmetric::into_exclusive", "PE 1 called Symmetric::into_frozen"]),
+    ("barrier_for_phase", &["PE 0: Symmetric::into_exclusive: ", "was in a different collective"]),
+    ("early_finalize", &["PE 0 called World::alloc with", "PE 1 called World::finalize with"]),
+    ("splits_differ", &["Team::split_2d: ", "width = 1,", "width = 2,"]),
+    ("roots_differ", HISTORIES_DIFFER),
+    ("reductions_differ", HISTORIES_DIFFER),
+    ("counts_differ", HISTORIES_DIFFER),
+    ("collect_meets_garbage", HISTORIES_DIFFER),
 ];
 
 #[test]
 fn pes_that_disagree_end_the_job() {
-    assert_reported(1, DISAGREEMENTS);
+    assert_reported(1, FAILED, DISAGREEMENTS);
 }
 
 #[test]
 fn pes_that_disagree_across_nodes_end_the_job() {
-    if has_libfabric() {
-        assert_reported(2, DISAGREEMENTS);
+    assert_reported(2, FAILED, DISAGREEMENTS);
+}
+
+const CUT_OFF: &[&str] = &["cannot be reached: the TCP connection"];
+
+#[test]
+fn a_failure_ends_the_job_once_the_bound_counter_is_dropped() {
+    assert_reported(2, FAILED, &[("lost_put_after_drop", &["the TCP connection"])]);
+}
+
+#[test]
+fn a_failed_read_of_a_distributed_array_ends_the_job_though_a_counter_is_bound() {
+    for scenario in ["lost_get", "lost_atomic_get", "lost_gather", "lost_atomic_gather"] {
+        assert_reported(2, FAILED, &[(scenario, CUT_OFF)]);
     }
 }
 
@@ -101,13 +121,14 @@ fn a_hang_report_gives_the_line_of_the_wait() {
 fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
     assert_reported(
         1,
+        FAILED,
         &[
             ("bad_pe", &["PE 1: put_value: PE 2 is out of range", "mistakes.rs:"]),
             ("wrapping_pe", &["PE 1: add: PE 4294967296 is out of range", "mistakes.rs:"]),
             ("bad_root", &["PE 1: broadcast: PE 2 is out of range", "mistakes.rs:"]),
             ("bad_length", &["PE 1: put: the destination has 2 elements, but 3", "mistakes.rs:"]),
-            ("bad_range", &["PE 1: a panic ends the job", "mistakes.rs:"]),
             ("bad_index", &["PE 1: Distributed::scatter: index 9 is out of range", "mistakes.rs:"]),
+            ("bad_position", &["PE 1: Distributed::global_index: position 4 is out", "mistakes.rs:"]),
             ("bad_stride", &["PE 1: put_strided: ", "runs past the 4 elements of the destination"]),
             ("wrapping_stride", &["PE 1: put_strided: ", "runs past"]),
             ("mapped_as_remote", &["PE 1: put: ", "symmetric"]),
@@ -122,10 +143,12 @@ fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
 fn a_panic_or_an_error_on_one_pe_ends_the_job() {
     assert_reported(
         1,
+        PANICKED,
         &[
+            ("bad_range", &["range end index 100001", "PE 1: a panic ends the job", "mistakes.rs:"]),
             ("panic_on_thread", &["a worker gives up", "PE 1: a panic ends the job"]),
             ("caught_panic_in_scope", &["PE 1: a panic ends the job"]),
-            ("early_error", &["TimedOut"]),
         ],
     );
+    assert_reported(1, FAILED, &[("early_error", &["TimedOut", "PE 1 exited"])]);
 }

@@ -61,3 +61,5 @@ pub unsafe fn reduce<T, O: Operator<T>>(
         collective::reduce(routine, team, dest.cast(), source.cast(), count, O::REDUCTION);
     }
 }
+
+const _: () = assert!(crate::constants::SHMEM_SYNC_SIZE as usize == tally::raw::team::SYNC_WORDS);

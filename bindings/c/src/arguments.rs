@@ -3,7 +3,7 @@
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 
-use crate::exports::ALIGNMENTS;
+use crate::constants::ALIGNMENTS;
 
 /// How a routine's elements must be aligned, from the `long` of `shmem_long_p` or the `64` of `shmem_put64`.
 pub fn element_alignment(routine: Routine) -> usize {

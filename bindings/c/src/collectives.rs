@@ -1,8 +1,8 @@
 //! Collectives on teams, blocking and not. Misuse ends the job, so all return 0.
 
 use tally::raw::collective::{self, RootDest, Scan};
-pub use tally::raw::collective::{barrier_all, sync_all};
 use tally::raw::error::Routine;
+pub use tally::raw::team::{barrier_all, sync_all};
 
 use crate::arguments::bytes;
 use crate::handles::{CounterHandle, TeamHandle};

@@ -6,7 +6,7 @@ use tally::raw::fatal::fatal;
 use tally::raw::{job, team};
 
 use crate::arguments::{input, output};
-use crate::exports::{SHMEM_CTX_NOSTORE, SHMEM_CTX_PRIVATE, SHMEM_CTX_SERIALIZED};
+use crate::constants::{SHMEM_CTX_PRIVATE, SHMEM_CTX_SERIALIZED};
 use crate::handles::{ContextHandle, TeamHandle};
 
 /// `shmem_ctx_session_config_t`, which is never read.
@@ -18,10 +18,10 @@ pub struct SessionConfig {
 pub unsafe fn create(routine: Routine, team: TeamHandle, options: i64, context: *mut ContextHandle) -> i32 {
     // SAFETY: the caller's promise.
     let (team, context) = unsafe { (team.try_get(routine), output(routine, "ctx", context)) };
+    // Nothing is saved by SHMEM_CTX_NOSTORE.
     let options = Options {
         private: options & SHMEM_CTX_PRIVATE != 0,
         serialized: options & SHMEM_CTX_SERIALIZED != 0,
-        no_store: options & SHMEM_CTX_NOSTORE != 0,
     };
     *context =
         team.map_or(ContextHandle::INVALID, |team| ContextHandle::new(team.create_context(routine, options)));
@@ -40,8 +40,9 @@ pub unsafe fn destroy(routine: Routine, context: ContextHandle) {
 pub unsafe fn team(routine: Routine, context: ContextHandle, team: *mut TeamHandle) -> i32 {
     // SAFETY: the caller's promise.
     let (context, team) = unsafe { (context.try_get(), output(routine, "team", team)) };
-    *team = context
-        .map_or(TeamHandle::INVALID, |context| TeamHandle::of(routine, team::of_context(routine, context)));
+    *team = context.map_or(TeamHandle::INVALID, |context| {
+        team::of_context(routine, context).map_or(TeamHandle::WORLD, |team| TeamHandle::of(routine, team))
+    });
     context.is_none().into()
 }
 

@@ -2,33 +2,25 @@
 
 use std::time::Duration;
 
-use parking_lot::Mutex;
 use tally::ErrorKind;
 use tally::raw::context::Events;
 use tally::raw::counter::Counter;
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-use tally::raw::triggered::Trigger;
 use tally::raw::{job, wait};
 
 use crate::arguments::{input, output};
-use crate::exports::*;
+use crate::constants::*;
 use crate::handles::{ContextHandle, CounterHandle};
+use crate::user_counter::UserCounter;
 
 const EVENTS: [(i64, Events); 3] =
     [(SHMEMX_CNTR_PUT, Events::PUT), (SHMEMX_CNTR_GET, Events::GET), (SHMEMX_CNTR_AMO, Events::AMO)];
 
-/// What a `shmemx_cntr_t` points to.
-pub struct UserCounter {
-    pub counter: Counter,
-    /// Operations that may still be waiting for this counter, with their thresholds.
-    pub triggers: Mutex<Vec<(u64, Trigger)>>,
-}
-
 unsafe fn hand_out(routine: Routine, counter: Counter, handle: *mut CounterHandle) -> i32 {
     // SAFETY: the caller's promise.
     let handle: &mut CounterHandle = unsafe { output(routine, "cntr", handle) };
-    *handle = CounterHandle::new(UserCounter { counter, triggers: Mutex::default() });
+    *handle = CounterHandle::new(UserCounter::new(counter));
     0
 }
 

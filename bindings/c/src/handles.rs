@@ -12,7 +12,7 @@ use tally::raw::fatal::fatal;
 use tally::raw::observe::is_checking;
 use tally::raw::team::{self, Team};
 
-use crate::counters::UserCounter;
+use crate::user_counter::UserCounter;
 
 #[cold]
 #[inline(never)]

@@ -21,7 +21,18 @@ mod rma;
 mod setup;
 mod teams;
 mod triggered;
+mod user_counter;
 mod waits;
+
+mod constants {
+    use std::ffi::c_char;
+
+    use tally::raw::collective::Complex;
+
+    use crate::operators::LongDouble;
+
+    include!(concat!(env!("OUT_DIR"), "/constants.rs"));
+}
 
 // "C-unwind" spares each function a landing pad, and with it a stack frame.
 #[allow(unsafe_op_in_unsafe_fn)]

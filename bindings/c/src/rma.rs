@@ -5,7 +5,7 @@ use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 
 use crate::arguments::bytes;
-use crate::exports::{SHMEM_SIGNAL_ADD, SHMEM_SIGNAL_SET};
+use crate::constants::{SHMEM_SIGNAL_ADD, SHMEM_SIGNAL_SET};
 use crate::handles::ContextHandle;
 
 macro_rules! contiguous {

@@ -1,6 +1,6 @@
 //! Initialisation, exit and queries.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::c_char;
 use std::sync::Once;
 use std::{panic, ptr};
 
@@ -12,7 +12,7 @@ use tally::raw::message;
 use tally::raw::{bootstrap, job, observe};
 
 use crate::arguments::{element_alignment, output};
-use crate::exports::*;
+use crate::constants::*;
 use crate::handles::TeamHandle;
 
 const THREAD_LEVELS: [(i32, ThreadLevel); 4] = [
@@ -22,10 +22,6 @@ const THREAD_LEVELS: [(i32, ThreadLevel); 4] = [
     (SHMEM_THREAD_MULTIPLE, ThreadLevel::Multiple),
 ];
 
-unsafe extern "C" {
-    fn on_exit(handler: extern "C" fn(status: i32, argument: *mut c_void), argument: *mut c_void) -> i32;
-}
-
 fn number_of(level: ThreadLevel) -> i32 {
     THREAD_LEVELS.iter().find(|(_, known)| *known == level).map_or(SHMEM_THREAD_SINGLE, |(number, _)| *number)
 }
@@ -33,7 +29,7 @@ fn number_of(level: ThreadLevel) -> i32 {
 fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
     static HOOKS: Once = Once::new();
     HOOKS.call_once(|| {
-        observe::rules::set_element_alignment(element_alignment);
+        observe::set_element_alignment(element_alignment);
         panic::set_hook(Box::new(|panic| {
             message::report(format_args!("internal error, please report it: {panic}"));
             bootstrap::abort(1)
@@ -67,16 +63,9 @@ pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) 
 }
 
 pub fn start_pes(routine: Routine, _n_pes: i32) {
-    // A PE that fails must not wait for the others.
-    extern "C" fn finalize_at_exit(status: i32, _: *mut c_void) {
-        if status == 0 {
-            finalize("start_pes");
-        }
-    }
     if !lifecycle::is_initialized() {
         init(routine);
-        // SAFETY: the library is never unloaded, so the handler stays valid.
-        unsafe { on_exit(finalize_at_exit, ptr::null_mut()) };
+        lifecycle::finalize_at_exit();
     }
 }
 

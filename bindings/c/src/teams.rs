@@ -7,7 +7,7 @@ use tally::raw::message;
 use tally::raw::team::{self, Team};
 
 use crate::arguments::{input, output};
-use crate::exports::SHMEM_TEAM_NUM_CONTEXTS;
+use crate::constants::SHMEM_TEAM_NUM_CONTEXTS;
 use crate::handles::TeamHandle;
 
 /// `shmem_team_config_t`.

@@ -1,31 +1,11 @@
 //! Operations that leave when a counter reaches a threshold.
 
 use tally::raw::error::Routine;
-use tally::raw::triggered::{self, Action, Trigger};
+use tally::raw::triggered::{self, Action};
 
-use crate::counters::UserCounter;
 use crate::handles::{ContextHandle, CounterHandle};
 use crate::rma::signal_update;
-
-impl UserCounter {
-    fn remember(&self, threshold: u64, trigger: Trigger) {
-        let mut triggers = self.triggers.lock();
-        // Sweeping only when the list is full keeps the cost per operation constant.
-        if triggers.len() == triggers.capacity() {
-            triggers.retain(|(_, trigger)| !trigger.has_fired());
-            let waiting: usize = triggers.len();
-            triggers.reserve(waiting);
-        }
-        triggers.push((threshold, trigger));
-    }
-
-    /// Cancels the operations with at least this threshold, and counts those that had not left.
-    pub fn cancel_from(&self, lowest: u64) -> usize {
-        let mut triggers = self.triggers.lock();
-        let chosen = triggers.extract_if(.., |(threshold, _)| *threshold >= lowest);
-        chosen.map(|(_, trigger)| usize::from(trigger.cancel())).sum()
-    }
-}
+use crate::user_counter::UserCounter;
 
 unsafe fn schedule(
     routine: Routine,

@@ -1,11 +1,11 @@
 //! Waiting for, and testing, words of this PE.
 
-pub use tally::raw::context::watch::fetch as fetch_signal;
-use tally::raw::context::watch::{self, Comparison, Targets, Watch, Watched};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
+pub use tally::raw::watch::fetch as fetch_signal;
+use tally::raw::watch::{self, Comparison, Targets, Watch, Watched};
 
-use crate::exports::*;
+use crate::constants::*;
 
 #[inline(always)]
 fn comparison(routine: Routine, cmp: i32) -> Comparison {
@@ -28,27 +28,23 @@ fn not_a_comparison(routine: Routine, cmp: i32) -> ! {
 
 /// Returns the value that met the condition.
 #[inline(never)]
-pub unsafe fn wait_for_value<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
-    // SAFETY: any bytes make an integer.
-    unsafe { watch::wait_until(routine, word, comparison(routine, cmp), target) }
+pub fn wait_for_value<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
+    watch::wait_until(routine, word, comparison(routine, cmp), target)
 }
 
 #[inline]
-pub unsafe fn wait<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) {
-    // SAFETY: the caller's promise.
-    unsafe { wait_for_value(routine, word, cmp, target) };
+pub fn wait<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) {
+    wait_for_value(routine, word, cmp, target);
 }
 
 #[inline]
-pub unsafe fn wait_for_change<T: Watched>(routine: Routine, word: *mut T, from: T) {
-    // SAFETY: the caller's promise.
-    unsafe { wait(routine, word, SHMEM_CMP_NE, from) }
+pub fn wait_for_change<T: Watched>(routine: Routine, word: *mut T, from: T) {
+    wait(routine, word, SHMEM_CMP_NE, from)
 }
 
 #[inline(never)]
-pub unsafe fn test<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> i32 {
-    // SAFETY: any bytes make an integer.
-    unsafe { watch::test(routine, word, comparison(routine, cmp), target) }.into()
+pub fn test<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> i32 {
+    watch::test(routine, word, comparison(routine, cmp), target).into()
 }
 
 /// The last argument of an array form: one value, or in a `_vector` form a pointer to one for each word.

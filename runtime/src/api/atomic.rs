@@ -97,7 +97,7 @@ impl<M> Context<'_, M> {
     #[inline]
     #[track_caller]
     pub fn store<T: Word>(&self, word: &Atomic<T>, value: T, pe: usize) {
-        word.write_to("store", self, value, self.member("store", pe))
+        word.write_to("store", self.core(), value, self.member("store", pe))
     }
 
     posted! {

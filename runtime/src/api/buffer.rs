@@ -33,11 +33,13 @@ impl<T, S: sealed::Writable<T>> Sink<T> for S {}
 pub mod sealed {
     /// The elements stay valid for racing reads while `self` is borrowed.
     pub trait Readable<T> {
+        #[doc(hidden)]
         fn elements(&self) -> *const [T];
     }
 
     /// The elements stay valid for racing writes as long as the borrow that `self` is.
     pub trait Writable<T> {
+        #[doc(hidden)]
         fn into_elements(self) -> *mut [T];
     }
 }

@@ -47,7 +47,7 @@ impl<T: Pod, const WRITABLE: bool> Slot<T, WRITABLE> {
         unsafe { memory::load(self.as_ptr().cast()) }
     }
 
-    /// The address on this PE, to hand to C code.
+    /// The address on this PE, to hand to foreign code.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -59,21 +59,9 @@ impl<T: Pod, const WRITABLE: bool> Slot<T, WRITABLE> {
         self.0.get()
     }
 
-    /// Views symmetric memory that C code owns as slots.
-    ///
     /// # Safety
-    /// `start` must be aligned and symmetric. For all of `'a`, and until every operation on the slots is
-    /// complete, the job must be running and on every PE the `len` elements must stay allocated and have
-    /// no Rust reference to them other than slots.
-    ///
-    /// ```
-    /// # let world = tally::init().unwrap();
-    /// # let block = world.alloc::<u32>(4).unwrap();
-    /// # let from_shmem_malloc: *mut u32 = block.as_ptr().cast_mut().cast();
-    /// let slots: &[tally::Slot<u32>] = unsafe { tally::Slot::from_raw_parts(from_shmem_malloc, 4) };
-    /// assert_eq!(world.get_value(&slots[3], 0), 0);
-    /// ```
-    pub unsafe fn from_raw_parts<'a>(start: *mut T, len: usize) -> &'a [Self] {
+    /// For all of `'a`, the `len` elements stay allocated and have no Rust reference to them other than slots.
+    pub(super) unsafe fn from_raw_parts<'a>(start: *mut T, len: usize) -> &'a [Self] {
         // SAFETY: a slot has the layout of `T`; the caller vouches for the rest.
         unsafe { std::slice::from_raw_parts(start.cast(), len) }
     }
@@ -232,8 +220,7 @@ pub mod sealed {
     use bytemuck::Pod;
 
     use super::{Atomic, Slot, Word};
-    use crate::Context;
-    use crate::context::{self, Atomic as Operation};
+    use crate::context::{self, Atomic as Operation, Context};
     use crate::error::Routine;
 
     /// The unsigned integers that the core does atomics on.
@@ -248,22 +235,28 @@ pub mod sealed {
     }
 
     pub trait Width {
+        #[doc(hidden)]
         type Bits: Bits;
     }
 
     /// What code that is generic over the kind of cell does with one.
     pub trait Access<T> {
+        #[doc(hidden)]
         const IS_ATOMIC: bool;
 
+        #[doc(hidden)]
         fn read(&self) -> T;
 
+        #[doc(hidden)]
         fn write(&self, value: T);
 
         /// # Safety
         /// `value` must stay valid and untouched until `context` is quiet.
-        unsafe fn start_read<M>(&self, routine: Routine, context: &Context<M>, value: *mut T, pe: i32);
+        #[doc(hidden)]
+        unsafe fn start_read(&self, routine: Routine, context: &Context, value: *mut T, pe: i32);
 
-        fn write_to<M>(&self, routine: Routine, context: &Context<M>, value: T, pe: i32);
+        #[doc(hidden)]
+        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32);
     }
 
     impl<T: Pod> Access<T> for Slot<T> {
@@ -280,15 +273,15 @@ pub mod sealed {
         }
 
         #[inline]
-        unsafe fn start_read<M>(&self, routine: Routine, context: &Context<M>, value: *mut T, pe: i32) {
+        unsafe fn start_read(&self, routine: Routine, context: &Context, value: *mut T, pe: i32) {
             // SAFETY: the slot names one readable `T` on every PE; the caller vouches for `value`.
-            unsafe { context.core().get_nbi(routine, value.cast(), self.as_ptr().cast(), size_of::<T>(), pe) }
+            unsafe { context.get_nbi(routine, value.cast(), self.as_ptr().cast(), size_of::<T>(), pe) }
         }
 
         #[inline]
-        fn write_to<M>(&self, routine: Routine, context: &Context<M>, value: T, pe: i32) {
+        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32) {
             // SAFETY: the slot names one writable `T` on every PE.
-            unsafe { context.core().put_value(routine, self.as_ptr(), value, pe) }
+            unsafe { context.put_value(routine, self.as_ptr(), value, pe) }
         }
     }
 
@@ -306,16 +299,16 @@ pub mod sealed {
         }
 
         #[inline]
-        unsafe fn start_read<M>(&self, routine: Routine, context: &Context<M>, value: *mut T, pe: i32) {
+        unsafe fn start_read(&self, routine: Routine, context: &Context, value: *mut T, pe: i32) {
             // SAFETY: `self` names an atomic word on every PE; the caller vouches for `value`.
-            unsafe { context.core().atomic_nbi(routine, value.cast(), self.bits(), Operation::Fetch, pe) }
+            unsafe { context.atomic_nbi(routine, value.cast(), self.bits(), Operation::Fetch, pe) }
         }
 
         #[inline]
-        fn write_to<M>(&self, routine: Routine, context: &Context<M>, value: T, pe: i32) {
+        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32) {
             let store = Operation::Swap(bytemuck::cast(value));
             // SAFETY: `self` names an atomic word on every PE.
-            unsafe { context.core().atomic_post(routine, self.bits(), store, pe) }
+            unsafe { context.atomic_post(routine, self.bits(), store, pe) }
         }
     }
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 use super::lent::Lent;
 use super::misuse::misuse;
@@ -40,19 +40,23 @@ pub struct Context<'w, M = mode::Shared> {
 /// goes out of scope after it has nothing left to do.
 static OPEN: Mutex<BTreeMap<u64, Arc<context::Context>>> = Mutex::new(BTreeMap::new());
 
+/// Read while a context is being dropped, so that finalize cannot overtake its last quiet.
+static CLOSING: RwLock<()> = RwLock::new(());
+
 /// A key of `OPEN`, never used twice.
 struct Owner(u64);
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        // Dropped under the lock, so that finalize cannot overtake the context's last quiet.
-        let mut open = OPEN.lock();
-        drop(open.remove(&self.0));
+        let _closing = CLOSING.read_recursive();
+        let context: Option<Arc<context::Context>> = OPEN.lock().remove(&self.0);
+        drop(context);
     }
 }
 
 /// Completes and ends every context, for finalize.
 pub fn close_all() {
+    let _closing = CLOSING.write();
     OPEN.lock().clear();
 }
 
@@ -79,7 +83,7 @@ impl Event {
 }
 
 impl<M> Context<'_, M> {
-    /// The default context of the job, which C code in the program shares.
+    /// The default context of the job.
     pub(super) fn of_world(pe: usize, n_pes: usize) -> Self {
         // SAFETY: it is a static.
         let core = unsafe { Lent::new(context::default_context()) };
@@ -186,7 +190,8 @@ impl<M> Context<'_, M> {
     /// From now on adds one to `counter` for each call of these kinds, when it is complete at its target.
     ///
     /// It replaces any counter bound to the same kind. Only a counter from
-    /// [`World::counter`](crate::World::counter) can be bound.
+    /// [`World::counter`](crate::World::counter) can be bound. A failed operation adds to the counter's errors; once
+    /// the counter has been dropped, it ends the job, as it does with none bound.
     ///
     /// ```
     /// # let world = tally::init().unwrap();

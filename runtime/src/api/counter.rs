@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::future::Reached;
@@ -29,9 +30,11 @@ pub struct Counter<'w> {
 }
 
 /// Who adds to a counter.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Origin {
-    Program,
+    Program {
+        _hold: Arc<counter::Hold>,
+    },
     /// The word at this address is the count, so the core counter must not outlive the handle's borrow.
     Signal(usize),
     /// The count proves that a collective has let go of its buffers, so nothing else may add to it.
@@ -46,7 +49,12 @@ impl World {
     /// assert_eq!(world.counter().read(), 0);
     /// ```
     pub fn counter(&self) -> Counter<'_> {
-        Counter { core: counter::Counter::new(), origin: Origin::Program, _job: PhantomData }
+        let core = counter::Counter::new();
+        Counter {
+            origin: Origin::Program { _hold: Arc::new(counter::Hold::on(&core)) },
+            core,
+            _job: PhantomData,
+        }
     }
 }
 
@@ -83,7 +91,7 @@ impl Counter<'_> {
         &self.core
     }
 
-    pub(super) fn signal_address(&self) -> Option<usize> {
+    fn signal_address(&self) -> Option<usize> {
         if let Origin::Signal(address) = self.origin { Some(address) } else { None }
     }
 
@@ -91,7 +99,7 @@ impl Counter<'_> {
     #[track_caller]
     pub(super) fn writable(&self, routine: Routine) -> &counter::Counter {
         let owner: &str = match self.origin {
-            Origin::Program => return &self.core,
+            Origin::Program { .. } => return &self.core,
             Origin::Signal(_) => "a signal word",
             Origin::Collective => "a collective",
         };
@@ -185,7 +193,8 @@ impl Counter<'_> {
         wait::for_counters(routine, &cores, timeout)
     }
 
-    /// [`wait`](Self::wait) as a future, for any executor. A thread of the runtime wakes it.
+    /// [`wait`](Self::wait) as a future, for any executor. It is woken from a thread of the runtime, or from one
+    /// that waits in Tally.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -195,7 +204,7 @@ impl Counter<'_> {
     /// pollster::block_on(async { arrivals.reached(1).await }).unwrap();
     /// ```
     pub fn reached(&self, threshold: u64) -> impl Future<Output = Result<()>> + Send + Unpin {
-        Reached::new(self, threshold)
+        Reached::new(&self.core, self.signal_address(), threshold)
     }
 }
 

@@ -9,6 +9,7 @@ use super::symmetric::Block;
 use super::{Atomic, Element, Integer, Symmetric, World};
 use crate::context::Atomic as Operation;
 use crate::error::{Result, Routine};
+use crate::job;
 
 /// How a [`Distributed`] array is dealt out to the PEs.
 ///
@@ -143,7 +144,7 @@ impl<'w, E: Element> Distributed<'w, E> {
         &self.parts[self.layout.positions(self.world().pe())]
     }
 
-    /// The global index of `local()[position]`.
+    /// The global index of `local()[position]`. A position out of range ends the job.
     ///
     #[doc = example!("Slot")]
     /// for (position, slot) in array.local().iter().enumerate() {
@@ -153,7 +154,13 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// assert_eq!(array.get(7), 7);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn global_index(&self, position: usize) -> usize {
+        let len: usize = self.local().len();
+        if position >= len {
+            let cause = format_args!("position {position} is out of range for this PE's {len} elements");
+            misuse("Distributed::global_index", cause);
+        }
         self.layout.global_index(self.world().pe(), position)
     }
 
@@ -258,24 +265,45 @@ impl<'w, E: Element> Distributed<'w, E> {
         (&self.parts[position], pe as i32)
     }
 
+    /// Starts an operation on each element, and completes them all.
+    #[inline]
     #[track_caller]
-    fn read(&self, routine: Routine, indices: &[usize], values: &mut [E::Value]) {
+    fn batch<V>(
+        &self,
+        routine: Routine,
+        indices: &[usize],
+        values: impl ExactSizeIterator<Item = V>,
+        start: impl Fn(&E, V, i32),
+    ) {
+        check_lengths(routine, indices.len(), values.len());
         for (&index, value) in indices.iter().zip(values) {
             let (cell, pe) = self.target(routine, index);
-            // SAFETY: the quiet below comes before the borrow ends, as a bad index does not unwind.
-            unsafe { cell.start_read(routine, self.world(), value, pe) };
+            start(cell, value, pe);
         }
         self.world().core().quiet(routine);
     }
 
     #[track_caller]
-    fn write(&self, routine: Routine, indices: &[usize], values: &[E::Value]) {
-        check_lengths(routine, indices.len(), values.len());
-        for (&index, &value) in indices.iter().zip(values) {
-            let (cell, pe) = self.target(routine, index);
-            cell.write_to(routine, self.world(), value, pe);
+    fn read(&self, routine: Routine, indices: &[usize], values: &mut [E::Value]) {
+        let core = self.world().core();
+        let failures: u64 = core.failures();
+        // SAFETY: the batch's quiet comes before the borrow ends, as a bad index does not unwind.
+        self.batch(routine, indices, values.iter_mut(), |cell, value, pe| unsafe {
+            cell.start_read(routine, core, value, pe)
+        });
+        // A bound counter has absorbed a failure, but a failed read has no value to return.
+        if core.failures() != failures {
+            let job = job::current(routine);
+            indices.iter().for_each(|&index| job.insist_reachable(routine, self.layout.locate(index).0));
         }
-        self.world().core().quiet(routine);
+    }
+
+    #[track_caller]
+    fn write(&self, routine: Routine, indices: &[usize], values: &[E::Value]) {
+        let core = self.world().core();
+        self.batch(routine, indices, values.iter(), |cell, &value, pe| {
+            cell.write_to(routine, core, value, pe)
+        });
     }
 }
 
@@ -289,13 +317,10 @@ impl<T: Integer> Distributed<'_, Atomic<T>> {
     #[track_caller]
     pub fn scatter_add(&self, indices: &[usize], values: &[T]) {
         let (routine, core) = ("Distributed::scatter_add", self.world().core());
-        check_lengths(routine, indices.len(), values.len());
-        for (&index, &value) in indices.iter().zip(values) {
-            let (word, pe) = self.target(routine, index);
-            // SAFETY: `word` names an atomic word on every PE.
-            unsafe { core.atomic_post(routine, word.bits(), Operation::Add(cast(value)), pe) };
-        }
-        core.quiet(routine);
+        // SAFETY: `word` names an atomic word on every PE.
+        self.batch(routine, indices, values.iter(), |word, &value, pe| unsafe {
+            core.atomic_post(routine, word.bits(), Operation::Add(cast(value)), pe)
+        });
     }
 }
 

@@ -7,22 +7,24 @@ use std::task::{self, Poll, Waker};
 
 use parking_lot::Mutex;
 
-use super::Counter;
 use super::misuse::without_unwinding;
 use crate::background::{self, Step, Task};
-use crate::counter;
+use crate::counter::Counter;
 use crate::error::Result;
+use crate::wait;
 
-/// The future of [`Counter::reached`].
+/// The future of [`crate::Counter::reached`].
 pub struct Reached<'a> {
-    counter: &'a Counter<'a>,
+    counter: &'a Counter,
+    /// Of the word that is the count, if one is.
+    signal_address: Option<usize>,
     threshold: u64,
     /// Its entry in `SLEEPERS`, if it has had one.
     key: Option<u64>,
 }
 
 struct Sleeper {
-    counter: counter::Counter,
+    counter: Counter,
     threshold: u64,
     signal_address: Option<usize>,
     waker: Waker,
@@ -45,13 +47,13 @@ impl Sleepers {
     }
 }
 
-fn is_settled(counter: &counter::Counter, threshold: u64) -> bool {
+fn is_settled(counter: &Counter, threshold: u64) -> bool {
     counter.read() >= threshold || counter.read_errors() > 0
 }
 
 impl<'a> Reached<'a> {
-    pub fn new(counter: &'a Counter, threshold: u64) -> Self {
-        Self { counter, threshold, key: None }
+    pub fn new(counter: &'a Counter, signal_address: Option<usize>, threshold: u64) -> Self {
+        Self { counter, signal_address, threshold, key: None }
     }
 }
 
@@ -60,11 +62,13 @@ impl Future for Reached<'_> {
 
     fn poll(mut self: Pin<&mut Self>, task: &mut task::Context<'_>) -> Poll<Result<()>> {
         let (counter, threshold) = (self.counter, self.threshold);
-        if is_settled(counter.core(), threshold) {
-            return Poll::Ready(counter.wait(threshold));
+        if is_settled(counter, threshold) {
+            return Poll::Ready(
+                wait::for_counters("Counter::reached", &[(counter, threshold)], None).map(drop),
+            );
         }
-        let (signal_address, waker) = (counter.signal_address(), task.waker().clone());
-        let sleeper = Sleeper { counter: counter.core().clone(), threshold, signal_address, waker };
+        let (signal_address, waker) = (self.signal_address, task.waker().clone());
+        let sleeper = Sleeper { counter: counter.clone(), threshold, signal_address, waker };
         let mut sleepers = SLEEPERS.lock();
         sleepers.next_key += 1;
         let key: u64 = *self.key.get_or_insert(sleepers.next_key);

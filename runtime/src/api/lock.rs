@@ -13,7 +13,8 @@ use crate::{context, lock};
 /// The PE whose copy of the value is the value.
 const HOME: i32 = 0;
 
-/// A fair lock over all PEs and threads of the job, and the value that it guards.
+/// A lock over all PEs and threads of the job, and the value that it guards. It is fair among PEs, though not
+/// among the threads of one.
 ///
 /// Use `Lock<()>` to guard symmetric data by convention: releasing it completes the operations of the
 /// [`World`]'s own context.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::collective::{self, Arithmetic, Bitwise, Ordered};
+use crate::collective::{self, Arithmetic, Bitwise, MAX_ELEMENT_BYTES, Ordered};
 use crate::memory;
 
 /// How a reduction or a scan combines two values of `T`.
@@ -73,7 +73,12 @@ impl<T: Pod> Reduction<T> {
                 "a reduction must be a function item, or a closure that captures nothing"
             )
         };
-        const { assert!(matches!(size_of::<T>(), 1..=96), "a reduction's elements must have 1 to 96 bytes") };
+        const {
+            assert!(
+                matches!(size_of::<T>(), 1..=MAX_ELEMENT_BYTES),
+                "a reduction's elements must have 1 to 96 bytes"
+            )
+        };
         let core =
             collective::Reduction { element_bytes: size_of::<T>(), combine: combine::<T, F>, name: "custom" };
         Self { core, _element: PhantomData }

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::misuse::without_unwinding;
-use super::triggered::{Trigger, finish_triggers};
+use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
 use crate::error::Routine;
 
@@ -67,7 +67,7 @@ impl<M> Context<'_, M> {
         let scope = Scope { context: self.borrowed(), triggers: RefCell::default(), _buffers: PhantomData };
         let result: R = without_unwinding(|| body(&scope));
         if !scope.triggers.borrow().is_empty() {
-            finish_triggers(&scope);
+            finish_triggers(self.core(), scope.triggers.take());
         }
         self.core().quiet("scope");
         result

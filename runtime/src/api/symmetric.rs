@@ -10,9 +10,6 @@ use super::{Atomic, Element, Slot, Word, World};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::{heap, job, observe};
 
-/// Keeps two arrays from sharing a cache line.
-const LEAST_ALIGNMENT: usize = 64;
-
 /// An allocation of the same `len` values on every PE, whatever its phase.
 pub struct Block<'w, T> {
     world: &'w World,
@@ -44,7 +41,7 @@ impl<'w, T: Pod> Block<'w, T> {
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         };
         // An empty array takes a byte, so that it has an address by which PEs can tell it from another.
-        let start = heap::try_allocate(routine, bytes.max(1), alignment.max(LEAST_ALIGNMENT), true)?;
+        let start = heap::try_allocate(routine, bytes.max(1), alignment, true)?;
         Ok(Self { world, elements: NonNull::slice_from_raw_parts(start.cast(), len) })
     }
 

@@ -59,6 +59,7 @@ impl Strided {
 
 /// An update of a signal word on the target PE; see [`Context::put_signal`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Signal<'a> {
     /// Stores the value in the word.
     Set(&'a Atomic<u64>, u64),
@@ -127,7 +128,7 @@ impl<M> Context<'_, M> {
     #[inline]
     #[track_caller]
     pub fn put_value<T: Pod>(&self, dest: &Slot<T>, value: T, pe: usize) {
-        dest.write_to("put_value", self, value, self.member("put_value", pe))
+        dest.write_to("put_value", self.core(), value, self.member("put_value", pe))
     }
 
     /// Reads one value from `source` on `pe`.

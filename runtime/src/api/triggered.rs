@@ -1,86 +1,11 @@
 //! Operations that leave when a counter reaches a threshold.
 
-use std::cell::Cell;
-use std::marker::PhantomData;
-use std::rc::Rc;
-
 use bytemuck::Pod;
 
 use super::buffer::Ends;
-use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source};
-use crate::background;
+use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source, Trigger};
 use crate::error::Routine;
 use crate::triggered::{self, Action};
-
-/// A triggered operation of a [`Scope`]. Dropping the handle leaves the operation as it is.
-///
-/// ```
-/// # let world = tally::init().unwrap();
-/// let (data, go) = (world.alloc::<u8>(1).unwrap(), world.counter());
-/// world.scope(|scope| {
-///     let trigger = scope.put_triggered(&data, &[1], 0, &go, 1);
-///     assert!(!trigger.has_fired());
-/// });
-/// ```
-#[derive(Clone)]
-pub struct Trigger<'env> {
-    core: triggered::Trigger,
-    is_cancelled: Rc<Cell<bool>>,
-    _job: PhantomData<&'env ()>,
-}
-
-impl Trigger<'_> {
-    /// Whether the operation has left.
-    ///
-    /// ```
-    /// # let world = tally::init().unwrap();
-    /// # let (data, go) = (world.alloc::<u8>(1).unwrap(), world.counter());
-    /// world.scope(|scope| {
-    ///     let trigger = scope.put_triggered(&data, &[1], 0, &go, 1);
-    ///     go.add(1);
-    ///     world.wait_for(|| trigger.has_fired().then_some(()));
-    /// });
-    /// ```
-    pub fn has_fired(&self) -> bool {
-        self.core.has_fired()
-    }
-
-    /// Withdraws the operation: true if it will never leave, false if it has left.
-    ///
-    /// ```
-    /// # let world = tally::init().unwrap();
-    /// # let (data, go) = (world.alloc::<u8>(1).unwrap(), world.counter());
-    /// world.scope(|scope| {
-    ///     assert!(scope.put_triggered(&data, &[1], 0, &go, 1).cancel());
-    ///     go.add(1);
-    /// });
-    /// assert_eq!(data[0].get(), 0);
-    /// ```
-    pub fn cancel(&self) -> bool {
-        self.is_cancelled.set(self.core.cancel());
-        self.is_cancelled.get()
-    }
-
-    fn is_waiting(&self) -> bool {
-        !self.has_fired() && !self.is_cancelled.get()
-    }
-}
-
-/// Lets every operation that is due leave, and those that its completion makes due; cancels the others.
-#[cold]
-pub fn finish_triggers(scope: &Scope) {
-    let mut waiting: Vec<Trigger> = scope.triggers.take();
-    let mut before: usize = usize::MAX;
-    while waiting.len() < before {
-        before = waiting.len();
-        scope.context().core().quiet("scope");
-        background::catch_up();
-        waiting.retain(Trigger::is_waiting);
-    }
-    for trigger in waiting {
-        trigger.cancel();
-    }
-}
 
 /// # Triggered operations
 ///
@@ -187,15 +112,8 @@ impl<'env> Scope<'env> {
         let pe: i32 = context.member(routine, pe);
         // SAFETY: the scope's end sees the action issued or cancelled, and then quiets.
         let core = unsafe { triggered::schedule(routine, context.core(), action, pe, counter, threshold) };
-        let trigger = Trigger { core, is_cancelled: Rc::default(), _job: PhantomData };
-        let mut triggers = self.triggers.borrow_mut();
-        // A scope may last the whole run; this keeps its list in proportion to what is still waiting.
-        if triggers.len() == triggers.capacity() {
-            triggers.retain(Trigger::is_waiting);
-            let waiting: usize = triggers.len();
-            triggers.reserve(waiting);
-        }
-        triggers.push(trigger.clone());
+        let trigger = Trigger::new(core);
+        triggered::remember(&mut self.triggers.borrow_mut(), trigger.clone(), Trigger::is_waiting);
         trigger
     }
 }

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::FileType;
 
-use super::launcher::{self, Make};
+use super::launcher::Make;
 use super::sentinel::dismiss_sentinel;
+use super::session;
 use crate::settings::Settings;
 
 /// How long flushing and telling the other PEs may take before the job is ended regardless.
@@ -24,9 +25,9 @@ pub fn abort(status: i32) -> ! {
     if !begin_ending(status) {
         park();
     }
-    if launcher::connected().is_none() {
+    if session::connected().is_none() {
         // The others may already wait for this PE in a fence, and only the launcher can end them.
-        let _ = launcher::connect(&Settings::from_environment().unwrap_or_default());
+        let _ = session::connect(&Settings::from_environment().unwrap_or_default());
     }
     have_job_killed(status)
 }
@@ -57,8 +58,8 @@ pub(crate) fn begin_ending(status: i32) -> bool {
 pub(crate) fn finish_ending(decided: bool) -> ! {
     let status: i32 = *STATUS.get().expect("the ending has begun");
     // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
-    if launcher::connected().is_some_and(|launcher| launcher.make() == Make::Slurm) {
-        launcher::finalize();
+    if session::connected().is_some_and(|launcher| launcher.make() == Make::Slurm) {
+        session::finalize();
         exit_now(status)
     }
     if decided { have_job_killed(status) } else { park() }
@@ -67,7 +68,7 @@ pub(crate) fn finish_ending(decided: bool) -> ! {
 fn have_job_killed(status: i32) -> ! {
     // PMIx waits for an answer, which a launcher in trouble never sends.
     after(2 * LAUNCHER_PATIENCE, exit_now, status);
-    if launcher::connected().is_some_and(|launcher| launcher.abort(status)) {
+    if session::connected().is_some_and(|launcher| launcher.abort(status)) {
         std::thread::sleep(LAUNCHER_PATIENCE);
     }
     exit_now(status)
@@ -87,7 +88,7 @@ pub(crate) fn wait_until_output_is_read() {
     for stream in [libc::STDOUT_FILENO, libc::STDERR_FILENO] {
         // SAFETY: if the program has closed the stream, our calls on it only fail.
         let stream = unsafe { BorrowedFd::borrow_raw(stream) };
-        while launcher::connected().is_some()
+        while session::connected().is_some()
             && rustix::fs::fstat(stream)
                 .is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo)
             && rustix::io::ioctl_fionread(stream).is_ok_and(|unread| unread > 0)

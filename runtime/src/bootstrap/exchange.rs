@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::Mutex;
 
 use super::directory;
-use super::launcher::{self, Launcher};
+use super::launcher::Launcher;
 use super::layout::Layout;
 use super::link::Link;
 use super::node::{Node, Rendezvous, words};
+use super::session;
 use crate::error::Result;
 use crate::settings::Settings;
 
@@ -44,7 +45,7 @@ impl Exchange {
     /// Meets the other PEs. Collective, and may be repeated.
     pub fn join(settings: &Settings) -> Result<Self> {
         static JOINS: AtomicU32 = AtomicU32::new(0);
-        match launcher::connect(settings)? {
+        match session::connect(settings)? {
             Some(launcher) if launcher.n_pes() > 1 => {
                 Self::meet(launcher, settings.virtual_node, JOINS.fetch_add(1, Ordering::Relaxed))
             }

@@ -54,6 +54,12 @@ impl Layout {
         &self.0.members[node]
     }
 
+    /// The PEs of the node that `pe` is on, itself included.
+    #[inline]
+    pub fn neighbours(&self, pe: usize) -> &[u32] {
+        self.members(self.node_of(pe))
+    }
+
     /// The position of a PE among the members of its node.
     #[inline]
     pub fn local_rank(&self, pe: usize) -> usize {

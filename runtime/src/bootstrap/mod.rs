@@ -10,16 +10,17 @@ mod node;
 mod pmi1;
 mod pmix;
 mod sentinel;
+mod session;
 #[cfg(test)]
 mod tests;
 
 pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;
-pub(crate) use launcher::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
 pub use layout::Layout;
 pub(crate) use link::Link;
 pub(crate) use sentinel::{dismiss_sentinel, post_sentinel};
+pub(crate) use session::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
 
 use crate::error::{Error, ErrorKind};
 

@@ -11,8 +11,9 @@ use std::ptr::{null, null_mut};
 use parking_lot::Mutex;
 use rustix::process::{Pid, WaitOptions};
 
-use super::launcher::{self, Make};
+use super::launcher::Make;
 use super::link::send_all;
+use super::session;
 use crate::message;
 
 /// Runs in the background, so that the program never finds it among its own children.
@@ -23,7 +24,7 @@ static LIFELINE: Mutex<Option<UnixStream>> = Mutex::new(None);
 /// Has `last_words` printed, and the job ended, if this process dies before `dismiss_sentinel`.
 pub(crate) fn post_sentinel(last_words: &str) {
     // oshrun names a dead PE and ends the job by itself.
-    let Some(launcher) = launcher::connected().filter(|launcher| launcher.make() != Make::Oshrun) else {
+    let Some(launcher) = session::connected().filter(|launcher| launcher.make() != Make::Oshrun) else {
         return;
     };
     let Ok((lifeline, far_end)) = UnixStream::pair() else { return };
@@ -41,7 +42,7 @@ pub(crate) fn post_sentinel(last_words: &str) {
 }
 
 pub(crate) fn dismiss_sentinel() {
-    if let Some(lifeline) = LIFELINE.lock().take().filter(|_| !launcher::is_forked_child()) {
+    if let Some(lifeline) = LIFELINE.lock().take().filter(|_| !session::is_forked_child()) {
         // A sentinel that has been killed needs no dismissal.
         let _ = send_all(lifeline.as_fd(), b"\n");
     }

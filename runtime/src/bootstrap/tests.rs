@@ -129,7 +129,7 @@ fn a_node_learns_the_places_of_4096_pes_with_one_get_for_each_node() {
         let mut gets: usize = 0;
         let hubs = directory::find_hubs(4096, |owner| {
             gets += 1;
-            let members: &[u32] = layout.members(layout.node_of(owner));
+            let members: &[u32] = layout.neighbours(owner);
             assert_eq!(members[0] as usize, owner, "only a node's lowest PE publishes it");
             Ok(directory::describe_node(members[17] as usize, members))
         });

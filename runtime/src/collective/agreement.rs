@@ -2,15 +2,12 @@
 
 use std::fmt::{self, Display};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::atomic::Ordering;
 
-use super::kernels::{Operation, Reduction};
-use super::link::{BlockingLink, Link, run};
+use super::link::Link;
 use super::schedule::Lane;
+use super::{Operation, Reduction};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
-use crate::observe;
-use crate::team::Team;
 
 /// A call's arguments, as far as they must be equal on all members.
 #[derive(Hash)]
@@ -29,8 +26,9 @@ impl Call {
         self
     }
 
-    pub fn combining(self, reduction: &Reduction) -> Self {
-        Self { operation: reduction.name, ..self }
+    pub fn reduction(count: usize, reduction: &Reduction) -> Self {
+        let call = Self::new([("count", count), ("element bytes", reduction.element_bytes)]);
+        Self { operation: reduction.name, ..call }
     }
 
     /// Ends the job unless every member is making this call.
@@ -122,80 +120,13 @@ impl Signature<'_> {
     }
 }
 
-/// One thread's turn in a team's blocking collectives.
-pub(crate) struct Turn<'a> {
-    team: &'a Team,
-    pub link: BlockingLink<'a>,
-    _observed: observe::Call,
-}
-
-impl<'a> Turn<'a> {
-    /// Starts a collective; `call` is evaluated only in checking mode.
-    #[inline(always)]
-    pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> Call) -> Self {
-        Self::begin_comparing(routine, team, || Some(call()))
-    }
-
-    #[inline(always)]
-    fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<Call>) -> Self {
-        let _observed = observe::enter(routine);
-        team.lane.count_call();
-        if team.is_guarded() {
-            Self::check(routine, team, call());
-        }
-        Self { team, link: team.link(routine), _observed }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn check(routine: Routine, team: &Team, call: Option<Call>) {
-        team.insist_live(routine);
-        if team.busy.swap(true, Ordering::Acquire) {
-            fatal(
-                routine,
-                "another thread of this PE is in a collective on the same team; give each thread its own team",
-            );
-        }
-        if let Some(call) = call {
-            run(call.insist(routine, &team.lane, &team.link(routine), team.job.pe));
-        }
-    }
-
-    /// Reduces a private value for which any bytes are valid, made of the reduction's elements.
-    pub unsafe fn reduce_value<T: Copy>(&self, value: T, reduction: Reduction) -> T {
-        // SAFETY: the caller's promise.
-        run(unsafe { self.team.lane.reduce_value(&self.link, value, &reduction) })
-    }
-
-    /// The smallest of the members' values.
-    pub fn minimum(&self, value: usize) -> usize {
-        // SAFETY: a number and its own reduction.
-        unsafe { self.reduce_value(value, Reduction::min::<usize>()) }
-    }
-}
-
-impl Drop for Turn<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.team.busy.store(false, Ordering::Release);
-    }
-}
-
-/// Syncs the team, and tells every member whether all passed the same routine and labelled values.
-///
-/// It never succeeds while a member is in some other collective instead, though it may then not return.
-pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
-    let turn = Turn::begin_comparing(routine, team, || None);
-    run(Signature { routine, operation: "", values }.compare(&team.lane, &turn.link, team.job.pe))
-}
-
-/// Like [`agree`], through a link of the caller's choice and before other threads know of the team.
-pub(crate) fn agree_through(link: &BlockingLink, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
-    team.lane.count_call();
-    run(Signature { routine: "start-up", operation: "", values }.compare(&team.lane, link, team.job.pe))
-}
-
-/// Syncs the team, and tells every member whether all passed `true`.
-pub fn all_true(routine: Routine, team: &Team, mine: bool) -> bool {
-    Turn::begin(routine, team, || Call::new([])).minimum(usize::from(mine)) == 1
+/// Tells every member whether all passed the same routine and labelled values.
+pub(super) async fn compare(
+    routine: Routine,
+    values: &[(&'static str, u64)],
+    lane: &Lane,
+    link: &impl Link,
+    pe: usize,
+) -> Result<()> {
+    Signature { routine, operation: "", values }.compare(lane, link, pe).await
 }

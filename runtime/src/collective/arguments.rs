@@ -2,20 +2,15 @@
 
 use std::sync::Once;
 
-use super::Reduction;
 use super::agreement::Call;
-use super::schedule::Buffers;
-use crate::context::not_symmetric;
+use super::schedule::{Buffers, Strides};
+use super::{MAX_ELEMENT_BYTES, Reduction, Team};
 use crate::error::Routine;
 use crate::fatal::fatal;
-use crate::memory::{OWN, Segment};
+use crate::memory::{OWN, Segment, not_symmetric};
 use crate::message::warn;
 use crate::observe::is_checking;
 use crate::observe::rules::check_buffer;
-use crate::team::Team;
-
-/// The largest element of which the inbox holds one for every round.
-const MAX_ELEMENT_BYTES: usize = 96;
 
 /// The buffers of a call, and who is making it.
 #[derive(Clone, Copy)]
@@ -79,16 +74,44 @@ impl<'a> Arguments<'a> {
         let total: usize = bytes.saturating_mul(self.team.n_pes());
         self.check_spans(total, total);
         if self.team.n_pes() > 1 && self.overlap(total) {
-            self.report_overlap(total);
+            self.report_overlap(total, total);
         }
+    }
+
+    pub fn check_strided_alltoall(&self, strides: Strides) {
+        let elements: usize = strides.count.saturating_mul(self.team.n_pes());
+        let span = |stride: usize| (elements - 1).saturating_mul(stride).saturating_add(strides.element);
+        let (dest_bytes, source_bytes) = (span(strides.dest), span(strides.source));
+        self.check_spans(dest_bytes, source_bytes);
+        let (dest, source) = (self.buffers.dest.addr(), self.buffers.source.addr());
+        let spans_cross: bool = dest < source + source_bytes && source < dest + dest_bytes;
+        let moves_nothing: bool = self.team.n_pes() == 1 && (dest, dest_bytes) == (source, source_bytes);
+        if spans_cross && !moves_nothing && self.elements_overlap(strides, elements) {
+            self.report_overlap(dest_bytes, source_bytes);
+        }
+    }
+
+    /// Walks both buffers in order of address. They may interleave, as two fields of an array of structures do.
+    #[cold]
+    fn elements_overlap(&self, strides: Strides, elements: usize) -> bool {
+        let (mut in_dest, mut in_source) = (0, 0);
+        while in_dest < elements && in_source < elements {
+            let dest: usize = self.buffers.dest.addr() + in_dest * strides.dest;
+            let source: usize = self.buffers.source.addr() + in_source * strides.source;
+            if dest.abs_diff(source) < strides.element {
+                return true;
+            }
+            if dest < source { in_dest += 1 } else { in_source += 1 }
+        }
+        false
     }
 
     /// Programs that ignore the result pass arrays that are too short, and run on other libraries.
     #[cold]
-    fn report_overlap(&self, total: usize) {
+    fn report_overlap(&self, dest_bytes: usize, source_bytes: usize) {
         static WARNED: Once = Once::new();
         let cause = format!(
-            "dest and source overlap; an all-to-all needs disjoint arrays, here of {total} bytes each"
+            "dest and source overlap; an all-to-all needs disjoint arrays, here of {dest_bytes} and {source_bytes} bytes"
         );
         if is_checking() || self.buffers.dest.cast_const() == self.buffers.source {
             fatal(self.routine, cause);
@@ -97,17 +120,25 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn reduction_call(&self, count: usize, reduction: &Reduction) -> Call {
-        self.call(count, [("count", count), ("element bytes", reduction.element_bytes)]).combining(reduction)
+        self.naming_buffers(count, Call::reduction(count, reduction))
+    }
+
+    /// Leaves the source out: in place, each member's is its own part of `dest`.
+    pub fn collect_call<const N: usize>(&self, bytes: usize, values: [(&'static str, usize); N]) -> Call {
+        Self { buffers: Buffers { source: std::ptr::null(), ..self.buffers }, ..*self }.call(bytes, values)
     }
 
     /// The call for checking mode: `values`, and which objects the buffers are, unless `bytes` is 0.
     pub fn call<const N: usize>(&self, bytes: usize, values: [(&'static str, usize); N]) -> Call {
+        self.naming_buffers(bytes, Call::new(values))
+    }
+
+    fn naming_buffers(&self, bytes: usize, call: Call) -> Call {
         let name = |address: *const u8, [in_heap, in_globals]: [&'static str; 2]| {
             let place = OWN.locate(address, 1).filter(|_| bytes > 0)?;
             Some((if place.segment == Segment::Heap { in_heap } else { in_globals }, place.offset))
         };
-        Call::new(values)
-            .and(name(self.buffers.dest, ["dest's heap offset", "dest's offset in the globals"]))
+        call.and(name(self.buffers.dest, ["dest's heap offset", "dest's offset in the globals"]))
             .and(name(self.buffers.source, ["source's heap offset", "source's offset in the globals"]))
     }
 }

@@ -1,13 +1,12 @@
 //! The blocking collectives. `dest` and `source` are symmetric and name the same objects on every member.
 
-use super::agreement::{Call, Turn};
+use super::agreement::Call;
 use super::arguments::{Arguments, vector_bytes};
 use super::link::run;
 use super::schedule::{Placement, Strides};
-use super::{Operation, Reduction, RootDest, Scan};
+use super::{Operation, Reduction, RootDest, Scan, Team, Turn};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
-use crate::team::{self, Team};
 use crate::{context, observe, status};
 
 /// Waits for all members.
@@ -26,14 +25,6 @@ pub fn barrier(routine: Routine, team: &Team) {
     let _observed = observe::enter(routine);
     context::default_context().quiet(routine);
     sync(routine, team);
-}
-
-pub fn sync_all(routine: Routine) {
-    sync(routine, team::world(routine));
-}
-
-pub fn barrier_all(routine: Routine) {
-    barrier(routine, team::world(routine));
 }
 
 /// Copies the `source` of member `root` to `dest`.
@@ -66,9 +57,7 @@ pub unsafe fn fcollect(routine: Routine, team: &Team, dest: *mut u8, source: *co
     let arguments = Arguments::new(routine, team, dest, source);
     let total: usize = bytes.saturating_mul(team.n_pes());
     arguments.check_spans(total, bytes);
-    // In place, each member's source is its own part of dest.
-    let call = || Arguments::new(routine, team, dest, std::ptr::null()).call(bytes, [("bytes", bytes)]);
-    let turn = Turn::begin(routine, team, call);
+    let turn = Turn::begin(routine, team, || arguments.collect_call(bytes, [("bytes", bytes)]));
     if bytes > 0 {
         let block = Placement { offset: bytes * team.my_pe(), bytes, total, uniform: true };
         // SAFETY: the caller's promise.
@@ -117,6 +106,8 @@ pub unsafe fn collect_within(
     }
     arguments.check_spans(total, bytes);
     if total > 0 {
+        // Only now is it known that dest is used.
+        turn.check_more(|| arguments.collect_call(total, []));
         let offset: usize = run(team.lane.sum_before(&turn.link, bytes)).min(total - bytes);
         let block = Placement { offset, bytes, total, uniform: false };
         // SAFETY: the caller's promise.
@@ -178,14 +169,12 @@ pub unsafe fn alltoalls(
         fatal(routine, format_args!("the strides are {dst} and {sst}; both must be at least 1"));
     }
     let [dest_stride, source_stride] = [dst, sst].map(|stride| element_bytes.saturating_mul(stride as usize));
-    let gaps: usize = count.saturating_mul(team.n_pes()) - 1;
-    let span = |stride: usize| gaps.saturating_mul(stride).saturating_add(element_bytes);
+    let strides = Strides { element: element_bytes, dest: dest_stride, source: source_stride, count };
     let arguments = Arguments::new(routine, team, dest, source);
-    arguments.check_spans(span(dest_stride), span(source_stride));
+    arguments.check_strided_alltoall(strides);
     let values =
         [("element bytes", element_bytes), ("dst", dst as usize), ("sst", sst as usize), ("count", count)];
     let turn = Turn::begin(routine, team, || arguments.call(count, values));
-    let strides = Strides { element: element_bytes, dest: dest_stride, source: source_stride, count };
     // SAFETY: the caller's promise.
     run(unsafe { team.lane.alltoall_strided(&turn.link, arguments.buffers, strides) });
 }
@@ -193,7 +182,7 @@ pub unsafe fn alltoalls(
 /// Combines the members' vectors of `count` elements; every member gets the same bits.
 ///
 /// # Safety
-/// As for [`broadcast`]; the reduction's function must honour [`Combine`](super::Combine).
+/// As for [`broadcast`]; the reduction's function must honour [`Combine`](super::kernels::Combine).
 pub unsafe fn reduce(
     routine: Routine,
     team: &Team,
@@ -215,7 +204,7 @@ pub unsafe fn reduce(
 /// arguments differ get wrong values or hang, but nothing worse.
 ///
 /// # Safety
-/// `buffer` holds `count` elements, and the reduction's function honours [`Combine`](super::Combine).
+/// `buffer` holds `count` elements, and the reduction's function honours [`Combine`](super::kernels::Combine).
 pub unsafe fn reduce_private(
     routine: Routine,
     team: &Team,
@@ -224,9 +213,7 @@ pub unsafe fn reduce_private(
     reduction: Reduction,
 ) {
     let bytes: usize = vector_bytes(routine, count, &reduction);
-    let call =
-        || Call::new([("count", count), ("element bytes", reduction.element_bytes)]).combining(&reduction);
-    let turn = Turn::begin(routine, team, call);
+    let turn = Turn::begin(routine, team, || Call::reduction(count, &reduction));
     // SAFETY: the caller's promise.
     run(unsafe { team.lane.reduce_private(&turn.link, buffer, bytes, &reduction) });
 }

@@ -1,6 +1,9 @@
 //! The element-wise operations of reductions.
 
-use super::vectors::combine;
+use super::vectors::{Operation, combine};
+
+/// The largest element of which the inbox holds one for every round.
+pub const MAX_ELEMENT_BYTES: usize = 96;
 
 /// Sets `out[i] = left[i] op right[i]` for `i < count`. `out` may be the same pointer as either input.
 pub type Combine = unsafe extern "C" fn(out: *mut u8, left: *const u8, right: *const u8, count: usize);
@@ -8,7 +11,7 @@ pub type Combine = unsafe extern "C" fn(out: *mut u8, left: *const u8, right: *c
 /// An associative and commutative operation on elements of one size.
 #[derive(Clone, Copy)]
 pub struct Reduction {
-    /// From 1 to 96.
+    /// From 1 to [`MAX_ELEMENT_BYTES`].
     pub element_bytes: usize,
     pub combine: Combine,
     /// What checking mode compares between members.
@@ -30,7 +33,7 @@ unsafe impl<T: bytemuck::Zeroable> bytemuck::Zeroable for Complex<T> {}
 // SAFETY: as above.
 unsafe impl<T: bytemuck::Pod> bytemuck::Pod for Complex<T> {}
 
-/// Numbers with a sum and a product; integers wrap.
+/// Numbers that a reduction can add and multiply; integers wrap.
 pub trait Arithmetic: Copy {
     /// The sum of two.
     fn sum(self, other: Self) -> Self;
@@ -38,10 +41,10 @@ pub trait Arithmetic: Copy {
     fn prod(self, other: Self) -> Self;
 }
 
-/// Numbers with a minimum and a maximum.
+/// Numbers of which a reduction can find the least and the greatest.
 pub trait Ordered: Copy + PartialOrd {}
 
-/// Integers.
+/// Numbers whose bits a reduction can combine.
 pub trait Bitwise:
     Copy + std::ops::BitAnd<Output = Self> + std::ops::BitOr<Output = Self> + std::ops::BitXor<Output = Self>
 {
@@ -94,13 +97,6 @@ macro_rules! floats {
     )*};
 }
 floats!(f32, f64);
-
-/// One operation on two elements, as a type so that each kernel is compiled with it inlined.
-pub(crate) trait Operation {
-    type Element: Copy;
-    const NAME: &'static str;
-    fn apply(left: Self::Element, right: Self::Element) -> Self::Element;
-}
 
 macro_rules! operations {
     ($($name:ident: $bound:ident = |$left:ident, $right:ident| $result:expr;)*) => {

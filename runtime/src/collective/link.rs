@@ -6,12 +6,11 @@ use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{self, Poll, Waker};
 
-use super::scratch::Pool;
+use super::pool::Pool;
 use super::table::Table;
 use crate::context::{self, Signal, Strided};
 use crate::error::Routine;
 use crate::job::Job;
-use crate::memory::{OWN, Segment};
 use crate::wait;
 
 /// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
@@ -28,10 +27,20 @@ pub(crate) trait Link {
     /// Where this PE finds a shared object of a PE on its node.
     fn mapped(&self, address: *const u8, pe: usize) -> *mut u8;
 
-    /// A put-with-signal, of no bytes for a bare signal; `source` is reusable afterwards.
-    async unsafe fn send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize);
+    /// Starts a put-with-signal, of no bytes for a bare signal.
+    ///
+    /// # Safety
+    /// `dest` and the signal's word are symmetric, and `pe` expects these bytes there. `source` spans `bytes`
+    /// and is left alone until [`Self::finish_sends`] has returned.
+    unsafe fn start_send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize);
+
+    /// Returns when the sources of all sends so far are reusable.
+    async fn finish_sends(&self);
 
     /// A strided put that later sends to `pe` do not overtake.
+    ///
+    /// # Safety
+    /// Both buffers span `shape`; `dest` is symmetric, and `pe` expects these bytes there.
     unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize);
 
     /// Returns when `flag` is at least `value`; `pe` is who should raise it, if that is known.
@@ -75,7 +84,7 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
 
     #[inline]
     fn is_shared(&self, address: *const u8) -> bool {
-        is_shared(self.job, address)
+        self.job.is_shared(address)
     }
 
     #[inline]
@@ -84,9 +93,9 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
     }
 
     #[inline]
-    async unsafe fn send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
+    unsafe fn start_send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
         let context = context::internal();
-        // SAFETY: the caller's promise; `source` outlives the transfer, which is awaited.
+        // SAFETY: the caller's promise.
         unsafe {
             if bytes == 0 {
                 context.signal(self.routine, signal, pe as i32);
@@ -94,8 +103,14 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
                 context.put_signal(self.routine, dest, source, bytes, signal, pe as i32);
             } else {
                 context.put_signal_nbi(self.routine, dest, source, bytes, signal, pe as i32);
-                self.pending_until(|| context.is_quiet()).await;
             }
+        }
+    }
+
+    #[inline]
+    async fn finish_sends(&self) {
+        if !BLOCKING {
+            self.pending_until(|| context::internal().is_quiet()).await;
         }
     }
 
@@ -116,13 +131,6 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
             self.pending_until(raised).await;
         }
     }
-}
-
-/// Whether the PEs of a node map each other's copies of a symmetric object, given that they map heaps.
-#[inline]
-pub(crate) fn is_shared(job: &Job, address: *const u8) -> bool {
-    let lies_in = |segment: Segment| OWN.offset_in(segment, address, 1).is_some();
-    lies_in(Segment::Heap) || (job.maps_globals() && lies_in(Segment::Globals))
 }
 
 /// Runs a future whose every wait blocks.

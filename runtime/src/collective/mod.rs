@@ -8,21 +8,28 @@ mod arguments;
 mod blocking;
 mod kernels;
 pub(crate) mod link;
-pub(crate) mod nonblocking;
+mod nonblocking;
+pub(crate) mod pool;
+mod queue;
 pub(crate) mod schedule;
 pub(crate) mod scratch;
 #[cfg(test)]
 mod simulation;
 pub(crate) mod table;
+mod team;
+mod turn;
 mod vectors;
 
-pub(crate) use agreement::{Call, Turn, agree_through};
-pub use agreement::{agree, all_true};
+pub(crate) use agreement::Call;
 pub use blocking::{
-    alltoall, alltoalls, barrier, barrier_all, broadcast, collect, collect_within, fcollect, reduce,
-    reduce_private, scan, sync, sync_all,
+    alltoall, alltoalls, barrier, broadcast, collect, collect_within, fcollect, reduce, reduce_private, scan,
+    sync,
 };
-pub(crate) use kernels::Operation;
-pub use kernels::{Arithmetic, Bitwise, Combine, Complex, Ordered, Reduction};
+pub use kernels::{Arithmetic, Bitwise, Complex, MAX_ELEMENT_BYTES, Ordered, Reduction};
 pub use nonblocking::{alltoall_nb, broadcast_nb, reduce_nb, sync_nb};
 pub use schedule::{RootDest, Scan};
+pub(crate) use team::Common;
+pub use team::Team;
+pub use turn::agree;
+pub(crate) use turn::{Turn, agree_through};
+pub(crate) use vectors::Operation;

@@ -2,73 +2,14 @@
 //!
 //! They run one after another on a lane of their own, so blocking collectives may come between them.
 
-use std::cell::Cell;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::{self, Waker};
-
 use super::agreement::Call;
 use super::arguments::Arguments;
 use super::link::JobLink;
 use super::schedule::Lane;
-use super::{Reduction, RootDest};
-use crate::background::{self, Step, Task};
+use super::{Reduction, RootDest, Team};
 use crate::counter::Counter;
 use crate::error::Routine;
-use crate::team::Team;
-use crate::{observe, wait};
-
-/// A team's non-blocking collectives, in the order in which they were started.
-pub(crate) struct Queue {
-    lane: Lane,
-    advanced: Cell<bool>,
-    started: AtomicU64,
-    finished: AtomicU64,
-}
-
-// SAFETY: only the task whose ticket equals `finished` uses the lane and `advanced`.
-unsafe impl Send for Queue {}
-// SAFETY: as above.
-unsafe impl Sync for Queue {}
-
-impl Queue {
-    pub fn new(lane: Lane) -> Self {
-        Self { lane, advanced: Cell::new(false), started: AtomicU64::new(0), finished: AtomicU64::new(0) }
-    }
-
-    /// Waits for every collective that has been started, after which the lane is the caller's.
-    pub fn drain(&self, routine: Routine) -> &Lane {
-        let started: u64 = self.started.load(Ordering::Relaxed);
-        let describe = || "for the team's non-blocking collectives".to_owned();
-        wait::until(routine, describe, || self.finished.load(Ordering::Acquire) == started);
-        &self.lane
-    }
-}
-
-struct Queued {
-    future: Pin<Box<dyn Future<Output = ()>>>,
-    queue: Arc<Queue>,
-    ticket: u64,
-    done: Counter,
-}
-
-// SAFETY: the future holds only addresses of buffers that the caller has lent, and the queue.
-unsafe impl Send for Queued {}
-
-impl Task for Queued {
-    fn poll(&mut self) -> Step {
-        if self.queue.finished.load(Ordering::Acquire) != self.ticket {
-            return Step::Idle;
-        }
-        if self.future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending() {
-            return if self.queue.advanced.take() { Step::Advanced } else { Step::Idle };
-        }
-        self.queue.finished.store(self.ticket + 1, Ordering::Release);
-        self.done.add(1);
-        Step::Done
-    }
-}
+use crate::observe;
 
 fn start(
     routine: Routine,
@@ -90,9 +31,7 @@ fn start(
         }
         collective(&queue.lane, &link).await;
     };
-    let queue: Arc<Queue> = team.queue(routine).clone();
-    let ticket: u64 = queue.started.fetch_add(1, Ordering::Relaxed);
-    background::spawn(Box::new(Queued { future: Box::pin(future), queue, ticket, done: done.clone() }));
+    team.queue(routine).push(future, done);
 }
 
 /// Adds 1 to `done` once every member has started this sync.

@@ -9,8 +9,14 @@ use std::arch::asm;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__m128i as Narrow, __m256i, __m512i};
 
-use super::kernels::Operation;
 use crate::memory;
+
+/// One operation on two elements, as a type so that each kernel is compiled with it inlined.
+pub(crate) trait Operation {
+    type Element: Copy;
+    const NAME: &'static str;
+    fn apply(left: Self::Element, right: Self::Element) -> Self::Element;
+}
 
 trait Vector: Copy {
     unsafe fn load(source: *const u8) -> Self;
@@ -51,7 +57,7 @@ vectors! {
     Narrow: vreg, "neon", "ldr {value:q}, [{at}]", "str {value:q}, [{at}]";
 }
 
-/// The [`Combine`](super::Combine) of an operation.
+/// The [`Combine`](super::kernels::Combine) of an operation.
 pub(super) unsafe extern "C" fn combine<O: Operation>(
     out: *mut u8,
     left: *const u8,

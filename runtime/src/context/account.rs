@@ -22,11 +22,6 @@ impl Events {
     pub const GET: Self = Self(2);
     /// Atomics, fetching or not, and signal updates without data.
     pub const AMO: Self = Self(4);
-
-    /// `None` if a bit is set that names no kind.
-    pub fn from_bits(bits: u64) -> Option<Self> {
-        (bits < 8).then_some(Self(bits as u8))
-    }
 }
 
 impl BitOr for Events {
@@ -112,7 +107,7 @@ impl Account {
         for kind in Kind::ALL.into_iter().filter(|kind| kind.is_among(events)) {
             bound[kind as usize] = PeerCounter::new(self.ledgers[kind.ledger()].clone(), counter.cloned());
         }
-        let is_bound: bool = bound.iter().any(|counter| counter.is_watched());
+        let is_bound: bool = bound.iter().any(|counter| counter.is_bound());
         self.is_bound.store(is_bound, Release);
         changed(is_bound);
     }

@@ -3,12 +3,13 @@
 
 mod account;
 mod detour;
+mod dispatch;
 mod members;
 mod observed;
 mod operations;
 mod order;
+mod request;
 mod route;
-pub mod watch;
 
 use std::cell::UnsafeCell;
 use std::mem::offset_of;
@@ -25,13 +26,14 @@ use crate::peer::Route;
 use crate::status::{self, Snapshot};
 pub use account::Events;
 pub(crate) use account::{Account, Kind};
+pub use dispatch::dispatch;
 pub use members::Members;
 use observed::Observer;
 pub use operations::{Signal, SignalOp};
 pub use order::quiet_all;
 use order::settle;
-pub(crate) use route::not_symmetric;
-pub use route::{Prepared, Request, dispatch};
+pub use request::Request;
+pub use route::Prepared;
 
 /// Promises that the context's user makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,8 +42,6 @@ pub struct Options {
     pub private: bool,
     /// One thread uses it at a time.
     pub serialized: bool,
-    /// Its fence and quiet need not cover plain stores.
-    pub no_store: bool,
 }
 
 /// A stream of operations with its own ordering and completion.
@@ -186,10 +186,6 @@ impl Context {
 
     pub fn members(&self) -> &Members {
         &self.state("a context").members
-    }
-
-    pub fn options(&self) -> Options {
-        self.state("a context").options
     }
 
     /// From now on each call of these kinds adds one to `counter`, in place of the one bound before.

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::{self, ThreadId};
 
-use super::route::choose_peer;
+use super::dispatch::choose_peer;
 use super::{Request, State, Strided};
 use crate::error::Routine;
 use crate::fatal::fatal;

@@ -51,6 +51,12 @@ impl Context {
         self.try_state().is_none_or(|state| state.account.is_settled())
     }
 
+    /// How many operations have failed so far.
+    #[inline]
+    pub(crate) fn failures(&self) -> u64 {
+        self.totals()[2]
+    }
+
     /// The operations that outlived their calls: issued, completed and failed.
     pub fn totals(&self) -> [u64; 3] {
         self.state("a context").account.totals()

@@ -10,7 +10,7 @@ use std::time::Duration;
 use crate::bootstrap::{Exchange, Layout};
 use crate::error::Routine;
 use crate::fatal::fatal;
-use crate::memory::{Memory, OWN};
+use crate::memory::{Memory, OWN, Segment};
 use crate::peer::ShmPeer;
 use crate::peer::net::NetPeer;
 use crate::settings::Settings;
@@ -86,10 +86,11 @@ impl Job {
         self.shm.routes().get(pe).is_some_and(|route| !route.heap.is_null())
     }
 
-    /// Whether PEs that map each other's heap map each other's globals too; the same on every PE.
+    /// Whether PEs that map each other's heaps map each other's copies of this symmetric object. The same on every PE.
     #[inline]
-    pub fn maps_globals(&self) -> bool {
-        self.maps_globals
+    pub(crate) fn is_shared(&self, address: *const u8) -> bool {
+        let lies_in = |segment: Segment| OWN.offset_in(segment, address, 1).is_some();
+        lies_in(Segment::Heap) || (self.maps_globals && lies_in(Segment::Globals))
     }
 
     /// Whether one PE may be reached both by mapping and through a network.
@@ -135,6 +136,13 @@ impl Job {
     pub fn check_reachable(&self, pe: usize) {
         if let Some(net) = self.net_to(pe).filter(|_| !self.maps(pe)) {
             net.ping(pe);
+        }
+    }
+
+    /// Ends the job if the network has lost `pe`.
+    pub(crate) fn insist_reachable(&self, routine: Routine, pe: usize) {
+        if let Some(cause) = self.nets().find_map(|net| net.failure(pe)) {
+            fatal(routine, format_args!("PE {pe} cannot be reached: {cause}"));
         }
     }
 

@@ -17,8 +17,8 @@ impl Job {
         let exchange = Exchange::join(&settings)?;
         let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
         let program = Program::inspect();
-        let Survey { geometry, machine_pes, oversubscribed } = Survey::take(&exchange, &settings, &program)?;
-        let mut memory = Memory::map(&exchange, &settings, program, geometry, machine_pes)?;
+        let Survey { geometry, supplies, oversubscribed } = Survey::take(&exchange, &settings, &program)?;
+        let mut memory = Memory::map(&exchange, &settings, program, geometry, supplies)?;
         let shares: bool =
             settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals());
         // Also keeps every PE out of a neighbour's globals until they have moved.
@@ -81,9 +81,7 @@ impl Job {
 fn routes(exchange: &Exchange, memory: &Memory, maps_neighbours: bool, maps_globals: bool) -> Box<[Route]> {
     let layout = exchange.layout();
     let mut routes: Box<[Route]> = vec![Route::UNMAPPED; exchange.n_pes()].into();
-    for (rank, &pe) in
-        layout.members(layout.node_of(exchange.pe())).iter().enumerate().filter(|_| maps_neighbours)
-    {
+    for (rank, &pe) in layout.neighbours(exchange.pe()).iter().enumerate().filter(|_| maps_neighbours) {
         let globals: *mut u8 =
             if maps_globals { memory.neighbour(rank, Segment::Globals) } else { std::ptr::null_mut() };
         routes[pe as usize] = Route { heap: memory.neighbour(rank, Segment::Heap), globals };

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::machine::{allowed_cpus, boot_id};
-use crate::memory::{Geometry, Program};
+use crate::memory::{Cgroup, Geometry, Program, Supplies};
 use crate::settings::Settings;
 
 type IsOn = fn(&Settings) -> bool;
@@ -32,10 +32,12 @@ struct Card {
     machine: u64,
     /// The cores that the PE may run on, folded.
     cores: [u64; 8],
+    /// The identities of its outermost memory cgroups, then zeros.
+    cgroups: [u32; 8],
 }
 
 impl Card {
-    fn own(settings: &Settings, program: &Program, geometry: Geometry) -> Self {
+    fn own(settings: &Settings, program: &Program, geometry: Geometry, cgroups: &[Cgroup]) -> Self {
         let mut machine = DefaultHasher::new();
         boot_id().hash(&mut machine);
         let mut cores = [0u64; 8];
@@ -54,6 +56,7 @@ impl Card {
             alignment: geometry.alignment as u64,
             machine: machine.finish(),
             cores,
+            cgroups: std::array::from_fn(|index| cgroups.iter().nth_back(index).map_or(0, Cgroup::identity)),
         }
     }
 
@@ -80,7 +83,7 @@ impl Card {
 pub(super) struct Survey {
     /// What every PE can map.
     pub geometry: Geometry,
-    pub machine_pes: usize,
+    pub supplies: Supplies,
     pub oversubscribed: bool,
 }
 
@@ -88,9 +91,10 @@ impl Survey {
     /// Collective; a conflict is the same error on every PE.
     pub fn take(exchange: &Exchange, settings: &Settings, program: &Program) -> Result<Self> {
         let layout = exchange.layout();
-        let local_pes: usize = layout.members(layout.node_of(exchange.pe())).len();
+        let local_pes: usize = layout.neighbours(exchange.pe()).len();
         let proposal = Geometry::propose(settings, program.globals().len(), local_pes, exchange.n_pes());
-        let own = Card::own(settings, program, proposal);
+        let cgroups: Vec<Cgroup> = Cgroup::all();
+        let own = Card::own(settings, program, proposal, &cgroups);
         let cards: Vec<Card> = exchange
             .all_gather(bytemuck::bytes_of(&own))?
             .iter()
@@ -110,13 +114,20 @@ impl Survey {
         let cores: u32 = (0..own.cores.len())
             .map(|word| neighbours.iter().fold(0, |all, card| all | card.cores[word]).count_ones())
             .sum();
+        let with_sharers = |group: Cgroup| {
+            let identity: u32 = group.identity();
+            (group, neighbours.iter().filter(|card| card.cgroups.contains(&identity)).count().max(1))
+        };
         Ok(Self {
             geometry: Geometry {
                 heap: least(|card| card.heap),
                 alignment: least(|card| card.alignment),
                 ..proposal
             },
-            machine_pes: neighbours.len(),
+            supplies: Supplies {
+                machine_pes: neighbours.len(),
+                cgroups: cgroups.into_iter().map(with_sharers).collect(),
+            },
             oversubscribed: neighbours.len() > cores as usize,
         })
     }

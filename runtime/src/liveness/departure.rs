@@ -7,7 +7,7 @@ use super::crash;
 use super::mailbox::{self, Mailbox};
 use crate::job::Job;
 use crate::status::{self, Snapshot};
-use crate::{bootstrap, context, wait};
+use crate::{bootstrap, context, threads, wait};
 
 /// How long a failing PE waits for the rest to leave as well, as they do after a usage message.
 const FAILURE_PATIENCE: Duration = Duration::from_secs(1);
@@ -28,7 +28,7 @@ pub fn depart(job: &Job, status: i32) {
     let mut inquiry: Option<Inquiry> = Some(Inquiry { last: started, stuck: None });
     let mut has_reported: bool = false;
     loop {
-        inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job));
+        inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job, status));
         let news: u64 = Mailbox::Departures.read(job);
         match mailbox::parent(job.pe) {
             None if news == whole_subtree => break,
@@ -41,7 +41,7 @@ pub fn depart(job: &Job, status: i32) {
             _ => {}
         }
         if status != 0 && started.elapsed() > FAILURE_PATIENCE {
-            give_up(job, status, &format!("with status {status} without calling shmem_finalize"));
+            fail(job.pe, status);
         }
         wait::poll();
         std::thread::sleep((started.elapsed() / 8).clamp(PAUSES.0, PAUSES.1));
@@ -50,9 +50,24 @@ pub fn depart(job: &Job, status: i32) {
     super::stop();
 }
 
-fn give_up(job: &Job, status: i32, how: &str) -> ! {
+/// Ends the job with `status` if this PE's exit handlers get stuck waiting for PEs that are not exiting.
+pub fn limit_waits(pe: usize, status: i32) {
+    // Without a thread only that case is left unguarded.
+    let _ = threads::spawn("tally-exit", move || {
+        while status::longest_stall() < FAILURE_PATIENCE {
+            std::thread::sleep(INQUIRY_INTERVAL);
+        }
+        fail(pe, status)
+    });
+}
+
+fn fail(pe: usize, status: i32) -> ! {
+    give_up(pe, status, &format!("with status {status} without calling shmem_finalize"))
+}
+
+fn give_up(pe: usize, status: i32, how: &str) -> ! {
     bootstrap::defer_to_ending();
-    crash::announce(&format!("tally: PE {} exited {how}\n", job.pe));
+    crash::announce(&format!("tally: PE {pe} exited {how}\n"));
     super::end_job(status)
 }
 
@@ -65,14 +80,15 @@ struct Inquiry {
 
 impl Inquiry {
     /// `None` once a lower PE has departed.
-    fn go_on(mut self, job: &Job) -> Option<Self> {
+    fn go_on(mut self, job: &Job, status: i32) -> Option<Self> {
         let is_due: bool = self.last.elapsed() >= INQUIRY_INTERVAL;
         // In between, one look at the next PE down settles the usual case of all leaving together.
         let mut lower = (0..job.pe).rev().take(if is_due { job.pe } else { 1 });
         if lower.any(|pe| context::status_of(pe).departed != 0) {
             return None;
         }
-        if is_due {
+        // A PE that has failed ends the job soon anyway, and with its own status.
+        if is_due && status == 0 {
             self.examine(job);
             self.last = Instant::now();
         }
@@ -87,7 +103,7 @@ impl Inquiry {
         let all_are_stuck: bool = self.all_are_stuck(&remaining);
         if let Some((pe, state)) = waiting_in_vain.or(remaining.first().filter(|_| all_are_stuck)) {
             give_up(
-                job,
+                job.pe,
                 1,
                 &format!("without calling shmem_finalize, while PE {pe} waits in {}", state.text()),
             );

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::bootstrap;
 use crate::error::Result;
 use crate::job::Job;
-pub use departure::depart;
+pub use departure::{depart, limit_waits};
 use watcher::Watcher;
 
 static WATCHER: Mutex<Option<Watcher>> = Mutex::new(None);

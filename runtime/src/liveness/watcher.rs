@@ -144,7 +144,7 @@ impl Watch {
             thread::sleep(BLAME_DELAY);
         }
         // A whole node sees its hub go. One PE says so; the others speak only if that changes nothing.
-        let members: &[u32] = self.job.layout().members(self.job.layout().node_of(lost.pe));
+        let members: &[u32] = self.job.layout().neighbours(lost.pe);
         if lost.kin == Kin::Parent
             && members.iter().find(|&&pe| pe as usize != lost.pe) != Some(&(self.job.pe as u32))
         {

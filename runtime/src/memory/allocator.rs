@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Blocks start on their own cache line, so that two never share one.
-const GRANULE: usize = 64;
+/// Blocks start on their own cache line, so that two never share one. That suits every C type, too.
+pub const GRANULE: usize = 64;
 
 pub struct Allocator {
     limit: usize,

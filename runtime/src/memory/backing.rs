@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustix::fs::{FallocateFlags, fallocate, fstat};
 
-use super::{HUGE_PAGE, Memory, OWN, Segment, capacity};
+use super::capacity::Room;
+use super::{GRANULE, HUGE_PAGE, Memory, OWN, Segment, capacity, sparse};
 use crate::error::{Error, ErrorKind, Result};
 use crate::message::debug;
 
@@ -26,15 +27,14 @@ impl Memory {
         if growth.is_empty() {
             return Ok(());
         }
-        let (available, limiter) = capacity::available();
-        let resident: usize = fstat(&self.node.file).map_or(0, |stat| stat.st_blocks as usize * 512);
-        let needed: usize =
-            growth.end.saturating_sub(resident / self.node.local_pes).saturating_mul(self.machine_pes);
+        let Room { limiter, pes, available } = capacity::tightest(&self.supplies);
         let refuse = |cause: String| {
-            let message =
-                format!("a heap of {} MiB for each of {} PEs {cause}", growth.end >> 20, self.machine_pes);
+            let message = format!("a heap of {} MiB for each of {pes} PEs {cause}", growth.end >> 20);
             Error::new(ErrorKind::OutOfMemory, message + "; allocate less, or run fewer PEs on a node")
         };
+        // Counting pages takes time, and matters only when memory is short.
+        let backed: usize = if growth.end.saturating_mul(pes) > available { self.backed_per_pe() } else { 0 };
+        let needed: usize = growth.end.saturating_sub(backed).saturating_mul(pes);
         if needed > available {
             return Err(refuse(format!(
                 "needs {} MiB more, and {limiter} has {} MiB available",
@@ -46,39 +46,39 @@ impl Memory {
             self.allocate_pages(growth.clone(), FallocateFlags::empty())
                 .map_err(|cause| refuse(format!("was refused: {cause}")))?;
         }
-        let is_cheap: bool = growth.len() <= EAGER_GROWTH && growth.len() * self.machine_pes <= available / 4;
+        let is_cheap: bool = growth.len() <= EAGER_GROWTH && growth.len() * pes <= available / 4;
         if self.huge_pages.unwrap_or(is_cheap) {
             self.collapse(growth);
         }
         Ok(())
     }
 
+    /// The mean of the pages that the node's heaps have, in bytes.
+    fn backed_per_pe(&self) -> usize {
+        let node = &self.node;
+        let outside_heap = |rank: usize| {
+            let others = node.file_offset(rank, Segment::Control)..node.file_offset(rank, Segment::Heap);
+            sparse::written(&node.file, 0, others).map(|data| data.len())
+        };
+        let all: usize = fstat(&node.file).map_or(0, |stat| stat.st_blocks as usize * 512);
+        all.saturating_sub((0..node.local_pes).flat_map(outside_heap).sum()) / node.local_pes
+    }
+
     /// Makes the heap usable up to `end`, once every PE has backed it.
     pub fn extend_to(&self, end: usize) {
-        let extent: usize = end.next_multiple_of(HUGE_PAGE).min(self.limit.next_multiple_of(64));
+        let extent: usize = end.next_multiple_of(HUGE_PAGE).min(self.limit.next_multiple_of(GRANULE));
         OWN.set(Segment::Heap, self.heap(), self.extent().max(extent));
     }
 
     /// Zeroes a new block without backing pages that were never touched.
     pub fn zero(&self, offset: usize, bytes: usize) {
-        let written_end: usize = offset + bytes;
-        let file_start: usize = self.node.file_offset(self.node.local_rank, Segment::Heap);
-        let next = |from: rustix::fs::SeekFrom| {
-            rustix::fs::seek(&self.node.file, from)
-                .map_or(written_end, |found| written_end.min(found as usize - file_start))
-        };
-        let mut position: usize = offset;
-        while position < written_end {
-            let (start, end) = if bytes < HUGE_PAGE {
-                (position, written_end)
-            } else {
-                let data: usize = next(rustix::fs::SeekFrom::Data((file_start + position) as u64));
-                (data, next(rustix::fs::SeekFrom::Hole((file_start + data) as u64)))
-            };
-            // SAFETY: part of a block of this PE's heap that nobody else knows of yet.
-            unsafe { self.heap().add(start).write_bytes(0, end - start) };
-            position = end;
+        // SAFETY: part of a block of this PE's heap that nobody else knows of yet.
+        let clear = |part: Range<usize>| unsafe { self.heap().add(part.start).write_bytes(0, part.len()) };
+        if bytes < HUGE_PAGE {
+            return clear(offset..offset + bytes);
         }
+        let heap: usize = self.node.file_offset(self.node.local_rank, Segment::Heap);
+        sparse::written(&self.node.file, heap, offset..offset + bytes).for_each(clear);
     }
 
     /// Hands the pages of a large freed block back to the system.

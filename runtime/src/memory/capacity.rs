@@ -1,7 +1,9 @@
 //! How much memory and address space this process can still get.
 
 use std::fs::read_to_string;
-use std::path::Path;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::process::{Resource, getrlimit};
@@ -21,40 +23,79 @@ pub(super) fn installed() -> usize {
     (info.totalram + info.totalswap) as usize * info.mem_unit as usize
 }
 
-/// The bytes that could be used now without anything being killed, and what sets that limit.
-pub(super) fn available() -> (usize, &'static str) {
-    let meminfo: String = read_to_string("/proc/meminfo").unwrap_or_default();
-    let machine: usize = field(&meminfo, "MemAvailable:")
-        .map_or_else(installed, |kib| (kib + field(&meminfo, "SwapFree:").unwrap_or(0)) * 1024);
-    let groups: String = read_to_string("/proc/self/cgroup").unwrap_or_default();
-    match cgroup_room(Path::new("/sys/fs/cgroup"), &groups) {
-        Some(room) if room < machine => (room, "the memory cgroup"),
-        _ => (machine, "the node"),
+/// A memory cgroup that this process is in, directly or through its ancestors.
+pub(crate) struct Cgroup {
+    directory: PathBuf,
+    /// The files of its limit and its usage, and the prefix of its statistics.
+    names: [&'static str; 3],
+}
+
+impl Cgroup {
+    /// Innermost first.
+    pub fn all() -> Vec<Self> {
+        Self::under(Path::new("/sys/fs/cgroup"), &read_to_string("/proc/self/cgroup").unwrap_or_default())
+    }
+
+    fn under(root: &Path, memberships: &str) -> Vec<Self> {
+        let hierarchies = memberships.lines().filter_map(|line| {
+            let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+            let (root, names) = match controllers {
+                "" => (root.to_owned(), ["memory.max", "memory.current", ""]),
+                "memory" => {
+                    (root.join("memory"), ["memory.limit_in_bytes", "memory.usage_in_bytes", "total_"])
+                }
+                _ => return None,
+            };
+            let ancestors = Path::new(group.trim_start_matches('/')).ancestors();
+            Some(ancestors.map(move |ancestor| Self { directory: root.join(ancestor), names }))
+        });
+        hierarchies.flatten().filter(|group| group.directory.join(group.names[0]).exists()).collect()
+    }
+
+    /// The same for all of the machine's processes, whatever their namespaces call the group. Never 0.
+    pub fn identity(&self) -> u32 {
+        let mut hasher = DefaultHasher::new();
+        self.directory.metadata().map(|file| (file.dev(), file.ino())).ok().hash(&mut hasher);
+        hasher.finish() as u32 | 1
+    }
+
+    /// `None` if it has no limit.
+    fn room(&self) -> Option<usize> {
+        let [limit, usage, prefix] = self.names;
+        let limit: usize = number_in(self.directory.join(limit))?;
+        let stat: String = read_to_string(self.directory.join("memory.stat")).unwrap_or_default();
+        let reclaimable: usize = ["inactive_file ", "active_file "]
+            .iter()
+            .filter_map(|key| field(&stat, &format!("{prefix}{key}")))
+            .sum();
+        Some(limit.saturating_sub(number_in(self.directory.join(usage))?.saturating_sub(reclaimable)))
     }
 }
 
-/// The least room under any limit of this process's memory cgroup and its ancestors.
-fn cgroup_room(root: &Path, memberships: &str) -> Option<usize> {
-    let rooms = memberships.lines().filter_map(|line| {
-        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-        let (root, limit, usage, cache) = match controllers {
-            "" => (root.to_owned(), "memory.max", "memory.current", ""),
-            "memory" => (root.join("memory"), "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
-            _ => return None,
-        };
-        let room = |ancestor: &Path| {
-            let directory = root.join(ancestor);
-            let limit: usize = number_in(directory.join(limit))?;
-            let stat: String = read_to_string(directory.join("memory.stat")).unwrap_or_default();
-            let reclaimable: usize = ["inactive_file ", "active_file "]
-                .iter()
-                .filter_map(|key| field(&stat, &format!("{cache}{key}")))
-                .sum();
-            Some(limit.saturating_sub(number_in(directory.join(usage))?.saturating_sub(reclaimable)))
-        };
-        Path::new(group.trim_start_matches('/')).ancestors().filter_map(room).min()
+/// What this PE's memory comes from, each with the number of PEs that draw on it.
+pub(crate) struct Supplies {
+    /// Those of all the machine's virtual nodes.
+    pub machine_pes: usize,
+    pub cgroups: Vec<(Cgroup, usize)>,
+}
+
+pub(super) struct Room {
+    pub limiter: &'static str,
+    pub pes: usize,
+    /// The bytes that could be used now without anything being killed.
+    pub available: usize,
+}
+
+/// The supply that has the least left for each of its PEs.
+pub(super) fn tightest(supplies: &Supplies) -> Room {
+    let meminfo: String = read_to_string("/proc/meminfo").unwrap_or_default();
+    let available: usize = field(&meminfo, "MemAvailable:")
+        .map_or_else(installed, |kib| (kib + field(&meminfo, "SwapFree:").unwrap_or(0)) * 1024);
+    let machine = Room { limiter: "the node", pes: supplies.machine_pes, available };
+    let cgroups = supplies.cgroups.iter().filter_map(|(group, pes)| {
+        Some(Room { limiter: "the memory cgroup", pes: *pes, available: group.room()? })
     });
-    rooms.min()
+    cgroups.fold(machine, |least, room| std::cmp::min_by_key(least, room, |room| room.available / room.pes))
 }
 
 /// Whether the kernel refuses a page at the fault, with SIGBUS, instead of overcommitting.
@@ -98,7 +139,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_tightest_cgroup_ancestor_sets_the_room() {
+    fn a_cgroups_ancestors_limit_it_too() {
         let root = tempfile::tempdir().unwrap();
         for (file, text) in [
             ("job/memory.max", "1000\n"),
@@ -111,7 +152,9 @@ mod tests {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, text).unwrap();
         }
-        assert_eq!(cgroup_room(root.path(), "1:cpu:/other\n0::/job/step\n"), Some(500));
-        assert_eq!(cgroup_room(root.path(), "0::/\n"), None);
+        let rooms =
+            |memberships| Vec::from_iter(Cgroup::under(root.path(), memberships).iter().map(Cgroup::room));
+        assert_eq!(rooms("1:cpu:/other\n0::/job/step\n"), [None, Some(500)]);
+        assert_eq!(rooms("0::/\n"), []);
     }
 }

@@ -3,15 +3,12 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{Arc, Once};
+use std::sync::Once;
 
 use rustix::mm::{Advice, madvise, munmap};
 
-use super::globals::SharedGlobals;
-
-static SHARED: AtomicPtr<SharedGlobals> = AtomicPtr::new(null_mut());
+use super::fork_turn;
+use super::globals::{self, SharedGlobals};
 
 /// What the forking thread hands to the child, which must not read globals to get it.
 #[derive(Clone, Copy)]
@@ -39,14 +36,10 @@ pub(super) extern "C" fn register() {
     REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(Some(prepare), Some(parent), Some(child)) });
 }
 
-/// Names the globals that forks must copy from now on; the caller keeps them alive meanwhile.
-pub(super) fn protect(shared: Option<&Arc<SharedGlobals>>) {
-    SHARED.store(shared.map_or(null_mut(), |shared| Arc::as_ptr(shared).cast_mut()), Release);
-}
-
 extern "C" fn prepare() {
-    // SAFETY: `protect`'s caller keeps it alive.
-    let Some(shared) = (unsafe { SHARED.load(Acquire).as_ref() }) else { return };
+    fork_turn::take();
+    // SAFETY: the globals do not move during this thread's turn.
+    let Some(shared) = (unsafe { globals::shared().as_ref() }) else { return };
     // A static C library writes its own globals in the child before any handler runs. So the child
     // starts without them, and the first fault installs the snapshot.
     let displaced = shared.program.is_static.then(|| {
@@ -70,7 +63,7 @@ extern "C" fn on_fault(_signal: c_int) {
         // SAFETY: another thread's real fault; it recurs under the default action.
         unsafe { libc::signal(libc::SIGSEGV, libc::SIG_DFL) };
     }
-    child();
+    install_snapshot();
 }
 
 fn restore_action(forking: &Forking) {
@@ -81,15 +74,22 @@ fn restore_action(forking: &Forking) {
 }
 
 extern "C" fn parent() {
-    let Some(forking) = FORKING.take() else { return };
-    restore_action(&forking);
-    if !forking.snapshot.is_null() {
-        // SAFETY: the parent's side of the snapshot, which nothing refers to.
-        let _ = unsafe { munmap(forking.snapshot.cast(), (*forking.shared).program.globals().len()) };
+    if let Some(forking) = FORKING.take() {
+        restore_action(&forking);
+        if !forking.snapshot.is_null() {
+            // SAFETY: the parent's side of the snapshot, which nothing refers to.
+            let _ = unsafe { munmap(forking.snapshot.cast(), (*forking.shared).program.globals().len()) };
+        }
     }
+    fork_turn::pass_on();
 }
 
 extern "C" fn child() {
+    install_snapshot();
+    fork_turn::reset();
+}
+
+fn install_snapshot() {
     let Some(forking) = FORKING.take() else { return };
     // SAFETY: the child has one thread, and is meant to see the globals as of the fork.
     if forking.snapshot.is_null() || unsafe { (*forking.shared).install(forking.snapshot) }.is_err() {
@@ -101,5 +101,4 @@ extern "C" fn child() {
         }
     }
     restore_action(&forking);
-    protect(None);
 }

@@ -14,6 +14,7 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, open, seek};
 use rustix::thread::futex;
 
+use super::fork_turn;
 use crate::signals::without_signals;
 
 const SIGSETXID: c_int = 33;
@@ -114,7 +115,8 @@ fn summon(tasks: &OwnedFd, summoned: &mut Vec<c_int>, gate: &Gate) {
     }
 }
 
-/// Runs `work` while no other thread and no signal handler runs. `work` must not allocate or lock.
+/// Runs `work` while no other thread and no signal handler runs, and no fork is under way.
+/// `work` must not allocate or lock.
 pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     const NO_PROC: &str = "/proc is not mounted, so its threads cannot be counted";
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
@@ -133,8 +135,8 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     let gate: &Gate = Box::leak(Box::default());
     let mut summoned: Vec<c_int> = Vec::with_capacity(others + 4096);
     summoned.push(rustix::thread::gettid().as_raw_pid());
-    let deadline: Instant = Instant::now() + PATIENCE;
-    let outcome = without_signals(|| {
+    let hold_all_and_work = || {
+        let deadline: Instant = Instant::now() + PATIENCE;
         while Some(gate.held.load(Acquire)) != other_threads(&tasks) {
             if Instant::now() > deadline {
                 return Err("one of its threads does not take signals");
@@ -143,6 +145,13 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
             std::thread::yield_now();
         }
         Ok(work())
+    };
+    let outcome = without_signals(|| {
+        // Taken only now, because a forking thread may hold the allocator's lock while it waits for its turn.
+        fork_turn::take();
+        let outcome = hold_all_and_work();
+        fork_turn::pass_on();
+        outcome
     });
     swap_action(Some(&original));
     gate.open.store(1, Release);

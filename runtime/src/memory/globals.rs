@@ -3,17 +3,26 @@
 use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use rustix::fd::OwnedFd;
-use rustix::fs::{Mode, OFlags, SeekFrom, open, seek};
+use rustix::fs::{Mode, OFlags, open};
 use rustix::io::{Errno, pread};
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
 use super::memmove::memmove;
 use super::program::Program;
-use super::{fork, freeze};
+use super::{freeze, sparse};
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
+
+static SHARED: AtomicPtr<SharedGlobals> = AtomicPtr::new(std::ptr::null_mut());
+
+/// The globals if they are in the shared file, and else null. Valid until they next move.
+pub(super) fn shared() -> *const SharedGlobals {
+    SHARED.load(Acquire)
+}
 
 /// The globals while they live in the shared file.
 pub(super) struct SharedGlobals {
@@ -41,7 +50,7 @@ impl SharedGlobals {
         let page: usize = rustix::param::page_size();
         let moved = freeze::alone(|| {
             // Before the copy, since this writes a global itself.
-            fork::protect(Some(&shared));
+            SHARED.store(Arc::as_ptr(&shared).cast_mut(), Release);
             program.writable.iter().try_for_each(|range| {
                 for_each_written_page(
                     range.clone(),
@@ -75,14 +84,10 @@ impl SharedGlobals {
         Ok(shared)
     }
 
-    /// Makes the globals private again. If that cannot be done they stay in the file, which is harmless.
+    /// Makes the globals private again. If that cannot be done they stay in the file, and keep it open.
     pub fn unshare(self: Arc<Self>) {
-        let restored = freeze::alone(|| {
-            // SAFETY: nothing else runs between the copy and its installation.
-            unsafe { self.install(self.snapshot()?) }?;
-            fork::protect(None);
-            Ok::<(), Errno>(())
-        });
+        // SAFETY: nothing else runs between the copy and its installation.
+        let restored = freeze::alone(|| unsafe { self.install(self.snapshot()?) });
         if restored != Ok(Ok(())) {
             // A fork still needs it.
             std::mem::forget(self);
@@ -96,14 +101,8 @@ impl SharedGlobals {
         // SAFETY: a fresh mapping.
         let copy: *mut u8 =
             unsafe { mmap_anonymous(std::ptr::null_mut(), globals.len(), READ_WRITE, flags) }?.cast();
-        let end: usize = self.file_offset + globals.len();
-        let mut position: usize = self.file_offset;
-        while let Some(data) =
-            seek(&self.file, SeekFrom::Data(position as u64)).ok().filter(|&data| (data as usize) < end)
-        {
-            position = seek(&self.file, SeekFrom::Hole(data)).map_or(end, |hole| end.min(hole as usize));
-            let written = globals.start + (data as usize - self.file_offset)
-                ..globals.start + (position - self.file_offset);
+        for data in sparse::written(&self.file, self.file_offset, 0..globals.len()) {
+            let written = globals.start + data.start..globals.start + data.end;
             for range in &self.program.writable {
                 let (start, end) = (written.start.max(range.start), written.end.min(range.end));
                 if start < end {
@@ -138,7 +137,9 @@ impl SharedGlobals {
                 )
                 .map(drop)
             }
-        })
+        })?;
+        SHARED.store(std::ptr::null_mut(), Release);
+        Ok(())
     }
 }
 

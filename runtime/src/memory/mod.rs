@@ -6,12 +6,14 @@ mod backing;
 mod capacity;
 mod copy;
 mod fork;
+mod fork_turn;
 mod freeze;
 mod globals;
 mod memmove;
 mod node_file;
 mod program;
 mod segments;
+mod sparse;
 #[cfg(target_arch = "x86_64")]
 mod streaming;
 mod strided;
@@ -24,9 +26,10 @@ use crate::bootstrap::Exchange;
 use crate::error::Result;
 use crate::message::debug;
 use crate::settings::Settings;
-pub use allocator::Allocator;
+pub use allocator::{Allocator, GRANULE};
 pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Word};
+pub(crate) use capacity::{Cgroup, Supplies};
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 use globals::SharedGlobals;
@@ -34,6 +37,7 @@ pub(crate) use node_file::Geometry;
 use node_file::NodeFile;
 pub(crate) use program::Program;
 pub use segments::{OWN, Place, Segment, Segments};
+pub(crate) use segments::{not_symmetric, symmetric_place};
 pub(crate) use strided::Spacing;
 pub use strided::Strided;
 
@@ -58,8 +62,7 @@ pub struct Memory {
     /// The most that the heap can hold.
     limit: usize,
     huge_pages: Option<bool>,
-    /// The PEs that draw on this machine's memory, on all its virtual nodes.
-    machine_pes: usize,
+    supplies: Supplies,
 }
 
 impl Memory {
@@ -69,7 +72,7 @@ impl Memory {
         settings: &Settings,
         program: Program,
         geometry: Geometry,
-        machine_pes: usize,
+        supplies: Supplies,
     ) -> Result<Self> {
         let node = NodeFile::map(exchange, geometry)?;
         let limit: usize = settings.symmetric_size.unwrap_or(usize::MAX).min(geometry.heap);
@@ -84,7 +87,7 @@ impl Memory {
             allocator,
             limit,
             huge_pages: settings.huge_pages,
-            machine_pes,
+            supplies,
         })
     }
 

@@ -81,7 +81,7 @@ impl NodeFile {
     /// Collective over the node.
     pub fn map(exchange: &Exchange, geometry: Geometry) -> Result<Self> {
         let layout = exchange.layout();
-        let local_pes: usize = layout.members(layout.node_of(exchange.pe())).len();
+        let local_pes: usize = layout.neighbours(exchange.pe()).len();
         let local_rank: usize = layout.local_rank(exchange.pe());
         let bytes: usize = geometry.slot() * local_pes;
         let refused = |cause: &dyn std::fmt::Display| {

@@ -4,6 +4,9 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use crate::error::Routine;
+use crate::fatal::fatal;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
     Heap,
@@ -111,4 +114,26 @@ impl Segments {
         let room: usize = self.bytes(place.segment).checked_sub(place.offset)?;
         (bytes <= room).then(|| self.start(place.segment).wrapping_add(place.offset))
     }
+}
+
+/// The place of a range of the heap or the globals. Any other ends the job.
+#[inline]
+pub(crate) fn symmetric_place(routine: Routine, role: &str, address: *const u8, bytes: usize) -> Place {
+    let place: Option<Place> = OWN.locate(address, bytes).filter(|place| place.segment != Segment::Control);
+    place.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, bytes: usize) -> ! {
+    let cause: &str = match OWN.locate(address, 1).map(|place| place.segment) {
+        Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
+        Some(Segment::Globals) => {
+            "runs past the end of the global variables; check the count and the strides"
+        }
+        _ => {
+            "is not in symmetric memory; use a block from shmem_malloc, or a global or static variable of the executable"
+        }
+    };
+    fatal(routine, format_args!("{role} {address:p} ({bytes} bytes) {cause}"))
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::error::Routine;
 use crate::fatal::{fatal, source_line};
 use crate::job;
-use crate::memory::{OWN, Segment};
+use crate::memory::{GRANULE, OWN, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ThreadLevel {
@@ -103,7 +103,8 @@ pub(crate) fn require_live(routine: Routine, role: &str, address: *const u8, byt
     let Some(offset) = OWN.offset_in(Segment::Heap, address, 1) else { return };
     let block: Option<(usize, usize)> = job::current(routine).memory.allocator().block_before(offset);
     // The padding up to the next cache line belongs to no other block.
-    let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(64)) else {
+    let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))
+    else {
         fatal(
             routine,
             format_args!(

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::error::Routine;
 
 /// Class 0 is empty messages, and class `k` those from `2^(k-1)` bytes to just under twice that.
-pub const SIZE_CLASSES: usize = 48;
+const SIZE_CLASSES: usize = 48;
 
 #[derive(Clone)]
 pub struct Tallies {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::profile::{PeProfile, Profile, RoutineTime};
+use super::format::{PeProfile, Profile, RoutineTime};
 
 const STYLE: &str = "body{font:15px/1.45 system-ui,sans-serif;color:#1c2330;background:#fff;max-width:760px;margin:2em auto;padding:0 1em}\
 h1{font-size:1.5em;margin-bottom:.2em}h2{font-size:1.1em;margin:1.8em 0 .2em}p{margin:.2em 0 .6em;color:#515b6b}\

@@ -1,62 +1,18 @@
 //! Collects each PE's tallies on PE 0, which writes `PATH.json` and `PATH.html`.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Write;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
+use super::format::{FORMAT_VERSION, PeProfile, Profile, RoutineTime, SizeClass, Target};
 use crate::context;
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::job::Job;
 use crate::memory;
 use crate::message::warn;
 use crate::observe::tallies::{self, Tallies};
-
-/// Raised only when a reader of the old format would misread the new.
-const FORMAT_VERSION: u32 = 1;
-
-#[derive(Serialize)]
-pub(super) struct Profile {
-    pub format_version: u32,
-    pub program: String,
-    pub pes: Vec<PeProfile>,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct PeProfile {
-    pub pe: usize,
-    pub node: usize,
-    pub elapsed_ns: u64,
-    pub wait_ns: u64,
-    pub shm_bytes: u64,
-    pub packed_bytes: u64,
-    pub direct_bytes: u64,
-    pub routines: BTreeMap<String, RoutineTime>,
-    pub targets: Vec<Target>,
-    pub sizes: Vec<SizeClass>,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct RoutineTime {
-    pub calls: u64,
-    pub ns: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Target {
-    pub pe: usize,
-    pub operations: u64,
-    pub bytes: u64,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct SizeClass {
-    pub from_bytes: u64,
-    pub operations: u64,
-}
 
 static FIRST_INIT: Mutex<Option<Instant>> = Mutex::new(None);
 /// Opened at start-up, so that neither a bad path nor a later change of directory costs the run.

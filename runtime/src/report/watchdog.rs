@@ -67,8 +67,6 @@ fn watch(job: &'static Job) {
     let interval: Option<Timespec> = limit.and_then(|limit| {
         (limit / 8).clamp(Duration::from_millis(10), Duration::from_secs(1)).try_into().ok()
     });
-    // A wait whose description changes is getting somewhere.
-    let mut stalled: (u64, String, Instant) = (0, String::new(), Instant::now());
     loop {
         let _ = futex::wait(&REQUESTS, Flags::PRIVATE, 0, interval.as_ref());
         let requests: u32 = REQUESTS.swap(0, Acquire);
@@ -78,10 +76,7 @@ fn watch(job: &'static Job) {
         if requests & REPORT != 0 && job.pe == 0 {
             report(format_args!("what each PE is doing:{}", states::describe(&gather(job))));
         }
-        let own: Snapshot = context::status_of(job.pe);
-        if own.wait_id == 0 || (own.wait_id, own.text()) != (stalled.0, stalled.1.clone()) {
-            stalled = (own.wait_id, own.text(), Instant::now());
-        } else if let Some(limit) = limit.filter(|&limit| stalled.2.elapsed() >= limit) {
+        if let Some(limit) = limit.filter(|&limit| status::longest_stall() >= limit) {
             if is_first_to_report() {
                 let states: String = states::describe(&gather(job));
                 report(format_args!(

@@ -11,11 +11,11 @@ use crate::error::{Error, ErrorKind, Result};
 pub use parse::{FabricChoice, size as parse_size, time_limit as parse_time_limit};
 
 /// One row of the table.
-pub struct Setting {
-    pub name: &'static str,
-    pub values: &'static str,
-    pub default: &'static str,
-    pub help: &'static str,
+struct Setting {
+    name: &'static str,
+    values: &'static str,
+    default: &'static str,
+    help: &'static str,
 }
 
 macro_rules! settings {
@@ -28,7 +28,7 @@ macro_rules! settings {
         }
 
         /// Every setting, in the manual's order.
-        pub const TABLE: &[Setting] =
+        const TABLE: &[Setting] =
             &[$(Setting { name: $name, values: $values, default: $shown, help: $help },)*];
 
         impl Default for Settings {

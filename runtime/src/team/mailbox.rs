@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use parking_lot::Mutex;
 
 use crate::collective::Operation;
-use crate::collective::scratch::{Bid, MAILBOX_BYTES, MAILBOX_OFFSET};
+use crate::collective::pool::Bid;
+use crate::collective::scratch::{MAILBOX_BYTES, MAILBOX_OFFSET};
 use crate::context::{self, Members, Signal, SignalOp};
 use crate::error::Routine;
 use crate::job::Job;

@@ -1,40 +1,29 @@
-//! The teams and team contexts that are alive on this PE.
+//! The teams that are alive on this PE.
 
-use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
-use std::thread::{self, ThreadId};
 
 use parking_lot::Mutex;
 
-use super::active_set::Cache;
-use super::{Common, Team};
+use super::set_cache::Cache;
+use super::{Team, contexts, retire};
 use crate::collective::link::BlockingLink;
+use crate::collective::pool::Pool;
 use crate::collective::schedule::MAX_PES;
-use crate::collective::scratch::{BULK_AREAS, Pool, SET_SLOTS, TEAM_SLOTS};
-use crate::collective::{self, table::Table};
-use crate::context::{self, Context, Members, Options};
+use crate::collective::scratch::{BULK_AREAS, SET_SLOTS, TEAM_SLOTS};
+use crate::collective::{self, Common, table::Table};
+use crate::context::{self, Members};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 use crate::{job, observe};
-
-struct OwnedContext {
-    /// Pinned by the `Arc`, and not claimed as unique while users hold its address.
-    context: Arc<Context>,
-    team: *const Team,
-    /// The thread of a private context; known only in checking mode.
-    owner: Option<ThreadId>,
-}
 
 pub(super) struct Registry {
     pub world: Team,
     shared: Team,
     pub splits: Mutex<Vec<Arc<Team>>>,
     pub active_sets: Cache,
-    /// By address.
-    contexts: Mutex<HashMap<*const Context, OwnedContext>>,
 }
 
 static REGISTRY: AtomicPtr<Registry> = AtomicPtr::new(ptr::null_mut());
@@ -64,7 +53,7 @@ pub fn start(routine: Routine) -> Result<()> {
     let predefined =
         |members: Members| Team::new(routine, job, &common, members, common.slots.reserve(TEAM_SLOTS));
     let world: Team = predefined(Members::strided(0, 1, job.n_pes));
-    let neighbours = job.layout().members(job.layout().node_of(job.pe)).iter().copied();
+    let neighbours = job.layout().neighbours(job.pe).iter().copied();
     let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.maps(pe as usize));
     let shared: Team = predefined(Members::listed(mapped.collect()));
 
@@ -81,11 +70,9 @@ pub fn start(routine: Routine) -> Result<()> {
         Error::new(ErrorKind::Setting, "TALLY_COLLECTIVES differs between PEs; give every PE the same value")
     })?;
 
-    let (splits, active_sets, contexts) = Default::default();
-    REGISTRY.store(
-        Box::into_raw(Box::new(Registry { world, shared, splits, active_sets, contexts })),
-        Ordering::Release,
-    );
+    let (splits, active_sets) = Default::default();
+    REGISTRY
+        .store(Box::into_raw(Box::new(Registry { world, shared, splits, active_sets })), Ordering::Release);
     Ok(())
 }
 
@@ -94,20 +81,8 @@ pub fn stop(routine: Routine) {
     let Some(registry) = NonNull::new(REGISTRY.swap(ptr::null_mut(), Ordering::AcqRel)) else { return };
     // SAFETY: `start` made it from a box, and no call is using it any more.
     let registry: Box<Registry> = unsafe { Box::from_raw(registry.as_ptr()) };
-    refuse_private(routine, registry.contexts.lock().values());
+    drop(contexts::remove(routine, |_| true));
     registry.splits.lock().iter().for_each(|team| team.mark_destroyed());
-}
-
-fn refuse_private<'a>(routine: Routine, contexts: impl Iterator<Item = &'a OwnedContext>) {
-    let private: usize = contexts.filter(|owned| owned.owner.is_some()).count();
-    if private > 0 {
-        fatal(
-            routine,
-            format_args!(
-                "the team still has {private} private context(s); their threads must destroy them first"
-            ),
-        );
-    }
 }
 
 /// All PEs, numbered as the job numbers them.
@@ -152,61 +127,10 @@ pub unsafe fn destroy(routine: Routine, team: *const Team) {
     let removed: Option<Arc<Team>> =
         registry.splits.lock().extract_if(.., |live| Arc::as_ptr(live) == team).next();
     let live: Arc<Team> = removed.unwrap_or_else(|| stale(routine, team));
-    let contexts: Vec<OwnedContext> =
-        registry.contexts.lock().extract_if(|_, owned| owned.team == team).map(|(_, owned)| owned).collect();
-    refuse_private(routine, contexts.iter());
-    contexts.into_iter().for_each(|owned| context::destroy(routine, owned.context));
-    live.retire(routine);
+    contexts::remove(routine, |owner| owner == team).for_each(|context| context::destroy(routine, context));
+    retire(routine, &live);
     if observe::is_checking() {
         // No later team gets this address, so a stale handle is always caught.
         std::mem::forget(live);
     }
-}
-
-impl Team {
-    /// A context on this team that lives until [`destroy_context`] or the team's end.
-    pub fn create_context(&self, routine: Routine, options: Options) -> NonNull<Context> {
-        let owner: Option<ThreadId> =
-            (options.private && observe::is_checking()).then(|| thread::current().id());
-        let context = Arc::new(Context::new(routine, self.members.clone(), options));
-        let address: NonNull<Context> = NonNull::from(&*context);
-        registry(routine)
-            .contexts
-            .lock()
-            .insert(address.as_ptr(), OwnedContext { context, team: self, owner });
-        address
-    }
-}
-
-fn unknown_context(routine: Routine, context: *const Context) -> ! {
-    if ptr::eq(context, context::default_context()) {
-        fatal(routine, "the default context cannot be destroyed");
-    }
-    fatal(
-        routine,
-        format_args!("{context:p} is not a live context; it or its team was destroyed, or it was never made"),
-    )
-}
-
-/// Completes and destroys a context that [`Team::create_context`] made.
-///
-/// # Safety
-/// Nothing uses the context afterwards.
-pub unsafe fn destroy_context(routine: Routine, context: *const Context) {
-    let _observed = observe::enter(routine);
-    let removed: Option<OwnedContext> = registry(routine).contexts.lock().remove(&context);
-    let owned: OwnedContext = removed.unwrap_or_else(|| unknown_context(routine, context));
-    if owned.owner.is_some_and(|owner| owner != thread::current().id()) {
-        fatal(routine, "the context is private to another thread, which must destroy it itself");
-    }
-    context::destroy(routine, owned.context);
-}
-
-/// The team that a context was made on.
-pub fn of_context(routine: Routine, context: *const Context) -> *const Team {
-    if ptr::eq(context, context::default_context()) {
-        return world(routine);
-    }
-    let team: Option<*const Team> = registry(routine).contexts.lock().get(&context).map(|owned| owned.team);
-    team.unwrap_or_else(|| unknown_context(routine, context))
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::Team;
 use super::registry::registry;
 use crate::collective::link::run;
-use crate::collective::scratch::{Bid, Lease, TEAM_SLOTS};
+use crate::collective::pool::{Bid, Lease};
+use crate::collective::scratch::TEAM_SLOTS;
 use crate::collective::{Call, Turn};
 use crate::context::Members;
 use crate::error::{Error, ErrorKind, Result, Routine};
@@ -33,7 +34,7 @@ impl Team {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let chosen = (0..size).map(|index| member(index) as usize);
-        let is_chosen: bool = chosen.clone().any(|member| member == self.me);
+        let is_chosen: bool = chosen.clone().any(|member| member == self.my_pe());
         let slot: Lease = self.negotiate_slot(&turn, is_chosen)?;
         Ok(is_chosen.then(|| self.child(routine, chosen, slot)))
     }
@@ -53,7 +54,7 @@ impl Team {
         let column_slot: Lease =
             self.negotiate_slot(&turn, true).inspect_err(|_| self.common.slots.release(row_slot))?;
         let (size, width) = (self.n_pes(), xrange as usize);
-        let (x, row_start) = (self.me % width, self.me / width * width);
+        let (x, row_start) = (self.my_pe() % width, self.my_pe() / width * width);
         Ok((
             self.child(routine, row_start..size.min(row_start + width), row_slot),
             self.child(routine, (x..size).step_by(width), column_slot),
@@ -73,7 +74,7 @@ impl Team {
     }
 
     fn child(&self, routine: Routine, members: impl Iterator<Item = usize>, slot: Lease) -> Arc<Team> {
-        let members = Members::listed(members.map(|member| self.members.world_pe(member) as u32).collect());
+        let members = Members::listed(members.map(|member| self.members().world_pe(member) as u32).collect());
         let team = Arc::new(Team::new(routine, self.job, &self.common, members, slot));
         registry(routine).splits.lock().push(team.clone());
         team

@@ -28,9 +28,10 @@ int main(int argc, char **argv) {
     heap_buffers = (char *)shmem_malloc(2 * BUFFER_BYTES);
     make_teams();
 
-    for (size_t i = 0; i < COUNT(sections); i++) {
-        DESCRIBE("(%s)", sections[i].name);
-        if (argc == 2 || strcmp(argv[2], sections[i].name) == 0) sections[i].run();
+    for (size_t i = 0; i < (argc > 2 ? 1 : COUNT(sections)); i++) {
+        const char *name = argc > 2 ? argv[2] : sections[i].name;
+        DESCRIBE("(%s)", name);
+        run_scenario(sections, COUNT(sections), name);
         shmem_barrier_all();
     }
 

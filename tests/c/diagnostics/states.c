@@ -1,53 +1,94 @@
 /* Programs for the hang report and the profile. */
+#include <pthread.h>
 #include <shmem.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-static long flag, words[2];
+#include "../check.h"
+
+static long flag, other_flag, words[2];
+static int me, last;
+static const char *argument;
 
 /* The last PE waits for a flag that only its user can set, by making a file; the rest wait for it. */
-static void stuck(int me, int last, const char *release) {
+static void stuck(void) {
     if (me == last) {
         puts("waiting");
         fflush(stdout);
-        if (release) while (access(release, F_OK)) usleep(10000);
+        if (argument) while (access(argument, F_OK)) usleep(10000);
         else shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 42);
     }
     shmem_barrier_all();
 }
 
-/* The last PE stops, progress thread and all, with a put to it outstanding. */
-static void stopped(int me, int last) {
+static void *wait_for_42(void *word) {
+    shmem_long_wait_until((long *)word, SHMEM_CMP_EQ, 42);
+    return NULL;
+}
+
+static void start_waiter(long *word) {
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, wait_for_42, word) == 0);
+}
+
+static void two_stuck_threads(void) {
+    start_waiter(&other_flag);
+    usleep(50000);
+    wait_for_42(&flag);
+}
+
+/* The older wait sees its word change all the time. */
+static void stuck_beside_a_busy_wait(void) {
+    start_waiter(&other_flag);
+    usleep(50000);
+    start_waiter(&flag);
+    for (;; usleep(1000)) shmem_long_atomic_add(&other_flag, 100, me);
+}
+
+/* Of two PEs, the one in the argument stops, progress thread and all. */
+static int stop_one(void) {
     shmem_barrier_all();
-    if (me == last) usleep(100000), raise(SIGSTOP);
-    while (me == 0) {
-        shmem_long_p(&flag, 1, last);
-        shmem_quiet();
-    }
-    pause();
+    if (me == atoi(argument)) usleep(100000), raise(SIGSTOP), pause();
+    return atoi(argument);
+}
+
+static void stopped(void) {
+    for (int pe = stop_one();; shmem_quiet()) shmem_long_p(&flag, 1, pe);
+}
+
+static void stopped_and_flooded(void) {
+    for (int pe = stop_one();;) shmem_long_atomic_inc(&flag, pe);
 }
 
 /* Each PE sends 100 words and one large block to its right, and reads a word from PE 0. PE 1 is late. */
-static void traffic(int me, int pes) {
+static void traffic(void) {
     enum { LARGE = 1 << 18 };
+    int right = me == last ? 0 : me + 1;
     char *block = shmem_malloc(LARGE), *source = calloc(1, LARGE);
-    for (int i = 0; i < 100; i++) shmem_long_p(words, i, (me + 1) % pes);
-    shmem_putmem(block, source, LARGE, (me + 1) % pes);
+    for (int i = 0; i < 100; i++) shmem_long_p(words, i, right);
+    shmem_putmem(block, source, LARGE, right);
     shmem_long_g(words + 1, 0);
     if (me == 1) usleep(200000);
     shmem_barrier_all();
     free(source);
 }
 
+static void traffic_then_exit(void) {
+    traffic();
+    exit(atoi(argument));
+}
+
+static void nothing(void) {}
+
 int main(int argc, char **argv) {
+    const struct scenario scenarios[] = {
+        SCENARIO(stuck),   SCENARIO(two_stuck_threads),   SCENARIO(stuck_beside_a_busy_wait),
+        SCENARIO(stopped), SCENARIO(stopped_and_flooded), SCENARIO(traffic),
+        SCENARIO(nothing), SCENARIO(traffic_then_exit),
+    };
+    CHECK(argc >= 2);
     shmem_init();
-    int me = shmem_my_pe(), pes = shmem_n_pes();
-    if (!strcmp(argv[1], "stuck")) stuck(me, pes - 1, argc > 2 ? argv[2] : NULL);
-    if (!strcmp(argv[1], "stopped")) stopped(me, pes - 1);
-    if (!strncmp(argv[1], "traffic", 7)) traffic(me, pes);
-    if (strcmp(argv[1], "traffic-without-finalize")) shmem_finalize();
+    me = shmem_my_pe(), last = shmem_n_pes() - 1, argument = argv[2];
+    run_scenario(scenarios, COUNT(scenarios), argv[1]);
+    shmem_finalize();
     return 0;
 }

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <pthread.h>
 #include <shmemx.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -67,6 +68,30 @@ static void child_processes(void) {
     shmem_barrier_all();
     CHECK(traffic_received == shmem_long_g(&sent, left));
     shmem_finalize();
+}
+
+static volatile int is_touched_by_a_child;
+
+static void *fork_all_the_time(void *unused) {
+    while (!stop) {
+        int status;
+        pid_t child = fork();
+        if (child == 0) is_touched_by_a_child = 1, _exit(0);
+        CHECK(waitpid(child, &status, 0) == child && status == 0 && !is_touched_by_a_child);
+    }
+    return unused;
+}
+
+static void on_fault(int signal) { _exit(signal); }
+
+static void forks_during_init_and_finalize(void) {
+    pthread_t threads[THREADS];
+    signal(SIGSEGV, on_fault);
+    for (int t = 0; t < THREADS; t++) threads[t] = spawn(fork_all_the_time, 0);
+    for (int cycle = 0; cycle < 40; cycle++) start(), shmem_finalize();
+    stop = 1;
+    for (int t = 0; t < THREADS; t++) join(threads[t]);
+    CHECK(signal(SIGSEGV, SIG_DFL) == on_fault);
 }
 
 /* A page for each count, so that a page that is copied while being written loses one. */
@@ -267,6 +292,7 @@ int main(int argc, char **argv) {
         SCENARIO(child_processes), SCENARIO(threads_before_init), SCENARIO(threads_communicating),
         SCENARIO(sibling_wakes_waiter), SCENARIO(many_contexts_and_teams), SCENARIO(starting_again),
         SCENARIO(large_heap), SCENARIO(capped_heap), SCENARIO(heap_address_taken),
+        SCENARIO(forks_during_init_and_finalize),
     };
     CHECK(argc == 2);
     run_scenario(scenarios, COUNT(scenarios), argv[1]);

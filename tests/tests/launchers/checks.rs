@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use tally_tests::{Outcome, Running, compile_c, has_libfabric, run, start};
+use tally_tests::{Outcome, Running, compile_c, run, staged, start};
 
 pub const LIMIT: Duration = Duration::from_secs(120);
 /// How soon a job must end after it loses a PE.
@@ -36,9 +36,7 @@ impl Launch<'_> {
             command.env("FI_TCP_IFACE", "lo").env("FI_NET_IFACE", "lo").args(["sh", "-c", &script, "sh"]);
             command
         };
-        if has_libfabric() {
-            check(&Launch { command: &command, nodes });
-        }
+        check(&Launch { command: &command, nodes });
     }
 
     #[track_caller]
@@ -72,6 +70,8 @@ impl Launch<'_> {
     #[track_caller]
     pub fn runs_and_ends_jobs(&self) {
         self.greets(&["again"]);
+        let report: Outcome = run((self.command)().arg(staged("bin/oshinfo")).arg("--self-test"), LIMIT);
+        assert!(report.assert_success().stdout.contains(&format!("all {} pairs", PES * PES)), "{report}");
         let outcome: Outcome = run(&mut self.scenario(&["return", "50"]), LIMIT);
         assert_eq!(outcome.assert_success().stdout, "outlasted 0\n");
         self.exits_globally(0, "barrier");

@@ -102,13 +102,16 @@ fn open_mpi_runs_across_namespaces_and_a_killed_pe_ends_the_job() {
 fn a_cut_link_is_named_after_the_time_out_even_if_every_pe_computes() {
     let Some(cluster) = Cluster::new(HYDRA) else { return };
     let launch = Launch { command: &|| cluster.hydra(PES), nodes: PES };
-    for activity in ["put", "compute"] {
+    for (fabric, activity) in [("tcp", "put"), ("tcp", "compute"), ("ofi:tcp", "put")] {
         cluster.head.shell("ip link set data3 master data");
         let mut command: Command = launch.scenario(&["forever", activity]);
-        let outcome: Outcome = ends_promptly_after(command.env("TALLY_PEER_TIMEOUT", "2s"), |job| {
-            job.wait_for_output("ready", PES);
-            cluster.head.shell("ip link set data3 nomaster");
-        });
+        let outcome: Outcome = ends_promptly_after(
+            command.envs([("TALLY_PEER_TIMEOUT", "2s"), ("TALLY_FABRIC", fabric)]),
+            |job| {
+                job.wait_for_output("ready", PES);
+                cluster.head.shell("ip link set data3 nomaster");
+            },
+        );
         outcome.assert_failure_with("TALLY_PEER_TIMEOUT");
         // Either side of the cut may notice first.
         assert!(first_message(&outcome).contains("PE 2"), "{outcome}");

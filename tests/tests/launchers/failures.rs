@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use tally_tests::{Job, Outcome, Running, compile_c, has_libfabric, run};
+use tally_tests::{Job, Outcome, Running, compile_c, run};
 
 use crate::checks::{LIMIT, Launch, PES, assert_greetings, scenarios};
 
 fn on_one_node_and_two(check: impl Fn(&Launch)) {
-    for nodes in [1, 2].into_iter().filter(|&nodes| nodes == 1 || has_libfabric()) {
+    for nodes in [1, 2] {
         check(&Launch { command: &|| Job::new("env").pes(PES).nodes(nodes).command(), nodes });
     }
 }
@@ -47,8 +47,8 @@ fn a_crash_or_a_kill_names_the_pe() {
     on_one_node_and_two(|launch| {
         launch.names_a_lost_pe(0, "segv", "barrier", "SIGSEGV");
         launch.names_a_lost_pe(1, "abort", "lock", "SIGABRT");
-        launch.names_a_lost_pe(2, "kill", "wait", "");
-        launch.names_a_lost_pe(3, "_exit", "put", "");
+        launch.names_a_lost_pe(2, "kill", "wait", "killed");
+        launch.names_a_lost_pe(3, "_exit", "put", "exit");
         launch.names_a_lost_pe(3, "bad-pe", "compute", "shmem_long_p");
     });
 }
@@ -90,11 +90,8 @@ fn pes_that_have_returned_serve_one_that_still_computes() {
 
 #[test]
 fn a_computing_pe_is_not_taken_for_dead() {
-    if has_libfabric() {
-        let job =
-            Job::new(scenarios()).pes(3).nodes(3).args(["compute", "5"]).env("TALLY_PEER_TIMEOUT", "2s");
-        assert_greetings(&job.run(), 3, 1);
-    }
+    let job = Job::new(scenarios()).pes(3).nodes(3).args(["compute", "5"]).env("TALLY_PEER_TIMEOUT", "2s");
+    assert_greetings(&job.run(), 3, 1);
 }
 
 #[test]
@@ -138,9 +135,9 @@ fn different_executables_or_heap_sizes_are_diagnosed() {
 fn short_jobs_with_ragged_ends_all_succeed() {
     let count: usize =
         std::env::var("TEST_SHORT_JOBS").map_or(24, |text| text.parse().expect("a number of jobs"));
-    let (program, most_nodes) = (scenarios(), if has_libfabric() { 2 } else { 1 });
+    let program: PathBuf = scenarios();
     for seed in 0..count {
-        let nodes: usize = if seed % 3 == 0 { most_nodes } else { 1 };
+        let nodes: usize = if seed % 3 == 0 { 2 } else { 1 };
         let outcome: Outcome =
             Job::new(&program).pes(2 + seed % 5).nodes(nodes).args(["ragged", &seed.to_string()]).run();
         assert_eq!(outcome.assert_success().stderr, "", "{outcome}");

@@ -55,7 +55,7 @@ impl Machine {
         {
             command.env_remove(name);
         }
-        command.stdin(Stdio::null());
+        command.env_remove("TALLY_FABRIC").env_remove("TALLY_DEVICES").stdin(Stdio::null());
         command
     }
 

@@ -140,7 +140,17 @@ fn inside_an_allocation_oshrun_hands_over_to_srun() {
     let Some(slurm) = Slurm::start() else { return };
     let mut command: Command = slurm.command("salloc");
     command.arg("--ntasks=2").arg(staged("bin/oshrun"));
-    command.args(["-n", "2", "--tag-output", "-x", "A=b c", "--timeout", "60"]);
+    command.args([
+        "-n",
+        "2",
+        "--tag-output",
+        "-x",
+        "A=b c",
+        "-x",
+        "SLURM_CONF=/for the PEs alone",
+        "--timeout",
+        "60",
+    ]);
     command.args(["sh", "-c", "echo \"$A in task $SLURM_PROCID\"; exec \"$0\" hello"]).arg(scenarios());
     let outcome: Outcome = run(&mut command, LIMIT);
     let expected = (0..2).flat_map(|pe| {

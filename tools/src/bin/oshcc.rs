@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
+use tally_tools::shell_line;
 
 const HELP: &str = "\
 Runs the compiler with the flags that an OpenSHMEM program needs. Other options go to the compiler.
@@ -24,8 +26,10 @@ TALLY_CC and TALLY_CXX choose the compilers of oshcc and oshc++ (default: cc and
 /// Options under which the compiler stops before linking.
 const COMPILE_ONLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 const STATIC_TALLY: &str = "-static-libtally";
-/// What Rust's standard library needs from the system in a static link.
-const SYSTEM_LIBRARIES: [&str; 5] = ["-lpthread", "-ldl", "-lm", "-lrt", "-lutil"];
+const SHOW: [&str; 3] = ["--showme", "-showme", "-show"];
+/// Options whose next word is their value, even if it looks like an option of the compiler's.
+const TAKE_A_VALUE: [&str; 9] =
+    ["-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm", "-o", "-MF", "-MT", "-MQ"];
 
 /// The installed tree that this program stands in.
 struct Installation {
@@ -51,18 +55,28 @@ impl Installation {
         vec![joined("-I", &self.include)]
     }
 
-    fn link_flags(&self, statically: bool) -> Vec<OsString> {
+    fn link_flags(&self, statically: bool) -> Result<Vec<OsString>> {
         let mut flags: Vec<OsString> = vec![joined("-L", &self.lib)];
         if statically {
             flags.push("-l:libtally.a".into());
-            flags.extend(SYSTEM_LIBRARIES.map(OsString::from));
+            flags.extend(self.system_libraries()?);
         } else if self.lib.as_os_str().as_bytes().contains(&b',') {
             // -Wl would split the path.
             flags.extend(["-Xlinker".into(), joined("-rpath=", &self.lib), "-ltally".into()]);
         } else {
             flags.extend([joined("-Wl,-rpath,", &self.lib), "-ltally".into()]);
         }
-        flags
+        Ok(flags)
+    }
+
+    /// What `libtally.a` needs from the system, as its pkg-config file has it.
+    fn system_libraries(&self) -> Result<Vec<OsString>> {
+        let path: PathBuf = self.lib.join("pkgconfig/tally.pc");
+        let failure = || format!("cannot read Libs.private from {}; install Tally again", path.display());
+        let text: String = fs::read_to_string(&path).with_context(failure)?;
+        let libraries =
+            text.lines().find_map(|line| line.strip_prefix("Libs.private:")).with_context(failure)?;
+        Ok(libraries.split_whitespace().map(OsString::from).collect())
     }
 }
 
@@ -86,42 +100,47 @@ fn compiler(wrapper: &str) -> Result<(&'static str, Vec<OsString>)> {
     Ok((variable, words.into_iter().map(OsString::from).collect()))
 }
 
-/// Prints words so that a shell reads them back unchanged.
 fn show(words: &[OsString]) -> Result<()> {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"+,-./:=@_".contains(byte);
-    let mut quoted: Vec<Vec<u8>> = Vec::new();
-    for word in words.iter().map(|word| word.as_bytes()) {
-        let plain: bool = !word.is_empty() && word.iter().all(is_plain);
-        quoted.push(if plain { word.to_vec() } else { shlex::bytes::try_quote(word)?.into_owned() });
-    }
-    Ok(std::io::stdout().write_all(&[quoted.join(&b' '), vec![b'\n']].concat())?)
+    Ok(std::io::stdout().write_all(&[shell_line(words), vec![b'\n']].concat())?)
 }
 
-fn run(wrapper: &str, mut arguments: Vec<OsString>) -> Result<()> {
+fn is_among(word: &OsStr, options: &[&str]) -> bool {
+    options.iter().any(|option| word == *option)
+}
+
+/// Each argument, together with the next if that is its value.
+fn grouped(mut arguments: &[OsString]) -> impl Iterator<Item = &[OsString]> {
+    std::iter::from_fn(move || {
+        let words: usize = if is_among(arguments.first()?, &TAKE_A_VALUE) { 2 } else { 1 };
+        arguments.split_off(..words.min(arguments.len()))
+    })
+}
+
+fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     if arguments.is_empty() || arguments == ["--help"] {
         return Ok(write!(std::io::stdout(), "Usage: {wrapper} [OPTION]... FILE...\n{HELP}")?);
     }
     let installation = Installation::around_this_program()?;
-    let has = |options: &[&str]| arguments.iter().any(|word| options.iter().any(|option| word == option));
-    let link_flags: Vec<OsString> = installation.link_flags(has(&["-static", "-static-pie", STATIC_TALLY]));
+    let has = |options: &[&str]| grouped(arguments).any(|group| is_among(&group[0], options));
+    let link_flags = || installation.link_flags(has(&["-static", "-static-pie", STATIC_TALLY]));
     if has(&["--showme:compile", "-showme:compile"]) {
         return show(&installation.compile_flags());
     }
     if has(&["--showme:link", "-showme:link"]) {
-        return show(&link_flags);
+        return show(&link_flags()?);
     }
-    let show_options: [&str; 3] = ["--showme", "-showme", "-show"];
-    let shows: bool = has(&show_options);
+    let shows: bool = has(&SHOW);
     // A library counts as an input, and would make a query such as -v try to link.
     let has_input: bool = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
     let links: bool = !has(&COMPILE_ONLY) && (has_input || shows);
-    arguments.retain(|word| word != STATIC_TALLY && show_options.iter().all(|option| word != option));
+    let passed_on =
+        grouped(arguments).filter(|group| group[0] != STATIC_TALLY && !is_among(&group[0], &SHOW));
 
     let (variable, mut command) = compiler(wrapper)?;
     command.extend(installation.compile_flags());
-    command.extend(arguments);
+    command.extend(passed_on.flatten().cloned());
     if links {
-        command.extend(link_flags);
+        command.extend(link_flags()?);
     }
     if shows {
         return show(&command);
@@ -134,7 +153,7 @@ fn main() -> ExitCode {
     let mut arguments = env::args_os();
     let invoked = PathBuf::from(arguments.next().unwrap_or_default());
     let wrapper = invoked.file_name().unwrap_or_default().to_string_lossy();
-    match run(&wrapper, arguments.collect()) {
+    match run(&wrapper, &Vec::from_iter(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{wrapper}: {error:#}");

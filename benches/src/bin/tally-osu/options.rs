@@ -1,9 +1,7 @@
 //! The command line, with OSU's option names.
 
-use clap::Parser;
-use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser};
-
-use crate::ports::{PORTS, Port};
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// Keeps every product of a size, a window and a number of PEs far from overflow.
 const LARGEST_SIZE: usize = 1 << 36;
@@ -13,9 +11,9 @@ const LARGEST_SIZE: usize = 1 << 36;
 #[command(name = "tally-osu", version, arg_required_else_help = true)]
 pub struct Options {
     /// The benchmark; several may be joined by commas
-    #[arg(value_name = "NAME", required = true, num_args = 1, value_delimiter = ',', value_parser = names())]
+    #[arg(value_name = "NAME", required = true, num_args = 1, value_delimiter = ',')]
     #[arg(action = clap::ArgAction::Set)]
-    names: Vec<String>,
+    pub names: Vec<String>,
     /// Where the buffers are, as OSU's OpenSHMEM tests are told; only the heap is possible
     #[arg(value_parser = ["heap", "global"], hide_possible_values = true)]
     pub memory: Option<String>,
@@ -49,20 +47,14 @@ pub struct SizeRange {
 }
 
 impl Options {
-    pub fn ports(&self, n_pes: usize) -> impl Iterator<Item = &'static Port> {
-        // With one PE nothing fits, which the first port is left to say.
-        let fits = move |port: &Port| port.pes.admits(n_pes) || n_pes == 1;
-        self.names.iter().flat_map(move |name| {
-            PORTS.iter().filter(move |port| port.name == name || (name == "all" && fits(port)))
-        })
+    /// `names` are the benchmarks that exist.
+    pub fn from_command_line(names: PossibleValuesParser) -> Result<Self, clap::Error> {
+        // Unlike `mut_arg`, this keeps the order of the arguments.
+        let command = Self::command().mut_args(|argument| {
+            if argument.get_id() == "names" { argument.value_parser(names.clone()) } else { argument }
+        });
+        Self::from_arg_matches(&command.try_get_matches()?)
     }
-}
-
-fn names() -> PossibleValuesParser {
-    let ports = PORTS.iter().map(|port| PossibleValue::new(port.name).help(port.title));
-    PossibleValuesParser::new(
-        ports.chain([PossibleValue::new("all").help("Every one that suits the number of PEs")]),
-    )
 }
 
 fn size_range(text: &str) -> Result<SizeRange, String> {

@@ -1,6 +1,7 @@
 //! The table of benchmarks.
 
 use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser};
 
 use crate::atomics::{self, Update};
 use crate::collectives::{self, Collective};
@@ -29,11 +30,35 @@ impl Pes {
             Self::Several => n_pes >= 2,
         }
     }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::Two => "exactly two PEs",
+            Self::Pairs => "an even number of PEs",
+            Self::Several => "at least two PEs",
+        }
+    }
+}
+
+/// The names that `select` knows.
+pub fn names() -> PossibleValuesParser {
+    let ports = PORTS.iter().map(|port| PossibleValue::new(port.name).help(port.title));
+    PossibleValuesParser::new(
+        ports.chain([PossibleValue::new("all").help("Every one that suits the number of PEs")]),
+    )
+}
+
+pub fn select(names: &[String], n_pes: usize) -> impl Iterator<Item = &'static Port> {
+    // With one PE nothing fits, which the first port is left to say.
+    let fits = move |port: &Port| port.pes.admits(n_pes) || n_pes == 1;
+    names.iter().flat_map(move |name| {
+        PORTS.iter().filter(move |port| port.name == name || (name == "all" && fits(port)))
+    })
 }
 
 macro_rules! ports {
     ($($name:ident, $pes:ident, $title:literal => $function:path $(, $argument:expr)*;)*) => {
-        pub const PORTS: &[Port] = &[$(Port {
+        const PORTS: &[Port] = &[$(Port {
             name: stringify!($name),
             title: $title,
             pes: Pes::$pes,

@@ -7,7 +7,6 @@ use serde_json::{Map, Value, json};
 use tally::World;
 
 use crate::options::Options;
-use crate::ports::Port;
 
 const FIELD_WIDTH: usize = 20;
 
@@ -48,7 +47,8 @@ pub struct Run {
 pub struct Report<'a> {
     world: &'a World,
     options: &'a Options,
-    port: &'a Port,
+    name: &'static str,
+    title: &'static str,
     /// The left-aligned first column, which the barrier's table lacks.
     label: Option<Column>,
     columns: Vec<Column>,
@@ -57,14 +57,22 @@ pub struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(world: &'a World, options: &'a Options, port: &'a Port) -> Self {
-        Self { world, options, port, label: None, columns: Vec::new(), rows: Vec::new(), is_valid: true }
+    pub fn new(world: &'a World, options: &'a Options, name: &'static str, title: &'static str) -> Self {
+        Self {
+            world,
+            options,
+            name,
+            title,
+            label: None,
+            columns: Vec::new(),
+            rows: Vec::new(),
+            is_valid: true,
+        }
     }
 
     pub fn begin(&mut self, notes: &str, label: Option<Column>, columns: &[Column]) {
         (self.label, self.columns) = (label, columns.to_vec());
-        let mut text =
-            format!("# OSU {} Test (Tally v{})\n{notes}", self.port.title, env!("CARGO_PKG_VERSION"));
+        let mut text = format!("# OSU {} Test (Tally v{})\n{notes}", self.title, env!("CARGO_PKG_VERSION"));
         text.extend(label.map(|Column { title, title_width, .. }| format!("{title:<title_width$}")));
         text.extend(columns.iter().map(|Column { title, title_width, .. }| format!("{title:>title_width$}")));
         self.print_table_line(text, "Validation");
@@ -99,13 +107,13 @@ impl<'a> Report<'a> {
 
     pub fn finish(self) -> Result<()> {
         if self.options.json {
-            let (name, pes, nodes) = (self.port.name, self.world.n_pes(), self.world.n_nodes());
+            let (name, pes, nodes) = (self.name, self.world.n_pes(), self.world.n_nodes());
             self.print(
                 &json!({"format": 1, "benchmark": name, "pes": pes, "nodes": nodes, "rows": self.rows})
                     .to_string(),
             );
         }
-        ensure!(self.is_valid, "{} failed validation: wrong data arrived", self.port.name);
+        ensure!(self.is_valid, "{} failed validation: wrong data arrived", self.name);
         Ok(())
     }
 

@@ -4,7 +4,6 @@ use crate::table::{Constant, Routine, Table, Type, is_extension};
 
 /// The source of the module `exports` of `tally-c`.
 pub fn exports(table: &Table) -> String {
-    let constants: String = table.constants.iter().map(constant).collect();
     // An alias must share an object file with its function, which a shared module ensures.
     let families = table.routines.iter().enumerate().map(|(index, routine)| {
         let elements: Vec<Option<&Type>> = match &routine.set {
@@ -16,6 +15,12 @@ pub fn exports(table: &Table) -> String {
             .collect();
         format!("mod family_{index} {{\nuse super::*;\n{functions}}}\n")
     });
+    families.collect()
+}
+
+/// The source of the module `constants` of `tally-c`.
+pub fn constants(table: &Table) -> String {
+    let constants: String = table.constants.iter().map(constant).collect();
     let alignments: Vec<String> = table
         .types
         .iter()
@@ -23,7 +28,7 @@ pub fn exports(table: &Table) -> String {
         .collect();
     let alignments: String =
         format!("pub const ALIGNMENTS: &[(&str, usize)] = &[{}];\n", alignments.join(", "));
-    constants + &alignments + &families.collect::<String>()
+    constants + &alignments
 }
 
 fn constant(Constant { c_type, name, value, .. }: &Constant) -> String {

@@ -4,6 +4,6 @@ mod exports;
 mod headers;
 mod table;
 
-pub use exports::exports;
+pub use exports::{constants, exports};
 pub use headers::headers;
 pub use table::Table;

@@ -48,7 +48,7 @@ impl Lane {
                     net.pe(member),
                 );
                 if member != self.me {
-                    net.send_counted(link, dest, buffers.source, 0, step, member).await;
+                    net.start_counted(link, dest, buffers.source, 0, step, member);
                 }
             }
         }
@@ -64,16 +64,17 @@ impl Net {
             // Bundling has to halve the messages to pay for its rounds, which cannot overlap.
             if bytes < link.table().bruck_below && 2 * rounds < self.len() {
                 let wanted: usize = (self.len() / 2 * bytes).saturating_mul(rounds + 1);
-                let staging: Staging = self.staging(link, wanted).await;
+                let (staging, _loan) = self.staging(link, wanted).await;
                 if wanted <= staging.bytes {
                     return self.bundle(link, buffers, bytes, staging).await;
                 }
             }
             let (step, dest) = (self.begin(), buffers.dest.add(self.rank * bytes));
             for rank in (1..self.len()).map(|distance| self.after(distance)) {
-                self.send_counted(link, dest, buffers.source.add(rank * bytes), bytes, step, rank).await;
+                self.start_counted(link, dest, buffers.source.add(rank * bytes), bytes, step, rank);
             }
             copy(dest, buffers.source.add(self.rank * bytes), bytes);
+            link.finish_sends().await;
             self.receive_from_all(link, step).await;
         }
     }

@@ -64,7 +64,7 @@ impl Route {
                 if node.is_leader() && holder == 0 {
                     net.broadcast(link, Buffers { dest, source: data }, bytes, root_node).await;
                 }
-                if node.rank == holder {
+                if node.rank == holder && node.len() > 1 {
                     copy(node.next_payload(), data, bytes);
                 }
                 let step: u64 = node.sync(link).await;

@@ -21,7 +21,8 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::link::Link;
-use super::scratch::Pool;
+use super::pool::Pool;
+use super::scratch::LANE_BYTES;
 use crate::context::Members;
 pub(crate) use alltoall::Strides;
 pub use broadcast::RootDest;
@@ -32,7 +33,7 @@ use net::{NET_BYTES, Net};
 use node::{NODE_BYTES, Node};
 pub use scan::Scan;
 
-pub(crate) const LANE_BYTES: usize = NODE_BYTES + 2 * NET_BYTES;
+const _: () = assert!(NODE_BYTES + 2 * NET_BYTES == LANE_BYTES);
 
 /// The two buffers of a collective.
 #[derive(Clone, Copy)]
@@ -70,6 +71,7 @@ pub(crate) struct Lane {
 
 impl Lane {
     /// `memory` is [`LANE_BYTES`] of symmetric scratch in which no member's flag exceeds `epoch`.
+    /// The lane keeps a bulk area until it retires only if that is below `first_lent_area`.
     pub fn new(
         link: &impl Link,
         members: &Members,
@@ -77,6 +79,7 @@ impl Lane {
         grouping: &Arc<Grouping>,
         memory: *mut u8,
         epoch: u64,
+        first_lent_area: usize,
     ) -> Self {
         let route = |grouping: Arc<Grouping>, net_offset: usize| Route {
             node: Node::new(
@@ -91,6 +94,7 @@ impl Lane {
                 grouping.group_of(me),
                 memory.wrapping_add(net_offset),
                 epoch,
+                first_lent_area,
             ),
             grouping,
         };

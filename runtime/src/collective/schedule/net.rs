@@ -5,7 +5,8 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Link;
-use crate::collective::scratch::{BULK_BANK_BYTES, Lease, Pool};
+use crate::collective::pool::{Lease, Pool};
+use crate::collective::scratch::BULK_BANK_BYTES;
 use crate::context::{Members, Signal, SignalOp};
 
 const MAX_ROUNDS: usize = 20;
@@ -69,9 +70,26 @@ pub(super) struct Staging {
 }
 
 impl Staging {
+    pub fn bulk(link: &impl Link, area: Lease) -> Self {
+        Self { banks: link.bulk_area(area.index), bytes: BULK_BANK_BYTES }
+    }
+
     #[inline]
     pub fn bank(self, step: Step) -> *mut u8 {
         self.banks.wrapping_add((step.number & 1) as usize * self.bytes)
+    }
+}
+
+/// Gives a bulk area back when dropped. By then every message to it has been awaited, and the next one can
+/// only follow this PE's next bid.
+pub(super) struct Loan<'a> {
+    pub pool: &'a Pool,
+    pub area: Lease,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        self.pool.release(self.area);
     }
 }
 
@@ -84,11 +102,13 @@ pub(super) struct Net {
     broadcasts: Cell<u64>,
     broadcasts_since_step: Cell<usize>,
     pub bulk: Cell<Option<Lease>>,
+    /// Bulk areas from this one on go back after each use.
+    pub first_lent_area: usize,
     pub reported_no_bulk: Cell<bool>,
 }
 
 impl Net {
-    pub fn new(peers: Members, rank: usize, memory: *mut u8, epoch: u64) -> Self {
+    pub fn new(peers: Members, rank: usize, memory: *mut u8, epoch: u64, first_lent_area: usize) -> Self {
         Self {
             size: peers.len(),
             peers,
@@ -98,6 +118,7 @@ impl Net {
             broadcasts: Cell::new(epoch),
             broadcasts_since_step: Cell::new(0),
             bulk: Cell::new(None),
+            first_lent_area,
             reported_no_bulk: Cell::new(false),
         }
     }
@@ -143,10 +164,6 @@ impl Net {
         Staging { banks: self.memory.wrapping_add(FLAGS_BYTES), bytes: INBOX_BYTES }
     }
 
-    pub fn bulk_staging(&self, link: &impl Link) -> Option<Staging> {
-        self.bulk.get().map(|lease| Staging { banks: link.bulk_area(lease.index), bytes: BULK_BANK_BYTES })
-    }
-
     #[inline]
     pub fn begin(&self) -> Step {
         let number: u64 = self.steps.get() + 1;
@@ -179,8 +196,11 @@ impl Net {
         to: usize,
     ) {
         let signal = Signal { address: flag.address, value: flag.value, op: SignalOp::Set };
-        // SAFETY: the caller's promise.
-        unsafe { link.send(dest, source, bytes, signal, self.pe(to)).await }
+        // SAFETY: the caller's promise, and `source` is left alone until the send is finished.
+        unsafe { link.start_send(dest, source, bytes, signal, self.pe(to)) };
+        if bytes > 0 {
+            link.finish_sends().await;
+        }
     }
 
     #[inline]
@@ -194,8 +214,9 @@ impl Net {
         link.wait(flag.word(), flag.value, Some(self.pe(from))).await;
     }
 
-    /// A send of a step in which each participant sends to every other.
-    pub async unsafe fn send_counted(
+    /// A send of a step in which each participant sends to every other. It borrows `source` until
+    /// [`Link::finish_sends`], so that the sends overlap.
+    pub unsafe fn start_counted(
         &self,
         link: &impl Link,
         dest: *mut u8,
@@ -206,7 +227,7 @@ impl Net {
     ) {
         let signal = Signal { address: step.arrivals().address, value: 1, op: SignalOp::Add };
         // SAFETY: the caller's promise.
-        unsafe { link.send(dest, source, bytes, signal, self.pe(to)).await }
+        unsafe { link.start_send(dest, source, bytes, signal, self.pe(to)) }
     }
 
     pub async fn receive_from_all(&self, link: &impl Link, step: Step) {

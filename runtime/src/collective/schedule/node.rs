@@ -77,9 +77,11 @@ impl Node {
         self.post(step, rank).wrapping_add(FLAG_BYTES)
     }
 
-    /// Where this member puts the payload of the step that it is about to take.
+    /// Where this member puts the payload of the step that it is about to take. Not for a lone member: the
+    /// flat route's posts are the nested route's, which mates may still be reading after start-up.
     #[inline]
     pub fn next_payload(&self) -> *mut u8 {
+        debug_assert!(self.len() > 1);
         self.payload(self.steps.get() + 1, self.rank)
     }
 

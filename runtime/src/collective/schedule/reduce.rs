@@ -1,11 +1,12 @@
 //! Reductions. Each element of the result is either computed once and copied, or computed everywhere from
 //! the same operands in the same order, so all members get the same bits.
 
-use super::net::{INBOX_BYTES, Net, Staging, Step};
+use super::net::{INBOX_BYTES, Loan, Net, Staging, Step};
 use super::node::{Node, PAYLOAD_BYTES};
 use super::{Buffers, Lane, Link, Route, copy, pieces};
 use crate::collective::Reduction;
-use crate::collective::scratch::{BULK_AREAS, Bid};
+use crate::collective::pool::{Bid, Pool};
+use crate::collective::scratch::BULK_AREAS;
 use crate::message;
 
 impl Lane {
@@ -214,7 +215,7 @@ impl Net {
             // Halves add up to one vector, plus an element of rounding in each round.
             let (vectors, slack) = if halving { (1, rounds * reduction.element_bytes) } else { (rounds, 0) };
             let vectors: usize = vectors + usize::from(has_twins);
-            let staging: Staging = self.staging(link, bytes.saturating_mul(vectors) + slack).await;
+            let (staging, _loan) = self.staging(link, bytes.saturating_mul(vectors) + slack).await;
             for (offset, bytes) in pieces(bytes, reduction.round_down((staging.bytes - slack) / vectors)) {
                 if halving {
                     self.halve(link, buffers.skip(offset), bytes, reduction, staging).await;
@@ -226,29 +227,37 @@ impl Net {
     }
 
     /// The inbox if `wanted` bytes fit in it, else a bulk area, else, when some participant has none free,
-    /// the inbox after all, for the caller to use in more pieces.
+    /// the inbox after all, for the caller to use in more pieces. Keep the loan for as long as the staging.
     #[inline]
-    pub(super) async fn staging(&self, link: &impl Link, wanted: usize) -> Staging {
+    pub(super) async fn staging<'a>(
+        &self,
+        link: &'a impl Link,
+        wanted: usize,
+    ) -> (Staging, Option<Loan<'a>>) {
         if wanted <= INBOX_BYTES {
-            return self.inbox();
+            return (self.inbox(), None);
         }
-        if self.bulk.get().is_none() {
-            let merge = async |mut bid: Bid| {
-                let buffers = Buffers::in_place((&raw mut bid).cast());
-                // SAFETY: doubling moves data only through scratch, and a bid for each round fits the inbox.
-                unsafe { self.double(link, buffers, size_of::<Bid>(), &Bid::MERGE, self.inbox()).await };
-                bid
-            };
-            self.bulk.set(link.bulk_pool().negotiate(BULK_AREAS, true, merge).await);
+        if let Some(area) = self.bulk.get() {
+            return (Staging::bulk(link, area), None);
         }
-        self.bulk_staging(link).unwrap_or_else(|| {
+        let merge = async |mut bid: Bid| {
+            let buffers = Buffers::in_place((&raw mut bid).cast());
+            // SAFETY: doubling moves data only through scratch, and a bid for each round fits the inbox.
+            unsafe { self.double(link, buffers, size_of::<Bid>(), &Bid::MERGE, self.inbox()).await };
+            bid
+        };
+        let pool: &Pool = link.bulk_pool();
+        let Some(area) = pool.negotiate(BULK_AREAS, true, merge).await else {
             if !self.reported_no_bulk.replace(true) {
                 message::debug(
                     "a member of a team has no bulk scratch free, so the team uses smaller messages",
                 );
             }
-            self.inbox()
-        })
+            return (self.inbox(), None);
+        };
+        let is_lent: bool = area.index >= self.first_lent_area;
+        self.bulk.set((!is_lent).then_some(area));
+        (Staging::bulk(link, area), is_lent.then(|| Loan { pool, area }))
     }
 
     /// Adds the twin's vector, if this rank stands in for one. Returns the sum so far.

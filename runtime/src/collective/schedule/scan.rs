@@ -1,6 +1,6 @@
 //! Prefix reductions.
 
-use super::net::{Net, Staging, Step};
+use super::net::{Net, Step};
 use super::node::Node;
 use super::{Buffers, Lane, Link, Route, copy, pieces};
 use crate::collective::Reduction;
@@ -83,7 +83,7 @@ impl Net {
         kind: Scan,
     ) {
         let vectors: usize = self.rounds().len() + 1;
-        let staging: Staging = self.staging(link, bytes.saturating_mul(vectors)).await;
+        let (staging, _loan) = self.staging(link, bytes.saturating_mul(vectors)).await;
         for (offset, bytes) in pieces(bytes, reduction.round_down(staging.bytes / vectors)) {
             let step: Step = self.begin();
             let staged = |round: usize| staging.bank(step).wrapping_add(round * bytes);

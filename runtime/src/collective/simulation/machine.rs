@@ -8,8 +8,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{self, Poll, Waker};
 
 use crate::collective::link::Link;
-use crate::collective::schedule::{Grouping, LANE_BYTES, Lane};
-use crate::collective::scratch::{BULK_AREAS, BULK_BANK_BYTES, Pool};
+use crate::collective::pool::Pool;
+use crate::collective::schedule::{Grouping, Lane};
+use crate::collective::scratch::{BULK_AREAS, BULK_BANK_BYTES, LANE_BYTES};
 use crate::collective::table::Table;
 use crate::context::{Members, Signal, SignalOp, Strided};
 
@@ -42,6 +43,7 @@ pub struct Machine {
     node_of: Vec<usize>,
     table: Table,
     bulk_areas: usize,
+    pub first_lent_area: usize,
     /// Each PE's lane, then its bulk areas, then its user memory.
     memory: Box<[Cell<u64>]>,
     pe_bytes: usize,
@@ -55,6 +57,8 @@ pub struct Pe<'a> {
     pub number: usize,
     pub bulk_pool: Pool,
     pub messages_sent: Cell<usize>,
+    /// Overrides the machine's table with the default one, as start-up does.
+    pub is_starting: Cell<bool>,
 }
 
 type Program<'a> = Pin<Box<dyn Future<Output = ()> + 'a>>;
@@ -75,6 +79,7 @@ impl Machine {
             node_of,
             table,
             bulk_areas,
+            first_lent_area: BULK_AREAS.end,
             memory,
             pe_bytes,
             in_flight: RefCell::default(),
@@ -91,7 +96,13 @@ impl Machine {
             let bulk_pool = Pool::new(BULK_AREAS.end);
             (self.bulk_areas..BULK_AREAS.end)
                 .for_each(|absent| _ = bulk_pool.reserve(absent..BULK_AREAS.end));
-            Pe { machine: self, number, bulk_pool, messages_sent: Cell::new(0) }
+            Pe {
+                machine: self,
+                number,
+                bulk_pool,
+                messages_sent: Cell::new(0),
+                is_starting: Cell::new(false),
+            }
         };
         (0..self.node_of.len()).map(pe).collect()
     }
@@ -100,7 +111,8 @@ impl Machine {
         let members = Members::strided(0, 1, pes.len());
         let grouping = Arc::new(Grouping::by_node(&members, pes.len(), |pe| self.node_of[pe]));
         let start = |pe: &'a Pe| -> Program<'a> {
-            let lane = Lane::new(pe, &members, pe.number, &grouping, self.memory_of(pe.number), 0);
+            let memory: *mut u8 = self.memory_of(pe.number);
+            let lane = Lane::new(pe, &members, pe.number, &grouping, memory, 0, self.first_lent_area);
             Box::pin(async move { program(pe, &lane).await })
         };
         pes.iter().map(start).collect()
@@ -171,7 +183,7 @@ impl Pe<'_> {
 
 impl Link for Pe<'_> {
     fn table(&self) -> &Table {
-        &self.machine.table
+        if self.is_starting.get() { &Table::DEFAULT } else { &self.machine.table }
     }
 
     fn bulk_pool(&self) -> &Pool {
@@ -191,7 +203,7 @@ impl Link for Pe<'_> {
         self.translate(address, 0, pe)
     }
 
-    async unsafe fn send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
+    unsafe fn start_send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
         let fragment = |offset: usize| {
             let length: usize = FRAGMENT_BYTES.min(bytes - offset);
             // SAFETY: the caller's promise.
@@ -205,6 +217,9 @@ impl Link for Pe<'_> {
         self.messages_sent.set(self.messages_sent.get() + 1);
         self.machine.advanced.set(true);
     }
+
+    /// A message holds a copy of its source from the start.
+    async fn finish_sends(&self) {}
 
     unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize) {
         // SAFETY: the caller's promise.

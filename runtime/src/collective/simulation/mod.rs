@@ -136,7 +136,8 @@ fn every_algorithm_matches_the_model_on_a_reordering_network() {
         let script = Script::new((0..30).map(|_| Case::random(&mut random, n_pes, 11)).collect());
         let layout: Vec<usize> = random_layout(&mut random, n_pes);
         println!("seed {seed}, nodes {layout:?}, rules {rules:?}");
-        let machine: Machine = script.machine(layout, rules, random.usize(..3));
+        let mut machine: Machine = script.machine(layout, rules, random.usize(..3));
+        machine.first_lent_area = random.usize(..2);
         machine.run_shuffled(&machine.pes(), &mut random, async |pe, lane| script.play(pe, lane).await);
     }
 }
@@ -150,6 +151,24 @@ fn a_root_may_run_far_ahead_of_the_others() {
         let machine: Machine = script.machine(vec![0, 1, 2, 2, 3], rules, 0);
         let mut random = fastrand::Rng::with_seed(seed as u64);
         machine.run_shuffled(&machine.pes(), &mut random, async |pe, lane| script.play(pe, lane).await);
+    }
+}
+
+/// Start-up goes through the nodes' posts whatever the layout, and slow mates may still be reading them.
+#[test]
+fn the_first_collective_leaves_the_posts_of_start_up_alone() {
+    for seed in 0..240 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let script = Script::new(vec![Case::random(&mut random, 3, 6)]);
+        let machine: Machine = script.machine(vec![0; 3], "layout=flat", 0);
+        machine.run_shuffled(&machine.pes(), &mut random, async |pe, lane| {
+            pe.is_starting.set(true);
+            // SAFETY: a number and its own reduction.
+            let members: usize = unsafe { lane.reduce_value(pe, 1, &Reduction::sum::<usize>()).await };
+            assert_eq!(members, 3, "seed {seed}");
+            pe.is_starting.set(false);
+            script.play(pe, lane).await;
+        });
     }
 }
 

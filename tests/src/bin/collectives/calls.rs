@@ -186,7 +186,7 @@ pub fn barriers(count: u64) {
         // SAFETY: a symmetric word, which is read atomically.
         let seen: u64 = unsafe {
             context::default_context().put_value(R, word, turn, next);
-            collective::barrier_all(R);
+            team::barrier_all(R);
             AtomicU64::from_ptr(word).load(Ordering::Relaxed)
         };
         assert!(seen == turn || seen == turn + 1, "saw {seen} after barrier {turn}");
@@ -204,6 +204,36 @@ pub fn with_scratch_short_on_some() {
     long_calls(&world().split_2d(R, 3).unwrap().0, 10_000, arena);
 }
 
+/// More active sets need bulk scratch than there are areas, and then a team does.
+pub fn long_calls_on_many_sets() {
+    let (arena, p_sync) = (array::<u32>(ARENA_WORDS), array::<c_long>(SYNC_WORDS + 20));
+    for index in (0..20).chain(0..20) {
+        // SAFETY: the same set on all PEs.
+        let set = unsafe { team::active_set(R, 0, 0, world().n_pes() as i32, p_sync.add(index)) };
+        long_calls(&set, 1000, arena);
+        random_calls(&set, index as u64, 4, arena);
+    }
+    long_calls(world(), 10_000, arena);
+}
+
+/// Buffers whose spans cross but whose elements do not, and collects whose unused buffers differ.
+pub fn buffers_that_only_seem_wrong() {
+    let (me, n_pes) = (world().my_pe(), world().n_pes());
+    let words: *mut usize = array(4 * n_pes);
+    // SAFETY: symmetric words, of which each call's elements are disjoint.
+    unsafe {
+        (0..n_pes).for_each(|to| words.add(2 * to).write(10 * me + to));
+        collective::sync(R, world());
+        collective::alltoalls(R, world(), words.add(1).cast(), words.cast(), size_of::<usize>(), 4, 2, 1);
+        (0..n_pes).for_each(|from| assert_eq!(words.add(1 + 4 * from).read(), 10 * from + me));
+
+        collective::sync(R, world());
+        let bytes: *mut u8 = words.cast();
+        assert_eq!(collective::collect(R, world(), bytes.add(me), bytes, 0), 0);
+        assert_eq!(collective::collect(R, world(), bytes, bytes.add(me), 1), n_pes);
+    }
+}
+
 pub fn agree() {
     let (me, last) = (world().my_pe(), world().n_pes() - 1);
     collective::agree(R, world(), &[("length", 8)]).unwrap();
@@ -211,7 +241,6 @@ pub fn agree() {
     assert_eq!(error.kind(), ErrorKind::Mismatch);
     let both_sides = format!("scenario with length = 8, but PE {last} called scenario with length = 9");
     assert!(error.to_string().contains(&both_sides), "{error}");
-    assert!(collective::all_true(R, world(), true) && !collective::all_true(R, world(), me != last));
 
     let buffer: *mut u8 = array(64);
     // SAFETY: a symmetric buffer, which is not written because it is declared too short.

@@ -26,7 +26,7 @@ pub fn exclude_and_queue() {
             increment();
             lock::clear(R, words);
         }
-        collective::barrier_all(R);
+        team::barrier_all(R);
 
         // PE 0 holds the lock while the others queue from the highest down, each once the one before has.
         let lock: *mut u64 = words.add(1);
@@ -34,7 +34,7 @@ pub fn exclude_and_queue() {
         if me == 0 {
             assert!(lock::test(R, lock));
         }
-        collective::barrier_all(R);
+        team::barrier_all(R);
         assert!(me == 0 || !lock::test(R, lock));
         for arriving in (me.max(1)..n_pes).rev() {
             // Those who have queued take no further part.
@@ -51,5 +51,5 @@ pub fn exclude_and_queue() {
         assert_eq!(increment(), TURNS * n_pes as u64 + position);
         lock::clear(R, lock);
     }
-    collective::barrier_all(R);
+    team::barrier_all(R);
 }

@@ -68,3 +68,8 @@ pub fn more_than_the_node_has() {
     }
     blocks();
 }
+
+pub fn aligned_too_strictly() {
+    assert!(heap::allocate_aligned(R, 1 << 40, 8).is_null());
+    assert_eq!(heap::used(R), 0);
+}

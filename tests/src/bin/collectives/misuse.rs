@@ -24,6 +24,8 @@ pub fn commit(name: &str) {
             "overlap" => collective::reduce(R, world(), dest, dest.add(1), 8, sum),
             "exchange-in-place" => collective::alltoall(R, world(), dest, dest, 8),
             "short-arrays" => collective::alltoall(R, world(), dest, dest.add(8), 8),
+            "strided-in-place" => collective::alltoalls(R, world(), dest, dest, 1, 2, 3, 4),
+            "strided-overlap" => collective::alltoalls(R, world(), dest, dest.add(1), 1, 2, 3, 4),
             "set-too-long" => drop(team::active_set(R, 0, 1, 2, p_sync)),
             "not-a-member" => drop(team::active_set(R, 0, 0, 1, p_sync)),
             "bad-free" => heap::free(R, dest.add(8)),
@@ -36,8 +38,9 @@ pub fn commit(name: &str) {
             }
             "different-roots" => broadcast(me as i32),
             "different-calls" if me == 0 => broadcast(0),
-            "different-calls" => collective::barrier_all("barrier"),
+            "different-calls" => team::barrier_all("barrier"),
             "different-sizes" => _ = heap::allocate(R, 8 << me),
+            "different-dests" => _ = collective::collect(R, world(), dest.add(8 * me), source, me),
             "dirty-psync" => {
                 p_sync.add(3).write(7);
                 team::active_set(R, 0, 0, 2, p_sync);

@@ -60,7 +60,7 @@ pub fn splits() {
     assert_eq!(world_pes(&reversed), [6, 4, 2, 0]);
     let child: Option<Arc<Team>> = reversed.split_strided(R, 3, -2, 2).unwrap();
     let context = reversed.create_context(R, Options::default());
-    assert_eq!(team::of_context(R, context.as_ptr()), Arc::as_ptr(&reversed));
+    assert_eq!(team::of_context(R, context.as_ptr()), Some(Arc::as_ptr(&reversed)));
     // SAFETY: a live context and a symmetric word, which is read after the team's end has completed the put.
     unsafe {
         context.as_ref().put_value(R, word, me, ((reversed.my_pe() + 1) % 4) as i32);
@@ -109,9 +109,9 @@ pub fn threads() {
     };
     let equipment: Vec<(Arc<Team>, usize, usize)> = (0..3).map(equip).collect();
     std::thread::scope(|scope| {
-        for (parent, arena, p_sync) in equipment {
+        for (thread, (parent, arena, p_sync)) in (2..).zip(equipment) {
             scope.spawn(move || {
-                for seed in (0..3).map(|turn| parent.id() + turn) {
+                for seed in thread..thread + 3 {
                     // SAFETY: the same set on all PEs, with this thread's own array.
                     let set =
                         unsafe { team::active_set(R, 0, 0, parent.n_pes() as i32, p_sync as *mut c_long) };

@@ -1,7 +1,7 @@
 //! Finalize gives back all that a job took from the adapter, on any fabric.
 
 use tally::raw::lifecycle::{self, ThreadLevel};
-use tally::raw::{collective, context, heap, job};
+use tally::raw::{context, heap, job, team};
 
 use crate::resources::Resources;
 
@@ -22,7 +22,7 @@ fn run_job(is_first: bool) -> Resources {
             BYTES,
             ((pe + 1) % n_pes) as i32,
         );
-        collective::barrier_all(ROUTINE);
+        team::barrier_all(ROUTINE);
         assert!(std::slice::from_raw_parts(symmetric, BYTES) == private);
     }
     if is_first {

@@ -1,9 +1,11 @@
-//! Programs over the safe Rust API: `rust_api working` runs every correct one, `rust_api NAME` a wrong one.
-#![forbid(unsafe_code)]
+//! Programs over the safe Rust API: `rust_api working` runs every correct one, `rust_api NAME` a wrong one
+//! or an outage.
+#![deny(unsafe_code)]
 
 mod collectives;
 mod counters;
 mod mistakes;
+mod outages;
 mod transfers;
 
 use tally::World;
@@ -34,11 +36,17 @@ const WORKING: &[(&str, Program)] = &[
 fn main() -> tally::Result<()> {
     let scenario: String = std::env::args().nth(1).expect("a scenario");
     let world: World = tally::init()?;
-    if scenario != "working" {
-        mistakes::make(&scenario, &world)?;
-        world.finalize();
-        return Ok(());
+    match (scenario.as_str(), scenario.strip_prefix("lost_")) {
+        ("working", _) => return work(world),
+        ("slow_drop", _) => outages::slow_drop(&world)?,
+        (_, Some(call)) => outages::lose(call, &world)?,
+        (mistake, None) => mistakes::make(mistake, &world)?,
     }
+    world.finalize();
+    Ok(())
+}
+
+fn work(world: World) -> tally::Result<()> {
     assert_eq!(tally::init().unwrap_err().kind(), tally::ErrorKind::InvalidArgument);
     for (name, program) in WORKING {
         program(&world)?;

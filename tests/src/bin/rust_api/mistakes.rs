@@ -45,6 +45,9 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
             let array = Distributed::<Slot<u8>>::new(world, 9, Distribution::Block)?;
             array.scatter(&[8 + me], &[1]);
         }
+        "bad_position" => {
+            _ = Distributed::<Slot<u8>>::new(world, 9, Distribution::Block)?.global_index(4);
+        }
         _ if !is_odd => world.barrier(),
         "endless_wait" => _ = world.wait_until(&words[0], |word| word == 42),
         "bad_pe" => world.put_value(&first[0], 1, 2),

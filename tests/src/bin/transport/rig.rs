@@ -2,11 +2,11 @@
 
 use std::sync::atomic::AtomicU64;
 
-use tally::raw::context::watch::{self, Comparison};
 use tally::raw::context::{Atomic, Context, Events, Members, Options, Signal, SignalOp, Word};
 use tally::raw::counter::Counter;
 use tally::raw::lifecycle::{self, ThreadLevel};
-use tally::raw::{collective, heap, job};
+use tally::raw::watch::{self, Comparison};
+use tally::raw::{heap, job, team};
 
 pub const ROUTINE: &str = "transport";
 const WORDS: usize = 64;
@@ -60,7 +60,7 @@ impl Rig {
     }
 
     pub fn barrier(&self) {
-        collective::barrier_all(ROUTINE);
+        team::barrier_all(ROUTINE);
     }
 
     /// The PE `distance` to the right, as calls take it.
@@ -149,8 +149,7 @@ pub fn set_signal(word: &AtomicU64, value: u64) -> Signal {
 }
 
 pub fn await_at_least(word: &AtomicU64, value: u64) {
-    // SAFETY: any bytes make a `u64`.
-    unsafe { watch::wait_until(ROUTINE, word.as_ptr().cast_const(), Comparison::Ge, value) };
+    watch::wait_until(ROUTINE, word.as_ptr().cast_const(), Comparison::Ge, value);
 }
 
 /// Bytes that differ with the seed and with their position, made quickly even in a debug build.

@@ -88,7 +88,8 @@ fn describe(job: &Job) -> Result<String> {
 fn gather_texts(job: &Job, own: &str) -> Result<Vec<String>> {
     let total: usize = TEXT_BYTES * job.n_pes;
     let all: *mut u8 = heap::try_allocate(SELF_TEST, total, 1, true)?.as_ptr();
-    // SAFETY: the block has a slot for each PE, which only that PE writes, before the collective.
+    // SAFETY: the zeroed block has a slot for each PE. The collective fills the other PEs' slots, and nothing
+    // writes to the block once it has returned.
     let texts: &[u8] = unsafe {
         let slot: *mut u8 = all.add(TEXT_BYTES * job.pe);
         slot.copy_from(own.as_ptr(), own.len().min(TEXT_BYTES));
@@ -120,23 +121,24 @@ impl Bench {
             };
             for bytes in CHECKED_SIZES {
                 let (sent, mut fetched) = (pattern(me, to, bytes), vec![0u8; bytes]);
-                // SAFETY: every buffer has `bytes`, and barriers part the put from the reads.
+                // SAFETY: every buffer has `bytes`. The block is read after the barrier that completes the put to
+                // it, and `received` is last used before the barrier that lets the next put start.
                 let received: &[u8] = unsafe {
                     self.context.put(SELF_TEST, self.block, sent.as_ptr(), bytes, to as i32);
-                    collective::barrier_all(SELF_TEST);
+                    team::barrier_all(SELF_TEST);
                     self.context.get(SELF_TEST, fetched.as_mut_ptr(), self.block, bytes, to as i32);
                     slice::from_raw_parts(self.block, bytes)
                 };
                 expect(received == pattern(from, me, bytes), &format!("a put of {bytes} bytes from"), from);
                 expect(fetched == sent, &format!("a get of {bytes} bytes from"), to);
-                collective::barrier_all(SELF_TEST);
+                team::barrier_all(SELF_TEST);
             }
-            // SAFETY: a symmetric word.
+            // SAFETY: `word` is an aligned, symmetric `u64` that only atomics touch.
             let earlier: u64 =
                 unsafe { self.context.atomic(SELF_TEST, self.word, Atomic::Add(1), to as i32) };
             expect(earlier == shift as u64, "an atomic add on", to);
         }
-        collective::barrier_all(SELF_TEST);
+        team::barrier_all(SELF_TEST);
     }
 
     /// A neighbour of PE 0, and one PE on each of the next nodes.

@@ -2,19 +2,25 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Write;
+use std::os::fd::AsRawFd;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::{MemfdFlags, memfd_create};
 
 use crate::hosts::Assignment;
 use crate::options::{Options, find_on_path};
-use crate::policy::{Level, Mapping};
+use crate::policy::{Level, Mapping, Reach};
 
 /// In order of preference outside an allocation.
 const LAUNCHERS: [&str; 6] = ["mpiexec.hydra", "mpirun.openmpi", "mpirun", "mpiexec", "prterun", "srun"];
 /// Open MPI passes on only the variables that it is told to.
 const FORWARDED_PREFIXES: [&str; 4] = ["TALLY_", "SHMEM_", "SMA_", "FI_"];
+/// Linux refuses an argument of 128 KiB, and launchers copy theirs into longer ones.
+const LONGEST_HOST_LIST: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Dialect {
@@ -37,25 +43,38 @@ fn is_set(name: &str) -> bool {
     env::var_os(name).is_some_and(|value| !value.is_empty())
 }
 
-/// The words of the command, the program first.
-pub fn command(options: &Options, hosts: Option<&Assignment>) -> Result<Vec<OsString>> {
+pub struct Handover {
+    /// The command, the program first.
+    pub words: Vec<OsString>,
+    pub host_file: Option<HostFile>,
+}
+
+/// A file that the launcher inherits. It has no name, since nothing of `oshrun` stays to remove it.
+pub struct HostFile {
+    pub file: File,
+    pub text: String,
+}
+
+pub fn prepare(options: &Options, hosts: Option<&Assignment>) -> Result<Handover> {
     ensure!(
         options.command.iter().all(|word| word != ":"),
         "launchers read a lone \":\" as the start of another program; pass that argument through a script"
     );
     let (launcher, dialect) = find_launcher()?;
-    let mut line = Line { options, hosts, variables: Vec::new(), words: launcher };
+    let mut line = Line { options, hosts, variables: Vec::new(), words: launcher, host_file: None };
     if let Some(n_pes) = hosts.map(Assignment::n_pes).or(options.pes) {
         line.add(["-n", &n_pes.to_string()]);
     }
     match dialect {
-        Dialect::Slurm => line.slurm(),
+        Dialect::Slurm => line.slurm()?,
         Dialect::Hydra => line.hydra()?,
-        Dialect::OpenMpi4 | Dialect::Prrte => line.open_mpi(dialect),
+        Dialect::OpenMpi4 | Dialect::Prrte => line.open_mpi(dialect)?,
     }
     let prefix = (!line.variables.is_empty()).then(|| "env".into()).into_iter().chain(line.variables);
-    let program = [options.program().into()].into_iter().chain(options.command[1..].iter().cloned());
-    Ok(prefix.chain(line.words).chain(program).collect())
+    // srun's --export can neither hold a comma nor replace a variable that is set.
+    let program =
+        if dialect == Dialect::Slurm { options.command_with_variables() } else { options.plain_command() };
+    Ok(Handover { words: prefix.chain(line.words).chain(program).collect(), host_file: line.host_file })
 }
 
 fn find_launcher() -> Result<(Vec<OsString>, Dialect)> {
@@ -105,6 +124,7 @@ struct Line<'a> {
     /// `NAME=VALUE`, for the launcher itself.
     variables: Vec<OsString>,
     words: Vec<OsString>,
+    host_file: Option<HostFile>,
 }
 
 impl Line<'_> {
@@ -116,22 +136,58 @@ impl Line<'_> {
         self.add(words.iter().filter(|_| wanted));
     }
 
+    /// Names the hosts after `list_option`, or if they are too many, in a file of `NAME{separator}COUNT`.
+    fn add_hosts(
+        &mut self,
+        hosts: &[(&str, usize)],
+        list_option: &str,
+        file_option: &str,
+        separator: &str,
+    ) -> Result<()> {
+        let items = |separator: &str| {
+            Vec::from_iter(hosts.iter().map(|(name, pes)| format!("{name}{separator}{pes}")))
+        };
+        let list: String = items(":").join(",");
+        if list.len() <= LONGEST_HOST_LIST {
+            self.add([list_option, &list]);
+        } else {
+            let path: String = self.write_host_file(items(separator).join("\n"))?;
+            self.add([file_option, &path]);
+        }
+        Ok(())
+    }
+
+    /// Returns the path under which the launcher finds the file.
+    fn write_host_file(&mut self, lines: String) -> Result<String> {
+        const FAILURE: &str = "cannot write the list of hosts for the launcher";
+        let text: String = lines + "\n";
+        let mut file = File::from(memfd_create("hosts", MemfdFlags::empty()).context(FAILURE)?);
+        file.write_all(text.as_bytes()).context(FAILURE)?;
+        let path: String = format!("/proc/self/fd/{}", file.as_raw_fd());
+        self.host_file = Some(HostFile { file, text });
+        Ok(path)
+    }
+
     fn timeout_seconds(&self) -> Option<u64> {
         self.options.time_limit().map(|limit| limit.as_secs_f64().ceil() as u64)
     }
 
-    fn slurm(&mut self) {
+    fn slurm(&mut self) -> Result<()> {
         let options: &Options = self.options;
         // Every Slurm has pmi2, and it needs no library.
         let has_choice: bool = self.words.iter().any(|word| word.as_encoded_bytes().starts_with(b"--mpi"));
         self.add_if(!has_choice && !is_set("SLURM_MPI_TYPE"), &["--mpi=pmi2"]);
         self.add(["--kill-on-bad-exit", "--export=ALL"]);
         self.add_if(is_set("SLURM_STEP_ID"), &["--overlap"]);
-        self.add_if(options.oversubscribe, &["--overcommit"]);
+        self.add_if(options.oversubscribes(), &["--overcommit"]);
         self.add_if(options.tag_output, &["--label"]);
         let level: Option<Level> = options.map_by.map(|mapping| mapping.level);
         if let Some(hosts) = self.hosts {
-            let list: String = hosts.names_by_pe().collect::<Vec<&str>>().join(",");
+            let names: Vec<&str> = hosts.names_by_pe().collect();
+            let mut list: String = names.join(",");
+            if list.len() > LONGEST_HOST_LIST {
+                list = self.write_host_file(names.join("\n"))?;
+            }
             self.add(["--distribution=arbitrary", &format!("--nodelist={list}")]);
         } else {
             self.add(options.pes_per_node().map(|each| format!("--ntasks-per-node={each}")));
@@ -139,31 +195,31 @@ impl Line<'_> {
             self.add_if(matches!(level, Some(Level::Thread | Level::Core)), &["--distribution=block:block"]);
             self.add_if(matches!(level, Some(Level::Numa | Level::Socket)), &["--distribution=block:cyclic"]);
         }
-        if let Some(Mapping { level, pes_each, width }) = options.map_by {
+        if let Some(Mapping { level, pes_each, width, .. }) = options.map_by {
             self.add(width.map(|cores| format!("--cpus-per-task={cores}")));
             let part: &str = if matches!(level, Level::Thread | Level::Core) { "core" } else { "socket" };
             self.add(
                 pes_each.filter(|_| level != Level::Node).map(|each| format!("--ntasks-per-{part}={each}")),
             );
         }
-        let reach =
-            options.bind_to.map(|level| ["threads", "cores", "ldoms", "sockets", "none"][level as usize]);
+        let reach = options
+            .bind_to
+            .map(|reach| ["threads", "cores", "ldoms", "sockets", "none"][reach.level as usize]);
         let binding: Vec<&str> =
             options.report_bindings.then_some("verbose").into_iter().chain(reach).collect();
         self.add_if(!binding.is_empty(), &[&format!("--cpu-bind={}", binding.join(","))]);
         self.add(self.timeout_seconds().map(|seconds| format!("--time={}", seconds.div_ceil(60))));
-        // A value in --export could not hold a comma.
-        self.variables.extend(options.assignments().map(|(name, value)| [name, value].join(OsStr::new("="))));
+        Ok(())
     }
 
     fn hydra(&mut self) -> Result<()> {
         let options: &Options = self.options;
         match (self.hosts, options.pes_per_node()) {
-            (Some(hosts), _) => self.add(["-hosts", &hosts.runs()]),
+            (Some(hosts), _) => self.add_hosts(&hosts.runs(), "-hosts", "-f", ":")?,
             (None, Some(each)) => self.add(["-ppn", &each.to_string()]),
             (None, None) => self.add_if(options.deals_to_nodes_in_turn(), &["-ppn", "1"]),
         }
-        let Mapping { level, pes_each, width } = options.map_by.unwrap_or(Mapping::BY_CORE);
+        let Mapping { level, pes_each, width, .. } = options.map_by.unwrap_or(Mapping::BY_CORE);
         if pes_each.is_some_and(|each| each > 1) && level != Level::Node {
             bail!(
                 "Hydra cannot map by ppr:N:{}; use -N, or set TALLY_LAUNCHER to Open MPI's mpirun",
@@ -172,7 +228,7 @@ impl Line<'_> {
         }
         let mapped: Option<Level> =
             options.map_by.map(|_| if level == Level::Node { Level::Core } else { level });
-        match (options.bind_to.or(mapped), width) {
+        match (options.bind_to.map(|reach| reach.level).or(mapped), width) {
             (None, _) => {}
             (Some(Level::Node), _) => self.add(["-bind-to", "none"]),
             (Some(Level::Thread), Some(width)) => self.add(["-bind-to", &format!("hwthread:{width}")]),
@@ -190,12 +246,12 @@ impl Line<'_> {
         Ok(())
     }
 
-    fn open_mpi(&mut self, dialect: Dialect) {
+    fn open_mpi(&mut self, dialect: Dialect) -> Result<()> {
         let options: &Options = self.options;
         let is_old: bool = dialect == Dialect::OpenMpi4;
         let name = |level: Level| if level == Level::Socket && !is_old { "package" } else { level.name() };
         if let Some(hosts) = self.hosts {
-            self.add(["--host", &hosts.totals()]);
+            self.add_hosts(&hosts.totals(), "--host", "--hostfile", " slots=")?;
         }
         let mapping: Option<Mapping> = match options.per_node.filter(|_| self.hosts.is_none()) {
             Some(each) => Some(Mapping {
@@ -205,15 +261,21 @@ impl Line<'_> {
             }),
             None => options.map_by,
         };
-        if let Some(Mapping { level, pes_each, width }) = mapping {
+        if let Some(Mapping { level, pes_each, width, .. }) = mapping {
             let before: String = pes_each.map(|each| format!("ppr:{each}:")).unwrap_or_default();
             let after: String = width.map(|cores| format!(":PE={cores}")).unwrap_or_default();
             self.add(["--map-by", &format!("{before}{}{after}", name(level))]);
         }
-        if let Some(level) = options.bind_to {
-            self.add(["--bind-to", if level == Level::Node { "none" } else { name(level) }]);
+        match options.bind_to {
+            None => {}
+            Some(Reach { level: Level::Node, .. }) => self.add(["--bind-to", "none"]),
+            Some(reach) => {
+                let modifiers: String =
+                    Vec::from_iter(reach.modifiers()).join(if is_old { "," } else { ":" });
+                self.add(["--bind-to", format!("{}:{modifiers}", name(reach.level)).trim_end_matches(':')]);
+            }
         }
-        self.add_if(options.oversubscribe, &["--oversubscribe"]);
+        self.add_if(options.oversubscribes(), &["--oversubscribe"]);
         self.add_if(options.allow_run_as_root, &["--allow-run-as-root"]);
         self.add_if(options.tag_output, if is_old { &["--tag-output"] } else { &["--output", "tag"] });
         self.add_if(
@@ -236,5 +298,6 @@ impl Line<'_> {
         for export in forwarded.iter().chain(&options.exports) {
             self.add([OsStr::new("-x"), export]);
         }
+        Ok(())
     }
 }

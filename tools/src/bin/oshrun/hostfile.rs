@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use crate::options::count;
+use crate::count::count;
 
 /// One entry; a host that is named again adds to its slots.
 #[derive(Clone, Debug, PartialEq)]

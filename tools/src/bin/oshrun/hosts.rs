@@ -1,10 +1,12 @@
 //! Which host each PE goes to.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
 
+use crate::count::MOST_PES;
 use crate::hostfile::{self, Host};
-use crate::options::{MOST_PES, Options};
-use crate::policy::Level;
+use crate::options::Options;
 
 /// The named hosts, and the one that each PE goes to.
 pub struct Assignment {
@@ -21,8 +23,10 @@ impl Assignment {
             None => options.hosts.clone(),
         };
         let mut hosts: Vec<Host> = Vec::new();
+        let mut indices: HashMap<String, usize> = HashMap::new();
         for entry in entries {
-            match hosts.iter_mut().find(|host| host.name.eq_ignore_ascii_case(&entry.name)) {
+            let index: usize = *indices.entry(entry.name.to_ascii_lowercase()).or_insert(hosts.len());
+            match hosts.get_mut(index) {
                 Some(host) => {
                     host.slots += entry.slots;
                     host.max_slots = host.max_slots.zip(entry.max_slots).map(|(a, b)| a + b);
@@ -32,7 +36,10 @@ impl Assignment {
         }
         if let Some(each) = options.pes_per_node() {
             options.pes_on(hosts.len())?;
-            hosts.iter_mut().for_each(|host| host.slots = each);
+            for host in &mut hosts {
+                host.slots = each;
+                host.max_slots = Some(host.max_slots.unwrap_or(each).min(each));
+            }
         }
         let n_pes: usize = options.pes.unwrap_or_else(|| hosts.iter().map(|host| host.slots).sum());
         ensure!(n_pes <= MOST_PES, "the hosts have {n_pes} slots, which is too many to fill; give -n");
@@ -54,29 +61,20 @@ impl Assignment {
         self.by_pe.iter().map(|&host| self.hosts[host].name.as_str())
     }
 
-    /// `a:2,b:2`, with an item for each run of consecutive PEs.
-    pub fn runs(&self) -> String {
-        self.list(&self.by_pe)
+    /// A host and a count for each run of consecutive PEs.
+    pub fn runs(&self) -> Vec<(&str, usize)> {
+        self.counted(&self.by_pe)
     }
 
-    /// `a:2,b:2`, with an item for each host that has PEs.
-    pub fn totals(&self) -> String {
+    /// Each host that has PEs, and how many.
+    pub fn totals(&self) -> Vec<(&str, usize)> {
         let mut sorted: Vec<usize> = self.by_pe.clone();
         sorted.sort_unstable();
-        self.list(&sorted)
+        self.counted(&sorted)
     }
 
-    fn list(&self, hosts: &[usize]) -> String {
-        let runs =
-            hosts.chunk_by(|a, b| a == b).map(|run| format!("{}:{}", self.hosts[run[0]].name, run.len()));
-        runs.collect::<Vec<String>>().join(",")
-    }
-}
-
-impl Options {
-    /// `--map-by node`.
-    pub fn deals_to_nodes_in_turn(&self) -> bool {
-        self.map_by.is_some_and(|mapping| mapping.level == Level::Node && mapping.pes_each.is_none())
+    fn counted(&self, hosts: &[usize]) -> Vec<(&str, usize)> {
+        hosts.chunk_by(|a, b| a == b).map(|run| (self.hosts[run[0]].name.as_str(), run.len())).collect()
     }
 }
 

@@ -1,14 +1,17 @@
 //! `oshrun` starts a job: on this machine by itself, on several through the installed launcher.
 
+mod count;
 mod family;
 mod handover;
 mod hostfile;
 mod hosts;
+mod link;
 mod options;
 mod output;
 mod placement;
 mod pmi;
 mod policy;
+mod process_status;
 mod signals;
 mod spawn;
 mod supervisor;
@@ -16,15 +19,18 @@ mod topology;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use tally_tools::shell_line;
 
+use handover::{Handover, HostFile};
 use hosts::Assignment;
 use options::Options;
 use placement::Binding;
+use policy::Level;
 
 fn main() {
     let status: i32 = launch(&Options::from_command_line()).unwrap_or_else(|error| {
@@ -58,8 +64,9 @@ fn run_here(options: &Options, n_pes: usize) -> Result<i32> {
     if !options.mca.is_empty() {
         say("--mca sets parameters of Open MPI, and is ignored");
     }
+    let bind_to: Option<Level> = options.bind_to.map(|reach| reach.level);
     let bindings: Vec<Option<Binding>> =
-        placement::place(&topology::usable_cpus(), n_pes, options.bind_to, options.map_by)?;
+        placement::place(&topology::usable_cpus(), n_pes, bind_to, options.map_by)?;
     for (pe, binding) in bindings.iter().enumerate().filter(|_| options.report_bindings) {
         match binding {
             Some(binding) => say(format_args!("PE {pe} is bound to {binding}")),
@@ -67,7 +74,8 @@ fn run_here(options: &Options, n_pes: usize) -> Result<i32> {
         }
     }
     if options.dry_run {
-        return show(&format!("# -n {n_pes}, on this machine\n"), &options.command);
+        writeln!(io::stdout(), "# -n {n_pes}, on this machine")?;
+        return show(options, &options.command_with_variables(), None);
     }
     supervisor::run(options, &bindings)
 }
@@ -77,26 +85,26 @@ fn hand_over(options: &Options, hosts: Option<&Assignment>) -> Result<i32> {
         options.virtual_nodes.is_none(),
         "--virtual-nodes splits this machine; name no other host with it"
     );
-    let words: Vec<OsString> = handover::command(options, hosts)?;
+    let Handover { words, host_file } = handover::prepare(options, hosts)?;
     if options.dry_run {
-        return show("", &words);
+        return show(options, &words, host_file);
     }
     Err(Command::new(&words[0]).args(&words[1..]).exec())
         .with_context(|| format!("cannot start {:?}", words[0]))
 }
 
-/// Prints a command so that a shell would read the same words.
-fn show(comment: &str, words: &[OsString]) -> Result<i32> {
-    let is_plain =
-        |word: &[u8]| word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-_=:,./@".contains(byte));
-    let mut quoted: Vec<Vec<u8>> = Vec::new();
-    for word in words.iter().map(|word| word.as_bytes()) {
-        quoted.push(if is_plain(word) && !word.is_empty() {
-            word.into()
-        } else {
-            shlex::bytes::try_quote(word)?.into()
-        });
+/// Prints a command so that a shell would do the same.
+fn show(options: &Options, words: &[OsString], host_file: Option<HostFile>) -> Result<i32> {
+    let mut text: Vec<u8> = Vec::new();
+    if options.wdir.is_some() {
+        text.extend([b"cd ", &shell_line([std::env::current_dir()?])[..], b" && "].concat());
     }
-    io::stdout().write_all(&[comment.as_bytes(), &quoted.join(&b' '), b"\n"].concat())?;
+    text.extend(shell_line(words));
+    if let Some(HostFile { file, text: lines }) = host_file {
+        // No host has this name.
+        write!(text, " {}<<'.'\n{lines}.", file.as_raw_fd())?;
+    }
+    text.push(b'\n');
+    io::stdout().write_all(&text)?;
     Ok(0)
 }

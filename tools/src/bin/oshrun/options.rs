@@ -10,11 +10,9 @@ use anyhow::{Result, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{Arg, CommandFactory, Parser};
 
+use crate::count::{MOST_PES, count};
 use crate::hostfile::{self, Host};
-use crate::policy::{Level, Mapping};
-
-/// More than any machine has; a larger count is a slip.
-pub const MOST_PES: usize = 1 << 24;
+use crate::policy::{Level, Mapping, Reach};
 
 const VERSION: &str = if cfg!(feature = "hwloc") {
     concat!("(Tally, with hwloc) ", env!("CARGO_PKG_VERSION"))
@@ -29,7 +27,7 @@ const VERSION: &str = if cfg!(feature = "hwloc") {
 #[derive(Parser, Debug)]
 #[command(name = "oshrun", version = VERSION, args_override_self = true, arg_required_else_help = true)]
 pub struct Options {
-    /// The number of PEs [default: one for each slot]
+    /// The number of PEs [default: enough to fill the slots, or the nodes]
     #[arg(short = 'n', long = "np", short_alias = 'c', alias = "n", value_parser = count)]
     pub pes: Option<usize>,
     /// The number of PEs on each node
@@ -46,8 +44,8 @@ pub struct Options {
     #[arg(short = 'x', value_name = "VAR[=VALUE]", value_parser = OsStringValueParser::new().try_map(export))]
     pub exports: Vec<OsString>,
     /// none, hwthread, core, numa or socket [default: core, when the PEs fit]
-    #[arg(long, value_name = "PART", value_parser = Level::parse_binding)]
-    pub bind_to: Option<Level>,
+    #[arg(long, value_name = "PART", value_parser = Reach::parse)]
+    pub bind_to: Option<Reach>,
     /// hwthread, core, numa, socket or node; also ppr:N:PART, and PART:PE=N for N cores a PE
     #[arg(long, value_name = "PART", value_parser = Mapping::parse)]
     pub map_by: Option<Mapping>,
@@ -63,15 +61,15 @@ pub struct Options {
     /// Ends the job after this long: seconds, or a time such as 10min
     #[arg(long, value_name = "TIME", value_parser = time_limit)]
     timeout: Option<Duration>,
-    /// The working directory of the PEs
+    /// The working directory of the PEs, where a relative PROGRAM is found too
     #[arg(long, alias = "wd", value_name = "DIRECTORY")]
     pub wdir: Option<PathBuf>,
-    /// Shows the command, and starts nothing
+    /// Shows the command, and starts no PE
     #[arg(long)]
     pub dry_run: bool,
     /// Needed only by a launcher that oshrun hands over to
     #[arg(long)]
-    pub oversubscribe: bool,
+    oversubscribe: bool,
     /// Needed only by Open MPI's launcher
     #[arg(long)]
     pub allow_run_as_root: bool,
@@ -92,6 +90,16 @@ impl Options {
     pub fn pes_per_node(&self) -> Option<usize> {
         self.per_node
             .or(self.map_by.filter(|mapping| mapping.level == Level::Node).and_then(|map| map.pes_each))
+    }
+
+    /// `--map-by node`.
+    pub fn deals_to_nodes_in_turn(&self) -> bool {
+        self.map_by.is_some_and(|mapping| mapping.level == Level::Node && mapping.pes_each.is_none())
+    }
+
+    /// `--oversubscribe`, or that modifier of `--map-by`.
+    pub fn oversubscribes(&self) -> bool {
+        self.oversubscribe || self.map_by.is_some_and(|mapping| mapping.oversubscribes)
     }
 
     /// The size of a job on this many nodes of one slot each.
@@ -117,6 +125,26 @@ impl Options {
         if is_here && find_on_path(name).is_none() { Path::new(".").join(name) } else { name.to_owned() }
     }
 
+    /// The program and its arguments, behind an `env` that sets the variables of `-x` for them alone.
+    pub fn command_with_variables(&self) -> Vec<OsString> {
+        let mut words: Vec<OsString> =
+            self.assignments().map(|(name, value)| [name, value].join(OsStr::new("="))).collect();
+        if !words.is_empty() {
+            words.insert(0, "/usr/bin/env".into());
+            // env would take such a path for one more variable.
+            if self.command[0].as_bytes().contains(&b'=') {
+                words.extend(["/bin/sh", "-c", r#"exec "$0" "$@""#].map(OsString::from));
+            }
+        }
+        words.extend(self.plain_command());
+        words
+    }
+
+    /// The program and its arguments.
+    pub fn plain_command(&self) -> Vec<OsString> {
+        [self.program().into()].into_iter().chain(self.command[1..].iter().cloned()).collect()
+    }
+
     /// The variables that `-x` gives a value.
     pub fn assignments(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
         self.exports.iter().filter_map(|export| {
@@ -129,12 +157,6 @@ impl Options {
 
 pub fn find_on_path(name: &Path) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(name)).find(|file| file.is_file())
-}
-
-/// A number of PEs, slots or nodes.
-pub fn count(text: &str) -> Result<usize, String> {
-    let number: Option<usize> = text.trim().parse().ok().filter(|number| (1..=MOST_PES).contains(number));
-    number.ok_or_else(|| format!("{text:?} is not a count; give a whole number from 1 to {MOST_PES}"))
 }
 
 fn export(text: OsString) -> Result<OsString, &'static str> {

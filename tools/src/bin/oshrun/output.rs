@@ -4,8 +4,9 @@
 use std::io::{self, IsTerminal};
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, epoll, eventfd, poll};
@@ -20,6 +21,8 @@ const LONGEST_LINE: usize = 16 << 20;
 const READ_BYTES: usize = 64 << 10;
 /// On a terminal, an unfinished line that is followed by this much silence is a prompt, and is shown.
 const PROMPT_DELAY: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+/// How long a last message waits for a standard error that may have stalled too.
+const LAST_WORDS_PATIENCE: Duration = Duration::from_millis(200);
 const DOORBELL: u64 = u64::MAX;
 /// The writer of the launcher's own messages, as opposed to a stream's index.
 const LAUNCHER: usize = usize::MAX;
@@ -52,7 +55,7 @@ enum Order {
 pub struct Output {
     orders: Sender<Order>,
     doorbell: Arc<OwnedFd>,
-    thread: JoinHandle<io::Result<()>>,
+    result: Receiver<io::Result<()>>,
 }
 
 impl Output {
@@ -76,8 +79,9 @@ impl Output {
             buffer: vec![0; READ_BYTES],
         };
         let (orders, inbox) = mpsc::channel();
-        let thread = thread::Builder::new().name("output".to_owned()).spawn(move || forwarder.run(&inbox))?;
-        Ok(Self { orders, doorbell, thread })
+        let (outbox, result) = mpsc::channel();
+        thread::Builder::new().name("output".to_owned()).spawn(move || outbox.send(forwarder.run(&inbox)))?;
+        Ok(Self { orders, doorbell, result })
     }
 
     /// Prints a message of the launcher's, after what the PEs have written so far.
@@ -85,16 +89,30 @@ impl Output {
         self.order(Order::Say(format!("oshrun: {message}\n")));
     }
 
-    /// Passes on what is left; the error is the first that lost output.
-    pub fn finish(self) -> io::Result<()> {
+    /// Passes on what is left; the error is the first that lost output. `None` if the deadline came first.
+    pub fn finish(self, deadline: Option<Instant>) -> Option<io::Result<()>> {
         self.order(Order::Finish);
-        self.thread.join().expect("the output thread does not panic")
+        let patience = deadline.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
+        match self.result.recv_timeout(patience) {
+            Ok(result) => Some(result),
+            Err(RecvTimeoutError::Timeout) => None,
+            Err(RecvTimeoutError::Disconnected) => unreachable!("the output thread does not panic"),
+        }
     }
 
     fn order(&self, order: Order) {
         let _ = self.orders.send(order);
         let _ = rustix::io::write(&self.doorbell, &1u64.to_ne_bytes());
     }
+}
+
+/// Prints a message when the output thread is stuck, unless standard error has stalled too.
+pub fn say_last_words(message: &str) {
+    let line: String = format!("oshrun: {message}\n");
+    let (outbox, written) = mpsc::channel();
+    let _ =
+        thread::Builder::new().spawn(move || outbox.send(rustix::io::write(io::stderr(), line.as_bytes())));
+    let _ = written.recv_timeout(LAST_WORDS_PATIENCE);
 }
 
 struct Forwarder {

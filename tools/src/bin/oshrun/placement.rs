@@ -32,9 +32,17 @@ pub fn place(
     }
     let domain: Level =
         if matches!(mapping.level, Level::Numa | Level::Socket) { mapping.level } else { Level::Node };
-    let by_thread: bool = bind_to == Some(Level::Thread)
-        || mapping.level == Level::Thread
-        || (bind_to.is_none() && n_pes * width > split(cpus, Level::Core).count());
+    // Neighbours share a core or thread only where `ppr` counts by them.
+    let sharers: usize =
+        mapping.pes_each.filter(|_| matches!(mapping.level, Level::Thread | Level::Core)).unwrap_or(1);
+    // Such neighbours get their core together, and may then divide its threads.
+    let shares_cores: bool = mapping.level == Level::Core && sharers > 1;
+    let divides_cores: bool = shares_cores && bind_to == Some(Level::Thread);
+    let by_thread: bool = !shares_cores
+        && (bind_to == Some(Level::Thread)
+            || mapping.level == Level::Thread
+            || (bind_to.is_none() && n_pes * width > split(cpus, Level::Core).count()));
+    let units_each_turn: usize = if divides_cores { 1 } else { width };
     let mut domains: Vec<Domain> =
         split(cpus, domain).map(|part| Domain::new(part, by_thread, mapping.level)).collect();
     let has_numa: bool = split(cpus, Level::Numa).count() > 1;
@@ -43,22 +51,23 @@ pub fn place(
         (None, None) if domain != Level::Node => domain,
         (None, _) => Level::Thread,
     };
-    // Neighbours share a core or thread only where `ppr` counts by them.
-    let sharers: usize =
-        mapping.pes_each.filter(|_| matches!(mapping.level, Level::Thread | Level::Core)).unwrap_or(1);
     let mut bindings: Vec<Option<Binding>> = Vec::with_capacity(n_pes);
     for turn in 0..n_pes.div_ceil(sharers) {
         let first: usize = turn * sharers / mapping.pes_each.unwrap_or(1);
         let mut candidates = (first..first + domains.len()).map(|index| index % domains.len());
-        let index: usize =
-            candidates.find(|&index| domains[index].has_room(width)).unwrap_or(first % domains.len());
-        let own: Vec<Cpu> = domains[index].take(width)?;
-        let is_reached = |cpu: &&Cpu| own.iter().any(|mine| part_of(mine, reach) == part_of(cpu, reach));
-        let cpus: Vec<Cpu> = cpus.iter().filter(is_reached).copied().collect();
-        let memory = (has_numa && split(&cpus, Level::Numa).count() == 1).then_some(cpus[0].numa);
-        bindings.extend(std::iter::repeat_n(Some(Binding { cpus, memory }), sharers));
+        let index: usize = candidates
+            .find(|&index| domains[index].has_room(units_each_turn))
+            .unwrap_or(first % domains.len());
+        let shared: Vec<Cpu> = domains[index].take(units_each_turn)?;
+        let mut threads = Domain::new(&shared, true, Level::Thread);
+        for _ in 0..sharers.min(n_pes - bindings.len()) {
+            let own: Vec<Cpu> = if divides_cores { threads.take(width)? } else { shared.clone() };
+            let is_reached = |cpu: &&Cpu| own.iter().any(|mine| part_of(mine, reach) == part_of(cpu, reach));
+            let cpus: Vec<Cpu> = cpus.iter().filter(is_reached).copied().collect();
+            let memory = (has_numa && split(&cpus, Level::Numa).count() == 1).then_some(cpus[0].numa);
+            bindings.push(Some(Binding { cpus, memory }));
+        }
     }
-    bindings.truncate(n_pes);
     Ok(bindings)
 }
 
@@ -160,6 +169,7 @@ fn ranges(mut numbers: Vec<usize>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::policy::Reach;
 
     /// Two sockets of two cores; core N has threads N and N + 4.
     fn machine() -> Vec<Cpu> {
@@ -168,7 +178,8 @@ mod tests {
     }
 
     fn placed(cpus: &[Cpu], n_pes: usize, bind_to: &str, map_by: &str) -> String {
-        let bindings = place(cpus, n_pes, Level::parse_binding(bind_to).ok(), Mapping::parse(map_by).ok());
+        let bind_to: Option<Level> = Reach::parse(bind_to).ok().map(|reach| reach.level);
+        let bindings = place(cpus, n_pes, bind_to, Mapping::parse(map_by).ok());
         let ids = |binding: Binding| ranges(binding.cpus.iter().map(|cpu| cpu.id).collect());
         let each = bindings.unwrap().into_iter().map(|binding| binding.map_or("-".to_owned(), ids));
         each.collect::<Vec<String>>().join(" ")
@@ -196,6 +207,10 @@ mod tests {
             (2, "", "slot:PE=2", "0-1,4-5 2-3,6-7"),
             (3, "core", "ppr:2:socket", "0,4 1,5 2,6"),
             (3, "", "ppr:2:core", "0,4 0,4 1,5"),
+            (6, "", "ppr:2:core", "0,4 0,4 1,5 1,5 2,6 2,6"),
+            (5, "hwthread", "ppr:2:core", "0 4 1 5 2"),
+            (4, "hwthread", "ppr:3:core", "0 4 0 1"),
+            (3, "", "ppr:2:hwthread", "0 0 4"),
             (2, "", "ppr:2:node:oversubscribe", "0,4 1,5"),
         ] {
             assert_eq!(placed(&machine(), n_pes, bind_to, map_by), expected, "{bind_to:?} {map_by:?}");

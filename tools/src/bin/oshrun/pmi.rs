@@ -15,29 +15,17 @@ pub enum Response {
     Unknown,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Phase {
-    #[default]
-    Silent,
-    Joined,
-    InBarrier,
-    Finalized,
-}
-
 pub struct Server {
     store: HashMap<String, String>,
-    phases: Vec<Phase>,
+    /// By PE, whether it waits in the barrier.
+    is_waiting: Vec<bool>,
     in_barrier: usize,
 }
 
 impl Server {
     pub fn new(n_pes: usize) -> Self {
         let mapping = ("PMI_process_mapping".to_owned(), format!("(vector,(0,1,{n_pes}))"));
-        Self { store: HashMap::from([mapping]), phases: vec![Phase::Silent; n_pes], in_barrier: 0 }
-    }
-
-    pub fn phase(&self, pe: usize) -> Phase {
-        self.phases[pe]
+        Self { store: HashMap::from([mapping]), is_waiting: vec![false; n_pes], in_barrier: 0 }
     }
 
     pub fn has_waiters(&self) -> bool {
@@ -50,21 +38,17 @@ impl Server {
             (Some("abort"), ..) => {
                 return Response::Abort(field("exitcode=").and_then(|code| code.parse().ok()).unwrap_or(1));
             }
-            _ if self.phases[pe] == Phase::InBarrier => return Response::Unknown,
+            _ if self.is_waiting[pe] => return Response::Unknown,
             (Some("barrier_in"), ..) => return self.enter_barrier(pe),
             (Some("init"), ..) => {
-                self.phases[pe] = Phase::Joined;
                 let code: i32 = if field("pmi_version=") == Some("1") { 0 } else { -1 };
                 format!("response_to_init pmi_version=1 pmi_subversion=1 rc={code}")
             }
-            (Some("finalize"), ..) => {
-                self.phases[pe] = Phase::Finalized;
-                "finalize_ack".to_owned()
-            }
+            (Some("finalize"), ..) => "finalize_ack".to_owned(),
             (Some("get_maxes"), ..) => "maxes kvsname_max=256 keylen_max=64 vallen_max=1024".to_owned(),
             (Some("get_appnum"), ..) => "appnum appnum=0".to_owned(),
             (Some("get_my_kvsname"), ..) => format!("my_kvsname kvsname={STORE_NAME}"),
-            (Some("get_universe_size"), ..) => format!("universe_size size={}", self.phases.len()),
+            (Some("get_universe_size"), ..) => format!("universe_size size={}", self.is_waiting.len()),
             (Some("put"), Some(key), Some(value)) => {
                 self.store.insert(key.to_owned(), value.to_owned());
                 "put_result rc=0 msg=success".to_owned()
@@ -79,13 +63,13 @@ impl Server {
     }
 
     fn enter_barrier(&mut self, pe: usize) -> Response {
-        self.phases[pe] = Phase::InBarrier;
+        self.is_waiting[pe] = true;
         self.in_barrier += 1;
-        if self.in_barrier < self.phases.len() {
+        if self.in_barrier < self.is_waiting.len() {
             return Response::Wait;
         }
         self.in_barrier = 0;
-        self.phases.fill(Phase::Joined);
+        self.is_waiting.fill(false);
         Response::ReplyToAll("cmd=barrier_out\n".to_owned())
     }
 }

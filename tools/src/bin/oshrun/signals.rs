@@ -55,7 +55,10 @@ impl Signals {
 
     /// Lets the ending signals end the launcher itself again, once it has no PEs to look after.
     pub fn release(self) {
-        while self.next().is_some() {}
+        for signal in ENDING.into_iter().filter(|&signal| signal != SIGHUP) {
+            // SAFETY: the disposition is no handler. A shell starts background jobs with some of these ignored.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
         change_mask(libc::SIG_UNBLOCK, &set_of(ENDING));
     }
 }
@@ -95,15 +98,7 @@ pub fn send(process: Pid, signal: i32) {
 
 /// For example "signal 11 (Segmentation fault)".
 pub fn describe(signal: i32) -> String {
-    // SAFETY: strsignal returns a C string for any number, and only the main thread calls it.
+    // SAFETY: strsignal returns a C string for any number, which lasts until this thread calls it again.
     let text: &CStr = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
     format!("signal {signal} ({})", text.to_string_lossy())
-}
-
-pub fn has_handler(process: Pid, signal: i32) -> bool {
-    let status: String =
-        std::fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap_or_default();
-    let caught =
-        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigCgt:")?.trim(), 16).ok());
-    caught.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }

@@ -3,7 +3,6 @@
 use std::env;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -13,6 +12,7 @@ use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions};
 
+use crate::link::Link;
 use crate::options::Options;
 use crate::output::{Channel, Stream};
 use crate::placement::Binding;
@@ -21,7 +21,7 @@ use crate::signals;
 /// A started PE and its PMI connection.
 pub struct Started {
     pub process: Pid,
-    pub link: UnixStream,
+    pub link: Link,
 }
 
 /// Starts one PE for each binding.
@@ -88,7 +88,7 @@ fn start(
     binding: Option<&Binding>,
     open_files: Rlimit,
 ) -> io::Result<(Started, OwnedFd, OwnedFd)> {
-    let (link, far_link) = UnixStream::pair()?;
+    let (link, far_link) = Link::pair()?;
     let (stdout, far_stdout) = terminal().or_else(|_| pipe())?;
     let (stderr, far_stderr) = pipe()?;
     let pmi_fd: RawFd = far_link.as_raw_fd();

@@ -2,7 +2,6 @@
 
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -10,17 +9,17 @@ use libc::{SIGCHLD, SIGKILL, SIGPIPE, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::buffer::spare_capacity;
 use rustix::event::{Timespec, epoll};
 use rustix::io::Errno;
-use rustix::net::RecvFlags;
 use rustix::process::{Pid, WaitOptions, WaitStatus};
 
+use crate::link::Link;
 use crate::options::Options;
-use crate::output::Output;
+use crate::output::{self, Output};
 use crate::placement::Binding;
-use crate::pmi::{self, Phase, Response};
+use crate::pmi::{self, Response};
 use crate::signals::{self, ORPHANED, Received, Signals};
-use crate::{family, spawn};
+use crate::{family, process_status, spawn};
 
-/// How long PEs get to end by themselves, and then to obey SIGTERM.
+/// How long PEs get to end by themselves, and then to obey SIGTERM; and a reader to take their last output.
 const GRACE: Duration = Duration::from_millis(1500);
 /// As timeout(1) has it.
 const TIMED_OUT: i32 = 124;
@@ -29,8 +28,7 @@ const SIGNALS: u64 = u64::MAX;
 struct Pe {
     /// Gone once the process has been reaped.
     process: Option<Pid>,
-    link: Option<UnixStream>,
-    unfinished_request: Vec<u8>,
+    link: Link,
 }
 
 /// What happens when time runs out.
@@ -49,6 +47,10 @@ struct Supervisor {
     /// The job's exit status, decided by the first thing that goes wrong.
     status: Option<i32>,
     alarm: Option<(Instant, Alarm)>,
+    /// When `--timeout` runs out.
+    deadline: Option<Instant>,
+    /// The signal that told `oshrun` to stop.
+    interruption: Option<i32>,
 }
 
 /// Runs one PE for each binding, and returns the job's exit status.
@@ -56,35 +58,52 @@ pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
     let signals = Signals::catch().context("cannot catch signals")?;
     let family = family::Family::found(&signals).context("cannot start a process")?;
     let (started, streams) = spawn::start_all(options, bindings)?;
-    let pes = started.into_iter().map(|spawn::Started { process, link }| Pe {
-        process: Some(process),
-        link: Some(link),
-        unfinished_request: Vec::new(),
-    });
+    let pes = started.into_iter().map(|spawn::Started { process, link }| Pe { process: Some(process), link });
+    let deadline: Option<Instant> = options.time_limit().and_then(|limit| Instant::now().checked_add(limit));
     let mut supervisor = Supervisor {
         pes: pes.collect(),
         server: pmi::Server::new(bindings.len()),
         signals,
         output: Output::start(streams).context("cannot forward the output")?,
         status: None,
-        alarm: options
-            .time_limit()
-            .and_then(|limit| Some((Instant::now().checked_add(limit)?, Alarm::TimeOut(limit)))),
+        alarm: deadline.zip(options.time_limit().map(Alarm::TimeOut)),
+        deadline,
+        interruption: None,
     };
     supervisor.serve().context("cannot watch the PEs")?;
     drop(family);
-    supervisor.signals.release();
-    match supervisor.output.finish() {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(supervisor.status.unwrap_or(128 + SIGPIPE)),
-        result => result.map(|()| supervisor.status.unwrap_or(0)).context("cannot write the job's output"),
-    }
+    supervisor.finish()
 }
 
 impl Supervisor {
+    /// Waits for the output to be read, which may take as long as a pager likes unless `oshrun` is to stop.
+    fn finish(mut self) -> Result<i32> {
+        self.take_signals();
+        self.signals.release();
+        let now = Instant::now();
+        let stop: Option<Instant> = self.interruption.map(|_| now).or(self.deadline);
+        match self.output.finish(stop.and_then(|time| time.max(now).checked_add(GRACE))) {
+            Some(Err(error)) if error.kind() == ErrorKind::BrokenPipe => {
+                Ok(self.status.unwrap_or(128 + SIGPIPE))
+            }
+            Some(result) => {
+                result.map(|()| self.status.unwrap_or(0)).context("cannot write the job's output")
+            }
+            None => {
+                let (status, cause) = match self.interruption {
+                    Some(signal) => (128 + signal, signals::describe(signal)),
+                    None => (TIMED_OUT, "the --timeout".to_owned()),
+                };
+                output::say_last_words(&format!("dropping the output that is still unread after {cause}"));
+                Ok(self.status.filter(|&earlier| earlier != 0).unwrap_or(status))
+            }
+        }
+    }
+
     fn serve(&mut self) -> io::Result<()> {
         let poller: OwnedFd = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         epoll::add(&poller, &self.signals, epoll::EventData::new_u64(SIGNALS), epoll::EventFlags::IN)?;
-        for (pe, link) in self.pes.iter().flat_map(|pe| &pe.link).enumerate() {
+        for (pe, link) in self.pes.iter().flat_map(|pe| pe.link.descriptor()).enumerate() {
             epoll::add(&poller, link, epoll::EventData::new_u64(pe as u64), epoll::EventFlags::IN)?;
         }
         let mut events: Vec<epoll::Event> = Vec::with_capacity(self.pes.len() + 1);
@@ -172,12 +191,14 @@ impl Supervisor {
             match signal {
                 SIGCHLD => self.reap(),
                 SIGUSR1 => self.ask_for_report(),
-                SIGUSR2 => self.signal_all(signal),
+                SIGUSR2 => self.pass_to_programs(signal),
                 SIGPIPE | ORPHANED => {
+                    self.interruption = self.interruption.or((signal == ORPHANED).then_some(signal));
                     self.status.get_or_insert(128 + signal);
                     self.terminate();
                 }
                 _ => {
+                    self.interruption.get_or_insert(signal);
                     self.fail(
                         128 + signal,
                         &format!("received {}; ending the job", signals::describe(signal)),
@@ -191,10 +212,14 @@ impl Supervisor {
         }
     }
 
+    fn pass_to_programs(&self, signal: i32) {
+        let programs = self.pes.iter().filter_map(|pe| pe.program().or(pe.process));
+        programs.for_each(|process| signals::send(process, signal));
+    }
+
     /// SIGUSR1 would end a process that has no handler for it.
     fn ask_for_report(&self) {
-        let pe_0: Option<Pid> = self.pes[0].process.filter(|_| self.server.phase(0) != Phase::Silent);
-        match pe_0.filter(|&process| signals::has_handler(process, SIGUSR1)) {
+        match self.pes[0].program().filter(|&process| process_status::has_handler(process, SIGUSR1)) {
             Some(process) => signals::send(process, SIGUSR1),
             None => self.output.say("no state to report: PE 0 has not started Tally yet, or has finished"),
         }
@@ -225,25 +250,15 @@ impl Supervisor {
     }
 
     fn take_requests(&mut self, pe: usize) {
-        let mut buffer = [0; 4096];
-        let state: &mut Pe = &mut self.pes[pe];
-        while let Some(link) = &state.link {
-            match rustix::net::recv(link, &mut buffer, RecvFlags::DONTWAIT) {
-                Ok((bytes @ 1.., _)) => state.unfinished_request.extend_from_slice(&buffer[..bytes]),
-                Err(Errno::AGAIN | Errno::INTR) => break,
-                _ => state.link = None,
-            }
-        }
-        while let Some(end) = self.pes[pe].unfinished_request.iter().position(|&byte| byte == b'\n') {
-            let request: Vec<u8> = self.pes[pe].unfinished_request.drain(..=end).collect();
-            self.answer(pe, String::from_utf8_lossy(&request).trim_end());
+        while let Some(request) = self.pes[pe].link.next_request() {
+            self.answer(pe, &request);
         }
     }
 
     fn answer(&mut self, pe: usize, request: &str) {
         match self.server.handle(pe, request) {
-            Response::Reply(reply) => self.pes[pe].send(&reply),
-            Response::ReplyToAll(reply) => self.pes.iter().for_each(|pe| pe.send(&reply)),
+            Response::Reply(reply) => self.pes[pe].link.send(&reply),
+            Response::ReplyToAll(reply) => self.pes.iter().for_each(|pe| pe.link.send(&reply)),
             Response::Wait => {}
             Response::Abort(status) => {
                 self.status.get_or_insert(status);
@@ -261,10 +276,10 @@ impl Supervisor {
 }
 
 impl Pe {
-    /// A PE that no longer listens is dealt with when it is reaped.
-    fn send(&self, reply: &str) {
-        if let Some(link) = &self.link {
-            let _ = rustix::net::send(link, reply.as_bytes(), rustix::net::SendFlags::NOSIGNAL);
-        }
+    /// The process that speaks PMI, which a wrapper script may have started as its child.
+    fn program(&self) -> Option<Pid> {
+        // Once that child has exited, its number may go to a stranger.
+        let started: Pid = self.process?;
+        self.link.speaker().filter(|&speaker| process_status::descends_from(speaker, started))
     }
 }

@@ -59,7 +59,7 @@ mod hwloc {
         // SAFETY: the launcher has one thread until the PEs have started.
         unsafe { std::env::set_var(BLACKLIST, DEVICE_PLUGINS) };
         let topology: Option<Topology> = Topology::new().ok();
-        // SAFETY: as above.
+        // SAFETY: there is still one thread, since hwloc starts none without its device plugins.
         unsafe { std::env::remove_var(BLACKLIST) };
         topology
     }

@@ -1,14 +1,16 @@
 //! Waiting for, and testing, words of this PE's symmetric memory.
+#![expect(clippy::not_unsafe_ptr_arg_deref, reason = "each address is checked to be symmetric")]
 
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::fmt::{self, Display};
 use std::sync::atomic::{Ordering, fence};
 
-use super::route::not_symmetric;
+use bytemuck::Pod;
+
 use crate::error::Routine;
 use crate::fatal::fatal;
-use crate::memory::{self, OWN};
+use crate::memory::{self, OWN, not_symmetric};
 use crate::observe::rules::check_buffer;
 use crate::observe::{self, Call};
 use crate::{job, wait};
@@ -44,8 +46,8 @@ impl Display for Comparison {
 }
 
 /// An integer of at most 8 bytes.
-pub trait Watched: Copy + PartialOrd + Display {}
-impl<T: Copy + PartialOrd + Display> Watched for T {}
+pub trait Watched: Pod + PartialOrd + Display {}
+impl<T: Pod + PartialOrd + Display> Watched for T {}
 
 /// What each word is compared with.
 #[derive(Clone, Copy)]
@@ -76,16 +78,8 @@ unsafe fn acquire<T: Watched>(word: *const T) -> T {
 }
 
 /// Returns the value that met the condition.
-///
-/// # Safety
-/// Any bytes make a valid `T`.
 #[inline(always)]
-pub unsafe fn wait_until<T: Watched>(
-    routine: Routine,
-    word: *const T,
-    comparison: Comparison,
-    target: T,
-) -> T {
+pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
     let _call: Call = enter(routine, word, 1);
     let mut seen: T = target;
     // SAFETY: the word is symmetric.
@@ -101,10 +95,8 @@ pub unsafe fn wait_until<T: Watched>(
     seen
 }
 
-/// # Safety
-/// Any bytes make a valid `T`.
 #[inline(always)]
-pub unsafe fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
+pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
     let _call: Call = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
@@ -115,11 +107,8 @@ pub unsafe fn test<T: Watched>(routine: Routine, word: *const T, comparison: Com
 }
 
 /// Reads a word that other PEs update, letting their updates in first.
-///
-/// # Safety
-/// Any bytes make a valid `T`.
 #[inline]
-pub unsafe fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
+pub fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
     let _call: Call = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.

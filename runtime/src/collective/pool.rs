@@ -1,0 +1,181 @@
+//! How members agree on a piece of scratch that is free on all of them.
+
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::{Operation, Reduction};
+
+/// A piece of scratch that all members hold.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lease {
+    pub index: usize,
+    /// No member's flags in the piece exceed this, so counting on from it spares zeroing them.
+    pub epoch: u64,
+}
+
+/// What members propose, and the summary of their proposals.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub(crate) struct Bid {
+    lowest: u16,
+    highest: u16,
+    /// Random if a member had to pass over another thread's proposal, and else zero.
+    dodge: u32,
+    epoch: u64,
+}
+
+impl Bid {
+    const ABSTAIN: Self = Self { lowest: u16::MAX, highest: 0, dodge: 0, epoch: 0 };
+    pub const MERGE: Reduction = Reduction::of::<Self>();
+}
+
+impl Operation for Bid {
+    type Element = Self;
+    const NAME: &'static str = "bid";
+
+    fn apply(left: Self, right: Self) -> Self {
+        Self {
+            lowest: left.lowest.min(right.lowest),
+            highest: left.highest.max(right.highest),
+            dodge: left.dodge.max(right.dodge),
+            epoch: left.epoch.max(right.epoch),
+        }
+    }
+}
+
+/// Threads in each other's way skip a random number of pieces below this, or they could stay in step for ever.
+const DODGE_PIECES: usize = 4;
+/// How often a search that met other threads starts over. Not without end: they may be waiting for this one.
+const RESTARTS: usize = 8;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum State {
+    #[default]
+    Free,
+    Proposed,
+    Taken,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Piece {
+    state: State,
+    epoch: u64,
+}
+
+/// This PE's record of equal pieces of scratch.
+pub(crate) struct Pool(Mutex<Vec<Piece>>);
+
+impl Pool {
+    pub fn new(pieces: usize) -> Self {
+        Self(Mutex::new(vec![Piece::default(); pieces]))
+    }
+
+    /// Sets aside the first free piece of `range`, and bids it, or `range.end` if there is none.
+    fn propose(&self, range: Range<usize>) -> Bid {
+        let mut pieces = self.0.lock();
+        let index: usize =
+            range.clone().find(|&index| pieces[index].state == State::Free).unwrap_or(range.end);
+        let is_contended: bool =
+            pieces[range.start..index].iter().any(|piece| piece.state == State::Proposed);
+        let dodge: u32 = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
+        let epoch: u64 = pieces[..range.end].get_mut(index).map_or(0, |piece| {
+            piece.state = State::Proposed;
+            piece.epoch
+        });
+        Bid { lowest: index as u16, highest: index as u16, dodge, epoch }
+    }
+
+    /// Ends a proposal that was made from a range with this `end`.
+    fn settle(&self, proposal: Bid, end: usize, state: State) {
+        if let Some(piece) = self.0.lock()[..end].get_mut(usize::from(proposal.lowest)) {
+            piece.state = state;
+        }
+    }
+
+    /// Takes the first free piece of `range` without asking anyone; the index is `range.end` if there is none.
+    pub fn reserve(&self, range: Range<usize>) -> Lease {
+        let proposal: Bid = self.propose(range.clone());
+        self.settle(proposal, range.end, State::Taken);
+        Lease { index: proposal.lowest.into(), epoch: proposal.epoch }
+    }
+
+    pub fn release(&self, lease: Lease) {
+        self.0.lock()[lease.index] = Piece { state: State::Free, epoch: lease.epoch };
+    }
+
+    /// Finds a piece of `range` that is free on every participant that `wants` one, or `None` on all.
+    /// `merge` reduces the bids of the participants. A piece is set aside before it is bid, so threads
+    /// that negotiate for different teams at once never settle on the same one.
+    pub async fn negotiate(
+        &self,
+        range: Range<usize>,
+        wants: bool,
+        mut merge: impl AsyncFnMut(Bid) -> Bid,
+    ) -> Option<Lease> {
+        for _ in 0..=RESTARTS {
+            let (mut from, mut met_others) = (range.start, false);
+            while from < range.end {
+                let mine: Bid = if wants { self.propose(from..range.end) } else { Bid::ABSTAIN };
+                let all: Bid = merge(mine).await;
+                let index: usize = all.highest.into();
+                let is_agreed: bool = all.lowest == all.highest && range.contains(&index);
+                self.settle(mine, range.end, if is_agreed { State::Taken } else { State::Free });
+                if is_agreed {
+                    return Some(Lease { index, epoch: all.epoch });
+                }
+                met_others |= all.dodge != 0;
+                from = index + all.dodge as usize % DODGE_PIECES;
+            }
+            if !met_others {
+                break;
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+    use std::future::poll_fn;
+    use std::task::{Context, Poll, Waker};
+
+    use super::*;
+
+    /// Two threads on each of two PEs bid in step, and the PEs always serve them in opposite orders.
+    #[test]
+    fn threads_that_keep_outbidding_each_other_still_get_pieces() {
+        let pools: [Pool; 2] = [Pool::new(64), Pool::new(64)];
+        let bids: [[RefCell<Vec<Bid>>; 2]; 2] = Default::default();
+        let negotiation = |(pe, thread): (usize, usize)| {
+            let (mine, theirs) = (&bids[thread][pe], &bids[thread][1 - pe]);
+            let merge = async move |bid: Bid| {
+                let round: usize = mine.borrow().len();
+                mine.borrow_mut().push(bid);
+                let mut has_waited: bool = false;
+                let other = |_: &mut Context| {
+                    let may_end: bool = std::mem::replace(&mut has_waited, true);
+                    theirs
+                        .borrow()
+                        .get(round)
+                        .filter(|_| may_end)
+                        .map_or(Poll::Pending, |&other| Poll::Ready(other))
+                };
+                Bid::apply(bid, poll_fn(other).await)
+            };
+            (Box::pin(pools[pe].negotiate(0..64, true, merge)), None)
+        };
+        let mut threads = [(0, 0), (0, 1), (1, 1), (1, 0)].map(negotiation);
+        while threads.iter().any(|(_, lease)| lease.is_none()) {
+            for (future, lease) in threads.iter_mut().filter(|(_, lease)| lease.is_none()) {
+                if let Poll::Ready(result) = future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                    *lease = Some(result.expect("nearly all pieces are free").index);
+                }
+            }
+        }
+        let [first, second, second_there, first_there] = threads.map(|(_, lease)| lease);
+        assert!(first == first_there && second == second_there && first != second);
+    }
+}

@@ -1,0 +1,97 @@
+//! The start of a blocking collective: it is counted and, in checking mode, compared.
+
+use std::sync::atomic::Ordering;
+
+use super::agreement::{Call, compare};
+use super::link::{BlockingLink, run};
+use super::{Reduction, Team};
+use crate::error::{Result, Routine};
+use crate::fatal::fatal;
+use crate::observe;
+
+/// One thread's turn in a team's blocking collectives.
+pub(crate) struct Turn<'a> {
+    team: &'a Team,
+    pub link: BlockingLink<'a>,
+    _observed: observe::Call,
+}
+
+impl<'a> Turn<'a> {
+    /// Starts a collective; `call` is evaluated only in checking mode.
+    #[inline(always)]
+    pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> Call) -> Self {
+        Self::begin_comparing(routine, team, || Some(call()))
+    }
+
+    #[inline(always)]
+    fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<Call>) -> Self {
+        let _observed = observe::enter(routine);
+        team.lane.count_call();
+        if team.is_guarded() {
+            Self::check(routine, team, call());
+        }
+        Self { team, link: team.link(routine), _observed }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn check(routine: Routine, team: &Team, call: Option<Call>) {
+        team.insist_live(routine);
+        if team.busy.swap(true, Ordering::Acquire) {
+            fatal(
+                routine,
+                "another thread of this PE is in a collective on the same team; give each thread its own team",
+            );
+        }
+        if let Some(call) = call {
+            Self::insist(routine, team, &call);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn insist(routine: Routine, team: &Team, call: &Call) {
+        run(call.insist(routine, &team.lane, &team.link(routine), team.job.pe));
+    }
+
+    /// In checking mode, compares arguments that matter only part of the way through the collective.
+    #[inline]
+    pub fn check_more(&self, call: impl FnOnce() -> Call) {
+        if self.team.is_guarded() {
+            Self::insist(self.link.routine, self.team, &call());
+        }
+    }
+
+    /// Reduces a private value for which any bytes are valid, made of the reduction's elements.
+    pub unsafe fn reduce_value<T: Copy>(&self, value: T, reduction: Reduction) -> T {
+        // SAFETY: the caller's promise.
+        run(unsafe { self.team.lane.reduce_value(&self.link, value, &reduction) })
+    }
+
+    /// The smallest of the members' values.
+    pub fn minimum(&self, value: usize) -> usize {
+        // SAFETY: a number and its own reduction.
+        unsafe { self.reduce_value(value, Reduction::min::<usize>()) }
+    }
+}
+
+impl Drop for Turn<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.team.busy.store(false, Ordering::Release);
+    }
+}
+
+/// Syncs the team, and tells every member whether all passed the same routine and labelled values.
+///
+/// It never succeeds while a member is in some other collective instead, though it may then not return.
+pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
+    let turn = Turn::begin_comparing(routine, team, || None);
+    run(compare(routine, values, &team.lane, &turn.link, team.job.pe))
+}
+
+/// Like [`agree`], through a link of the caller's choice and before other threads know of the team.
+pub(crate) fn agree_through(link: &BlockingLink, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
+    team.lane.count_call();
+    run(compare("start-up", values, &team.lane, link, team.job.pe))
+}

@@ -1,0 +1,57 @@
+//! Picks the peer of a checked operation, and hands the operation over.
+
+use std::sync::Arc;
+
+use crate::counter::PeerCounter;
+use crate::error::Routine;
+use crate::fatal::fatal;
+use crate::job::Job;
+use crate::memory::Segment;
+use crate::peer::net::NetPeer;
+use crate::peer::{Caller, Operation, Peer};
+
+/// The net peer for an operation, or `None` for the shm peer.
+#[inline(always)]
+pub(super) fn choose_peer<'a>(
+    routine: Routine,
+    job: &'a Job,
+    pe: usize,
+    operation: &Operation,
+) -> Option<&'a NetPeer> {
+    if job.loops_atomics_back
+        && matches!(operation, Operation::Atomic { width: 8, at, .. } if at.segment != Segment::Control)
+    {
+        return job.adapter();
+    }
+    (!job.shm.reaches(pe, operation)).then(|| {
+        job.net_to(pe).unwrap_or_else(|| {
+            let cause = "are not mapped and libfabric did not start (SHMEM_DEBUG=1 says why); install libfabric, or use the heap";
+            fatal(routine, format_args!("the global variables of PE {pe} {cause}"))
+        })
+    })
+}
+
+/// Hands an operation to its peer. Returns the net peer if operations are piling up in it.
+///
+/// # Safety
+/// As for [`Peer::post`].
+#[inline(always)]
+pub unsafe fn dispatch<'a>(
+    routine: Routine,
+    job: &'a Job,
+    pe: usize,
+    operation: Operation,
+    counter: &Arc<PeerCounter>,
+    caller: Caller,
+    on_net: impl FnOnce(),
+) -> Option<&'a NetPeer> {
+    // SAFETY: passed on from our caller.
+    unsafe {
+        let Some(net) = choose_peer(routine, job, pe, &operation) else {
+            job.shm.post(pe, operation, counter, caller);
+            return None;
+        };
+        on_net();
+        (!net.post(pe, operation.by_value(), counter, caller)).then_some(net)
+    }
+}

@@ -1,0 +1,101 @@
+//! The byte-level core, for the C binding, the tools and the tests. Not a stable interface.
+
+pub mod bootstrap {
+    pub use crate::bootstrap::{Exchange, abort};
+}
+
+pub mod collective {
+    pub use crate::collective::{
+        Arithmetic, Bitwise, Complex, Ordered, Reduction, RootDest, Scan, agree, alltoall, alltoall_nb,
+        alltoalls, barrier, broadcast, broadcast_nb, collect, collect_within, fcollect, reduce, reduce_nb,
+        reduce_private, scan, sync, sync_nb,
+    };
+}
+
+pub mod context {
+    pub use crate::context::{
+        Atomic, Context, DEFAULT, Events, Members, Options, Prepared, Request, Signal, SignalOp, Strided,
+        Word, default_context, dispatch, quiet_all,
+    };
+}
+
+pub mod counter {
+    pub use crate::counter::{Counter, Hold};
+}
+
+pub mod error {
+    pub use crate::error::Routine;
+}
+
+pub mod fabric {
+    pub use crate::fabric::{
+        Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Preview, Remote, Sleep, Transfer, Unconnected,
+        open, open_local, preview, verbs,
+    };
+}
+
+pub mod fatal {
+    pub use crate::fatal::fatal;
+}
+
+pub mod heap {
+    pub use crate::heap::{
+        allocate, allocate_aligned, allocate_zeroed, available, free, reallocate, try_allocate, used,
+    };
+}
+
+pub mod job {
+    pub use crate::job::{Job, current};
+}
+
+pub mod lifecycle {
+    pub use crate::lifecycle::{
+        ThreadLevel, finalize, finalize_at_exit, global_exit, init, is_initialized, thread_level,
+    };
+}
+
+pub mod lock {
+    pub use crate::lock::{clear, set, test};
+}
+
+pub mod memory {
+    pub use crate::memory::{Atomic, OWN, Place, Segment, Segments, copy};
+}
+
+pub mod message {
+    pub use crate::message::{debug, report};
+}
+
+pub mod observe {
+    pub use crate::observe::is_checking;
+    pub use crate::observe::rules::set_element_alignment;
+}
+
+pub mod peer {
+    pub use crate::peer::{Caller, Operation};
+}
+
+pub mod settings {
+    pub use crate::settings::{
+        FabricChoice, Settings, describe, markdown, parse_size, parse_time_limit, unknown_names,
+    };
+}
+
+pub mod team {
+    pub use crate::team::{
+        SYNC_WORDS, Team, active_set, barrier_all, check_handle, destroy, destroy_context, of_context,
+        shared, sync_all, world,
+    };
+}
+
+pub mod triggered {
+    pub use crate::triggered::{Action, Trigger, remember, schedule};
+}
+
+pub mod wait {
+    pub use crate::wait::for_counters;
+}
+
+pub mod watch {
+    pub use crate::watch::{Comparison, Targets, Watch, Watched, fetch, test, wait_until};
+}
