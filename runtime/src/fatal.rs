@@ -2,6 +2,7 @@
 
 use std::backtrace::Backtrace;
 use std::fmt::Display;
+use std::time::Duration;
 
 use crate::error::Routine;
 use crate::message::report;
@@ -19,6 +20,14 @@ pub fn fatal(routine: Routine, cause: impl Display) -> ! {
         caller.map_or_else(String::new, |line| format!("\n  called at {line}"))
     ));
     bootstrap::abort(1)
+}
+
+/// [`fatal`], for the loss of another PE. If that PE has died, its launcher or its neighbour knows how, and gets
+/// the time to say so first and to end the job with the right status.
+#[cold]
+pub(crate) fn fatal_loss(routine: Routine, cause: impl Display) -> ! {
+    std::thread::sleep(Duration::from_millis(500));
+    fatal(routine, cause)
 }
 
 /// The file and line of the innermost frame that is the program's own, if it has debug information.

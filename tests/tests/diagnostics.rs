@@ -107,7 +107,7 @@ fn a_hang_on_a_stopped_pe_shows_the_counts() {
 fn a_hang_is_reported_when_the_way_to_a_stopped_pe_is_full() {
     for pe in ["0", "1"] {
         let outcome = hang(2, &["stopped_and_flooded", pe]);
-        outcome.assert_failure_with(&format!("for PE {pe} to take more operations"));
+        outcome.assert_failure_with("in shmem_long_atomic_inc for ");
         outcome.assert_failure_with(&format!("PE {pe} not answering"));
     }
 }

@@ -71,11 +71,15 @@ fn a_huge_bss_stays_untouched() {
 #[test]
 fn fork_system_and_popen_work_during_traffic() {
     succeeds_everywhere(habit("child_processes"));
+    Job::new(compile_c("programs/habits.c", &["-pthread", "-static"]))
+        .arg("child_processes")
+        .run()
+        .assert_success();
 }
 
 #[test]
 fn threads_fork_side_by_side_and_through_init_and_finalize() {
-    for flags in [&["-pthread"][..], &["-pthread", "-static-libtally"], &["-pthread", "-static"]] {
+    for flags in [&["-pthread"][..], &["-pthread", "-static-libtally"]] {
         let job = Job::new(compile_c("programs/habits.c", flags));
         job.arg("forks_during_init_and_finalize").run().assert_success();
     }

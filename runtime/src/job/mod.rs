@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::bootstrap::{Exchange, Layout};
 use crate::error::Routine;
-use crate::fatal::fatal;
+use crate::fatal::{fatal, fatal_loss};
 use crate::memory::{Memory, OWN, Segment};
 use crate::peer::ShmPeer;
 use crate::peer::net::NetPeer;
@@ -142,7 +142,7 @@ impl Job {
     /// Ends the job if the network has lost `pe`.
     pub(crate) fn insist_reachable(&self, routine: Routine, pe: usize) {
         if let Some(cause) = self.nets().find_map(|net| net.failure(pe)) {
-            fatal(routine, format_args!("PE {pe} cannot be reached: {cause}"));
+            fatal_loss(routine, format_args!("PE {pe} cannot be reached: {cause}"));
         }
     }
 

@@ -10,18 +10,19 @@ use rustix::mm::{Advice, madvise, munmap};
 use super::fork_turn;
 use super::globals::{self, SharedGlobals};
 
-/// What the forking thread hands to the child, which must not read globals to get it.
+/// What the forking thread hands to the child, which must not read globals to get it. It is small, because a static
+/// program finds even `memcpy` through its globals.
 #[derive(Clone, Copy)]
 struct Forking {
     shared: *const SharedGlobals,
     /// Null if there was no memory for it.
     snapshot: *mut u8,
-    /// The program's action for SIGSEGV, while ours stands in.
-    displaced: Option<libc::sigaction>,
 }
 
 thread_local! {
     static FORKING: Cell<Option<Forking>> = const { Cell::new(None) };
+    /// The program's action for SIGSEGV, while ours stands in.
+    static DISPLACED: Cell<Option<libc::sigaction>> = const { Cell::new(None) };
 }
 
 /// Registered at load time, our handlers come last before a fork and first after it, so those of
@@ -55,7 +56,8 @@ extern "C" fn prepare() {
             theirs
         }
     });
-    FORKING.set(Some(Forking { shared, snapshot: shared.snapshot().unwrap_or(null_mut()), displaced }));
+    DISPLACED.set(displaced);
+    FORKING.set(Some(Forking { shared, snapshot: shared.snapshot().unwrap_or(null_mut()) }));
 }
 
 extern "C" fn on_fault(_signal: c_int) {
@@ -66,8 +68,8 @@ extern "C" fn on_fault(_signal: c_int) {
     install_snapshot();
 }
 
-fn restore_action(forking: &Forking) {
-    if let Some(action) = &forking.displaced {
+fn restore_action() {
+    if let Some(action) = &DISPLACED.take() {
         // SAFETY: the action that was in place before.
         unsafe { libc::sigaction(libc::SIGSEGV, action, null_mut()) };
     }
@@ -75,7 +77,7 @@ fn restore_action(forking: &Forking) {
 
 extern "C" fn parent() {
     if let Some(forking) = FORKING.take() {
-        restore_action(&forking);
+        restore_action();
         if !forking.snapshot.is_null() {
             // SAFETY: the parent's side of the snapshot, which nothing refers to.
             let _ = unsafe { munmap(forking.snapshot.cast(), (*forking.shared).program.globals().len()) };
@@ -100,5 +102,5 @@ fn install_snapshot() {
             libc::_exit(127);
         }
     }
-    restore_action(&forking);
+    restore_action();
 }

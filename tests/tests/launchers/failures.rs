@@ -54,6 +54,15 @@ fn a_crash_or_a_kill_names_the_pe() {
 }
 
 #[test]
+fn a_death_is_reported_before_the_broken_connections_that_follow() {
+    let launch = Launch { command: &|| Job::new("env").pes(PES).nodes(PES).command(), nodes: PES };
+    for _ in 0..5 {
+        let outcome: Outcome = launch.lose(2, "kill", "put");
+        assert!(outcome.status.code() == Some(137) && !outcome.stderr.contains("reached"), "{outcome}");
+    }
+}
+
+#[test]
 fn a_failing_exit_ends_the_job_with_its_status() {
     on_one_node_and_two(|launch| {
         let outcome: Outcome = launch.lose(2, "exit3", "compute");

@@ -18,7 +18,7 @@ use super::{Caller, Operation, Peer};
 use crate::counter::PeerCounter;
 use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
-use crate::fatal::fatal;
+use crate::fatal::fatal_loss;
 use crate::memory::OWN;
 use engine_lock::{EngineGuard, EngineLock};
 use progress_thread::Doorbell;
@@ -139,7 +139,7 @@ impl Core {
             let grace: Option<Duration> = *self.closing_grace.lock();
             match grace {
                 Some(grace) => _ = self.postponed.get_or_init(|| (Instant::now() + grace, message)),
-                None => fatal("network", message),
+                None => fatal_loss("network", message),
             }
         }
     }
