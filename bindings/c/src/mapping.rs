@@ -1,6 +1,6 @@
 //! What `include/tally/inline.h` reads to reach a PE of this node without a call.
 
-use tally::raw::context::{Context, DEFAULT};
+use tally::raw::context::{Context, DEFAULT, SHORTCUTS, Shortcuts};
 use tally::raw::memory::{OWN, Segments};
 
 /// Only constant pointers, so that a copy which the linker makes in the program does as well.
@@ -8,7 +8,8 @@ use tally::raw::memory::{OWN, Segments};
 struct Mapping {
     segments: &'static Segments,
     default_context: &'static Context,
+    shortcuts: &'static Shortcuts,
 }
 
 #[unsafe(export_name = "tally_mapping_v1")]
-static MAPPING: Mapping = Mapping { segments: &OWN, default_context: &DEFAULT };
+static MAPPING: Mapping = Mapping { segments: &OWN, default_context: &DEFAULT, shortcuts: &SHORTCUTS };

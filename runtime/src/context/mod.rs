@@ -10,6 +10,7 @@ mod operations;
 mod order;
 mod request;
 mod route;
+mod shortcuts;
 
 use std::cell::UnsafeCell;
 use std::mem::offset_of;
@@ -34,6 +35,7 @@ pub use order::quiet_all;
 use order::settle;
 pub use request::Request;
 pub use route::Prepared;
+pub use shortcuts::{SHORTCUTS, Shortcuts};
 
 /// Promises that the context's user makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -168,9 +170,12 @@ impl Context {
     fn set_limits(&self, job: Option<&Job>, is_bound: bool) {
         let open = job.zip(self.try_state()).filter(|(_, state)| !is_bound && state.observer.is_none());
         let pes: u32 = open.map_or(0, |(_, state)| state.members.len() as u32);
+        let atomic_pes: u32 = if open.is_some_and(|(job, _)| job.loops_atomics_back) { 0 } else { pes };
         self.mapped_pes.store(pes, Release);
-        self.atomic_pes
-            .store(if open.is_some_and(|(job, _)| job.loops_atomics_back) { 0 } else { pes }, Release);
+        self.atomic_pes.store(atomic_pes, Release);
+        if let Some(job) = job.filter(|_| std::ptr::eq(self, &DEFAULT)) {
+            shortcuts::set(job, [pes > 0, atomic_pes > 0]);
+        }
     }
 
     #[inline(always)]

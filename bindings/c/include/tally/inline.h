@@ -16,9 +16,12 @@ struct tally_context {
     uint32_t mapped_pes, atomic_pes; /* PEs from these on need the library; the second is for 64-bit atomics */
     unsigned char is_tracked;        /* a quiet needs the library */
 };
+#define TALLY_SHORTCUT_PES 65536
 extern const struct tally_mapping {
     const struct tally_segment *segments; /* the heap, then the globals */
     const struct tally_context *default_context;
+    /* Its routes again, null where the library is needed: by whether for a 64-bit atomic, by segment and by PE. */
+    char *const (*shortcuts)[2][TALLY_SHORTCUT_PES];
 } tally_mapping_v1;
 
 /* Such a definition only serves for inlining: the name and its address remain the library's, or a tool's. */
@@ -35,22 +38,29 @@ TALLY_HELPER const struct tally_context *tally_context_of(shmem_ctx_t ctx_) {
     return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
 }
 
+/* Where a PE's heap or globals are mapped, or null. */
+TALLY_HELPER char *tally_base(shmem_ctx_t ctx_, int is_global_, uint32_t pe_, int is_wide_atomic_) {
+    const struct tally_context *context_ = tally_context_of(ctx_);
+    if (__builtin_constant_p(ctx_ == SHMEM_CTX_DEFAULT) && ctx_ == SHMEM_CTX_DEFAULT) {
+        if (!TALLY_LIKELY(pe_ < TALLY_SHORTCUT_PES)) return 0;
+        return tally_mapping_v1.shortcuts[is_wide_atomic_][is_global_][pe_];
+    }
+    if (ctx_ == SHMEM_CTX_INVALID) return 0;
+    if (!TALLY_LIKELY(pe_ < (is_wide_atomic_ ? context_->atomic_pes : context_->mapped_pes))) return 0;
+    return is_global_ ? context_->routes[pe_].globals : context_->routes[pe_].heap;
+}
+
 /* Finds where a PE's copy of up to 8 symmetric bytes is mapped. */
 TALLY_HELPER int tally_find(char **found_, shmem_ctx_t ctx_, const void *address_, uint32_t pe_, int is_wide_atomic_) {
     const struct tally_segment *heap_ = tally_mapping_v1.segments, *globals_ = heap_ + 1;
-    const struct tally_context *context_ = tally_context_of(ctx_);
     uintptr_t offset_ = (uintptr_t)address_ - heap_->start;
-    uint32_t pes_;
     char *base_;
-    if (ctx_ == SHMEM_CTX_INVALID) return 0;
-    pes_ = is_wide_atomic_ ? context_->atomic_pes : context_->mapped_pes;
     if (TALLY_LIKELY(offset_ < heap_->word_end)) {
-        if (!TALLY_LIKELY(pe_ < pes_)) return 0;
-        base_ = context_->routes[pe_].heap;
+        base_ = tally_base(ctx_, 0, pe_, is_wide_atomic_);
     } else {
         offset_ = (uintptr_t)address_ - globals_->start;
-        if (!TALLY_LIKELY(offset_ < globals_->word_end && pe_ < pes_)) return 0;
-        base_ = context_->routes[pe_].globals;
+        if (!TALLY_LIKELY(offset_ < globals_->word_end)) return 0;
+        base_ = tally_base(ctx_, 1, pe_, is_wide_atomic_);
     }
     if (!TALLY_LIKELY(base_)) return 0;
     *found_ = base_ + offset_;
