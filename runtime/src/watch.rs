@@ -1,5 +1,5 @@
 //! Waiting for, and testing, words of this PE's symmetric memory.
-#![expect(clippy::not_unsafe_ptr_arg_deref, reason = "each address is checked to be symmetric")]
+#![allow(clippy::not_unsafe_ptr_arg_deref, reason = "each address is checked to be symmetric")]
 
 use std::cell::Cell;
 use std::ffi::c_int;

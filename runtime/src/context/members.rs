@@ -30,7 +30,7 @@ impl Members {
     }
 
     #[inline]
-    #[expect(clippy::len_without_is_empty, reason = "a team is never empty")]
+    #[allow(clippy::len_without_is_empty, reason = "a team is never empty")]
     pub fn len(&self) -> usize {
         match &self.0 {
             Form::Strided { size, .. } => *size,

@@ -4,7 +4,7 @@
 //! All are unsafe for one reason: a local buffer must be valid for its length, until the call
 //! returns or, for `_nbi` forms, until the operation is complete. Symmetric addresses and PE numbers
 //! are checked.
-#![expect(clippy::missing_safety_doc, reason = "stated once, above")]
+#![allow(clippy::missing_safety_doc, reason = "stated once, above")]
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
