@@ -86,21 +86,23 @@ static const struct row {
     ROW(lock_unlock), ROW(malloc_free),
 };
 
-/* PE 0's time for n calls, told to every PE so that all choose the same next count. */
+/* PE 0's time for n calls. All PEs learn in *agreed_ns how long the slowest took, and so choose the same next count. */
 static long time_calls(const struct row *row, long n) {
     shmem_barrier_all();
     long start = now_ns();
     row->run(n);
     long elapsed = now_ns() - start;
-    for (int pe = 0; me == 0 && pe < n_pes; pe++) shmem_long_p(agreed_ns, elapsed, pe);
     shmem_barrier_all();
-    return *agreed_ns;
+    long slowest = now_ns() - start;
+    for (int pe = 0; me == 0 && pe < n_pes; pe++) shmem_long_p(agreed_ns, slowest, pe);
+    shmem_barrier_all();
+    return elapsed;
 }
 
 static double median_ns_per_call(const struct row *row) {
     long n = 1, times[REPEATS];
     time_calls(row, 2);
-    while (time_calls(row, n) < LEAST_NS) n *= 2;
+    for (time_calls(row, n); *agreed_ns < LEAST_NS; time_calls(row, n)) n *= 2;
     for (int repeat = 0; repeat < REPEATS; repeat++) times[repeat] = time_calls(row, n);
     qsort(times, REPEATS, sizeof *times, ascending);
     return (double)times[REPEATS / 2] / n;

@@ -6,13 +6,13 @@
 //! are checked.
 #![allow(clippy::missing_safety_doc, reason = "stated once, above")]
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::detour::{BLOCKING, Call, NBI};
-use super::{Atomic, Context, Request, Strided, Word};
+use super::{Atomic, Context, DEFAULT, Request, SHORTCUTS, Strided, Word};
 use crate::error::Routine;
-use crate::memory;
+use crate::memory::{self, OWN, Segment};
+use crate::peer::Route;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SignalOp {
@@ -38,32 +38,54 @@ impl Signal {
     }
 }
 
+/// The twin of a range of this PE's heap or globals, given where those segments are mapped. The hot path of every
+/// on-node operation. It leaves the last few bytes of a segment to the long way.
+#[inline(always)]
+fn translate(address: *const u8, bytes: usize, base_of: impl Fn(Segment) -> *mut u8) -> Option<*mut u8> {
+    let offset_in = |segment: Segment| match bytes {
+        ..=8 => OWN.offset_of_word(segment, address),
+        _ => OWN.offset_in(segment, address, bytes),
+    };
+    let (base, offset) = match offset_in(Segment::Heap) {
+        Some(offset) => (base_of(Segment::Heap), offset),
+        None => {
+            std::hint::cold_path();
+            (base_of(Segment::Globals), offset_in(Segment::Globals)?)
+        }
+    };
+    (!base.is_null()).then(|| base.wrapping_add(offset))
+}
+
 impl Context {
     #[inline(always)]
-    fn translate_below(
+    fn translate_for(
         &self,
-        limit: &AtomicU32,
+        is_wide_atomic: bool,
         address: *const u8,
         bytes: usize,
         pe: i32,
     ) -> Option<*mut u8> {
-        if pe as u32 >= limit.load(Relaxed) {
+        let pe = pe as u32 as usize;
+        if std::ptr::eq(self, &DEFAULT) {
+            return translate(address, bytes, |segment| SHORTCUTS.base(is_wide_atomic, segment, pe));
+        }
+        if pe >= if is_wide_atomic { &self.atomic_pes } else { &self.mapped_pes }.load(Relaxed) as usize {
             return None;
         }
         // SAFETY: there is a route for each PE below the limit.
-        unsafe { &*self.routes.load(Relaxed).add(pe as u32 as usize) }.translate(address, bytes)
+        let route: &Route = unsafe { &*self.routes.load(Relaxed).add(pe) };
+        translate(address, bytes, |segment| if segment == Segment::Heap { route.heap } else { route.globals })
     }
 
     #[inline(always)]
     fn translate(&self, address: *const u8, bytes: usize, pe: i32) -> Option<*mut u8> {
-        self.translate_below(&self.mapped_pes, address, bytes, pe)
+        self.translate_for(false, address, bytes, pe)
     }
 
     #[inline(always)]
     fn translate_word<W>(&self, word: *mut W, pe: i32) -> Option<*mut W> {
-        let limit: &AtomicU32 = if size_of::<W>() == 8 { &self.atomic_pes } else { &self.mapped_pes };
         word.is_aligned()
-            .then(|| self.translate_below(limit, word.cast(), size_of::<W>(), pe))?
+            .then(|| self.translate_for(size_of::<W>() == 8, word.cast(), size_of::<W>(), pe))?
             .map(|word| word.cast())
     }
 

@@ -25,24 +25,6 @@ unsafe impl Sync for Route {}
 
 impl Route {
     pub const UNMAPPED: Self = Self { heap: std::ptr::null_mut(), globals: std::ptr::null_mut() };
-
-    /// The twin of a range of this PE's heap or globals. The hot path of every on-node operation.
-    /// It leaves the last few bytes of a segment to [`ShmPeer::post`].
-    #[inline(always)]
-    pub fn translate(&self, address: *const u8, bytes: usize) -> Option<*mut u8> {
-        let offset_in = |segment: Segment| match bytes {
-            ..=8 => OWN.offset_of_word(segment, address),
-            _ => OWN.offset_in(segment, address, bytes),
-        };
-        let (base, offset) = match offset_in(Segment::Heap) {
-            Some(offset) => (self.heap, offset),
-            None => {
-                std::hint::cold_path();
-                (self.globals, offset_in(Segment::Globals)?)
-            }
-        };
-        (!base.is_null()).then(|| base.wrapping_add(offset))
-    }
 }
 
 pub struct ShmPeer {
