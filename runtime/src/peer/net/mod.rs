@@ -4,6 +4,7 @@ mod engine_lock;
 mod progress_thread;
 mod protocol;
 mod sleeper;
+mod tick;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -24,6 +25,7 @@ use engine_lock::{EngineGuard, EngineLock};
 use progress_thread::Doorbell;
 pub use protocol::Drive;
 use protocol::{Config, Notice, Protocol};
+use tick::Tick;
 
 /// What must be used by one thread at a time.
 struct Engine {
@@ -54,6 +56,7 @@ struct Core {
     wants_flush: AtomicBool,
     is_stopping: AtomicBool,
     doorbell: Doorbell,
+    tick: Tick,
     timeout: Option<Duration>,
     /// Set while the job is ending, when a lost PE may simply have finished first.
     closing_grace: Mutex<Option<Duration>>,
@@ -176,6 +179,7 @@ impl NetPeer {
             wants_flush,
             is_stopping,
             doorbell: Doorbell::new()?,
+            tick: Tick::new()?,
             timeout,
             closing_grace: Mutex::new(None),
             postponed: OnceLock::new(),
@@ -198,7 +202,12 @@ impl NetPeer {
     #[inline]
     pub(crate) fn progress(&self, drive: Drive) -> bool {
         self.core.is_attended.store(true, Relaxed);
-        self.core.try_lock().is_some_and(|engine| self.core.drive(engine, drive))
+        let Some(engine) = self.core.try_lock() else { return false };
+        let is_active: bool = self.core.drive(engine, drive);
+        if !is_active {
+            self.core.tick.put_off();
+        }
+        is_active
     }
 
     /// Sleeps until the network has work or `limit` has passed, and does that work.

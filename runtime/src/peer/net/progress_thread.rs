@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::sleeper::Sleeper;
+use super::tick::TICK;
 use super::{Core, Drive, Engine, EngineGuard};
 use crate::error::Result;
 use crate::fabric::Sleep;
@@ -19,7 +20,6 @@ use crate::fatal::fatal;
 use crate::sleep::Bell;
 use crate::threads;
 
-const TICK: Duration = Duration::from_millis(1);
 /// How often silent PEs are looked for, and so the longest sleep.
 const AGE_INTERVAL: Duration = Duration::from_millis(200);
 /// The interval for a fabric that cannot wake us, soon after it was last active.
@@ -54,7 +54,7 @@ pub(super) fn spawn(core: Arc<Core>) -> Result<JoinHandle<()>> {
         while !core.is_stopping.load(Relaxed) {
             if core.is_attended.swap(false, Relaxed) {
                 core.wants_flush.store(true, Relaxed);
-                core.sleep(None, true, TICK);
+                core.tick.await_with(|timer| core.sleep(Some(timer), true, AGE_INTERVAL));
                 last_active = Instant::now();
             } else if serve_or_sleep(&core, last_active.elapsed(), true) {
                 last_active = Instant::now();

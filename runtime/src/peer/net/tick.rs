@@ -1,0 +1,66 @@
+//! The timer by which the progress thread looks whether the program has left the library.
+//!
+//! Waking that thread takes the core from the program, which costs a round trip 6%. So a thread that is waiting in
+//! the library keeps putting the timer off, for a fraction of that.
+
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use rustix::time::{
+    Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create, timerfd_settime,
+};
+
+use crate::error::{Error, ErrorKind, Result};
+
+pub(super) const TICK: Duration = Duration::from_millis(1);
+const PUT_OFF_AFTER_NS: u64 = TICK.as_nanos() as u64 * 3 / 4;
+const NOT_AWAITED: u64 = u64::MAX;
+
+pub(super) struct Tick {
+    timer: OwnedFd,
+    origin: Instant,
+    /// When the timer is next worth putting off, in nanoseconds from `origin`.
+    due: AtomicU64,
+}
+
+impl Tick {
+    pub fn new() -> Result<Self> {
+        let timer: OwnedFd =
+            timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC).map_err(|cause| {
+                Error::new(ErrorKind::Resource, format_args!("cannot make a timer: {cause}; raise ulimit -n"))
+            })?;
+        Ok(Self { timer, origin: Instant::now(), due: AtomicU64::new(NOT_AWAITED) })
+    }
+
+    fn now(&self) -> u64 {
+        self.origin.elapsed().as_nanos() as u64
+    }
+
+    fn restart(&self) {
+        let it_value = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
+        let once = Itimerspec { it_interval: Timespec::default(), it_value };
+        timerfd_settime(&self.timer, TimerfdTimerFlags::empty(), &once)
+            .expect("the timer and the time are valid");
+    }
+
+    /// Lets `sleep` wait for a descriptor that becomes readable when a tick has passed without being put off.
+    pub fn await_with(&self, sleep: impl FnOnce(BorrowedFd<'_>)) {
+        self.restart();
+        self.due.store(self.now() + PUT_OFF_AFTER_NS, Relaxed);
+        sleep(self.timer.as_fd());
+        self.due.store(NOT_AWAITED, Relaxed);
+    }
+
+    /// For a thread that has just done all that the progress thread would.
+    #[inline]
+    pub fn put_off(&self) {
+        let due: u64 = self.due.load(Relaxed);
+        if let Some(now) = (due != NOT_AWAITED).then(|| self.now()).filter(|&now| now >= due)
+            && self.due.compare_exchange(due, now + PUT_OFF_AFTER_NS, Relaxed, Relaxed).is_ok()
+        {
+            self.restart();
+        }
+    }
+}
