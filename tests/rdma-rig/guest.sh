@@ -37,9 +37,10 @@ cat "$job/stderr" >&2 &
 # Held open, so that the readers end even if QEMU never starts.
 exec 7>"$job/stdout" 8>"$job/stderr"
 
+# With ERMS the kernel copies by `rep movsb`, which QEMU runs byte by byte, so Soft-RoCE would tear words.
 qemu_status=0
 timeout --foreground "${TEST_GUEST_SECONDS:-300}" qemu-system-x86_64 \
-    -accel tcg,thread=multi -cpu max -smp "${TEST_GUEST_CPUS:-2}" -m 3072 \
+    -accel tcg,thread=multi -cpu max,-erms,-fsrm -smp "${TEST_GUEST_CPUS:-2}" -m 3072 \
     -nodefaults -display none -nic none -no-reboot \
     -kernel "$image/vmlinuz" -initrd "$image/initrd" -serial "file:$console" \
     -append "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check" \
