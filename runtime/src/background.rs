@@ -47,10 +47,15 @@ pub fn spawn(task: Box<dyn Task>) {
     }
 }
 
+#[inline(always)]
+pub(crate) fn is_idle() -> bool {
+    LIVE.load(Relaxed) == 0
+}
+
 /// Polls every task, unless another thread is doing so. Returns whether any advanced.
 #[inline]
 pub(crate) fn poll() -> bool {
-    LIVE.load(Relaxed) > 0 && {
+    !is_idle() && {
         IS_ATTENDED.store(true, Relaxed);
         RUNNING.try_lock().is_some_and(|running| run(&running))
     }

@@ -14,7 +14,7 @@ pub use crate::observe::rules::ThreadLevel;
 use crate::observe::{self, rules};
 use crate::report::{profile, watchdog};
 use crate::settings::{self, Settings};
-use crate::{background, bootstrap, context, exit, liveness, team, wait};
+use crate::{background, bootstrap, context, crowd, exit, liveness, team, wait};
 
 /// The inits that have no finalize yet.
 static DEPTH: Mutex<usize> = Mutex::new(0);
@@ -43,6 +43,7 @@ fn start(routine: Routine) -> Result<()> {
     // SAFETY: no other call may be made before init returns.
     unsafe { context::reset_static(Some(job)) };
     wait::configure(Some(job));
+    crowd::configure(Some(job));
     if job.pe == 0 {
         greet(&job.settings);
     }
@@ -111,6 +112,7 @@ fn release(routine: Routine) {
         team::stop(routine);
         context::reset_static(None);
         wait::configure(None);
+        crowd::configure(None);
         drop(job);
     }
 }

@@ -4,13 +4,13 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use crate::background;
 use crate::counter::Counter;
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::job::{self, Job};
 use crate::observe::{self, Waiting};
 use crate::peer::net::Drive;
 use crate::status::LongWait;
+use crate::{background, syscall};
 
 /// How often a wait looks at memory before it does anything else; 0 where it must poll or yield.
 static BARE_SPINS: AtomicU32 = AtomicU32::new(0);
@@ -22,9 +22,7 @@ const PUBLISH_AFTER: Duration = Duration::from_millis(5);
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) fn configure(job: Option<&Job>) {
-    let spins: bool = job.is_some_and(|job| {
-        !job.oversubscribed && job.nets().next().is_none() && job.settings.profile.is_none()
-    });
+    let spins: bool = job.is_some_and(|job| !job.oversubscribed && job.waits_plainly());
     BARE_SPINS.store(if spins { 256 } else { 0 }, Relaxed);
 }
 
@@ -69,7 +67,7 @@ pub fn poll() {
         && !step(job, Drive::Flush)
         && job.oversubscribed
     {
-        std::thread::yield_now();
+        syscall::yield_core();
     }
 }
 
@@ -113,7 +111,7 @@ fn drive_until(
             let idle: Duration = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
             now.inspect(|&now| publisher.update(now, || format!("{routine} {}", describe())));
             if idle < yield_for {
-                std::thread::yield_now();
+                syscall::yield_core();
             } else {
                 is_active = job.doze((idle / share).min(longest));
             }

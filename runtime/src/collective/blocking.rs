@@ -10,7 +10,7 @@ use crate::fatal::fatal;
 use crate::{context, observe, status};
 
 /// Waits for all members.
-#[inline]
+#[inline(always)]
 pub fn sync(routine: Routine, team: &Team) {
     if team.is_world() {
         status::count_world_sync();
@@ -20,7 +20,7 @@ pub fn sync(routine: Routine, team: &Team) {
 }
 
 /// Completes the default context's operations, then waits for all members.
-#[inline]
+#[inline(always)]
 pub fn barrier(routine: Routine, team: &Team) {
     let _observed = observe::enter(routine);
     context::default_context().quiet(routine);

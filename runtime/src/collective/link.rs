@@ -11,7 +11,7 @@ use super::table::Table;
 use crate::context::{self, Signal, Strided};
 use crate::error::Routine;
 use crate::job::Job;
-use crate::wait;
+use crate::{crowd, wait};
 
 /// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
 pub(crate) trait Link {
@@ -42,6 +42,12 @@ pub(crate) trait Link {
     /// # Safety
     /// Both buffers span `shape`; `dest` is symmetric, and `pe` expects these bytes there.
     unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize);
+
+    /// Whether a step among so many PEs of a node is waited for as a [`crowd`]; only if every wait blocks.
+    #[inline(always)]
+    fn is_crowd(&self, _pes: usize) -> bool {
+        false
+    }
 
     /// Returns when `flag` is at least `value`; `pe` is who should raise it, if that is known.
     async fn wait(&self, flag: &AtomicU64, value: u64, pe: Option<usize>);
@@ -118,6 +124,11 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
         // SAFETY: the caller's promise.
         unsafe { context::internal().put_strided(self.routine, dest, source, shape, pe as i32) };
         context::internal().fence(self.routine);
+    }
+
+    #[inline(always)]
+    fn is_crowd(&self, pes: usize) -> bool {
+        BLOCKING && crowd::is_whole(pes)
     }
 
     #[inline]

@@ -22,6 +22,8 @@ pub struct Job {
     pub settings: Settings,
     /// The machine has more PEs than cores for them, so a spinning PE keeps another from running.
     pub oversubscribed: bool,
+    /// The machine's PEs for each core that they may use, rounded up.
+    pub(crate) pes_per_core: usize,
     pub(crate) shm: ShmPeer,
     remote_net: Option<NetPeer>,
     /// Carries what cannot be mapped within a node.
@@ -101,6 +103,11 @@ impl Job {
     #[inline]
     pub fn nets(&self) -> impl Iterator<Item = &NetPeer> {
         self.remote_net.iter().chain(&self.local_net)
+    }
+
+    /// Whether a short wait has no network to poll and need not be timed.
+    pub(crate) fn waits_plainly(&self) -> bool {
+        self.nets().next().is_none() && self.settings.profile.is_none()
     }
 
     /// The net peer that reaches `pe`.

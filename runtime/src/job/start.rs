@@ -5,10 +5,10 @@ use super::survey::Survey;
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::{self, Fabric, NicAtomics};
-use crate::memory::{Memory, OWN, Program, Segment};
+use crate::memory::{Memory, Program};
 use crate::message::debug;
+use crate::peer::ShmPeer;
 use crate::peer::net::{Membership, NetPeer};
-use crate::peer::{Route, ShmPeer};
 use crate::settings::Settings;
 
 impl Job {
@@ -17,13 +17,13 @@ impl Job {
         let exchange = Exchange::join(&settings)?;
         let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
         let program = Program::inspect();
-        let Survey { geometry, supplies, oversubscribed } = Survey::take(&exchange, &settings, &program)?;
+        let Survey { geometry, supplies, pes_per_core } = Survey::take(&exchange, &settings, &program)?;
         let mut memory = Memory::map(&exchange, &settings, program, geometry, supplies)?;
         let shares: bool =
             settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals());
         // Also keeps every PE out of a neighbour's globals until they have moved.
         let maps_globals: bool = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
-        let shm = ShmPeer::new(routes(&exchange, &memory, !settings.local_ofi, maps_globals));
+        let shm = ShmPeer::new(&exchange, &memory, !settings.local_ofi, maps_globals);
 
         let start_net = |fabric: Box<dyn Fabric>, adapter_atomics: bool| {
             debug(format_args!("network: {}", fabric.describe()));
@@ -66,7 +66,8 @@ impl Job {
             pe,
             n_pes,
             settings,
-            oversubscribed,
+            oversubscribed: pes_per_core > 1,
+            pes_per_core,
             shm,
             remote_net,
             local_net,
@@ -76,18 +77,6 @@ impl Job {
             exchange,
         })
     }
-}
-
-fn routes(exchange: &Exchange, memory: &Memory, maps_neighbours: bool, maps_globals: bool) -> Box<[Route]> {
-    let layout = exchange.layout();
-    let mut routes: Box<[Route]> = vec![Route::UNMAPPED; exchange.n_pes()].into();
-    for (rank, &pe) in layout.neighbours(exchange.pe()).iter().enumerate().filter(|_| maps_neighbours) {
-        let globals: *mut u8 =
-            if maps_globals { memory.neighbour(rank, Segment::Globals) } else { std::ptr::null_mut() };
-        routes[pe as usize] = Route { heap: memory.neighbour(rank, Segment::Heap), globals };
-    }
-    routes[exchange.pe()] = Route { heap: memory.heap(), globals: OWN.start(Segment::Globals) };
-    routes
 }
 
 /// The weakest kind of atomics that any PE's adapter has.

@@ -84,7 +84,7 @@ pub(super) struct Survey {
     /// What every PE can map.
     pub geometry: Geometry,
     pub supplies: Supplies,
-    pub oversubscribed: bool,
+    pub pes_per_core: usize,
 }
 
 impl Survey {
@@ -128,7 +128,7 @@ impl Survey {
                 machine_pes: neighbours.len(),
                 cgroups: cgroups.into_iter().map(with_sharers).collect(),
             },
-            oversubscribed: neighbours.len() > cores as usize,
+            pes_per_core: neighbours.len().div_ceil(cores.max(1) as usize),
         })
     }
 }

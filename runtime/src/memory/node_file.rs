@@ -1,6 +1,6 @@
 //! One memfd holds the segments of every PE of a node, and each PE maps all of it once.
 //!
-//! A PE's slot is its control segment, its globals and its heap, each aligned to a huge page.
+//! A PE's slot is its control segment, its globals and its heap. The last two are aligned to a huge page.
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -13,6 +13,10 @@ use super::{CONTROL_BYTES, HUGE_PAGE, Segment, capacity, profile_slot_bytes};
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
+
+/// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
+/// at equal distances those would all compete for one set of the TLB.
+const STAGGER_BYTES: usize = 1 << 20;
 
 /// The sizes that all PEs have agreed on.
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +53,7 @@ impl Geometry {
     }
 
     fn offset(&self, segment: Segment) -> usize {
-        let control: usize = self.control.next_multiple_of(HUGE_PAGE);
+        let control: usize = (STAGGER_BYTES + self.control).next_multiple_of(HUGE_PAGE);
         match segment {
             Segment::Control => 0,
             Segment::Globals => control,
@@ -133,7 +137,12 @@ impl NodeFile {
     }
 
     pub fn file_offset(&self, local_rank: usize, segment: Segment) -> usize {
-        local_rank * self.geometry.slot() + self.geometry.offset(segment)
+        let stagger: usize = if segment == Segment::Control {
+            local_rank * rustix::param::page_size() % STAGGER_BYTES
+        } else {
+            0
+        };
+        local_rank * self.geometry.slot() + self.geometry.offset(segment) + stagger
     }
 
     pub fn segment(&self, local_rank: usize, segment: Segment) -> *mut u8 {

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::{Caller, Operation, Peer};
+use crate::bootstrap::Exchange;
 use crate::counter::PeerCounter;
 use crate::fatal::fatal;
-use crate::memory::{self, OWN, Place, Segment, Word, apply_at_width};
+use crate::memory::{self, Memory, OWN, Place, Segment, Word, apply_at_width};
 
 /// Where another PE's heap and globals lie in this process; null if they are not mapped.
 #[derive(Clone, Copy)]
@@ -30,16 +31,30 @@ impl Route {
 pub struct ShmPeer {
     /// By world number.
     routes: Box<[Route]>,
-    /// How far every PE's control segment lies below its heap.
-    control_below_heap: usize,
+    /// How far each mapped PE's control segment lies below its heap.
+    controls_below_heaps: Box<[usize]>,
 }
 
 impl ShmPeer {
-    pub(crate) fn new(routes: Box<[Route]>) -> Self {
-        Self {
-            routes,
-            control_below_heap: OWN.start(Segment::Heap).addr() - OWN.start(Segment::Control).addr(),
+    /// This PE always reaches itself, and its neighbours' segments as far as the two flags allow.
+    pub(crate) fn new(
+        exchange: &Exchange,
+        memory: &Memory,
+        maps_neighbours: bool,
+        maps_globals: bool,
+    ) -> Self {
+        let mut routes: Box<[Route]> = vec![Route::UNMAPPED; exchange.n_pes()].into();
+        let mut controls_below_heaps: Box<[usize]> = vec![0; exchange.n_pes()].into();
+        for (rank, &pe) in exchange.layout().neighbours(exchange.pe()).iter().enumerate() {
+            let [heap, globals, control] = Segment::ALL.map(|segment| memory.neighbour(rank, segment));
+            if maps_neighbours {
+                routes[pe as usize] =
+                    Route { heap, globals: if maps_globals { globals } else { std::ptr::null_mut() } };
+            }
+            controls_below_heaps[pe as usize] = heap.addr() - control.addr();
         }
+        routes[exchange.pe()] = Route { heap: memory.heap(), globals: OWN.start(Segment::Globals) };
+        Self { routes, controls_below_heaps }
     }
 
     #[inline]
@@ -51,12 +66,13 @@ impl ShmPeer {
     #[inline]
     pub fn address(&self, pe: usize, place: Place) -> Option<*mut u8> {
         let route: &Route = self.routes.get(pe)?;
-        let (base, below) = match place.segment {
-            Segment::Heap => (route.heap, 0),
-            Segment::Globals => (route.globals, 0),
-            Segment::Control => (route.heap, self.control_below_heap),
+        let base: *mut u8 = if place.segment == Segment::Globals { route.globals } else { route.heap };
+        let below: usize = match place.segment {
+            _ if base.is_null() => return None,
+            Segment::Heap | Segment::Globals => 0,
+            Segment::Control => *self.controls_below_heaps.get(pe)?,
         };
-        (!base.is_null()).then(|| base.wrapping_sub(below).wrapping_add(place.offset))
+        Some(base.wrapping_sub(below).wrapping_add(place.offset))
     }
 
     /// Whether everything that the operation touches on `pe` is mapped.

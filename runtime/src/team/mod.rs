@@ -14,10 +14,12 @@ pub use active_set::{SYNC_WORDS, active_set};
 pub use contexts::{destroy_context, of_context};
 pub use registry::{check_handle, destroy, shared, start, stop, world};
 
+#[inline(always)]
 pub fn sync_all(routine: Routine) {
     sync(routine, world(routine));
 }
 
+#[inline(always)]
 pub fn barrier_all(routine: Routine) {
     barrier(routine, world(routine));
 }

@@ -5,10 +5,12 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Link, copy, pieces};
+use crate::crowd::Seating;
+use crate::machine;
 use crate::memory::prefetch_for_write;
 
 const POST_BYTES: usize = 2048;
-/// Keeps the payload aligned for any element.
+/// The flag, and the core that a member of a crowd raised it on. Keeps the payload aligned for any element.
 const FLAG_BYTES: usize = 16;
 pub(super) const PAYLOAD_BYTES: usize = POST_BYTES - FLAG_BYTES;
 pub(super) const NODE_BYTES: usize = 2 * POST_BYTES;
@@ -26,6 +28,7 @@ pub(super) struct Node {
     mates: Box<[Mate]>,
     pub rank: usize,
     steps: Cell<u64>,
+    seating: Seating,
 }
 
 impl Node {
@@ -38,7 +41,12 @@ impl Node {
     ) -> Self {
         let mate =
             |(index, pe)| Mate { pe, posts: if index == rank { memory } else { link.mapped(memory, pe) } };
-        Self { mates: pes.enumerate().map(mate).collect(), rank, steps: Cell::new(epoch) }
+        Self {
+            mates: pes.enumerate().map(mate).collect(),
+            rank,
+            steps: Cell::new(epoch),
+            seating: Seating::default(),
+        }
     }
 
     #[inline]
@@ -92,6 +100,12 @@ impl Node {
     }
 
     #[inline]
+    fn core(&self, step: u64, rank: usize) -> &AtomicU64 {
+        // SAFETY: as for the flag, which this word follows.
+        unsafe { AtomicU64::from_ptr(self.post(step, rank).cast::<u64>().add(1)) }
+    }
+
+    #[inline]
     fn begin(&self) -> u64 {
         self.steps.set(self.steps.get() + 1);
         self.steps.get()
@@ -120,12 +134,29 @@ impl Node {
     /// A step in which all read all posts. On crowded cores each PE needs just one turn for it.
     #[inline]
     pub async fn exchange(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
+        if link.is_crowd(self.len()) {
+            return self.exchange_in_crowd(link, meanwhile).await;
+        }
         let step: u64 = self.begin();
         self.raise(step);
         meanwhile();
         self.wait_for_others(link, step).await;
         // All have finished with the other post, and winning its line back now overlaps the caller's work.
         prefetch_for_write(self.post(step + 1, self.rank));
+        step
+    }
+
+    async fn exchange_in_crowd(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
+        let step: u64 = self.begin();
+        self.core(step, self.rank).store(machine::current_cpu() as u64, Ordering::Relaxed);
+        self.raise(step);
+        meanwhile();
+        if !self.seating.gather(self.len(), |rank| self.flag(step, rank).load(Ordering::Acquire) >= step) {
+            self.wait_for_others(link, step).await;
+        }
+        prefetch_for_write(self.post(step + 1, self.rank));
+        let core_of = |rank: usize| self.core(step, rank).load(Ordering::Relaxed) as usize;
+        self.seating.update(step, self.len(), self.rank, core_of);
         step
     }
 
