@@ -3,7 +3,6 @@
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 
-use rustix::event::Timespec;
 use rustix::event::epoll::{self, CreateFlags, Event, EventData, EventFlags};
 use rustix::net::{Shutdown, shutdown};
 use slab::Slab;
@@ -12,6 +11,7 @@ use super::frame::{Frame, HEADER_BYTES};
 use super::outgoing::{Outgoing, span};
 use super::pipe::SparePipe;
 use super::socket;
+use crate::syscall::invoke;
 
 /// Stands for the listening socket among the indexes of links.
 pub(super) const LISTENER: usize = usize::MAX;
@@ -66,11 +66,17 @@ impl Links {
     /// Fills the room that `ready` has.
     #[inline]
     pub(super) fn find_ready(&self, ready: &mut Vec<Event>) -> io::Result<()> {
-        let (room, at_once) = (rustix::buffer::spare_capacity(ready), Timespec::default());
-        match epoll::wait(&self.watched, room, Some(&at_once)) {
-            Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
-            Err(cause) => Err(cause.into()),
+        ready.clear();
+        let (room, most) = (ready.as_mut_ptr().expose_provenance(), ready.capacity());
+        // SAFETY: an `Event` is the kernel's, which fills as many as it says. The call has no time-out or signal mask.
+        unsafe {
+            match invoke(libc::SYS_epoll_pwait, [self.descriptor() as usize, room, most, 0, 0, 0]) {
+                Ok(count) => ready.set_len(count),
+                Err(rustix::io::Errno::INTR) => {}
+                Err(cause) => return Err(cause.into()),
+            }
         }
+        Ok(())
     }
 
     pub(super) fn add(&mut self, socket: OwnedFd, pe: Option<usize>) -> io::Result<usize> {

@@ -3,11 +3,12 @@
 use std::io;
 use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::ptr;
 
 use libc::iovec;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType, sockopt};
+
+use crate::syscall::invoke;
 
 const FLAGS: SocketFlags = SocketFlags::CLOEXEC.union(SocketFlags::NONBLOCK);
 
@@ -15,7 +16,16 @@ fn open(ip: IpAddr) -> io::Result<OwnedFd> {
     let family: AddressFamily = if ip.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
     let socket: OwnedFd = net::socket_with(family, SocketType::STREAM, FLAGS, None)?;
     sockopt::set_tcp_nodelay(&socket, true)?;
+    avoid_pacing(&socket);
     Ok(socket)
+}
+
+/// BBR is made for long paths: it spreads a burst over time, and works on every acknowledgement. Any other choice of
+/// the administrator's stands. Every user may choose Reno.
+fn avoid_pacing(socket: &OwnedFd) {
+    if sockopt::tcp_congestion(socket).is_ok_and(|name| name.starts_with("bbr")) {
+        let _ = ["cubic", "reno"].iter().any(|name| sockopt::set_tcp_congestion(socket, name).is_ok());
+    }
 }
 
 /// The connections that it accepts inherit its options.
@@ -50,30 +60,30 @@ pub(super) fn accept(listener: &TcpListener) -> io::Result<Option<OwnedFd>> {
 
 /// The bytes that a call moved; `None` if it would have blocked.
 #[inline]
-fn moved(status: libc::c_long) -> io::Result<Option<usize>> {
-    if let Ok(bytes) = usize::try_from(status) {
-        return Ok(Some(bytes));
+fn moved(outcome: Result<usize, Errno>) -> io::Result<Option<usize>> {
+    match outcome {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(Errno::AGAIN | Errno::INTR) => Ok(None),
+        Err(cause) => Err(cause.into()),
     }
-    let cause = io::Error::last_os_error();
-    if matches!(cause.raw_os_error(), Some(libc::EAGAIN | libc::EINTR)) { Ok(None) } else { Err(cause) }
 }
 
 /// Sends the start of `parts`, and gives its length. The kernel checks the addresses.
 #[inline]
 pub(super) fn send(socket: &OwnedFd, parts: &[iovec], more_follows: bool) -> io::Result<usize> {
-    let (socket, flags) =
-        (socket.as_raw_fd(), libc::MSG_NOSIGNAL | if more_follows { libc::MSG_MORE } else { 0 });
+    let socket = socket.as_raw_fd() as usize;
+    let flags = (libc::MSG_NOSIGNAL | if more_follows { libc::MSG_MORE } else { 0 }) as usize;
     // SAFETY: the calls only read, and zeros are a valid message header.
-    let status: libc::c_long = unsafe {
+    let outcome: Result<usize, Errno> = unsafe {
         if let [part] = parts {
-            libc::syscall(libc::SYS_sendto, socket, part.iov_base, part.iov_len, flags, ptr::null::<u8>(), 0)
+            invoke(libc::SYS_sendto, [socket, part.iov_base.expose_provenance(), part.iov_len, flags, 0, 0])
         } else {
             let mut message: libc::msghdr = std::mem::zeroed();
             (message.msg_iov, message.msg_iovlen) = (parts.as_ptr().cast_mut(), parts.len() as _);
-            libc::syscall(libc::SYS_sendmsg, socket, &raw const message, flags)
+            invoke(libc::SYS_sendmsg, [socket, (&raw const message).expose_provenance(), flags, 0, 0, 0])
         }
     };
-    Ok(moved(status)?.unwrap_or(0))
+    Ok(moved(outcome)?.unwrap_or(0))
 }
 
 /// Receives up to `bytes`, which is not 0. The end of the stream is `UnexpectedEof`.
@@ -82,11 +92,9 @@ pub(super) fn send(socket: &OwnedFd, parts: &[iovec], more_follows: bool) -> io:
 /// The bytes may be written.
 #[inline]
 pub(super) unsafe fn receive(socket: &OwnedFd, to: *mut u8, bytes: usize) -> io::Result<usize> {
-    let nobody: *mut u8 = ptr::null_mut();
+    let arguments: [usize; 6] = [socket.as_raw_fd() as usize, to.expose_provenance(), bytes, 0, 0, 0];
     // SAFETY: the caller's promise.
-    match moved(unsafe {
-        libc::syscall(libc::SYS_recvfrom, socket.as_raw_fd(), to, bytes, 0, nobody, nobody)
-    })? {
+    match moved(unsafe { invoke(libc::SYS_recvfrom, arguments) })? {
         Some(0) => Err(io::ErrorKind::UnexpectedEof.into()),
         received => Ok(received.unwrap_or(0)),
     }
@@ -104,4 +112,25 @@ pub(super) fn explain(cause: io::Error) -> String {
         _ => "",
     };
     format!("{cause}{remedy}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bbr_is_replaced() {
+        for chosen in ["reno", "bbr"] {
+            let socket: OwnedFd = net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+            // Not every kernel has BBR.
+            if sockopt::set_tcp_congestion(&socket, chosen).is_ok() {
+                avoid_pacing(&socket);
+                let used: String = sockopt::tcp_congestion(&socket).unwrap();
+                assert!(
+                    used == "reno" || (chosen, used.as_str()) == ("bbr", "cubic"),
+                    "{chosen} became {used}"
+                );
+            }
+        }
+    }
 }
