@@ -27,7 +27,7 @@ macro_rules! fetching {
                 "assert_eq!(world.", stringify!($name), "(&words[0], ", $($example, ", ",)* "0), 12);\n",
                 "assert_eq!(words[0].get(), ", $after, ");"
             ))]
-            #[inline]
+            #[inline(always)]
             #[track_caller]
             pub fn $name<T: $bound>(&self, word: &Atomic<T>, $($operand: T,)* pe: usize) -> T {
                 let pe: i32 = self.member(stringify!($name), pe);
@@ -46,7 +46,7 @@ macro_rules! fetching {
                 "world.scope(|scope| scope.", stringify!($name), "(&mut before, &words[0], ", $($example, ", ",)* "0));\n",
                 "assert_eq!((before, words[0].get()), (12, ", $after, "));"
             ))]
-            #[inline]
+            #[inline(always)]
             #[track_caller]
             pub fn $name<T: $bound>(&self, fetched: &'env mut T, word: &'env Atomic<T>, $($operand: T,)* pe: usize) {
                 let routine = concat!("Scope::", stringify!($name));
@@ -77,7 +77,7 @@ macro_rules! posted {
             "world.", stringify!($name), "(&words[0], 5, 0);\nworld.quiet();\n",
             "assert_eq!(words[0].get(), ", $after, ");"
         ))]
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn $name<T: $bound>(&self, word: &Atomic<T>, value: T, pe: usize) {
             let pe: i32 = self.member(stringify!($name), pe);
@@ -94,7 +94,7 @@ impl<M> Context<'_, M> {
     #[doc = concat!("Replaces `word` on `pe`.", example!(
         "world.store(&words[0], 5, 0);\nworld.quiet();\nassert_eq!(words[0].get(), 5);"
     ))]
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn store<T: Word>(&self, word: &Atomic<T>, value: T, pe: usize) {
         word.write_to("store", self.core(), value, self.member("store", pe))

@@ -278,7 +278,7 @@ pub mod sealed {
             unsafe { context.get_nbi(routine, value.cast(), self.as_ptr().cast(), size_of::<T>(), pe) }
         }
 
-        #[inline]
+        #[inline(always)]
         fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32) {
             // SAFETY: the slot names one writable `T` on every PE.
             unsafe { context.put_value(routine, self.as_ptr(), value, pe) }
@@ -304,7 +304,7 @@ pub mod sealed {
             unsafe { context.atomic_nbi(routine, value.cast(), self.bits(), Operation::Fetch, pe) }
         }
 
-        #[inline]
+        #[inline(always)]
         fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32) {
             let store = Operation::Swap(bytemuck::cast(value));
             // SAFETY: `self` names an atomic word on every PE.

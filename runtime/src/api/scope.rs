@@ -92,7 +92,7 @@ impl<'env> Scope<'env> {
     ///     done.wait(64).unwrap();
     /// });
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn put<T: Pod>(&self, dest: &'env [Slot<T>], source: &'env (impl Source<T> + ?Sized), pe: usize) {
         let routine: Routine = "Scope::put";
@@ -111,7 +111,7 @@ impl<'env> Scope<'env> {
     /// world.scope(|scope| scope.get(&mut local, &data, 0));
     /// assert_eq!(local, [0, 0]);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn get<T: Pod, const W: bool>(
         &self,

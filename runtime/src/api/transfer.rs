@@ -91,7 +91,7 @@ impl<M> Context<'_, M> {
     /// world.barrier();
     /// assert_eq!(data[11].get(), 2);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn put<T: Pod>(&self, dest: &[Slot<T>], source: &(impl Source<T> + ?Sized), pe: usize) {
         let Ends { dest, source, bytes } = Ends::new("put", dest, source);
@@ -108,7 +108,7 @@ impl<M> Context<'_, M> {
     /// world.get(&mut head, &data[..4], 0);
     /// assert_eq!(head, [0; 4]);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn get<T: Pod, const W: bool>(&self, dest: impl Sink<T>, source: &[Slot<T, W>], pe: usize) {
         let Ends { dest, source, bytes } = Ends::new("get", dest, source);
@@ -125,7 +125,7 @@ impl<M> Context<'_, M> {
     /// world.barrier();
     /// assert_eq!(ranks[0].get(), 7);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn put_value<T: Pod>(&self, dest: &Slot<T>, value: T, pe: usize) {
         dest.write_to("put_value", self.core(), value, self.member("put_value", pe))
@@ -138,7 +138,7 @@ impl<M> Context<'_, M> {
     /// let data = world.alloc::<[f32; 3]>(1).unwrap();
     /// assert_eq!(world.get_value(&data[0], 0), [0.0; 3]);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn get_value<T: Pod, const W: bool>(&self, source: &Slot<T, W>, pe: usize) -> T {
         // SAFETY: the slot names readable plain data on every PE.
@@ -236,7 +236,7 @@ impl<M> Context<'_, M> {
     /// world.signal(tally::Signal::Set(&step[0], 3), 0);
     /// assert_eq!(world.wait_until(&step[0], |step| step > 0), 3);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn signal(&self, signal: Signal, pe: usize) {
         // SAFETY: the signal names an atomic word on every PE.

@@ -9,10 +9,11 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::detour::{BLOCKING, Call, NBI};
-use super::{Atomic, Context, DEFAULT, Request, SHORTCUTS, Strided, Word};
+use super::{Atomic, Context, DEFAULT, Request, SHORTCUTS, Shortcuts, Strided, Word};
 use crate::error::Routine;
-use crate::memory::{self, OWN, Segment};
+use crate::memory::{self, OWN, Segment, Segments};
 use crate::peer::Route;
+use crate::statics::nearby;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SignalOp {
@@ -42,9 +43,10 @@ impl Signal {
 /// on-node operation. It leaves the last few bytes of a segment to the long way.
 #[inline(always)]
 fn translate(address: *const u8, bytes: usize, base_of: impl Fn(Segment) -> *mut u8) -> Option<*mut u8> {
+    let own: &Segments = nearby!(OWN: Segments);
     let offset_in = |segment: Segment| match bytes {
-        ..=8 => OWN.offset_of_word(segment, address),
-        _ => OWN.offset_in(segment, address, bytes),
+        ..=8 => own.offset_of_word(segment, address),
+        _ => own.offset_in(segment, address, bytes),
     };
     let (base, offset) = match offset_in(Segment::Heap) {
         Some(offset) => (base_of(Segment::Heap), offset),
@@ -67,7 +69,8 @@ impl Context {
     ) -> Option<*mut u8> {
         let pe = pe as u32 as usize;
         if std::ptr::eq(self, &DEFAULT) {
-            return translate(address, bytes, |segment| SHORTCUTS.base(is_wide_atomic, segment, pe));
+            let shortcuts: &Shortcuts = nearby!(SHORTCUTS: Shortcuts);
+            return translate(address, bytes, |segment| shortcuts.base(is_wide_atomic, segment, pe));
         }
         if pe >= if is_wide_atomic { &self.atomic_pes } else { &self.mapped_pes }.load(Relaxed) as usize {
             return None;

@@ -26,7 +26,7 @@ impl Shortcuts {
     #[inline(always)]
     pub(super) fn base(&self, is_wide_atomic: bool, segment: Segment, pe: usize) -> *mut u8 {
         let bases: &[AtomicPtr<u8>; PES] = &self.0[usize::from(is_wide_atomic)][segment as usize];
-        bases.get(pe).map_or(std::ptr::null_mut(), |base| base.load(Relaxed))
+        if pe < PES { bases[pe].load(Relaxed) } else { std::ptr::null_mut() }
     }
 }
 
