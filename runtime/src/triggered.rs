@@ -90,7 +90,7 @@ impl Task for Armed {
                 // SAFETY: whoever scheduled it lends the source until it is complete or cancelled.
                 Some(operation) => unsafe {
                     let job = job::current(self.routine);
-                    dispatch(self.routine, job, pe, operation, &counter, Caller::ABSENT, || ());
+                    dispatch(self.routine, job, pe, operation, &counter, Caller::ABSENT, |_| None);
                 },
                 None => counter.succeed_at_once(),
             }

@@ -7,7 +7,7 @@ use crate::error::Routine;
 use crate::fatal::fatal;
 use crate::job::Job;
 use crate::memory::Segment;
-use crate::peer::net::NetPeer;
+use crate::peer::net::{Feed, NetPeer};
 use crate::peer::{Caller, Operation, Peer};
 
 /// The net peer for an operation, or `None` for the shm peer.
@@ -31,7 +31,8 @@ pub(super) fn choose_peer<'a>(
     })
 }
 
-/// Hands an operation to its peer. Returns the net peer if operations are piling up in it.
+/// Hands an operation to its peer. Returns the net peer, and a PE, if operations are piling up for that.
+/// `on_net` is called if the peer is a net peer, and gives the context's feed into it.
 ///
 /// # Safety
 /// As for [`Peer::post`].
@@ -43,15 +44,14 @@ pub unsafe fn dispatch<'a>(
     operation: Operation,
     counter: &Arc<PeerCounter>,
     caller: Caller,
-    on_net: impl FnOnce(),
-) -> Option<&'a NetPeer> {
+    on_net: impl FnOnce(&NetPeer) -> Option<&'a Feed>,
+) -> Option<(&'a NetPeer, usize)> {
     // SAFETY: passed on from our caller.
     unsafe {
         let Some(net) = choose_peer(routine, job, pe, &operation) else {
             job.shm.post(pe, operation, counter, caller);
             return None;
         };
-        on_net();
-        (!net.post(pe, operation.by_value(), counter, caller)).then_some(net)
+        net.post_through(on_net(net), pe, operation.by_value(), counter, caller).map(|pe| (net, pe))
     }
 }

@@ -24,6 +24,7 @@ use crate::job::{self, Job};
 pub use crate::memory::{Atomic, Strided, Word};
 use crate::observe;
 use crate::peer::Route;
+use crate::peer::net::{Feed, NetPeer};
 use crate::status::{self, Snapshot};
 pub use account::Events;
 pub(crate) use account::{Account, Kind};
@@ -44,6 +45,13 @@ pub struct Options {
     pub private: bool,
     /// One thread uses it at a time.
     pub serialized: bool,
+}
+
+impl Options {
+    #[inline(always)]
+    fn is_exclusive(self) -> bool {
+        self.private || self.serialized
+    }
 }
 
 /// A stream of operations with its own ordering and completion.
@@ -82,9 +90,11 @@ struct State {
     observer: Option<Observer>,
     /// Backs `routes` when the job's own table will not do.
     own_routes: Option<Box<[Route]>>,
+    feed: Feed,
 }
 
-// SAFETY: `state` is written only while no other call is in progress; the rest is atomic or locked.
+// SAFETY: `state` is written only while no other call is in progress, and its feed only if the options promise one
+// thread at a time; the rest is atomic or locked.
 unsafe impl Sync for Context {}
 
 pub static DEFAULT: Context = Context::closed();
@@ -133,7 +143,15 @@ impl State {
             is_internal,
             observer: is_observed.then(Observer::new),
             own_routes,
+            feed: Feed::default(),
         }
+    }
+
+    /// The feed serves the peer that reaches other nodes, and only where no two threads can meet in it.
+    #[inline(always)]
+    fn feed_into(&self, job: &Job, net: &NetPeer) -> Option<&Feed> {
+        let is_remote = || job.adapter().is_some_and(|remote| std::ptr::eq(remote, net));
+        (self.options.is_exclusive() && is_remote()).then_some(&self.feed)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::fence;
 
-use super::{Account, Context};
+use super::{Account, Context, State};
 use crate::error::Routine;
 use crate::job::Job;
 use crate::{background, job, observe};
@@ -20,12 +20,13 @@ impl Context {
 
     #[inline(never)]
     fn fence_peers(&self, routine: Routine) {
-        let _usage = self.state(routine).begin_use(routine);
-        let (account, job): (&Account, &Job) = (&self.state(routine).account, job::current(routine));
+        let state: &State = self.state(routine);
+        let _usage = state.begin_use(routine);
+        let (account, job): (&Account, &Job) = (&state.account, job::current(routine));
         if job.has_split_paths() {
             account.settle(routine);
         } else if !account.is_settled() {
-            job.nets().for_each(|net| net.fence());
+            job.nets().for_each(|net| net.fence(state.feed_into(job, net)));
         }
     }
 

@@ -39,14 +39,16 @@ impl Context {
         }
         state.account.give_way(routine);
         let handback = Handback::default();
-        let is_exclusive: bool = state.options.private || state.options.serialized;
         // SAFETY: the options promise that no other thread uses the context now. This call waits for the
         // handback below, and our caller vouches for the buffers.
-        let crowded: Option<&NetPeer> = unsafe {
-            let (counter, _binding) = state.account.counter(request.kind(), is_exclusive);
+        let crowded: Option<(&NetPeer, usize)> = unsafe {
+            let (counter, _binding) = state.account.counter(request.kind(), state.options.is_exclusive());
             let caller: Caller = if waits { Caller::waiting_on(&handback) } else { Caller::ABSENT };
             match operation {
-                Some(operation) => dispatch(routine, job, pe, operation, counter, caller, || self.track()),
+                Some(operation) => dispatch(routine, job, pe, operation, counter, caller, |net| {
+                    self.track();
+                    state.feed_into(job, net)
+                }),
                 None => {
                     counter.succeed_at_once();
                     None
@@ -55,7 +57,7 @@ impl Context {
         };
         if waits && operation.is_some() && handback.outcome() != Some(true) {
             await_handback(routine, job, pe, &handback, request.kind());
-        } else if let Some(net) = crowded.filter(|_| !state.is_internal) {
+        } else if let Some((net, pe)) = crowded.filter(|_| !state.is_internal) {
             // The runtime's own operations are few, and a hang report must not wait for the PE that it is about.
             wait::until_answered(
                 routine,

@@ -68,6 +68,16 @@ impl Operation {
         }
     }
 
+    /// Whether its caller may go on before the peer has looked at it.
+    #[inline(always)]
+    fn borrows_nothing(&self) -> bool {
+        match self {
+            Self::PutWord { .. } | Self::PutSignal { bytes: 0, .. } => true,
+            Self::Atomic { fetch, .. } => fetch.is_null(),
+            _ => false,
+        }
+    }
+
     /// The user's bytes that it moves.
     pub(crate) fn bytes(&self) -> usize {
         match *self {

@@ -1,6 +1,8 @@
 //! The off-node peer: the packet protocol over a fabric, shared by the PE's threads.
 
 mod engine_lock;
+mod feed;
+mod posting;
 mod progress_thread;
 mod protocol;
 mod sleeper;
@@ -13,15 +15,18 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crossbeam_queue::ArrayQueue;
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
+use slab::Slab;
 
-use super::{Caller, Operation, Peer};
-use crate::counter::PeerCounter;
 use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
 use crate::fatal::fatal_loss;
 use crate::memory::OWN;
 use engine_lock::{EngineGuard, EngineLock};
+pub use feed::Feed;
+use feed::Outlet;
+use posting::Deferred;
 use progress_thread::Doorbell;
 pub use protocol::Drive;
 use protocol::{Config, Notice, Protocol};
@@ -31,21 +36,14 @@ use tick::Tick;
 struct Engine {
     fabric: Box<dyn Fabric>,
     protocol: Protocol,
+    feeds: Slab<Outlet>,
     /// The progress thread is asleep until something arrives.
     is_thread_parked: bool,
 }
 
-/// An operation whose thread found the engine busy, and went on without waiting.
-struct Deferred {
-    pe: usize,
-    operation: Operation,
-    counter: Arc<PeerCounter>,
-    caller: Caller,
-    epoch: u64,
-}
-
 struct Core {
-    engine: EngineLock<Engine>,
+    /// Apart from what a thread reads while it fills its feed.
+    engine: CachePadded<EngineLock<Engine>>,
     /// Whoever takes the engine empties this first, which keeps each thread's operations in order.
     deferred: ArrayQueue<Deferred>,
     /// Counts fences.
@@ -73,17 +71,6 @@ impl Core {
         engine
     }
 
-    #[cold]
-    fn post_deferred(&self, engine: &mut Engine) {
-        // Bounded, so that other threads cannot keep this one here; all that were there get their turn.
-        for Deferred { pe, operation, counter, caller, epoch } in
-            std::iter::from_fn(|| self.deferred.pop()).take(self.deferred.capacity())
-        {
-            // SAFETY: the poster's promise holds until the caller is released or the operation counted.
-            unsafe { engine.protocol.post(&mut *engine.fabric, pe, operation, &counter, caller, epoch) };
-        }
-    }
-
     #[inline(always)]
     fn lock(&self) -> EngineGuard<'_, Engine> {
         self.catch_up(self.engine.lock())
@@ -97,6 +84,7 @@ impl Core {
     /// Takes one step and lets go of the engine. Returns whether anything happened.
     #[inline(always)]
     fn drive(&self, mut engine: EngineGuard<'_, Engine>, drive: Drive) -> bool {
+        self.empty_feeds(&mut engine);
         let Engine { fabric, protocol, .. } = &mut *engine;
         let is_active: bool = protocol.progress(&mut **fabric, drive);
         self.leave(engine);
@@ -172,7 +160,8 @@ impl NetPeer {
         let protocol = Protocol::new(config, limits.clone());
         let (epoch, is_attended, wants_flush, is_stopping) = Default::default();
         let core = Arc::new(Core {
-            engine: EngineLock::new(Engine { fabric, protocol, is_thread_parked: false }),
+            engine: EngineLock::new(Engine { fabric, protocol, feeds: Slab::new(), is_thread_parked: false })
+                .into(),
             deferred: ArrayQueue::new(1024),
             epoch,
             is_attended,
@@ -192,9 +181,12 @@ impl NetPeer {
         })
     }
 
-    /// Orders, for each PE, what has been posted before what will be.
+    /// Orders, for each PE, what has been posted before what will be. `feed` is the fencing context's.
     #[inline]
-    pub(crate) fn fence(&self) {
+    pub(crate) fn fence(&self, feed: Option<&Feed>) {
+        if let Some(feed) = feed.filter(|feed| feed.is_open()) {
+            self.flush(feed);
+        }
         self.core.epoch.fetch_add(1, Relaxed);
     }
 
@@ -286,68 +278,6 @@ impl NetPeer {
         if let Some(thread) = self.thread.lock().take() {
             let _ = thread.join();
         }
-    }
-
-    /// Returns false if the queue is full, and the operation must wait for the engine after all.
-    #[cold]
-    fn defer(
-        &self,
-        pe: usize,
-        operation: Operation,
-        counter: &Arc<PeerCounter>,
-        mut caller: Caller,
-        epoch: u64,
-    ) -> bool {
-        let borrows_nothing: bool = match operation {
-            Operation::PutWord { .. } | Operation::PutSignal { bytes: 0, .. } => true,
-            Operation::Atomic { fetch, .. } => fetch.is_null(),
-            _ => false,
-        };
-        let held: Caller = if borrows_nothing { Caller::ABSENT } else { caller };
-        let deferred = Deferred { pe, operation, counter: counter.clone(), caller: held, epoch };
-        if self.core.deferred.push(deferred).is_err() {
-            return false;
-        }
-        if borrows_nothing {
-            caller.release(true);
-        }
-        // The engine's holder may have left just before the push.
-        match self.core.try_lock() {
-            Some(engine) => self.core.leave(engine),
-            None => self.core.doorbell.ring_if_armed(),
-        }
-        true
-    }
-}
-
-impl Peer for NetPeer {
-    #[inline(always)]
-    unsafe fn post(
-        &self,
-        pe: usize,
-        operation: Operation,
-        counter: &Arc<PeerCounter>,
-        caller: Caller,
-    ) -> bool {
-        counter.issue();
-        let epoch: u64 = self.core.epoch.load(Relaxed);
-        let mut engine: EngineGuard<'_, Engine> = match self.core.try_lock() {
-            Some(engine) => engine,
-            None if self.defer(pe, operation, counter, caller, epoch) => return true,
-            None => self.core.lock(),
-        };
-        let Engine { fabric, protocol, .. } = &mut *engine;
-        // SAFETY: passed on from our caller.
-        let has_room: bool = unsafe { protocol.post(&mut **fabric, pe, operation, counter, caller, epoch) };
-        if protocol.wants_poll() {
-            self.core.is_attended.store(true, Relaxed);
-            protocol.progress(
-                &mut **fabric,
-                if self.core.wants_flush.swap(false, Relaxed) { Drive::Flush } else { Drive::Reap },
-            );
-        }
-        self.core.leave(engine);
-        has_room
     }
 }
 

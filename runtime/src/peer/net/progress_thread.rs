@@ -40,7 +40,7 @@ impl Doorbell {
         self.bell.ring();
     }
 
-    /// For a thread that has deferred an operation: either the sleeper sees that, or this wakes it.
+    /// For a thread that has queued an operation: either the sleeper sees that, or this wakes it.
     pub fn ring_if_armed(&self) {
         if self.sleeper.must_be_woken() {
             self.ring();
@@ -72,7 +72,8 @@ pub(super) fn spawn(core: Arc<Core>) -> Result<JoinHandle<()>> {
 /// is the longest sleep; for the progress thread, how long the network has been idle.
 pub(super) fn serve_or_sleep(core: &Core, time: Duration, is_progress_thread: bool) -> bool {
     let mut engine = core.lock();
-    let Engine { fabric, protocol, is_thread_parked } = &mut *engine;
+    core.empty_feeds(&mut engine);
+    let Engine { fabric, protocol, is_thread_parked, .. } = &mut *engine;
     *is_thread_parked &= !is_progress_thread;
     let is_active: bool = protocol.progress(&mut **fabric, Drive::Flush);
     let (longest, brief) =
@@ -85,8 +86,8 @@ pub(super) fn serve_or_sleep(core: &Core, time: Duration, is_progress_thread: bo
         Sleep::Briefly => (None, brief),
     };
     let parks: bool = is_progress_thread && limit > TICK;
-    core.leave_parked(engine, parks);
-    if !limit.is_zero() && core.deferred.is_empty() {
+    let has_queued: bool = core.leave_parked(engine, parks);
+    if !limit.is_zero() && !has_queued && core.deferred.is_empty() {
         // SAFETY: the fabric, which `core` keeps alive, holds the descriptor open.
         core.sleep(
             descriptor.map(|descriptor| unsafe { BorrowedFd::borrow_raw(descriptor) }),
@@ -105,14 +106,17 @@ impl Core {
         self.drive(self.lock(), Drive::Flush)
     }
 
-    fn leave_parked(&self, mut engine: EngineGuard<'_, Engine>, parks: bool) {
-        if parks {
-            engine.is_thread_parked = true;
-            self.doorbell.sleeper.announce_sleep();
-            self.unlock(engine);
-        } else {
+    /// Says whether a feed holds operations whose thread may not have seen that this one parks.
+    fn leave_parked(&self, mut engine: EngineGuard<'_, Engine>, parks: bool) -> bool {
+        if !parks {
             self.leave(engine);
+            return false;
         }
+        engine.is_thread_parked = true;
+        self.doorbell.sleeper.announce_sleep();
+        let has_queued: bool = engine.has_queued();
+        self.unlock(engine);
+        has_queued
     }
 
     fn sleep(&self, descriptor: Option<BorrowedFd<'_>>, hears_doorbell: bool, limit: Duration) {

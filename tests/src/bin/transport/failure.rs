@@ -31,7 +31,7 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     let stray =
         Operation::PutWord { to: Place { segment: Segment::Heap, offset: 1 << 45 }, value: 1, bytes: 8 };
     // SAFETY: it borrows no buffer.
-    unsafe { dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, Caller::ABSENT, || ()) };
+    unsafe { dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, Caller::ABSENT, |_| None) };
     let puts = &counted.counters[0];
     assert_eq!(
         wait::for_counters(ROUTINE, &[(puts, 2)], None).unwrap_err().kind(),

@@ -6,19 +6,21 @@ mod failure;
 mod ordering;
 mod progress;
 mod rig;
+mod streams;
 mod transfers;
 
 use rig::Rig;
 
 type Scenario = fn(&Rig);
 
-const SCENARIOS: [(&str, Scenario); 10] = [
+const SCENARIOS: [(&str, Scenario); 11] = [
     ("sizes", transfers::sizes),
     ("buffers", transfers::buffers),
     ("strided", transfers::strided),
     ("mixed", transfers::mixed_targets),
     ("atomics", atomics::on_one_word),
     ("threads", atomics::from_threads),
+    ("streams", streams::keep_order_and_counts),
     ("ordering", ordering::fence_and_signal),
     ("visibility", ordering::quiet_reaches_third_parties),
     ("tearing", ordering::scalars_do_not_tear),

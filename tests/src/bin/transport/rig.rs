@@ -77,7 +77,11 @@ impl Rig {
     }
 
     pub fn counted(&self) -> Counted {
-        let counted = Counted { context: self.context(Options::default()), counters: Default::default() };
+        self.counted_with(Options::default())
+    }
+
+    pub fn counted_with(&self, options: Options) -> Counted {
+        let counted = Counted { context: self.context(options), counters: Default::default() };
         for (events, counter) in [Events::PUT, Events::GET, Events::AMO].into_iter().zip(&counted.counters) {
             counted.context.bind(events, Some(counter));
         }
