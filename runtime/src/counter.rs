@@ -85,10 +85,20 @@ impl Drop for Hold {
     }
 }
 
+/// A way of issuing operations that only one thread takes at a time, and that so counts with a plain store.
+#[derive(Clone, Copy)]
+pub(crate) enum Issuer {
+    RemoteEngine,
+    LocalEngine,
+    Feed,
+}
+
 /// An owner's account of the writes, or of the reads, that outlived their calls.
 #[derive(Default)]
 pub struct Ledger {
+    /// By any thread.
     issued: AtomicU64,
+    issued_by: [AtomicU64; 3],
     completed: AtomicU64,
     failed: AtomicU64,
     /// It counts the runtime's own operations, which the profile leaves out.
@@ -104,7 +114,8 @@ impl Ledger {
     #[inline]
     pub fn totals(&self) -> [u64; 3] {
         let (completed, failed) = (self.completed.load(Acquire), self.failed.load(Acquire));
-        [self.issued.load(Relaxed), completed, failed]
+        let issued = self.issued_by.iter().chain([&self.issued]).map(|part| part.load(Relaxed));
+        [issued.sum(), completed, failed]
     }
 
     /// Whether everything that was issued before this call has completed or failed.
@@ -140,6 +151,13 @@ impl PeerCounter {
     #[inline]
     pub(crate) fn issue(&self) {
         self.ledger.issued.fetch_add(1, Relaxed);
+    }
+
+    /// [`Self::issue`], by the one thread that is `issuer` now.
+    #[inline(always)]
+    pub(crate) fn issue_as(&self, issuer: Issuer) {
+        let issued: &AtomicU64 = &self.ledger.issued_by[issuer as usize];
+        issued.store(issued.load(Relaxed) + 1, Relaxed);
     }
 
     /// The user's counter goes first, so that it is up to date when a quiet returns.

@@ -3,7 +3,7 @@
 
 use std::ptr::{self, NonNull};
 
-use crate::collective::{Call, Turn};
+use crate::collective::{Call, Turn, barrier_while};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 use crate::job::{self, Job};
@@ -61,11 +61,20 @@ fn new_block(
         fatal(routine, format_args!("the alignment is {alignment}; it must be a power of two"));
     }
     check(routine, job, [("bytes", bytes), ("alignment", alignment)]);
-    let placed: Result<usize, Refusal> = place(routine, job, bytes, alignment);
-    if let (Ok(offset), true) = (&placed, zeroed) {
-        job.memory.zero(*offset, bytes);
-    }
-    barrier_all(routine);
+    let placed: Result<usize, Refusal> = if !zeroed && job.memory.has_backed_room(bytes, alignment) {
+        let mut offset: Option<usize> = None;
+        barrier_while(routine, team::world(routine), || {
+            offset = job.memory.allocator().allocate(bytes, alignment)
+        });
+        offset.ok_or_else(|| Refusal::explain(job, bytes, alignment))
+    } else {
+        let placed: Result<usize, Refusal> = place(routine, job, bytes, alignment);
+        if let (Ok(offset), true) = (&placed, zeroed) {
+            job.memory.zero(*offset, bytes);
+        }
+        barrier_all(routine);
+        placed
+    };
     Ok(job.memory.heap().wrapping_add(placed?))
 }
 
@@ -115,10 +124,10 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
     }
     let job: &Job = job::current(routine);
     let _observed = observe::enter(routine);
-    let (offset, _) = live_block(routine, job, block);
+    let (offset, bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset)]);
-    barrier_all(routine);
-    discard(job, offset);
+    barrier_while(routine, team::world(routine), || _ = job.memory.allocator().free(offset));
+    job.release(offset, bytes);
 }
 
 /// The bytes in live blocks.

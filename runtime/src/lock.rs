@@ -12,13 +12,16 @@ use crate::collective::scratch::LOCK_NOTE_OFFSET;
 use crate::error::Routine;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
-use crate::memory::{Atomic, Place, symmetric_place};
+use crate::memory::{Atomic, Place, prefetch_for_write, symmetric_place};
 use crate::{context, observe, wait};
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
 const MAX_TICKET_PES: usize = 16;
 /// Enough for a short critical section. A long one should keep the line, which may hold its data.
 const OWNING_POLLS: usize = 16;
+/// A PE that finds the lock taken lets this pass before it draws its ticket. It would have to wait about as long, and
+/// the holder keeps the line meanwhile, which nearly doubles the turns of a busy lock.
+const DRAW_AFTER: Duration = Duration::from_nanos(120);
 /// About the time that a line takes between cores. A poll before then takes it from a holder who is about to clear.
 const FIRST_POLL_AFTER: Duration = Duration::from_nanos(60);
 
@@ -84,6 +87,11 @@ pub unsafe fn clear(routine: Routine, lock: *mut u64) {
         }
         None => lock.leave_queue(),
     }
+}
+
+fn pause(time: Duration) {
+    let start: Instant = Instant::now();
+    while start.elapsed() < time {}
 }
 
 #[repr(C)]
@@ -170,12 +178,15 @@ impl Lock {
 
     #[inline]
     fn wait_for_turn(&self, tickets: &Tickets) {
+        prefetch_for_write(std::ptr::from_ref(tickets).cast());
+        if tickets.next.load(Relaxed) != tickets.serving.load(Relaxed) {
+            pause(DRAW_AFTER);
+        }
         let ticket: u16 = tickets.next.fetch_add(1, Relaxed);
         // The next in line polls with writes, so that the line arrives ready for its own release.
         let mut serving: u16 = tickets.serving.load(Acquire);
         if serving != ticket {
-            let start: Instant = Instant::now();
-            while start.elapsed() < FIRST_POLL_AFTER {}
+            pause(FIRST_POLL_AFTER);
         }
         for _ in 0..if self.job.oversubscribed { 0 } else { OWNING_POLLS } {
             if serving != ticket.wrapping_sub(1) {

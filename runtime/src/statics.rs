@@ -1,4 +1,35 @@
-//! Reaching the runtime's statics from code that is inlined into another crate.
+//! The statics that every operation on a node reads: where they lie, and how inlined code reaches them.
+
+use std::ops::Deref;
+
+/// A value far from the start of its page.
+///
+/// A processor holds a load back behind an earlier store to the same offset in any page. Buffers often start a page,
+/// and a table that did too would double the time of a get into one.
+#[repr(C, align(4096))]
+pub struct Skewed<T> {
+    skew: [u8; 0xac0],
+    value: T,
+}
+
+impl<T> Skewed<T> {
+    pub(crate) const fn new(value: T) -> Self {
+        Self { skew: [0; _], value }
+    }
+
+    pub const fn get(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T> Deref for Skewed<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
 
 /// `&STATIC`, which costs no load if the static ends up in the same executable or library.
 ///

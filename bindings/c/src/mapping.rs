@@ -12,4 +12,5 @@ struct Mapping {
 }
 
 #[unsafe(export_name = "tally_mapping_v1")]
-static MAPPING: Mapping = Mapping { segments: &OWN, default_context: &DEFAULT, shortcuts: &SHORTCUTS };
+static MAPPING: Mapping =
+    Mapping { segments: OWN.get(), default_context: &DEFAULT, shortcuts: SHORTCUTS.get() };

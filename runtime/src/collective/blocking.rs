@@ -12,19 +12,30 @@ use crate::{context, observe, status};
 /// Waits for all members.
 #[inline(always)]
 pub fn sync(routine: Routine, team: &Team) {
+    sync_while(routine, team, || ());
+}
+
+#[inline(always)]
+fn sync_while(routine: Routine, team: &Team, meanwhile: impl FnOnce()) {
     if team.is_world() {
         status::count_world_sync();
     }
     let turn = Turn::begin(routine, team, || Call::new([]));
-    run(team.lane.sync(&turn.link));
+    run(team.lane.sync_while(&turn.link, meanwhile));
 }
 
 /// Completes the default context's operations, then waits for all members.
 #[inline(always)]
 pub fn barrier(routine: Routine, team: &Team) {
+    barrier_while(routine, team, || ());
+}
+
+/// [`barrier`], with work that no member depends on done while the flags travel.
+#[inline(always)]
+pub(crate) fn barrier_while(routine: Routine, team: &Team, meanwhile: impl FnOnce()) {
     let _observed = observe::enter(routine);
     context::default_context().quiet(routine);
-    sync(routine, team);
+    sync_while(routine, team, meanwhile);
 }
 
 /// Copies the `source` of member `root` to `dest`.

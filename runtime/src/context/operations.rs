@@ -13,7 +13,7 @@ use super::{Atomic, Context, DEFAULT, Request, SHORTCUTS, Shortcuts, Strided, Wo
 use crate::error::Routine;
 use crate::memory::{self, OWN, Segment, Segments};
 use crate::peer::Route;
-use crate::statics::nearby;
+use crate::statics::{Skewed, nearby};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SignalOp {
@@ -43,7 +43,7 @@ impl Signal {
 /// on-node operation. It leaves the last few bytes of a segment to the long way.
 #[inline(always)]
 fn translate(address: *const u8, bytes: usize, base_of: impl Fn(Segment) -> *mut u8) -> Option<*mut u8> {
-    let own: &Segments = nearby!(OWN: Segments);
+    let own: &Segments = nearby!(OWN: Skewed<Segments>);
     let offset_in = |segment: Segment| match bytes {
         ..=8 => own.offset_of_word(segment, address),
         _ => own.offset_in(segment, address, bytes),
@@ -69,7 +69,7 @@ impl Context {
     ) -> Option<*mut u8> {
         let pe = pe as u32 as usize;
         if std::ptr::eq(self, &DEFAULT) {
-            let shortcuts: &Shortcuts = nearby!(SHORTCUTS: Shortcuts);
+            let shortcuts: &Shortcuts = nearby!(SHORTCUTS: Skewed<Shortcuts>);
             return translate(address, bytes, |segment| shortcuts.base(is_wide_atomic, segment, pe));
         }
         if pe >= if is_wide_atomic { &self.atomic_pes } else { &self.mapped_pes }.load(Relaxed) as usize {

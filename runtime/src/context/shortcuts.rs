@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use crate::job::Job;
 use crate::memory::Segment;
 use crate::peer::Route;
+use crate::statics::Skewed;
 
 /// PEs from this one on are reached the long way.
 const PES: usize = 1 << 16;
@@ -19,8 +20,9 @@ const PES: usize = 1 << 16;
 pub struct Shortcuts([[[AtomicPtr<u8>; PES]; 2]; 2]);
 
 /// Only the entries of this node's PEs are ever written. Outside a job the segments are empty, and none is used.
-pub static SHORTCUTS: Shortcuts =
-    Shortcuts([const { [const { [const { AtomicPtr::new(std::ptr::null_mut()) }; PES] }; 2] }; 2]);
+pub static SHORTCUTS: Skewed<Shortcuts> = Skewed::new(Shortcuts(
+    [const { [const { [const { AtomicPtr::new(std::ptr::null_mut()) }; PES] }; 2] }; 2],
+));
 
 impl Shortcuts {
     #[inline(always)]

@@ -132,6 +132,11 @@ pub trait Fabric: Send {
     /// Whether sent messages still depend on this process polling.
     fn is_sending(&self) -> bool;
 
+    /// Whether an arrival may no longer wake a thread that is asleep, which must then arm the wake-up again.
+    fn is_disarmed(&self) -> bool {
+        false
+    }
+
     /// Arms the wake-up. The thread then sleeps without the lock, while others may use the fabric.
     fn prepare_sleep(&mut self) -> Sleep;
 }

@@ -3,6 +3,7 @@
 use super::Job;
 use super::survey::Survey;
 use crate::bootstrap::Exchange;
+use crate::counter::Issuer;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::{self, Fabric, NicAtomics};
 use crate::memory::{Memory, Program};
@@ -25,7 +26,7 @@ impl Job {
         let maps_globals: bool = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
         let shm = ShmPeer::new(&exchange, &memory, !settings.local_ofi, maps_globals);
 
-        let start_net = |fabric: Box<dyn Fabric>, adapter_atomics: bool| {
+        let start_net = |fabric: Box<dyn Fabric>, adapter_atomics: bool, issuer: Issuer| {
             debug(format_args!("network: {}", fabric.describe()));
             NetPeer::start(
                 fabric,
@@ -36,6 +37,7 @@ impl Job {
                     adapter_atomics,
                     timeout: settings.peer_timeout,
                 },
+                issuer,
             )
         };
         // Opening a fabric changes the environment, so both are open before either has a thread.
@@ -54,8 +56,9 @@ impl Job {
                 .inspect_err(|cause| debug(format_args!("other PEs' globals are out of reach: {cause}")))
                 .ok();
         }
-        let remote_net = remote.map(|fabric| start_net(fabric, settings.nic_atomics)).transpose()?;
-        let local_net = local.map(|fabric| start_net(fabric, false)).transpose()?;
+        let remote_net =
+            remote.map(|fabric| start_net(fabric, settings.nic_atomics, Issuer::RemoteEngine)).transpose()?;
+        let local_net = local.map(|fabric| start_net(fabric, false, Issuer::LocalEngine)).transpose()?;
         debug(format_args!(
             "{} node(s); heap of up to {} MiB at {:p}",
             exchange.layout().n_nodes(),

@@ -85,6 +85,11 @@ impl Allocator {
         true
     }
 
+    /// No block ends beyond this.
+    pub(crate) fn top(&self) -> usize {
+        self.top
+    }
+
     pub fn used(&self) -> usize {
         self.used
     }

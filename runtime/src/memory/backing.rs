@@ -21,6 +21,11 @@ impl Memory {
         OWN.bytes(Segment::Heap)
     }
 
+    /// Whether such a block, wherever the allocator puts it, needs no more backing.
+    pub(crate) fn has_backed_room(&self, bytes: usize, alignment: usize) -> bool {
+        self.allocator().top().saturating_add(alignment).saturating_add(bytes) <= self.extent()
+    }
+
     /// Makes sure that this node can hold a heap of `end` bytes for each of its PEs.
     pub fn try_back(&self, end: usize) -> Result<()> {
         let growth: Range<usize> = self.extent().next_multiple_of(HUGE_PAGE)..end.next_multiple_of(HUGE_PAGE);

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use crate::error::Routine;
 use crate::fatal::fatal;
+use crate::statics::Skewed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
@@ -54,7 +55,7 @@ const _: () = assert!(
 );
 
 /// This process's segments, empty outside a job. A static, so that the hot paths follow no pointer.
-pub static OWN: Segments = Segments::empty();
+pub static OWN: Skewed<Segments> = Skewed::new(Segments::empty());
 
 impl Segments {
     pub(crate) const fn empty() -> Self {

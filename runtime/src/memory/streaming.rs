@@ -1,17 +1,25 @@
 //! Copies too large for the cache. Stores that bypass it spare the memory a read of the destination.
 //!
-//! The C library does this too, but from a size that it derives from the whole socket's cache.
+//! The C library does this too, but from a size that it derives from the whole socket's cache. The best pattern of
+//! accesses differs by a third between processors, even of one make, so the copies themselves time the patterns.
 
 use std::arch::asm;
-use std::arch::x86_64::{__cpuid, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_zeroupper};
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_zeroupper};
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use super::memmove::memmove;
 
 /// No smaller copy is worth a look at [`THRESHOLD`].
 pub(super) const LEAST_BYTES: usize = 4 << 20;
 const LINE: usize = 64;
-const PREFETCH_DISTANCE: usize = 32 * LINE;
+const PAGE: usize = 4096;
+/// Every pattern moves a whole number of these.
+const BLOCK: usize = 4 * PAGE;
+/// The pieces that each pattern copies in a trial.
+const TURNS: usize = 3;
 
 /// From half of the last-level cache, source and destination no longer fit in it together.
 static THRESHOLD: LazyLock<usize> = LazyLock::new(|| {
@@ -20,8 +28,21 @@ static THRESHOLD: LazyLock<usize> = LazyLock::new(|| {
     cache.filter(|_| is_x86_feature_detected!("avx")).map_or(usize::MAX, |bytes| bytes / 2)
 });
 
-/// One core of Intel's moves little through either kind of store, and most through both at once.
-static MIXES_STORES: LazyLock<bool> = LazyLock::new(|| __cpuid(0).ebx == u32::from_le_bytes(*b"Genu"));
+/// Copies 1, 2, 4, 8 and so on are trials, so one that page faults or another process upset is soon replaced.
+static COPIES: AtomicUsize = AtomicUsize::new(0);
+/// The index in [`PATTERNS`] of the last trial's winner.
+static FASTEST: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy)]
+enum Pattern {
+    InOrder,
+    /// Four pages at once, which keeps four of the processor's prefetchers going.
+    Pages,
+    /// Half through the cache, for cores that move little through either kind of store.
+    Mixed,
+}
+
+const PATTERNS: [Pattern; 3] = [Pattern::InOrder, Pattern::Pages, Pattern::Mixed];
 
 /// # Safety
 /// As for [`super::copy`], with at least [`LEAST_BYTES`].
@@ -31,53 +52,92 @@ pub(super) unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     unsafe {
         if bytes < *THRESHOLD || dest.addr().abs_diff(source.addr()) < bytes {
             memmove(dest, source, bytes)
+        } else if (COPIES.fetch_add(1, Relaxed) + 1).is_power_of_two() {
+            FASTEST.store(copy_in_trial(dest, source, bytes), Relaxed)
         } else {
-            stream(dest, source, bytes, *MIXES_STORES)
+            PATTERNS[FASTEST.load(Relaxed)].copy(dest, source, bytes)
         }
     }
 }
 
+/// Lets the patterns take turns, and gives the index of the one with the best median.
+///
 /// # Safety
-/// The ranges are valid, disjoint and at least a line long, and the CPU has AVX.
-#[target_feature(enable = "avx")]
-unsafe fn stream(dest: *mut u8, source: *const u8, bytes: usize, mixes_stores: bool) {
-    let head: usize = dest.align_offset(LINE);
-    let half: usize = (bytes - head) / (2 * LINE) * LINE;
-    let (middle, tail) = (head + half, head + 2 * half);
-    macro_rules! line {
-        ($store:literal, $at:expr) => {
-            asm!(
-                "vmovdqu {low}, [{source} + {at}]",
-                "vmovdqu {high}, [{source} + {at} + 32]",
-                concat!($store, " [{dest} + {at}], {low}"),
-                concat!($store, " [{dest} + {at} + 32], {high}"),
-                source = in(reg) source, dest = in(reg) dest, at = in(reg) $at,
-                low = out(ymm_reg) _, high = out(ymm_reg) _,
-                options(nostack, preserves_flags),
-            )
-        };
-    }
-    // SAFETY: the four parts cover the range. The fence orders these stores as ordinary ones are.
+/// As for [`Pattern::copy`].
+unsafe fn copy_in_trial(dest: *mut u8, source: *const u8, bytes: usize) -> usize {
+    let piece: usize = bytes / (TURNS * PATTERNS.len()) / BLOCK * BLOCK;
+    let mut times = [[Duration::ZERO; TURNS]; PATTERNS.len()];
+    let mut done: usize = dest.align_offset(LINE).min(bytes - piece * TURNS * PATTERNS.len());
+    // SAFETY: the head, the pieces and the rest cover the range.
     unsafe {
-        memmove(dest, source, head);
-        if mixes_stores {
-            for at in (head..middle).step_by(LINE) {
-                for ahead in
-                    [source.wrapping_add(at), source.wrapping_add(half + at), dest.wrapping_add(half + at)]
-                {
-                    _mm_prefetch::<_MM_HINT_T0>(ahead.wrapping_add(PREFETCH_DISTANCE).cast());
-                }
-                line!("vmovntdq", at);
-                line!("vmovdqa", half + at);
-            }
-        } else {
-            for at in (head..tail).step_by(LINE) {
-                line!("vmovntdq", at);
+        memmove(dest, source, done);
+        for turn in 0..TURNS {
+            for (pattern, times) in PATTERNS.iter().zip(&mut times) {
+                let start: Instant = Instant::now();
+                pattern.copy(dest.add(done), source.add(done), piece);
+                (times[turn], done) = (start.elapsed(), done + piece);
             }
         }
-        _mm_sfence();
-        _mm256_zeroupper();
-        memmove(dest.add(tail), source.add(tail), bytes - tail);
+        memmove(dest.add(done), source.add(done), bytes - done);
+    }
+    times.iter_mut().for_each(|times| times.sort_unstable());
+    (0..PATTERNS.len()).min_by_key(|&index| times[index][TURNS / 2]).unwrap_or(0)
+}
+
+impl Pattern {
+    /// # Safety
+    /// The ranges are valid and disjoint, and the CPU has AVX.
+    #[target_feature(enable = "avx")]
+    unsafe fn copy(self, dest: *mut u8, source: *const u8, bytes: usize) {
+        let head: usize = dest.align_offset(LINE).min(bytes);
+        let tail: usize = head + (bytes - head) / BLOCK * BLOCK;
+        let prefetch = |base: *const u8, at: usize| _mm_prefetch::<_MM_HINT_T0>(base.wrapping_add(at).cast());
+        macro_rules! line {
+            ($store:literal, $at:expr) => {
+                asm!(
+                    "vmovdqu {low}, [{source} + {at}]",
+                    "vmovdqu {high}, [{source} + {at} + 32]",
+                    concat!($store, " [{dest} + {at}], {low}"),
+                    concat!($store, " [{dest} + {at} + 32], {high}"),
+                    source = in(reg) source, dest = in(reg) dest, at = in(reg) $at,
+                    low = out(ymm_reg) _, high = out(ymm_reg) _,
+                    options(nostack, preserves_flags),
+                )
+            };
+        }
+        // SAFETY: head, lines and tail cover the range. The fence orders these stores as ordinary ones are.
+        unsafe {
+            memmove(dest, source, head);
+            match self {
+                Self::InOrder => (head..tail).step_by(LINE).for_each(|at| line!("vmovntdq", at)),
+                Self::Pages => {
+                    for block in (head..tail).step_by(BLOCK) {
+                        for first in (block..block + PAGE).step_by(2 * LINE) {
+                            for at in (0..BLOCK / PAGE).map(|page| first + page * PAGE) {
+                                prefetch(source, at + 4 * LINE);
+                                prefetch(source, at + 5 * LINE);
+                                line!("vmovntdq", at);
+                                line!("vmovntdq", at + LINE);
+                            }
+                        }
+                    }
+                }
+                Self::Mixed => {
+                    let half: usize = (tail - head) / 2;
+                    for at in (head..head + half).step_by(LINE) {
+                        let ahead: usize = at + 32 * LINE;
+                        prefetch(source, ahead);
+                        prefetch(source, half + ahead);
+                        prefetch(dest, half + ahead);
+                        line!("vmovntdq", at);
+                        line!("vmovdqa", half + at);
+                    }
+                }
+            }
+            _mm_sfence();
+            _mm256_zeroupper();
+            memmove(dest.add(tail), source.add(tail), bytes - tail);
+        }
     }
 }
 
@@ -86,20 +146,28 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_alignment_copies_exactly_its_bytes() {
+    fn every_pattern_and_a_trial_copy_exactly_their_bytes() {
         if !is_x86_feature_detected!("avx") {
             return;
         }
-        let source: Vec<u8> = (0..600).map(|index| (index % 251 + 1) as u8).collect();
-        for (start, bytes) in (0..LINE).flat_map(|start| (LINE..6 * LINE).map(move |bytes| (start, bytes))) {
-            for mixes_stores in [false, true] {
-                let (mut copied, mut expected) = ([0u8; 500], [0u8; 500]);
-                expected[start..][..bytes].copy_from_slice(&source[3..][..bytes]);
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut source = vec![0u8; 21 * BLOCK];
+        random.fill(&mut source);
+        for (start, blocks) in (0..LINE).flat_map(|start| [0, 1, 2, 9, 19].map(|blocks| (start, blocks))) {
+            let bytes = blocks * BLOCK + [0, random.usize(..2 * LINE), random.usize(..BLOCK)][start % 3];
+            let mut expected = vec![0u8; bytes + 2 * LINE];
+            expected[start..][..bytes].copy_from_slice(&source[3..][..bytes]);
+            for pattern in PATTERNS.map(Some).into_iter().chain([None]) {
+                let mut copied = vec![0u8; expected.len()];
+                let (dest, source) = (copied[start..].as_mut_ptr(), source[3..].as_ptr());
                 // SAFETY: within both buffers.
                 unsafe {
-                    stream(copied.as_mut_ptr().add(start), source.as_ptr().add(3), bytes, mixes_stores)
-                };
-                assert_eq!(copied, expected);
+                    match pattern {
+                        Some(pattern) => pattern.copy(dest, source, bytes),
+                        None => assert!(copy_in_trial(dest, source, bytes) < PATTERNS.len()),
+                    }
+                }
+                assert!(copied == expected, "{bytes} bytes at {start}");
             }
         }
     }

@@ -140,11 +140,18 @@ impl Lane {
     }
 
     #[inline]
-    pub async fn sync(&self, link: &impl Link) {
+    pub fn sync(&self, link: &impl Link) -> impl Future<Output = ()> {
+        self.sync_while(link, || ())
+    }
+
+    /// [`Self::sync`], with work that no member depends on done while the flags travel.
+    #[inline]
+    pub async fn sync_while(&self, link: &impl Link, meanwhile: impl FnOnce()) {
         let Route { node, net, .. } = self.route(link);
         if net.len() == 1 {
-            node.sync(link).await;
+            node.sync_while(link, meanwhile).await;
         } else {
+            meanwhile();
             node.through_leader(link, async |_| net.sync(link).await).await;
         }
     }

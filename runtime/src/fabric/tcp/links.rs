@@ -42,9 +42,17 @@ pub(super) struct Link {
     is_blocked: bool,
 }
 
+impl Link {
+    fn interest(&self) -> EventFlags {
+        if self.is_blocked { EventFlags::IN | EventFlags::OUT } else { EventFlags::IN }
+    }
+}
+
 pub(super) struct Links {
     pub all: Slab<Link>,
     watched: OwnedFd,
+    /// A link that is left out of the set, and so must be read unasked.
+    pub unwatched: Option<usize>,
     /// How many wait for room in their sockets.
     pub blocked: usize,
     pipe: SparePipe,
@@ -55,7 +63,14 @@ impl Links {
     pub(super) fn new(listener: impl AsFd) -> io::Result<Self> {
         let watched: OwnedFd = epoll::create(CreateFlags::CLOEXEC)?;
         epoll::add(&watched, listener, EventData::new_u64(LISTENER as u64), EventFlags::IN)?;
-        Ok(Self { all: Slab::new(), watched, blocked: 0, pipe: SparePipe::Unmade, joined: Vec::new() })
+        Ok(Self {
+            all: Slab::new(),
+            watched,
+            unwatched: None,
+            blocked: 0,
+            pipe: SparePipe::Unmade,
+            joined: Vec::new(),
+        })
     }
 
     /// Readable while any socket is ready.
@@ -94,11 +109,30 @@ impl Links {
         }))
     }
 
+    /// Spares the link's arrivals the work of telling the set. It is not blocked, and no other is unwatched.
+    #[cold]
+    pub(super) fn unwatch(&mut self, index: usize) {
+        if self.all.get(index).is_some_and(|link| epoll::delete(&self.watched, &link.socket).is_ok()) {
+            self.unwatched = Some(index);
+        }
+    }
+
+    /// Puts the unwatched link back, unless the kernel has no memory for that.
+    pub(super) fn watch_all(&mut self) {
+        if let Some(index) = self.unwatched {
+            let (link, name) = (&self.all[index], EventData::new_u64(index as u64));
+            if epoll::add(&self.watched, &link.socket, name, link.interest()).is_ok() {
+                self.unwatched = None;
+            }
+        }
+    }
+
     /// What the kernel has taken is still delivered.
     pub(super) fn close(&mut self, index: usize) {
         let mut link: Link = self.all.remove(index);
         link.outgoing.abandon(&mut self.pipe);
         self.blocked -= usize::from(link.is_blocked);
+        self.unwatched.take_if(|unwatched| *unwatched == index);
         // Closing alone does neither of these while a forked child holds the socket.
         let _ = epoll::delete(&self.watched, &link.socket);
         let _ = shutdown(&link.socket, Shutdown::Write);
@@ -163,9 +197,13 @@ impl Links {
         if link.is_blocked == link.outgoing.is_empty() {
             link.is_blocked = !link.is_blocked;
             self.blocked = if link.is_blocked { self.blocked + 1 } else { self.blocked - 1 };
-            let interest = if link.is_blocked { EventFlags::IN | EventFlags::OUT } else { EventFlags::IN };
-            if let Err(cause) =
-                epoll::modify(&self.watched, &link.socket, EventData::new_u64(index as u64), interest)
+            if self.unwatched != Some(index)
+                && let Err(cause) = epoll::modify(
+                    &self.watched,
+                    &link.socket,
+                    EventData::new_u64(index as u64),
+                    link.interest(),
+                )
             {
                 self.settle(index, Err(cause.into()));
             }

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::{Core, Engine, EngineGuard, NetPeer};
-use crate::counter::PeerCounter;
+use crate::counter::{Issuer, PeerCounter};
 use crate::peer::{Caller, Operation};
 
 /// Operations in a row that must find the engine busy before the next goes into the feed.
@@ -78,7 +78,7 @@ impl Feed {
 }
 
 impl NetPeer {
-    /// Queues an issued operation that borrows nothing. Returns a PE for which operations are piling up.
+    /// Issues and queues an operation that borrows nothing. Returns a PE for which operations are piling up.
     #[inline(never)]
     pub(super) fn queue(
         &self,
@@ -87,6 +87,7 @@ impl NetPeer {
         operation: Operation,
         counter: &Arc<PeerCounter>,
     ) -> Option<usize> {
+        counter.issue_as(Issuer::Feed);
         let before: usize = feed.queued.get();
         {
             let mut inlet = feed.inlet.borrow_mut();

@@ -19,6 +19,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use slab::Slab;
 
+use crate::counter::Issuer;
 use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
 use crate::fatal::fatal_loss;
@@ -94,7 +95,8 @@ impl Core {
     /// Lets go of the engine, leaving nothing that depends on the user's next call.
     #[inline(always)]
     fn leave(&self, mut engine: EngineGuard<'_, Engine>) {
-        if engine.is_thread_parked && (engine.protocol.has_output() || engine.fabric.is_sending()) {
+        let Engine { fabric, protocol, is_thread_parked, .. } = &*engine;
+        if *is_thread_parked && (protocol.has_output() || fabric.is_sending() || fabric.is_disarmed()) {
             engine.is_thread_parked = false;
             self.doorbell.ring();
         }
@@ -139,6 +141,8 @@ impl Core {
 pub struct NetPeer {
     core: Arc<Core>,
     thread: Mutex<Option<JoinHandle<()>>>,
+    /// Whoever holds the engine. No other peer of the job has the same.
+    issuer: Issuer,
     pub limits: Limits,
     pub description: String,
 }
@@ -153,7 +157,7 @@ pub(crate) struct Membership {
 }
 
 impl NetPeer {
-    pub(crate) fn start(fabric: Box<dyn Fabric>, membership: Membership) -> Result<Self> {
+    pub(crate) fn start(fabric: Box<dyn Fabric>, membership: Membership, issuer: Issuer) -> Result<Self> {
         let Membership { pe, n_pes, token, adapter_atomics, timeout } = membership;
         let (limits, description) = (fabric.limits(), fabric.describe());
         let config = Config { pe, n_pes, token, segments: &OWN, adapter_atomics, window_bytes: 32 << 20 };
@@ -176,6 +180,7 @@ impl NetPeer {
         Ok(Self {
             thread: Mutex::new(Some(progress_thread::spawn(core.clone())?)),
             core,
+            issuer,
             limits,
             description,
         })

@@ -62,7 +62,6 @@ impl NetPeer {
         counter: &Arc<PeerCounter>,
         mut caller: Caller,
     ) -> Option<usize> {
-        counter.issue();
         if let Some(feed) = feed.filter(|feed| feed.is_open()) {
             if operation.borrows_nothing() {
                 caller.release(true);
@@ -73,6 +72,7 @@ impl NetPeer {
         let epoch: u64 = self.core.epoch.load(Relaxed);
         let mut engine: EngineGuard<'_, Engine> = match (self.core.try_lock(), feed) {
             (Some(engine), _) => {
+                counter.issue_as(self.issuer);
                 feed.inspect(|feed| feed.note_free_engine());
                 engine
             }
@@ -90,7 +90,7 @@ impl NetPeer {
         (!has_room).then_some(pe)
     }
 
-    /// Returns false if the queue is full, and the operation must wait for the engine after all.
+    /// Issues the operation. Returns false if the queue is full, and the operation must wait for the engine after all.
     #[cold]
     fn defer(
         &self,
@@ -100,6 +100,7 @@ impl NetPeer {
         mut caller: Caller,
         epoch: u64,
     ) -> bool {
+        counter.issue();
         let held: Caller = if operation.borrows_nothing() { Caller::ABSENT } else { caller };
         let deferred = Deferred { pe, operation, counter: counter.clone(), caller: held, epoch };
         if self.core.deferred.push(deferred).is_err() {

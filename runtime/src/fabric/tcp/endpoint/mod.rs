@@ -221,8 +221,13 @@ impl Fabric for Endpoint {
         self.links.blocked > 0
     }
 
+    fn is_disarmed(&self) -> bool {
+        self.links.unwatched.is_some()
+    }
+
     fn prepare_sleep(&mut self) -> Sleep {
         self.attention.widen();
-        Sleep::Until(self.links.descriptor())
+        self.links.watch_all();
+        if self.is_disarmed() { Sleep::Briefly } else { Sleep::Until(self.links.descriptor()) }
     }
 }

@@ -14,6 +14,8 @@ use crate::fabric::tcp::socket;
 
 /// Arrivals in a row that make a link the favourite.
 const STREAK: u32 = 4;
+/// Arrivals in a row that are worth taking the favourite out of the kernel's set, which costs each 4% of its way.
+const LONG_STREAK: u32 = 64;
 /// How long the other links may be overlooked. It is a time, since a program may poll seldom.
 const OVERLOOK: Duration = Duration::from_micros(10);
 const READY_AT_ONCE: usize = 64;
@@ -50,7 +52,11 @@ impl Endpoint {
     #[inline]
     pub(super) fn attend(&mut self, events: &mut Events<'_>) {
         if self.attention.streak >= STREAK && self.links.blocked == 0 {
+            if self.attention.streak >= LONG_STREAK && self.links.unwatched.is_none() {
+                self.links.unwatch(self.attention.latest);
+            }
             let has_arrived: bool = self.receive(self.attention.latest, events);
+            self.attention.streak = self.attention.streak.saturating_add(has_arrived.into());
             if has_arrived && !std::mem::replace(&mut self.attention.has_hurried, true) {
                 return;
             }
@@ -60,8 +66,22 @@ impl Endpoint {
                 return;
             }
             self.attention.asked_at = now;
+        } else if self.links.unwatched.is_some() {
+            self.drop_favourite(events);
         }
         self.attend_to_all(events);
+    }
+
+    #[cold]
+    fn drop_favourite(&mut self, events: &mut Events<'_>) {
+        self.attention.widen();
+        self.links.watch_all();
+        if let Some(index) = self.links.unwatched {
+            self.receive(index, events);
+            if self.links.all.contains(index) {
+                self.links.flush(index);
+            }
+        }
     }
 
     fn attend_to_all(&mut self, events: &mut Events<'_>) {
