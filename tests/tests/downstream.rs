@@ -12,6 +12,20 @@ const BUILD_LIMIT: Duration = Duration::from_secs(1200);
 const LIBRARY_CRATES: [&str; 4] =
     ["tally-shmem", "tally-libfabric-sys", "tally-pmix-sys", "tally-rdma-core-sys"];
 
+const EXTENSION: &str = r#"
+#[unsafe(no_mangle)]
+pub extern "C" fn pass_round() -> i64 {
+    let world = tally::init().unwrap();
+    let word = world.alloc::<i64>(1).unwrap();
+    world.put_value(&word[0], 42, 1 - world.pe());
+    world.barrier();
+    let seen = word[0].get();
+    drop(word);
+    world.finalize();
+    seen
+}
+"#;
+
 /// Kept between runs, so that dependencies are compiled once.
 fn cache(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream").join(name)
@@ -79,7 +93,13 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
     for (index, program) in programs.iter().enumerate() {
         fs::write(project.join(format!("src/bin/sample{index}.rs")), program).unwrap();
     }
+    // As a Python extension would be. Its inlined operations must link as position-independent code.
+    fs::write(project.join("src/lib.rs"), EXTENSION).unwrap();
+    let manifest: String = fs::read_to_string(project.join("Cargo.toml")).unwrap();
+    fs::write(project.join("Cargo.toml"), manifest + "\n[lib]\ncrate-type = [\"cdylib\"]\n").unwrap();
     cargo(&project, &["build"]);
+    let caller = compile_c(repository().join("tests/c/install/call_extension.c"), &["-ldl"]);
+    Job::new(caller).pes(2).arg(cache("target/debug/libproject.so")).run().assert_success();
     cargo(home.path(), &["install", "--debug", "--root=.", "--git", &url, "tally-tools"]);
 
     for index in 0..programs.len() {

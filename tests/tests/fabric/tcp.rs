@@ -26,6 +26,11 @@ fn many_pes_call_each_other_at_once() {
 }
 
 #[test]
+fn a_link_with_all_the_traffic_neither_hides_others_nor_goes_unheard() {
+    tcp().pes(3).arg("favourite").run().assert_success();
+}
+
+#[test]
 fn junk_on_its_port_is_ignored() {
     tcp().arg("strangers").run().assert_success();
 }

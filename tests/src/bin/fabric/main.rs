@@ -1,6 +1,7 @@
 //! Scenarios for the fabric that the settings choose: `fabric SCENARIO...`, under any launcher.
 
 mod endings;
+mod favourite;
 mod rig;
 
 use std::io::Write;
@@ -36,6 +37,7 @@ fn main() {
             "beyond" => return endings::beyond(rig),
             "no-descriptors" => no_descriptors(),
             "idle" => idle(&mut rig),
+            "favourite" => favourite::is_not_all_that_is_heard(&mut rig),
             "nameless" => nameless(),
             "strangers" => strangers(&mut rig),
             "packets" => packets(&mut rig),

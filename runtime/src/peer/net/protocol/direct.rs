@@ -102,7 +102,8 @@ impl Shared {
 
     #[inline(always)]
     pub(super) fn may_go_direct(&self, operation: &Operation) -> bool {
-        Extent::of(operation).is_some_and(|extent| match operation {
+        let Some(extent) = Extent::of(operation) else { return false };
+        match operation {
             Operation::Atomic { .. } => self.adapter_atomics && extent.place.segment != Segment::Control,
             // One packet carries both data and signal sooner than a write and a packet could.
             Operation::PutSignal { .. } => self.is_bulk(&extent),
@@ -110,7 +111,7 @@ impl Shared {
                 self.is_bulk(&extent)
                     || (extent.bytes <= self.limits.direct_small && extent.place.segment != Segment::Control)
             }
-        })
+        }
     }
 }
 
