@@ -17,7 +17,7 @@ pub(super) const LEAST_BYTES: usize = 4 << 20;
 const LINE: usize = 64;
 const PAGE: usize = 4096;
 /// Every pattern moves a whole number of these.
-const BLOCK: usize = 4 * PAGE;
+const BLOCK: usize = 8 * PAGE;
 /// The pieces that each pattern copies in a trial.
 const TURNS: usize = 3;
 
@@ -36,7 +36,7 @@ static FASTEST: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy)]
 enum Pattern {
     InOrder,
-    /// Four pages at once, which keeps four of the processor's prefetchers going.
+    /// Eight pages at once, which keeps as many of the processor's prefetchers going.
     Pages,
     /// Half through the cache, for cores that move little through either kind of store.
     Mixed,
@@ -113,9 +113,12 @@ impl Pattern {
                 Self::Pages => {
                     for block in (head..tail).step_by(BLOCK) {
                         for first in (block..block + PAGE).step_by(2 * LINE) {
+                            // From the end of a page, on to the start of its place in the next block.
+                            let is_ending: bool = first + 4 * LINE >= block + PAGE;
+                            let ahead: usize = 4 * LINE + if is_ending { BLOCK - PAGE } else { 0 };
                             for at in (0..BLOCK / PAGE).map(|page| first + page * PAGE) {
-                                prefetch(source, at + 4 * LINE);
-                                prefetch(source, at + 5 * LINE);
+                                prefetch(source, at + ahead);
+                                prefetch(source, at + ahead + LINE);
                                 line!("vmovntdq", at);
                                 line!("vmovntdq", at + LINE);
                             }
