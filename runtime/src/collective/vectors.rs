@@ -1,4 +1,5 @@
-//! The loop of a reduction, in the widest vectors that the CPU has.
+//! The loop of a reduction, in registers of up to 256 bits. It mostly waits for other cores' memory, and wider ones
+//! slow that down on Intel's processors. AVX-512 still serves for its operations on 64-bit integers.
 //!
 //! Safe code on another PE may be writing the buffers, so, as in [`memory::copy`], every access is assembly.
 //! That also lets the loop vectorise although `out` may be an input.
@@ -7,7 +8,7 @@
 use std::arch::aarch64::uint8x16_t as Narrow;
 use std::arch::asm;
 #[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::{__m128i as Narrow, __m256i, __m512i};
+use std::arch::x86_64::{__m128i as Narrow, __m256i};
 
 use crate::memory;
 
@@ -23,23 +24,31 @@ trait Vector: Copy {
     unsafe fn store(self, dest: *mut u8);
 }
 
+/// A vector is a pair of registers, which halves the loop's own instructions. Each row gives a load up to its address,
+/// and a store before and after its address.
 macro_rules! vectors {
-    ($($type:ty: $class:ident, $feature:literal, $load:literal, $store:literal;)*) => {$(
-        impl Vector for $type {
+    ($second:literal; $($type:ty: $class:ident, $feature:literal, $load:literal, $store:literal _ $stored:literal;)*) => {$(
+        impl Vector for [$type; 2] {
             #[inline]
             #[target_feature(enable = $feature)]
             unsafe fn load(source: *const u8) -> Self {
-                let value: Self;
-                // SAFETY: the caller vouches for the address; the instruction only reads it.
-                unsafe { asm!($load, at = in(reg) source, value = lateout($class) value, options(nostack, preserves_flags, readonly)) };
-                value
+                let (first, second): ($type, $type);
+                // SAFETY: the caller vouches for the address; the instructions only read it.
+                unsafe {
+                    asm!(concat!($load, "[{at}]"), at = in(reg) source, value = lateout($class) first, options(nostack, preserves_flags, readonly));
+                    asm!(concat!($load, $second), at = in(reg) source, size = const size_of::<$type>(), value = lateout($class) second, options(nostack, preserves_flags, readonly));
+                }
+                [first, second]
             }
 
             #[inline]
             #[target_feature(enable = $feature)]
             unsafe fn store(self, dest: *mut u8) {
-                // SAFETY: the caller vouches for the address; the instruction only writes it.
-                unsafe { asm!($store, at = in(reg) dest, value = in($class) self, options(nostack, preserves_flags)) };
+                // SAFETY: the caller vouches for the address; the instructions only write it.
+                unsafe {
+                    asm!(concat!($store, "[{at}]", $stored), at = in(reg) dest, value = in($class) self[0], options(nostack, preserves_flags));
+                    asm!(concat!($store, $second, $stored), at = in(reg) dest, size = const size_of::<$type>(), value = in($class) self[1], options(nostack, preserves_flags));
+                }
             }
         }
     )*};
@@ -47,14 +56,15 @@ macro_rules! vectors {
 
 #[cfg(target_arch = "x86_64")]
 vectors! {
-    Narrow: xmm_reg, "sse2", "movups {value}, [{at}]", "movups [{at}], {value}";
-    __m256i: ymm_reg, "avx", "vmovups {value}, [{at}]", "vmovups [{at}], {value}";
-    __m512i: zmm_reg, "avx512f", "vmovups {value}, [{at}]", "vmovups [{at}], {value}";
+    "[{at} + {size}]";
+    Narrow: xmm_reg, "sse2", "movups {value}, ", "movups " _ ", {value}";
+    __m256i: ymm_reg, "avx", "vmovups {value}, ", "vmovups " _ ", {value}";
 }
 
 #[cfg(target_arch = "aarch64")]
 vectors! {
-    Narrow: vreg, "neon", "ldr {value:q}, [{at}]", "str {value:q}, [{at}]";
+    "[{at}, #{size}]";
+    Narrow: vreg, "neon", "ldr {value:q}, ", "str {value:q}, " _ "";
 }
 
 /// The [`Combine`](super::kernels::Combine) of an operation.
@@ -68,30 +78,30 @@ pub(super) unsafe extern "C" fn combine<O: Operation>(
     // SAFETY: the contract of `Combine`; each variant runs only on a CPU that has its features.
     unsafe {
         #[cfg(target_arch = "x86_64")]
-        if bytes >= size_of::<__m512i>() {
-            if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512dq") {
+        if bytes >= size_of::<[__m256i; 2]>() {
+            if is_x86_feature_detected!("avx512vl") && is_x86_feature_detected!("avx512dq") {
                 return with_avx512::<O>(out, left, right, bytes);
             }
             if is_x86_feature_detected!("avx2") {
                 return with_avx2::<O>(out, left, right, bytes);
             }
         }
-        in_vectors::<O, Narrow>(out, left, right, bytes)
+        in_vectors::<O, [Narrow; 2]>(out, left, right, bytes)
     }
 }
 
 macro_rules! variant {
-    ($name:ident, $vector:ty, $features:literal) => {
+    ($name:ident, $features:literal) => {
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = $features)]
         unsafe fn $name<O: Operation>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
             // SAFETY: the contract of `Combine`.
-            unsafe { in_vectors::<O, $vector>(out, left, right, bytes) }
+            unsafe { in_vectors::<O, [__m256i; 2]>(out, left, right, bytes) }
         }
     };
 }
-variant!(with_avx2, __m256i, "avx2");
-variant!(with_avx512, __m512i, "avx512bw,avx512dq");
+variant!(with_avx2, "avx2");
+variant!(with_avx512, "avx512vl,avx512dq");
 
 #[inline(always)]
 unsafe fn in_vectors<O: Operation, V: Vector>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
