@@ -60,7 +60,7 @@ macro_rules! nearby {
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! nearby {
     ($name:ident: $type:ty) => {
-        &$name
+        std::convert::identity::<&$type>(&$name)
     };
 }
 
