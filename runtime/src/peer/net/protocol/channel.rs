@@ -34,7 +34,7 @@ pub struct Channel {
     pub direct: DirectLane,
     /// Operations that cannot go yet, in the order of their calls.
     backlog: VecDeque<Queued>,
-    /// The newest fence that this channel has seen.
+    /// The last operation's. It falls when another context's operation has overtaken one that was queued.
     epoch: u64,
     /// The operations of the present burst, and how many of them leave at once.
     burst: usize,
@@ -80,11 +80,10 @@ impl Channel {
         shared: &mut Shared,
         fabric: &mut dyn Fabric,
     ) {
-        if epoch > self.epoch {
-            self.epoch = epoch;
-            if !self.backlog.is_empty() || !self.pass_fence(shared) {
-                self.backlog.push_back(Queued::Fence);
-            }
+        if epoch > std::mem::replace(&mut self.epoch, epoch)
+            && (!self.backlog.is_empty() || !self.pass_fence(shared))
+        {
+            self.backlog.push_back(Queued::Fence);
         }
         let mut pending = Pending::new(operation, caller);
         let is_clear: bool = self.backlog.is_empty() && self.failure.is_none();

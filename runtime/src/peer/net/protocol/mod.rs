@@ -213,8 +213,8 @@ impl Protocol {
         }
     }
 
-    /// Takes an operation that has been issued on `counter`. It is ordered behind the operations to
-    /// the same PE that came with a lower `epoch`. Returns false if the channel is crowded.
+    /// Takes an operation that has been issued on `counter`. It is ordered behind the earlier operations
+    /// to the same PE that came with a lower `epoch`. Returns false if the channel is crowded.
     ///
     /// # Safety
     /// As for [`crate::peer::Peer::post`].

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{Config, Drive, Protocol, Rule};
 use crate::counter::{Counter, Ledger, PeerCounter};
 use crate::fabric::Fabric;
-use crate::memory::{Place, Segment, Segments};
+use crate::memory::{Atomic, Place, Segment, Segments};
 use crate::peer::{Caller, Operation};
 use network::{Endpoint, Network};
 
@@ -78,6 +78,19 @@ impl Pe {
                 self.epoch,
             )
         };
+    }
+
+    /// While an operation is queued its thread may fence, and another context's then reach the protocol first.
+    fn overtake_with_next_epoch(&mut self, pe: usize) {
+        let counter = PeerCounter::new(Arc::default(), Some(Counter::new()));
+        let look = Operation::Atomic {
+            at: heap_place(0),
+            width: 4,
+            update: Atomic::Fetch,
+            fetch: std::ptr::null_mut(),
+        };
+        // SAFETY: it has no buffer.
+        unsafe { self.protocol.post(&mut self.endpoint, pe, look, &counter, Caller::ABSENT, self.epoch + 1) };
     }
 
     fn progress(&mut self, drive: Drive) {

@@ -101,6 +101,9 @@ impl Program {
                     if matches!(operation, Operation::Get { .. }) { Needs::Quiet } else { Needs::Fence };
                 self.loans.push(loan);
                 self.calls += 1;
+                if random.u8(..8) == 0 {
+                    pe.overtake_with_next_epoch(index / SLOTS);
+                }
                 pe.post(index / SLOTS, operation, caller);
             }
         }
