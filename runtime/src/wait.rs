@@ -26,16 +26,24 @@ pub(crate) fn configure(job: Option<&Job>) {
     BARE_SPINS.store(if spins { 256 } else { 0 }, Relaxed);
 }
 
-/// Returns once `ready` holds. `describe` says what is awaited, such as "for PE 3", if that takes long.
+/// The start of [`until`], which only looks at memory. Says whether that was enough.
 #[inline(always)]
-pub fn until(routine: Routine, describe: impl Fn() -> String, mut ready: impl FnMut() -> bool) {
+pub(crate) fn briefly(mut ready: impl FnMut() -> bool) -> bool {
     for _ in 0..=BARE_SPINS.load(Relaxed) {
         if ready() {
-            return;
+            return true;
         }
         std::hint::spin_loop();
     }
-    drive_until(routine, Drive::Flush, false, &describe, &mut ready);
+    false
+}
+
+/// Returns once `ready` holds. `describe` says what is awaited, such as "for PE 3", if that takes long.
+#[inline(always)]
+pub fn until(routine: Routine, describe: impl Fn() -> String, mut ready: impl FnMut() -> bool) {
+    if !briefly(&mut ready) {
+        drive_until(routine, Drive::Flush, false, &describe, &mut ready);
+    }
 }
 
 /// [`until`], for a caller that waits for its own operations to be counted.

@@ -26,7 +26,7 @@ impl<'a> Arguments<'a> {
         Self { routine, team, buffers: Buffers { dest, source } }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_spans(&self, dest_bytes: usize, source_bytes: usize) {
         let (memory, Buffers { dest, source }) = (&self.team.job.memory, self.buffers);
         if !memory.is_symmetric(dest, dest_bytes) {

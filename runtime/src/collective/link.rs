@@ -49,6 +49,12 @@ pub(crate) trait Link {
         false
     }
 
+    /// Whether `flag` is at least `value` after a short spin, which spares the usual wait its futures.
+    #[inline(always)]
+    fn rises_soon(&self, _flag: &AtomicU64, _value: u64) -> bool {
+        false
+    }
+
     /// Returns when `flag` is at least `value`; `pe` is who should raise it, if that is known.
     async fn wait(&self, flag: &AtomicU64, value: u64, pe: Option<usize>);
 }
@@ -129,6 +135,11 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
     #[inline(always)]
     fn is_crowd(&self, pes: usize) -> bool {
         BLOCKING && crowd::is_whole(pes)
+    }
+
+    #[inline(always)]
+    fn rises_soon(&self, flag: &AtomicU64, value: u64) -> bool {
+        BLOCKING && wait::briefly(|| flag.load(Ordering::Acquire) >= value)
     }
 
     #[inline]

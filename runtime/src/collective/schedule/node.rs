@@ -137,13 +137,37 @@ impl Node {
         if link.is_crowd(self.len()) {
             return self.exchange_in_crowd(link, meanwhile).await;
         }
+        match self.try_exchange(link, meanwhile) {
+            Ok(step) => step,
+            Err(step) => self.finish_exchange(link, step).await,
+        }
+    }
+
+    /// An exchange outside a crowd. `Err` if a mate is late, and [`Self::finish_exchange`] must follow.
+    #[inline(always)]
+    pub fn try_exchange(&self, link: &impl Link, meanwhile: impl FnOnce()) -> Result<u64, u64> {
         let step: u64 = self.begin();
         self.raise(step);
         meanwhile();
+        for rank in 0..self.len() {
+            if rank != self.rank && !link.rises_soon(self.flag(step, rank), step) {
+                return Err(step);
+            }
+        }
+        self.reclaim_post(step);
+        Ok(step)
+    }
+
+    pub async fn finish_exchange(&self, link: &impl Link, step: u64) -> u64 {
         self.wait_for_others(link, step).await;
-        // All have finished with the other post, and winning its line back now overlaps the caller's work.
-        prefetch_for_write(self.post(step + 1, self.rank));
+        self.reclaim_post(step);
         step
+    }
+
+    /// After an exchange all have finished with the other post. Winning its line back now overlaps the caller's work.
+    #[inline(always)]
+    fn reclaim_post(&self, step: u64) {
+        prefetch_for_write(self.post(step + 1, self.rank));
     }
 
     async fn exchange_in_crowd(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
@@ -154,7 +178,7 @@ impl Node {
         if !self.seating.gather(self.len(), |rank| self.flag(step, rank).load(Ordering::Acquire) >= step) {
             self.wait_for_others(link, step).await;
         }
-        prefetch_for_write(self.post(step + 1, self.rank));
+        self.reclaim_post(step);
         let core_of = |rank: usize| self.core(step, rank).load(Ordering::Relaxed) as usize;
         self.seating.update(step, self.len(), self.rank, core_of);
         step

@@ -22,7 +22,19 @@ impl Lane {
         // SAFETY: the caller's promise.
         unsafe {
             if bytes < link.table().posted_reduce_below {
-                self.route(link).reduce_posted(link, buffers, bytes, reduction, halving).await;
+                let route @ Route { node, net, .. } = self.route(link);
+                let is_one_exchange: bool =
+                    bytes <= PAYLOAD_BYTES && net.len() == 1 && node.len() > 1 && node.exchanges(link);
+                if !is_one_exchange || link.is_crowd(node.len()) {
+                    return route.reduce_posted(link, buffers, bytes, reduction, halving).await;
+                }
+                // The same without its nested futures. Work that outlasts the reclaiming of a post costs another transfer.
+                copy(node.next_payload(), buffers.source, bytes);
+                let step: u64 = match node.try_exchange(link, || ()) {
+                    Ok(step) => step,
+                    Err(step) => node.finish_exchange(link, step).await,
+                };
+                node.fold_posts(step, buffers, bytes, reduction);
             } else {
                 self.direct_route(link, buffers)
                     .reduce_shares(link, buffers, bytes, reduction, halving)
@@ -137,7 +149,7 @@ impl Route {
 }
 
 impl Node {
-    #[inline]
+    #[inline(always)]
     unsafe fn fold_posts(&self, step: u64, buffers: Buffers, bytes: usize, reduction: &Reduction) {
         let Buffers { dest, source } = buffers;
         // A mate's read may have taken the line of this member's own post away.
