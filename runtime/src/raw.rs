@@ -14,8 +14,8 @@ pub mod collective {
 
 pub mod context {
     pub use crate::context::{
-        Atomic, Context, DEFAULT, Events, Members, Options, Prepared, Request, SHORTCUTS, Shortcuts, Signal,
-        SignalOp, Strided, Word, default_context, dispatch, quiet_all,
+        Atomic, Context, DEFAULT, Events, Members, Options, Prepared, Request, Signal, SignalOp, Strided,
+        Word, default_context, dispatch, quiet_all,
     };
 }
 
@@ -59,7 +59,7 @@ pub mod lock {
 }
 
 pub mod memory {
-    pub use crate::memory::{Atomic, OWN, Place, Segment, Segments, copy};
+    pub use crate::memory::{Atomic, OWN, Own, Place, Segment, Segments, copy};
 }
 
 pub mod message {

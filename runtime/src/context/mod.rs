@@ -10,7 +10,6 @@ mod operations;
 mod order;
 mod request;
 mod route;
-mod shortcuts;
 
 use std::cell::UnsafeCell;
 use std::mem::offset_of;
@@ -22,6 +21,7 @@ use crate::counter::Counter;
 use crate::error::Routine;
 use crate::job::{self, Job};
 pub use crate::memory::{Atomic, Strided, Word};
+use crate::memory::{OWN, Segment};
 use crate::observe;
 use crate::peer::Route;
 use crate::peer::net::{Feed, NetPeer};
@@ -36,7 +36,6 @@ pub use order::quiet_all;
 use order::settle;
 pub use request::Request;
 pub use route::Prepared;
-pub use shortcuts::{SHORTCUTS, Shortcuts};
 
 /// Promises that the context's user makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -125,6 +124,15 @@ pub(crate) unsafe fn reset_static(job: Option<&Job>) {
     }
 }
 
+/// Copies the default context's routes into the flat table, or empties that.
+fn set_shortcuts(job: &Job, is_wide_atomic: bool, are_open: bool) {
+    for pe in job.layout().neighbours(job.pe).iter().map(|&pe| pe as usize) {
+        let route: Route = if are_open { job.shm.routes()[pe] } else { Route::UNMAPPED };
+        OWN.set_shortcut(is_wide_atomic, Segment::Heap, pe, route.heap);
+        OWN.set_shortcut(is_wide_atomic, Segment::Globals, pe, route.globals);
+    }
+}
+
 /// What world PE `pe` is waiting for. Its progress thread answers, whatever its program is doing.
 pub fn status_of(pe: usize) -> Snapshot {
     // SAFETY: any bytes make a snapshot.
@@ -192,7 +200,8 @@ impl Context {
         self.mapped_pes.store(pes, Release);
         self.atomic_pes.store(atomic_pes, Release);
         if let Some(job) = job.filter(|_| std::ptr::eq(self, &DEFAULT)) {
-            shortcuts::set(job, [pes > 0, atomic_pes > 0]);
+            set_shortcuts(job, false, pes > 0);
+            set_shortcuts(job, true, atomic_pes > 0);
         }
     }
 

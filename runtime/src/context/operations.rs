@@ -9,9 +9,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::detour::{BLOCKING, Call, NBI};
-use super::{Atomic, Context, DEFAULT, Request, SHORTCUTS, Shortcuts, Strided, Word};
+use super::{Atomic, Context, DEFAULT, Request, Strided, Word};
 use crate::error::Routine;
-use crate::memory::{self, OWN, Segment, Segments};
+use crate::memory::{self, OWN, Own, Segment};
 use crate::peer::Route;
 use crate::statics::{Skewed, nearby};
 
@@ -39,23 +39,20 @@ impl Signal {
     }
 }
 
-/// The twin of a range of this PE's heap or globals, given where those segments are mapped. The hot path of every
+/// The twin of a range of this PE's heap or globals, which `twin_in` finds given the segment. The hot path of every
 /// on-node operation. It leaves the last few bytes of a segment to the long way.
 #[inline(always)]
-fn translate(address: *const u8, bytes: usize, base_of: impl Fn(Segment) -> *mut u8) -> Option<*mut u8> {
-    let own: &Segments = nearby!(OWN: Skewed<Segments>);
-    let offset_in = |segment: Segment| match bytes {
-        ..=8 => own.offset_of_word(segment, address),
-        _ => own.offset_in(segment, address, bytes),
-    };
-    let (base, offset) = match offset_in(Segment::Heap) {
-        Some(offset) => (base_of(Segment::Heap), offset),
-        None => {
-            std::hint::cold_path();
-            (base_of(Segment::Globals), offset_in(Segment::Globals)?)
-        }
-    };
-    (!base.is_null()).then(|| base.wrapping_add(offset))
+fn translate(
+    address: *const u8,
+    bytes: usize,
+    twin_in: impl Fn(Segment, &Own) -> Option<*mut u8>,
+) -> Option<*mut u8> {
+    let own: &Own = nearby!(OWN: Skewed<Own>);
+    if own.surely_holds(Segment::Heap, address, bytes) {
+        return twin_in(Segment::Heap, own);
+    }
+    std::hint::cold_path();
+    own.surely_holds(Segment::Globals, address, bytes).then(|| twin_in(Segment::Globals, own))?
 }
 
 impl Context {
@@ -69,15 +66,19 @@ impl Context {
     ) -> Option<*mut u8> {
         let pe = pe as u32 as usize;
         if std::ptr::eq(self, &DEFAULT) {
-            let shortcuts: &Shortcuts = nearby!(SHORTCUTS: Skewed<Shortcuts>);
-            return translate(address, bytes, |segment| shortcuts.base(is_wide_atomic, segment, pe));
+            return translate(address, bytes, |segment, own| {
+                own.shortcut(is_wide_atomic, segment, pe, address)
+            });
         }
         if pe >= if is_wide_atomic { &self.atomic_pes } else { &self.mapped_pes }.load(Relaxed) as usize {
             return None;
         }
         // SAFETY: there is a route for each PE below the limit.
         let route: &Route = unsafe { &*self.routes.load(Relaxed).add(pe) };
-        translate(address, bytes, |segment| if segment == Segment::Heap { route.heap } else { route.globals })
+        translate(address, bytes, |segment, own| {
+            let base: *mut u8 = if segment == Segment::Heap { route.heap } else { route.globals };
+            (!base.is_null()).then(|| base.wrapping_add(address.addr() - own.start(segment).addr()))
+        })
     }
 
     #[inline(always)]

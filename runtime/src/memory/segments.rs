@@ -4,9 +4,9 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use super::OWN;
 use crate::error::Routine;
 use crate::fatal::fatal;
-use crate::statics::Skewed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
@@ -37,7 +37,7 @@ impl Place {
 struct Bounds {
     start: AtomicPtr<u8>,
     bytes: AtomicUsize,
-    /// Eight bytes fit at any offset below this, so a word costs one comparison.
+    /// Eight bytes fit at any address from the start to below this, so a word needs no arithmetic.
     word_end: AtomicUsize,
 }
 
@@ -53,9 +53,6 @@ const _: () = assert!(
         && Segment::Heap as usize == 0
         && Segment::Globals as usize == 1
 );
-
-/// This process's segments, empty outside a job. A static, so that the hot paths follow no pointer.
-pub static OWN: Skewed<Segments> = Skewed::new(Segments::empty());
 
 impl Segments {
     pub(crate) const fn empty() -> Self {
@@ -73,7 +70,7 @@ impl Segments {
     pub(crate) fn set(&self, segment: Segment, start: *mut u8, bytes: usize) {
         self.0[segment as usize].start.store(start, Relaxed);
         self.0[segment as usize].bytes.store(bytes, Relaxed);
-        self.0[segment as usize].word_end.store(bytes.saturating_sub(7), Relaxed);
+        self.0[segment as usize].word_end.store(start.addr() + bytes.saturating_sub(7), Relaxed);
     }
 
     #[inline(always)]
@@ -94,11 +91,14 @@ impl Segments {
         (bytes <= room).then_some(offset)
     }
 
-    /// Like [`Self::offset_in`] for up to eight bytes, but it misses the last seven of the segment.
+    /// Whether a range lies wholly within `segment`. For up to eight bytes it misses the last seven of the segment.
     #[inline(always)]
-    pub fn offset_of_word(&self, segment: Segment, address: *const u8) -> Option<usize> {
-        let offset: usize = address.addr().wrapping_sub(self.start(segment).addr());
-        (offset < self.0[segment as usize].word_end.load(Relaxed)).then_some(offset)
+    pub fn surely_holds(&self, segment: Segment, address: *const u8, bytes: usize) -> bool {
+        let word_end = || self.0[segment as usize].word_end.load(Relaxed);
+        match bytes {
+            ..=8 => address.addr() >= self.start(segment).addr() && address.addr() < word_end(),
+            _ => self.offset_in(segment, address, bytes).is_some(),
+        }
     }
 
     /// The place of a range that is not empty and lies within one segment.

@@ -6,7 +6,7 @@
 
 /* Compiled programs hold these layouts. A release that changes them must keep the symbol, with empty segments. */
 struct tally_segment {
-    uintptr_t start, bytes, word_end; /* 8 bytes fit at any offset below word_end */
+    uintptr_t start, bytes, word_end; /* 8 bytes fit at any address from start to below word_end */
 };
 struct tally_route {
     char *heap, *globals;
@@ -17,11 +17,16 @@ struct tally_context {
     unsigned char is_tracked;        /* a quiet needs the library */
 };
 #define TALLY_SHORTCUT_PES 65536
+struct tally_own {
+    struct tally_segment segments[2]; /* the heap, then the globals */
+    char reserved[80];
+    /* The default context's routes again, by whether for a 64-bit atomic, by segment and by PE: one more than the
+     * distance from this PE's segment to that PE's, or zero where the library is needed. */
+    uintptr_t distances[2][2][TALLY_SHORTCUT_PES];
+};
 extern const struct tally_mapping {
-    const struct tally_segment *segments; /* the heap, then the globals */
+    const struct tally_own *own;
     const struct tally_context *default_context;
-    /* Its routes again, null where the library is needed: by whether for a 64-bit atomic, by segment and by PE. */
-    char *const (*shortcuts)[2][TALLY_SHORTCUT_PES];
 } tally_mapping_v1;
 
 /* Such a definition only serves for inlining: the name and its address remain the library's, or a tool's. */
@@ -38,33 +43,38 @@ TALLY_HELPER const struct tally_context *tally_context_of(shmem_ctx_t ctx_) {
     return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
 }
 
-/* Where a PE's heap or globals are mapped, or null. */
-TALLY_HELPER char *tally_base(shmem_ctx_t ctx_, int is_global_, uint32_t pe_, int is_wide_atomic_) {
+/* Finds where a PE's copy of an address in the heap, or in the globals, is mapped. */
+TALLY_HELPER int tally_twin(char **found_, shmem_ctx_t ctx_, int is_global_, uintptr_t address_, uint32_t pe_,
+                            int is_wide_atomic_) {
     const struct tally_context *context_ = tally_context_of(ctx_);
+    uintptr_t distance_;
+    char *base_;
     if (__builtin_constant_p(ctx_ == SHMEM_CTX_DEFAULT) && ctx_ == SHMEM_CTX_DEFAULT) {
         if (!TALLY_LIKELY(pe_ < TALLY_SHORTCUT_PES)) return 0;
-        return tally_mapping_v1.shortcuts[is_wide_atomic_][is_global_][pe_];
+        distance_ = tally_mapping_v1.own->distances[is_wide_atomic_][is_global_][pe_];
+        if (!TALLY_LIKELY(distance_)) return 0;
+        *found_ = (char *)(address_ + distance_ - 1);
+        return 1;
     }
     if (ctx_ == SHMEM_CTX_INVALID) return 0;
     if (!TALLY_LIKELY(pe_ < (is_wide_atomic_ ? context_->atomic_pes : context_->mapped_pes))) return 0;
-    return is_global_ ? context_->routes[pe_].globals : context_->routes[pe_].heap;
+    base_ = is_global_ ? context_->routes[pe_].globals : context_->routes[pe_].heap;
+    if (!TALLY_LIKELY(base_)) return 0;
+    *found_ = base_ + (address_ - tally_mapping_v1.own->segments[is_global_].start);
+    return 1;
 }
 
-/* Finds where a PE's copy of up to 8 symmetric bytes is mapped. */
-TALLY_HELPER int tally_find(char **found_, shmem_ctx_t ctx_, const void *address_, uint32_t pe_, int is_wide_atomic_) {
-    const struct tally_segment *heap_ = tally_mapping_v1.segments, *globals_ = heap_ + 1;
-    uintptr_t offset_ = (uintptr_t)address_ - heap_->start;
-    char *base_;
-    if (TALLY_LIKELY(offset_ < heap_->word_end)) {
-        base_ = tally_base(ctx_, 0, pe_, is_wide_atomic_);
-    } else {
-        offset_ = (uintptr_t)address_ - globals_->start;
-        if (!TALLY_LIKELY(offset_ < globals_->word_end)) return 0;
-        base_ = tally_base(ctx_, 1, pe_, is_wide_atomic_);
-    }
-    if (!TALLY_LIKELY(base_)) return 0;
-    *found_ = base_ + offset_;
-    return 1;
+/* The same for up to 8 symmetric bytes anywhere, if no tool has replaced the routine. Of the orders of these tests
+ * that were timed, this is the fastest; others cost a stream of puts up to 40% on a Zen 3. */
+#define TALLY_HOLDS(segment) \
+    (TALLY_LIKELY(address_ >= segment->start) && TALLY_LIKELY(is_own_) && TALLY_LIKELY(address_ < segment->word_end))
+TALLY_HELPER int tally_find(char **found_, int is_own_, shmem_ctx_t ctx_, const void *pointer_, uint32_t pe_,
+                            int is_wide_atomic_) {
+    const struct tally_segment *heap_ = tally_mapping_v1.own->segments, *globals_ = heap_ + 1;
+    uintptr_t address_ = (uintptr_t)pointer_;
+    if (TALLY_HOLDS(heap_)) return tally_twin(found_, ctx_, 0, address_, pe_, is_wide_atomic_);
+    if (TALLY_HOLDS(globals_)) return tally_twin(found_, ctx_, 1, address_, pe_, is_wide_atomic_);
+    return 0;
 }
 
 /* Copies 1, 2, 4 or 8 bytes with one load and one store. */
@@ -91,7 +101,7 @@ TALLY_HELPER void tally_move(void *dest_, const void *source_, size_t bytes_) {
     TALLY_HIDE(call_);                                          \
     TALLY_HIDE(own_)
 #define TALLY_FOUND_AS(ctx, address, is_wide_atomic) \
-    TALLY_LIKELY(tally_find(&at_, ctx, address, pe_, is_wide_atomic)) && TALLY_LIKELY(call_ == own_)
+    TALLY_LIKELY(tally_find(&at_, call_ == own_, ctx, address, pe_, is_wide_atomic))
 #define TALLY_FOUND(ctx, address) TALLY_FOUND_AS(ctx, address, 0)
 #define TALLY_IS_WORD(count, size) \
     (__builtin_constant_p(count) && (count) > 0 && (count) <= 8 / (size) && ((count) & ((count) - 1)) == 0)
@@ -163,8 +173,8 @@ TALLY_FAMILY(64, 8)
 #define TALLY_DEFINE_ATOMIC(FUNCTION, FORM, TYPE, RESULT, RETURN, PARAMETERS, ARGUMENTS, OPERATION)   \
     TALLY_INLINE RESULT FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, TALLY_OPEN PARAMETERS int pe_) { \
         TALLY_BEGIN(FUNCTION);                                                                        \
-        if (TALLY_LIKELY((uintptr_t)dest_ % sizeof(TYPE) == 0) &&                                     \
-            TALLY_FOUND_AS(FORM##_CTX, dest_, sizeof(TYPE) == 8)) {                                   \
+        if (TALLY_FOUND_AS(FORM##_CTX, dest_, sizeof(TYPE) == 8) &&                                   \
+            TALLY_LIKELY((uintptr_t)dest_ % sizeof(TYPE) == 0)) {                                     \
             TYPE *word_ = (TYPE *)(void *)at_;                                                        \
             RETURN OPERATION;                                                                         \
         } else {                                                                                      \
