@@ -87,7 +87,7 @@ impl Node {
 
     /// Where this member puts the payload of the step that it is about to take. Not for a lone member: the
     /// flat route's posts are the nested route's, which mates may still be reading after start-up.
-    #[inline]
+    #[inline(always)]
     pub fn next_payload(&self) -> *mut u8 {
         debug_assert!(self.len() > 1);
         self.payload(self.steps.get() + 1, self.rank)
@@ -111,7 +111,7 @@ impl Node {
         self.steps.get()
     }
 
-    #[inline]
+    #[inline(always)]
     fn raise(&self, step: u64) {
         self.flag(step, self.rank).store(step, Ordering::Release);
     }
@@ -164,10 +164,17 @@ impl Node {
         step
     }
 
-    /// After an exchange all have finished with the other post. Winning its line back now overlaps the caller's work.
+    /// Wins back the line of the post that this thread will probably write next, which overlaps the caller's work.
+    /// That spares a transfer only just before the write, and two teams often take turns, as two `pSync` arrays do.
     #[inline(always)]
     fn reclaim_post(&self, step: u64) {
-        prefetch_for_write(self.post(step + 1, self.rank));
+        thread_local! {
+            /// Of the team that last exchanged. All have finished with it; it is only ever prefetched.
+            static NEXT_POST: Cell<*mut u8> = const { Cell::new(std::ptr::null_mut()) };
+        }
+        let own: *mut u8 = self.post(step + 1, self.rank);
+        let last: *mut u8 = NEXT_POST.replace(own);
+        prefetch_for_write(if last == self.post(step, self.rank) { own } else { last });
     }
 
     async fn exchange_in_crowd(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
