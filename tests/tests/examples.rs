@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use tally_tests::{Job, Outcome, compile_c, repository, staged};
+use tally_tests::{Job, Outcome, compile_c, has_program, repository, staged};
 
 fn sources(directory: &str, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(repository().join(directory)).unwrap().map(|entry| entry.unwrap().path());
@@ -42,5 +42,16 @@ fn c_examples_check_out() {
         for outcome in run_everywhere(&compile_c(source, &["-lm"])) {
             assert!(!outcome.stdout.is_empty(), "{outcome}");
         }
+    }
+}
+
+#[test]
+fn valgrind_finds_no_fault_in_the_c_examples() {
+    if !has_program("valgrind") {
+        return;
+    }
+    for source in sources("examples/c", "c") {
+        let job = Job::new("valgrind").args(["-q", "--error-exitcode=9"]).arg(compile_c(source, &["-lm"]));
+        assert!(!job.pes(3).nodes(2).run().assert_success().stdout.is_empty());
     }
 }

@@ -56,6 +56,7 @@ int main(int argc, char **argv) {
         WHEN("stack signal", shmem_putmem_signal(heap, global, 8, (uint64_t *)&local, 1, SHMEM_SIGNAL_SET, 1));
         WHEN("stack lock", shmem_set_lock(&local));
         WHEN("stack reduction", shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &local, global, 1));
+        WHEN("word below heap", shmem_long_p((long *)((uintptr_t)heap - 8), 1, 1));
         WHEN("beyond heap", shmem_putmem(heap, heap, (size_t)1 << 46, 1));
         WHEN("beyond globals", shmem_getmem_nbi(heap, global, (size_t)1 << 32, 1));
         WHEN("negative length", shmem_putmem(heap, global, -8, 1));

@@ -16,7 +16,7 @@ const OUTSIDE_A_JOB: [Misuse; 8] = [
     ("thread level", "shmem_init_thread", "9 is not a thread level"),
 ];
 
-const BAD_TARGETS: [Misuse; 14] = [
+const BAD_TARGETS: [Misuse; 15] = [
     ("PE too high", "shmem_long_p", "PE 2"),
     ("PE negative", "shmem_getmem", "PE -1"),
     ("PE of atomic", "shmem_long_atomic_fetch_add", "PE 1073741824"),
@@ -27,6 +27,7 @@ const BAD_TARGETS: [Misuse; 14] = [
     ("malloc source", "shmem_long_g", "symmetric"),
     ("null dest", "shmem_long_atomic_inc", "symmetric"),
     ("stack signal", "shmem_putmem_signal", "symmetric"),
+    ("word below heap", "shmem_long_p", "symmetric"),
     ("beyond heap", "shmem_putmem", "past the end"),
     ("beyond globals", "shmem_getmem_nbi", "past the end"),
     ("negative length", "shmem_putmem", "past the end"),
