@@ -74,7 +74,8 @@ fn main() -> Result<()> {
     };
     let machine: String = describe_machine();
     let mut page = format!(
-        "{machine}. Each figure is the median of {} runs, with their range as a share of it.\n",
+        "{machine}. Each figure is the median of {} runs, with their range as a share of it. \
+         Each ratio is the median of the runs' own ratios.\n",
         runner.runs
     );
     if cfg!(debug_assertions) {

@@ -37,7 +37,7 @@ pub struct Row {
     /// By column.
     pub figures: Vec<Option<Figure>>,
     pub times_baseline: Option<f64>,
-    /// The best rival's figure over the subject's.
+    /// The least of the rivals' ratios to the subject.
     pub times_better: Option<f64>,
     pub target: Target,
     /// Unknown without a target, or without the figures that it needs.
@@ -64,22 +64,33 @@ impl Figure {
         let median: f64 = sorted[last / 2].midpoint(sorted[last.div_ceil(2)]);
         Self { median, spread: if median > 0.0 { (sorted[last] - sorted[0]) / median } else { 0.0 }, samples }
     }
+
+    /// The median of the runs' own ratios. Where the machine has a fast and a slow state, two medians can come from
+    /// different states, and their ratio is then far from that in either. A failed run leaves nothing to pair.
+    fn over(&self, other: &Self) -> Option<f64> {
+        let ratio: f64 = if self.samples.len() == other.samples.len() {
+            Self::new(self.samples.iter().zip(&other.samples).map(|(a, b)| a / b).collect()).median
+        } else {
+            self.median / other.median
+        };
+        ratio.is_finite().then_some(ratio)
+    }
 }
 
 impl Row {
     fn new(name: &'static str, target: Target, columns: &[Column], figures: Vec<Option<Figure>>) -> Self {
-        let best = |role: Role| {
-            let of_role = columns.iter().zip(&figures).filter(|(column, _)| column.role == role);
-            of_role.filter_map(|(_, figure)| Some(figure.as_ref()?.median)).min_by(f64::total_cmp)
+        let of = |role: Role| {
+            let of_role = columns.iter().zip(&figures).filter(move |(column, _)| column.role == role);
+            of_role.filter_map(|(_, figure)| figure.as_ref())
         };
-        let ratio =
-            |over: Role, under: Role| Some(best(over)? / best(under)?).filter(|ratio| ratio.is_finite());
-        let (times_baseline, times_better) =
-            (ratio(Role::Subject, Role::Baseline), ratio(Role::Rival, Role::Subject));
+        let subject: Option<&Figure> = of(Role::Subject).next();
+        let times_baseline: Option<f64> = of(Role::Baseline).find_map(|baseline| subject?.over(baseline));
+        let times_better: Option<f64> =
+            of(Role::Rival).filter_map(|rival| rival.over(subject?)).min_by(f64::total_cmp);
         let is_met: Option<bool> = match target {
             Target::Near(most) => times_baseline.map(|ratio| ratio <= most),
             Target::Faster(least) => times_better.map(|ratio| ratio >= least),
-            Target::AtMost(most) => best(Role::Subject).map(|figure| figure <= most),
+            Target::AtMost(most) => subject.map(|figure| figure.median <= most),
             Target::None => None,
         };
         Self { name, figures, times_baseline, times_better, target, is_met }
@@ -161,6 +172,15 @@ mod tests {
         let figure = Figure::new(vec![12.0, 8.0, 9.0, 11.0]);
         assert_eq!((figure.median, figure.spread), (10.0, 0.4));
         assert_eq!(Figure::new(vec![3.0, 100.0, 1.0]).median, 3.0);
+    }
+
+    #[test]
+    fn a_ratio_holds_when_the_machine_changes_speed_between_runs() {
+        // The subject takes half the floor's time, and the machine slows fourfold within the third run.
+        let floor = Figure::new(vec![100.0, 100.0, 100.0, 400.0, 400.0]);
+        let subject = Figure::new(vec![50.0, 50.0, 200.0, 200.0, 200.0]);
+        assert_eq!(subject.over(&floor), Some(0.5));
+        assert_eq!(subject.over(&Figure::new(vec![100.0])), Some(2.0));
     }
 
     #[test]
