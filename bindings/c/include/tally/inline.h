@@ -43,14 +43,14 @@ TALLY_HELPER const struct tally_context *tally_context_of(shmem_ctx_t ctx_) {
     return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
 }
 
-/* Finds where a PE's copy of an address in the heap, or in the globals, is mapped. */
+/* Finds where a PE's copy of an address in the heap, or in the globals, is mapped. The PE is below
+ * TALLY_SHORTCUT_PES. */
 TALLY_HELPER int tally_twin(char **found_, shmem_ctx_t ctx_, int is_global_, uintptr_t address_, uint32_t pe_,
                             int is_wide_atomic_) {
     const struct tally_context *context_ = tally_context_of(ctx_);
     uintptr_t distance_;
     char *base_;
     if (__builtin_constant_p(ctx_ == SHMEM_CTX_DEFAULT) && ctx_ == SHMEM_CTX_DEFAULT) {
-        if (!TALLY_LIKELY(pe_ < TALLY_SHORTCUT_PES)) return 0;
         distance_ = tally_mapping_v1.own->distances[is_wide_atomic_][is_global_][pe_];
         if (!TALLY_LIKELY(distance_)) return 0;
         *found_ = (char *)(address_ + distance_ - 1);
@@ -65,9 +65,10 @@ TALLY_HELPER int tally_twin(char **found_, shmem_ctx_t ctx_, int is_global_, uin
 }
 
 /* The same for up to 8 symmetric bytes anywhere, if no tool has replaced the routine. Of the orders of these tests
- * that were timed, this is the fastest; others cost a stream of puts up to 40% on a Zen 3. */
-#define TALLY_HOLDS(segment) \
-    (TALLY_LIKELY(address_ >= segment->start) && TALLY_LIKELY(is_own_) && TALLY_LIKELY(address_ < segment->word_end))
+ * that were timed, this is the steadiest; others cost a stream of puts up to 60% on a Zen 3. */
+#define TALLY_HOLDS(segment)                                                              \
+    (TALLY_LIKELY(address_ >= segment->start) && TALLY_LIKELY(pe_ < TALLY_SHORTCUT_PES) && \
+     TALLY_LIKELY(address_ < segment->word_end) && TALLY_LIKELY(is_own_))
 TALLY_HELPER int tally_find(char **found_, int is_own_, shmem_ctx_t ctx_, const void *pointer_, uint32_t pe_,
                             int is_wide_atomic_) {
     const struct tally_segment *heap_ = tally_mapping_v1.own->segments, *globals_ = heap_ + 1;
