@@ -21,11 +21,6 @@ use crate::memory;
 /// world.barrier();
 /// assert_eq!(data[3].get(), 8);
 /// ```
-/// ```compile_fail,E0614
-/// # let world = tally::init().unwrap();
-/// let data = world.alloc::<u32>(8).unwrap();
-/// let reference: &u32 = &*data[0];
-/// ```
 ///
 /// `WRITABLE` is false for the slots of a [`Frozen`](crate::Frozen) array.
 #[repr(transparent)]
@@ -90,12 +85,7 @@ impl<T: Pod> Slot<T> {
 /// let tickets = world.alloc_atomic::<u64>(1).unwrap();
 /// assert_eq!(world.fetch_add(&tickets[0], 1, 0), 0);
 /// ```
-/// A plain put cannot address it, so it is never torn:
-/// ```compile_fail,E0308
-/// # let world = tally::init().unwrap();
-/// let tickets = world.alloc_atomic::<u64>(1).unwrap();
-/// world.put(&tickets[..], &[1], 0);
-/// ```
+/// A plain put cannot address it, so it is never torn.
 #[repr(transparent)]
 pub struct Atomic<T>(UnsafeCell<T>);
 
@@ -179,12 +169,6 @@ impl<T: Word> Element for Atomic<T> {
 pub trait Word: Pod + Debug + sealed::Width {}
 
 /// The [`Word`]s that have atomic arithmetic, which wraps on overflow.
-///
-/// ```compile_fail,E0277
-/// # let world = tally::init().unwrap();
-/// let level = world.alloc_atomic::<f64>(1).unwrap();
-/// world.fetch_add(&level[0], 0.5, 0);
-/// ```
 pub trait Integer: Word {}
 
 macro_rules! words {

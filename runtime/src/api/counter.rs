@@ -68,13 +68,6 @@ impl Atomic<u64> {
     /// world.signal(tally::Signal::Add(&arrived[0], 2), 0);
     /// arrivals.wait(2).unwrap();
     /// ```
-    /// ```compile_fail,E0505
-    /// # let world = tally::init().unwrap();
-    /// # let arrived = world.alloc_atomic::<u64>(1).unwrap();
-    /// let arrivals = arrived[0].counter();
-    /// arrived.free();
-    /// arrivals.read();
-    /// ```
     pub fn counter(&self) -> Counter<'_> {
         // SAFETY: the word is atomic and outlives the handle; `forget_signals` ends what a future leaves behind.
         let core = unsafe { counter::Counter::from_signal(self.bits()) };

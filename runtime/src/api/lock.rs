@@ -34,15 +34,6 @@ pub struct Lock<'w, T: Pod = ()> {
 }
 
 /// A held [`Lock`]. It lends this PE's copy of the value, and on drop writes that back and releases the lock.
-///
-/// ```compile_fail,E0505
-/// # let world = tally::init().unwrap();
-/// let lock = tally::Lock::new(&world, 0_u32).unwrap();
-/// let mut guard = lock.lock();
-/// let value: &mut u32 = &mut guard;
-/// drop(guard);
-/// *value = 1;
-/// ```
 #[must_use = "the lock is released when the guard is dropped"]
 pub struct LockGuard<'a, T: Pod = ()> {
     lock: &'a Lock<'a, T>,

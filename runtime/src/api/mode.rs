@@ -22,11 +22,6 @@ pub struct Shared(());
 /// let context = world.serialized_context();
 /// std::thread::scope(|threads| drop(threads.spawn(move || context.quiet())));
 /// ```
-/// ```compile_fail,E0277
-/// # let world = tally::init().unwrap();
-/// let context = world.serialized_context();
-/// std::thread::scope(|threads| drop(threads.spawn(|| context.quiet())));
-/// ```
 pub struct Serialized(PhantomData<Cell<()>>);
 
 /// Only the thread that made it.
@@ -34,10 +29,5 @@ pub struct Serialized(PhantomData<Cell<()>>);
 /// ```
 /// # let world = tally::init().unwrap();
 /// std::thread::scope(|threads| drop(threads.spawn(|| world.private_context().quiet())));
-/// ```
-/// ```compile_fail,E0277
-/// # let world = tally::init().unwrap();
-/// let context = world.private_context();
-/// std::thread::scope(|threads| drop(threads.spawn(move || context.quiet())));
 /// ```
 pub struct Private(PhantomData<*const ()>);

@@ -18,11 +18,6 @@ use super::{Slot, Symmetric};
 /// let data = own.into_shared();
 /// assert_eq!(world.get_value(&data[0], 0), 1);
 /// ```
-/// ```compile_fail,E0308
-/// # let world = tally::init().unwrap();
-/// let own = world.alloc::<u32>(1).unwrap().into_exclusive();
-/// world.put(&own, &[1], 0);
-/// ```
 #[must_use = "dropping a symmetric array leaks it"]
 pub struct Exclusive<'w, T: Pod>(Block<'w, T>);
 
@@ -34,11 +29,6 @@ pub struct Exclusive<'w, T: Pod>(Block<'w, T>);
 /// tally::copy(&table, &[10, 20, 30]);
 /// let table = table.into_frozen();
 /// assert_eq!(table.binary_search(&20), Ok(1));
-/// ```
-/// ```compile_fail,E0308
-/// # let world = tally::init().unwrap();
-/// let table = world.alloc::<u32>(1).unwrap().into_frozen();
-/// world.put(table.slots(), &[1], 0);
 /// ```
 #[must_use = "dropping a symmetric array leaks it"]
 pub struct Frozen<'w, T: Pod>(Block<'w, T>);

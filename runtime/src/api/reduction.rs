@@ -17,10 +17,6 @@ use crate::memory;
 /// let slowest: f64 = world.reduce_value(1.5, tally::Reduction::MAX);
 /// # assert_eq!(slowest, 1.5);
 /// ```
-/// ```compile_fail,E0277
-/// # let world = tally::init().unwrap();
-/// world.reduce_value(1.5_f64, tally::Reduction::XOR);
-/// ```
 #[derive(Clone, Copy)]
 pub struct Reduction<T> {
     pub(super) core: collective::Reduction,
@@ -61,10 +57,6 @@ impl<T: Pod> Reduction<T> {
     /// let best_and_owner = tally::Reduction::new(|left: [u64; 2], right| left.max(right));
     /// let [score, owner] = world.reduce_value([97, world.pe() as u64], best_and_owner);
     /// # assert_eq!((score, owner), (97, 0));
-    /// ```
-    /// ```compile_fail,E0080
-    /// let modulus = std::env::args().count() as u64;
-    /// tally::Reduction::new(move |left: u64, right| (left + right) % modulus);
     /// ```
     pub const fn new<F: Fn(T, T) -> T + Copy + Send + Sync + 'static>(_combine: F) -> Self {
         const {

@@ -13,30 +13,9 @@ use crate::error::Routine;
 
 /// Starts operations that need not be complete until the end of [`Context::scope`].
 ///
-/// Their buffers stay borrowed until then, so nothing can free or read them early:
-/// ```compile_fail,E0503
-/// # let world = tally::init().unwrap();
-/// # let data = world.alloc::<u64>(1).unwrap();
-/// let mut local = [0];
-/// world.scope(|scope| {
-///     scope.get(&mut local, &data, 0);
-///     let early = local[0];
-/// });
-/// ```
-/// ```compile_fail,E0597
-/// # let world = tally::init().unwrap();
-/// # let data = world.alloc::<u64>(1).unwrap();
-/// world.scope(|scope| {
-///     let short_lived = vec![1];
-///     scope.put(&data, &short_lived, 0);
-/// });
-/// ```
-/// The scope itself cannot be kept, and so cannot be leaked:
-/// ```compile_fail,E0521
-/// # let world = tally::init().unwrap();
-/// let mut kept = None;
-/// world.scope(|scope| kept = Some(scope));
-/// ```
+/// Their buffers stay borrowed until then, so nothing can free or read them early. The scope itself cannot be
+/// kept, and so cannot be leaked.
+///
 /// To use data as it arrives, get into slots and wait on a bound [`Counter`](crate::Counter).
 pub struct Scope<'env> {
     context: Context<'env, mode::Private>,

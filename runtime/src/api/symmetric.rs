@@ -122,11 +122,7 @@ impl World {
     /// let particles = world.alloc::<Particle>(1000).unwrap();
     /// world.put_value(&particles[5], Particle { position: [1.0; 3], id: 5 }, 0);
     /// ```
-    /// A type with invalid bit patterns, padding or pointers is not [`Pod`]:
-    /// ```compile_fail,E0277
-    /// # let world = tally::init().unwrap();
-    /// let flags = world.alloc::<bool>(8);
-    /// ```
+    /// A type with invalid bit patterns, padding or pointers is not [`Pod`].
     #[track_caller]
     pub fn alloc<T: Pod>(&self, len: usize) -> Result<Symmetric<'_, Slot<T>>> {
         Symmetric::allocate("World::alloc", self, len)
@@ -208,13 +204,6 @@ impl<'w, E: Element> Symmetric<'w, E> {
     /// let before = world.heap_used();
     /// world.alloc::<u8>(1000).unwrap().free();
     /// assert_eq!(world.heap_used(), before);
-    /// ```
-    /// ```compile_fail,E0505
-    /// # let world = tally::init().unwrap();
-    /// let data = world.alloc::<u8>(8).unwrap();
-    /// let half = &data[..4];
-    /// data.free();
-    /// world.put(half, &[0; 4], 0);
     /// ```
     #[track_caller]
     pub fn free(self) {

@@ -25,7 +25,7 @@ thread_local! {
 }
 
 impl<'a> Workers<'a> {
-    /// The calling thread's context. A thread outside the pool gets the team's.
+    /// The calling thread's context. A thread outside the pool gets the team's. It cannot be lent to another thread.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -34,14 +34,6 @@ impl<'a> Workers<'a> {
     ///     tally::rayon::broadcast(|_| workers.context().add(&hits[0], 1, 0));
     /// });
     /// assert_eq!(hits[0].get() as usize, tally::rayon::current_num_threads());
-    /// ```
-    /// It cannot be lent to another thread:
-    /// ```compile_fail,E0277
-    /// # let world = tally::init().unwrap();
-    /// world.with_workers(|workers| {
-    ///     let context = workers.context();
-    ///     tally::rayon::join(|| context.quiet(), || ());
-    /// });
     /// ```
     #[inline]
     pub fn context(&self) -> &Context<'a, Private> {

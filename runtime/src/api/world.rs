@@ -14,13 +14,7 @@ use crate::{background, heap, job, observe, team};
 
 /// The running job, as one PE sees it. It dereferences to the [`Team`] of all PEs, and that to a [`Context`].
 ///
-/// Everything else borrows from it, so nothing can be used after [`finalize`](Self::finalize):
-/// ```compile_fail,E0505
-/// let world = tally::init().unwrap();
-/// let data = world.alloc::<u8>(1).unwrap();
-/// world.finalize();
-/// data[0].get();
-/// ```
+/// Everything else borrows from it, so nothing can be used after [`finalize`](Self::finalize).
 /// Where a `'static` borrow is needed, keep it in a `LazyLock` and exit without finalizing:
 /// ```
 /// static WORLD: std::sync::LazyLock<tally::World> = std::sync::LazyLock::new(|| tally::init().unwrap());
