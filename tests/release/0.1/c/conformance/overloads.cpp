@@ -1,0 +1,2 @@
+// The same checks through the C++ overloads.
+#include "main.c"

@@ -1,0 +1,21 @@
+/* Tally's extensions: counters and what they drive. tally/extensions.h describes each routine. */
+#ifndef TALLY_SHMEMX_H
+#define TALLY_SHMEMX_H
+
+#include "shmem.h"
+
+typedef struct tally_counter *shmemx_cntr_t;
+
+#define SHMEMX_CNTR_INVALID ((shmemx_cntr_t)0)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "tally/extensions.h"
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

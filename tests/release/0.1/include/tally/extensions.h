@@ -1,0 +1,72 @@
+/* Generated from api.table; do not edit. Include <shmem.h> or <shmemx.h>, not this file. */
+
+/* The kinds of operation that a counter can count. A put with a signal is a put; a signal alone is an atomic. */
+#define SHMEMX_CNTR_PUT 1L
+#define SHMEMX_CNTR_GET 2L
+#define SHMEMX_CNTR_AMO 4L
+
+/* Nonzero results: the time ran out; a counted operation failed; an argument is out of range. */
+#define SHMEMX_TIMED_OUT 1
+#define SHMEMX_FAILED 2
+#define SHMEMX_INVALID 3
+
+/* Makes a counter that reads 0. Local. */
+TALLY_API int shmemx_cntr_create(shmemx_cntr_t *cntr);
+
+/* Makes a counter that reads a signal word of this PE. */
+TALLY_API int shmemx_cntr_from_signal(uint64_t *sig_addr, shmemx_cntr_t *cntr);
+
+/* Also cancels what is still waiting to be triggered by the counter. */
+TALLY_API void shmemx_cntr_destroy(shmemx_cntr_t cntr);
+
+/* Each later call of these kinds on ctx adds one to cntr once complete at its target. SHMEMX_CNTR_INVALID unbinds. */
+TALLY_API int shmemx_ctx_bind_cntr(shmem_ctx_t ctx, long events, shmemx_cntr_t cntr);
+TALLY_API uint64_t shmemx_cntr_read(shmemx_cntr_t cntr);
+TALLY_API uint64_t shmemx_cntr_read_errors(shmemx_cntr_t cntr);
+TALLY_API void shmemx_cntr_add(shmemx_cntr_t cntr, uint64_t value);
+
+/* Returns 0 once the threshold is reached, SHMEMX_TIMED_OUT or SHMEMX_FAILED. A negative timeout waits for ever. */
+TALLY_API int shmemx_cntr_wait(shmemx_cntr_t cntr, uint64_t threshold, int timeout_ms);
+
+/* The same for any of count counters; on success, *index says which. */
+TALLY_API int shmemx_cntr_wait_any(const shmemx_cntr_t *cntrs, const uint64_t *thresholds, size_t count, int timeout_ms, size_t *index);
+
+/* Each of these leaves once, when cntr reaches threshold, whatever this PE is doing. The source is read then. */
+TALLY_API int shmemx_putmem_triggered(shmem_ctx_t ctx, void *dest, const void *source, size_t nbytes, int pe, shmemx_cntr_t cntr, uint64_t threshold);
+TALLY_API int shmemx_putmem_signal_triggered(shmem_ctx_t ctx, void *dest, const void *source, size_t nbytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe, shmemx_cntr_t cntr, uint64_t threshold);
+TALLY_API int shmemx_uint64_atomic_add_triggered(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe, shmemx_cntr_t cntr, uint64_t threshold);
+
+/* Cancels what waits for cntr to reach threshold or more, and returns how many operations that was. */
+TALLY_API size_t shmemx_cntr_cancel_triggered(shmemx_cntr_t cntr, uint64_t threshold);
+
+/* Collectives that return at once, advance while the caller computes, and add one to cntr when locally complete. */
+TALLY_API int shmemx_team_sync_nb(shmem_team_t team, shmemx_cntr_t cntr);
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API int shmemx_broadcast##NAME##_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems, int PE_root, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_alltoall##NAME##_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems, shmemx_cntr_t cntr);
+TALLY_EACH_MEM(TALLY_FAMILY)
+#undef TALLY_FAMILY
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API int shmemx_##NAME##_and_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_or_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_xor_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr);
+TALLY_EACH_R_BIT(TALLY_FAMILY)
+#undef TALLY_FAMILY
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API int shmemx_##NAME##_max_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_min_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr);
+TALLY_EACH_ORD(TALLY_FAMILY)
+#undef TALLY_FAMILY
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API int shmemx_##NAME##_sum_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_prod_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr);
+TALLY_EACH_SUM(TALLY_FAMILY)
+#undef TALLY_FAMILY
+
+/* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */
+TALLY_API size_t shmemx_heap_used(void);
+TALLY_API size_t shmemx_heap_available(void);
+
+/* Nodes are numbered from 0, in the order of their lowest PEs. A PE that does not exist gives -1. */
+TALLY_API int shmemx_node_of(int pe);
+TALLY_API int shmemx_n_nodes(void);

@@ -1,0 +1,79 @@
+//! Correct programs over the Rust API of 0.1. Each checks its own results.
+#![deny(unsafe_code)]
+
+mod collectives;
+mod counters;
+mod transfers;
+
+use tally::World;
+
+type Program = fn(&World) -> tally::Result<()>;
+
+const WORKING: &[(&str, Program)] = &[
+    ("structs", transfers::structs),
+    ("windows", transfers::windows),
+    ("strided", transfers::strided),
+    ("atomics", transfers::atomics),
+    ("waits", transfers::waits),
+    ("locks", transfers::locks),
+    ("phases", transfers::phases),
+    ("leaked_contexts", transfers::leaked_contexts),
+    ("distributed", transfers::distributed),
+    ("workers", transfers::workers),
+    ("bound", counters::bound),
+    ("chained_triggers", counters::chained_triggers),
+    ("triggers_while_asleep", counters::triggers_while_asleep),
+    ("futures", counters::futures),
+    ("leaked_future", counters::leaked_future),
+    ("teams", collectives::teams),
+    ("non_blocking", collectives::non_blocking),
+    ("heap", collectives::heap),
+];
+
+fn main() -> tally::Result<()> {
+    work(tally::init()?)
+}
+
+fn work(world: World) -> tally::Result<()> {
+    assert_eq!(tally::init().unwrap_err().kind(), tally::ErrorKind::InvalidArgument);
+    for (name, program) in WORKING {
+        program(&world)?;
+        world.barrier();
+        if world.pe() == 0 {
+            println!("{name}: ok");
+        }
+    }
+    outlive(world)
+}
+
+/// Handles that go out of scope after finalize, and even during the next job, touch neither job.
+fn outlive(world: World) -> tally::Result<()> {
+    let (old_data, old_context, _old_counter) =
+        (world.alloc::<u64>(1)?, world.private_context(), world.counter());
+    let _old_teams = world.split_2d(2)?;
+    old_context.put_value(&old_data[0], 1, next(&world));
+    world.finalize();
+
+    let world: World = tally::init()?;
+    let (data, context) = (world.alloc::<usize>(1)?, world.private_context());
+    assert_eq!(data[0].get(), 0);
+    world.sync();
+    context.put_value(&data[0], world.pe(), next(&world));
+    context.quiet();
+    world.sync();
+    assert_eq!(data[0].get(), previous(&world));
+    world.finalize();
+    Ok(())
+}
+
+fn next(world: &World) -> usize {
+    (world.pe() + 1) % world.n_pes()
+}
+
+fn previous(world: &World) -> usize {
+    (world.pe() + world.n_pes() - 1) % world.n_pes()
+}
+
+fn values<T: tally::Pod>(slots: &[tally::Slot<T>]) -> Vec<T> {
+    slots.iter().map(tally::Slot::get).collect()
+}
