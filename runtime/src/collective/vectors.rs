@@ -107,14 +107,15 @@ variant!(with_avx512, "avx512vl,avx512dq");
 unsafe fn in_vectors<O: Operation, V: Vector>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
     let (element, width) = (size_of::<O::Element>(), size_of::<V>());
     let mut done: usize = 0;
-    // SAFETY: every access is below `bytes`, and an element whose size divides a vector's is aligned in it.
+    // SAFETY: every access is below `bytes`, and within the vectors. An element may be aligned more strictly than they are.
     unsafe {
         while width.is_multiple_of(element) && bytes - done >= width {
             let (mut result, other) = (V::load(left.add(done)), V::load(right.add(done)));
             let (results, others) =
                 ((&raw mut result).cast::<O::Element>(), (&raw const other).cast::<O::Element>());
             for lane in 0..width / element {
-                *results.add(lane) = O::apply(*results.add(lane), *others.add(lane));
+                let (left, right) = (results.add(lane).read_unaligned(), others.add(lane).read_unaligned());
+                results.add(lane).write_unaligned(O::apply(left, right));
             }
             result.store(out.add(done));
             done += width;
