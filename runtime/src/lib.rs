@@ -10,6 +10,7 @@ mod context;
 mod counter;
 mod crowd;
 mod descriptors;
+mod environment;
 mod error;
 mod exit;
 mod fabric;

@@ -14,7 +14,7 @@ pub use crate::observe::rules::ThreadLevel;
 use crate::observe::{self, rules};
 use crate::report::{profile, watchdog};
 use crate::settings::{self, Settings};
-use crate::{background, bootstrap, context, crowd, exit, liveness, team, wait};
+use crate::{background, bootstrap, context, crowd, environment, exit, liveness, team, wait};
 
 /// The inits that have no finalize yet.
 static DEPTH: Mutex<usize> = Mutex::new(0);
@@ -39,6 +39,7 @@ pub fn init(routine: Routine, requested: ThreadLevel) -> Result<ThreadLevel> {
 }
 
 fn start(routine: Routine) -> Result<()> {
+    environment::forestall_pmix();
     let job: &'static Job = job::install(Job::start(Settings::from_environment()?)?);
     // SAFETY: no other call may be made before init returns.
     unsafe { context::reset_static(Some(job)) };

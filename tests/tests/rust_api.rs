@@ -1,6 +1,9 @@
 //! The safe Rust API in real jobs: correct programs work, and wrong ones end with a message.
 
-use tally_tests::{Job, has_libfabric};
+use std::process::Command;
+use std::time::Duration;
+
+use tally_tests::{Job, has_libfabric, has_program, libfabric2, run};
 
 fn job(scenario: &str) -> Job {
     Job::new(env!("CARGO_BIN_EXE_rust_api")).arg(scenario)
@@ -137,6 +140,37 @@ fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
             ("bound_signal", &["PE 1: bind: the counter belongs to a signal word"]),
         ],
     );
+}
+
+#[test]
+fn strictly_aligned_types_work_in_every_operation() {
+    job("aligned").pes(3).run().assert_success();
+    job("aligned").pes(3).nodes(2).run().assert_success();
+    job("reduce_pages").run().assert_failure_with("elements have 4096 bytes; a reduction takes 1 to 96");
+}
+
+#[test]
+fn init_disturbs_no_thread_that_reads_the_environment() {
+    let job = job("environment").nodes(2).env("TALLY_DEVICES", "lo");
+    job.clone().env("TALLY_FABRIC", "tcp").run().assert_success();
+    if has_libfabric() {
+        job.clone().env("TALLY_FABRIC", "auto").run().assert_success();
+        job.clone().env("TALLY_FABRIC", "ofi:tcp").run().assert_success();
+        job.clone().nodes(1).env("TALLY_LOCAL", "ofi:shm").run().assert_success();
+    }
+    if let Some(library) = libfabric2() {
+        job.env("TALLY_FABRIC", "ofi:tcp").env("TALLY_LIBFABRIC", library).run().assert_success();
+    }
+}
+
+#[test]
+fn init_under_pmix_disturbs_no_thread_that_reads_the_environment() {
+    if has_program("mpirun.openmpi") {
+        let (mut mpirun, scratch) = (Command::new("mpirun.openmpi"), tempfile::tempdir().unwrap());
+        mpirun.args(["--allow-run-as-root", "--oversubscribe", "-np", "2"]).env("TMPDIR", scratch.path());
+        mpirun.args([env!("CARGO_BIN_EXE_rust_api"), "environment"]).env_remove("SLURM_JOB_ID");
+        run(&mut mpirun, Duration::from_secs(120)).assert_success();
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::{machine, message};
 pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
     let hosts: Vec<Vec<u8>> = exchange.all_gather(network_identity().as_bytes())?;
     let one_host: bool = hosts.iter().all(|host| *host == hosts[0]);
-    let _defaults = ProviderDefaults::set(exchange.n_pes(), exchange.token());
+    let _defaults = ProviderDefaults::between_nodes(settings, exchange.n_pes(), exchange.token());
     let survey = Survey::between_nodes(settings, exchange.layout().local_rank(exchange.pe()), one_host);
     start(exchange, survey, exchange.n_pes(), |_| true)
 }

@@ -2,8 +2,10 @@
 //! or an outage.
 #![deny(unsafe_code)]
 
+mod aligned;
 mod collectives;
 mod counters;
+mod environment;
 mod mistakes;
 mod outages;
 mod transfers;
@@ -35,9 +37,14 @@ const WORKING: &[(&str, Program)] = &[
 
 fn main() -> tally::Result<()> {
     let scenario: String = std::env::args().nth(1).expect("a scenario");
+    if scenario == "environment" {
+        return environment::read_during_init();
+    }
     let world: World = tally::init()?;
     match (scenario.as_str(), scenario.strip_prefix("lost_")) {
         ("working", _) => return work(world),
+        ("aligned", _) => aligned::all(&world)?,
+        ("reduce_pages", _) => aligned::reduce_pages(&world),
         ("slow_drop", _) => outages::slow_drop(&world)?,
         (_, Some(call)) => outages::lose(call, &world)?,
         (mistake, None) => mistakes::make(mistake, &world)?,
