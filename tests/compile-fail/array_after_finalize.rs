@@ -1,0 +1,6 @@
+fn main() {
+    let world = tally::init().unwrap();
+    let data = world.alloc::<u8>(1).unwrap();
+    world.finalize();
+    data[0].get();
+}

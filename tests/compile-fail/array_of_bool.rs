@@ -1,0 +1,4 @@
+fn main() {
+    let world = tally::init().unwrap();
+    let flags = world.alloc::<bool>(8);
+}

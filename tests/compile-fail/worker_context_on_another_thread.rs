@@ -1,0 +1,7 @@
+fn main() {
+    let world = tally::init().unwrap();
+    world.with_workers(|workers| {
+        let context = workers.context();
+        tally::rayon::join(|| context.quiet(), || ());
+    });
+}
