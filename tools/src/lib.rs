@@ -1,7 +1,15 @@
 //! What Tally's tools share. It is not a stable interface.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
+
+use clap::Parser;
+use clap::error::ErrorKind;
+
+/// The characters that a long message keeps at each end.
+const MESSAGE_END: usize = 400;
 
 /// Joins words so that a shell reads them back unchanged.
 pub fn shell_line(words: impl IntoIterator<Item: AsRef<OsStr>>) -> Vec<u8> {
@@ -15,4 +23,37 @@ fn quoted(word: &[u8]) -> Vec<u8> {
         return word.to_vec();
     }
     shlex::bytes::try_quote(word).expect("arguments and paths hold no NUL").into_owned()
+}
+
+/// Cuts the middle out of a text of more than `2 * kept` characters.
+pub fn abridged(text: &str, kept: usize) -> String {
+    let omitted = text.chars().count().saturating_sub(2 * kept);
+    if omitted == 0 {
+        return text.to_owned();
+    }
+    let head = String::from_iter(text.chars().take(kept));
+    let tail = String::from_iter(text.chars().skip(kept + omitted));
+    format!("{head}[... {omitted} more characters ...]{tail}")
+}
+
+/// A tool's message as a line. It may quote any amount of the user's text, so a long one keeps only its start,
+/// which names the subject, and its end, which has the remedy.
+pub fn message_line(tool: &str, message: impl Display) -> String {
+    format!("{tool}: {}\n", abridged(&message.to_string(), MESSAGE_END))
+}
+
+/// Prints a message on standard error. Unlike `eprintln!`, it does not panic when that is gone.
+pub fn report(tool: &str, message: impl Display) {
+    let _ = io::stderr().write_all(message_line(tool, message).as_bytes());
+}
+
+/// Parses a command line, or exits as clap does but with a message of bounded length.
+pub fn parse_or_exit<T: Parser>(words: impl IntoIterator<Item = OsString>) -> T {
+    T::try_parse_from(words).unwrap_or_else(|error| {
+        if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+            error.exit();
+        }
+        let _ = io::stderr().write_all(abridged(&error.to_string(), MESSAGE_END).as_bytes());
+        std::process::exit(error.exit_code())
+    })
 }

@@ -69,7 +69,6 @@ fn what_cannot_be_handed_over_is_explained() {
     run(oshrun("--dry-run -H a,b app").env("PATH", "/no/such"), LIMIT).assert_failure_with("install MPICH");
     run(oshrun("--dry-run -H a,b app").env("TALLY_LAUNCHER", "true"), LIMIT)
         .assert_failure_with("TALLY_LAUNCHER");
-    run(&mut oshrun("--dry-run -H a,b app : other"), LIMIT).assert_failure_with("lone \":\"");
     run(&mut oshrun("--dry-run -H a,b --virtual-nodes 2 app"), LIMIT)
         .assert_failure_with("splits this machine");
 }

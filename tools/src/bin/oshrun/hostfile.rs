@@ -4,8 +4,10 @@ use std::net::Ipv6Addr;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use tally_tools::abridged;
 
 use crate::count::count;
+use crate::text_file;
 
 /// One entry; a host that is named again adds to its slots.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,39 +15,52 @@ pub struct Host {
     /// With `user@` in front, if one was given.
     pub name: String,
     pub slots: usize,
+    /// Whether the slots were given, or are the default.
+    pub has_count: bool,
     pub max_slots: Option<usize>,
 }
+
+impl Host {
+    /// The same for all entries of one host.
+    pub fn key(&self) -> String {
+        self.name.to_ascii_lowercase()
+    }
+
+    /// Whether this is the host `name`, with or without its user.
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name)
+            || self.name.split_once('@').is_some_and(|(_, host)| host.eq_ignore_ascii_case(name))
+    }
+}
+
+/// The longest name that DNS allows.
+const LONGEST_NAME: usize = 253;
+/// The characters that a message quotes from each end of a long line or word.
+const QUOTED_END: usize = 30;
 
 const SPELLINGS: &str = "write one host a line, as NAME, NAME:4 or NAME slots=4";
 
 pub fn read(path: &Path) -> Result<Vec<Host>> {
-    let bytes: Vec<u8> =
-        std::fs::read(path).with_context(|| format!("cannot read the host file {path:?}"))?;
-    parse_file(&bytes).with_context(|| format!("host file {path:?}"))
+    let lines = text_file::read_lines(path).with_context(|| format!("cannot read the host file {path:?}"))?;
+    parse_lines(&lines).with_context(|| format!("host file {path:?}"))
 }
 
-fn parse_file(bytes: &[u8]) -> Result<Vec<Host>> {
-    let text: String = decode(bytes).replace("\r\n", "\n");
-    let mut hosts: Vec<Host> = Vec::new();
-    for (index, line) in text.split(['\n', '\r']).enumerate() {
-        // Files that were joined have byte-order marks in the middle too.
-        let entry: &str = line.trim_start_matches('\u{feff}').split('#').next().unwrap_or("").trim();
+fn parse_lines(lines: &[String]) -> Result<Vec<Host>> {
+    let mut hosts = Vec::new();
+    for (number, line) in (1..).zip(lines) {
+        let entry = line.split('#').next().unwrap_or("").trim();
         if !entry.is_empty() {
-            hosts.push(parse_line(entry).map_err(|cause| anyhow!("line {}, {entry:?}: {cause}", index + 1))?);
+            hosts.push(
+                parse_line(entry).map_err(|cause| anyhow!("line {number}, {}: {cause}", quoted(entry)))?,
+            );
         }
     }
     ensure!(!hosts.is_empty(), "no host is named; {SPELLINGS}");
     Ok(hosts)
 }
 
-/// Windows PowerShell writes UTF-16.
-fn decode(bytes: &[u8]) -> String {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<u16>>())
+fn quoted(text: &str) -> String {
+    format!("{:?}", abridged(text, QUOTED_END))
 }
 
 fn parse_line(line: &str) -> Result<Host, String> {
@@ -64,16 +79,16 @@ fn parse_line(line: &str) -> Result<Host, String> {
             "user" | "username" => name = checked_name(&format!("{value}@{name}"))?,
             // The interface of MPICH's own traffic.
             "ifhn" => {}
-            _ => return Err(format!("{word:?} is not understood; {SPELLINGS}")),
+            _ => return Err(format!("{} is not understood; {SPELLINGS}", quoted(word))),
         }
     }
-    Ok(Host { name, slots: slots.or(max_slots).unwrap_or(1), max_slots })
+    Ok(Host { name, slots: slots.or(max_slots).unwrap_or(1), has_count: slots.is_some(), max_slots })
 }
 
 /// One item of `-H`: `NAME` or `NAME:SLOTS`.
 pub fn parse_item(item: &str) -> Result<Host, String> {
     let (name, slots) = name_and_slots(item.trim())?;
-    Ok(Host { name, slots: slots.unwrap_or(1), max_slots: None })
+    Ok(Host { name, slots: slots.unwrap_or(1), has_count: slots.is_some(), max_slots: None })
 }
 
 fn name_and_slots(word: &str) -> Result<(String, Option<usize>), String> {
@@ -89,19 +104,27 @@ fn name_and_slots(word: &str) -> Result<(String, Option<usize>), String> {
 /// Names reach ssh by way of the launcher, so none may look like an option or like shell syntax.
 fn checked_name(name: &str) -> Result<String, String> {
     let is_plain = |part: &str| {
-        part.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
+        part.len() <= LONGEST_NAME
+            && part.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_')
             && part.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter))
     };
     if name.splitn(2, '@').all(is_plain) {
         Ok(name.to_owned())
     } else {
-        Err(format!("{name:?} is not a host name, which has only letters, digits, dots and dashes"))
+        Err(format!(
+            "{} is not a host name, which has only letters, digits, dots and dashes, {LONGEST_NAME} at most",
+            quoted(name)
+        ))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn parse_file(bytes: &[u8]) -> Result<Vec<Host>> {
+        parse_lines(&text_file::lines(bytes))
+    }
 
     fn slots(bytes: &[u8]) -> String {
         let hosts: Vec<Host> = parse_file(bytes).unwrap();

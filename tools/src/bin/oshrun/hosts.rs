@@ -1,12 +1,16 @@
 //! Which host each PE goes to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::count::MOST_PES;
 use crate::hostfile::{self, Host};
 use crate::options::Options;
+use crate::policy::interleave;
+use crate::say;
+use crate::section::Section;
 
 /// The named hosts, and the one that each PE goes to.
 pub struct Assignment {
@@ -15,36 +19,83 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    /// `None` if the command line names no host.
-    pub fn from_options(options: &Options) -> Result<Option<Self>> {
-        let entries: Vec<Host> = match &options.hostfile {
-            Some(path) => hostfile::read(path)?,
-            None if options.hosts.is_empty() => return Ok(None),
-            None => options.hosts.clone(),
-        };
-        let mut hosts: Vec<Host> = Vec::new();
-        let mut indices: HashMap<String, usize> = HashMap::new();
-        for entry in entries {
-            let index: usize = *indices.entry(entry.name.to_ascii_lowercase()).or_insert(hosts.len());
-            match hosts.get_mut(index) {
-                Some(host) => {
-                    host.slots += entry.slots;
-                    host.max_slots = host.max_slots.zip(entry.max_slots).map(|(a, b)| a + b);
-                }
-                None => hosts.push(entry),
+    /// For a command line that names hosts.
+    pub fn from_options(options: &Options) -> Result<Self> {
+        let mut first_file = None;
+        let mut own_lists = Vec::new();
+        for (index, section) in options.sections.iter().enumerate() {
+            let is_repeat = index > 0 && section.hostfile == options.sections[0].hostfile;
+            let path = section.hostfile.as_deref().filter(|_| !is_repeat);
+            let mut file = path.map(hostfile::read).transpose()?.map(merged);
+            if index == 0 {
+                first_file = file.take();
+            }
+            own_lists.push(own_hosts(section, file, first_file.as_deref())?);
+        }
+        let mut all = first_file.clone().unwrap_or_default();
+        let listed = HashSet::<_>::from_iter(all.iter().map(Host::key));
+        all.extend(own_lists.iter().flatten().filter(|host| !listed.contains(&host.key())).cloned());
+        let mut assignment = Self { hosts: merged(all), by_pe: Vec::new() };
+        if options.display_allocation {
+            assignment.hosts.iter().for_each(|host| say(format_args!("{} slots={}", host.name, host.slots)));
+        }
+        // Hosts that only the first section names are those of the whole job, unless they are a choice from a file.
+        let is_one_group = options.sections.len() == 1
+            || (own_lists[1..].iter().all(Vec::is_empty)
+                && (first_file.is_none() || own_lists[0].is_empty()));
+        if is_one_group {
+            assignment.add(options, own_lists.swap_remove(0), options.pes(), true)?;
+        } else {
+            for (section, own) in options.sections.iter().zip(own_lists) {
+                assignment.add(options, own, section.pes, false)?;
             }
         }
-        if let Some(each) = options.pes_per_node() {
+        Ok(assignment)
+    }
+
+    /// Places the next PEs on `own` hosts or, if there are none, in the slots that are still free.
+    fn add(
+        &mut self,
+        options: &Options,
+        own: Vec<Host>,
+        pes: Option<usize>,
+        is_whole_job: bool,
+    ) -> Result<()> {
+        let takes_free_slots = own.is_empty();
+        let mut hosts = if takes_free_slots { self.hosts.clone() } else { own };
+        let positions = HashMap::<_, _>::from_iter(self.hosts.iter().map(Host::key).zip(0..));
+        let indices = Vec::from_iter(hosts.iter().map(|host| positions[&host.key()]));
+        let mut used = vec![0; self.hosts.len()];
+        self.by_pe.iter().for_each(|&index| used[index] += 1);
+        if is_whole_job {
             options.pes_on(hosts.len())?;
-            for host in &mut hosts {
+        }
+        for (host, &index) in hosts.iter_mut().zip(&indices) {
+            if let Some(each) = options.pes_per_node() {
                 host.slots = each;
                 host.max_slots = Some(host.max_slots.unwrap_or(each).min(each));
             }
+            host.max_slots = host.max_slots.map(|most| most.saturating_sub(used[index]));
+            if takes_free_slots {
+                host.slots = host.slots.saturating_sub(used[index]);
+            }
         }
-        let n_pes: usize = options.pes.unwrap_or_else(|| hosts.iter().map(|host| host.slots).sum());
+        let slots = hosts.iter().map(|host| host.slots).sum();
+        let n_pes = pes.unwrap_or(slots);
         ensure!(n_pes <= MOST_PES, "the hosts have {n_pes} slots, which is too many to fill; give -n");
-        let by_pe: Vec<usize> = deal(&hosts, n_pes, options.deals_to_nodes_in_turn())?;
-        Ok(Some(Self { hosts, by_pe }))
+        ensure!(
+            !options.nooversubscribe || n_pes <= slots,
+            "--nooversubscribe allows {slots} of the {n_pes} PEs on these hosts; add slots, or leave it out"
+        );
+        let spreads = options.maps_by_node() || options.map_by.is_some_and(|mapping| mapping.spans);
+        let mut by_pe = deal(&hosts, n_pes, spreads)?;
+        if !options.ranks_by_node() {
+            by_pe.sort_unstable();
+        } else if !spreads {
+            by_pe = interleave(by_pe, |&host| host);
+        }
+        self.by_pe.extend(by_pe.into_iter().map(|host| indices[host]));
+        Ok(())
     }
 
     pub fn n_pes(&self) -> usize {
@@ -52,7 +103,7 @@ impl Assignment {
     }
 
     pub fn is_this_machine(&self) -> bool {
-        let own: String = rustix::system::uname().nodename().to_string_lossy().into_owned();
+        let own = own_name();
         let names: [&str; 4] = ["localhost", "127.0.0.1", &own, own.split('.').next().unwrap_or(&own)];
         self.names_by_pe().all(|host| names.iter().any(|name| name.eq_ignore_ascii_case(host)))
     }
@@ -66,9 +117,9 @@ impl Assignment {
         self.counted(&self.by_pe)
     }
 
-    /// Each host that has PEs, and how many.
-    pub fn totals(&self) -> Vec<(&str, usize)> {
-        let mut sorted: Vec<usize> = self.by_pe.clone();
+    /// Each host that has some of these PEs, and how many.
+    pub fn totals(&self, pes: Range<usize>) -> Vec<(&str, usize)> {
+        let mut sorted = self.by_pe[pes].to_vec();
         sorted.sort_unstable();
         self.counted(&sorted)
     }
@@ -76,6 +127,50 @@ impl Assignment {
     fn counted(&self, hosts: &[usize]) -> Vec<(&str, usize)> {
         hosts.chunk_by(|a, b| a == b).map(|run| (self.hosts[run[0]].name.as_str(), run.len())).collect()
     }
+}
+
+pub fn own_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
+/// The hosts that a section has for itself. It has none if it names none, or only the file of the first section.
+fn own_hosts(
+    section: &Section,
+    own_file: Option<Vec<Host>>,
+    first_file: Option<&[Host]>,
+) -> Result<Vec<Host>> {
+    if section.hosts.is_empty() {
+        return Ok(own_file.unwrap_or_default());
+    }
+    let Some(file) = own_file.as_deref().or(first_file) else { return Ok(merged(section.hosts.clone())) };
+    let choose = |wanted: Host| {
+        let listed = file.iter().find(|host| host.is_called(&wanted.name)).with_context(|| {
+            format!(
+                "--host names {:?}, which is not in the host file; add it there, or leave one out",
+                wanted.name
+            )
+        })?;
+        Ok(Host { slots: if wanted.has_count { wanted.slots } else { listed.slots }, ..listed.clone() })
+    };
+    merged(section.hosts.clone()).into_iter().map(choose).collect()
+}
+
+/// Joins the entries that name the same host.
+fn merged(entries: Vec<Host>) -> Vec<Host> {
+    let mut hosts = Vec::<Host>::new();
+    let mut indices = HashMap::new();
+    for entry in entries {
+        let index = *indices.entry(entry.key()).or_insert(hosts.len());
+        match hosts.get_mut(index) {
+            Some(host) => {
+                host.slots += entry.slots;
+                host.has_count = true;
+                host.max_slots = host.max_slots.zip(entry.max_slots).map(|(a, b)| a + b);
+            }
+            None => hosts.push(entry),
+        }
+    }
+    hosts
 }
 
 /// Fills the slots, then spreads the remaining PEs evenly.
@@ -100,9 +195,6 @@ fn deal(hosts: &[Host], n_pes: usize, in_turn: bool) -> Result<Vec<usize>> {
     }
     if by_pe.len() < n_pes {
         bail!("max_slots lets the hosts take {} of the {n_pes} PEs; raise it or add hosts", by_pe.len());
-    }
-    if !in_turn {
-        by_pe.sort_unstable();
     }
     Ok(by_pe)
 }

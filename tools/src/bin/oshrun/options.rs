@@ -1,18 +1,17 @@
-//! The command line, in the spellings of the launchers that people know.
+//! The options of a whole job.
 
-use std::env;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use clap::builder::{OsStringValueParser, TypedValueParser};
-use clap::{Arg, CommandFactory, Parser};
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
 
 use crate::count::{MOST_PES, count};
-use crate::hostfile::{self, Host};
-use crate::policy::{Level, Mapping, Reach};
+use crate::cpu_set::CpuList;
+use crate::handover::Dialect;
+use crate::input::Readers;
+use crate::policy::{Level, Mapping, Ranking, Reach};
+use crate::section::{self, Section};
 
 const VERSION: &str = if cfg!(feature = "hwloc") {
     concat!("(Tally, with hwloc) ", env!("CARGO_PKG_VERSION"))
@@ -20,71 +19,165 @@ const VERSION: &str = if cfg!(feature = "hwloc") {
     concat!("(Tally) ", env!("CARGO_PKG_VERSION"))
 };
 
+const USAGE: &str = "oshrun [OPTIONS] PROGRAM [ARGUMENT]... [: [OPTIONS] PROGRAM [ARGUMENT]...]...";
+
+const OTHER_OPTIONS: &str = "\
+The other options of Open MPI's mpirun and of Hydra's mpiexec are honoured, accepted where they have no meaning
+here, or refused with advice. Those that configure such a launcher, as --mca NAME VALUE does, are passed to it.";
+
 /// Starts an OpenSHMEM job
 ///
 /// Runs the PEs on this machine or, for other hosts and in a Slurm allocation, hands over to the installed
-/// launcher. Long options may be written with one dash.
+/// launcher. Long options may be written with one dash. A lone colon starts another section of the same job, as in
+/// `oshrun -np 1 gdb ./app : -np 3 ./app`.
 #[derive(Parser, Debug)]
 #[command(name = "oshrun", version = VERSION, args_override_self = true, arg_required_else_help = true)]
+#[command(override_usage = USAGE, after_help = OTHER_OPTIONS)]
 pub struct Options {
-    /// The number of PEs [default: enough to fill the slots, or the nodes]
-    #[arg(short = 'n', long = "np", short_alias = 'c', alias = "n", value_parser = count)]
-    pub pes: Option<usize>,
+    #[command(flatten)]
+    first_section: Section,
+
     /// The number of PEs on each node
     #[arg(short = 'N', long = "ppn", alias = "npernode", value_name = "PES", value_parser = count)]
+    #[arg(help_heading = "Placement")]
     pub per_node: Option<usize>,
-    /// The hosts, separated by commas
-    #[arg(short = 'H', long = "host", alias = "hosts", value_name = "NAME[:SLOTS]")]
-    #[arg(value_delimiter = ',', value_parser = hostfile::parse_item)]
-    pub hosts: Vec<Host>,
-    /// A file of hosts, in Open MPI's or MPICH's spelling
-    #[arg(short = 'f', long, alias = "machinefile", value_name = "FILE", conflicts_with = "hosts")]
-    pub hostfile: Option<PathBuf>,
-    /// Passes a variable to the PEs
-    #[arg(short = 'x', value_name = "VAR[=VALUE]", value_parser = OsStringValueParser::new().try_map(export))]
-    pub exports: Vec<OsString>,
-    /// none, hwthread, core, numa or socket [default: core, when the PEs fit]
-    #[arg(long, value_name = "PART", value_parser = Reach::parse)]
+    /// The number of PEs on each socket
+    #[arg(long = "npersocket", value_name = "PES", value_parser = count, help_heading = "Placement")]
+    pub per_socket: Option<usize>,
+    /// none, hwthread, core, l1cache, l2cache, l3cache, numa or socket [default: a core for each of a PE's
+    /// OMP_NUM_THREADS, when they fit]
+    #[arg(long, value_name = "PART", value_parser = Reach::parse, help_heading = "Placement")]
     pub bind_to: Option<Reach>,
-    /// hwthread, core, numa, socket or node; also ppr:N:PART, and PART:PE=N for N cores a PE
-    #[arg(long, value_name = "PART", value_parser = Mapping::parse)]
+    /// A part as for --bind-to, or node; also ppr:N:PART, and PART:PE=N for N cores a PE
+    #[arg(long, value_name = "PART", value_parser = Mapping::parse, help_heading = "Placement")]
     pub map_by: Option<Mapping>,
-    /// Shows where each PE runs
-    #[arg(long)]
-    pub report_bindings: bool,
-    /// Splits this machine into nodes that reach each other only through the network
-    #[arg(long, value_name = "NODES", value_parser = count)]
-    pub virtual_nodes: Option<usize>,
-    /// Starts each line of output with the number of its PE
-    #[arg(long, alias = "prepend-rank")]
-    pub tag_output: bool,
-    /// Ends the job after this long: seconds, or a time such as 10min
-    #[arg(long, value_name = "TIME", value_parser = time_limit)]
-    timeout: Option<Duration>,
-    /// The working directory of the PEs, where a relative PROGRAM is found too
-    #[arg(long, alias = "wd", value_name = "DIRECTORY")]
-    pub wdir: Option<PathBuf>,
-    /// Shows the command, and starts no PE
-    #[arg(long)]
-    pub dry_run: bool,
+    /// Numbers the PEs over these parts in turn; also slot, fill and span
+    #[arg(long, value_name = "PART", value_parser = Ranking::parse, help_heading = "Placement")]
+    pub rank_by: Option<Ranking>,
+    /// The number of cores for each PE
+    #[arg(long, alias = "cpus-per-rank", value_name = "CORES", value_parser = count, help_heading = "Placement")]
+    cpus_per_proc: Option<usize>,
+    /// Uses only these cores, as in 0-3,8
+    #[arg(long, alias = "cpu-list", value_name = "CORES", value_parser = CpuList::parse)]
+    #[arg(help_heading = "Placement")]
+    pub cpu_set: Option<CpuList>,
+    /// Counts hardware threads wherever cores would be counted
+    #[arg(long, help_heading = "Placement")]
+    pub use_hwthread_cpus: bool,
     /// Needed only by a launcher that oshrun hands over to
-    #[arg(long)]
-    oversubscribe: bool,
+    #[arg(long, help_heading = "Placement")]
+    pub oversubscribe: bool,
+    /// Refuses to start more PEs than there are slots or cores
+    #[arg(long, help_heading = "Placement")]
+    pub nooversubscribe: bool,
+    /// Shows the processors of each PE
+    #[arg(long, help_heading = "Placement")]
+    pub report_bindings: bool,
+    /// Shows the program, the host and the processors of each PE
+    #[arg(long, help_heading = "Placement")]
+    pub display_map: bool,
+    /// Shows the hosts and their slots
+    #[arg(long, help_heading = "Placement")]
+    pub display_allocation: bool,
+
+    /// The PE that reads standard input, or all, or none [default: 0]
+    #[arg(long, value_name = "PE", value_parser = Readers::parse, help_heading = "Input and output")]
+    pub stdin: Option<Readers>,
+    /// Starts each line of output with the number of its PE
+    #[arg(long, alias = "prepend-rank", help_heading = "Input and output")]
+    pub tag_output: bool,
+    /// Starts each line of output with the time
+    #[arg(long, help_heading = "Input and output")]
+    pub timestamp_output: bool,
+    /// Sends the PEs' standard error to standard output
+    #[arg(long, help_heading = "Input and output")]
+    pub merge_stderr_to_stdout: bool,
+
+    /// Passes a variable to the PEs of every section
+    #[arg(long, value_name = "VAR=VALUE", value_parser = section::export(), help_heading = None)]
+    genv: Vec<OsString>,
+    /// Splits this machine into nodes that reach each other only through the network
+    #[arg(long, value_name = "NODES", value_parser = count, help_heading = None)]
+    pub virtual_nodes: Option<usize>,
+    /// Ends the job after this long: seconds, or a time such as 10min
+    #[arg(long, value_name = "TIME", value_parser = time_limit, help_heading = None)]
+    timeout: Option<Duration>,
+    /// Shows the command, and starts no PE
+    #[arg(long, help_heading = None)]
+    pub dry_run: bool,
     /// Needed only by Open MPI's launcher
-    #[arg(long)]
+    #[arg(long, help_heading = None)]
     pub allow_run_as_root: bool,
-    /// Used only by Open MPI's launcher
-    #[arg(long, num_args = 2, value_names = ["NAME", "VALUE"])]
-    pub mca: Vec<OsString>,
-    /// The program and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
-    pub command: Vec<OsString>,
+
+    /// Every section, the first included. If there are several, each has its number of PEs.
+    #[arg(skip)]
+    pub sections: Vec<Section>,
+    #[arg(skip)]
+    pub launcher_options: Vec<LauncherOption>,
+}
+
+/// An option that configures another launcher.
+#[derive(Clone, Debug)]
+pub struct LauncherOption {
+    pub name: String,
+    pub values: Vec<OsString>,
+    /// The launchers that know it.
+    pub launchers: &'static [Dialect],
 }
 
 impl Options {
-    /// Exits with a message if the command line is wrong.
-    pub fn from_command_line() -> Self {
-        Self::parse_from(with_double_dashes(env::args_os()))
+    /// Adds the later sections, and folds together the options that say the same thing.
+    pub fn complete(&mut self, later_sections: Vec<Section>) -> Result<()> {
+        let has_several = !later_sections.is_empty();
+        self.sections = [self.first_section.clone()].into_iter().chain(later_sections).collect();
+        for section in &mut self.sections {
+            section.exports.splice(..0, self.genv.iter().cloned());
+            if has_several && section.pes.is_none() {
+                let program = &section.command[0];
+                ensure!(
+                    !section.names_hosts(),
+                    "the section of {program:?} names hosts; give it its -np too"
+                );
+                section.pes = Some(1);
+            }
+            if let Some(directory) = &mut section.wdir {
+                // The dot makes this fail for a file, and for a directory that cannot be entered.
+                let entered = directory.join(".").metadata().and_then(|_| directory.canonicalize());
+                *directory = entered.with_context(|| format!("cannot enter --wdir {directory:?}"))?;
+            }
+        }
+        ensure!(self.pes() <= Some(MOST_PES), "the sections have more than {MOST_PES} PEs; give smaller -np");
+        if let Some(each) = self.per_socket {
+            let mapping = self.map_by.get_or_insert(Mapping::BY_CORE);
+            (mapping.level, mapping.pes_each) = (Level::Socket, Some(each));
+        }
+        if let Some(width) = self.cpus_per_proc.or(self.bind_to.and_then(|reach| reach.width)) {
+            self.map_by.get_or_insert(Mapping::BY_CORE).width = Some(width);
+        }
+        if let Some(mapping) = self.map_by {
+            self.use_hwthread_cpus |= mapping.counts_threads;
+            self.oversubscribe |= mapping.oversubscribes == Some(true);
+            self.nooversubscribe |= mapping.oversubscribes == Some(false);
+        }
+        self.use_hwthread_cpus |=
+            self.bind_to.is_some_and(|reach| reach.level == Level::Thread && reach.width.is_some());
+        ensure!(
+            !(self.oversubscribe && self.nooversubscribe),
+            "--oversubscribe and --nooversubscribe contradict each other; give one"
+        );
+        Ok(())
+    }
+
+    /// The size of the job, if the command line gives it.
+    pub fn pes(&self) -> Option<usize> {
+        self.sections.iter().map(|section| section.pes).sum()
+    }
+
+    /// The section of each PE in a job of this size.
+    pub fn sections_by_pe(&self, n_pes: usize) -> impl Iterator<Item = &Section> {
+        self.sections
+            .iter()
+            .flat_map(move |section| std::iter::repeat_n(section, section.pes.unwrap_or(n_pes)))
     }
 
     pub fn pes_per_node(&self) -> Option<usize> {
@@ -93,23 +186,24 @@ impl Options {
     }
 
     /// `--map-by node`.
-    pub fn deals_to_nodes_in_turn(&self) -> bool {
+    pub fn maps_by_node(&self) -> bool {
         self.map_by.is_some_and(|mapping| mapping.level == Level::Node && mapping.pes_each.is_none())
     }
 
-    /// `--oversubscribe`, or that modifier of `--map-by`.
-    pub fn oversubscribes(&self) -> bool {
-        self.oversubscribe || self.map_by.is_some_and(|mapping| mapping.oversubscribes)
+    /// Whether consecutive PEs are on consecutive hosts.
+    pub fn ranks_by_node(&self) -> bool {
+        self.rank_by.map_or(self.maps_by_node(), |ranking| ranking == Ranking::InTurn(Level::Node))
     }
 
     /// The size of a job on this many nodes of one slot each.
     pub fn pes_on(&self, nodes: usize) -> Result<usize> {
-        let Some(each) = self.pes_per_node() else { return Ok(self.pes.unwrap_or(nodes)) };
-        let n_pes: usize = self.pes.unwrap_or(MOST_PES.min(each * nodes));
-        let needed: usize = n_pes.div_ceil(each);
+        let Some(each) = self.pes_per_node() else { return Ok(self.pes().unwrap_or(nodes)) };
+        let n_pes = self.pes().unwrap_or(MOST_PES.min(each * nodes));
+        let needed = n_pes.div_ceil(each);
+        let option = if self.per_socket.is_some() { "--npersocket" } else { "-N" };
         ensure!(
             needed <= nodes,
-            "{n_pes} PEs at {each} a node need {needed} nodes, not {nodes}; add hosts or raise -N"
+            "{n_pes} PEs at {each} a node need {needed} nodes, not {nodes}; add hosts or raise {option}"
         );
         Ok(n_pes)
     }
@@ -118,50 +212,16 @@ impl Options {
         self.timeout.filter(|limit| !limit.is_zero())
     }
 
-    /// The program; a bare name is looked for on `PATH`, then in the working directory.
-    pub fn program(&self) -> PathBuf {
-        let name = Path::new(&self.command[0]);
-        let is_here: bool = name.is_file() && !self.command[0].as_bytes().contains(&b'/');
-        if is_here && find_on_path(name).is_none() { Path::new(".").join(name) } else { name.to_owned() }
-    }
-
-    /// The program and its arguments, behind an `env` that sets the variables of `-x` for them alone.
-    pub fn command_with_variables(&self) -> Vec<OsString> {
-        let mut words: Vec<OsString> =
-            self.assignments().map(|(name, value)| [name, value].join(OsStr::new("="))).collect();
-        if !words.is_empty() {
-            words.insert(0, "/usr/bin/env".into());
-            // env would take such a path for one more variable.
-            if self.command[0].as_bytes().contains(&b'=') {
-                words.extend(["/bin/sh", "-c", r#"exec "$0" "$@""#].map(OsString::from));
-            }
+    /// Says which options are lost on the launcher of this job, where `None` is `oshrun` itself.
+    pub fn report_ignored(&self, launcher: Option<Dialect>) {
+        let is_known = |option: &LauncherOption| launcher.is_some_and(|it| option.launchers.contains(&it));
+        let ignored = self.launcher_options.iter().filter(|option| !is_known(option));
+        for name in std::collections::BTreeSet::from_iter(ignored.map(|option| &option.name)) {
+            crate::say(format_args!(
+                "--{name} configures a launcher that this job does not use, and is ignored"
+            ));
         }
-        words.extend(self.plain_command());
-        words
     }
-
-    /// The program and its arguments.
-    pub fn plain_command(&self) -> Vec<OsString> {
-        [self.program().into()].into_iter().chain(self.command[1..].iter().cloned()).collect()
-    }
-
-    /// The variables that `-x` gives a value.
-    pub fn assignments(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.exports.iter().filter_map(|export| {
-            let bytes: &[u8] = export.as_bytes();
-            let equals: usize = bytes.iter().position(|&byte| byte == b'=')?;
-            Some((OsStr::from_bytes(&bytes[..equals]), OsStr::from_bytes(&bytes[equals + 1..])))
-        })
-    }
-}
-
-pub fn find_on_path(name: &Path) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?).map(|directory| directory.join(name)).find(|file| file.is_file())
-}
-
-fn export(text: OsString) -> Result<OsString, &'static str> {
-    let is_named = text.as_bytes().first().is_some_and(|&first| first.is_ascii_alphabetic() || first == b'_');
-    if is_named { Ok(text) } else { Err("give NAME or NAME=VALUE") }
 }
 
 fn time_limit(text: &str) -> Result<Duration, String> {
@@ -169,32 +229,4 @@ fn time_limit(text: &str) -> Result<Duration, String> {
         Ok(limit) => Ok(limit.unwrap_or_default()),
         Err(expected) => Err(format!("give {expected}")),
     }
-}
-
-/// Rewrites `-np` and the like as `--np`, up to the program's name.
-fn with_double_dashes(mut words: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut definition = Options::command();
-    definition.build();
-    let mut rewritten: Vec<OsString> = words.next().into_iter().collect();
-    while let Some(word) = words.next() {
-        let Some(text) = word.to_str().filter(|text| text.starts_with('-') && *text != "--") else {
-            rewritten.push(word);
-            break;
-        };
-        let spelling: &str = text.trim_start_matches('-');
-        let (name, has_value) = spelling.split_once('=').map_or((spelling, false), |(name, _)| (name, true));
-        let long = definition.get_arguments().find(|option| {
-            option.get_long() == Some(name) || option.get_all_aliases().is_some_and(|all| all.contains(&name))
-        });
-        let short = definition.get_arguments().find(|option| {
-            let mut letters =
-                option.get_short().into_iter().chain(option.get_all_short_aliases().unwrap_or_default());
-            letters.any(|letter| name.chars().eq([letter]))
-        });
-        rewritten.push(if long.is_some() { format!("--{spelling}").into() } else { word.clone() });
-        let values: usize = long.or(short).and_then(Arg::get_num_args).map_or(0, |range| range.min_values());
-        rewritten.extend(words.by_ref().take(if has_value { 0 } else { values }));
-    }
-    rewritten.extend(words);
-    rewritten
 }

@@ -6,12 +6,13 @@ use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::buffer::spare_capacity;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, epoll, eventfd, poll};
 use rustix::fs::fstat;
 use rustix::io::Errno;
+use tally_tools::message_line;
 
 use crate::signals;
 
@@ -38,12 +39,22 @@ pub struct Stream {
     source: Option<OwnedFd>,
     channel: Channel,
     tag: String,
+    has_timestamps: bool,
     unfinished: Vec<u8>,
 }
 
 impl Stream {
-    pub fn new(source: OwnedFd, channel: Channel, tag: String) -> Self {
-        Self { source: Some(source), channel, tag, unfinished: Vec::new() }
+    pub fn new(source: OwnedFd, channel: Channel, tag: String, has_timestamps: bool) -> Self {
+        Self { source: Some(source), channel, tag, has_timestamps, unfinished: Vec::new() }
+    }
+
+    /// What starts each line that is passed on now.
+    fn prefix(&self) -> String {
+        if self.has_timestamps {
+            format!("[{}] {}", humantime::format_rfc3339_millis(SystemTime::now()), self.tag)
+        } else {
+            self.tag.clone()
+        }
     }
 }
 
@@ -86,7 +97,7 @@ impl Output {
 
     /// Prints a message of the launcher's, after what the PEs have written so far.
     pub fn say(&self, message: &str) {
-        self.order(Order::Say(format!("oshrun: {message}\n")));
+        self.order(Order::Say(message_line("oshrun", message)));
     }
 
     /// Passes on what is left; the error is the first that lost output. `None` if the deadline came first.
@@ -108,7 +119,7 @@ impl Output {
 
 /// Prints a message when the output thread is stuck, unless standard error has stalled too.
 pub fn say_last_words(message: &str) {
-    let line: String = format!("oshrun: {message}\n");
+    let line = message_line("oshrun", message);
     let (outbox, written) = mpsc::channel();
     let _ =
         thread::Builder::new().spawn(move || outbox.send(rustix::io::write(io::stderr(), line.as_bytes())));
@@ -186,9 +197,11 @@ impl Forwarder {
         if bytes == 0 {
             stream.source = None;
         }
+        // What follows a prompt is shown at once, since it may echo the keys that are typed at a debugger.
+        let follows_prompt = self.sinks[stream.channel as usize].open_line == Some(index);
         let ready: usize = match self.buffer[..bytes].iter().rposition(|&byte| byte == b'\n') {
             Some(last_newline) => held + last_newline + 1,
-            None if bytes == 0 || held > LONGEST_LINE => held + bytes,
+            None if bytes == 0 || follows_prompt || held > LONGEST_LINE => held + bytes,
             None => 0,
         };
         self.pass_on(index, ready);
@@ -208,7 +221,11 @@ impl Forwarder {
 
     fn write(&mut self, channel: Channel, writer: usize, text: &[u8]) {
         let sink: usize = channel as usize;
-        self.sinks[sink].write(writer, self.streams.get(writer).map_or("", |stream| &stream.tag), text);
+        self.sinks[sink].write(
+            writer,
+            &self.streams.get(writer).map(Stream::prefix).unwrap_or_default(),
+            text,
+        );
         if self.joined {
             self.sinks[1 - sink].open_line = self.sinks[sink].open_line;
         }

@@ -5,8 +5,8 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use rustix::thread::{CpuSet, sched_setaffinity};
 
-use crate::policy::{Level, Mapping};
-use crate::topology::Cpu;
+use crate::policy::{Level, Mapping, Ranking, interleave};
+use crate::topology::{Cpu, split};
 
 #[derive(Clone, Debug)]
 pub struct Binding {
@@ -15,74 +15,87 @@ pub struct Binding {
     memory: Option<usize>,
 }
 
+pub struct Request {
+    /// The OpenMP threads of each PE.
+    pub threads: Vec<usize>,
+    pub bind_to: Option<Level>,
+    pub map_by: Option<Mapping>,
+    pub rank_by: Option<Ranking>,
+    /// `--use-hwthread-cpus`.
+    pub counts_threads: bool,
+}
+
 /// Binds each PE, or none of them.
-pub fn place(
-    cpus: &[Cpu],
-    n_pes: usize,
-    bind_to: Option<Level>,
-    map_by: Option<Mapping>,
-) -> Result<Vec<Option<Binding>>> {
-    let mapping: Mapping = map_by.unwrap_or(Mapping::BY_CORE);
-    let width: usize = mapping.width.unwrap_or(1);
-    // A lone PE keeps the whole machine for its threads, and a crowd is best left to the scheduler.
-    let is_crowd: bool = n_pes * width > cpus.len();
-    let unwanted: bool = bind_to.is_none() && (is_crowd || (n_pes == 1 && map_by.is_none()));
+pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
+    let &Request { bind_to, map_by, counts_threads, .. } = request;
+    let n_pes = request.threads.len();
+    let mapping = map_by.unwrap_or(Mapping::BY_CORE);
+    let domain = if mapping.level.groups_cores() { mapping.level } else { Level::Node };
+    // Neighbours share a core or thread only where `ppr` counts by them.
+    let sharers =
+        mapping.pes_each.filter(|_| matches!(mapping.level, Level::Thread | Level::Core)).unwrap_or(1);
+    // OpenMP sizes a binding only if no option has sized it.
+    let follows_openmp =
+        bind_to.is_none() && mapping.width.is_none() && domain == Level::Node && sharers == 1;
+    let widths =
+        if follows_openmp { request.threads.clone() } else { vec![mapping.width.unwrap_or(1); n_pes] };
+    let needed = widths.iter().sum::<usize>();
+    // A lone PE keeps the whole machine for its threads, and an oversubscribed one is best left to the scheduler.
+    let unwanted = bind_to.is_none() && (needed > cpus.len() || (n_pes == 1 && map_by.is_none()));
     if cpus.is_empty() || bind_to == Some(Level::Node) || unwanted {
         return Ok(vec![None; n_pes]);
     }
-    let domain: Level =
-        if matches!(mapping.level, Level::Numa | Level::Socket) { mapping.level } else { Level::Node };
-    // Neighbours share a core or thread only where `ppr` counts by them.
-    let sharers: usize =
-        mapping.pes_each.filter(|_| matches!(mapping.level, Level::Thread | Level::Core)).unwrap_or(1);
     // Such neighbours get their core together, and may then divide its threads.
-    let shares_cores: bool = mapping.level == Level::Core && sharers > 1;
-    let divides_cores: bool = shares_cores && bind_to == Some(Level::Thread);
-    let by_thread: bool = !shares_cores
-        && (bind_to == Some(Level::Thread)
+    let shares_cores = mapping.level == Level::Core && sharers > 1;
+    let divides_cores = shares_cores && bind_to == Some(Level::Thread);
+    let by_thread = !shares_cores
+        && (counts_threads
+            || bind_to == Some(Level::Thread)
             || mapping.level == Level::Thread
-            || (bind_to.is_none() && n_pes * width > split(cpus, Level::Core).count()));
-    let units_each_turn: usize = if divides_cores { 1 } else { width };
-    let mut domains: Vec<Domain> =
-        split(cpus, domain).map(|part| Domain::new(part, by_thread, mapping.level)).collect();
-    let has_numa: bool = split(cpus, Level::Numa).count() > 1;
-    let reach: Level = match (bind_to, mapping.width) {
+            || (bind_to.is_none() && needed > split(cpus, Level::Core).count()));
+    // A PE of several hardware threads takes those of the same cores, so that it shares few with other PEs.
+    let keeps_siblings =
+        mapping.level == Level::Thread || (needed > n_pes && (follows_openmp || counts_threads));
+    let mut domains =
+        Vec::from_iter(split(cpus, domain).map(|part| Domain::new(part, by_thread, keeps_siblings)));
+    let has_numa = split(cpus, Level::Numa).count() > 1;
+    let reach = match (bind_to, mapping.width) {
         (Some(level), _) => level,
         (None, None) if domain != Level::Node => domain,
         (None, _) => Level::Thread,
     };
-    let mut bindings: Vec<Option<Binding>> = Vec::with_capacity(n_pes);
+    // Each binding comes with the first processor that its PE took.
+    let mut placed = Vec::with_capacity(n_pes);
     for turn in 0..n_pes.div_ceil(sharers) {
-        let first: usize = turn * sharers / mapping.pes_each.unwrap_or(1);
+        let width = widths[placed.len()];
+        let units = if divides_cores { 1 } else { width };
+        let first = turn * sharers / mapping.pes_each.unwrap_or(1);
         let mut candidates = (first..first + domains.len()).map(|index| index % domains.len());
-        let index: usize = candidates
-            .find(|&index| domains[index].has_room(units_each_turn))
-            .unwrap_or(first % domains.len());
-        let shared: Vec<Cpu> = domains[index].take(units_each_turn)?;
-        let mut threads = Domain::new(&shared, true, Level::Thread);
-        for _ in 0..sharers.min(n_pes - bindings.len()) {
-            let own: Vec<Cpu> = if divides_cores { threads.take(width)? } else { shared.clone() };
-            let is_reached = |cpu: &&Cpu| own.iter().any(|mine| part_of(mine, reach) == part_of(cpu, reach));
-            let cpus: Vec<Cpu> = cpus.iter().filter(is_reached).copied().collect();
+        let index = candidates.find(|&index| domains[index].has_room(units)).unwrap_or(first % domains.len());
+        let shared = domains[index].take(units)?;
+        let mut threads = Domain::new(&shared, true, true);
+        for _ in 0..sharers.min(n_pes - placed.len()) {
+            let own = if divides_cores { threads.take(width)? } else { shared.clone() };
+            let is_reached = |cpu: &&Cpu| own.iter().any(|mine| mine.part(reach) == cpu.part(reach));
+            let cpus = Vec::from_iter(cpus.iter().filter(is_reached).copied());
             let memory = (has_numa && split(&cpus, Level::Numa).count() == 1).then_some(cpus[0].numa);
-            bindings.push(Some(Binding { cpus, memory }));
+            placed.push((own[0], Binding { cpus, memory }));
         }
     }
-    Ok(bindings)
-}
-
-fn part_of(cpu: &Cpu, level: Level) -> usize {
-    match level {
-        Level::Thread => cpu.id,
-        Level::Core => cpu.core,
-        Level::Numa => cpu.numa,
-        Level::Socket => cpu.socket,
-        Level::Node => 0,
+    // Bindings of different widths belong to their PEs, and cannot change places.
+    let ranking = request.rank_by.filter(|_| widths.iter().all(|&width| width == widths[0]));
+    let position = |home: &Cpu, level| cpus.iter().position(|cpu| cpu.part(level) == home.part(level));
+    match ranking {
+        None | Some(Ranking::Slot | Ranking::InTurn(Level::Node)) => {}
+        Some(Ranking::Fill) => placed.sort_by_cached_key(|(home, _)| position(home, Level::Thread)),
+        Some(Ranking::Span(None)) => {
+            placed = interleave(placed, |(home, _)| position(home, domain).unwrap_or(0))
+        }
+        Some(Ranking::InTurn(level) | Ranking::Span(Some(level))) => {
+            placed = interleave(placed, |(home, _)| position(home, level).unwrap_or(0));
+        }
     }
-}
-
-fn split(cpus: &[Cpu], level: Level) -> impl Iterator<Item = &[Cpu]> {
-    cpus.chunk_by(move |a, b| part_of(a, level) == part_of(b, level))
+    Ok(placed.into_iter().map(|(_, binding)| Some(binding)).collect())
 }
 
 /// A part of the machine that hands out its cores or threads in turn.
@@ -92,10 +105,10 @@ struct Domain<'a> {
 }
 
 impl<'a> Domain<'a> {
-    fn new(cpus: &'a [Cpu], by_thread: bool, mapped_by: Level) -> Self {
+    fn new(cpus: &'a [Cpu], by_thread: bool, keeps_siblings: bool) -> Self {
         let mut units: Vec<&[Cpu]> =
             split(cpus, if by_thread { Level::Thread } else { Level::Core }).collect();
-        if mapped_by != Level::Thread {
+        if !keeps_siblings {
             // Whole cores first: no core gets a second PE while another has none.
             let siblings_before =
                 |cpu: Cpu| cpus.iter().filter(|other| other.core == cpu.core && other.id < cpu.id).count();
@@ -122,6 +135,15 @@ impl<'a> Domain<'a> {
 }
 
 impl Binding {
+    /// Confines a PE that is otherwise unbound.
+    pub fn anywhere_in(cpus: &[Cpu]) -> Self {
+        Self { cpus: cpus.to_vec(), memory: None }
+    }
+
+    pub fn n_cpus(&self) -> usize {
+        self.cpus.len()
+    }
+
     /// Binds the calling process. Only speed depends on it, so a sandbox may refuse.
     pub fn apply(&self) {
         let mut set = CpuSet::new();
@@ -149,7 +171,7 @@ fn prefer_memory_of(node: usize) {
 
 impl fmt::Display for Binding {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let list = |level: Level| ranges(self.cpus.iter().map(|cpu| part_of(cpu, level)).collect());
+        let list = |level: Level| ranges(self.cpus.iter().map(|cpu| cpu.part(level)).collect());
         write!(formatter, "CPU {} (socket {})", list(Level::Thread), list(Level::Socket))?;
         self.memory.map_or(Ok(()), |node| write!(formatter, ", memory on NUMA node {node}"))
     }
@@ -171,15 +193,26 @@ mod tests {
     use super::*;
     use crate::policy::Reach;
 
-    /// Two sockets of two cores; core N has threads N and N + 4.
+    /// Two sockets of two cores, each with its own caches; core N has threads N and N + 4.
     fn machine() -> Vec<Cpu> {
-        let cpu = |id: usize| Cpu { id, core: id % 4, socket: id % 4 / 2, numa: id % 4 / 2 };
+        let cpu =
+            |id: usize| Cpu { id, core: id % 4, socket: id % 4 / 2, numa: id % 4 / 2, caches: [id % 4; 3] };
         [0, 4, 1, 5, 2, 6, 3, 7].map(cpu).to_vec()
     }
 
+    fn request(n_pes: usize, bind_to: &str, map_by: &str) -> Request {
+        let bind_to = Reach::parse(bind_to).ok().map(|reach| reach.level);
+        let map_by = Mapping::parse(map_by).ok();
+        let counts_threads = map_by.is_some_and(|mapping| mapping.counts_threads);
+        Request { threads: vec![1; n_pes], bind_to, map_by, rank_by: None, counts_threads }
+    }
+
     fn placed(cpus: &[Cpu], n_pes: usize, bind_to: &str, map_by: &str) -> String {
-        let bind_to: Option<Level> = Reach::parse(bind_to).ok().map(|reach| reach.level);
-        let bindings = place(cpus, n_pes, bind_to, Mapping::parse(map_by).ok());
+        shown(cpus, &request(n_pes, bind_to, map_by))
+    }
+
+    fn shown(cpus: &[Cpu], request: &Request) -> String {
+        let bindings = place(cpus, request);
         let ids = |binding: Binding| ranges(binding.cpus.iter().map(|cpu| cpu.id).collect());
         let each = bindings.unwrap().into_iter().map(|binding| binding.map_or("-".to_owned(), ids));
         each.collect::<Vec<String>>().join(" ")
@@ -212,8 +245,45 @@ mod tests {
             (4, "hwthread", "ppr:3:core", "0 4 0 1"),
             (3, "", "ppr:2:hwthread", "0 0 4"),
             (2, "", "ppr:2:node:oversubscribe", "0,4 1,5"),
+            (2, "", ":oversubscribe", "0,4 1,5"),
+            (2, "", "numa:span", "0-1,4-5 2-3,6-7"),
+            (5, "", "l3cache", "0,4 1,5 2,6 3,7 0,4"),
+            (2, "", "core:hwtcpus", "0 1"),
+            (2, "", "core:hwtcpus:PE=2", "0,4 1,5"),
         ] {
             assert_eq!(placed(&machine(), n_pes, bind_to, map_by), expected, "{bind_to:?} {map_by:?}");
+        }
+    }
+
+    #[test]
+    fn openmp_threads_size_a_binding_that_no_option_has_sized() {
+        for (threads, bind_to, map_by, expected) in [
+            (vec![2, 2], "", "", "0-1,4-5 2-3,6-7"),
+            (vec![1, 3], "", "", "0,4 1-3,5-7"),
+            (vec![2, 2, 2, 2], "", "", "0,4 1,5 2,6 3,7"),
+            (vec![5, 5], "", "", "- -"),
+            (vec![2, 2], "", "ppr:2:node", "0-1,4-5 2-3,6-7"),
+            (vec![2, 2], "core", "", "0,4 1,5"),
+            (vec![2, 2], "", "core:PE=1", "0,4 1,5"),
+            (vec![3, 3], "", "socket", "0-1,4-5 2-3,6-7"),
+        ] {
+            let request = Request { threads, ..request(0, bind_to, map_by) };
+            assert_eq!(shown(&machine(), &request), expected, "{:?} {bind_to:?} {map_by:?}", request.threads);
+        }
+    }
+
+    #[test]
+    fn ranking_renumbers_the_same_places() {
+        for (map_by, rank_by, expected) in [
+            ("socket", "slot", "0,4 2,6 1,5 3,7"),
+            ("socket", "core", "0,4 1,5 2,6 3,7"),
+            ("socket", "fill", "0,4 1,5 2,6 3,7"),
+            ("core", "socket", "0,4 2,6 1,5 3,7"),
+            ("ppr:2:socket", "span", "0,4 2,6 1,5 3,7"),
+        ] {
+            let request =
+                Request { rank_by: Some(Ranking::parse(rank_by).unwrap()), ..request(4, "core", map_by) };
+            assert_eq!(shown(&machine(), &request), expected, "{map_by} {rank_by}");
         }
     }
 
@@ -226,7 +296,7 @@ mod tests {
     #[test]
     fn memory_follows_a_pe_that_stays_within_one_numa_node() {
         let shown = |map_by: &str| {
-            let bindings = place(&machine(), 3, Some(Level::Core), Mapping::parse(map_by).ok()).unwrap();
+            let bindings = place(&machine(), &request(3, "core", map_by)).unwrap();
             bindings[2].as_ref().unwrap().to_string()
         };
         assert_eq!(shown("core"), "CPU 2,6 (socket 1), memory on NUMA node 1");

@@ -1,4 +1,6 @@
-//! The values of `--bind-to` and `--map-by`.
+//! The values of `--bind-to`, `--map-by` and `--rank-by`.
+
+use std::collections::HashMap;
 
 use crate::count::count;
 
@@ -7,14 +9,21 @@ use crate::count::count;
 pub enum Level {
     Thread,
     Core,
+    L1Cache,
+    L2Cache,
+    L3Cache,
     Numa,
     Socket,
     Node,
 }
 
-const LEVELS: [(&str, Level); 7] = [
+/// Each level's usual name comes first, in the order of `Level`.
+const LEVELS: [(&str, Level); 10] = [
     ("hwthread", Level::Thread),
     ("core", Level::Core),
+    ("l1cache", Level::L1Cache),
+    ("l2cache", Level::L2Cache),
+    ("l3cache", Level::L3Cache),
     ("numa", Level::Numa),
     ("socket", Level::Socket),
     ("node", Level::Node),
@@ -22,13 +31,22 @@ const LEVELS: [(&str, Level); 7] = [
     ("package", Level::Socket),
 ];
 
+const PARTS: &str = "hwthread, core, l1cache, l2cache, l3cache, numa, socket";
+
 impl Level {
     fn named(name: &str) -> Option<Self> {
+        // Hydra also tells data caches and unified ones apart.
+        let name = name.replace("dcache", "cache").replace("ucache", "cache");
         LEVELS.iter().find(|(known, _)| *known == name).map(|&(_, level)| level)
     }
 
     pub fn name(self) -> &'static str {
         LEVELS[self as usize].0
+    }
+
+    /// Whether it is a part of a node that may hold several cores.
+    pub fn groups_cores(self) -> bool {
+        !matches!(self, Self::Thread | Self::Core | Self::Node)
     }
 }
 
@@ -36,6 +54,10 @@ impl Level {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reach {
     pub level: Level,
+    /// Hydra's `core:N` and `hwthread:N`.
+    pub width: Option<usize>,
+    /// The PEs take the cores of `--cpu-set` in the order of that list.
+    pub is_ordered: bool,
     /// Which of `REACH_MODIFIERS` were given.
     modifiers: [bool; 2],
 }
@@ -44,16 +66,31 @@ pub struct Reach {
 const REACH_MODIFIERS: [&str; 2] = ["overload-allowed", "if-supported"];
 
 impl Reach {
+    pub const NONE: Self = Self { level: Level::Node, width: None, is_ordered: false, modifiers: [false; 2] };
+
     pub fn parse(text: &str) -> Result<Self, String> {
-        const EXPECTED: &str = "give none, hwthread, core, numa or socket";
-        let text: String = text.to_ascii_lowercase();
+        let text = text.to_ascii_lowercase();
         let mut parts = text.split([':', ',']);
-        let level =
-            parts.next().and_then(|name| if name == "none" { Some(Level::Node) } else { Level::named(name) });
-        let mut reach = Self { level: level.ok_or(EXPECTED)?, modifiers: [false; 2] };
+        let level = match parts.next().unwrap_or_default() {
+            "none" | "board" | "machine" => Level::Node,
+            "cpu-list" | "cpulist" => Level::Core,
+            "rr" => Level::Thread,
+            "user" => return Err("name the cores with --cpu-set, and give --bind-to core:ordered".into()),
+            name => Level::named(name).ok_or(format!("give none, {PARTS}"))?,
+        };
+        let mut reach = Self { level, ..Self::NONE };
         for modifier in parts {
-            reach.modifiers[REACH_MODIFIERS.iter().position(|&known| known == modifier).ok_or(EXPECTED)?] =
-                true;
+            match (REACH_MODIFIERS.iter().position(|&known| known == modifier), count(modifier)) {
+                (Some(index), _) => reach.modifiers[index] = true,
+                (_, Ok(1)) => {}
+                (_, Ok(width)) if matches!(level, Level::Thread | Level::Core) => reach.width = Some(width),
+                (_, Ok(_)) => {
+                    return Err("only cores and hardware threads can be counted; give core:N".into());
+                }
+                _ if modifier == "ordered" => reach.is_ordered = true,
+                _ if modifier == "no-overload" => return Err("use --nooversubscribe".into()),
+                _ => return Err("the modifiers are overload-allowed, if-supported and ordered".into()),
+            }
         }
         Ok(reach)
     }
@@ -74,26 +111,100 @@ pub struct Mapping {
     pub pes_each: Option<usize>,
     /// `PE=N`: the cores that each PE gets.
     pub width: Option<usize>,
-    pub oversubscribes: bool,
+    /// `span`: the hosts get even shares, where otherwise each is filled before the next.
+    pub spans: bool,
+    /// `hwtcpus`, which is `--use-hwthread-cpus`.
+    pub counts_threads: bool,
+    /// `oversubscribe` or `nooversubscribe`.
+    pub oversubscribes: Option<bool>,
 }
 
 impl Mapping {
-    pub const BY_CORE: Self = Self { level: Level::Core, pes_each: None, width: None, oversubscribes: false };
+    pub const BY_CORE: Self = Self {
+        level: Level::Core,
+        pes_each: None,
+        width: None,
+        spans: false,
+        counts_threads: false,
+        oversubscribes: None,
+    };
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        const EXPECTED: &str =
-            "give hwthread, core, numa, socket or node, optionally as ppr:N:socket or core:PE=N";
-        let text: String = text.to_ascii_lowercase();
+        let text = text.to_ascii_lowercase();
+        if text.contains("pe-list") {
+            return Err("name the cores with --cpu-set".into());
+        }
         let mut parts = text.split([':', ',']).peekable();
         let pes_each = parts.next_if_eq(&"ppr").map(|_| count(parts.next().unwrap_or(""))).transpose()?;
-        let level: Level = parts.next().and_then(Level::named).ok_or(EXPECTED)?;
+        let level = match parts.next().unwrap_or_default() {
+            // Open MPI 5 takes modifiers alone, as in `:oversubscribe`.
+            "" if text.starts_with(':') => Level::Core,
+            "board" | "machine" if pes_each.is_some() => Level::Node,
+            "board" | "machine" => Level::Core,
+            "seq" | "sequential" | "rankfile" => {
+                return Err("give each host a section with its own -H".into());
+            }
+            name => Level::named(name)
+                .ok_or(format!("give {PARTS} or node, optionally as ppr:N:socket or core:PE=N"))?,
+        };
         let mut mapping = Self { level, pes_each, ..Self::BY_CORE };
         for modifier in parts {
             match modifier {
-                "oversubscribe" => mapping.oversubscribes = true,
-                _ => mapping.width = Some(count(modifier.strip_prefix("pe=").ok_or(EXPECTED)?)?),
+                "span" => mapping.spans = true,
+                "hwtcpus" | "corecpus" => mapping.counts_threads = modifier == "hwtcpus",
+                "oversubscribe" | "nooversubscribe" => {
+                    mapping.oversubscribes = Some(modifier == "oversubscribe")
+                }
+                // These concern jobs that MPI spawns.
+                "inherit" | "noinherit" => {}
+                "nolocal" => return Err("name the other hosts with -H or --hostfile".into()),
+                _ => {
+                    let width = modifier.strip_prefix("pe=").ok_or(
+                        "the modifiers are PE=N, span, hwtcpus, corecpus, oversubscribe and nooversubscribe",
+                    )?;
+                    mapping.width = Some(count(width)?);
+                }
             }
         }
         Ok(mapping)
     }
+}
+
+/// How the PEs are numbered once they have their places.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ranking {
+    /// Host after host, and within each as they were mapped.
+    Slot,
+    /// In the order of their processors.
+    Fill,
+    /// Over the parts of a host in turn, or over the hosts.
+    InTurn(Level),
+    /// Over the parts of all hosts in turn; by default, the parts that they were mapped by.
+    Span(Option<Level>),
+}
+
+impl Ranking {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let text = text.to_ascii_lowercase();
+        let (name, modifier) = text.split_once(':').unwrap_or((&text, ""));
+        match (name, Level::named(name), modifier) {
+            ("slot" | "board", _, "") => Ok(Self::Slot),
+            ("fill", _, "") | (_, Some(_), "fill") => Ok(Self::Fill),
+            ("span", _, "") => Ok(Self::Span(None)),
+            (_, Some(level), "") | (_, Some(level @ Level::Node), "span") => Ok(Self::InTurn(level)),
+            (_, Some(level), "span") => Ok(Self::Span(Some(level))),
+            _ => Err(format!("give slot, fill, span, {PARTS} or node")),
+        }
+    }
+}
+
+/// Reorders `items` to take one from each part in turn.
+pub fn interleave<T>(items: Vec<T>, part: impl Fn(&T) -> usize) -> Vec<T> {
+    let mut turns = HashMap::new();
+    let mut keyed = Vec::from_iter(items.into_iter().map(|item| {
+        let turn = *turns.entry(part(&item)).and_modify(|turn| *turn += 1).or_insert(0);
+        ((turn, part(&item)), item)
+    }));
+    keyed.sort_by_key(|(key, _)| *key);
+    keyed.into_iter().map(|(_, item)| item).collect()
 }

@@ -4,18 +4,20 @@ use std::env;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{ChildStdin, Command};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustix::io::{Errno, FdFlags};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions};
 
+use crate::input::{self, Readers};
 use crate::link::Link;
 use crate::options::Options;
 use crate::output::{Channel, Stream};
 use crate::placement::Binding;
+use crate::section::Section;
 use crate::signals;
 
 /// A started PE and its PMI connection.
@@ -26,26 +28,32 @@ pub struct Started {
 
 /// Starts one PE for each binding.
 pub fn start_all(options: &Options, bindings: &[Option<Binding>]) -> Result<(Vec<Started>, Vec<Stream>)> {
-    // The launcher holds three descriptors for each PE; the PEs get the user's limit back.
+    // The launcher holds three descriptors for each PE, and one to copy its input; the PEs get the user's limit back.
     let open_files: Rlimit = process::getrlimit(Resource::Nofile);
-    let needed: u64 = 3 * bindings.len() as u64 + 16;
+    let needed = (3 + u64::from(options.stdin == Some(Readers::All))) * bindings.len() as u64 + 16;
     ensure!(
         open_files.maximum.is_none_or(|limit| needed <= limit),
         "{} PEs need {needed} open files; start fewer or raise `ulimit -Hn`",
         bindings.len()
     );
     let _ = process::setrlimit(Resource::Nofile, Rlimit { current: open_files.maximum, ..open_files });
-    let (mut pes, mut streams) = (Vec::new(), Vec::new());
-    for (pe, binding) in bindings.iter().enumerate() {
-        let (started, stdout, stderr) =
-            start(command(options, pe, bindings.len()), binding.as_ref(), open_files).map_err(|error| {
-                anyhow!("cannot start {:?} as PE {pe}: {error}{}", options.command[0], remedy(&error))
-            })?;
-        let tag: String = if options.tag_output { format!("[{pe}] ") } else { String::new() };
-        streams.push(Stream::new(stdout, Channel::Stdout, tag.clone()));
-        streams.push(Stream::new(stderr, Channel::Stderr, tag));
+    let (mut pes, mut streams, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
+    for (pe, (binding, section)) in bindings.iter().zip(options.sections_by_pe(bindings.len())).enumerate() {
+        let command = command(options, section, pe, bindings.len());
+        let (started, stdin, outputs) =
+            start(command, binding.as_ref(), open_files, options.merge_stderr_to_stdout).map_err(
+                |error| {
+                    anyhow!("cannot start {:?} as PE {pe}: {error}{}", section.command[0], remedy(&error))
+                },
+            )?;
+        let tag = if options.tag_output { format!("[{pe}] ") } else { String::new() };
+        for (source, channel) in outputs.into_iter().zip([Channel::Stdout, Channel::Stderr]) {
+            streams.push(Stream::new(source, channel, tag.clone(), options.timestamp_output));
+        }
+        inputs.extend(stdin);
         pes.push(started);
     }
+    input::copy_to_all(inputs).context("cannot copy standard input to the PEs")?;
     Ok((pes, streams))
 }
 
@@ -58,11 +66,11 @@ fn remedy(error: &io::Error) -> &'static str {
     }
 }
 
-fn command(options: &Options, pe: usize, n_pes: usize) -> Command {
-    let mut command = Command::new(options.program());
-    command.args(&options.command[1..]);
-    if pe > 0 {
-        command.stdin(Stdio::null());
+fn command(options: &Options, section: &Section, pe: usize, n_pes: usize) -> Command {
+    let mut command = Command::new(section.program());
+    command.args(&section.command[1..]).stdin(options.stdin.unwrap_or(Readers::DEFAULT).stdin_of(pe));
+    if let Some(directory) = &section.wdir {
+        command.current_dir(directory);
     }
     if let Some(nodes) = options.virtual_nodes {
         command.env("TALLY_VIRTUAL_NODE", (pe * nodes / n_pes).to_string());
@@ -72,7 +80,7 @@ fn command(options: &Options, pe: usize, n_pes: usize) -> Command {
             }
         }
     }
-    command.envs(options.assignments());
+    command.envs(section.assignments());
     // What an enclosing launcher left in the environment describes another job.
     for (name, _) in env::vars_os() {
         if ["PMI_", "PMIX_"].iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
@@ -83,14 +91,23 @@ fn command(options: &Options, pe: usize, n_pes: usize) -> Command {
     command
 }
 
+/// Also returns the pipe to the PE's input if it has one, and its output and, unless merged, its error.
 fn start(
     mut command: Command,
     binding: Option<&Binding>,
     open_files: Rlimit,
-) -> io::Result<(Started, OwnedFd, OwnedFd)> {
+    merges_errors: bool,
+) -> io::Result<(Started, Option<ChildStdin>, Vec<OwnedFd>)> {
     let (link, far_link) = Link::pair()?;
     let (stdout, far_stdout) = terminal().or_else(|_| pipe())?;
-    let (stderr, far_stderr) = pipe()?;
+    let mut outputs = vec![stdout];
+    let far_stderr = if merges_errors {
+        far_stdout.try_clone()?
+    } else {
+        let (near, far) = pipe()?;
+        outputs.push(near);
+        far
+    };
     let pmi_fd: RawFd = far_link.as_raw_fd();
     command.env("PMI_FD", pmi_fd.to_string()).stdout(far_stdout).stderr(far_stderr);
     let launcher: Pid = process::getpid();
@@ -110,8 +127,8 @@ fn start(
         Ok(())
     };
     // SAFETY: the launcher has one thread at this point, so the child may do anything before exec.
-    let process = Pid::from_child(&unsafe { command.pre_exec(prepare) }.spawn()?);
-    Ok((Started { process, link }, stdout, stderr))
+    let mut child = unsafe { command.pre_exec(prepare) }.spawn()?;
+    Ok((Started { process: Pid::from_child(&child), link }, child.stdin.take(), outputs))
 }
 
 fn pipe() -> rustix::io::Result<(OwnedFd, OwnedFd)> {

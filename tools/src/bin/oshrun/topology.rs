@@ -2,6 +2,8 @@
 
 use rustix::thread::{CpuSet, sched_getaffinity};
 
+use crate::policy::Level;
+
 /// A hardware thread. Cores are numbered across the whole machine.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cpu {
@@ -9,6 +11,29 @@ pub struct Cpu {
     pub core: usize,
     pub socket: usize,
     pub numa: usize,
+    /// Its caches of levels 1 to 3. One that the machine lacks or hides is the core, or at level 3 the socket.
+    pub caches: [usize; 3],
+}
+
+impl Cpu {
+    /// The number of the part of the machine that this thread is in.
+    pub fn part(&self, level: Level) -> usize {
+        match level {
+            Level::Thread => self.id,
+            Level::Core => self.core,
+            Level::L1Cache => self.caches[0],
+            Level::L2Cache => self.caches[1],
+            Level::L3Cache => self.caches[2],
+            Level::Numa => self.numa,
+            Level::Socket => self.socket,
+            Level::Node => 0,
+        }
+    }
+}
+
+/// The processors of each part in turn.
+pub fn split(cpus: &[Cpu], level: Level) -> impl Iterator<Item = &[Cpu]> {
+    cpus.chunk_by(move |a, b| a.part(level) == b.part(level))
 }
 
 /// The processors in the inherited CPU set, neighbours next to each other.
@@ -40,10 +65,15 @@ mod hwloc {
         let topology: Topology = load()?;
         let describe = |thread: &TopologyObject| {
             let index_of = |kind| thread.first_ancestor_with_type(kind).map(TopologyObject::logical_index);
+            let core = index_of(ObjectType::Core).unwrap_or(thread.logical_index());
+            let socket = index_of(ObjectType::Package).unwrap_or(0);
+            let caches =
+                [(ObjectType::L1Cache, core), (ObjectType::L2Cache, core), (ObjectType::L3Cache, socket)];
             Some(Cpu {
                 id: thread.os_index()?,
-                core: index_of(ObjectType::Core).unwrap_or(thread.logical_index()),
-                socket: index_of(ObjectType::Package).unwrap_or(0),
+                core,
+                socket,
+                caches: caches.map(|(kind, otherwise)| index_of(kind).unwrap_or(otherwise)),
                 numa: thread.nodeset()?.first_set()?.into(),
             })
         };
@@ -73,7 +103,7 @@ mod sysfs {
 
     pub fn describe(system: &Path, allowed: &[usize]) -> Vec<Cpu> {
         let mut cpus: Vec<Cpu> = allowed.iter().map(|&id| describe_one(system, id)).collect();
-        cpus.sort_by_key(|cpu| (cpu.socket, cpu.numa, cpu.core, cpu.id));
+        cpus.sort_by_key(|cpu| (cpu.socket, cpu.numa, cpu.caches[2], cpu.caches[1], cpu.core, cpu.id));
         cpus
     }
 
@@ -84,13 +114,16 @@ mod sysfs {
         };
         let mut entries = fs::read_dir(&directory).into_iter().flatten().flatten();
         let numa = entries.find_map(|entry| entry.file_name().to_str()?.strip_prefix("node")?.parse().ok());
-        Cpu {
-            id,
-            // `core_id` repeats between sockets and dies; a core's first thread does not.
-            core: first_number("topology/thread_siblings_list").unwrap_or(id),
-            socket: first_number("topology/physical_package_id").unwrap_or(0),
-            numa: numa.unwrap_or(0),
+        // `core_id` repeats between sockets and dies; a core's first thread does not.
+        let core = first_number("topology/thread_siblings_list").unwrap_or(id);
+        let socket = first_number("topology/physical_package_id").unwrap_or(0);
+        let mut caches = [core, core, socket];
+        let levels =
+            (0..).map_while(|index| Some((index, first_number(&format!("cache/index{index}/level"))?)));
+        for (index, level) in levels.filter(|(_, level)| (1..=3).contains(level)) {
+            caches[level - 1] = first_number(&format!("cache/index{index}/shared_cpu_list")).unwrap_or(core);
         }
+        Cpu { id, core, socket, numa: numa.unwrap_or(0), caches }
     }
 
     #[test]
@@ -100,13 +133,20 @@ mod sysfs {
             let cpu = system.path().join(format!("cpu/cpu{id}"));
             fs::create_dir_all(cpu.join("topology")).unwrap();
             fs::create_dir(cpu.join(format!("node{}", id % 2))).unwrap();
+            fs::create_dir_all(cpu.join("cache/index0")).unwrap();
+            fs::write(cpu.join("cache/index0/level"), "3\n").unwrap();
+            fs::write(cpu.join("cache/index0/shared_cpu_list"), format!("{},{}\n", id % 4, id % 4 + 4))
+                .unwrap();
             fs::write(cpu.join("topology/physical_package_id"), format!("{}\n", id % 2)).unwrap();
             fs::write(cpu.join("topology/thread_siblings_list"), format!("{},{}\n", id % 4, id % 4 + 4))
                 .unwrap();
         }
         let cpus: Vec<Cpu> = describe(system.path(), &[0, 1, 2, 4, 5, 7]);
         assert_eq!(cpus.iter().map(|cpu| cpu.id).collect::<Vec<_>>(), [0, 4, 2, 1, 5, 7]);
-        assert_eq!(cpus[5], Cpu { id: 7, core: 3, socket: 1, numa: 1 });
-        assert_eq!(describe(system.path(), &[9]), [Cpu { id: 9, core: 9, socket: 0, numa: 0 }]);
+        assert_eq!(cpus[5], Cpu { id: 7, core: 3, socket: 1, numa: 1, caches: [3, 3, 3] });
+        assert_eq!(
+            describe(system.path(), &[9]),
+            [Cpu { id: 9, core: 9, socket: 0, numa: 0, caches: [9, 9, 0] }]
+        );
     }
 }
