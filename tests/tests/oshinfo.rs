@@ -49,14 +49,37 @@ fn settings_are_shown_and_checked() {
 #[test]
 fn the_self_test_reports_each_path() {
     let outcome: Outcome = Job::new(staged("bin/oshinfo")).arg("--self-test").pes(4).nodes(2).run();
-    for expected in
-        ["4 PEs on 2 nodes", "all 16 pairs", "PE 0 to PE 1: shared memory", "PE 0 to PE 2: tcp", "MB/s"]
-    {
+    for expected in [
+        "4 PEs on 2 nodes",
+        "all 16 pairs",
+        "PE 0 to PE 1: shared memory",
+        "PE 0 to PE 2: tcp",
+        "MB/s",
+        "nodes are virtual",
+    ] {
         assert!(outcome.assert_success().stdout.contains(expected), "{expected} in {}", outcome.stdout);
     }
 }
 
 #[test]
-fn the_self_test_runs_alone() {
-    assert!(oshinfo(&["--self-test"], &[]).assert_success().stdout.contains("1 PE on 1 node"));
+fn the_self_test_of_one_pe_fails_and_says_what_to_run() {
+    let outcome = oshinfo(&["--self-test"], &[]);
+    outcome
+        .assert_failure_with("nor a network was tested")
+        .assert_failure_with("oshrun -H HOST1,HOST2 oshinfo");
+    assert!(outcome.stdout.contains("1 PE on 1 node") && !outcome.stdout.contains("correct"), "{outcome}");
+}
+
+#[test]
+fn the_self_test_on_one_node_says_that_it_tested_no_network() {
+    let outcome = Job::new(staged("bin/oshinfo")).arg("--self-test").run();
+    assert_eq!(outcome.assert_success().stdout.matches("No network was tested").count(), 1, "{outcome}");
+}
+
+#[test]
+fn long_input_is_not_echoed_whole() {
+    let long = "x".repeat(100_000);
+    for outcome in [oshinfo(&[&long], &[]), oshinfo(&[], &[("TALLY_FABRIC", &long)])] {
+        assert!(outcome.assert_failure_with("xxx").stderr.len() < 1000, "{}", outcome.stderr.len());
+    }
 }

@@ -9,13 +9,14 @@ use anyhow::{Result, bail};
 use clap::Parser;
 use tally::raw::fabric::{self, Preview};
 use tally::raw::settings::{self, FabricChoice, Settings};
+use tally_tools::{parse_or_exit, report};
 
 /// Lists the fabrics and devices of this host: the one that a job would use, and why others are refused.
 #[derive(Parser)]
 #[command(name = "oshinfo", version)]
 #[group(multiple = false)]
 struct Arguments {
-    /// Under any launcher: check data between all PEs, and print each path's latency and bandwidth
+    /// As a job of two PEs or more: check data between all PEs, and print each path's latency and bandwidth
     #[arg(long)]
     self_test: bool,
     /// List every setting, with its present value
@@ -27,7 +28,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    match run(&Arguments::parse()) {
+    match run(&parse_or_exit(std::env::args_os())) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, `head` say, has seen enough.
         Err(cause)
@@ -38,7 +39,7 @@ fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(cause) => {
-            eprintln!("oshinfo: {cause}");
+            report("oshinfo", cause);
             ExitCode::FAILURE
         }
     }
@@ -51,7 +52,9 @@ fn run(arguments: &Arguments) -> Result<()> {
     if arguments.settings_markdown {
         return Ok(write!(io::stdout(), "{}", settings::markdown())?);
     }
-    settings::unknown_names().iter().for_each(|warning| eprintln!("oshinfo: warning: {warning}"));
+    settings::unknown_names()
+        .iter()
+        .for_each(|warning| report("oshinfo", format_args!("warning: {warning}")));
     if arguments.settings {
         write!(io::stdout(), "{}", settings::describe())?;
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::slice;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tally::raw::context::{Context, default_context};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
@@ -15,6 +15,11 @@ use tally::raw::memory::Atomic;
 use tally::raw::{collective, heap, team};
 
 const SELF_TEST: Routine = "oshinfo --self-test";
+
+const HOW_TO_TEST: &str = "To test the network, run on two hosts:
+  oshrun -H HOST1,HOST2 oshinfo --self-test
+or, over this host's loopback only:
+  oshrun --virtual-nodes 2 oshinfo --self-test";
 
 const BULK_BYTES: usize = 1 << 20;
 /// A word, a packet, and enough for the direct lane of every fabric.
@@ -44,15 +49,34 @@ pub fn run() -> Result<()> {
     let tell = |text: &str| if bench.job.pe == 0 { writeln!(io::stdout(), "{text}") } else { Ok(()) };
     tell(&describe(bench.job)?)?;
     bench.check_all_pairs();
-    tell(&format!(
-        "\nPuts, gets and atomics are correct between all {} pairs of PEs.",
-        bench.job.n_pes.pow(2)
-    ))?;
-    if bench.job.pe == 0 {
-        bench.timed_pes().into_iter().try_for_each(|pe| tell(&bench.time(pe)))?;
+    let n_pes = bench.job.n_pes;
+    if n_pes > 1 {
+        tell(&format!(
+            "\nPuts, gets and atomics are correct for all {} pairs of source and target PE.",
+            n_pes.pow(2)
+        ))?;
+        if bench.job.pe == 0 {
+            bench.timed_pes().into_iter().try_for_each(|pe| tell(&bench.time(pe)))?;
+        }
+        untested(bench.job).map_or(Ok(()), |text| tell(&format!("\n{text}")))?;
     }
     lifecycle::finalize(SELF_TEST);
+    ensure!(
+        n_pes > 1,
+        "the job has one PE, so neither shared memory nor a network was tested. {HOW_TO_TEST}"
+    );
     Ok(())
+}
+
+/// What a job of several PEs says nothing about.
+fn untested(job: &Job) -> Option<String> {
+    if job.layout().n_nodes() == 1 {
+        return Some(format!("No network was tested, because all PEs are on one node. {HOW_TO_TEST}"));
+    }
+    let is_virtual = std::env::var_os("TALLY_VIRTUAL_NODE").is_some_and(|node| !node.is_empty());
+    is_virtual.then(|| {
+        "These nodes are virtual. Only a job on several hosts tests the network between hosts.".to_owned()
+    })
 }
 
 /// The job's shape, and the host and the networks of each node.
