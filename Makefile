@@ -18,6 +18,8 @@ FEATURES := $(if $(filter yes,$(HWLOC)),--features tally-tools/hwloc)
 CARGO_FLAGS := --profile $(PROFILE) $(FEATURES)
 TESTED := --workspace --exclude tally-c
 PROGRAMS := oshcc oshrun oshinfo tally-osu
+# The other names under which Open MPI and Sandia OpenSHMEM install oshcc.
+WRAPPER_NAMES := oshc++ oshcxx oshCC shmemcc shmemc++ shmemcxx shmemCC
 PACKAGE := tally-$(VERSION)-$(shell uname -m)
 
 # Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
@@ -36,7 +38,8 @@ cargo:
 programs: cargo
 	@mkdir -p $(STAGE)/bin $(STAGE)/share/doc/tally
 	@ln -f $(addprefix $(OUT)/,$(PROGRAMS)) $(STAGE)/bin/
-	@for name in oshc++ oshcxx; do ln -sf oshcc $(STAGE)/bin/$$name; done
+	@for name in $(WRAPPER_NAMES); do ln -sf oshcc $(STAGE)/bin/$$name; done
+	@ln -sf oshrun $(STAGE)/bin/shmemrun
 	@cp LICENSE-* $(STAGE)/share/doc/tally/
 
 run: build

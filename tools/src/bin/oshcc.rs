@@ -10,23 +10,32 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
-use tally_tools::shell_line;
+use tally_tools::{report, shell_line};
 
 const HELP: &str = "\
 Runs the compiler with the flags that an OpenSHMEM program needs. Other options go to the compiler.
 
   --showme            print the command instead of running it
+  --showme:command    print only the compiler
   --showme:compile    print only the flags for compiling
   --showme:link       print only the flags for linking
+  --showme:incdirs    print the directory of the headers
+  --showme:libdirs    print the directory of the library; also :libdirs_static
+  --showme:libs       print the names of the libraries; :libs_static adds those of a static link
+  --showme:version    print the version of Tally
+  --showme:help       print this help
   -static-libtally    link Tally statically and the rest dynamically
 
-TALLY_CC and TALLY_CXX choose the compilers of oshcc and oshc++ (default: cc and c++).
+oshcc and shmemcc compile C with TALLY_CC (default: cc). oshc++, oshcxx, oshCC, shmemc++, shmemcxx and
+shmemCC compile C++ with TALLY_CXX (default: c++).
 ";
 
 /// Options under which the compiler stops before linking.
 const COMPILE_ONLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 const STATIC_TALLY: &str = "-static-libtally";
-const SHOW: [&str; 3] = ["--showme", "-showme", "-show"];
+const SHOW: [&str; 4] = ["--showme", "-showme", "--show", "-show"];
+const WRAPPERS: [&str; 8] =
+    ["oshcc", "oshc++", "oshcxx", "oshCC", "shmemcc", "shmemc++", "shmemcxx", "shmemCC"];
 /// Options whose next word is their value, even if it looks like an option of the compiler's.
 const TAKE_A_VALUE: [&str; 9] =
     ["-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm", "-o", "-MF", "-MT", "-MQ"];
@@ -84,17 +93,20 @@ fn joined(flag: &str, path: &Path) -> OsString {
     [OsStr::new(flag), path.as_os_str()].into_iter().collect()
 }
 
+fn is_cxx(wrapper: &str) -> bool {
+    ["++", "cxx", "CC"].iter().any(|ending| wrapper.ends_with(ending))
+}
+
 /// The variable that chooses the compiler, and the compiler's command line.
 fn compiler(wrapper: &str) -> Result<(&'static str, Vec<OsString>)> {
-    let is_cxx: bool = wrapper.ends_with("++") || wrapper.ends_with("cxx");
-    let (variable, default) = if is_cxx { ("TALLY_CXX", "c++") } else { ("TALLY_CC", "cc") };
+    let (variable, default) = if is_cxx(wrapper) { ("TALLY_CXX", "c++") } else { ("TALLY_CC", "cc") };
     let chosen: String = env::var_os(variable).unwrap_or_default().to_string_lossy().into_owned();
     let Some(words) = shlex::split(&chosen) else {
         bail!("{variable}={chosen:?} is malformed; close its quotes")
     };
     let Some(program) = words.first() else { return Ok((variable, vec![default.into()])) };
     ensure!(
-        !["oshcc", "oshc++", "oshcxx"].iter().any(|name| Path::new(program).ends_with(name)),
+        !WRAPPERS.iter().any(|name| Path::new(program).ends_with(name)),
         "{variable}={chosen:?} is itself a wrapper; give a compiler, such as {default}"
     );
     Ok((variable, words.into_iter().map(OsString::from).collect()))
@@ -116,19 +128,51 @@ fn grouped(mut arguments: &[OsString]) -> impl Iterator<Item = &[OsString]> {
     })
 }
 
+fn show_help(wrapper: &str) -> Result<()> {
+    Ok(write!(std::io::stdout(), "Usage: {wrapper} [OPTION]... FILE...\n{HELP}")?)
+}
+
+/// Answers `--showme:PART`.
+fn show_part(wrapper: &str, part: &str, links_statically: bool) -> Result<()> {
+    let installation = Installation::around_this_program;
+    match part {
+        "command" => show(&compiler(wrapper)?.1),
+        "compile" => show(&installation()?.compile_flags()),
+        "link" => show(&installation()?.link_flags(links_statically)?),
+        "incdirs" => show(&[installation()?.include.into()]),
+        "libdirs" | "libdirs_static" => show(&[installation()?.lib.into()]),
+        "libs" if !links_statically => show(&["tally".into()]),
+        "libs" | "libs_static" => {
+            let flags = installation()?.system_libraries()?;
+            let names = flags.iter().filter_map(|flag| flag.to_str()?.strip_prefix("-l"));
+            show(&Vec::from_iter(["tally"].into_iter().chain(names).map(OsString::from)))
+        }
+        "version" => {
+            let language = if is_cxx(wrapper) { "C++" } else { "C" };
+            Ok(writeln!(
+                std::io::stdout(),
+                "{wrapper}: Tally {} (Language: {language})",
+                env!("CARGO_PKG_VERSION")
+            )?)
+        }
+        "help" => show_help(wrapper),
+        _ => bail!("--showme:{part} is unknown; run `{wrapper} --showme:help` for the list"),
+    }
+}
+
 fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     if arguments.is_empty() || arguments == ["--help"] {
-        return Ok(write!(std::io::stdout(), "Usage: {wrapper} [OPTION]... FILE...\n{HELP}")?);
+        return show_help(wrapper);
+    }
+    let has = |options: &[&str]| grouped(arguments).any(|group| is_among(&group[0], options));
+    let links_statically = has(&["-static", "--static", "-static-pie", STATIC_TALLY]);
+    let mut options = grouped(arguments).filter_map(|group| group[0].to_str());
+    if let Some(part) =
+        options.find_map(|word| word.strip_prefix("--showme:").or(word.strip_prefix("-showme:")))
+    {
+        return show_part(wrapper, part, links_statically);
     }
     let installation = Installation::around_this_program()?;
-    let has = |options: &[&str]| grouped(arguments).any(|group| is_among(&group[0], options));
-    let link_flags = || installation.link_flags(has(&["-static", "-static-pie", STATIC_TALLY]));
-    if has(&["--showme:compile", "-showme:compile"]) {
-        return show(&installation.compile_flags());
-    }
-    if has(&["--showme:link", "-showme:link"]) {
-        return show(&link_flags()?);
-    }
     let shows: bool = has(&SHOW);
     // A library counts as an input, and would make a query such as -v try to link.
     let has_input: bool = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
@@ -140,7 +184,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     command.extend(installation.compile_flags());
     command.extend(passed_on.flatten().cloned());
     if links {
-        command.extend(link_flags()?);
+        command.extend(installation.link_flags(links_statically)?);
     }
     if shows {
         return show(&command);
@@ -156,7 +200,7 @@ fn main() -> ExitCode {
     match run(&wrapper, &Vec::from_iter(arguments)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("{wrapper}: {error:#}");
+            report(&wrapper, format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     }
