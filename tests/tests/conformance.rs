@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, compile_c, has_program, run};
+use tally_tests::{Job, compile_c, has_program, repository, run, staged};
 
 const FLAGS: [&str; 1] = ["-fwrapv"];
 
@@ -63,4 +63,38 @@ fn the_suite_calls_every_function() {
     let called: BTreeSet<&str> = listing.assert_success().stdout.split_whitespace().collect();
     let standard = include_str!("../c/c_api/functions-1.6.txt").lines();
     assert_eq!(standard.filter(|name| !called.contains(name)).collect::<Vec<&str>>(), [""; 0]);
+}
+
+/// Builds `source` with this compiler and its options, and runs it on three PEs.
+fn passes_with(compiler: &str, source: &str) {
+    let directory = tempfile::tempdir().unwrap();
+    let program = directory.path().join("program");
+    let mut command = Command::new(staged("bin/oshcc"));
+    command.env("TALLY_CC", compiler).args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(&program);
+    command.arg(repository().join("tests/c/conformance").join(source));
+    run(&mut command, Duration::from_secs(300)).assert_success();
+    assert_eq!(Job::new(program).pes(3).run().assert_success().stdout, "passed\n".repeat(3), "{compiler}");
+}
+
+fn takes_volatile_and_complex_arguments(c: &str, cxx: &str) {
+    if has_program(c) && has_program(cxx) {
+        passes_with(&format!("{c} -pedantic -std=c99"), "arguments.c");
+        passes_with(&format!("{c} -pedantic -std=c11"), "arguments.c");
+        passes_with(&format!("{cxx} -pedantic -std=c++11"), "arguments.cpp");
+        for compiler in [c.to_owned(), format!("{cxx} -x c++")] {
+            for options in ["", "-pedantic -DWITH_PSHMEM", "-pedantic -DTALLY_EXACT_PROTOTYPES"] {
+                passes_with(&format!("{compiler} -O2 {options}"), "lock_tool.c");
+            }
+        }
+    }
+}
+
+#[test]
+fn gcc_takes_volatile_and_complex_arguments() {
+    takes_volatile_and_complex_arguments("gcc", "g++");
+}
+
+#[test]
+fn clang_takes_volatile_and_complex_arguments() {
+    takes_volatile_and_complex_arguments("clang", "clang++");
 }

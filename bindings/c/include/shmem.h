@@ -53,6 +53,8 @@ __extension__ typedef float _Complex tally_complexf_t;
 #define TALLY_API
 #endif
 
+#include "tally/arguments.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -95,6 +97,10 @@ inline int shmem_sync(shmem_team_t team) { return shmem_team_sync(team); }
 #define shmem_sync(...) \
     _Generic(TALLY_FIRST(__VA_ARGS__, ~), shmem_team_t: shmem_team_sync, default: shmem_sync)(__VA_ARGS__)
 
+#endif
+
+#ifdef TALLY_CALL_MACROS
+#include "tally/calls.h"
 #endif
 
 #endif

@@ -18,4 +18,8 @@ extern "C" {
 }
 #endif
 
+#ifdef TALLY_CALL_MACROS
+#include "tally/extension_calls.h"
+#endif
+
 #endif

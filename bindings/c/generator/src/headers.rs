@@ -1,20 +1,25 @@
 //! Writes the constants, prototypes, C11 generics and C++ overloads as C headers.
 
+use crate::arguments;
 use crate::table::{Declarator, Routine, Table, Type, is_extension};
 
 const WIDTH: usize = 110;
+/// Keeps `-pedantic` quiet about the unions of `TALLY_WATCHED`.
+const SYSTEM_HEADER: &str = "#ifdef TALLY_WATCHED_UNIONS\n#pragma GCC system_header\n#endif\n";
 
 /// The name and the text of each file in `include/tally/`.
 pub fn headers(table: &Table) -> Vec<(&'static str, String)> {
     let (extensions, standard): (Vec<&Routine>, Vec<&Routine>) =
         table.routines.iter().partition(|routine| is_extension(&routine.function.name));
     let generic: Vec<&Routine> = standard.iter().copied().filter(|routine| routine.is_generic).collect();
-    let files: [(&'static str, String); 5] = [
-        ("constants.h", constants(table, false) + &type_lists(table)),
-        ("routines.h", prototypes(&standard)),
+    let files = [
+        ("constants.h", constants(table, false) + &type_lists(table) + &arguments::type_lists(table)),
+        ("routines.h", format!("{SYSTEM_HEADER}{}", prototypes(&standard))),
         ("extensions.h", constants(table, true) + &prototypes(&extensions)),
         ("generics.h", generics(table, &generic)),
         ("overloads.h", overloads(table, &generic)),
+        ("calls.h", arguments::calls(table, &standard)),
+        ("extension_calls.h", arguments::calls(table, &extensions)),
     ];
     let notice =
         "/* Generated from api.table; do not edit. Include <shmem.h> or <shmemx.h>, not this file. */";
@@ -56,7 +61,7 @@ fn distinct_members<'a>(table: &'a Table, set: &str) -> Vec<&'a Type> {
 }
 
 /// A macro definition whose items fill continuation lines.
-fn define(head: &str, items: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn define(head: &str, items: impl IntoIterator<Item = String>) -> String {
     let mut lines: Vec<String> = vec![format!("#define {head}")];
     for item in items {
         match lines.last_mut().filter(|line| line.len() + item.len() < WIDTH) {
@@ -82,7 +87,7 @@ fn declare(Declarator { c_type, .. }: &Declarator, name: &str) -> String {
     format!("{c_type}{}{name}", if c_type.ends_with('*') { "" } else { " " })
 }
 
-fn signature(routine: &Routine, name: &str) -> String {
+pub(crate) fn signature(routine: &Routine, name: &str) -> String {
     let mut parameters: Vec<String> =
         routine.parameters.iter().map(|parameter| declare(parameter, &parameter.name)).collect();
     parameters.extend(routine.is_variadic.then(|| "...".to_owned()));
@@ -90,12 +95,12 @@ fn signature(routine: &Routine, name: &str) -> String {
     format!("{}({list})", declare(&routine.function, name))
 }
 
-fn pasted_name(routine: &Routine) -> String {
+pub(crate) fn pasted_name(routine: &Routine) -> String {
     routine.function.name.replace("NAME", "##NAME##").trim_end_matches('#').into()
 }
 
 /// Writes `line` for every form of these routines; those with a set go through its list of types.
-fn for_each_type(routines: &[&Routine], list: &str, line: impl Fn(&Routine) -> String) -> String {
+pub(crate) fn for_each_type(routines: &[&Routine], list: &str, line: impl Fn(&Routine) -> String) -> String {
     let groups = routines.chunk_by(|first, next| first.set == next.set && next.comment.is_none());
     let texts = groups.map(|group| {
         let lines: Vec<String> = group.iter().flat_map(|routine| routine.forms()).map(|f| line(&f)).collect();
@@ -115,12 +120,12 @@ fn prototypes(routines: &[&Routine]) -> String {
     for_each_type(routines, "TALLY_EACH", |routine| {
         let name: String = pasted_name(routine);
         let name: String = if is_extension(&name) { name } else { format!("TALLY_NAME({name})") };
-        format!("TALLY_API {};", signature(routine, &name))
+        format!("TALLY_API {};", signature(&arguments::with_watched_pointers(routine), &name))
     })
 }
 
 /// What follows the type in a typed name: `_put` for `shmem_NAME_put`.
-fn suffix(routine: &Routine) -> &str {
+pub(crate) fn suffix(routine: &Routine) -> &str {
     let name: &str = &routine.function.name;
     ["shmem_ctx_NAME", "shmem_NAME", "shmem_ctx", "shmem"]
         .iter()
@@ -151,7 +156,12 @@ fn generics(table: &Table, routines: &[&Routine]) -> String {
                 format!("TALLY_PICK_{set}(TALLY_{position}(__VA_ARGS__, ~), shmem_, {suffix})")
             }
         };
-        format!("#define shmem{suffix}(...) {function}(__VA_ARGS__)\n")
+        let call = if routine.takes_volatile() {
+            format!("TALLY_CALL({function}, __VA_ARGS__)")
+        } else {
+            format!("{function}(__VA_ARGS__)")
+        };
+        format!("#define shmem{suffix}(...) {call}\n")
     });
     selectors.chain(macros).collect()
 }

@@ -1,5 +1,6 @@
 //! Turns `api.table` into the Rust exports and the C headers.
 
+mod arguments;
 mod exports;
 mod headers;
 mod table;

@@ -22,6 +22,8 @@ pub(crate) struct Constant {
 pub(crate) struct Declarator {
     pub c_type: String,
     pub name: String,
+    /// Whether a pointer to volatile data may be passed, which `c_type` does not say.
+    pub takes_volatile: bool,
 }
 
 /// One form of a routine, for every type in its set.
@@ -110,6 +112,10 @@ impl Routine {
         }
     }
 
+    pub fn takes_volatile(&self) -> bool {
+        self.parameters.iter().any(|parameter| parameter.takes_volatile)
+    }
+
     /// The routine and, if it has one, the form that takes a context.
     pub fn forms(&self) -> Vec<Self> {
         let mut forms: Vec<Self> = vec![self.clone()];
@@ -126,8 +132,10 @@ impl Routine {
 
 impl Declarator {
     fn parse(text: &str) -> Self {
+        let (takes_volatile, text) =
+            text.strip_prefix("volatile ").map_or((false, text), |rest| (true, rest));
         let (c_type, name) = text.split_at(text.rfind([' ', '*']).expect("a type and a name") + 1);
-        Self { c_type: c_type.trim().into(), name: name.into() }
+        Self { c_type: c_type.trim().into(), name: name.into(), takes_volatile }
     }
 }
 

@@ -78,3 +78,12 @@
     X(uint8, uint8_t) X(uint16, uint16_t) X(uint32, uint32_t) X(uint64, uint64_t) X(size, size_t) \
     X(ptrdiff, ptrdiff_t) X(complexd, tally_complexd_t) X(complexf, tally_complexf_t)
 #define TALLY_EACH_UNTYPED(X) X(mem, void) X(8, void) X(16, void) X(128, void) X(32, void) X(64, void)
+#define TALLY_EACH_WATCHED(X) X(short, short, short, short) X(int, int, int, int) \
+    X(long, long, long, long long) X(longlong, long long, long, long long) \
+    X(ushort, unsigned short, short, short) X(uint, unsigned int, int, int) \
+    X(ulong, unsigned long, long, long long) X(ulonglong, unsigned long long, long, long long) \
+    X(int32, int32_t, int, int) X(int64, int64_t, long, long long) X(uint32, uint32_t, int, int) \
+    X(uint64, uint64_t, long, long long) X(size, size_t, long, long long) \
+    X(ptrdiff, ptrdiff_t, long, long long)
+#define TALLY_EACH_COMPLEX(X) X(complexd, tally_complexd_t) X(complexf, tally_complexf_t)
+#define TALLY_DISTINCT_COMPLEX TALLY_EACH_COMPLEX

@@ -1,4 +1,7 @@
 /* Generated from api.table; do not edit. Include <shmem.h> or <shmemx.h>, not this file. */
+#ifdef TALLY_WATCHED_UNIONS
+#pragma GCC system_header
+#endif
 
 /* Setup and queries */
 TALLY_API void TALLY_NAME(shmem_init)(void);
@@ -169,30 +172,30 @@ TALLY_API void TALLY_NAME(shmem_signal_add)(uint64_t *sig_addr, uint64_t signal,
 TALLY_API void TALLY_NAME(shmem_ctx_signal_add)(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe);
 TALLY_API void TALLY_NAME(shmem_signal_set)(uint64_t *sig_addr, uint64_t signal, int pe);
 TALLY_API void TALLY_NAME(shmem_ctx_signal_set)(shmem_ctx_t ctx, uint64_t *sig_addr, uint64_t signal, int pe);
-TALLY_API uint64_t TALLY_NAME(shmem_signal_fetch)(const uint64_t *sig_addr);
-TALLY_API uint64_t TALLY_NAME(shmem_signal_wait_until)(uint64_t *sig_addr, int cmp, uint64_t cmp_value);
+TALLY_API uint64_t TALLY_NAME(shmem_signal_fetch)(TALLY_WATCHED(tally_watched_uint64_t, const uint64_t) sig_addr);
+TALLY_API uint64_t TALLY_NAME(shmem_signal_wait_until)(TALLY_WATCHED(tally_watched_uint64_t, uint64_t) sig_addr, int cmp, uint64_t cmp_value);
 
 /* Locks */
-TALLY_API void TALLY_NAME(shmem_set_lock)(long *lock);
-TALLY_API void TALLY_NAME(shmem_clear_lock)(long *lock);
-TALLY_API int TALLY_NAME(shmem_test_lock)(long *lock);
+TALLY_API void TALLY_NAME(shmem_set_lock)(TALLY_WATCHED(tally_watched_long_t, long) lock);
+TALLY_API void TALLY_NAME(shmem_clear_lock)(TALLY_WATCHED(tally_watched_long_t, long) lock);
+TALLY_API int TALLY_NAME(shmem_test_lock)(TALLY_WATCHED(tally_watched_long_t, long) lock);
 
 /* Wait and test. The array forms take short and unsigned short too, which is more than the standard asks. */
 #define TALLY_FAMILY(NAME, TYPE) \
-    TALLY_API void TALLY_NAME(shmem_##NAME##_wait_until)(TYPE *ivar, int cmp, TYPE cmp_value); \
-    TALLY_API int TALLY_NAME(shmem_##NAME##_test)(TYPE *ivar, int cmp, TYPE cmp_value); \
-    TALLY_API void TALLY_NAME(shmem_##NAME##_wait_until_all)(TYPE *ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
-    TALLY_API int TALLY_NAME(shmem_##NAME##_test_all)(TYPE *ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_any)(TYPE *ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_any)(TYPE *ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_some)(TYPE *ivars, size_t nelems, size_t *indices, const int *status, int cmp, TYPE cmp_value); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_some)(TYPE *ivars, size_t nelems, size_t *indices, const int *status, int cmp, TYPE cmp_value); \
-    TALLY_API void TALLY_NAME(shmem_##NAME##_wait_until_all_vector)(TYPE *ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
-    TALLY_API int TALLY_NAME(shmem_##NAME##_test_all_vector)(TYPE *ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_any_vector)(TYPE *ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_any_vector)(TYPE *ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_some_vector)(TYPE *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const TYPE *cmp_values); \
-    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_some_vector)(TYPE *ivars, size_t nelems, size_t *indices, const int *status, int cmp, const TYPE *cmp_values);
+    TALLY_API void TALLY_NAME(shmem_##NAME##_wait_until)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivar, int cmp, TYPE cmp_value); \
+    TALLY_API int TALLY_NAME(shmem_##NAME##_test)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivar, int cmp, TYPE cmp_value); \
+    TALLY_API void TALLY_NAME(shmem_##NAME##_wait_until_all)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
+    TALLY_API int TALLY_NAME(shmem_##NAME##_test_all)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_any)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_any)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, TYPE cmp_value); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_some)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, size_t *indices, const int *status, int cmp, TYPE cmp_value); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_some)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, size_t *indices, const int *status, int cmp, TYPE cmp_value); \
+    TALLY_API void TALLY_NAME(shmem_##NAME##_wait_until_all_vector)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
+    TALLY_API int TALLY_NAME(shmem_##NAME##_test_all_vector)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_any_vector)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_any_vector)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, const int *status, int cmp, const TYPE *cmp_values); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_wait_until_some_vector)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, size_t *indices, const int *status, int cmp, const TYPE *cmp_values); \
+    TALLY_API size_t TALLY_NAME(shmem_##NAME##_test_some_vector)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivars, size_t nelems, size_t *indices, const int *status, int cmp, const TYPE *cmp_values);
 TALLY_EACH_P2P(TALLY_FAMILY)
 #undef TALLY_FAMILY
 
@@ -271,10 +274,10 @@ TALLY_API void *TALLY_NAME(shmalloc)(size_t size);
 TALLY_API void *TALLY_NAME(shmemalign)(size_t alignment, size_t size);
 TALLY_API void *TALLY_NAME(shrealloc)(void *ptr, size_t size);
 TALLY_API void TALLY_NAME(shfree)(void *ptr);
-TALLY_API void TALLY_NAME(shmem_wait)(long *ivar, long cmp_value);
-TALLY_API void TALLY_NAME(shmem_wait_until)(long *ivar, int cmp, long cmp_value);
+TALLY_API void TALLY_NAME(shmem_wait)(TALLY_WATCHED(tally_watched_long_t, long) ivar, long cmp_value);
+TALLY_API void TALLY_NAME(shmem_wait_until)(TALLY_WATCHED(tally_watched_long_t, long) ivar, int cmp, long cmp_value);
 #define TALLY_FAMILY(NAME, TYPE) \
-    TALLY_API void TALLY_NAME(shmem_##NAME##_wait)(TYPE *ivar, TYPE cmp_value);
+    TALLY_API void TALLY_NAME(shmem_##NAME##_wait)(TALLY_WATCHED(tally_watched_##NAME##_t, TYPE) ivar, TYPE cmp_value);
 TALLY_EACH_A_BIT(TALLY_FAMILY)
 #undef TALLY_FAMILY
 #define TALLY_FAMILY(NAME, TYPE) \
