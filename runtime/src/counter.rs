@@ -1,21 +1,47 @@
 //! Counters of completed operations, and the handle through which a peer adds to them.
 
+use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
 
 use crossbeam_utils::CachePadded;
 
 use crate::primitive::{AtomicBool, AtomicU64};
 
-#[derive(Default)]
+/// What waits for a counter's thresholds.
+pub(crate) trait Listener: Any + Send + Sync {
+    /// The count may have reached the threshold, or an error has been added. The caller may hold a transport's lock.
+    fn notify(&self, counter: &Counter);
+}
+
+/// The value of [`Counts::threshold`] while nothing waits.
+const NO_THRESHOLD: u64 = u64::MAX;
+
 struct Counts {
     successes: AtomicU64,
     errors: AtomicU64,
+    /// Whoever adds or reads a count of at least this notifies the listener. Written under the listener's lock.
+    threshold: AtomicU64,
+    listener: OnceLock<Arc<dyn Listener>>,
     /// Its user has let go of it, and would never learn of an error.
     is_abandoned: AtomicBool,
-    /// A signal word whose value counts as successes too.
+    /// A signal word whose value stands in for `successes`.
     signal: Option<NonNull<u64>>,
+}
+
+impl Default for Counts {
+    fn default() -> Self {
+        let (successes, errors, listener, is_abandoned) = Default::default();
+        Self {
+            successes,
+            errors,
+            threshold: AtomicU64::new(NO_THRESHOLD),
+            listener,
+            is_abandoned,
+            signal: None,
+        }
+    }
 }
 
 // SAFETY: the signal word is only ever read atomically.
@@ -34,7 +60,7 @@ impl Counter {
         Self::default()
     }
 
-    /// A counter that reads as the value of a signal word.
+    /// A counter that reads as the value of a signal word. Nothing may add to it.
     ///
     /// # Safety
     /// The word is aligned, and stays mapped for as long as the counter is read.
@@ -45,14 +71,28 @@ impl Counter {
         })))
     }
 
+    /// The word that is the count, if one is.
+    #[inline]
+    pub fn signal_word(&self) -> Option<*const u64> {
+        self.0.signal.map(|word| word.as_ptr().cast_const())
+    }
+
+    /// The count. By the time that it returns, the listener knows of every threshold that the count has reached.
     #[inline]
     pub fn read(&self) -> u64 {
-        // SAFETY: `from_signal`'s caller vouches for the word.
-        let arrivals = self
-            .0
-            .signal
-            .map(|word| unsafe { std::sync::atomic::AtomicU64::from_ptr(word.as_ptr()) }.load(Acquire));
-        self.0.successes.load(Acquire).wrapping_add(arrivals.unwrap_or(0))
+        let count = self.peek();
+        self.notify_if_due(count);
+        count
+    }
+
+    /// The count, without telling the listener.
+    #[inline]
+    pub(crate) fn peek(&self) -> u64 {
+        match self.0.signal {
+            // SAFETY: `from_signal`'s caller vouches for the word.
+            Some(word) => unsafe { std::sync::atomic::AtomicU64::from_ptr(word.as_ptr()) }.load(Acquire),
+            None => self.0.successes.load(Acquire),
+        }
     }
 
     #[inline]
@@ -62,11 +102,61 @@ impl Counter {
 
     #[inline]
     pub fn add(&self, successes: u64) {
-        self.0.successes.fetch_add(successes, Release);
+        self.notify_if_due(self.0.successes.fetch_add(successes, AcqRel).wrapping_add(successes));
     }
 
     fn add_errors(&self, errors: u64) {
         self.0.errors.fetch_add(errors, Release);
+        // As in `notify_also_at`: either a new listener sees the error, or this thread sees the listener.
+        self.0.successes.fetch_add(0, AcqRel);
+        self.notify();
+    }
+
+    /// Notifies the listener if `count` has reached its threshold, and says whether it has.
+    #[inline]
+    pub(crate) fn notify_if_due(&self, count: u64) -> bool {
+        let is_due = count >= self.0.threshold.load(Acquire);
+        if is_due {
+            self.notify();
+        }
+        is_due
+    }
+
+    #[cold]
+    fn notify(&self) {
+        self.0.listener.get().inspect(|listener| listener.notify(self));
+    }
+
+    /// The counter's one listener, which `create` makes on first use.
+    pub(crate) fn listener<L: Listener>(&self, create: impl FnOnce() -> Arc<L>) -> &L {
+        let listener: &dyn Any = &**self.0.listener.get_or_init(|| create());
+        listener.downcast_ref().expect("a counter has one kind of listener")
+    }
+
+    pub(crate) fn has_listener(&self) -> bool {
+        self.0.listener.get().is_some()
+    }
+
+    /// Lowers the threshold. Look at the count afterwards: an addition that this misses notifies the listener.
+    pub(crate) fn notify_also_at(&self, threshold: u64) {
+        self.0.threshold.store(threshold.min(self.0.threshold.load(Relaxed)), Release);
+        // Of this and a concurrent addition, the later sees what came before the earlier.
+        self.0.successes.fetch_add(0, AcqRel);
+    }
+
+    /// Raises the threshold, once the listener has dealt with everything below it.
+    pub(crate) fn notify_only_at(&self, threshold: Option<u64>) {
+        self.0.threshold.store(threshold.unwrap_or(NO_THRESHOLD), Release);
+    }
+
+    /// False if the listener waits for nothing, or only for the largest count.
+    pub(crate) fn has_threshold(&self) -> bool {
+        self.0.threshold.load(Acquire) != NO_THRESHOLD
+    }
+
+    /// A number that only this counter's handles share.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
     }
 }
 
@@ -114,15 +204,24 @@ impl Ledger {
     #[inline]
     pub fn totals(&self) -> [u64; 3] {
         let (completed, failed) = (self.completed.load(Acquire), self.failed.load(Acquire));
-        let issued = self.issued_by.iter().chain([&self.issued]).map(|part| part.load(Relaxed));
-        [issued.sum(), completed, failed]
+        [self.issued(), completed, failed]
+    }
+
+    /// The operations that have completed or failed.
+    #[inline]
+    pub(crate) fn finished(&self) -> u64 {
+        self.completed.load(Acquire) + self.failed.load(Acquire)
+    }
+
+    #[inline]
+    pub(crate) fn issued(&self) -> u64 {
+        self.issued_by.iter().chain([&self.issued]).map(|part| part.load(Relaxed)).sum()
     }
 
     /// Whether everything that was issued before this call has completed or failed.
     #[inline]
     pub fn is_settled(&self) -> bool {
-        let [issued, completed, failed] = self.totals();
-        completed + failed == issued
+        self.finished() == self.issued()
     }
 }
 

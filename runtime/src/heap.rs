@@ -1,9 +1,11 @@
 //! The collective calls of the symmetric heap. Every PE's allocator sees the same requests, so only
-//! backing new memory, which can fail on one node alone, needs an agreement.
+//! backing new memory, which can fail on one node alone, needs an agreement. Each call's first barrier
+//! carries the request, so PEs whose requests differ end the job there.
 
 use std::ptr::{self, NonNull};
 
-use crate::collective::{Call, Turn, barrier_while};
+use crate::collective::schedule::{Dissenter, Words};
+use crate::collective::{Call, Turn, barrier_comparing};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 use crate::job::{self, Job};
@@ -17,6 +19,60 @@ struct Refusal {
     error: Error,
     /// The one PE that tells the user.
     reporter: usize,
+}
+
+/// What every PE must ask for in one call.
+#[derive(Clone, Copy)]
+enum Request {
+    Allocate { bytes: usize, alignment: usize },
+    Resize { offset: usize, bytes: usize },
+    Free { offset: usize },
+}
+
+impl Request {
+    #[inline(always)]
+    fn words(self) -> Words {
+        match self {
+            Self::Allocate { bytes, alignment } => [0, bytes, alignment],
+            Self::Resize { offset, bytes } => [1, offset, bytes],
+            Self::Free { offset } => [2, offset, 0],
+        }
+        .map(|word| word as u64)
+    }
+
+    fn describe(words: Words) -> String {
+        match words {
+            [0, bytes, alignment] if alignment == GRANULE as u64 => format!("asks for {bytes} bytes"),
+            [0, bytes, alignment] => format!("asks for {bytes} bytes aligned to {alignment}"),
+            [1, offset, bytes] => format!("resizes the block at heap offset {offset} to {bytes} bytes"),
+            [_, offset, _] => format!("frees the block at heap offset {offset}"),
+        }
+    }
+
+    /// A barrier of all PEs that ends the job unless all make this request.
+    #[inline(always)]
+    fn agree(self, routine: Routine, meanwhile: impl FnOnce()) {
+        let words = self.words();
+        barrier_comparing(routine, team::world(routine), words, meanwhile, |other| {
+            Self::mismatch(routine, words, other)
+        });
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mismatch(routine: Routine, words: Words, other: Dissenter) -> ! {
+        let elsewhere = "is in another collective call (a size of 0 skips this one)";
+        fatal(
+            routine,
+            format_args!(
+                "PE {} {}, but PE {} {}; every PE must make the same heap calls with the same arguments",
+                job::current(routine).pe,
+                Self::describe(words),
+                other.pe,
+                other.words.map_or(elsewhere.to_owned(), Self::describe)
+            ),
+        )
+    }
 }
 
 /// A block of `bytes`, or null on every PE.
@@ -57,22 +113,33 @@ fn new_block(
     zeroed: bool,
 ) -> Result<*mut u8, Refusal> {
     let _observed = observe::enter(routine);
-    if !alignment.is_power_of_two() {
-        fatal(routine, format_args!("the alignment is {alignment}; it must be a power of two"));
-    }
     check(routine, job, [("bytes", bytes), ("alignment", alignment)]);
-    let placed: Result<usize, Refusal> = if !zeroed && job.memory.has_backed_room(bytes, alignment) {
-        let mut offset: Option<usize> = None;
-        barrier_while(routine, team::world(routine), || {
-            offset = job.memory.allocator().allocate(bytes, alignment)
-        });
+    if !alignment.is_power_of_two() {
+        Request::Allocate { bytes, alignment }.agree(routine, || ());
+        return Err(Refusal::of_alignment(routine, alignment));
+    }
+    let request = Request::Allocate { bytes, alignment: alignment.max(GRANULE) };
+    let placed = if job.memory.has_backed_room(bytes, alignment) {
+        let allocate = || job.memory.allocator().allocate(bytes, alignment);
+        let mut offset = None;
+        if zeroed {
+            // Another PE may write to the block as soon as it has passed the barrier.
+            offset = allocate().inspect(|&offset| job.memory.zero(offset, bytes));
+            request.agree(routine, || ());
+        } else {
+            request.agree(routine, || offset = allocate());
+        }
         offset.ok_or_else(|| Refusal::explain(job, bytes, alignment))
     } else {
-        let placed: Result<usize, Refusal> = place(routine, job, bytes, alignment);
+        request.agree(routine, || ());
+        let extent = job.memory.extent();
+        let placed = place(routine, job, bytes, alignment);
         if let (Ok(offset), true) = (&placed, zeroed) {
             job.memory.zero(*offset, bytes);
         }
-        barrier_all(routine);
+        if zeroed || job.memory.extent() != extent {
+            barrier_all(routine);
+        }
         placed
     };
     Ok(job.memory.heap().wrapping_add(placed?))
@@ -95,7 +162,7 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
     let _observed = observe::enter(routine);
     let (offset, old_bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset), ("bytes", bytes)]);
-    barrier_all(routine);
+    Request::Resize { offset, bytes }.agree(routine, || ());
     let stays: bool = job.memory.allocator().resize_in_place(offset, bytes);
     let resized: Result<*mut u8, Refusal> = if stays {
         back(routine, job, offset + bytes).map(|()| block).inspect_err(|_| {
@@ -126,7 +193,7 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
     let _observed = observe::enter(routine);
     let (offset, bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset)]);
-    barrier_while(routine, team::world(routine), || _ = job.memory.allocator().free(offset));
+    Request::Free { offset }.agree(routine, || _ = job.memory.allocator().free(offset));
     job.release(offset, bytes);
 }
 
@@ -196,6 +263,15 @@ fn back(routine: Routine, job: &Job, end: usize) -> Result<(), Refusal> {
 }
 
 impl Refusal {
+    #[cold]
+    fn of_alignment(routine: Routine, alignment: usize) -> Self {
+        let message = format!("the alignment is {alignment}; it must be a power of two");
+        if observe::is_checking() {
+            fatal(routine, message);
+        }
+        Self { error: Error::new(ErrorKind::InvalidArgument, message), reporter: 0 }
+    }
+
     #[cold]
     fn explain(job: &Job, bytes: usize, alignment: usize) -> Self {
         let mut allocator = job.memory.allocator();

@@ -26,16 +26,17 @@ mod message;
 mod observe;
 mod peer;
 mod primitive;
+mod program_threads;
 mod report;
 mod settings;
 mod signals;
 mod sleep;
 mod statics;
 mod status;
+mod sweep;
 mod syscall;
 mod team;
 mod threads;
-mod triggered;
 mod wait;
 mod watch;
 

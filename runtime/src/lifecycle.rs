@@ -14,7 +14,9 @@ pub use crate::observe::rules::ThreadLevel;
 use crate::observe::{self, rules};
 use crate::report::{profile, watchdog};
 use crate::settings::{self, Settings};
-use crate::{background, bootstrap, context, crowd, environment, exit, liveness, team, wait};
+use crate::{
+    background, bootstrap, context, crowd, environment, exit, liveness, program_threads, team, wait,
+};
 
 /// The inits that have no finalize yet.
 static DEPTH: Mutex<usize> = Mutex::new(0);
@@ -40,6 +42,7 @@ pub fn init(routine: Routine, requested: ThreadLevel) -> Result<ThreadLevel> {
 
 fn start(routine: Routine) -> Result<()> {
     environment::forestall_pmix();
+    let threads_before = program_threads::all();
     let job: &'static Job = job::install(Job::start(Settings::from_environment()?)?);
     // SAFETY: no other call may be made before init returns.
     unsafe { context::reset_static(Some(job)) };
@@ -54,6 +57,7 @@ fn start(routine: Routine) -> Result<()> {
         .and_then(|()| watchdog::start(job))
         .and_then(|()| liveness::start(job))
         .inspect_err(|_| release(routine))?;
+    program_threads::exclude_all_but(&threads_before);
     observe::configure(Some(&job.settings));
     OWNER.store(std::process::id(), Relaxed);
     exit::watch(exit::Steps { begin: begin_exit, end: end_exit });

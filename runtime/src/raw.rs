@@ -14,8 +14,8 @@ pub mod collective {
 
 pub mod context {
     pub use crate::context::{
-        Atomic, Context, DEFAULT, Events, Members, Options, Prepared, Request, Signal, SignalOp, Strided,
-        Word, default_context, dispatch, quiet_all,
+        Atomic, Context, DEFAULT, Events, Members, Options, Request, Signal, SignalOp, Strided, Word,
+        default_context, dispatch, generation, is_accessible, pointer_to, quiet_all,
     };
 }
 
@@ -89,7 +89,8 @@ pub mod team {
 }
 
 pub mod triggered {
-    pub use crate::triggered::{Action, Trigger, remember, schedule};
+    pub use crate::background::issue_due;
+    pub use crate::context::{Action, Trigger, cancel_from};
 }
 
 pub mod wait {

@@ -1,5 +1,6 @@
 //! What this PE is waiting for, kept at the start of its control segment where any PE can read it.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -8,8 +9,9 @@ use bytemuck::{Pod, Zeroable};
 use parking_lot::Mutex;
 
 use crate::memory::{self, OWN, Segment};
+use crate::program_threads;
 
-const TEXT_BYTES: usize = 480;
+const TEXT_BYTES: usize = 472;
 
 /// One PE's state. Read while it changes, it may mix two states.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -17,12 +19,14 @@ const TEXT_BYTES: usize = 480;
 pub struct Snapshot {
     /// The barriers and syncs of the whole world that the PE has entered.
     pub world_syncs: u64,
-    /// Differs for each wait that has lasted some milliseconds; 0 outside such a wait.
+    /// Changes whenever a wait that has lasted some milliseconds begins, ends or makes progress; 0 without one.
     pub wait_id: u64,
     /// Non-zero once the PE has left `main` without finalizing.
     pub departed: u64,
-    /// Non-zero if the wait needs no other PE's program: it is for a transfer, or has a time limit.
+    /// Non-zero if some wait needs no other PE's program: it is for a transfer, or has a time limit.
     pub ends_by_itself: u64,
+    /// Non-zero if no thread outside a wait can act. Known only once another PE has set [`inquiry`].
+    pub others_are_blocked: u64,
     /// Always ends with a zero.
     text: [u8; TEXT_BYTES],
 }
@@ -37,8 +41,12 @@ impl Snapshot {
 
 /// A wait that has lasted some milliseconds.
 struct Entry {
+    /// The kernel's ID of the waiting thread.
+    thread: i32,
     id: u64,
     text: String,
+    /// Background work, as a count that changes when it advances.
+    advances: u64,
     ends_by_itself: bool,
     /// A wait whose text changes is getting somewhere.
     changed: Instant,
@@ -56,6 +64,11 @@ pub(crate) fn block() -> *mut Snapshot {
 /// On PE 0, the number of PEs that have wanted to report a hang.
 pub(crate) fn reporters() -> *mut u32 {
     block().wrapping_add(1).cast()
+}
+
+/// A PE that has departed sets this word, to learn whether this PE's other threads can end its waits.
+pub(crate) fn inquiry() -> *mut u32 {
+    reporters().wrapping_add(1)
 }
 
 /// The caller holds the lock of `WAITS`.
@@ -96,31 +109,52 @@ pub fn longest_stall() -> Duration {
     WAITS.lock().first().map_or(Duration::ZERO, |wait| wait.changed.elapsed())
 }
 
-fn show(wait: Option<&Entry>) {
-    let text: &str = wait.map_or("", |wait| &wait.text[..wait.text.floor_char_boundary(TEXT_BYTES - 1)]);
+fn new_id() -> u64 {
+    static LAST_ID: AtomicU64 = AtomicU64::new(0);
+    LAST_ID.fetch_add(1, Relaxed) + 1
+}
+
+/// Shows the wait that has stalled longest.
+fn show(waits: &[Entry]) {
+    let text = waits.first().map_or("", |wait| &wait.text[..wait.text.floor_char_boundary(TEXT_BYTES - 1)]);
     update(|snapshot| {
-        snapshot.wait_id = wait.map_or(0, |wait| wait.id);
-        snapshot.ends_by_itself = wait.is_some_and(|wait| wait.ends_by_itself).into();
+        snapshot.wait_id = if waits.is_empty() { 0 } else { new_id() };
+        snapshot.ends_by_itself = waits.iter().any(|wait| wait.ends_by_itself).into();
+        snapshot.others_are_blocked = 0;
         snapshot.text = [0; TEXT_BYTES];
         snapshot.text[..text.len()].copy_from_slice(text.as_bytes());
     });
 }
 
-/// A long wait, known until it is dropped. Of several threads' waits, the one that has stalled longest shows.
-pub(crate) struct LongWait(u64);
+/// A long wait, known until it is dropped.
+pub(crate) struct LongWait {
+    id: u64,
+    /// What [`program_threads::sleeps_if_all_blocked`] last said.
+    sleeps: Option<u64>,
+}
 
 impl LongWait {
     pub fn new() -> Self {
-        static LAST_ID: AtomicU64 = AtomicU64::new(0);
-        Self(LAST_ID.fetch_add(1, Relaxed) + 1)
+        Self { id: new_id(), sleeps: None }
     }
 
-    pub fn publish(&self, text: &str, ends_by_itself: bool) {
-        let mut waits = WAITS.lock();
-        if !waits.iter().any(|wait| wait.id == self.0 && wait.text == text) {
-            waits.retain(|wait| wait.id != self.0);
-            waits.push(Entry { id: self.0, text: text.to_owned(), ends_by_itself, changed: Instant::now() });
-            show(waits.first());
+    /// The wait has made progress if `text` or `advances` differs from the last call's.
+    pub fn publish(&mut self, text: &str, advances: u64, ends_by_itself: bool) {
+        let (id, mut waits) = (self.id, WAITS.lock());
+        if !waits.iter().any(|wait| wait.id == id && wait.text == text && wait.advances == advances) {
+            let (thread, text) = (program_threads::current(), text.to_owned());
+            waits.retain(|wait| wait.id != id);
+            waits.push(Entry { thread, id, text, advances, ends_by_itself, changed: Instant::now() });
+            return show(&waits);
+        }
+        // SAFETY: a word of the control segment, which is mapped while a wait lasts.
+        if waits[0].id == id && unsafe { memory::load::<u32>(inquiry().cast()) } != 0 {
+            let waiting: BTreeSet<i32> = waits.iter().map(|wait| wait.thread).collect();
+            let before =
+                std::mem::replace(&mut self.sleeps, program_threads::sleeps_if_all_blocked(&waiting));
+            update(|snapshot| {
+                snapshot.others_are_blocked = (before.is_some() && before == self.sleeps).into()
+            });
         }
     }
 }
@@ -128,7 +162,7 @@ impl LongWait {
 impl Drop for LongWait {
     fn drop(&mut self) {
         let mut waits = WAITS.lock();
-        waits.retain(|wait| wait.id != self.0);
-        show(waits.first());
+        waits.retain(|wait| wait.id != self.id);
+        show(&waits);
     }
 }

@@ -162,8 +162,8 @@ impl Publisher {
         let waited: Duration = now - *self.start.get_or_insert(now);
         if waited >= PUBLISH_AFTER && self.shown.as_ref().is_none_or(|(_, at)| now - *at >= PUBLISH_INTERVAL)
         {
-            let wait: LongWait = self.shown.take().map_or_else(LongWait::new, |(wait, _)| wait);
-            wait.publish(text().trim_end(), self.ends_by_itself);
+            let mut wait = self.shown.take().map_or_else(LongWait::new, |(wait, _)| wait);
+            wait.publish(text().trim_end(), background::advances(), self.ends_by_itself);
             self.shown = Some((wait, now));
         }
     }

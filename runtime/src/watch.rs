@@ -13,7 +13,7 @@ use crate::fatal::fatal;
 use crate::memory::{self, OWN, not_symmetric};
 use crate::observe::rules::check_buffer;
 use crate::observe::{self, Call};
-use crate::{job, wait};
+use crate::{background, job, wait};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
@@ -61,11 +61,24 @@ pub enum Targets<T> {
 fn enter<T>(routine: Routine, words: *const T, count: usize) -> Call {
     let bytes: usize = count.saturating_mul(size_of::<T>());
     if count > 0 && OWN.locate(words.cast(), bytes).is_none() {
-        job::current(routine);
-        not_symmetric(routine, "ivar", words.cast(), bytes);
+        require_constant(routine, words.cast(), bytes);
     }
     check_buffer(routine, "ivar", words.cast(), bytes);
     observe::enter(routine)
+}
+
+#[cold]
+#[inline(never)]
+fn require_constant(routine: Routine, words: *const u8, bytes: usize) {
+    if !job::current(routine).memory.program.is_constant(words, bytes) {
+        not_symmetric(routine, "ivar", words, bytes);
+    }
+}
+
+/// The program is about to learn what these words hold, so any operation that they trigger must be due first.
+#[inline(always)]
+pub(crate) fn fire_triggers<T>(words: *const T, count: usize) {
+    background::read_words_in(words.addr()..words.wrapping_add(count).addr());
 }
 
 /// What a PE wrote before this word is visible after this read.
@@ -92,6 +105,7 @@ pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comp
             comparison.holds(seen, target)
         },
     );
+    fire_triggers(word, 1);
     seen
 }
 
@@ -100,10 +114,12 @@ pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison
     let _call: Call = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
-    holds() || {
+    let is_met = holds() || {
         wait::poll();
         holds()
-    }
+    };
+    fire_triggers(word, 1);
+    is_met
 }
 
 /// Reads a word that other PEs update, letting their updates in first.
@@ -112,7 +128,9 @@ pub fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
     let _call: Call = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.
-    unsafe { acquire(word) }
+    let value = unsafe { acquire(word) };
+    fire_triggers(word, 1);
+    value
 }
 
 /// A condition on each of several words, less those that `status` excludes.
@@ -124,6 +142,13 @@ pub struct Watch<T> {
     comparison: Comparison,
     targets: Targets<T>,
     _call: Call,
+}
+
+impl<T> Drop for Watch<T> {
+    #[inline]
+    fn drop(&mut self) {
+        fire_triggers(self.words, self.count);
+    }
 }
 
 impl<T: Watched> Watch<T> {

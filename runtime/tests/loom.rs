@@ -13,7 +13,7 @@ mod sleeper;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use counter::{Counter, Ledger, PeerCounter};
+use counter::{Counter, Ledger, Listener, PeerCounter};
 use loom::thread;
 use primitive::AtomicU64;
 
@@ -54,6 +54,51 @@ fn another_threads_completion_does_not_end_a_quiet() {
         });
         assert!(!ledger.is_settled());
         other.join().unwrap();
+    });
+}
+
+/// Stands for a waitlist with one entry, whose threshold is 1.
+#[derive(Default)]
+struct OneEntry {
+    is_waiting: loom::sync::Mutex<bool>,
+    times_due: AtomicU64,
+}
+
+impl OneEntry {
+    fn collect(&self, counter: &Counter, is_waiting: &mut bool) {
+        if *is_waiting && counter.peek() >= 1 {
+            *is_waiting = false;
+            self.times_due.fetch_add(1, Relaxed);
+        }
+        counter.notify_only_at(is_waiting.then_some(1));
+    }
+
+    fn arm(&self, counter: &Counter) {
+        let mut is_waiting = self.is_waiting.lock().unwrap();
+        *is_waiting = true;
+        counter.notify_also_at(1);
+        self.collect(counter, &mut is_waiting);
+    }
+}
+
+impl Listener for OneEntry {
+    fn notify(&self, counter: &Counter) {
+        self.collect(counter, &mut self.is_waiting.lock().unwrap());
+    }
+}
+
+#[test]
+fn whoever_sees_a_threshold_reached_finds_its_operation_due() {
+    loom::model(|| {
+        let counter = Counter::new();
+        let (entry, raised) = (counter.listener(Arc::<OneEntry>::default), counter.clone());
+        let adder = thread::spawn(move || raised.add(1));
+        entry.arm(&counter);
+        if counter.read() == 1 {
+            assert_eq!(entry.times_due.load(Relaxed), 1);
+        }
+        adder.join().unwrap();
+        assert_eq!(entry.times_due.load(Relaxed), 1);
     });
 }
 

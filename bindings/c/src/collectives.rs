@@ -110,7 +110,7 @@ pub unsafe fn scan<T, O: Operator<T>>(
 
 pub unsafe fn start_sync(routine: Routine, team: TeamHandle, done: CounterHandle) -> i32 {
     // SAFETY: the caller's promise.
-    unsafe { collective::sync_nb(routine, team.get(routine), &done.get(routine).counter) };
+    unsafe { collective::sync_nb(routine, team.get(routine), done.get(routine).writable(routine)) };
     0
 }
 
@@ -132,7 +132,7 @@ pub unsafe fn start_broadcast<T>(
             source.cast(),
             bytes::<T>(routine, count),
             root,
-            &done.get(routine).counter,
+            done.get(routine).writable(routine),
         )
     };
     0
@@ -154,7 +154,7 @@ pub unsafe fn start_alltoall<T>(
             dest.cast(),
             source.cast(),
             bytes::<T>(routine, count),
-            &done.get(routine).counter,
+            done.get(routine).writable(routine),
         )
     };
     0
@@ -178,7 +178,7 @@ pub unsafe fn start_reduce<T, O: Operator<T>>(
             source.cast(),
             count,
             O::REDUCTION,
-            &done.get(routine).counter,
+            done.get(routine).writable(routine),
         )
     };
     0

@@ -7,7 +7,7 @@ use tally::raw::context::Events;
 use tally::raw::counter::Counter;
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-use tally::raw::{job, wait};
+use tally::raw::{job, triggered, wait};
 
 use crate::arguments::{input, output};
 use crate::constants::*;
@@ -40,9 +40,7 @@ pub unsafe fn from_signal(routine: Routine, word: *mut u64, handle: *mut Counter
 
 pub unsafe fn destroy(routine: Routine, handle: CounterHandle) {
     // SAFETY: the caller's promise.
-    if let Some(user) = unsafe { handle.take(routine) } {
-        user.cancel_from(0);
-    }
+    drop(unsafe { handle.take(routine) });
 }
 
 pub unsafe fn bind(routine: Routine, context: ContextHandle, events: i64, handle: CounterHandle) -> i32 {
@@ -53,24 +51,25 @@ pub unsafe fn bind(routine: Routine, context: ContextHandle, events: i64, handle
     // SAFETY: the caller's promise.
     let (context, user) = unsafe { (context.get(routine), handle.try_get(routine)) };
     for (_, kind) in EVENTS.into_iter().filter(|(flag, _)| events & flag != 0) {
-        context.bind(kind, user.map(|user| &user.counter));
+        context.bind(kind, user.map(|user| user.writable(routine)));
     }
     0
 }
 
 pub unsafe fn read(routine: Routine, handle: CounterHandle) -> u64 {
     // SAFETY: the caller's promise.
-    unsafe { handle.get(routine) }.counter.read()
+    unsafe { handle.get(routine) }.readable(routine).read()
 }
 
 pub unsafe fn read_errors(routine: Routine, handle: CounterHandle) -> u64 {
     // SAFETY: the caller's promise.
-    unsafe { handle.get(routine) }.counter.read_errors()
+    unsafe { handle.get(routine) }.readable(routine).read_errors()
 }
 
 pub unsafe fn add(routine: Routine, handle: CounterHandle, value: u64) {
     // SAFETY: the caller's promise.
-    unsafe { handle.get(routine) }.counter.add(value);
+    unsafe { handle.get(routine) }.writable(routine).add(value);
+    triggered::issue_due();
 }
 
 /// Which goal was reached, or the code to return.
@@ -84,7 +83,7 @@ fn wait_for(routine: Routine, goals: &[(&Counter, u64)], timeout_ms: i32) -> Res
 
 pub unsafe fn wait(routine: Routine, handle: CounterHandle, threshold: u64, timeout_ms: i32) -> i32 {
     // SAFETY: the caller's promise.
-    let counter: &Counter = &unsafe { handle.get(routine) }.counter;
+    let counter = unsafe { handle.get(routine) }.readable(routine);
     wait_for(routine, &[(counter, threshold)], timeout_ms).err().unwrap_or(0)
 }
 
@@ -101,8 +100,9 @@ pub unsafe fn wait_any(
     }
     // SAFETY: the caller's promise.
     let (goals, index): (Vec<(&Counter, u64)>, &mut usize) = unsafe {
-        let counters =
-            input(routine, "cntrs", handles, count).iter().map(|handle| &handle.get(routine).counter);
+        let counters = input(routine, "cntrs", handles, count)
+            .iter()
+            .map(|handle| handle.get(routine).readable(routine));
         let thresholds = input(routine, "thresholds", thresholds, count).iter().copied();
         (counters.zip(thresholds).collect(), output(routine, "index", index))
     };

@@ -4,6 +4,7 @@ use std::ffi::c_char;
 use std::sync::Once;
 use std::{panic, ptr};
 
+use tally::raw::context::{is_accessible, pointer_to};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 pub use tally::raw::lifecycle::finalize;
@@ -103,11 +104,11 @@ pub fn pe_accessible(routine: Routine, pe: i32) -> i32 {
 }
 
 pub fn addr_accessible(routine: Routine, address: *const u8, pe: i32) -> i32 {
-    (existing_pe(routine, pe).is_some() && job::current(routine).memory.is_symmetric(address, 1)).into()
+    (existing_pe(routine, pe).is_some() && is_accessible(job::current(routine), address)).into()
 }
 
 pub fn ptr(routine: Routine, address: *const u8, pe: i32) -> *mut u8 {
-    let mapped = existing_pe(routine, pe).and_then(|pe| job::current(routine).mapped(address, pe));
+    let mapped = existing_pe(routine, pe).and_then(|pe| pointer_to(job::current(routine), address, pe));
     mapped.unwrap_or(ptr::null_mut())
 }
 

@@ -5,7 +5,6 @@ use tally::raw::triggered::{self, Action};
 
 use crate::handles::{ContextHandle, CounterHandle};
 use crate::rma::signal_update;
-use crate::user_counter::UserCounter;
 
 unsafe fn schedule(
     routine: Routine,
@@ -17,11 +16,8 @@ unsafe fn schedule(
 ) -> i32 {
     // SAFETY: the caller's promise.
     unsafe {
-        let user: &UserCounter = counter.get(routine);
-        let trigger =
-            triggered::schedule(routine, context.get(routine), action, pe, &user.counter, threshold);
-        user.remember(threshold, trigger);
-    }
+        context.get(routine).arm(routine, action, pe, counter.get(routine).readable(routine), threshold)
+    };
     0
 }
 
@@ -83,5 +79,5 @@ pub unsafe fn add(
 
 pub unsafe fn cancel(routine: Routine, counter: CounterHandle, threshold: u64) -> usize {
     // SAFETY: the caller's promise.
-    unsafe { counter.get(routine) }.cancel_from(threshold)
+    triggered::cancel_from(unsafe { counter.get(routine) }.readable(routine), threshold)
 }

@@ -1,31 +1,63 @@
 //! What a `shmemx_cntr_t` points to.
 
-use parking_lot::Mutex;
+use tally::raw::context;
 use tally::raw::counter::{Counter, Hold};
-use tally::raw::triggered::{self, Trigger};
+use tally::raw::error::Routine;
+use tally::raw::fatal::fatal;
+use tally::raw::memory::{OWN, Segment};
+use tally::raw::triggered;
 
 pub struct UserCounter {
-    pub counter: Counter,
+    counter: Counter,
+    /// If the counter reads a word of the heap, the job that the heap belongs to.
+    heap_generation: Option<u32>,
     _hold: Hold,
-    /// Operations that may still be waiting for this counter, with their thresholds.
-    triggers: Mutex<Vec<(u64, Trigger)>>,
 }
 
 impl UserCounter {
     pub fn new(counter: Counter) -> Self {
-        Self { _hold: Hold::on(&counter), counter, triggers: Mutex::default() }
+        let is_in_heap = |word: *const u64| OWN.offset_in(Segment::Heap, word.cast(), 1).is_some();
+        let heap_generation = counter.signal_word().is_some_and(is_in_heap).then(context::generation);
+        Self { _hold: Hold::on(&counter), counter, heap_generation }
     }
 
-    pub fn remember(&self, threshold: u64, trigger: Trigger) {
-        triggered::remember(&mut self.triggers.lock(), (threshold, trigger), |(_, trigger)| {
-            !trigger.has_fired()
-        });
+    #[inline]
+    fn has_lost_its_word(&self) -> bool {
+        self.heap_generation.is_some_and(|generation| generation != context::generation())
     }
 
-    /// Cancels the operations with at least this threshold, and counts those that had not left.
-    pub fn cancel_from(&self, lowest: u64) -> usize {
-        let mut triggers = self.triggers.lock();
-        let chosen = triggers.extract_if(.., |(threshold, _)| *threshold >= lowest);
-        chosen.map(|(_, trigger)| usize::from(trigger.cancel())).sum()
+    /// The counter, for reading it, waiting for it or arming an operation on it.
+    #[inline]
+    pub fn readable(&self, routine: Routine) -> &Counter {
+        if self.has_lost_its_word() {
+            fatal(
+                routine,
+                "the counter reads a signal word in a heap that shmem_finalize has freed; \
+                 make a new counter with shmemx_cntr_from_signal",
+            );
+        }
+        &self.counter
+    }
+
+    /// The counter, for a call that makes it rise.
+    #[inline]
+    pub fn writable(&self, routine: Routine) -> &Counter {
+        if self.counter.signal_word().is_some() {
+            fatal(
+                routine,
+                "the counter reads a signal word, so only signals to that word can raise it; \
+                 use shmem_signal_add, or a counter from shmemx_cntr_create",
+            );
+        }
+        &self.counter
+    }
+}
+
+impl Drop for UserCounter {
+    /// Cancels the operations that are not due. The end of its job has done so for a counter that has lost its word.
+    fn drop(&mut self) {
+        if !self.has_lost_its_word() {
+            triggered::cancel_from(&self.counter, 0);
+        }
     }
 }

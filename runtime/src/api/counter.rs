@@ -9,7 +9,7 @@ use super::future::Reached;
 use super::misuse::misuse;
 use super::{Atomic, World};
 use crate::error::{Result, Routine};
-use crate::{counter, wait};
+use crate::{background, counter, wait};
 
 /// A count of completed operations, of arrivals at a signal word, or of whatever the program adds.
 ///
@@ -35,8 +35,8 @@ enum Origin {
     Program {
         _hold: Arc<counter::Hold>,
     },
-    /// The word at this address is the count, so the core counter must not outlive the handle's borrow.
-    Signal(usize),
+    /// A word is the count, so the core counter must not be read once the handle's borrow has ended.
+    Signal,
     /// The count proves that a collective has let go of its buffers, so nothing else may add to it.
     Collective,
 }
@@ -69,9 +69,9 @@ impl Atomic<u64> {
     /// arrivals.wait(2).unwrap();
     /// ```
     pub fn counter(&self) -> Counter<'_> {
-        // SAFETY: the word is atomic and outlives the handle; `forget_signals` ends what a future leaves behind.
+        // SAFETY: the word is atomic and outlives the handle; freeing it ends the watch of a leaked future.
         let core = unsafe { counter::Counter::from_signal(self.bits()) };
-        Counter { core, origin: Origin::Signal(self.bits().addr()), _job: PhantomData }
+        Counter { core, origin: Origin::Signal, _job: PhantomData }
     }
 }
 
@@ -84,16 +84,12 @@ impl Counter<'_> {
         &self.core
     }
 
-    fn signal_address(&self) -> Option<usize> {
-        if let Origin::Signal(address) = self.origin { Some(address) } else { None }
-    }
-
     #[inline]
     #[track_caller]
     pub(super) fn writable(&self, routine: Routine) -> &counter::Counter {
         let owner: &str = match self.origin {
             Origin::Program { .. } => return &self.core,
-            Origin::Signal(_) => "a signal word",
+            Origin::Signal => "a signal word",
             Origin::Collective => "a collective",
         };
         misuse(routine, format_args!("the counter belongs to {owner}; use one from World::counter"))
@@ -136,7 +132,8 @@ impl Counter<'_> {
     #[inline]
     #[track_caller]
     pub fn add(&self, amount: u64) {
-        self.writable("Counter::add").add(amount)
+        self.writable("Counter::add").add(amount);
+        background::issue_due();
     }
 
     /// Waits until the count is at least `threshold`.
@@ -197,7 +194,7 @@ impl Counter<'_> {
     /// pollster::block_on(async { arrivals.reached(1).await }).unwrap();
     /// ```
     pub fn reached(&self, threshold: u64) -> impl Future<Output = Result<()>> + Send + Unpin {
-        Reached::new(&self.core, self.signal_address(), threshold)
+        Reached::new(&self.core, threshold)
     }
 }
 

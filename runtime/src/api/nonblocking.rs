@@ -8,10 +8,12 @@ use parking_lot::Mutex;
 use super::buffer::Ends;
 use super::{Counter, Reduction, Slot, Team};
 use crate::error::Routine;
+use crate::sweep::push_sweeping;
 use crate::{collective, counter, wait};
 
 /// A collective that may still use its buffers. Their borrows end when it starts, so freeing an array or
 /// changing its phase looks here.
+#[derive(Clone)]
 pub struct Outstanding {
     done: counter::Counter,
     /// An address in each buffer.
@@ -24,10 +26,9 @@ impl Outstanding {
     /// Lists a collective, and has `start` begin it on the new counter.
     fn begin<'a>(buffers: [usize; 2], start: impl FnOnce(&counter::Counter)) -> Counter<'a> {
         let done = counter::Counter::new();
-        let mut outstanding = OUTSTANDING.lock();
-        outstanding.retain(|collective| !collective.is_done());
-        outstanding.push(Self { done: done.clone(), buffers });
-        drop(outstanding);
+        push_sweeping(&mut OUTSTANDING.lock(), Self { done: done.clone(), buffers }, |other| {
+            !other.is_done()
+        });
         start(&done);
         Counter::of_collective(done)
     }
@@ -38,11 +39,15 @@ impl Outstanding {
 
     /// Waits for the collectives that have a buffer at these addresses.
     pub fn finish(routine: Routine, addresses: &Range<usize>) {
-        let is_in_the_way = |collective: &Self| {
-            !collective.is_done() && collective.buffers.iter().any(|buffer| addresses.contains(buffer))
+        let is_in_the_way =
+            |collective: &&Self| collective.buffers.iter().any(|buffer| addresses.contains(buffer));
+        let in_the_way: Vec<Self> = {
+            let mut outstanding = OUTSTANDING.lock();
+            outstanding.retain(|collective| !collective.is_done());
+            outstanding.iter().filter(is_in_the_way).cloned().collect()
         };
         let describe = || "for a non-blocking collective that uses this memory".to_owned();
-        wait::until(routine, describe, || !OUTSTANDING.lock().iter().any(is_in_the_way));
+        in_the_way.iter().for_each(|collective| wait::until(routine, describe, || collective.is_done()));
     }
 }
 

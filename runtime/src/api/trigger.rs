@@ -1,11 +1,10 @@
 //! The handle of a triggered operation.
 
 use std::cell::Cell;
-use std::marker::PhantomData;
 use std::rc::Rc;
 
-use crate::context::Context;
-use crate::{background, triggered};
+use crate::context::{self, Context};
+use crate::counter::Counter;
 
 /// A triggered operation of a [`Scope`](crate::Scope). Dropping the handle leaves the operation as it is.
 ///
@@ -19,17 +18,17 @@ use crate::{background, triggered};
 /// ```
 #[derive(Clone)]
 pub struct Trigger<'env> {
-    core: triggered::Trigger,
+    core: context::Trigger,
+    counter: &'env Counter,
     is_cancelled: Rc<Cell<bool>>,
-    _job: PhantomData<&'env ()>,
 }
 
-impl Trigger<'_> {
-    pub(super) fn new(core: triggered::Trigger) -> Self {
-        Self { core, is_cancelled: Rc::default(), _job: PhantomData }
+impl<'env> Trigger<'env> {
+    pub(super) fn new(core: context::Trigger, counter: &'env Counter) -> Self {
+        Self { core, counter, is_cancelled: Rc::default() }
     }
 
-    /// Whether the operation has left.
+    /// Whether the operation has been issued, which it is once its counter has reached the threshold.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -37,14 +36,14 @@ impl Trigger<'_> {
     /// world.scope(|scope| {
     ///     let trigger = scope.put_triggered(&data, &[1], 0, &go, 1);
     ///     go.add(1);
-    ///     world.wait_for(|| trigger.has_fired().then_some(()));
+    ///     assert!(trigger.has_fired());
     /// });
     /// ```
     pub fn has_fired(&self) -> bool {
-        self.core.has_fired()
+        !self.is_cancelled.get() && !self.is_waiting()
     }
 
-    /// Withdraws the operation: true if it will never leave, false if it has left.
+    /// Withdraws the operation: true if it will never leave, false if it has been issued.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -56,26 +55,21 @@ impl Trigger<'_> {
     /// assert_eq!(data[0].get(), 0);
     /// ```
     pub fn cancel(&self) -> bool {
-        self.is_cancelled.set(self.core.cancel());
+        self.is_cancelled.set(self.is_cancelled.get() || self.core.cancel(self.counter));
         self.is_cancelled.get()
     }
 
     pub(super) fn is_waiting(&self) -> bool {
-        !self.has_fired() && !self.is_cancelled.get()
+        self.core.is_waiting(self.counter)
     }
 }
 
 /// Lets every operation that is due leave, and those that its completion makes due; cancels the others.
 #[cold]
-pub fn finish_triggers(context: &Context, mut waiting: Vec<Trigger>) {
-    let mut before: usize = usize::MAX;
-    while waiting.len() < before {
-        before = waiting.len();
-        context.quiet("scope");
-        background::catch_up();
-        waiting.retain(Trigger::is_waiting);
-    }
-    for trigger in waiting {
+pub fn finish_triggers(context: &Context, triggers: Vec<Trigger>) {
+    context.quiet("scope");
+    // The last goes first, so that no operation can leave after one that was armed before it has been cancelled.
+    for trigger in triggers.iter().rev() {
         trigger.cancel();
     }
 }

@@ -4,14 +4,19 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source, Trigger};
+use crate::context::Action;
 use crate::error::Routine;
-use crate::triggered::{self, Action};
+use crate::sweep::push_sweeping;
 
 /// # Triggered operations
 ///
 /// Each leaves once, when `counter` reaches `threshold`, even if this PE is computing or asleep. Its source
 /// is read then, so it can forward slots that have yet to arrive. When the scope ends, those that are due
 /// complete and the rest are cancelled.
+///
+/// An operation is issued, at the latest, when any thread of this PE can see its counter at the threshold. From then
+/// on a fence or quiet covers it, and it cannot be cancelled. The operations of one counter leave by threshold, then in
+/// the order in which they were scheduled, with the fences that came between them.
 impl<'env> Scope<'env> {
     /// Schedules a [`put`](crate::Context::put).
     ///
@@ -111,9 +116,9 @@ impl<'env> Scope<'env> {
         let (context, counter) = (self.context(), counter.core());
         let pe: i32 = context.member(routine, pe);
         // SAFETY: the scope's end sees the action issued or cancelled, and then quiets.
-        let core = unsafe { triggered::schedule(routine, context.core(), action, pe, counter, threshold) };
-        let trigger = Trigger::new(core);
-        triggered::remember(&mut self.triggers.borrow_mut(), trigger.clone(), Trigger::is_waiting);
+        let core = unsafe { context.core().arm(routine, action, pe, counter, threshold) };
+        let trigger = Trigger::new(core, counter);
+        push_sweeping(&mut self.triggers.borrow_mut(), trigger.clone(), Trigger::is_waiting);
         trigger
     }
 }

@@ -6,7 +6,7 @@ use std::panic::Location;
 
 use super::{Context, Element};
 use crate::error::Routine;
-use crate::wait;
+use crate::{wait, watch};
 
 /// Repeats `attempt`, driving the runtime between tries, until it gives a value.
 #[inline]
@@ -27,15 +27,18 @@ fn meeting<E: Element>(
     cells: &[E],
     mut condition: impl FnMut(usize, E::Value) -> bool,
 ) -> impl Iterator<Item = usize> {
-    (0..cells.len()).filter(move |&index| condition(index, read_in_order(&cells[index])))
+    (0..cells.len()).filter(move |&index| meets(&cells[index], |value| condition(index, value)).is_some())
 }
 
-/// The value, and with it whatever its writer put before a fence.
+/// The cell's value if it meets the condition, and with it whatever its writer put before a fence.
 #[inline]
-fn read_in_order<E: Element>(cell: &E) -> E::Value {
-    let value: E::Value = cell.read();
+fn meets<E: Element>(cell: &E, condition: impl FnOnce(E::Value) -> bool) -> Option<E::Value> {
+    let value = cell.read();
     std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
-    value
+    condition(value).then(|| {
+        watch::fire_triggers(cell, 1);
+        value
+    })
 }
 
 /// # Waiting and testing
@@ -60,7 +63,7 @@ impl<M> Context<'_, M> {
         mut condition: impl FnMut(E::Value) -> bool,
     ) -> E::Value {
         let seen = || format!(", sees {:?}", cell.read());
-        wait_for("wait_until", seen, || Some(read_in_order(cell)).filter(|&value| condition(value)))
+        wait_for("wait_until", seen, || meets(cell, &mut condition))
     }
 
     /// Waits until each cell has met the condition.
@@ -79,7 +82,8 @@ impl<M> Context<'_, M> {
             || format!(", for element {}", next.get()),
             || {
                 while let Some(cell) = cells.get(next.get()) {
-                    condition(next.get(), read_in_order(cell)).then(|| next.set(next.get() + 1))?;
+                    meets(cell, |value| condition(next.get(), value))?;
+                    next.set(next.get() + 1);
                 }
                 Some(())
             },

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::nonblocking::Outstanding;
 use super::turn::Passage;
-use super::{Context, Team, context, future, misuse};
+use super::{Context, Team, context, misuse};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::lifecycle::{self, ThreadLevel};
 use crate::{background, heap, job, observe, team};
@@ -90,9 +90,8 @@ impl World {
     ) -> Passage<'_> {
         let turn: Passage = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
-        future::forget_signals(addresses);
-        // A cancelled trigger reads its counter, which may be a signal word, until it is next polled.
-        background::catch_up();
+        // Only a leaked future can still be waiting for a word there.
+        background::forget_words(addresses.clone());
         crate::context::quiet_all(routine);
         self.all.compare_on(&self.witnesses, routine, values);
         turn
@@ -117,7 +116,6 @@ impl World {
         unsafe { team::destroy(routine, witnesses) };
         drop(call);
         lifecycle::finalize(routine);
-        future::reset();
         IS_CLAIMED.store(false, Ordering::Release);
     }
 

@@ -3,7 +3,7 @@
 use super::agreement::Call;
 use super::arguments::{Arguments, vector_bytes};
 use super::link::run;
-use super::schedule::{Placement, Strides};
+use super::schedule::{Dissenter, Placement, Strides, Words};
 use super::{Operation, Reduction, RootDest, Scan, Team, Turn};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
@@ -12,30 +12,39 @@ use crate::{context, observe, status};
 /// Waits for all members.
 #[inline(always)]
 pub fn sync(routine: Routine, team: &Team) {
-    sync_while(routine, team, || ());
+    let turn = begin_sync(routine, team);
+    run(team.lane.sync(&turn.link));
 }
 
 #[inline(always)]
-fn sync_while(routine: Routine, team: &Team, meanwhile: impl FnOnce()) {
+fn begin_sync(routine: Routine, team: &Team) -> Turn<'_> {
     if team.is_world() {
         status::count_world_sync();
     }
-    let turn = Turn::begin(routine, team, || Call::new([]));
-    run(team.lane.sync_while(&turn.link, meanwhile));
+    Turn::begin(routine, team, || Call::new([]))
 }
 
 /// Completes the default context's operations, then waits for all members.
 #[inline(always)]
 pub fn barrier(routine: Routine, team: &Team) {
-    barrier_while(routine, team, || ());
-}
-
-/// [`barrier`], with work that no member depends on done while the flags travel.
-#[inline(always)]
-pub(crate) fn barrier_while(routine: Routine, team: &Team, meanwhile: impl FnOnce()) {
     let _observed = observe::enter(routine);
     context::default_context().quiet(routine);
-    sync_while(routine, team, meanwhile);
+    sync(routine, team);
+}
+
+/// A [`barrier`] that calls `dissent`, which must end the job, unless all members pass the same `words`.
+/// `meanwhile` is work that no member depends on, and is done while the flags travel.
+#[inline(always)]
+pub(crate) fn barrier_comparing(
+    routine: Routine,
+    team: &Team,
+    words: Words,
+    meanwhile: impl FnOnce(),
+    dissent: impl Fn(Dissenter),
+) {
+    context::default_context().quiet(routine);
+    let turn = begin_sync(routine, team);
+    run(team.lane.sync_comparing(&turn.link, words, meanwhile, dissent));
 }
 
 /// Copies the `source` of member `root` to `dest`.

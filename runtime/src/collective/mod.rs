@@ -21,7 +21,7 @@ mod turn;
 mod vectors;
 
 pub(crate) use agreement::Call;
-pub(crate) use blocking::barrier_while;
+pub(crate) use blocking::barrier_comparing;
 pub use blocking::{
     alltoall, alltoalls, barrier, broadcast, collect, collect_within, fcollect, reduce, reduce_private, scan,
     sync,

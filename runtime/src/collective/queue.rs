@@ -1,10 +1,13 @@
 //! A team's non-blocking collectives, in the order in which they were started.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{self, Waker};
+
+use parking_lot::Mutex;
 
 use super::schedule::Lane;
 use crate::background::{self, Step, Task};
@@ -15,56 +18,91 @@ use crate::wait;
 pub(crate) struct Queue {
     pub(super) lane: Lane,
     pub(super) advanced: Cell<bool>,
+    /// The collectives that have yet to begin; `None` while the queue has no [`Runner`].
+    waiting: Mutex<Option<VecDeque<Queued>>>,
     started: AtomicU64,
     finished: AtomicU64,
 }
 
-// SAFETY: only the task whose ticket equals `finished` uses the lane and `advanced`.
+// SAFETY: only the queue's one runner uses the lane and `advanced`, and polls the futures. Those hold only the queue,
+// and addresses of buffers that the caller has lent.
 unsafe impl Send for Queue {}
 // SAFETY: as above.
 unsafe impl Sync for Queue {}
 
+struct Queued {
+    future: Pin<Box<dyn Future<Output = ()>>>,
+    done: Counter,
+}
+
 impl Queue {
     pub fn new(lane: Lane) -> Self {
-        Self { lane, advanced: Cell::new(false), started: AtomicU64::new(0), finished: AtomicU64::new(0) }
+        let (advanced, waiting, started, finished) = Default::default();
+        Self { lane, advanced, waiting, started, finished }
     }
 
     /// Runs `future` in the background once the earlier ones have finished, and then adds 1 to `done`.
     pub(super) fn push(self: &Arc<Self>, future: impl Future<Output = ()> + 'static, done: &Counter) {
-        let ticket: u64 = self.started.fetch_add(1, Ordering::Relaxed);
-        let (future, queue, done) = (Box::pin(future), self.clone(), done.clone());
-        background::spawn(Box::new(Queued { future, queue, ticket, done }));
+        self.started.fetch_add(1, Ordering::Relaxed);
+        let queued = Queued { future: Box::pin(future), done: done.clone() };
+        let mut waiting = self.waiting.lock();
+        if let Some(waiting) = &mut *waiting {
+            return waiting.push_back(queued);
+        }
+        *waiting = Some(VecDeque::new());
+        drop(waiting);
+        background::spawn(Box::new(Runner { queue: self.clone(), current: Some(queued) }));
+    }
+
+    fn next(&self) -> Option<Queued> {
+        let mut waiting = self.waiting.lock();
+        let next = waiting.as_mut()?.pop_front();
+        waiting.take_if(|_| next.is_none());
+        next
     }
 
     /// Waits for every collective that has been started, after which the lane is the caller's.
     pub fn drain(&self, routine: Routine) -> &Lane {
-        let started: u64 = self.started.load(Ordering::Relaxed);
-        let describe = || "for the team's non-blocking collectives".to_owned();
-        wait::until(routine, describe, || self.finished.load(Ordering::Acquire) == started);
+        let started = self.started.load(Ordering::Relaxed);
+        let left = || started - self.finished.load(Ordering::Acquire);
+        wait::until(
+            routine,
+            || format!("for {} non-blocking collective(s) of the team", left()),
+            || left() == 0,
+        );
         &self.lane
     }
 }
 
-struct Queued {
-    future: Pin<Box<dyn Future<Output = ()>>>,
+/// Polls only the queue's first collective, so that those behind it cost nothing.
+struct Runner {
     queue: Arc<Queue>,
-    ticket: u64,
-    done: Counter,
+    current: Option<Queued>,
 }
 
-// SAFETY: the future holds only addresses of buffers that the caller has lent, and the queue.
-unsafe impl Send for Queued {}
+// SAFETY: as for the queue.
+unsafe impl Send for Runner {}
 
-impl Task for Queued {
+impl Task for Runner {
     fn poll(&mut self) -> Step {
-        if self.queue.finished.load(Ordering::Acquire) != self.ticket {
-            return Step::Idle;
+        while let Some(Queued { future, done }) = &mut self.current {
+            if future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending() {
+                return if self.queue.advanced.take() { Step::Advanced } else { Step::Idle };
+            }
+            self.queue.advanced.set(true);
+            done.add(1);
+            self.queue.finished.fetch_add(1, Ordering::Release);
+            self.current = self.queue.next();
         }
-        if self.future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending() {
-            return if self.queue.advanced.take() { Step::Advanced } else { Step::Idle };
-        }
-        self.queue.finished.store(self.ticket + 1, Ordering::Release);
-        self.done.add(1);
         Step::Done
+    }
+}
+
+impl Drop for Runner {
+    /// If the job ends first, the futures that are left must go, since each keeps the queue alive.
+    fn drop(&mut self) {
+        if self.current.is_some() {
+            self.queue.waiting.lock().take();
+        }
     }
 }

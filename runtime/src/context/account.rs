@@ -7,9 +7,11 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
+use super::trigger_counts::TriggerCounts;
 use crate::counter::{Counter, Ledger, PeerCounter};
 use crate::error::Routine;
 use crate::observe::rules::Loans;
+use crate::sweep::push_sweeping;
 use crate::{job, wait};
 
 /// Kinds of call that a counter can be bound to.
@@ -66,8 +68,7 @@ pub(crate) struct Account {
     is_bound: AtomicBool,
     /// Threads whose quiet is being starved by other threads' posts.
     starved: AtomicUsize,
-    /// Operations may fire on this account without a call.
-    pub has_triggers: AtomicBool,
+    pub triggers: TriggerCounts,
     /// Filled only in checking mode.
     pub loans: Mutex<Loans>,
 }
@@ -78,21 +79,17 @@ impl Account {
     pub fn open(is_internal: bool) -> Arc<Self> {
         let ledgers: [Arc<Ledger>; 2] = [(); 2].map(|()| Arc::new(Ledger::new(is_internal)));
         let unbound = Kind::ALL.map(|kind| PeerCounter::new(ledgers[kind.ledger()].clone(), None));
-        let (is_bound, starved, has_triggers, loans) = Default::default();
+        let (is_bound, starved, triggers, loans) = Default::default();
         let account = Arc::new(Self {
             ledgers,
             bound: RwLock::new(unbound.clone()),
             unbound,
             is_bound,
             starved,
-            has_triggers,
+            triggers,
             loans,
         });
-        let mut open = OPEN.lock();
-        if open.len() == open.capacity() {
-            open.retain(|account| account.strong_count() > 0);
-        }
-        open.push(Arc::downgrade(&account));
+        push_sweeping(&mut OPEN.lock(), Arc::downgrade(&account), |account| account.strong_count() > 0);
         account
     }
 
@@ -135,9 +132,23 @@ impl Account {
         (unsafe { &(*self.bound.data_ptr())[kind as usize] }, guard)
     }
 
+    /// Whether there was a moment during the call at which no operation was in flight and none was due.
     #[inline]
     pub fn is_settled(&self) -> bool {
-        self.ledgers.iter().all(|ledger| ledger.is_settled())
+        // A completion makes a trigger due before it is counted, and a trigger is issued before it stops being due.
+        // So the three are read in this order.
+        let [writes, reads] = &self.ledgers;
+        let finished = writes.finished() + reads.finished();
+        self.triggers.due.load(Acquire) == 0 && finished == writes.issued() + reads.issued()
+    }
+
+    pub fn has_operations_in_flight(&self) -> bool {
+        !self.ledgers.iter().all(|ledger| ledger.is_settled())
+    }
+
+    /// Waits until at most `most` due operations have yet to be handed to their peers.
+    pub fn await_triggers(&self, routine: Routine, most: usize) {
+        wait::until_answered(routine, || self.describe(), || self.triggers.due.load(Acquire) <= most);
     }
 
     /// Issued, completed and failed.
@@ -146,26 +157,22 @@ impl Account {
         [0, 1, 2].map(|count| writes[count] + reads[count])
     }
 
-    /// Waits until completed and failed add up to issued.
-    pub fn settle(&self, routine: Routine) {
+    /// Waits until completed and failed add up to issued, and no triggered operation is due.
+    pub fn settle(self: &Arc<Self>, routine: Routine) {
         // Far more than other threads could add during a round trip, unless they never stop.
         const OVERTAKEN: u64 = 4096;
         let issued: u64 = self.totals()[0];
-        let mut is_starved: bool = false;
+        let mut starved = None;
         wait::until_complete(
             routine,
             || self.describe(),
             || {
-                if !is_starved && self.totals()[0] - issued > OVERTAKEN {
-                    is_starved = true;
-                    self.starved.fetch_add(1, Relaxed);
+                if starved.is_none() && self.totals()[0] - issued > OVERTAKEN {
+                    starved = Some(Starved::on(self));
                 }
                 self.is_settled()
             },
         );
-        if is_starved {
-            self.starved.fetch_sub(1, Relaxed);
-        }
     }
 
     /// Holds a poster back while that lets another thread's quiet finish.
@@ -185,6 +192,29 @@ impl Account {
         let awaited =
             job::try_current().into_iter().flat_map(|job| job.nets()).flat_map(|net| net.awaited_pes());
         let pes: Vec<String> = awaited.take(8).map(|pe| pe.to_string()).collect();
-        format!("on a context with {issued} issued, {completed} completed, waiting on PE {}", pes.join(", "))
+        let due = match self.triggers.due.load(Relaxed) {
+            0 => String::new(),
+            due => format!(" {due} triggered and yet to leave,"),
+        };
+        format!(
+            "on a context with {issued} issued, {completed} completed,{due} waiting on PE {}",
+            pes.join(", ")
+        )
+    }
+}
+
+/// While it lives, new operations on the account wait for those in flight.
+pub(super) struct Starved(Arc<Account>);
+
+impl Starved {
+    pub fn on(account: &Arc<Account>) -> Self {
+        account.starved.fetch_add(1, Relaxed);
+        Self(account.clone())
+    }
+}
+
+impl Drop for Starved {
+    fn drop(&mut self) {
+        self.0.starved.fetch_sub(1, Relaxed);
     }
 }

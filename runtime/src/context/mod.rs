@@ -8,8 +8,11 @@ mod members;
 mod observed;
 mod operations;
 mod order;
+mod pointer;
 mod request;
 mod route;
+mod trigger_counts;
+mod triggered;
 
 use std::cell::UnsafeCell;
 use std::mem::offset_of;
@@ -17,7 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
-use crate::counter::Counter;
+use crate::counter::{Counter, PeerCounter};
 use crate::error::Routine;
 use crate::job::{self, Job};
 pub use crate::memory::{Atomic, Strided, Word};
@@ -34,8 +37,9 @@ use observed::Observer;
 pub use operations::{Signal, SignalOp};
 pub use order::quiet_all;
 use order::settle;
+pub use pointer::{is_accessible, pointer_to};
 pub use request::Request;
-pub use route::Prepared;
+pub use triggered::{Action, Trigger, cancel_from};
 
 /// Promises that the context's user makes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,6 +102,7 @@ unsafe impl Sync for Context {}
 
 pub static DEFAULT: Context = Context::closed();
 static INTERNAL: Context = Context::closed();
+static GENERATION: AtomicU32 = AtomicU32::new(0);
 
 #[inline(always)]
 pub fn default_context() -> &'static Context {
@@ -115,6 +120,7 @@ pub fn internal() -> &'static Context {
 /// # Safety
 /// No other thread is in the library.
 pub(crate) unsafe fn reset_static(job: Option<&Job>) {
+    GENERATION.fetch_add(1, Relaxed);
     for (context, is_internal) in [(&DEFAULT, false), (&INTERNAL, true)] {
         let state = job
             .map(|job| State::new(job, Members::strided(0, 1, job.n_pes), Options::default(), is_internal));
@@ -220,6 +226,12 @@ impl Context {
         &self.state("a context").members
     }
 
+    /// The handle through which peers report this context's puts, for tests that post to a peer themselves.
+    pub fn put_counter(&self) -> Arc<PeerCounter> {
+        // SAFETY: the handle is cloned while the guard is held.
+        unsafe { self.state("a context").account.counter(Kind::Put, false).0.clone() }
+    }
+
     /// From now on each call of these kinds adds one to `counter`, in place of the one bound before.
     /// On a private or serialized context this counts as a use of it.
     pub fn bind(&self, events: Events, counter: Option<&Counter>) {
@@ -227,6 +239,11 @@ impl Context {
             .account
             .bind(events, counter, |is_bound| self.set_limits(job::try_current(), is_bound));
     }
+}
+
+/// A number that differs for each job of this process, and for each time between jobs.
+pub fn generation() -> u32 {
+    GENERATION.load(Relaxed)
 }
 
 /// Quiets and drops a context. In checking mode its shell stays, so that a later use is caught.

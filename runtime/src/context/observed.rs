@@ -100,7 +100,14 @@ impl State {
         }
     }
 
-    unsafe fn scrutinize(&self, routine: Routine, job: &Job, request: Request, pe: usize, waits: bool) {
+    pub(super) unsafe fn scrutinize(
+        &self,
+        routine: Routine,
+        job: &Job,
+        request: Request,
+        pe: usize,
+        waits: bool,
+    ) {
         let overlap = |first: *const u8, first_bytes: usize, second: *const u8, second_bytes: usize| {
             first.addr() < second.addr() + second_bytes && second.addr() < first.addr() + first_bytes
         };

@@ -1,12 +1,12 @@
 //! Fence and quiet, across every peer.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::fence;
 
 use super::{Account, Context, State};
 use crate::error::Routine;
-use crate::job::Job;
-use crate::{background, job, observe};
+use crate::{job, observe};
 
 impl Context {
     /// For each PE, what was issued before is delivered before what is issued after.
@@ -22,7 +22,11 @@ impl Context {
     fn fence_peers(&self, routine: Routine) {
         let state: &State = self.state(routine);
         let _usage = state.begin_use(routine);
-        let (account, job): (&Account, &Job) = (&state.account, job::current(routine));
+        let (account, job) = (&state.account, job::current(routine));
+        if account.triggers.begin_fence() {
+            account.await_triggers(routine, 0);
+            fence(Release);
+        }
         if job.has_split_paths() {
             account.settle(routine);
         } else if !account.is_settled() {
@@ -64,11 +68,8 @@ impl Context {
     }
 }
 
-pub(super) fn settle(routine: Routine, account: &Account) {
-    // A trigger whose counter the caller has seen reach its threshold counts as issued.
-    if account.has_triggers.load(Relaxed) {
-        background::catch_up();
-    }
+pub(super) fn settle(routine: Routine, account: &Arc<Account>) {
+    account.triggers.begin_fence();
     // Checked first: once the puts are complete, their sources may change at another PE's word.
     if observe::is_checking() {
         std::mem::take(&mut *account.loans.lock()).verify(routine);

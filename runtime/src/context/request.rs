@@ -16,7 +16,39 @@ pub enum Request {
     Signal(Signal),
 }
 
+/// A call that only copies from its target: a get, or an atomic fetch.
+#[derive(Clone, Copy)]
+pub(super) struct Read {
+    pub dest: *mut u8,
+    pub source: *const u8,
+    pub shape: Strided,
+}
+
+impl Read {
+    #[inline(always)]
+    pub fn span(&self) -> usize {
+        self.shape.source().span(self.shape.bytes())
+    }
+
+    /// Whether it is sound but for its source, which can then only be a constant.
+    #[inline(always)]
+    pub fn is_outside_segments(&self) -> bool {
+        OWN.locate(self.source, self.span()).is_none() && !self.dest.is_null() && self.shape.bytes() > 0
+    }
+}
+
 impl Request {
+    #[inline(always)]
+    pub(super) fn as_read(self) -> Option<Read> {
+        match self {
+            Self::Get { dest, source, shape } => Some(Read { dest, source, shape }),
+            Self::Atomic { dest, width, update: Atomic::Fetch, fetch: Some(fetch) } => {
+                Some(Read { dest: fetch, source: dest, shape: Strided::contiguous(width) })
+            }
+            _ => None,
+        }
+    }
+
     #[inline(always)]
     pub fn atomic<W: Word>(dest: *mut W, operation: Atomic<W>, fetch: Option<*mut W>) -> Self {
         Self::Atomic {

@@ -1,26 +1,16 @@
 //! The long way of an operation: check it, pick its peer, post it, and wait if the call is blocking.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Account, Context, Kind, Request, State, dispatch};
-use crate::counter::PeerCounter;
+use super::request::Read;
+use super::{Context, Kind, Request, dispatch};
 use crate::error::Routine;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
-use crate::memory::OWN;
+use crate::memory::{Constant, not_symmetric};
 use crate::peer::net::NetPeer;
 use crate::peer::{Caller, Handback, Operation};
-use crate::wait;
-
-/// A checked call, for posting later.
-pub struct Prepared {
-    pub pe: usize,
-    /// `None` if it moves nothing.
-    pub operation: Option<Operation>,
-    pub counter: Arc<PeerCounter>,
-    pub(crate) account: Arc<Account>,
-}
+use crate::{background, wait};
 
 impl Context {
     /// # Safety
@@ -30,9 +20,11 @@ impl Context {
         let (state, job) = (self.state(routine), job::current(routine));
         let usage = state.begin_use(routine);
         let pe: usize = state.world_pe(routine, pe);
-        // SAFETY: passed on from our caller.
-        let operation: Option<Operation> =
-            if unsafe { read_constant(job, request) } { None } else { state.check(routine, request) };
+        let operation = match request.as_read().filter(|read| read.is_outside_segments()) {
+            // SAFETY: passed on from our caller.
+            Some(read) => unsafe { read_constant(routine, job, read) },
+            None => state.check(routine, request),
+        };
         if usage.is_some() {
             // SAFETY: passed on from our caller.
             unsafe { state.observe(routine, job, request, operation, pe, waits) };
@@ -55,6 +47,9 @@ impl Context {
                 }
             }
         };
+        if state.account.is_bound() {
+            background::issue_due();
+        }
         if waits && operation.is_some() && handback.outcome() != Some(true) {
             await_handback(routine, job, pe, &handback, request.kind());
         } else if let Some((net, pe)) = crowded.filter(|_| !state.is_internal) {
@@ -68,41 +63,30 @@ impl Context {
     }
 
     #[inline(always)]
-    fn track(&self) {
+    pub(super) fn track(&self) {
         if !self.is_tracked.load(Relaxed) {
             self.is_tracked.store(true, Relaxed);
         }
     }
-
-    /// Checks a call now, and makes this context's fence and quiet cover it once it is posted.
-    pub fn prepare(&self, routine: Routine, request: Request, pe: i32) -> Prepared {
-        let state: &State = self.state(routine);
-        let _usage = state.begin_use(routine);
-        self.track();
-        state.account.has_triggers.store(true, Relaxed);
-        // SAFETY: it takes the lock.
-        let counter: Arc<PeerCounter> = unsafe { state.account.counter(request.kind(), false).0.clone() };
-        Prepared {
-            pe: state.world_pe(routine, pe),
-            operation: state.check(routine, request),
-            counter,
-            account: state.account.clone(),
-        }
-    }
 }
 
-/// Serves a get of a `const` variable, which is the same on every PE, from this PE's copy.
-#[inline(always)]
-unsafe fn read_constant(job: &Job, request: Request) -> bool {
-    let Request::Get { dest, source, shape } = request else { return false };
-    let span: usize = shape.source().span(shape.bytes());
-    let is_constant: bool =
-        OWN.locate(source, span).is_none() && !dest.is_null() && job.memory.program.is_constant(source, span);
-    if is_constant {
-        // SAFETY: the source is mapped, and our caller vouches for the destination.
-        unsafe { shape.copy(dest, source) };
+/// The operation that reads a `const` variable, unless this PE's own copy has served. Any other source ends the job.
+///
+/// # Safety
+/// The destination is valid for the read.
+#[cold]
+#[inline(never)]
+unsafe fn read_constant(routine: Routine, job: &Job, read: Read) -> Option<Operation> {
+    let Read { dest, source, shape } = read;
+    match job.memory.program.constants.find(source, read.span()) {
+        Some(Constant::Copied(from)) => Some(Operation::Get { to: dest, from, shape }),
+        Some(Constant::Same) => {
+            // SAFETY: the source is mapped, and our caller vouches for the destination.
+            unsafe { shape.copy(dest, source) };
+            None
+        }
+        None => not_symmetric(routine, "source", source, read.span()),
     }
-    is_constant
 }
 
 #[inline(never)]

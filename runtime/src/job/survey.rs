@@ -92,7 +92,7 @@ impl Survey {
     pub fn take(exchange: &Exchange, settings: &Settings, program: &Program) -> Result<Self> {
         let layout = exchange.layout();
         let local_pes: usize = layout.neighbours(exchange.pe()).len();
-        let proposal = Geometry::propose(settings, program.globals().len(), local_pes, exchange.n_pes());
+        let proposal = Geometry::propose(settings, program, local_pes, exchange.n_pes());
         let cgroups: Vec<Cgroup> = Cgroup::all();
         let own = Card::own(settings, program, proposal, &cgroups);
         let cards: Vec<Card> = exchange

@@ -6,13 +6,16 @@ use std::time::{Duration, Instant};
 use super::crash;
 use super::mailbox::{self, Mailbox};
 use crate::job::Job;
+use crate::message::warn;
 use crate::status::{self, Snapshot};
 use crate::{bootstrap, context, threads, wait};
 
 /// How long a failing PE waits for the rest to leave as well, as they do after a usage message.
 const FAILURE_PATIENCE: Duration = Duration::from_secs(1);
-/// How long all remaining PEs must stay in their waits to count as stuck.
+/// How long all remaining PEs must stay in their waits, with no other thread that can act, to count as stuck.
 const STUCK_AFTER: Duration = Duration::from_secs(2);
+/// How long they must stay in their waits, with threads that may yet end them, before the user is told.
+const SUSPECT_AFTER: Duration = Duration::from_secs(10);
 const INQUIRY_INTERVAL: Duration = Duration::from_millis(250);
 const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));
 /// In the mailbox, above one bit for each child whose subtree has departed.
@@ -25,7 +28,7 @@ pub fn depart(job: &Job, status: i32) {
     let children = mailbox::children(job.pe, job.n_pes);
     let whole_subtree: u64 = (1 << children.len()) - 1;
     let started = Instant::now();
-    let mut inquiry: Option<Inquiry> = Some(Inquiry { last: started, stuck: None });
+    let mut inquiry: Option<Inquiry> = Some(Inquiry::new(started));
     let mut has_reported: bool = false;
     loop {
         inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job, status));
@@ -74,11 +77,20 @@ fn give_up(pe: usize, status: i32, how: &str) -> ! {
 /// Finds out whether the remaining PEs wait in vain. Only the lowest departed PE keeps at it.
 struct Inquiry {
     last: Instant,
-    /// The wait of each remaining PE, and since when all have been in those.
-    stuck: Option<(Vec<(usize, u64)>, Instant)>,
+    /// The wait of each remaining PE at the last look.
+    waits: Vec<(usize, u64)>,
+    /// Since when every remaining PE has needed another to end that wait.
+    waiting_since: Instant,
+    /// Since when, besides, none of their other threads has been able to act.
+    blocked_since: Instant,
+    has_warned: bool,
 }
 
 impl Inquiry {
+    fn new(now: Instant) -> Self {
+        Self { last: now, waits: Vec::new(), waiting_since: now, blocked_since: now, has_warned: false }
+    }
+
     /// `None` once a lower PE has departed.
     fn go_on(mut self, job: &Job, status: i32) -> Option<Self> {
         let is_due: bool = self.last.elapsed() >= INQUIRY_INTERVAL;
@@ -100,24 +112,39 @@ impl Inquiry {
         let remaining: Vec<(usize, Snapshot)> = everyone.filter(|(_, state)| state.departed == 0).collect();
         let is_beyond_us = |state: &Snapshot| state.wait_id != 0 && state.world_syncs > status::world_syncs();
         let waiting_in_vain = remaining.iter().find(|(_, state)| is_beyond_us(state));
-        let all_are_stuck: bool = self.all_are_stuck(&remaining);
-        if let Some((pe, state)) = waiting_in_vain.or(remaining.first().filter(|_| all_are_stuck)) {
-            give_up(
-                job.pe,
-                1,
-                &format!("without calling shmem_finalize, while PE {pe} waits in {}", state.text()),
-            );
+        self.time_waits(&remaining);
+        let all_are_stuck = self.blocked_since.elapsed() >= STUCK_AFTER;
+        let how = |(pe, state): &(usize, Snapshot)| {
+            format!("without calling shmem_finalize, while PE {pe} waits in {}", state.text())
+        };
+        if let Some(waiter) = waiting_in_vain.or(remaining.first().filter(|_| all_are_stuck)) {
+            give_up(job.pe, 1, &how(waiter));
+        }
+        if let Some(waiter) = remaining.iter().find(|(_, state)| state.others_are_blocked == 0)
+            && self.waiting_since.elapsed() >= SUSPECT_AFTER
+            && !std::mem::replace(&mut self.has_warned, true)
+        {
+            warn(format_args!(
+                "this PE exited {}; the job goes on, because another thread there may end that wait \
+                 (TALLY_HANG_TIMEOUT sets a limit)",
+                how(waiter)
+            ));
         }
     }
 
-    fn all_are_stuck(&mut self, remaining: &[(usize, Snapshot)]) -> bool {
-        let needs_another = |state: &Snapshot| state.wait_id != 0 && state.ends_by_itself == 0;
-        let all_wait: bool = remaining.iter().all(|(_, state)| needs_another(state));
+    fn time_waits(&mut self, remaining: &[(usize, Snapshot)]) {
         let waits: Vec<(usize, u64)> = remaining.iter().map(|(pe, state)| (*pe, state.wait_id)).collect();
-        match &self.stuck {
-            Some((known, since)) if *known == waits => return since.elapsed() >= STUCK_AFTER,
-            _ => self.stuck = all_wait.then(|| (waits, Instant::now())),
+        let all_wait = remaining.iter().all(|(_, state)| state.wait_id != 0 && state.ends_by_itself == 0);
+        let now = Instant::now();
+        if !all_wait || std::mem::replace(&mut self.waits, waits) != self.waits {
+            (self.waiting_since, self.blocked_since) = (now, now);
+            return;
         }
-        false
+        for (pe, _) in remaining.iter().filter(|(_, state)| state.others_are_blocked == 0) {
+            // SAFETY: it borrows no buffer.
+            unsafe { context::internal().put_value("exit", status::inquiry(), 1, *pe as i32) };
+            self.blocked_since = now;
+        }
+        context::internal().quiet("exit");
     }
 }

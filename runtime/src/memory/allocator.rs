@@ -16,7 +16,20 @@ pub struct Allocator {
     blocks: BTreeMap<usize, usize>,
     /// Offset to size; no two holes touch.
     holes: BTreeMap<usize, usize>,
-    holes_by_size: BTreeSet<(usize, usize)>,
+    /// One for each alignment that has been asked for, so that no request looks at a hole that cannot hold it.
+    indexes: Vec<HoleIndex>,
+}
+
+/// The holes, ordered by how many bytes they have from their first multiple of `alignment` on.
+struct HoleIndex {
+    alignment: usize,
+    by_room: BTreeSet<(usize, usize)>,
+}
+
+/// A hole's entry in a [`HoleIndex`]: its room and its offset. `None` if it has no room.
+fn index_entry(alignment: usize, start: usize, size: usize) -> Option<(usize, usize)> {
+    let room = (start + size).saturating_sub(start.next_multiple_of(alignment));
+    (room > 0).then_some((room, start))
 }
 
 fn granules(bytes: usize) -> Option<usize> {
@@ -25,7 +38,7 @@ fn granules(bytes: usize) -> Option<usize> {
 
 impl Allocator {
     pub(crate) fn new(limit: usize, max_alignment: usize) -> Self {
-        let (blocks, holes, holes_by_size) = Default::default();
+        let (blocks, holes, indexes) = Default::default();
         Self {
             limit: limit.next_multiple_of(GRANULE),
             max_alignment,
@@ -33,7 +46,7 @@ impl Allocator {
             used: 0,
             blocks,
             holes,
-            holes_by_size,
+            indexes,
         }
     }
 
@@ -43,15 +56,24 @@ impl Allocator {
             return None;
         }
         let (size, alignment) = (granules(bytes)?, alignment.max(GRANULE));
-        let fitting = self.holes_by_size.range((size, 0)..).find_map(|&(hole_size, hole)| {
-            let start: usize = hole.next_multiple_of(alignment);
-            (start + size <= hole + hole_size).then_some((hole, start))
-        });
-        let (from, start) = fitting.unwrap_or((self.top, self.top.next_multiple_of(alignment)));
+        let from = self.best_hole(size, alignment).unwrap_or(self.top);
+        let start = from.next_multiple_of(alignment);
         self.claim(from, start, start.checked_add(size)?).then(|| {
             self.blocks.insert(start, bytes);
             start
         })
+    }
+
+    /// The hole with the least room for a block.
+    fn best_hole(&mut self, size: usize, alignment: usize) -> Option<usize> {
+        let position =
+            self.indexes.iter().position(|index| index.alignment == alignment).unwrap_or_else(|| {
+                let entries =
+                    self.holes.iter().filter_map(|(&start, &size)| index_entry(alignment, start, size));
+                self.indexes.push(HoleIndex { alignment, by_room: entries.collect() });
+                self.indexes.len() - 1
+            });
+        self.indexes[position].by_room.range((size, 0)..).next().map(|&(_, hole)| hole)
     }
 
     /// Frees the block that starts at `offset`, and gives its size.
@@ -132,13 +154,17 @@ impl Allocator {
     fn add_hole(&mut self, start: usize, end: usize) {
         if start < end {
             self.holes.insert(start, end - start);
-            self.holes_by_size.insert((end - start, start));
+            for HoleIndex { alignment, by_room } in &mut self.indexes {
+                by_room.extend(index_entry(*alignment, start, end - start));
+            }
         }
     }
 
     fn remove_hole(&mut self, start: usize, size: usize) {
         self.holes.remove(&start);
-        self.holes_by_size.remove(&(size, start));
+        for HoleIndex { alignment, by_room } in &mut self.indexes {
+            index_entry(*alignment, start, size).map(|entry| by_room.remove(&entry));
+        }
     }
 }
 
@@ -179,6 +205,16 @@ mod tests {
             live.iter().for_each(|&(offset, _)| assert!(allocator.free(offset).is_some()));
             assert_eq!((allocator.used(), allocator.allocate(LIMIT, 8)), (0, Some(0)), "seed {seed}");
         }
+    }
+
+    #[test]
+    fn an_aligned_block_finds_the_one_hole_that_holds_it() {
+        let mut allocator = Allocator::new(1 << 30, 1 << 16);
+        let blocks: Vec<_> = (0..1_000_000).map(|_| allocator.allocate(64, 128).unwrap()).collect();
+        let top = allocator.top();
+        allocator.free(blocks[777_777]);
+        assert_eq!(allocator.allocate(64, 128), Some(blocks[777_777]));
+        assert_eq!((allocator.allocate(64, 64), allocator.top()), (Some(64), top));
     }
 
     #[test]

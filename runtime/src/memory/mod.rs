@@ -4,6 +4,7 @@ mod allocator;
 mod atomic;
 mod backing;
 mod capacity;
+mod constants;
 mod copy;
 mod fork;
 mod fork_turn;
@@ -31,6 +32,7 @@ pub use allocator::{Allocator, GRANULE};
 pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Word};
 pub(crate) use capacity::{Cgroup, Supplies};
+pub(crate) use constants::Constant;
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 use globals::SharedGlobals;
@@ -81,6 +83,7 @@ impl Memory {
         OWN.set(Segment::Heap, node.segment(node.local_rank, Segment::Heap), 0);
         OWN.set(Segment::Control, node.segment(node.local_rank, Segment::Control), geometry.control);
         OWN.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
+        program.constants.publish();
         let allocator = Mutex::new(Allocator::new(limit, geometry.alignment));
         Ok(Self {
             node,

@@ -9,7 +9,7 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
 
-use super::{CONTROL_BYTES, HUGE_PAGE, Segment, capacity, profile_slot_bytes};
+use super::{CONTROL_BYTES, HUGE_PAGE, Program, Segment, capacity, profile_slot_bytes};
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
@@ -31,9 +31,11 @@ pub struct Geometry {
 
 impl Geometry {
     /// The largest geometry that this PE could map for `local_pes` PEs.
-    pub(crate) fn propose(settings: &Settings, globals: usize, local_pes: usize, n_pes: usize) -> Self {
-        let control: usize =
-            CONTROL_BYTES + settings.profile.as_ref().map_or(0, |_| n_pes * profile_slot_bytes(n_pes));
+    pub(crate) fn propose(settings: &Settings, program: &Program, local_pes: usize, n_pes: usize) -> Self {
+        let globals = program.globals().len();
+        let control: usize = CONTROL_BYTES
+            + program.constants.copy_bytes()
+            + settings.profile.as_ref().map_or(0, |_| n_pes * profile_slot_bytes(n_pes));
         let heap: usize = settings
             .symmetric_size
             .unwrap_or(usize::MAX)

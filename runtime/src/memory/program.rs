@@ -6,14 +6,15 @@ use std::ops::Range;
 
 use libc::{Elf64_Phdr, PF_W, PT_GNU_RELRO, PT_INTERP, PT_LOAD, PT_NOTE, dl_phdr_info};
 
+use super::constants::Constants;
+
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     /// Whole pages, ascending. The medium code model makes more than one range.
     pub(super) writable: Vec<Range<usize>>,
     /// Where each writable segment stops coming from the executable's file.
     file_ends: Vec<usize>,
-    /// Constants, which are the same on every PE.
-    constant: Vec<Range<usize>>,
+    pub(crate) constants: Constants,
     /// The C library's own variables are among the globals.
     pub(super) is_static: bool,
     /// Covers the layout and the build id.
@@ -51,6 +52,12 @@ impl Program {
             of_type(PT_LOAD).partition(|header| header.p_flags & PF_W != 0);
         let file_ends =
             writable.iter().map(|header| bias + (header.p_vaddr + header.p_filesz) as usize).collect();
+        // A linker may pad RELRO beyond the segment that holds it.
+        let relocated = of_type(PT_GNU_RELRO).map(range).find_map(|relro| {
+            let segment =
+                writable.iter().map(|header| range(header)).find(|segment| segment.contains(&relro.start))?;
+            Some(relro.start / 8 * 8..relro.end.min(segment.end).next_multiple_of(8))
+        });
         let writable = writable.into_iter().map(range).filter(|range| range.end > relro_end);
         let mut hasher = DefaultHasher::new();
         of_type(PT_LOAD).for_each(|header| (header.p_vaddr, header.p_memsz).hash(&mut hasher));
@@ -63,7 +70,10 @@ impl Program {
                 .map(|range| range.start.max(relro_end) / page * page..range.end.next_multiple_of(page))
                 .collect(),
             file_ends,
-            constant: constant.into_iter().map(range).collect(),
+            constants: Constants {
+                plain: constant.into_iter().map(range).collect(),
+                relocated: relocated.unwrap_or_default(),
+            },
             is_static: of_type(PT_INTERP).next().is_none(),
             fingerprint: hasher.finish(),
         }
@@ -80,9 +90,8 @@ impl Program {
         self.file_ends.iter().copied().filter(|&end| end <= range.end).max().unwrap_or(range.end)
     }
 
-    pub(crate) fn is_constant(&self, address: *const u8, bytes: usize) -> bool {
-        self.constant
-            .iter()
-            .any(|range| range.contains(&address.addr()) && bytes <= range.end - address.addr())
+    /// Whether the bytes lie within the executable's `const` variables.
+    pub fn is_constant(&self, address: *const u8, bytes: usize) -> bool {
+        self.constants.find(address, bytes).is_some()
     }
 }

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use super::OWN;
+use super::{OWN, Program};
 use crate::error::Routine;
 use crate::fatal::fatal;
 
@@ -131,6 +131,9 @@ pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, by
         Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
         Some(Segment::Globals) => {
             "runs past the end of the global variables; check the count and the strides"
+        }
+        _ if Program::inspect().is_constant(address, bytes) => {
+            "is a constant, which can be read but not written; declare the variable without const"
         }
         _ => {
             "is not in symmetric memory; use a block from shmem_malloc, or a global or static variable of the executable"

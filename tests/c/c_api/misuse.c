@@ -4,6 +4,7 @@
 #include "../check.h"
 
 static long global[4], p_sync[SHMEM_SYNC_SIZE];
+static const long constant = 1;
 static uint64_t signal_word;
 
 #define WHEN(name, call) if (strcmp(argv[1], name) == 0) (void)(call)
@@ -27,7 +28,7 @@ int main(int argc, char **argv) {
     shmem_team_create_ctx(first, 0, &alone);
     shmem_team_t old_team;
     shmem_ctx_t old_context;
-    shmemx_cntr_t old_counter, counter;
+    shmemx_cntr_t old_counter, counter, in_heap, in_globals;
     shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &old_team);
     shmem_team_create_ctx(old_team, 0, &old_context);
     shmemx_cntr_create(&old_counter);
@@ -36,11 +37,14 @@ int main(int argc, char **argv) {
     /* Their successors could get the same addresses. */
     shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &first);
     shmemx_cntr_create(&counter);
+    shmemx_cntr_from_signal((uint64_t *)heap, &in_heap);
+    shmemx_cntr_from_signal(&signal_word, &in_globals);
 
     if (shmem_my_pe() == 0) {
         WHEN("stale team", shmem_team_n_pes(old_team));
         WHEN("stale context", shmem_ctx_long_p(old_context, heap, 1, 1));
         WHEN("stale counter", shmemx_cntr_destroy(old_counter));
+        WHEN("trigger beyond block", shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, heap + 511, global, 16, 1, counter, 1));
         WHEN("misaligned type", shmem_int16_put((int16_t *)((char *)heap + 1), (int16_t *)global, 1, 1));
         WHEN("misaligned size", shmem_ctx_get64_nbi(SHMEM_CTX_DEFAULT, global, (int *)heap + 1, 1, 1));
         WHEN("PE too high", shmem_long_p(heap, 1, 2));
@@ -56,6 +60,8 @@ int main(int argc, char **argv) {
         WHEN("stack signal", shmem_putmem_signal(heap, global, 8, (uint64_t *)&local, 1, SHMEM_SIGNAL_SET, 1));
         WHEN("stack lock", shmem_set_lock(&local));
         WHEN("stack reduction", shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &local, global, 1));
+        WHEN("constant dest", shmem_long_p((long *)&constant, 2, 1));
+        WHEN("constant atomic", shmem_long_atomic_fetch_add((long *)&constant, 2, 1));
         WHEN("word below heap", shmem_long_p((long *)((uintptr_t)heap - 8), 1, 1));
         WHEN("beyond heap", shmem_putmem(heap, heap, (size_t)1 << 46, 1));
         WHEN("beyond globals", shmem_getmem_nbi(heap, global, (size_t)1 << 32, 1));
@@ -67,6 +73,9 @@ int main(int argc, char **argv) {
         WHEN("null context", shmem_ctx_long_p(SHMEM_CTX_INVALID, heap, 1, 1));
         WHEN("null team", shmem_team_sync(SHMEM_TEAM_INVALID));
         WHEN("null counter", shmemx_cntr_read(SHMEMX_CNTR_INVALID));
+        WHEN("add to signal counter", shmemx_cntr_add(in_heap, 1));
+        WHEN("bind signal counter", shmemx_ctx_bind_cntr(SHMEM_CTX_DEFAULT, SHMEMX_CNTR_PUT, in_globals));
+        WHEN("collective on signal counter", shmemx_team_sync_nb(SHMEM_TEAM_WORLD, in_heap));
         WHEN("null result", shmem_ctx_create(0, NULL));
         WHEN("destroy world", shmem_team_destroy(SHMEM_TEAM_WORLD));
         WHEN("destroy default", shmem_ctx_destroy(SHMEM_CTX_DEFAULT));
@@ -76,5 +85,11 @@ int main(int argc, char **argv) {
     }
     shmem_finalize();
     WHEN("put after finalize", shmem_long_p(global, 1, 0));
+    WHEN("signal counter after finalize", shmemx_cntr_read(in_heap));
+    shmem_init();
+    /* A global variable outlives the job. */
+    CHECK(shmemx_cntr_read(in_globals) == 0);
+    WHEN("signal counter of old job", shmemx_cntr_wait(in_heap, 1, 0));
+    shmem_finalize();
     return 0;
 }

@@ -1,6 +1,8 @@
 //! The C library's symbols, headers, profiling interface, extensions and answers to bad input.
 
+mod constants;
 mod extensions;
+mod heap;
 mod inlining;
 mod misuse;
 mod symbols;

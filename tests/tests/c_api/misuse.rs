@@ -5,7 +5,7 @@ use super::*;
 /// Each misuse, the routine that the message must name, and words of its cause.
 type Misuse = (&'static str, &'static str, &'static str);
 
-const OUTSIDE_A_JOB: [Misuse; 8] = [
+const OUTSIDE_A_JOB: [Misuse; 10] = [
     ("put before init", "shmem_long_p", "init"),
     ("quiet before init", "shmem_quiet", "init"),
     ("my_pe before init", "shmem_my_pe", "init"),
@@ -13,10 +13,12 @@ const OUTSIDE_A_JOB: [Misuse; 8] = [
     ("barrier before init", "shmem_barrier_all", "init"),
     ("wait before init", "shmem_long_wait_until", "init"),
     ("put after finalize", "shmem_long_p", "init"),
+    ("signal counter after finalize", "shmemx_cntr_read", "shmem_finalize has freed"),
+    ("signal counter of old job", "shmemx_cntr_wait", "shmem_finalize has freed"),
     ("thread level", "shmem_init_thread", "9 is not a thread level"),
 ];
 
-const BAD_TARGETS: [Misuse; 15] = [
+const BAD_TARGETS: [Misuse; 17] = [
     ("PE too high", "shmem_long_p", "PE 2"),
     ("PE negative", "shmem_getmem", "PE -1"),
     ("PE of atomic", "shmem_long_atomic_fetch_add", "PE 1073741824"),
@@ -27,6 +29,8 @@ const BAD_TARGETS: [Misuse; 15] = [
     ("malloc source", "shmem_long_g", "symmetric"),
     ("null dest", "shmem_long_atomic_inc", "symmetric"),
     ("stack signal", "shmem_putmem_signal", "symmetric"),
+    ("constant dest", "shmem_long_p", "is a constant"),
+    ("constant atomic", "shmem_long_atomic_fetch_add", "is a constant"),
     ("word below heap", "shmem_long_p", "symmetric"),
     ("beyond heap", "shmem_putmem", "past the end"),
     ("beyond globals", "shmem_getmem_nbi", "past the end"),
@@ -34,7 +38,7 @@ const BAD_TARGETS: [Misuse; 15] = [
     ("stride beyond heap", "shmem_long_iput", "past the end"),
 ];
 
-const BAD_ARGUMENTS: [Misuse; 15] = [
+const BAD_ARGUMENTS: [Misuse; 18] = [
     ("root", "shmem_long_broadcast", "root"),
     ("stack lock", "shmem_set_lock", "symmetric"),
     ("stack reduction", "shmem_long_sum_reduce", "symmetric"),
@@ -44,6 +48,9 @@ const BAD_ARGUMENTS: [Misuse; 15] = [
     ("null context", "shmem_ctx_long_p", "SHMEM_CTX_INVALID"),
     ("null team", "shmem_team_sync", "SHMEM_TEAM_INVALID"),
     ("null counter", "shmemx_cntr_read", "SHMEMX_CNTR_INVALID"),
+    ("add to signal counter", "shmemx_cntr_add", "reads a signal word"),
+    ("bind signal counter", "shmemx_ctx_bind_cntr", "reads a signal word"),
+    ("collective on signal counter", "shmemx_team_sync_nb", "reads a signal word"),
     ("null result", "shmem_ctx_create", "`ctx` is NULL"),
     ("destroy world", "shmem_team_destroy", "cannot be destroyed"),
     ("destroy default", "shmem_ctx_destroy", "context"),
@@ -52,10 +59,11 @@ const BAD_ARGUMENTS: [Misuse; 15] = [
     ("negative nreduce", "shmem_long_sum_to_all", "nreduce is -1"),
 ];
 
-const CAUGHT_BY_CHECKING: [Misuse; 5] = [
+const CAUGHT_BY_CHECKING: [Misuse; 6] = [
     ("stale team", "shmem_team_n_pes", "destroyed"),
     ("stale context", "shmem_ctx_long_p", "destroyed"),
     ("stale counter", "shmemx_cntr_destroy", "destroyed"),
+    ("trigger beyond block", "shmemx_putmem_triggered", "past the end of its block"),
     ("misaligned type", "shmem_int16_put", "aligned"),
     ("misaligned size", "shmem_ctx_get64_nbi", "aligned"),
 ];

@@ -11,6 +11,7 @@
 mod alltoall;
 mod broadcast;
 mod collect;
+mod compare;
 mod grouping;
 mod net;
 mod node;
@@ -27,6 +28,7 @@ use crate::context::Members;
 pub(crate) use alltoall::Strides;
 pub use broadcast::RootDest;
 pub(crate) use collect::Placement;
+pub(crate) use compare::{Dissenter, Words};
 pub(crate) use grouping::Grouping;
 pub(crate) use net::MAX_PES;
 use net::{NET_BYTES, Net};
@@ -140,18 +142,11 @@ impl Lane {
     }
 
     #[inline]
-    pub fn sync(&self, link: &impl Link) -> impl Future<Output = ()> {
-        self.sync_while(link, || ())
-    }
-
-    /// [`Self::sync`], with work that no member depends on done while the flags travel.
-    #[inline]
-    pub async fn sync_while(&self, link: &impl Link, meanwhile: impl FnOnce()) {
+    pub async fn sync(&self, link: &impl Link) {
         let Route { node, net, .. } = self.route(link);
         if net.len() == 1 {
-            node.sync_while(link, meanwhile).await;
+            node.sync(link).await;
         } else {
-            meanwhile();
             node.through_leader(link, async |_| net.sync(link).await).await;
         }
     }

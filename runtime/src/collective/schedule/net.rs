@@ -44,6 +44,10 @@ pub(super) struct Step {
 }
 
 impl Step {
+    pub fn number(self) -> u64 {
+        self.number
+    }
+
     /// The flag of a round's `message`, which is below [`FLAGS_PER_ROUND`].
     #[inline]
     pub fn flag(self, round: usize, message: usize) -> Flag {

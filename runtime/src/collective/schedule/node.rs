@@ -59,6 +59,10 @@ impl Node {
         self.rank == 0
     }
 
+    pub fn pe(&self, rank: usize) -> usize {
+        self.mates[rank].pe
+    }
+
     pub fn steps(&self) -> u64 {
         self.steps.get()
     }

@@ -149,3 +149,26 @@ pub fn leaked_future(world: &World) -> Result<()> {
     std::mem::forget(future);
     Ok(())
 }
+
+/// Would take hours if each step looked at every pending trigger, future or collective.
+pub fn many_pending(world: &World) -> Result<()> {
+    const MANY: u64 = 100_000;
+    let (total, steps) = (world.alloc_atomic::<u64>(1)?, world.counter());
+    let mut futures: Vec<_> = (1..=MANY).map(|threshold| steps.reached(threshold)).collect();
+    let flags: Vec<_> = futures.iter_mut().map(|future| poll_once(future).1).collect();
+    // Each addition triggers the next, and the end of the scope sees the chain through.
+    world.bind(&[tally::Event::Atomic], &steps);
+    world.scope(|scope| {
+        (0..MANY)
+            .rev()
+            .for_each(|threshold| _ = scope.add_triggered(&total[0], 1, world.pe(), &steps, threshold));
+    });
+    assert_eq!(total[0].get(), MANY);
+    flags.iter().for_each(|flag| world.wait_for(|| flag.0.load(Ordering::Acquire).then_some(())));
+    // Among several PEs these would only time the network.
+    if world.n_pes() == 1 {
+        let syncs: Vec<_> = (0..MANY).map(|_| world.start_sync()).collect();
+        syncs.iter().try_for_each(|done| done.wait(1))?;
+    }
+    Ok(())
+}

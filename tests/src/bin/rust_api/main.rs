@@ -30,6 +30,7 @@ const WORKING: &[(&str, Program)] = &[
     ("triggers_while_asleep", counters::triggers_while_asleep),
     ("futures", counters::futures),
     ("leaked_future", counters::leaked_future),
+    ("many_pending", counters::many_pending),
     ("teams", collectives::teams),
     ("non_blocking", collectives::non_blocking),
     ("heap", collectives::heap),

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use tally::ErrorKind;
-use tally::raw::context::{self, Atomic, Prepared, Request, Strided, dispatch};
+use tally::raw::context::{self, Atomic, dispatch};
 use tally::raw::memory::{Place, Segment};
 use tally::raw::peer::{Caller, Operation};
 use tally::raw::{job, lifecycle, wait};
@@ -25,9 +25,7 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     rig.put(&counted.context, 0, &[1; 100], last);
     counted.context.quiet(ROUTINE);
     // A context refuses a bad address, so this one is slipped in behind its checks.
-    let request =
-        Request::Put { dest: rig.at(0), source: rig.at(0), shape: Strided::elements(ROUTINE, 8, 1, 1, 1, 1) };
-    let Prepared { pe, counter, .. } = counted.context.prepare(ROUTINE, request, last);
+    let (pe, counter) = (rig.n_pes - 1, counted.context.put_counter());
     let stray =
         Operation::PutWord { to: Place { segment: Segment::Heap, offset: 1 << 45 }, value: 1, bytes: 8 };
     // SAFETY: it borrows no buffer.

@@ -1,0 +1,55 @@
+//! Work that only polling can advance, such as a team's non-blocking collectives.
+
+use parking_lot::Mutex;
+
+use super::work::Work;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    Done,
+    Advanced,
+    Idle,
+}
+
+pub(crate) trait Task: Send {
+    /// Does what can be done now, without waiting for another PE's program or another task.
+    fn poll(&mut self) -> Step;
+}
+
+/// New tasks wait here, so that adding one never waits for a poll.
+static INCOMING: Mutex<Vec<Box<dyn Task>>> = Mutex::new(Vec::new());
+static RUNNING: Mutex<Vec<Box<dyn Task>>> = Mutex::new(Vec::new());
+
+pub(super) fn add(task: Box<dyn Task>) {
+    let mut incoming = INCOMING.lock();
+    incoming.push(task);
+    Work::Tasks.mark();
+}
+
+/// Polls every task, unless a poll is under way on any thread. Returns whether a task advanced.
+pub(super) fn poll() -> bool {
+    let Some(mut tasks) = Work::Tasks.is_pending().then(|| RUNNING.try_lock()).flatten() else {
+        return false;
+    };
+    let mut has_advanced = false;
+    tasks.append(&mut INCOMING.lock());
+    tasks.retain_mut(|task| {
+        let step = task.poll();
+        has_advanced |= step != Step::Idle;
+        step != Step::Done
+    });
+    if tasks.is_empty() {
+        let incoming = INCOMING.lock();
+        if incoming.is_empty() {
+            Work::Tasks.unmark();
+        }
+    }
+    has_advanced
+}
+
+pub(super) fn clear() {
+    RUNNING.lock().clear();
+    let mut incoming = INCOMING.lock();
+    incoming.clear();
+    Work::Tasks.unmark();
+}

@@ -1,0 +1,41 @@
+//! Seeded random programs in real jobs, in which every pair of features meets, against a sequential model.
+
+use tally_tests::{Job, compile_c, has_libfabric};
+
+/// `TEST_MODEL_SEEDS` asks for a longer search.
+fn model(first_seed: usize) -> Job {
+    let seeds = std::env::var("TEST_MODEL_SEEDS").unwrap_or("16".into());
+    let program = compile_c("model/model.c", &["-O2", "-pthread"]);
+    Job::new(program).arg((first_seed * 1_000_000).to_string()).arg(seeds)
+}
+
+#[test]
+fn on_one_node() {
+    model(0).pes(1).run().assert_success();
+    model(1).pes(3).run().assert_success();
+}
+
+#[test]
+fn over_tcp() {
+    model(2).nodes(2).run().assert_success();
+    model(3).pes(4).nodes(2).run().assert_success();
+}
+
+#[test]
+fn where_a_fence_has_to_wait_because_a_pe_is_reached_in_two_ways() {
+    model(4).pes(3).nodes(2).env("TALLY_SHARE_GLOBALS", "off").run().assert_success();
+}
+
+#[test]
+fn over_libfabric() {
+    if has_libfabric() {
+        model(5).nodes(2).env("TALLY_FABRIC", "ofi:tcp").run().assert_success();
+    }
+}
+
+#[test]
+fn under_the_checker_the_hang_reporter_and_the_profiler() {
+    let directory = tempfile::tempdir().unwrap();
+    let job = model(6).pes(3).nodes(2).env("TALLY_CHECK", "1").env("TALLY_HANG_TIMEOUT", "60");
+    job.env("TALLY_PROFILE", directory.path().join("run")).run().assert_success();
+}
