@@ -8,6 +8,9 @@ use crate::error::Routine;
 use crate::message::report;
 use crate::{bootstrap, settings};
 
+/// The status of a Rust program that panicked.
+pub(crate) const PANIC_STATUS: i32 = 101;
+
 /// Ends the whole job with the routine, this PE and the cause.
 #[cold]
 #[inline(never)]
@@ -28,6 +31,24 @@ pub fn fatal(routine: Routine, cause: impl Display) -> ! {
 pub(crate) fn fatal_loss(routine: Routine, cause: impl Display) -> ! {
     std::thread::sleep(Duration::from_millis(500));
     fatal(routine, cause)
+}
+
+/// Runs code of the program from inside the runtime, which a panic must not unwind. `source` names that code.
+#[inline(always)]
+pub(crate) fn without_unwinding<R>(source: &'static str, code: impl FnOnce() -> R) -> R {
+    let guard = scopeguard::guard((), |()| end_after_panic(source));
+    let result = code();
+    scopeguard::ScopeGuard::into_inner(guard);
+    result
+}
+
+/// Ends the job on behalf of a thread that is panicking in `source`.
+#[cold]
+pub(crate) fn end_after_panic(source: &str) -> ! {
+    let thread = std::thread::current();
+    let name = thread.name().unwrap_or("<unnamed>");
+    report(format_args!("a panic ends the job, because it came from {source}, on thread '{name}'"));
+    bootstrap::abort(PANIC_STATUS)
 }
 
 /// The file and line of the innermost frame that is the program's own, if it has debug information.

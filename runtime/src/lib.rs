@@ -24,6 +24,7 @@ mod machine;
 mod memory;
 mod message;
 mod observe;
+mod panics;
 mod peer;
 mod primitive;
 mod program_threads;

@@ -15,7 +15,7 @@ use crate::observe::{self, rules};
 use crate::report::{profile, watchdog};
 use crate::settings::{self, Settings};
 use crate::{
-    background, bootstrap, context, crowd, environment, exit, liveness, program_threads, team, wait,
+    background, bootstrap, context, crowd, environment, exit, liveness, panics, program_threads, team, wait,
 };
 
 /// The inits that have no finalize yet.
@@ -91,6 +91,7 @@ pub fn finalize(routine: Routine) {
     if *depth > 0 {
         return;
     }
+    panics::stop();
     watchdog::stop();
     background::stop();
     if job.nets().next().is_some() {
@@ -150,6 +151,7 @@ fn own_job() -> Option<&'static Job> {
 /// The program is exiting. Its remaining handlers and destructors may still use the library.
 fn begin_exit(status: i32) {
     let Some(job) = own_job() else { return };
+    panics::on_exit(status);
     // The buffers of unfinished puts went with `main`, and any thread may be the one that exits.
     observe::configure(None);
     rules::promise_threads(None);
@@ -165,6 +167,7 @@ fn end_exit(status: i32) {
     }
     let Some(job) = own_job() else { return };
     OWNER.store(ENDED, Relaxed);
+    panics::stop();
     job.nets().for_each(|net| net.expect_closing(Duration::from_secs(3)));
     profile::submit("exit", job);
     liveness::depart(job, status);

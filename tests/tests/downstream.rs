@@ -1,10 +1,10 @@
 //! Tally as a Cargo user meets it: a git dependency, `cargo install`, the manual's samples, and packages.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
+use std::{env, fs};
 
 use tally_tests::{Job, Outcome, compile_c, has_program, repository, run};
 
@@ -57,24 +57,76 @@ static SNAPSHOT: LazyLock<PathBuf> = LazyLock::new(|| {
     snapshot
 });
 
-fn cargo(directory: &Path, arguments: &[&str]) {
+fn cargo_command(directory: &Path, arguments: &[&str]) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(directory).args(arguments).env("CARGO_TARGET_DIR", cache("target"));
-    run(cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0"), BUILD_LIMIT)
-        .assert_success();
+    cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
+    cargo
 }
 
-/// The fenced blocks of a page that are whole programs in `language`.
-fn samples(page: &str, language: &str) -> Vec<String> {
+fn cargo(directory: &Path, arguments: &[&str]) {
+    run(&mut cargo_command(directory, arguments), BUILD_LIMIT).assert_success();
+}
+
+/// The fenced blocks of a page in `language` that contain `mark`.
+fn blocks(page: &str, language: &str, mark: &str) -> Vec<String> {
     let text: String = fs::read_to_string(repository().join(page)).unwrap();
     let blocks = text
         .split("```")
         .skip(1)
         .step_by(2)
         .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-    let samples: Vec<String> = blocks.filter(|code| code.contains(" main(")).map(str::to_owned).collect();
-    assert!(!samples.is_empty(), "{page} has no program in {language}");
+    let samples: Vec<String> = blocks.filter(|code| code.contains(mark)).map(str::to_owned).collect();
+    assert!(!samples.is_empty(), "{page} has no {mark:?} in {language}");
     samples
+}
+
+/// The whole programs of a page.
+fn samples(page: &str, language: &str) -> Vec<String> {
+    blocks(page, language, " main(")
+}
+
+/// Runs the guide's tests, and those in `tests/cargo-test`, as the tests of `project`.
+fn assert_cargo_test_works(project: &Path, tools: &Path) {
+    fs::create_dir(project.join("tests")).unwrap();
+    let guide = blocks("docs/getting-started-rust.md", "rust", "#[test]").concat();
+    fs::write(project.join("tests/guide.rs"), guide).unwrap();
+    for file in ["passing.rs", "failing.rs", "one_pe.rs"] {
+        fs::copy(repository().join("tests/cargo-test").join(file), project.join("tests").join(file)).unwrap();
+    }
+    let path = format!("{}:{}", tools.display(), env::var("PATH").unwrap());
+    let test = |line: &str| {
+        let mut cargo = cargo_command(project, &Vec::from_iter(line.split(' ')));
+        let outcome = run(cargo.env("PATH", &path).env("RUST_BACKTRACE", "0"), BUILD_LIMIT);
+        (outcome.status.success(), outcome.stdout + &outcome.stderr)
+    };
+    let expect = |line: &str, passes: bool, texts: &[&str]| {
+        let (passed, output) = test(line);
+        assert_eq!(passed, passes, "cargo {line}:\n{output}");
+        texts
+            .iter()
+            .for_each(|text| assert!(output.contains(text), "cargo {line} lacks {text:?}:\n{output}"));
+    };
+    let failures = [
+        "[2] thread 'wrong_on_one_pe'",
+        "assertion `left != right` failed: the last PE objects",
+        "PE 2: the test wrong_on_one_pe failed",
+        "[1] Error: Error { kind: TimedOut",
+        "what each PE is doing",
+        "not every PE finished the closure",
+        "1 passed",
+        "4 failed",
+    ];
+    expect("test --test guide --test passing -- --include-ignored", true, &["2 passed", "5 passed"]);
+    expect("test --test passing -- --test-threads=1 --show-output", true, &["[1] hello from PE 1"]);
+    expect("test --test failing -- --test-threads=5", false, &failures);
+    let plain =
+        ["thread 'b_fails'", "left: 1", "test a_should_panic - should panic ... ok", "3 passed; 1 failed"];
+    expect("test --test one_pe -- --test-threads=1", false, &plain);
+    if has_program("cargo-nextest") {
+        expect("nextest run --test guide --test passing", true, &["6 passed"]);
+        expect("nextest run --test failing --no-fail-fast -j 5", false, &failures);
+    }
 }
 
 #[test]
@@ -113,6 +165,7 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
             assert_eq!(outcome.sorted_lines(), ["PE 0 got 101", "PE 1 got 100"]);
         }
     }
+    assert_cargo_test_works(&project, &home.path().join("bin"));
     run(Command::new(home.path().join("bin/oshcc")).arg("hello.c"), BUILD_LIMIT)
         .assert_failure_with("make install");
 }

@@ -60,19 +60,19 @@ fn assert_reported(nodes: usize, status: i32, reports: Reports) {
 
 /// The PEs are in the same call with no argument, so only their earlier collectives tell them apart.
 const HISTORIES_DIFFER: &[&str] =
-    &["PE 0 called World::finalize with history = ", "PE 1 called World::finalize with history = "];
+    &["World::finalize: before this call, the PEs made different collective calls"];
 
 const DISAGREEMENTS: Reports = &[
-    ("lengths_differ", &["World::alloc: ", "length = 10,", "length = 11,", "mistakes.rs:"]),
-    ("types_differ", &["World::alloc: ", "element size = 8,", "element size = 4,"]),
+    ("lengths_differ", &["World::alloc: ", "length = 10", "length = 11", "mistakes.rs:"]),
+    ("types_differ", &["World::alloc: ", "element size = 8", "element size = 4"]),
     ("kinds_differ", &["PE 0 called World::alloc with", "PE 1 called World::alloc_atomic with"]),
-    ("distributions_differ", &["Distributed::new: ", "distribution = 0,", "distribution = 1,"]),
+    ("distributions_differ", &["Distributed::new: ", "distribution = 0", "distribution = 1"]),
     ("frees_differ", &["Symmetric::free: ", "PE 1 called Symmetric::free with heap offset", "mistakes.rs:"]),
-    ("arrays_differ", &["Symmetric::into_exclusive: ", "heap offset = 0,", "mistakes.rs:"]),
+    ("arrays_differ", &["Symmetric::into_exclusive: ", "heap offset = 0", "mistakes.rs:"]),
     ("phases_differ", &["PE 0 called Symmetric::into_exclusive", "PE 1 called Symmetric::into_frozen"]),
     ("barrier_for_phase", &["PE 0: Symmetric::into_exclusive: ", "was in a different collective"]),
-    ("early_finalize", &["PE 0 called World::alloc with", "PE 1 called World::finalize with"]),
-    ("splits_differ", &["Team::split_2d: ", "width = 1,", "width = 2,"]),
+    ("early_finalize", &["PE 0 called World::alloc with", "PE 1 called World::finalize;"]),
+    ("splits_differ", &["Team::split_2d: ", "width = 1", "width = 2"]),
     ("roots_differ", HISTORIES_DIFFER),
     ("reductions_differ", HISTORIES_DIFFER),
     ("counts_differ", HISTORIES_DIFFER),
@@ -143,6 +143,11 @@ fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
 }
 
 #[test]
+fn an_error_from_main_on_one_pe_ends_the_job() {
+    assert_reported(1, FAILED, &[("early_error", &["TimedOut", "PE 1 exited"])]);
+}
+
+#[test]
 fn strictly_aligned_types_work_in_every_operation() {
     job("aligned").pes(3).run().assert_success();
     job("aligned").pes(3).nodes(2).run().assert_success();
@@ -174,15 +179,59 @@ fn init_under_pmix_disturbs_no_thread_that_reads_the_environment() {
 }
 
 #[test]
-fn a_panic_or_an_error_on_one_pe_ends_the_job() {
+fn panics_that_keep_no_pe_waiting_leave_the_job_running() {
+    job("panic_handled").pes(1).run().assert_success();
+    job("panic_handled").run().assert_success();
+    job("panic_handled").nodes(2).run().assert_success();
+    job("panic_handled").nodes(2).env("TALLY_CHECK", "1").run().assert_success();
+    job("panic_past_the_world").pes(1).run().assert_success();
+}
+
+#[test]
+fn a_pe_that_has_caught_a_panic_may_take_its_time() {
+    for job in ["panic_slow_after_catching", "panic_slow_helper_after_catching"].map(|name| job(name).start())
+    {
+        job.finish().assert_success();
+    }
+}
+
+#[test]
+fn a_panic_that_no_pe_can_recover_from_ends_the_job_at_once() {
     assert_reported(
         1,
         PANICKED,
         &[
             ("bad_range", &["range end index 100001", "PE 1: a panic ends the job", "mistakes.rs:"]),
-            ("panic_on_thread", &["a worker gives up", "PE 1: a panic ends the job"]),
-            ("caught_panic_in_scope", &["PE 1: a panic ends the job"]),
+            ("panic_in_main", &["PE 1: a panic ends the job: thread 'main' panicked at ", ": the cause"]),
+            ("panic_with_own_hook", &["PE 1: a panic ends the job"]),
+            ("panic_in_reduction", &["the cause", "a panic ends the job, because it came from a reduction"]),
         ],
     );
-    assert_reported(1, FAILED, &[("early_error", &["TimedOut", "PE 1 exited"])]);
+    assert_reported(
+        1,
+        FAILED,
+        &[("panic_skips_barrier", &["different collective", "earlier, thread 'main'"])],
+    );
+}
+
+#[test]
+fn a_panic_that_leaves_other_pes_waiting_ends_the_job() {
+    let scenarios = ["awaited_in_tally", "awaited_on_channel", "while_joining", "past_the_world"];
+    for nodes in [1, 2] {
+        for job in scenarios.map(|name| job(&format!("panic_{name}")).nodes(nodes).start()) {
+            let outcome = job.finish();
+            outcome.assert_failure_with("PE 1: a panic ends the job, because PE 0 waits in barrier");
+            assert!(
+                outcome.stderr.contains(": the cause") && outcome.status.code() == Some(PANICKED),
+                "{outcome}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_panic_that_may_have_left_other_pes_waiting_gets_a_warning() {
+    let mut job = job("panic_awaited_by_polling").start();
+    job.wait_for_output("PE 1: warning: PE 0 waits in barrier", 1);
+    assert!(job.stderr().contains("the cause; the job goes on"), "{}", job.stderr());
 }

@@ -4,10 +4,10 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{self, Poll, Wake, Waker};
 
-use super::misuse::without_unwinding;
 use crate::background::{self, Entry, Key, Waitlist};
 use crate::counter::Counter;
 use crate::error::Result;
+use crate::fatal::without_unwinding;
 use crate::wait;
 
 /// The future of [`crate::Counter::reached`].
@@ -23,7 +23,7 @@ struct Guarded(Waker);
 
 impl Wake for Guarded {
     fn wake(self: Arc<Self>) {
-        without_unwinding(move || {
+        without_unwinding("a waker", move || {
             self.0.wake_by_ref();
             drop(self);
         });

@@ -34,6 +34,7 @@ pub struct Lock<'w, T: Pod = ()> {
 }
 
 /// A held [`Lock`]. It lends this PE's copy of the value, and on drop writes that back and releases the lock.
+/// It does so during a panic too: there is no poisoning.
 #[must_use = "the lock is released when the guard is dropped"]
 pub struct LockGuard<'a, T: Pod = ()> {
     lock: &'a Lock<'a, T>,

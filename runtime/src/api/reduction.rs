@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use crate::collective::{self, Arithmetic, Bitwise, MAX_ELEMENT_BYTES, Ordered};
+use crate::fatal::without_unwinding;
 use crate::memory;
 
 /// How a reduction or a scan combines two values of `T`.
@@ -50,7 +51,8 @@ impl<T: Pod> Reduction<T> {
     }
 
     /// Your own operation, on a type of 1 to 96 bytes. It should be associative and commutative, and must
-    /// capture nothing. It may run on a thread of the runtime, and must not call into Tally.
+    /// capture nothing. It may run on a thread of the runtime, and must not call into Tally. If it
+    /// panics, the job ends.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -88,10 +90,8 @@ unsafe extern "C" fn combine<T: Pod, F: Fn(T, T) -> T + Copy>(
     for offset in (0..count).map(|index| index * size_of::<T>()) {
         // SAFETY: the core passes buffers of `count` elements, for which any bytes are valid.
         unsafe {
-            memory::store(
-                out.add(offset),
-                operation(memory::load(left.add(offset)), memory::load(right.add(offset))),
-            )
+            let (left, right) = (memory::load(left.add(offset)), memory::load(right.add(offset)));
+            memory::store(out.add(offset), without_unwinding("a reduction", || operation(left, right)))
         }
     }
 }

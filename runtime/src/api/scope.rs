@@ -6,7 +6,6 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::buffer::Ends;
-use super::misuse::without_unwinding;
 use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
 use crate::error::Routine;
@@ -44,12 +43,14 @@ impl<M> Context<'_, M> {
     #[inline]
     pub fn scope<'env, R>(&'env self, body: impl FnOnce(&Scope<'env>) -> R) -> R {
         let scope = Scope { context: self.borrowed(), triggers: RefCell::default(), _buffers: PhantomData };
-        let result: R = without_unwinding(|| body(&scope));
-        if !scope.triggers.borrow().is_empty() {
-            finish_triggers(self.core(), scope.triggers.take());
+        // Also after a panic, which would otherwise free buffers that are in use.
+        scopeguard::defer! {
+            if !scope.triggers.borrow().is_empty() {
+                finish_triggers(self.core(), scope.triggers.take());
+            }
+            self.core().quiet("scope");
         }
-        self.core().quiet("scope");
-        result
+        body(&scope)
     }
 }
 

@@ -52,19 +52,33 @@ impl<'w> Team<'w> {
 
     /// Takes a turn, and ends the job unless all members are in `routine` with these values.
     #[track_caller]
-    pub(super) fn compare(&self, routine: Routine, values: &[(&'static str, u64)]) -> Passage<'_> {
-        let turn: Passage = self.turn(routine, &[]);
-        self.compare_on(&self.core, routine, values);
+    pub(super) fn compare_call(&self, routine: Routine, values: &[(&'static str, u64)]) -> Passage<'_> {
+        let turn = self.turn(routine, &[]);
+        if let Err(error) = collective::agree(routine, &self.core, values) {
+            misuse(routine, error);
+        }
         turn
     }
 
-    /// Compares the values, and this team's collectives so far, through a team of the same members.
+    /// Like `compare_call`, and the members must also have made the same collective calls so far.
     #[track_caller]
-    pub(super) fn compare_on(&self, channel: &team::Team, routine: Routine, values: &[(&'static str, u64)]) {
-        let history = ("history", self.turns.digest());
-        if let Err(error) = collective::agree(routine, channel, &[values, &[history]].concat()) {
-            let hint = "if their histories differ, so did earlier collectives, which TALLY_CHECK=1 names";
-            misuse(routine, format_args!("{error}; {hint}"));
+    pub(super) fn compare(&self, routine: Routine, values: &[(&'static str, u64)]) -> Passage<'_> {
+        let turn = self.compare_call(routine, values);
+        self.confirm_on(&self.core, routine, values);
+        turn
+    }
+
+    /// Follows `compare_call`. Compares the call again, with a digest of this team's collectives so far, through a team
+    /// of the same members.
+    #[track_caller]
+    pub(super) fn confirm_on(&self, channel: &team::Team, routine: Routine, values: &[(&'static str, u64)]) {
+        let digest = ("digest", self.turns.digest());
+        if collective::agree(routine, channel, &[values, &[digest]].concat()).is_err() {
+            misuse(
+                routine,
+                "before this call, the PEs made different collective calls on this team, or passed different \
+                 arguments; run with TALLY_CHECK=1 to see which",
+            );
         }
     }
 

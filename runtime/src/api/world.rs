@@ -4,13 +4,14 @@ use std::fmt::{self, Debug};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 
 use super::nonblocking::Outstanding;
 use super::turn::Passage;
-use super::{Context, Team, context, misuse};
+use super::{Context, Team, context};
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::lifecycle::{self, ThreadLevel};
-use crate::{background, heap, job, observe, team};
+use crate::{background, bootstrap, heap, job, observe, panics, team};
 
 /// The running job, as one PE sees it. It dereferences to the [`Team`] of all PEs, and that to a [`Context`].
 ///
@@ -28,6 +29,34 @@ pub struct World {
     node: Team<'static>,
     /// All PEs again. It carries nothing but agreements, so no collective of the program can pass for one.
     witnesses: Arc<team::Team>,
+    /// The last field, so that the others are gone when it ends the runtime.
+    unwinding: Unwinding,
+}
+
+/// Acts when a panic drops a world that is not being finalized.
+struct Unwinding {
+    n_pes: usize,
+    is_finalizing: bool,
+}
+
+impl Drop for Unwinding {
+    fn drop(&mut self) {
+        if self.is_finalizing || !thread::panicking() || bootstrap::is_forked_child() {
+            return;
+        }
+        if self.n_pes > 1 {
+            return panics::abandon();
+        }
+        // With no other PE to wait for, the runtime can end here, and the next test can start it again.
+        context::close_all();
+        release("World::drop");
+    }
+}
+
+/// Ends the runtime, once every handle and context is gone.
+fn release(routine: Routine) {
+    lifecycle::finalize(routine);
+    IS_CLAIMED.store(false, Ordering::Release);
 }
 
 /// Set from `init` to `finalize`: a second world would have turns and digests of its own.
@@ -35,7 +64,8 @@ static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 
 /// Joins the job; a program started with no launcher is a job of one PE. Collective.
 ///
-/// Until [`World::finalize`], a panic on any thread ends all PEs, even inside `catch_unwind`.
+/// A panic unwinds as usual, and can be caught. It ends the job if it ends the process or leaves other PEs waiting. In
+/// a job of one PE, a panic that drops the `World` finalizes it. For tests, see [`TestJob`](crate::TestJob).
 ///
 /// # Errors
 /// If a setting is malformed, the job or its network cannot be formed, or this process has a `World` already.
@@ -48,7 +78,8 @@ static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 /// ```
 pub fn init() -> Result<World> {
     if IS_CLAIMED.swap(true, Ordering::Acquire) {
-        let cause = "tally::init: this process has a World already; share it, or finalize it first";
+        let cause = "tally::init: this process has a World already; share it, finalize it first, \
+                     or give each test a job of its own with tally::TestJob";
         return Err(Error::new(ErrorKind::InvalidArgument, cause));
     }
     World::start("tally::init").inspect_err(|_| IS_CLAIMED.store(false, Ordering::Release))
@@ -56,16 +87,17 @@ pub fn init() -> Result<World> {
 
 impl World {
     fn start(routine: Routine) -> Result<Self> {
-        misuse::end_job_on_panic();
         lifecycle::init(routine, ThreadLevel::Multiple)?;
         let all: &team::Team = team::world(routine);
         let witnesses = all
             .split_strided(routine, 0, 1, all.n_pes() as i32)
             .inspect_err(|_| lifecycle::finalize(routine))?;
+        panics::watch(job::current(routine));
         Ok(Self {
             all: Team::with_context(all, Context::of_world(all.my_pe(), all.n_pes())),
             node: Team::new(routine, team::shared(routine)),
             witnesses: witnesses.expect("every PE is in a split of all PEs"),
+            unwinding: Unwinding { n_pes: all.n_pes(), is_finalizing: false },
         })
     }
 
@@ -73,8 +105,8 @@ impl World {
     #[track_caller]
     pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> Passage<'_> {
         // The first comparison meets a PE that is in some other collective; only the second is proof.
-        let turn: Passage = self.all.compare(routine, values);
-        self.all.compare_on(&self.witnesses, routine, values);
+        let turn: Passage = self.all.compare_call(routine, values);
+        self.all.confirm_on(&self.witnesses, routine, values);
         turn
     }
 
@@ -93,7 +125,7 @@ impl World {
         // Only a leaked future can still be waiting for a word there.
         background::forget_words(addresses.clone());
         crate::context::quiet_all(routine);
-        self.all.compare_on(&self.witnesses, routine, values);
+        self.all.confirm_on(&self.witnesses, routine, values);
         turn
     }
 
@@ -105,7 +137,8 @@ impl World {
     /// tally::init().unwrap().finalize();
     /// ```
     #[track_caller]
-    pub fn finalize(self) {
+    pub fn finalize(mut self) {
+        self.unwinding.is_finalizing = true;
         let routine: Routine = "World::finalize";
         let call = observe::enter(routine);
         drop(self.settle(routine, &(0..usize::MAX), &[]));
@@ -115,8 +148,7 @@ impl World {
         // SAFETY: all PEs are here, and the one handle is gone.
         unsafe { team::destroy(routine, witnesses) };
         drop(call);
-        lifecycle::finalize(routine);
-        IS_CLAIMED.store(false, Ordering::Release);
+        release(routine);
     }
 
     /// Ends every PE of the job with this exit status. Not collective.

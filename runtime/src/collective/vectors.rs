@@ -10,6 +10,7 @@ use std::arch::asm;
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::{__m128i as Narrow, __m256i};
 
+use crate::fatal::without_unwinding;
 use crate::memory;
 
 /// One operation on two elements, as a type so that each kernel is compiled with it inlined.
@@ -75,8 +76,9 @@ pub(super) unsafe extern "C" fn combine<O: Operation>(
     count: usize,
 ) {
     let bytes: usize = count * size_of::<O::Element>();
+    // The elements may be of the program's own type, whose arithmetic can panic.
     // SAFETY: the contract of `Combine`; each variant runs only on a CPU that has its features.
-    unsafe {
+    without_unwinding("a reduction", || unsafe {
         #[cfg(target_arch = "x86_64")]
         if bytes >= size_of::<[__m256i; 2]>() {
             if is_x86_feature_detected!("avx512vl") && is_x86_feature_detected!("avx512dq") {
@@ -87,7 +89,7 @@ pub(super) unsafe extern "C" fn combine<O: Operation>(
             }
         }
         in_vectors::<O, [Narrow; 2]>(out, left, right, bytes)
-    }
+    })
 }
 
 macro_rules! variant {

@@ -1,5 +1,5 @@
-//! Programs over the safe Rust API: `rust_api working` runs every correct one, `rust_api NAME` a wrong one
-//! or an outage.
+//! Programs over the safe Rust API: `rust_api working` runs every correct one, `rust_api NAME` a wrong one,
+//! an outage or a panic.
 #![deny(unsafe_code)]
 
 mod aligned;
@@ -8,6 +8,7 @@ mod counters;
 mod environment;
 mod mistakes;
 mod outages;
+mod panics;
 mod transfers;
 
 use tally::World;
@@ -42,6 +43,9 @@ fn main() -> tally::Result<()> {
         return environment::read_during_init();
     }
     let world: World = tally::init()?;
+    if let Some(scenario) = scenario.strip_prefix("panic_") {
+        return panics::run(scenario, world);
+    }
     match (scenario.as_str(), scenario.strip_prefix("lost_")) {
         ("working", _) => return work(world),
         ("aligned", _) => aligned::all(&world)?,

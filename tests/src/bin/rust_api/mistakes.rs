@@ -1,8 +1,5 @@
 //! Wrong programs with no `unsafe` in them, for two PEs. Each must end the job with a message.
 
-use std::panic::{self, AssertUnwindSafe};
-use std::thread;
-
 use tally::{Distributed, Distribution, Event, Reduction, Result, Slot, Strided, World};
 
 pub fn make(mistake: &str, world: &World) -> Result<()> {
@@ -65,18 +62,6 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         }
         "forged_completion" => world.start_reduce(&first, &second, Reduction::SUM).add(1),
         "bound_signal" => world.bind(&[Event::Put], &words[0].counter()),
-        "panic_on_thread" => drop(thread::spawn(|| panic!("a worker gives up")).join()),
-        "caught_panic_in_scope" => {
-            panic::set_hook(Box::new(|_| ()));
-            let mut local: Vec<u64> = vec![0; first.len()];
-            let escape = || {
-                world.scope(|scope| {
-                    scope.get(&mut local, &first, 0);
-                    panic!("leaving with the get under way")
-                })
-            };
-            let _: std::result::Result<(), _> = panic::catch_unwind(AssertUnwindSafe(escape));
-        }
         "early_error" => world.counter().wait_timeout(1, std::time::Duration::ZERO)?,
         _ => unreachable!("no mistake is named {mistake}"),
     }
