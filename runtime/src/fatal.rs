@@ -1,8 +1,9 @@
 //! Ends the job over a mistake or a failure that no caller can handle.
 
-use std::backtrace::Backtrace;
 use std::fmt::Display;
 use std::time::Duration;
+
+use backtrace::Backtrace;
 
 use crate::error::Routine;
 use crate::message::report;
@@ -17,7 +18,7 @@ pub(crate) const PANIC_STATUS: i32 = 101;
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::defer_to_ending();
     let caller: Option<String> =
-        settings::checking().then(|| source_line(&Backtrace::force_capture())).flatten();
+        settings::checking().then(|| source_line(&Backtrace::new_unresolved())).flatten();
     report(format_args!(
         "{routine}: {cause}{}",
         caller.map_or_else(String::new, |line| format!("\n  called at {line}"))
@@ -53,23 +54,22 @@ pub(crate) fn end_after_panic(source: &str) -> ! {
 
 /// The file and line of the innermost frame that is the program's own, if it has debug information.
 pub(crate) fn source_line(backtrace: &Backtrace) -> Option<String> {
-    const OUR_NAMES: [&str; 8] =
-        ["tally::", "tally_c::", "std::", "core::", "alloc::", "shmem", "pshmem", "__rust"];
+    const OUR_NAMES: [&str; 9] =
+        ["backtrace::", "tally::", "tally_c::", "std::", "core::", "alloc::", "shmem", "pshmem", "__rust"];
     // An inlined frame may have a bare name, and is known by its file.
-    const OUR_FILES: [&str; 4] = ["/rustc/", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
-    // The standard library offers frames only as text: a numbered name, then perhaps "at FILE:LINE".
-    let text: String = backtrace.to_string();
-    let mut lines = text.lines().map(str::trim).peekable();
-    while let Some(frame) = lines.next() {
-        let name: &str =
-            frame.split_once(": ").map_or(frame, |(_, name)| name).trim_start_matches(['<', '&']);
-        let place: Option<&str> =
-            lines.next_if(|line| line.starts_with("at ")).map(|line| &line["at ".len()..]);
-        let is_our_file =
-            |place: &str| place.contains(".rs:") && OUR_FILES.iter().any(|part| place.contains(part));
-        if !OUR_NAMES.iter().any(|prefix| name.starts_with(prefix)) && !place.is_some_and(is_our_file) {
-            return place.map(str::to_owned);
-        }
-    }
-    None
+    const OUR_FILES: [&str; 5] =
+        ["/rustc/", "/backtrace-", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
+    let mut backtrace = backtrace.clone();
+    backtrace.resolve();
+    // A frame with no symbol is the program's, stripped.
+    let frames = backtrace.frames().iter().map(|frame| frame.symbols());
+    let mut symbols = frames.take_while(|symbols| !symbols.is_empty()).flatten();
+    let caller = symbols.find(|symbol| {
+        let name = symbol.name().map(|name| name.to_string()).unwrap_or_default();
+        let rust_file = symbol.filename().filter(|file| file.extension() == Some("rs".as_ref()));
+        let rust_file = rust_file.map(|file| file.to_string_lossy()).unwrap_or_default();
+        !OUR_NAMES.iter().any(|prefix| name.trim_start_matches(['<', '&']).starts_with(prefix))
+            && !OUR_FILES.iter().any(|part| rust_file.contains(part))
+    })?;
+    Some(format!("{}:{}", caller.filename()?.display(), caller.lineno()?))
 }

@@ -1,12 +1,12 @@
 //! The checks of `TALLY_CHECK` that need only this PE's knowledge.
 
-use std::backtrace::Backtrace;
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::{self, ThreadId};
 
+use backtrace::Backtrace;
 use parking_lot::Mutex;
 
 use crate::error::Routine;
@@ -156,7 +156,7 @@ impl Loans {
         const MOST: usize = 1 << 20;
         const MOST_LOCATED: usize = 64;
         if self.0.len() < MOST {
-            let caller: Option<Backtrace> = (self.0.len() < MOST_LOCATED).then(Backtrace::force_capture);
+            let caller: Option<Backtrace> = (self.0.len() < MOST_LOCATED).then(Backtrace::new_unresolved);
             // SAFETY: passed on from our caller.
             let digest: u64 = unsafe { digest(source as usize, bytes) };
             self.0.push(Loan { routine, source: source as usize, bytes, digest, caller });
