@@ -3,9 +3,11 @@
 use tally::raw::collective::{Arithmetic, Bitwise, Ordered, Reduction};
 
 /// The bytes of a `long double`. Its arithmetic, and passing it by value, are in `native/long_double.c`.
+///
+/// The field itself must have the alignment, as it does in C: that decides which registers AArch64 passes it in.
 #[derive(Clone, Copy)]
-#[repr(C, align(16))]
-pub struct LongDouble([u64; 2]);
+#[repr(C)]
+pub struct LongDouble(u128);
 
 /// An operator that applies to `T`.
 pub trait Operator<T> {
