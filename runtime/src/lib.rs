@@ -29,6 +29,7 @@ mod peer;
 mod primitive;
 mod program_threads;
 mod report;
+mod sanitizer;
 mod settings;
 mod signals;
 mod sleep;

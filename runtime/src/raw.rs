@@ -75,6 +75,10 @@ pub mod peer {
     pub use crate::peer::{Caller, Operation};
 }
 
+pub mod sanitizer {
+    pub use crate::sanitizer::Scope;
+}
+
 pub mod settings {
     pub use crate::settings::{
         FabricChoice, Settings, describe, markdown, parse_size, parse_time_limit, unknown_names,

@@ -5,12 +5,15 @@ use std::thread::{Builder, JoinHandle};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::fatal::fatal;
+use crate::sanitizer;
 use crate::signals::without_signals;
 
 /// Starts a thread that takes none of the program's signals, and whose panic ends the job.
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    let guarded =
-        move || catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| fatal(name, "the thread panicked"));
+    let guarded = move || {
+        catch_unwind(AssertUnwindSafe(|| sanitizer::hide_thread(name, work)))
+            .unwrap_or_else(|_| fatal(name, "the thread panicked"))
+    };
     without_signals(|| Builder::new().name(name.to_owned()).spawn(guarded)).map_err(|cause| {
         Error::new(
             ErrorKind::Resource,

@@ -1,14 +1,22 @@
 //! Gives a forked child a private copy of globals that live in shared memory.
+//!
+//! Usually a fork handler puts the copy in place. But a static C library, and a sanitizer that is linked into the
+//! program, write their own globals in the child before that handler runs. In such a program the child starts without
+//! the globals, and its first fault installs the copy.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicPtr};
 
 use rustix::mm::{Advice, madvise, munmap};
+use rustix::process::getpid;
 
 use super::fork_turn;
 use super::globals::{self, SharedGlobals};
+use crate::sanitizer;
 
 /// What the forking thread hands to the child, which must not read globals to get it. It is small, because a static
 /// program finds even `memcpy` through its globals.
@@ -19,10 +27,25 @@ struct Forking {
     snapshot: *mut u8,
 }
 
+/// The program's action for SIGSEGV and the thread's signal mask, while ours stand in.
+#[derive(Clone, Copy)]
+struct Displaced {
+    action: libc::sigaction,
+    mask: libc::sigset_t,
+}
+
 thread_local! {
     static FORKING: Cell<Option<Forking>> = const { Cell::new(None) };
-    /// The program's action for SIGSEGV, while ours stands in.
-    static DISPLACED: Cell<Option<libc::sigaction>> = const { Cell::new(None) };
+    static DISPLACED: Cell<Option<Displaced>> = const { Cell::new(None) };
+}
+
+/// The forking thread's `FORKING` and its process, for [`on_fault_in_library`].
+static FORKING_ADDRESS: AtomicPtr<Cell<Option<Forking>>> = AtomicPtr::new(null_mut());
+static PARENT: AtomicI32 = AtomicI32::new(0);
+
+unsafe extern "C" {
+    /// glibc's other name for `sigaction`. Sanitizers replace the usual one, and run handlers through their globals.
+    fn __sigaction(signal: c_int, new: *const libc::sigaction, old: *mut libc::sigaction) -> c_int;
 }
 
 /// Registered at load time, our handlers come last before a fork and first after it, so those of
@@ -41,58 +64,92 @@ extern "C" fn prepare() {
     fork_turn::take();
     // SAFETY: the globals do not move during this thread's turn.
     let Some(shared) = (unsafe { globals::shared().as_ref() }) else { return };
-    // A static C library writes its own globals in the child before any handler runs. So the child
-    // starts without them, and the first fault installs the snapshot.
-    let displaced = shared.program.is_static.then(|| {
-        for range in &shared.program.writable {
-            // SAFETY: the advice changes only what a child inherits.
-            let _ = unsafe { madvise(range.start as *mut c_void, range.len(), Advice::LinuxDontFork) };
-        }
-        // SAFETY: zeros are a valid action, and the handler is async-signal-safe.
-        unsafe {
-            let (mut ours, mut theirs): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-            ours.sa_sigaction = on_fault as extern "C" fn(c_int) as usize;
-            libc::sigaction(libc::SIGSEGV, &ours, &mut theirs);
-            theirs
-        }
-    });
-    DISPLACED.set(displaced);
+    if shared.program.is_static || sanitizer::is_present() {
+        advise(shared, Advice::LinuxDontFork);
+        DISPLACED.set(Some(catch_faults(shared)));
+    }
     FORKING.set(Some(Forking { shared, snapshot: shared.snapshot().unwrap_or(null_mut()) }));
 }
 
-extern "C" fn on_fault(_signal: c_int) {
-    if FORKING.get().is_none() {
-        // SAFETY: another thread's real fault; it recurs under the default action.
-        unsafe { libc::signal(libc::SIGSEGV, libc::SIG_DFL) };
+fn advise(shared: &SharedGlobals, advice: Advice) {
+    for range in &shared.program.writable {
+        // SAFETY: the advice changes only what a child inherits.
+        let _ = unsafe { madvise(range.start as *mut c_void, range.len(), advice) };
     }
-    install_snapshot();
 }
 
-fn restore_action() {
-    if let Some(action) = &DISPLACED.take() {
-        // SAFETY: the action that was in place before.
-        unsafe { libc::sigaction(libc::SIGSEGV, action, null_mut()) };
+fn catch_faults(shared: &SharedGlobals) -> Displaced {
+    FORKING_ADDRESS.store(FORKING.with(|forking| std::ptr::from_ref(forking).cast_mut()), Relaxed);
+    PARENT.store(getpid().as_raw_pid(), Relaxed);
+    let is_in_program = shared.program.globals().contains(&PARENT.as_ptr().addr());
+    let handler = if is_in_program { on_fault_in_program } else { on_fault_in_library };
+    // SAFETY: zeros are a valid action and an empty set, and the handler is async-signal-safe.
+    unsafe {
+        let (mut ours, mut faults, mut displaced) =
+            std::mem::zeroed::<(libc::sigaction, libc::sigset_t, Displaced)>();
+        ours.sa_sigaction = handler as usize;
+        __sigaction(libc::SIGSEGV, &ours, &mut displaced.action);
+        libc::sigaddset(&mut faults, libc::SIGSEGV);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, &mut displaced.mask);
+        displaced
+    }
+}
+
+fn stop_catching_faults() -> bool {
+    let Some(displaced) = &DISPLACED.take() else { return false };
+    // SAFETY: the action and the mask that were in place before.
+    unsafe {
+        __sigaction(libc::SIGSEGV, &displaced.action, null_mut());
+        libc::pthread_sigmask(libc::SIG_SETMASK, &displaced.mask, null_mut());
+    }
+    true
+}
+
+/// Linked into the program, Tally's statics are among the missing globals, but a thread-local takes no call to find.
+extern "C" fn on_fault_in_program(_signal: c_int) {
+    on_fault(FORKING.take());
+}
+
+/// A shared library keeps its statics, but finds a thread-local through `__tls_get_addr`, which sanitizers replace.
+extern "C" fn on_fault_in_library(_signal: c_int) {
+    let is_child = getpid().as_raw_pid() != PARENT.load(Relaxed);
+    // SAFETY: the child's only thread is the one that forked.
+    on_fault(if is_child { unsafe { (*FORKING_ADDRESS.load(Relaxed)).take() } } else { None });
+}
+
+fn on_fault(forking: Option<Forking>) {
+    match forking {
+        Some(forking) => install_snapshot(forking),
+        // SAFETY: zeros are the default action, under which this real fault recurs.
+        None => _ = unsafe { __sigaction(libc::SIGSEGV, &std::mem::zeroed(), null_mut()) },
     }
 }
 
 extern "C" fn parent() {
     if let Some(forking) = FORKING.take() {
-        restore_action();
+        // SAFETY: it is still this thread's turn.
+        let shared = unsafe { &*forking.shared };
+        if stop_catching_faults() {
+            // A sanitizer starts its symbolizer with a fork that runs no handlers.
+            advise(shared, Advice::LinuxDoFork);
+        }
         if !forking.snapshot.is_null() {
             // SAFETY: the parent's side of the snapshot, which nothing refers to.
-            let _ = unsafe { munmap(forking.snapshot.cast(), (*forking.shared).program.globals().len()) };
+            let _ = unsafe { munmap(forking.snapshot.cast(), shared.program.globals().len()) };
         }
     }
     fork_turn::pass_on();
 }
 
 extern "C" fn child() {
-    install_snapshot();
+    if let Some(forking) = FORKING.take() {
+        install_snapshot(forking);
+    }
+    stop_catching_faults();
     fork_turn::reset();
 }
 
-fn install_snapshot() {
-    let Some(forking) = FORKING.take() else { return };
+fn install_snapshot(forking: Forking) {
     // SAFETY: the child has one thread, and is meant to see the globals as of the fork.
     if forking.snapshot.is_null() || unsafe { (*forking.shared).install(forking.snapshot) }.is_err() {
         const MESSAGE: &[u8] = b"tally: fork: no memory for the child's copy of the global variables\n";
@@ -102,5 +159,4 @@ fn install_snapshot() {
             libc::_exit(127);
         }
     }
-    restore_action();
 }

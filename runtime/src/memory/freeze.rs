@@ -2,23 +2,26 @@
 //! the globals move.
 //!
 //! It borrows the signal that glibc uses to apply `setuid` to all threads, which a program cannot
-//! block. Nothing here writes a global or allocates while threads are held.
+//! block. While threads are held, nothing here writes a global, allocates, or calls a function of the C library that a
+//! sanitizer replaces.
 
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
-use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use rustix::fd::OwnedFd;
 use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, open, seek};
 use rustix::thread::futex;
+use rustix::time::{ClockId, clock_gettime};
 
 use super::fork_turn;
 use crate::signals::without_signals;
+use crate::syscall::yield_core;
 
 const SIGSETXID: c_int = 33;
-const PATIENCE: Duration = Duration::from_secs(5);
+const PATIENCE_SECONDS: i64 = 5;
 
 /// The kernel's `struct sigaction`; glibc's wrapper refuses this signal.
 #[repr(C)]
@@ -47,6 +50,10 @@ struct Gate {
     held: AtomicUsize,
     open: AtomicU32,
 }
+
+/// Every gate that was used. None is ever freed, because a thread may still be on its way into the handler or out of
+/// it. The list keeps leak checkers from reporting them.
+static GATES: Mutex<Vec<&Gate>> = Mutex::new(Vec::new());
 
 type Handler = unsafe extern "C" fn(c_int, *const Queued, *mut c_void);
 static GLIBC_HANDLER: AtomicUsize = AtomicUsize::new(0);
@@ -91,7 +98,7 @@ fn summon(tasks: &OwnedFd, summoned: &mut Vec<c_int>, gate: &Gate) {
     let mut buffer = [MaybeUninit::<u8>::uninit(); 4096];
     let _ = seek(tasks, SeekFrom::Start(0));
     let mut entries = RawDir::new(tasks, &mut buffer);
-    let process: c_int = std::process::id() as c_int;
+    let process: c_int = rustix::process::getpid().as_raw_pid();
     while let Some(Ok(entry)) = entries.next() {
         let Some(thread) = entry.file_name().to_str().ok().and_then(|name| name.parse::<c_int>().ok()) else {
             continue;
@@ -127,22 +134,23 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     }
     let original: Action = swap_action(None);
     if original.handler <= libc::SIG_IGN {
-        return Err("it has threads that the C library did not start");
+        return Err("it has threads that the C library did not start, as every process has under qemu-user");
     }
     GLIBC_HANDLER.store(original.handler, Release);
     swap_action(Some(&Action { handler: hold as Handler as usize, mask: u64::MAX, ..original }));
-    // Leaked, because a thread may still be on its way into the handler or out of it.
-    let gate: &Gate = Box::leak(Box::default());
+    let gate = &*Box::leak(Box::<Gate>::default());
+    GATES.lock().push(gate);
     let mut summoned: Vec<c_int> = Vec::with_capacity(others + 4096);
     summoned.push(rustix::thread::gettid().as_raw_pid());
     let hold_all_and_work = || {
-        let deadline: Instant = Instant::now() + PATIENCE;
+        let seconds = || clock_gettime(ClockId::Monotonic).tv_sec;
+        let deadline = seconds() + PATIENCE_SECONDS;
         while Some(gate.held.load(Acquire)) != other_threads(&tasks) {
-            if Instant::now() > deadline {
+            if seconds() > deadline {
                 return Err("one of its threads does not take signals");
             }
             summon(&tasks, &mut summoned, gate);
-            std::thread::yield_now();
+            yield_core();
         }
         Ok(work())
     };

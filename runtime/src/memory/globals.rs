@@ -11,7 +11,7 @@ use rustix::fs::{Mode, OFlags, open};
 use rustix::io::{Errno, pread};
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
-use super::memmove::memmove;
+use super::copy::Scalar;
 use super::program::Program;
 use super::{freeze, sparse};
 
@@ -59,9 +59,7 @@ impl SharedGlobals {
                     page_map.as_ref(),
                     |start| {
                         // SAFETY: a page of the globals, and its twin in the alias; nothing else runs.
-                        unsafe {
-                            std::ptr::copy_nonoverlapping(start as *const u8, alias.add(start - first), page)
-                        };
+                        unsafe { copy_pages(alias.add(start - first), start as *const u8, page) };
                     },
                 );
                 let (flags, offset) = (MapFlags::SHARED | MapFlags::FIXED, file_offset + range.start - first);
@@ -106,9 +104,8 @@ impl SharedGlobals {
             for range in &self.program.writable {
                 let (start, end) = (written.start.max(range.start), written.end.min(range.end));
                 if start < end {
-                    // SAFETY: part of the globals, and the same part of the copy. Unlike `copy`, this never
-                    // allocates, which it must not while other threads are held.
-                    unsafe { memmove(copy.add(start - globals.start), start as *const u8, end - start) };
+                    // SAFETY: part of the globals, and the same part of the copy.
+                    unsafe { copy_pages(copy.add(start - globals.start), start as *const u8, end - start) };
                 }
             }
         }
@@ -140,6 +137,20 @@ impl SharedGlobals {
         })?;
         SHARED.store(std::ptr::null_mut(), Release);
         Ok(())
+    }
+}
+
+/// Copies without the C library. A sanitizer replaces its `memcpy` with one that objects to the red zones between
+/// globals, and that may take a lock which a held thread owns.
+///
+/// # Safety
+/// `source` is readable and `dest` writable for `bytes`, which is a whole number of pages.
+unsafe fn copy_pages(dest: *mut u8, source: *const u8, bytes: usize) {
+    let mut offset = 0;
+    while offset < bytes {
+        // SAFETY: the word lies within both ranges.
+        unsafe { u64::load_at(source, offset).store_at(dest, offset) };
+        offset += size_of::<u64>();
     }
 }
 
