@@ -69,6 +69,11 @@ fn a_huge_bss_stays_untouched() {
 }
 
 #[test]
+fn data_is_never_older_than_the_flag_that_announces_it() {
+    succeeds_everywhere(Job::new(compile_c("programs/ordering.c", &["-O2"])).arg("40").pes(3));
+}
+
+#[test]
 fn fork_system_and_popen_work_during_traffic() {
     succeeds_everywhere(habit("child_processes"));
     Job::new(compile_c("programs/habits.c", &["-pthread", "-static"]))
