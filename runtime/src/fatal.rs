@@ -7,7 +7,7 @@ use backtrace::Backtrace;
 
 use crate::error::Routine;
 use crate::message::report;
-use crate::{bootstrap, settings};
+use crate::{bootstrap, descriptors, settings};
 
 /// The status of a Rust program that panicked.
 pub(crate) const PANIC_STATUS: i32 = 101;
@@ -60,7 +60,7 @@ pub(crate) fn source_line(backtrace: &Backtrace) -> Option<String> {
     const OUR_FILES: [&str; 5] =
         ["/rustc/", "/backtrace-", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
     let mut backtrace = backtrace.clone();
-    backtrace.resolve();
+    descriptors::guarded(|| backtrace.resolve());
     // A frame with no symbol is the program's, stripped.
     let frames = backtrace.frames().iter().map(|frame| frame.symbols());
     let mut symbols = frames.take_while(|symbols| !symbols.is_empty()).flatten();

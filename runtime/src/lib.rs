@@ -18,6 +18,7 @@ mod fatal;
 mod heap;
 mod job;
 mod lifecycle;
+mod limits;
 mod liveness;
 mod lock;
 mod machine;

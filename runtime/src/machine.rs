@@ -2,9 +2,11 @@
 
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
+use crate::descriptors;
+
 /// The same for all processes under one kernel, whatever their namespaces.
 pub(crate) fn boot_id() -> String {
-    std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+    descriptors::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
 }
 
 /// The CPUs that the calling thread may run on; all, if the kernel does not say.

@@ -1,9 +1,10 @@
 //! Tells whether any of the program's threads could still do something, from what `/proc` says of them.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use parking_lot::Mutex;
+
+use crate::descriptors;
 
 /// The threads of the runtime and of the libraries that it loads. None of them acts unless asked to.
 static EXCLUDED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
@@ -14,8 +15,8 @@ pub(crate) fn current() -> i32 {
 
 /// All threads of the process, by their kernel IDs; none if `/proc` cannot be read.
 pub(crate) fn all() -> BTreeSet<i32> {
-    let entries = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    let entries = descriptors::list_directory("/proc/self/task");
+    entries.iter().filter_map(|name| name.to_str()?.parse().ok()).collect()
 }
 
 /// Takes every thread that is not in `before`, a list from the start of init, to be the runtime's.
@@ -41,7 +42,7 @@ pub(crate) fn sleeps_if_all_blocked(ignored: &BTreeSet<i32>) -> Option<u64> {
 /// How often a thread has slept, if it has ended or is now in a futex wait with no time limit. Joining a thread, taking
 /// a mutex and waiting for a condition variable all come down to that.
 fn sleeps_if_blocked(thread: i32) -> Option<u64> {
-    let read = |file: &str| fs::read_to_string(format!("/proc/self/task/{thread}/{file}")).ok();
+    let read = |file: &str| descriptors::read_to_string(format!("/proc/self/task/{thread}/{file}")).ok();
     let status = read("status")?;
     let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
     // A main thread that has called `pthread_exit` stays in the list.

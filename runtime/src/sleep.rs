@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use rustix::event::{EventfdFlags, PollFd, Timespec, eventfd};
 use rustix::io::retry_on_intr;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::descriptors;
+use crate::error::Result;
 
 /// Sleeps until one of the descriptors is ready or the time is up, whatever signals arrive.
 pub(crate) fn poll(descriptors: &mut [PollFd<'_>], limit: Option<Duration>) -> bool {
@@ -23,12 +24,9 @@ pub(crate) struct Bell(OwnedFd);
 
 impl Bell {
     pub(crate) fn new() -> Result<Self> {
-        eventfd(0, EventfdFlags::CLOEXEC).map(Self).map_err(|cause| {
-            Error::new(
-                ErrorKind::Resource,
-                format_args!("cannot create an eventfd: {cause}; raise ulimit -n"),
-            )
-        })
+        descriptors::open!(eventfd(0, EventfdFlags::CLOEXEC))
+            .map(Self)
+            .map_err(|cause| descriptors::creation_error("an eventfd", cause))
     }
 
     pub(crate) fn ring(&self) {

@@ -5,6 +5,7 @@ use std::thread::{Builder, JoinHandle};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::fatal::fatal;
+use crate::limits;
 use crate::sanitizer;
 use crate::signals::without_signals;
 
@@ -17,7 +18,7 @@ pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result
     without_signals(|| Builder::new().name(name.to_owned()).spawn(guarded)).map_err(|cause| {
         Error::new(
             ErrorKind::Resource,
-            format_args!("cannot start the thread {name}: {cause}; raise ulimit -u or ulimit -v"),
+            format_args!("cannot start the thread {name}: {cause}; {}", limits::explain_thread_failure()),
         )
     })
 }

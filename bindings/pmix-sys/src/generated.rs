@@ -481,6 +481,7 @@ pub struct Library {
     pub PMIx_Init:
         unsafe extern "C" fn(proc_: *mut pmix_proc_t, info: *mut pmix_info_t, ninfo: usize) -> pmix_status_t,
     pub PMIx_Finalize: unsafe extern "C" fn(info: *const pmix_info_t, ninfo: usize) -> pmix_status_t,
+    pub PMIx_Initialized: unsafe extern "C" fn() -> ::std::os::raw::c_int,
     pub PMIx_Abort: unsafe extern "C" fn(
         status: ::std::os::raw::c_int,
         msg: *const ::std::os::raw::c_char,
@@ -535,6 +536,7 @@ impl Library {
         let __library = library.into();
         let PMIx_Init = unsafe { __library.get(b"PMIx_Init\0") }.map(|sym| *sym)?;
         let PMIx_Finalize = unsafe { __library.get(b"PMIx_Finalize\0") }.map(|sym| *sym)?;
+        let PMIx_Initialized = unsafe { __library.get(b"PMIx_Initialized\0") }.map(|sym| *sym)?;
         let PMIx_Abort = unsafe { __library.get(b"PMIx_Abort\0") }.map(|sym| *sym)?;
         let PMIx_Put = unsafe { __library.get(b"PMIx_Put\0") }.map(|sym| *sym)?;
         let PMIx_Commit = unsafe { __library.get(b"PMIx_Commit\0") }.map(|sym| *sym)?;
@@ -547,6 +549,7 @@ impl Library {
             __library,
             PMIx_Init,
             PMIx_Finalize,
+            PMIx_Initialized,
             PMIx_Abort,
             PMIx_Put,
             PMIx_Commit,
@@ -566,6 +569,9 @@ impl Library {
     }
     pub unsafe fn PMIx_Finalize(&self, info: *const pmix_info_t, ninfo: usize) -> pmix_status_t {
         unsafe { (self.PMIx_Finalize)(info, ninfo) }
+    }
+    pub unsafe fn PMIx_Initialized(&self) -> ::std::os::raw::c_int {
+        unsafe { (self.PMIx_Initialized)() }
     }
     pub unsafe fn PMIx_Abort(
         &self,

@@ -15,6 +15,7 @@ use rustix::net::{
 use rustix::process::Pid;
 
 use super::launch_error;
+use crate::descriptors;
 use crate::error::{Error, Result};
 use crate::sleep::poll;
 
@@ -59,17 +60,23 @@ impl Link {
         let mut control = RecvAncillaryBuffer::new(&mut space);
         let mut byte = [0u8];
         let mut carrier = [IoSliceMut::new(&mut byte)];
-        let received = retry_on_intr(|| {
-            rustix::net::recvmsg(&self.stream, &mut carrier, &mut control, RecvFlags::CMSG_CLOEXEC)
-        })
-        .map_err(|cause| self.broken(cause.into()))?;
-        let descriptor: Option<OwnedFd> = control.drain().find_map(|message| match message {
-            RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
-            _ => None,
-        });
-        // The kernel silently drops a descriptor for which the receiver has no room.
-        let cause: Errno = if received.bytes == 0 { Errno::PIPE } else { Errno::MFILE };
-        descriptor.ok_or_else(|| self.broken(cause.into()))
+        let received = descriptors::open!(
+            retry_on_intr(|| rustix::net::recvmsg(
+                &self.stream,
+                &mut carrier,
+                &mut control,
+                RecvFlags::CMSG_CLOEXEC
+            ))
+            .and_then(|received| {
+                let descriptor = control.drain().find_map(|message| match message {
+                    RecvAncillaryMessage::ScmRights(mut descriptors) => descriptors.next(),
+                    _ => None,
+                });
+                // The kernel silently drops a descriptor for which the receiver has no room.
+                descriptor.ok_or(if received.bytes == 0 { Errno::PIPE } else { Errno::MFILE })
+            })
+        );
+        received.map_err(|cause| self.broken(cause.into()))
     }
 
     pub(crate) fn socket(&self) -> BorrowedFd<'_> {
@@ -115,8 +122,12 @@ pub(super) fn socket_error(other: impl std::fmt::Display, cause: io::Error) -> E
     launch_error(format_args!("cannot talk to {other} over a Unix socket: {cause}{remedy}"))
 }
 
+pub(super) fn is_same_user(stream: &UnixStream) -> bool {
+    credentials(stream).is_some_and(|peer| peer.uid == rustix::process::geteuid().as_raw())
+}
+
 /// Through libc, since rustix cannot represent the process 0 that stands for another PID namespace.
-pub(super) fn credentials(stream: &UnixStream) -> Option<libc::ucred> {
+fn credentials(stream: &UnixStream) -> Option<libc::ucred> {
     let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
     let mut length = size_of::<libc::ucred>() as libc::socklen_t;
     let socket = stream.as_raw_fd();

@@ -1,5 +1,6 @@
 //! Who is in the job, how its PEs find each other before any network is up, and how the job is ended.
 
+mod admission;
 mod directory;
 mod ending;
 mod exchange;
@@ -7,11 +8,13 @@ mod launcher;
 mod layout;
 mod link;
 mod node;
+mod open_mpi;
 mod pmi1;
 mod pmix;
 mod sentinel;
 mod session;
 #[cfg(test)]
+#[allow(clippy::disallowed_methods)]
 mod tests;
 
 pub use ending::{abort, defer_to_ending};

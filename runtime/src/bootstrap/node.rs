@@ -11,14 +11,13 @@ use std::os::unix::net::{SocketAddr, UnixListener, UnixStream};
 use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
-use rustix::event::{PollFd, PollFlags};
-use rustix::net::RecvFlags;
 
+use super::admission::{Greeting, admit};
 use super::launch_error;
 use super::launcher::Launcher;
-use super::link::{Link, credentials, send_all, socket_error};
+use super::link::{Link, is_same_user, send_all, socket_error};
+use crate::descriptors;
 use crate::error::{Error, Result};
-use crate::sleep::poll;
 
 /// How long a socket may stay bound without listening.
 const ELECTION_PATIENCE: Duration = Duration::from_secs(30);
@@ -52,13 +51,6 @@ impl Rendezvous {
     }
 }
 
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Greeting {
-    password: [u64; 2],
-    pe: u64,
-}
-
 pub(super) struct Node {
     pub(super) pe: usize,
     pub(super) hub: usize,
@@ -86,7 +78,7 @@ impl Node {
         let role = rendezvous.address(virtual_node).and_then(|address| elect(&address));
         match role.map_err(meeting_error)? {
             Role::Hub(listener) => {
-                let node = Self { pe, hub: pe, links: admit(launcher, listener, rendezvous)? };
+                let node = Self { pe, hub: pe, links: admit(launcher, listener, rendezvous.password)? };
                 let mut members: Vec<u32> = node.links.iter().map(|link| link.pe as u32).collect();
                 members.push(pe as u32);
                 node.broadcast(bytemuck::cast_slice(&members))?;
@@ -152,7 +144,7 @@ pub(super) fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.chunks_exact(size_of::<u32>()).map(bytemuck::pod_read_unaligned).collect()
 }
 
-fn meeting_error(cause: io::Error) -> Error {
+pub(super) fn meeting_error(cause: io::Error) -> Error {
     socket_error("another PE of this node", cause)
 }
 
@@ -160,11 +152,11 @@ fn meeting_error(cause: io::Error) -> Error {
 fn elect(address: &SocketAddr) -> io::Result<Role> {
     let started = Instant::now();
     loop {
-        match UnixListener::bind_addr(address) {
+        match descriptors::open!(UnixListener::bind_addr(address)) {
             Err(cause) if cause.kind() == ErrorKind::AddrInUse => {}
             bound => return bound.map(Role::Hub),
         }
-        match UnixStream::connect_addr(address) {
+        match descriptors::open!(UnixStream::connect_addr(address)) {
             // The winner has yet to listen.
             Err(cause)
                 if matches!(cause.kind(), ErrorKind::ConnectionRefused | ErrorKind::Interrupted)
@@ -175,41 +167,4 @@ fn elect(address: &SocketAddr) -> io::Result<Role> {
             connected => return connected.map(Role::Member),
         }
     }
-}
-
-/// Accepts callers until the fence, which each PE enters only after it has greeted its hub.
-fn admit(launcher: &dyn Launcher, listener: UnixListener, rendezvous: &Rendezvous) -> Result<Vec<Link>> {
-    crate::descriptors::make_room(launcher.n_pes() as u64);
-    listener.set_nonblocking(true).map_err(meeting_error)?;
-    let fence = launcher.enter_fence()?;
-    let mut callers: Vec<UnixStream> = Vec::new();
-    let mut all_have_called = false;
-    while !all_have_called {
-        let mut events = [PollFd::new(&fence, PollFlags::IN), PollFd::new(&listener, PollFlags::IN)];
-        poll(&mut events, None);
-        all_have_called = !events[0].revents().is_empty();
-        for caller in listener.incoming() {
-            match caller {
-                Ok(stream) => callers.extend(Some(stream).filter(is_same_user)),
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => break,
-                Err(cause) => return Err(meeting_error(cause)),
-            }
-        }
-    }
-    launcher.leave_fence()?;
-    let mut links: Vec<Link> = callers.into_iter().filter_map(|stream| greeted(stream, rendezvous)).collect();
-    links.sort_unstable_by_key(|link| link.pe);
-    Ok(links)
-}
-
-fn greeted(stream: UnixStream, rendezvous: &Rendezvous) -> Option<Link> {
-    let mut greeting = Greeting::zeroed();
-    let (length, _) =
-        rustix::net::recv(&stream, bytemuck::bytes_of_mut(&mut greeting), RecvFlags::DONTWAIT).ok()?;
-    (length == size_of::<Greeting>() && greeting.password == rendezvous.password)
-        .then_some(Link { pe: greeting.pe as usize, stream })
-}
-
-fn is_same_user(stream: &UnixStream) -> bool {
-    credentials(stream).is_some_and(|peer| peer.uid == rustix::process::geteuid().as_raw())
 }

@@ -14,6 +14,7 @@ use rustix::net::RecvFlags;
 use super::launch_error;
 use super::launcher::{Launcher, Make, number, variable};
 use super::link::{becomes_ready, send_all};
+use crate::descriptors;
 use crate::error::{Error, Result};
 
 /// Slurm takes a request with one read of 1,024 bytes.
@@ -235,7 +236,8 @@ fn inherited_socket() -> Result<(OwnedFd, BorrowedFd<'static>)> {
 }
 
 fn dial(address: &str) -> Result<OwnedFd> {
-    let stream = TcpStream::connect(address).and_then(|stream| stream.set_nodelay(true).map(|()| stream));
+    let stream = descriptors::open!(TcpStream::connect(address))
+        .and_then(|stream| stream.set_nodelay(true).map(|()| stream));
     stream.map(OwnedFd::from).map_err(|cause| {
         launch_error(format_args!("cannot reach the launcher at PMI_PORT={address:?}: {cause}"))
     })

@@ -8,13 +8,15 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status_t, pmix_value_t};
 
-use super::launch_error;
 use super::launcher::{Launcher, Make, variable};
+use super::{launch_error, open_mpi};
 use crate::error::Result;
-use crate::message;
 use crate::sleep::Bell;
+use crate::{descriptors, limits, message};
 
 const SUCCESS: pmix_status_t = sys::PMIX_SUCCESS as pmix_status_t;
+/// What `PMIx_Init` opens: an event loop, a connection and the files that it reads.
+const EVENT_LOOP_DESCRIPTORS: usize = 6;
 /// How many wrappers may stand between a launcher and its PE.
 const ANCESTORS_SEARCHED: usize = 4;
 
@@ -26,6 +28,8 @@ pub(super) struct Pmix {
     n_pes: usize,
     /// Boxed, because libpmix keeps its address until the fence completes.
     fence: Box<Fence>,
+    /// Whether Tally has called `PMIx_Init` a second time, on behalf of Open MPI 5.
+    has_reference_for_mpi: bool,
 }
 
 struct Fence {
@@ -41,17 +45,39 @@ unsafe impl Sync for Pmix {}
 
 impl Pmix {
     pub(super) fn connect(chosen_library: Option<&str>) -> Result<Self> {
+        descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
         let mut client = Self {
             library: load(chosen_library)?,
             me: pmix_proc_t::default(),
             n_pes: 0,
             fence: Fence::new()?,
+            has_reference_for_mpi: false,
         };
+        // SAFETY: this may be called at any time.
+        if unsafe { client.library.PMIx_Initialized() } == 0 {
+            // libpmix crashes if it cannot start its event loop.
+            descriptors::require(EVENT_LOOP_DESCRIPTORS, "for libpmix")?;
+            limits::try_thread()
+                .map_err(|cause| launch_error(format_args!("libpmix cannot start its thread: {cause}")))?;
+        }
         // SAFETY: `me` is writable and there are no directives. Calls are counted, so MPI may make its own.
         let status = unsafe { client.library.PMIx_Init(&mut client.me, null_mut(), 0) };
         client.check("PMIx_Init", status).map_err(|cause| {
-            launch_error(format_args!("{cause}; set TALLY_LIBPMIX to the libpmix that the launcher uses"))
+            launch_error(limits::explain_library_failure(format_args!(
+                "{cause}; set TALLY_LIBPMIX to the libpmix that the launcher uses"
+            )))
         })?;
+        if let Some(name) = open_mpi::unset_name() {
+            // SAFETY: this is the call that Open MPI would make, with its own variable.
+            client.check("PMIx_Init", unsafe { client.library.PMIx_Init(name, null_mut(), 0) })?;
+            client.has_reference_for_mpi = true;
+        }
+        if client.me.rank == 0 && open_mpi::is_finalized() {
+            message::warn(
+                "MPI_Finalize has closed the connection to the launcher, and some PMIx servers hang when it is opened \
+                 again; call the first shmem_init before MPI_Finalize",
+            );
+        }
         client.n_pes =
             client.read(sys::PMIX_RANK_WILDCARD, sys::PMIX_JOB_SIZE, sys::PMIX_UINT32, |value| {
                 // SAFETY: `read` has checked the type.
@@ -158,8 +184,16 @@ impl Launcher for Pmix {
     }
 
     fn finalize(&self) {
-        // SAFETY: matches the one PMIx_Init.
-        unsafe { self.library.PMIx_Finalize(null(), 0) };
+        // A program that exits without `MPI_Finalize` leaves MPI's reference taken, so that the launcher notices.
+        let references = 1 + usize::from(self.has_reference_for_mpi && !open_mpi::is_running());
+        for _ in 0..references {
+            // SAFETY: this gives back a reference that `connect` took, unless `MPI_Finalize` has already done so.
+            unsafe {
+                if self.library.PMIx_Initialized() != 0 {
+                    self.library.PMIx_Finalize(null(), 0);
+                }
+            }
+        }
     }
 
     fn has_vanished(&self) -> bool {
@@ -235,20 +269,20 @@ fn load(chosen: Option<&str>) -> Result<Library> {
             Err(cause) => failures.push(cause),
         }
     }
-    Err(launch_error(format_args!(
+    Err(launch_error(limits::explain_library_failure(format_args!(
         "the launcher speaks PMIx, but libpmix cannot be loaded ({}); install it, or set TALLY_LIBPMIX to its path",
         failures.join("; ")
-    )))
+    ))))
 }
 
 /// The libpmix of an MPI library in this process, or else of the launcher, which is sure to suit its server.
 fn library_in_use() -> Option<PathBuf> {
     let ancestors = std::iter::successors(Some(std::process::id()), |process| {
-        let status: String = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        let status = descriptors::read_to_string(format!("/proc/{process}/status")).ok()?;
         status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
     });
     ancestors.take(1 + ANCESTORS_SEARCHED).find_map(|process| {
-        let maps: String = std::fs::read_to_string(format!("/proc/{process}/maps")).ok()?;
+        let maps = descriptors::read_to_string(format!("/proc/{process}/maps")).ok()?;
         let mut paths = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
         let is_libpmix = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(sys::SONAME.as_bytes());
         paths.find(|path| path.file_name().is_some_and(is_libpmix)).map(Path::to_owned)

@@ -14,7 +14,7 @@ use rustix::process::{Pid, WaitOptions};
 use super::launcher::Make;
 use super::link::send_all;
 use super::session;
-use crate::message;
+use crate::{descriptors, message};
 
 /// Runs in the background, so that the program never finds it among its own children.
 const SCRIPT: &str = r#"exec 3<&0; { read -r _ <&3 || { printf %s "$1" >&2; printf %s "$2"; }; } &"#;
@@ -27,12 +27,14 @@ pub(crate) fn post_sentinel(last_words: &str) {
     let Some(launcher) = session::connected().filter(|launcher| launcher.make() != Make::Oshrun) else {
         return;
     };
-    let Ok((lifeline, far_end)) = UnixStream::pair() else { return };
+    let Ok((lifeline, far_end)) = descriptors::open!(UnixStream::pair()) else { return };
     // Hydra acts only once every copy of the PMI socket has closed, so it waits for the last words.
     let pmi: Option<RawFd> = launcher.pmi1_socket().map(|socket| socket.as_raw_fd());
     let request: &str =
         if pmi.is_some() && launcher.make() == Make::Slurm { "cmd=abort exitcode=1\n" } else { "" };
-    if run_shell(&["sh", "-c", SCRIPT, "tally-sentinel", last_words, request], far_end.as_raw_fd(), pmi) {
+    let words = ["sh", "-c", SCRIPT, "tally-sentinel", last_words, request];
+    // The shell gets a copy of standard error. If that is closed, the guard's placeholder stands in for it.
+    if descriptors::guarded(|| run_shell(&words, far_end.as_raw_fd(), pmi)) {
         *LIFELINE.lock() = Some(lifeline);
     } else {
         message::debug(
@@ -53,8 +55,8 @@ fn run_shell(words: &[&str], input: RawFd, output: Option<RawFd>) -> bool {
     let words: Vec<CString> = words.iter().flat_map(|&word| CString::new(word)).collect();
     let arguments: Vec<*mut c_char> =
         words.iter().map(|word| word.as_ptr().cast_mut()).chain([null_mut()]).collect();
-    let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
-    let open: Vec<RawFd> = open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let open = descriptors::list_directory("/proc/self/fd");
+    let open = open.iter().filter_map(|name| name.to_str()?.parse::<RawFd>().ok());
     let mut child: libc::pid_t = 0;
     // SAFETY: the actions are initialized before use and destroyed after; both lists end in a null pointer.
     let code = unsafe {
@@ -66,7 +68,7 @@ fn run_shell(words: &[&str], input: RawFd, output: Option<RawFd>) -> bool {
             output.unwrap_or(libc::STDERR_FILENO),
             libc::STDOUT_FILENO,
         );
-        for descriptor in open.into_iter().filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
+        for descriptor in open.filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
             libc::posix_spawn_file_actions_addclose(&mut actions, descriptor);
         }
         let code = libc::posix_spawn(

@@ -10,8 +10,8 @@ use super::launcher::{Launcher, Make, number, variable};
 use super::pmi1::Pmi1;
 use super::pmix::Pmix;
 use crate::error::Result;
-use crate::message;
 use crate::settings::Settings;
+use crate::{descriptors, message};
 
 /// Launchers accept one connection from a process, so it has to outlast every finalize.
 struct Session {
@@ -26,7 +26,7 @@ pub(super) fn connect(settings: &Settings) -> Result<Option<&'static dyn Launche
     static CONNECTING: Mutex<()> = Mutex::new(());
     let _one_at_a_time = CONNECTING.lock();
     if SESSION.get().is_none() {
-        let launcher: Option<Box<dyn Launcher>> = detect(settings)?;
+        let launcher: Option<Box<dyn Launcher>> = descriptors::guarded(|| detect(settings))?;
         message::speak_as(launcher.as_ref().map_or(0, |launcher| launcher.pe()));
         SESSION.get_or_init(|| Session { launcher, process: std::process::id() });
         // Nothing else refers to the entry, and a static link would leave it out.
@@ -68,7 +68,7 @@ pub(super) extern "C" fn finalize() {
     if let Some(launcher) = connected()
         && !DONE.swap(true, Ordering::Relaxed)
     {
-        launcher.finalize();
+        descriptors::guarded(|| launcher.finalize());
     }
 }
 

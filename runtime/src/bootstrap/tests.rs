@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 use std::io::{Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rustix::process::Uid;
+use rustix::process::{Resource, Rlimit, Uid, setrlimit};
 
+use super::admission::{Greeting, admit};
 use super::launcher::{Launcher, Make};
 use super::node::{Node, Rendezvous};
 use super::{Exchange, Layout, directory};
@@ -183,4 +184,27 @@ fn a_pe_tells_nothing_to_a_hub_of_another_user() {
     let error = Node::form(&launch(2)[1], &rendezvous, None).err().unwrap();
     assert!(error.to_string().contains("another user"), "{error}");
     assert_eq!(listener.accept().unwrap().0.read(&mut [0]).unwrap(), 0);
+}
+
+#[test]
+fn a_hub_drops_silent_callers_when_it_runs_out_of_descriptors() {
+    const NAME: &str = "bootstrap::tests::a_hub_drops_silent_callers_when_it_runs_out_of_descriptors";
+    // The limit holds for a whole process, so the test runs again in one of its own.
+    if std::env::var_os("TEST_IS_ALONE").is_none() {
+        let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = again.args(["--exact", NAME]).env("TEST_IS_ALONE", "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let (clients, rendezvous) = (launch(2), Rendezvous::random().unwrap());
+    let address = rendezvous.address(None).unwrap();
+    let listener = UnixListener::bind_addr(&address).unwrap();
+    let mut callers = [(); 7].map(|()| UnixStream::connect_addr(&address).unwrap());
+    callers[6].write_all(bytemuck::bytes_of(&Greeting { password: rendezvous.password, pe: 1 })).unwrap();
+    clients[1].enter_fence().unwrap();
+    let room_for_four = Some(callers[6].as_raw_fd() as u64 + 5);
+    setrlimit(Resource::Nofile, Rlimit { current: room_for_four, maximum: room_for_four }).unwrap();
+
+    let links = admit(&clients[0], listener, rendezvous.password).unwrap();
+    assert_eq!(Vec::from_iter(links.iter().map(|link| link.pe)), [1]);
 }

@@ -2,6 +2,7 @@
 //! on the others, so they all go on, fall back or fail together.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
@@ -11,10 +12,11 @@ use super::survey::Survey;
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
-use crate::{machine, message};
+use crate::{descriptors, limits, machine, message};
 
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
 pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
+    descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
     let hosts: Vec<Vec<u8>> = exchange.all_gather(network_identity().as_bytes())?;
     let one_host: bool = hosts.iter().all(|host| *host == hosts[0]);
     let _defaults = ProviderDefaults::between_nodes(settings, exchange.n_pes(), exchange.token());
@@ -24,13 +26,14 @@ pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>>
 
 /// Opens libfabric's shm provider among the PEs of each node. Collective over the whole job.
 pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
+    descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
     let layout = exchange.layout();
     let node: usize = layout.node_of(exchange.pe());
     // libfabric reads its environment once, whichever fabric is opened first.
     let _defaults = ProviderDefaults::set(exchange.n_pes(), exchange.token());
-    start(exchange, Ok(Survey::within_node(settings)), layout.members(node).len(), |pe| {
-        layout.node_of(pe) == node
-    })
+    let local_pes = layout.members(node).len();
+    let survey = Survey::within_node(settings, local_pes, layout.local_rank(exchange.pe()));
+    start(exchange, Ok(survey), local_pes, |pe| layout.node_of(pe) == node)
 }
 
 /// The same for processes that share a loopback interface.
@@ -48,9 +51,7 @@ fn start(
 ) -> Result<Box<dyn Fabric>> {
     let offer: Result<Vec<u8>> =
         survey.as_ref().map_err(Error::clone).and_then(|survey| match survey.usable_fabrics() {
-            fabrics if fabrics.is_empty() => {
-                Err(Error::new(ErrorKind::Fabric, format_args!("no fabric is usable:{survey}")))
-            }
+            fabrics if fabrics.is_empty() => Err(start_error(format_args!("no fabric is usable:{survey}"))),
             fabrics => Ok(fabrics.join("\n").into_bytes()),
         });
     let offers: Vec<Vec<u8>> = share(exchange, offer)??;
@@ -90,6 +91,10 @@ fn start(
     ))
 }
 
+fn start_error(cause: impl Display) -> Error {
+    Error::new(ErrorKind::Fabric, limits::explain_library_failure(cause))
+}
+
 fn has(offer: &str, fabric: &str) -> bool {
     offer.lines().any(|name| name == fabric)
 }
@@ -102,7 +107,7 @@ fn attempt(
     n_served: usize,
     serves: impl Fn(usize) -> bool,
 ) -> Result<Result<Box<dyn Fabric>>> {
-    let opened = survey.open(fabric, n_served).map(|(_, endpoint)| endpoint);
+    let opened = survey.open(fabric, n_served).map(|(_, endpoint)| endpoint).map_err(start_error);
     let address: Result<Vec<u8>> = opened.as_ref().map(|endpoint| endpoint.address()).map_err(Error::clone);
     let (mut addresses, endpoint) = match (share(exchange, address)?, opened) {
         (Ok(addresses), Ok(endpoint)) => (addresses, endpoint),

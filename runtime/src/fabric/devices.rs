@@ -1,13 +1,12 @@
 //! Which of a fabric's devices a PE uses: the user's patterns, then the nearest, spread over the PEs.
 
-use std::fs;
 use std::path::Path;
 
 use regex_lite::{Regex, RegexBuilder};
 
 use super::{Candidate, Rank};
 use crate::error::{Error, ErrorKind, Result};
-use crate::machine;
+use crate::{descriptors, machine};
 
 /// The loopback interface.
 pub(super) const LOOPBACK: &str = "lo";
@@ -69,7 +68,7 @@ pub(super) struct Place {
 
 impl Place {
     pub(super) fn here(local_rank: usize) -> Self {
-        let routes: String = fs::read_to_string("/proc/net/route").unwrap_or_default();
+        let routes: String = descriptors::read_to_string("/proc/net/route").unwrap_or_default();
         let default_interface: Option<String> = routes.lines().find_map(|route| {
             let mut columns = route.split_whitespace();
             columns.next().filter(|_| columns.next() == Some("00000000")).map(str::to_owned)
@@ -107,7 +106,7 @@ impl Place {
     }
 
     fn is_near(&self, device: &Path) -> bool {
-        let list: String = fs::read_to_string(device.join("local_cpulist")).unwrap_or_default();
+        let list: String = descriptors::read_to_string(device.join("local_cpulist")).unwrap_or_default();
         list.trim().split(',').any(|range| {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
             matches!((first.parse(), last.parse()), (Ok(first), Ok(last)) if self.cpus.iter().any(|cpu| (first..=last).contains(cpu)))
@@ -116,7 +115,10 @@ impl Place {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn allowed(patterns: &str) -> Vec<&'static str> {

@@ -3,9 +3,12 @@
 use std::net::{IpAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
+use crate::descriptors;
+
 /// Each address that another host could use, or loopback, with the name of its running interface.
 pub(super) fn addresses() -> Vec<(String, IpAddr)> {
-    let all = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
+    #[allow(clippy::disallowed_methods)]
+    let all = descriptors::guarded(if_addrs::get_if_addrs).unwrap_or_default().into_iter();
     all.filter(|interface| interface.is_oper_up() && !interface.is_link_local())
         .map(|interface| (interface.name, interface.addr.ip()))
         .collect()
@@ -16,7 +19,9 @@ pub(super) fn host_address() -> Option<IpAddr> {
     let routable = addresses().into_iter().map(|(_, address)| address);
     let own: Vec<IpAddr> = routable.filter(|address| address.is_ipv4() && !address.is_loopback()).collect();
     let name: String = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let named = (name, 0).to_socket_addrs().into_iter().flatten().map(|socket| socket.ip());
+    #[allow(clippy::disallowed_methods)]
+    let named =
+        descriptors::guarded(|| (name, 0).to_socket_addrs()).into_iter().flatten().map(|socket| socket.ip());
     named.chain(own.iter().copied()).find(|address| own.contains(address))
 }
 

@@ -9,6 +9,7 @@ mod ip;
 mod memlock;
 mod ofi;
 mod slots;
+mod strangers;
 mod survey;
 mod tcp;
 pub mod verbs;

@@ -5,6 +5,7 @@ use std::ptr::{self, NonNull};
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
 
 /// Zeroed, page-aligned and backed only as it is touched or registered.
 pub(crate) struct Slots {
@@ -26,7 +27,10 @@ impl Slots {
         let start = mapped.map_err(|cause| {
             Error::new(
                 ErrorKind::Resource,
-                format_args!("cannot map {bytes} bytes of network buffers: {cause}"),
+                format_args!(
+                    "cannot map {bytes} bytes of network buffers: {cause}; {}",
+                    limits::explain_mapping_failure(bytes)
+                ),
             )
         })?;
         let start: NonNull<u8> = NonNull::new(start.cast()).expect("mmap gives no null mapping");

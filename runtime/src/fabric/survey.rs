@@ -71,8 +71,12 @@ impl Survey {
         Ok(Self { candidates, place: Place::here(local_rank), expects_rdma: is_open && verbs::has_device() })
     }
 
-    pub(super) fn within_node(settings: &Settings) -> Self {
-        Self { candidates: ofi::local_candidates(settings), place: Place::here(0), expects_rdma: false }
+    pub(super) fn within_node(settings: &Settings, local_pes: usize, local_rank: usize) -> Self {
+        Self {
+            candidates: ofi::local_candidates(settings, local_pes, local_rank),
+            place: Place::here(0),
+            expects_rdma: false,
+        }
     }
 
     /// Whether the user would expect RDMA, and only sockets are usable.

@@ -4,6 +4,7 @@ use super::Job;
 use super::survey::Survey;
 use crate::bootstrap::Exchange;
 use crate::counter::Issuer;
+use crate::descriptors;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::{self, Fabric, NicAtomics};
 use crate::memory::{Memory, Program};
@@ -12,10 +13,23 @@ use crate::peer::ShmPeer;
 use crate::peer::net::{Membership, NetPeer};
 use crate::settings::Settings;
 
+/// The descriptors for the link to the launcher and for the node's socket.
+const LAUNCHER_DESCRIPTORS: usize = 3;
+/// The descriptors for the node's memory and for reading `/proc`. Several of those reads have a silent fallback, which
+/// would hide a shortage.
+const WORKING_DESCRIPTORS: usize = 4;
+
 impl Job {
     /// Collective.
     pub(crate) fn start(settings: Settings) -> Result<Self> {
+        // The guard covers whatever the dynamic linker, libpmix, libfabric and libibverbs open during start-up.
+        descriptors::guarded(|| Self::form(settings))
+    }
+
+    fn form(settings: Settings) -> Result<Self> {
+        descriptors::require(LAUNCHER_DESCRIPTORS, "to join the job")?;
         let exchange = Exchange::join(&settings)?;
+        descriptors::require(WORKING_DESCRIPTORS, "besides its connections to the other PEs of this node")?;
         let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
         let program = Program::inspect();
         let Survey { geometry, supplies, pes_per_core } = Survey::take(&exchange, &settings, &program)?;

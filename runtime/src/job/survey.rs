@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::machine::{allowed_cpus, boot_id};
-use crate::memory::{Cgroup, Geometry, Program, Supplies};
+use crate::memory::{Cgroup, Constraint, Geometry, Program, Supplies};
 use crate::settings::Settings;
 
 type IsOn = fn(&Settings) -> bool;
@@ -29,6 +29,8 @@ struct Card {
     switches: u64,
     heap: u64,
     alignment: u64,
+    /// The limit that shrank `heap`, or zeros.
+    shrunk_by: Constraint,
     machine: u64,
     /// The cores that the PE may run on, folded.
     cores: [u64; 8],
@@ -54,6 +56,7 @@ impl Card {
                 .sum(),
             heap: geometry.heap as u64,
             alignment: geometry.alignment as u64,
+            shrunk_by: geometry.shrunk_by.unwrap_or_else(Constraint::zeroed),
             machine: machine.finish(),
             cores,
             cgroups: std::array::from_fn(|index| cgroups.iter().nth_back(index).map_or(0, Cgroup::identity)),
@@ -90,9 +93,7 @@ pub(super) struct Survey {
 impl Survey {
     /// Collective; a conflict is the same error on every PE.
     pub fn take(exchange: &Exchange, settings: &Settings, program: &Program) -> Result<Self> {
-        let layout = exchange.layout();
-        let local_pes: usize = layout.neighbours(exchange.pe()).len();
-        let proposal = Geometry::propose(settings, program, local_pes, exchange.n_pes());
+        let proposal = Geometry::propose(settings, program, exchange);
         let cgroups: Vec<Cgroup> = Cgroup::all();
         let own = Card::own(settings, program, proposal, &cgroups);
         let cards: Vec<Card> = exchange
@@ -122,6 +123,11 @@ impl Survey {
             geometry: Geometry {
                 heap: least(|card| card.heap),
                 alignment: least(|card| card.alignment),
+                shrunk_by: cards
+                    .iter()
+                    .min_by_key(|card| card.heap)
+                    .map(|card| card.shrunk_by)
+                    .filter(Constraint::is_set),
                 ..proposal
             },
             supplies: Supplies {

@@ -1,12 +1,10 @@
-//! How much memory and address space this process can still get.
+//! How much memory this process can still get.
 
-use std::fs::read_to_string;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
-use rustix::process::{Resource, getrlimit};
+use crate::descriptors::read_to_string;
 
 /// The number after `key` at the start of a line.
 fn field(text: &str, key: &str) -> Option<usize> {
@@ -103,38 +101,8 @@ pub(super) fn is_strict() -> bool {
     number_in("/proc/sys/vm/overcommit_memory") == Some(2)
 }
 
-/// How much of `wanted` one file mapping may take, leaving the program its share under `ulimit -v`.
-pub(super) fn address_space(wanted: usize) -> usize {
-    let limit = |resource: Resource| getrlimit(resource).current.map_or(usize::MAX, |bytes| bytes as usize);
-    let share: usize = match limit(Resource::As) {
-        usize::MAX => 1 << 46,
-        limit => {
-            let status: String = read_to_string("/proc/self/status").unwrap_or_default();
-            limit.saturating_sub(field(&status, "VmSize:").unwrap_or(0) * 1024) / 3 * 2
-        }
-    };
-    let mut bytes: usize = wanted.min(share).min(limit(Resource::Fsize));
-    while bytes > 0 && !can_reserve(bytes) {
-        bytes /= 2;
-    }
-    bytes
-}
-
-fn can_reserve(bytes: usize) -> bool {
-    // SAFETY: a fresh, inaccessible mapping, removed at once.
-    unsafe {
-        mmap_anonymous(
-            std::ptr::null_mut(),
-            bytes,
-            ProtFlags::empty(),
-            MapFlags::PRIVATE | MapFlags::NORESERVE,
-        )
-        .and_then(|start| munmap(start, bytes))
-        .is_ok()
-    }
-}
-
 #[cfg(test)]
+#[allow(clippy::disallowed_methods)]
 mod tests {
     use super::*;
 

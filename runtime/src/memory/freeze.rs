@@ -12,11 +12,12 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 use rustix::fd::OwnedFd;
-use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, open, seek};
+use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, seek};
 use rustix::thread::futex;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::fork_turn;
+use crate::descriptors::open_file as open;
 use crate::signals::without_signals;
 use crate::syscall::yield_core;
 

@@ -1,5 +1,6 @@
 //! The symmetric segments: the heap, the program's globals and the runtime's control segment.
 
+mod address_space;
 mod allocator;
 mod atomic;
 mod backing;
@@ -28,6 +29,7 @@ use crate::bootstrap::Exchange;
 use crate::error::Result;
 use crate::message::debug;
 use crate::settings::Settings;
+pub(crate) use address_space::Constraint;
 pub use allocator::{Allocator, GRANULE};
 pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Word};
@@ -129,6 +131,19 @@ impl Memory {
     /// The most that the heap can hold: the cap, or else the reservation.
     pub fn limit(&self) -> usize {
         self.limit
+    }
+
+    /// What bounds the heap and how to get more, for a request that would take its use to `needed` bytes.
+    pub(crate) fn explain_limit(&self, settings: &Settings, needed: usize) -> String {
+        match self.node.geometry.shrunk_by {
+            _ if settings.symmetric_size == Some(self.limit) => {
+                "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that".to_owned()
+            }
+            Some(constraint) if needed <= capacity::installed() => {
+                constraint.explain(needed.saturating_sub(self.limit))
+            }
+            _ => "the node's memory could not hold that much, so allocate less".to_owned(),
+        }
     }
 
     #[inline]

@@ -3,16 +3,21 @@
 //! A PE's slot is its control segment, its globals and its heap. The last two are aligned to a huge page.
 
 use std::ffi::c_void;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use rustix::fd::OwnedFd;
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
+use rustix::io::Errno;
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
+use rustix::process::Resource;
 
+use super::address_space::{self, Constraint, Limit};
 use super::{CONTROL_BYTES, HUGE_PAGE, Program, Segment, capacity, profile_slot_bytes};
 use crate::bootstrap::Exchange;
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
+use crate::{descriptors, limits};
 
 /// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
 /// at equal distances those would all compete for one set of the TLB.
@@ -27,11 +32,15 @@ pub struct Geometry {
     pub heap: usize,
     /// Of every PE's heap in its own address space.
     pub alignment: usize,
+    /// The limit that made the reservation smaller than the machine's memory, if one did.
+    pub shrunk_by: Option<Constraint>,
 }
 
 impl Geometry {
-    /// The largest geometry that this PE could map for `local_pes` PEs.
-    pub(crate) fn propose(settings: &Settings, program: &Program, local_pes: usize, n_pes: usize) -> Self {
+    /// The largest geometry that this PE could map for the PEs of its node.
+    pub(crate) fn propose(settings: &Settings, program: &Program, exchange: &Exchange) -> Self {
+        let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
+        let local_pes = exchange.layout().neighbours(pe).len();
         let globals = program.globals().len();
         let control: usize = CONTROL_BYTES
             + program.constants.copy_bytes()
@@ -41,15 +50,16 @@ impl Geometry {
             .unwrap_or(usize::MAX)
             .min(capacity::installed())
             .next_multiple_of(HUGE_PAGE);
-        let ideal = Self { control, globals, heap, alignment: 1 << 30 };
+        let ideal = Self { control, globals, heap, alignment: 1 << 30, shrunk_by: None };
         let wanted: usize = ideal.slot() * local_pes + ideal.alignment;
-        match capacity::address_space(wanted) {
-            room if room == wanted => ideal,
-            room => {
+        match address_space::shortfall(wanted) {
+            None => ideal,
+            Some((room, limit)) => {
                 let slot: usize = room.saturating_sub(HUGE_PAGE) / local_pes;
                 let heap: usize =
                     heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
-                Self { heap, alignment: HUGE_PAGE, ..ideal }
+                let shrunk_by = (heap < ideal.heap).then(|| Constraint::new(limit, pe, local_pes));
+                Self { heap, alignment: HUGE_PAGE, shrunk_by, ..ideal }
             }
         }
     }
@@ -90,32 +100,36 @@ impl NodeFile {
         let local_pes: usize = layout.neighbours(exchange.pe()).len();
         let local_rank: usize = layout.local_rank(exchange.pe());
         let bytes: usize = geometry.slot() * local_pes;
-        let refused = |cause: &dyn std::fmt::Display| {
-            let message = format!(
-                "cannot map {} MiB of address space for the {local_pes} PEs of this node: {cause}; \
-                 raise ulimit -v and ulimit -f, or run fewer PEs on a node",
-                bytes >> 20
-            );
+        let refused = |cause: &dyn Display| {
+            let message =
+                format!("cannot map {} MiB for the {local_pes} PEs of this node: {cause}", bytes >> 20);
             Error::new(ErrorKind::Resource, message)
         };
-        let file: OwnedFd = exchange.share_descriptor(|| {
+        let limited_by = |limit: Limit| {
+            refused(&format_args!(
+                "{}; raise that limit, or run fewer PEs on a node",
+                limit.describe(limit.bytes())
+            ))
+        };
+        let file = exchange.share_descriptor(|| {
             // Growing a file past this limit raises SIGXFSZ.
-            if rustix::process::getrlimit(rustix::process::Resource::Fsize)
-                .current
-                .is_some_and(|limit| limit < bytes as u64)
-            {
-                return Err(refused(&"the file size limit is lower"));
+            if limits::soft(Resource::Fsize).is_some_and(|limit| limit < bytes) {
+                return Err(limited_by(Limit::FileSize));
             }
-            let file: OwnedFd =
-                memfd_create("tally", MemfdFlags::CLOEXEC).map_err(|cause| refused(&cause))?;
-            ftruncate(&file, bytes as u64).map_err(|cause| refused(&cause))?;
+            let file = descriptors::open!(memfd_create("tally", MemfdFlags::CLOEXEC))
+                .map_err(|cause| refused(&format_args!("memfd_create: {cause}")))?;
+            ftruncate(&file, bytes as u64).map_err(|cause| refused(&format_args!("ftruncate: {cause}")))?;
             Ok(file)
         })?;
+        let unmappable = |cause: Errno| match Limit::behind(cause) {
+            Limit::System => refused(&format_args!("mmap: {cause}; run fewer PEs on a node")),
+            limit => limited_by(limit),
+        };
         let padded: usize = bytes + geometry.alignment;
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
         // SAFETY: a fresh mapping.
         let reserved = unsafe { mmap_anonymous(std::ptr::null_mut(), padded, ProtFlags::empty(), flags) }
-            .map_err(|cause| refused(&cause))?;
+            .map_err(unmappable)?;
         let own_heap: usize = reserved.addr() + local_rank * geometry.slot() + geometry.offset(Segment::Heap);
         let start: *mut u8 =
             reserved.cast::<u8>().wrapping_add(own_heap.next_multiple_of(geometry.alignment) - own_heap);
@@ -131,7 +145,7 @@ impl NodeFile {
         unsafe {
             let flags = MapFlags::SHARED | MapFlags::FIXED | MapFlags::NORESERVE;
             mmap(start.cast(), bytes, ProtFlags::READ | ProtFlags::WRITE, flags, &node.file, 0)
-                .map_err(|cause| refused(&cause))?;
+                .map_err(unmappable)?;
             // A core dump would otherwise back and write the whole reservation.
             let _ = madvise(start.cast(), bytes, Advice::LinuxDontDump);
         }

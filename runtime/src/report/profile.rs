@@ -7,12 +7,12 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::format::{FORMAT_VERSION, PeProfile, Profile, RoutineTime, SizeClass, Target};
-use crate::context;
 use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::job::Job;
 use crate::memory;
 use crate::message::warn;
 use crate::observe::tallies::{self, Tallies};
+use crate::{context, descriptors};
 
 static FIRST_INIT: Mutex<Option<Instant>> = Mutex::new(None);
 /// Opened at start-up, so that neither a bad path nor a later change of directory costs the run.
@@ -28,8 +28,8 @@ pub fn start(job: &Job) -> Result<()> {
                 "TALLY_PROFILE: cannot write {name:?}: {cause}; give a path in a directory that exists and is writable"
             )
         };
-        let file: File =
-            File::create(&name).map_err(|cause| Error::new(ErrorKind::Setting, refused(cause)))?;
+        let file = descriptors::open!(File::create(&name))
+            .map_err(|cause| Error::new(ErrorKind::Setting, refused(cause)))?;
         Ok((name, file))
     };
     if job.pe == 0 {

@@ -1,6 +1,9 @@
-/* Initializes and finalizes MPI (M, m) and OpenSHMEM (S, s) in the order that the argument spells. */
+/* Initializes and finalizes MPI (M, m) and OpenSHMEM (S, s) in the order that the argument spells.
+   A dot is a pause. After R every PE says "ready" and waits for ever. With G or K, the last PE calls
+   shmem_global_exit(7) or is killed, while the others wait for it. With E, PE 0 exits while they wait in MPI. */
 #include <mpi.h>
 #include <shmem.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -25,6 +28,20 @@ int main(int count, char **words) {
             shmem_int_sum_reduce(SHMEM_TEAM_WORLD, &shmem_total, &contribution, 1);
             shmem_finalize();
             break;
+        case 'R':
+            puts("ready");
+            fflush(stdout);
+            for (;;) pause();
+        case 'G':
+        case 'K':
+            shmem_barrier_all();
+            if (pe != shmem_n_pes() - 1) shmem_barrier_all();
+            if (*step == 'G') shmem_global_exit(7);
+            raise(SIGKILL);
+            break;
+        case 'E':
+            if (rank != 0) MPI_Barrier(MPI_COMM_WORLD);
+            return 0;
         default:
             sleep(1);
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use tally_tests::{Outcome, Running, compile_c, run, staged, start};
+use tally_tests::{Outcome, Running, compile_c, has_libfabric, libfabric2, run, staged, start};
 
 pub const LIMIT: Duration = Duration::from_secs(120);
 /// How soon a job must end after it loses a PE.
@@ -13,6 +13,21 @@ pub const PES: usize = 4;
 
 pub fn scenarios() -> PathBuf {
     compile_c("jobs/scenarios.c", &[])
+}
+
+/// The program that closes its standard streams, or has few descriptors.
+pub fn descriptors() -> PathBuf {
+    compile_c("jobs/descriptors.c", &["-pthread"])
+}
+
+/// The values of `TALLY_LIBFABRIC` for the system's libfabric and for 2.x, as far as they are installed.
+pub fn libfabrics() -> impl Iterator<Item = PathBuf> {
+    has_libfabric().then(|| PathBuf::from("libfabric.so.1")).into_iter().chain(libfabric2())
+}
+
+/// `flags` link an MPI library.
+pub fn with_mpi(flags: &str) -> PathBuf {
+    compile_c("jobs/with_mpi.c", &Vec::from_iter(flags.split_whitespace()))
 }
 
 /// A launcher's command for `PES` tasks, ready for the program's name, and the nodes that they are on.
@@ -70,6 +85,7 @@ impl Launch<'_> {
     #[track_caller]
     pub fn runs_and_ends_jobs(&self) {
         self.greets(&["again"]);
+        run((self.command)().arg(descriptors()).args(["closed", "7", "0"]), LIMIT).assert_success();
         let report: Outcome = run((self.command)().arg(staged("bin/oshinfo")).arg("--self-test"), LIMIT);
         assert!(report.assert_success().stdout.contains(&format!("all {} pairs", PES * PES)), "{report}");
         let outcome: Outcome = run(&mut self.scenario(&["return", "50"]), LIMIT);
@@ -91,7 +107,7 @@ impl Launch<'_> {
     /// `flags` link an MPI library. Each order spells inits in capitals, and finalizes in small letters.
     #[track_caller]
     pub fn runs_beside_mpi(&self, flags: &str, orders: &[&str]) {
-        let program: PathBuf = compile_c("jobs/with_mpi.c", &flags.split_whitespace().collect::<Vec<_>>());
+        let program = with_mpi(flags);
         for order in orders {
             let outcome: Outcome = run((self.command)().arg(&program).arg(order), LIMIT);
             let expected: String = format!("same number, {PES} ranks, {PES} PEs\n");

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tally_tests::{Outcome, has_program, run};
 
-use crate::checks::{LIMIT, Launch, PES};
+use crate::checks::{LIMIT, Launch, PES, with_mpi};
 use crate::machine::Machine;
 
 pub const HYDRA: &str = "mpiexec.hydra";
@@ -46,5 +46,11 @@ fn shares_its_link_with_mpich() {
         shown.stdout.split_whitespace().filter(|word| ["-I", "-L", "-l"].iter().any(|p| word.starts_with(p)));
     let flags: String = flags.collect::<Vec<_>>().join(" ");
     // The pauses outlast the check for a vanished launcher.
-    under_hydra(&[], |launch| launch.runs_beside_mpi(&flags, &["MSsm", "MSm...s", "SMsm", "SMms", "SsMm"]));
+    under_hydra(&[], |launch| {
+        launch.runs_beside_mpi(&flags, &["MSsm", "MSm...s", "SMsm", "SMms", "SsMm"]);
+        for too_late in ["MmSs", "SMmsSs"] {
+            run((launch.command)().arg(with_mpi(&flags)).arg(too_late), LIMIT)
+                .assert_failure_with("before MPI_Finalize");
+        }
+    });
 }

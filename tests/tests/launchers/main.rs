@@ -1,6 +1,7 @@
 //! One program under every real launcher, and jobs that fail in every way.
 
 mod checks;
+mod closed_streams;
 mod cluster;
 mod failures;
 mod hydra;

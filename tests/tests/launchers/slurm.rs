@@ -102,6 +102,10 @@ fn runs_and_ends_jobs(plugin: &str) {
         launch.greets(&["children"]);
         launch.exits_globally(7, "put");
         launch.names_a_lost_pe(3, "kill", "compute", "killed");
+        // The dead PE's sentinel must end the job although it has no standard error to write to.
+        let mut mute = (launch.command)();
+        mute.args(["sh", "-c", "exec \"$0\" lose 3 kill compute 2>&-"]).arg(scenarios());
+        assert!(!run(mute.env("TALLY_PEER_TIMEOUT", "off"), LIMIT).status.success());
     });
 }
 

@@ -1,6 +1,7 @@
 //! The libfabric back end: one reliable-datagram endpoint per PE, on any provider.
 
 mod counter;
+mod dev_shm;
 mod discovery;
 mod endpoint;
 mod environment;
@@ -33,8 +34,20 @@ pub(super) fn candidates(settings: &Settings, wanted: Option<&str>) -> Vec<Candi
 }
 
 /// The provider that joins the PEs of one node.
-pub(super) fn local_candidates(settings: &Settings) -> Vec<Candidate> {
-    survey(settings, &[providers::within_node()])
+pub(super) fn local_candidates(settings: &Settings, local_pes: usize, local_rank: usize) -> Vec<Candidate> {
+    let provider = providers::within_node();
+    let mut candidates = survey(settings, std::slice::from_ref(&provider));
+    // A library that cannot be loaded is listed as plain "ofi", and space would not help it.
+    for candidate in candidates.iter_mut().filter(|candidate| candidate.fabric.ends_with(&*provider.name)) {
+        let shortage = match candidate.opener {
+            Ok(_) => dev_shm::check(local_pes, local_rank == 0).err(),
+            Err(_) => dev_shm::explain_absence(local_pes),
+        };
+        if let Some(shortage) = shortage {
+            candidate.opener = Err(shortage);
+        }
+    }
+    candidates
 }
 
 fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {

@@ -50,6 +50,8 @@ pub(super) struct Provider {
     pub wakes: bool,
     /// The endpoint is a file in /dev/shm, which a process that is killed would leave behind.
     pub has_file: bool,
+    /// It makes and accepts TCP connections within any call, so it opens descriptors after start-up.
+    pub has_sockets: bool,
 }
 
 impl Provider {
@@ -66,6 +68,7 @@ impl Provider {
             direct_from: 8 * KIB,
             wakes: false,
             has_file: false,
+            has_sockets: rank == Rank::Sockets,
         }
     }
 
@@ -75,6 +78,7 @@ impl Provider {
         Self {
             name: name.clone(),
             provider_name: name,
+            has_sockets: true,
             ..Self::new("", Rank::OnRequest, Completion::QueueThenRead)
         }
     }

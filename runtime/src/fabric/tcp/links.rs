@@ -11,6 +11,7 @@ use super::frame::{Frame, HEADER_BYTES};
 use super::outgoing::{Outgoing, span};
 use super::pipe::SparePipe;
 use super::socket;
+use crate::descriptors;
 use crate::syscall::invoke;
 
 /// Stands for the listening socket among the indexes of links.
@@ -61,7 +62,7 @@ pub(super) struct Links {
 
 impl Links {
     pub(super) fn new(listener: impl AsFd) -> io::Result<Self> {
-        let watched: OwnedFd = epoll::create(CreateFlags::CLOEXEC)?;
+        let watched = descriptors::open!(epoll::create(CreateFlags::CLOEXEC))?;
         epoll::add(&watched, listener, EventData::new_u64(LISTENER as u64), EventFlags::IN)?;
         Ok(Self {
             all: Slab::new(),

@@ -7,7 +7,7 @@ use libc::iovec;
 use rustix::io::Errno;
 use rustix::pipe::{self, IoSliceRaw, PipeFlags, SpliceFlags};
 
-use crate::signals;
+use crate::{descriptors, signals};
 
 /// Larger pipes gain little, and count against a limit for all of the user's processes: pipe(7).
 const CAPACITY: usize = 256 << 10;
@@ -20,7 +20,7 @@ pub(super) struct Pipe {
 
 impl Pipe {
     fn new() -> io::Result<Self> {
-        let (outlet, inlet) = pipe::pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK)?;
+        let (outlet, inlet) = descriptors::open!(pipe::pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK))?;
         pipe::fcntl_setpipe_size(&inlet, CAPACITY)?;
         Ok(Self { outlet, inlet, held: 0 })
     }

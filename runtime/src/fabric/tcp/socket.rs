@@ -8,13 +8,14 @@ use libc::iovec;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType, sockopt};
 
+use crate::descriptors;
 use crate::syscall::invoke;
 
 const FLAGS: SocketFlags = SocketFlags::CLOEXEC.union(SocketFlags::NONBLOCK);
 
 fn open(ip: IpAddr) -> io::Result<OwnedFd> {
     let family: AddressFamily = if ip.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
-    let socket: OwnedFd = net::socket_with(family, SocketType::STREAM, FLAGS, None)?;
+    let socket = descriptors::open!(net::socket_with(family, SocketType::STREAM, FLAGS, None))?;
     sockopt::set_tcp_nodelay(&socket, true)?;
     avoid_pacing(&socket);
     Ok(socket)
@@ -48,7 +49,7 @@ pub(super) fn call(address: SocketAddr) -> io::Result<OwnedFd> {
 }
 
 pub(super) fn accept(listener: &TcpListener) -> io::Result<Option<OwnedFd>> {
-    match net::accept_with(listener, FLAGS) {
+    match descriptors::open!(net::accept_with(listener, FLAGS)) {
         Ok(socket) => Ok(Some(socket)),
         Err(cause @ (Errno::MFILE | Errno::NFILE | Errno::NOBUFS | Errno::NOMEM | Errno::BADF)) => {
             Err(cause.into())
@@ -103,7 +104,8 @@ pub(super) unsafe fn receive(socket: &OwnedFd, to: *mut u8, bytes: usize) -> io:
 /// The cause of a failure, with its remedy.
 pub(super) fn explain(cause: io::Error) -> String {
     let remedy: &str = match cause.raw_os_error() {
-        Some(libc::EMFILE) => "; a PE needs a descriptor for each PE that it speaks to, so raise `ulimit -n`",
+        Some(libc::EMFILE) => "; raise `ulimit -n`",
+        Some(libc::ENFILE) => "; the whole system has too many files open, so raise the sysctl fs.file-max",
         Some(libc::EFAULT) => "; check the local buffer and the count of each transfer",
         Some(libc::ECONNREFUSED | libc::EHOSTUNREACH | libc::ENETUNREACH | libc::ETIMEDOUT) => {
             "; check the firewall, and let TALLY_DEVICES name an interface that joins all nodes"
@@ -115,6 +117,7 @@ pub(super) fn explain(cause: io::Error) -> String {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods)]
 mod tests {
     use super::*;
 

@@ -9,6 +9,7 @@ use rustix::mm::{Advice, madvise};
 use tally_rdma_core_sys::IBV_FORK_UNNEEDED;
 
 use super::object::verbs;
+use crate::descriptors;
 
 /// Call before opening a device. Returns whether the user's private memory may be registered.
 pub(super) fn protect() -> bool {
@@ -31,9 +32,8 @@ pub(super) fn is_shared(start: *mut u8, bytes: usize) -> bool {
         let (from, to) = (usize::from_str_radix(from, 16).ok()?, usize::from_str_radix(to, 16).ok()?);
         Some(from < start.addr() + bytes && start.addr() < to && rest.get(3..4)? != "s")
     };
-    std::fs::read("/proc/self/maps").is_ok_and(|maps| {
-        String::from_utf8_lossy(&maps).lines().all(|line| overlaps_privately(line) == Some(false))
-    })
+    descriptors::read_to_string("/proc/self/maps")
+        .is_ok_and(|maps| maps.lines().all(|line| overlaps_privately(line) == Some(false)))
 }
 
 /// Lets children have a shared range that libibverbs withheld when it was registered.

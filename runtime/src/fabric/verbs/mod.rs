@@ -13,9 +13,8 @@ mod port;
 mod queue_pair;
 mod send_queue;
 
-use std::path::Path;
-
 use super::{Candidate, Opener, Rank};
+use crate::descriptors;
 use crate::settings::Settings;
 use opened::Opened;
 use port::{Device, Port};
@@ -24,7 +23,7 @@ const FABRIC: &str = "verbs";
 
 /// Whether the kernel knows an RDMA device of any kind.
 pub(super) fn has_device() -> bool {
-    Path::new("/sys/class/infiniband").read_dir().is_ok_and(|mut devices| devices.next().is_some())
+    !descriptors::list_directory("/sys/class/infiniband").is_empty()
 }
 
 /// One candidate for each port of each RDMA device.

@@ -16,6 +16,7 @@ use super::gid::Protocol;
 use super::handshake::Handshake;
 use super::port::Port;
 use super::queue_pair::QueuePair;
+use crate::descriptors;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::ip::host_address;
 use crate::fabric::{Fabric, Limits, NicAtomics, Unconnected};
@@ -99,9 +100,9 @@ fn find_inline_size(adapter: &Adapter) -> io::Result<usize> {
 
 /// The socket for greetings, its port, and one descriptor that stands for it and for completions.
 fn listen(ip: IpAddr, adapter: &Adapter) -> io::Result<(UdpSocket, u16, OwnedFd)> {
-    let socket = UdpSocket::bind((ip, 0))?;
+    let socket = descriptors::open!(UdpSocket::bind((ip, 0)))?;
     socket.set_nonblocking(true)?;
-    let wake_up: OwnedFd = epoll::create(epoll::CreateFlags::CLOEXEC)?;
+    let wake_up = descriptors::open!(epoll::create(epoll::CreateFlags::CLOEXEC))?;
     for source in [socket.as_fd(), adapter.channel()] {
         epoll::add(&wake_up, source, epoll::EventData::new_u64(0), epoll::EventFlags::IN)?;
     }

@@ -12,7 +12,8 @@ use rustix::time::{
     Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create, timerfd_settime,
 };
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::descriptors;
+use crate::error::Result;
 
 pub(super) const TICK: Duration = Duration::from_millis(1);
 const PUT_OFF_AFTER_NS: u64 = TICK.as_nanos() as u64 * 3 / 4;
@@ -27,10 +28,8 @@ pub(super) struct Tick {
 
 impl Tick {
     pub fn new() -> Result<Self> {
-        let timer: OwnedFd =
-            timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC).map_err(|cause| {
-                Error::new(ErrorKind::Resource, format_args!("cannot make a timer: {cause}; raise ulimit -n"))
-            })?;
+        let timer = descriptors::open!(timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC))
+            .map_err(|cause| descriptors::creation_error("a timer", cause))?;
         Ok(Self { timer, origin: Instant::now(), due: AtomicU64::new(NOT_AWAITED) })
     }
 

@@ -3,6 +3,7 @@
 mod complete;
 mod post;
 mod shm_file;
+mod sockets;
 
 use std::ffi::c_void;
 use std::ptr;
@@ -16,11 +17,13 @@ use super::operations::{Context, Moving, Operations, Stage};
 use super::providers::{Completion, Mover, Provider};
 use super::regions::{Region, Regions};
 use super::resources::Resources;
+use crate::descriptors;
 use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::slots::Slots;
 use crate::fabric::{
     Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, Unconnected, memlock,
 };
+use sockets::Sockets;
 
 /// Buffer memory for each direction. Both together fit the common 8 MiB locked-memory limit.
 const BUFFER_BYTES: usize = 1 << 20;
@@ -58,6 +61,8 @@ pub(super) struct Endpoint {
     /// A write is done only once a read has followed it.
     flushes: bool,
     has_file: bool,
+    /// Present if the provider makes TCP connections.
+    sockets: Option<Sockets>,
     /// The provider's number for each PE.
     routes: Vec<Option<fi_addr_t>>,
     quotas: Quotas,
@@ -98,6 +103,7 @@ impl Endpoint {
             }
         })?;
         let counted_by: &str = resources.counter.as_ref().map_or("its queue", |counter| counter.describe());
+        let name = resources.name().map_err(|failure| failure.explain(&library))?;
         let mut endpoint = Self {
             library,
             description: format!(
@@ -106,7 +112,8 @@ impl Endpoint {
                 info.device(),
                 library.version_text()
             ),
-            name: resources.name().map_err(|failure| failure.explain(&library))?,
+            sockets: provider.has_sockets.then(|| Sockets::new(&name, n_pes)),
+            name,
             limits: limits(info, provider, &resources, packet),
             flushes: provider.completion == Completion::QueueThenRead,
             has_file: provider.has_file,
@@ -156,6 +163,12 @@ impl Endpoint {
         }
         let advice: &str = "FI_LOG_LEVEL=warn shows the provider's reason";
         Error::new(ErrorKind::Fabric, format_args!("cannot register {what}: {cause}; {advice}"))
+    }
+
+    /// Makes calls into the provider, and keeps any socket that it opens off the standard descriptors.
+    #[inline]
+    fn guarded<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
+        if self.sockets.is_some() { descriptors::guarded(|| calls(self)) } else { calls(self) }
     }
 
     fn buffer_descriptor(&self) -> *mut c_void {
@@ -261,17 +274,17 @@ impl Fabric for Endpoint {
     }
 
     fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
-        self.post_send(pe, packet)
+        self.guarded(|endpoint| endpoint.post_send(pe, packet))
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        unsafe { self.start_transfer(transfer, Stage::Write) }
+        self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, Stage::Write) })
     }
 
     unsafe fn read(&mut self, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        unsafe { self.start_transfer(transfer, Stage::Read) }
+        self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, Stage::Read) })
     }
 
     unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
@@ -281,7 +294,10 @@ impl Fabric for Endpoint {
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
-        self.complete(events);
+        self.guarded(|endpoint| endpoint.complete(events));
+        if let Some(Err(cause)) = self.sockets.as_mut().map(Sockets::check) {
+            events(Event::Failed { pe: None, ticket: None, cause });
+        }
     }
 
     fn is_sending(&self) -> bool {
@@ -291,7 +307,7 @@ impl Fabric for Endpoint {
     fn prepare_sleep(&mut self) -> Sleep {
         let unannounced: bool = std::mem::take(&mut self.refused)
             || !(self.unposted.is_empty() && self.unflushed.is_empty() && self.counting.is_empty());
-        if unannounced { Sleep::Briefly } else { self.resources.prepare_sleep() }
+        if unannounced { Sleep::Briefly } else { self.guarded(|endpoint| endpoint.resources.prepare_sleep()) }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ptr;
 
 use tally_libfabric_sys::*;
 
-use super::{Endpoint, lacks_locked_memory};
+use super::{Endpoint, Sockets, lacks_locked_memory};
 use crate::error::{Error, ErrorKind};
 use crate::fabric::ofi::object::{Failure, call, status};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
@@ -175,7 +175,8 @@ impl Endpoint {
     fn answer(&mut self, call: &'static str, result: isize) -> Posted {
         if result == 0 {
             Posted::Yes
-        } else if result == status(FI_EAGAIN) {
+        } else if result == status(FI_EAGAIN) || self.sockets.as_mut().is_some_and(Sockets::postpones_failure)
+        {
             self.refused = true;
             Posted::Busy
         } else {

@@ -1,5 +1,6 @@
 //! A PE's connections as a [`Fabric`]: who is reached by which, and what is posted on them.
 
+mod accept;
 mod poll;
 mod receive;
 
@@ -66,7 +67,7 @@ impl Endpoint {
         token: u64,
     ) -> Result<Self> {
         // Two PEs that call each other at once have two connections for a moment.
-        descriptors::make_room(2 * addresses.len() as u64);
+        descriptors::make_room(2 * addresses.len());
         let links = Links::new(&listener)
             .map_err(|cause| failure(format_args!("cannot watch sockets: {}", socket::explain(cause))))?;
         Ok(Self {
@@ -84,6 +85,12 @@ impl Endpoint {
         })
     }
 
+    /// Whether the first post to `pe` must wait, because strangers hold the last descriptors.
+    #[inline]
+    fn awaits_descriptor(&mut self, pe: usize) -> bool {
+        self.partners[pe].is_none() && !self.make_room(1)
+    }
+
     /// The link to send on, which is made on first use.
     #[inline]
     fn link_to(&mut self, pe: usize) -> Result<usize> {
@@ -97,7 +104,7 @@ impl Endpoint {
     fn call(&mut self, pe: usize) -> Result<usize> {
         let link: Result<usize> = socket::call(self.addresses[pe])
             .and_then(|socket| self.links.add(socket, Some(pe)))
-            .map_err(|cause| self.broken(pe, socket::explain(cause)));
+            .map_err(|cause| self.broken(pe, self.explain(cause)));
         if let Ok(index) = link {
             let hello = Frame::Hello { from: self.pe as u32, proof: frame::proof(self.token, pe) };
             self.links.send(index, hello, &[]);
@@ -126,11 +133,6 @@ impl Endpoint {
         Ok(())
     }
 
-    fn dismiss(&mut self, stranger: usize) {
-        self.strangers.retain(|&other| other != stranger);
-        self.links.close(stranger);
-    }
-
     fn broken(&self, pe: usize, cause: String) -> Error {
         failure(format_args!("the TCP connection with {} failed: {cause}", self.addresses[pe]))
     }
@@ -153,6 +155,9 @@ impl Endpoint {
     }
 
     fn start(&mut self, transfer: Transfer, is_read: bool) -> Posted {
+        if self.awaits_descriptor(transfer.pe) {
+            return Posted::Busy;
+        }
         let index: usize = match self.link_to(transfer.pe) {
             Ok(index) => index,
             Err(cause) => return Posted::Failed(cause),
@@ -189,6 +194,9 @@ impl Fabric for Endpoint {
     }
 
     fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+        if self.awaits_descriptor(pe) {
+            return Posted::Busy;
+        }
         match self.link_to(pe) {
             Ok(index) if self.links.all[index].outgoing.copied_bytes >= MOST_COPIED_BYTES => Posted::Busy,
             Ok(index) => {

@@ -10,7 +10,6 @@ use rustix::event::epoll::{self, EventFlags};
 use super::{Endpoint, Events, failure};
 use crate::fabric::Event;
 use crate::fabric::tcp::links::LISTENER;
-use crate::fabric::tcp::socket;
 
 /// Arrivals in a row that make a link the favourite.
 const STREAK: u32 = 4;
@@ -19,8 +18,6 @@ const LONG_STREAK: u32 = 64;
 /// How long the other links may be overlooked. It is a time, since a program may poll seldom.
 const OVERLOOK: Duration = Duration::from_micros(10);
 const READY_AT_ONCE: usize = 64;
-/// Silent callers that are kept, beyond one for each PE.
-const MOST_STRANGERS: usize = 64;
 
 pub(super) struct Attention {
     latest: usize,
@@ -103,22 +100,8 @@ impl Endpoint {
         }
         self.attention.ready = ready;
         if let Err(cause) = outcome {
-            let cause = failure(format_args!("cannot take TCP connections: {}", socket::explain(cause)));
+            let cause = failure(format_args!("cannot take TCP connections: {}", self.explain(cause)));
             events(Event::Failed { pe: None, ticket: None, cause });
         }
-    }
-
-    #[cold]
-    fn accept(&mut self, events: &mut Events<'_>) -> std::io::Result<()> {
-        for _ in 0..READY_AT_ONCE {
-            let Some(socket) = socket::accept(&self.listener)? else { break };
-            let index: usize = self.links.add(socket, None)?;
-            self.strangers.push_back(index);
-            self.receive(index, events);
-            if self.strangers.len() > self.addresses.len() + MOST_STRANGERS {
-                self.dismiss(self.strangers[0]);
-            }
-        }
-        Ok(())
     }
 }

@@ -1,0 +1,64 @@
+//! Accepts connections, and keeps strangers from using up the descriptors that the job needs.
+
+use std::io;
+use std::os::fd::AsFd;
+
+use super::{Endpoint, Events};
+use crate::descriptors;
+use crate::fabric::strangers::{self, HEADROOM};
+use crate::fabric::tcp::socket;
+
+/// Keeps a poll short, however many are calling.
+const ACCEPTS_IN_A_POLL: usize = 64;
+/// The unidentified callers that are kept, beyond one for each PE.
+const MOST_STRANGERS: usize = 64;
+
+impl Endpoint {
+    /// Accepts waiting connections. The kernel has reported at least one.
+    #[cold]
+    pub(super) fn accept(&mut self, events: &mut Events<'_>) -> io::Result<()> {
+        for turn in 0..ACCEPTS_IN_A_POLL {
+            if !self.make_room(HEADROOM) {
+                // The caller stays in the listener's queue until the strangers identify themselves or turn idle.
+                break;
+            }
+            let socket = match socket::accept(&self.listener) {
+                Ok(Some(socket)) => socket,
+                Err(cause) if turn == 0 => return Err(cause),
+                // With no descriptor left, `accept` fails even if nobody is calling. The next poll finds out.
+                Ok(None) | Err(_) => break,
+            };
+            let index = self.links.add(socket, None)?;
+            self.strangers.push_back(index);
+            self.receive(index, events);
+            if self.strangers.len() > self.addresses.len() + MOST_STRANGERS {
+                self.dismiss(self.strangers[0]);
+            }
+        }
+        Ok(())
+    }
+
+    /// Drops idle strangers until `wanted` descriptors are free. Returns false if fewer are free, and it is worth
+    /// waiting because some callers may still turn out to be strangers.
+    pub(super) fn make_room(&mut self, wanted: usize) -> bool {
+        while !self.strangers.is_empty() && descriptors::spare(wanted) < wanted {
+            let is_idle = |&index: &usize| strangers::is_idle(self.links.all[index].socket.as_fd());
+            let Some(idle) = self.strangers.iter().copied().find(is_idle) else { return false };
+            self.dismiss(idle);
+        }
+        true
+    }
+
+    pub(super) fn dismiss(&mut self, stranger: usize) {
+        self.strangers.retain(|&other| other != stranger);
+        self.links.close(stranger);
+    }
+
+    /// The cause of a failed call on a socket, with its remedy.
+    pub(super) fn explain(&self, cause: io::Error) -> String {
+        if descriptors::is_exhaustion(&cause) {
+            return strangers::describe_shortage(self.addresses.len());
+        }
+        socket::explain(cause)
+    }
+}
