@@ -278,11 +278,7 @@ impl Refusal {
         let fits_unaligned: bool =
             allocator.allocate(bytes, 1).and_then(|offset| allocator.free(offset)).is_some();
         let (used, limit) = (allocator.used(), job.memory.limit());
-        let remedy: &str = if job.settings.symmetric_size == Some(limit) {
-            "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that"
-        } else {
-            "allocate less"
-        };
+        let remedy = job.memory.explain_limit(&job.settings, used.saturating_add(bytes));
         let message: String = if fits_unaligned {
             format!(
                 "the symmetric heap has room for {bytes} bytes, but not aligned to {alignment}; ask for a smaller alignment"
