@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
-use std::process::{self, Command, ExitCode, Stdio, Termination};
+use std::process::{Command, ExitCode, Stdio, Termination};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -138,5 +138,7 @@ fn run_as_pe<R: Termination>(body: impl FnOnce(&World) -> R) -> ! {
     }
     world.finalize();
     println!("\n{PASSED}");
-    process::exit(0)
+    // `process::exit` would unmap the main thread's signal stack, on which finalize has just held that thread.
+    // SAFETY: no other thread exits: the harness is waiting for this one.
+    unsafe { libc::exit(0) }
 }
