@@ -67,6 +67,8 @@ fn launch_lines_run_as_people_write_them() {
         let outcome = run(&mut oshrun(&format!("-H localhost:2 -np 2 {options} printenv PMI_RANK")), LIMIT);
         assert_eq!(outcome.assert_success().sorted_lines(), ["0", "1"], "{options}");
     }
+    let uncounted = run(&mut oshrun("--map-by ppr:2:socket true"), LIMIT);
+    assert!(uncounted.assert_success().stderr.contains("starting one PE"), "{uncounted}");
 }
 
 #[test]
@@ -149,6 +151,8 @@ fn hydra_takes_what_is_handed_over() {
         let options =
             "-H 127.0.0.2:2 --map-by l3cache --timestamp-output -l --merge-stderr-to-stdout --mca a b";
         let outcome = run(under_hydra(options).args(["sh", "-c", "echo ran >&2"]), LIMIT);
+        let shown = run(&mut under_hydra("--dry-run -H a,b --npersocket 2 app"), LIMIT);
+        assert!(shown.stdout.ends_with(" -bind-to socket -map-by socket app\n"), "{shown}");
         let line = Regex::new(r"(?m)^\[[0-9.]+\] \[[01]\] ran$").unwrap();
         assert_eq!(line.find_iter(&outcome.assert_success().stdout).count(), 2, "{outcome}");
         assert!(

@@ -27,9 +27,9 @@ fn hydra_and_open_mpi_run_the_sections() {
     }
     for mpirun in open_mpi_launchers() {
         assert_runs_sections(under_open_mpi(&mpirun, ""));
-        let mut shown = under_open_mpi(&mpirun, "--dry-run -H a,b -n 3 x : -H b -n 1 y");
+        let mut shown = under_open_mpi(&mpirun, "--dry-run -H a,b -n 3 x : -H a -n 1 y");
         let line = run(&mut shown, LIMIT).stdout;
-        assert!(line.ends_with(" -n 3 --host a:2,b:1 x : -n 1 --host b:1 y\n"), "{line}");
+        assert!(line.contains(" --map-by seq ") && line.ends_with("\na\na\nb\na\n.\n"), "{line}");
     }
 }
 

@@ -198,7 +198,9 @@ impl Reader {
     /// Gives an option of `oshrun` to the section or to the job.
     fn add(&mut self, name: &str, value: Option<OsString>) -> Result<()> {
         let option = self.own_option(name).expect("the name is that of an option").clone();
-        let spelling = option.get_long().map_or(format!("-{name}"), |long| format!("--{long}"));
+        // `-h` prints less than `--help`.
+        let long = option.get_long().filter(|_| name != "h");
+        let spelling = long.map_or(format!("-{name}"), |long| format!("--{long}"));
         let mut word = OsString::from(&spelling);
         word.extend(value.iter().flat_map(|value| [OsStr::new("="), value]));
         if self.section_definition.get_arguments().any(|own| own.get_id() == option.get_id()) {

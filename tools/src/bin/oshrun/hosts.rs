@@ -1,7 +1,6 @@
 //! Which host each PE goes to.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -16,6 +15,8 @@ use crate::section::Section;
 pub struct Assignment {
     hosts: Vec<Host>,
     by_pe: Vec<usize>,
+    /// Whether sections have hosts of their own, so that each PE must run exactly where it was put.
+    pub is_by_section: bool,
 }
 
 impl Assignment {
@@ -35,7 +36,7 @@ impl Assignment {
         let mut all = first_file.clone().unwrap_or_default();
         let listed = HashSet::<_>::from_iter(all.iter().map(Host::key));
         all.extend(own_lists.iter().flatten().filter(|host| !listed.contains(&host.key())).cloned());
-        let mut assignment = Self { hosts: merged(all), by_pe: Vec::new() };
+        let mut assignment = Self { hosts: merged(all), by_pe: Vec::new(), is_by_section: false };
         if options.display_allocation {
             assignment.hosts.iter().for_each(|host| say(format_args!("{} slots={}", host.name, host.slots)));
         }
@@ -46,6 +47,7 @@ impl Assignment {
         if is_one_group {
             assignment.add(options, own_lists.swap_remove(0), options.pes(), true)?;
         } else {
+            assignment.is_by_section = true;
             for (section, own) in options.sections.iter().zip(own_lists) {
                 assignment.add(options, own, section.pes, false)?;
             }
@@ -114,18 +116,19 @@ impl Assignment {
 
     /// A host and a count for each run of consecutive PEs.
     pub fn runs(&self) -> Vec<(&str, usize)> {
-        self.counted(&self.by_pe)
+        let runs = self.by_pe.chunk_by(|a, b| a == b);
+        runs.map(|run| (self.hosts[run[0]].name.as_str(), run.len())).collect()
     }
 
-    /// Each host that has some of these PEs, and how many.
-    pub fn totals(&self, pes: Range<usize>) -> Vec<(&str, usize)> {
-        let mut sorted = self.by_pe[pes].to_vec();
-        sorted.sort_unstable();
-        self.counted(&sorted)
-    }
-
-    fn counted(&self, hosts: &[usize]) -> Vec<(&str, usize)> {
-        hosts.chunk_by(|a, b| a == b).map(|run| (self.hosts[run[0]].name.as_str(), run.len())).collect()
+    /// Each host that has PEs, in the order of their first PEs, and how many.
+    pub fn totals(&self) -> Vec<(&str, usize)> {
+        let mut counts = vec![0; self.hosts.len()];
+        self.by_pe.iter().for_each(|&host| counts[host] += 1);
+        let all = self
+            .by_pe
+            .iter()
+            .map(|&host| (self.hosts[host].name.as_str(), std::mem::take(&mut counts[host])));
+        all.filter(|&(_, count)| count > 0).collect()
     }
 }
 

@@ -17,6 +17,12 @@ pub fn run(options: &Options, n_pes: usize) -> Result<i32> {
     ensure!(nodes <= n_pes, "{n_pes} PEs cannot fill {nodes} virtual nodes; give a larger -n");
     options.stdin.map_or(Ok(()), |readers| readers.check(n_pes))?;
     options.report_ignored(None);
+    let is_sized = options.pes().or(options.pes_per_node()).is_some() || n_pes > 1;
+    if !is_sized && options.map_by.is_some_and(|mapping| mapping.pes_each.is_some()) {
+        say(
+            "starting one PE, since --map-by ppr places PEs but does not count them; give -np or --npersocket",
+        );
+    }
     let bindings = bind(options, n_pes)?;
     report_placement(options, &bindings);
     if !options.dry_run {

@@ -28,19 +28,30 @@ impl Line<'_> {
         self.variables.extend(self.reports_bindings().then(|| "HYDRA_TOPO_DEBUG=1".into()));
         self.variables
             .extend(self.timeout_seconds().map(|seconds| format!("MPIEXEC_TIMEOUT={seconds}").into()));
-        let [only] = &options.sections[..] else { return self.add_sections(|_, _| Ok(())) };
-        for (name, value) in only.assignments() {
-            self.add([OsStr::new("-genv"), name, value]);
-        }
-        self.add(only.plain_command());
+        self.hydra_programs();
         Ok(())
+    }
+
+    fn hydra_programs(&mut self) {
+        if let [only] = &self.options.sections[..] {
+            self.add(only.assignments().flat_map(|(name, value)| [OsStr::new("-genv"), name, value]));
+            return self.add(only.plain_command());
+        }
+        for (index, section) in self.options.sections.iter().enumerate() {
+            self.add_if(index > 0, &[":"]);
+            self.add(["-n", &section.pes.unwrap_or(1).to_string()]);
+            self.add(section.wdir.iter().flat_map(|directory| [OsStr::new("-wdir"), directory.as_os_str()]));
+            self.add(section.command_with_variables());
+        }
     }
 
     fn hydra_binding(&mut self) -> Result<()> {
         let options = self.options;
         let Mapping { level, pes_each, width, .. } = options.map_by.unwrap_or(Mapping::BY_CORE);
+        // Once each host has its number of PEs, taking the sockets in turn gives each socket its own.
+        let has_counted_sockets = options.per_socket.is_some() && self.hosts.is_some();
         ensure!(
-            pes_each.is_none_or(|each| each == 1) || level == Level::Node,
+            pes_each.is_none_or(|each| each == 1) || level == Level::Node || has_counted_sockets,
             "Hydra cannot map by ppr:N:{}; use -N, or set TALLY_LAUNCHER to Open MPI's mpirun",
             level.name()
         );

@@ -8,8 +8,8 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Write};
-use std::ops::Range;
 use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -65,10 +65,9 @@ pub fn run(options: &Options, hosts: Option<&Assignment>) -> Result<i32> {
     let n_pes = hosts.map(Assignment::n_pes).or(options.pes());
     options.stdin.zip(n_pes).map_or(Ok(()), |(readers, n_pes)| readers.check(n_pes))?;
     let (launcher, dialect) = find_launcher()?;
-    let mut line =
-        Line { options, hosts, dialect, variables: Vec::new(), words: launcher, host_files: Vec::new() };
-    // The others take the size of each section before its program.
-    if options.sections.len() == 1 || dialect == Dialect::Slurm {
+    let mut line = Line { options, hosts, dialect, variables: Vec::new(), words: launcher, host_file: None };
+    // Hydra takes the size of each section before its program.
+    if options.sections.len() == 1 || dialect != Dialect::Hydra {
         line.add(n_pes.iter().flat_map(|n_pes| ["-n".to_owned(), n_pes.to_string()]));
     }
     options.report_ignored(Some(dialect));
@@ -86,7 +85,7 @@ pub fn run(options: &Options, hosts: Option<&Assignment>) -> Result<i32> {
     let prefix = (!line.variables.is_empty()).then(|| "env".into()).into_iter().chain(line.variables);
     let words = Vec::from_iter(prefix.chain(line.words));
     if options.dry_run {
-        return show(options, &words, line.host_files);
+        return show(options, &words, line.host_file);
     }
     let mut command = Command::new(&words[0]);
     if options.merge_stderr_to_stdout {
@@ -115,15 +114,16 @@ fn report_placement(options: &Options, hosts: Option<&Assignment>) {
 }
 
 /// Prints a command so that a shell would do the same.
-fn show(options: &Options, words: &[OsString], host_files: Vec<HostFile>) -> Result<i32> {
+fn show(options: &Options, words: &[OsString], host_file: Option<HostFile>) -> Result<i32> {
     let mut text = if let [only] = &options.sections[..] { only.change_of_directory() } else { Vec::new() };
     text.extend(shell_line(words));
     if options.merge_stderr_to_stdout {
         text.extend(b" 2>&1");
     }
-    // The lines of each here-document end with a dot, which is the name of no host.
-    host_files.iter().try_for_each(|HostFile { file, .. }| write!(text, " {}<<'.'", file.as_raw_fd()))?;
-    host_files.iter().try_for_each(|HostFile { text: lines, .. }| write!(text, "\n{lines}."))?;
+    if let Some(HostFile { file, text: lines }) = host_file {
+        // No host has this name.
+        write!(text, " {}<<'.'\n{lines}.", file.as_raw_fd())?;
+    }
     text.push(b'\n');
     io::stdout().write_all(&text)?;
     Ok(0)
@@ -177,7 +177,7 @@ struct Line<'a> {
     /// `NAME=VALUE`, for the launcher itself.
     variables: Vec<OsString>,
     words: Vec<OsString>,
-    host_files: Vec<HostFile>,
+    host_file: Option<HostFile>,
 }
 
 impl Line<'_> {
@@ -217,23 +217,21 @@ impl Line<'_> {
         let mut file = File::from(memfd_create("hosts", MemfdFlags::empty()).context(FAILURE)?);
         file.write_all(text.as_bytes()).context(FAILURE)?;
         let path: String = format!("/proc/self/fd/{}", file.as_raw_fd());
-        self.host_files.push(HostFile { file, text });
+        self.host_file = Some(HostFile { file, text });
         Ok(path)
     }
 
-    /// Adds the sections with colons between them. `add_own` adds more options for the section that has those PEs.
-    /// Variables go through `env`, because Open MPI 5 would give those of the first section to all.
-    fn add_sections(&mut self, add_own: impl Fn(&mut Self, Range<usize>) -> Result<()>) -> Result<()> {
-        let mut first = 0;
+    /// Adds a shell command with which each PE picks its section by the variable `rank`.
+    fn add_section_script(&mut self, rank: &str) -> Result<()> {
+        let (mut script, mut end) = (Vec::new(), 0);
         for section in &self.options.sections {
-            let pes = section.pes.unwrap_or(1);
-            self.add_if(first > 0, &[":"]);
-            self.add(["-n", &pes.to_string()]);
-            self.add(section.wdir.iter().flat_map(|directory| [OsStr::new("--wdir"), directory.as_os_str()]));
-            add_own(self, first..first + pes)?;
-            self.add(section.command_with_variables());
-            first += pes;
+            end += section.pes.unwrap_or(1);
+            write!(script, "{} [ ${rank} -lt {end} ]; then ", if script.is_empty() { "if" } else { "elif" })?;
+            let command = shell_line(section.command_with_variables());
+            script.extend([&section.change_of_directory()[..], b"exec ", &command, b"; "].concat());
         }
+        script.extend(b"else exit 1; fi");
+        self.add(["/bin/sh".into(), "-c".into(), OsString::from_vec(script)]);
         Ok(())
     }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsStr;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Dialect, Line};
+use crate::hosts::Assignment;
 use crate::policy::{Level, Mapping, Ranking, Reach};
 
 /// Open MPI passes on only the variables that it is told to.
@@ -15,11 +16,17 @@ const FORWARDED_PREFIXES: [&str; 5] = ["TALLY_", "SHMEM_", "SMA_", "FI_", "OMP_"
 impl Line<'_> {
     pub(super) fn open_mpi(&mut self) -> Result<()> {
         let options = self.options;
-        if let (Some(hosts), [_]) = (self.hosts, &options.sections[..]) {
-            self.add_hosts(&hosts.totals(0..hosts.n_pes()), "--host", "--hostfile", " slots=")?;
+        match self.hosts {
+            Some(hosts) if hosts.is_by_section => self.open_mpi_sequence(hosts)?,
+            hosts => {
+                if let Some(hosts) = hosts {
+                    self.add_hosts(&hosts.totals(), "--host", "--hostfile", " slots=")?;
+                }
+                self.open_mpi_mapping();
+                self.open_mpi_ranking();
+            }
         }
-        self.open_mpi_mapping();
-        self.open_mpi_ranking();
+        self.add_if(options.use_hwthread_cpus, &["--use-hwthread-cpus"]);
         self.open_mpi_binding();
         self.add_if(options.oversubscribe, &["--oversubscribe"]);
         self.add_if(options.nooversubscribe, &["--nooversubscribe"]);
@@ -56,6 +63,18 @@ impl Line<'_> {
         format!("{policy}:{modifiers}").trim_end_matches(':').to_owned()
     }
 
+    /// Names the host of every PE, for the sequential mapper, which takes the place of any other.
+    fn open_mpi_sequence(&mut self, hosts: &Assignment) -> Result<()> {
+        let maps_within_hosts = |mapping: Mapping| mapping.width.is_some() || mapping.level.groups_cores();
+        ensure!(
+            !self.options.map_by.is_some_and(maps_within_hosts),
+            "Open MPI cannot map within hosts when sections have hosts of their own; use --bind-to, or name the hosts once"
+        );
+        let path = self.write_host_file(Vec::from_iter(hosts.names_by_pe()).join("\n"))?;
+        self.add(["--hostfile", &path, "--map-by", "seq"]);
+        Ok(())
+    }
+
     fn open_mpi_mapping(&mut self) {
         let options = self.options;
         let mapping = match options.per_node.filter(|_| self.hosts.is_none()) {
@@ -72,7 +91,6 @@ impl Line<'_> {
                 width.map(|cores| format!("PE={cores}")).into_iter().chain(spans.then(|| "span".into()));
             self.add(["--map-by", &self.modified(&(before + self.open_mpi_name(level)), modifiers)]);
         }
-        self.add_if(options.use_hwthread_cpus, &["--use-hwthread-cpus"]);
     }
 
     /// Version 4 ranks by parts, and version 5 only by slot, node, fill and span.
@@ -113,6 +131,8 @@ impl Line<'_> {
         }
     }
 
+    /// Sections go through a shell. Given colons, versions 4 and 5 count the slots of a shared host differently, and
+    /// version 5 gives the first section's variables to all.
     fn open_mpi_programs(&mut self) -> Result<()> {
         let mut forwarded = BTreeSet::from_iter(env::vars_os().map(|(name, _)| name).filter(|name| {
             FORWARDED_PREFIXES.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
@@ -127,10 +147,7 @@ impl Line<'_> {
         // Every section gets each variable that one of them asks for, as it would on this machine.
         let exports = self.options.sections.iter().flat_map(|section| &section.exports);
         forwarded.extend(exports.filter(|export| !export.as_encoded_bytes().contains(&b'=')).cloned());
-        self.add_sections(|line, pes| {
-            line.add(forwarded.iter().flat_map(|name| [OsStr::new("-x"), name]));
-            let Some(hosts) = line.hosts else { return Ok(()) };
-            line.add_hosts(&hosts.totals(pes), "--host", "--hostfile", " slots=")
-        })
+        self.add(forwarded.iter().flat_map(|name| [OsStr::new("-x"), name]));
+        self.add_section_script("PMIX_RANK")
     }
 }

@@ -1,11 +1,6 @@
 //! The command line of Slurm's `srun`.
 
-use std::ffi::OsString;
-use std::io::Write;
-use std::os::unix::ffi::OsStringExt;
-
 use anyhow::Result;
-use tally_tools::shell_line;
 
 use super::{LONGEST_HOST_LIST, Line, is_set};
 use crate::policy::{Level, Mapping};
@@ -82,19 +77,6 @@ impl Line<'_> {
             self.add(only.command_with_variables());
             return Ok(());
         }
-        let (mut script, mut end) = (Vec::new(), 0);
-        for section in &self.options.sections {
-            end += section.pes.unwrap_or(1);
-            write!(
-                script,
-                "{} [ $SLURM_PROCID -lt {end} ]; then ",
-                if script.is_empty() { "if" } else { "elif" }
-            )?;
-            let command = shell_line(section.command_with_variables());
-            script.extend([&section.change_of_directory()[..], b"exec ", &command, b"; "].concat());
-        }
-        script.extend(b"fi");
-        self.add(["/bin/sh".into(), "-c".into(), OsString::from_vec(script)]);
-        Ok(())
+        self.add_section_script("SLURM_PROCID")
     }
 }
