@@ -14,6 +14,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)
 OUT := $(TARGET_DIR)/$(PROFILE:dev=debug)
 STAGE := $(OUT)/stage
+MANUALS := $(STAGE)/share/man/man1
 FEATURES := $(if $(filter yes,$(HWLOC)),--features tally-tools/hwloc)
 CARGO_FLAGS := --profile $(PROFILE) $(FEATURES)
 TESTED := --workspace --exclude tally-c
@@ -28,9 +29,9 @@ test: SELECTION := $(TESTED) --lib --bins --tests
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build cargo programs run test lint install package clean
+.PHONY: build cargo programs manuals run test lint install package clean
 
-build: programs library
+build: programs manuals library
 
 cargo:
 	$(CARGO) build $(CARGO_FLAGS) $(SELECTION)
@@ -41,6 +42,13 @@ programs: cargo
 	@for name in $(WRAPPER_NAMES); do ln -sf oshcc $(STAGE)/bin/$$name; done
 	@ln -sf oshrun $(STAGE)/bin/shmemrun
 	@cp LICENSE-* $(STAGE)/share/doc/tally/
+
+# Each program writes its own page from its command line.
+manuals: programs
+	@mkdir -p $(MANUALS)
+	@for name in $(PROGRAMS); do $(STAGE)/bin/$$name --man-page >$(MANUALS)/$$name.1 || exit; done
+	@for name in $(WRAPPER_NAMES); do ln -sf oshcc.1 $(MANUALS)/$$name.1; done
+	@ln -sf oshrun.1 $(MANUALS)/shmemrun.1
 
 run: build
 	$(STAGE)/bin/oshrun -np 2 $(STAGE)/bin/tally-osu put_latency

@@ -93,3 +93,26 @@ fn a_tilde_in_the_prefix_is_the_home_directory() {
         assert!(home.path().join(below).join("bin/oshcc").is_file(), "{prefix}");
     }
 }
+
+#[test]
+fn every_installed_program_has_a_manual_page() {
+    if !has_program("man") {
+        return;
+    }
+    let prefix = tempdir().unwrap();
+    drop(make(&["install", &format!("PREFIX={}", prefix.path().display())]));
+    let programs = Vec::from_iter(fs::read_dir(prefix.path().join("bin")).unwrap().flatten());
+    assert_eq!(programs.len(), 12);
+    for program in programs {
+        let option = match program.path().canonicalize().unwrap().file_name().unwrap().to_str().unwrap() {
+            "oshrun" => "--virtual-nodes",
+            "oshcc" => "--showme:incdirs",
+            "oshinfo" => "--self-test",
+            _ => "--window-size",
+        };
+        let mut man = Command::new("man");
+        man.args(["--warnings", "-M"]).arg(prefix.path().join("share/man")).arg(program.file_name());
+        let page = run(man.env("LC_ALL", "C").env("MANWIDTH", "120"), LIMIT);
+        assert!(page.assert_success().stdout.contains(option) && page.stderr.is_empty(), "{page}");
+    }
+}

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use clap::Parser;
 use clap::error::ErrorKind;
+use clap::{Command, Parser};
 
 /// The characters that a long message keeps at each end.
 const MESSAGE_END: usize = 400;
@@ -56,4 +56,12 @@ pub fn parse_or_exit<T: Parser>(words: impl IntoIterator<Item = OsString>) -> T 
         let _ = io::stderr().write_all(abridged(&error.to_string(), MESSAGE_END).as_bytes());
         std::process::exit(error.exit_code())
     })
+}
+
+/// If the command line is `--man-page` alone, as `make build` gives it, prints the manual page and exits.
+pub fn serve_man_page(definition: impl FnOnce() -> Command) {
+    if std::env::args_os().skip(1).eq(["--man-page"]) {
+        let written = clap_mangen::Man::new(definition()).render(&mut io::stdout());
+        std::process::exit(written.is_err().into());
+    }
 }

@@ -10,29 +10,33 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
-use tally_tools::{report, shell_line};
+use clap::{Arg, ArgAction};
+use tally_tools::{report, serve_man_page, shell_line};
 
-const HELP: &str = "\
-Runs the compiler with the flags that an OpenSHMEM program needs. Other options go to the compiler.
-
-  --showme            print the command instead of running it
-  --showme:command    print only the compiler
-  --showme:compile    print only the flags for compiling
-  --showme:link       print only the flags for linking
-  --showme:incdirs    print the directory of the headers
-  --showme:libdirs    print the directory of the library; also :libdirs_static
-  --showme:libs       print the names of the libraries; :libs_static adds those of a static link
-  --showme:version    print the version of Tally
-  --showme:help       print this help
-  -static-libtally    link Tally statically and the rest dynamically
+const ABOUT: &str = "Runs the compiler with the flags that an OpenSHMEM program needs";
+const OPTIONS: [(&str, &str); 12] = [
+    ("showme", "Prints the command instead of running it"),
+    ("showme:command", "Prints only the compiler"),
+    ("showme:compile", "Prints only the flags for compiling"),
+    ("showme:link", "Prints only the flags for linking"),
+    ("showme:incdirs", "Prints the directory of the headers"),
+    ("showme:libdirs", "Prints the directory of the library"),
+    ("showme:libdirs_static", "Prints the directory of the static library"),
+    ("showme:libs", "Prints the name of the library"),
+    ("showme:libs_static", "Prints the names of the libraries of a static link"),
+    ("showme:version", "Prints the version of Tally"),
+    ("showme:help", "Prints this help"),
+    ("static-libtally", "Links Tally statically and the rest dynamically"),
+];
+const NOTES: &str = "\
+These options may be written with one dash. All others go to the compiler.
 
 oshcc and shmemcc compile C with TALLY_CC (default: cc). oshc++, oshcxx, oshCC, shmemc++, shmemcxx and
-shmemCC compile C++ with TALLY_CXX (default: c++).
-";
+shmemCC compile C++ with TALLY_CXX (default: c++).";
 
 /// Options under which the compiler stops before linking.
 const COMPILE_ONLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
-const STATIC_TALLY: &str = "-static-libtally";
+const STATIC_TALLY: [&str; 2] = ["-static-libtally", "--static-libtally"];
 const SHOW: [&str; 4] = ["--showme", "-showme", "--show", "-show"];
 const WRAPPERS: [&str; 8] =
     ["oshcc", "oshc++", "oshcxx", "oshCC", "shmemcc", "shmemc++", "shmemcxx", "shmemCC"];
@@ -128,8 +132,20 @@ fn grouped(mut arguments: &[OsString]) -> impl Iterator<Item = &[OsString]> {
     })
 }
 
+/// This serves the help and the manual page only, since clap cannot pass a compiler's options through.
+fn definition() -> clap::Command {
+    let options = OPTIONS.map(|(name, help)| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help));
+    let files = Arg::new("FILE").num_args(1..).help("Sources, objects and libraries");
+    clap::Command::new("oshcc")
+        .about(ABOUT)
+        .args(options)
+        .arg(files)
+        .after_help(NOTES)
+        .disable_help_flag(true)
+}
+
 fn show_help(wrapper: &str) -> Result<()> {
-    Ok(write!(std::io::stdout(), "Usage: {wrapper} [OPTION]... FILE...\n{HELP}")?)
+    Ok(write!(std::io::stdout(), "{}", definition().bin_name(wrapper).render_help())?)
 }
 
 /// Answers `--showme:PART`.
@@ -165,7 +181,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
         return show_help(wrapper);
     }
     let has = |options: &[&str]| grouped(arguments).any(|group| is_among(&group[0], options));
-    let links_statically = has(&["-static", "--static", "-static-pie", STATIC_TALLY]);
+    let links_statically = has(&["-static", "--static", "-static-pie"]) || has(&STATIC_TALLY);
     let mut options = grouped(arguments).filter_map(|group| group[0].to_str());
     if let Some(part) =
         options.find_map(|word| word.strip_prefix("--showme:").or(word.strip_prefix("-showme:")))
@@ -178,7 +194,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     let has_input: bool = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
     let links: bool = !has(&COMPILE_ONLY) && (has_input || shows);
     let passed_on =
-        grouped(arguments).filter(|group| group[0] != STATIC_TALLY && !is_among(&group[0], &SHOW));
+        grouped(arguments).filter(|group| !is_among(&group[0], &STATIC_TALLY) && !is_among(&group[0], &SHOW));
 
     let (variable, mut command) = compiler(wrapper)?;
     command.extend(installation.compile_flags());
@@ -194,6 +210,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
 }
 
 fn main() -> ExitCode {
+    serve_man_page(definition);
     let mut arguments = env::args_os();
     let invoked = PathBuf::from(arguments.next().unwrap_or_default());
     let wrapper = invoked.file_name().unwrap_or_default().to_string_lossy();

@@ -18,6 +18,11 @@ use options::Options;
 use report::Report;
 
 fn main() -> Result<ExitCode> {
+    // `make build` asks for this, and starts no job.
+    if std::env::args_os().skip(1).eq(["--man-page"]) {
+        clap_mangen::Man::new(Options::definition(ports::names())).render(&mut std::io::stdout())?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let world: World = tally::init()?;
     // All PEs meet the same error, and one copy of the message is enough.
     let status: u8 = match Options::from_command_line(ports::names()).map(|options| run(&world, &options)) {

@@ -1,7 +1,7 @@
 //! The command line, with OSU's option names.
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{Command, CommandFactory, FromArgMatches, Parser};
 
 /// Keeps every product of a size, a window and a number of PEs far from overflow.
 const LARGEST_SIZE: usize = 1 << 36;
@@ -48,12 +48,15 @@ pub struct SizeRange {
 
 impl Options {
     /// `names` are the benchmarks that exist.
-    pub fn from_command_line(names: PossibleValuesParser) -> Result<Self, clap::Error> {
+    pub fn definition(names: PossibleValuesParser) -> Command {
         // Unlike `mut_arg`, this keeps the order of the arguments.
-        let command = Self::command().mut_args(|argument| {
+        Self::command().mut_args(|argument| {
             if argument.get_id() == "names" { argument.value_parser(names.clone()) } else { argument }
-        });
-        Self::from_arg_matches(&command.try_get_matches()?)
+        })
+    }
+
+    pub fn from_command_line(names: PossibleValuesParser) -> Result<Self, clap::Error> {
+        Self::from_arg_matches(&Self::definition(names).try_get_matches()?)
     }
 }
 

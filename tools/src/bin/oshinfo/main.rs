@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tally::raw::fabric::{self, Preview};
 use tally::raw::settings::{self, FabricChoice, Settings};
-use tally_tools::{parse_or_exit, report};
+use tally_tools::{parse_or_exit, report, serve_man_page};
 
 /// Lists the fabrics and devices of this host: the one that a job would use, and why others are refused.
 #[derive(Parser)]
@@ -28,6 +28,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    serve_man_page(Arguments::command);
     match run(&parse_or_exit(std::env::args_os())) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader, `head` say, has seen enough.

@@ -25,6 +25,7 @@ mod text_file;
 mod topology;
 
 use anyhow::{Context, Result};
+use clap::CommandFactory;
 
 use hosts::Assignment;
 use options::Options;
@@ -32,6 +33,7 @@ use policy::Level;
 use section::Section;
 
 fn main() {
+    tally_tools::serve_man_page(Options::command);
     let status = command_line::parse(std::env::args_os().skip(1)).and_then(launch).unwrap_or_else(|error| {
         say(format_args!("{error:#}"));
         1
