@@ -117,3 +117,30 @@ fn a_cut_link_is_named_after_the_time_out_even_if_every_pe_computes() {
         assert!(first_message(&outcome).contains("PE 2"), "{outcome}");
     }
 }
+
+#[test]
+fn the_sections_of_oshrun_run_on_their_own_hosts() {
+    let Some(cluster) = Cluster::new(HYDRA).filter(|_| has_program(MPIRUN)) else { return };
+    for (number, node) in (1..).zip(&cluster.nodes) {
+        node.shell(&format!("echo node{number} >/proc/sys/kernel/hostname"));
+    }
+    let shell = cluster.remote_shell().display().to_string();
+    let version_4 = "--mca oob_tcp_if_include control --mca plm_rsh_no_tree_spawn 1 --mca plm_rsh_agent";
+    let version_5 =
+        "--prtemca prte_if_include control --prtemca plm_ssh_no_tree_spawn 1 --prtemca plm_ssh_agent";
+    let fifth =
+        tally_tests::installed_prefix("TEST_OPENMPI5_PREFIX").map(|it| (it.join("bin/mpirun"), version_5));
+    let launchers =
+        [(HYDRA.into(), "-iface control -launcher rsh -launcher-exec"), (MPIRUN.into(), version_4)];
+    for (launcher, options) in launchers.into_iter().chain(fifth) {
+        let mut command = cluster.head.command(tally_tests::staged("bin/oshrun"));
+        command.env("TALLY_LAUNCHER", launcher).env("TMPDIR", cluster.files.path());
+        command.args(options.split(' ')).args([&shell, "--allow-run-as-root", "--bind-to", "none"]);
+        let show = ["sh", "-c", "echo $PMI_RANK$PMIX_RANK $(uname -n) $0"];
+        command.args(["-H", "10.1.0.2,10.1.0.1", "-n", "2"]).args(show).arg("x");
+        command.args([":", "-H", "10.1.0.1:2,10.1.0.3", "-n", "3"]).args(show).arg("y");
+        let outcome = tally_tests::run(&mut command, crate::checks::LIMIT);
+        let expected = ["0 node2 x", "1 node1 x", "2 node1 y", "3 node1 y", "4 node3 y"];
+        assert_eq!(outcome.assert_success().sorted_lines(), expected, "{outcome}");
+    }
+}

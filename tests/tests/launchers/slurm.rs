@@ -162,3 +162,17 @@ fn inside_an_allocation_oshrun_hands_over_to_srun() {
     });
     assert_eq!(outcome.assert_success().sorted_lines(), expected.collect::<Vec<String>>(), "{outcome}");
 }
+
+#[test]
+fn srun_runs_the_sections_of_oshrun() {
+    let Some(slurm) = Slurm::start() else { return };
+    let show = "echo \"$SLURM_PROCID $A $(pwd -P) $(cat)\"; exec \"$0\" hello";
+    let mut command = slurm.command("salloc");
+    command.arg("--ntasks=3").arg(staged("bin/oshrun")).args(["--stdin", "none"]).current_dir("/");
+    command.args(["-n", "1", "-x", "A=a b", "-wdir", "/usr", "sh", "-c", show]).arg(scenarios());
+    command.args([":", "-n", "2", "sh", "-c", show]).arg(scenarios());
+    let outcome = run(&mut command, LIMIT);
+    let lines = outcome.assert_success().sorted_lines();
+    assert_eq!(lines[..3], ["0 a b /usr ", "1  / ", "2  / "], "{outcome}");
+    assert_eq!(outcome.stdout.matches("of 3 shares memory with 3").count(), 3, "{outcome}");
+}
