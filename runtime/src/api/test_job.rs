@@ -15,7 +15,7 @@ const JOB_NUMBER: &str = "_TALLY_TEST_JOB";
 /// What a PE prints when it has passed. Without it, a job that never reached the closure would pass too.
 const PASSED: &str = "tally: this PE has passed";
 /// Time for a report of what each PE waits for, before the launcher ends the job.
-const REPORT_TIME: Duration = Duration::from_secs(3);
+const REPORT_TIME: Duration = Duration::from_secs(5);
 const LONGEST_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
 
 thread_local! {
