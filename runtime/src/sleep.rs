@@ -19,7 +19,7 @@ pub(crate) fn poll(descriptors: &mut [PollFd<'_>], limit: Option<Duration>) -> b
     retry_on_intr(attempt).is_ok_and(|ready| ready > 0)
 }
 
-/// Readable from when it is rung until somebody has waited for it.
+/// An eventfd that wakes a thread in `poll`. It is readable from [`Bell::ring`] until [`Bell::wait`].
 pub(crate) struct Bell(OwnedFd);
 
 impl Bell {

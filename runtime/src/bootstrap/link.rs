@@ -83,7 +83,7 @@ impl Link {
         self.stream.as_fd()
     }
 
-    /// After start-up a link carries only single words. A PE that has gone needs no news.
+    /// Sends one word of flags to the failure detector of the other PE. If that PE has exited, the word is dropped.
     pub(crate) fn send_news(&self, word: u64) {
         let _ = send_all(self.socket(), &word.to_ne_bytes());
     }
@@ -113,7 +113,7 @@ impl Link {
 pub(super) fn socket_error(other: impl std::fmt::Display, cause: io::Error) -> Error {
     use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
     if matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) {
-        // A PE that fails closes its sockets before it says why. Were this error to end the job first, it never would.
+        // A failing PE closes its sockets before it prints the cause. Wait, so that this error does not end the job first.
         std::thread::sleep(Duration::from_secs(1));
         return launch_error(format_args!("{other} ended while the job was starting"));
     }
@@ -126,7 +126,8 @@ pub(super) fn is_same_user(stream: &UnixStream) -> bool {
     credentials(stream).is_some_and(|peer| peer.uid == rustix::process::geteuid().as_raw())
 }
 
-/// Through libc, since rustix cannot represent the process 0 that stands for another PID namespace.
+/// The process and user at the other end. This uses libc, because rustix cannot represent PID 0, which the kernel
+/// gives for a process in another PID namespace.
 fn credentials(stream: &UnixStream) -> Option<libc::ucred> {
     let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
     let mut length = size_of::<libc::ucred>() as libc::socklen_t;

@@ -19,7 +19,7 @@ use super::link::{Link, is_same_user, send_all, socket_error};
 use crate::descriptors;
 use crate::error::{Error, Result};
 
-/// How long a socket may stay bound without listening.
+/// How long the hub may take between binding its socket and listening on it.
 const ELECTION_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Random numbers that only the job's PEs learn, from their launcher.
@@ -157,7 +157,7 @@ fn elect(address: &SocketAddr) -> io::Result<Role> {
             bound => return bound.map(Role::Hub),
         }
         match descriptors::open!(UnixStream::connect_addr(address)) {
-            // The winner has yet to listen.
+            // The hub has bound the address, but is not listening yet.
             Err(cause)
                 if matches!(cause.kind(), ErrorKind::ConnectionRefused | ErrorKind::Interrupted)
                     && started.elapsed() < ELECTION_PATIENCE =>

@@ -17,7 +17,7 @@ use super::link::{becomes_ready, send_all};
 use crate::descriptors;
 use crate::error::{Error, Result};
 
-/// Slurm takes a request with one read of 1,024 bytes.
+/// Slurm reads a request with a single read of 1,024 bytes, so none may be longer.
 const LONGEST_REQUEST: usize = 1000;
 /// Room in a request for everything but the store's name and the value.
 const REQUEST_OVERHEAD: usize = 96;
@@ -82,7 +82,7 @@ impl Pmi1 {
         let longest_value: usize = client.request("cmd=get_maxes", "maxes")?.required("vallen_max")?;
         client.store = client.request("cmd=get_my_kvsname", "my_kvsname")?.required("kvsname")?;
         let room: usize = LONGEST_REQUEST.saturating_sub(REQUEST_OVERHEAD + client.store.len());
-        // The limit counts a NUL, and each piece ends in a mark.
+        // The limit includes a NUL and the mark that ends each piece, and each byte takes two hexadecimal digits.
         client.piece_bytes = (longest_value.min(room).saturating_sub(2) / 2).max(1);
         Ok(client)
     }
@@ -98,7 +98,7 @@ impl Pmi1 {
         send_all(self.socket.as_fd(), format!("{request}\n").as_bytes()).map_err(lost)
     }
 
-    /// Takes nothing beyond the line from the socket, which an MPI library may share.
+    /// Reads exactly one line. An MPI library may share the socket, so later bytes must stay in it.
     fn read_line(&self) -> io::Result<String> {
         let mut line: Vec<u8> = Vec::new();
         let mut buffer = [0u8; 1024];
@@ -190,7 +190,8 @@ impl Launcher for Pmi1 {
             && self.inherited.is_none_or(|original| inode(original) == inode(self.socket.as_fd()))
     }
 
-    /// By the name of the store, since a launcher inside an allocation passes Slurm's variables on.
+    /// Recognises the launcher by the name of its key-value store. The environment would mislead, because any launcher
+    /// inside an allocation passes Slurm's variables on.
     fn make(&self) -> Make {
         match self.store.as_str() {
             "tally" => Make::Oshrun,
@@ -243,7 +244,7 @@ fn dial(address: &str) -> Result<OwnedFd> {
     })
 }
 
-/// Hexadecimal pieces, since values are short and may hold neither spaces nor `=`.
+/// Splits a value into hexadecimal pieces, because PMI-1 limits the length of a value and forbids spaces and `=`.
 fn encode(value: &[u8], piece_bytes: usize) -> impl Iterator<Item = String> {
     let count: usize = value.len().div_ceil(piece_bytes).max(1);
     (0..count).map(move |index| {

@@ -91,7 +91,7 @@ impl Pmix {
         const LOSSES: &[pmix_status_t] =
             &[sys::PMIX_ERR_LOST_CONNECTION, sys::PMIX_ERR_LOST_CONNECTION_TO_SERVER, sys::PMIX_ERR_UNREACH];
         let codes: *mut pmix_status_t = LOSSES.as_ptr().cast_mut();
-        // SAFETY: the codes are static and only read. A refusal loses nothing but this precaution.
+        // SAFETY: the codes are static and only read. If this fails, only the server's death goes unnoticed.
         unsafe {
             let register = self.library.PMIx_Register_event_handler;
             register(codes, LOSSES.len(), null_mut(), 0, Some(note_lost_server), None, null_mut());

@@ -28,7 +28,7 @@ pub(crate) fn post_sentinel(last_words: &str) {
         return;
     };
     let Ok((lifeline, far_end)) = descriptors::open!(UnixStream::pair()) else { return };
-    // Hydra acts only once every copy of the PMI socket has closed, so it waits for the last words.
+    // Hydra acts only once every copy of the PMI socket has closed, so the sentinel's copy delays it until the message is out.
     let pmi: Option<RawFd> = launcher.pmi1_socket().map(|socket| socket.as_raw_fd());
     let request: &str =
         if pmi.is_some() && launcher.make() == Make::Slurm { "cmd=abort exitcode=1\n" } else { "" };
@@ -50,7 +50,8 @@ pub(crate) fn dismiss_sentinel() {
     }
 }
 
-/// Unlike `Command`, this closes the program's other descriptors without a fork, which copies its globals.
+/// Starts `/bin/sh` with only three descriptors. `Command` would need a `fork` to close the others, and that copies
+/// the program's globals.
 fn run_shell(words: &[&str], input: RawFd, output: Option<RawFd>) -> bool {
     let words: Vec<CString> = words.iter().flat_map(|&word| CString::new(word)).collect();
     let arguments: Vec<*mut c_char> =

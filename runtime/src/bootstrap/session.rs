@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::settings::Settings;
 use crate::{descriptors, message};
 
-/// Launchers accept one connection from a process, so it has to outlast every finalize.
+/// The connection to the launcher. A process gets only one, so it stays open after `shmem_finalize` for a later init.
 struct Session {
     launcher: Option<Box<dyn Launcher>>,
     process: u32,
@@ -58,7 +58,8 @@ pub(crate) fn is_forked_child() -> bool {
     SESSION.get().is_some_and(|session| session.process != std::process::id())
 }
 
-/// The last destructor of all: any other, and any `atexit` handler, may still finalize or end the job.
+/// Disconnects from the launcher in the very last destructor, because any other destructor or `atexit` handler may
+/// still finalize or end the job.
 #[used]
 #[unsafe(link_section = ".fini_array.00099")]
 static FINALIZE_AT_EXIT: extern "C" fn() = finalize;
@@ -89,7 +90,7 @@ fn detect(settings: &Settings) -> Result<Option<Box<dyn Launcher>>> {
 const SLURM_ADVICE: &str = "use srun --mpi=pmix or srun --mpi=pmi2 (srun --mpi=list shows which exist)";
 const GENERAL_ADVICE: &str = "use oshrun, or a launcher that offers PMIx or PMI-1";
 
-/// Variables that launchers give their tasks, the lowest value that shows company, and the remedy.
+/// Variables that launchers give their tasks, the lowest value that implies several tasks, and the remedy.
 const TASK_VARIABLES: &[(&str, usize, &str)] = &[
     ("OMPI_COMM_WORLD_SIZE", 2, "use the mpirun of Open MPI 4 or later"),
     ("PMI_SIZE", 2, GENERAL_ADVICE),

@@ -36,13 +36,13 @@ pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fa
     start(exchange, Ok(survey), local_pes, |pe| layout.node_of(pe) == node)
 }
 
-/// The same for processes that share a loopback interface.
+/// A text that is equal for exactly those processes that share a loopback interface.
 fn network_identity() -> String {
     let namespace: u64 = fs::metadata("/proc/self/ns/net").map_or(0, |file| file.ino());
     format!("{}{namespace}{:?}", machine::boot_id(), rustix::system::uname().nodename())
 }
 
-/// Tries the fabrics that all PEs have, in PE 0's order; the endpoint `serves` `n_served` of them.
+/// Tries the fabrics that all PEs have, in PE 0's order. The endpoint reaches the `n_served` PEs that `serves` accepts.
 fn start(
     exchange: &Exchange,
     survey: Result<Survey>,
@@ -99,7 +99,7 @@ fn has(offer: &str, fabric: &str) -> bool {
     offer.lines().any(|name| name == fabric)
 }
 
-/// The outer error is the launcher's, and the inner one the fabric's.
+/// Opens and connects one fabric. The outer error is the launcher's, and is fatal; the inner one allows a fallback.
 fn attempt(
     exchange: &Exchange,
     survey: &mut Survey,

@@ -36,7 +36,7 @@ impl Job {
         let mut memory = Memory::map(&exchange, &settings, program, geometry, supplies)?;
         let shares: bool =
             settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals());
-        // Also keeps every PE out of a neighbour's globals until they have moved.
+        // This exchange is also a barrier: no PE touches a neighbour's globals before they are in shared memory.
         let maps_globals: bool = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
         let shm = ShmPeer::new(&exchange, &memory, !settings.local_ofi, maps_globals);
 
@@ -65,7 +65,7 @@ impl Job {
         if n_pes > 1 && settings.local_ofi {
             local = Some(fabric::open_local(&settings, &exchange)?);
         } else if remote.is_none() && !maps_globals {
-            // Without this the heap still works, and a program may never use another PE's globals.
+            // A failure is not fatal here: the heap still works, and the program may never use another PE's globals.
             local = fabric::open_local(&settings, &exchange)
                 .inspect_err(|cause| debug(format_args!("other PEs' globals are out of reach: {cause}")))
                 .ok();

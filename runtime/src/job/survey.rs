@@ -20,6 +20,7 @@ const SWITCHES: [(&str, IsOn); 4] = [
     ("TALLY_PROFILE", |settings| settings.profile.is_some()),
 ];
 
+/// What one PE tells all the others.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Card {
@@ -32,7 +33,7 @@ struct Card {
     /// The limit that shrank `heap`, or zeros.
     shrunk_by: Constraint,
     machine: u64,
-    /// The cores that the PE may run on, folded.
+    /// A bit for each core that the PE may run on, by core number modulo 512.
     cores: [u64; 8],
     /// The identities of its outermost memory cgroups, then zeros.
     cgroups: [u32; 8],

@@ -70,9 +70,9 @@ impl Cgroup {
     }
 }
 
-/// What this PE's memory comes from, each with the number of PEs that draw on it.
+/// The pools that this PE's memory comes from: the machine and each cgroup, with the number of PEs that share it.
 pub(crate) struct Supplies {
-    /// Those of all the machine's virtual nodes.
+    /// The PEs on this machine, over all of its virtual nodes.
     pub machine_pes: usize,
     pub cgroups: Vec<(Cgroup, usize)>,
 }
@@ -84,7 +84,7 @@ pub(super) struct Room {
     pub available: usize,
 }
 
-/// The supply that has the least left for each of its PEs.
+/// The pool that has the least memory left for each of its PEs.
 pub(super) fn tightest(supplies: &Supplies) -> Room {
     let meminfo: String = read_to_string("/proc/meminfo").unwrap_or_default();
     let available: usize = field(&meminfo, "MemAvailable:")

@@ -1,4 +1,4 @@
-//! The connections of an endpoint, and the set through which the kernel tells which of them are ready.
+//! The connections of an endpoint, and the epoll set that tells which of them are ready.
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
@@ -52,9 +52,9 @@ impl Link {
 pub(super) struct Links {
     pub all: Slab<Link>,
     watched: OwnedFd,
-    /// A link that is left out of the set, and so must be read unasked.
+    /// The one link that is not in the epoll set, and so must be read on every poll.
     pub unwatched: Option<usize>,
-    /// How many wait for room in their sockets.
+    /// How many links are waiting for room in their sockets' send buffers.
     pub blocked: usize,
     pipe: SparePipe,
     joined: Vec<u8>,
@@ -110,7 +110,8 @@ impl Links {
         }))
     }
 
-    /// Spares the link's arrivals the work of telling the set. It is not blocked, and no other is unwatched.
+    /// Takes a link out of the epoll set, which makes its arrivals cheaper. The link must not be blocked, and no other
+    /// may be unwatched.
     #[cold]
     pub(super) fn unwatch(&mut self, index: usize) {
         if self.all.get(index).is_some_and(|link| epoll::delete(&self.watched, &link.socket).is_ok()) {
@@ -128,7 +129,7 @@ impl Links {
         }
     }
 
-    /// What the kernel has taken is still delivered.
+    /// Closes a link. Bytes that the kernel has already accepted are still delivered.
     pub(super) fn close(&mut self, index: usize) {
         let mut link: Link = self.all.remove(index);
         link.outgoing.abandon(&mut self.pipe);
@@ -181,7 +182,7 @@ impl Links {
         self.settle(index, outcome);
     }
 
-    /// Acts on how a send went, and on what it has left.
+    /// After a send: records any failure, and asks epoll to report room in the socket only while bytes remain queued.
     #[inline(never)]
     fn settle(&mut self, index: usize, outcome: io::Result<()>) {
         let link: &mut Link = &mut self.all[index];

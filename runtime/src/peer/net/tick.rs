@@ -1,7 +1,7 @@
-//! The timer by which the progress thread looks whether the program has left the library.
+//! The timer that wakes the progress thread to check whether the program is still polling the network.
 //!
-//! Waking that thread takes the core from the program, which costs a round trip 6%. So a thread that is waiting in
-//! the library keeps putting the timer off, for a fraction of that.
+//! Each wake-up takes the core from the program, which adds 6% to a round trip. A thread that is waiting in the library
+//! therefore keeps postponing the timer, which costs much less.
 
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::AtomicU64;
@@ -52,7 +52,7 @@ impl Tick {
         self.due.store(NOT_AWAITED, Relaxed);
     }
 
-    /// For a thread that has just done all that the progress thread would.
+    /// Postpones the timer. Call it from a thread that has just polled the network itself.
     #[inline]
     pub fn put_off(&self) {
         let due: u64 = self.due.load(Relaxed);

@@ -74,7 +74,7 @@ pub(super) struct Endpoint {
     /// Transfers that wait for the counter to catch up, and what it has been seen to count so far.
     counting: Vec<*mut Context>,
     accounted: Count,
-    /// A post was refused, and no descriptor tells when it would be taken.
+    /// The provider has answered a post with "try again". No descriptor signals when a retry would succeed.
     refused: bool,
     operations: Operations,
     regions: Regions,
@@ -228,8 +228,8 @@ impl Unconnected for Endpoint {
         [bytemuck::bytes_of(&abilities), &self.name].concat()
     }
 
-    /// An empty address stands for a PE that this endpoint does not serve. A stranger is not refused
-    /// here, since the provider accepts connections itself; its packets lack the token.
+    /// An empty address stands for a PE that this endpoint does not serve. The provider accepts connections
+    /// itself, so a stranger cannot be refused here. Its packets are dropped later, because they lack the job's token.
     fn connect(
         mut self: Box<Self>,
         _pe: usize,

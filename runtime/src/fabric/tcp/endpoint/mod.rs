@@ -18,9 +18,10 @@ use crate::fabric::exposed::Exposed;
 use crate::fabric::{Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
 use poll::Attention;
 
-/// Where a write or a read, which is not copied into packets, starts to pay.
+/// From this size on, a write or a read is faster than copying the data into packets.
 const DIRECT_FROM: usize = 32 << 10;
-/// Arrivals of this size show that a slow network is alive.
+/// The largest single transfer. It is small enough that completions keep arriving on a slow network, which would
+/// otherwise be taken for dead.
 const DIRECT_MAX: usize = 8 << 20;
 /// What may wait for one PE before a post is refused.
 const MOST_TRANSFERS: usize = 64;
@@ -113,8 +114,8 @@ impl Endpoint {
         link
     }
 
-    /// A caller has shown itself to be `pe`. If both PEs have called, they keep the lower one's connection,
-    /// because the kernel's acknowledgements ride on answers only where those come the same way.
+    /// Adopts a connection whose caller has proved to be `pe`. If both PEs have connected, they keep the lower PE's
+    /// connection, because TCP can attach its acknowledgements to replies only on the same connection.
     fn welcome(&mut self, index: usize, pe: usize) -> std::io::Result<()> {
         self.strangers.retain(|&stranger| stranger != index);
         self.links.all[index].pe = Some(pe);

@@ -1,7 +1,7 @@
 //! Which sockets a poll looks at.
 //!
 //! Asking the kernel which sockets are ready, and then reading one, adds a fifth to a round trip. So while
-//! one link has all the traffic it is read unasked, and the others are asked about at intervals.
+//! one link has all the traffic it is read without epoll, and the others are checked at intervals.
 
 use std::time::{Duration, Instant};
 
@@ -11,9 +11,9 @@ use super::{Endpoint, Events, failure};
 use crate::fabric::Event;
 use crate::fabric::tcp::links::LISTENER;
 
-/// Arrivals in a row that make a link the favourite.
+/// Arrivals in a row that make a link the favourite, which is read without epoll.
 const STREAK: u32 = 4;
-/// Arrivals in a row that are worth taking the favourite out of the kernel's set, which costs each 4% of its way.
+/// Arrivals in a row that are make it worth taking that link out of the epoll set, which adds 4% to each arrival.
 const LONG_STREAK: u32 = 64;
 /// How long the other links may be overlooked. It is a time, since a program may poll seldom.
 const OVERLOOK: Duration = Duration::from_micros(10);
