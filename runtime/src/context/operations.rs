@@ -6,7 +6,8 @@
 //! are checked.
 #![allow(clippy::missing_safety_doc, reason = "stated once, above")]
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::fence;
 
 use super::detour::{BLOCKING, Call, NBI};
 use super::{Atomic, Context, DEFAULT, Request, Strided, Word};
@@ -53,6 +54,13 @@ fn translate(
     }
     std::hint::cold_path();
     own.surely_holds(Segment::Globals, address, bytes).then(|| twin_in(Segment::Globals, own))?
+}
+
+/// Keeps later loads and stores behind a blocking get, such as the flag that lets its source be overwritten. On x86-64
+/// this is no instruction.
+#[inline(always)]
+fn complete_get() {
+    fence(Acquire);
 }
 
 impl Context {
@@ -147,7 +155,12 @@ impl Context {
         // SAFETY: see the module; a translated range lies within a mapped segment.
         unsafe {
             match self.translate(source, bytes, pe) {
-                Some(target) if !dest.is_null() => memory::copy(dest, target, bytes),
+                Some(target) if !dest.is_null() => {
+                    memory::copy(dest, target, bytes);
+                    if WAITS {
+                        complete_get()
+                    }
+                }
                 _ => self.route_get(dest, source, bytes, pe, &Call { routine, waits: WAITS }),
             }
         }
@@ -170,7 +183,11 @@ impl Context {
         // SAFETY: a translated range lies within a mapped segment.
         unsafe {
             match self.translate(source.cast(), size_of::<T>(), pe) {
-                Some(target) => memory::load(target),
+                Some(target) => {
+                    let value = memory::load(target);
+                    complete_get();
+                    value
+                }
                 None => self.route_get_value(source, pe, routine),
             }
         }
@@ -206,7 +223,10 @@ impl Context {
         // SAFETY: see the module; a translated range lies within a mapped segment.
         unsafe {
             match self.translate(source, shape.source().span(shape.bytes()), pe) {
-                Some(target) if !dest.is_null() && shape.bytes() > 0 => shape.copy(dest, target),
+                Some(target) if !dest.is_null() && shape.bytes() > 0 => {
+                    shape.copy(dest, target);
+                    complete_get()
+                }
                 _ => self.route_any(routine, Request::Get { dest, source, shape }, pe, BLOCKING),
             }
         }

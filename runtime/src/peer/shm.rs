@@ -1,6 +1,7 @@
 //! The on-node peer: every operation is loads, stores and CPU atomics on mapped memory.
 
 use std::sync::Arc;
+use std::sync::atomic::{Ordering, fence};
 
 use super::{Caller, Operation, Peer};
 use crate::bootstrap::Exchange;
@@ -102,7 +103,9 @@ impl ShmPeer {
                     shape.copy(target(to, shape.dest().span(shape.bytes()))?, from)
                 }
                 Operation::Get { to, from, shape } => {
-                    shape.copy(to, target(from, shape.source().span(shape.bytes()))?)
+                    shape.copy(to, target(from, shape.source().span(shape.bytes()))?);
+                    // The get is complete only once its loads are, which AArch64 may otherwise do later.
+                    fence(Ordering::Acquire);
                 }
                 Operation::Atomic { at, width, update, fetch } => {
                     let old: u64 = apply_at_width(target(at, width)?, width, update);

@@ -38,6 +38,12 @@ extern const struct tally_mapping {
 #define TALLY_HIDE(pointer) __asm__("" : "+r"(pointer))
 /* Keeps the program's loads and stores on their side, as a call would. */
 #define TALLY_BARRIER() __asm__ __volatile__("" ::: "memory")
+/* Keeps the processor from doing a get's load after later accesses, which x86-64 never does. */
+#ifdef __aarch64__
+#define TALLY_COMPLETE_GET() __asm__ __volatile__("dmb ishld" ::: "memory")
+#else
+#define TALLY_COMPLETE_GET() TALLY_BARRIER()
+#endif
 
 TALLY_HELPER const struct tally_context *tally_context_of(shmem_ctx_t ctx_) {
     return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
@@ -132,26 +138,28 @@ TALLY_HELPER void tally_move(void *dest_, const void *source_, size_t bytes_) {
         if (sizeof(TYPE) <= 8 && TALLY_FOUND(FORM##_CTX, source_)) {                        \
             TALLY_BARRIER();                                                                \
             value_ = *(cell_ *)(void *)at_;                                                 \
-            TALLY_BARRIER();                                                                \
+            TALLY_COMPLETE_GET();                                                           \
             return value_;                                                                  \
         }                                                                                   \
         return call_(FORM(ctx_) source_, pe_);                                              \
     }
 
-/* REMOTE and LOCAL name the two buffers, and TO and FROM the ends of the move. */
-#define TALLY_DEFINE_TRANSFER(FUNCTION, FORM, TYPE, SIZE, REMOTE, LOCAL, TO, FROM)                                 \
-    TALLY_INLINE void FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, const TYPE *source_, size_t count_, int pe_) {  \
+/* REMOTE and LOCAL name the two buffers, and TO and FROM the ends of the move, which FINISH follows. */
+#define TALLY_DEFINE_TRANSFER(FUNCTION, FORM, TYPE, SIZE, REMOTE, LOCAL, TO, FROM, FINISH)                        \
+    TALLY_INLINE void FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, const TYPE *source_, size_t count_, int pe_) { \
         TALLY_BEGIN(FUNCTION);                                                                                    \
-        if (TALLY_IS_WORD(count_, SIZE) && TALLY_LIKELY(LOCAL) && TALLY_FOUND(FORM##_CTX, REMOTE))                \
+        if (TALLY_IS_WORD(count_, SIZE) && TALLY_LIKELY(LOCAL) && TALLY_FOUND(FORM##_CTX, REMOTE)) {              \
             tally_move(TO, FROM, count_ * SIZE);                                                                  \
-        else                                                                                                      \
+            FINISH();                                                                                             \
+        } else {                                                                                                  \
             call_(FORM(ctx_) dest_, source_, count_, pe_);                                                        \
+        }                                                                                                         \
     }
-#define TALLY_DEFINE_TRANSFERS(PUT, GET, FORM, TYPE, SIZE)                             \
-    TALLY_DEFINE_TRANSFER(PUT, FORM, TYPE, SIZE, dest_, source_, at_, source_)         \
-    TALLY_DEFINE_TRANSFER(PUT##_nbi, FORM, TYPE, SIZE, dest_, source_, at_, source_)   \
-    TALLY_DEFINE_TRANSFER(GET, FORM, TYPE, SIZE, source_, dest_, dest_, at_)           \
-    TALLY_DEFINE_TRANSFER(GET##_nbi, FORM, TYPE, SIZE, source_, dest_, dest_, at_)
+#define TALLY_DEFINE_TRANSFERS(PUT, GET, FORM, TYPE, SIZE)                                          \
+    TALLY_DEFINE_TRANSFER(PUT, FORM, TYPE, SIZE, dest_, source_, at_, source_, TALLY_BARRIER)       \
+    TALLY_DEFINE_TRANSFER(PUT##_nbi, FORM, TYPE, SIZE, dest_, source_, at_, source_, TALLY_BARRIER) \
+    TALLY_DEFINE_TRANSFER(GET, FORM, TYPE, SIZE, source_, dest_, dest_, at_, TALLY_COMPLETE_GET)    \
+    TALLY_DEFINE_TRANSFER(GET##_nbi, FORM, TYPE, SIZE, source_, dest_, dest_, at_, TALLY_BARRIER)
 
 #define TALLY_FAMILY(NAME, TYPE)                                                                       \
     TALLY_DEFINE_P_AND_G(shmem_##NAME, TALLY_PLAIN, TYPE)                                              \
