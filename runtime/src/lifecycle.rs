@@ -162,6 +162,7 @@ fn begin_exit(status: i32) {
 
 /// Nothing of the program is left to run but its other threads, for whose sake the memory stays.
 fn end_exit(status: i32) {
+    let _hidden = crate::sanitizer::Scope::enter("exit");
     if status == 0 && FINALIZES_AT_EXIT.load(Relaxed) && own_job().is_some() {
         finalize("start_pes");
     }

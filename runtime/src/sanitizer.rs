@@ -169,6 +169,33 @@ fn stack_end() -> usize {
     start.addr() + bytes
 }
 
+/// How a routine uses a buffer that the program has passed to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// The buffer stands for the target PE's copy, which has the same bounds.
+    RemoteRead,
+    RemoteWrite,
+}
+
+/// Has the sanitizer check a buffer as if the program itself had accessed it. Call it within one [`Scope`].
+pub(crate) fn check_access(access: Access, start: *const u8, bytes: usize) {
+    match access {
+        Access::Read | Access::RemoteRead => call!(__asan_loadN(start => *const u8, bytes => usize)),
+        Access::Write | Access::RemoteWrite => call!(__asan_storeN(start => *const u8, bytes => usize)),
+    }
+    if let Access::Read | Access::Write = access {
+        reveal();
+        if access == Access::Read {
+            call!(__tsan_read_range(start => *const u8, bytes => usize));
+        } else {
+            call!(__tsan_write_range(start => *const u8, bytes => usize));
+        }
+        release_and_hide();
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -106,6 +106,8 @@ pub(crate) fn park() -> ! {
 }
 
 fn exit_now(status: i32) -> ! {
-    // SAFETY: ends the process without running exit handlers, which could wait for other PEs.
-    unsafe { libc::_exit(status) }
+    // SAFETY: ends the process without running exit handlers, which could wait for other PEs. ThreadSanitizer
+    // replaces `_exit`, and would object to an exit from within a routine.
+    unsafe { libc::syscall(libc::SYS_exit_group, status) };
+    unreachable!("the process has ended")
 }

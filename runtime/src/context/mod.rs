@@ -11,6 +11,7 @@ mod order;
 mod pointer;
 mod request;
 mod route;
+mod sanitized;
 mod trigger_counts;
 mod triggered;
 
@@ -89,7 +90,7 @@ struct State {
     account: Arc<Account>,
     /// May reach the control segment.
     is_internal: bool,
-    /// Present when checking or profiling must see every call.
+    /// Present when checking, profiling or a sanitizer must see every call.
     observer: Option<Observer>,
     /// Backs `routes` when the job's own table will not do.
     own_routes: Option<Box<[Route]>>,
@@ -149,7 +150,8 @@ impl State {
     fn new(job: &Job, members: Members, options: Options, is_internal: bool) -> Self {
         let gather = || (0..members.len()).map(|index| job.shm.routes()[members.world_pe(index)]).collect();
         let own_routes: Option<Box<[Route]>> = members.consecutive_from().is_none().then(gather);
-        let is_observed: bool = !is_internal && (job.settings.check || job.settings.profile.is_some());
+        let is_observed: bool = !is_internal
+            && (job.settings.check || job.settings.profile.is_some() || crate::sanitizer::is_present());
         Self {
             members,
             options,

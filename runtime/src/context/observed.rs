@@ -94,6 +94,9 @@ impl State {
                 operation.is_some_and(|operation| choose_peer(routine, job, pe, &operation).is_some());
             tallies::record_transfer(pe, operation.map_or(0, |operation| operation.bytes()), takes_net);
         }
+        if operation.is_some() {
+            request.show_to_sanitizer();
+        }
         if observe::is_checking() && operation.is_some() {
             // SAFETY: passed on from our caller.
             unsafe { self.scrutinize(routine, job, request, pe, waits) };

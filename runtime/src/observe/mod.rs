@@ -1,4 +1,4 @@
-//! Watches the user's calls, for `TALLY_CHECK` and `TALLY_PROFILE`. With both off, a put or an
+//! Watches the user's calls, for `TALLY_CHECK`, `TALLY_PROFILE` and sanitizers. Without those, a put or an
 //! atomic never comes here, and any other call pays one branch.
 
 pub mod rules;
@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use crate::error::Routine;
+use crate::sanitizer::{self, Scope};
 use crate::settings::Settings;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
@@ -26,7 +27,7 @@ pub(crate) fn configure(settings: Option<&Settings>) {
         settings.map_or((false, false), |settings| (settings.check, settings.profile.is_some()));
     IS_CHECKING.store(checks, Relaxed);
     IS_PROFILING.store(profiles, Relaxed);
-    IS_ON.store(checks || profiles, Relaxed);
+    IS_ON.store(checks || profiles || sanitizer::is_present(), Relaxed);
 }
 
 #[inline(always)]
@@ -47,6 +48,7 @@ struct Observed {
     routine: Routine,
     start: Instant,
     _turn: Option<rules::ThreadTurn>,
+    scope: Option<Scope>,
 }
 
 /// Hold the result for the length of a user's call: it is timed, and held to the thread level.
@@ -59,17 +61,22 @@ pub fn enter(routine: Routine) -> Call {
 #[inline(never)]
 fn begin(routine: Routine) -> Option<Box<Observed>> {
     let turn = || is_checking().then(|| rules::ThreadTurn::take(routine));
-    (!IS_INSIDE.replace(true)).then(|| Box::new(Observed { routine, _turn: turn(), start: Instant::now() }))
+    (!IS_INSIDE.replace(true)).then(|| {
+        let scope = Scope::enter(routine);
+        Box::new(Observed { routine, _turn: turn(), start: Instant::now(), scope })
+    })
 }
 
 #[cold]
 #[inline(never)]
-#[expect(clippy::boxed_local, reason = "keeps the caller's frame small")]
-fn end(observed: Box<Observed>) {
+fn end(mut observed: Box<Observed>) {
     IS_INSIDE.set(false);
     if is_profiling() {
         tallies::record_call(observed.routine, observed.start.elapsed());
     }
+    // The box is freed within the scope.
+    let _scope = observed.scope.take();
+    drop(observed);
 }
 
 impl Drop for Call {

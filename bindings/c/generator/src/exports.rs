@@ -2,6 +2,23 @@
 
 use crate::table::{Constant, Routine, Table, Type, is_extension};
 
+/// The functions, by the start of their paths, that do work outside the runtime's `observe::enter`. That hides all
+/// others from sanitizers, at no cost to their fast paths.
+const NEED_SANITIZER_SCOPE: [&str; 12] = [
+    "setup::init",
+    "setup::start_pes",
+    "setup::finalize",
+    "heap::",
+    "teams::split",
+    "teams::destroy",
+    "contexts::create",
+    "contexts::destroy",
+    "active_sets::",
+    "collectives::start_",
+    "counters::",
+    "triggered::",
+];
+
 /// The source of the module `exports` of `tally-c`.
 pub fn exports(table: &Table) -> String {
     // An alias must share an object file with its function, which a shared module ensures.
@@ -53,6 +70,13 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
     }
     arguments.extend_from_slice(leading);
 
+    let needs_scope = NEED_SANITIZER_SCOPE.iter().any(|callee| routine.callee.starts_with(callee));
+    let scope = if needs_scope {
+        format!("let _scope = tally::raw::sanitizer::Scope::enter({name:?});\n")
+    } else {
+        String::new()
+    };
+
     // Rust cannot pass a long double by value, so native/long_double.c wraps those few functions.
     let is_wrapped: bool = result == "LongDouble" || parameters.iter().any(|p| p.ends_with(": LongDouble"));
     let (symbol, alias): (String, String) = if is_wrapped {
@@ -64,7 +88,7 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
         (format!("p{name}"), format!("std::arch::global_asm!({directives:?});\n"))
     };
     format!(
-        "#[unsafe(no_mangle)]\nunsafe extern \"C-unwind\" fn {symbol}({}){} {{\n    {}({})\n}}\n{alias}",
+        "#[unsafe(no_mangle)]\nunsafe extern \"C-unwind\" fn {symbol}({}){} {{\n    {scope}{}({})\n}}\n{alias}",
         parameters.join(", "),
         if result == "()" { String::new() } else { format!(" -> {result}") },
         routine.callee,
