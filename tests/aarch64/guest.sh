@@ -14,7 +14,7 @@ cp -a -- "$2" "$work/root"
 mkdir -p "$work"/root/{dev,proc,sys,tmp}
 cp "$image/busybox" "$work/root/bin/"
 install -m 755 "$rig/init" "$work/root/"
-(cd "$work/root" && find . | cpio --quiet --create --format newc) >"$work/initrd"
+(cd "$work/root" && find . ! -name '*.a' | cpio --quiet --create --format newc) >"$work/initrd"
 
 timeout --foreground "${TEST_GUEST_SECONDS:-3600}" qemu-system-aarch64 \
     -machine virt -accel tcg,thread=multi -cpu neoverse-n1 -smp "${TEST_GUEST_CPUS:-2}" -m 3072 \
