@@ -235,3 +235,8 @@ fn a_panic_that_may_have_left_other_pes_waiting_gets_a_warning() {
     job.wait_for_output("PE 1: warning: PE 0 waits in barrier", 1);
     assert!(job.stderr().contains("the cause; the job goes on"), "{}", job.stderr());
 }
+
+#[test]
+fn a_second_thread_may_finalize_and_exit() {
+    (0..20).for_each(|_| _ = job("exit_from_thread").pes(4).run().assert_success());
+}

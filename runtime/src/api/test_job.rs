@@ -138,7 +138,5 @@ fn run_as_pe<R: Termination>(body: impl FnOnce(&World) -> R) -> ! {
     }
     world.finalize();
     println!("\n{PASSED}");
-    // `process::exit` would unmap the main thread's signal stack, on which finalize has just held that thread.
-    // SAFETY: no other thread exits: the harness is waiting for this one.
-    unsafe { libc::exit(0) }
+    std::process::exit(0)
 }

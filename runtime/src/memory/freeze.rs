@@ -165,5 +165,21 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     swap_action(Some(&original));
     gate.open.store(1, Release);
     let _ = futex::wake(&gate.open, futex::Flags::PRIVATE, i32::MAX as u32);
+    // The handler may run on a thread's signal stack, which Rust unmaps when another thread calls `process::exit`.
+    let deadline = clock_gettime(ClockId::Monotonic).tv_sec + PATIENCE_SECONDS;
+    for &thread in summoned[1..].iter().filter(|_| outcome.is_ok()) {
+        while is_in_handler(thread) && clock_gettime(ClockId::Monotonic).tv_sec <= deadline {
+            yield_core();
+        }
+    }
     outcome
+}
+
+/// The signal is blocked while its handler runs, and a program cannot block it.
+fn is_in_handler(thread: c_int) -> bool {
+    let status =
+        crate::descriptors::read_to_string(format!("/proc/self/task/{thread}/status")).unwrap_or_default();
+    let mask =
+        status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigBlk:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (SIGSETXID - 1) & 1 == 1)
 }

@@ -39,6 +39,10 @@ const WORKING: &[(&str, Program)] = &[
 
 fn main() -> tally::Result<()> {
     let scenario: String = std::env::args().nth(1).expect("a scenario");
+    if scenario == "exit_from_thread" {
+        let exit = || tally::init().map(World::finalize).map(|()| std::process::exit(0));
+        return std::thread::spawn(exit).join().unwrap();
+    }
     if scenario == "environment" {
         return environment::read_during_init();
     }
