@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use backtrace::Backtrace;
 
-use crate::error::Routine;
-use crate::message::report;
-use crate::{bootstrap, descriptors, settings};
+use crate::base::error::Routine;
+use crate::base::log::report;
+use crate::base::os::descriptors;
+use crate::base::settings;
+use crate::bootstrap;
 
 /// The status of a Rust program that panicked.
 pub(crate) const PANIC_STATUS: i32 = 101;

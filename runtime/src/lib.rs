@@ -3,48 +3,25 @@
 #![cfg_attr(not(feature = "raw"), allow(dead_code, unused_imports))]
 
 mod api;
-mod background;
+mod base;
 mod bootstrap;
 mod collective;
 mod context;
-mod counter;
-mod crowd;
-mod descriptors;
-mod environment;
-mod error;
-mod exit;
+mod diagnostics;
 mod fabric;
 mod fatal;
-mod heap;
+mod instrument;
 mod job;
 mod lifecycle;
-mod limits;
-mod liveness;
-mod lock;
-mod machine;
 mod memory;
-mod message;
-mod observe;
-mod panics;
 mod peer;
-mod primitive;
-mod program_threads;
-mod report;
-mod sanitizer;
-mod settings;
-mod signals;
-mod sleep;
-mod statics;
-mod status;
-mod sweep;
-mod syscall;
+mod progress;
+mod symmetric;
 mod team;
 mod threads;
-mod wait;
-mod watch;
 
 pub use api::*;
-pub use error::{Error, ErrorKind, Result};
+pub use base::error::{Error, ErrorKind, Result};
 
 #[cfg(feature = "raw")]
 #[doc(hidden)]

@@ -20,11 +20,11 @@ pub mod context {
 }
 
 pub mod counter {
-    pub use crate::counter::{Counter, Hold};
+    pub use crate::peer::counter::{Counter, Hold};
 }
 
 pub mod error {
-    pub use crate::error::Routine;
+    pub use crate::base::error::Routine;
 }
 
 pub mod fabric {
@@ -39,7 +39,7 @@ pub mod fatal {
 }
 
 pub mod heap {
-    pub use crate::heap::{
+    pub use crate::symmetric::heap::{
         allocate, allocate_aligned, allocate_zeroed, available, free, reallocate, try_allocate, used,
     };
 }
@@ -55,20 +55,20 @@ pub mod lifecycle {
 }
 
 pub mod lock {
-    pub use crate::lock::{clear, set, test};
+    pub use crate::symmetric::lock::{clear, set, test};
 }
 
 pub mod memory {
     pub use crate::memory::{Atomic, OWN, Own, Place, Segment, Segments, copy};
 }
 
-pub mod message {
-    pub use crate::message::{debug, report};
+pub mod log {
+    pub use crate::base::log::{debug, report};
 }
 
-pub mod observe {
-    pub use crate::observe::is_checking;
-    pub use crate::observe::rules::set_element_alignment;
+pub mod instrument {
+    pub use crate::instrument::is_checking;
+    pub use crate::instrument::rules::set_element_alignment;
 }
 
 pub mod peer {
@@ -76,11 +76,11 @@ pub mod peer {
 }
 
 pub mod sanitizer {
-    pub use crate::sanitizer::Scope;
+    pub use crate::base::sanitizer::Scope;
 }
 
 pub mod settings {
-    pub use crate::settings::{
+    pub use crate::base::settings::{
         FabricChoice, Settings, describe, markdown, parse_size, parse_time_limit, unknown_names,
     };
 }
@@ -93,14 +93,14 @@ pub mod team {
 }
 
 pub mod triggered {
-    pub use crate::background::issue_due;
     pub use crate::context::{Action, Trigger, cancel_from};
+    pub use crate::progress::background::issue_due;
 }
 
 pub mod wait {
-    pub use crate::wait::for_counters;
+    pub use crate::progress::wait::for_counters;
 }
 
-pub mod watch {
-    pub use crate::watch::{Comparison, Targets, Watch, Watched, fetch, test, wait_until};
+pub mod wait_until {
+    pub use crate::symmetric::wait_until::{Comparison, Targets, Watch, Watched, fetch, test, wait_until};
 }

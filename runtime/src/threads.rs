@@ -3,11 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{Builder, JoinHandle};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::limits;
+use crate::base::os::signals::without_signals;
+use crate::base::sanitizer;
 use crate::fatal::fatal;
-use crate::limits;
-use crate::sanitizer;
-use crate::signals::without_signals;
 
 /// Starts a thread that takes none of the program's signals, and whose panic ends the job.
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {

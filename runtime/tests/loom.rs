@@ -1,11 +1,13 @@
 //! Model-checks the lock-free code: the real source files, compiled against loom's atomics.
 
-mod primitive {
-    pub use loom::sync::atomic::{AtomicBool, AtomicU64, fence};
+mod base {
+    pub mod primitive {
+        pub use loom::sync::atomic::{AtomicBool, AtomicU64, fence};
+    }
 }
 
 #[expect(dead_code, reason = "only the concurrent part is modelled")]
-#[path = "../src/counter.rs"]
+#[path = "../src/peer/counter.rs"]
 mod counter;
 #[path = "../src/peer/net/sleeper.rs"]
 mod sleeper;
@@ -13,9 +15,9 @@ mod sleeper;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use base::primitive::AtomicU64;
 use counter::{Counter, Ledger, Listener, PeerCounter};
 use loom::thread;
-use primitive::AtomicU64;
 
 /// One peer completes an operation and another fails one, while the owner looks.
 #[test]

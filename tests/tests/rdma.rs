@@ -98,7 +98,9 @@ fn efa(scratch: &Path) -> Option<Network> {
     let libfabric: PathBuf = libfabric2().filter(|_| has_program("/usr/include/infiniband/efadv.h"))?;
     let mock: PathBuf = scratch.join("efa-mock.so");
     let mut compile = Command::new("cc");
-    compile.args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"]).arg(rig("efa-mock.c"));
+    compile
+        .args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"])
+        .arg(repository().join("tests/mocks/efa.c"));
     run(compile.args(["-ldl", "-o"]).arg(&mock), STEP_LIMIT).assert_success();
     let variables: Vec<(&str, String)> = vec![
         ("TALLY_FABRIC", "ofi:efa".to_owned()),

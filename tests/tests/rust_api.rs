@@ -116,7 +116,7 @@ fn checking_mode_names_the_collective_that_differs() {
 fn a_hang_report_gives_the_line_of_the_wait() {
     let outcome = job("endless_wait").env("TALLY_HANG_TIMEOUT", "2").run();
     outcome
-        .assert_failure_with("wait_until at tests/src/bin/rust_api/mistakes.rs:")
+        .assert_failure_with("wait_until at tests/programs/rust_api/mistakes.rs:")
         .assert_failure_with("sees 0");
 }
 

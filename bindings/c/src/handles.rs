@@ -9,7 +9,7 @@ use std::sync::Arc;
 use tally::raw::context::{self, Context};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-use tally::raw::observe::is_checking;
+use tally::raw::instrument::is_checking;
 use tally::raw::team::{self, Team};
 
 use crate::user_counter::UserCounter;

@@ -9,8 +9,8 @@ use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 pub use tally::raw::lifecycle::finalize;
 use tally::raw::lifecycle::{self, ThreadLevel};
-use tally::raw::message;
-use tally::raw::{bootstrap, job, observe};
+use tally::raw::log;
+use tally::raw::{bootstrap, instrument, job};
 
 use crate::arguments::{element_alignment, output};
 use crate::constants::*;
@@ -30,9 +30,9 @@ fn number_of(level: ThreadLevel) -> i32 {
 fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
     static HOOKS: Once = Once::new();
     HOOKS.call_once(|| {
-        observe::set_element_alignment(element_alignment);
+        instrument::set_element_alignment(element_alignment);
         panic::set_hook(Box::new(|panic| {
-            message::report(format_args!("internal error, please report it: {panic}"));
+            log::report(format_args!("internal error, please report it: {panic}"));
             bootstrap::abort(1)
         }));
     });
@@ -57,7 +57,7 @@ pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) 
             0
         }
         Err(error) => {
-            message::report(format_args!("{routine}: {error}"));
+            log::report(format_args!("{routine}: {error}"));
             1
         }
     }

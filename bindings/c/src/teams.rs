@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tally::raw::error::Routine;
-use tally::raw::message;
+use tally::raw::log;
 use tally::raw::team::{self, Team};
 
 use crate::arguments::{input, output};
@@ -52,7 +52,7 @@ unsafe fn configured(routine: Routine, team: &Arc<Team>, config: *const TeamConf
 
 /// The return code of a split. Programs probe with splits that fail, so the cause is only a debug line.
 fn code(routine: Routine, result: tally::Result<()>) -> i32 {
-    result.inspect_err(|error| message::debug(format_args!("{routine}: {error}"))).is_err().into()
+    result.inspect_err(|error| log::debug(format_args!("{routine}: {error}"))).is_err().into()
 }
 
 pub unsafe fn split_strided(

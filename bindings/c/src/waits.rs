@@ -2,8 +2,8 @@
 
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-pub use tally::raw::watch::fetch as fetch_signal;
-use tally::raw::watch::{self, Comparison, Targets, Watch, Watched};
+pub use tally::raw::wait_until::fetch as fetch_signal;
+use tally::raw::wait_until::{self, Comparison, Targets, Watch, Watched};
 
 use crate::constants::*;
 
@@ -29,7 +29,7 @@ fn not_a_comparison(routine: Routine, cmp: i32) -> ! {
 /// Returns the value that met the condition.
 #[inline(never)]
 pub fn wait_for_value<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
-    watch::wait_until(routine, word, comparison(routine, cmp), target)
+    wait_until::wait_until(routine, word, comparison(routine, cmp), target)
 }
 
 #[inline]
@@ -44,7 +44,7 @@ pub fn wait_for_change<T: Watched>(routine: Routine, word: *mut T, from: T) {
 
 #[inline(never)]
 pub fn test<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> i32 {
-    watch::test(routine, word, comparison(routine, cmp), target).into()
+    wait_until::test(routine, word, comparison(routine, cmp), target).into()
 }
 
 /// The last argument of an array form: one value, or in a `_vector` form a pointer to one for each word.

@@ -204,8 +204,8 @@ pub mod sealed {
     use bytemuck::Pod;
 
     use super::{Atomic, Slot, Word};
+    use crate::base::error::Routine;
     use crate::context::{self, Atomic as Operation, Context};
-    use crate::error::Routine;
 
     /// The unsigned integers that the core does atomics on.
     pub trait Bits: context::Word + Pod {

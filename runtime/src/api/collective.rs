@@ -9,8 +9,8 @@ use super::buffer::Ends;
 use super::misuse::check_lengths;
 use super::turn::Passage;
 use super::{Reduction, Slot, Strided, Team};
+use crate::base::error::{Result, Routine};
 use crate::collective::{self, RootDest, Scan};
-use crate::error::{Result, Routine};
 
 /// The bits of an address that are equal on all PEs.
 const PAGE_OFFSET: usize = 4095;

@@ -11,8 +11,8 @@ use parking_lot::{Mutex, RwLock};
 use super::lent::Lent;
 use super::misuse::misuse;
 use super::{Counter, mode};
+use crate::base::error::Routine;
 use crate::context::{self, Events, Members, Options};
-use crate::error::Routine;
 
 /// A stream of one-sided operations to the PEs of a team, ordered and completed apart from other streams.
 ///

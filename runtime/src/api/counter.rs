@@ -8,8 +8,9 @@ use std::time::Duration;
 use super::future::Reached;
 use super::misuse::misuse;
 use super::{Atomic, World};
-use crate::error::{Result, Routine};
-use crate::{background, counter, wait};
+use crate::base::error::{Result, Routine};
+use crate::peer::counter;
+use crate::progress::{background, wait};
 
 /// A count of completed operations, of arrivals at a signal word, or of whatever the program adds.
 ///

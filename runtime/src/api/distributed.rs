@@ -7,8 +7,8 @@ use bytemuck::cast;
 use super::misuse::{check_lengths, misuse};
 use super::symmetric::Block;
 use super::{Atomic, Element, Integer, Symmetric, World};
+use crate::base::error::{Result, Routine};
 use crate::context::Atomic as Operation;
-use crate::error::{Result, Routine};
 use crate::job;
 
 /// How a [`Distributed`] array is dealt out to the PEs.

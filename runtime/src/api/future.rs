@@ -4,11 +4,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{self, Poll, Wake, Waker};
 
-use crate::background::{self, Entry, Key, Waitlist};
-use crate::counter::Counter;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fatal::without_unwinding;
-use crate::wait;
+use crate::peer::counter::Counter;
+use crate::progress::background::{self, Entry, Key, Waitlist};
+use crate::progress::wait;
 
 /// The future of [`crate::Counter::reached`].
 pub struct Reached<'a> {

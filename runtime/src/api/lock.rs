@@ -7,8 +7,9 @@ use bytemuck::Pod;
 use super::World;
 use super::symmetric::Block;
 use super::turn::{Gate, Passage};
-use crate::error::{Result, Routine};
-use crate::{context, lock};
+use crate::base::error::{Result, Routine};
+use crate::context;
+use crate::symmetric::lock;
 
 /// The PE whose copy of the value is the value.
 const HOME: i32 = 0;

@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::panic::Location;
 
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
-use crate::panics;
+use crate::lifecycle::panics;
 
 /// Ends the job with the routine, this PE, the cause and the caller's source line.
 #[cold]

@@ -7,9 +7,11 @@ use parking_lot::Mutex;
 
 use super::buffer::Ends;
 use super::{Counter, Reduction, Slot, Team};
-use crate::error::Routine;
-use crate::sweep::push_sweeping;
-use crate::{collective, counter, wait};
+use crate::base::error::Routine;
+use crate::base::sweep::push_sweeping;
+use crate::collective;
+use crate::peer::counter;
+use crate::progress::wait;
 
 /// A collective that may still use its buffers. Their borrows end when it starts, so freeing an array or
 /// changing its phase looks here.

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::buffer::Ends;
 use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
-use crate::error::Routine;
+use crate::base::error::Routine;
 
 /// Starts operations that need not be complete until the end of [`Context::scope`].
 ///

@@ -7,8 +7,9 @@ use std::ptr::NonNull;
 use bytemuck::Pod;
 
 use super::{Atomic, Element, Slot, Word, World};
-use crate::error::{Error, ErrorKind, Result, Routine};
-use crate::{heap, job, observe};
+use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::symmetric::heap;
+use crate::{instrument, job};
 
 /// An allocation of the same `len` values on every PE, whatever its phase.
 pub struct Block<'w, T> {
@@ -31,7 +32,7 @@ impl<'w, T: Pod> Block<'w, T> {
         len: usize,
         detail: (&'static str, u64),
     ) -> Result<Self> {
-        let _call = observe::enter(routine);
+        let _call = instrument::enter(routine);
         let (size, alignment): (usize, usize) = (size_of::<T>(), align_of::<T>());
         let layout =
             [("length", len as u64), ("element size", size as u64), ("alignment", alignment as u64), detail];
@@ -75,13 +76,13 @@ impl<'w, T: Pod> Block<'w, T> {
     /// Returns once every PE is in `routine` for this block, and no operation on it is under way.
     #[track_caller]
     pub fn settle(&self, routine: Routine) {
-        let _call = observe::enter(routine);
+        let _call = instrument::enter(routine);
         drop(self.world.settle(routine, &self.addresses(), &[self.offset(routine)]));
     }
 
     #[track_caller]
     pub fn free(self, routine: Routine) {
-        let _call = observe::enter(routine);
+        let _call = instrument::enter(routine);
         let _turn = self.world.settle(routine, &self.addresses(), &[self.offset(routine)]);
         // SAFETY: every PE is giving up its only handle, and no operation on the block is under way.
         unsafe { heap::free(routine, self.elements.cast().as_ptr()) }

@@ -7,9 +7,9 @@ use super::lent::Lent;
 use super::misuse::misuse;
 use super::turn::{Passage, Turns};
 use super::{Context, mode};
+use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::context::Options;
-use crate::error::{Error, ErrorKind, Result, Routine};
-use crate::{collective, observe, team};
+use crate::{collective, instrument, team};
 
 /// An ordered set of PEs that do collectives together.
 ///
@@ -98,7 +98,7 @@ impl<'w> Team<'w> {
     #[track_caller]
     pub fn split_strided(&self, start: usize, stride: isize, size: usize) -> Result<Option<Team<'_>>> {
         let routine: Routine = "Team::split_strided";
-        let _call = observe::enter(routine);
+        let _call = instrument::enter(routine);
         let _turn = self
             .compare(routine, &[("start", start as u64), ("stride", stride as u64), ("size", size as u64)]);
         let (start, stride, size) = (narrow(start)?, narrow(stride)?, narrow(size)?);
@@ -118,7 +118,7 @@ impl<'w> Team<'w> {
     #[track_caller]
     pub fn split_2d(&self, width: usize) -> Result<(Team<'_>, Team<'_>)> {
         let routine: Routine = "Team::split_2d";
-        let _call = observe::enter(routine);
+        let _call = instrument::enter(routine);
         let _turn = self.compare(routine, &[("width", width as u64)]);
         let (row, column) = self.core.split_2d(routine, narrow(width.min(self.n_pes()))?)?;
         Ok((Team::new(routine, &row), Team::new(routine, &column)))
@@ -135,7 +135,7 @@ impl<'w> Team<'w> {
     #[track_caller]
     pub fn destroy(self) {
         let routine: Routine = "Team::destroy";
-        let _call = observe::enter(routine);
+        let _call = instrument::enter(routine);
         drop(self.compare(routine, &[]));
         let core: *const team::Team = &*self.core;
         drop(self);

@@ -7,8 +7,8 @@ use std::time::Duration;
 use std::{env, thread};
 
 use super::{World, init};
+use crate::base::log::report;
 use crate::fatal::{PANIC_STATUS, fatal};
-use crate::message::report;
 
 /// Set in the PEs of a test's job, to the number of calls of `run` that the test makes before the one that started it.
 const JOB_NUMBER: &str = "_TALLY_TEST_JOB";

@@ -7,8 +7,8 @@ use super::buffer::sealed::{Readable, Writable};
 use super::cell::sealed::Access;
 use super::misuse::misuse;
 use super::{Atomic, Context, Sink, Slot, Source};
+use crate::base::error::Routine;
 use crate::context::{self, SignalOp};
-use crate::error::Routine;
 
 /// The shape of a strided transfer, in elements; see [`Context::put_strided`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::context::{self, Context};
-use crate::counter::Counter;
+use crate::peer::counter::Counter;
 
 /// A triggered operation of a [`Scope`](crate::Scope). Dropping the handle leaves the operation as it is.
 ///

@@ -4,9 +4,9 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source, Trigger};
+use crate::base::error::Routine;
+use crate::base::sweep::push_sweeping;
 use crate::context::Action;
-use crate::error::Routine;
-use crate::sweep::push_sweeping;
 
 /// # Triggered operations
 ///

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::error::Routine;
-use crate::wait;
+use crate::base::error::Routine;
+use crate::progress::wait;
 
 /// A mutex whose waiters drive the runtime and show up in hang reports.
 #[derive(Default)]

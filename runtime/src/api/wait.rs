@@ -5,8 +5,9 @@ use std::fmt::Debug;
 use std::panic::Location;
 
 use super::{Context, Element};
-use crate::error::Routine;
-use crate::{wait, watch};
+use crate::base::error::Routine;
+use crate::progress::wait;
+use crate::symmetric::wait_until;
 
 /// Repeats `attempt`, driving the runtime between tries, until it gives a value.
 #[inline]
@@ -36,7 +37,7 @@ fn meets<E: Element>(cell: &E, condition: impl FnOnce(E::Value) -> bool) -> Opti
     let value = cell.read();
     std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
     condition(value).then(|| {
-        watch::fire_triggers(cell, 1);
+        wait_until::fire_triggers(cell, 1);
         value
     })
 }

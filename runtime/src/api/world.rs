@@ -9,9 +9,12 @@ use std::thread;
 use super::nonblocking::Outstanding;
 use super::turn::Passage;
 use super::{Context, Team, context};
-use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::lifecycle::panics;
 use crate::lifecycle::{self, ThreadLevel};
-use crate::{background, bootstrap, heap, job, observe, panics, team};
+use crate::progress::background;
+use crate::symmetric::heap;
+use crate::{bootstrap, instrument, job, team};
 
 /// The running job, as one PE sees it. It dereferences to the [`Team`] of all PEs, and that to a [`Context`].
 ///
@@ -140,7 +143,7 @@ impl World {
     pub fn finalize(mut self) {
         self.unwinding.is_finalizing = true;
         let routine: Routine = "World::finalize";
-        let call = observe::enter(routine);
+        let call = instrument::enter(routine);
         drop(self.settle(routine, &(0..usize::MAX), &[]));
         context::close_all();
         let witnesses: *const team::Team = Arc::as_ptr(&self.witnesses);

@@ -13,9 +13,9 @@ use super::launch_error;
 use super::launcher::Launcher;
 use super::link::{Link, is_same_user};
 use super::node::meeting_error;
-use crate::descriptors;
-use crate::error::Result;
-use crate::sleep::poll;
+use crate::base::error::Result;
+use crate::base::os::descriptors;
+use crate::base::os::sleep::poll;
 
 /// How long a PE may take between connecting and greeting. It matters only when descriptors have run out.
 const GRACE: Duration = Duration::from_secs(1);

@@ -3,7 +3,7 @@
 use super::launch_error;
 use super::layout::Layout;
 use super::node::words;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// A node's entry: its hub, then its members.
 pub(super) fn describe_node(hub: usize, members: &[u32]) -> Vec<u8> {

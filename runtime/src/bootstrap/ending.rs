@@ -10,7 +10,7 @@ use rustix::fs::FileType;
 use super::launcher::Make;
 use super::sentinel::dismiss_sentinel;
 use super::session;
-use crate::settings::Settings;
+use crate::base::settings::Settings;
 
 /// How long flushing and telling the other PEs may take before the job is ended regardless.
 const ORDERLY_PATIENCE: Duration = Duration::from_secs(3);

@@ -11,8 +11,8 @@ use super::layout::Layout;
 use super::link::Link;
 use super::node::{Node, Rendezvous, words};
 use super::session;
-use crate::error::Result;
-use crate::settings::Settings;
+use crate::base::error::Result;
+use crate::base::settings::Settings;
 
 /// This PE's place in the job, and a slow channel to all other PEs that needs no network of ours.
 pub struct Exchange {

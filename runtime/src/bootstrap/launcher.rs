@@ -2,7 +2,7 @@
 
 use std::os::fd::BorrowedFd;
 
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// The launchers whose ways of ending a job need care.
 #[derive(Clone, Copy, PartialEq)]

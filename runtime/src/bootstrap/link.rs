@@ -15,9 +15,9 @@ use rustix::net::{
 use rustix::process::Pid;
 
 use super::launch_error;
-use crate::descriptors;
-use crate::error::{Error, Result};
-use crate::sleep::poll;
+use crate::base::error::{Error, Result};
+use crate::base::os::descriptors;
+use crate::base::os::sleep::poll;
 
 /// One end of the socket between a node's hub and another of its PEs.
 pub(crate) struct Link {

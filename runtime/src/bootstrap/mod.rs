@@ -25,7 +25,7 @@ pub(crate) use link::Link;
 pub(crate) use sentinel::{dismiss_sentinel, post_sentinel};
 pub(crate) use session::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
 
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 
 fn launch_error(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Launch, message)

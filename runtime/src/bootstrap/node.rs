@@ -16,8 +16,8 @@ use super::admission::{Greeting, admit};
 use super::launch_error;
 use super::launcher::Launcher;
 use super::link::{Link, is_same_user, send_all, socket_error};
-use crate::descriptors;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::os::descriptors;
 
 /// How long the hub may take between binding its socket and listening on it.
 const ELECTION_PATIENCE: Duration = Duration::from_secs(30);

@@ -14,8 +14,8 @@ use rustix::net::RecvFlags;
 use super::launch_error;
 use super::launcher::{Launcher, Make, number, variable};
 use super::link::{becomes_ready, send_all};
-use crate::descriptors;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::os::descriptors;
 
 /// Slurm reads a request with a single read of 1,024 bytes, so none may be longer.
 const LONGEST_REQUEST: usize = 1000;

@@ -10,9 +10,10 @@ use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status
 
 use super::launcher::{Launcher, Make, variable};
 use super::{launch_error, open_mpi};
-use crate::error::Result;
-use crate::sleep::Bell;
-use crate::{descriptors, limits, message};
+use crate::base::error::Result;
+use crate::base::log;
+use crate::base::os::sleep::Bell;
+use crate::base::os::{descriptors, limits};
 
 const SUCCESS: pmix_status_t = sys::PMIX_SUCCESS as pmix_status_t;
 /// What `PMIx_Init` opens: an event loop, a connection and the files that it reads.
@@ -73,7 +74,7 @@ impl Pmix {
             client.has_reference_for_mpi = true;
         }
         if client.me.rank == 0 && open_mpi::is_finalized() {
-            message::warn(
+            log::warn(
                 "MPI_Finalize has closed the connection to the launcher, and some PMIx servers hang when it is opened \
                  again; call the first shmem_init before MPI_Finalize",
             );
@@ -263,7 +264,7 @@ fn load(chosen: Option<&str>) -> Result<Library> {
         // SAFETY: the user, the launcher or the search path names this as libpmix.
         match unsafe { sys::load(path.as_os_str()) } {
             Ok(library) => {
-                message::debug(format_args!("using PMIx from {}", path.display()));
+                log::debug(format_args!("using PMIx from {}", path.display()));
                 return Ok(library);
             }
             Err(cause) => failures.push(cause),

@@ -14,7 +14,8 @@ use rustix::process::{Pid, WaitOptions};
 use super::launcher::Make;
 use super::link::send_all;
 use super::session;
-use crate::{descriptors, message};
+use crate::base::log;
+use crate::base::os::descriptors;
 
 /// Runs in the background, so that the program never finds it among its own children.
 const SCRIPT: &str = r#"exec 3<&0; { read -r _ <&3 || { printf %s "$1" >&2; printf %s "$2"; }; } &"#;
@@ -37,7 +38,7 @@ pub(crate) fn post_sentinel(last_words: &str) {
     if descriptors::guarded(|| run_shell(&words, far_end.as_raw_fd(), pmi)) {
         *LIFELINE.lock() = Some(lifeline);
     } else {
-        message::debug(
+        log::debug(
             "cannot run /bin/sh, so only the launcher or the peer time-out will notice if this PE is killed",
         );
     }

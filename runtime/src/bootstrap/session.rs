@@ -9,9 +9,10 @@ use super::launch_error;
 use super::launcher::{Launcher, Make, number, variable};
 use super::pmi1::Pmi1;
 use super::pmix::Pmix;
-use crate::error::Result;
-use crate::settings::Settings;
-use crate::{descriptors, message};
+use crate::base::error::Result;
+use crate::base::log;
+use crate::base::os::descriptors;
+use crate::base::settings::Settings;
 
 /// The connection to the launcher. A process gets only one, so it stays open after `shmem_finalize` for a later init.
 struct Session {
@@ -27,7 +28,7 @@ pub(super) fn connect(settings: &Settings) -> Result<Option<&'static dyn Launche
     let _one_at_a_time = CONNECTING.lock();
     if SESSION.get().is_none() {
         let launcher: Option<Box<dyn Launcher>> = descriptors::guarded(|| detect(settings))?;
-        message::speak_as(launcher.as_ref().map_or(0, |launcher| launcher.pe()));
+        log::speak_as(launcher.as_ref().map_or(0, |launcher| launcher.pe()));
         SESSION.get_or_init(|| Session { launcher, process: std::process::id() });
         // Nothing else refers to the entry, and a static link would leave it out.
         std::hint::black_box(&FINALIZE_AT_EXIT);

@@ -15,7 +15,7 @@ use super::admission::{Greeting, admit};
 use super::launcher::{Launcher, Make};
 use super::node::{Node, Rendezvous};
 use super::{Exchange, Layout, directory};
-use crate::error::Result;
+use crate::base::error::Result;
 
 #[derive(Default)]
 struct Server {

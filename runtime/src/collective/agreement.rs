@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::link::Link;
 use super::schedule::Lane;
 use super::{Operation, Reduction};
-use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 
 /// A call's arguments, as far as they must be equal on all members.

@@ -5,12 +5,12 @@ use std::sync::Once;
 use super::agreement::Call;
 use super::schedule::{Buffers, Strides};
 use super::{MAX_ELEMENT_BYTES, Reduction, Team};
-use crate::error::Routine;
+use crate::base::error::Routine;
+use crate::base::log::warn;
 use crate::fatal::fatal;
+use crate::instrument::is_checking;
+use crate::instrument::rules::check_buffer;
 use crate::memory::{OWN, Segment, not_symmetric};
-use crate::message::warn;
-use crate::observe::is_checking;
-use crate::observe::rules::check_buffer;
 
 /// The buffers of a call, and who is making it.
 #[derive(Clone, Copy)]

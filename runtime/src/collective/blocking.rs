@@ -5,9 +5,10 @@ use super::arguments::{Arguments, vector_bytes};
 use super::link::run;
 use super::schedule::{Dissenter, Placement, Strides, Words};
 use super::{Operation, Reduction, RootDest, Scan, Team, Turn};
-use crate::error::{Error, ErrorKind, Result, Routine};
+use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
-use crate::{context, observe, status};
+use crate::progress::status;
+use crate::{context, instrument};
 
 /// Waits for all members.
 #[inline(always)]
@@ -27,7 +28,7 @@ fn begin_sync(routine: Routine, team: &Team) -> Turn<'_> {
 /// Completes the default context's operations, then waits for all members.
 #[inline(always)]
 pub fn barrier(routine: Routine, team: &Team) {
-    let _observed = observe::enter(routine);
+    let _observed = instrument::enter(routine);
     context::default_context().quiet(routine);
     sync(routine, team);
 }

@@ -8,10 +8,10 @@ use std::task::{self, Poll, Waker};
 
 use super::pool::Pool;
 use super::table::Table;
+use crate::base::error::Routine;
 use crate::context::{self, Signal, Strided};
-use crate::error::Routine;
 use crate::job::Job;
-use crate::{crowd, wait};
+use crate::progress::{oversubscription, wait};
 
 /// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
 pub(crate) trait Link {
@@ -134,7 +134,7 @@ impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
 
     #[inline(always)]
     fn is_crowd(&self, pes: usize) -> bool {
-        BLOCKING && crowd::is_whole(pes)
+        BLOCKING && oversubscription::is_whole(pes)
     }
 
     #[inline(always)]

@@ -7,9 +7,9 @@ use super::arguments::Arguments;
 use super::link::JobLink;
 use super::schedule::Lane;
 use super::{Reduction, RootDest, Team};
-use crate::counter::Counter;
-use crate::error::Routine;
-use crate::observe;
+use crate::base::error::Routine;
+use crate::instrument;
+use crate::peer::counter::Counter;
 
 fn start(
     routine: Routine,
@@ -18,7 +18,7 @@ fn start(
     call: impl FnOnce() -> Call,
     collective: impl AsyncFnOnce(&Lane, &JobLink<false>) + 'static,
 ) {
-    let _observed = observe::enter(routine);
+    let _observed = instrument::enter(routine);
     team.insist_live(routine);
     let call: Option<Call> = team.is_guarded().then(call);
     let (job, common, queue) = (team.job, team.common.clone(), team.queue(routine).clone());

@@ -10,10 +10,10 @@ use std::task::{self, Waker};
 use parking_lot::Mutex;
 
 use super::schedule::Lane;
-use crate::background::{self, Step, Task};
-use crate::counter::Counter;
-use crate::error::Routine;
-use crate::wait;
+use crate::base::error::Routine;
+use crate::peer::counter::Counter;
+use crate::progress::background::{self, Step, Task};
+use crate::progress::wait;
 
 pub(crate) struct Queue {
     pub(super) lane: Lane,

@@ -1,7 +1,7 @@
 //! The one table that chooses algorithms by size, and `TALLY_COLLECTIVES`, which overrides it.
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::settings;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::settings;
 
 macro_rules! table {
     ($($field:ident: $family:literal, $small:literal below $limit:expr, else $large:literal;)*) => {

@@ -9,8 +9,8 @@ use super::queue::Queue;
 use super::schedule::{Grouping, Lane};
 use super::scratch::{BULK_AREAS, FIRST_LENT_AREA, LANE_BYTES, SET_SLOTS, slot_offset};
 use super::table::Table;
+use crate::base::error::Routine;
 use crate::context::Members;
-use crate::error::Routine;
 use crate::fatal::fatal;
 use crate::job::Job;
 

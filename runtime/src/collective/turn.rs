@@ -5,15 +5,15 @@ use std::sync::atomic::Ordering;
 use super::agreement::{Call, compare};
 use super::link::{BlockingLink, run};
 use super::{Reduction, Team};
-use crate::error::{Result, Routine};
+use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
-use crate::observe;
+use crate::instrument;
 
 /// One thread's turn in a team's blocking collectives.
 pub(crate) struct Turn<'a> {
     team: &'a Team,
     pub link: BlockingLink<'a>,
-    _observed: observe::Call,
+    _observed: instrument::Call,
 }
 
 impl<'a> Turn<'a> {
@@ -25,7 +25,7 @@ impl<'a> Turn<'a> {
 
     #[inline(always)]
     fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<Call>) -> Self {
-        let _observed = observe::enter(routine);
+        let _observed = instrument::enter(routine);
         team.lane.count_call();
         if team.is_guarded() {
             Self::check(routine, team, call());

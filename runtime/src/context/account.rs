@@ -8,11 +8,12 @@ use std::sync::{Arc, Weak};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
 use super::trigger_counts::TriggerCounts;
-use crate::counter::{Counter, Ledger, PeerCounter};
-use crate::error::Routine;
-use crate::observe::rules::Loans;
-use crate::sweep::push_sweeping;
-use crate::{job, wait};
+use crate::base::error::Routine;
+use crate::base::sweep::push_sweeping;
+use crate::instrument::rules::Loans;
+use crate::job;
+use crate::peer::counter::{Counter, Ledger, PeerCounter};
+use crate::progress::wait;
 
 /// Kinds of call that a counter can be bound to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

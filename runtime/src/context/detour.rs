@@ -6,7 +6,7 @@
 use std::mem::MaybeUninit;
 
 use super::{Atomic, Context, Request, Strided, Word};
-use crate::error::Routine;
+use crate::base::error::Routine;
 
 pub(super) const BLOCKING: bool = true;
 pub(super) const NBI: bool = false;

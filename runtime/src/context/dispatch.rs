@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::counter::PeerCounter;
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::job::Job;
 use crate::memory::Segment;
+use crate::peer::counter::PeerCounter;
 use crate::peer::net::{Feed, NetPeer};
 use crate::peer::{Caller, Operation, Peer};
 

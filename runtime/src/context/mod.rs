@@ -21,15 +21,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
 
-use crate::counter::{Counter, PeerCounter};
-use crate::error::Routine;
+use crate::base::error::Routine;
+use crate::instrument;
 use crate::job::{self, Job};
 pub use crate::memory::{Atomic, Strided, Word};
 use crate::memory::{OWN, Segment};
-use crate::observe;
 use crate::peer::Route;
+use crate::peer::counter::{Counter, PeerCounter};
 use crate::peer::net::{Feed, NetPeer};
-use crate::status::{self, Snapshot};
+use crate::progress::status::{self, Snapshot};
 pub use account::Events;
 pub(crate) use account::{Account, Kind};
 pub use dispatch::dispatch;
@@ -151,7 +151,7 @@ impl State {
         let gather = || (0..members.len()).map(|index| job.shm.routes()[members.world_pe(index)]).collect();
         let own_routes: Option<Box<[Route]>> = members.consecutive_from().is_none().then(gather);
         let is_observed: bool = !is_internal
-            && (job.settings.check || job.settings.profile.is_some() || crate::sanitizer::is_present());
+            && (job.settings.check || job.settings.profile.is_some() || crate::base::sanitizer::is_present());
         Self {
             members,
             options,
@@ -251,7 +251,7 @@ pub fn generation() -> u32 {
 /// Quiets and drops a context. In checking mode its shell stays, so that a later use is caught.
 pub fn destroy(routine: Routine, context: Arc<Context>) {
     settle(routine, &context.state(routine).account);
-    if let Some(observer) = context.state(routine).observer.as_ref().filter(|_| observe::is_checking()) {
+    if let Some(observer) = context.state(routine).observer.as_ref().filter(|_| instrument::is_checking()) {
         observer.mark_destroyed();
         std::mem::forget(context);
     }

@@ -6,11 +6,11 @@ use std::thread::{self, ThreadId};
 
 use super::dispatch::choose_peer;
 use super::{Request, State, Strided};
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
+use crate::instrument::rules::{check_buffer, require_live};
+use crate::instrument::{self, Call, tallies};
 use crate::job::Job;
-use crate::observe::rules::{check_buffer, require_live};
-use crate::observe::{self, Call, tallies};
 use crate::peer::Operation;
 
 pub(super) struct Observer {
@@ -55,8 +55,8 @@ impl State {
     #[cold]
     #[inline(never)]
     fn begin_observed<'a>(&self, routine: Routine, observer: &'a Observer) -> Use<'a> {
-        let _call: Call = observe::enter(routine);
-        let is_checking: bool = observe::is_checking();
+        let _call: Call = instrument::enter(routine);
+        let is_checking: bool = instrument::is_checking();
         if observer.is_destroyed.load(Acquire) {
             fatal(routine, "the context has been destroyed, by itself or with its team");
         }
@@ -89,7 +89,7 @@ impl State {
         pe: usize,
         waits: bool,
     ) {
-        if observe::is_profiling() {
+        if instrument::is_profiling() {
             let takes_net: bool =
                 operation.is_some_and(|operation| choose_peer(routine, job, pe, &operation).is_some());
             tallies::record_transfer(pe, operation.map_or(0, |operation| operation.bytes()), takes_net);
@@ -97,7 +97,7 @@ impl State {
         if operation.is_some() {
             request.show_to_sanitizer();
         }
-        if observe::is_checking() && operation.is_some() {
+        if instrument::is_checking() && operation.is_some() {
             // SAFETY: passed on from our caller.
             unsafe { self.scrutinize(routine, job, request, pe, waits) };
         }

@@ -11,10 +11,10 @@ use std::sync::atomic::fence;
 
 use super::detour::{BLOCKING, Call, NBI};
 use super::{Atomic, Context, DEFAULT, Request, Strided, Word};
-use crate::error::Routine;
+use crate::base::error::Routine;
+use crate::base::statics::{Skewed, nearby};
 use crate::memory::{self, OWN, Own, Segment};
 use crate::peer::Route;
-use crate::statics::{Skewed, nearby};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SignalOp {

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::fence;
 
 use super::{Account, Context, State};
-use crate::error::Routine;
-use crate::{job, observe};
+use crate::base::error::Routine;
+use crate::{instrument, job};
 
 impl Context {
     /// For each PE, what was issued before is delivered before what is issued after.
@@ -71,7 +71,7 @@ impl Context {
 pub(super) fn settle(routine: Routine, account: &Arc<Account>) {
     account.triggers.begin_fence();
     // Checked first: once the puts are complete, their sources may change at another PE's word.
-    if observe::is_checking() {
+    if instrument::is_checking() {
         std::mem::take(&mut *account.loans.lock()).verify(routine);
     }
     if !account.is_settled() {

@@ -1,7 +1,7 @@
 //! A call as the user made it, and the checks that turn it into an operation for a peer.
 
 use super::{Atomic, Kind, Signal, State, Strided, Word};
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::memory::{OWN, Place, Segment, not_symmetric};
 use crate::peer::Operation;

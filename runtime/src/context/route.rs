@@ -4,13 +4,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::request::Read;
 use super::{Context, Kind, Request, dispatch};
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::memory::{Constant, not_symmetric};
 use crate::peer::net::NetPeer;
 use crate::peer::{Caller, Handback, Operation};
-use crate::{background, wait};
+use crate::progress::{background, wait};
 
 impl Context {
     /// # Safety

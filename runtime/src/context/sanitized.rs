@@ -1,8 +1,8 @@
 //! Shows a sanitizer the memory that a call uses, so that it finds the program's overflows and races there too.
 
 use super::{Request, Strided};
+use crate::base::sanitizer::{self, Access, check_access};
 use crate::memory::Spacing;
-use crate::sanitizer::{self, Access, check_access};
 
 impl Request {
     pub(super) fn show_to_sanitizer(self) {

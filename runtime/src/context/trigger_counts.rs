@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
-use crate::background;
+use crate::progress::background;
 
 #[derive(Default)]
 pub(crate) struct TriggerCounts {

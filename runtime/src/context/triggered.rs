@@ -10,12 +10,12 @@ use std::sync::atomic::fence;
 use super::account::Starved;
 use super::dispatch::choose_peer;
 use super::{Account, Atomic, Context, Request, Signal, Strided, dispatch};
-use crate::background::{self, Deferred, Entry, Key, Waitlist};
-use crate::counter::{Counter, PeerCounter};
-use crate::error::Routine;
+use crate::base::error::Routine;
+use crate::instrument::{self, tallies};
 use crate::job::{self, Job};
-use crate::observe::{self, tallies};
+use crate::peer::counter::{Counter, PeerCounter};
 use crate::peer::{Caller, Operation};
+use crate::progress::background::{self, Deferred, Entry, Key, Waitlist};
 
 /// A context may have this many due operations that its peers have no room for. Beyond that, arming one waits.
 const MOST_DUE: usize = 1024;
@@ -96,7 +96,7 @@ impl Context {
         let (state, request) = (self.state(routine), action.request());
         let (account, _usage) = (&state.account, state.begin_use(routine));
         let (pe, operation) = (state.world_pe(routine, pe), state.check(routine, request));
-        if observe::is_checking() && operation.is_some() {
+        if instrument::is_checking() && operation.is_some() {
             // SAFETY: passed on from our caller. The source may change until the put leaves, as for a blocking one.
             unsafe { state.scrutinize(routine, job::current(routine), request, pe, true) };
         }
@@ -183,7 +183,7 @@ impl Deferred for Armed {
         if net.is_some_and(|net| net.is_crowded(self.pe)) || !self.pass_fence(job) {
             return false;
         }
-        if observe::is_profiling() {
+        if instrument::is_profiling() {
             let bytes = self.operation.map_or(0, |operation| operation.bytes());
             tallies::record_transfer(self.pe, bytes, net.is_some());
         }

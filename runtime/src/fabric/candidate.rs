@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Unconnected;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Opens the candidate's device for a job of the given number of PEs.
 pub type Opener = Box<dyn Fn(usize) -> Result<Box<dyn Unconnected>>>;

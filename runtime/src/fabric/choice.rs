@@ -9,10 +9,11 @@ use std::os::unix::fs::MetadataExt;
 use super::Fabric;
 use super::ofi::ProviderDefaults;
 use super::survey::Survey;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::log;
+use crate::base::os::{descriptors, limits, machine};
+use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::error::{Error, ErrorKind, Result};
-use crate::settings::Settings;
-use crate::{descriptors, limits, machine, message};
 
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
 pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
@@ -76,9 +77,9 @@ fn start(
         };
         match attempt {
             Ok(started) => {
-                message::debug(format_args!("fabric: {}", started.describe()));
+                log::debug(format_args!("fabric: {}", started.describe()));
                 if exchange.pe() == 0 && !setbacks.is_empty() {
-                    message::warn(format_args!("using {fabric}, because {}", setbacks.join("; and ")));
+                    log::warn(format_args!("using {fabric}, because {}", setbacks.join("; and ")));
                 }
                 return Ok(started);
             }

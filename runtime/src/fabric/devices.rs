@@ -5,8 +5,8 @@ use std::path::Path;
 use regex_lite::{Regex, RegexBuilder};
 
 use super::{Candidate, Rank};
-use crate::error::{Error, ErrorKind, Result};
-use crate::{descriptors, machine};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::{descriptors, machine};
 
 /// The loopback interface.
 pub(super) const LOOPBACK: &str = "lo";

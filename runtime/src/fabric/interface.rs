@@ -2,7 +2,7 @@
 
 use std::os::fd::RawFd;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Sizes and abilities, fixed once the fabric is connected.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
-use crate::descriptors;
+use crate::base::os::descriptors;
 
 /// Each address that another host could use, or loopback, with the name of its running interface.
 pub(super) fn addresses() -> Vec<(String, IpAddr)> {

@@ -5,8 +5,8 @@ use std::sync::Once;
 
 use rustix::process::{Resource, getrlimit};
 
-use crate::error::{Error, ErrorKind};
-use crate::message;
+use crate::base::error::{Error, ErrorKind};
+use crate::base::log;
 
 /// The error for `bytes` of `what` that could not be registered: the limit, the need and the remedy.
 pub(crate) fn exhausted(what: &str, bytes: usize, cause: impl Display) -> Error {
@@ -29,7 +29,6 @@ pub(crate) fn exhausted(what: &str, bytes: usize, cause: impl Display) -> Error 
 /// Says, once per process, that the packed lane carries what could not be registered.
 pub(crate) fn warn_of_fallback(cause: &Error) {
     static WARNED: Once = Once::new();
-    WARNED.call_once(|| {
-        message::warn(format_args!("{cause}. Until then, transfers take the slower packed lane"))
-    });
+    WARNED
+        .call_once(|| log::warn(format_args!("{cause}. Until then, transfers take the slower packed lane")));
 }

@@ -4,8 +4,8 @@ use std::ptr::{self, NonNull};
 
 use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::limits;
 
 /// Zeroed, page-aligned and backed only as it is touched or registered.
 pub(crate) struct Slots {

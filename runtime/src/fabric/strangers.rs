@@ -28,7 +28,7 @@ pub(super) fn is_idle(socket: BorrowedFd<'_>) -> bool {
 
 /// The message for a PE that has no descriptor for another connection, in a job of `n_pes`.
 pub(super) fn describe_shortage(n_pes: usize) -> String {
-    crate::descriptors::describe_shortage(format_args!(
+    crate::base::os::descriptors::describe_shortage(format_args!(
         "up to 2 for each PE that this one talks to, or {} in a job of this size",
         2 * (n_pes - 1)
     ))

@@ -5,9 +5,9 @@ use std::fmt::{self, Display};
 use super::devices::{LOOPBACK, Patterns, Place};
 use super::ofi::ProviderDefaults;
 use super::{Candidate, Rank, Unconnected, ofi, tcp, verbs};
-use crate::error::{Error, ErrorKind, Result};
-use crate::message;
-use crate::settings::{FabricChoice, Settings};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::log;
+use crate::base::settings::{FabricChoice, Settings};
 
 /// What `oshinfo` shows.
 pub struct Preview {
@@ -107,7 +107,7 @@ impl Survey {
             match candidate.opener.as_ref().ok()?(n_pes) {
                 Ok(endpoint) => Some((device, endpoint)),
                 Err(cause) => {
-                    message::debug(format_args!("{fabric} does not start on {device}: {cause}"));
+                    log::debug(format_args!("{fabric} does not start on {device}: {cause}"));
                     failures.push((device, cause));
                     None
                 }

@@ -7,13 +7,13 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::time::Duration;
 
+use crate::base::error::Routine;
+use crate::base::settings::Settings;
 use crate::bootstrap::{Exchange, Layout};
-use crate::error::Routine;
 use crate::fatal::{fatal, fatal_loss};
 use crate::memory::{Memory, OWN, Segment};
 use crate::peer::ShmPeer;
 use crate::peer::net::NetPeer;
-use crate::settings::Settings;
 
 /// Fields drop in order: the networks stop before the memory that they write goes.
 pub struct Job {

@@ -2,16 +2,16 @@
 
 use super::Job;
 use super::survey::Survey;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::log::debug;
+use crate::base::os::descriptors;
+use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::counter::Issuer;
-use crate::descriptors;
-use crate::error::{Error, ErrorKind, Result};
 use crate::fabric::{self, Fabric, NicAtomics};
 use crate::memory::{Memory, Program};
-use crate::message::debug;
 use crate::peer::ShmPeer;
+use crate::peer::counter::Issuer;
 use crate::peer::net::{Membership, NetPeer};
-use crate::settings::Settings;
 
 /// The descriptors for the link to the launcher and for the node's socket.
 const LAUNCHER_DESCRIPTORS: usize = 3;

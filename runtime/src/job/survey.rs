@@ -4,11 +4,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::machine::{allowed_cpus, boot_id};
+use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::error::{Error, ErrorKind, Result};
-use crate::machine::{allowed_cpus, boot_id};
 use crate::memory::{Cgroup, Constraint, Geometry, Program, Supplies};
-use crate::settings::Settings;
 
 type IsOn = fn(&Settings) -> bool;
 

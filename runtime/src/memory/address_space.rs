@@ -6,7 +6,7 @@ use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::process::Resource;
 
 use super::HUGE_PAGE;
-use crate::limits;
+use crate::base::os::limits;
 
 /// The most that is ever reserved: half of the address space of an x86-64 process.
 const LARGEST: usize = 1 << 46;

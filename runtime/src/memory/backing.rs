@@ -6,8 +6,8 @@ use rustix::fs::{FallocateFlags, fallocate, fstat};
 
 use super::capacity::Room;
 use super::{GRANULE, HUGE_PAGE, Memory, OWN, Segment, capacity, sparse};
-use crate::error::{Error, ErrorKind, Result};
-use crate::message::debug;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::log::debug;
 
 /// Growth up to this size gets huge pages at once. Beyond it a program may well touch only a part.
 const EAGER_GROWTH: usize = 256 << 20;

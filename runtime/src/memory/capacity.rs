@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::descriptors::read_to_string;
+use crate::base::os::descriptors::read_to_string;
 
 /// The number after `key` at the start of a line.
 fn field(text: &str, key: &str) -> Option<usize> {

@@ -16,7 +16,7 @@ use rustix::process::getpid;
 
 use super::fork_turn;
 use super::globals::{self, SharedGlobals};
-use crate::sanitizer;
+use crate::base::sanitizer;
 
 /// What the forking thread hands to the child, which must not read globals to get it. It is small, because a static
 /// program finds even `memcpy` through its globals.

@@ -17,9 +17,9 @@ use rustix::thread::futex;
 use rustix::time::{ClockId, clock_gettime};
 
 use super::fork_turn;
-use crate::descriptors::open_file as open;
-use crate::signals::without_signals;
-use crate::syscall::yield_core;
+use crate::base::os::descriptors::open_file as open;
+use crate::base::os::signals::without_signals;
+use crate::base::os::syscall::yield_core;
 
 const SIGSETXID: c_int = 33;
 const PATIENCE_SECONDS: i64 = 5;
@@ -177,8 +177,8 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
 
 /// The signal is blocked while its handler runs, and a program cannot block it.
 fn is_in_handler(thread: c_int) -> bool {
-    let status =
-        crate::descriptors::read_to_string(format!("/proc/self/task/{thread}/status")).unwrap_or_default();
+    let status = crate::base::os::descriptors::read_to_string(format!("/proc/self/task/{thread}/status"))
+        .unwrap_or_default();
     let mask =
         status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigBlk:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask >> (SIGSETXID - 1) & 1 == 1)

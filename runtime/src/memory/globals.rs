@@ -14,7 +14,7 @@ use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_
 use super::copy::Scalar;
 use super::program::Program;
 use super::{freeze, sparse};
-use crate::descriptors::open_file as open;
+use crate::base::os::descriptors::open_file as open;
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 

@@ -25,10 +25,10 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::base::error::Result;
+use crate::base::log::debug;
+use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::error::Result;
-use crate::message::debug;
-use crate::settings::Settings;
 pub(crate) use address_space::Constraint;
 pub use allocator::{Allocator, GRANULE};
 pub(crate) use atomic::apply_at_width;

@@ -14,10 +14,10 @@ use rustix::process::Resource;
 
 use super::address_space::{self, Constraint, Limit};
 use super::{CONTROL_BYTES, HUGE_PAGE, Program, Segment, capacity, profile_slot_bytes};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::{descriptors, limits};
+use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::error::{Error, ErrorKind, Result};
-use crate::settings::Settings;
-use crate::{descriptors, limits};
 
 /// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
 /// at equal distances those would all compete for one set of the TLB.

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use super::{Segment, Segments};
-use crate::statics::Skewed;
+use crate::base::statics::Skewed;
 
 /// PEs from this one on are reached the long way.
 const PES: usize = 1 << 16;

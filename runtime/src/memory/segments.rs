@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::{OWN, Program};
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -24,8 +24,8 @@ const TURNS: usize = 3;
 /// From half of the last-level cache, source and destination no longer fit in it together.
 static THRESHOLD: LazyLock<usize> = LazyLock::new(|| {
     let text: Option<String> =
-        crate::descriptors::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size").ok();
-    let cache: Option<usize> = text.and_then(|text| crate::settings::parse_size(text.trim()).ok());
+        crate::base::os::descriptors::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size").ok();
+    let cache: Option<usize> = text.and_then(|text| crate::base::settings::parse_size(text.trim()).ok());
     cache.filter(|_| is_x86_feature_detected!("avx")).map_or(usize::MAX, |bytes| bytes / 2)
 });
 

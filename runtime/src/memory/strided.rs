@@ -1,7 +1,7 @@
 //! Copies of equally spaced blocks.
 
 use super::copy::{Scalar, copy};
-use crate::error::Routine;
+use crate::base::error::Routine;
 use crate::fatal::fatal;
 
 /// `count` blocks of `block` bytes. Strides run from block start to block start, in bytes.

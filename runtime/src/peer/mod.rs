@@ -1,5 +1,6 @@
 //! The peer API: what a context hands to a transport, and how the transport reports back.
 
+pub(crate) mod counter;
 pub mod net;
 mod shm;
 
@@ -7,8 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::counter::PeerCounter;
 use crate::memory::{Atomic, Place, Strided};
+use crate::peer::counter::PeerCounter;
 pub use shm::{Route, ShmPeer};
 
 /// One call's work. Places are on the target; pointers are any memory of this process.

@@ -5,9 +5,9 @@ use std::sync::atomic::{Ordering, fence};
 
 use super::{Caller, Operation, Peer};
 use crate::bootstrap::Exchange;
-use crate::counter::PeerCounter;
 use crate::fatal::fatal;
 use crate::memory::{self, Memory, OWN, Place, Segment, Word, apply_at_width};
+use crate::peer::counter::PeerCounter;
 
 /// Where another PE's heap and globals lie in this process; null if they are not mapped.
 #[derive(Clone, Copy)]

@@ -8,15 +8,15 @@ use std::ops::Deref;
 
 use super::registry::{Registry, registry};
 use super::set_cache::Key;
-use super::{Team, mailbox, retire};
+use super::{Team, rendezvous, retire};
+use crate::base::error::Routine;
 use crate::collective::link::run;
 use crate::collective::pool::Bid;
 use crate::collective::scratch::{FIRST_LENT_SLOT, SET_SLOTS};
 use crate::context::Members;
-use crate::error::Routine;
 use crate::fatal::fatal;
+use crate::instrument;
 use crate::memory::{self, Place, symmetric_place};
-use crate::observe;
 
 /// The least length of every `pSync` array, all of which checking mode expects to be zero.
 pub const SYNC_WORDS: usize = 64;
@@ -77,7 +77,7 @@ pub unsafe fn active_set(
 fn check_clean(routine: Routine, p_sync: *const c_long) {
     let bytes: usize = SYNC_WORDS * size_of::<c_long>();
     symmetric_place(routine, "pSync", p_sync.cast(), bytes);
-    observe::rules::require_live(routine, "pSync", p_sync.cast(), bytes);
+    instrument::rules::require_live(routine, "pSync", p_sync.cast(), bytes);
     // SAFETY: the words were just found to be symmetric.
     let words = (0..SYNC_WORDS).map(|index| unsafe { memory::load::<c_long>(p_sync.add(index).cast()) });
     if let Some((index, value)) = words.enumerate().find(|&(_, value)| value != 0) {
@@ -92,13 +92,13 @@ fn check_clean(routine: Routine, p_sync: *const c_long) {
 
 #[cold]
 fn make(routine: Routine, registry: &'static Registry, key: Key, p_sync: *const u8) -> ActiveSet {
-    let _observed = observe::enter(routine);
+    let _observed = instrument::enter(routine);
     let Team { job, common, .. } = &registry.world;
     let members: Members = key.members(routine, job.pe, job.n_pes);
     let place: Place = symmetric_place(routine, "pSync", p_sync, size_of::<c_long>());
     let set: [u32; 4] = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
-    let subject = mailbox::Subject { set, p_sync: place.offset as u64 };
-    let merge = async |bid: Bid| mailbox::merge(routine, job, &members, subject, bid);
+    let subject = rendezvous::Subject { set, p_sync: place.offset as u64 };
+    let merge = async |bid: Bid| rendezvous::merge(routine, job, &members, subject, bid);
     let Some(slot) = run(common.slots.negotiate(SET_SLOTS, true, merge)) else {
         fatal(routine, "too many threads are in active-set collectives at once; use teams")
     };

@@ -8,10 +8,10 @@ use std::thread::{self, ThreadId};
 use parking_lot::Mutex;
 
 use super::Team;
+use crate::base::error::Routine;
 use crate::context::{self, Context, Options};
-use crate::error::Routine;
 use crate::fatal::fatal;
-use crate::observe;
+use crate::instrument;
 
 struct OwnedContext {
     /// Pinned by the `Arc`, and not claimed as unique while users hold its address.
@@ -31,7 +31,7 @@ impl Team {
     /// A context on this team that lives until [`destroy_context`] or the team's end.
     pub fn create_context(&self, routine: Routine, options: Options) -> NonNull<Context> {
         let owner: Option<ThreadId> =
-            (options.private && observe::is_checking()).then(|| thread::current().id());
+            (options.private && instrument::is_checking()).then(|| thread::current().id());
         let context = Arc::new(Context::new(routine, self.members().clone(), options));
         let address: NonNull<Context> = NonNull::from(&*context);
         LIVE.lock().insert(address.addr().get(), OwnedContext { context, team: self, owner });
@@ -73,7 +73,7 @@ fn unknown_context(routine: Routine, context: *const Context) -> ! {
 /// # Safety
 /// Nothing uses the context afterwards.
 pub unsafe fn destroy_context(routine: Routine, context: *const Context) {
-    let _observed = observe::enter(routine);
+    let _observed = instrument::enter(routine);
     let removed: Option<OwnedContext> = LIVE.lock().remove(&context.addr());
     let owned: OwnedContext = removed.unwrap_or_else(|| unknown_context(routine, context));
     if owned.owner.is_some_and(|owner| owner != thread::current().id()) {

@@ -2,14 +2,14 @@
 
 mod active_set;
 mod contexts;
-mod mailbox;
 mod registry;
+mod rendezvous;
 mod set_cache;
 mod split;
 
+use crate::base::error::Routine;
 pub use crate::collective::Team;
 use crate::collective::{barrier, sync};
-use crate::error::Routine;
 pub use active_set::{SYNC_WORDS, active_set};
 pub use contexts::{destroy_context, of_context};
 pub use registry::{check_handle, destroy, shared, start, stop, world};

@@ -9,15 +9,15 @@ use parking_lot::Mutex;
 
 use super::set_cache::Cache;
 use super::{Team, contexts, retire};
+use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::collective::link::BlockingLink;
 use crate::collective::pool::Pool;
 use crate::collective::schedule::MAX_PES;
 use crate::collective::scratch::{BULK_AREAS, SET_SLOTS, TEAM_SLOTS};
 use crate::collective::{self, Common, table::Table};
 use crate::context::{self, Members};
-use crate::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
-use crate::{job, observe};
+use crate::{instrument, job};
 
 pub(super) struct Registry {
     pub world: Team,
@@ -119,7 +119,7 @@ pub fn check_handle(routine: Routine, team: *const Team) {
 /// # Safety
 /// Nothing uses the team's contexts afterwards, nor the team, except through an `Arc` of its own.
 pub unsafe fn destroy(routine: Routine, team: *const Team) {
-    let _observed = observe::enter(routine);
+    let _observed = instrument::enter(routine);
     let registry: &Registry = registry(routine);
     if registry.is_predefined(team) {
         fatal(routine, "the world and shared teams cannot be destroyed");
@@ -129,7 +129,7 @@ pub unsafe fn destroy(routine: Routine, team: *const Team) {
     let live: Arc<Team> = removed.unwrap_or_else(|| stale(routine, team));
     contexts::remove(routine, |owner| owner == team).for_each(|context| context::destroy(routine, context));
     retire(routine, &live);
-    if observe::is_checking() {
+    if instrument::is_checking() {
         // No later team gets this address, so a stale handle is always caught.
         std::mem::forget(live);
     }

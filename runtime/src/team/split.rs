@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::Team;
 use super::registry::registry;
+use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::collective::link::run;
 use crate::collective::pool::{Bid, Lease};
 use crate::collective::scratch::TEAM_SLOTS;
 use crate::collective::{Call, Turn};
 use crate::context::Members;
-use crate::error::{Error, ErrorKind, Result, Routine};
 
 impl Team {
     /// The team of members `start + i * stride`, for `i` below `size`; `None` on the others.

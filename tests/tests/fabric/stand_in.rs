@@ -1,4 +1,4 @@
-//! Builds and loads `tests/strict-libfabric`, and reads its totals.
+//! Builds and loads `tests/mocks/libfabric`, and reads its totals.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ fn build() -> Option<PathBuf> {
     if !headers.status.success() {
         return None;
     }
-    let directory: PathBuf = repository().join("tests/strict-libfabric");
+    let directory: PathBuf = repository().join("tests/mocks/libfabric");
     let files = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path());
     let library: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libfabric-strict.so");
     let mut compiler = Command::new("cc");

@@ -5,9 +5,9 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Link, copy, pieces};
-use crate::crowd::Seating;
-use crate::machine;
+use crate::base::os::machine;
 use crate::memory::prefetch_for_write;
+use crate::progress::oversubscription::Seating;
 
 const POST_BYTES: usize = 2048;
 /// The flag, and the core that a member of a crowd raised it on. Keeps the payload aligned for any element.

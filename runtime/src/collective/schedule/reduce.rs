@@ -4,10 +4,10 @@
 use super::net::{INBOX_BYTES, Loan, Net, Staging, Step};
 use super::node::{Node, PAYLOAD_BYTES};
 use super::{Buffers, Lane, Link, Route, copy, pieces};
+use crate::base::log;
 use crate::collective::Reduction;
 use crate::collective::pool::{Bid, Pool};
 use crate::collective::scratch::BULK_AREAS;
-use crate::message;
 
 impl Lane {
     #[inline]
@@ -261,9 +261,7 @@ impl Net {
         let pool: &Pool = link.bulk_pool();
         let Some(area) = pool.negotiate(BULK_AREAS, true, merge).await else {
             if !self.reported_no_bulk.replace(true) {
-                message::debug(
-                    "a member of a team has no bulk scratch free, so the team uses smaller messages",
-                );
+                log::debug("a member of a team has no bulk scratch free, so the team uses smaller messages");
             }
             return (self.inbox(), None);
         };

@@ -2,7 +2,7 @@
 //!
 //! The provider gives no sign that it lacks space: it hides itself from `fi_getinfo`, or its process dies of `SIGBUS`.
 
-use crate::message;
+use crate::base::log;
 
 /// The most that one endpoint's sparse file can take, and what it takes at once (measured on 1.17; 2.6 takes less).
 const FILE_MIB: usize = 16;
@@ -40,7 +40,7 @@ pub(super) fn check(local_pes: usize, warns: bool) -> Result<(), String> {
         return Err(describe(available, local_pes));
     }
     if warns && available < local_pes * FILE_MIB {
-        message::warn(format_args!(
+        log::warn(format_args!(
             "heavy traffic may end the job with SIGBUS: {}",
             describe(available, local_pes)
         ));

@@ -2,8 +2,8 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::environment::{self, Added};
-use crate::settings::{FabricChoice, Settings};
+use crate::base::os::environment::{self, Added};
+use crate::base::settings::{FabricChoice, Settings};
 
 /// What providers would add with `setenv`, which can crash a thread that is reading the environment. They leave a
 /// variable alone if it is set, so these are set first, to the providers' own values.

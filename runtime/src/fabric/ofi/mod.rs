@@ -15,7 +15,7 @@ mod resources;
 use tally_libfabric_sys::Library;
 
 use super::{Candidate, Opener, Rank, ip};
-use crate::settings::Settings;
+use crate::base::settings::Settings;
 use discovery::Info;
 use endpoint::Endpoint;
 pub(super) use environment::ProviderDefaults;

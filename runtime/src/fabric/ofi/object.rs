@@ -5,8 +5,8 @@ use std::ptr::{self, NonNull};
 
 use tally_libfabric_sys::{FI_ENOSYS, Library, fid};
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::message;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::log;
 
 /// `call!(object => table.entry(arguments))` calls an entry of one of an object's tables, with the
 /// object as its first argument. The status is an `isize`; a missing entry gives `-FI_ENOSYS`.
@@ -96,7 +96,7 @@ impl<T> Drop for Object<T> {
         // SAFETY: the object is open, and nothing else closes it.
         let status: isize = unsafe { call!(self.fid() => ops.close()) };
         if status < 0 {
-            message::debug(format_args!("closing a {} failed with {status}", std::any::type_name::<T>()));
+            log::debug(format_args!("closing a {} failed with {status}", std::any::type_name::<T>()));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use tally_libfabric_sys::{fi_rma_iov, iovec};
 
 use super::regions::Region;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::fabric::Transfer;
 use crate::fabric::slots::Slots;
 

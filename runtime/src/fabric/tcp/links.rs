@@ -11,8 +11,8 @@ use super::frame::{Frame, HEADER_BYTES};
 use super::outgoing::{Outgoing, span};
 use super::pipe::SparePipe;
 use super::socket;
-use crate::descriptors;
-use crate::syscall::invoke;
+use crate::base::os::descriptors;
+use crate::base::os::syscall::invoke;
 
 /// Stands for the listening socket among the indexes of links.
 pub(super) const LISTENER: usize = usize::MAX;

@@ -10,7 +10,7 @@ mod socket;
 use std::net::{IpAddr, SocketAddr, TcpListener};
 
 use super::{Candidate, Fabric, Opener, Rank, Unconnected, ip};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use endpoint::Endpoint;
 
 const FABRIC: &str = "tcp";

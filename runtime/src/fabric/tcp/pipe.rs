@@ -7,7 +7,7 @@ use libc::iovec;
 use rustix::io::Errno;
 use rustix::pipe::{self, IoSliceRaw, PipeFlags, SpliceFlags};
 
-use crate::{descriptors, signals};
+use crate::base::os::{descriptors, signals};
 
 /// Larger pipes gain little, and count against a limit for all of the user's processes: pipe(7).
 const CAPACITY: usize = 256 << 10;

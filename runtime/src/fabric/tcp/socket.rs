@@ -8,8 +8,8 @@ use libc::iovec;
 use rustix::io::Errno;
 use rustix::net::{self, AddressFamily, SocketFlags, SocketType, sockopt};
 
-use crate::descriptors;
-use crate::syscall::invoke;
+use crate::base::os::descriptors;
+use crate::base::os::syscall::invoke;
 
 const FLAGS: SocketFlags = SocketFlags::CLOEXEC.union(SocketFlags::NONBLOCK);
 

@@ -10,7 +10,7 @@ use tally_rdma_core_sys::*;
 use super::buffers::{PACKET_BYTES, POOL_BYTES, Pool};
 use super::object::{Object, check, verbs};
 use super::port::Port;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::fabric::memlock;
 
 const RECEIVE_SLOTS: usize = 256;

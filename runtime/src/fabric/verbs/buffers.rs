@@ -8,7 +8,7 @@ use tally_rdma_core_sys::*;
 
 use super::fork;
 use super::object::{Object, verbs};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::exposed::Exposed;
 use crate::fabric::slots::Slots;
 use crate::fabric::{Posted, Remote, memlock};

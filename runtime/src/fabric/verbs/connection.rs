@@ -9,7 +9,7 @@ use super::handshake::{Greeting, Handshake, Stage};
 use super::port::Port;
 use super::queue_pair::QueuePair;
 use super::send_queue::SendQueue;
-use crate::error::Error;
+use crate::base::error::Error;
 
 /// The pause before an unanswered greeting is repeated doubles from the first of these to the second.
 const FIRST_PAUSE: Duration = Duration::from_millis(2);

@@ -16,7 +16,7 @@ use super::handshake::Handshake;
 use super::object::verbs;
 use super::queue_pair::{QueuePair, remote_access};
 use super::send_queue::{DEPTH, Retired, Work};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::{Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, memlock};
 
 const COMPLETIONS_PER_POLL: usize = 16;

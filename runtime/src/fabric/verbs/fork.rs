@@ -9,7 +9,7 @@ use rustix::mm::{Advice, madvise};
 use tally_rdma_core_sys::IBV_FORK_UNNEEDED;
 
 use super::object::verbs;
-use crate::descriptors;
+use crate::base::os::descriptors;
 
 /// Call before opening a device. Returns whether the user's private memory may be registered.
 pub(super) fn protect() -> bool {

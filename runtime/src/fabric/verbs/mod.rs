@@ -14,8 +14,8 @@ mod queue_pair;
 mod send_queue;
 
 use super::{Candidate, Opener, Rank};
-use crate::descriptors;
-use crate::settings::Settings;
+use crate::base::os::descriptors;
+use crate::base::settings::Settings;
 use opened::Opened;
 use port::{Device, Port};
 

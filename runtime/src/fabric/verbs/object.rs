@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use tally_rdma_core_sys::Library;
 
-use crate::message;
+use crate::base::log;
 
 /// The library's functions.
 pub(super) fn verbs() -> &'static Library {
@@ -59,7 +59,7 @@ impl<T> Drop for Object<T> {
         }
         // SAFETY: we own the object, and this is the call that undoes its creation.
         if let Err(cause) = check(unsafe { (self.destroy)(self.raw()) }) {
-            message::warn(format_args!("cannot release an {}: {cause}", std::any::type_name::<T>()));
+            log::warn(format_args!("cannot release an {}: {cause}", std::any::type_name::<T>()));
         }
     }
 }

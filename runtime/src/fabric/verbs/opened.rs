@@ -16,8 +16,8 @@ use super::gid::Protocol;
 use super::handshake::Handshake;
 use super::port::Port;
 use super::queue_pair::QueuePair;
-use crate::descriptors;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::descriptors;
 use crate::fabric::ip::host_address;
 use crate::fabric::{Fabric, Limits, NicAtomics, Unconnected};
 

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::{Core, Engine, EngineGuard, NetPeer};
-use crate::counter::{Issuer, PeerCounter};
+use crate::peer::counter::{Issuer, PeerCounter};
 use crate::peer::{Caller, Operation};
 
 /// Operations in a row that must find the engine busy before the next goes into the feed.

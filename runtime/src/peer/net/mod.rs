@@ -19,11 +19,11 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 use slab::Slab;
 
-use crate::counter::Issuer;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
 use crate::fatal::fatal_loss;
 use crate::memory::OWN;
+use crate::peer::counter::Issuer;
 use engine_lock::{EngineGuard, EngineLock};
 pub use feed::Feed;
 use feed::Outlet;

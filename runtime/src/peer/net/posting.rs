@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Core, Drive, Engine, EngineGuard, Feed, NetPeer};
-use crate::counter::PeerCounter;
+use crate::peer::counter::PeerCounter;
 use crate::peer::{Caller, Operation, Peer};
 
 /// An operation whose thread found the engine busy, and went on without waiting.

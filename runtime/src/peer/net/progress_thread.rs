@@ -14,10 +14,10 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::sleeper::Sleeper;
 use super::tick::TICK;
 use super::{Core, Drive, Engine, EngineGuard};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::os::sleep::Bell;
 use crate::fabric::Sleep;
 use crate::fatal::fatal;
-use crate::sleep::Bell;
 use crate::threads;
 
 /// How often silent PEs are looked for, and so the longest sleep.

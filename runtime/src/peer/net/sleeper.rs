@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use crate::primitive::{AtomicBool, fence};
+use crate::base::primitive::{AtomicBool, fence};
 
 /// Either the consumer sees the queue's new entry, or its producer learns that it must wake it.
 #[derive(Default)]

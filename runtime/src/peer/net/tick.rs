@@ -12,8 +12,8 @@ use rustix::time::{
     Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create, timerfd_settime,
 };
 
-use crate::descriptors;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::os::descriptors;
 
 pub(super) const TICK: Duration = Duration::from_millis(1);
 const PUT_OFF_AFTER_NS: u64 = TICK.as_nanos() as u64 * 3 / 4;

@@ -6,7 +6,7 @@ use std::{ptr, slice};
 use tally_libfabric_sys::*;
 
 use super::Endpoint;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::counter::Count;
 use crate::fabric::ofi::object::{Failure, call, status, text};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};

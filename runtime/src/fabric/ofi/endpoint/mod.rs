@@ -17,8 +17,8 @@ use super::operations::{Context, Moving, Operations, Stage};
 use super::providers::{Completion, Mover, Provider};
 use super::regions::{Region, Regions};
 use super::resources::Resources;
-use crate::descriptors;
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::descriptors;
 use crate::fabric::slots::Slots;
 use crate::fabric::{
     Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, Unconnected, memlock,

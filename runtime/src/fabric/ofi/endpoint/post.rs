@@ -6,7 +6,7 @@ use std::ptr;
 use tally_libfabric_sys::*;
 
 use super::{Endpoint, Sockets, lacks_locked_memory};
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::object::{Failure, call, status};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
 use crate::fabric::ofi::regions::Region;

@@ -11,9 +11,9 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::net::sockopt::{socket_acceptconn, socket_type};
 use rustix::net::{Shutdown, SocketType, getsockname, shutdown};
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::{descriptors, sleep};
 use crate::fabric::strangers::{self, HEADROOM};
-use crate::{descriptors, sleep};
 
 /// How often the free descriptors are counted: usually, and while they are short.
 const INTERVAL: Duration = Duration::from_millis(100);

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::AsFd;
 
 use super::{Endpoint, Events};
-use crate::descriptors;
+use crate::base::os::descriptors;
 use crate::fabric::strangers::{self, HEADROOM};
 use crate::fabric::tcp::socket;
 

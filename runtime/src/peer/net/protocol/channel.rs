@@ -10,9 +10,9 @@ use super::issue::{Pending, Step};
 use super::outbox::Outbox;
 use super::wire::{HEADER_BYTES, Header};
 use super::{Rule, Shared, WINDOW};
-use crate::counter::PeerCounter;
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::fabric::{Fabric, Posted};
+use crate::peer::counter::PeerCounter;
 use crate::peer::{Caller, Operation};
 
 /// How many operations after a wait each leave in a packet of their own. Enough for data, more

@@ -7,10 +7,10 @@ use super::issue::{Lane, Pending, Step};
 use super::windows::Windows;
 use super::wire::Record;
 use super::{Rule, Shared};
-use crate::counter::PeerCounter;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Fabric, NicAtomic, Posted, Remote, Transfer};
 use crate::memory::{self, Atomic, Place, Segment};
+use crate::peer::counter::PeerCounter;
 use crate::peer::{Caller, Operation};
 
 #[derive(Default)]

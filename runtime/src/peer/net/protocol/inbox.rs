@@ -9,11 +9,11 @@ use super::channel::Channel;
 use super::outbox::Outbox;
 use super::wire::{Header, Record, Records};
 use super::{Rule, Shared, WINDOW};
-use crate::counter::PeerCounter;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::fabric::Fabric;
 use crate::memory::{self, Place, Segments, Spacing, apply_at_width};
 use crate::peer::Caller;
+use crate::peer::counter::PeerCounter;
 
 /// One of our gets or fetching atomics, waiting for its answer.
 pub struct Read {

@@ -7,9 +7,9 @@ use super::channel::Channel;
 use super::direct::Flight;
 use super::inbox::Read;
 use super::wire::Record;
-use crate::counter::PeerCounter;
 use crate::fabric::Fabric;
 use crate::memory::{Place, Spacing, Strided};
+use crate::peer::counter::PeerCounter;
 use crate::peer::{Caller, Operation};
 
 /// Bounds what a PE's gets and atomics make their target remember.

@@ -18,10 +18,10 @@ use std::time::Duration;
 
 use slab::Slab;
 
-use crate::counter::PeerCounter;
-use crate::error::{Error, ErrorKind};
+use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Event, Fabric, Limits};
 use crate::memory::{Place, Segment, Segments};
+use crate::peer::counter::PeerCounter;
 use crate::peer::{Caller, Operation};
 use channel::Channel;
 use direct::Flight;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, append};
 use super::{Shared, WINDOW};
-use crate::counter::PeerCounter;
 use crate::memory::Spacing;
+use crate::peer::counter::PeerCounter;
 
 /// Consecutive operations of one counter that end in one packet.
 struct Run {

@@ -1,7 +1,7 @@
 //! Ranges of symmetric memory that are open to the direct lane. A PE registers one only when
 //! somebody first needs it, so keys cost no collective and idle memory is never pinned.
 
-use crate::error::Error;
+use crate::base::error::Error;
 use crate::fabric::{Fabric, Remote};
 use crate::memory::{Place, Segment, Segments};
 

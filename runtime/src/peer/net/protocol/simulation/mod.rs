@@ -9,9 +9,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{Config, Drive, Protocol, Rule};
-use crate::counter::{Counter, Ledger, PeerCounter};
 use crate::fabric::Fabric;
 use crate::memory::{Atomic, Place, Segment, Segments};
+use crate::peer::counter::{Counter, Ledger, PeerCounter};
 use crate::peer::{Caller, Operation};
 use network::{Endpoint, Network};
 

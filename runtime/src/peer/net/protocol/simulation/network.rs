@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::{Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer};
 use crate::memory::{Atomic, apply_at_width};
 

@@ -1,0 +1,41 @@
+//! Lines on standard error, each naming this PE.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use crate::base::settings;
+
+static PE: OnceLock<usize> = OnceLock::new();
+
+/// From now on, lines name this PE rather than the one that the environment suggests.
+pub(crate) fn speak_as(pe: usize) {
+    PE.get_or_init(|| pe);
+}
+
+fn known_pe() -> Option<usize> {
+    let suggested = |name: &str| std::env::var(name).ok()?.trim().parse().ok();
+    PE.get().copied().or_else(|| ["PMI_RANK", "PMIX_RANK", "PMI_ID"].into_iter().find_map(suggested))
+}
+
+/// Prints one line that names this PE, in a single write so that lines of PEs do not mix.
+pub fn report(message: impl Display) {
+    let line: String = match known_pe() {
+        Some(pe) => format!("tally: PE {pe}: {message}\n"),
+        None => format!("tally: {message}\n"),
+    };
+    // Nothing is left to tell the user with if standard error is closed.
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}
+
+/// Reports something that the job survives.
+pub fn warn(message: impl Display) {
+    report(format_args!("warning: {message}"));
+}
+
+/// Reports a choice that the runtime made, under `SHMEM_DEBUG`.
+pub fn debug(message: impl Display) {
+    if settings::debugging() {
+        report(message);
+    }
+}

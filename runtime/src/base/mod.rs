@@ -1,0 +1,10 @@
+//! Services that know nothing of a job: errors, the log, settings, and the operating system.
+
+pub(crate) mod error;
+pub(crate) mod log;
+pub(crate) mod os;
+pub(crate) mod primitive;
+pub(crate) mod sanitizer;
+pub(crate) mod settings;
+pub(crate) mod statics;
+pub(crate) mod sweep;

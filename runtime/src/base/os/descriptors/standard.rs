@@ -1,0 +1,105 @@
+//! Keeps new descriptors off the numbers of closed standard streams.
+//!
+//! Moving a descriptor after it is open would leave a moment in which another thread's output reaches it. Instead, a
+//! placeholder occupies each free standard number while descriptors are opened. A placeholder is an `O_PATH`
+//! descriptor, on which reads and writes fail with `EBADF`, exactly as on a closed one. It is removed afterwards,
+//! because a program that has closed a stream may count on its next `open` to return that number.
+
+use std::fs::File;
+use std::net::{TcpStream, UdpSocket};
+use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
+use std::os::unix::net::{UnixListener, UnixStream};
+
+use parking_lot::Mutex;
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{Result, fcntl_dupfd_cloexec};
+
+use crate::base::os::syscall::invoke;
+
+/// The lowest number that belongs to no standard stream.
+pub(super) const FIRST_ORDINARY: RawFd = 3;
+
+struct Placeholders {
+    /// The calls of [`guarded`], in all threads, that rely on the placeholders.
+    users: usize,
+    descriptors: Vec<OwnedFd>,
+}
+
+static PLACEHOLDERS: Mutex<Placeholders> = Mutex::new(Placeholders { users: 0, descriptors: Vec::new() });
+
+/// Runs `work` while the numbers 0, 1 and 2 are all taken. With all three streams open, this costs one system call.
+#[inline]
+pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> T {
+    let _guard = is_any_closed().then(Guard::new);
+    work()
+}
+
+/// `poll` reports a placeholder as closed too, so a thread never relies on one that another thread may remove.
+fn is_any_closed() -> bool {
+    let mut streams = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
+    let mut no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    let (list, limit) = (streams.as_mut_ptr().expose_provenance(), (&raw mut no_wait).expose_provenance());
+    // SAFETY: the kernel writes only to the list and the time. Unlike glibc's call, this is no cancellation point.
+    let outcome = unsafe { invoke(libc::SYS_ppoll, [list, streams.len(), limit, 0, 0, 0]) };
+    outcome.is_err() || streams.iter().any(|stream| stream.revents & libc::POLLNVAL != 0)
+}
+
+struct Guard;
+
+impl Guard {
+    #[cold]
+    fn new() -> Self {
+        let mut placeholders = PLACEHOLDERS.lock();
+        placeholders.users += 1;
+        #[allow(clippy::disallowed_methods)]
+        let open = || rustix::fs::open(c"/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).ok();
+        let standard = std::iter::from_fn(open).take_while(|new| new.as_raw_fd() < FIRST_ORDINARY);
+        placeholders.descriptors.extend(standard);
+        Self
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        let mut placeholders = PLACEHOLDERS.lock();
+        placeholders.users -= 1;
+        if placeholders.users > 0 {
+            return;
+        }
+        for descriptor in std::mem::take(&mut placeholders.descriptors) {
+            // Another thread may have put a file of its own on this number, with `dup2` or `freopen`.
+            if !rustix::fs::fcntl_getfl(&descriptor).is_ok_and(|flags| flags.contains(OFlags::PATH)) {
+                let _ = descriptor.into_raw_fd();
+            }
+        }
+    }
+}
+
+/// What a call has just opened. It can still have a standard number if the program closed that stream during the call.
+pub(crate) trait Relocate: Sized {
+    /// Moves each descriptor that has a standard number to an ordinary one.
+    fn relocate(self) -> Result<Self>;
+}
+
+impl Relocate for OwnedFd {
+    fn relocate(self) -> Result<Self> {
+        if self.as_raw_fd() < FIRST_ORDINARY { fcntl_dupfd_cloexec(&self, FIRST_ORDINARY) } else { Ok(self) }
+    }
+}
+
+impl<T: Relocate> Relocate for (T, T) {
+    fn relocate(self) -> Result<Self> {
+        Ok((self.0.relocate()?, self.1.relocate()?))
+    }
+}
+
+macro_rules! relocate_as_descriptor {
+    ($($owner:ty),*) => {$(
+        impl Relocate for $owner {
+            fn relocate(self) -> Result<Self> {
+                OwnedFd::from(self).relocate().map(Self::from)
+            }
+        }
+    )*};
+}
+relocate_as_descriptor!(File, TcpStream, UdpSocket, UnixListener, UnixStream);

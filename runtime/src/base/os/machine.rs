@@ -1,0 +1,49 @@
+//! The machine that this process runs on.
+
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+use crate::base::os::descriptors;
+
+/// The same for all processes under one kernel, whatever their namespaces.
+pub(crate) fn boot_id() -> String {
+    descriptors::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
+}
+
+/// The CPUs that the calling thread may run on; all, if the kernel does not say.
+pub(crate) fn allowed_cpus() -> impl Iterator<Item = usize> {
+    let allowed: Option<CpuSet> = sched_getaffinity(None).ok();
+    (0..CpuSet::MAX_CPU).filter(move |&cpu| allowed.is_none_or(|allowed| allowed.is_set(cpu)))
+}
+
+#[inline]
+pub(crate) fn current_cpu() -> usize {
+    rustix::thread::sched_getcpu()
+}
+
+/// Moves the calling thread to one of its allowed CPUs, and leaves the kernel free to move it again.
+pub(crate) fn move_to(cpu: usize) {
+    let Ok(allowed) = sched_getaffinity(None) else { return };
+    let mut only = CpuSet::new();
+    only.set(cpu);
+    if sched_setaffinity(None, &only).is_ok() {
+        let _ = sched_setaffinity(None, &allowed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_leaves_the_allowed_cpus_as_they_were() {
+        let allowed: Vec<usize> = allowed_cpus().collect();
+        for &cpu in &allowed {
+            // The kernel may move the thread on at any time.
+            assert!((0..100).any(|_| {
+                move_to(cpu);
+                current_cpu() == cpu
+            }));
+            assert_eq!(allowed_cpus().collect::<Vec<_>>(), allowed);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Thin layers over Linux and the C library.
+
+pub(crate) mod descriptors;
+pub(crate) mod environment;
+pub(crate) mod limits;
+pub(crate) mod machine;
+pub(crate) mod program_threads;
+pub(crate) mod signals;
+pub(crate) mod sleep;
+pub(crate) mod syscall;

@@ -1,0 +1,214 @@
+//! Cooperation with AddressSanitizer, LeakSanitizer and ThreadSanitizer, if the program was built with one.
+//!
+//! Tally is not instrumented. A sanitizer sees its calls of `malloc` and `memcpy`, and those of its libraries, but none
+//! of its atomics, and would take the former for leaks and races. So a [`Scope`] hides all that Tally does, and reports
+//! what matters to the program instead: the buffers that a routine uses, and how it orders the program's threads.
+
+use std::cell::Cell;
+use std::ffi::{c_char, c_int};
+use std::marker::PhantomData;
+use std::mem::transmute;
+
+use crate::base::error::Routine;
+
+/// The address of a function that only a sanitizer defines, or null. Stable Rust has no weak linkage.
+macro_rules! weak {
+    ($name:ident) => {{
+        let address: *const ();
+        // SAFETY: it reads the symbol's entry in the global offset table, which never changes.
+        unsafe {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::asm!(
+                concat!(".weak ", stringify!($name)),
+                concat!("mov {0}, qword ptr [rip + ", stringify!($name), "@GOTPCREL]"),
+                out(reg) address,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+            #[cfg(target_arch = "aarch64")]
+            std::arch::asm!(
+                concat!(".weak ", stringify!($name)),
+                concat!("adrp {0}, :got:", stringify!($name)),
+                concat!("ldr {0}, [{0}, :got_lo12:", stringify!($name), "]"),
+                out(reg) address,
+                options(pure, nomem, nostack, preserves_flags),
+            );
+        }
+        address
+    }};
+}
+
+/// Calls a sanitizer's function, or does nothing if the program does not have it.
+macro_rules! call {
+    ($name:ident($($argument:expr => $type:ty),*)) => {{
+        let address = weak!($name);
+        // SAFETY: the address is null, or that of a function with these parameters.
+        let function = unsafe { transmute::<*const (), Option<extern "C" fn($($type),*)>>(address) };
+        function.inspect(|function| function($($argument),*));
+    }};
+}
+
+/// Calls one of ThreadSanitizer's annotations, whose file and line it does not use.
+macro_rules! annotate {
+    ($name:ident) => {
+        call!($name(c"".as_ptr() => *const c_char, 0 => c_int))
+    };
+}
+
+/// Whether the program runs under a sanitizer. AddressSanitizer includes LeakSanitizer.
+#[inline(always)]
+pub(crate) fn is_present() -> bool {
+    weak!(__lsan_disable).addr() | weak!(__tsan_acquire).addr() != 0
+}
+
+/// Every routine releases this object, and those that can see another's effect acquire it. One object for each lock or
+/// flag would miss the threads that order each other by way of another PE.
+static ORDER: u8 = 0;
+
+thread_local! {
+    /// The thread has started a non-blocking atomic, whose result it will have after a quiet.
+    static HAS_FETCHED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// While one lives, sanitizers ignore the thread's allocations, accesses and synchronisation. They may nest.
+#[must_use]
+pub struct Scope {
+    acquires: bool,
+    /// It must end in the thread in which it began.
+    _thread: PhantomData<*const ()>,
+}
+
+impl Scope {
+    /// Hold the result for the length of a routine.
+    #[inline(always)]
+    pub fn enter(routine: Routine) -> Option<Self> {
+        is_present().then(|| Self::begin(routine))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin(routine: Routine) -> Self {
+        call!(__lsan_disable());
+        release_and_hide();
+        Self { acquires: acquires(routine), _thread: PhantomData }
+    }
+}
+
+impl Drop for Scope {
+    #[cold]
+    #[inline(never)]
+    fn drop(&mut self) {
+        reveal();
+        if self.acquires {
+            call!(__tsan_acquire(&ORDER => &u8));
+        }
+        call!(__lsan_enable());
+    }
+}
+
+fn release_and_hide() {
+    call!(__tsan_release(&ORDER => &u8));
+    // Despite its name, this covers writes too.
+    annotate!(AnnotateIgnoreReadsBegin);
+    annotate!(AnnotateIgnoreSyncBegin);
+}
+
+fn reveal() {
+    annotate!(AnnotateIgnoreSyncEnd);
+    annotate!(AnnotateIgnoreReadsEnd);
+}
+
+/// Whether a thread can learn from the routine that another thread has got somewhere.
+fn acquires(routine: Routine) -> bool {
+    const OBSERVERS: [&str; 11] =
+        ["wait", "test", "fetch", "swap", "cswap", "finc", "fadd", "read", "barrier", "sync", "reduce"];
+    const COLLECTIVES: [&str; 12] = [
+        "broadcast",
+        "collect",
+        "alltoall",
+        "scan",
+        "to_all",
+        "split",
+        "alloc",
+        "align",
+        "free",
+        "init",
+        "finalize",
+        "start_pes",
+    ];
+    if routine.ends_with("quiet") {
+        return HAS_FETCHED.get();
+    }
+    let observes = OBSERVERS.iter().chain(&COLLECTIVES).any(|word| routine.contains(word));
+    if observes && routine.ends_with("_nbi") {
+        HAS_FETCHED.set(true);
+    }
+    observes || routine.ends_with("set_lock")
+}
+
+/// Runs one of the runtime's threads, hidden from sanitizers.
+pub(crate) fn hide_thread(name: &'static str, work: impl FnOnce()) {
+    let Some(scope) = Scope::enter(name) else { return work() };
+    // The thread's start has allocated already. A forked child lacks the thread, and would report that as a leak
+    // unless it searches the top of the stack, where the thread-locals are.
+    let frame = (&raw const scope).addr();
+    let bytes = stack_end() - frame;
+    call!(__lsan_register_root_region(frame => usize, bytes => usize));
+    work();
+    call!(__lsan_unregister_root_region(frame => usize, bytes => usize));
+}
+
+fn stack_end() -> usize {
+    let (mut start, mut bytes) = (std::ptr::null_mut(), 0);
+    // SAFETY: the first call fills the attributes, and the last frees them.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        assert_eq!(libc::pthread_getattr_np(libc::pthread_self(), &mut attributes), 0, "out of memory");
+        libc::pthread_attr_getstack(&attributes, &mut start, &mut bytes);
+        libc::pthread_attr_destroy(&mut attributes);
+    }
+    start.addr() + bytes
+}
+
+/// How a routine uses a buffer that the program has passed to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+    /// The buffer stands for the target PE's copy, which has the same bounds.
+    RemoteRead,
+    RemoteWrite,
+}
+
+/// Has the sanitizer check a buffer as if the program itself had accessed it. Call it within one [`Scope`].
+pub(crate) fn check_access(access: Access, start: *const u8, bytes: usize) {
+    match access {
+        Access::Read | Access::RemoteRead => call!(__asan_loadN(start => *const u8, bytes => usize)),
+        Access::Write | Access::RemoteWrite => call!(__asan_storeN(start => *const u8, bytes => usize)),
+    }
+    if let Access::Read | Access::Write = access {
+        reveal();
+        if access == Access::Read {
+            call!(__tsan_read_range(start => *const u8, bytes => usize));
+        } else {
+            call!(__tsan_write_range(start => *const u8, bytes => usize));
+        }
+        release_and_hide();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_routines_that_can_see_another_threads_effect_acquire() {
+        let observers = "shmem_set_lock shmem_test_lock shmem_int_wait_until_any shmem_signal_fetch \
+            shmem_long_atomic_compare_swap shmem_barrier_all shmem_fcollect64 shmem_malloc shmemx_cntr_read";
+        let others = "shmem_clear_lock shmem_putmem_signal_nbi shmem_int_g shmem_long_atomic_set shmem_fence \
+            shmem_quiet shmem_ctx_create shmemx_cntr_add shmemx_putmem_triggered";
+        observers.split(' ').for_each(|routine| assert!(acquires(routine), "{routine}"));
+        others.split(' ').for_each(|routine| assert!(!acquires(routine), "{routine}"));
+        acquires("shmem_int_atomic_fetch_nbi");
+        assert!(acquires("shmem_ctx_quiet"));
+    }
+}

@@ -1,0 +1,226 @@
+//! The one table of settings, which feeds the runtime, `SHMEM_INFO`, `oshinfo` and the manual.
+
+mod parse;
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::base::error::{Error, ErrorKind, Result};
+pub use parse::{FabricChoice, size as parse_size, time_limit as parse_time_limit};
+
+/// One row of the table.
+struct Setting {
+    name: &'static str,
+    values: &'static str,
+    default: &'static str,
+    help: &'static str,
+}
+
+macro_rules! settings {
+    ($($field:ident: $type:ty = $default:expr, $parse:expr,
+       $name:literal, $values:literal, $shown:literal, $help:literal;)*) => {
+        /// The value of every setting.
+        #[derive(Clone, Debug)]
+        pub struct Settings {
+            $(#[doc = $help] pub $field: $type,)*
+        }
+
+        /// Every setting, in the manual's order.
+        const TABLE: &[Setting] =
+            &[$(Setting { name: $name, values: $values, default: $shown, help: $help },)*];
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($field: $default,)* }
+            }
+        }
+
+        impl Settings {
+            fn parse(environment: &Environment) -> Result<Self> {
+                Ok(Self { $($field: environment.read($name, $parse)?.unwrap_or($default),)* })
+            }
+        }
+    };
+}
+
+settings! {
+    symmetric_size: Option<usize> = None, |text| parse::size(text).map(Some),
+        "SHMEM_SYMMETRIC_SIZE", "size", "no cap", "Caps the symmetric heap of each PE.";
+    print_version: bool = false, |_| Ok(true),
+        "SHMEM_VERSION", "any", "unset", "PE 0 prints the version at start-up.";
+    print_info: bool = false, |_| Ok(true),
+        "SHMEM_INFO", "any", "unset", "PE 0 prints these settings at start-up.";
+    debug: bool = false, |_| Ok(true),
+        "SHMEM_DEBUG", "any", "unset", "Each PE prints the choices that it makes.";
+    check: bool = false, parse::switch,
+        "TALLY_CHECK", "switch", "off", "Catches misuse of the API, at a cost in speed.";
+    hang_timeout: Option<Duration> = None, parse::time_limit,
+        "TALLY_HANG_TIMEOUT", "time", "no limit",
+        "Ends the job with a report of every PE when a wait makes no progress for this long.";
+    profile: Option<String> = None, parse::text,
+        "TALLY_PROFILE", "path", "unset", "Writes a profile of the job to PATH.json and PATH.html.";
+    peer_timeout: Option<Duration> = Some(Duration::from_secs(60)), parse::time_limit,
+        "TALLY_PEER_TIMEOUT", "time", "60s", "How long a node may leave the network unanswered before it is named unreachable.";
+    fabric: FabricChoice = FabricChoice::Auto, parse::fabric,
+        "TALLY_FABRIC", "auto, verbs, tcp, ofi, ofi:PROVIDER", "auto", "The network between nodes.";
+    devices: Option<String> = None, parse::text,
+        "TALLY_DEVICES", "patterns", "all",
+        "Comma-separated regular expressions for the network devices to use; one that starts with ! excludes.";
+    gid_index: Option<u32> = None, parse::index,
+        "TALLY_GID_INDEX", "number", "a routable one", "The RoCE GID to use.";
+    nic_atomics: bool = false, |text| parse::either(text, "cpu", "nic").ok_or("cpu or nic"),
+        "TALLY_ATOMICS", "cpu, nic", "cpu", "Where 64-bit atomics run; nic needs the verbs fabric.";
+    local_ofi: bool = false, |text| parse::either(text, "shm", "ofi:shm").ok_or("shm or ofi:shm"),
+        "TALLY_LOCAL", "shm, ofi:shm", "shm", "The on-node peer: mapped memory, or libfabric's shm provider.";
+    collectives: Option<String> = None, parse::text,
+        "TALLY_COLLECTIVES", "rules", "by size", "Overrides the choice of collective algorithms.";
+    huge_pages: Option<bool> = None, parse::automatic,
+        "TALLY_HUGE_PAGES", "auto, on, off", "auto",
+        "Backs heap blocks with huge pages when they are allocated; auto leaves very large ones to be backed as they are touched.";
+    share_globals: bool = true, parse::switch,
+        "TALLY_SHARE_GLOBALS", "switch", "on",
+        "Maps global variables between the PEs of a node; when off, they are reached through the network.";
+    libfabric: Option<String> = None, parse::text,
+        "TALLY_LIBFABRIC", "path", "libfabric.so.1", "The libfabric to load.";
+    libpmix: Option<String> = None, parse::text,
+        "TALLY_LIBPMIX", "path", "the launcher's", "The libpmix to load.";
+    launcher: Option<String> = None, parse::text,
+        "TALLY_LAUNCHER", "program", "the first found", "The launcher that oshrun hands several hosts over to.";
+    virtual_node: Option<u32> = None, parse::index,
+        "TALLY_VIRTUAL_NODE", "number", "unset",
+        "PEs with different values reach each other only through the network; oshrun --virtual-nodes sets it.";
+    cc: Option<String> = None, parse::text,
+        "TALLY_CC", "command", "cc", "The compiler that oshcc runs.";
+    cxx: Option<String> = None, parse::text,
+        "TALLY_CXX", "command", "c++", "The compiler that oshc++ runs.";
+}
+
+/// The variables that could be ours.
+struct Environment(BTreeMap<String, String>);
+
+impl Environment {
+    fn current() -> Self {
+        let variables = std::env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
+        Self(
+            variables
+                .filter(|(name, _)| ["TALLY_", "SHMEM_", "SMA_"].iter().any(|p| name.starts_with(p)))
+                .collect(),
+        )
+    }
+
+    /// The variable under its name or, failing that, its old `SMA_` spelling.
+    fn find(&self, name: &str) -> Option<(&String, &String)> {
+        self.0.get_key_value(name).or_else(|| self.0.get_key_value(&name.replacen("SHMEM_", "SMA_", 1)))
+    }
+
+    fn read<T>(&self, name: &str, parse: impl Fn(&str) -> parse::Parsed<T>) -> Result<Option<T>> {
+        let Some((spelling, value)) = self.find(name) else { return Ok(None) };
+        let text: &str = value.trim();
+        // Empty means unset, except where the standard lets any value switch a variable on.
+        if text.is_empty() && TABLE.iter().any(|row| row.name == name && row.values != "any") {
+            return Ok(None);
+        }
+        parse(text).map(Some).map_err(|expected| {
+            Error::new(ErrorKind::Setting, format_args!("{spelling}={value:?} is malformed; give {expected}"))
+        })
+    }
+
+    fn unknown_names(&self) -> Vec<String> {
+        let unknown = self
+            .0
+            .keys()
+            .filter(|name| name.starts_with("TALLY_") && TABLE.iter().all(|row| row.name != *name));
+        unknown
+            .filter_map(|name| {
+                let typed: String = name["TALLY_".len()..].to_ascii_uppercase();
+                let likeness = |row: &Setting| strsim::jaro_winkler(&typed, &row.name["TALLY_".len()..]);
+                let nearest: &Setting = TABLE.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+                Some(format!(
+                    "{} is not a setting and is ignored; the nearest is {}",
+                    name.escape_debug(),
+                    nearest.name
+                ))
+            })
+            .collect()
+    }
+}
+
+impl Settings {
+    /// Reads the environment; the error names the first malformed variable.
+    pub fn from_environment() -> Result<Self> {
+        Self::parse(&Environment::current())
+    }
+}
+
+/// A warning for each `TALLY_*` variable that is not in the table.
+pub fn unknown_names() -> Vec<String> {
+    Environment::current().unknown_names()
+}
+
+/// Whether `SHMEM_DEBUG` is set; known even when another setting is malformed.
+pub fn debugging() -> bool {
+    static DEBUGGING: LazyLock<bool> = LazyLock::new(|| Environment::current().find("SHMEM_DEBUG").is_some());
+    *DEBUGGING
+}
+
+/// Whether `TALLY_CHECK` is on; known before init too.
+pub(crate) fn checking() -> bool {
+    Environment::current().read("TALLY_CHECK", parse::switch) == Ok(Some(true))
+}
+
+/// Every setting with its current value and its help, as plain text.
+pub fn describe() -> String {
+    let environment = Environment::current();
+    TABLE.iter().fold(String::new(), |mut text, row| {
+        let value: String = match environment.find(row.name) {
+            Some((_, value)) => format!("{value:?}"),
+            None => row.default.to_owned(),
+        };
+        let _ = writeln!(text, "{} = {value}  ({})\n    {}", row.name, row.values, row.help);
+        text
+    })
+}
+
+/// The table as it stands in the manual.
+pub fn markdown() -> String {
+    let rows = TABLE
+        .iter()
+        .map(|row| format!("| `{}` | {} | {} | {} |\n", row.name, row.values, row.default, row.help));
+    rows.fold("| Variable | Values | Default | Effect |\n|---|---|---|---|\n".to_owned(), |text, row| {
+        text + &row
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn environment(pairs: &[(&str, &str)]) -> Environment {
+        Environment(pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect())
+    }
+
+    #[test]
+    fn the_new_spelling_wins_over_the_old() {
+        let old = environment(&[("SMA_SYMMETRIC_SIZE", "1k"), ("SMA_INFO", "0")]);
+        let settings = Settings::parse(&old).unwrap();
+        assert_eq!((settings.symmetric_size, settings.print_info), (Some(1024), true));
+        let both = environment(&[("SMA_SYMMETRIC_SIZE", "1k"), ("SHMEM_SYMMETRIC_SIZE", " 2K\r")]);
+        assert_eq!(Settings::parse(&both).unwrap().symmetric_size, Some(2048));
+    }
+
+    #[test]
+    fn a_malformed_setting_names_itself() {
+        let error = Settings::parse(&environment(&[("TALLY_CHECK", "maybe")])).unwrap_err();
+        assert!(error.to_string().starts_with("TALLY_CHECK=\"maybe\" is malformed"), "{error}");
+    }
+
+    #[test]
+    fn an_unknown_name_gets_the_nearest_match() {
+        let warnings = environment(&[("TALLY_HANG_TIMOUT", "1"), ("TALLY_CHECK", "1")]).unknown_names();
+        assert_eq!(warnings.len(), 1);
+        assert!(warnings[0].ends_with("the nearest is TALLY_HANG_TIMEOUT"), "{warnings:?}");
+    }
+}

@@ -1,0 +1,147 @@
+//! Reports what every PE is doing: on SIGUSR1, and when a wait outlasts `TALLY_HANG_TIMEOUT`.
+//!
+//! Its thread runs on PE 0, and on the other PEs only if there is a time-out.
+
+use std::ffi::c_int;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use rustix::thread::futex::{self, Flags, Timespec};
+
+use super::states::{self, Answer, State};
+use crate::base::error::{Result, Routine};
+use crate::base::log::report;
+use crate::base::os::signals;
+use crate::context::{self, Atomic};
+use crate::job::Job;
+use crate::lifecycle::failure;
+use crate::progress::status::{self, Snapshot};
+use crate::{memory, threads};
+
+const ROUTINE: Routine = "the hang report";
+/// How long other PEs' progress threads get to answer.
+const PATIENCE: Duration = Duration::from_secs(3);
+const REPORT: u32 = 1;
+const STOP: u32 = 2;
+
+static REQUESTS: AtomicU32 = AtomicU32::new(0);
+static THREAD: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+
+fn request(what: u32) {
+    REQUESTS.fetch_or(what, Release);
+    let _ = futex::wake(&REQUESTS, Flags::PRIVATE, 1);
+}
+
+extern "C" fn on_signal(_signal: c_int) {
+    request(REPORT);
+}
+
+/// Changes the action for SIGUSR1, unless the program has its own.
+fn replace_handler(from: libc::sighandler_t, to: libc::sighandler_t) {
+    // SAFETY: `to` is the default or `on_signal`.
+    unsafe { signals::replace_handler(libc::SIGUSR1, from, to, libc::SA_RESTART) };
+}
+
+pub fn start(job: &'static Job) -> Result<()> {
+    REQUESTS.store(0, Release);
+    if job.pe == 0 || job.settings.hang_timeout.is_some() {
+        *THREAD.lock() = Some(threads::spawn("tally-watchdog", move || watch(job))?);
+    }
+    // On every PE, because other launchers pass the signal to all.
+    replace_handler(libc::SIG_DFL, on_signal as extern "C" fn(c_int) as usize);
+    Ok(())
+}
+
+pub fn stop() {
+    replace_handler(on_signal as extern "C" fn(c_int) as usize, libc::SIG_DFL);
+    let thread: Option<JoinHandle<()>> = THREAD.lock().take();
+    if let Some(thread) = thread {
+        request(STOP);
+        let _ = thread.join();
+    }
+}
+
+fn watch(job: &'static Job) {
+    let limit: Option<Duration> = job.settings.hang_timeout;
+    let interval: Option<Timespec> = limit.and_then(|limit| {
+        (limit / 8).clamp(Duration::from_millis(10), Duration::from_secs(1)).try_into().ok()
+    });
+    loop {
+        let _ = futex::wait(&REQUESTS, Flags::PRIVATE, 0, interval.as_ref());
+        let requests: u32 = REQUESTS.swap(0, Acquire);
+        if requests & STOP != 0 {
+            return;
+        }
+        if requests & REPORT != 0 && job.pe == 0 {
+            report(format_args!("what each PE is doing:{}", states::describe(&gather(job))));
+        }
+        if let Some(limit) = limit.filter(|&limit| status::longest_stall() >= limit) {
+            if is_first_to_report() {
+                let states: String = states::describe(&gather(job));
+                report(format_args!(
+                    "a wait made no progress for {limit:?} (TALLY_HANG_TIMEOUT); what each PE is doing:{states}"
+                ));
+                failure::end_job(1);
+            }
+            return;
+        }
+    }
+}
+
+fn within_patience(is_done: impl Fn() -> bool) {
+    let deadline: Instant = Instant::now() + PATIENCE;
+    while !is_done() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// Many PEs time out together, and one report is enough. If PE 0 cannot say who was first, all speak.
+fn is_first_to_report() -> bool {
+    // Leaked, since the answer may come late.
+    let earlier: *mut u32 = Box::leak(Box::new(u32::MAX));
+    // SAFETY: the result's place lives for ever.
+    let read = || unsafe { memory::load::<u32>(earlier.cast()) };
+    // SAFETY: as above.
+    unsafe { context::internal().atomic_nbi(ROUTINE, earlier, status::reporters(), Atomic::Add(1), 0) };
+    within_patience(|| read() != u32::MAX);
+    [0, u32::MAX].contains(&read())
+}
+
+/// Never blocks on a PE, which may be the very one that is stopped.
+fn gather(job: &Job) -> Vec<State> {
+    const BYTES: usize = size_of::<Snapshot>();
+    let mut buffer: Vec<u8> = vec![0xFF; job.n_pes * BYTES];
+    let base: *mut u8 = buffer.as_mut_ptr();
+    // SAFETY: each PE has its own part of the buffer, which is kept while any answer is outstanding.
+    let (has_answered, snapshot) = unsafe {
+        (0..job.n_pes).for_each(|pe| {
+            context::internal().get_nbi(
+                ROUTINE,
+                base.add(pe * BYTES),
+                status::block().cast(),
+                BYTES,
+                pe as i32,
+            )
+        });
+        // A snapshot ends with a zero.
+        (
+            |pe: usize| memory::load::<u8>(base.add((pe + 1) * BYTES - 1)) == 0,
+            |pe: usize| memory::load::<Snapshot>(base.add(pe * BYTES)),
+        )
+    };
+    within_patience(|| (0..job.n_pes).all(has_answered));
+    let answer = |snapshot: Snapshot| Answer {
+        wait: (snapshot.wait_id != 0).then(|| snapshot.text()),
+        world_syncs: snapshot.world_syncs,
+        has_departed: snapshot.departed != 0,
+    };
+    let states: Vec<State> =
+        (0..job.n_pes).map(|pe| has_answered(pe).then(|| answer(snapshot(pe)))).collect();
+    if !context::internal().is_quiet() {
+        std::mem::forget(buffer);
+    }
+    states
+}

@@ -1,0 +1,62 @@
+//! Lets a crashing PE name itself and its signal, which some launchers do not.
+
+use std::ffi::c_int;
+use std::sync::OnceLock;
+
+use crate::base::os::signals;
+use crate::bootstrap;
+
+const CRASHES: [(c_int, &str); 5] = [
+    (libc::SIGSEGV, "SIGSEGV (segmentation fault)"),
+    (libc::SIGBUS, "SIGBUS (bus error)"),
+    (libc::SIGILL, "SIGILL (illegal instruction)"),
+    (libc::SIGFPE, "SIGFPE (arithmetic error)"),
+    (libc::SIGABRT, "SIGABRT (aborted)"),
+];
+
+/// Written beforehand, because a signal handler may not allocate.
+static LAST_WORDS: OnceLock<[(c_int, String); CRASHES.len()]> = OnceLock::new();
+
+/// Handles the signals that the program has left alone.
+pub(super) fn announce_crashes(pe: usize) {
+    LAST_WORDS.get_or_init(|| {
+        CRASHES.map(|(signal, name)| (signal, format!("tally: PE {pe} crashed with {name}\n")))
+    });
+    replace_handlers(libc::SIG_DFL, on_crash as *const () as usize);
+}
+
+pub(super) fn stop_announcing() {
+    replace_handlers(on_crash as *const () as usize, libc::SIG_DFL);
+}
+
+/// What is said of a PE that went without a word.
+pub(super) fn obituary(pe: usize) -> String {
+    format!("tally: PE {pe} was killed, crashed or called _exit before shmem_finalize\n")
+}
+
+/// Writes to standard error without its lock, which a dying or stuck thread may hold.
+pub(super) fn announce(line: &str) {
+    // SAFETY: the bytes are readable, and write is safe in a signal handler.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
+    for (signal, _) in CRASHES {
+        // SAFETY: `new` is the default or `on_crash`.
+        unsafe { signals::replace_handler(signal, old, new, libc::SA_ONSTACK) };
+    }
+}
+
+/// The signal is raised again and arrives on return, so the process dies as it would have, core dump included.
+extern "C" fn on_crash(signal: c_int) {
+    let last_words = LAST_WORDS.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
+    if let Some((_, line)) = last_words.filter(|_| !bootstrap::is_forked_child()) {
+        announce(line);
+        bootstrap::wait_until_output_is_read();
+    }
+    // SAFETY: both calls are safe in a signal handler.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+}

@@ -1,0 +1,189 @@
+//! The thread that notices a lost neighbour or launcher, and passes on the news that the job is ending.
+//!
+//! It runs beside the program, so a PE that only computes still answers.
+
+use std::os::fd::AsFd;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags};
+
+use super::crash;
+use super::neighbour::{ALL_FLUSHED, ENDING, FAREWELL, FLUSHED, Kin, Neighbour};
+use crate::base::error::Result;
+use crate::base::log;
+use crate::base::os::sleep::{self, Bell};
+use crate::bootstrap;
+use crate::job::Job;
+use crate::threads;
+
+/// Between pings, and between looks at what wakes no socket.
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// Between looks at the mailboxes, which other nodes write without waking anyone.
+const MAIL_INTERVAL: Duration = Duration::from_millis(50);
+const ENDING_INTERVAL: Duration = Duration::from_millis(2);
+/// Time for the last news to leave this node.
+const DELIVERY_TIME: Duration = Duration::from_millis(200);
+/// A launcher that is killing the job reaches us within this time, and then nobody is to blame.
+const BLAME_DELAY: Duration = Duration::from_millis(150);
+/// A launcher knows how a PE died and exits accordingly, so it gets the first chance to end the job.
+const LAUNCHER_HEAD_START: Duration = Duration::from_secs(1);
+
+pub(super) struct Watcher {
+    orders: Arc<Orders>,
+    thread: JoinHandle<()>,
+}
+
+struct Orders {
+    bell: Bell,
+    stop: AtomicBool,
+    end_with: OnceLock<i32>,
+}
+
+impl Watcher {
+    pub(super) fn start(job: &'static Job) -> Result<Self> {
+        let bell = Bell::new()?;
+        let orders = Arc::new(Orders { bell, stop: AtomicBool::new(false), end_with: OnceLock::new() });
+        let watch =
+            Watch { job, orders: orders.clone(), neighbours: Neighbour::all(job), checked: Instant::now() };
+        let thread = threads::spawn("tally-watcher", move || watch.run())?;
+        Ok(Self { orders, thread })
+    }
+
+    pub(super) fn stop(self) {
+        self.orders.stop.store(true, Ordering::Release);
+        self.orders.bell.ring();
+        // A panic in the thread has been printed already.
+        let _ = self.thread.join();
+    }
+
+    pub(super) fn spread_ending(&self, status: i32) {
+        self.orders.end_with.get_or_init(|| status);
+        self.orders.bell.ring();
+    }
+}
+
+struct Watch {
+    job: &'static Job,
+    orders: Arc<Orders>,
+    neighbours: Vec<Neighbour>,
+    checked: Instant,
+}
+
+impl Watch {
+    fn run(mut self) {
+        let job: &Job = self.job;
+        let interval: Duration = if self.has_remote_neighbours() { MAIL_INTERVAL } else { CHECK_INTERVAL };
+        loop {
+            self.listen(interval);
+            let decided: Option<i32> = self.orders.end_with.get().copied();
+            if let Some(status) =
+                decided.or_else(|| self.neighbours.iter().find_map(Neighbour::ending_status))
+            {
+                self.end(status);
+            }
+            if self.orders.stop.load(Ordering::Acquire) {
+                let local = self.neighbours.iter_mut().filter(|neighbour| !neighbour.is_remote());
+                return local.for_each(|neighbour| neighbour.tell(job, FAREWELL));
+            }
+            if self.checked.elapsed() >= CHECK_INTERVAL {
+                self.check_the_silent();
+            }
+            if let Some(lost) = self.neighbours.iter().find(|each| each.is_gone && !each.has_said(FAREWELL)) {
+                self.report_loss(lost);
+            }
+        }
+    }
+
+    fn has_remote_neighbours(&self) -> bool {
+        self.neighbours.iter().any(Neighbour::is_remote)
+    }
+
+    /// Sleeps until there is news or an order, or `limit` has passed.
+    fn listen(&mut self, limit: Duration) {
+        let sources = self.neighbours.iter().filter_map(Neighbour::socket).chain([self.orders.bell.as_fd()]);
+        let mut events: Vec<PollFd> =
+            sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
+        sleep::poll(&mut events, Some(limit));
+        let readable: Vec<bool> = events.iter().map(|event| !event.revents().is_empty()).collect();
+        let mut readable = readable.into_iter();
+        for neighbour in &mut self.neighbours {
+            if neighbour.socket().is_none() || readable.next() == Some(true) {
+                neighbour.listen(self.job);
+            }
+        }
+        if readable.next() == Some(true) {
+            self.orders.bell.wait();
+        }
+    }
+
+    fn check_the_silent(&mut self) {
+        self.checked = Instant::now();
+        for neighbour in &mut self.neighbours {
+            if neighbour.is_remote() {
+                self.job.check_reachable(neighbour.pe);
+            } else {
+                neighbour.listen(self.job);
+            }
+        }
+        if bootstrap::launcher_has_vanished() {
+            // An MPI library that is just finalizing the shared link looks the same for a moment.
+            thread::sleep(LAUNCHER_HEAD_START);
+            if bootstrap::launcher_has_vanished() {
+                bootstrap::defer_to_ending();
+                log::report("the launcher has gone; ending this PE");
+                bootstrap::abort(1);
+            }
+        }
+    }
+
+    fn report_loss(&self, lost: &Neighbour) -> ! {
+        if !bootstrap::launcher_kills_at_once() {
+            thread::sleep(BLAME_DELAY);
+        }
+        // A whole node sees its hub go. One PE says so; the others speak only if that changes nothing.
+        let members: &[u32] = self.job.layout().neighbours(lost.pe);
+        if lost.kin == Kin::Parent
+            && members.iter().find(|&&pe| pe as usize != lost.pe) != Some(&(self.job.pe as u32))
+        {
+            thread::sleep(3 * LAUNCHER_HEAD_START);
+        }
+        bootstrap::defer_to_ending();
+        crash::announce(&crash::obituary(lost.pe));
+        thread::sleep(LAUNCHER_HEAD_START);
+        bootstrap::abort(1)
+    }
+
+    /// Spreads the status both ways, gathers "flushed" at the root, and spreads that down again.
+    fn end(&mut self, status: i32) -> ! {
+        let job: &Job = self.job;
+        self.neighbours
+            .iter_mut()
+            .for_each(|neighbour| neighbour.tell(job, ENDING | u64::from(status as u32)));
+        bootstrap::begin_ending(status);
+        self.wait_for(Kin::Child, FLUSHED);
+        self.tell(Kin::Parent, FLUSHED);
+        self.wait_for(Kin::Parent, ALL_FLUSHED);
+        self.tell(Kin::Child, ALL_FLUSHED);
+        if self.has_remote_neighbours() {
+            thread::sleep(DELIVERY_TIME);
+        }
+        bootstrap::finish_ending(self.orders.end_with.get().is_some())
+    }
+
+    fn tell(&mut self, kin: Kin, news: u64) {
+        for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.kin == kin) {
+            neighbour.tell(self.job, news);
+        }
+    }
+
+    /// Needs no limit of its own: an ending that has begun has a deadline.
+    fn wait_for(&mut self, kin: Kin, news: u64) {
+        let is_awaited = |each: &Neighbour| each.kin == kin && !each.is_gone && !each.has_said(news);
+        while self.neighbours.iter().any(is_awaited) {
+            self.listen(ENDING_INTERVAL);
+        }
+    }
+}

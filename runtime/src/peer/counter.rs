@@ -1,0 +1,300 @@
+//! Counters of completed operations, and the handle through which a peer adds to them.
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::{Arc, OnceLock};
+
+use crossbeam_utils::CachePadded;
+
+use crate::base::primitive::{AtomicBool, AtomicU64};
+
+/// What waits for a counter's thresholds.
+pub(crate) trait Listener: Any + Send + Sync {
+    /// The count may have reached the threshold, or an error has been added. The caller may hold a transport's lock.
+    fn notify(&self, counter: &Counter);
+}
+
+/// The value of [`Counts::threshold`] while nothing waits.
+const NO_THRESHOLD: u64 = u64::MAX;
+
+struct Counts {
+    successes: AtomicU64,
+    errors: AtomicU64,
+    /// Whoever adds or reads a count of at least this notifies the listener. Written under the listener's lock.
+    threshold: AtomicU64,
+    listener: OnceLock<Arc<dyn Listener>>,
+    /// Its user has let go of it, and would never learn of an error.
+    is_abandoned: AtomicBool,
+    /// A signal word whose value stands in for `successes`.
+    signal: Option<NonNull<u64>>,
+}
+
+impl Default for Counts {
+    fn default() -> Self {
+        let (successes, errors, listener, is_abandoned) = Default::default();
+        Self {
+            successes,
+            errors,
+            threshold: AtomicU64::new(NO_THRESHOLD),
+            listener,
+            is_abandoned,
+            signal: None,
+        }
+    }
+}
+
+// SAFETY: the signal word is only ever read atomically.
+unsafe impl Send for Counts {}
+// SAFETY: as above.
+unsafe impl Sync for Counts {}
+
+/// A count of successes and a count of errors. A clone is another handle to the same counts.
+///
+/// Whoever reads a count also sees the effects of the operations that it counts.
+#[derive(Clone, Default)]
+pub struct Counter(Arc<CachePadded<Counts>>);
+
+impl Counter {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A counter that reads as the value of a signal word. Nothing may add to it.
+    ///
+    /// # Safety
+    /// The word is aligned, and stays mapped for as long as the counter is read.
+    pub unsafe fn from_signal(word: *const u64) -> Self {
+        Self(Arc::new(CachePadded::new(Counts {
+            signal: NonNull::new(word.cast_mut()),
+            ..Counts::default()
+        })))
+    }
+
+    /// The word that is the count, if one is.
+    #[inline]
+    pub fn signal_word(&self) -> Option<*const u64> {
+        self.0.signal.map(|word| word.as_ptr().cast_const())
+    }
+
+    /// The count. By the time that it returns, the listener knows of every threshold that the count has reached.
+    #[inline]
+    pub fn read(&self) -> u64 {
+        let count = self.peek();
+        self.notify_if_due(count);
+        count
+    }
+
+    /// The count, without telling the listener.
+    #[inline]
+    pub(crate) fn peek(&self) -> u64 {
+        match self.0.signal {
+            // SAFETY: `from_signal`'s caller vouches for the word.
+            Some(word) => unsafe { std::sync::atomic::AtomicU64::from_ptr(word.as_ptr()) }.load(Acquire),
+            None => self.0.successes.load(Acquire),
+        }
+    }
+
+    #[inline]
+    pub fn read_errors(&self) -> u64 {
+        self.0.errors.load(Acquire)
+    }
+
+    #[inline]
+    pub fn add(&self, successes: u64) {
+        self.notify_if_due(self.0.successes.fetch_add(successes, AcqRel).wrapping_add(successes));
+    }
+
+    fn add_errors(&self, errors: u64) {
+        self.0.errors.fetch_add(errors, Release);
+        // As in `notify_also_at`: either a new listener sees the error, or this thread sees the listener.
+        self.0.successes.fetch_add(0, AcqRel);
+        self.notify();
+    }
+
+    /// Notifies the listener if `count` has reached its threshold, and says whether it has.
+    #[inline]
+    pub(crate) fn notify_if_due(&self, count: u64) -> bool {
+        let is_due = count >= self.0.threshold.load(Acquire);
+        if is_due {
+            self.notify();
+        }
+        is_due
+    }
+
+    #[cold]
+    fn notify(&self) {
+        self.0.listener.get().inspect(|listener| listener.notify(self));
+    }
+
+    /// The counter's one listener, which `create` makes on first use.
+    pub(crate) fn listener<L: Listener>(&self, create: impl FnOnce() -> Arc<L>) -> &L {
+        let listener: &dyn Any = &**self.0.listener.get_or_init(|| create());
+        listener.downcast_ref().expect("a counter has one kind of listener")
+    }
+
+    pub(crate) fn has_listener(&self) -> bool {
+        self.0.listener.get().is_some()
+    }
+
+    /// Lowers the threshold. Look at the count afterwards: an addition that this misses notifies the listener.
+    pub(crate) fn notify_also_at(&self, threshold: u64) {
+        self.0.threshold.store(threshold.min(self.0.threshold.load(Relaxed)), Release);
+        // Of this and a concurrent addition, the later sees what came before the earlier.
+        self.0.successes.fetch_add(0, AcqRel);
+    }
+
+    /// Raises the threshold, once the listener has dealt with everything below it.
+    pub(crate) fn notify_only_at(&self, threshold: Option<u64>) {
+        self.0.threshold.store(threshold.unwrap_or(NO_THRESHOLD), Release);
+    }
+
+    /// False if the listener waits for nothing, or only for the largest count.
+    pub(crate) fn has_threshold(&self) -> bool {
+        self.0.threshold.load(Acquire) != NO_THRESHOLD
+    }
+
+    /// A number that only this counter's handles share.
+    pub(crate) fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+}
+
+/// Stands for a user's hold on a counter. Once it is dropped, a failure that the counter would show ends the job.
+pub struct Hold(Counter);
+
+impl Hold {
+    pub fn on(counter: &Counter) -> Self {
+        Self(counter.clone())
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        self.0.0.is_abandoned.store(true, Release);
+    }
+}
+
+/// A way of issuing operations that only one thread takes at a time, and that so counts with a plain store.
+#[derive(Clone, Copy)]
+pub(crate) enum Issuer {
+    RemoteEngine,
+    LocalEngine,
+    Feed,
+}
+
+/// An owner's account of the writes, or of the reads, that outlived their calls.
+#[derive(Default)]
+pub struct Ledger {
+    /// By any thread.
+    issued: AtomicU64,
+    issued_by: [AtomicU64; 3],
+    completed: AtomicU64,
+    failed: AtomicU64,
+    /// It counts the runtime's own operations, which the profile leaves out.
+    is_internal: bool,
+}
+
+impl Ledger {
+    pub(crate) fn new(is_internal: bool) -> Self {
+        Self { is_internal, ..Self::default() }
+    }
+
+    /// Issued, completed and failed. The last two are read first, so they never exceed the first.
+    #[inline]
+    pub fn totals(&self) -> [u64; 3] {
+        let (completed, failed) = (self.completed.load(Acquire), self.failed.load(Acquire));
+        [self.issued(), completed, failed]
+    }
+
+    /// The operations that have completed or failed.
+    #[inline]
+    pub(crate) fn finished(&self) -> u64 {
+        self.completed.load(Acquire) + self.failed.load(Acquire)
+    }
+
+    #[inline]
+    pub(crate) fn issued(&self) -> u64 {
+        self.issued_by.iter().chain([&self.issued]).map(|part| part.load(Relaxed)).sum()
+    }
+
+    /// Whether everything that was issued before this call has completed or failed.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.finished() == self.issued()
+    }
+}
+
+/// All that a peer can do with its owner's counters: add to them.
+pub struct PeerCounter {
+    ledger: Arc<Ledger>,
+    bound: Option<Counter>,
+    /// Whether a thread was waiting for the last completion, and so is likely to wait for the next.
+    awaited: AtomicBool,
+}
+
+impl PeerCounter {
+    pub(crate) fn new(ledger: Arc<Ledger>, bound: Option<Counter>) -> Arc<Self> {
+        Arc::new(Self { ledger, bound, awaited: AtomicBool::new(true) })
+    }
+
+    /// An operation is complete before its call returns, so only a user's counter needs to know.
+    #[inline]
+    pub(crate) fn succeed_at_once(&self) {
+        if let Some(bound) = &self.bound {
+            bound.add(1);
+        }
+    }
+
+    /// An operation is under way; exactly one success or failure follows.
+    #[inline]
+    pub(crate) fn issue(&self) {
+        self.ledger.issued.fetch_add(1, Relaxed);
+    }
+
+    /// [`Self::issue`], by the one thread that is `issuer` now.
+    #[inline(always)]
+    pub(crate) fn issue_as(&self, issuer: Issuer) {
+        let issued: &AtomicU64 = &self.ledger.issued_by[issuer as usize];
+        issued.store(issued.load(Relaxed) + 1, Relaxed);
+    }
+
+    /// The user's counter goes first, so that it is up to date when a quiet returns.
+    #[inline]
+    pub(crate) fn succeed(&self, operations: u64) {
+        if let Some(bound) = &self.bound {
+            bound.add(operations);
+        }
+        self.ledger.completed.fetch_add(operations, Release);
+    }
+
+    pub(crate) fn fail(&self, operations: u64) {
+        if let Some(bound) = &self.bound {
+            bound.add_errors(operations);
+        }
+        self.ledger.failed.fetch_add(operations, Release);
+    }
+
+    pub(crate) fn is_internal(&self) -> bool {
+        self.ledger.is_internal
+    }
+
+    pub(crate) fn is_bound(&self) -> bool {
+        self.bound.is_some()
+    }
+
+    /// Whether the user holds a counter that would show a failure. If not, one must end the job.
+    pub(crate) fn is_watched(&self) -> bool {
+        self.bound.as_ref().is_some_and(|bound| !bound.0.is_abandoned.load(Acquire))
+    }
+
+    #[inline]
+    pub(crate) fn is_awaited(&self) -> bool {
+        self.awaited.load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn set_awaited(&self, awaited: bool) {
+        self.awaited.store(awaited, Relaxed);
+    }
+}

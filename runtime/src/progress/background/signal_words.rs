@@ -1,0 +1,114 @@
+//! Counters that read a signal word, while something waits for them.
+//!
+//! A PE on this node raises such a word with a plain store, which notifies nobody. So these counters are read in
+//! turn, and reading one passes on whatever is due.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::waitlist::Waitlist;
+use super::work::Work;
+use crate::peer::counter::Counter;
+
+/// The word's address, then the counter's identity: several counters may read one word.
+type Key = (usize, usize);
+
+struct Watched {
+    counters: BTreeMap<Key, Counter>,
+    /// Where the next poll's turn begins.
+    cursor: Key,
+    /// The last counter that was found due. In a pipeline, it or one of the next few is due next.
+    recent: Key,
+}
+
+static WATCHED: Mutex<Watched> =
+    Mutex::new(Watched { counters: BTreeMap::new(), cursor: (0, 0), recent: (0, 0) });
+
+/// How many counters from the recent one on every poll reads.
+const NEAR_RECENT: usize = 4;
+
+impl Watched {
+    /// Reads up to `most` counters, and drops those that nothing waits for. Returns the key of the next one.
+    fn read(&mut self, keys: Range<Key>, most: usize) -> Option<Key> {
+        let (mut counters, mut unwanted) = (self.counters.range(keys), Vec::new());
+        for (&key, counter) in counters.by_ref().take(most) {
+            if !counter.has_threshold() && Waitlist::of(counter).is_empty() {
+                unwanted.push(key);
+            } else if counter.notify_if_due(counter.peek()) {
+                self.recent = key;
+            }
+        }
+        let next = counters.next().map(|(&key, _)| key);
+        self.remove(unwanted);
+        next
+    }
+
+    fn remove(&mut self, keys: Vec<Key>) -> Vec<Counter> {
+        let removed = keys.iter().filter_map(|key| self.counters.remove(key)).collect();
+        if self.counters.is_empty() {
+            Work::SignalWords.unmark();
+        }
+        removed
+    }
+}
+
+fn keys_in(addresses: Range<usize>) -> Range<Key> {
+    (addresses.start, 0)..(addresses.end, 0)
+}
+
+fn keys_from(first: Key) -> Range<Key> {
+    first..(usize::MAX, 0)
+}
+
+/// Runs `insert`, which adds to the waitlist of `counter`, and watches the counter if it reads a signal word.
+pub(super) fn watch_while<R>(counter: &Counter, insert: impl FnOnce() -> R) -> R {
+    let Some(word) = counter.signal_word() else { return insert() };
+    let mut watched = WATCHED.lock();
+    watched.counters.entry((word.addr(), counter.identity())).or_insert_with(|| counter.clone());
+    Work::SignalWords.mark();
+    insert()
+}
+
+/// Reads the next `most` counters, so that a poll costs the same however many there are.
+pub(super) fn read_some(most: usize) {
+    if let Some(mut watched) = Work::SignalWords.is_pending().then(|| WATCHED.try_lock()).flatten() {
+        let Watched { cursor, recent, .. } = *watched;
+        watched.cursor = watched.read(keys_from(cursor), most).unwrap_or_default();
+        if watched.counters.len() > most {
+            watched.read(keys_from(recent), NEAR_RECENT);
+        }
+    }
+}
+
+/// Reads every counter, for a fence or quiet whose caller may have seen any of the words.
+pub(crate) fn read_all_words() {
+    read_words_in(0..usize::MAX);
+}
+
+/// Reads the counters of words that a wait is about to show to the program, which may then reset them.
+#[inline(always)]
+pub(crate) fn read_words_in(addresses: Range<usize>) {
+    #[cold]
+    #[inline(never)]
+    fn read(addresses: Range<usize>) {
+        WATCHED.lock().read(keys_in(addresses), usize::MAX);
+    }
+    if Work::SignalWords.is_pending() {
+        read(addresses);
+    }
+}
+
+/// Stops watching words that are being freed, and drops what waits for them.
+pub(crate) fn forget_words(addresses: Range<usize>) {
+    let mut watched = WATCHED.lock();
+    let keys = watched.counters.range(keys_in(addresses)).map(|(&key, _)| key).collect();
+    let removed = watched.remove(keys);
+    drop(watched);
+    removed.iter().for_each(|counter| Waitlist::of(counter).clear());
+}
+
+pub(super) fn clear() {
+    forget_words(0..usize::MAX);
+}

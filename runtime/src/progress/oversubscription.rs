@@ -1,0 +1,158 @@
+//! Steps among all PEs of a machine that has too few cores for them, in as few context switches as can be.
+//!
+//! A yield helps only while a PE that shares this core has yet to arrive. After that it runs one that can only yield
+//! back, and upsets the order in which each PE needs one turn. So the last to arrive on a core spins.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use crate::base::os::{machine, syscall};
+use crate::job::Job;
+use crate::progress::background;
+
+/// The job's PEs, if they are a crowd that waits plainly; else 0.
+static PES: AtomicUsize = AtomicUsize::new(0);
+/// How many of them a core has at most, if they are spread evenly.
+static SHARE: AtomicUsize = AtomicUsize::new(0);
+
+/// A wait that outlasts these is left to [`crate::progress::wait`], which sleeps and shows in hang reports.
+const YIELDS: u32 = 8;
+const SPINS: u32 = 1024;
+
+/// The kernel is slow to even out processes that keep yielding, so PEs do it when so many steps take so little time.
+/// Slower steps have work in them, which only the kernel can weigh.
+const STEPS_BETWEEN_LOOKS: u64 = 32;
+const QUICK_STEPS: Duration = Duration::from_millis(4);
+
+pub(crate) fn configure(job: Option<&Job>) {
+    let crowded =
+        job.filter(|job| job.oversubscribed && job.waits_plainly() && job.n_pes <= u64::BITS as usize);
+    PES.store(crowded.map_or(0, |job| job.n_pes), Relaxed);
+    SHARE.store(crowded.map_or(0, |job| job.pes_per_core), Relaxed);
+}
+
+/// Whether so many PEs are the whole of a crowd. In a part of it, a spin would take time from the rest.
+#[inline(always)]
+pub(crate) fn is_whole(pes: usize) -> bool {
+    pes == PES.load(Relaxed)
+}
+
+/// What one PE knows of where the others ran in the last step.
+#[derive(Default)]
+pub(crate) struct Seating {
+    /// A bit for each PE that was on another core.
+    far: Cell<u64>,
+    last_look: Cell<Option<Instant>>,
+}
+
+impl Seating {
+    /// Waits a short while for the PEs on this core, then for the rest. Says whether all have arrived.
+    #[inline(always)]
+    pub fn gather(&self, pes: usize, has_arrived: impl Fn(usize) -> bool) -> bool {
+        let far: u64 = self.far.get();
+        let near: u64 = !far & (u64::MAX >> (u64::BITS as usize - pes));
+        background::is_idle()
+            && all_arrive(near, &has_arrived, YIELDS, syscall::yield_core)
+            && all_arrive(far, &has_arrived, SPINS, std::hint::spin_loop)
+    }
+
+    /// Takes note of the cores on which the PEs arrived at `step`, and may move this one, `me`.
+    #[inline(always)]
+    pub fn update(&self, step: u64, pes: usize, me: usize, core_of: impl Fn(usize) -> usize) {
+        let own: usize = core_of(me);
+        self.far.set((0..pes).fold(0, |far, pe| far | u64::from(core_of(pe) != own) << pe));
+        if step.is_multiple_of(STEPS_BETWEEN_LOOKS) {
+            self.look(pes, me, &core_of);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look(&self, pes: usize, me: usize, core_of: &dyn Fn(usize) -> usize) {
+        let now = Instant::now();
+        let is_quick: bool = self.last_look.replace(Some(now)).is_some_and(|last| now - last < QUICK_STEPS);
+        if is_quick && (0..me).filter(|&pe| core_of(pe) == core_of(me)).count() >= SHARE.load(Relaxed) {
+            let seats: Vec<usize> = (0..pes).map(core_of).collect();
+            if let Some(core) = better_seat(&seats, me, machine::allowed_cpus()) {
+                machine::move_to(core);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn all_arrive(mut pes: u64, has_arrived: impl Fn(usize) -> bool, mut tries: u32, pause: impl Fn()) -> bool {
+    while pes != 0 {
+        if has_arrived(pes.trailing_zeros() as usize) {
+            pes &= pes - 1;
+        } else if tries == 0 {
+            return false;
+        } else {
+            tries -= 1;
+            pause();
+        }
+    }
+    true
+}
+
+/// Where PE `me` should go so that none of `cores` has more than its share. All PEs work out the same moves.
+fn better_seat(seats: &[usize], me: usize, cores: impl Iterator<Item = usize>) -> Option<usize> {
+    let mut loads: BTreeMap<usize, usize> = cores.map(|core| (core, 0)).collect();
+    let share: usize =
+        seats.iter().filter(|seat| loads.contains_key(seat)).count().div_ceil(loads.len().max(1));
+    let mut surplus: Vec<usize> = Vec::new();
+    for (pe, seat) in seats.iter().enumerate() {
+        match loads.get_mut(seat) {
+            Some(load) if *load == share => surplus.push(pe),
+            Some(load) => *load += 1,
+            None => {}
+        }
+    }
+    let mut vacancies = loads.into_iter().flat_map(|(core, load)| std::iter::repeat_n(core, share - load));
+    vacancies.nth(surplus.iter().position(|&pe| pe == me)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_moves_of_all_pes_leave_no_core_above_its_share() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..500 {
+            let cores: Vec<usize> = (0..random.usize(1..6)).map(|index| 3 * index + 1).collect();
+            let seats: Vec<usize> =
+                (0..random.usize(1..40)).map(|_| *random.choice(&cores).unwrap()).collect();
+            let moves: Vec<_> =
+                (0..seats.len()).map(|pe| better_seat(&seats, pe, cores.iter().copied())).collect();
+            let after: Vec<usize> = moves.iter().zip(&seats).map(|(to, &from)| to.unwrap_or(from)).collect();
+            let share = seats.len().div_ceil(cores.len());
+            let surplus = |seats: &[usize]| -> usize {
+                let load = |core| seats.iter().filter(|&seat| seat == core).count();
+                cores.iter().map(|core| load(core).saturating_sub(share)).sum()
+            };
+            assert!(after.iter().all(|seat| cores.contains(seat)));
+            assert_eq!(surplus(&after), 0, "{seats:?} became {after:?}");
+            assert_eq!(moves.iter().flatten().count(), surplus(&seats), "needless moves from {seats:?}");
+        }
+    }
+
+    #[test]
+    fn a_bound_pe_stays_where_it_is() {
+        assert_eq!(better_seat(&[0, 0, 0, 1], 2, [0].into_iter()), None);
+        assert_eq!(better_seat(&[0, 0, 0, 1], 2, [0, 1].into_iter()), Some(1));
+    }
+
+    #[test]
+    fn a_wait_ends_when_all_have_arrived_or_its_tries_are_spent() {
+        let pauses = Cell::new(0);
+        let pause = || pauses.set(pauses.get() + 1);
+        assert!(all_arrive(1 << 63 | 0b101, |pe| pe != 1 && pe <= 21 * pauses.get(), 8, pause));
+        assert_eq!(pauses.replace(0), 3);
+        assert!(!all_arrive(u64::MAX, |pe| pe != 63, 8, pause));
+        assert_eq!(pauses.get(), 8);
+    }
+}

@@ -1,0 +1,207 @@
+//! Waiting: spin, then yield, then sleep, driving every peer and background task meanwhile.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::base::os::syscall;
+use crate::instrument::{self, Waiting};
+use crate::job::{self, Job};
+use crate::peer::counter::Counter;
+use crate::peer::net::Drive;
+use crate::progress::background;
+use crate::progress::status::LongWait;
+
+/// How often a wait looks at memory before it does anything else; 0 where it must poll or yield.
+static BARE_SPINS: AtomicU32 = AtomicU32::new(0);
+/// Threads of this PE that are past their bare spins. Nobody has counted their cores, so several never spin.
+static WAITERS: AtomicU32 = AtomicU32::new(0);
+/// Idle polls before the first yield, when the PE has a core to itself.
+const POLLS_BEFORE_YIELD: u32 = 100;
+const PUBLISH_AFTER: Duration = Duration::from_millis(5);
+const PUBLISH_INTERVAL: Duration = Duration::from_millis(100);
+
+pub(crate) fn configure(job: Option<&Job>) {
+    let spins: bool = job.is_some_and(|job| !job.oversubscribed && job.waits_plainly());
+    BARE_SPINS.store(if spins { 256 } else { 0 }, Relaxed);
+}
+
+/// The start of [`until`], which only looks at memory. Says whether that was enough.
+#[inline(always)]
+pub(crate) fn briefly(mut ready: impl FnMut() -> bool) -> bool {
+    for _ in 0..=BARE_SPINS.load(Relaxed) {
+        if ready() {
+            return true;
+        }
+        std::hint::spin_loop();
+    }
+    false
+}
+
+/// Returns once `ready` holds. `describe` says what is awaited, such as "for PE 3", if that takes long.
+#[inline(always)]
+pub fn until(routine: Routine, describe: impl Fn() -> String, mut ready: impl FnMut() -> bool) {
+    if !briefly(&mut ready) {
+        drive_until(routine, Drive::Flush, false, &describe, &mut ready);
+    }
+}
+
+/// [`until`], for a caller that waits for its own operations to be counted.
+pub(crate) fn until_complete(
+    routine: Routine,
+    describe: impl Fn() -> String,
+    mut ready: impl FnMut() -> bool,
+) {
+    if !ready() {
+        drive_until(routine, Drive::Complete, true, &describe, &mut ready);
+    }
+}
+
+/// [`until`], for what another PE's runtime answers whatever its program is doing.
+pub(crate) fn until_answered(
+    routine: Routine,
+    describe: impl Fn() -> String,
+    mut ready: impl FnMut() -> bool,
+) {
+    if !ready() {
+        drive_until(routine, Drive::Flush, true, &describe, &mut ready);
+    }
+}
+
+/// One step of progress, for a caller that polls and has found nothing.
+#[inline]
+pub fn poll() {
+    if let Some(job) = job::try_current()
+        && !step(job, Drive::Flush)
+        && job.oversubscribed
+    {
+        syscall::yield_core();
+    }
+}
+
+#[inline]
+fn step(job: &Job, drive: Drive) -> bool {
+    job.nets().fold(false, |is_active, net| net.progress(drive) | is_active) | background::poll()
+}
+
+#[inline(never)]
+fn drive_until(
+    routine: Routine,
+    drive: Drive,
+    ends_by_itself: bool,
+    describe: &dyn Fn() -> String,
+    ready: &mut dyn FnMut() -> bool,
+) {
+    let job: &Job = job::current(routine);
+    // Nothing wakes a sleeper when a neighbour stores, so each sleep is a small share of the wait so far.
+    let (spins, yield_for, share, longest) = match job.oversubscribed {
+        false => (POLLS_BEFORE_YIELD, Duration::from_millis(20), 128, Duration::from_millis(2)),
+        true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
+    };
+    let _waiting: Option<Waiting> = Waiting::begin();
+    let _counted = Waiter::arrive();
+    let mut idle_polls: u32 = 0;
+    let mut idle_since: Option<Instant> = None;
+    let mut publisher = Publisher { ends_by_itself, ..Publisher::default() };
+    loop {
+        let mut is_active: bool = step(job, drive);
+        if ready() {
+            return;
+        }
+        if !is_active {
+            idle_polls = idle_polls.saturating_add(1);
+            if idle_polls <= spins && WAITERS.load(Relaxed) == 1 {
+                std::hint::spin_loop();
+                continue;
+            }
+            // The first yields usually end the wait, and are not worth a look at the clock.
+            let now: Option<Instant> = (idle_polls > spins + 8).then(Instant::now);
+            let idle: Duration = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
+            now.inspect(|&now| publisher.update(now, || format!("{routine} {}", describe())));
+            if idle < yield_for {
+                syscall::yield_core();
+            } else {
+                is_active = job.doze((idle / share).min(longest));
+            }
+            if ready() {
+                return;
+            }
+        }
+        if is_active {
+            (idle_polls, idle_since) = (0, None);
+        }
+    }
+}
+
+struct Waiter;
+
+impl Waiter {
+    fn arrive() -> Self {
+        WAITERS.fetch_add(1, Relaxed);
+        Self
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        WAITERS.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Shows a wait in the status block once it has lasted.
+#[derive(Default)]
+struct Publisher {
+    ends_by_itself: bool,
+    start: Option<Instant>,
+    /// The wait, and when it was last shown.
+    shown: Option<(LongWait, Instant)>,
+}
+
+impl Publisher {
+    fn update(&mut self, now: Instant, text: impl Fn() -> String) {
+        let waited: Duration = now - *self.start.get_or_insert(now);
+        if waited >= PUBLISH_AFTER && self.shown.as_ref().is_none_or(|(_, at)| now - *at >= PUBLISH_INTERVAL)
+        {
+            let mut wait = self.shown.take().map_or_else(LongWait::new, |(wait, _)| wait);
+            wait.publish(text().trim_end(), background::advances(), self.ends_by_itself);
+            self.shown = Some((wait, now));
+        }
+    }
+}
+
+/// The index of the first counter that has reached its threshold. An error on any of them that is
+/// short of it ends the wait too.
+pub fn for_counters(
+    routine: Routine,
+    targets: &[(&Counter, u64)],
+    timeout: Option<Duration>,
+) -> Result<usize> {
+    let _call = instrument::enter(routine);
+    let reached = || targets.iter().position(|(counter, threshold)| counter.read() >= *threshold);
+    if let Some(index) = reached() {
+        return Ok(index);
+    }
+    if targets.is_empty() {
+        return Err(Error::new(ErrorKind::InvalidArgument, "there is no counter to wait for"));
+    }
+    let describe = || {
+        let wanted = targets
+            .iter()
+            .map(|(counter, threshold)| format!("to reach {threshold}, sees {}", counter.read()));
+        format!("for a counter {}", wanted.take(4).collect::<Vec<String>>().join(", or "))
+    };
+    let has_failed = || targets.iter().any(|(counter, _)| counter.read_errors() > 0);
+    let deadline: Option<Instant> = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    // At least one step of progress is made, so that a time-out of zero polls.
+    drive_until(routine, Drive::Complete, deadline.is_some(), &describe, &mut || {
+        reached().is_some() || has_failed() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    });
+    reached().ok_or_else(|| match has_failed() {
+        true => Error::new(
+            ErrorKind::OperationFailed,
+            format_args!("an operation failed while waiting {}", describe()),
+        ),
+        false => Error::new(ErrorKind::TimedOut, format_args!("time ran out while waiting {}", describe())),
+    })
+}

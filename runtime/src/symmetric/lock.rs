@@ -1,0 +1,256 @@
+//! First come, first served locks in one symmetric word.
+//!
+//! The first half of the word, on the lock's home PE, is the queue; the second half, on each PE, is that PE's
+//! place in it. In general the queue is Mellor-Crummey and Scott's, in which a waiter spins on its own memory.
+//! A few PEs that all map the word take tickets instead, which moves one cache line rather than three.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use crate::base::error::Routine;
+use crate::collective::scratch::LOCK_NOTE_OFFSET;
+use crate::fatal::fatal;
+use crate::job::{self, Job};
+use crate::memory::{Atomic, Place, prefetch_for_write, symmetric_place};
+use crate::progress::wait;
+use crate::{context, instrument};
+
+/// Beyond this many, PEs spinning on one line slow down its hand-over.
+const MAX_TICKET_PES: usize = 16;
+/// Enough for a short critical section. A long one should keep the line, which may hold its data.
+const OWNING_POLLS: usize = 16;
+/// A PE that finds the lock taken lets this pass before it draws its ticket. It would have to wait about as long, and
+/// the holder keeps the line meanwhile, which nearly doubles the turns of a busy lock.
+const DRAW_AFTER: Duration = Duration::from_nanos(120);
+/// About the time that a line takes between cores. A poll before then takes it from a holder who is about to clear.
+const FIRST_POLL_AFTER: Duration = Duration::from_nanos(60);
+
+/// In a PE's place: it holds the lock. The other bits are its successor's number plus one, or zero.
+const HELD: u32 = 1 << 31;
+
+/// Waits for the lock and takes it.
+///
+/// # Safety
+/// The word was zero on every PE at first, and only these routines touch it.
+pub unsafe fn set(routine: Routine, lock: *mut u64) {
+    let _observed = instrument::enter(routine);
+    let lock = Lock::new(routine, lock);
+    lock.check_held(false);
+    match lock.tickets() {
+        Some(tickets) => lock.wait_for_turn(tickets),
+        None => lock.join_queue(),
+    }
+    lock.note_taken();
+}
+
+/// Takes the lock if it is free, and says whether it did.
+///
+/// # Safety
+/// As for [`set`].
+pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
+    let _observed = instrument::enter(routine);
+    let lock = Lock::new(routine, lock);
+    lock.check_held(false);
+    let taken: bool = match lock.tickets() {
+        Some(tickets) => {
+            let turn: u16 = tickets.serving.load(Acquire);
+            let drawn = tickets.next.compare_exchange(turn, turn.wrapping_add(1), Acquire, Relaxed);
+            // The numbers may have come full circle since the load, and then the ticket's turn is still to come.
+            drawn.map(|ticket| lock.await_ticket(tickets, ticket)).is_ok()
+        }
+        None => lock.update_tail(Atomic::CompareSwap { expected: 0, new: lock.name() }) == 0,
+    };
+    if taken {
+        lock.note_taken();
+    } else {
+        wait::poll();
+    }
+    taken
+}
+
+/// Completes the default context's operations and passes the lock on.
+///
+/// # Safety
+/// As for [`set`]; this PE holds the lock.
+pub unsafe fn clear(routine: Routine, lock: *mut u64) {
+    let _observed = instrument::enter(routine);
+    let lock = Lock::new(routine, lock);
+    lock.check_held(true);
+    context::default_context().quiet(routine);
+    lock.note(lock.job.pe).inspect(|note| note.store(0, Relaxed));
+    match lock.tickets() {
+        Some(Tickets { serving, .. }) => {
+            if lock.job.settings.check {
+                lock.place().store(0, Relaxed);
+            }
+            serving.store(serving.load(Relaxed).wrapping_add(1), Release);
+        }
+        None => lock.leave_queue(),
+    }
+}
+
+fn pause(time: Duration) {
+    let start: Instant = Instant::now();
+    while start.elapsed() < time {}
+}
+
+#[repr(C)]
+struct Tickets {
+    next: AtomicU16,
+    serving: AtomicU16,
+}
+
+struct Lock {
+    routine: Routine,
+    job: &'static Job,
+    word: *mut u32,
+    /// Not zero, and the same on every PE.
+    identity: usize,
+    home: usize,
+}
+
+impl Lock {
+    #[inline]
+    fn new(routine: Routine, word: *mut u64) -> Self {
+        let job: &Job = job::current(routine);
+        let place: Place = symmetric_place(routine, "the lock", word.cast(), size_of::<u64>());
+        if !word.is_aligned() {
+            fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
+        }
+        instrument::rules::check_buffer(routine, "the lock", word.cast(), size_of::<u64>());
+        // The locks of an array have different homes.
+        let home = (place.offset / size_of::<u64>()) as u32 % job.n_pes as u32;
+        Self {
+            routine,
+            job,
+            word: word.cast(),
+            identity: place.offset + 1 + place.segment as usize,
+            home: home as usize,
+        }
+    }
+
+    /// This PE as the queue names it.
+    fn name(&self) -> u32 {
+        self.job.pe as u32 + 1
+    }
+
+    fn place(&self) -> &AtomicU32 {
+        // SAFETY: the second half of an aligned symmetric word that is only accessed atomically.
+        unsafe { AtomicU32::from_ptr(self.word.add(1)) }
+    }
+
+    #[inline]
+    fn check_held(&self, expected: bool) {
+        if self.job.settings.check && (self.place().load(Relaxed) & HELD != 0) != expected {
+            let state: &str = if expected { "does not hold" } else { "already holds" };
+            fatal(self.routine, format_args!("this PE {state} the lock at {:p}", self.word));
+        }
+    }
+
+    /// Where a PE of this node says which lock it took last, for the reports of those that wait.
+    #[inline]
+    fn note(&self, pe: usize) -> Option<&AtomicUsize> {
+        let own: *mut u8 = self.job.memory.scratch().wrapping_add(LOCK_NOTE_OFFSET);
+        let note: *mut u8 = if pe == self.job.pe { own } else { self.job.mapped(own, pe)? };
+        // SAFETY: an aligned word of scratch that is only accessed atomically.
+        Some(unsafe { AtomicUsize::from_ptr(note.cast()) })
+    }
+
+    #[inline]
+    fn note_taken(&self) {
+        self.note(self.job.pe).inspect(|note| note.store(self.identity, Relaxed));
+        if self.job.settings.check {
+            self.place().fetch_or(HELD, Relaxed);
+        }
+    }
+
+    #[inline]
+    fn tickets(&self) -> Option<&Tickets> {
+        let job: &Job = self.job;
+        let all_map_it: bool =
+            job.layout().n_nodes() == 1 && !job.settings.local_ofi && job.is_shared(self.word.cast());
+        if !all_map_it || job.n_pes > MAX_TICKET_PES {
+            return None;
+        }
+        // SAFETY: the first half of an aligned symmetric word that is only accessed atomically.
+        job.mapped(self.word.cast(), self.home).map(|word| unsafe { &*word.cast::<Tickets>() })
+    }
+
+    #[inline]
+    fn wait_for_turn(&self, tickets: &Tickets) {
+        prefetch_for_write(std::ptr::from_ref(tickets).cast());
+        if tickets.next.load(Relaxed) != tickets.serving.load(Relaxed) {
+            pause(DRAW_AFTER);
+        }
+        let ticket: u16 = tickets.next.fetch_add(1, Relaxed);
+        // The next in line polls with writes, so that the line arrives ready for its own release.
+        let mut serving: u16 = tickets.serving.load(Acquire);
+        if serving != ticket {
+            pause(FIRST_POLL_AFTER);
+        }
+        for _ in 0..if self.job.oversubscribed { 0 } else { OWNING_POLLS } {
+            if serving != ticket.wrapping_sub(1) {
+                break;
+            }
+            match tickets.serving.compare_exchange(ticket, ticket, Acquire, Acquire) {
+                Ok(_) => return,
+                Err(seen) => serving = seen,
+            }
+            std::hint::spin_loop();
+        }
+        if serving != ticket {
+            self.await_ticket(tickets, ticket);
+        }
+    }
+
+    #[inline(never)]
+    fn await_ticket(&self, tickets: &Tickets, ticket: u16) {
+        let describe = || {
+            let holds = |&pe: &usize| self.note(pe).is_some_and(|note| note.load(Relaxed) == self.identity);
+            (0..self.job.n_pes)
+                .find(holds)
+                .map_or_else(|| "for the lock's holder".into(), |pe| format!("for PE {pe} to clear the lock"))
+        };
+        wait::until(self.routine, describe, || tickets.serving.load(Acquire) == ticket);
+    }
+
+    fn update_tail(&self, update: Atomic<u32>) -> u32 {
+        // SAFETY: the word is symmetric and aligned.
+        unsafe { context::internal().atomic(self.routine, self.word, update, self.home as i32) }
+    }
+
+    fn tell(&self, name: u32, bits: u32) {
+        // SAFETY: as above.
+        unsafe {
+            context::internal().atomic_post(self.routine, self.word.add(1), Atomic::Or(bits), name as i32 - 1)
+        }
+    }
+
+    fn join_queue(&self) {
+        let predecessor: u32 = self.update_tail(Atomic::Swap(self.name()));
+        if predecessor != 0 {
+            self.tell(predecessor, self.name());
+            let describe = || format!("for PE {} to clear the lock", predecessor - 1);
+            wait::until(self.routine, describe, || self.place().load(Acquire) & HELD != 0);
+        }
+    }
+
+    fn leave_queue(&self) {
+        let successor = || self.place().load(Acquire) & !HELD;
+        if successor() == 0 {
+            let last: u32 = self.update_tail(Atomic::CompareSwap { expected: self.name(), new: 0 });
+            if last == 0 {
+                fatal(self.routine, format_args!("no PE holds the lock at {:p}", self.word));
+            }
+            if last != self.name() {
+                let describe = || format!("for PE {} or one before it to queue for the lock", last - 1);
+                wait::until(self.routine, describe, || successor() != 0);
+            }
+        }
+        let successor: u32 = self.place().swap(0, Release) & !HELD;
+        if successor != 0 {
+            self.tell(successor, HELD);
+        }
+    }
+}

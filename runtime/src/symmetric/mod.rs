@@ -1,0 +1,5 @@
+//! The calls on symmetric memory that are neither transfers nor collectives: the heap, locks and waits.
+
+pub(crate) mod heap;
+pub(crate) mod lock;
+pub(crate) mod wait_until;

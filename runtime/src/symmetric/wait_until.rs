@@ -1,0 +1,290 @@
+//! Waiting for, and testing, words of this PE's symmetric memory.
+#![allow(clippy::not_unsafe_ptr_arg_deref, reason = "each address is checked to be symmetric")]
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::fmt::{self, Display};
+use std::sync::atomic::{Ordering, fence};
+
+use bytemuck::Pod;
+
+use crate::base::error::Routine;
+use crate::fatal::fatal;
+use crate::instrument::rules::check_buffer;
+use crate::instrument::{self, Call};
+use crate::job;
+use crate::memory::{self, OWN, not_symmetric};
+use crate::progress::{background, wait};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparison {
+    Eq,
+    Ne,
+    Gt,
+    Ge,
+    Lt,
+    Le,
+}
+
+impl Comparison {
+    #[inline(always)]
+    pub fn holds<T: PartialOrd>(self, value: T, target: T) -> bool {
+        match self {
+            Self::Eq => value == target,
+            Self::Ne => value != target,
+            Self::Gt => value > target,
+            Self::Ge => value >= target,
+            Self::Lt => value < target,
+            Self::Le => value <= target,
+        }
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(["==", "!=", ">", ">=", "<", "<="][*self as usize])
+    }
+}
+
+/// An integer of at most 8 bytes.
+pub trait Watched: Pod + PartialOrd + Display {}
+impl<T: Pod + PartialOrd + Display> Watched for T {}
+
+/// What each word is compared with.
+#[derive(Clone, Copy)]
+pub enum Targets<T> {
+    Same(T),
+    Each(*const T),
+}
+
+/// Checks the words, and begins the user's call.
+#[inline(always)]
+fn enter<T>(routine: Routine, words: *const T, count: usize) -> Call {
+    let bytes: usize = count.saturating_mul(size_of::<T>());
+    if count > 0 && OWN.locate(words.cast(), bytes).is_none() {
+        require_constant(routine, words.cast(), bytes);
+    }
+    check_buffer(routine, "ivar", words.cast(), bytes);
+    instrument::enter(routine)
+}
+
+#[cold]
+#[inline(never)]
+fn require_constant(routine: Routine, words: *const u8, bytes: usize) {
+    if !job::current(routine).memory.program.is_constant(words, bytes) {
+        not_symmetric(routine, "ivar", words, bytes);
+    }
+}
+
+/// The program is about to learn what these words hold, so any operation that they trigger must be due first.
+#[inline(always)]
+pub(crate) fn fire_triggers<T>(words: *const T, count: usize) {
+    background::read_words_in(words.addr()..words.wrapping_add(count).addr());
+}
+
+/// What a PE wrote before this word is visible after this read.
+#[inline(always)]
+unsafe fn acquire<T: Watched>(word: *const T) -> T {
+    // SAFETY: the caller has checked that the word is symmetric.
+    let value: T = unsafe { memory::load(word.cast()) };
+    fence(Ordering::Acquire);
+    value
+}
+
+/// Returns the value that met the condition.
+#[inline(always)]
+pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
+    let _call: Call = enter(routine, word, 1);
+    let mut seen: T = target;
+    // SAFETY: the word is symmetric.
+    let read = move || unsafe { acquire(word) };
+    wait::until(
+        routine,
+        move || format!("for {comparison} {target}, sees {}", read()),
+        || {
+            seen = read();
+            comparison.holds(seen, target)
+        },
+    );
+    fire_triggers(word, 1);
+    seen
+}
+
+#[inline(always)]
+pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
+    let _call: Call = enter(routine, word, 1);
+    // SAFETY: the word is symmetric.
+    let holds = || comparison.holds(unsafe { acquire(word) }, target);
+    let is_met = holds() || {
+        wait::poll();
+        holds()
+    };
+    fire_triggers(word, 1);
+    is_met
+}
+
+/// Reads a word that other PEs update, letting their updates in first.
+#[inline]
+pub fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
+    let _call: Call = enter(routine, word, 1);
+    wait::poll();
+    // SAFETY: the word is symmetric.
+    let value = unsafe { acquire(word) };
+    fire_triggers(word, 1);
+    value
+}
+
+/// A condition on each of several words, less those that `status` excludes.
+pub struct Watch<T> {
+    routine: Routine,
+    words: *const T,
+    count: usize,
+    status: *const c_int,
+    comparison: Comparison,
+    targets: Targets<T>,
+    _call: Call,
+}
+
+impl<T> Drop for Watch<T> {
+    #[inline]
+    fn drop(&mut self) {
+        fire_triggers(self.words, self.count);
+    }
+}
+
+impl<T: Watched> Watch<T> {
+    /// A non-zero entry of `status`, which may be null, excludes its word.
+    ///
+    /// # Safety
+    /// `status` and the targets, if they are arrays, have `count` entries for as long as the watch lives.
+    #[inline]
+    pub unsafe fn new(
+        routine: Routine,
+        words: *const T,
+        count: usize,
+        status: *const c_int,
+        comparison: Comparison,
+        targets: Targets<T>,
+    ) -> Self {
+        let _call: Call = enter(routine, words, count);
+        if count > 0 && matches!(targets, Targets::Each(values) if values.is_null()) {
+            fatal(routine, "cmp_values is NULL, which only a count of 0 allows");
+        }
+        Self { routine, words, count, status, comparison, targets, _call }
+    }
+
+    fn includes(&self, index: usize) -> bool {
+        // SAFETY: `status` has an entry for each word.
+        self.status.is_null() || unsafe { *self.status.add(index) } == 0
+    }
+
+    fn included(&self) -> impl Iterator<Item = usize> {
+        (0..self.count).filter(|&index| self.includes(index))
+    }
+
+    /// A word's value and its target.
+    fn operands(&self, index: usize) -> (T, T) {
+        // SAFETY: there are `count` symmetric words, and as many targets.
+        unsafe {
+            let target: T = match self.targets {
+                Targets::Same(target) => target,
+                Targets::Each(targets) => targets.add(index).read(),
+            };
+            (acquire(self.words.add(index)), target)
+        }
+    }
+
+    fn is_met(&self, index: usize) -> bool {
+        let (value, target) = self.operands(index);
+        self.comparison.holds(value, target)
+    }
+
+    /// Starts at a random word, so that one that stays satisfied is reported sooner or later.
+    fn find_any(&self) -> Option<usize> {
+        thread_local!(static SEED: Cell<u64> = const { Cell::new(0) });
+        SEED.set(SEED.get().wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
+        let start = ((u128::from(SEED.get()) * self.count as u128) >> 64) as usize;
+        (start..self.count).chain(0..start).find(|&index| self.includes(index) && self.is_met(index))
+    }
+
+    unsafe fn find_some(&self, indices: *mut usize) -> usize {
+        if self.count > 0 && indices.is_null() {
+            fatal(self.routine, "indices is NULL, which only a count of 0 allows");
+        }
+        self.included().filter(|&index| self.is_met(index)).fold(0, |found, index| {
+            // SAFETY: there is room for every index.
+            unsafe { indices.add(found).write(index) };
+            found + 1
+        })
+    }
+
+    /// Waits until `ready`, unless every word is excluded.
+    fn wait(&self, mut ready: impl FnMut() -> bool) {
+        let describe = || {
+            let unmet =
+                self.included().find(|&index| !self.is_met(index)).map(|index| (index, self.operands(index)));
+            unmet.map_or_else(String::new, |(index, (value, target))| {
+                format!("for {} {target}, sees {value} at index {index} of {}", self.comparison, self.count)
+            })
+        };
+        if self.included().next().is_some() {
+            wait::until(self.routine, describe, &mut ready);
+        }
+    }
+
+    /// Looks, and if `found` says that there was nothing, makes progress and looks again.
+    fn test<R>(&self, look: impl Fn() -> R, found: impl Fn(&R) -> bool) -> R {
+        Some(look()).filter(found).unwrap_or_else(|| {
+            wait::poll();
+            look()
+        })
+    }
+
+    pub fn test_all(&self) -> bool {
+        self.test(|| self.included().all(|index| self.is_met(index)), |&all| all)
+    }
+
+    pub fn test_any(&self) -> Option<usize> {
+        self.test(|| self.find_any(), Option::is_some)
+    }
+
+    /// Stores the indices of the satisfied words, and returns their number.
+    ///
+    /// # Safety
+    /// `indices` has room for `count` entries.
+    pub unsafe fn test_some(&self, indices: *mut usize) -> usize {
+        // SAFETY: passed on from our caller.
+        self.test(|| unsafe { self.find_some(indices) }, |&found| found > 0)
+    }
+
+    /// Each word must have been seen satisfied, though not all at one moment.
+    pub fn wait_all(&self) {
+        let mut unmet = self.included().peekable();
+        self.wait(|| {
+            while unmet.next_if(|&index| self.is_met(index)).is_some() {}
+            unmet.peek().is_none()
+        });
+    }
+
+    /// `None` if every word is excluded.
+    pub fn wait_any(&self) -> Option<usize> {
+        let mut found: Option<usize> = None;
+        self.wait(|| {
+            found = self.find_any();
+            found.is_some()
+        });
+        found
+    }
+
+    /// # Safety
+    /// `indices` has room for `count` entries.
+    pub unsafe fn wait_some(&self, indices: *mut usize) -> usize {
+        let mut found: usize = 0;
+        self.wait(|| {
+            // SAFETY: passed on from our caller.
+            found = unsafe { self.find_some(indices) };
+            found > 0
+        });
+        found
+    }
+}

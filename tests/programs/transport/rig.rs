@@ -1,0 +1,183 @@
+//! The job, and checked wrappers that let the scenarios read as plain code.
+
+use std::sync::atomic::AtomicU64;
+
+use tally::raw::context::{Atomic, Context, Events, Members, Options, Signal, SignalOp, Word};
+use tally::raw::counter::Counter;
+use tally::raw::lifecycle::{self, ThreadLevel};
+use tally::raw::wait_until::{self, Comparison};
+use tally::raw::{heap, job, team};
+
+pub const ROUTINE: &str = "transport";
+const WORDS: usize = 64;
+
+/// Symmetric words among the globals, beside those on the heap.
+pub static GLOBAL_WORDS: [AtomicU64; WORDS] = [const { AtomicU64::new(0) }; WORDS];
+
+pub struct Rig {
+    pub pe: usize,
+    pub n_pes: usize,
+    pub largest: usize,
+    /// Symmetric, with room for the largest transfer and guards.
+    area: usize,
+    area_bytes: usize,
+    words: usize,
+}
+
+/// A context with a counter on each kind of call.
+pub struct Counted {
+    pub context: Context,
+    pub counters: [Counter; 3],
+}
+
+impl Counted {
+    /// After a quiet: puts, gets and atomics.
+    pub fn assert_counts(&self, expected: [u64; 3]) {
+        assert_eq!(self.counters.each_ref().map(Counter::read), expected, "counted differs from issued");
+        assert_eq!(self.counters.each_ref().map(Counter::read_errors), [0; 3]);
+        let [issued, completed, failed] = self.context.totals();
+        assert_eq!((completed, failed), (issued, 0));
+    }
+}
+
+impl Rig {
+    pub fn start(largest: usize) -> Self {
+        lifecycle::init(ROUTINE, ThreadLevel::Multiple)
+            .unwrap_or_else(|error| tally::raw::fatal::fatal(ROUTINE, error));
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            report(panic);
+            tally::raw::fatal::fatal(ROUTINE, "a check failed");
+        }));
+        let (job, area_bytes) = (job::current(ROUTINE), largest.max(1 << 20) + 4096);
+        let (area, words) = (heap::allocate(ROUTINE, area_bytes), heap::allocate_zeroed(ROUTINE, WORDS, 8));
+        assert!(!area.is_null() && !words.is_null());
+        Self { pe: job.pe, n_pes: job.n_pes, largest, area: area as usize, area_bytes, words: words as usize }
+    }
+
+    pub fn finish(self) {
+        lifecycle::finalize(ROUTINE);
+    }
+
+    pub fn barrier(&self) {
+        team::barrier_all(ROUTINE);
+    }
+
+    /// The PE `distance` to the right, as calls take it.
+    pub fn right(&self, distance: usize) -> i32 {
+        ((self.pe + distance) % self.n_pes) as i32
+    }
+
+    pub fn left(&self, distance: usize) -> usize {
+        (self.pe + self.n_pes - distance % self.n_pes) % self.n_pes
+    }
+
+    pub fn context(&self, options: Options) -> Context {
+        Context::new(ROUTINE, Members::strided(0, 1, self.n_pes), options)
+    }
+
+    pub fn counted(&self) -> Counted {
+        self.counted_with(Options::default())
+    }
+
+    pub fn counted_with(&self, options: Options) -> Counted {
+        let counted = Counted { context: self.context(options), counters: Default::default() };
+        for (events, counter) in [Events::PUT, Events::GET, Events::AMO].into_iter().zip(&counted.counters) {
+            counted.context.bind(events, Some(counter));
+        }
+        counted
+    }
+
+    pub fn at(&self, offset: usize) -> *mut u8 {
+        assert!(offset < self.area_bytes);
+        (self.area + offset) as *mut u8
+    }
+
+    pub fn read(&self, offset: usize, bytes: usize) -> Vec<u8> {
+        assert!(offset + bytes <= self.area_bytes);
+        let mut copy: Vec<u8> = vec![0; bytes];
+        // SAFETY: within the area.
+        unsafe { tally::raw::memory::copy(copy.as_mut_ptr(), self.at(offset), bytes) };
+        copy
+    }
+
+    pub fn write(&self, offset: usize, bytes: &[u8]) {
+        assert!(offset + bytes.len() <= self.area_bytes);
+        // SAFETY: within the area.
+        unsafe { tally::raw::memory::copy(self.at(offset), bytes.as_ptr(), bytes.len()) };
+    }
+
+    pub fn word(&self, index: usize) -> &AtomicU64 {
+        assert!(index < WORDS);
+        // SAFETY: an aligned word of a block that is never freed.
+        unsafe { AtomicU64::from_ptr((self.words as *mut u64).add(index)) }
+    }
+
+    /// Zeroes all words, on every PE.
+    pub fn reset_words(&self) {
+        self.barrier();
+        (0..WORDS)
+            .flat_map(|index| [self.word(index), &GLOBAL_WORDS[index]])
+            .for_each(|word| word.store(0, std::sync::atomic::Ordering::SeqCst));
+        self.barrier();
+    }
+
+    pub fn put(&self, context: &Context, offset: usize, source: &[u8], pe: i32) {
+        // SAFETY: a blocking put of a slice.
+        unsafe { context.put(ROUTINE, self.at(offset), source.as_ptr(), source.len(), pe) }
+    }
+
+    pub fn get(&self, context: &Context, dest: &mut [u8], offset: usize, pe: i32) {
+        // SAFETY: a blocking get into a slice.
+        unsafe { context.get(ROUTINE, dest.as_mut_ptr(), self.at(offset), dest.len(), pe) }
+    }
+}
+
+pub fn atomic<W: Word>(context: &Context, word: *mut W, operation: Atomic<W>, pe: i32) -> W {
+    // SAFETY: it has no local buffer, and the word is checked.
+    unsafe { context.atomic(ROUTINE, word, operation, pe) }
+}
+
+pub fn post(context: &Context, word: &AtomicU64, operation: Atomic<u64>, pe: i32) {
+    // SAFETY: as above.
+    unsafe { context.atomic_post(ROUTINE, word.as_ptr(), operation, pe) }
+}
+
+pub fn put_word(context: &Context, word: &AtomicU64, value: u64, pe: i32) {
+    // SAFETY: as above.
+    unsafe { context.put_value(ROUTINE, word.as_ptr(), value, pe) }
+}
+
+pub fn set_signal(word: &AtomicU64, value: u64) -> Signal {
+    Signal { address: word.as_ptr(), value, op: SignalOp::Set }
+}
+
+pub fn await_at_least(word: &AtomicU64, value: u64) {
+    wait_until::wait_until(ROUTINE, word.as_ptr().cast_const(), Comparison::Ge, value);
+}
+
+/// Bytes that differ with the seed and with their position, made quickly even in a debug build.
+pub fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    let mut period: Vec<u8> = vec![0; bytes.min(4099)];
+    random.fill(&mut period);
+    let mut data: Vec<u8> = period.repeat(bytes.div_ceil(4099));
+    data.truncate(bytes);
+    data
+}
+
+/// Nothing, the smallest sizes, each side of every limit of a lane, and then up to the largest.
+pub fn boundary_sizes(largest: usize) -> Vec<usize> {
+    let limits = job::current(ROUTINE).nets().flat_map(|net| {
+        let limits = &net.limits;
+        [limits.packet - 72, limits.packet, limits.direct_from, limits.direct_small, limits.direct_max]
+    });
+    let edges =
+        [1, 3, 8, 16, 32, 64, 128, 512, 4096, 8192].into_iter().chain(limits).filter(|&edge| edge <= largest);
+    let around = edges.flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1]);
+    let mut sizes: Vec<usize> =
+        around.chain([300_001, 1 << 20, largest]).filter(|&size| size <= largest).collect();
+    sizes.sort_unstable();
+    sizes.dedup();
+    sizes
+}
