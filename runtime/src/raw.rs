@@ -59,7 +59,9 @@ pub mod lock {
 }
 
 pub mod memory {
-    pub use crate::memory::{Atomic, OWN, Own, Place, Segment, Segments, copy};
+    pub use crate::memory::{
+        Atomic, LOCAL_SEGMENTS, LocalSegments, Segment, Segments, SymmetricAddress, copy,
+    };
 }
 
 pub mod log {
@@ -72,7 +74,7 @@ pub mod instrument {
 }
 
 pub mod peer {
-    pub use crate::peer::{Caller, Operation};
+    pub use crate::peer::{CompletionHandle, Operation};
 }
 
 pub mod sanitizer {

@@ -4,7 +4,7 @@ use tally::raw::context;
 use tally::raw::counter::{Counter, Hold};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-use tally::raw::memory::{OWN, Segment};
+use tally::raw::memory::{LOCAL_SEGMENTS, Segment};
 use tally::raw::triggered;
 
 pub struct UserCounter {
@@ -16,7 +16,7 @@ pub struct UserCounter {
 
 impl UserCounter {
     pub fn new(counter: Counter) -> Self {
-        let is_in_heap = |word: *const u64| OWN.offset_in(Segment::Heap, word.cast(), 1).is_some();
+        let is_in_heap = |word: *const u64| LOCAL_SEGMENTS.offset_in(Segment::Heap, word.cast(), 1).is_some();
         let heap_generation = counter.signal_word().is_some_and(is_in_heap).then(context::generation);
         Self { _hold: Hold::on(&counter), counter, heap_generation }
     }

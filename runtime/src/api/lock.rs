@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::World;
 use super::symmetric::Block;
-use super::turn::{Gate, Passage};
+use super::turn::{Guard, ProgressMutex};
 use crate::base::error::{Result, Routine};
 use crate::context;
 use crate::symmetric::lock;
@@ -31,7 +31,7 @@ pub struct Lock<'w, T: Pod = ()> {
     word: Block<'w, u64>,
     value: Block<'w, T>,
     /// The core's lock is held by a PE, so the PE's threads queue here first.
-    threads: Gate,
+    threads: ProgressMutex,
 }
 
 /// A held [`Lock`]. It lends this PE's copy of the value, and on drop writes that back and releases the lock.
@@ -41,7 +41,7 @@ pub struct LockGuard<'a, T: Pod = ()> {
     lock: &'a Lock<'a, T>,
     value: T,
     is_changed: bool,
-    _among_threads: Passage<'a>,
+    _among_threads: Guard<'a>,
 }
 
 impl<'w, T: Pod> Lock<'w, T> {
@@ -70,7 +70,7 @@ impl<'w, T: Pod> Lock<'w, T> {
         // SAFETY: the block is new, and no PE has a lock that reaches it until all have settled it.
         unsafe { home.elements().cast().write(value) };
         home.settle(routine);
-        Ok(Self { word, value: home, threads: Gate::default() })
+        Ok(Self { word, value: home, threads: ProgressMutex::default() })
     }
 
     /// Waits for the lock. PEs get it in the order in which they asked.
@@ -83,10 +83,10 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// ```
     pub fn lock(&self) -> LockGuard<'_, T> {
         let routine: Routine = "Lock::lock";
-        let passage: Passage = self.threads.enter(routine, "for this PE to release the lock");
+        let guard: Guard = self.threads.enter(routine, "for this PE to release the lock");
         // SAFETY: the word is symmetric and serves only as this lock, which this PE does not hold.
         unsafe { lock::set(routine, self.word()) };
-        self.guard(routine, passage)
+        self.guard(routine, guard)
     }
 
     /// Takes the lock if it is free.
@@ -99,9 +99,9 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// ```
     pub fn try_lock(&self) -> Option<LockGuard<'_, T>> {
         let routine: Routine = "Lock::try_lock";
-        let passage: Passage = self.threads.try_enter()?;
+        let guard: Guard = self.threads.try_enter()?;
         // SAFETY: as in `lock`.
-        unsafe { lock::test(routine, self.word()) }.then(|| self.guard(routine, passage))
+        unsafe { lock::test(routine, self.word()) }.then(|| self.guard(routine, guard))
     }
 
     /// Returns the lock's memory to the heap. Collective, like [`Symmetric::free`](crate::Symmetric::free).
@@ -124,13 +124,13 @@ impl<'w, T: Pod> Lock<'w, T> {
         self.value.elements().cast().as_ptr()
     }
 
-    fn guard<'a>(&'a self, routine: Routine, passage: Passage<'a>) -> LockGuard<'a, T> {
+    fn guard<'a>(&'a self, routine: Routine, guard: Guard<'a>) -> LockGuard<'a, T> {
         let value: T = match size_of::<T>() {
             0 => T::zeroed(),
             // SAFETY: the block holds one `T` on every PE, which nothing borrows.
             _ => unsafe { context::internal().get_value(routine, self.home(), HOME) },
         };
-        LockGuard { lock: self, value, is_changed: false, _among_threads: passage }
+        LockGuard { lock: self, value, is_changed: false, _among_threads: guard }
     }
 }
 

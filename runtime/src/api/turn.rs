@@ -7,30 +7,30 @@ use crate::progress::wait;
 
 /// A mutex whose waiters drive the runtime and show up in hang reports.
 #[derive(Default)]
-pub struct Gate(AtomicBool);
+pub struct ProgressMutex(AtomicBool);
 
-/// Holds a [`Gate`].
-pub struct Passage<'a>(&'a Gate);
+/// Holds a [`ProgressMutex`].
+pub struct Guard<'a>(&'a ProgressMutex);
 
-impl Gate {
+impl ProgressMutex {
     #[inline]
-    pub fn try_enter(&self) -> Option<Passage<'_>> {
-        (!self.0.swap(true, Ordering::Acquire)).then(|| Passage(self))
+    pub fn try_enter(&self) -> Option<Guard<'_>> {
+        (!self.0.swap(true, Ordering::Acquire)).then(|| Guard(self))
     }
 
     #[inline]
-    pub fn enter(&self, routine: Routine, waiting: &'static str) -> Passage<'_> {
+    pub fn enter(&self, routine: Routine, waiting: &'static str) -> Guard<'_> {
         self.try_enter().unwrap_or_else(|| self.queue(routine, waiting))
     }
 
     #[cold]
-    fn queue(&self, routine: Routine, waiting: &'static str) -> Passage<'_> {
+    fn queue(&self, routine: Routine, waiting: &'static str) -> Guard<'_> {
         wait::until(routine, || waiting.to_owned(), || !self.0.swap(true, Ordering::Acquire));
-        Passage(self)
+        Guard(self)
     }
 }
 
-impl Drop for Passage<'_> {
+impl Drop for Guard<'_> {
     #[inline]
     fn drop(&mut self) {
         self.0.0.store(false, Ordering::Release);
@@ -43,22 +43,22 @@ impl Drop for Passage<'_> {
 /// message, and shows at the next agreement whether the PEs have kept in step.
 #[derive(Default)]
 pub struct Turns {
-    gate: Gate,
+    mutex: ProgressMutex,
     digest: AtomicU64,
 }
 
 impl Turns {
     /// Waits for this PE's other threads, and records a collective with these arguments.
     #[inline]
-    pub fn take(&self, routine: Routine, arguments: &[u64]) -> Passage<'_> {
+    pub fn take(&self, routine: Routine, arguments: &[u64]) -> Guard<'_> {
         /// The multiplier of Fibonacci hashing.
         const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-        let passage: Passage = self.gate.enter(routine, "for another thread to leave this team's collective");
+        let guard: Guard = self.mutex.enter(routine, "for another thread to leave this team's collective");
         let mix =
             |digest: u64, word: u64| (digest.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(GOLDEN);
         let name: u64 = routine.bytes().map(u64::from).fold(0, mix);
         self.digest.store(arguments.iter().copied().fold(mix(self.digest(), name), mix), Ordering::Relaxed);
-        passage
+        guard
     }
 
     #[inline]

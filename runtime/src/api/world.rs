@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use super::nonblocking::Outstanding;
-use super::turn::Passage;
+use super::turn::Guard;
 use super::{Context, Team, context};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::lifecycle::panics;
@@ -106,9 +106,9 @@ impl World {
 
     /// Takes a turn, and ends the job unless all PEs are in `routine` with these values.
     #[track_caller]
-    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> Passage<'_> {
+    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> Guard<'_> {
         // The first comparison meets a PE that is in some other collective; only the second is proof.
-        let turn: Passage = self.all.compare_call(routine, values);
+        let turn: Guard = self.all.compare_call(routine, values);
         self.all.confirm_on(&self.witnesses, routine, values);
         turn
     }
@@ -122,8 +122,8 @@ impl World {
         routine: Routine,
         addresses: &Range<usize>,
         values: &[(&'static str, u64)],
-    ) -> Passage<'_> {
-        let turn: Passage = self.all.compare(routine, values);
+    ) -> Guard<'_> {
+        let turn: Guard = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
         // Only a leaked future can still be waiting for a word there.
         background::forget_words(addresses.clone());

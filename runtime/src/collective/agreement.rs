@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::link::Link;
-use super::schedule::Lane;
+use super::link::Messenger;
+use super::schedule::TeamState;
 use super::{Operation, Reduction};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
@@ -32,7 +32,7 @@ impl Call {
     }
 
     /// Ends the job unless every member is making this call.
-    pub async fn insist(&self, routine: Routine, lane: &Lane, link: &impl Link, pe: usize) {
+    pub async fn insist(&self, routine: Routine, lane: &TeamState, link: &impl Messenger, pe: usize) {
         let signature = Signature { routine, operation: self.operation, values: &self.values };
         signature.compare(lane, link, pe).await.unwrap_or_else(|mismatch| fatal(routine, mismatch));
     }
@@ -86,7 +86,7 @@ impl Operation for Extremes {
 const TEXT_BYTES: usize = 256;
 
 impl Signature<'_> {
-    async fn compare(&self, lane: &Lane, link: &impl Link, pe: usize) -> Result<()> {
+    async fn compare(&self, lane: &TeamState, link: &impl Messenger, pe: usize) -> Result<()> {
         let mut hasher = DefaultHasher::new();
         self.hash(&mut hasher);
         let mine = Extremes { calls: lane.calls(), hashes: [hasher.finish(); 2], pes: [pe as u32; 2] };
@@ -106,7 +106,13 @@ impl Signature<'_> {
 
     /// Has two PEs tell everyone what they called.
     #[cold]
-    async fn describe_both(&self, lane: &Lane, link: &impl Link, pe: usize, mut pes: [u32; 2]) -> String {
+    async fn describe_both(
+        &self,
+        lane: &TeamState,
+        link: &impl Messenger,
+        pe: usize,
+        mut pes: [u32; 2],
+    ) -> String {
         pes.sort_unstable();
         let mut texts: [[u8; TEXT_BYTES]; 2] = [[0; TEXT_BYTES]; 2];
         if let Some(side) = pes.iter().position(|&teller| teller as usize == pe) {
@@ -124,8 +130,8 @@ impl Signature<'_> {
 pub(super) async fn compare(
     routine: Routine,
     values: &[(&'static str, u64)],
-    lane: &Lane,
-    link: &impl Link,
+    lane: &TeamState,
+    link: &impl Messenger,
     pe: usize,
 ) -> Result<()> {
     Signature { routine, operation: "", values }.compare(lane, link, pe).await

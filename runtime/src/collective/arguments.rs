@@ -10,7 +10,7 @@ use crate::base::log::warn;
 use crate::fatal::fatal;
 use crate::instrument::is_checking;
 use crate::instrument::rules::check_buffer;
-use crate::memory::{OWN, Segment, not_symmetric};
+use crate::memory::{LOCAL_SEGMENTS, Segment, not_symmetric};
 
 /// The buffers of a call, and who is making it.
 #[derive(Clone, Copy)]
@@ -135,7 +135,7 @@ impl<'a> Arguments<'a> {
 
     fn naming_buffers(&self, bytes: usize, call: Call) -> Call {
         let name = |address: *const u8, [in_heap, in_globals]: [&'static str; 2]| {
-            let place = OWN.locate(address, 1).filter(|_| bytes > 0)?;
+            let place = LOCAL_SEGMENTS.locate(address, 1).filter(|_| bytes > 0)?;
             Some((if place.segment == Segment::Heap { in_heap } else { in_globals }, place.offset))
         };
         call.and(name(self.buffers.dest, ["dest's heap offset", "dest's offset in the globals"]))

@@ -14,7 +14,7 @@ use crate::job::Job;
 use crate::progress::{oversubscription, wait};
 
 /// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
-pub(crate) trait Link {
+pub(crate) trait Messenger {
     fn table(&self) -> &Table;
 
     /// Takes an area of bulk scratch from here; `bulk_area` says where it lies.
@@ -60,7 +60,7 @@ pub(crate) trait Link {
 }
 
 /// The link of a real job. With `BLOCKING` it waits in place, so its futures are never pending.
-pub(crate) struct JobLink<'a, const BLOCKING: bool> {
+pub(crate) struct JobMessenger<'a, const BLOCKING: bool> {
     pub routine: Routine,
     pub job: &'a Job,
     pub table: &'a Table,
@@ -69,9 +69,9 @@ pub(crate) struct JobLink<'a, const BLOCKING: bool> {
     pub advanced: Option<&'a Cell<bool>>,
 }
 
-pub(crate) type BlockingLink<'a> = JobLink<'a, true>;
+pub(crate) type BlockingMessenger<'a> = JobMessenger<'a, true>;
 
-impl<const BLOCKING: bool> JobLink<'_, BLOCKING> {
+impl<const BLOCKING: bool> JobMessenger<'_, BLOCKING> {
     async fn pending_until(&self, ready: impl Fn() -> bool) {
         poll_fn(|_| if ready() { Poll::Ready(()) } else { Poll::Pending }).await;
         if let Some(advanced) = self.advanced {
@@ -80,7 +80,7 @@ impl<const BLOCKING: bool> JobLink<'_, BLOCKING> {
     }
 }
 
-impl<const BLOCKING: bool> Link for JobLink<'_, BLOCKING> {
+impl<const BLOCKING: bool> Messenger for JobMessenger<'_, BLOCKING> {
     #[inline]
     fn table(&self) -> &Table {
         self.table

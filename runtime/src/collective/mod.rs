@@ -1,6 +1,6 @@
 //! Collectives over a team, in bytes.
 //!
-//! The algorithms in `schedule` are `async` functions over a `Link`, so that one text serves the blocking
+//! The algorithms in `schedule` are `async` functions over a `Messenger`, so that one text serves the blocking
 //! calls (whose link waits in place), the non-blocking ones (polled in the background) and the simulation.
 
 mod agreement;

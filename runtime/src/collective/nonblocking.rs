@@ -4,8 +4,8 @@
 
 use super::agreement::Call;
 use super::arguments::Arguments;
-use super::link::JobLink;
-use super::schedule::Lane;
+use super::link::JobMessenger;
+use super::schedule::TeamState;
 use super::{Reduction, RootDest, Team};
 use crate::base::error::Routine;
 use crate::instrument;
@@ -16,7 +16,7 @@ fn start(
     team: &Team,
     done: &Counter,
     call: impl FnOnce() -> Call,
-    collective: impl AsyncFnOnce(&Lane, &JobLink<false>) + 'static,
+    collective: impl AsyncFnOnce(&TeamState, &JobMessenger<false>) + 'static,
 ) {
     let _observed = instrument::enter(routine);
     team.insist_live(routine);
@@ -24,7 +24,7 @@ fn start(
     let (job, common, queue) = (team.job, team.common.clone(), team.queue(routine).clone());
     let future = async move {
         let (table, bulk_pool) = (&common.table, &common.bulk_pool);
-        let link = JobLink { routine, job, table, bulk_pool, advanced: Some(&queue.advanced) };
+        let link = JobMessenger { routine, job, table, bulk_pool, advanced: Some(&queue.advanced) };
         queue.lane.count_call();
         if let Some(call) = call {
             call.insist(routine, &queue.lane, &link, job.pe).await;

@@ -9,14 +9,14 @@ use std::task::{self, Waker};
 
 use parking_lot::Mutex;
 
-use super::schedule::Lane;
+use super::schedule::TeamState;
 use crate::base::error::Routine;
 use crate::peer::counter::Counter;
-use crate::progress::background::{self, Step, Task};
+use crate::progress::background::{self, Task, TaskStatus};
 use crate::progress::wait;
 
 pub(crate) struct Queue {
-    pub(super) lane: Lane,
+    pub(super) lane: TeamState,
     pub(super) advanced: Cell<bool>,
     /// The collectives that have yet to begin; `None` while the queue has no [`Runner`].
     waiting: Mutex<Option<VecDeque<Queued>>>,
@@ -36,7 +36,7 @@ struct Queued {
 }
 
 impl Queue {
-    pub fn new(lane: Lane) -> Self {
+    pub fn new(lane: TeamState) -> Self {
         let (advanced, waiting, started, finished) = Default::default();
         Self { lane, advanced, waiting, started, finished }
     }
@@ -62,7 +62,7 @@ impl Queue {
     }
 
     /// Waits for every collective that has been started, after which the lane is the caller's.
-    pub fn drain(&self, routine: Routine) -> &Lane {
+    pub fn drain(&self, routine: Routine) -> &TeamState {
         let started = self.started.load(Ordering::Relaxed);
         let left = || started - self.finished.load(Ordering::Acquire);
         wait::until(
@@ -84,17 +84,17 @@ struct Runner {
 unsafe impl Send for Runner {}
 
 impl Task for Runner {
-    fn poll(&mut self) -> Step {
+    fn poll(&mut self) -> TaskStatus {
         while let Some(Queued { future, done }) = &mut self.current {
             if future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending() {
-                return if self.queue.advanced.take() { Step::Advanced } else { Step::Idle };
+                return if self.queue.advanced.take() { TaskStatus::Advanced } else { TaskStatus::Idle };
             }
             self.queue.advanced.set(true);
             done.add(1);
             self.queue.finished.fetch_add(1, Ordering::Release);
             self.current = self.queue.next();
         }
-        Step::Done
+        TaskStatus::Done
     }
 }
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use crate::memory::SCRATCH_BYTES;
 
 /// The flags and small buffers of one sequence of collectives.
-pub(crate) const LANE_BYTES: usize = 16 << 10;
+pub(crate) const TEAM_STATE_BYTES: usize = 16 << 10;
 /// A slot holds a team's two lanes: one for blocking collectives, one for non-blocking ones.
-const SLOT_BYTES: usize = 2 * LANE_BYTES;
+const SLOT_BYTES: usize = 2 * TEAM_STATE_BYTES;
 pub(crate) const TEAM_SLOTS: Range<usize> = 0..512;
 /// An active set keeps a slot below this one until finalize; one above is lent for a single call.
 pub(crate) const FIRST_LENT_SLOT: usize = 960;

@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::link::BlockingLink;
+use super::link::BlockingMessenger;
 use super::pool::{Lease, Pool};
 use super::queue::Queue;
-use super::schedule::{Grouping, Lane};
-use super::scratch::{BULK_AREAS, FIRST_LENT_AREA, LANE_BYTES, SET_SLOTS, slot_offset};
+use super::schedule::{Grouping, TeamState};
+use super::scratch::{BULK_AREAS, FIRST_LENT_AREA, SET_SLOTS, TEAM_STATE_BYTES, slot_offset};
 use super::table::Table;
 use crate::base::error::Routine;
 use crate::context::Members;
@@ -25,7 +25,7 @@ pub(crate) struct Common {
 
 /// An ordered set of PEs that includes this one. One thread at a time may be in its collectives.
 pub struct Team {
-    pub(crate) lane: Lane,
+    pub(crate) lane: TeamState,
     pub(crate) job: &'static Job,
     pub(crate) common: Arc<Common>,
     members: Members,
@@ -61,7 +61,7 @@ impl Team {
             Grouping::by_node(&members, job.layout().n_nodes(), |pe| job.layout().node_of(pe))
         });
         Self {
-            lane: new_lane(&common.link(routine, job), &members, me, &grouping, slot, 0),
+            lane: new_state(&common.link(routine, job), &members, me, &grouping, slot, 0),
             job,
             common: common.clone(),
             members,
@@ -122,19 +122,19 @@ impl Team {
     }
 
     #[inline]
-    pub(crate) fn link(&self, routine: Routine) -> BlockingLink<'_> {
+    pub(crate) fn link(&self, routine: Routine) -> BlockingMessenger<'_> {
         self.common.link(routine, self.job)
     }
 
     pub(crate) fn queue(&self, routine: Routine) -> &Arc<Queue> {
         self.queue.get_or_init(|| {
             let Self { members, me, grouping, slot, .. } = self;
-            Arc::new(Queue::new(new_lane(&self.link(routine), members, *me, grouping, *slot, 1)))
+            Arc::new(Queue::new(new_state(&self.link(routine), members, *me, grouping, *slot, 1)))
         })
     }
 
     /// Waits for the non-blocking collectives, and gives their lane if there were any.
-    pub(crate) fn drain(&self, routine: Routine) -> Option<&Lane> {
+    pub(crate) fn drain(&self, routine: Routine) -> Option<&TeamState> {
         self.queue.get().map(|queue| queue.drain(routine))
     }
 
@@ -144,7 +144,7 @@ impl Team {
     }
 
     /// Gives the scratch back, once no member can be reading this PE's posts or sending to it.
-    pub(crate) fn release(&self, background: Option<&Lane>) {
+    pub(crate) fn release(&self, background: Option<&TeamState>) {
         self.mark_destroyed();
         let lanes = background.into_iter().chain([&self.lane]);
         let epoch: u64 = lanes.map(|lane| lane.retire(&self.common.bulk_pool)).fold(0, u64::max);
@@ -154,22 +154,23 @@ impl Team {
 
 impl Common {
     #[inline]
-    fn link<'a>(&'a self, routine: Routine, job: &'a Job) -> BlockingLink<'a> {
-        BlockingLink { routine, job, table: &self.table, bulk_pool: &self.bulk_pool, advanced: None }
+    fn link<'a>(&'a self, routine: Routine, job: &'a Job) -> BlockingMessenger<'a> {
+        BlockingMessenger { routine, job, table: &self.table, bulk_pool: &self.bulk_pool, advanced: None }
     }
 }
 
 /// The first or second lane of a slot.
-fn new_lane(
-    link: &BlockingLink,
+fn new_state(
+    link: &BlockingMessenger,
     members: &Members,
     me: usize,
     grouping: &Arc<Grouping>,
     slot: Lease,
     lane: usize,
-) -> Lane {
-    let memory: *mut u8 = link.job.memory.scratch().wrapping_add(slot_offset(slot.index) + lane * LANE_BYTES);
+) -> TeamState {
+    let memory: *mut u8 =
+        link.job.memory.scratch().wrapping_add(slot_offset(slot.index) + lane * TEAM_STATE_BYTES);
     let first_lent_area: usize =
         if SET_SLOTS.contains(&slot.index) { FIRST_LENT_AREA } else { BULK_AREAS.end };
-    Lane::new(link, members, me, grouping, memory, slot.epoch, first_lent_area)
+    TeamState::new(link, members, me, grouping, memory, slot.epoch, first_lent_area)
 }

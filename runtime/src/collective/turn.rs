@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::agreement::{Call, compare};
-use super::link::{BlockingLink, run};
+use super::link::{BlockingMessenger, run};
 use super::{Reduction, Team};
 use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
@@ -12,8 +12,8 @@ use crate::instrument;
 /// One thread's turn in a team's blocking collectives.
 pub(crate) struct Turn<'a> {
     team: &'a Team,
-    pub link: BlockingLink<'a>,
-    _observed: instrument::Call,
+    pub link: BlockingMessenger<'a>,
+    _observed: instrument::CallGuard,
 }
 
 impl<'a> Turn<'a> {
@@ -91,7 +91,11 @@ pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> R
 }
 
 /// Like [`agree`], through a link of the caller's choice and before other threads know of the team.
-pub(crate) fn agree_through(link: &BlockingLink, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
+pub(crate) fn agree_through(
+    link: &BlockingMessenger,
+    team: &Team,
+    values: &[(&'static str, u64)],
+) -> Result<()> {
     team.lane.count_call();
     run(compare("start-up", values, &team.lane, link, team.job.pe))
 }

@@ -50,7 +50,7 @@ impl Kind {
         events.0 & [Events::PUT, Events::GET, Events::AMO, Events::AMO][self as usize].0 != 0
     }
 
-    /// Its index in [`Account::ledgers`].
+    /// Its index in [`ContextCounters::ledgers`].
     fn ledger(self) -> usize {
         usize::from(matches!(self, Self::Get | Self::FetchingAtomic))
     }
@@ -60,7 +60,7 @@ type ByKind = [Arc<PeerCounter>; 4];
 
 /// Aligned, so that threads on their own contexts share no cache line.
 #[repr(align(128))]
-pub(crate) struct Account {
+pub(crate) struct ContextCounters {
     /// Of writes, and of reads.
     ledgers: [Arc<Ledger>; 2],
     /// By kind, for when no counter is bound; these need no lock.
@@ -74,9 +74,9 @@ pub(crate) struct Account {
     pub loans: Mutex<Loans>,
 }
 
-static OPEN: Mutex<Vec<Weak<Account>>> = Mutex::new(Vec::new());
+static OPEN: Mutex<Vec<Weak<ContextCounters>>> = Mutex::new(Vec::new());
 
-impl Account {
+impl ContextCounters {
     pub fn open(is_internal: bool) -> Arc<Self> {
         let ledgers: [Arc<Ledger>; 2] = [(); 2].map(|()| Arc::new(Ledger::new(is_internal)));
         let unbound = Kind::ALL.map(|kind| PeerCounter::new(ledgers[kind.ledger()].clone(), None));
@@ -205,10 +205,10 @@ impl Account {
 }
 
 /// While it lives, new operations on the account wait for those in flight.
-pub(super) struct Starved(Arc<Account>);
+pub(super) struct Starved(Arc<ContextCounters>);
 
 impl Starved {
-    pub fn on(account: &Arc<Account>) -> Self {
+    pub fn on(account: &Arc<ContextCounters>) -> Self {
         account.starved.fetch_add(1, Relaxed);
         Self(account.clone())
     }

@@ -8,7 +8,7 @@ use crate::job::Job;
 use crate::memory::Segment;
 use crate::peer::counter::PeerCounter;
 use crate::peer::net::{Feed, NetPeer};
-use crate::peer::{Caller, Operation, Peer};
+use crate::peer::{CompletionHandle, Operation, Peer};
 
 /// The net peer for an operation, or `None` for the shm peer.
 #[inline(always)]
@@ -43,7 +43,7 @@ pub unsafe fn dispatch<'a>(
     pe: usize,
     operation: Operation,
     counter: &Arc<PeerCounter>,
-    caller: Caller,
+    caller: CompletionHandle,
     on_net: impl FnOnce(&NetPeer) -> Option<&'a Feed>,
 ) -> Option<(&'a NetPeer, usize)> {
     // SAFETY: passed on from our caller.

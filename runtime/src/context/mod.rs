@@ -25,13 +25,13 @@ use crate::base::error::Routine;
 use crate::instrument;
 use crate::job::{self, Job};
 pub use crate::memory::{Atomic, Strided, Word};
-use crate::memory::{OWN, Segment};
+use crate::memory::{LOCAL_SEGMENTS, Segment};
 use crate::peer::Route;
 use crate::peer::counter::{Counter, PeerCounter};
 use crate::peer::net::{Feed, NetPeer};
 use crate::progress::status::{self, Snapshot};
 pub use account::Events;
-pub(crate) use account::{Account, Kind};
+pub(crate) use account::{ContextCounters, Kind};
 pub use dispatch::dispatch;
 pub use members::Members;
 use observed::Observer;
@@ -87,7 +87,7 @@ const _: () = assert!(
 struct State {
     members: Members,
     options: Options,
-    account: Arc<Account>,
+    account: Arc<ContextCounters>,
     /// May reach the control segment.
     is_internal: bool,
     /// Present when checking, profiling or a sanitizer must see every call.
@@ -135,8 +135,8 @@ pub(crate) unsafe fn reset_static(job: Option<&Job>) {
 fn set_shortcuts(job: &Job, is_wide_atomic: bool, are_open: bool) {
     for pe in job.layout().neighbours(job.pe).iter().map(|&pe| pe as usize) {
         let route: Route = if are_open { job.shm.routes()[pe] } else { Route::UNMAPPED };
-        OWN.set_shortcut(is_wide_atomic, Segment::Heap, pe, route.heap);
-        OWN.set_shortcut(is_wide_atomic, Segment::Globals, pe, route.globals);
+        LOCAL_SEGMENTS.set_shortcut(is_wide_atomic, Segment::Heap, pe, route.heap);
+        LOCAL_SEGMENTS.set_shortcut(is_wide_atomic, Segment::Globals, pe, route.globals);
     }
 }
 
@@ -155,7 +155,7 @@ impl State {
         Self {
             members,
             options,
-            account: Account::open(is_internal),
+            account: ContextCounters::open(is_internal),
             is_internal,
             observer: is_observed.then(Observer::new),
             own_routes,

@@ -9,7 +9,7 @@ use super::{Request, State, Strided};
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::instrument::rules::{check_buffer, require_live};
-use crate::instrument::{self, Call, tallies};
+use crate::instrument::{self, CallGuard, tallies};
 use crate::job::Job;
 use crate::peer::Operation;
 
@@ -36,7 +36,7 @@ impl Observer {
 /// One thread's use of a context.
 pub(super) struct Use<'a> {
     exclusive: Option<&'a AtomicBool>,
-    _call: Call,
+    _call: CallGuard,
 }
 
 impl Drop for Use<'_> {
@@ -55,7 +55,7 @@ impl State {
     #[cold]
     #[inline(never)]
     fn begin_observed<'a>(&self, routine: Routine, observer: &'a Observer) -> Use<'a> {
-        let _call: Call = instrument::enter(routine);
+        let _call: CallGuard = instrument::enter(routine);
         let is_checking: bool = instrument::is_checking();
         if observer.is_destroyed.load(Acquire) {
             fatal(routine, "the context has been destroyed, by itself or with its team");

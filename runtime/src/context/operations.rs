@@ -13,7 +13,7 @@ use super::detour::{BLOCKING, Call, NBI};
 use super::{Atomic, Context, DEFAULT, Request, Strided, Word};
 use crate::base::error::Routine;
 use crate::base::statics::{Skewed, nearby};
-use crate::memory::{self, OWN, Own, Segment};
+use crate::memory::{self, LOCAL_SEGMENTS, LocalSegments, Segment};
 use crate::peer::Route;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,9 +46,9 @@ impl Signal {
 fn translate(
     address: *const u8,
     bytes: usize,
-    twin_in: impl Fn(Segment, &Own) -> Option<*mut u8>,
+    twin_in: impl Fn(Segment, &LocalSegments) -> Option<*mut u8>,
 ) -> Option<*mut u8> {
-    let own: &Own = nearby!(OWN: Skewed<Own>);
+    let own: &LocalSegments = nearby!(LOCAL_SEGMENTS: Skewed<LocalSegments>);
     if own.surely_holds(Segment::Heap, address, bytes) {
         return twin_in(Segment::Heap, own);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::fence;
 
-use super::{Account, Context, State};
+use super::{Context, ContextCounters, State};
 use crate::base::error::Routine;
 use crate::{instrument, job};
 
@@ -68,7 +68,7 @@ impl Context {
     }
 }
 
-pub(super) fn settle(routine: Routine, account: &Arc<Account>) {
+pub(super) fn settle(routine: Routine, account: &Arc<ContextCounters>) {
     account.triggers.begin_fence();
     // Checked first: once the puts are complete, their sources may change at another PE's word.
     if instrument::is_checking() {
@@ -81,6 +81,6 @@ pub(super) fn settle(routine: Routine, account: &Arc<Account>) {
 
 /// Quiets every context of this PE, from any thread.
 pub fn quiet_all(routine: Routine) {
-    Account::all().iter().for_each(|account| settle(routine, account));
+    ContextCounters::all().iter().for_each(|account| settle(routine, account));
     fence(SeqCst);
 }

@@ -3,7 +3,7 @@
 use super::{Atomic, Kind, Signal, State, Strided, Word};
 use crate::base::error::Routine;
 use crate::fatal::fatal;
-use crate::memory::{OWN, Place, Segment, not_symmetric};
+use crate::memory::{LOCAL_SEGMENTS, Segment, SymmetricAddress, not_symmetric};
 use crate::peer::Operation;
 
 /// The addresses are this PE's.
@@ -33,7 +33,9 @@ impl Read {
     /// Whether it is sound but for its source, which can then only be a constant.
     #[inline(always)]
     pub fn is_outside_segments(&self) -> bool {
-        OWN.locate(self.source, self.span()).is_none() && !self.dest.is_null() && self.shape.bytes() > 0
+        LOCAL_SEGMENTS.locate(self.source, self.span()).is_none()
+            && !self.dest.is_null()
+            && self.shape.bytes() > 0
     }
 }
 
@@ -81,15 +83,16 @@ impl State {
     }
 
     #[inline(always)]
-    fn place(&self, routine: Routine, role: &str, address: *const u8, bytes: usize) -> Place {
-        let place: Option<Place> =
-            OWN.locate(address, bytes).filter(|place| place.segment != Segment::Control || self.is_internal);
+    fn place(&self, routine: Routine, role: &str, address: *const u8, bytes: usize) -> SymmetricAddress {
+        let place: Option<SymmetricAddress> = LOCAL_SEGMENTS
+            .locate(address, bytes)
+            .filter(|place| place.segment != Segment::Control || self.is_internal);
         place.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
     }
 
     #[inline(always)]
-    fn word(&self, routine: Routine, role: &str, address: *const u8, width: usize) -> Place {
-        let place: Place = self.place(routine, role, address, width);
+    fn word(&self, routine: Routine, role: &str, address: *const u8, width: usize) -> SymmetricAddress {
+        let place: SymmetricAddress = self.place(routine, role, address, width);
         if address.addr() & (width - 1) != 0 {
             fatal(
                 routine,
@@ -109,8 +112,8 @@ impl State {
                 fatal(routine, format_args!("{role} is NULL, which only a count of 0 allows"));
             }
         };
-        let signalled = |signal: Signal, to: Option<Place>, from: *const u8, bytes: usize| {
-            let place: Place = self.word(routine, "sig_addr", signal.address.cast(), 8);
+        let signalled = |signal: Signal, to: Option<SymmetricAddress>, from: *const u8, bytes: usize| {
+            let place: SymmetricAddress = self.word(routine, "sig_addr", signal.address.cast(), 8);
             Operation::PutSignal {
                 to: to.unwrap_or(place),
                 from,

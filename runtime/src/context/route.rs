@@ -9,7 +9,7 @@ use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::memory::{Constant, not_symmetric};
 use crate::peer::net::NetPeer;
-use crate::peer::{Caller, Handback, Operation};
+use crate::peer::{CompletionHandle, LocalCompletion, Operation};
 use crate::progress::{background, wait};
 
 impl Context {
@@ -30,12 +30,13 @@ impl Context {
             unsafe { state.observe(routine, job, request, operation, pe, waits) };
         }
         state.account.give_way(routine);
-        let handback = Handback::default();
+        let completion = LocalCompletion::default();
         // SAFETY: the options promise that no other thread uses the context now. This call waits for the
-        // handback below, and our caller vouches for the buffers.
+        // completion below, and our caller vouches for the buffers.
         let crowded: Option<(&NetPeer, usize)> = unsafe {
             let (counter, _binding) = state.account.counter(request.kind(), state.options.is_exclusive());
-            let caller: Caller = if waits { Caller::waiting_on(&handback) } else { Caller::ABSENT };
+            let caller: CompletionHandle =
+                if waits { CompletionHandle::waiting_on(&completion) } else { CompletionHandle::ABSENT };
             match operation {
                 Some(operation) => dispatch(routine, job, pe, operation, counter, caller, |net| {
                     self.track();
@@ -50,14 +51,14 @@ impl Context {
         if state.account.is_bound() {
             background::issue_due();
         }
-        if waits && operation.is_some() && handback.outcome() != Some(true) {
-            await_handback(routine, job, pe, &handback, request.kind());
+        if waits && operation.is_some() && completion.outcome() != Some(true) {
+            await_completion(routine, job, pe, &completion, request.kind());
         } else if let Some((net, pe)) = crowded.filter(|_| !state.is_internal) {
             // The runtime's own operations are few, and a hang report must not wait for the PE that it is about.
             wait::until_answered(
                 routine,
                 || format!("for PE {pe} to take more operations"),
-                || !net.is_crowded(pe),
+                || !net.has_back_pressure(pe),
             );
         }
     }
@@ -90,10 +91,14 @@ unsafe fn read_constant(routine: Routine, job: &Job, read: Read) -> Option<Opera
 }
 
 #[inline(never)]
-fn await_handback(routine: Routine, job: &Job, pe: usize, handback: &Handback, kind: Kind) {
-    wait::until_answered(routine, || format!("for an answer from PE {pe}"), || handback.outcome().is_some());
+fn await_completion(routine: Routine, job: &Job, pe: usize, completion: &LocalCompletion, kind: Kind) {
+    wait::until_answered(
+        routine,
+        || format!("for an answer from PE {pe}"),
+        || completion.outcome().is_some(),
+    );
     // A failed write shows on the user's counter, but a failed read has no value to return.
-    if handback.outcome() == Some(false) && matches!(kind, Kind::Get | Kind::FetchingAtomic) {
+    if completion.outcome() == Some(false) && matches!(kind, Kind::Get | Kind::FetchingAtomic) {
         job.insist_reachable(routine, pe);
         fatal(routine, format_args!("a read from PE {pe} failed"));
     }

@@ -9,12 +9,12 @@ use std::sync::atomic::fence;
 
 use super::account::Starved;
 use super::dispatch::choose_peer;
-use super::{Account, Atomic, Context, Request, Signal, Strided, dispatch};
+use super::{Atomic, Context, ContextCounters, Request, Signal, Strided, dispatch};
 use crate::base::error::Routine;
 use crate::instrument::{self, tallies};
 use crate::job::{self, Job};
 use crate::peer::counter::{Counter, PeerCounter};
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 use crate::progress::background::{self, Deferred, Entry, Key, Waitlist};
 
 /// A context may have this many due operations that its peers have no room for. Beyond that, arming one waits.
@@ -127,7 +127,7 @@ struct Armed {
     /// `None` if it moves nothing.
     operation: Option<Operation>,
     completion: Arc<PeerCounter>,
-    account: Arc<Account>,
+    account: Arc<ContextCounters>,
     /// How many fences and quiets its context had made when it was armed.
     fences_before: u64,
     stage: Stage,
@@ -180,7 +180,7 @@ impl Deferred for Armed {
     fn try_issue(&mut self) -> bool {
         let job = job::current(self.routine);
         let net = self.operation.and_then(|operation| choose_peer(self.routine, job, self.pe, &operation));
-        if net.is_some_and(|net| net.is_crowded(self.pe)) || !self.pass_fence(job) {
+        if net.is_some_and(|net| net.has_back_pressure(self.pe)) || !self.pass_fence(job) {
             return false;
         }
         if instrument::is_profiling() {
@@ -190,7 +190,15 @@ impl Deferred for Armed {
         match self.operation {
             // SAFETY: whoever armed the operation lends its source until it is complete.
             Some(operation) => unsafe {
-                dispatch(self.routine, job, self.pe, operation, &self.completion, Caller::ABSENT, |_| None);
+                dispatch(
+                    self.routine,
+                    job,
+                    self.pe,
+                    operation,
+                    &self.completion,
+                    CompletionHandle::ABSENT,
+                    |_| None,
+                );
             },
             None => self.completion.succeed_at_once(),
         }

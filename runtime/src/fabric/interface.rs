@@ -10,12 +10,12 @@ pub struct Limits {
     /// The largest message that every PE can receive; at least 256 bytes.
     pub packet: usize,
     /// Transfers of at least this size take the direct lane; `usize::MAX` where there is none.
-    pub direct_from: usize,
+    pub rdma_from: usize,
     /// The largest single write or read.
-    pub direct_max: usize,
+    pub rdma_max: usize,
     /// A lone transfer up to this size takes the direct lane, since hardware does it without the
     /// target's CPU. A write this small copies its source before it returns. 0 on software fabrics.
-    pub direct_small: usize,
+    pub rdma_small: usize,
     /// Exposed pages are pinned, so they must not be handed back to the system.
     pub pins_memory: bool,
     /// Whether [`Fabric::atomic`] is available, and whether it is atomic against the CPUs.
@@ -46,7 +46,7 @@ pub struct Transfer {
     pub bytes: usize,
     pub remote: Remote,
     /// Given back in exactly one [`Event::Done`] or [`Event::Failed`].
-    pub ticket: u32,
+    pub work_id: u32,
 }
 
 /// A 64-bit operation of the adapter.
@@ -73,9 +73,9 @@ pub enum Event<'a> {
     /// One whole message, from anyone. Messages arrive once each, in any order.
     Packet(&'a [u8]),
     /// A write is placed in the target's memory, or a read's or an atomic's result in ours.
-    Done { ticket: u32 },
-    /// A transfer (with a ticket), a send or a connection failed. `pe` is `None` if it is unknown.
-    Failed { pe: Option<usize>, ticket: Option<u32>, cause: Error },
+    Done { work_id: u32 },
+    /// A transfer (with a work_id), a send or a connection failed. `pe` is `None` if it is unknown.
+    Failed { pe: Option<usize>, work_id: Option<u32>, cause: Error },
 }
 
 /// Whether a thread may sleep until the fabric has work.
@@ -101,11 +101,11 @@ pub trait Fabric: Send {
     fn send(&mut self, pe: usize, packet: &[u8]) -> Posted;
 
     /// # Safety
-    /// The local bytes stay valid until the ticket comes back (but see [`Limits::direct_small`]).
+    /// The local bytes stay valid until the work_id comes back (but see [`Limits::rdma_small`]).
     unsafe fn write(&mut self, transfer: Transfer) -> Posted;
 
     /// # Safety
-    /// The local bytes stay valid and writable until the ticket comes back.
+    /// The local bytes stay valid and writable until the work_id comes back.
     unsafe fn read(&mut self, transfer: Transfer) -> Posted;
 
     /// Applies `operation` to the remote word and stores its old value in the transfer's 8 local bytes.

@@ -42,7 +42,7 @@ pub(crate) fn is_profiling() -> bool {
 
 /// A user's call in progress.
 #[must_use]
-pub struct Call(Option<Box<Observed>>);
+pub struct CallGuard(Option<Box<Observed>>);
 
 struct Observed {
     routine: Routine,
@@ -53,8 +53,8 @@ struct Observed {
 
 /// Hold the result for the length of a user's call: it is timed, and held to the thread level.
 #[inline(always)]
-pub fn enter(routine: Routine) -> Call {
-    Call(if IS_ON.load(Relaxed) { begin(routine) } else { None })
+pub fn enter(routine: Routine) -> CallGuard {
+    CallGuard(if IS_ON.load(Relaxed) { begin(routine) } else { None })
 }
 
 #[cold]
@@ -79,7 +79,7 @@ fn end(mut observed: Box<Observed>) {
     drop(observed);
 }
 
-impl Drop for Call {
+impl Drop for CallGuard {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(observed) = self.0.take() {

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::base::error::Routine;
 use crate::fatal::{fatal, source_line};
 use crate::job;
-use crate::memory::{GRANULE, OWN, Segment};
+use crate::memory::{GRANULE, LOCAL_SEGMENTS, Segment};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ThreadLevel {
@@ -100,7 +100,7 @@ pub fn check_buffer(routine: Routine, role: &str, address: *const u8, bytes: usi
 }
 
 pub(crate) fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) {
-    let Some(offset) = OWN.offset_in(Segment::Heap, address, 1) else { return };
+    let Some(offset) = LOCAL_SEGMENTS.offset_in(Segment::Heap, address, 1) else { return };
     let block: Option<(usize, usize)> = job::current(routine).memory.allocator().block_before(offset);
     // The padding up to the next cache line belongs to no other block.
     let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))

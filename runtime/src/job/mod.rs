@@ -11,7 +11,7 @@ use crate::base::error::Routine;
 use crate::base::settings::Settings;
 use crate::bootstrap::{Exchange, Layout};
 use crate::fatal::{fatal, fatal_loss};
-use crate::memory::{Memory, OWN, Segment};
+use crate::memory::{LOCAL_SEGMENTS, Memory, Segment};
 use crate::peer::ShmPeer;
 use crate::peer::net::NetPeer;
 
@@ -79,7 +79,7 @@ impl Job {
     /// The load and store address on world PE `pe` of a byte of the heap, the globals or the scratch.
     #[inline]
     pub fn mapped(&self, address: *const u8, pe: usize) -> Option<*mut u8> {
-        self.shm.address(pe, OWN.locate(address, 1)?)
+        self.shm.address(pe, LOCAL_SEGMENTS.locate(address, 1)?)
     }
 
     /// Whether the heap and the scratch of `pe` are mapped here.
@@ -91,7 +91,7 @@ impl Job {
     /// Whether PEs that map each other's heaps map each other's copies of this symmetric object. The same on every PE.
     #[inline]
     pub(crate) fn is_shared(&self, address: *const u8) -> bool {
-        let lies_in = |segment: Segment| OWN.offset_in(segment, address, 1).is_some();
+        let lies_in = |segment: Segment| LOCAL_SEGMENTS.offset_in(segment, address, 1).is_some();
         lies_in(Segment::Heap) || (self.maps_globals && lies_in(Segment::Globals))
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustix::fs::{FallocateFlags, fallocate, fstat};
 
 use super::capacity::Room;
-use super::{GRANULE, HUGE_PAGE, Memory, OWN, Segment, capacity, sparse};
+use super::{GRANULE, HUGE_PAGE, LOCAL_SEGMENTS, Memory, Segment, capacity, sparse};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
 
@@ -18,7 +18,7 @@ const MADV_COLLAPSE: libc::c_int = 25;
 impl Memory {
     /// The bytes of heap that are usable so far; the same on every PE.
     pub fn extent(&self) -> usize {
-        OWN.bytes(Segment::Heap)
+        LOCAL_SEGMENTS.bytes(Segment::Heap)
     }
 
     /// Whether such a block, wherever the allocator puts it, needs no more backing.
@@ -72,7 +72,7 @@ impl Memory {
     /// Makes the heap usable up to `end`, once every PE has backed it.
     pub fn extend_to(&self, end: usize) {
         let extent: usize = end.next_multiple_of(HUGE_PAGE).min(self.limit.next_multiple_of(GRANULE));
-        OWN.set(Segment::Heap, self.heap(), self.extent().max(extent));
+        LOCAL_SEGMENTS.set(Segment::Heap, self.heap(), self.extent().max(extent));
     }
 
     /// Zeroes a new block without backing pages that were never touched.

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{OWN, Place, Segment};
+use super::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Constants {
@@ -21,7 +21,7 @@ pub(crate) enum Constant {
     /// In this PE's own variable.
     Same,
     /// At this place on that PE.
-    Copied(Place),
+    Copied(SymmetricAddress),
 }
 
 /// The copy keeps each variable's alignment, up to this.
@@ -33,9 +33,9 @@ impl Constants {
         self.relocated.len().next_multiple_of(ALIGNMENT) + 2 * ALIGNMENT
     }
 
-    fn copy_of(&self, address: usize) -> Place {
-        let start = (OWN.bytes(Segment::Control) - self.copy_bytes()).next_multiple_of(ALIGNMENT);
-        Place {
+    fn copy_of(&self, address: usize) -> SymmetricAddress {
+        let start = (LOCAL_SEGMENTS.bytes(Segment::Control) - self.copy_bytes()).next_multiple_of(ALIGNMENT);
+        SymmetricAddress {
             segment: Segment::Control,
             offset: start + address - self.relocated.start / ALIGNMENT * ALIGNMENT,
         }
@@ -43,7 +43,7 @@ impl Constants {
 
     /// Makes this PE's copy. Call it once the control segment is mapped, and before the PEs' last step of start-up.
     pub(super) fn publish(&self) {
-        let copy = OWN.resolve(self.copy_of(self.relocated.start), self.relocated.len());
+        let copy = LOCAL_SEGMENTS.resolve(self.copy_of(self.relocated.start), self.relocated.len());
         let copy = copy.expect("the control segment has room for the constants").cast::<u64>();
         for index in 0..self.relocated.len() / size_of::<u64>() {
             // SAFETY: both ranges are mapped and aligned, and nothing else uses the copy yet. Volatile loads cannot

@@ -11,9 +11,9 @@ mod fork;
 mod fork_turn;
 mod freeze;
 mod globals;
+mod local_segments;
 mod memmove;
 mod node_file;
-mod own;
 mod program;
 mod segments;
 mod sparse;
@@ -38,12 +38,12 @@ pub(crate) use constants::Constant;
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 use globals::SharedGlobals;
+pub use local_segments::{LOCAL_SEGMENTS, LocalSegments};
 pub(crate) use node_file::Geometry;
 use node_file::NodeFile;
-pub use own::{OWN, Own};
 pub(crate) use program::Program;
-pub use segments::{Place, Segment, Segments};
-pub(crate) use segments::{not_symmetric, symmetric_place};
+pub use segments::{Segment, Segments, SymmetricAddress};
+pub(crate) use segments::{not_symmetric, symmetric_address};
 pub(crate) use strided::Spacing;
 pub use strided::Strided;
 
@@ -72,7 +72,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Maps the node's segments and fills in [`OWN`]. Collective over the node.
+    /// Maps the node's segments and fills in [`LOCAL_SEGMENTS`]. Collective over the node.
     pub(crate) fn map(
         exchange: &Exchange,
         settings: &Settings,
@@ -82,9 +82,13 @@ impl Memory {
     ) -> Result<Self> {
         let node = NodeFile::map(exchange, geometry)?;
         let limit: usize = settings.symmetric_size.unwrap_or(usize::MAX).min(geometry.heap);
-        OWN.set(Segment::Heap, node.segment(node.local_rank, Segment::Heap), 0);
-        OWN.set(Segment::Control, node.segment(node.local_rank, Segment::Control), geometry.control);
-        OWN.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
+        LOCAL_SEGMENTS.set(Segment::Heap, node.segment(node.local_rank, Segment::Heap), 0);
+        LOCAL_SEGMENTS.set(
+            Segment::Control,
+            node.segment(node.local_rank, Segment::Control),
+            geometry.control,
+        );
+        LOCAL_SEGMENTS.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
         program.constants.publish();
         let allocator = Mutex::new(Allocator::new(limit, geometry.alignment));
         Ok(Self {
@@ -125,7 +129,7 @@ impl Memory {
 
     #[inline]
     pub fn heap(&self) -> *mut u8 {
-        OWN.start(Segment::Heap)
+        LOCAL_SEGMENTS.start(Segment::Heap)
     }
 
     /// The most that the heap can hold: the cap, or else the reservation.
@@ -148,18 +152,18 @@ impl Memory {
 
     #[inline]
     pub fn scratch(&self) -> *mut u8 {
-        OWN.start(Segment::Control).wrapping_add(STATUS_BYTES)
+        LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(STATUS_BYTES)
     }
 
     /// A page of the control segment, after the status block, for noticing that PEs have gone.
     pub fn liveness(&self) -> *mut u8 {
-        OWN.start(Segment::Control).wrapping_add(STATUS_BYTES / 2)
+        LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(STATUS_BYTES / 2)
     }
 
     /// Where `pe` of `n_pes` leaves its profile, and how large that may be.
     pub(crate) fn profile_slot(&self, pe: usize, n_pes: usize) -> (*mut u8, usize) {
         let bytes: usize = profile_slot_bytes(n_pes);
-        (OWN.start(Segment::Control).wrapping_add(CONTROL_BYTES + pe * bytes), bytes)
+        (LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(CONTROL_BYTES + pe * bytes), bytes)
     }
 
     pub fn allocator(&self) -> MutexGuard<'_, Allocator> {
@@ -172,13 +176,13 @@ impl Memory {
         bytes == 0
             || [Segment::Heap, Segment::Globals]
                 .iter()
-                .any(|&segment| OWN.offset_in(segment, address, bytes).is_some())
+                .any(|&segment| LOCAL_SEGMENTS.offset_in(segment, address, bytes).is_some())
     }
 }
 
 impl Drop for Memory {
     fn drop(&mut self) {
-        Segment::ALL.into_iter().for_each(|segment| OWN.set(segment, std::ptr::null_mut(), 0));
+        Segment::ALL.into_iter().for_each(|segment| LOCAL_SEGMENTS.set(segment, std::ptr::null_mut(), 0));
         if let Some(shared) = self.shared_globals.take() {
             shared.unshare();
         }

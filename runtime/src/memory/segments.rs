@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use super::{OWN, Program};
+use super::{LOCAL_SEGMENTS, Program};
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 
@@ -22,12 +22,12 @@ impl Segment {
 
 /// A symmetric address that means the same on every PE.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct SymmetricAddress {
     pub segment: Segment,
     pub offset: usize,
 }
 
-impl Place {
+impl SymmetricAddress {
     pub(crate) fn after(self, bytes: usize) -> Self {
         Self { offset: self.offset + bytes, ..self }
     }
@@ -103,15 +103,15 @@ impl Segments {
 
     /// The place of a range that is not empty and lies within one segment.
     #[inline]
-    pub fn locate(&self, address: *const u8, bytes: usize) -> Option<Place> {
-        Segment::ALL
-            .into_iter()
-            .find_map(|segment| Some(Place { segment, offset: self.offset_in(segment, address, bytes)? }))
+    pub fn locate(&self, address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
+        Segment::ALL.into_iter().find_map(|segment| {
+            Some(SymmetricAddress { segment, offset: self.offset_in(segment, address, bytes)? })
+        })
     }
 
     /// The local address of `bytes` at `place`, if they are within bounds.
     #[inline]
-    pub fn resolve(&self, place: Place, bytes: usize) -> Option<*mut u8> {
+    pub fn resolve(&self, place: SymmetricAddress, bytes: usize) -> Option<*mut u8> {
         let room: usize = self.bytes(place.segment).checked_sub(place.offset)?;
         (bytes <= room).then(|| self.start(place.segment).wrapping_add(place.offset))
     }
@@ -119,15 +119,21 @@ impl Segments {
 
 /// The place of a range of the heap or the globals. Any other ends the job.
 #[inline]
-pub(crate) fn symmetric_place(routine: Routine, role: &str, address: *const u8, bytes: usize) -> Place {
-    let place: Option<Place> = OWN.locate(address, bytes).filter(|place| place.segment != Segment::Control);
+pub(crate) fn symmetric_address(
+    routine: Routine,
+    role: &str,
+    address: *const u8,
+    bytes: usize,
+) -> SymmetricAddress {
+    let place: Option<SymmetricAddress> =
+        LOCAL_SEGMENTS.locate(address, bytes).filter(|place| place.segment != Segment::Control);
     place.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
 }
 
 #[cold]
 #[inline(never)]
 pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, bytes: usize) -> ! {
-    let cause: &str = match OWN.locate(address, 1).map(|place| place.segment) {
+    let cause: &str = match LOCAL_SEGMENTS.locate(address, 1).map(|place| place.segment) {
         Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
         Some(Segment::Globals) => {
             "runs past the end of the global variables; check the count and the strides"

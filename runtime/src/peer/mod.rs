@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::memory::{Atomic, Place, Strided};
+use crate::memory::{Atomic, Strided, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
 pub use shm::{Route, ShmPeer};
 
@@ -17,33 +17,33 @@ pub use shm::{Route, ShmPeer};
 pub enum Operation {
     /// A put of the low `bytes` of `value`, 1 to 8, which borrows no buffer.
     PutWord {
-        to: Place,
+        to: SymmetricAddress,
         value: u64,
         bytes: usize,
     },
     Put {
-        to: Place,
+        to: SymmetricAddress,
         from: *const u8,
         shape: Strided,
     },
     Get {
         to: *mut u8,
-        from: Place,
+        from: SymmetricAddress,
         shape: Strided,
     },
     /// `width` is 4 or 8. The old value goes to `fetch` unless that is null.
     Atomic {
-        at: Place,
+        at: SymmetricAddress,
         width: usize,
         update: Atomic<u64>,
         fetch: *mut u8,
     },
     /// `update` reaches the 8-byte `signal` only after the data, of which there may be none.
     PutSignal {
-        to: Place,
+        to: SymmetricAddress,
         from: *const u8,
         bytes: usize,
-        signal: Place,
+        signal: SymmetricAddress,
         update: Atomic<u64>,
     },
 }
@@ -101,9 +101,9 @@ impl Operation {
 
 /// Tells a blocking call that it may return: a put has left its source, or a result is in place.
 #[derive(Default)]
-pub struct Handback(AtomicU8);
+pub struct LocalCompletion(AtomicU8);
 
-impl Handback {
+impl LocalCompletion {
     const DONE: u8 = 1;
     const FAILED: u8 = 2;
 
@@ -115,21 +115,21 @@ impl Handback {
     }
 }
 
-/// A peer's end of a [`Handback`], if the call is blocking.
+/// A peer's end of a [`LocalCompletion`], if the call is blocking.
 #[derive(Clone, Copy)]
-pub struct Caller(*const Handback);
+pub struct CompletionHandle(*const LocalCompletion);
 
-// SAFETY: a `Handback` is one atomic.
-unsafe impl Send for Caller {}
+// SAFETY: a `LocalCompletion` is one atomic.
+unsafe impl Send for CompletionHandle {}
 
-impl Caller {
+impl CompletionHandle {
     pub const ABSENT: Self = Self(std::ptr::null());
 
     /// # Safety
-    /// `handback` lives until it has an outcome.
+    /// `completion` lives until it has an outcome.
     #[inline]
-    pub unsafe fn waiting_on(handback: &Handback) -> Self {
-        Self(handback)
+    pub unsafe fn waiting_on(completion: &LocalCompletion) -> Self {
+        Self(completion)
     }
 
     #[inline]
@@ -140,11 +140,13 @@ impl Caller {
     /// Lets the caller go, once.
     #[inline]
     fn release(&mut self, succeeded: bool) {
-        let Self(handback) = std::mem::replace(self, Self::ABSENT);
-        if !handback.is_null() {
+        let Self(completion) = std::mem::replace(self, Self::ABSENT);
+        if !completion.is_null() {
             // SAFETY: the caller is still waiting, since this is the only store.
             unsafe {
-                (*handback).0.store(if succeeded { Handback::DONE } else { Handback::FAILED }, Release)
+                (*completion)
+                    .0
+                    .store(if succeeded { LocalCompletion::DONE } else { LocalCompletion::FAILED }, Release)
             };
         }
     }
@@ -163,6 +165,6 @@ pub trait Peer {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        caller: Caller,
+        caller: CompletionHandle,
     ) -> bool;
 }

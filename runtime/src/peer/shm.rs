@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
-use super::{Caller, Operation, Peer};
+use super::{CompletionHandle, Operation, Peer};
 use crate::bootstrap::Exchange;
 use crate::fatal::fatal;
-use crate::memory::{self, Memory, OWN, Place, Segment, Word, apply_at_width};
+use crate::memory::{self, LOCAL_SEGMENTS, Memory, Segment, SymmetricAddress, Word, apply_at_width};
 use crate::peer::counter::PeerCounter;
 
 /// Where another PE's heap and globals lie in this process; null if they are not mapped.
@@ -54,7 +54,8 @@ impl ShmPeer {
             }
             controls_below_heaps[pe as usize] = heap.addr() - control.addr();
         }
-        routes[exchange.pe()] = Route { heap: memory.heap(), globals: OWN.start(Segment::Globals) };
+        routes[exchange.pe()] =
+            Route { heap: memory.heap(), globals: LOCAL_SEGMENTS.start(Segment::Globals) };
         Self { routes, controls_below_heaps }
     }
 
@@ -65,7 +66,7 @@ impl ShmPeer {
 
     /// The load and store address of a place on `pe`, if its segment is mapped.
     #[inline]
-    pub fn address(&self, pe: usize, place: Place) -> Option<*mut u8> {
+    pub fn address(&self, pe: usize, place: SymmetricAddress) -> Option<*mut u8> {
         let route: &Route = self.routes.get(pe)?;
         let base: *mut u8 = if place.segment == Segment::Globals { route.globals } else { route.heap };
         let below: usize = match place.segment {
@@ -79,7 +80,7 @@ impl ShmPeer {
     /// Whether everything that the operation touches on `pe` is mapped.
     #[inline]
     pub(crate) fn reaches(&self, pe: usize, operation: &Operation) -> bool {
-        let is_mapped = |place: Place| self.address(pe, place).is_some();
+        let is_mapped = |place: SymmetricAddress| self.address(pe, place).is_some();
         match *operation {
             Operation::PutWord { to: place, .. }
             | Operation::Put { to: place, .. }
@@ -92,7 +93,9 @@ impl ShmPeer {
     /// Does the operation, unless a place is out of bounds.
     #[inline(always)]
     unsafe fn apply(&self, pe: usize, operation: Operation) -> Option<()> {
-        let target = |place: Place, span: usize| OWN.resolve(place, span).and(self.address(pe, place));
+        let target = |place: SymmetricAddress, span: usize| {
+            LOCAL_SEGMENTS.resolve(place, span).and(self.address(pe, place))
+        };
         // SAFETY: segments have the same bounds on every PE; the poster vouches for the local buffers.
         unsafe {
             match operation {
@@ -133,7 +136,7 @@ impl Peer for ShmPeer {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        mut caller: Caller,
+        mut caller: CompletionHandle,
     ) -> bool {
         // SAFETY: passed on from our caller.
         let succeeded: bool = unsafe { self.apply(pe, operation) }.is_some();

@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use parking_lot::Mutex;
 
 use crate::base::os::program_threads;
-use crate::memory::{self, OWN, Segment};
+use crate::memory::{self, LOCAL_SEGMENTS, Segment};
 
 const TEXT_BYTES: usize = 472;
 
@@ -58,7 +58,7 @@ static WAITS: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 /// This PE's snapshot, at a symmetric address.
 #[inline(always)]
 pub(crate) fn block() -> *mut Snapshot {
-    OWN.start(Segment::Control).cast()
+    LOCAL_SEGMENTS.start(Segment::Control).cast()
 }
 
 /// On PE 0, the number of PEs that have wanted to report a hang.

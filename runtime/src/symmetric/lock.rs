@@ -12,7 +12,7 @@ use crate::base::error::Routine;
 use crate::collective::scratch::LOCK_NOTE_OFFSET;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
-use crate::memory::{Atomic, Place, prefetch_for_write, symmetric_place};
+use crate::memory::{Atomic, SymmetricAddress, prefetch_for_write, symmetric_address};
 use crate::progress::wait;
 use crate::{context, instrument};
 
@@ -114,7 +114,7 @@ impl Lock {
     #[inline]
     fn new(routine: Routine, word: *mut u64) -> Self {
         let job: &Job = job::current(routine);
-        let place: Place = symmetric_place(routine, "the lock", word.cast(), size_of::<u64>());
+        let place: SymmetricAddress = symmetric_address(routine, "the lock", word.cast(), size_of::<u64>());
         if !word.is_aligned() {
             fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
         }

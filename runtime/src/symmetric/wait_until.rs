@@ -11,9 +11,9 @@ use bytemuck::Pod;
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::instrument::rules::check_buffer;
-use crate::instrument::{self, Call};
+use crate::instrument::{self, CallGuard};
 use crate::job;
-use crate::memory::{self, OWN, not_symmetric};
+use crate::memory::{self, LOCAL_SEGMENTS, not_symmetric};
 use crate::progress::{background, wait};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,9 +59,9 @@ pub enum Targets<T> {
 
 /// Checks the words, and begins the user's call.
 #[inline(always)]
-fn enter<T>(routine: Routine, words: *const T, count: usize) -> Call {
+fn enter<T>(routine: Routine, words: *const T, count: usize) -> CallGuard {
     let bytes: usize = count.saturating_mul(size_of::<T>());
-    if count > 0 && OWN.locate(words.cast(), bytes).is_none() {
+    if count > 0 && LOCAL_SEGMENTS.locate(words.cast(), bytes).is_none() {
         require_constant(routine, words.cast(), bytes);
     }
     check_buffer(routine, "ivar", words.cast(), bytes);
@@ -94,7 +94,7 @@ unsafe fn acquire<T: Watched>(word: *const T) -> T {
 /// Returns the value that met the condition.
 #[inline(always)]
 pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
-    let _call: Call = enter(routine, word, 1);
+    let _call: CallGuard = enter(routine, word, 1);
     let mut seen: T = target;
     // SAFETY: the word is symmetric.
     let read = move || unsafe { acquire(word) };
@@ -112,7 +112,7 @@ pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comp
 
 #[inline(always)]
 pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
-    let _call: Call = enter(routine, word, 1);
+    let _call: CallGuard = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
     let is_met = holds() || {
@@ -126,7 +126,7 @@ pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison
 /// Reads a word that other PEs update, letting their updates in first.
 #[inline]
 pub fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
-    let _call: Call = enter(routine, word, 1);
+    let _call: CallGuard = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.
     let value = unsafe { acquire(word) };
@@ -142,7 +142,7 @@ pub struct Watch<T> {
     status: *const c_int,
     comparison: Comparison,
     targets: Targets<T>,
-    _call: Call,
+    _call: CallGuard,
 }
 
 impl<T> Drop for Watch<T> {
@@ -166,7 +166,7 @@ impl<T: Watched> Watch<T> {
         comparison: Comparison,
         targets: Targets<T>,
     ) -> Self {
-        let _call: Call = enter(routine, words, count);
+        let _call: CallGuard = enter(routine, words, count);
         if count > 0 && matches!(targets, Targets::Each(values) if values.is_null()) {
             fatal(routine, "cmp_values is NULL, which only a count of 0 allows");
         }

@@ -16,7 +16,7 @@ use crate::collective::scratch::{FIRST_LENT_SLOT, SET_SLOTS};
 use crate::context::Members;
 use crate::fatal::fatal;
 use crate::instrument;
-use crate::memory::{self, Place, symmetric_place};
+use crate::memory::{self, SymmetricAddress, symmetric_address};
 
 /// The least length of every `pSync` array, all of which checking mode expects to be zero.
 pub const SYNC_WORDS: usize = 64;
@@ -76,7 +76,7 @@ pub unsafe fn active_set(
 #[cold]
 fn check_clean(routine: Routine, p_sync: *const c_long) {
     let bytes: usize = SYNC_WORDS * size_of::<c_long>();
-    symmetric_place(routine, "pSync", p_sync.cast(), bytes);
+    symmetric_address(routine, "pSync", p_sync.cast(), bytes);
     instrument::rules::require_live(routine, "pSync", p_sync.cast(), bytes);
     // SAFETY: the words were just found to be symmetric.
     let words = (0..SYNC_WORDS).map(|index| unsafe { memory::load::<c_long>(p_sync.add(index).cast()) });
@@ -95,7 +95,7 @@ fn make(routine: Routine, registry: &'static Registry, key: Key, p_sync: *const 
     let _observed = instrument::enter(routine);
     let Team { job, common, .. } = &registry.world;
     let members: Members = key.members(routine, job.pe, job.n_pes);
-    let place: Place = symmetric_place(routine, "pSync", p_sync, size_of::<c_long>());
+    let place: SymmetricAddress = symmetric_address(routine, "pSync", p_sync, size_of::<c_long>());
     let set: [u32; 4] = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
     let subject = rendezvous::Subject { set, p_sync: place.offset as u64 };
     let merge = async |bid: Bid| rendezvous::merge(routine, job, &members, subject, bid);

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::set_cache::Cache;
 use super::{Team, contexts, retire};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
-use crate::collective::link::BlockingLink;
+use crate::collective::link::BlockingMessenger;
 use crate::collective::pool::Pool;
 use crate::collective::schedule::MAX_PES;
 use crate::collective::scratch::{BULK_AREAS, SET_SLOTS, TEAM_SLOTS};
@@ -62,7 +62,7 @@ pub fn start(routine: Routine) -> Result<()> {
     table.hash(&mut hasher);
     let values = [("table", hasher.finish())];
     collective::agree_through(
-        &BlockingLink { table: &Table::DEFAULT, ..world.link(routine) },
+        &BlockingMessenger { table: &Table::DEFAULT, ..world.link(routine) },
         &world,
         &values,
     )

@@ -24,16 +24,16 @@ pub fn lost(mut rig: Rig) {
     }
     exchange.all_gather(&[]).unwrap();
     exchange.all_gather(&[]).unwrap();
-    for ticket in 0..COUNT {
-        let direction: Direction = if ticket % 4 == 3 { Direction::Read } else { Direction::Write };
+    for work_id in 0..COUNT {
+        let direction: Direction = if work_id % 4 == 3 { Direction::Read } else { Direction::Write };
         // SAFETY: the memory is never unmapped.
         assert!(unsafe {
-            rig.start(direction, Transfer { pe: 1, local: own, bytes: LARGE, remote, ticket })
+            rig.start(direction, Transfer { pe: 1, local: own, bytes: LARGE, remote, work_id })
         });
     }
     rig.until("failures", |rig| rig.failed.contains(&(Some(1), None)));
     rig.failed.sort_unstable();
-    assert!(rig.failed[1..].iter().copied().eq((0..COUNT).map(|ticket| (Some(1), Some(ticket)))));
+    assert!(rig.failed[1..].iter().copied().eq((0..COUNT).map(|work_id| (Some(1), Some(work_id)))));
     assert!(rig.done.is_empty());
 }
 
@@ -44,10 +44,10 @@ pub fn beyond(mut rig: Rig) {
     let mut data: Vec<u8> = pattern(1, 4096);
     if rig.exchange.pe() == 0 {
         let remote = Remote { address: remote.address + 1, ..remote };
-        let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes: 4096, remote, ticket: 7 };
-        // SAFETY: the data outlives the ticket.
+        let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes: 4096, remote, work_id: 7 };
+        // SAFETY: the data outlives the work_id.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
-        rig.until("the ticket", |rig| rig.failed.contains(&(Some(1), Some(7))));
+        rig.until("the work_id", |rig| rig.failed.contains(&(Some(1), Some(7))));
     } else {
         rig.until("the refusal", |rig| rig.failed.contains(&(Some(0), None)));
     }

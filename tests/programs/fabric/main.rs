@@ -77,10 +77,10 @@ fn process_status(field: &str) -> String {
 
 /// Sizes on both sides of every boundary that a provider or the back end has.
 fn sizes(limits: &Limits) -> Vec<usize> {
-    let boundaries = [8, 16, 64, 128, limits.direct_small, 4096, limits.packet];
+    let boundaries = [8, 16, 64, 128, limits.rdma_small, 4096, limits.packet];
     let near =
         boundaries.into_iter().filter(|&bytes| bytes > 1).flat_map(|bytes| [bytes - 1, bytes, bytes + 1]);
-    near.chain([1, LARGE]).filter(|&bytes| bytes <= limits.direct_max).collect()
+    near.chain([1, LARGE]).filter(|&bytes| bytes <= limits.rdma_max).collect()
 }
 
 /// All PEs first meet each other at once, with more packets than there are buffers.
@@ -148,8 +148,8 @@ fn strangers(rig: &mut Rig) {
 }
 
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {
-    let transfer = Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, ticket: 0 };
-    // SAFETY: callers give that many bytes, and the ticket is awaited here.
+    let transfer = Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, work_id: 0 };
+    // SAFETY: callers give that many bytes, and the work_id is awaited here.
     assert!(unsafe { rig.start(direction, transfer) }, "{bytes} bytes were declined");
     rig.finish(1);
 }
@@ -196,13 +196,13 @@ fn window(rig: &mut Rig) {
             for index in 0..COUNT {
                 let remote = Remote { address: remote.address + (index * bytes) as u64, ..remote };
                 let local: *mut u8 = data.as_mut_ptr().wrapping_add(index * bytes);
-                // SAFETY: the bytes are inside `data`, which outlives the tickets.
+                // SAFETY: the bytes are inside `data`, which outlives the work_ids.
                 unsafe {
                     assert!(rig.start(
                         direction,
-                        Transfer { pe: rig.next_pe(), local, bytes, remote, ticket: index as u32 }
+                        Transfer { pe: rig.next_pe(), local, bytes, remote, work_id: index as u32 }
                     ));
-                    if direction == Direction::Write && bytes <= limits.direct_small {
+                    if direction == Direction::Write && bytes <= limits.rdma_small {
                         local.write_bytes(0, bytes);
                     }
                 }
@@ -223,10 +223,10 @@ fn delivered(rig: &mut Rig) {
     for bytes in [8, 129, 4097, 70_000] {
         let (mut data, is_writer) = (pattern(bytes, bytes), rig.exchange.pe() == 0);
         if is_writer {
-            let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, ticket: 0 };
+            let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, work_id: 0 };
             let (started, mut posted) = (Instant::now(), false);
             while started.elapsed() < Duration::from_millis(30) {
-                // SAFETY: the data outlives the ticket.
+                // SAFETY: the data outlives the work_id.
                 posted = posted || matches!(unsafe { rig.fabric.write(transfer) }, Posted::Yes);
                 rig.poll();
                 std::thread::sleep(Duration::from_millis(1));
@@ -242,18 +242,18 @@ fn delivered(rig: &mut Rig) {
     }
 }
 
-/// A transfer with a wrong key fails under its own ticket, among others that succeed.
+/// A transfer with a wrong key fails under its own work_id, among others that succeed.
 fn failure(rig: &mut Rig) {
     let (_, good) = rig.share(4096);
     let mut data = [7u8; 4096];
-    for ticket in 0..5 {
-        let remote = Remote { key: good.key ^ if ticket == 2 { 0x5500 } else { 0 }, ..good };
+    for work_id in 0..5 {
+        let remote = Remote { key: good.key ^ if work_id == 2 { 0x5500 } else { 0 }, ..good };
         let transfer =
-            Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: data.len(), remote, ticket };
-        // SAFETY: the data outlives the tickets.
+            Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: data.len(), remote, work_id };
+        // SAFETY: the data outlives the work_ids.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
     }
-    rig.until("tickets", |rig| rig.done.len() + rig.failed.len() >= 5);
+    rig.until("work_ids", |rig| rig.done.len() + rig.failed.len() >= 5);
     rig.done.sort_unstable();
     assert_eq!(std::mem::take(&mut rig.done), [0, 1, 3, 4]);
     assert_eq!(std::mem::take(&mut rig.failed), [(Some(rig.next_pe()), Some(2))]);
@@ -264,7 +264,7 @@ fn failure(rig: &mut Rig) {
 fn declined(rig: &mut Rig) {
     let (_, remote) = rig.share(LARGE);
     let mut data: Vec<u8> = pattern(0, LARGE);
-    let transfer = Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: LARGE, remote, ticket: 0 };
+    let transfer = Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: LARGE, remote, work_id: 0 };
     for _ in 0..3 {
         // SAFETY: it is not accepted.
         assert!(!unsafe { rig.start(Direction::Write, transfer) });

@@ -48,10 +48,10 @@ impl<'a> Rig<'a> {
         self.fabric.poll(&mut |event| match event {
             Event::Packet([_]) => self.arrivals += 1,
             Event::Packet(packet) => self.packets.push(packet.to_vec()),
-            Event::Done { ticket } => self.done.push(ticket),
-            Event::Failed { pe, ticket, cause } => {
+            Event::Done { work_id } => self.done.push(work_id),
+            Event::Failed { pe, work_id, cause } => {
                 eprintln!("failed: {cause}");
-                self.failed.push((pe, ticket));
+                self.failed.push((pe, work_id));
             }
         });
     }
@@ -97,7 +97,7 @@ impl<'a> Rig<'a> {
     }
 
     /// # Safety
-    /// The local bytes stay valid until the ticket comes back.
+    /// The local bytes stay valid until the work_id comes back.
     pub unsafe fn start(&mut self, direction: Direction, transfer: Transfer) -> bool {
         // SAFETY: the caller's promise.
         self.post(|fabric| unsafe {
@@ -105,12 +105,12 @@ impl<'a> Rig<'a> {
         })
     }
 
-    /// Waits for tickets `0..count`, each exactly once.
+    /// Waits for work_ids `0..count`, each exactly once.
     pub fn finish(&mut self, count: usize) {
-        self.until("tickets", |rig| rig.done.len() + rig.failed.len() >= count);
+        self.until("work_ids", |rig| rig.done.len() + rig.failed.len() >= count);
         self.done.sort_unstable();
         assert_eq!(self.failed, []);
-        assert!(self.done.drain(..).eq(0..count as u32), "a ticket came back twice or not at all");
+        assert!(self.done.drain(..).eq(0..count as u32), "a work_id came back twice or not at all");
     }
 
     /// Keeps the fabric going until all PEs are here, and leaves nothing unsent.

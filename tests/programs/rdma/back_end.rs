@@ -73,8 +73,8 @@ impl Drop for Pages {
     }
 }
 
-fn to_pe_1(local: *const u8, bytes: usize, remote: Remote, ticket: u32) -> Transfer {
-    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, ticket }
+fn to_pe_1(local: *const u8, bytes: usize, remote: Remote, work_id: u32) -> Transfer {
+    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, work_id }
 }
 
 fn write(endpoints: &mut Endpoints, source: &[u8], remote: Remote) {
@@ -181,11 +181,11 @@ fn every_kind_of_local_buffer_works_and_none_goes_stale() {
     assert!(target.bytes()[..READ_ONLY.len()] == READ_ONLY);
 
     // A stream of small writes is batched, yet each has copied its source when it returns.
-    for ticket in 0..500u32 {
-        exposed.bytes()[..4].copy_from_slice(&ticket.to_ne_bytes());
-        let remote = Remote { address: remote.address + 4 * u64::from(ticket), ..remote };
+    for work_id in 0..500u32 {
+        exposed.bytes()[..4].copy_from_slice(&work_id.to_ne_bytes());
+        let remote = Remote { address: remote.address + 4 * u64::from(work_id), ..remote };
         // SAFETY: the source is valid during the call.
-        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(exposed.0, 4, remote, ticket)) });
+        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(exposed.0, 4, remote, work_id)) });
     }
     endpoints.finish(500);
     assert!(bytemuck::cast_slice::<u8, u32>(&target.bytes()[..2000]).iter().copied().eq(0..500));
@@ -271,14 +271,14 @@ fn a_failed_connection_returns_every_ticket() {
         } else {
             remote.address += MIB as u64;
         }
-        for (ticket, bytes) in (0..).zip([8, 5000, 100_000, 8, 8, 8]) {
+        for (work_id, bytes) in (0..).zip([8, 5000, 100_000, 8, 8, 8]) {
             // SAFETY: the source outlives the endpoints.
-            endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(source.0, bytes, remote, ticket)) });
+            endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(source.0, bytes, remote, work_id)) });
         }
         endpoints.poll_until(|pes| !pes[0].failures.is_empty());
         let caller = &endpoints.0[0];
-        let tickets = caller.failures.iter().filter_map(|failure| failure.1);
-        assert!(tickets.eq(0..6) && caller.done.is_empty(), "{:?}", caller.failures);
+        let work_ids = caller.failures.iter().filter_map(|failure| failure.1);
+        assert!(work_ids.eq(0..6) && caller.done.is_empty(), "{:?}", caller.failures);
         let cause: &str = if peer_dies { "that PE has ended" } else { "remote access error" };
         assert!(
             caller.failures.iter().all(|(pe, _, text)| *pe == Some(1) && text.contains(cause)),
@@ -335,9 +335,9 @@ fn a_small_locked_memory_limit_only_closes_the_direct_lane() {
     assert!(large.expose(&mut endpoints, 1).unwrap_err().to_string().contains("limit is 8192 KiB"));
     let remote: Remote = small.expose(&mut endpoints, 1).unwrap();
     // Only one of these can be registered at a time, so the others wait their turn.
-    for ticket in 0..4 {
+    for work_id in 0..4 {
         // SAFETY: the source outlives the endpoints.
-        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, ticket)) });
+        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, work_id)) });
     }
     endpoints.finish(4);
     limit_locked_memory(6 * MIB);

@@ -24,8 +24,8 @@ impl Pe {
     pub fn poll(&mut self) {
         self.fabric.poll(&mut |event| match event {
             Event::Packet(bytes) => self.packets.push(bytes.to_vec()),
-            Event::Done { ticket } => self.done.push(ticket),
-            Event::Failed { pe, ticket, cause } => self.failures.push((pe, ticket, cause.to_string())),
+            Event::Done { work_id } => self.done.push(work_id),
+            Event::Failed { pe, work_id, cause } => self.failures.push((pe, work_id, cause.to_string())),
         });
     }
 }
@@ -72,7 +72,7 @@ impl Endpoints {
         assert!(matches!(answer, Posted::Yes), "{answer:?}");
     }
 
-    /// Waits until PE 0 has had each ticket below `count` back, once.
+    /// Waits until PE 0 has had each work_id below `count` back, once.
     #[track_caller]
     pub fn finish(&mut self, count: u32) {
         self.poll_until(|pes| pes[0].done.len() >= count as usize);

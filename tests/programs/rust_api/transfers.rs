@@ -83,9 +83,11 @@ pub fn atomics(world: &World) -> Result<()> {
     let (me, n_pes, last) = (world.pe(), world.n_pes(), world.n_pes() - 1);
     let (narrow, wide) = (world.alloc_atomic::<i32>(4)?, world.alloc_atomic::<u64>(3)?);
     let level = world.alloc_atomic::<f64>(1)?;
-    let mut tickets: [i32; 50] = [0; 50];
-    world.scope(|scope| tickets.iter_mut().for_each(|ticket| scope.fetch_add(ticket, &narrow[0], -1, last)));
-    let ticket_sum: i32 = world.reduce_value(tickets.iter().sum(), tally::Reduction::SUM);
+    let mut work_ids: [i32; 50] = [0; 50];
+    world.scope(|scope| {
+        work_ids.iter_mut().for_each(|work_id| scope.fetch_add(work_id, &narrow[0], -1, last))
+    });
+    let ticket_sum: i32 = world.reduce_value(work_ids.iter().sum(), tally::Reduction::SUM);
     assert_eq!(ticket_sum, -(0..50 * n_pes as i32).sum::<i32>());
 
     let is_winner: bool = world.compare_swap(&narrow[1], 0, me as i32 + 1, last) == 0;

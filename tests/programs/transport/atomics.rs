@@ -14,10 +14,10 @@ pub fn on_one_word(rig: &Rig) {
         [&(|index: usize| rig.word(index)) as &dyn Fn(usize) -> _, &|index: usize| &GLOBAL_WORDS[index]]
     {
         rig.reset_words();
-        let mut tickets: u64 = 0;
+        let mut work_ids: u64 = 0;
         for round in 0..ROUNDS {
             (0..20).for_each(|_| post(context, word(0), Atomic::Add(3), 0));
-            tickets += atomic(context, word(1).as_ptr(), Atomic::Add(1), 0);
+            work_ids += atomic(context, word(1).as_ptr(), Atomic::Add(1), 0);
             atomic(context, word(2).as_ptr().cast::<u32>(), Atomic::Add(u32::MAX), 0);
             let mut expected: u64 = 0;
             loop {
@@ -41,7 +41,7 @@ pub fn on_one_word(rig: &Rig) {
                 context.signal(ROUTINE, Signal { address: word(8).as_ptr(), value: 2, op: SignalOp::Add }, 0)
             };
         }
-        post(context, word(7), Atomic::Add(tickets), 0);
+        post(context, word(7), Atomic::Add(work_ids), 0);
         rig.barrier();
         let total: u64 = ROUNDS * pes;
         let mut seen = [0u64; 9];

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use tally::ErrorKind;
 use tally::raw::context::{self, Atomic, dispatch};
-use tally::raw::memory::{Place, Segment};
-use tally::raw::peer::{Caller, Operation};
+use tally::raw::memory::{Segment, SymmetricAddress};
+use tally::raw::peer::{CompletionHandle, Operation};
 use tally::raw::{job, lifecycle, wait};
 
 use crate::progress::sleep_until;
@@ -26,10 +26,15 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     counted.context.quiet(ROUTINE);
     // A context refuses a bad address, so this one is slipped in behind its checks.
     let (pe, counter) = (rig.n_pes - 1, counted.context.put_counter());
-    let stray =
-        Operation::PutWord { to: Place { segment: Segment::Heap, offset: 1 << 45 }, value: 1, bytes: 8 };
+    let stray = Operation::PutWord {
+        to: SymmetricAddress { segment: Segment::Heap, offset: 1 << 45 },
+        value: 1,
+        bytes: 8,
+    };
     // SAFETY: it borrows no buffer.
-    unsafe { dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, Caller::ABSENT, |_| None) };
+    unsafe {
+        dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, CompletionHandle::ABSENT, |_| None)
+    };
     let puts = &counted.counters[0];
     assert_eq!(
         wait::for_counters(ROUTINE, &[(puts, 2)], None).unwrap_err().kind(),

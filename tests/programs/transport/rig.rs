@@ -170,7 +170,7 @@ pub fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
 pub fn boundary_sizes(largest: usize) -> Vec<usize> {
     let limits = job::current(ROUTINE).nets().flat_map(|net| {
         let limits = &net.limits;
-        [limits.packet - 72, limits.packet, limits.direct_from, limits.direct_small, limits.direct_max]
+        [limits.packet - 72, limits.packet, limits.rdma_from, limits.rdma_small, limits.rdma_max]
     });
     let edges =
         [1, 3, 8, 16, 32, 64, 128, 512, 4096, 8192].into_iter().chain(limits).filter(|&edge| edge <= largest);

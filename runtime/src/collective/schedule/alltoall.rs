@@ -2,7 +2,7 @@
 //! tiny blocks among many members are bundled to save messages.
 
 use super::net::{Net, Staging, Step};
-use super::{Buffers, Lane, Link, Route, copy};
+use super::{Buffers, Hierarchy, Messenger, TeamState, copy};
 use crate::context::Strided;
 
 /// The layout of a strided all-to-all, in bytes.
@@ -15,10 +15,10 @@ pub(crate) struct Strides {
     pub count: usize,
 }
 
-impl Lane {
+impl TeamState {
     #[inline]
-    pub async unsafe fn alltoall(&self, link: &impl Link, buffers: Buffers, bytes: usize) {
-        let Route { node, net, .. } = self.direct_route(link, Buffers::in_place(buffers.dest));
+    pub async unsafe fn alltoall(&self, link: &impl Messenger, buffers: Buffers, bytes: usize) {
+        let Hierarchy { node, net, .. } = self.direct_route(link, Buffers::in_place(buffers.dest));
         // SAFETY: both buffers hold a block for each member, and `dest` is ready on all of them.
         unsafe {
             if net.len() > 1 {
@@ -32,7 +32,7 @@ impl Lane {
         }
     }
 
-    pub async unsafe fn alltoall_strided(&self, link: &impl Link, buffers: Buffers, strides: Strides) {
+    pub async unsafe fn alltoall_strided(&self, link: &impl Messenger, buffers: Buffers, strides: Strides) {
         let Strides { element, count, .. } = strides;
         let (net, step): (&Net, Step) = (&self.flat.net, self.flat.net.begin());
         let shape =
@@ -57,7 +57,7 @@ impl Lane {
 }
 
 impl Net {
-    async unsafe fn alltoall(&self, link: &impl Link, buffers: Buffers, bytes: usize) {
+    async unsafe fn alltoall(&self, link: &impl Messenger, buffers: Buffers, bytes: usize) {
         let rounds: usize = self.rounds().len();
         // SAFETY: the caller's promise.
         unsafe {
@@ -81,7 +81,7 @@ impl Net {
 
     /// Bruck's all-to-all: a block makes one hop for each bit of its journey's length. Wherever it is, it waits
     /// in the place in `dest` of the block that ends a journey of that length there.
-    async unsafe fn bundle(&self, link: &impl Link, buffers: Buffers, bytes: usize, staging: Staging) {
+    async unsafe fn bundle(&self, link: &impl Messenger, buffers: Buffers, bytes: usize, staging: Staging) {
         let step: Step = self.begin();
         let bundle = |round: usize| staging.bank(step).wrapping_add(round * (self.len() / 2) * bytes);
         let place = |journey: usize| buffers.dest.wrapping_add(self.before(journey) * bytes);

@@ -2,7 +2,7 @@
 
 use super::net::{Flag, Net};
 use super::node::PAYLOAD_BYTES;
-use super::{Buffers, Lane, Link, Route, copy, pieces};
+use super::{Buffers, Hierarchy, Messenger, TeamState, copy, pieces};
 
 /// Long enough to hide a message's cost, short enough to keep every level of the tree busy.
 const PIPELINE_BYTES: usize = 256 << 10;
@@ -16,11 +16,11 @@ pub enum RootDest {
     Untouched,
 }
 
-impl Lane {
+impl TeamState {
     #[inline]
     pub async unsafe fn broadcast(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         root: usize,
@@ -42,12 +42,12 @@ impl Lane {
     }
 }
 
-impl Route {
+impl Hierarchy {
     /// On each node, one member passes the data to the others in its post. Skips the root's `dest`.
     #[inline]
     async unsafe fn broadcast_posted(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         root: usize,
@@ -81,7 +81,7 @@ impl Route {
     /// On each node, every member copies its share from the buffer that holds the data.
     async unsafe fn broadcast_shares(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         root: usize,
@@ -117,7 +117,7 @@ impl Route {
 impl Net {
     /// Fills `dest` on every rank but `root`.
     #[inline]
-    async unsafe fn broadcast(&self, link: &impl Link, buffers: Buffers, bytes: usize, root: usize) {
+    async unsafe fn broadcast(&self, link: &impl Messenger, buffers: Buffers, bytes: usize, root: usize) {
         if self.len() == 1 {
             return;
         }
@@ -146,7 +146,7 @@ impl Net {
 
     async unsafe fn relay(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         root: usize,

@@ -1,7 +1,7 @@
 //! Concatenation of every member's block on every member.
 
 use super::net::{Net, Step};
-use super::{Buffers, Lane, Link, Route, copy};
+use super::{Buffers, Hierarchy, Messenger, TeamState, copy};
 
 /// Where a member's block lies in the result.
 #[derive(Clone, Copy)]
@@ -13,11 +13,11 @@ pub(crate) struct Placement {
     pub uniform: bool,
 }
 
-impl Lane {
-    pub async unsafe fn collect(&self, link: &impl Link, buffers: Buffers, block: Placement) {
-        let direct: &Route = self.direct_route(link, Buffers::in_place(buffers.dest));
-        let route: &Route = if direct.grouping.is_consecutive() { direct } else { &self.flat };
-        let (Route { node, net, .. }, Buffers { dest, source }) = (route, buffers);
+impl TeamState {
+    pub async unsafe fn collect(&self, link: &impl Messenger, buffers: Buffers, block: Placement) {
+        let direct: &Hierarchy = self.direct_route(link, Buffers::in_place(buffers.dest));
+        let route: &Hierarchy = if direct.grouping.is_consecutive() { direct } else { &self.flat };
+        let (Hierarchy { node, net, .. }, Buffers { dest, source }) = (route, buffers);
         // SAFETY: blocks are disjoint, and `dest` is ready on every member.
         unsafe {
             let give =
@@ -35,10 +35,10 @@ impl Lane {
     }
 }
 
-impl Route {
+impl Hierarchy {
     /// Bruck's all-gather, in place: each round doubles the run of nodes, from its own on round the ring,
     /// whose blocks a leader holds. A run that wraps round travels as two messages.
-    async unsafe fn collect_between_nodes(&self, link: &impl Link, dest: *mut u8, block: Placement) {
+    async unsafe fn collect_between_nodes(&self, link: &impl Messenger, dest: *mut u8, block: Placement) {
         let net: &Net = &self.net;
         let step: Step = net.begin();
         for (round, distance) in net.rounds() {
@@ -71,7 +71,7 @@ impl Net {
     /// The `offset` that the rank `distance` after this one passes.
     async fn offset_after(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         distance: usize,
         offset: usize,
         step: Step,

@@ -2,7 +2,7 @@
 
 use super::net::Net;
 use super::node::Node;
-use super::{Lane, Link, Route, copy};
+use super::{Hierarchy, Messenger, TeamState, copy};
 
 /// What every member must pass.
 pub(crate) type Words = [u64; 3];
@@ -42,18 +42,18 @@ impl Message {
     }
 }
 
-impl Lane {
+impl TeamState {
     /// A sync that calls `dissent` on meeting a member with other words. If that never returns, no member gets through
     /// this call unless all have the same words. `meanwhile` is done while the flags travel.
     #[inline]
     pub async fn sync_comparing(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         words: Words,
         meanwhile: impl FnOnce(),
         dissent: impl Fn(Dissenter),
     ) {
-        let Route { node, net, .. } = self.route(link);
+        let Hierarchy { node, net, .. } = self.route(link);
         let message = Message::new(node.steps() + 1, words);
         if node.len() > 1 {
             // SAFETY: a message fits a payload.
@@ -91,7 +91,7 @@ impl Node {
 
 impl Net {
     /// The rounds of [`Self::sync`]. Each participant compares before it sends on, so equality is transitive.
-    async fn sync_comparing(&self, link: &impl Link, words: Words, dissent: &impl Fn(Dissenter)) {
+    async fn sync_comparing(&self, link: &impl Messenger, words: Words, dissent: &impl Fn(Dissenter)) {
         let step = self.begin();
         let message = Message::new(step.number(), words);
         for (round, distance) in self.rounds() {

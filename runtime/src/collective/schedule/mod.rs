@@ -21,9 +21,9 @@ mod scan;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::link::Link;
+use super::link::Messenger;
 use super::pool::Pool;
-use super::scratch::LANE_BYTES;
+use super::scratch::TEAM_STATE_BYTES;
 use crate::context::Members;
 pub(crate) use alltoall::Strides;
 pub use broadcast::RootDest;
@@ -35,7 +35,7 @@ use net::{NET_BYTES, Net};
 use node::{NODE_BYTES, Node};
 pub use scan::Scan;
 
-const _: () = assert!(NODE_BYTES + 2 * NET_BYTES == LANE_BYTES);
+const _: () = assert!(NODE_BYTES + 2 * NET_BYTES == TEAM_STATE_BYTES);
 
 /// The two buffers of a collective.
 #[derive(Clone, Copy)]
@@ -55,27 +55,27 @@ impl Buffers {
 }
 
 /// One way to reach all members: through the nodes' leaders, or with each member a node of its own.
-struct Route {
+struct Hierarchy {
     grouping: Arc<Grouping>,
     node: Node,
     net: Net,
 }
 
 /// One member's state for a sequence of collectives on a team.
-pub(crate) struct Lane {
+pub(crate) struct TeamState {
     me: usize,
     size: usize,
-    nested: Route,
-    flat: Route,
+    nested: Hierarchy,
+    flat: Hierarchy,
     /// Counts collectives from the epoch, to expose members that are in different ones.
     calls: Cell<u64>,
 }
 
-impl Lane {
-    /// `memory` is [`LANE_BYTES`] of symmetric scratch in which no member's flag exceeds `epoch`.
+impl TeamState {
+    /// `memory` is [`TEAM_STATE_BYTES`] of symmetric scratch in which no member's flag exceeds `epoch`.
     /// The lane keeps a bulk area until it retires only if that is below `first_lent_area`.
     pub fn new(
-        link: &impl Link,
+        link: &impl Messenger,
         members: &Members,
         me: usize,
         grouping: &Arc<Grouping>,
@@ -83,7 +83,7 @@ impl Lane {
         epoch: u64,
         first_lent_area: usize,
     ) -> Self {
-        let route = |grouping: Arc<Grouping>, net_offset: usize| Route {
+        let route = |grouping: Arc<Grouping>, net_offset: usize| Hierarchy {
             node: Node::new(
                 link,
                 grouping.mates(me).map(|mate| members.world_pe(mate)),
@@ -121,19 +121,19 @@ impl Lane {
 
     /// Gives back the bulk scratch, and returns the epoch for the memory's next user.
     pub fn retire(&self, bulk_pool: &Pool) -> u64 {
-        let retire = |route: &Route| route.node.steps().max(route.net.retire(bulk_pool));
+        let retire = |route: &Hierarchy| route.node.steps().max(route.net.retire(bulk_pool));
         retire(&self.nested).max(retire(&self.flat)).max(self.calls())
     }
 
     /// The route for data that travels only through scratch.
     #[inline]
-    fn route(&self, link: &impl Link) -> &Route {
+    fn route(&self, link: &impl Messenger) -> &Hierarchy {
         if self.size < link.table().nested_below { &self.nested } else { &self.flat }
     }
 
     /// The route for data that node mates load and store in the user's buffers.
     #[inline]
-    fn direct_route(&self, link: &impl Link, buffers: Buffers) -> &Route {
+    fn direct_route(&self, link: &impl Messenger, buffers: Buffers) -> &Hierarchy {
         if link.is_shared(buffers.dest) && link.is_shared(buffers.source) {
             self.route(link)
         } else {
@@ -142,8 +142,8 @@ impl Lane {
     }
 
     #[inline]
-    pub async fn sync(&self, link: &impl Link) {
-        let Route { node, net, .. } = self.route(link);
+    pub async fn sync(&self, link: &impl Messenger) {
+        let Hierarchy { node, net, .. } = self.route(link);
         if net.len() == 1 {
             node.sync(link).await;
         } else {

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Link;
+use super::Messenger;
 use crate::collective::pool::{Lease, Pool};
 use crate::collective::scratch::BULK_BANK_BYTES;
 use crate::context::{Members, Signal, SignalOp};
@@ -74,7 +74,7 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub fn bulk(link: &impl Link, area: Lease) -> Self {
+    pub fn bulk(link: &impl Messenger, area: Lease) -> Self {
         Self { banks: link.bulk_area(area.index), bytes: BULK_BANK_BYTES }
     }
 
@@ -176,7 +176,7 @@ impl Net {
         Step { flags: self.memory.cast::<u64>().wrapping_add((number & 1) as usize * BANK_FLAGS), number }
     }
 
-    pub async fn begin_broadcast(&self, link: &impl Link) -> Flag {
+    pub async fn begin_broadcast(&self, link: &impl Messenger) -> Flag {
         if self.broadcasts_since_step.get() == RING_FLAGS {
             self.sync(link).await;
         }
@@ -192,7 +192,7 @@ impl Net {
     #[inline]
     pub async unsafe fn send(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
@@ -208,21 +208,21 @@ impl Net {
     }
 
     #[inline]
-    pub async fn notify(&self, link: &impl Link, flag: Flag, to: usize) {
+    pub async fn notify(&self, link: &impl Messenger, flag: Flag, to: usize) {
         // SAFETY: no bytes move.
         unsafe { self.send(link, ptr::null_mut(), ptr::null(), 0, flag, to).await }
     }
 
     #[inline]
-    pub async fn receive(&self, link: &impl Link, flag: Flag, from: usize) {
+    pub async fn receive(&self, link: &impl Messenger, flag: Flag, from: usize) {
         link.wait(flag.word(), flag.value, Some(self.pe(from))).await;
     }
 
     /// A send of a step in which each participant sends to every other. It borrows `source` until
-    /// [`Link::finish_sends`], so that the sends overlap.
+    /// [`Messenger::finish_sends`], so that the sends overlap.
     pub unsafe fn start_counted(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
@@ -234,7 +234,7 @@ impl Net {
         unsafe { link.start_send(dest, source, bytes, signal, self.pe(to)) }
     }
 
-    pub async fn receive_from_all(&self, link: &impl Link, step: Step) {
+    pub async fn receive_from_all(&self, link: &impl Messenger, step: Step) {
         let arrivals: Flag = step.arrivals();
         let sender: Option<usize> = (self.size == 2).then(|| self.pe(self.after(1)));
         link.wait(arrivals.word(), self.size as u64 - 1, sender).await;
@@ -244,7 +244,7 @@ impl Net {
 
     /// The dissemination barrier of Hensgen, Finkel and Manber.
     #[inline]
-    pub async fn sync(&self, link: &impl Link) {
+    pub async fn sync(&self, link: &impl Messenger) {
         let step: Step = self.begin();
         for (round, distance) in self.rounds() {
             self.notify(link, step.flag(round, 0), self.after(distance)).await;

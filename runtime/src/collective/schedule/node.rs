@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Link, copy, pieces};
+use super::{Messenger, copy, pieces};
 use crate::base::os::machine;
 use crate::memory::prefetch_for_write;
 use crate::progress::oversubscription::Seating;
@@ -19,13 +19,13 @@ pub(super) const NODE_BYTES: usize = 2 * POST_BYTES;
 const BLOCK_BYTES: usize = 8 << 10;
 const CACHE_LINE: usize = 64;
 
-struct Mate {
+struct LocalPe {
     pe: usize,
     posts: *mut u8,
 }
 
 pub(super) struct Node {
-    mates: Box<[Mate]>,
+    mates: Box<[LocalPe]>,
     pub rank: usize,
     steps: Cell<u64>,
     seating: Seating,
@@ -33,14 +33,14 @@ pub(super) struct Node {
 
 impl Node {
     pub fn new(
-        link: &impl Link,
+        link: &impl Messenger,
         pes: impl Iterator<Item = usize>,
         rank: usize,
         memory: *mut u8,
         epoch: u64,
     ) -> Self {
         let mate =
-            |(index, pe)| Mate { pe, posts: if index == rank { memory } else { link.mapped(memory, pe) } };
+            |(index, pe)| LocalPe { pe, posts: if index == rank { memory } else { link.mapped(memory, pe) } };
         Self {
             mates: pes.enumerate().map(mate).collect(),
             rank,
@@ -73,9 +73,9 @@ impl Node {
         (self.rank + 1..self.len()).chain(0..self.rank)
     }
 
-    /// Mate `rank`'s copy of a shared object.
+    /// LocalPe `rank`'s copy of a shared object.
     #[inline]
-    pub fn object(&self, link: &impl Link, address: *const u8, rank: usize) -> *mut u8 {
+    pub fn object(&self, link: &impl Messenger, address: *const u8, rank: usize) -> *mut u8 {
         if rank == self.rank { address.cast_mut() } else { link.mapped(address, self.mates[rank].pe) }
     }
 
@@ -121,7 +121,7 @@ impl Node {
     }
 
     #[inline]
-    async fn wait_for_others(&self, link: &impl Link, step: u64) {
+    async fn wait_for_others(&self, link: &impl Messenger, step: u64) {
         for (rank, mate) in self.mates.iter().enumerate() {
             if rank != self.rank {
                 link.wait(self.flag(step, rank), step, Some(mate.pe)).await;
@@ -131,13 +131,13 @@ impl Node {
 
     /// Whether steps are exchanges; on a large node, reading every post on every PE costs too much.
     #[inline]
-    pub fn exchanges(&self, link: &impl Link) -> bool {
+    pub fn exchanges(&self, link: &impl Messenger) -> bool {
         self.len() < link.table().exchange_below
     }
 
     /// A step in which all read all posts. On crowded cores each PE needs just one turn for it.
     #[inline]
-    pub async fn exchange(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
+    pub async fn exchange(&self, link: &impl Messenger, meanwhile: impl FnOnce()) -> u64 {
         if link.is_crowd(self.len()) {
             return self.exchange_in_crowd(link, meanwhile).await;
         }
@@ -149,7 +149,7 @@ impl Node {
 
     /// An exchange outside a crowd. `Err` if a mate is late, and [`Self::finish_exchange`] must follow.
     #[inline(always)]
-    pub fn try_exchange(&self, link: &impl Link, meanwhile: impl FnOnce()) -> Result<u64, u64> {
+    pub fn try_exchange(&self, link: &impl Messenger, meanwhile: impl FnOnce()) -> Result<u64, u64> {
         let step: u64 = self.begin();
         self.raise(step);
         meanwhile();
@@ -162,7 +162,7 @@ impl Node {
         Ok(step)
     }
 
-    pub async fn finish_exchange(&self, link: &impl Link, step: u64) -> u64 {
+    pub async fn finish_exchange(&self, link: &impl Messenger, step: u64) -> u64 {
         self.wait_for_others(link, step).await;
         self.reclaim_post(step);
         step
@@ -181,7 +181,7 @@ impl Node {
         prefetch_for_write(if last == self.post(step, self.rank) { own } else { last });
     }
 
-    async fn exchange_in_crowd(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
+    async fn exchange_in_crowd(&self, link: &impl Messenger, meanwhile: impl FnOnce()) -> u64 {
         let step: u64 = self.begin();
         self.core(step, self.rank).store(machine::current_cpu() as u64, Ordering::Relaxed);
         self.raise(step);
@@ -197,7 +197,7 @@ impl Node {
 
     /// A step in which the leader waits for the others, does `work`, and then lets them go.
     #[inline]
-    pub async fn through_leader(&self, link: &impl Link, work: impl AsyncFnOnce(u64)) -> u64 {
+    pub async fn through_leader(&self, link: &impl Messenger, work: impl AsyncFnOnce(u64)) -> u64 {
         let step: u64 = self.begin();
         if self.is_leader() {
             self.wait_for_others(link, step).await;
@@ -214,13 +214,13 @@ impl Node {
 
     /// A step after which every mate's payload can be read.
     #[inline]
-    pub fn sync(&self, link: &impl Link) -> impl Future<Output = u64> {
+    pub fn sync(&self, link: &impl Messenger) -> impl Future<Output = u64> {
         self.sync_while(link, || ())
     }
 
     /// [`Self::sync`], with work that no mate depends on done while the flags travel.
     #[inline]
-    pub async fn sync_while(&self, link: &impl Link, meanwhile: impl FnOnce()) -> u64 {
+    pub async fn sync_while(&self, link: &impl Messenger, meanwhile: impl FnOnce()) -> u64 {
         if self.len() > 1 && self.exchanges(link) {
             self.exchange(link, meanwhile).await
         } else {
@@ -243,7 +243,7 @@ impl Node {
     /// its share, and the step that follows makes the whole visible and `data` reusable.
     pub async unsafe fn spread(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         dest: *mut u8,
         data: *const u8,
         bytes: usize,
@@ -259,7 +259,7 @@ impl Node {
     }
 
     /// Gives every mate the contents of the leader's `dest`.
-    pub async unsafe fn spread_from_leader(&self, link: &impl Link, dest: *mut u8, bytes: usize) {
+    pub async unsafe fn spread_from_leader(&self, link: &impl Messenger, dest: *mut u8, bytes: usize) {
         if self.len() > 1 {
             // SAFETY: the caller's promise.
             unsafe { self.spread(link, dest, self.object(link, dest, 0), bytes, Some(0)).await }

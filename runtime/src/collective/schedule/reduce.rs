@@ -3,17 +3,17 @@
 
 use super::net::{INBOX_BYTES, Loan, Net, Staging, Step};
 use super::node::{Node, PAYLOAD_BYTES};
-use super::{Buffers, Lane, Link, Route, copy, pieces};
+use super::{Buffers, Hierarchy, Messenger, TeamState, copy, pieces};
 use crate::base::log;
 use crate::collective::Reduction;
 use crate::collective::pool::{Bid, Pool};
 use crate::collective::scratch::BULK_AREAS;
 
-impl Lane {
+impl TeamState {
     #[inline]
     pub async unsafe fn reduce(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -22,7 +22,7 @@ impl Lane {
         // SAFETY: the caller's promise.
         unsafe {
             if bytes < link.table().posted_reduce_below {
-                let route @ Route { node, net, .. } = self.route(link);
+                let route @ Hierarchy { node, net, .. } = self.route(link);
                 let is_one_exchange: bool =
                     bytes <= PAYLOAD_BYTES && net.len() == 1 && node.len() > 1 && node.exchanges(link);
                 if !is_one_exchange || link.is_crowd(node.len()) {
@@ -47,7 +47,7 @@ impl Lane {
     #[inline]
     pub async unsafe fn reduce_private(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffer: *mut u8,
         bytes: usize,
         reduction: &Reduction,
@@ -62,7 +62,7 @@ impl Lane {
     #[inline]
     pub async unsafe fn reduce_value<T: Copy>(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         mut value: T,
         reduction: &Reduction,
     ) -> T {
@@ -72,12 +72,12 @@ impl Lane {
     }
 }
 
-impl Route {
+impl Hierarchy {
     /// Node mates pass their vectors in their posts.
     #[inline]
     async unsafe fn reduce_posted(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -119,7 +119,7 @@ impl Route {
     /// Each node mate reduces its share straight from the others' sources.
     async unsafe fn reduce_shares(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -167,7 +167,7 @@ impl Node {
     /// Leaves this member's share of the node's result in its own `dest` and in those of `receivers`.
     unsafe fn reduce_share(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -212,7 +212,7 @@ impl Net {
     #[inline]
     async unsafe fn reduce(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -243,7 +243,7 @@ impl Net {
     #[inline]
     pub(super) async fn staging<'a>(
         &self,
-        link: &'a impl Link,
+        link: &'a impl Messenger,
         wanted: usize,
     ) -> (Staging, Option<Loan<'a>>) {
         if wanted <= INBOX_BYTES {
@@ -274,7 +274,7 @@ impl Net {
     #[inline]
     async unsafe fn absorb_twin(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -292,7 +292,7 @@ impl Net {
     #[inline]
     async unsafe fn double(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -327,7 +327,7 @@ impl Net {
     /// Rabenseifner's algorithm: a reduce-scatter by recursive halving, then an all-gather straight into `dest`.
     async unsafe fn halve(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,

@@ -2,7 +2,7 @@
 
 use super::net::{Net, Step};
 use super::node::Node;
-use super::{Buffers, Lane, Link, Route, copy, pieces};
+use super::{Buffers, Hierarchy, Messenger, TeamState, copy, pieces};
 use crate::collective::Reduction;
 
 /// Whether a member's result includes its own contribution.
@@ -14,16 +14,16 @@ pub enum Scan {
     Exclusive,
 }
 
-impl Lane {
+impl TeamState {
     pub async unsafe fn scan(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
         kind: Scan,
     ) {
-        let Route { node, net, .. } = self.direct_route(link, buffers);
+        let Hierarchy { node, net, .. } = self.direct_route(link, buffers);
         // SAFETY: the caller's promise; the steps fence the time in which mates use each other's buffers.
         unsafe {
             if net.len() > 1 {
@@ -36,7 +36,7 @@ impl Lane {
     }
 
     /// The sum of `value` over the members before this one.
-    pub async fn sum_before(&self, link: &impl Link, mut value: usize) -> usize {
+    pub async fn sum_before(&self, link: &impl Messenger, mut value: usize) -> usize {
         let (buffers, sum) = (Buffers::in_place((&raw mut value).cast()), Reduction::sum::<usize>());
         // SAFETY: this scan moves data only through scratch.
         unsafe { self.flat.net.scan(link, buffers, size_of::<usize>(), &sum, Scan::Exclusive).await };
@@ -48,7 +48,7 @@ impl Node {
     /// Carries this member's share of the elements through all mates' buffers.
     unsafe fn scan_share(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -76,7 +76,7 @@ impl Node {
 impl Net {
     async unsafe fn scan(
         &self,
-        link: &impl Link,
+        link: &impl Messenger,
         buffers: Buffers,
         bytes: usize,
         reduction: &Reduction,
@@ -109,7 +109,14 @@ impl Net {
     }
 
     /// Moves each rank's `dest` to the next rank, and zeroes the first.
-    async unsafe fn shift(&self, link: &impl Link, dest: *mut u8, bytes: usize, step: Step, staged: *mut u8) {
+    async unsafe fn shift(
+        &self,
+        link: &impl Messenger,
+        dest: *mut u8,
+        bytes: usize,
+        step: Step,
+        staged: *mut u8,
+    ) {
         // SAFETY: the caller's promise.
         unsafe {
             if self.rank + 1 < self.len() {

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{self, Poll, Waker};
 
-use crate::collective::link::Link;
+use crate::collective::link::Messenger;
 use crate::collective::pool::Pool;
-use crate::collective::schedule::{Grouping, Lane};
-use crate::collective::scratch::{BULK_AREAS, BULK_BANK_BYTES, LANE_BYTES};
+use crate::collective::schedule::{Grouping, TeamState};
+use crate::collective::scratch::{BULK_AREAS, BULK_BANK_BYTES, TEAM_STATE_BYTES};
 use crate::collective::table::Table;
 use crate::context::{Members, Signal, SignalOp, Strided};
 
@@ -70,7 +70,7 @@ fn is_done(program: &mut Program) -> bool {
 impl Machine {
     pub fn new(node_of: Vec<usize>, rules: &str, bulk_areas: usize, user_bytes: usize) -> Self {
         let pe_bytes: usize =
-            (LANE_BYTES + bulk_areas * 2 * BULK_BANK_BYTES + user_bytes).next_multiple_of(64);
+            (TEAM_STATE_BYTES + bulk_areas * 2 * BULK_BANK_BYTES + user_bytes).next_multiple_of(64);
         let zeroed: Box<[u64]> = vec![0; pe_bytes / 8 * node_of.len()].into();
         // SAFETY: a cell has the layout of its contents; going through `u64` leaves unused pages untouched.
         let memory = unsafe { Box::from_raw(Box::into_raw(zeroed) as *mut [Cell<u64>]) };
@@ -107,12 +107,12 @@ impl Machine {
         (0..self.node_of.len()).map(pe).collect()
     }
 
-    fn programs<'a>(&'a self, pes: &'a [Pe], program: &'a impl AsyncFn(&Pe, &Lane)) -> Vec<Program<'a>> {
+    fn programs<'a>(&'a self, pes: &'a [Pe], program: &'a impl AsyncFn(&Pe, &TeamState)) -> Vec<Program<'a>> {
         let members = Members::strided(0, 1, pes.len());
         let grouping = Arc::new(Grouping::by_node(&members, pes.len(), |pe| self.node_of[pe]));
         let start = |pe: &'a Pe| -> Program<'a> {
             let memory: *mut u8 = self.memory_of(pe.number);
-            let lane = Lane::new(pe, &members, pe.number, &grouping, memory, 0, self.first_lent_area);
+            let lane = TeamState::new(pe, &members, pe.number, &grouping, memory, 0, self.first_lent_area);
             Box::pin(async move { program(pe, &lane).await })
         };
         pes.iter().map(start).collect()
@@ -120,7 +120,12 @@ impl Machine {
 
     /// Runs PEs and delivers fragments in a random order. Favouring the newest message, and the same PE for
     /// a while, lets some get far ahead of others.
-    pub fn run_shuffled(&self, pes: &[Pe], random: &mut fastrand::Rng, program: impl AsyncFn(&Pe, &Lane)) {
+    pub fn run_shuffled(
+        &self,
+        pes: &[Pe],
+        random: &mut fastrand::Rng,
+        program: impl AsyncFn(&Pe, &TeamState),
+    ) {
         let mut programs: Vec<Program> = self.programs(pes, &program);
         let mut idle_turns: usize = 0;
         while !programs.is_empty() {
@@ -144,7 +149,7 @@ impl Machine {
 
     /// Runs in rounds, in each of which all PEs go as far as they can and then all messages arrive.
     /// Returns the number of rounds.
-    pub fn run_in_rounds(&self, pes: &[Pe], program: impl AsyncFn(&Pe, &Lane)) -> usize {
+    pub fn run_in_rounds(&self, pes: &[Pe], program: impl AsyncFn(&Pe, &TeamState)) -> usize {
         let mut programs: Vec<Program> = self.programs(pes, &program);
         let (mut rounds, mut random) = (0, fastrand::Rng::with_seed(0));
         while !programs.is_empty() {
@@ -181,7 +186,7 @@ impl Pe<'_> {
     }
 }
 
-impl Link for Pe<'_> {
+impl Messenger for Pe<'_> {
     fn table(&self) -> &Table {
         if self.is_starting.get() { &Table::DEFAULT } else { &self.machine.table }
     }
@@ -191,7 +196,7 @@ impl Link for Pe<'_> {
     }
 
     fn bulk_area(&self, index: usize) -> *mut u8 {
-        self.machine.memory_of(self.number).wrapping_add(LANE_BYTES + index * 2 * BULK_BANK_BYTES)
+        self.machine.memory_of(self.number).wrapping_add(TEAM_STATE_BYTES + index * 2 * BULK_BANK_BYTES)
     }
 
     fn is_shared(&self, _address: *const u8) -> bool {

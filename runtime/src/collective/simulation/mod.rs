@@ -5,8 +5,8 @@ mod model;
 
 use std::cell::Cell;
 
-use super::link::Link;
-use super::schedule::{Buffers, Lane, Placement, Strides};
+use super::link::Messenger;
+use super::schedule::{Buffers, Placement, Strides, TeamState};
 use super::scratch::BULK_AREAS;
 use super::{Reduction, RootDest, Scan};
 use machine::{Machine, Pe};
@@ -44,7 +44,7 @@ impl Script {
         machine
     }
 
-    async fn play(&self, pe: &Pe<'_>, lane: &Lane) {
+    async fn play(&self, pe: &Pe<'_>, lane: &TeamState) {
         let mut dest: *mut u32 = pe.user_memory().cast();
         let shared_source: *mut u32 = dest.wrapping_add(self.dest_words());
         for (case, begun) in self.cases.iter().zip(&self.begun) {
@@ -66,7 +66,7 @@ impl Script {
     }
 }
 
-async unsafe fn perform(case: &Case, pe: &Pe<'_>, lane: &Lane, buffers: Buffers) {
+async unsafe fn perform(case: &Case, pe: &Pe<'_>, lane: &TeamState, buffers: Buffers) {
     let (bytes, sum) = (case.count_of(pe.number) * WORD, Reduction::sum::<u32>());
     // SAFETY: the caller's promise.
     unsafe {

@@ -45,7 +45,7 @@ pub(super) struct Provider {
     /// The largest message that goes out without a rendezvous.
     pub packet: usize,
     /// Where writes and reads start to beat packets.
-    pub direct_from: usize,
+    pub rdma_from: usize,
     /// The queue's descriptor wakes a sleeper for all the work that needs polling.
     pub wakes: bool,
     /// The endpoint is a file in /dev/shm, which a process that is killed would leave behind.
@@ -65,7 +65,7 @@ impl Provider {
             completion,
             mover: Mover::Software,
             packet: 8 * KIB,
-            direct_from: 8 * KIB,
+            rdma_from: 8 * KIB,
             wakes: false,
             has_file: false,
             has_sockets: rank == Rank::Sockets,
@@ -126,15 +126,15 @@ pub(super) fn between_nodes() -> [Provider; 9] {
         row!("psm3", LayeredVerbs, Counter),
         // The native endpoint of 1.18 and later: one send per packet and one epoll_wait per poll.
         // It accepts FI_PEER but never calls back, and reading its counter is a system call (measured).
-        row!("tcp", Sockets, Queue, packet: 64 * KIB, direct_from: 32 * KIB, wakes: true),
+        row!("tcp", Sockets, Queue, packet: 64 * KIB, rdma_from: 32 * KIB, wakes: true),
         // The same code under its name in 1.17.
-        row!("net", Sockets, Queue, family: "tcp", packet: 64 * KIB, direct_from: 32 * KIB, wakes: true),
+        row!("net", Sockets, Queue, family: "tcp", packet: 64 * KIB, rdma_from: 32 * KIB, wakes: true),
         // What 1.17 gives for "tcp". It honours FI_PEER (measured); fi_rxm(7) gives the eager limit.
-        row!("tcp;ofi_rxm", Sockets, PeerCounter, family: "tcp", packet: 16 * KIB, direct_from: 16 * KIB),
+        row!("tcp;ofi_rxm", Sockets, PeerCounter, family: "tcp", packet: 16 * KIB, rdma_from: 16 * KIB),
     ]
 }
 
 /// The provider within a node. It honours `FI_PEER` (measured) and injects 4 KiB (smr_attr.c).
 pub(super) fn within_node() -> Provider {
-    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, direct_from: 4 * KIB, has_file: true)
+    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, rdma_from: 4 * KIB, has_file: true)
 }

@@ -49,7 +49,7 @@ pub(super) struct Endpoint {
     is_closing: bool,
     /// A completion that `prepare_sleep` found.
     early: Option<ibv_wc>,
-    /// Failures to report: the PE, the ticket and the cause.
+    /// Failures to report: the PE, the work_id and the cause.
     failures: Vec<(Option<usize>, Option<u32>, Error)>,
 }
 
@@ -137,7 +137,7 @@ impl Endpoint {
         self.signalled -= connection.queue.signalled();
         connection.queue.abandon(|retired| match retired {
             Retired::Bytes(local) => self.hardware.buffers.release(local, false),
-            Retired::Ticket(ticket) => self.failures.push((Some(pe), Some(ticket), cause.clone())),
+            Retired::Ticket(work_id) => self.failures.push((Some(pe), Some(work_id), cause.clone())),
         });
         self.failures.push((Some(pe), None, cause.clone()));
         cause
@@ -165,7 +165,7 @@ impl Endpoint {
         work: Work,
         start: *mut u8,
         bytes: usize,
-        ticket: Option<u32>,
+        work_id: Option<u32>,
     ) -> Posted {
         let Some(connection) = self.connections[pe].as_mut().filter(|connection| connection.is_open()) else {
             return self.connect(pe);
@@ -173,7 +173,7 @@ impl Endpoint {
         if !connection.queue.has_room() || self.signalled >= SIGNALLED_LIMIT {
             return Posted::Busy;
         }
-        let batch: bool = ticket.is_some() && connection.queue.would_batch(bytes);
+        let batch: bool = work_id.is_some() && connection.queue.would_batch(bytes);
         let buffers: &mut Buffers = &mut self.hardware.buffers;
         // SAFETY: the caller's promise; a source that is only valid now is copied now.
         let local: Result<Local, Posted> = unsafe {
@@ -181,9 +181,7 @@ impl Endpoint {
                 Work::Send | Work::Write(_) if bytes <= self.hardware.inline_bytes && !batch => {
                     Ok(Local::inline(start, bytes))
                 }
-                Work::Write(_) if bytes > self.limits.direct_small => {
-                    buffers.lend(start, bytes, Role::Source)
-                }
+                Work::Write(_) if bytes > self.limits.rdma_small => buffers.lend(start, bytes, Role::Source),
                 Work::Send | Work::Write(_) => buffers.bounce(start, bytes, Role::Source),
                 Work::Read(_) => buffers.lend(start, bytes, Role::Destination),
                 // A slot is aligned, which the caller's bytes may not be.
@@ -191,7 +189,7 @@ impl Endpoint {
             }
         };
         match local {
-            Ok(local) => connection.queue.push(work, local, ticket),
+            Ok(local) => connection.queue.push(work, local, work_id),
             Err(refusal) => return refusal,
         }
         if !batch {
@@ -205,7 +203,7 @@ impl Endpoint {
     #[inline]
     unsafe fn transfer(&mut self, work: Work, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        unsafe { self.submit(transfer.pe, work, transfer.local, transfer.bytes, Some(transfer.ticket)) }
+        unsafe { self.submit(transfer.pe, work, transfer.local, transfer.bytes, Some(transfer.work_id)) }
     }
 
     fn received(&mut self, slot: u32, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
@@ -235,7 +233,7 @@ impl Endpoint {
         self.signalled -= 1;
         connection.queue.complete(sequence, |retired| match retired {
             Retired::Bytes(local) => self.hardware.buffers.release(local, true),
-            Retired::Ticket(ticket) => events(Event::Done { ticket }),
+            Retired::Ticket(work_id) => events(Event::Done { work_id }),
         });
         self.post(pe);
     }
@@ -318,8 +316,8 @@ impl Fabric for Endpoint {
         if Instant::now() >= self.next_look {
             self.answer_greetings();
         }
-        for (pe, ticket, cause) in self.failures.drain(..) {
-            events(Event::Failed { pe, ticket, cause });
+        for (pe, work_id, cause) in self.failures.drain(..) {
+            events(Event::Failed { pe, work_id, cause });
         }
     }
 

@@ -135,9 +135,9 @@ impl Unconnected for Opened {
         }
         let limits = Limits {
             packet: PACKET_BYTES,
-            direct_from: PACKET_BYTES,
-            direct_max: weakest.longest_transfer as usize,
-            direct_small: PACKET_BYTES,
+            rdma_from: PACKET_BYTES,
+            rdma_max: weakest.longest_transfer as usize,
+            rdma_small: PACKET_BYTES,
             pins_memory: true,
             atomics: ATOMICS[usize::from(weakest.atomics)],
         };

@@ -29,7 +29,7 @@ pub(super) struct Request {
     pub work: Work,
     pub local: Local,
     pub signalled: bool,
-    ticket: Option<u32>,
+    work_id: Option<u32>,
 }
 
 impl Request {
@@ -47,7 +47,7 @@ impl Request {
     }
 }
 
-/// What becomes of a request as it leaves the queue; its bytes come before its ticket.
+/// What becomes of a request as it leaves the queue; its bytes come before its work_id.
 pub(super) enum Retired {
     Bytes(Local),
     Ticket(u32),
@@ -62,10 +62,10 @@ pub(super) struct SendQueue {
     unsignalled_run: usize,
     signalled: usize,
     reads: usize,
-    tickets: usize,
+    work_ids: usize,
     /// The last byte of the last write, if no read follows it.
     unconfirmed: Option<Remote>,
-    /// The tickets of writes that have completed and wait for a read.
+    /// The work_ids of writes that have completed and wait for a read.
     acknowledged: Vec<u32>,
     sink: ibv_sge,
 }
@@ -80,7 +80,7 @@ impl SendQueue {
             unsignalled_run: 0,
             signalled: 0,
             reads: 0,
-            tickets: 0,
+            work_ids: 0,
             unconfirmed: None,
             acknowledged: Vec::new(),
             sink,
@@ -100,14 +100,14 @@ impl SendQueue {
     /// Whether a transfer of this size should wait to be posted with later ones.
     pub(super) fn would_batch(&self, bytes: usize) -> bool {
         // The batch keeps room for a last request and its confirming read.
-        bytes <= PACKET_BYTES && self.tickets >= LOADED && self.signalled > 0 && self.unposted + 4 <= BATCH
+        bytes <= PACKET_BYTES && self.work_ids >= LOADED && self.signalled > 0 && self.unposted + 4 <= BATCH
     }
 
-    pub(super) fn push(&mut self, work: Work, local: Local, ticket: Option<u32>) {
+    pub(super) fn push(&mut self, work: Work, local: Local, work_id: Option<u32>) {
         let bytes: u32 = local.span.length;
-        self.requests.push_back(Request { work, local, signalled: false, ticket });
+        self.requests.push_back(Request { work, local, signalled: false, work_id });
         self.unposted += 1;
-        self.tickets += usize::from(ticket.is_some());
+        self.work_ids += usize::from(work_id.is_some());
         match work {
             Work::Write(remote) => {
                 let address: u64 = remote.address + u64::from(bytes.saturating_sub(1));
@@ -163,19 +163,19 @@ impl SendQueue {
         let count: usize = sequence.wrapping_sub(self.first) as usize + 1;
         self.first = sequence.wrapping_add(1);
         self.signalled -= 1;
-        for Request { work, local, ticket, .. } in self.requests.drain(..count) {
+        for Request { work, local, work_id, .. } in self.requests.drain(..count) {
             retire(Retired::Bytes(local));
-            let mut done = |ticket: u32| {
-                self.tickets -= 1;
-                retire(Retired::Ticket(ticket));
+            let mut done = |work_id: u32| {
+                self.work_ids -= 1;
+                retire(Retired::Ticket(work_id));
             };
             match work {
-                Work::Write(_) => self.acknowledged.extend(ticket),
+                Work::Write(_) => self.acknowledged.extend(work_id),
                 Work::Read(_) => {
                     self.reads -= 1;
-                    self.acknowledged.drain(..).chain(ticket).for_each(done);
+                    self.acknowledged.drain(..).chain(work_id).for_each(done);
                 }
-                Work::Send | Work::Atomic(..) => ticket.into_iter().for_each(&mut done),
+                Work::Send | Work::Atomic(..) => work_id.into_iter().for_each(&mut done),
             }
         }
         if self.reads == 0 {
@@ -186,9 +186,9 @@ impl SendQueue {
     /// Gives up every request.
     pub(super) fn abandon(&mut self, mut retire: impl FnMut(Retired)) {
         let Self { requests, mut acknowledged, .. } = std::mem::replace(self, Self::new(self.sink));
-        for Request { local, ticket, .. } in requests {
+        for Request { local, work_id, .. } in requests {
             retire(Retired::Bytes(local));
-            acknowledged.extend(ticket);
+            acknowledged.extend(work_id);
         }
         acknowledged.into_iter().map(Retired::Ticket).for_each(retire);
     }
@@ -235,20 +235,20 @@ mod tests {
         fn ring(&mut self) {
             let Some(batch) = self.queue.take_batch(false) else { return };
             let before: usize = self.posted.len();
-            self.posted.extend(batch.map(|(number, r)| (number, r.work, r.ticket, r.signalled)));
+            self.posted.extend(batch.map(|(number, r)| (number, r.work, r.work_id, r.signalled)));
             self.occupied += self.posted.len() - before;
             self.doorbells += 1;
             assert!(self.posted.len() - before <= BATCH && self.occupied <= DEPTH);
         }
 
-        fn submit(&mut self, work: Work, bytes: usize, ticket: u32) {
+        fn submit(&mut self, work: Work, bytes: usize, work_id: u32) {
             while !self.queue.has_room() {
                 assert!(self.complete_one(), "a full queue awaits no completion");
             }
-            let ticket: Option<u32> = (!matches!(work, Work::Send)).then_some(ticket);
-            let batch: bool = ticket.is_some() && self.queue.would_batch(bytes);
-            self.open_tickets.extend(ticket);
-            self.queue.push(work, Local::inline(std::ptr::null(), bytes), ticket);
+            let work_id: Option<u32> = (!matches!(work, Work::Send)).then_some(work_id);
+            let batch: bool = work_id.is_some() && self.queue.would_batch(bytes);
+            self.open_tickets.extend(work_id);
+            self.queue.push(work, Local::inline(std::ptr::null(), bytes), work_id);
             if !batch {
                 self.ring();
             }
@@ -257,19 +257,19 @@ mod tests {
         fn complete_one(&mut self) -> bool {
             let Some(last) = self.posted.iter().position(|request| request.3) else { return false };
             let sequence: u32 = self.posted[last].0;
-            for (_, work, ticket, _) in self.posted.drain(..=last) {
+            for (_, work, work_id, _) in self.posted.drain(..=last) {
                 match work {
-                    Work::Write(_) => self.invisible.extend(ticket),
-                    Work::Read(_) => self.effective.extend(self.invisible.drain(..).chain(ticket)),
-                    _ => self.effective.extend(ticket),
+                    Work::Write(_) => self.invisible.extend(work_id),
+                    Work::Read(_) => self.effective.extend(self.invisible.drain(..).chain(work_id)),
+                    _ => self.effective.extend(work_id),
                 }
             }
             self.occupied -= last + 1;
             self.completions += 1;
             self.queue.complete(sequence, |retired| {
-                if let Retired::Ticket(ticket) = retired {
-                    assert!(self.effective.contains(&ticket), "{ticket} is done before it took effect");
-                    assert!(self.open_tickets.remove(&ticket), "{ticket} is done twice");
+                if let Retired::Ticket(work_id) = retired {
+                    assert!(self.effective.contains(&work_id), "{work_id} is done before it took effect");
+                    assert!(self.open_tickets.remove(&work_id), "{work_id} is done twice");
                 }
             });
             self.ring();
@@ -288,9 +288,9 @@ mod tests {
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut model, favourite, pace) = (Model::new(), random.usize(..4), random.u32(1..80));
-            for ticket in 0..random.u32(1..300) {
+            for work_id in 0..random.u32(1..300) {
                 let work: Work = kinds[if random.u8(..4) == 0 { random.usize(..4) } else { favourite }];
-                model.submit(work, if random.u8(..20) == 0 { 1 << 20 } else { 8 }, ticket);
+                model.submit(work, if random.u8(..20) == 0 { 1 << 20 } else { 8 }, work_id);
                 if random.u32(..pace) == 0 {
                     model.complete_one();
                 }
@@ -300,7 +300,7 @@ mod tests {
             } else {
                 model.queue.abandon(|retired| {
                     assert!(
-                        !matches!(retired, Retired::Ticket(ticket) if !model.open_tickets.remove(&ticket))
+                        !matches!(retired, Retired::Ticket(work_id) if !model.open_tickets.remove(&work_id))
                     );
                 });
             }
@@ -316,7 +316,7 @@ mod tests {
             model.posted.make_contiguous(),
             [(_, Work::Write(_), _, false), (_, Work::Read(_), _, true)]
         ));
-        (1..1000).for_each(|ticket| model.submit(Work::Write(REMOTE), 8, ticket));
+        (1..1000).for_each(|work_id| model.submit(Work::Write(REMOTE), 8, work_id));
         assert!(
             model.doorbells < 200 && model.completions < 200,
             "{} {}",

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::crash;
-use super::flags::{self, Mailbox};
+use super::flags::{self, Flags};
 use crate::base::log::warn;
 use crate::job::Job;
 use crate::progress::status::{self, Snapshot};
@@ -33,13 +33,13 @@ pub fn depart(job: &Job, status: i32) {
     let mut has_reported: bool = false;
     loop {
         inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job, status));
-        let news: u64 = Mailbox::Departures.read(job);
+        let news: u64 = Flags::Departures.read(job);
         match flags::parent(job.pe) {
             None if news == whole_subtree => break,
             Some(_) if news & ALL_DEPARTED != 0 => break,
             // No PE may leave while an inquiry can still read it, so this waits for the inquiry's end.
             Some((parent, which)) if news == whole_subtree && inquiry.is_none() && !has_reported => {
-                Mailbox::Departures.post(job, 1 << which, parent);
+                Flags::Departures.post(job, 1 << which, parent);
                 has_reported = true;
             }
             _ => {}
@@ -50,7 +50,7 @@ pub fn depart(job: &Job, status: i32) {
         wait::poll();
         std::thread::sleep((started.elapsed() / 8).clamp(PAUSES.0, PAUSES.1));
     }
-    children.for_each(|child| Mailbox::Departures.post(job, ALL_DEPARTED, child));
+    children.for_each(|child| Flags::Departures.post(job, ALL_DEPARTED, child));
     super::stop();
 }
 

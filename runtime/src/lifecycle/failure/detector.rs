@@ -31,7 +31,7 @@ const BLAME_DELAY: Duration = Duration::from_millis(150);
 /// A launcher knows how a PE died and exits accordingly, so it gets the first chance to end the job.
 const LAUNCHER_HEAD_START: Duration = Duration::from_secs(1);
 
-pub(super) struct Watcher {
+pub(super) struct FailureDetector {
     orders: Arc<Orders>,
     thread: JoinHandle<()>,
 }
@@ -42,7 +42,7 @@ struct Orders {
     end_with: OnceLock<i32>,
 }
 
-impl Watcher {
+impl FailureDetector {
     pub(super) fn start(job: &'static Job) -> Result<Self> {
         let bell = Bell::new()?;
         let orders = Arc::new(Orders { bell, stop: AtomicBool::new(false), end_with: OnceLock::new() });

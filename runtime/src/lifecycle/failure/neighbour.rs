@@ -2,7 +2,7 @@
 
 use std::os::fd::BorrowedFd;
 
-use super::flags::{self, Mailbox};
+use super::flags::{self, Flags};
 use crate::bootstrap::Link;
 use crate::job::Job;
 
@@ -34,7 +34,7 @@ pub(super) enum Kin {
 
 enum Route {
     Socket(&'static Link),
-    Network { here: Mailbox, there: Mailbox },
+    Network { here: Flags, there: Flags },
 }
 
 impl Neighbour {
@@ -47,11 +47,11 @@ impl Neighbour {
             job.exchange.links().iter().map(|link| new(link.pe, local_kin, Route::Socket(link))).collect();
         if is_hub {
             neighbours.extend(flags::parent(node).map(|(parent, which)| {
-                let route = Route::Network { here: Mailbox::ParentNode, there: Mailbox::ChildNode(which) };
+                let route = Route::Network { here: Flags::ParentNode, there: Flags::ChildNode(which) };
                 new(hubs[parent] as usize, Kin::Parent, route)
             }));
             neighbours.extend(flags::children(node, hubs.len()).enumerate().map(|(which, child)| {
-                let route = Route::Network { here: Mailbox::ChildNode(which), there: Mailbox::ParentNode };
+                let route = Route::Network { here: Flags::ChildNode(which), there: Flags::ParentNode };
                 new(hubs[child] as usize, Kin::Child, route)
             }));
         }

@@ -11,7 +11,7 @@ use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::{Core, Engine, EngineGuard, NetPeer};
 use crate::peer::counter::{Issuer, PeerCounter};
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 
 /// Operations in a row that must find the engine busy before the next goes into the feed.
 const COLLISIONS: u32 = 4;
@@ -177,8 +177,9 @@ impl Core {
                 Entry::Counter(next) => *counter = next,
                 Entry::Operation(pe, operation) => {
                     // SAFETY: it has no local buffer.
-                    if !unsafe { protocol.post(&mut **fabric, pe, operation, counter, Caller::ABSENT, epoch) }
-                    {
+                    if !unsafe {
+                        protocol.post(&mut **fabric, pe, operation, counter, CompletionHandle::ABSENT, epoch)
+                    } {
                         crowded = Some(pe);
                     }
                 }

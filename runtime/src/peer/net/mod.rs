@@ -22,7 +22,7 @@ use slab::Slab;
 use crate::base::error::{Error, Result};
 use crate::fabric::{Fabric, Limits, warn_of_fallback};
 use crate::fatal::fatal_loss;
-use crate::memory::OWN;
+use crate::memory::LOCAL_SEGMENTS;
 use crate::peer::counter::Issuer;
 use engine_lock::{EngineGuard, EngineLock};
 pub use feed::Feed;
@@ -160,7 +160,8 @@ impl NetPeer {
     pub(crate) fn start(fabric: Box<dyn Fabric>, membership: Membership, issuer: Issuer) -> Result<Self> {
         let Membership { pe, n_pes, token, adapter_atomics, timeout } = membership;
         let (limits, description) = (fabric.limits(), fabric.describe());
-        let config = Config { pe, n_pes, token, segments: &OWN, adapter_atomics, window_bytes: 32 << 20 };
+        let config =
+            Config { pe, n_pes, token, segments: &LOCAL_SEGMENTS, adapter_atomics, window_bytes: 32 << 20 };
         let protocol = Protocol::new(config, limits.clone());
         let (epoch, is_attended, wants_flush, is_stopping) = Default::default();
         let core = Arc::new(Core {
@@ -212,8 +213,8 @@ impl NetPeer {
         progress_thread::serve_or_sleep(&self.core, limit, false) || self.core.step()
     }
 
-    pub(crate) fn is_crowded(&self, pe: usize) -> bool {
-        self.core.lock().protocol.is_crowded(pe)
+    pub(crate) fn has_back_pressure(&self, pe: usize) -> bool {
+        self.core.lock().protocol.has_back_pressure(pe)
     }
 
     pub(crate) fn ping(&self, pe: usize) {

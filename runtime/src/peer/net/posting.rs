@@ -5,14 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Core, Drive, Engine, EngineGuard, Feed, NetPeer};
 use crate::peer::counter::PeerCounter;
-use crate::peer::{Caller, Operation, Peer};
+use crate::peer::{CompletionHandle, Operation, Peer};
 
 /// An operation whose thread found the engine busy, and went on without waiting.
 pub(super) struct Deferred {
     pe: usize,
     operation: Operation,
     counter: Arc<PeerCounter>,
-    caller: Caller,
+    caller: CompletionHandle,
     epoch: u64,
 }
 
@@ -60,7 +60,7 @@ impl NetPeer {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        mut caller: Caller,
+        mut caller: CompletionHandle,
     ) -> Option<usize> {
         if let Some(feed) = feed.filter(|feed| feed.is_open()) {
             if operation.borrows_nothing() {
@@ -97,11 +97,12 @@ impl NetPeer {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        mut caller: Caller,
+        mut caller: CompletionHandle,
         epoch: u64,
     ) -> bool {
         counter.issue();
-        let held: Caller = if operation.borrows_nothing() { Caller::ABSENT } else { caller };
+        let held: CompletionHandle =
+            if operation.borrows_nothing() { CompletionHandle::ABSENT } else { caller };
         let deferred = Deferred { pe, operation, counter: counter.clone(), caller: held, epoch };
         if self.core.deferred.push(deferred).is_err() {
             return false;
@@ -124,7 +125,7 @@ impl Peer for NetPeer {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        caller: Caller,
+        caller: CompletionHandle,
     ) -> bool {
         // SAFETY: passed on from our caller.
         unsafe { self.post_through(None, pe, operation, counter, caller) }.is_none()

@@ -21,7 +21,7 @@ use crate::peer::counter::Counter;
 use crate::{job, threads};
 pub(crate) use due::Deferred;
 pub(crate) use signal_words::{forget_words, read_all_words, read_words_in};
-pub(crate) use tasks::{Step, Task};
+pub(crate) use tasks::{Task, TaskStatus};
 pub(crate) use waitlist::{Entry, Key, Waitlist};
 use work::Work;
 pub(crate) use work::{advances, is_idle};

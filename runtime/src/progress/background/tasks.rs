@@ -5,7 +5,7 @@ use parking_lot::Mutex;
 use super::work::Work;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(crate) enum TaskStatus {
     Done,
     Advanced,
     Idle,
@@ -13,7 +13,7 @@ pub(crate) enum Step {
 
 pub(crate) trait Task: Send {
     /// Does what can be done now, without waiting for another PE's program or another task.
-    fn poll(&mut self) -> Step;
+    fn poll(&mut self) -> TaskStatus;
 }
 
 /// New tasks wait here, so that adding one never waits for a poll.
@@ -35,8 +35,8 @@ pub(super) fn poll() -> bool {
     tasks.append(&mut INCOMING.lock());
     tasks.retain_mut(|task| {
         let step = task.poll();
-        has_advanced |= step != Step::Idle;
-        step != Step::Done
+        has_advanced |= step != TaskStatus::Idle;
+        step != TaskStatus::Done
     });
     if tasks.is_empty() {
         let incoming = INCOMING.lock();

@@ -71,7 +71,7 @@ impl Endpoint {
         match self.post_receive(buffer) {
             Posted::Yes => (),
             Posted::Busy | Posted::Declined => self.unposted.push(buffer),
-            Posted::Failed(cause) => events(Event::Failed { pe: None, ticket: None, cause }),
+            Posted::Failed(cause) => events(Event::Failed { pe: None, work_id: None, cause }),
         }
     }
 
@@ -92,16 +92,16 @@ impl Endpoint {
 
     /// Takes a transfer past the stage that has just succeeded.
     fn advance(&mut self, mut moving: Moving, events: Events<'_>) {
-        let Transfer { local, bytes, ticket, .. } = moving.transfer;
+        let Transfer { local, bytes, work_id, .. } = moving.transfer;
         if moving.stage == Stage::Write && self.flushes {
             (moving.stage, moving.region) = (Stage::Flush, None);
             return self.flush(moving, events);
         }
         if let (Stage::Read, Some(buffer)) = (moving.stage, moving.bounce) {
-            // SAFETY: the destination is valid until the ticket goes back.
+            // SAFETY: the destination is valid until the work_id goes back.
             unsafe { memory::copy(local, self.buffers.address(buffer), bytes) };
         }
-        self.end_transfer(moving, Event::Done { ticket }, events);
+        self.end_transfer(moving, Event::Done { work_id }, events);
     }
 
     /// Reads a write's last byte back, into a buffer of ours.
@@ -119,8 +119,8 @@ impl Endpoint {
     }
 
     fn fail(&mut self, moving: Moving, cause: Error, events: Events<'_>) {
-        let Transfer { pe, ticket, .. } = moving.transfer;
-        self.end_transfer(moving, Event::Failed { pe: Some(pe), ticket: Some(ticket), cause }, events);
+        let Transfer { pe, work_id, .. } = moving.transfer;
+        self.end_transfer(moving, Event::Failed { pe: Some(pe), work_id: Some(work_id), cause }, events);
     }
 
     fn end_transfer(&mut self, moving: Moving, outcome: Event<'_>, events: Events<'_>) {
@@ -162,7 +162,7 @@ impl Endpoint {
     fn read_error(&mut self, result: isize, events: Events<'_>) -> bool {
         let Some((context, code, cause)) = self.take_error(result) else {
             let cause: Error = Failure { call: "fi_cq_read", status: result }.explain(&self.library);
-            events(Event::Failed { pe: None, ticket: None, cause });
+            events(Event::Failed { pe: None, work_id: None, cause });
             return false;
         };
         match self.operations.finish(context) {
@@ -170,20 +170,20 @@ impl Endpoint {
                 // An oversized message is a stranger's. A broken connection is the sender's to report,
                 // and is also how a stranger, or a PE that has finished, leaves.
                 if ![FI_ETRUNC, FI_ECANCELED, FI_ENOTCONN, FI_ECONNRESET].contains(&code) {
-                    events(Event::Failed { pe: None, ticket: None, cause });
+                    events(Event::Failed { pe: None, work_id: None, cause });
                 }
                 self.receive_into(buffer, events);
             }
             Some(Operation::Send { pe, buffer }) => {
                 self.end_send(buffer);
-                events(Event::Failed { pe: Some(pe), ticket: None, cause });
+                events(Event::Failed { pe: Some(pe), work_id: None, cause });
             }
             Some(Operation::Transfer(moving)) => {
                 self.counting.retain(|&counted| counted != context);
                 self.accounted.errors += 1;
                 self.fail(moving, cause, events);
             }
-            None => events(Event::Failed { pe: None, ticket: None, cause }),
+            None => events(Event::Failed { pe: None, work_id: None, cause }),
         }
         true
     }

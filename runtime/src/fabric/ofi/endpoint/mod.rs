@@ -196,12 +196,12 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
             in_adapter,
         )
     };
-    let direct_from: usize = if info.has_rma() { provider.direct_from } else { usize::MAX };
+    let rdma_from: usize = if info.has_rma() { provider.rdma_from } else { usize::MAX };
     Limits {
         packet: largest_message.filter(|&bytes| bytes > 0).map_or(packet, |bytes| bytes.min(packet)),
-        direct_from,
-        direct_max: largest_rma.filter(|&bytes| bytes > 0).unwrap_or(info.endpoint().max_msg_size),
-        direct_small: if in_adapter && info.has_rma() { ADAPTER_SMALL } else { 0 },
+        rdma_from,
+        rdma_max: largest_rma.filter(|&bytes| bytes > 0).unwrap_or(info.endpoint().max_msg_size),
+        rdma_small: if in_adapter && info.has_rma() { ADAPTER_SMALL } else { 0 },
         pins_memory: info.needs(FI_MR_ALLOCATED | FI_MR_MMU_NOTIFY) || provider.has_adapter(),
         atomics: NicAtomics::None,
     }
@@ -212,18 +212,18 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
 #[repr(C)]
 struct Abilities {
     packet: u64,
-    direct_from: u64,
-    direct_max: u64,
-    direct_small: u64,
+    rdma_from: u64,
+    rdma_max: u64,
+    rdma_small: u64,
 }
 
 impl Unconnected for Endpoint {
     fn address(&self) -> Vec<u8> {
         let abilities = Abilities {
             packet: self.limits.packet as u64,
-            direct_from: self.limits.direct_from as u64,
-            direct_max: self.limits.direct_max as u64,
-            direct_small: self.limits.direct_small as u64,
+            rdma_from: self.limits.rdma_from as u64,
+            rdma_max: self.limits.rdma_max as u64,
+            rdma_small: self.limits.rdma_small as u64,
         };
         [bytemuck::bytes_of(&abilities), &self.name].concat()
     }
@@ -244,9 +244,9 @@ impl Unconnected for Endpoint {
             let abilities: Abilities = bytemuck::pod_read_unaligned(abilities);
             let limits: &mut Limits = &mut self.limits;
             limits.packet = limits.packet.min(abilities.packet as usize);
-            limits.direct_from = limits.direct_from.max(abilities.direct_from as usize);
-            limits.direct_max = limits.direct_max.min(abilities.direct_max as usize);
-            limits.direct_small = limits.direct_small.min(abilities.direct_small as usize);
+            limits.rdma_from = limits.rdma_from.max(abilities.rdma_from as usize);
+            limits.rdma_max = limits.rdma_max.min(abilities.rdma_max as usize);
+            limits.rdma_small = limits.rdma_small.min(abilities.rdma_small as usize);
             let route: fi_addr_t = self.resources.insert(name).map_err(|failure| {
                 let cause: Error = failure.explain(&self.library);
                 let advice: &str = "TALLY_DEVICES can put all nodes on one network";
@@ -296,7 +296,7 @@ impl Fabric for Endpoint {
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
         self.guarded(|endpoint| endpoint.complete(events));
         if let Some(Err(cause)) = self.sockets.as_mut().map(Sockets::check) {
-            events(Event::Failed { pe: None, ticket: None, cause });
+            events(Event::Failed { pe: None, work_id: None, cause });
         }
     }
 

@@ -68,7 +68,7 @@ impl Endpoint {
         let mut moving = Moving { transfer, stage, bounce: None, region: None };
         let unregistered: bool =
             self.regions.needs(FI_MR_LOCAL) && self.regions.covering(local, bytes).is_none();
-        let small_write: bool = stage == Stage::Write && bytes <= self.limits.direct_small;
+        let small_write: bool = stage == Stage::Write && bytes <= self.limits.rdma_small;
         if small_write || (unregistered && bytes <= self.limits.packet) {
             let Some(buffer) = self.buffers.take() else { return Posted::Busy };
             moving.bounce = Some(buffer);
@@ -79,7 +79,7 @@ impl Endpoint {
         } else if unregistered {
             // A source gets no right to be written, so read-only memory can be registered.
             let access: u64 = if stage == Stage::Write { FI_WRITE } else { FI_READ };
-            // SAFETY: the region is closed before the ticket goes back.
+            // SAFETY: the region is closed before the work_id goes back.
             match unsafe { self.regions.register(&self.resources, local, bytes, access) } {
                 Ok(region) => moving.region = Some(region),
                 Err(failure) => return self.unregistrable(failure, bytes),

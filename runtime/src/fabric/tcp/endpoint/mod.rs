@@ -19,10 +19,10 @@ use crate::fabric::{Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Tr
 use poll::Attention;
 
 /// From this size on, a write or a read is faster than copying the data into packets.
-const DIRECT_FROM: usize = 32 << 10;
+const RDMA_FROM: usize = 32 << 10;
 /// The largest single transfer. It is small enough that completions keep arriving on a slow network, which would
 /// otherwise be taken for dead.
-const DIRECT_MAX: usize = 8 << 20;
+const RDMA_MAX: usize = 8 << 20;
 /// What may wait for one PE before a post is refused.
 const MOST_TRANSFERS: usize = 64;
 const MOST_COPIED_BYTES: usize = 2 * PACKET_BYTES;
@@ -148,10 +148,10 @@ impl Endpoint {
         }
         let lost =
             self.partners[pe].replace(Box::new(Partner { link: Err(cause.clone()), transfers: Slab::new() }));
-        let tickets =
-            lost.into_iter().flat_map(|lost| lost.transfers).map(|(_, (transfer, _))| Some(transfer.ticket));
-        for ticket in tickets.chain([None]) {
-            events(Event::Failed { pe: Some(pe), ticket, cause: cause.clone() });
+        let work_ids =
+            lost.into_iter().flat_map(|lost| lost.transfers).map(|(_, (transfer, _))| Some(transfer.work_id));
+        for work_id in work_ids.chain([None]) {
+            events(Event::Failed { pe: Some(pe), work_id, cause: cause.clone() });
         }
     }
 
@@ -186,9 +186,9 @@ impl Fabric for Endpoint {
     fn limits(&self) -> Limits {
         Limits {
             packet: PACKET_BYTES,
-            direct_from: DIRECT_FROM,
-            direct_max: DIRECT_MAX,
-            direct_small: 0,
+            rdma_from: RDMA_FROM,
+            rdma_max: RDMA_MAX,
+            rdma_small: 0,
             pins_memory: false,
             atomics: NicAtomics::None,
         }

@@ -101,7 +101,7 @@ impl Endpoint {
         self.attention.ready = ready;
         if let Err(cause) = outcome {
             let cause = failure(format_args!("cannot take TCP connections: {}", self.explain(cause)));
-            events(Event::Failed { pe: None, ticket: None, cause });
+            events(Event::Failed { pe: None, work_id: None, cause });
         }
     }
 }

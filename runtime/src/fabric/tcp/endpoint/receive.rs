@@ -179,8 +179,8 @@ impl Endpoint {
 
     fn finish(&mut self, pe: usize, id: u16, events: &mut Events<'_>) {
         let ended = self.partners[pe].as_mut().and_then(|partner| partner.transfers.try_remove(id.into()));
-        if let Some((Transfer { ticket, .. }, _)) = ended {
-            events(Event::Done { ticket });
+        if let Some((Transfer { work_id, .. }, _)) = ended {
+            events(Event::Done { work_id });
         }
     }
 

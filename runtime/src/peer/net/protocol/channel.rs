@@ -13,7 +13,7 @@ use super::{Rule, Shared, WINDOW};
 use crate::base::error::Error;
 use crate::fabric::{Fabric, Posted};
 use crate::peer::counter::PeerCounter;
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 
 /// How many operations after a wait each leave in a packet of their own. Enough for data, more
 /// data and a flag; a longer burst is a stream, and fills its packets.
@@ -75,7 +75,7 @@ impl Channel {
         &mut self,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        caller: Caller,
+        caller: CompletionHandle,
         epoch: u64,
         shared: &mut Shared,
         fabric: &mut dyn Fabric,

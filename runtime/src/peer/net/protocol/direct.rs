@@ -9,16 +9,16 @@ use super::wire::Record;
 use super::{Rule, Shared};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Fabric, NicAtomic, Posted, Remote, Transfer};
-use crate::memory::{self, Atomic, Place, Segment};
+use crate::memory::{self, Atomic, Segment, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 
 #[derive(Default)]
 pub struct DirectLane {
     /// The other PE's windows, as far as we have asked.
     pub windows: Windows,
     /// The place whose window we have asked for.
-    pub asked: Option<Place>,
+    pub asked: Option<SymmetricAddress>,
     pub in_flight: usize,
     /// The flights that change the other PE's memory.
     pub writes: usize,
@@ -34,7 +34,7 @@ pub struct Flight {
     holds: usize,
     pub has_failed: bool,
     /// Who hears of the end, if the operation ends with this flight.
-    owner: Option<(Arc<PeerCounter>, Caller)>,
+    owner: Option<(Arc<PeerCounter>, CompletionHandle)>,
     atomic: Option<Box<AdapterAtomic>>,
 }
 
@@ -69,7 +69,7 @@ impl AdapterAtomic {
 /// The contiguous bytes that an operation moves.
 #[derive(Clone, Copy)]
 struct Extent {
-    place: Place,
+    place: SymmetricAddress,
     local: *mut u8,
     bytes: usize,
     is_write: bool,
@@ -97,7 +97,7 @@ impl Extent {
 
 impl Shared {
     fn is_bulk(&self, extent: &Extent) -> bool {
-        extent.bytes > 8 && extent.bytes >= self.limits.direct_from
+        extent.bytes > 8 && extent.bytes >= self.limits.rdma_from
     }
 
     #[inline(always)]
@@ -109,7 +109,7 @@ impl Shared {
             Operation::PutSignal { .. } => self.is_bulk(&extent),
             _ => {
                 self.is_bulk(&extent)
-                    || (extent.bytes <= self.limits.direct_small && extent.place.segment != Segment::Control)
+                    || (extent.bytes <= self.limits.rdma_small && extent.place.segment != Segment::Control)
             }
         }
     }
@@ -196,7 +196,7 @@ impl Channel {
     fn await_windows(&mut self, extent: Extent, shared: &mut Shared) -> Option<Option<Step>> {
         let mut covered: usize = 0;
         while covered < extent.bytes {
-            let at: Place = extent.place.after(covered);
+            let at: SymmetricAddress = extent.place.after(covered);
             let Some(window) = self.direct.windows.find(at) else {
                 if self.direct.asked.is_none() {
                     if self.outbox.room(shared).is_none() {
@@ -223,18 +223,18 @@ impl Channel {
         fabric: &mut dyn Fabric,
     ) -> Posted {
         while *done < extent.bytes {
-            let at: Place = extent.place.after(*done);
+            let at: SymmetricAddress = extent.place.after(*done);
             let Some((room, Some(remote))) = self.direct.windows.find(at).map(|window| window.from(at))
             else {
                 return Posted::Declined;
             };
-            let bytes: usize = (extent.bytes - *done).min(room).min(shared.limits.direct_max);
-            let ticket = shared.tickets.vacant_key() as u32;
+            let bytes: usize = (extent.bytes - *done).min(room).min(shared.limits.rdma_max);
+            let work_id = shared.work_ids.vacant_key() as u32;
             let transfer =
-                Transfer { pe: self.pe, local: extent.local.wrapping_add(*done), bytes, remote, ticket };
+                Transfer { pe: self.pe, local: extent.local.wrapping_add(*done), bytes, remote, work_id };
             // SAFETY: the poster lends the buffer until the flight has landed; a small write is copied at once.
             match unsafe { if extent.is_write { fabric.write(transfer) } else { fabric.read(transfer) } } {
-                Posted::Yes => _ = shared.tickets.insert(index),
+                Posted::Yes => _ = shared.work_ids.insert(index),
                 refusal => {
                     shared.was_refused = true;
                     return refusal;
@@ -249,13 +249,13 @@ impl Channel {
     /// Makes the next attempt of an adapter atomic, which keeps one hold throughout.
     pub(super) fn post_atomic(&mut self, index: usize, shared: &mut Shared, fabric: &mut dyn Fabric) {
         let Some(atomic) = &mut shared.flights[index].atomic else { return };
-        let ticket = shared.tickets.vacant_key() as u32;
+        let work_id = shared.work_ids.vacant_key() as u32;
         let transfer = Transfer {
             pe: self.pe,
             local: (&raw mut atomic.old).cast(),
             bytes: 8,
             remote: atomic.remote,
-            ticket,
+            work_id,
         };
         let posted: Posted = match &self.failure {
             Some(cause) => Posted::Failed(cause.clone()),
@@ -263,7 +263,7 @@ impl Channel {
             None => unsafe { fabric.atomic(transfer, atomic.attempt().0) },
         };
         match posted {
-            Posted::Yes => _ = shared.tickets.insert(index),
+            Posted::Yes => _ = shared.work_ids.insert(index),
             Posted::Busy => shared.atomics_to_post.push(index),
             Posted::Declined => self.land(
                 index,
@@ -284,7 +284,7 @@ impl Channel {
     pub(super) fn hand_over(
         &mut self,
         index: usize,
-        caller: Caller,
+        caller: CompletionHandle,
         counter: &Arc<PeerCounter>,
         shared: &mut Shared,
     ) {

@@ -11,8 +11,8 @@ use super::wire::{Header, Record, Records};
 use super::{Rule, Shared, WINDOW};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::Fabric;
-use crate::memory::{self, Place, Segments, Spacing, apply_at_width};
-use crate::peer::Caller;
+use crate::memory::{self, Segments, Spacing, SymmetricAddress, apply_at_width};
+use crate::peer::CompletionHandle;
 use crate::peer::counter::PeerCounter;
 
 /// One of our gets or fetching atomics, waiting for its answer.
@@ -21,14 +21,14 @@ pub struct Read {
     pub spacing: Spacing,
     pub bytes: usize,
     pub done: usize,
-    pub caller: Caller,
+    pub caller: CompletionHandle,
 }
 
 /// An answer that we owe.
 enum Reply {
     Word { value: u64, bytes: usize },
     Memory { from: *const u8, spacing: Spacing, bytes: usize, done: usize },
-    Window(Place),
+    Window(SymmetricAddress),
 }
 
 #[derive(Default)]
@@ -81,7 +81,7 @@ impl Inbox {
     }
 
     /// Drops what we owe, and yields the reads that will never be answered.
-    pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, Caller)> {
+    pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, CompletionHandle)> {
         (self.early, self.replies, self.bytes_due) = Default::default();
         let counters = self.counters.drain(..).flat_map(|(counter, reads)| repeat_n(counter, reads as usize));
         counters.zip(self.reads.drain(..).map(|read| read.caller))
@@ -128,7 +128,7 @@ impl Inbox {
             unsafe { read.spacing.scatter(read.to, read.done, payload.as_ptr(), bytes) };
             (read.done, payload) = (read.done + bytes, &payload[bytes..]);
             if read.done == read.bytes {
-                let mut caller: Caller = read.caller;
+                let mut caller: CompletionHandle = read.caller;
                 self.reads.pop_front();
                 answered += 1;
                 if caller.is_waiting() {
@@ -205,7 +205,7 @@ impl Channel {
     }
 
     fn check(&self, mut records: Records<'_>, shared: &Shared) -> Option<()> {
-        let within = |place: Place, span: usize| shared.segments.resolve(place, span).map(drop);
+        let within = |place: SymmetricAddress, span: usize| shared.segments.resolve(place, span).map(drop);
         let mut bytes_due: usize = self.inbox.bytes_due;
         while !records.0.is_empty() {
             match records.read()?.0 {
@@ -239,7 +239,7 @@ impl Channel {
     #[inline(always)]
     unsafe fn apply(&mut self, record: Record, payload: &[u8], shared: &mut Shared) {
         let segments: &Segments = shared.segments;
-        let address = |place: Place| segments.start(place.segment).wrapping_add(place.offset);
+        let address = |place: SymmetricAddress| segments.start(place.segment).wrapping_add(place.offset);
         // Records take effect in order for every observer, which is what a fence relies on.
         fence(Ordering::Release);
         match record {

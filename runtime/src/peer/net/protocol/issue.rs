@@ -8,9 +8,9 @@ use super::direct::Flight;
 use super::inbox::Read;
 use super::wire::Record;
 use crate::fabric::Fabric;
-use crate::memory::{Place, Spacing, Strided};
+use crate::memory::{Spacing, Strided, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 
 /// Bounds what a PE's gets and atomics make their target remember.
 const MAX_READS: usize = 8192;
@@ -37,7 +37,7 @@ pub enum Lane {
 /// An operation that is not wholly on its way.
 pub struct Pending {
     pub operation: Operation,
-    pub caller: Caller,
+    pub caller: CompletionHandle,
     pub lane: Lane,
     /// The bytes that have gone.
     pub done: usize,
@@ -45,7 +45,7 @@ pub struct Pending {
 
 impl Pending {
     #[inline(always)]
-    pub fn new(operation: Operation, caller: Caller) -> Self {
+    pub fn new(operation: Operation, caller: CompletionHandle) -> Self {
         Self { operation, caller, lane: Lane::Undecided, done: 0 }
     }
 
@@ -119,7 +119,7 @@ impl Channel {
     #[inline(always)]
     fn pack_stream(
         &mut self,
-        to: Place,
+        to: SymmetricAddress,
         from: *const u8,
         shape: Strided,
         done: &mut usize,

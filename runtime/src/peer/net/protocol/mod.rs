@@ -20,9 +20,9 @@ use slab::Slab;
 
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Event, Fabric, Limits};
-use crate::memory::{Place, Segment, Segments};
+use crate::memory::{Segment, Segments, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 use channel::Channel;
 use direct::Flight;
 use windows::{Window, Windows};
@@ -83,7 +83,7 @@ struct Shared {
     spare_packets: Vec<Vec<u8>>,
     flights: Slab<Flight>,
     /// The flight of each piece in the fabric's hands.
-    tickets: Slab<usize>,
+    work_ids: Slab<usize>,
     atomics_to_post: Vec<usize>,
     notices: Vec<Notice>,
     /// Counts flushes.
@@ -109,7 +109,7 @@ impl Shared {
         true
     }
 
-    fn window(&mut self, place: Place, fabric: &mut dyn Fabric) -> Window {
+    fn window(&mut self, place: SymmetricAddress, fabric: &mut dyn Fabric) -> Window {
         let (window, error) = self.exposed.open(place, self.window_bytes, self.segments, fabric);
         self.notices.extend(error.map(Notice::Unregistered));
         window
@@ -122,7 +122,7 @@ impl Shared {
         else {
             return;
         };
-        let mut place = Place { segment: Segment::Heap, offset };
+        let mut place = SymmetricAddress { segment: Segment::Heap, offset };
         while place.offset < offset + bytes {
             place = place.after(self.window(place, fabric).from(place).0);
         }
@@ -181,7 +181,7 @@ unsafe impl Send for Protocol {}
 impl Protocol {
     pub fn new(config: Config, limits: Limits) -> Self {
         let Config { pe, n_pes, token, segments, adapter_atomics, window_bytes } = config;
-        let (exposed, spare_packets, flights, tickets, atomics_to_post, notices) = Default::default();
+        let (exposed, spare_packets, flights, work_ids, atomics_to_post, notices) = Default::default();
         let (round, is_completing, wants_poll, was_refused) = Default::default();
         Self {
             shared: Shared {
@@ -194,7 +194,7 @@ impl Protocol {
                 exposed,
                 spare_packets,
                 flights,
-                tickets,
+                work_ids,
                 atomics_to_post,
                 notices,
                 round,
@@ -225,7 +225,7 @@ impl Protocol {
         pe: usize,
         operation: Operation,
         counter: &Arc<PeerCounter>,
-        caller: Caller,
+        caller: CompletionHandle,
         epoch: u64,
     ) -> bool {
         let channel: &mut Channel = self.channels.list(pe);
@@ -281,7 +281,7 @@ impl Protocol {
 
     fn handle(&mut self, event: Event<'_>) {
         let shared: &mut Shared = &mut self.shared;
-        let (ticket, outcome) = match event {
+        let (work_id, outcome) = match event {
             Event::Packet(packet) => {
                 let is_ours = |header: &Header| {
                     header.token == shared.token && header.source < self.channels.by_pe.len()
@@ -294,14 +294,14 @@ impl Protocol {
                 }
                 return;
             }
-            Event::Done { ticket } => (ticket, Ok(())),
-            Event::Failed { ticket: Some(ticket), cause, .. } => (ticket, Err(cause)),
+            Event::Done { work_id } => (work_id, Ok(())),
+            Event::Failed { work_id: Some(work_id), cause, .. } => (work_id, Err(cause)),
             Event::Failed { pe: Some(pe), cause, .. } => return self.channels.list(pe).fail(cause, shared),
             Event::Failed { pe: None, cause, .. } => {
                 return shared.notices.push(Notice::Failure { pe: None, cause });
             }
         };
-        match shared.tickets.try_remove(ticket as usize) {
+        match shared.work_ids.try_remove(work_id as usize) {
             Some(index) => {
                 let channel: &mut Channel = self.channels.list(shared.flights[index].pe);
                 channel.silence = Duration::ZERO;
@@ -338,7 +338,7 @@ impl Protocol {
         self.channels.by_pe[pe].as_ref()?.failure.clone()
     }
 
-    pub fn is_crowded(&self, pe: usize) -> bool {
+    pub fn has_back_pressure(&self, pe: usize) -> bool {
         self.channels.by_pe[pe].as_ref().is_some_and(|channel| channel.backlog() >= CROWDED / 2)
     }
 

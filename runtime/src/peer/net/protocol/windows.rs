@@ -3,11 +3,11 @@
 
 use crate::base::error::Error;
 use crate::fabric::{Fabric, Remote};
-use crate::memory::{Place, Segment, Segments};
+use crate::memory::{Segment, Segments, SymmetricAddress};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
-    pub start: Place,
+    pub start: SymmetricAddress,
     pub bytes: usize,
     /// `None` if the range could not be registered, which leaves it to the packed lane for good.
     pub remote: Option<Remote>,
@@ -19,7 +19,7 @@ impl Window {
     }
 
     /// The bytes of the window from `place` on, and how to name the first.
-    pub fn from(&self, place: Place) -> (usize, Option<Remote>) {
+    pub fn from(&self, place: SymmetricAddress) -> (usize, Option<Remote>) {
         let skipped: u64 = (place.offset - self.start.offset) as u64;
         (
             self.end() - place.offset,
@@ -34,16 +34,16 @@ pub struct Windows(Vec<Window>);
 
 impl Windows {
     /// How many windows start at or before `place`.
-    fn rank(&self, place: Place) -> usize {
-        let key = |place: Place| (place.segment as u8, place.offset);
+    fn rank(&self, place: SymmetricAddress) -> usize {
+        let key = |place: SymmetricAddress| (place.segment as u8, place.offset);
         self.0.partition_point(|window| key(window.start) <= key(place))
     }
 
-    fn last_before(&self, place: Place) -> Option<&Window> {
+    fn last_before(&self, place: SymmetricAddress) -> Option<&Window> {
         self.0[..self.rank(place)].last().filter(|window| window.start.segment == place.segment)
     }
 
-    pub fn find(&self, place: Place) -> Option<Window> {
+    pub fn find(&self, place: SymmetricAddress) -> Option<Window> {
         self.last_before(place).filter(|window| place.offset < window.end()).copied()
     }
 
@@ -56,7 +56,7 @@ impl Windows {
     /// This PE's own window over `place`, which is within bounds; registers it if it is new.
     pub fn open(
         &mut self,
-        place: Place,
+        place: SymmetricAddress,
         cell: usize,
         segments: &Segments,
         fabric: &mut dyn Fabric,
@@ -67,7 +67,10 @@ impl Windows {
         // The collectives' scratch is large and sparsely used.
         let cell: usize = if place.segment == Segment::Control { cell / 16 } else { cell };
         let cell_start: usize = place.offset / cell * cell;
-        let start = Place { offset: self.last_before(place).map_or(0, Window::end).max(cell_start), ..place };
+        let start = SymmetricAddress {
+            offset: self.last_before(place).map_or(0, Window::end).max(cell_start),
+            ..place
+        };
         let bytes: usize = segments.bytes(place.segment).min(cell_start + cell) - start.offset;
         // SAFETY: part of a segment, and the segments outlive the fabric.
         let exposed = unsafe { fabric.expose(segments.start(place.segment).add(start.offset), bytes) };

@@ -4,7 +4,7 @@
 
 use super::windows::Window;
 use crate::fabric::Remote;
-use crate::memory::{Atomic, Place, Segment, Spacing};
+use crate::memory::{Atomic, Segment, Spacing, SymmetricAddress};
 
 pub const HEADER_BYTES: usize = 32;
 /// The longest record, not counting a payload.
@@ -51,24 +51,24 @@ impl Header {
 pub enum Record {
     Ping,
     PutWord {
-        to: Place,
+        to: SymmetricAddress,
         value: u64,
         bytes: usize,
     },
     /// Followed by `bytes` of payload: the stream that starts at `to`, from `skip` on.
     Put {
-        to: Place,
+        to: SymmetricAddress,
         spacing: Spacing,
         skip: usize,
         bytes: usize,
     },
     Get {
-        from: Place,
+        from: SymmetricAddress,
         spacing: Spacing,
         bytes: usize,
     },
     Atomic {
-        at: Place,
+        at: SymmetricAddress,
         width: usize,
         update: Atomic<u64>,
         fetch: bool,
@@ -78,7 +78,7 @@ pub enum Record {
         bytes: usize,
     },
     AskWindow {
-        at: Place,
+        at: SymmetricAddress,
     },
     Window(Window),
 }
@@ -108,12 +108,12 @@ impl Record {
     /// Appends the record, without its payload.
     #[inline(always)]
     pub fn write(self, packet: &mut Vec<u8>) {
-        let head = |kind: u8, detail: u8, place: Place| {
+        let head = |kind: u8, detail: u8, place: SymmetricAddress| {
             // An offset that does not fit stays out of bounds.
             let offset: u64 = (place.offset as u64).min((1 << OFFSET_BITS) - 1);
             u64::from(kind) | u64::from(detail) << 8 | (place.segment as u64) << 14 | offset << 16
         };
-        let number = |offset: usize| Place { segment: Segment::Heap, offset };
+        let number = |offset: usize| SymmetricAddress { segment: Segment::Heap, offset };
         macro_rules! words {
             ($($word:expr),*) => { append(packet, [$(($word as u64).to_le()),*]) };
         }
@@ -199,8 +199,10 @@ impl<'a> Records<'a> {
     pub fn read(&mut self) -> Option<(Record, &'a [u8])> {
         let head: u64 = self.word()?;
         let detail: u8 = (head >> 8) as u8 & 63;
-        let place =
-            Place { segment: *Segment::ALL.get((head >> 14) as usize & 3)?, offset: (head >> 16) as usize };
+        let place = SymmetricAddress {
+            segment: *Segment::ALL.get((head >> 14) as usize & 3)?,
+            offset: (head >> 16) as usize,
+        };
         let record: Record = match head as u8 {
             PING => Record::Ping,
             PUT_WORD if (1..=8).contains(&detail) => {

@@ -2,9 +2,9 @@
 
 use super::super::wire::{HEADER_BYTES, Header, Record};
 use super::network::Network;
-use super::{Drive, MARGIN, Pe, TOKEN, heap_place};
-use crate::memory::{Atomic, Place, Segment, Spacing};
-use crate::peer::{Caller, Operation};
+use super::{Drive, MARGIN, Pe, TOKEN, heap_address};
+use crate::memory::{Atomic, Segment, Spacing, SymmetricAddress};
+use crate::peer::{CompletionHandle, Operation};
 
 const HEAP_BYTES: usize = 1024;
 
@@ -22,25 +22,25 @@ fn packet(token: u64, records: &[Record]) -> Vec<u8> {
 }
 
 const HARMLESS: Record =
-    Record::PutWord { to: Place { segment: Segment::Heap, offset: 0 }, value: 5, bytes: 8 };
+    Record::PutWord { to: SymmetricAddress { segment: Segment::Heap, offset: 0 }, value: 5, bytes: 8 };
 
 fn every_kind() -> [Record; 9] {
     let spacing = Spacing { stride: 24, block: 8 };
     [
         HARMLESS,
         Record::Ping,
-        Record::Put { to: heap_place(900), spacing: Spacing::DENSE, skip: 0, bytes: 40 },
-        Record::Put { to: heap_place(800), spacing, skip: 12, bytes: 30 },
-        Record::Get { from: heap_place(700), spacing, bytes: 64 },
+        Record::Put { to: heap_address(900), spacing: Spacing::DENSE, skip: 0, bytes: 40 },
+        Record::Put { to: heap_address(800), spacing, skip: 12, bytes: 30 },
+        Record::Get { from: heap_address(700), spacing, bytes: 64 },
         Record::Atomic {
-            at: heap_place(1016),
+            at: heap_address(1016),
             width: 8,
             update: Atomic::CompareSwap { expected: 0, new: 9 },
             fetch: true,
         },
-        Record::Atomic { at: heap_place(1012), width: 4, update: Atomic::Add(1), fetch: false },
+        Record::Atomic { at: heap_address(1012), width: 4, update: Atomic::Add(1), fetch: false },
         Record::Reply { bytes: 4 },
-        Record::AskWindow { at: heap_place(16) },
+        Record::AskWindow { at: heap_address(16) },
     ]
 }
 
@@ -50,12 +50,12 @@ fn changes_memory(packet: Vec<u8>) -> bool {
     let mut pe = Pe::new(0, 2, HEAP_BYTES, &network, false);
     let mut answer = [0u8; 12];
     let fetch = Operation::Atomic {
-        at: heap_place(0),
+        at: heap_address(0),
         width: 4,
         update: Atomic::Fetch,
         fetch: answer[4..].as_mut_ptr(),
     };
-    pe.post(1, fetch, Caller::ABSENT);
+    pe.post(1, fetch, CompletionHandle::ABSENT);
     network.lock().inject(0, packet);
     for _ in 0..4 {
         pe.progress(Drive::Flush);
@@ -81,16 +81,16 @@ fn a_truncated_or_foreign_packet_changes_nothing() {
 fn one_record_out_of_bounds_spoils_its_whole_packet() {
     let spaced = |stride: usize, block: usize| Spacing { stride, block };
     for bad in [
-        Record::PutWord { to: heap_place(HEAP_BYTES - 7), value: 1, bytes: 8 },
-        Record::PutWord { to: Place { segment: Segment::Globals, offset: 0 }, value: 1, bytes: 1 },
-        Record::Put { to: heap_place(usize::MAX), spacing: Spacing::DENSE, skip: 0, bytes: 8 },
-        Record::Put { to: heap_place(0), spacing: spaced(1 << 63, 1), skip: 0, bytes: 3 },
-        Record::Put { to: heap_place(0), spacing: spaced(0, 8), skip: usize::MAX, bytes: 8 },
-        Record::Put { to: heap_place(0), spacing: spaced(8, 0), skip: 0, bytes: 8 },
-        Record::Get { from: heap_place(1), spacing: Spacing::DENSE, bytes: HEAP_BYTES },
-        Record::Atomic { at: heap_place(4), width: 8, update: Atomic::Add(1), fetch: false },
+        Record::PutWord { to: heap_address(HEAP_BYTES - 7), value: 1, bytes: 8 },
+        Record::PutWord { to: SymmetricAddress { segment: Segment::Globals, offset: 0 }, value: 1, bytes: 1 },
+        Record::Put { to: heap_address(usize::MAX), spacing: Spacing::DENSE, skip: 0, bytes: 8 },
+        Record::Put { to: heap_address(0), spacing: spaced(1 << 63, 1), skip: 0, bytes: 3 },
+        Record::Put { to: heap_address(0), spacing: spaced(0, 8), skip: usize::MAX, bytes: 8 },
+        Record::Put { to: heap_address(0), spacing: spaced(8, 0), skip: 0, bytes: 8 },
+        Record::Get { from: heap_address(1), spacing: Spacing::DENSE, bytes: HEAP_BYTES },
+        Record::Atomic { at: heap_address(4), width: 8, update: Atomic::Add(1), fetch: false },
         Record::Reply { bytes: 5 },
-        Record::AskWindow { at: heap_place(HEAP_BYTES) },
+        Record::AskWindow { at: heap_address(HEAP_BYTES) },
     ] {
         assert!(!changes_memory(packet(TOKEN, &[HARMLESS, bad])), "{bad:?}");
     }

@@ -10,9 +10,9 @@ use parking_lot::Mutex;
 
 use super::{Config, Drive, Protocol, Rule};
 use crate::fabric::Fabric;
-use crate::memory::{Atomic, Place, Segment, Segments};
+use crate::memory::{Atomic, Segment, Segments, SymmetricAddress};
 use crate::peer::counter::{Counter, Ledger, PeerCounter};
-use crate::peer::{Caller, Operation};
+use crate::peer::{CompletionHandle, Operation};
 use network::{Endpoint, Network};
 
 const TOKEN: u64 = 0x5EC2_E7ED_70CE_2000;
@@ -29,8 +29,8 @@ struct Pe {
     epoch: u64,
 }
 
-fn heap_place(offset: usize) -> Place {
-    Place { segment: Segment::Heap, offset }
+fn heap_address(offset: usize) -> SymmetricAddress {
+    SymmetricAddress { segment: Segment::Heap, offset }
 }
 
 impl Pe {
@@ -65,7 +65,7 @@ impl Pe {
     }
 
     /// The test keeps the operation's buffers alive.
-    fn post(&mut self, pe: usize, operation: Operation, caller: Caller) {
+    fn post(&mut self, pe: usize, operation: Operation, caller: CompletionHandle) {
         self.counter.issue();
         // SAFETY: see above.
         unsafe {
@@ -84,13 +84,22 @@ impl Pe {
     fn overtake_with_next_epoch(&mut self, pe: usize) {
         let counter = PeerCounter::new(Arc::default(), Some(Counter::new()));
         let look = Operation::Atomic {
-            at: heap_place(0),
+            at: heap_address(0),
             width: 4,
             update: Atomic::Fetch,
             fetch: std::ptr::null_mut(),
         };
         // SAFETY: it has no buffer.
-        unsafe { self.protocol.post(&mut self.endpoint, pe, look, &counter, Caller::ABSENT, self.epoch + 1) };
+        unsafe {
+            self.protocol.post(
+                &mut self.endpoint,
+                pe,
+                look,
+                &counter,
+                CompletionHandle::ABSENT,
+                self.epoch + 1,
+            )
+        };
     }
 
     fn progress(&mut self, drive: Drive) {

@@ -4,9 +4,9 @@
 //! after a read, by a quiet, so the standard allows only the sequential result.
 
 use super::network::Network;
-use super::{Drive, Pe, Rule, heap_place};
+use super::{Drive, Pe, Rule, heap_address};
 use crate::memory::{Atomic, Strided};
-use crate::peer::{Caller, Handback, Operation};
+use crate::peer::{CompletionHandle, LocalCompletion, Operation};
 
 const SLOTS: usize = 3;
 /// A slot's data, then its signal word.
@@ -34,7 +34,7 @@ struct Slot {
 struct Loan {
     buffer: Vec<u8>,
     expected: Option<Vec<u8>>,
-    handback: Option<Box<Handback>>,
+    completion: Option<Box<LocalCompletion>>,
 }
 
 struct Program {
@@ -75,7 +75,7 @@ impl Program {
 
     /// Makes the next call, unless the last is still blocking.
     fn step(&mut self, pe: &mut Pe, random: &mut fastrand::Rng) {
-        if self.is_quieting || self.loans.last().is_some_and(|loan| loan.handback.is_some()) {
+        if self.is_quieting || self.loans.last().is_some_and(|loan| loan.completion.is_some()) {
             return;
         }
         let index: usize = random.usize(..self.slots.len());
@@ -91,12 +91,11 @@ impl Program {
             }
             Needs::Nothing => {
                 let (operation, mut loan) = self.operation(index, random);
-                loan.handback = (random.u8(..5) == 0).then(Box::default);
+                loan.completion = (random.u8(..5) == 0).then(Box::default);
                 // SAFETY: the box lives until it has an outcome.
-                let caller = loan
-                    .handback
-                    .as_ref()
-                    .map_or(Caller::ABSENT, |handback| unsafe { Caller::waiting_on(handback) });
+                let caller = loan.completion.as_ref().map_or(CompletionHandle::ABSENT, |completion| unsafe {
+                    CompletionHandle::waiting_on(completion)
+                });
                 self.slots[index].needs =
                     if matches!(operation, Operation::Get { .. }) { Needs::Quiet } else { Needs::Fence };
                 self.loans.push(loan);
@@ -111,9 +110,9 @@ impl Program {
 
     /// A random operation on a slot, applied to the model at once.
     fn operation(&mut self, index: usize, random: &mut fastrand::Rng) -> (Operation, Loan) {
-        let place = heap_place(self.offset(index));
+        let place = heap_address(self.offset(index));
         let (slot, shape) = (&mut self.slots[index], random_shape(random));
-        let mut loan = Loan { buffer: vec![0; DATA_BYTES], expected: None, handback: None };
+        let mut loan = Loan { buffer: vec![0; DATA_BYTES], expected: None, completion: None };
         random.fill(&mut loan.buffer);
         let local: *mut u8 = loan.buffer.as_mut_ptr();
         slot.signalled = None;
@@ -178,12 +177,12 @@ impl Program {
         if let Some(loan) = self
             .loans
             .last_mut()
-            .filter(|loan| loan.handback.as_ref().is_some_and(|handback| handback.outcome().is_some()))
+            .filter(|loan| loan.completion.as_ref().is_some_and(|completion| completion.outcome().is_some()))
         {
             require(is_answered(loan), "wrong result of a blocking call");
             // The program may now reuse the buffer, and the peer may not touch it.
             loan.buffer.fill(0xDD);
-            (loan.expected, loan.handback) = (Some(loan.buffer.clone()), None);
+            (loan.expected, loan.completion) = (Some(loan.buffer.clone()), None);
         }
         let is_quiet: bool = self.is_quieting && pes[self.me].ledger.is_settled();
         for (index, slot) in self.slots.iter().enumerate() {
@@ -201,7 +200,7 @@ impl Program {
             {
                 return Err(fault.unwrap_or("counted differs from issued"));
             }
-            if self.loans.drain(..).any(|loan| loan.handback.is_some()) {
+            if self.loans.drain(..).any(|loan| loan.completion.is_some()) {
                 return Err("a blocking call was never released");
             }
             self.slots.iter_mut().for_each(|slot| slot.needs = Needs::Nothing);
@@ -238,7 +237,7 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
         programs[pe].check(&pes, !cuts_link)?;
         if programs.iter().all(|program| program.calls == CALLS && program.loans.is_empty()) {
             let is_drained =
-                |pe: &Pe| pe.protocol.shared.flights.is_empty() && pe.protocol.shared.tickets.is_empty();
+                |pe: &Pe| pe.protocol.shared.flights.is_empty() && pe.protocol.shared.work_ids.is_empty();
             return if pes.iter().all(is_drained) {
                 Ok(network.lock().direct_transfers)
             } else {

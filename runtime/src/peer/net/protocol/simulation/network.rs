@@ -21,20 +21,20 @@ enum Work {
     Packet(Vec<u8>),
     /// The source is read as late as possible, unless the write had to copy it.
     Copy {
-        ticket: u32,
+        work_id: u32,
         dest: usize,
         source: usize,
         fragments: Vec<(usize, usize)>,
         copied: Option<Vec<u8>>,
     },
     Atomic {
-        ticket: u32,
+        work_id: u32,
         word: usize,
         result: usize,
         operation: NicAtomic,
     },
     Completion {
-        ticket: u32,
+        work_id: u32,
     },
 }
 
@@ -67,9 +67,9 @@ impl Network {
         let mut pick = |choices: &[usize]| choices[random.usize(..choices.len())];
         let limits = Limits {
             packet: pick(&[256, 300, 1024]),
-            direct_from: pick(&[9, 100, 400, usize::MAX]),
-            direct_max: pick(&[128, 4096]),
-            direct_small: pick(&[0, 0, 32]),
+            rdma_from: pick(&[9, 100, 400, usize::MAX]),
+            rdma_max: pick(&[128, 4096]),
+            rdma_small: pick(&[0, 0, 32]),
             pins_memory: true,
             atomics: NicAtomics::Coherent,
         };
@@ -116,29 +116,29 @@ impl Network {
         let next: Work = match work {
             Work::Packet(_) if self.cut.contains(&[from, to]) => return,
             Work::Packet(packet) => return self.inject(to, packet),
-            Work::Completion { ticket } => return self.arrivals[from].push_back(Arrival::Done(ticket)),
-            Work::Copy { ticket, .. } | Work::Atomic { ticket, .. } if self.cut.contains(&[from, to]) => {
-                return self.arrivals[from].push_back(Arrival::Failed(to, Some(ticket)));
+            Work::Completion { work_id } => return self.arrivals[from].push_back(Arrival::Done(work_id)),
+            Work::Copy { work_id, .. } | Work::Atomic { work_id, .. } if self.cut.contains(&[from, to]) => {
+                return self.arrivals[from].push_back(Arrival::Failed(to, Some(work_id)));
             }
-            Work::Copy { ticket, dest, source, mut fragments, copied } => match fragments.pop() {
-                None => Work::Completion { ticket },
+            Work::Copy { work_id, dest, source, mut fragments, copied } => match fragments.pop() {
+                None => Work::Completion { work_id },
                 Some((offset, bytes)) => {
                     let from: usize = copied.as_ref().map_or(source, |copied| copied.as_ptr() as usize);
                     // SAFETY: the remote side was checked against a registration, and the local one is lent.
                     unsafe {
                         std::ptr::copy((from + offset) as *const u8, (dest + offset) as *mut u8, bytes)
                     };
-                    Work::Copy { ticket, dest, source, fragments, copied }
+                    Work::Copy { work_id, dest, source, fragments, copied }
                 }
             },
-            Work::Atomic { ticket, word, result, operation } => {
+            Work::Atomic { work_id, word, result, operation } => {
                 let update = match operation {
                     NicAtomic::FetchAdd(value) => Atomic::Add(value),
                     NicAtomic::CompareSwap { expected, new } => Atomic::CompareSwap { expected, new },
                 };
                 // SAFETY: as above.
                 unsafe { (result as *mut u64).write(apply_at_width(word as *mut u8, 8, update)) };
-                Work::Completion { ticket }
+                Work::Completion { work_id }
             }
         };
         self.items.push(Item { from, to, work: next });
@@ -165,7 +165,7 @@ impl Network {
             owner == transfer.pe && start <= address && address + transfer.bytes <= start + bytes,
             "outside its window"
         );
-        assert!(transfer.bytes <= self.limits.direct_max);
+        assert!(transfer.bytes <= self.limits.rdma_max);
         address
     }
 
@@ -178,13 +178,13 @@ impl Network {
             (0..transfer.bytes).step_by(96).map(|at| (at, 96.min(transfer.bytes - at))).collect();
         self.random.shuffle(&mut fragments);
         // SAFETY: the source is lent at least for this call.
-        let copied = (is_write && transfer.bytes <= self.limits.direct_small)
+        let copied = (is_write && transfer.bytes <= self.limits.rdma_small)
             .then(|| unsafe { std::slice::from_raw_parts(transfer.local, transfer.bytes) }.to_vec());
         let (dest, source) = if is_write { (remote, local) } else { (local, remote) };
         self.accept(
             from,
             transfer.pe,
-            Work::Copy { ticket: transfer.ticket, dest, source, fragments, copied },
+            Work::Copy { work_id: transfer.work_id, dest, source, fragments, copied },
         )
     }
 }
@@ -219,7 +219,7 @@ impl Fabric for Endpoint {
     unsafe fn atomic(&mut self, transfer: Transfer, operation: NicAtomic) -> Posted {
         let mut network = self.network.lock();
         let work = Work::Atomic {
-            ticket: transfer.ticket,
+            work_id: transfer.work_id,
             word: network.registered(&transfer),
             result: transfer.local as usize,
             operation,
@@ -241,9 +241,9 @@ impl Fabric for Endpoint {
         for arrival in arrivals {
             match arrival {
                 Arrival::Packet(packet) => events(Event::Packet(&packet)),
-                Arrival::Done(ticket) => events(Event::Done { ticket }),
-                Arrival::Failed(pe, ticket) => {
-                    events(Event::Failed { pe: Some(pe), ticket, cause: broken() })
+                Arrival::Done(work_id) => events(Event::Done { work_id }),
+                Arrival::Failed(pe, work_id) => {
+                    events(Event::Failed { pe: Some(pe), work_id, cause: broken() })
                 }
             }
         }

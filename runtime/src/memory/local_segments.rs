@@ -17,7 +17,7 @@ const PES: usize = 1 << 16;
 const BIAS: usize = 1;
 
 #[repr(C)]
-pub struct Own {
+pub struct LocalSegments {
     segments: Segments,
     /// From each segment to its twin, plus [`BIAS`], or null where the long way is needed: by whether the operation
     /// is a 64-bit atomic, by segment (the heap, then the globals) and by PE. Only this node's PEs' are ever written.
@@ -25,15 +25,15 @@ pub struct Own {
 }
 
 // C programs hold this layout, as `tally_mapping_v1`.
-const _: () = assert!(offset_of!(Own, distances) == 128);
+const _: () = assert!(offset_of!(LocalSegments, distances) == 128);
 
 /// Outside a job the segments are empty, and so no distance is used. A static, so that the hot paths follow no pointer.
-pub static OWN: Skewed<Own> = Skewed::new(Own {
+pub static LOCAL_SEGMENTS: Skewed<LocalSegments> = Skewed::new(LocalSegments {
     segments: Segments::empty(),
     distances: [const { [const { [const { AtomicPtr::new(std::ptr::null_mut()) }; PES] }; 2] }; 2],
 });
 
-impl Own {
+impl LocalSegments {
     /// Where `pe`'s copy of an address within `segment` is mapped.
     #[inline(always)]
     pub(crate) fn shortcut(
@@ -61,7 +61,7 @@ impl Own {
     }
 }
 
-impl Deref for Own {
+impl Deref for LocalSegments {
     type Target = Segments;
 
     #[inline(always)]
