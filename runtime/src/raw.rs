@@ -14,13 +14,13 @@ pub mod collective {
 
 pub mod context {
     pub use crate::context::{
-        Atomic, Context, DEFAULT, Events, Members, Options, Request, Signal, SignalOp, Strided, Word,
-        default_context, dispatch, generation, is_accessible, pointer_to, quiet_all,
+        Atomic, Context, DEFAULT, Events, Members, Options, Signal, SignalOp, Strided, Word, count_reached,
+        default_context, generation, is_accessible, pointer_to, quiet_all,
     };
 }
 
 pub mod counter {
-    pub use crate::peer::counter::{Counter, Hold};
+    pub use crate::peer::counter::{Counter, Counts, Hold, PeerCounter};
 }
 
 pub mod error {
@@ -29,8 +29,8 @@ pub mod error {
 
 pub mod fabric {
     pub use crate::fabric::{
-        Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Preview, Remote, Sleep, Transfer, Unconnected,
-        open, open_local, preview, verbs,
+        Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Preview, Remote, Sleep,
+        Transfer, Unconnected, open, open_local, preview, verbs,
     };
 }
 
@@ -50,7 +50,8 @@ pub mod job {
 
 pub mod lifecycle {
     pub use crate::lifecycle::{
-        ThreadLevel, finalize, finalize_at_exit, global_exit, init, is_initialized, thread_level,
+        ThreadLevel, finalize, finalize_at_exit, global_exit, init, init_with_peers, is_initialized,
+        thread_level,
     };
 }
 
@@ -60,7 +61,7 @@ pub mod lock {
 
 pub mod memory {
     pub use crate::memory::{
-        Atomic, LOCAL_SEGMENTS, LocalSegments, Segment, Segments, SymmetricAddress, copy,
+        Atomic, Buffer, LOCAL_SEGMENTS, LocalSegments, Segment, Segments, SymmetricAddress, copy,
     };
 }
 
@@ -69,12 +70,12 @@ pub mod log {
 }
 
 pub mod instrument {
-    pub use crate::instrument::is_checking;
     pub use crate::instrument::rules::set_element_alignment;
+    pub use crate::instrument::{is_checking, is_on};
 }
 
 pub mod peer {
-    pub use crate::peer::{CompletionHandle, Operation};
+    pub use crate::peer::{Access, CompletionHandle, Drive, Operation, Peer, Worker};
 }
 
 pub mod sanitizer {
@@ -95,8 +96,9 @@ pub mod team {
 }
 
 pub mod triggered {
-    pub use crate::context::{Action, Trigger, cancel_from};
+    pub use crate::context::Action;
     pub use crate::progress::background::issue_due;
+    pub use crate::symmetric::triggered::{arm, cancel_from};
 }
 
 pub mod wait {

@@ -2,14 +2,23 @@
 
 mod base {
     pub mod primitive {
-        pub use loom::sync::atomic::{AtomicBool, AtomicU64, fence};
+        pub use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
+
+        pub fn back_off(_attempts: u32) {
+            loom::thread::yield_now();
+        }
     }
 }
 
 #[expect(dead_code, reason = "only the concurrent part is modelled")]
+#[path = "../src/peer/completion.rs"]
+mod completion;
+#[expect(dead_code, reason = "only the concurrent part is modelled")]
 #[path = "../src/peer/counter.rs"]
 mod counter;
-#[path = "../src/peer/net/sleeper.rs"]
+#[path = "../src/peer/net/lock.rs"]
+mod lock;
+#[path = "../src/progress/background/sleeper.rs"]
 mod sleeper;
 
 use std::sync::Arc;
@@ -21,7 +30,7 @@ use loom::thread;
 
 /// One peer completes an operation and another fails one, while the owner looks.
 #[test]
-fn a_settled_ledger_shows_the_data_and_the_bound_counts() {
+fn a_drained_ledger_shows_the_data_and_the_bound_counts() {
     loom::model(|| {
         let (ledger, bound, data): (Arc<Ledger>, Counter, Arc<AtomicU64>) = Default::default();
         let handle = PeerCounter::new(ledger.clone(), Some(bound.clone()));
@@ -34,7 +43,7 @@ fn a_settled_ledger_shows_the_data_and_the_bound_counts() {
             }),
             thread::spawn(move || failing.fail(1)),
         ];
-        if ledger.is_settled() {
+        if ledger.is_drained() {
             assert_eq!((data.load(Relaxed), bound.read(), bound.read_errors()), (7, 1, 1));
         } else if bound.read() == 1 {
             assert_eq!(data.load(Relaxed), 7);
@@ -54,7 +63,7 @@ fn another_threads_completion_does_not_end_a_quiet() {
             handle.issue();
             handle.succeed(1);
         });
-        assert!(!ledger.is_settled());
+        assert!(!ledger.is_drained());
         other.join().unwrap();
     });
 }
@@ -105,7 +114,7 @@ fn whoever_sees_a_threshold_reached_finds_its_operation_due() {
 }
 
 #[test]
-fn no_queued_operation_is_slept_on() {
+fn no_new_work_is_slept_on() {
     loom::model(|| {
         let (sleeper, queued): (Arc<sleeper::Sleeper>, Arc<AtomicU64>) = Default::default();
         let producers = [(); 2].map(|()| {
@@ -122,5 +131,50 @@ fn no_queued_operation_is_slept_on() {
         assert!(wakers == 1 || (wakers == 0 && seen == 2), "{wakers} wake-ups, {seen} seen");
         sleeper.wake_up();
         assert!(!sleeper.must_be_woken());
+    });
+}
+
+/// A poster, a waiting thread and the progress thread meet at a worker. Only the lock makes `issue` safe.
+#[test]
+fn a_workers_lock_hands_its_state_from_thread_to_thread() {
+    loom::model(|| {
+        let (lock, ledger): (Arc<lock::SpinLock>, Arc<Ledger>) = Default::default();
+        let handle = PeerCounter::new(ledger.clone(), None);
+        let others = [true, false].map(|must_have_it| {
+            let (lock, handle) = (lock.clone(), handle.clone());
+            thread::spawn(move || {
+                let has_it = if must_have_it { (lock.acquire(), true).1 } else { lock.try_acquire() };
+                if has_it {
+                    handle.issue();
+                    lock.release();
+                }
+                u64::from(has_it)
+            })
+        });
+        let own = u64::from(lock.try_acquire());
+        if own == 1 {
+            handle.issue();
+            lock.release();
+        }
+        let holders: u64 = others.into_iter().map(|other| other.join().unwrap()).sum();
+        assert_eq!(ledger.issued(), holders + own);
+    });
+}
+
+#[test]
+fn a_blocking_call_that_is_released_sees_its_result() {
+    loom::model(|| {
+        let (completion, result): (Arc<completion::LocalCompletion>, Arc<AtomicU64>) = Default::default();
+        // SAFETY: the completion outlives the thread.
+        let (mut handle, written) =
+            (unsafe { completion::CompletionHandle::waiting_on(&completion) }, result.clone());
+        let peer = thread::spawn(move || {
+            written.store(7, Relaxed);
+            handle.release(true);
+        });
+        if completion.outcome() == Some(true) {
+            assert_eq!(result.load(Relaxed), 7);
+        }
+        peer.join().unwrap();
     });
 }

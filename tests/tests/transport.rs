@@ -52,3 +52,10 @@ fn a_failure_in_either_peer_reaches_the_error_count() {
         assert!(outcome.stdout == "failure ok\n" && (nodes == 2 || outcome.status.success()), "{outcome}");
     }
 }
+
+#[test]
+fn a_program_adds_a_peer_and_one_counter_counts_across_three() {
+    let directory = tempfile::tempdir().unwrap();
+    let outcome = Job::new(env!("CARGO_BIN_EXE_added_peer")).arg(directory.path()).pes(4).nodes(2).run();
+    assert_eq!(outcome.assert_success().stdout, "ok\n".repeat(4));
+}

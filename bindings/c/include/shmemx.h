@@ -14,6 +14,10 @@ extern "C" {
 
 #include "tally/extensions.h"
 
+#ifdef TALLY_HAS_INLINE
+#include "tally/inline_counters.h"
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -7,7 +7,7 @@ use tally::raw::context::Events;
 use tally::raw::counter::Counter;
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-use tally::raw::{job, triggered, wait};
+use tally::raw::{instrument, job, triggered, wait};
 
 use crate::arguments::{input, output};
 use crate::constants::*;
@@ -84,6 +84,9 @@ fn wait_for(routine: Routine, goals: &[(&Counter, u64)], timeout_ms: i32) -> Res
 pub unsafe fn wait(routine: Routine, handle: CounterHandle, threshold: u64, timeout_ms: i32) -> i32 {
     // SAFETY: the caller's promise.
     let counter = unsafe { handle.get(routine) }.readable(routine);
+    if !instrument::is_on() && counter.read() >= threshold {
+        return 0;
+    }
     wait_for(routine, &[(counter, threshold)], timeout_ms).err().unwrap_or(0)
 }
 

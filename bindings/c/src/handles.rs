@@ -7,6 +7,7 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
 use tally::raw::context::{self, Context};
+use tally::raw::counter::Counts;
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 use tally::raw::instrument::is_checking;
@@ -101,22 +102,34 @@ impl TeamHandle {
     }
 }
 
-/// `shmemx_cntr_t`, which owns its counter. In checking mode a destroyed one points to `None`.
+/// What a `shmemx_cntr_t` points to. C programs hold the layout of the first field, as `struct tally_counter`.
+#[repr(C)]
+struct CounterSlot {
+    /// What inlined code may read; null if every call must come to the library.
+    counts: *const Counts,
+    /// `None` once the counter has been destroyed in checking mode.
+    counter: Option<UserCounter>,
+}
+
+/// `shmemx_cntr_t`, which owns its counter.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct CounterHandle(*mut Option<UserCounter>);
+pub struct CounterHandle(*mut CounterSlot);
 
 impl CounterHandle {
     pub fn new(counter: UserCounter) -> Self {
-        Self(Box::into_raw(Box::new(Some(counter))))
+        Self(Box::into_raw(Box::new(CounterSlot {
+            counts: counter.inlinable_counts(),
+            counter: Some(counter),
+        })))
     }
 
     /// `None` for the null handle.
     #[inline]
     pub unsafe fn try_get<'a>(self, routine: Routine) -> Option<&'a UserCounter> {
         // SAFETY: a handle that is not null came from `new`, and its box has not been freed.
-        let slot: &Option<UserCounter> = unsafe { self.0.as_ref() }?;
-        slot.as_ref().or_else(|| fatal(routine, "the counter has been destroyed"))
+        let slot = unsafe { self.0.as_ref() }?;
+        slot.counter.as_ref().or_else(|| fatal(routine, "the counter has been destroyed"))
     }
 
     #[inline]
@@ -130,7 +143,8 @@ impl CounterHandle {
         // SAFETY: a handle that is not null came from `new`, and nothing else is using it.
         unsafe {
             self.try_get(routine)?;
-            if is_checking() { (*self.0).take() } else { *Box::from_raw(self.0) }
+            (*self.0).counts = ptr::null();
+            if is_checking() { (*self.0).counter.take() } else { Box::from_raw(self.0).counter }
         }
     }
 }

@@ -16,7 +16,14 @@ unsafe fn schedule(
 ) -> i32 {
     // SAFETY: the caller's promise.
     unsafe {
-        context.get(routine).arm(routine, action, pe, counter.get(routine).readable(routine), threshold)
+        triggered::arm(
+            routine,
+            context.get(routine),
+            action,
+            pe,
+            counter.get(routine).readable(routine),
+            threshold,
+        )
     };
     0
 }

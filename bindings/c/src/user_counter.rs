@@ -1,11 +1,11 @@
-//! What a `shmemx_cntr_t` points to.
+//! A counter that a C program holds.
 
 use tally::raw::context;
-use tally::raw::counter::{Counter, Hold};
+use tally::raw::counter::{Counter, Counts, Hold};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 use tally::raw::memory::{LOCAL_SEGMENTS, Segment};
-use tally::raw::triggered;
+use tally::raw::{instrument, triggered};
 
 pub struct UserCounter {
     counter: Counter,
@@ -19,6 +19,12 @@ impl UserCounter {
         let is_in_heap = |word: *const u64| LOCAL_SEGMENTS.offset_in(Segment::Heap, word.cast(), 1).is_some();
         let heap_generation = counter.signal_word().is_some_and(is_in_heap).then(context::generation);
         Self { _hold: Hold::on(&counter), counter, heap_generation }
+    }
+
+    /// The counts, if a program may read them without a call, and else null.
+    pub fn inlinable_counts(&self) -> *const Counts {
+        let is_plain = self.counter.signal_word().is_none() && !instrument::is_on();
+        if is_plain { self.counter.as_raw() } else { std::ptr::null() }
     }
 
     #[inline]

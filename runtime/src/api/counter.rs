@@ -9,6 +9,7 @@ use super::future::Reached;
 use super::misuse::misuse;
 use super::{Atomic, World};
 use crate::base::error::{Result, Routine};
+use crate::instrument;
 use crate::peer::counter;
 use crate::progress::{background, wait};
 
@@ -148,6 +149,16 @@ impl Counter<'_> {
     /// ```
     #[inline]
     pub fn wait(&self, threshold: u64) -> Result<()> {
+        if !instrument::is_on() && self.core.read() >= threshold {
+            Ok(())
+        } else {
+            self.wait_slowly(threshold)
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn wait_slowly(&self, threshold: u64) -> Result<()> {
         wait::for_counters("Counter::wait", &[(&self.core, threshold)], None).map(drop)
     }
 

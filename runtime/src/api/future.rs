@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::fatal::without_unwinding;
 use crate::peer::counter::Counter;
 use crate::progress::background::{self, Entry, Key, Waitlist};
-use crate::progress::wait;
+use crate::progress::{thread, wait};
 
 /// The future of [`crate::Counter::reached`].
 pub struct Reached<'a> {
@@ -54,6 +54,7 @@ impl Future for Reached<'_> {
             );
         }
         let waker = Waker::from(Arc::new(Guarded(task.waker().clone())));
+        thread::require("Counter::reached");
         self.key = Some(background::defer(counter, threshold, Entry::Waker(waker)));
         Poll::Pending
     }

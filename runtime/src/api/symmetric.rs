@@ -161,7 +161,7 @@ impl World {
         let routine: Routine = "World::mapped";
         self.member(routine, pe);
         if slots.is_empty() {
-            return job::current(routine).maps(pe).then_some(slots);
+            return job::current(routine).mapping.maps(pe).then_some(slots);
         }
         let start: *mut u8 = job::current(routine).mapped(slots.as_ptr().cast(), pe)?;
         // SAFETY: `pe` cannot free its slots, or change their phase, while this PE's are borrowed.

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::context::{self, Context};
+use crate::context::Context;
 use crate::peer::counter::Counter;
+use crate::symmetric::triggered;
 
 /// A triggered operation of a [`Scope`](crate::Scope). Dropping the handle leaves the operation as it is.
 ///
@@ -18,13 +19,13 @@ use crate::peer::counter::Counter;
 /// ```
 #[derive(Clone)]
 pub struct Trigger<'env> {
-    core: context::Trigger,
+    core: triggered::Trigger,
     counter: &'env Counter,
     is_cancelled: Rc<Cell<bool>>,
 }
 
 impl<'env> Trigger<'env> {
-    pub(super) fn new(core: context::Trigger, counter: &'env Counter) -> Self {
+    pub(super) fn new(core: triggered::Trigger, counter: &'env Counter) -> Self {
         Self { core, counter, is_cancelled: Rc::default() }
     }
 

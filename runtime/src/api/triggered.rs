@@ -7,6 +7,7 @@ use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source, Trigger};
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
 use crate::context::Action;
+use crate::symmetric::triggered;
 
 /// # Triggered operations
 ///
@@ -116,7 +117,7 @@ impl<'env> Scope<'env> {
         let (context, counter) = (self.context(), counter.core());
         let pe: i32 = context.member(routine, pe);
         // SAFETY: the scope's end sees the action issued or cancelled, and then quiets.
-        let core = unsafe { context.core().arm(routine, action, pe, counter, threshold) };
+        let core = unsafe { triggered::arm(routine, context.core(), action, pe, counter, threshold) };
         let trigger = Trigger::new(core, counter);
         push_sweeping(&mut self.triggers.borrow_mut(), trigger.clone(), Trigger::is_waiting);
         trigger

@@ -1,3 +1,13 @@
-//! The atomics of the lock-free code. The model-checking tests put loom's in their place.
+//! What the lock-free code is built from. The model-checking tests put loom's versions in its place.
 
-pub use std::sync::atomic::{AtomicBool, AtomicU64, fence};
+pub use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
+use std::time::Duration;
+
+/// Waits a little for another thread, and longer the more `attempts` have failed: it spins, yields, and then sleeps.
+pub fn back_off(attempts: u32) {
+    match attempts {
+        0..7 => (0..1 << attempts).for_each(|_| std::hint::spin_loop()),
+        7..1000 => std::thread::yield_now(),
+        _ => std::thread::sleep(Duration::from_micros(100)),
+    }
+}

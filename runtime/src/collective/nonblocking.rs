@@ -31,7 +31,7 @@ fn start(
         }
         collective(&queue.lane, &link).await;
     };
-    team.queue(routine).push(future, done);
+    team.queue(routine).push(routine, future, done);
 }
 
 /// Adds 1 to `done` once every member has started this sync.

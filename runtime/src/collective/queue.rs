@@ -13,7 +13,7 @@ use super::schedule::TeamState;
 use crate::base::error::Routine;
 use crate::peer::counter::Counter;
 use crate::progress::background::{self, Task, TaskStatus};
-use crate::progress::wait;
+use crate::progress::{thread, wait};
 
 pub(crate) struct Queue {
     pub(super) lane: TeamState,
@@ -42,7 +42,12 @@ impl Queue {
     }
 
     /// Runs `future` in the background once the earlier ones have finished, and then adds 1 to `done`.
-    pub(super) fn push(self: &Arc<Self>, future: impl Future<Output = ()> + 'static, done: &Counter) {
+    pub(super) fn push(
+        self: &Arc<Self>,
+        routine: Routine,
+        future: impl Future<Output = ()> + 'static,
+        done: &Counter,
+    ) {
         self.started.fetch_add(1, Ordering::Relaxed);
         let queued = Queued { future: Box::pin(future), done: done.clone() };
         let mut waiting = self.waiting.lock();
@@ -51,6 +56,7 @@ impl Queue {
         }
         *waiting = Some(VecDeque::new());
         drop(waiting);
+        thread::require(routine);
         background::spawn(Box::new(Runner { queue: self.clone(), current: Some(queued) }));
     }
 

@@ -13,6 +13,7 @@ use crate::base::error::Routine;
 use crate::context::Members;
 use crate::fatal::fatal;
 use crate::job::Job;
+use crate::memory::Segment;
 
 const WORLD_SLOT: usize = 0;
 
@@ -55,7 +56,7 @@ impl Team {
         slot: Lease,
     ) -> Self {
         let me: usize = members.index_of(job.pe).expect("only members make a team");
-        let grouping = Arc::new(if job.settings.local_ofi {
+        let grouping = Arc::new(if !job.mapping.is_shared(Segment::Control) {
             Grouping::Apart
         } else {
             Grouping::by_node(&members, job.layout().n_nodes(), |pe| job.layout().node_of(pe))

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::fence;
 
-use super::{Context, ContextCounters, State};
+use super::counters::{ContextCounters, Kind};
+use super::definition::Context;
 use crate::base::error::Routine;
-use crate::{instrument, job};
+use crate::peer::Worker;
+use crate::peer::counter::PeerCounter;
 
 impl Context {
     /// For each PE, what was issued before is delivered before what is issued after.
@@ -20,24 +22,24 @@ impl Context {
 
     #[inline(never)]
     fn fence_peers(&self, routine: Routine) {
-        let state: &State = self.state(routine);
-        let _usage = state.begin_use(routine);
-        let (account, job) = (&state.account, job::current(routine));
-        if account.triggers.begin_fence() {
-            account.await_triggers(routine, 0);
+        let state = self.state(routine);
+        let (counters, _usage) = (&state.counters, state.begin_use(routine));
+        if counters.triggers.begin_fence() {
+            counters.await_triggers(routine, 0);
             fence(Release);
         }
-        if job.has_split_paths() {
-            account.settle(routine);
-        } else if !account.is_settled() {
-            job.nets().for_each(|net| net.fence(state.feed_into(job, net)));
+        if counters.job.paths.has_split_paths() {
+            counters.await_completion(routine);
+        } else {
+            counters.busy_workers().for_each(Worker::fence);
         }
     }
 
-    /// Everything issued before is complete, and visible to every PE.
+    /// Everything that was issued before is complete, and visible to every PE.
     #[inline(always)]
     pub fn quiet(&self, routine: Routine) {
         if self.is_tracked.load(Relaxed) {
+            std::hint::cold_path();
             return self.quiet_peers(routine);
         }
         fence(SeqCst);
@@ -45,15 +47,16 @@ impl Context {
 
     #[inline(never)]
     fn quiet_peers(&self, routine: Routine) {
-        let _usage = self.state(routine).begin_use(routine);
-        settle(routine, &self.state(routine).account);
+        let state = self.state(routine);
+        let _usage = state.begin_use(routine);
+        state.counters.drain(routine);
         fence(SeqCst);
     }
 
     /// Whether a quiet would have nothing to wait for.
     #[inline]
     pub fn is_quiet(&self) -> bool {
-        self.try_state().is_none_or(|state| state.account.is_settled())
+        self.try_state().is_none_or(|state| state.counters.is_drained())
     }
 
     /// How many operations have failed so far.
@@ -62,25 +65,23 @@ impl Context {
         self.totals()[2]
     }
 
-    /// The operations that outlived their calls: issued, completed and failed.
+    /// Of the operations that outlived their calls, how many were issued, have completed and have failed.
     pub fn totals(&self) -> [u64; 3] {
-        self.state("a context").account.totals()
+        self.state("a context").counters.totals()
     }
-}
 
-pub(super) fn settle(routine: Routine, account: &Arc<ContextCounters>) {
-    account.triggers.begin_fence();
-    // Checked first: once the puts are complete, their sources may change at another PE's word.
-    if instrument::is_checking() {
-        std::mem::take(&mut *account.loans.lock()).verify(routine);
-    }
-    if !account.is_settled() {
-        account.settle(routine);
+    /// The context's worker on a peer of the path table, and the handle for its puts there. Tests use them to post what
+    /// a context would refuse.
+    pub fn connection(&self, peer: usize) -> (&dyn Worker, Arc<PeerCounter>) {
+        let counters = &self.state("a context").counters;
+        self.track();
+        // SAFETY: the handle is cloned while the guard is held.
+        (counters.worker(peer), unsafe { counters.handle(Kind::Put, peer) }.0.clone())
     }
 }
 
 /// Quiets every context of this PE, from any thread.
 pub fn quiet_all(routine: Routine) {
-    ContextCounters::all().iter().for_each(|account| settle(routine, account));
+    ContextCounters::all().iter().for_each(|counters| counters.drain(routine));
     fence(SeqCst);
 }

@@ -12,7 +12,7 @@ pub fn is_accessible(job: &Job, address: *const u8) -> bool {
 #[inline]
 pub fn pointer_to(job: &Job, address: *const u8, pe: usize) -> Option<*mut u8> {
     job.mapped(address, pe).or_else(|| match job.memory.program.constants.find(address, 1)? {
-        Constant::Copied(place) if pe != job.pe => job.shm.address(pe, place),
-        _ => job.maps(pe).then_some(address.cast_mut()),
+        Constant::Copied(place) if pe != job.pe => job.mapping.address(pe, place),
+        _ => job.mapping.maps(pe).then_some(address.cast_mut()),
     })
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use crate::progress::background;
 
 #[derive(Default)]
-pub(crate) struct TriggerCounts {
+pub(super) struct TriggerCounts {
     /// An operation has been armed on the context. Until then the other fields are left alone.
     is_used: AtomicBool,
     /// The context's fences and quiets since then.

@@ -41,7 +41,7 @@ pub fn start(job: &Job) -> Result<()> {
 
 fn own_profile(job: &Job) -> PeProfile {
     let Tallies { routines, targets, sizes, wait_ns, shm_bytes, net_bytes, direct_bytes } =
-        tallies::close_job(job.nets().map(|net| net.direct_bytes()).sum());
+        tallies::close_job(job.paths.peers().iter().map(|peer| peer.rdma_bytes()).sum());
     let classes = sizes.into_iter().enumerate().filter(|&(_, operations)| operations > 0);
     PeProfile {
         pe: job.pe,

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use super::Fabric;
+use super::Endpoint;
 use super::ofi::ProviderDefaults;
 use super::survey::Survey;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -16,7 +16,7 @@ use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
 
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
-pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
+pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint>> {
     descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
     let hosts: Vec<Vec<u8>> = exchange.all_gather(network_identity().as_bytes())?;
     let one_host: bool = hosts.iter().all(|host| *host == hosts[0]);
@@ -26,7 +26,7 @@ pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>>
 }
 
 /// Opens libfabric's shm provider among the PEs of each node. Collective over the whole job.
-pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Fabric>> {
+pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint>> {
     descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
     let layout = exchange.layout();
     let node: usize = layout.node_of(exchange.pe());
@@ -49,7 +49,7 @@ fn start(
     survey: Result<Survey>,
     n_served: usize,
     serves: impl Fn(usize) -> bool,
-) -> Result<Box<dyn Fabric>> {
+) -> Result<Box<dyn Endpoint>> {
     let offer: Result<Vec<u8>> =
         survey.as_ref().map_err(Error::clone).and_then(|survey| match survey.usable_fabrics() {
             fabrics if fabrics.is_empty() => Err(start_error(format_args!("no fabric is usable:{survey}"))),
@@ -68,7 +68,7 @@ fn start(
     let favourites = offers.iter().filter_map(|offer| offer.lines().next());
     let lacked_by_first: BTreeSet<&str> = favourites.filter(|name| !has(&offers[0], name)).collect();
     for fabric in lacked_by_first.into_iter().chain(offers[0].lines()) {
-        let attempt: Result<Box<dyn Fabric>> = match offers.iter().position(|offer| !has(offer, fabric)) {
+        let attempt: Result<Box<dyn Endpoint>> = match offers.iter().position(|offer| !has(offer, fabric)) {
             Some(pe) => Err(Error::new(
                 ErrorKind::Fabric,
                 format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
@@ -107,7 +107,7 @@ fn attempt(
     fabric: &str,
     n_served: usize,
     serves: impl Fn(usize) -> bool,
-) -> Result<Result<Box<dyn Fabric>>> {
+) -> Result<Result<Box<dyn Endpoint>>> {
     let opened = survey.open(fabric, n_served).map(|(_, endpoint)| endpoint).map_err(start_error);
     let address: Result<Vec<u8>> = opened.as_ref().map(|endpoint| endpoint.address()).map_err(Error::clone);
     let (mut addresses, endpoint) = match (share(exchange, address)?, opened) {
@@ -115,7 +115,7 @@ fn attempt(
         (Err(cause), _) | (_, Err(cause)) => return Ok(Err(cause)),
     };
     addresses.iter_mut().enumerate().filter(|(pe, _)| !serves(*pe)).for_each(|(_, address)| address.clear());
-    let connected: Result<Box<dyn Fabric>> = endpoint.connect(exchange.pe(), &addresses, exchange.token());
+    let connected: Result<Box<dyn Endpoint>> = endpoint.connect(exchange.pe(), &addresses, exchange.token());
     // Also a barrier: no packet leaves before its target knows the sender.
     let all_connected = share(exchange, connected.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
     Ok(all_connected.and(connected))

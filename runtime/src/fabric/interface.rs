@@ -1,8 +1,61 @@
 //! What the net peer asks of a network: send, receive, write, read and register.
 
 use std::os::fd::RawFd;
+use std::sync::Arc;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::memory::Buffer;
+
+/// Names an endpoint: a world PE, and one of its workers.
+///
+/// Worker 0 exists from start-up, and is the target of every operation. Any other worker sends only to the first
+/// workers of PEs, and they send to it only in reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address(u32);
+
+impl Address {
+    const PE_BITS: u32 = 24;
+
+    #[inline(always)]
+    pub fn new(pe: usize, worker: usize) -> Self {
+        debug_assert!(pe >> Self::PE_BITS == 0 && worker >> (u32::BITS - Self::PE_BITS) == 0);
+        Self(pe as u32 | (worker as u32) << Self::PE_BITS)
+    }
+
+    #[inline(always)]
+    pub fn pe(self) -> usize {
+        (self.0 & ((1 << Self::PE_BITS) - 1)) as usize
+    }
+
+    #[inline(always)]
+    pub fn worker(self) -> usize {
+        (self.0 >> Self::PE_BITS) as usize
+    }
+
+    /// The address as it travels.
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+}
+
+/// An adapter and its registrations, which all of a PE's endpoints on it share.
+pub trait Domain: Send + Sync {
+    /// Opens the endpoint of a further worker, without any other PE taking part. Each number is asked for once, from 1.
+    fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>>;
+}
+
+/// A domain whose contexts all share the first worker.
+pub(crate) struct SingleEndpoint;
+
+impl Domain for SingleEndpoint {
+    fn open_endpoint(&self, _worker: usize) -> Result<Box<dyn Endpoint>> {
+        Err(Error::new(ErrorKind::Fabric, "this fabric has one endpoint"))
+    }
+}
 
 /// Sizes and abilities, fixed once the fabric is connected.
 #[derive(Clone, Debug)]
@@ -18,7 +71,7 @@ pub struct Limits {
     pub rdma_small: usize,
     /// Exposed pages are pinned, so they must not be handed back to the system.
     pub pins_memory: bool,
-    /// Whether [`Fabric::atomic`] is available, and whether it is atomic against the CPUs.
+    /// Whether [`Endpoint::atomic`] is available, and whether it is atomic against the CPUs.
     pub atomics: NicAtomics,
 }
 
@@ -74,8 +127,8 @@ pub enum Event<'a> {
     Packet(&'a [u8]),
     /// A write is placed in the target's memory, or a read's or an atomic's result in ours.
     Done { work_id: u32 },
-    /// A transfer (with a work_id), a send or a connection failed. `pe` is `None` if it is unknown.
-    Failed { pe: Option<usize>, work_id: Option<u32>, cause: Error },
+    /// A transfer (with a work_id), a send or a connection failed. `address` is `None` if it is unknown.
+    Failed { address: Option<Address>, work_id: Option<u32>, cause: Error },
 }
 
 /// Whether a thread may sleep until the fabric has work.
@@ -91,14 +144,16 @@ pub enum Sleep {
 
 /// One PE's endpoint. Calls come from any thread, one at a time, and never block. `pe` is a world
 /// number and may be the caller. Dropping it releases everything.
-pub trait Fabric: Send {
+pub trait Endpoint: Send {
     /// The back end, provider and device, for people.
     fn describe(&self) -> String;
+
+    fn domain(&self) -> Arc<dyn Domain>;
 
     fn limits(&self) -> Limits;
 
     /// Sends one message reliably, copying it before the call returns. Success raises no event.
-    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted;
+    fn send(&mut self, to: Address, packet: &[u8]) -> Posted;
 
     /// # Safety
     /// The local bytes stay valid until the work_id comes back (but see [`Limits::rdma_small`]).
@@ -111,7 +166,7 @@ pub trait Fabric: Send {
     /// Applies `operation` to the remote word and stores its old value in the transfer's 8 local bytes.
     ///
     /// # Safety
-    /// As for [`Fabric::read`].
+    /// As for [`Endpoint::read`].
     unsafe fn atomic(&mut self, _transfer: Transfer, _operation: NicAtomic) -> Posted {
         Posted::Declined
     }
@@ -121,12 +176,12 @@ pub trait Fabric: Send {
     ///
     /// # Safety
     /// The range stays mapped until the fabric is dropped.
-    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote>;
+    unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote>;
 
     /// Drives the fabric and hands over what has happened. The hot path of every wait.
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));
 
-    /// The job is ending: from now on [`Fabric::is_sending`] also covers what dropping the fabric would lose.
+    /// The job is ending: from now on [`Endpoint::is_sending`] also covers what dropping the fabric would lose.
     fn expect_closing(&mut self) {}
 
     /// Whether sent messages still depend on this process polling.
@@ -148,5 +203,5 @@ pub trait Unconnected {
 
     /// Takes every PE's address, by world number; connections are made on first use. `token` is the
     /// job's secret, by which to refuse a stranger's connection.
-    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Fabric>>;
+    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>>;
 }

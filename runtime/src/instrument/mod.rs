@@ -27,7 +27,18 @@ pub(crate) fn configure(settings: Option<&Settings>) {
         settings.map_or((false, false), |settings| (settings.check, settings.profile.is_some()));
     IS_CHECKING.store(checks, Relaxed);
     IS_PROFILING.store(profiles, Relaxed);
-    IS_ON.store(checks || profiles || sanitizer::is_present(), Relaxed);
+    IS_ON.store(settings.map_or_else(sanitizer::is_present, is_wanted), Relaxed);
+}
+
+/// Whether anything must see every call of a job with these settings.
+pub(crate) fn is_wanted(settings: &Settings) -> bool {
+    settings.check || settings.profile.is_some() || sanitizer::is_present()
+}
+
+/// Whether anything must see every call now.
+#[inline(always)]
+pub fn is_on() -> bool {
+    IS_ON.load(Relaxed)
 }
 
 #[inline(always)]

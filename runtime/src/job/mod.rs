@@ -1,21 +1,22 @@
 //! The running job as this PE sees it: its segments and its peers.
 
+mod paths;
 mod start;
 mod survey;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::time::Duration;
 
 use crate::base::error::Routine;
 use crate::base::settings::Settings;
 use crate::bootstrap::{Exchange, Layout};
 use crate::fatal::{fatal, fatal_loss};
-use crate::memory::{LOCAL_SEGMENTS, Memory, Segment};
-use crate::peer::ShmPeer;
-use crate::peer::net::NetPeer;
+use crate::memory::{LOCAL_SEGMENTS, Mapping, Memory, Segment};
+use crate::peer::Doorbell;
+pub use paths::Paths;
 
-/// Fields drop in order: the networks stop before the memory that they write goes.
+/// Fields drop in order: the peers stop before the memory that they write goes.
 pub struct Job {
     pub pe: usize,
     pub n_pes: usize,
@@ -24,13 +25,10 @@ pub struct Job {
     pub oversubscribed: bool,
     /// The machine's PEs for each core that they may use, rounded up.
     pub(crate) pes_per_core: usize,
-    pub(crate) shm: ShmPeer,
-    remote_net: Option<NetPeer>,
-    /// Carries what cannot be mapped within a node.
-    local_net: Option<NetPeer>,
-    maps_globals: bool,
-    /// Every 64-bit atomic goes through the target's adapter, on-node ones too.
-    pub(crate) loops_atomics_back: bool,
+    pub paths: Paths,
+    /// What the fast path may reach with loads and stores, before it looks at `paths`.
+    pub mapping: Arc<Mapping>,
+    pub(crate) doorbell: Arc<Doorbell>,
     pub memory: Memory,
     /// After start-up its sockets are the watcher's, and it serves no collective call.
     pub(crate) exchange: Exchange,
@@ -79,84 +77,49 @@ impl Job {
     /// The load and store address on world PE `pe` of a byte of the heap, the globals or the scratch.
     #[inline]
     pub fn mapped(&self, address: *const u8, pe: usize) -> Option<*mut u8> {
-        self.shm.address(pe, LOCAL_SEGMENTS.locate(address, 1)?)
+        self.mapping.address(pe, LOCAL_SEGMENTS.locate(address, 1)?)
     }
 
-    /// Whether the heap and the scratch of `pe` are mapped here.
-    #[inline]
-    pub fn maps(&self, pe: usize) -> bool {
-        self.shm.routes().get(pe).is_some_and(|route| !route.heap.is_null())
-    }
-
-    /// Whether PEs that map each other's heaps map each other's copies of this symmetric object. The same on every PE.
+    /// Whether the PEs of each node map each other's copies of this symmetric object. The same on every PE.
     #[inline]
     pub(crate) fn is_shared(&self, address: *const u8) -> bool {
-        let lies_in = |segment: Segment| LOCAL_SEGMENTS.offset_in(segment, address, 1).is_some();
-        lies_in(Segment::Heap) || (self.maps_globals && lies_in(Segment::Globals))
+        let is_shared_in = |segment: Segment| {
+            LOCAL_SEGMENTS.offset_in(segment, address, 1).is_some() && self.mapping.is_shared(segment)
+        };
+        is_shared_in(Segment::Heap) || is_shared_in(Segment::Globals)
     }
 
-    /// Whether one PE may be reached both by mapping and through a network.
-    pub(crate) fn has_split_paths(&self) -> bool {
-        !self.maps_globals || self.loops_atomics_back
-    }
-
-    #[inline]
-    pub fn nets(&self) -> impl Iterator<Item = &NetPeer> {
-        self.remote_net.iter().chain(&self.local_net)
-    }
-
-    /// Whether a short wait has no network to poll and need not be timed.
+    /// Whether a short wait has no peer to poll and need not be timed.
     pub(crate) fn waits_plainly(&self) -> bool {
-        self.nets().next().is_none() && self.settings.profile.is_none()
+        self.paths.asynchronous().is_empty() && self.settings.profile.is_none()
     }
 
-    /// The net peer that reaches `pe`.
-    #[inline]
-    pub fn net_to(&self, pe: usize) -> Option<&NetPeer> {
-        match &self.local_net {
-            Some(local) if self.layout().node_of(pe) == self.layout().node_of(self.pe) => Some(local),
-            _ => self.remote_net.as_ref(),
-        }
-    }
-
-    /// How `pe` is reached, for people.
+    /// How the heap of `pe` is reached, for people.
     pub fn describe_path(&self, pe: usize) -> String {
-        self.net_to(pe)
-            .filter(|_| !self.maps(pe))
-            .map_or_else(|| "shared memory".to_owned(), |net| net.description.clone())
-    }
-
-    /// The net peer whose adapter does atomics, if any does.
-    pub(crate) fn adapter(&self) -> Option<&NetPeer> {
-        self.remote_net.as_ref()
-    }
-
-    /// Sleeps for `limit` at most, waking for the network if there is one. Returns whether it had work.
-    pub(crate) fn doze(&self, limit: Duration) -> bool {
-        self.nets().next().map(|net| net.doze(limit)).unwrap_or_else(|| {
-            std::thread::sleep(limit);
-            false
-        })
+        self.paths.peer_to(pe, Segment::Heap).map_or_else(|| "no path".to_owned(), |peer| peer.describe())
     }
 
     /// Ends the job, later and from another thread, if `pe` stays silent for too long.
     pub fn check_reachable(&self, pe: usize) {
-        if let Some(net) = self.net_to(pe).filter(|_| !self.maps(pe)) {
-            net.ping(pe);
-        }
+        self.paths.peer_to(pe, Segment::Control).inspect(|peer| peer.probe(pe));
     }
 
-    /// Ends the job if the network has lost `pe`.
+    /// Ends the job if a peer has lost `pe`.
     pub(crate) fn insist_reachable(&self, routine: Routine, pe: usize) {
-        if let Some(cause) = self.nets().find_map(|net| net.failure(pe)) {
+        if let Some(cause) = self.paths.peers().iter().find_map(|peer| peer.failure(pe)) {
             fatal_loss(routine, format_args!("PE {pe} cannot be reached: {cause}"));
         }
     }
 
-    /// Tells the job that a heap block has been freed.
+    /// A heap block has been freed. Its pages may go back to the system, unless an adapter has pinned them.
     #[inline]
     pub fn release(&self, offset: usize, bytes: usize) {
-        if self.nets().all(|net| !net.limits.pins_memory) {
+        if !self
+            .paths
+            .asynchronous()
+            .iter()
+            .any(|peer| peer.limits().is_some_and(|limits| limits.pins_memory))
+        {
             self.memory.release(offset, bytes);
         }
     }

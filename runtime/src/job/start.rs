@@ -1,17 +1,20 @@
 //! Forms the job: agrees on sizes, maps the node, and opens a network only if one is needed.
 
+use std::sync::Arc;
+
 use super::Job;
+use super::paths::Paths;
 use super::survey::Survey;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
 use crate::base::os::descriptors;
 use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::fabric::{self, Fabric, NicAtomics};
-use crate::memory::{Memory, Program};
-use crate::peer::ShmPeer;
-use crate::peer::counter::Issuer;
-use crate::peer::net::{Membership, NetPeer};
+use crate::fabric::{self, Endpoint, NicAtomics};
+use crate::memory::{Memory, Program, Sharing};
+use crate::peer::net::{NetConfig, NetPeer};
+use crate::peer::shm::ShmPeer;
+use crate::peer::{Access, Doorbell, Peer};
 
 /// The descriptors for the link to the launcher and for the node's socket.
 const LAUNCHER_DESCRIPTORS: usize = 3;
@@ -20,13 +23,13 @@ const LAUNCHER_DESCRIPTORS: usize = 3;
 const WORKING_DESCRIPTORS: usize = 4;
 
 impl Job {
-    /// Collective.
-    pub(crate) fn start(settings: Settings) -> Result<Self> {
+    /// Collective. `added_peers` come after shared memory and before the networks.
+    pub(crate) fn start(settings: Settings, added_peers: Vec<Arc<dyn Peer>>) -> Result<Self> {
         // The guard covers whatever the dynamic linker, libpmix, libfabric and libibverbs open during start-up.
-        descriptors::guarded(|| Self::form(settings))
+        descriptors::guarded(|| Self::form(settings, added_peers))
     }
 
-    fn form(settings: Settings) -> Result<Self> {
+    fn form(settings: Settings, added_peers: Vec<Arc<dyn Peer>>) -> Result<Self> {
         descriptors::require(LAUNCHER_DESCRIPTORS, "to join the job")?;
         let exchange = Exchange::join(&settings)?;
         descriptors::require(WORKING_DESCRIPTORS, "besides its connections to the other PEs of this node")?;
@@ -38,26 +41,9 @@ impl Job {
             settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals());
         // This exchange is also a barrier: no PE touches a neighbour's globals before they are in shared memory.
         let maps_globals: bool = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
-        let shm = ShmPeer::new(&exchange, &memory, !settings.local_ofi, maps_globals);
-
-        let start_net = |fabric: Box<dyn Fabric>, adapter_atomics: bool, issuer: Issuer| {
-            debug(format_args!("network: {}", fabric.describe()));
-            NetPeer::start(
-                fabric,
-                Membership {
-                    pe,
-                    n_pes,
-                    token: exchange.token(),
-                    adapter_atomics,
-                    timeout: settings.peer_timeout,
-                },
-                issuer,
-            )
-        };
-        // Opening a fabric changes the environment, so both are open before either has a thread.
         let (mut remote, mut local, mut loops_atomics_back) = (None, None, false);
         if exchange.layout().n_nodes() > 1 {
-            let fabric: Box<dyn Fabric> = fabric::open(&settings, &exchange)?;
+            let fabric: Box<dyn Endpoint> = fabric::open(&settings, &exchange)?;
             loops_atomics_back = settings.nic_atomics
                 && agree_on_adapter_atomics(&exchange, &*fabric)? == NicAtomics::AdapterOnly;
             remote = Some(fabric);
@@ -70,9 +56,38 @@ impl Job {
                 .inspect_err(|cause| debug(format_args!("other PEs' globals are out of reach: {cause}")))
                 .ok();
         }
-        let remote_net =
-            remote.map(|fabric| start_net(fabric, settings.nic_atomics, Issuer::RemoteEngine)).transpose()?;
-        let local_net = local.map(|fabric| start_net(fabric, false, Issuer::LocalEngine)).transpose()?;
+        let sharing =
+            Sharing { heap: !settings.local_ofi, globals: maps_globals, wide_atomics: !loops_atomics_back };
+        let (mapping, doorbell) = (Arc::new(memory.mapping(&exchange, sharing)), Arc::<Doorbell>::default());
+        let net_config = |carries| NetConfig {
+            pe,
+            n_pes,
+            token: exchange.token(),
+            adapter_atomics: settings.nic_atomics,
+            timeout: settings.peer_timeout,
+            most_workers: settings.workers,
+            carries,
+            doorbell: doorbell.clone(),
+        };
+        let start_net = |endpoint: Box<dyn Endpoint>, config: NetConfig| {
+            debug(format_args!("network: {}", endpoint.describe()));
+            NetPeer::new(endpoint, config).map(Arc::new)
+        };
+        let mut peers: Vec<Arc<dyn Peer>> = vec![Arc::new(ShmPeer(mapping.clone()))];
+        peers.extend(added_peers);
+        if let Some(endpoint) = local {
+            let node = exchange.layout().neighbours(pe).to_vec();
+            let carries = move |pe: usize, access: Access| {
+                node.binary_search(&(pe as u32)).is_ok() && (sharing.wide_atomics || !access.is_wide_atomic)
+            };
+            // Each further endpoint would take a file of its own in /dev/shm, which is often small.
+            let config =
+                NetConfig { adapter_atomics: false, most_workers: 0, ..net_config(Box::new(carries)) };
+            peers.push(start_net(endpoint, config)?);
+        }
+        if let Some(endpoint) = remote {
+            peers.push(start_net(endpoint, net_config(Box::new(|_, _| true)))?);
+        }
         debug(format_args!(
             "{} node(s); heap of up to {} MiB at {:p}",
             exchange.layout().n_nodes(),
@@ -85,11 +100,9 @@ impl Job {
             settings,
             oversubscribed: pes_per_core > 1,
             pes_per_core,
-            shm,
-            remote_net,
-            local_net,
-            maps_globals,
-            loops_atomics_back,
+            paths: Paths::new(peers, n_pes)?,
+            mapping,
+            doorbell,
             memory,
             exchange,
         })
@@ -97,7 +110,7 @@ impl Job {
 }
 
 /// The weakest kind of atomics that any PE's adapter has.
-fn agree_on_adapter_atomics(exchange: &Exchange, fabric: &dyn Fabric) -> Result<NicAtomics> {
+fn agree_on_adapter_atomics(exchange: &Exchange, fabric: &dyn Endpoint) -> Result<NicAtomics> {
     let kinds: Vec<Vec<u8>> = exchange.all_gather(&[fabric.limits().atomics as u8])?;
     let first_with = |kind: NicAtomics| kinds.iter().position(|answer| answer == &[kind as u8]);
     if let Some(pe) = first_with(NicAtomics::None) {

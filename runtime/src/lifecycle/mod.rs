@@ -4,6 +4,7 @@ pub(crate) mod exit;
 pub(crate) mod failure;
 pub(crate) mod panics;
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::time::Duration;
@@ -19,7 +20,8 @@ use crate::fatal::fatal;
 pub use crate::instrument::rules::ThreadLevel;
 use crate::instrument::{self, rules};
 use crate::job::{self, Job};
-use crate::progress::{background, oversubscription, wait};
+use crate::peer::Peer;
+use crate::progress::{background, oversubscription, thread, wait};
 use crate::{bootstrap, context, team};
 
 /// The inits that have no finalize yet.
@@ -33,9 +35,18 @@ static FINALIZES_AT_EXIT: AtomicBool = AtomicBool::new(false);
 /// Collective. The highest thread level is provided whatever is asked, since the lower ones save
 /// nothing; but checking mode provides just what is asked, and holds the program to it.
 pub fn init(routine: Routine, requested: ThreadLevel) -> Result<ThreadLevel> {
+    init_with_peers(routine, requested, Vec::new())
+}
+
+/// [`init`], with peers of the caller's own, which carry what they claim of the memory that is not mapped.
+pub fn init_with_peers(
+    routine: Routine,
+    requested: ThreadLevel,
+    peers: Vec<Arc<dyn Peer>>,
+) -> Result<ThreadLevel> {
     let mut depth = DEPTH.lock();
     if *depth == 0 {
-        start(routine)?;
+        start(routine, peers)?;
     }
     if instrument::is_checking() {
         rules::promise_threads(Some(requested));
@@ -44,10 +55,10 @@ pub fn init(routine: Routine, requested: ThreadLevel) -> Result<ThreadLevel> {
     Ok(thread_level())
 }
 
-fn start(routine: Routine) -> Result<()> {
+fn start(routine: Routine, peers: Vec<Arc<dyn Peer>>) -> Result<()> {
     environment::forestall_pmix();
     let threads_before = program_threads::all();
-    let job: &'static Job = job::install(Job::start(Settings::from_environment()?)?);
+    let job: &'static Job = job::install(Job::start(Settings::from_environment()?, peers)?);
     // SAFETY: no other call may be made before init returns.
     unsafe { context::reset_static(Some(job)) };
     wait::configure(Some(job));
@@ -57,7 +68,9 @@ fn start(routine: Routine) -> Result<()> {
     }
     // Only PE 0 can fail here, and the others would wait for it.
     profile::start(job).unwrap_or_else(|cause| fatal(routine, cause));
-    team::start(routine)
+    let needs_progress = !job.paths.asynchronous().is_empty();
+    (if needs_progress { thread::start(job) } else { Ok(()) })
+        .and_then(|()| team::start(routine))
         .and_then(|()| hang_reporter::start(job))
         .and_then(|()| failure::start(job))
         .inspect_err(|_| release(routine))?;
@@ -97,15 +110,17 @@ pub fn finalize(routine: Routine) {
     }
     panics::stop();
     hang_reporter::stop();
-    background::stop();
-    if job.nets().next().is_some() {
+    background::clear();
+    let peers = job.paths.asynchronous();
+    if !peers.is_empty() {
         // Nobody closes a connection until everybody knows to expect that.
         context::quiet_all(routine);
-        job.nets().for_each(|net| net.expect_closing(Duration::from_secs(30)));
+        peers.iter().for_each(|peer| peer.expect_closing(Duration::from_secs(30)));
         team::sync_all(routine);
     }
     failure::stop();
-    job.nets().for_each(|net| net.linger());
+    thread::stop(job);
+    peers.iter().for_each(|peer| peer.linger());
     profile::write(job);
     OWNER.store(ENDED, Relaxed);
     release(routine);
@@ -114,6 +129,7 @@ pub fn finalize(routine: Routine) {
 /// Gives back everything that the job holds.
 fn release(routine: Routine) {
     hang_reporter::stop();
+    job::try_current().inspect(|job| thread::stop(job));
     instrument::configure(None);
     rules::promise_threads(None);
     // SAFETY: no other call may be in progress, and the runtime's own threads that use the job have ended.
@@ -173,15 +189,16 @@ fn end_exit(status: i32) {
     let Some(job) = own_job() else { return };
     OWNER.store(ENDED, Relaxed);
     panics::stop();
-    job.nets().for_each(|net| net.expect_closing(Duration::from_secs(3)));
+    job.paths.asynchronous().iter().for_each(|peer| peer.expect_closing(Duration::from_secs(3)));
     profile::submit("exit", job);
     failure::depart(job, status);
     hang_reporter::stop();
-    background::stop();
-    for net in job.nets() {
-        net.linger();
+    background::clear();
+    thread::stop(job);
+    for peer in job.paths.asynchronous() {
+        peer.linger();
         // SAFETY: the job is leaked below.
-        unsafe { net.close_at_exit() };
+        unsafe { peer.close_at_exit() };
     }
     profile::write(job);
     // SAFETY: the job is never dropped.

@@ -1,4 +1,4 @@
-//! This process's segments, and beside them the default context's routes in a flat table.
+//! This process's segments, and beside them a flat table of where the default context finds other PEs' copies.
 //!
 //! A put's store has to wait for the loads that give its address. Through this table that is one load and one
 //! addition. The two share a static so that a caller's loop needs only one register for them.
@@ -8,56 +8,74 @@ use std::ops::Deref;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use super::{Segment, Segments};
+use super::segments::{Segment, Segments};
 use crate::base::statics::Skewed;
 
-/// PEs from this one on are reached the long way.
+/// PEs from this one on are not in the table.
 const PES: usize = 1 << 16;
 /// Keeps a PE's distance from itself from being null.
 const BIAS: usize = 1;
 
+/// Operations whose fast path is opened and closed together. C programs hold these numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// Any but a wide atomic. Only programs that were compiled against `tally_mapping_v1` use this class.
+    Any,
+    /// An atomic on 64 bits, which may have to go through an adapter.
+    WideAtomic,
+    Put,
+    Get,
+    NarrowAtomic,
+}
+
+impl Class {
+    pub const ALL: [Self; 5] = [Self::Any, Self::WideAtomic, Self::Put, Self::Get, Self::NarrowAtomic];
+    pub const COUNT: usize = Self::ALL.len();
+}
+
 #[repr(C)]
 pub struct LocalSegments {
     segments: Segments,
-    /// From each segment to its twin, plus [`BIAS`], or null where the long way is needed: by whether the operation
-    /// is a 64-bit atomic, by segment (the heap, then the globals) and by PE. Only this node's PEs' are ever written.
-    distances: [[[AtomicPtr<u8>; PES]; 2]; 2],
+    /// By class, by segment (the heap, then the globals) and by PE: the distance from this PE's segment to where that
+    /// PE's is mapped, plus [`BIAS`]. Null where an operation needs more than that address. Only the entries of this
+    /// node's PEs are ever written, so the rest take no memory.
+    distances: [[[AtomicPtr<u8>; PES]; 2]; Class::COUNT],
 }
 
-// C programs hold this layout, as `tally_mapping_v1`.
+// C programs hold this layout, as `struct tally_own`.
 const _: () = assert!(offset_of!(LocalSegments, distances) == 128);
 
 /// Outside a job the segments are empty, and so no distance is used. A static, so that the hot paths follow no pointer.
 pub static LOCAL_SEGMENTS: Skewed<LocalSegments> = Skewed::new(LocalSegments {
     segments: Segments::empty(),
-    distances: [const { [const { [const { AtomicPtr::new(std::ptr::null_mut()) }; PES] }; 2] }; 2],
+    distances: [const { [const { [const { AtomicPtr::new(std::ptr::null_mut()) }; _] }; _] }; _],
 });
 
 impl LocalSegments {
-    /// Where `pe`'s copy of an address within `segment` is mapped.
+    /// Where `pe`'s copy of an address within `segment` is mapped, if the table has it.
     #[inline(always)]
-    pub(crate) fn shortcut(
+    pub(crate) fn mapped_address(
         &self,
-        is_wide_atomic: bool,
+        class: Class,
         segment: Segment,
         pe: usize,
         address: *const u8,
     ) -> Option<*mut u8> {
-        let distance: *mut u8 = self.distance(is_wide_atomic, segment, pe)?.load(Relaxed);
+        let distance = self.distance(class, segment, pe)?.load(Relaxed);
         (!distance.is_null()).then(|| distance.wrapping_add(address.addr()).wrapping_sub(BIAS))
     }
 
-    /// `twin` is where `pe`'s segment is mapped, or null to close the shortcut.
-    pub(crate) fn set_shortcut(&self, is_wide_atomic: bool, segment: Segment, pe: usize, twin: *mut u8) {
-        if let Some(entry) = self.distance(is_wide_atomic, segment, pe) {
-            let distance: *mut u8 = twin.wrapping_sub(self.start(segment).addr()).wrapping_add(BIAS);
-            entry.store(if twin.is_null() { twin } else { distance }, Release);
+    /// `mapped` is where `pe`'s segment lies in this process, or null to take it out of the table.
+    pub(crate) fn set_distance(&self, class: Class, segment: Segment, pe: usize, mapped: *mut u8) {
+        if let Some(entry) = self.distance(class, segment, pe) {
+            let distance = mapped.wrapping_sub(self.start(segment).addr()).wrapping_add(BIAS);
+            entry.store(if mapped.is_null() { mapped } else { distance }, Release);
         }
     }
 
     #[inline(always)]
-    fn distance(&self, is_wide_atomic: bool, segment: Segment, pe: usize) -> Option<&AtomicPtr<u8>> {
-        self.distances[usize::from(is_wide_atomic)][segment as usize].get(pe)
+    fn distance(&self, class: Class, segment: Segment, pe: usize) -> Option<&AtomicPtr<u8>> {
+        self.distances[class as usize][segment as usize].get(pe)
     }
 }
 

@@ -4,14 +4,17 @@ mod address_space;
 mod allocator;
 mod atomic;
 mod backing;
+mod buffer;
 mod capacity;
 mod constants;
 mod copy;
+mod domain;
 mod fork;
 mod fork_turn;
 mod freeze;
 mod globals;
 mod local_segments;
+mod mapping;
 mod memmove;
 mod node_file;
 mod program;
@@ -31,14 +34,18 @@ use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
 pub(crate) use address_space::Constraint;
 pub use allocator::{Allocator, GRANULE};
+#[cfg(test)]
 pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Word};
+pub use buffer::Buffer;
 pub(crate) use capacity::{Cgroup, Supplies};
 pub(crate) use constants::Constant;
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 use globals::SharedGlobals;
-pub use local_segments::{LOCAL_SEGMENTS, LocalSegments};
+pub use local_segments::{Class, LOCAL_SEGMENTS, LocalSegments};
+pub(crate) use mapping::Sharing;
+pub use mapping::{MappedSegments, Mapping};
 pub(crate) use node_file::Geometry;
 use node_file::NodeFile;
 pub(crate) use program::Program;
@@ -122,9 +129,12 @@ impl Memory {
         self.shared_globals.is_some()
     }
 
-    /// Where a segment of the node's PE number `local_rank` lies in this process.
-    pub(crate) fn neighbour(&self, local_rank: usize, segment: Segment) -> *mut u8 {
-        self.node.segment(local_rank, segment)
+    /// Where this process finds the segments of its node's PEs, as far as `sharing` lets it use them.
+    pub(crate) fn mapping(&self, exchange: &Exchange, sharing: Sharing) -> Mapping {
+        let ranks = exchange.layout().neighbours(exchange.pe()).iter().enumerate();
+        let node = ranks
+            .map(|(rank, &pe)| (pe as usize, Segment::ALL.map(|segment| self.node.segment(rank, segment))));
+        Mapping::new((exchange.pe(), exchange.n_pes()), node, LOCAL_SEGMENTS.start(Segment::Globals), sharing)
     }
 
     #[inline]

@@ -4,6 +4,8 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
+use super::buffer::Buffer;
+use super::domain::MemoryDomain;
 use super::{LOCAL_SEGMENTS, Program};
 use crate::base::error::Routine;
 use crate::fatal::fatal;
@@ -33,23 +35,25 @@ impl SymmetricAddress {
     }
 }
 
+/// Where one segment lies, and in what kind of memory.
 #[repr(C)]
-struct Bounds {
+struct Region {
     start: AtomicPtr<u8>,
     bytes: AtomicUsize,
     /// Eight bytes fit at any address from the start to below this, so a word needs no arithmetic.
     word_end: AtomicUsize,
+    domain: MemoryDomain,
 }
 
-/// Where a PE's segments lie in its own address space. The heap's length grows as it is backed.
+/// The table of regions: where a PE's segments lie in its own address space. The heap's length grows as it is backed.
 #[repr(C, align(64))]
-pub struct Segments([Bounds; 3]);
+pub struct Segments([Region; 3]);
 
 // C programs hold this layout, as `tally_mapping_v1`.
 const _: () = assert!(
-    size_of::<Bounds>() == 24
-        && offset_of!(Bounds, start) == 0
-        && offset_of!(Bounds, word_end) == 16
+    size_of::<Region>() == 24
+        && offset_of!(Region, start) == 0
+        && offset_of!(Region, word_end) == 16
         && Segment::Heap as usize == 0
         && Segment::Globals as usize == 1
 );
@@ -58,10 +62,11 @@ impl Segments {
     pub(crate) const fn empty() -> Self {
         Self(
             [const {
-                Bounds {
+                Region {
                     start: AtomicPtr::new(std::ptr::null_mut()),
                     bytes: AtomicUsize::new(0),
                     word_end: AtomicUsize::new(0),
+                    domain: MemoryDomain::Host,
                 }
             }; 3],
         )
@@ -107,6 +112,26 @@ impl Segments {
         Segment::ALL.into_iter().find_map(|segment| {
             Some(SymmetricAddress { segment, offset: self.offset_in(segment, address, bytes)? })
         })
+    }
+
+    /// This PE's memory at a symmetric address.
+    ///
+    /// # Safety
+    /// The address is within bounds.
+    #[inline(always)]
+    pub unsafe fn buffer(&self, at: SymmetricAddress) -> Buffer {
+        // SAFETY: passed on from our caller, so the sum is not null.
+        unsafe { self.buffer_like(at.segment, self.start(at.segment).wrapping_add(at.offset)) }
+    }
+
+    /// Memory in the domain of `segment`, such as another PE's copy of that.
+    ///
+    /// # Safety
+    /// `start` is not null.
+    #[inline(always)]
+    pub(crate) unsafe fn buffer_like(&self, segment: Segment, start: *mut u8) -> Buffer {
+        // SAFETY: passed on from our caller.
+        unsafe { Buffer::in_domain(self.0[segment as usize].domain, start) }
     }
 
     /// The local address of `bytes` at `place`, if they are within bounds.

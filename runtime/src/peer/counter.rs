@@ -5,8 +5,6 @@ use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::{Arc, OnceLock};
 
-use crossbeam_utils::CachePadded;
-
 use crate::base::primitive::{AtomicBool, AtomicU64};
 
 /// What waits for a counter's thresholds.
@@ -18,11 +16,15 @@ pub(crate) trait Listener: Any + Send + Sync {
 /// The value of [`Counts::threshold`] while nothing waits.
 const NO_THRESHOLD: u64 = u64::MAX;
 
-struct Counts {
+/// What a [`Counter`] points to. C programs hold the layout of the first two fields, as `struct tally_counts`.
+///
+/// It is aligned so that two counters never share a cache line.
+#[repr(C, align(128))]
+pub struct Counts {
     successes: AtomicU64,
-    errors: AtomicU64,
     /// Whoever adds or reads a count of at least this notifies the listener. Written under the listener's lock.
     threshold: AtomicU64,
+    errors: AtomicU64,
     listener: OnceLock<Arc<dyn Listener>>,
     /// Its user has let go of it, and would never learn of an error.
     is_abandoned: AtomicBool,
@@ -44,6 +46,14 @@ impl Default for Counts {
     }
 }
 
+impl Counts {
+    /// Adds successes, and says whether the listener must now be notified.
+    #[inline(always)]
+    pub(crate) fn add(&self, successes: u64) -> bool {
+        self.successes.fetch_add(successes, AcqRel).wrapping_add(successes) >= self.threshold.load(Acquire)
+    }
+}
+
 // SAFETY: the signal word is only ever read atomically.
 unsafe impl Send for Counts {}
 // SAFETY: as above.
@@ -53,7 +63,7 @@ unsafe impl Sync for Counts {}
 ///
 /// Whoever reads a count also sees the effects of the operations that it counts.
 #[derive(Clone, Default)]
-pub struct Counter(Arc<CachePadded<Counts>>);
+pub struct Counter(Arc<Counts>);
 
 impl Counter {
     pub fn new() -> Self {
@@ -65,10 +75,7 @@ impl Counter {
     /// # Safety
     /// The word is aligned, and stays mapped for as long as the counter is read.
     pub unsafe fn from_signal(word: *const u64) -> Self {
-        Self(Arc::new(CachePadded::new(Counts {
-            signal: NonNull::new(word.cast_mut()),
-            ..Counts::default()
-        })))
+        Self(Arc::new(Counts { signal: NonNull::new(word.cast_mut()), ..Counts::default() }))
     }
 
     /// The word that is the count, if one is.
@@ -102,7 +109,9 @@ impl Counter {
 
     #[inline]
     pub fn add(&self, successes: u64) {
-        self.notify_if_due(self.0.successes.fetch_add(successes, AcqRel).wrapping_add(successes));
+        if self.0.add(successes) {
+            self.notify();
+        }
     }
 
     fn add_errors(&self, errors: u64) {
@@ -154,9 +163,23 @@ impl Counter {
         self.0.threshold.load(Acquire) != NO_THRESHOLD
     }
 
+    /// The counts, for a fast path that raises them itself. They live as long as any handle.
+    pub fn as_raw(&self) -> *const Counts {
+        Arc::as_ptr(&self.0)
+    }
+
+    /// Notifies the listener, after [`Counts::add`] has asked for that.
+    ///
+    /// # Safety
+    /// `counts` came from [`Self::as_raw`] of a counter that is still alive.
+    pub(crate) unsafe fn notify_raw(counts: *const Counts) {
+        // SAFETY: passed on from our caller; this handle owns no reference, and is never dropped.
+        std::mem::ManuallyDrop::new(Self(unsafe { Arc::from_raw(counts) })).notify();
+    }
+
     /// A number that only this counter's handles share.
     pub(crate) fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
+        self.as_raw().addr()
     }
 }
 
@@ -175,20 +198,10 @@ impl Drop for Hold {
     }
 }
 
-/// A way of issuing operations that only one thread takes at a time, and that so counts with a plain store.
-#[derive(Clone, Copy)]
-pub(crate) enum Issuer {
-    RemoteEngine,
-    LocalEngine,
-    Feed,
-}
-
-/// An owner's account of the writes, or of the reads, that outlived their calls.
+/// A context's count of the operations on one peer that outlived their calls.
 #[derive(Default)]
 pub struct Ledger {
-    /// By any thread.
     issued: AtomicU64,
-    issued_by: [AtomicU64; 3],
     completed: AtomicU64,
     failed: AtomicU64,
     /// It counts the runtime's own operations, which the profile leaves out.
@@ -215,12 +228,12 @@ impl Ledger {
 
     #[inline]
     pub(crate) fn issued(&self) -> u64 {
-        self.issued_by.iter().chain([&self.issued]).map(|part| part.load(Relaxed)).sum()
+        self.issued.load(Relaxed)
     }
 
     /// Whether everything that was issued before this call has completed or failed.
     #[inline]
-    pub fn is_settled(&self) -> bool {
+    pub fn is_drained(&self) -> bool {
         self.finished() == self.issued()
     }
 }
@@ -240,35 +253,36 @@ impl PeerCounter {
 
     /// An operation is complete before its call returns, so only a user's counter needs to know.
     #[inline]
-    pub(crate) fn succeed_at_once(&self) {
+    pub fn succeed_at_once(&self) {
         if let Some(bound) = &self.bound {
             bound.add(1);
         }
     }
 
-    /// An operation is under way; exactly one success or failure follows.
-    #[inline]
-    pub(crate) fn issue(&self) {
+    /// An operation has failed before its call returns. Only for a peer that never calls [`Self::issue`].
+    pub fn fail_at_once(&self) {
         self.ledger.issued.fetch_add(1, Relaxed);
+        self.fail(1);
     }
 
-    /// [`Self::issue`], by the one thread that is `issuer` now.
+    /// An operation is under way, and exactly one success or failure follows.
+    ///
+    /// A worker must not call this from two threads at once, which lets it count with a plain store.
     #[inline(always)]
-    pub(crate) fn issue_as(&self, issuer: Issuer) {
-        let issued: &AtomicU64 = &self.ledger.issued_by[issuer as usize];
-        issued.store(issued.load(Relaxed) + 1, Relaxed);
+    pub fn issue(&self) {
+        self.ledger.issued.store(self.ledger.issued() + 1, Relaxed);
     }
 
     /// The user's counter goes first, so that it is up to date when a quiet returns.
     #[inline]
-    pub(crate) fn succeed(&self, operations: u64) {
+    pub fn succeed(&self, operations: u64) {
         if let Some(bound) = &self.bound {
             bound.add(operations);
         }
         self.ledger.completed.fetch_add(operations, Release);
     }
 
-    pub(crate) fn fail(&self, operations: u64) {
+    pub fn fail(&self, operations: u64) {
         if let Some(bound) = &self.bound {
             bound.add_errors(operations);
         }
@@ -279,12 +293,8 @@ impl PeerCounter {
         self.ledger.is_internal
     }
 
-    pub(crate) fn is_bound(&self) -> bool {
-        self.bound.is_some()
-    }
-
     /// Whether the user holds a counter that would show a failure. If not, one must end the job.
-    pub(crate) fn is_watched(&self) -> bool {
+    pub fn is_watched(&self) -> bool {
         self.bound.as_ref().is_some_and(|bound| !bound.0.is_abandoned.load(Acquire))
     }
 

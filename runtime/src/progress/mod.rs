@@ -1,6 +1,7 @@
-//! Making progress: the wait loop, and the work that advances while the program computes.
+//! Making progress: driving the peers and the background work, from waiting threads or from the progress thread.
 
 pub(crate) mod background;
 pub(crate) mod oversubscription;
 pub(crate) mod status;
+pub(crate) mod thread;
 pub(crate) mod wait;

@@ -9,7 +9,7 @@ use crate::base::os::syscall;
 use crate::instrument::{self, Waiting};
 use crate::job::{self, Job};
 use crate::peer::counter::Counter;
-use crate::peer::net::Drive;
+use crate::peer::{Drive, Wakeups};
 use crate::progress::background;
 use crate::progress::status::LongWait;
 
@@ -82,7 +82,18 @@ pub fn poll() {
 
 #[inline]
 fn step(job: &Job, drive: Drive) -> bool {
-    job.nets().fold(false, |is_active, net| net.progress(drive) | is_active) | background::poll()
+    let peers = job.paths.asynchronous().iter();
+    peers.fold(false, |is_active, peer| peer.progress(drive) | is_active) | background::poll()
+}
+
+/// Sleeps for `limit` at most, and less if a peer has work. Returns whether one had, before the sleep or after it.
+fn sleep(job: &Job, drive: Drive, limit: Duration) -> bool {
+    let (mut wakeups, peers) = (Wakeups::default(), job.paths.asynchronous().iter());
+    wakeups.begin(limit);
+    peers.fold(false, |is_active, peer| peer.prepare_sleep(&mut wakeups) | is_active) || {
+        wakeups.sleep(None);
+        step(job, drive)
+    }
 }
 
 #[inline(never)]
@@ -122,7 +133,7 @@ fn drive_until(
             if idle < yield_for {
                 syscall::yield_core();
             } else {
-                is_active = job.doze((idle / share).min(longest));
+                is_active = sleep(job, drive, (idle / share).min(longest));
             }
             if ready() {
                 return;

@@ -168,8 +168,7 @@ impl Lock {
     #[inline]
     fn tickets(&self) -> Option<&Tickets> {
         let job: &Job = self.job;
-        let all_map_it: bool =
-            job.layout().n_nodes() == 1 && !job.settings.local_ofi && job.is_shared(self.word.cast());
+        let all_map_it: bool = job.layout().n_nodes() == 1 && job.is_shared(self.word.cast());
         if !all_map_it || job.n_pes > MAX_TICKET_PES {
             return None;
         }

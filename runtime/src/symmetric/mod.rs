@@ -2,4 +2,5 @@
 
 pub(crate) mod heap;
 pub(crate) mod lock;
+pub(crate) mod triggered;
 pub(crate) mod wait_until;

@@ -54,7 +54,7 @@ pub fn start(routine: Routine) -> Result<()> {
         |members: Members| Team::new(routine, job, &common, members, common.slots.reserve(TEAM_SLOTS));
     let world: Team = predefined(Members::strided(0, 1, job.n_pes));
     let neighbours = job.layout().neighbours(job.pe).iter().copied();
-    let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.maps(pe as usize));
+    let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.mapping.maps(pe as usize));
     let shared: Team = predefined(Members::listed(mapped.collect()));
 
     // PEs that chose different algorithms would hang or compute nonsense, so compare by the default ones.

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use tally::raw::bootstrap::Exchange;
-use tally::raw::fabric::{self, Event, Fabric, Posted, Remote, Sleep, Transfer};
+use tally::raw::fabric::{self, Address, Endpoint, Event, Posted, Remote, Sleep, Transfer};
 use tally::raw::fatal::fatal;
+use tally::raw::memory::Buffer;
 use tally::raw::settings::Settings;
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -17,7 +18,7 @@ pub enum Direction {
 
 pub struct Rig<'a> {
     pub exchange: &'a Exchange,
-    pub fabric: Box<dyn Fabric>,
+    pub fabric: Box<dyn Endpoint>,
     pub packets: Vec<Vec<u8>>,
     pub done: Vec<u32>,
     pub failed: Vec<(Option<usize>, Option<u32>)>,
@@ -28,7 +29,7 @@ pub struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub fn open(settings: &Settings, exchange: &'a Exchange) -> Self {
         let open = if settings.local_ofi { fabric::open_local } else { fabric::open };
-        let fabric: Box<dyn Fabric> = open(settings, exchange).unwrap_or_else(|cause| fatal("open", cause));
+        let fabric: Box<dyn Endpoint> = open(settings, exchange).unwrap_or_else(|cause| fatal("open", cause));
         Self {
             exchange,
             fabric,
@@ -49,7 +50,8 @@ impl<'a> Rig<'a> {
             Event::Packet([_]) => self.arrivals += 1,
             Event::Packet(packet) => self.packets.push(packet.to_vec()),
             Event::Done { work_id } => self.done.push(work_id),
-            Event::Failed { pe, work_id, cause } => {
+            Event::Failed { address, work_id, cause } => {
+                let pe = address.map(Address::pe);
                 eprintln!("failed: {cause}");
                 self.failed.push((pe, work_id));
             }
@@ -78,7 +80,7 @@ impl<'a> Rig<'a> {
     }
 
     /// Repeats a post while the fabric is busy; false if it declines.
-    fn post(&mut self, mut post: impl FnMut(&mut dyn Fabric) -> Posted) -> bool {
+    fn post(&mut self, mut post: impl FnMut(&mut dyn Endpoint) -> Posted) -> bool {
         let mut answer: Posted = post(&mut *self.fabric);
         if matches!(answer, Posted::Busy) {
             self.until("room", |rig| {
@@ -93,7 +95,7 @@ impl<'a> Rig<'a> {
     }
 
     pub fn send(&mut self, pe: usize, packet: &[u8]) {
-        assert!(self.post(|fabric| fabric.send(pe, packet)));
+        assert!(self.post(|fabric| fabric.send(Address::new(pe, 0), packet)));
     }
 
     /// # Safety
@@ -134,8 +136,8 @@ impl<'a> Rig<'a> {
     pub fn share(&mut self, bytes: usize) -> (*mut u8, Remote) {
         let start: *mut u8 = crate::map(std::ptr::null_mut(), bytes);
         // SAFETY: it is never unmapped.
-        let remote: Remote =
-            unsafe { self.fabric.expose(start, bytes) }.unwrap_or_else(|cause| fatal("expose", cause));
+        let remote: Remote = unsafe { self.fabric.register(Buffer::at(start).unwrap(), bytes) }
+            .unwrap_or_else(|cause| fatal("expose", cause));
         let all: Vec<Vec<u8>> =
             self.exchange.all_gather(bytemuck::bytes_of(&[remote.address, remote.key])).unwrap();
         let [address, key]: [u64; 2] = bytemuck::pod_read_unaligned(&all[self.next_pe()]);

@@ -1,8 +1,9 @@
-//! The verbs back end against the contract of `Fabric`.
+//! The verbs back end against the contract of `Endpoint`.
 
 use std::time::Instant;
 
-use tally::raw::fabric::{NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, verbs};
+use tally::raw::fabric::{Address, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, verbs};
+use tally::raw::memory::Buffer;
 use tally::raw::settings::Settings;
 
 use crate::endpoints::{Endpoints, TOKEN, open};
@@ -62,7 +63,7 @@ impl Pages {
 
     fn expose(&self, endpoints: &mut Endpoints, pe: usize) -> tally::Result<Remote> {
         // SAFETY: the pages outlive the endpoints.
-        unsafe { endpoints.0[pe].fabric.expose(self.0, self.1) }
+        unsafe { endpoints.0[pe].fabric.register(Buffer::at(self.0).unwrap(), self.1) }
     }
 }
 
@@ -112,8 +113,9 @@ fn all_pes_make_first_contact_at_once() {
     let idle = Resources::held();
     let mut unsent: Vec<(usize, usize)> = (0..PES * PES).map(|pair| (pair / PES, pair % PES)).collect();
     endpoints.poll_until(|pes| {
-        unsent
-            .retain(|&(from, to)| !matches!(pes[from].fabric.send(to, &[from as u8, to as u8]), Posted::Yes));
+        unsent.retain(|&(from, to)| {
+            !matches!(pes[from].fabric.send(Address::new(to, 0), &[from as u8, to as u8]), Posted::Yes)
+        });
         pes.iter().all(|pe| pe.packets.len() == PES)
     });
     for (to, pe) in endpoints.0.iter_mut().enumerate() {
@@ -131,17 +133,19 @@ fn a_receiver_that_polls_late_loses_nothing() {
     let sizes: [usize; 7] = [1, 8, 220, 221, 1000, largest, 0];
     let packets: Vec<Vec<u8>> =
         (0..1000).map(|number| vec![number as u8; sizes[number % sizes.len()]]).collect();
-    endpoints.post(|fabric| fabric.send(1, &packets[0]));
+    endpoints.post(|fabric| fabric.send(Address::new(1, 0), &packets[0]));
     // The receiver stays away until the sender has been refused for a while.
     let (mut sent, mut refusals) = (1, 0);
     while refusals < 2000 {
-        match endpoints.0[0].fabric.send(1, &packets[sent]) {
+        match endpoints.0[0].fabric.send(Address::new(1, 0), &packets[sent]) {
             Posted::Yes => (sent, refusals) = (sent + 1, 0),
             _ => refusals += 1,
         }
         endpoints.0[0].poll();
     }
-    packets[sent..].iter().for_each(|packet| endpoints.post(|fabric| fabric.send(1, packet)));
+    packets[sent..]
+        .iter()
+        .for_each(|packet| endpoints.post(|fabric| fabric.send(Address::new(1, 0), packet)));
     endpoints.poll_until(|pes| pes[1].packets.len() == packets.len());
     assert!(endpoints.0[1].packets == packets);
 }
@@ -149,7 +153,7 @@ fn a_receiver_that_polls_late_loses_nothing() {
 fn a_closing_endpoint_is_sending_until_its_last_packet_has_arrived() {
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
     endpoints.0[0].fabric.expect_closing();
-    endpoints.post(|fabric| fabric.send(1, b"last"));
+    endpoints.post(|fabric| fabric.send(Address::new(1, 0), b"last"));
     assert!(endpoints.0[0].fabric.is_sending());
     endpoints.poll_until(|pes| !pes[0].fabric.is_sending());
     drop(endpoints.0.remove(0));
@@ -240,10 +244,10 @@ fn a_sleeper_is_woken_by_a_greeting_and_by_a_packet() {
         endpoints.0[1].poll();
         let Sleep::Until(descriptor) = endpoints.0[1].fabric.prepare_sleep() else { panic!("cannot sleep") };
         assert!(!is_readable(descriptor, 20), "woken for nothing in round {round}");
-        let answer: Posted = endpoints.0[0].fabric.send(1, b"wake up");
+        let answer: Posted = endpoints.0[0].fabric.send(Address::new(1, 0), b"wake up");
         assert!(is_readable(descriptor, 30_000), "not woken in round {round}");
         if matches!(answer, Posted::Busy) {
-            endpoints.post(|fabric| fabric.send(1, b"wake up"));
+            endpoints.post(|fabric| fabric.send(Address::new(1, 0), b"wake up"));
         }
         endpoints.poll_until(|pes| pes[1].packets.len() == round);
         std::thread::sleep(std::time::Duration::from_millis(20));
@@ -254,7 +258,7 @@ fn another_job_gets_no_connection() {
     let mut endpoints = Endpoints::new(&[TOKEN + 1, TOKEN]);
     let start = Instant::now();
     endpoints.poll_until(|pes| {
-        assert!(matches!(pes[0].fabric.send(1, b"let me in"), Posted::Busy));
+        assert!(matches!(pes[0].fabric.send(Address::new(1, 0), b"let me in"), Posted::Busy));
         start.elapsed().as_millis() > 200
     });
     assert_eq!(Resources::held().count("qp"), 1, "only the caller has a queue pair");
@@ -285,7 +289,10 @@ fn a_failed_connection_returns_every_ticket() {
             "{:?}",
             caller.failures
         );
-        assert!(matches!(endpoints.try_post(|fabric| fabric.send(1, b"more")), Posted::Failed(_)));
+        assert!(matches!(
+            endpoints.try_post(|fabric| fabric.send(Address::new(1, 0), b"more")),
+            Posted::Failed(_)
+        ));
     }
 }
 

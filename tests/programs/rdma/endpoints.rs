@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use tally::raw::fabric::{Event, Fabric, Posted, Unconnected, verbs};
+use tally::raw::fabric::{Address, Endpoint, Event, Posted, Unconnected, verbs};
 use tally::raw::settings::Settings;
 
 pub const TOKEN: u64 = 0x7a11_7a11_7a11;
@@ -14,7 +14,7 @@ pub fn open() -> tally::Result<Box<dyn Unconnected>> {
 
 /// An endpoint, and the events that it has raised.
 pub struct Pe {
-    pub fabric: Box<dyn Fabric>,
+    pub fabric: Box<dyn Endpoint>,
     pub packets: Vec<Vec<u8>>,
     pub done: Vec<u32>,
     pub failures: Vec<(Option<usize>, Option<u32>, String)>,
@@ -25,7 +25,9 @@ impl Pe {
         self.fabric.poll(&mut |event| match event {
             Event::Packet(bytes) => self.packets.push(bytes.to_vec()),
             Event::Done { work_id } => self.done.push(work_id),
-            Event::Failed { pe, work_id, cause } => self.failures.push((pe, work_id, cause.to_string())),
+            Event::Failed { address, work_id, cause } => {
+                self.failures.push((address.map(Address::pe), work_id, cause.to_string()))
+            }
         });
     }
 }
@@ -57,7 +59,7 @@ impl Endpoints {
 
     /// The first answer to a post by PE 0 that is not `Busy`.
     #[track_caller]
-    pub fn try_post(&mut self, mut post: impl FnMut(&mut dyn Fabric) -> Posted) -> Posted {
+    pub fn try_post(&mut self, mut post: impl FnMut(&mut dyn Endpoint) -> Posted) -> Posted {
         let mut answer = Posted::Busy;
         self.poll_until(|pes| {
             answer = post(&mut *pes[0].fabric);
@@ -67,7 +69,7 @@ impl Endpoints {
     }
 
     #[track_caller]
-    pub fn post(&mut self, post: impl FnMut(&mut dyn Fabric) -> Posted) {
+    pub fn post(&mut self, post: impl FnMut(&mut dyn Endpoint) -> Posted) {
         let answer: Posted = self.try_post(post);
         assert!(matches!(answer, Posted::Yes), "{answer:?}");
     }

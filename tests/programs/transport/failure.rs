@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use tally::ErrorKind;
-use tally::raw::context::{self, Atomic, dispatch};
+use tally::raw::context::{self, Atomic};
 use tally::raw::memory::{Segment, SymmetricAddress};
 use tally::raw::peer::{CompletionHandle, Operation};
 use tally::raw::{job, lifecycle, wait};
@@ -25,16 +25,16 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     rig.put(&counted.context, 0, &[1; 100], last);
     counted.context.quiet(ROUTINE);
     // A context refuses a bad address, so this one is slipped in behind its checks.
-    let (pe, counter) = (rig.n_pes - 1, counted.context.put_counter());
+    let pe = rig.n_pes - 1;
     let stray = Operation::PutWord {
         to: SymmetricAddress { segment: Segment::Heap, offset: 1 << 45 },
         value: 1,
         bytes: 8,
     };
+    let (worker, counter) =
+        counted.context.connection(job::current(ROUTINE).paths.index_for(pe, &stray).unwrap());
     // SAFETY: it borrows no buffer.
-    unsafe {
-        dispatch(ROUTINE, job::current(ROUTINE), pe, stray, &counter, CompletionHandle::ABSENT, |_| None)
-    };
+    unsafe { worker.post(pe, &stray, &counter, CompletionHandle::ABSENT) };
     let puts = &counted.counters[0];
     assert_eq!(
         wait::for_counters(ROUTINE, &[(puts, 2)], None).unwrap_err().kind(),

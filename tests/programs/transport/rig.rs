@@ -168,10 +168,10 @@ pub fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
 
 /// Nothing, the smallest sizes, each side of every limit of a lane, and then up to the largest.
 pub fn boundary_sizes(largest: usize) -> Vec<usize> {
-    let limits = job::current(ROUTINE).nets().flat_map(|net| {
-        let limits = &net.limits;
-        [limits.packet - 72, limits.packet, limits.rdma_from, limits.rdma_small, limits.rdma_max]
-    });
+    let limits =
+        job::current(ROUTINE).paths.peers().iter().filter_map(|peer| peer.limits()).flat_map(|limits| {
+            [limits.packet - 72, limits.packet, limits.rdma_from, limits.rdma_small, limits.rdma_max]
+        });
     let edges =
         [1, 3, 8, 16, 32, 64, 128, 512, 4096, 8192].into_iter().chain(limits).filter(|&edge| edge <= largest);
     let around = edges.flat_map(|edge| [edge.saturating_sub(1), edge, edge + 1]);

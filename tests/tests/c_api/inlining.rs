@@ -11,7 +11,7 @@ fn a_tool_overrides_routines_in_shared_and_static_links() {
 
 fn inlined(program: PathBuf) -> Job {
     let symbols: Outcome = run(Command::new("nm").arg(&program), LIMIT);
-    assert!(symbols.assert_success().stdout.contains("tally_mapping_v1"), "nothing was inlined");
+    assert!(symbols.assert_success().stdout.contains("tally_mapping_v2"), "nothing was inlined");
     Job::new(program).pes(3).env("SHMEM_SYMMETRIC_SIZE", "2m")
 }
 

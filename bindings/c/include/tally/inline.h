@@ -4,30 +4,44 @@
 
 #pragma GCC system_header
 
-/* Compiled programs hold these layouts. A release that changes them must keep the symbol, with empty segments. */
+#define TALLY_HAS_INLINE
+
+/* Compiled programs hold these layouts. A release that changes them must keep the symbol, with empty segments.
+ * Programs of release 0.1 read the first part of each through tally_mapping_v2. */
+
+/* Operations whose fast path the library opens and closes together. */
+enum { TALLY_WIDE_ATOMIC = 1, TALLY_PUT, TALLY_GET, TALLY_NARROW_ATOMIC, TALLY_CLASSES };
+
 struct tally_segment {
     uintptr_t start, bytes, word_end; /* 8 bytes fit at any address from start to below word_end */
 };
 struct tally_route {
-    char *heap, *globals;
+    char *heap, *globals; /* where a PE's segments are mapped, or null */
+};
+struct tally_counts {
+    uint64_t value, threshold; /* the library must be told when the value is at the threshold or above it */
 };
 struct tally_context {
-    const struct tally_route *routes;
-    uint32_t mapped_pes, atomic_pes; /* PEs from these on need the library; the second is for 64-bit atomics */
-    unsigned char is_tracked;        /* a quiet needs the library */
+    const struct tally_route *routes; /* by PE */
+    uint32_t reserved[2];
+    unsigned char is_tracked; /* a quiet needs the library */
+    uint32_t n_pes;
+    uint32_t limits[TALLY_CLASSES];               /* n_pes if the class needs only a mapped address, or 0 */
+    struct tally_counts *counters[TALLY_CLASSES]; /* the counter to raise if the class needs that too, or null */
 };
-#define TALLY_SHORTCUT_PES 65536
+#define TALLY_TABLE_PES 65536
 struct tally_own {
     struct tally_segment segments[2]; /* the heap, then the globals */
     char reserved[80];
-    /* The default context's routes again, by whether for a 64-bit atomic, by segment and by PE: one more than the
-     * distance from this PE's segment to that PE's, or zero where the library is needed. */
-    uintptr_t distances[2][2][TALLY_SHORTCUT_PES];
+    /* The default context's limits and routes again, by class, by segment and by PE: one more than the distance from
+     * this PE's segment to that PE's, or zero. */
+    uintptr_t distances[TALLY_CLASSES][2][TALLY_TABLE_PES];
 };
 extern const struct tally_mapping {
     const struct tally_own *own;
     const struct tally_context *default_context;
-} tally_mapping_v1;
+    void (*count_reached)(struct tally_counts *);
+} tally_mapping_v2;
 
 /* Such a definition only serves for inlining: the name and its address remain the library's, or a tool's. */
 #define TALLY_INLINE extern __inline__ __attribute__((__gnu_inline__))
@@ -46,42 +60,66 @@ extern const struct tally_mapping {
 #endif
 
 TALLY_HELPER const struct tally_context *tally_context_of(shmem_ctx_t ctx_) {
-    return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v1.default_context : ctx_;
+    return ctx_ == SHMEM_CTX_DEFAULT ? tally_mapping_v2.default_context : ctx_;
 }
 
-/* Finds where a PE's copy of an address in the heap, or in the globals, is mapped. The PE is below
- * TALLY_SHORTCUT_PES. */
-TALLY_HELPER int tally_twin(char **found_, shmem_ctx_t ctx_, int is_global_, uintptr_t address_, uint32_t pe_,
-                            int is_wide_atomic_) {
+/* Finds where a member's copy of an address in the heap, or in the globals, is mapped. */
+TALLY_HELPER int tally_translate(char **found_, const struct tally_context *context_, int is_global_, uintptr_t address_,
+                                 uint32_t pe_) {
+    char *base_ = is_global_ ? context_->routes[pe_].globals : context_->routes[pe_].heap;
+    if (!TALLY_LIKELY(base_)) return 0;
+    *found_ = base_ + (address_ - tally_mapping_v2.own->segments[is_global_].start);
+    return 1;
+}
+
+/* The same, if an operation of this class needs nothing more. The PE is below TALLY_TABLE_PES. */
+TALLY_HELPER int tally_find_in(char **found_, shmem_ctx_t ctx_, int is_global_, uintptr_t address_, uint32_t pe_,
+                               int class_) {
     const struct tally_context *context_ = tally_context_of(ctx_);
     uintptr_t distance_;
-    char *base_;
     if (__builtin_constant_p(ctx_ == SHMEM_CTX_DEFAULT) && ctx_ == SHMEM_CTX_DEFAULT) {
-        distance_ = tally_mapping_v1.own->distances[is_wide_atomic_][is_global_][pe_];
+        distance_ = tally_mapping_v2.own->distances[class_][is_global_][pe_];
         if (!TALLY_LIKELY(distance_)) return 0;
         *found_ = (char *)(address_ + distance_ - 1);
         return 1;
     }
-    if (ctx_ == SHMEM_CTX_INVALID) return 0;
-    if (!TALLY_LIKELY(pe_ < (is_wide_atomic_ ? context_->atomic_pes : context_->mapped_pes))) return 0;
-    base_ = is_global_ ? context_->routes[pe_].globals : context_->routes[pe_].heap;
-    if (!TALLY_LIKELY(base_)) return 0;
-    *found_ = base_ + (address_ - tally_mapping_v1.own->segments[is_global_].start);
-    return 1;
+    if (ctx_ == SHMEM_CTX_INVALID || !TALLY_LIKELY(pe_ < context_->limits[class_])) return 0;
+    return tally_translate(found_, context_, is_global_, address_, pe_);
 }
 
 /* The same for up to 8 symmetric bytes anywhere, if no tool has replaced the routine. Of the orders of these tests
  * that were timed, this is the steadiest; others cost a stream of puts up to 60% on a Zen 3. */
-#define TALLY_HOLDS(segment)                                                              \
-    (TALLY_LIKELY(address_ >= segment->start) && TALLY_LIKELY(pe_ < TALLY_SHORTCUT_PES) && \
+#define TALLY_HOLDS(segment)                                                           \
+    (TALLY_LIKELY(address_ >= segment->start) && TALLY_LIKELY(pe_ < TALLY_TABLE_PES) && \
      TALLY_LIKELY(address_ < segment->word_end) && TALLY_LIKELY(is_own_))
 TALLY_HELPER int tally_find(char **found_, int is_own_, shmem_ctx_t ctx_, const void *pointer_, uint32_t pe_,
-                            int is_wide_atomic_) {
-    const struct tally_segment *heap_ = tally_mapping_v1.own->segments, *globals_ = heap_ + 1;
+                            int class_) {
+    const struct tally_segment *heap_ = tally_mapping_v2.own->segments, *globals_ = heap_ + 1;
     uintptr_t address_ = (uintptr_t)pointer_;
-    if (TALLY_HOLDS(heap_)) return tally_twin(found_, ctx_, 0, address_, pe_, is_wide_atomic_);
-    if (TALLY_HOLDS(globals_)) return tally_twin(found_, ctx_, 1, address_, pe_, is_wide_atomic_);
+    if (TALLY_HOLDS(heap_)) return tally_find_in(found_, ctx_, 0, address_, pe_, class_);
+    if (TALLY_HOLDS(globals_)) return tally_find_in(found_, ctx_, 1, address_, pe_, class_);
     return 0;
+}
+
+/* The same for an operation that must also raise a bound counter. Returns that counter, or null. */
+TALLY_HELPER struct tally_counts *tally_find_counted(char **found_, int is_own_, shmem_ctx_t ctx_, const void *pointer_,
+                                                     uint32_t pe_, int class_) {
+    const struct tally_segment *heap_ = tally_mapping_v2.own->segments, *globals_ = heap_ + 1;
+    const struct tally_context *context_ = tally_context_of(ctx_);
+    uintptr_t address_ = (uintptr_t)pointer_;
+    struct tally_counts *counts_;
+    if (ctx_ == SHMEM_CTX_INVALID) return 0;
+    counts_ = __atomic_load_n(&context_->counters[class_], __ATOMIC_ACQUIRE);
+    if (!counts_ || !TALLY_LIKELY(pe_ < context_->n_pes)) return 0;
+    if (TALLY_HOLDS(heap_)) return tally_translate(found_, context_, 0, address_, pe_) ? counts_ : 0;
+    if (TALLY_HOLDS(globals_)) return tally_translate(found_, context_, 1, address_, pe_) ? counts_ : 0;
+    return 0;
+}
+
+TALLY_HELPER void tally_count(struct tally_counts *counts_) {
+    uint64_t value_ = __atomic_add_fetch(&counts_->value, 1, __ATOMIC_ACQ_REL);
+    if (!TALLY_LIKELY(value_ < __atomic_load_n(&counts_->threshold, __ATOMIC_ACQUIRE)))
+        tally_mapping_v2.count_reached(counts_);
 }
 
 /* Copies 1, 2, 4 or 8 bytes with one load and one store. */
@@ -107,9 +145,20 @@ TALLY_HELPER void tally_move(void *dest_, const void *source_, size_t bytes_) {
     char *at_ __attribute__((__unused__));                      \
     TALLY_HIDE(call_);                                          \
     TALLY_HIDE(own_)
-#define TALLY_FOUND_AS(ctx, address, is_wide_atomic) \
-    TALLY_LIKELY(tally_find(&at_, call_ == own_, ctx, address, pe_, is_wide_atomic))
-#define TALLY_FOUND(ctx, address) TALLY_FOUND_AS(ctx, address, 0)
+/* If CONDITION holds and the address is mapped, runs the statements of OPERATION on `at_`, and counts them if a counter
+ * is bound. Otherwise runs CALL. */
+#define TALLY_DISPATCH(ctx, address, CLASS, CONDITION, OPERATION, CALL)                                        \
+    do {                                                                                                       \
+        struct tally_counts *counts_;                                                                          \
+        if (TALLY_LIKELY(CONDITION) && TALLY_LIKELY(tally_find(&at_, call_ == own_, ctx, address, pe_, CLASS))) { \
+            OPERATION;                                                                                         \
+        } else if ((CONDITION) && (counts_ = tally_find_counted(&at_, call_ == own_, ctx, address, pe_, CLASS))) { \
+            OPERATION;                                                                                         \
+            tally_count(counts_);                                                                              \
+        } else {                                                                                               \
+            CALL;                                                                                              \
+        }                                                                                                      \
+    } while (0)
 #define TALLY_IS_WORD(count, size) \
     (__builtin_constant_p(count) && (count) > 0 && (count) <= 8 / (size) && ((count) & ((count) - 1)) == 0)
 
@@ -119,47 +168,37 @@ TALLY_HELPER void tally_move(void *dest_, const void *source_, size_t bytes_) {
 #define TALLY_GIVEN(item) item,
 #define TALLY_GIVEN_CTX ctx_
 
-#define TALLY_DEFINE_P_AND_G(PREFIX, FORM, TYPE)                                            \
-    TALLY_INLINE void PREFIX##_p(FORM(shmem_ctx_t ctx_) TYPE *dest_, TYPE value_, int pe_) { \
-        TALLY_CELL(TYPE, cell_);                                                            \
-        TALLY_BEGIN(PREFIX##_p);                                                            \
-        if (sizeof(TYPE) <= 8 && TALLY_FOUND(FORM##_CTX, dest_)) {                          \
-            TALLY_BARRIER();                                                                \
-            *(cell_ *)(void *)at_ = value_;                                                 \
-            TALLY_BARRIER();                                                                \
-        } else {                                                                            \
-            call_(FORM(ctx_) dest_, value_, pe_);                                           \
-        }                                                                                   \
-    }                                                                                       \
-    TALLY_INLINE TYPE PREFIX##_g(FORM(shmem_ctx_t ctx_) const TYPE *source_, int pe_) {      \
-        TALLY_CELL(TYPE, cell_);                                                            \
-        TYPE value_;                                                                        \
-        TALLY_BEGIN(PREFIX##_g);                                                            \
-        if (sizeof(TYPE) <= 8 && TALLY_FOUND(FORM##_CTX, source_)) {                        \
-            TALLY_BARRIER();                                                                \
-            value_ = *(cell_ *)(void *)at_;                                                 \
-            TALLY_COMPLETE_GET();                                                           \
-            return value_;                                                                  \
-        }                                                                                   \
-        return call_(FORM(ctx_) source_, pe_);                                              \
+#define TALLY_DEFINE_P_AND_G(PREFIX, FORM, TYPE)                                               \
+    TALLY_INLINE void PREFIX##_p(FORM(shmem_ctx_t ctx_) TYPE *dest_, TYPE value_, int pe_) {   \
+        TALLY_CELL(TYPE, cell_);                                                               \
+        TALLY_BEGIN(PREFIX##_p);                                                               \
+        TALLY_DISPATCH(FORM##_CTX, dest_, TALLY_PUT, sizeof(TYPE) <= 8,                        \
+                       TALLY_BARRIER(); *(cell_ *)(void *)at_ = value_; TALLY_BARRIER(),       \
+                       call_(FORM(ctx_) dest_, value_, pe_));                                  \
+    }                                                                                          \
+    TALLY_INLINE TYPE PREFIX##_g(FORM(shmem_ctx_t ctx_) const TYPE *source_, int pe_) {        \
+        TALLY_CELL(TYPE, cell_);                                                               \
+        TYPE value_;                                                                           \
+        TALLY_BEGIN(PREFIX##_g);                                                               \
+        TALLY_DISPATCH(FORM##_CTX, source_, TALLY_GET, sizeof(TYPE) <= 8,                      \
+                       TALLY_BARRIER(); value_ = *(cell_ *)(void *)at_; TALLY_COMPLETE_GET(),  \
+                       value_ = call_(FORM(ctx_) source_, pe_));                               \
+        return value_;                                                                         \
     }
 
 /* REMOTE and LOCAL name the two buffers, and TO and FROM the ends of the move, which FINISH follows. */
-#define TALLY_DEFINE_TRANSFER(FUNCTION, FORM, TYPE, SIZE, REMOTE, LOCAL, TO, FROM, FINISH)                        \
+#define TALLY_DEFINE_TRANSFER(FUNCTION, FORM, TYPE, SIZE, CLASS, REMOTE, LOCAL, TO, FROM, FINISH)                 \
     TALLY_INLINE void FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, const TYPE *source_, size_t count_, int pe_) { \
         TALLY_BEGIN(FUNCTION);                                                                                    \
-        if (TALLY_IS_WORD(count_, SIZE) && TALLY_LIKELY(LOCAL) && TALLY_FOUND(FORM##_CTX, REMOTE)) {              \
-            tally_move(TO, FROM, count_ * SIZE);                                                                  \
-            FINISH();                                                                                             \
-        } else {                                                                                                  \
-            call_(FORM(ctx_) dest_, source_, count_, pe_);                                                        \
-        }                                                                                                         \
+        TALLY_DISPATCH(FORM##_CTX, REMOTE, CLASS, TALLY_IS_WORD(count_, SIZE) && LOCAL,                           \
+                       tally_move(TO, FROM, count_ * SIZE); FINISH(),                                             \
+                       call_(FORM(ctx_) dest_, source_, count_, pe_));                                            \
     }
-#define TALLY_DEFINE_TRANSFERS(PUT, GET, FORM, TYPE, SIZE)                                          \
-    TALLY_DEFINE_TRANSFER(PUT, FORM, TYPE, SIZE, dest_, source_, at_, source_, TALLY_BARRIER)       \
-    TALLY_DEFINE_TRANSFER(PUT##_nbi, FORM, TYPE, SIZE, dest_, source_, at_, source_, TALLY_BARRIER) \
-    TALLY_DEFINE_TRANSFER(GET, FORM, TYPE, SIZE, source_, dest_, dest_, at_, TALLY_COMPLETE_GET)    \
-    TALLY_DEFINE_TRANSFER(GET##_nbi, FORM, TYPE, SIZE, source_, dest_, dest_, at_, TALLY_BARRIER)
+#define TALLY_DEFINE_TRANSFERS(PUT, GET, FORM, TYPE, SIZE)                                                     \
+    TALLY_DEFINE_TRANSFER(PUT, FORM, TYPE, SIZE, TALLY_PUT, dest_, source_, at_, source_, TALLY_BARRIER)       \
+    TALLY_DEFINE_TRANSFER(PUT##_nbi, FORM, TYPE, SIZE, TALLY_PUT, dest_, source_, at_, source_, TALLY_BARRIER) \
+    TALLY_DEFINE_TRANSFER(GET, FORM, TYPE, SIZE, TALLY_GET, source_, dest_, dest_, at_, TALLY_COMPLETE_GET)    \
+    TALLY_DEFINE_TRANSFER(GET##_nbi, FORM, TYPE, SIZE, TALLY_GET, source_, dest_, dest_, at_, TALLY_BARRIER)
 
 #define TALLY_FAMILY(NAME, TYPE)                                                                       \
     TALLY_DEFINE_P_AND_G(shmem_##NAME, TALLY_PLAIN, TYPE)                                              \
@@ -177,29 +216,30 @@ TALLY_FAMILY(32, 4)
 TALLY_FAMILY(64, 8)
 #undef TALLY_FAMILY
 
-/* PARAMETERS and ARGUMENTS, in brackets, come between the address and the PE. OPERATION works on `word_`. */
+/* PARAMETERS and ARGUMENTS, in brackets, come between the address and the PE. OPERATION works on TALLY_WORD. KEEP comes
+ * before the result, and RETURN ends the routine. */
 #define TALLY_OPEN(...) __VA_ARGS__
-#define TALLY_DEFINE_ATOMIC(FUNCTION, FORM, TYPE, RESULT, RETURN, PARAMETERS, ARGUMENTS, OPERATION)   \
-    TALLY_INLINE RESULT FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, TALLY_OPEN PARAMETERS int pe_) { \
-        TALLY_BEGIN(FUNCTION);                                                                        \
-        if (TALLY_FOUND_AS(FORM##_CTX, dest_, sizeof(TYPE) == 8) &&                                   \
-            TALLY_LIKELY((uintptr_t)dest_ % sizeof(TYPE) == 0)) {                                     \
-            TYPE *word_ = (TYPE *)(void *)at_;                                                        \
-            RETURN OPERATION;                                                                         \
-        } else {                                                                                      \
-            RETURN call_(FORM(ctx_) dest_, TALLY_OPEN ARGUMENTS pe_);                                 \
-        }                                                                                             \
+#define TALLY_WORD(TYPE) ((TYPE *)(void *)at_)
+#define TALLY_DEFINE_ATOMIC(FUNCTION, FORM, TYPE, RESULT, KEEP, RETURN, PARAMETERS, ARGUMENTS, OPERATION) \
+    TALLY_INLINE RESULT FUNCTION(FORM(shmem_ctx_t ctx_) TYPE *dest_, TALLY_OPEN PARAMETERS int pe_) {     \
+        TYPE old_ __attribute__((__unused__));                                                            \
+        TALLY_BEGIN(FUNCTION);                                                                            \
+        TALLY_DISPATCH(FORM##_CTX, dest_, sizeof(TYPE) == 8 ? TALLY_WIDE_ATOMIC : TALLY_NARROW_ATOMIC,    \
+                       (uintptr_t)dest_ % sizeof(TYPE) == 0, KEEP OPERATION,                              \
+                       KEEP call_(FORM(ctx_) dest_, TALLY_OPEN ARGUMENTS pe_));                           \
+        RETURN;                                                                                           \
     }
-#define TALLY_DEFINE_SUMS(FETCHING, SILENT, FORM, TYPE, PARAMETERS, ARGUMENTS, TERM)    \
-    TALLY_DEFINE_ATOMIC(FETCHING, FORM, TYPE, TYPE, return, PARAMETERS, ARGUMENTS,      \
-                        __atomic_fetch_add(word_, TERM, __ATOMIC_ACQ_REL))              \
-    TALLY_DEFINE_ATOMIC(SILENT, FORM, TYPE, void, (void), PARAMETERS, ARGUMENTS,        \
-                        __atomic_fetch_add(word_, TERM, __ATOMIC_ACQ_REL))
-#define TALLY_DEFINE_ATOMICS(PREFIX, FORM, TYPE)                                                        \
+#define TALLY_DEFINE_SUMS(FETCHING, SILENT, FORM, TYPE, PARAMETERS, ARGUMENTS, TERM)            \
+    TALLY_DEFINE_ATOMIC(FETCHING, FORM, TYPE, TYPE, old_ =, return old_, PARAMETERS, ARGUMENTS, \
+                        __atomic_fetch_add(TALLY_WORD(TYPE), TERM, __ATOMIC_ACQ_REL))           \
+    TALLY_DEFINE_ATOMIC(SILENT, FORM, TYPE, void, (void), return, PARAMETERS, ARGUMENTS,        \
+                        __atomic_fetch_add(TALLY_WORD(TYPE), TERM, __ATOMIC_ACQ_REL))
+#define TALLY_DEFINE_ATOMICS(PREFIX, FORM, TYPE)                                                         \
     TALLY_DEFINE_SUMS(PREFIX##_fetch_add, PREFIX##_add, FORM, TYPE, (TYPE value_, ), (value_, ), value_) \
-    TALLY_DEFINE_SUMS(PREFIX##_fetch_inc, PREFIX##_inc, FORM, TYPE, (), (), 1)                          \
-    TALLY_DEFINE_ATOMIC(PREFIX##_compare_swap, FORM, TYPE, TYPE, return, (TYPE cond_, TYPE value_, ),   \
-                        (cond_, value_, ), __sync_val_compare_and_swap(word_, cond_, value_))
+    TALLY_DEFINE_SUMS(PREFIX##_fetch_inc, PREFIX##_inc, FORM, TYPE, (), (), 1)                           \
+    TALLY_DEFINE_ATOMIC(PREFIX##_compare_swap, FORM, TYPE, TYPE, old_ =, return old_,                    \
+                        (TYPE cond_, TYPE value_, ), (cond_, value_, ),                                  \
+                        __sync_val_compare_and_swap(TALLY_WORD(TYPE), cond_, value_))
 
 #define TALLY_FAMILY(NAME, TYPE)                                   \
     TALLY_DEFINE_ATOMICS(shmem_##NAME##_atomic, TALLY_PLAIN, TYPE) \

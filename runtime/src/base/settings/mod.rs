@@ -72,6 +72,9 @@ settings! {
         "TALLY_GID_INDEX", "number", "a routable one", "The RoCE GID to use.";
     nic_atomics: bool = false, |text| parse::either(text, "cpu", "nic").ok_or("cpu or nic"),
         "TALLY_ATOMICS", "cpu, nic", "cpu", "Where 64-bit atomics run; nic needs the verbs fabric.";
+    workers: usize = 8, |text| text.parse().ok().filter(|&count| count < 64).ok_or("a number from 0 to 63"),
+        "TALLY_WORKERS", "number", "8",
+        "How many network endpoints a PE opens for private and serialized contexts; beyond that they share.";
     local_ofi: bool = false, |text| parse::either(text, "shm", "ofi:shm").ok_or("shm or ofi:shm"),
         "TALLY_LOCAL", "shm, ofi:shm", "shm", "The on-node peer: mapped memory, or libfabric's shm provider.";
     collectives: Option<String> = None, parse::text,

@@ -17,7 +17,7 @@ use tally_libfabric_sys::Library;
 use super::{Candidate, Opener, Rank, ip};
 use crate::base::settings::Settings;
 use discovery::Info;
-use endpoint::Endpoint;
+use endpoint::OfiEndpoint;
 pub(super) use environment::ProviderDefaults;
 use providers::Provider;
 
@@ -79,6 +79,6 @@ fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
         None if provider.family == "tcp" => ip::check_tcp_interface(&device),
         None => Ok(()),
     }
-    .map(|()| -> Opener { Box::new(move |n_pes| Ok(Box::new(Endpoint::open(&info, &provider, n_pes)?))) });
+    .map(|()| -> Opener { Box::new(move |n_pes| Ok(Box::new(OfiEndpoint::open(&info, &provider, n_pes)?))) });
     Candidate { fabric, rank, device, sysfs, opener }
 }

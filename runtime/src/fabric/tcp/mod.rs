@@ -9,9 +9,9 @@ mod socket;
 
 use std::net::{IpAddr, SocketAddr, TcpListener};
 
-use super::{Candidate, Fabric, Opener, Rank, Unconnected, ip};
+use super::{Candidate, Endpoint, Opener, Rank, Unconnected, ip};
 use crate::base::error::{Error, ErrorKind, Result};
-use endpoint::Endpoint;
+use endpoint::TcpEndpoint;
 
 const FABRIC: &str = "tcp";
 
@@ -57,12 +57,12 @@ impl Unconnected for Listening {
         self.address.to_string().into_bytes()
     }
 
-    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Fabric>> {
+    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>> {
         let parse = |(pe, text): (usize, &Vec<u8>)| {
             let address: Option<SocketAddr> = String::from_utf8_lossy(text).parse().ok();
             address.ok_or_else(|| Error::new(ErrorKind::Fabric, format_args!("PE {pe} has no TCP address")))
         };
         let addresses: Vec<SocketAddr> = addresses.iter().enumerate().map(parse).collect::<Result<_>>()?;
-        Ok(Box::new(Endpoint::new(self.listener, self.description, pe, addresses, token)?))
+        Ok(Box::new(TcpEndpoint::new(self.listener, self.description, pe, addresses, token)?))
     }
 }

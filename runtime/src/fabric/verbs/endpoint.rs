@@ -1,10 +1,11 @@
-//! The [`Fabric`] of one PE: admits requests to its connections, and turns completions into events.
+//! The [`Endpoint`] of one PE: admits requests to its connections, and turns completions into events.
 
 use std::ffi::CStr;
 use std::fmt::Display;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tally_rdma_core_sys::*;
@@ -17,7 +18,10 @@ use super::object::verbs;
 use super::queue_pair::{QueuePair, remote_access};
 use super::send_queue::{DEPTH, Retired, Work};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::fabric::{Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, memlock};
+use crate::fabric::{
+    Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, memlock,
+};
+use crate::memory::Buffer;
 
 const COMPLETIONS_PER_POLL: usize = 16;
 /// Looking for greetings is a system call, so a busy poll does it only this often.
@@ -34,7 +38,7 @@ pub(super) struct Hardware {
     pub inline_bytes: usize,
 }
 
-pub(super) struct Endpoint {
+pub(super) struct VerbsEndpoint {
     /// By PE. Declared first, so that no queue pair outlives what it uses.
     connections: Vec<Option<Box<Connection>>>,
     hardware: Hardware,
@@ -55,9 +59,9 @@ pub(super) struct Endpoint {
 
 // SAFETY: the pointers inside are to libibverbs objects and to bytes that callers have lent, neither
 // of which is tied to a thread.
-unsafe impl Send for Endpoint {}
+unsafe impl Send for VerbsEndpoint {}
 
-impl Endpoint {
+impl VerbsEndpoint {
     pub(super) fn new(hardware: Hardware, handshake: Handshake, n_pes: usize, limits: Limits) -> Self {
         Self {
             connections: (0..n_pes).map(|_| None).collect(),
@@ -157,7 +161,7 @@ impl Endpoint {
     }
 
     /// # Safety
-    /// The local bytes are valid as the [`Fabric`] method for this work demands.
+    /// The local bytes are valid as the [`Endpoint`] method for this work demands.
     #[inline]
     unsafe fn submit(
         &mut self,
@@ -265,17 +269,22 @@ fn explain(status: ibv_wc_status) -> String {
     }
 }
 
-impl Fabric for Endpoint {
+impl Endpoint for VerbsEndpoint {
     fn describe(&self) -> String {
         let port = &self.hardware.adapter.port;
         format!("verbs on {}, {}", port.name(), port.gid)
+    }
+
+    fn domain(&self) -> Arc<dyn Domain> {
+        Arc::new(crate::fabric::SingleEndpoint)
     }
 
     fn limits(&self) -> Limits {
         self.limits.clone()
     }
 
-    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+    fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
+        let pe = to.pe();
         debug_assert!(packet.len() <= self.limits.packet);
         // SAFETY: a send only reads its bytes, and does so before it returns.
         unsafe { self.submit(pe, Work::Send, packet.as_ptr().cast_mut(), packet.len(), None) }
@@ -299,7 +308,8 @@ impl Fabric for Endpoint {
         unsafe { self.transfer(Work::Atomic(transfer.remote, operation), transfer) }
     }
 
-    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+    unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
+        let start = memory.as_ptr();
         // SAFETY: the caller's promise.
         unsafe { self.hardware.buffers.expose(start, bytes, remote_access(&self.hardware.adapter.port)) }
     }
@@ -317,7 +327,7 @@ impl Fabric for Endpoint {
             self.answer_greetings();
         }
         for (pe, work_id, cause) in self.failures.drain(..) {
-            events(Event::Failed { pe, work_id, cause });
+            events(Event::Failed { address: pe.map(|pe| Address::new(pe, 0)), work_id, cause });
         }
     }
 

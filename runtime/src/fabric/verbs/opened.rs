@@ -10,7 +10,7 @@ use rustix::event::epoll;
 use super::adapter::{Adapter, start_error};
 use super::buffers::Buffers;
 use super::buffers::PACKET_BYTES;
-use super::endpoint::{Endpoint, Hardware};
+use super::endpoint::{Hardware, VerbsEndpoint};
 use super::fork;
 use super::gid::Protocol;
 use super::handshake::Handshake;
@@ -19,7 +19,7 @@ use super::queue_pair::QueuePair;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 use crate::fabric::ip::host_address;
-use crate::fabric::{Fabric, Limits, NicAtomics, Unconnected};
+use crate::fabric::{Endpoint, Limits, NicAtomics, Unconnected};
 
 /// Inline sizes to try, since a device does not tell its own. The first fills a request of 256 bytes.
 const INLINE_SIZES: [usize; 3] = [220, 92, 28];
@@ -115,7 +115,7 @@ impl Unconnected for Opened {
         bytemuck::bytes_of(&self.address).to_vec()
     }
 
-    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Fabric>> {
+    fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>> {
         let mut weakest: Address = self.address;
         let mut sockets: Vec<SocketAddr> = Vec::with_capacity(addresses.len());
         for (other, bytes) in addresses.iter().enumerate() {
@@ -142,6 +142,6 @@ impl Unconnected for Opened {
             atomics: ATOMICS[usize::from(weakest.atomics)],
         };
         let handshake = Handshake::new(self.socket, sockets, pe, token);
-        Ok(Box::new(Endpoint::new(self.hardware, handshake, addresses.len(), limits)))
+        Ok(Box::new(VerbsEndpoint::new(self.hardware, handshake, addresses.len(), limits)))
     }
 }

@@ -3,7 +3,7 @@
 //! Each wake-up takes the core from the program, which adds 6% to a round trip. A thread that is waiting in the library
 //! therefore keeps postponing the timer, which costs much less.
 
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -44,11 +44,18 @@ impl Tick {
             .expect("the timer and the time are valid");
     }
 
-    /// Lets `sleep` wait for a descriptor that becomes readable when a tick has passed without being put off.
-    pub fn await_with(&self, sleep: impl FnOnce(BorrowedFd<'_>)) {
+    /// Becomes readable when a tick has passed since [`Self::start`] without being put off.
+    pub fn descriptor(&self) -> RawFd {
+        self.timer.as_raw_fd()
+    }
+
+    pub fn start(&self) {
         self.restart();
         self.due.store(self.now() + PUT_OFF_AFTER_NS, Relaxed);
-        sleep(self.timer.as_fd());
+    }
+
+    /// The progress thread no longer waits for the timer, so nobody need put it off.
+    pub fn stop(&self) {
         self.due.store(NOT_AWAITED, Relaxed);
     }
 

@@ -8,19 +8,19 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use super::waitlist::Waitlist;
+use super::waitlist::{Entry, Key, Waitlist};
 use super::work::Work;
 use crate::peer::counter::Counter;
 
 /// The word's address, then the counter's identity: several counters may read one word.
-type Key = (usize, usize);
+type WordKey = (usize, usize);
 
 struct Watched {
-    counters: BTreeMap<Key, Counter>,
+    counters: BTreeMap<WordKey, Counter>,
     /// Where the next poll's turn begins.
-    cursor: Key,
+    cursor: WordKey,
     /// The last counter that was found due. In a pipeline, it or one of the next few is due next.
-    recent: Key,
+    recent: WordKey,
 }
 
 static WATCHED: Mutex<Watched> =
@@ -31,7 +31,7 @@ const NEAR_RECENT: usize = 4;
 
 impl Watched {
     /// Reads up to `most` counters, and drops those that nothing waits for. Returns the key of the next one.
-    fn read(&mut self, keys: Range<Key>, most: usize) -> Option<Key> {
+    fn read(&mut self, keys: Range<WordKey>, most: usize) -> Option<WordKey> {
         let (mut counters, mut unwanted) = (self.counters.range(keys), Vec::new());
         for (&key, counter) in counters.by_ref().take(most) {
             if !counter.has_threshold() && Waitlist::of(counter).is_empty() {
@@ -45,7 +45,7 @@ impl Watched {
         next
     }
 
-    fn remove(&mut self, keys: Vec<Key>) -> Vec<Counter> {
+    fn remove(&mut self, keys: Vec<WordKey>) -> Vec<Counter> {
         let removed = keys.iter().filter_map(|key| self.counters.remove(key)).collect();
         if self.counters.is_empty() {
             Work::SignalWords.unmark();
@@ -54,21 +54,25 @@ impl Watched {
     }
 }
 
-fn keys_in(addresses: Range<usize>) -> Range<Key> {
+fn keys_in(addresses: Range<usize>) -> Range<WordKey> {
     (addresses.start, 0)..(addresses.end, 0)
 }
 
-fn keys_from(first: Key) -> Range<Key> {
+fn keys_from(first: WordKey) -> Range<WordKey> {
     first..(usize::MAX, 0)
 }
 
-/// Runs `insert`, which adds to the waitlist of `counter`, and watches the counter if it reads a signal word.
-pub(super) fn watch_while<R>(counter: &Counter, insert: impl FnOnce() -> R) -> R {
-    let Some(word) = counter.signal_word() else { return insert() };
-    let mut watched = WATCHED.lock();
-    watched.counters.entry((word.addr(), counter.identity())).or_insert_with(|| counter.clone());
-    Work::SignalWords.mark();
-    insert()
+/// Holds `entry` back until `counter` reaches `threshold`, and returns its key in the counter's [`Waitlist`].
+/// If the counter reads a signal word, it is watched from now on.
+pub(crate) fn defer(counter: &Counter, threshold: u64, entry: Entry) -> Key {
+    // The lock is held until the entry is in, or a poll might find the list empty and drop the counter again.
+    let _watched = counter.signal_word().map(|word| {
+        let mut watched = WATCHED.lock();
+        watched.counters.entry((word.addr(), counter.identity())).or_insert_with(|| counter.clone());
+        Work::SignalWords.mark();
+        watched
+    });
+    Waitlist::of(counter).insert(counter, threshold, entry)
 }
 
 /// Reads the next `most` counters, so that a poll costs the same however many there are.

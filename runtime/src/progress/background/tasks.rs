@@ -20,7 +20,8 @@ pub(crate) trait Task: Send {
 static INCOMING: Mutex<Vec<Box<dyn Task>>> = Mutex::new(Vec::new());
 static RUNNING: Mutex<Vec<Box<dyn Task>>> = Mutex::new(Vec::new());
 
-pub(super) fn add(task: Box<dyn Task>) {
+/// Polls `task` until it is done or the job ends.
+pub(crate) fn spawn(task: Box<dyn Task>) {
     let mut incoming = INCOMING.lock();
     incoming.push(task);
     Work::Tasks.mark();

@@ -1,15 +1,14 @@
 //! Which kinds of background work exist, in one word, so that a wait with none pays one load.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU8, AtomicU64};
-use std::thread::Thread;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
 
-use parking_lot::Mutex;
+use super::sleeper::Sleeper;
+use crate::job;
 
 static PENDING: AtomicU8 = AtomicU8::new(0);
 static ADVANCES: AtomicU64 = AtomicU64::new(0);
-/// The background thread, which parks when nothing is pending.
-static SERVER: Mutex<Option<Thread>> = Mutex::new(None);
+static PROGRESS_THREAD: Sleeper = Sleeper(AtomicBool::new(false));
 
 /// Each kind is marked and unmarked under the lock of the collection that holds it.
 #[derive(Clone, Copy)]
@@ -27,8 +26,9 @@ impl Work {
     }
 
     pub fn mark(self) {
-        if !self.is_pending() && PENDING.fetch_or(self as u8, Release) == 0 {
-            SERVER.lock().as_ref().inspect(|thread| thread.unpark());
+        if !self.is_pending() && PENDING.fetch_or(self as u8, Release) == 0 && PROGRESS_THREAD.must_be_woken()
+        {
+            job::try_current().inspect(|job| job.doorbell.ring());
         }
     }
 
@@ -42,8 +42,16 @@ pub(crate) fn is_idle() -> bool {
     PENDING.load(Relaxed) == 0
 }
 
-pub(super) fn set_server(thread: Option<Thread>) {
-    *SERVER.lock() = thread;
+/// Says whether there is no work. If so, new work rings the progress thread's doorbell until [`unpark`].
+pub(crate) fn park() -> bool {
+    is_idle() && {
+        PROGRESS_THREAD.announce_sleep();
+        is_idle()
+    }
+}
+
+pub(crate) fn unpark() {
+    PROGRESS_THREAD.wake_up();
 }
 
 pub(super) fn note_advance() {

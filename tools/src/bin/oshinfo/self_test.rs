@@ -84,7 +84,8 @@ fn describe(job: &Job) -> Result<String> {
     let system = rustix::system::uname();
     let host: String =
         [system.nodename(), system.release(), system.machine()].map(|name| name.to_string_lossy()).join(" ");
-    let own: Vec<String> = [host].into_iter().chain(job.nets().map(|net| net.description.clone())).collect();
+    let own: Vec<String> =
+        [host].into_iter().chain(job.paths.asynchronous().iter().map(|peer| peer.describe())).collect();
     let all: Vec<String> = gather_texts(job, &own.join("\n"))?;
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let n_nodes: usize = job.layout().n_nodes();

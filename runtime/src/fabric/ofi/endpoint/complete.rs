@@ -5,12 +5,12 @@ use std::{ptr, slice};
 
 use tally_libfabric_sys::*;
 
-use super::Endpoint;
+use super::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::counter::Count;
 use crate::fabric::ofi::object::{Failure, call, status, text};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
-use crate::fabric::{Event, Posted, Transfer};
+use crate::fabric::{Address, Event, Posted, Transfer};
 use crate::memory;
 
 type Events<'a> = &'a mut dyn FnMut(Event<'_>);
@@ -18,7 +18,7 @@ type Events<'a> = &'a mut dyn FnMut(Event<'_>);
 /// Entries taken in one read of the queue, which on tcp is one system call.
 const BATCH: usize = 64;
 
-impl Endpoint {
+impl OfiEndpoint {
     pub(super) fn complete(&mut self, events: Events<'_>) {
         if !(self.unposted.is_empty() && self.unflushed.is_empty()) {
             self.post_deferred(events);
@@ -71,7 +71,7 @@ impl Endpoint {
         match self.post_receive(buffer) {
             Posted::Yes => (),
             Posted::Busy | Posted::Declined => self.unposted.push(buffer),
-            Posted::Failed(cause) => events(Event::Failed { pe: None, work_id: None, cause }),
+            Posted::Failed(cause) => events(Event::Failed { address: None, work_id: None, cause }),
         }
     }
 
@@ -120,7 +120,11 @@ impl Endpoint {
 
     fn fail(&mut self, moving: Moving, cause: Error, events: Events<'_>) {
         let Transfer { pe, work_id, .. } = moving.transfer;
-        self.end_transfer(moving, Event::Failed { pe: Some(pe), work_id: Some(work_id), cause }, events);
+        self.end_transfer(
+            moving,
+            Event::Failed { address: Some(Address::new(pe, 0)), work_id: Some(work_id), cause },
+            events,
+        );
     }
 
     fn end_transfer(&mut self, moving: Moving, outcome: Event<'_>, events: Events<'_>) {
@@ -162,7 +166,7 @@ impl Endpoint {
     fn read_error(&mut self, result: isize, events: Events<'_>) -> bool {
         let Some((context, code, cause)) = self.take_error(result) else {
             let cause: Error = Failure { call: "fi_cq_read", status: result }.explain(&self.library);
-            events(Event::Failed { pe: None, work_id: None, cause });
+            events(Event::Failed { address: None, work_id: None, cause });
             return false;
         };
         match self.operations.finish(context) {
@@ -170,20 +174,20 @@ impl Endpoint {
                 // An oversized message is a stranger's. A broken connection is the sender's to report,
                 // and is also how a stranger, or a PE that has finished, leaves.
                 if ![FI_ETRUNC, FI_ECANCELED, FI_ENOTCONN, FI_ECONNRESET].contains(&code) {
-                    events(Event::Failed { pe: None, work_id: None, cause });
+                    events(Event::Failed { address: None, work_id: None, cause });
                 }
                 self.receive_into(buffer, events);
             }
             Some(Operation::Send { pe, buffer }) => {
                 self.end_send(buffer);
-                events(Event::Failed { pe: Some(pe), work_id: None, cause });
+                events(Event::Failed { address: Some(Address::new(pe, 0)), work_id: None, cause });
             }
             Some(Operation::Transfer(moving)) => {
                 self.counting.retain(|&counted| counted != context);
                 self.accounted.errors += 1;
                 self.fail(moving, cause, events);
             }
-            None => events(Event::Failed { pe: None, work_id: None, cause }),
+            None => events(Event::Failed { address: None, work_id: None, cause }),
         }
         true
     }

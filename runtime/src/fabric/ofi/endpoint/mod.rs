@@ -1,4 +1,4 @@
-//! One reliable-datagram endpoint as a [`Fabric`]: its start, its sizes and its end.
+//! One reliable-datagram endpoint as a [`Endpoint`]: its start, its sizes and its end.
 
 mod complete;
 mod post;
@@ -7,6 +7,7 @@ mod sockets;
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Arc;
 
 use tally_libfabric_sys::*;
 
@@ -21,8 +22,10 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 use crate::fabric::slots::Slots;
 use crate::fabric::{
-    Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, Unconnected, memlock,
+    Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, Unconnected,
+    memlock,
 };
+use crate::memory::Buffer;
 use sockets::Sockets;
 
 /// Buffer memory for each direction. Both together fit the common 8 MiB locked-memory limit.
@@ -53,7 +56,7 @@ impl Quotas {
     }
 }
 
-pub(super) struct Endpoint {
+pub(super) struct OfiEndpoint {
     library: Library,
     description: String,
     name: Vec<u8>,
@@ -84,9 +87,9 @@ pub(super) struct Endpoint {
 }
 
 // SAFETY: FI_THREAD_DOMAIN allows calls from any thread, one at a time, which `&mut self` ensures.
-unsafe impl Send for Endpoint {}
+unsafe impl Send for OfiEndpoint {}
 
-impl Endpoint {
+impl OfiEndpoint {
     pub(super) fn open(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
         let _handlers = SignalHandlers::keep();
         let library: Library = info.library;
@@ -217,7 +220,7 @@ struct Abilities {
     rdma_small: u64,
 }
 
-impl Unconnected for Endpoint {
+impl Unconnected for OfiEndpoint {
     fn address(&self) -> Vec<u8> {
         let abilities = Abilities {
             packet: self.limits.packet as u64,
@@ -235,7 +238,7 @@ impl Unconnected for Endpoint {
         _pe: usize,
         addresses: &[Vec<u8>],
         _token: u64,
-    ) -> Result<Box<dyn Fabric>> {
+    ) -> Result<Box<dyn Endpoint>> {
         for (pe, address) in addresses.iter().enumerate() {
             let Some((abilities, name)) = address.split_at_checked(size_of::<Abilities>()) else {
                 self.routes.push(None);
@@ -264,16 +267,21 @@ impl Unconnected for Endpoint {
     }
 }
 
-impl Fabric for Endpoint {
+impl Endpoint for OfiEndpoint {
     fn describe(&self) -> String {
         self.description.clone()
+    }
+
+    fn domain(&self) -> Arc<dyn Domain> {
+        Arc::new(crate::fabric::SingleEndpoint)
     }
 
     fn limits(&self) -> Limits {
         self.limits.clone()
     }
 
-    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+    fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
+        let pe = to.pe();
         self.guarded(|endpoint| endpoint.post_send(pe, packet))
     }
 
@@ -287,7 +295,8 @@ impl Fabric for Endpoint {
         self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, Stage::Read) })
     }
 
-    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+    unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
+        let start = memory.as_ptr();
         // SAFETY: the caller's promise.
         unsafe { self.regions.expose(&self.resources, start, bytes) }
             .map_err(|failure| self.unregistered("symmetric memory", bytes, failure))
@@ -296,7 +305,7 @@ impl Fabric for Endpoint {
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
         self.guarded(|endpoint| endpoint.complete(events));
         if let Some(Err(cause)) = self.sockets.as_mut().map(Sockets::check) {
-            events(Event::Failed { pe: None, work_id: None, cause });
+            events(Event::Failed { address: None, work_id: None, cause });
         }
     }
 
@@ -311,7 +320,7 @@ impl Fabric for Endpoint {
     }
 }
 
-impl Drop for Endpoint {
+impl Drop for OfiEndpoint {
     fn drop(&mut self) {
         // Posted receives use their region until the endpoint closes, but a region that is bound to
         // the endpoint must close first.

@@ -5,7 +5,7 @@ use std::ptr;
 
 use tally_libfabric_sys::*;
 
-use super::{Endpoint, Sockets, lacks_locked_memory};
+use super::{OfiEndpoint, Sockets, lacks_locked_memory};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::object::{Failure, call, status};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
@@ -13,7 +13,7 @@ use crate::fabric::ofi::regions::Region;
 use crate::fabric::{Posted, Transfer, memlock};
 use crate::memory;
 
-impl Endpoint {
+impl OfiEndpoint {
     pub(super) fn post_receive(&mut self, buffer: u32) -> Posted {
         let context: *mut Context = self.operations.start(Operation::Receive { buffer });
         let (start, descriptor) = (self.buffers.address(buffer).cast(), self.buffer_descriptor());
@@ -59,7 +59,7 @@ impl Endpoint {
     }
 
     /// # Safety
-    /// As for `Fabric::write` or `Fabric::read`.
+    /// As for `Endpoint::write` or `Endpoint::read`.
     pub(super) unsafe fn start_transfer(&mut self, transfer: Transfer, stage: Stage) -> Posted {
         if self.transfers == self.quotas.transfers {
             return Posted::Busy;

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::Endpoint;
+use super::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::{Event, Posted};
 
 /// The other PEs are at this same step, unless it has failed for one of them.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-impl Endpoint {
+impl OfiEndpoint {
     /// A PE maps the file before it first sends to us, so all greet each other. No other packet is
     /// under way yet.
     pub(super) fn unlink_file(&mut self) -> Result<()> {

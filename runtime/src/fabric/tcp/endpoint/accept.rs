@@ -3,7 +3,7 @@
 use std::io;
 use std::os::fd::AsFd;
 
-use super::{Endpoint, Events};
+use super::{Events, TcpEndpoint};
 use crate::base::os::descriptors;
 use crate::fabric::strangers::{self, HEADROOM};
 use crate::fabric::tcp::socket;
@@ -13,7 +13,7 @@ const ACCEPTS_IN_A_POLL: usize = 64;
 /// The unidentified callers that are kept, beyond one for each PE.
 const MOST_STRANGERS: usize = 64;
 
-impl Endpoint {
+impl TcpEndpoint {
     /// Accepts waiting connections. The kernel has reported at least one.
     #[cold]
     pub(super) fn accept(&mut self, events: &mut Events<'_>) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! A PE's connections as a [`Fabric`]: who is reached by which, and what is posted on them.
+//! A PE's connections as a [`Endpoint`]: who is reached by which, and what is posted on them.
 
 mod accept;
 mod poll;
@@ -6,6 +6,7 @@ mod receive;
 
 use std::collections::VecDeque;
 use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
 
 use slab::Slab;
 
@@ -15,7 +16,8 @@ use super::socket;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 use crate::fabric::exposed::Exposed;
-use crate::fabric::{Event, Fabric, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
+use crate::fabric::{Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
+use crate::memory::Buffer;
 use poll::Attention;
 
 /// From this size on, a write or a read is faster than copying the data into packets.
@@ -37,7 +39,7 @@ struct Partner {
     transfers: Slab<(Transfer, bool)>,
 }
 
-pub(super) struct Endpoint {
+pub(super) struct TcpEndpoint {
     description: String,
     pe: usize,
     token: u64,
@@ -53,13 +55,13 @@ pub(super) struct Endpoint {
 }
 
 // SAFETY: the pointers inside name segments and buffers that are lent to any thread.
-unsafe impl Send for Endpoint {}
+unsafe impl Send for TcpEndpoint {}
 
 fn failure(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Fabric, cause)
 }
 
-impl Endpoint {
+impl TcpEndpoint {
     pub(super) fn new(
         listener: TcpListener,
         description: String,
@@ -151,7 +153,7 @@ impl Endpoint {
         let work_ids =
             lost.into_iter().flat_map(|lost| lost.transfers).map(|(_, (transfer, _))| Some(transfer.work_id));
         for work_id in work_ids.chain([None]) {
-            events(Event::Failed { pe: Some(pe), work_id, cause: cause.clone() });
+            events(Event::Failed { address: Some(Address::new(pe, 0)), work_id, cause: cause.clone() });
         }
     }
 
@@ -178,9 +180,13 @@ impl Endpoint {
     }
 }
 
-impl Fabric for Endpoint {
+impl Endpoint for TcpEndpoint {
     fn describe(&self) -> String {
         self.description.clone()
+    }
+
+    fn domain(&self) -> Arc<dyn Domain> {
+        Arc::new(crate::fabric::SingleEndpoint)
     }
 
     fn limits(&self) -> Limits {
@@ -194,7 +200,8 @@ impl Fabric for Endpoint {
         }
     }
 
-    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+    fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
+        let pe = to.pe();
         if self.awaits_descriptor(pe) {
             return Posted::Busy;
         }
@@ -217,7 +224,8 @@ impl Fabric for Endpoint {
     }
 
     /// No key is needed: only PEs of the job get past a link's first frame.
-    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+    unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
+        let start = memory.as_ptr();
         self.exposed.insert(start.addr(), bytes, ());
         Ok(Remote { address: start.expose_provenance() as u64, key: 0 })
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::epoll::{self, EventFlags};
 
-use super::{Endpoint, Events, failure};
+use super::{Events, TcpEndpoint, failure};
 use crate::fabric::Event;
 use crate::fabric::tcp::links::LISTENER;
 
@@ -45,7 +45,7 @@ impl Attention {
     }
 }
 
-impl Endpoint {
+impl TcpEndpoint {
     #[inline]
     pub(super) fn attend(&mut self, events: &mut Events<'_>) {
         if self.attention.streak >= STREAK && self.links.blocked == 0 {
@@ -101,7 +101,7 @@ impl Endpoint {
         self.attention.ready = ready;
         if let Err(cause) = outcome {
             let cause = failure(format_args!("cannot take TCP connections: {}", self.explain(cause)));
-            events(Event::Failed { pe: None, work_id: None, cause });
+            events(Event::Failed { address: None, work_id: None, cause });
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::ptr;
 
-use super::{Endpoint, Events};
+use super::{Events, TcpEndpoint};
 use crate::fabric::tcp::frame::{self, Frame, HEADER_BYTES, PACKET_BYTES};
 use crate::fabric::tcp::links::{Landing, Link};
 use crate::fabric::tcp::socket;
@@ -30,7 +30,7 @@ fn buffered_length(bytes: &[u8]) -> usize {
     }
 }
 
-impl Endpoint {
+impl TcpEndpoint {
     /// Returns whether anything had arrived. `index` need not be that of a link.
     #[inline]
     pub(super) fn receive(&mut self, index: usize, events: &mut Events<'_>) -> bool {

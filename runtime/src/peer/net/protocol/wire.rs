@@ -3,7 +3,7 @@
 //! A record starts with one word: its kind (8 bits), a detail (6), a segment (2) and an offset (48).
 
 use super::windows::Window;
-use crate::fabric::Remote;
+use crate::fabric::{Address, Remote};
 use crate::memory::{Atomic, Segment, Spacing, SymmetricAddress};
 
 pub const HEADER_BYTES: usize = 32;
@@ -13,7 +13,7 @@ pub const MAX_RECORD_BYTES: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     pub token: u64,
-    pub source: usize,
+    pub source: Address,
     /// From 1; 0 in a packet that only acknowledges.
     pub sequence: u64,
     /// Every packet up to this one has been applied.
@@ -28,7 +28,7 @@ impl Header {
     /// Fills in the start of a whole packet.
     pub fn write(&self, packet: &mut [u8]) {
         let flags: u64 = u64::from(self.urgent) | u64::from(self.refusal) << 1;
-        let mixed: u64 = self.source as u64 | (packet.len() as u64) << 32 | flags << 62;
+        let mixed: u64 = u64::from(self.source.to_bits()) | (packet.len() as u64) << 32 | flags << 62;
         for (slot, word) in
             packet.chunks_exact_mut(8).zip([self.token, mixed, self.sequence, self.acknowledged])
         {
@@ -42,7 +42,8 @@ impl Header {
         let (token, mixed, sequence, acknowledged) =
             (reader.word()?, reader.word()?, reader.word()?, reader.word()?);
         let (urgent, refusal) = (mixed >> 62 & 1 != 0, mixed >> 63 != 0);
-        let header = Self { token, source: mixed as u32 as usize, sequence, acknowledged, urgent, refusal };
+        let header =
+            Self { token, source: Address::from_bits(mixed as u32), sequence, acknowledged, urgent, refusal };
         (mixed << 2 >> 34 == packet.len() as u64).then_some((header, reader.0))
     }
 }

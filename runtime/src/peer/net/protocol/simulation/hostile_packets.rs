@@ -2,9 +2,10 @@
 
 use super::super::wire::{HEADER_BYTES, Header, Record};
 use super::network::Network;
-use super::{Drive, MARGIN, Pe, TOKEN, heap_address};
-use crate::memory::{Atomic, Segment, Spacing, SymmetricAddress};
-use crate::peer::{CompletionHandle, Operation};
+use super::pe::{MARGIN, Pe, Setup, TOKEN, heap_address};
+use crate::fabric::Address;
+use crate::memory::{Atomic, Buffer, Segment, Spacing, SymmetricAddress};
+use crate::peer::{CompletionHandle, Drive, Operation};
 
 const HEAP_BYTES: usize = 1024;
 
@@ -16,7 +17,7 @@ fn packet(token: u64, records: &[Record]) -> Vec<u8> {
             packet.resize(packet.len() + bytes, 0x77);
         }
     }
-    Header { token, source: 1, sequence: 1, acknowledged: 0, urgent: false, refusal: false }
+    Header { token, source: Address::new(1, 0), sequence: 1, acknowledged: 0, urgent: false, refusal: false }
         .write(&mut packet);
     packet
 }
@@ -47,25 +48,32 @@ fn every_kind() -> [Record; 9] {
 /// Delivers a packet to a PE that awaits a 4-byte answer. Returns whether any memory changed.
 fn changes_memory(packet: Vec<u8>) -> bool {
     let network = Network::new(&mut fastrand::Rng::with_seed(1), 2);
-    let mut pe = Pe::new(0, 2, HEAP_BYTES, &network, false);
+    let setup = Setup {
+        n_pes: 2,
+        heap_bytes: HEAP_BYTES,
+        network: network.clone(),
+        adapter_atomics: false,
+        dropped_rule: None,
+    };
+    let mut pe = Pe::new(0, &setup);
     let mut answer = [0u8; 12];
     let fetch = Operation::Atomic {
         at: heap_address(0),
         width: 4,
         update: Atomic::Fetch,
-        fetch: answer[4..].as_mut_ptr(),
+        fetch: Buffer::at(answer[4..].as_mut_ptr()),
     };
-    pe.post(1, fetch, CompletionHandle::ABSENT);
-    network.lock().inject(0, packet);
+    pe.workers[0].post(1, fetch, CompletionHandle::ABSENT);
+    network.lock().inject(Address::new(0, 0), packet);
     for _ in 0..4 {
-        pe.progress(Drive::Flush);
+        pe.workers[0].progress(Drive::Flush);
         network.lock().intercept();
     }
     let memory: &[u8] = bytemuck::cast_slice(&pe.memory);
     let outside = [&memory[..MARGIN], &memory[MARGIN + HEAP_BYTES..], &answer[..4], &answer[8..]];
     assert!(outside.concat().iter().all(|&byte| byte == 0), "a byte outside the heap changed");
     let has_changed: bool = memory.iter().chain(&answer).any(|&byte| byte != 0);
-    assert!(!has_changed || pe.protocol.failure(1).is_none(), "a refused packet changed memory");
+    assert!(!has_changed || pe.workers[0].protocol.failure(1).is_none(), "a refused packet changed memory");
     has_changed
 }
 

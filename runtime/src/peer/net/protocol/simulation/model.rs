@@ -1,12 +1,13 @@
 //! Random programs, and what they would do if each operation finished before the next began.
 //!
-//! Each PE has its own slots on every PE. Its operations on one slot are separated by a fence or,
+//! Each worker has its own slots on every PE. Its operations on one slot are separated by a fence or,
 //! after a read, by a quiet, so the standard allows only the sequential result.
 
-use super::network::Network;
-use super::{Drive, Pe, Rule, heap_address};
-use crate::memory::{Atomic, Strided};
-use crate::peer::{CompletionHandle, LocalCompletion, Operation};
+use super::super::config::Rule;
+use super::network::{Network, WORKERS};
+use super::pe::{Pe, Setup, Worker, heap_address};
+use crate::memory::{Atomic, Buffer, Strided};
+use crate::peer::{CompletionHandle, Drive, LocalCompletion, Operation};
 
 const SLOTS: usize = 3;
 /// A slot's data, then its signal word.
@@ -38,7 +39,8 @@ struct Loan {
 }
 
 struct Program {
-    me: usize,
+    pe: usize,
+    worker: usize,
     /// By target and number.
     slots: Vec<Slot>,
     loans: Vec<Loan>,
@@ -70,11 +72,11 @@ fn random_shape(random: &mut fastrand::Rng) -> Strided {
 
 impl Program {
     fn offset(&self, slot: usize) -> usize {
-        (self.me * SLOTS + slot % SLOTS) * SLOT_BYTES
+        ((self.pe * WORKERS + self.worker) * SLOTS + slot % SLOTS) * SLOT_BYTES
     }
 
     /// Makes the next call, unless the last is still blocking.
-    fn step(&mut self, pe: &mut Pe, random: &mut fastrand::Rng) {
+    fn step(&mut self, worker: &mut Worker, random: &mut fastrand::Rng) {
         if self.is_quieting || self.loans.last().is_some_and(|loan| loan.completion.is_some()) {
             return;
         }
@@ -83,7 +85,7 @@ impl Program {
             _ if self.calls == CALLS => self.is_quieting = true,
             Needs::Quiet => self.is_quieting = random.u8(..4) == 0,
             Needs::Fence => {
-                pe.epoch += 1;
+                worker.protocol.fence();
                 self.slots
                     .iter_mut()
                     .filter(|slot| slot.needs == Needs::Fence)
@@ -100,10 +102,7 @@ impl Program {
                     if matches!(operation, Operation::Get { .. }) { Needs::Quiet } else { Needs::Fence };
                 self.loans.push(loan);
                 self.calls += 1;
-                if random.u8(..8) == 0 {
-                    pe.overtake_with_next_epoch(index / SLOTS);
-                }
-                pe.post(index / SLOTS, operation, caller);
+                worker.post(index / SLOTS, operation, caller);
             }
         }
     }
@@ -114,7 +113,7 @@ impl Program {
         let (slot, shape) = (&mut self.slots[index], random_shape(random));
         let mut loan = Loan { buffer: vec![0; DATA_BYTES], expected: None, completion: None };
         random.fill(&mut loan.buffer);
-        let local: *mut u8 = loan.buffer.as_mut_ptr();
+        let local = Buffer::at(loan.buffer.as_mut_ptr()).unwrap();
         slot.signalled = None;
         let operation: Operation = match random.u8(..8) {
             0..3 => {
@@ -156,12 +155,7 @@ impl Program {
                 };
                 slot.expected[..width].copy_from_slice(&new.to_le_bytes()[..width]);
                 loan.expected = fetches.then(|| [&word[..width], &loan.buffer[width..]].concat());
-                Operation::Atomic {
-                    at: place,
-                    width,
-                    update,
-                    fetch: if fetches { local } else { std::ptr::null_mut() },
-                }
+                Operation::Atomic { at: place, width, update, fetch: fetches.then_some(local) }
             }
         };
         (operation, loan)
@@ -184,7 +178,7 @@ impl Program {
             loan.buffer.fill(0xDD);
             (loan.expected, loan.completion) = (Some(loan.buffer.clone()), None);
         }
-        let is_quiet: bool = self.is_quieting && pes[self.me].ledger.is_settled();
+        let is_quiet: bool = self.is_quieting && pes[self.pe].workers[self.worker].ledger.is_drained();
         for (index, slot) in self.slots.iter().enumerate() {
             let actual: &[u8] = &pes[index / SLOTS].heap()[self.offset(index)..][..SLOT_BYTES];
             if slot.signalled.is_some_and(|value| actual[DATA_BYTES..] == value.to_le_bytes()) {
@@ -194,7 +188,7 @@ impl Program {
         }
         if is_quiet {
             require(self.loans.iter().all(is_answered), "wrong result after a quiet");
-            let bound = &pes[self.me].bound;
+            let bound = &pes[self.pe].workers[self.worker].bound;
             if bound.read() + bound.read_errors() != self.calls as u64
                 || (compares && bound.read_errors() > 0)
             {
@@ -210,38 +204,39 @@ impl Program {
     }
 }
 
-/// Returns how many transfers took the direct lane.
+/// Returns how many transfers took the RDMA lane.
 pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usize, &'static str> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (n_pes, adapter_atomics) = (random.usize(1..=2) + usize::from(random.bool()), random.u8(..4) == 0);
     let network = Network::new(&mut random, n_pes);
-    let mut pes: Vec<Pe> = (0..n_pes)
-        .map(|pe| Pe::new(pe, n_pes, n_pes * SLOTS * SLOT_BYTES, &network, adapter_atomics))
-        .collect();
-    pes.iter_mut().for_each(|pe| pe.protocol.shared.dropped_rule = dropped_rule);
+    let heap_bytes = n_pes * WORKERS * SLOTS * SLOT_BYTES;
+    let setup = Setup { n_pes, heap_bytes, network: network.clone(), adapter_atomics, dropped_rule };
+    let mut pes: Vec<Pe> = (0..n_pes).map(|pe| Pe::new(pe, &setup)).collect();
     let slots: Vec<Slot> = vec![Slot { expected: vec![0; SLOT_BYTES], ..Slot::default() }; n_pes * SLOTS];
-    let mut programs: Vec<Program> = (0..n_pes)
-        .map(|me| Program { me, slots: slots.clone(), loans: Vec::new(), calls: 0, is_quieting: false })
-        .collect();
-    let (cut_at, network_share) = (cuts_link.then(|| random.usize(..300)), random.u8(1..8));
-    for time in 0..1_000_000 {
-        let pe: usize = random.usize(..n_pes);
+    let program = |index: usize| {
+        let (pe, worker) = (index / WORKERS, index % WORKERS);
+        Program { pe, worker, slots: slots.clone(), loans: Vec::new(), calls: 0, is_quieting: false }
+    };
+    let mut programs: Vec<Program> = (0..n_pes * WORKERS).map(program).collect();
+    let (cut_at, network_share) = (cuts_link.then(|| random.usize(..600)), random.u8(1..8));
+    for time in 0..2_000_000 {
+        let program = &mut programs[random.usize(..n_pes * WORKERS)];
+        let worker = &mut pes[program.pe].workers[program.worker];
         if cut_at == Some(time) {
-            network.lock().cut_link([pe, random.usize(..n_pes)]);
+            network.lock().cut_link([program.pe, random.usize(..n_pes)]);
         }
         match random.u8(..10) {
             turn if turn < network_share => network.lock().tick(),
-            9 => pes[pe].progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
-            _ => programs[pe].step(&mut pes[pe], &mut random),
+            9 => worker.progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
+            _ => program.step(worker, &mut random),
         }
-        programs[pe].check(&pes, !cuts_link)?;
+        program.check(&pes, !cuts_link)?;
         if programs.iter().all(|program| program.calls == CALLS && program.loans.is_empty()) {
-            let is_drained =
-                |pe: &Pe| pe.protocol.shared.flights.is_empty() && pe.protocol.shared.work_ids.is_empty();
-            return if pes.iter().all(is_drained) {
-                Ok(network.lock().direct_transfers)
-            } else {
+            let has_pieces = pes.iter().flat_map(|pe| &pe.workers).any(|worker| worker.protocol.has_pieces());
+            return if has_pieces {
                 Err("a transfer is left over")
+            } else {
+                Ok(network.lock().rdma_transfers)
             };
         }
     }

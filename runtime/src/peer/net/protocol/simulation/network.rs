@@ -7,13 +7,19 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::fabric::{Event, Fabric, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer};
+use crate::fabric::{
+    Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer,
+};
+use crate::memory::Buffer;
 use crate::memory::{Atomic, apply_at_width};
 
-/// Something in flight from one PE to another.
+/// How many each PE has.
+pub const WORKERS: usize = 2;
+
+/// Something in flight from one endpoint to another.
 struct Item {
-    from: usize,
-    to: usize,
+    from: Address,
+    to: Address,
     work: Work,
 }
 
@@ -41,7 +47,7 @@ enum Work {
 enum Arrival {
     Packet(Vec<u8>),
     Done(u32),
-    Failed(usize, Option<u32>),
+    Failed(Address, Option<u32>),
 }
 
 pub struct Network {
@@ -55,7 +61,7 @@ pub struct Network {
     /// PE, start and length; a key is an index.
     exposed: Vec<(usize, usize, usize)>,
     cut: Vec<[usize; 2]>,
-    pub direct_transfers: usize,
+    pub rdma_transfers: usize,
 }
 
 fn broken() -> Error {
@@ -75,7 +81,7 @@ impl Network {
         };
         let (queue_depth, refusals) = (pick(&[1, 3, 200]), pick(&[0, 5, 40]) as u8);
         let (items, exposed, cut) = Default::default();
-        let arrivals = (0..n_pes).map(|_| VecDeque::new()).collect();
+        let arrivals = (0..n_pes * WORKERS).map(|_| VecDeque::new()).collect();
         Arc::new(Mutex::new(Self {
             random: random.fork(),
             limits,
@@ -85,14 +91,27 @@ impl Network {
             arrivals,
             exposed,
             cut,
-            direct_transfers: 0,
+            rdma_transfers: 0,
         }))
     }
 
     pub fn cut_link(&mut self, pes: [usize; 2]) {
         self.cut.extend([pes, [pes[1], pes[0]]]);
-        self.arrivals[pes[0]].push_back(Arrival::Failed(pes[1], None));
-        self.arrivals[pes[1]].push_back(Arrival::Failed(pes[0], None));
+        for (from, to) in [(pes[0], pes[1]), (pes[1], pes[0])] {
+            for worker in 0..WORKERS {
+                let (sender, target) = (Address::new(from, worker), Address::new(to, 0));
+                self.arrivals(sender).push_back(Arrival::Failed(target, None));
+                self.arrivals(target).push_back(Arrival::Failed(sender, None));
+            }
+        }
+    }
+
+    fn is_cut(&self, from: Address, to: Address) -> bool {
+        self.cut.contains(&[from.pe(), to.pe()])
+    }
+
+    fn arrivals(&mut self, address: Address) -> &mut VecDeque<Arrival> {
+        &mut self.arrivals[address.pe() * WORKERS + address.worker()]
     }
 
     /// Takes the packets in flight away, for a test to deliver as it likes.
@@ -103,8 +122,8 @@ impl Network {
             .collect()
     }
 
-    pub fn inject(&mut self, to: usize, packet: Vec<u8>) {
-        self.arrivals[to].push_back(Arrival::Packet(packet));
+    pub fn inject(&mut self, to: Address, packet: Vec<u8>) {
+        self.arrivals(to).push_back(Arrival::Packet(packet));
     }
 
     /// Moves one random thing one step.
@@ -114,11 +133,11 @@ impl Network {
         }
         let Item { from, to, work } = self.items.swap_remove(self.random.usize(..self.items.len()));
         let next: Work = match work {
-            Work::Packet(_) if self.cut.contains(&[from, to]) => return,
+            Work::Packet(_) if self.is_cut(from, to) => return,
             Work::Packet(packet) => return self.inject(to, packet),
-            Work::Completion { work_id } => return self.arrivals[from].push_back(Arrival::Done(work_id)),
-            Work::Copy { work_id, .. } | Work::Atomic { work_id, .. } if self.cut.contains(&[from, to]) => {
-                return self.arrivals[from].push_back(Arrival::Failed(to, Some(work_id)));
+            Work::Completion { work_id } => return self.arrivals(from).push_back(Arrival::Done(work_id)),
+            Work::Copy { work_id, .. } | Work::Atomic { work_id, .. } if self.is_cut(from, to) => {
+                return self.arrivals(from).push_back(Arrival::Failed(to, Some(work_id)));
             }
             Work::Copy { work_id, dest, source, mut fragments, copied } => match fragments.pop() {
                 None => Work::Completion { work_id },
@@ -144,8 +163,8 @@ impl Network {
         self.items.push(Item { from, to, work: next });
     }
 
-    fn accept(&mut self, from: usize, to: usize, work: Work) -> Posted {
-        if self.cut.contains(&[from, to]) && self.random.bool() {
+    fn accept(&mut self, from: Address, to: Address, work: Work) -> Posted {
+        if self.is_cut(from, to) && self.random.bool() {
             return Posted::Failed(broken());
         }
         if self.random.u8(..100) < self.refusals
@@ -153,7 +172,7 @@ impl Network {
         {
             return Posted::Busy;
         }
-        self.direct_transfers += usize::from(!matches!(work, Work::Packet(_)));
+        self.rdma_transfers += usize::from(!matches!(work, Work::Packet(_)));
         self.items.push(Item { from, to, work });
         Posted::Yes
     }
@@ -169,7 +188,7 @@ impl Network {
         address
     }
 
-    fn copy(&mut self, from: usize, transfer: Transfer, is_write: bool) -> Posted {
+    fn copy(&mut self, from: Address, transfer: Transfer, is_write: bool) -> Posted {
         let (remote, local) = (self.registered(&transfer), transfer.local as usize);
         if self.random.u8(..200) < self.refusals {
             return Posted::Declined;
@@ -183,37 +202,41 @@ impl Network {
         let (dest, source) = if is_write { (remote, local) } else { (local, remote) };
         self.accept(
             from,
-            transfer.pe,
+            Address::new(transfer.pe, 0),
             Work::Copy { work_id: transfer.work_id, dest, source, fragments, copied },
         )
     }
 }
 
-pub struct Endpoint {
-    pub pe: usize,
+pub struct SimulatedEndpoint {
+    pub address: Address,
     pub network: Arc<Mutex<Network>>,
 }
 
-impl Fabric for Endpoint {
+impl Endpoint for SimulatedEndpoint {
     fn describe(&self) -> String {
         "a simulation".into()
+    }
+
+    fn domain(&self) -> Arc<dyn Domain> {
+        unreachable!("the simulation opens its endpoints itself")
     }
 
     fn limits(&self) -> Limits {
         self.network.lock().limits.clone()
     }
 
-    fn send(&mut self, pe: usize, packet: &[u8]) -> Posted {
-        assert!(packet.len() <= self.limits().packet);
-        self.network.lock().accept(self.pe, pe, Work::Packet(packet.to_vec()))
+    fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
+        assert!(packet.len() <= self.limits().packet && (self.address.worker() == 0 || to.worker() == 0));
+        self.network.lock().accept(self.address, to, Work::Packet(packet.to_vec()))
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
-        self.network.lock().copy(self.pe, transfer, true)
+        self.network.lock().copy(self.address, transfer, true)
     }
 
     unsafe fn read(&mut self, transfer: Transfer) -> Posted {
-        self.network.lock().copy(self.pe, transfer, false)
+        self.network.lock().copy(self.address, transfer, false)
     }
 
     unsafe fn atomic(&mut self, transfer: Transfer, operation: NicAtomic) -> Posted {
@@ -224,26 +247,27 @@ impl Fabric for Endpoint {
             result: transfer.local as usize,
             operation,
         };
-        network.accept(self.pe, transfer.pe, work)
+        network.accept(self.address, Address::new(transfer.pe, 0), work)
     }
 
-    unsafe fn expose(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+    unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
+        let start = memory.as_ptr();
         let mut network = self.network.lock();
         if network.random.u8(..200) < network.refusals {
             return Err(Error::new(ErrorKind::Resource, "no locked memory"));
         }
-        network.exposed.push((self.pe, start as usize, bytes));
+        network.exposed.push((self.address.pe(), start as usize, bytes));
         Ok(Remote { address: start as u64, key: network.exposed.len() as u64 - 1 })
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
-        let arrivals = std::mem::take(&mut self.network.lock().arrivals[self.pe]);
+        let arrivals = std::mem::take(self.network.lock().arrivals(self.address));
         for arrival in arrivals {
             match arrival {
                 Arrival::Packet(packet) => events(Event::Packet(&packet)),
                 Arrival::Done(work_id) => events(Event::Done { work_id }),
-                Arrival::Failed(pe, work_id) => {
-                    events(Event::Failed { pe: Some(pe), work_id, cause: broken() })
+                Arrival::Failed(address, work_id) => {
+                    events(Event::Failed { address: Some(address), work_id, cause: broken() })
                 }
             }
         }

@@ -1,0 +1,181 @@
+//! A context's side of a triggered operation: it is checked when it is armed, and posted when it is due.
+//!
+//! From the moment that it is due it counts as issued, so the context's fence and quiet wait until it has been posted.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::fence;
+
+use super::counters::{ContextCounters, Kind, Starved};
+use super::definition::Context;
+use super::observer;
+use super::resolve::Resolver;
+use super::signal::Signal;
+use crate::base::error::Routine;
+use crate::memory::{Atomic, Strided};
+use crate::peer::counter::PeerCounter;
+use crate::peer::{CompletionHandle, Operation, Worker};
+use crate::progress::background::{self, Deferred};
+
+/// A context may have this many due operations that its peers have no room for. Beyond that, arming one waits.
+const MOST_DUE: usize = 1024;
+
+/// What can be triggered. A put's source is read when it leaves.
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    Put {
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+    },
+    PutSignal {
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        signal: Signal,
+    },
+    /// An atomic add to a word of `width` bytes, 4 or 8.
+    Add {
+        dest: *mut u8,
+        width: usize,
+        value: u64,
+    },
+}
+
+impl Context {
+    /// Checks an action and passes it to `hold`, which keeps it until it is due. It then counts on the counter that is
+    /// bound to this context now. `is_watching` says that it waits for a signal word.
+    ///
+    /// # Safety
+    /// A put's source stays valid until the put is complete or dropped.
+    pub(crate) unsafe fn defer<R>(
+        &self,
+        routine: Routine,
+        (action, pe): (Action, i32),
+        is_watching: bool,
+        hold: impl FnOnce(Box<dyn Deferred>) -> R,
+    ) -> R {
+        let state = self.state(routine);
+        let (counters, usage) = (&state.counters, state.begin_use(routine));
+        let resolver = Resolver { routine, counters };
+        let pe = resolver.world_pe(&state.members, pe);
+        let (kind, operation) = match action {
+            Action::Put { dest, source, bytes } => {
+                (Kind::Put, resolver.put(dest, source, Strided::contiguous(bytes)))
+            }
+            Action::PutSignal { dest, source, bytes, signal } => {
+                (Kind::Put, resolver.put_signal(dest, source, bytes, signal))
+            }
+            // SAFETY: it has no result.
+            Action::Add { dest, width, value } => {
+                (Kind::Atomic, unsafe { resolver.atomic(dest, width, Atomic::Add(value), None) })
+            }
+        };
+        let peer = resolver.peer(pe, operation.as_ref());
+        if let Some(operation) = operation.as_ref().filter(|_| usage.is_some()) {
+            // SAFETY: passed on from our caller. The source may change until the put leaves, so it is not lent.
+            unsafe { observer::check(routine, counters, pe, operation, false) };
+        }
+        self.track();
+        counters.give_way(routine);
+        // A worker that has to be opened is opened now, and not by whichever thread issues the operation.
+        counters.worker(peer);
+        let held = hold(Box::new(Armed {
+            pe,
+            peer,
+            operation,
+            // SAFETY: the handle is cloned while the guard is held.
+            handle: unsafe { counters.handle(kind, peer) }.0.clone(),
+            counters: counters.clone(),
+            fences_before: counters.triggers.arm(is_watching),
+            stage: Stage::Waiting { is_watching },
+        }));
+        background::issue_due();
+        counters.await_triggers(routine, MOST_DUE);
+        held
+    }
+}
+
+/// A checked operation that has yet to be posted.
+struct Armed {
+    pe: usize,
+    peer: usize,
+    /// `None` if it moves nothing.
+    operation: Option<Operation>,
+    handle: Arc<PeerCounter>,
+    counters: Arc<ContextCounters>,
+    /// How many fences and quiets its context had made when it was armed.
+    fences_before: u64,
+    stage: Stage,
+}
+
+enum Stage {
+    Waiting {
+        is_watching: bool,
+    },
+    Due,
+    /// It is due behind a fence that has to wait, and holds other threads' operations back so that the wait ends.
+    Fencing {
+        _hold: Starved,
+    },
+}
+
+impl Armed {
+    /// Repeats a fence that the program made between arming an operation that has left and arming this one.
+    /// Returns false if that fence is not done yet.
+    fn pass_fence(&mut self) -> bool {
+        // Only the issuing thread uses this field.
+        let oldest = &self.counters.triggers.oldest_unfenced;
+        if oldest.load(Relaxed) < self.fences_before {
+            if self.counters.job.paths.has_split_paths() && self.counters.busy_workers().next().is_some() {
+                self.stage = Stage::Fencing { _hold: Starved::on(&self.counters) };
+                return false;
+            }
+            fence(Release);
+            self.counters.busy_workers().for_each(Worker::fence);
+        }
+        oldest.store(self.fences_before, Relaxed);
+        true
+    }
+}
+
+impl Deferred for Armed {
+    fn become_due(&mut self) {
+        // It counts as due before it stops counting as watching, so that a fence sees one or the other.
+        self.counters.triggers.due.fetch_add(1, Release);
+        if let Stage::Waiting { is_watching: true } = std::mem::replace(&mut self.stage, Stage::Due) {
+            self.counters.triggers.watching.fetch_sub(1, Release);
+        }
+    }
+
+    fn try_issue(&mut self) -> bool {
+        if self.counters.worker(self.peer).has_back_pressure(self.pe) || !self.pass_fence() {
+            return false;
+        }
+        observer::record(&self.counters, self.pe, self.peer, self.operation.as_ref());
+        match &self.operation {
+            // SAFETY: whoever armed the operation lends its source until it is complete.
+            Some(operation) => unsafe {
+                self.counters.worker(self.peer).post(
+                    self.pe,
+                    operation,
+                    &self.handle,
+                    CompletionHandle::ABSENT,
+                );
+            },
+            None => self.handle.succeed_at_once(),
+        }
+        true
+    }
+}
+
+impl Drop for Armed {
+    /// The operation has been posted or cancelled, or the job has ended.
+    fn drop(&mut self) {
+        let triggers = &self.counters.triggers;
+        match self.stage {
+            Stage::Waiting { is_watching } => triggers.watching.fetch_sub(is_watching.into(), Release),
+            Stage::Due | Stage::Fencing { .. } => triggers.due.fetch_sub(1, Release),
+        };
+    }
+}

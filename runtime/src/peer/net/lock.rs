@@ -1,0 +1,50 @@
+//! The lock on a worker. It is taken for every operation, so releasing it is a plain store, where a lock that parks its
+//! waiters needs a second atomic instruction.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::base::primitive::{AtomicBool, AtomicU64, back_off};
+
+#[derive(Default)]
+pub struct SpinLock {
+    pub(super) is_held: AtomicBool,
+    /// Threads that must have the lock. Those that only poll stand back for them.
+    pub(super) waiters: AtomicU64,
+}
+
+impl SpinLock {
+    #[inline(always)]
+    pub fn try_acquire(&self) -> bool {
+        self.waiters.load(Relaxed) == 0 && self.take()
+    }
+
+    #[inline(always)]
+    pub fn acquire(&self) {
+        if !self.try_acquire() {
+            self.wait_and_take();
+        }
+    }
+
+    /// Only for the thread that holds the lock.
+    #[inline(always)]
+    pub fn release(&self) {
+        self.is_held.store(false, Release);
+    }
+
+    #[inline(always)]
+    fn take(&self) -> bool {
+        !self.is_held.load(Relaxed) && !self.is_held.swap(true, Acquire)
+    }
+
+    /// A hold lasts one bounded step, unless its thread has lost the processor.
+    #[cold]
+    fn wait_and_take(&self) {
+        self.waiters.fetch_add(1, Relaxed);
+        let mut attempts = 0u32;
+        while !self.take() {
+            back_off(attempts);
+            attempts = attempts.saturating_add(1);
+        }
+        self.waiters.fetch_sub(1, Relaxed);
+    }
+}

@@ -1,0 +1,181 @@
+//! One worker's protocol state. It passes operations and the endpoint's events to their channels.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::channel::Channel;
+use super::channels::Channels;
+use super::config::Config;
+use super::shared::{Notice, Shared};
+use super::wire::Header;
+use crate::base::error::{Error, ErrorKind};
+use crate::fabric::{Address, Endpoint, Event};
+use crate::peer::counter::PeerCounter;
+use crate::peer::{CompletionHandle, Drive, Operation};
+
+/// A channel whose backlog is this long applies back-pressure, until half of that is left.
+const LONGEST_BACKLOG: usize = 1024;
+
+/// Call [`Self::post`] for each operation, and [`Self::progress`] until it is counted.
+pub struct Protocol {
+    shared: Shared,
+    channels: Channels,
+    /// Counts fences. Each channel learns of one with its next operation, so a fence costs the same for any job size.
+    epoch: u64,
+}
+
+// SAFETY: the pointers inside name segments and buffers that are lent to any thread.
+unsafe impl Send for Protocol {}
+
+impl Protocol {
+    pub fn new(config: Config) -> Self {
+        Self { channels: Channels::new(config.n_pes), shared: Shared::new(config), epoch: 0 }
+    }
+
+    /// Takes an operation that has been issued on `counter`. Returns false if the caller should wait for
+    /// [`Self::has_back_pressure`] to end before it posts more to `pe`.
+    ///
+    /// # Safety
+    /// As for [`crate::peer::Worker::post`].
+    #[inline(always)]
+    pub unsafe fn post(
+        &mut self,
+        endpoint: &mut dyn Endpoint,
+        pe: usize,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        completion: CompletionHandle,
+    ) -> bool {
+        let channel = self.channels.activate(Address::new(pe, 0));
+        // SAFETY: passed on from our caller.
+        unsafe { channel.post(operation, counter, completion, self.epoch, &mut self.shared, endpoint) };
+        channel.backlog() < LONGEST_BACKLOG
+    }
+
+    /// Orders, for each PE, what has been posted before what will be.
+    #[inline]
+    pub fn fence(&mut self) {
+        self.epoch += 1;
+    }
+
+    /// Makes `pe` owe an answer, so that its silence shows.
+    pub fn ping(&mut self, pe: usize) {
+        self.channels.activate(Address::new(pe, 0)).ping(&mut self.shared);
+    }
+
+    /// Sends, receives and answers. Returns whether anything arrived or completed.
+    ///
+    /// A lazy acknowledgement leaves only at the start of the next flush, so that an operation which the caller makes
+    /// in response can carry it.
+    pub fn progress(&mut self, endpoint: &mut dyn Endpoint, drive: Drive) -> bool {
+        let hints = &mut self.shared.hints;
+        (hints.is_awaiting_completion, hints.wants_poll) = (drive == Drive::Complete, false);
+        if drive != Drive::Reap {
+            (hints.flushes, hints.was_refused) = (hints.flushes + 1, false);
+            self.pump(endpoint, true);
+        }
+        let mut is_active = false;
+        endpoint.poll(&mut |event| {
+            is_active = true;
+            self.handle(event);
+        });
+        if is_active || self.shared.hints.was_refused {
+            self.pump(endpoint, false);
+        }
+        is_active
+    }
+
+    fn pump(&mut self, endpoint: &mut dyn Endpoint, flush: bool) {
+        for (address, index) in std::mem::take(&mut self.shared.retries) {
+            self.channels.activate(address).post_atomic(index, &mut self.shared, endpoint);
+        }
+        self.channels.pump(|channel| channel.pump(flush, &mut self.shared, endpoint));
+    }
+
+    fn handle(&mut self, event: Event<'_>) {
+        match event {
+            Event::Packet(packet) => self.receive(packet),
+            Event::Done { work_id } => self.complete(work_id, Ok(())),
+            Event::Failed { work_id: Some(work_id), cause, .. } => self.complete(work_id, Err(cause)),
+            Event::Failed { address: Some(address), cause, .. } => {
+                self.channels.activate(address).fail(cause, &mut self.shared)
+            }
+            Event::Failed { address: None, cause, .. } => {
+                self.shared.notices.push(Notice::Failure { pe: None, cause })
+            }
+        }
+    }
+
+    fn receive(&mut self, packet: &[u8]) {
+        let config = &self.shared.config;
+        let is_ours = |header: &Header| header.token == config.token && header.source.pe() < config.n_pes;
+        if let Some((header, records)) = Header::read(packet).filter(|(header, _)| is_ours(header)) {
+            let channel = self.channels.activate(header.source);
+            if channel.receive(header, records, &mut self.shared) {
+                channel.silence = Duration::ZERO;
+            }
+        }
+    }
+
+    fn complete(&mut self, work_id: u32, outcome: Result<(), Error>) {
+        let Some((address, index)) = self.shared.work_ids.try_remove(work_id as usize) else {
+            let cause = Error::new(ErrorKind::Fabric, "the fabric reported a completion twice");
+            return self.shared.notices.push(Notice::Failure { pe: None, cause });
+        };
+        let channel = self.channels.activate(address);
+        channel.silence = Duration::ZERO;
+        channel.complete_rdma(index, outcome, &mut self.shared);
+    }
+
+    /// Adds `elapsed` to the silence of each endpoint that owes an answer, and returns the longest with its PE.
+    pub fn age(&mut self, elapsed: Duration) -> Option<(Duration, usize)> {
+        self.channels.for_each(|channel| {
+            channel.silence = if channel.is_waiting() { channel.silence + elapsed } else { Duration::ZERO };
+        });
+        self.channels.all().map(|channel| (channel.silence, channel.address.pe())).max()
+    }
+
+    /// The PEs that owe an answer.
+    pub fn awaited_pes(&self) -> impl Iterator<Item = usize> {
+        self.channels.all().filter(|channel| channel.is_waiting()).map(|channel| channel.address.pe())
+    }
+
+    pub fn rdma_bytes(&self) -> u64 {
+        self.shared.rdma_bytes
+    }
+
+    pub fn failure(&self, pe: usize) -> Option<Error> {
+        self.channels.to_pe(pe)?.failure().cloned()
+    }
+
+    pub fn has_back_pressure(&self, pe: usize) -> bool {
+        self.channels.to_pe(pe).is_some_and(|channel| channel.backlog() >= LONGEST_BACKLOG / 2)
+    }
+
+    /// Whether a thread that is posting should call [`Self::progress`] before it goes on.
+    #[inline]
+    pub fn wants_poll(&self) -> bool {
+        self.shared.hints.wants_poll
+    }
+
+    /// Whether something is still to be sent.
+    pub fn has_output(&self) -> bool {
+        self.needs_retry() || self.channels.active().any(Channel::has_output)
+    }
+
+    /// Whether only polling, and no arrival, can move things on.
+    pub fn needs_retry(&self) -> bool {
+        self.shared.hints.was_refused || !self.shared.retries.is_empty()
+    }
+
+    #[inline]
+    pub fn take_notice(&mut self) -> Option<Notice> {
+        self.shared.notices.pop()
+    }
+
+    /// Whether any RDMA piece is in the endpoint's hands.
+    #[cfg(test)]
+    pub fn has_pieces(&self) -> bool {
+        !self.shared.work_ids.is_empty()
+    }
+}

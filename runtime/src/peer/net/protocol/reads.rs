@@ -1,0 +1,94 @@
+//! This side's gets and fetching atomics that wait for their replies, which come in the order of the requests.
+
+use std::collections::VecDeque;
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use crate::memory::{Buffer, Spacing};
+use crate::peer::CompletionHandle;
+use crate::peer::counter::PeerCounter;
+
+struct Read {
+    to: Buffer,
+    spacing: Spacing,
+    bytes: usize,
+    done: usize,
+    completion: CompletionHandle,
+}
+
+#[derive(Default)]
+pub struct Reads {
+    waiting: VecDeque<Read>,
+    /// The counters of `waiting`, each with the number of consecutive reads that it counts.
+    counters: VecDeque<(Arc<PeerCounter>, u64)>,
+    bytes_due: usize,
+}
+
+impl Reads {
+    pub fn len(&self) -> usize {
+        self.waiting.len()
+    }
+
+    /// How many bytes of replies are still to come.
+    pub fn bytes_due(&self) -> usize {
+        self.bytes_due
+    }
+
+    /// # Safety
+    /// `to` stays writable until the read is counted.
+    #[inline(always)]
+    pub unsafe fn expect(
+        &mut self,
+        (to, spacing, bytes): (Buffer, Spacing, usize),
+        completion: CompletionHandle,
+        counter: &Arc<PeerCounter>,
+    ) {
+        self.bytes_due += bytes;
+        self.waiting.push_back(Read { to, spacing, bytes, done: 0, completion });
+        match self.counters.back_mut() {
+            Some((last, reads)) if Arc::ptr_eq(last, counter) => *reads += 1,
+            _ => self.counters.push_back((counter.clone(), 1)),
+        }
+    }
+
+    /// Gives the oldest reads the next bytes of their replies, of which at most [`Self::bytes_due`] may come.
+    #[inline(always)]
+    pub fn answer(&mut self, mut payload: &[u8]) {
+        self.bytes_due -= payload.len();
+        let mut answered = 0;
+        while let Some(read) = self.waiting.front_mut().filter(|_| !payload.is_empty()) {
+            let (part, rest) = payload.split_at(payload.len().min(read.bytes - read.done));
+            // SAFETY: the promise made to `expect`.
+            unsafe { read.to.scatter(read.spacing, read.done, part) };
+            (read.done, payload) = (read.done + part.len(), rest);
+            if read.done == read.bytes {
+                let mut completion = read.completion;
+                self.waiting.pop_front();
+                answered += 1;
+                if completion.is_waiting() {
+                    // A blocking read is counted before its call returns.
+                    self.count(std::mem::take(&mut answered));
+                    completion.release(true);
+                }
+            }
+        }
+        self.count(answered);
+    }
+
+    /// Counts the oldest reads as complete.
+    fn count(&mut self, mut answered: u64) {
+        while let Some((counter, reads)) = self.counters.front_mut().filter(|_| answered > 0) {
+            let share = answered.min(*reads);
+            counter.succeed(share);
+            (answered, *reads) = (answered - share, *reads - share);
+            self.counters.pop_front_if(|(_, reads)| *reads == 0);
+        }
+    }
+
+    /// Yields the reads, which will never be answered.
+    pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, CompletionHandle)> {
+        self.bytes_due = 0;
+        let counters = self.counters.drain(..).flat_map(|(counter, reads)| repeat_n(counter, reads as usize));
+        counters.zip(self.waiting.drain(..).map(|read| read.completion))
+    }
+}

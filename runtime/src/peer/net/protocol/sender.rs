@@ -1,0 +1,284 @@
+//! The packed lane's sending side: it packs operations and replies into the open packet, and counts operations when
+//! their packets are acknowledged.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::config::CREDITS;
+use super::pending::{Attempt, Pending};
+use super::reads::Reads;
+use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, append};
+use crate::memory::{Buffer, Spacing, Strided, SymmetricAddress};
+use crate::peer::Operation;
+use crate::peer::counter::PeerCounter;
+
+/// Bounds the replies that this side's reads make their target remember.
+const MAX_READS: usize = 8192;
+const MAX_SPARE_PACKETS: usize = 16;
+
+/// The packet buffers of all channels, so that an idle channel holds none.
+pub struct PacketPool {
+    packet_bytes: usize,
+    spare: Vec<Vec<u8>>,
+}
+
+impl PacketPool {
+    pub fn new(packet_bytes: usize) -> Self {
+        Self { packet_bytes, spare: Vec::new() }
+    }
+}
+
+/// Consecutive operations of one counter that end in one packet.
+struct Run {
+    sequence: u64,
+    counter: Arc<PeerCounter>,
+    operations: u64,
+}
+
+#[derive(Default)]
+pub struct Sender {
+    /// The packet that is being filled: empty, or room for a header followed by records.
+    open: Vec<u8>,
+    /// Somebody is likely to wait for the open packet's acknowledgement.
+    is_urgent: bool,
+    /// Where the payload of the open packet's last reply lies.
+    reply: Range<usize>,
+    /// The sequence number of the last packet that was sent, and of the last that was acknowledged.
+    sent: u64,
+    acknowledged: u64,
+    unacknowledged: VecDeque<Run>,
+    pub reads: Reads,
+}
+
+impl Sender {
+    pub fn sent(&self) -> u64 {
+        self.sent
+    }
+
+    pub fn acknowledged(&self) -> u64 {
+        self.acknowledged
+    }
+
+    /// The sequence number of the last packet that holds anything.
+    pub fn position(&self) -> u64 {
+        self.sent + u64::from(self.has_open_packet())
+    }
+
+    #[inline(always)]
+    pub fn has_open_packet(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    pub fn has_open_reply(&self) -> bool {
+        self.has_open_packet() && !self.reply.is_empty()
+    }
+
+    pub fn has_credit(&self) -> bool {
+        self.sent - self.acknowledged < CREDITS
+    }
+
+    /// Whether any packed operation is incomplete.
+    pub fn has_operations(&self) -> bool {
+        !self.unacknowledged.is_empty() || self.reads.len() > 0
+    }
+
+    /// Asks for the open packet, if there is one, to be acknowledged at once.
+    pub fn mark_urgent(&mut self) {
+        self.is_urgent |= self.has_open_packet();
+    }
+
+    /// Packs as much of the operation as fits.
+    ///
+    /// # Safety
+    /// The operation's buffers are valid as for [`crate::peer::Worker::post`].
+    #[inline(always)]
+    pub unsafe fn pack(
+        &mut self,
+        pending: &mut Pending,
+        counter: &Arc<PeerCounter>,
+        pool: &mut PacketPool,
+    ) -> Attempt {
+        if !self.has_room(pool) {
+            return Attempt::PacketFull;
+        }
+        if pending.operation.is_read() && self.reads.len() >= MAX_READS {
+            return Attempt::Blocked;
+        }
+        // SAFETY: passed on from our caller.
+        if unsafe { self.pack_records(pending, counter, pool) }.is_none() {
+            return Attempt::PacketFull;
+        }
+        if !pending.operation.is_read() {
+            self.count_when_acknowledged(counter);
+            pending.completion.release(true);
+        }
+        Attempt::Done
+    }
+
+    /// `None` if the packet filled first. There is room for at least one record.
+    #[inline(always)]
+    unsafe fn pack_records(
+        &mut self,
+        Pending { operation, completion, done, .. }: &mut Pending,
+        counter: &Arc<PeerCounter>,
+        pool: &mut PacketPool,
+    ) -> Option<()> {
+        // SAFETY: the poster lends the buffers until the completion is released or the operation is counted.
+        unsafe {
+            match *operation {
+                Operation::PutWord { to, value, bytes } => {
+                    self.push(Record::PutWord { to, value, bytes }, pool)
+                }
+                Operation::Put { to, from, shape } => self.pack_data(to, from, shape, done, pool)?,
+                Operation::PutSignal { to, from, bytes, signal, update } => {
+                    self.pack_data(to, from, Strided::contiguous(bytes), done, pool)?;
+                    self.room(pool)?;
+                    self.push(Record::Atomic { at: signal, width: 8, update, fetch: false }, pool);
+                }
+                Operation::Atomic { at, width, update, fetch } => {
+                    if let Some(fetch) = fetch {
+                        self.reads.expect((fetch, Spacing::DENSE, width), *completion, counter);
+                    }
+                    self.push(Record::Atomic { at, width, update, fetch: fetch.is_some() }, pool);
+                }
+                Operation::Get { to, from, shape } => {
+                    self.reads.expect((to, shape.dest(), shape.bytes()), *completion, counter);
+                    self.push(Record::Get { from, spacing: shape.source(), bytes: shape.bytes() }, pool);
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// Packs a put's bytes from `done` on. `None` if the packet filled first.
+    #[inline(always)]
+    unsafe fn pack_data(
+        &mut self,
+        to: SymmetricAddress,
+        from: Buffer,
+        shape: Strided,
+        done: &mut usize,
+        pool: &mut PacketPool,
+    ) -> Option<()> {
+        while *done < shape.bytes() {
+            let bytes = self.share_of(shape.bytes() - *done, pool)?;
+            self.push(Record::Put { to, spacing: shape.dest(), skip: *done, bytes }, pool);
+            // SAFETY: passed on from our caller.
+            unsafe { self.push_payload(from, shape.source(), *done, bytes) };
+            *done += bytes;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn count_when_acknowledged(&mut self, counter: &Arc<PeerCounter>) {
+        let sequence = self.sent + 1;
+        match self.unacknowledged.back_mut() {
+            Some(run) if run.sequence == sequence && Arc::ptr_eq(&run.counter, counter) => {
+                run.operations += 1
+            }
+            _ => {
+                self.is_urgent |= counter.is_awaited();
+                self.unacknowledged.push_back(Run { sequence, counter: counter.clone(), operations: 1 });
+            }
+        }
+    }
+
+    /// The payload that one more record could carry; `None` if the packet is full.
+    #[inline(always)]
+    fn room(&self, pool: &PacketPool) -> Option<usize> {
+        pool.packet_bytes.checked_sub(self.open.len().max(HEADER_BYTES) + MAX_RECORD_BYTES)
+    }
+
+    #[inline(always)]
+    pub fn has_room(&self, pool: &PacketPool) -> bool {
+        self.room(pool).is_some()
+    }
+
+    /// How much of a payload with `left` bytes to go fits now. Cuts fall between aligned words, so none tears.
+    #[inline(always)]
+    pub fn share_of(&self, left: usize, pool: &PacketPool) -> Option<usize> {
+        let room = self.room(pool)?;
+        if left <= room { Some(left) } else { Some(room / 64 * 64).filter(|&bytes| bytes > 0) }
+    }
+
+    /// Appends a record, for which there is room.
+    #[inline(always)]
+    pub fn push(&mut self, record: Record, pool: &mut PacketPool) {
+        if self.open.is_empty() {
+            self.begin_packet(pool);
+        }
+        record.write(&mut self.open);
+    }
+
+    #[inline(never)]
+    fn begin_packet(&mut self, pool: &mut PacketPool) {
+        self.open = pool.spare.pop().unwrap_or_else(|| Vec::with_capacity(pool.packet_bytes));
+        self.open.extend_from_slice(&[0; HEADER_BYTES]);
+        self.reply = 0..0;
+    }
+
+    /// Announces `bytes` of reply, which the caller appends. Replies in a row share one record.
+    #[inline(always)]
+    pub fn push_reply(&mut self, bytes: usize, pool: &mut PacketPool) {
+        if self.open.is_empty() || self.reply.end != self.open.len() {
+            self.push(Record::Reply { bytes }, pool);
+            self.reply = self.open.len()..self.open.len();
+        }
+        self.reply.end += bytes;
+        Record::resize_reply(&mut self.open[..self.reply.start], self.reply.len());
+    }
+
+    /// Replies with the low `bytes` of `value`.
+    #[inline(always)]
+    pub fn push_word_reply(&mut self, value: u64, bytes: usize, pool: &mut PacketPool) {
+        self.push_reply(bytes, pool);
+        append(&mut self.open, [value.to_le()]);
+        self.open.truncate(self.reply.end);
+    }
+
+    /// Appends the payload of the last record.
+    ///
+    /// # Safety
+    /// As for [`Buffer::gather`].
+    #[inline(always)]
+    pub unsafe fn push_payload(&mut self, from: Buffer, spacing: Spacing, skip: usize, bytes: usize) {
+        self.open.reserve(bytes);
+        // SAFETY: the gather fills the reserved bytes.
+        unsafe {
+            from.gather(spacing, skip, &mut self.open.spare_capacity_mut()[..bytes]);
+            self.open.set_len(self.open.len() + bytes);
+        }
+    }
+
+    /// The open packet, for the channel to complete and send, with its sequence number and whether it is urgent.
+    pub fn open_packet(&mut self) -> (&mut [u8], u64, bool) {
+        (&mut self.open, self.sent + 1, self.is_urgent)
+    }
+
+    /// The endpoint has taken the open packet.
+    pub fn close_packet(&mut self, pool: &mut PacketPool) {
+        let mut packet = std::mem::take(&mut self.open);
+        if pool.spare.len() < MAX_SPARE_PACKETS {
+            packet.clear();
+            pool.spare.push(packet);
+        }
+        (self.sent, self.is_urgent) = (self.sent + 1, false);
+    }
+
+    /// Completes the operations of every packet up to `sequence`. `is_awaited` says whether a thread waits for them.
+    pub fn acknowledge(&mut self, sequence: u64, is_awaited: bool) {
+        self.acknowledged = self.acknowledged.max(sequence);
+        while let Some(run) = self.unacknowledged.pop_front_if(|run| run.sequence <= sequence) {
+            run.counter.set_awaited(is_awaited);
+            run.counter.succeed(run.operations);
+        }
+    }
+
+    /// Gives up the open packet, and yields the writes that will never be acknowledged.
+    pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, u64)> {
+        self.open = Vec::new();
+        self.unacknowledged.drain(..).map(|run| (run.counter, run.operations))
+    }
+}

@@ -1,0 +1,344 @@
+//! A worker: one endpoint with its protocol state, used by one thread at a time.
+//!
+//! Threads that are in the library drive it themselves. While they do, the progress thread stays off the endpoint's
+//! descriptor, or every packet would cost a context switch. It only looks once a tick whether they still do.
+
+use std::cell::Cell;
+use std::os::fd::RawFd;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use crossbeam_utils::CachePadded;
+use parking_lot::Mutex;
+use parking_lot::lock_api::{self, GuardSend, RawMutex};
+
+use super::failures::Failures;
+use super::lock::SpinLock;
+use super::protocol::{Config, Notice, Protocol};
+use super::tick::{TICK, Tick};
+use crate::base::error::Result;
+use crate::fabric::{Endpoint, Sleep};
+use crate::memory::Strided;
+use crate::peer::counter::PeerCounter;
+use crate::peer::{CompletionHandle, Doorbell, Drive, Operation, Wakeups, Worker};
+
+/// How soon the progress thread polls an endpoint that cannot wake it, just after that was last active.
+const RETRY: Duration = Duration::from_micros(50);
+
+thread_local! {
+    /// A bit for each worker but the first that this thread has used, and so drives while it waits.
+    static ATTENDED: Cell<u64> = const { Cell::new(0) };
+}
+
+// SAFETY: only the thread whose swap finds the lock free holds it, until it releases it.
+unsafe impl RawMutex for SpinLock {
+    const INIT: Self =
+        Self { is_held: AtomicBool::new(false), waiters: std::sync::atomic::AtomicU64::new(0) };
+    type GuardMarker = GuardSend;
+
+    #[inline(always)]
+    fn try_lock(&self) -> bool {
+        self.try_acquire()
+    }
+
+    #[inline(always)]
+    fn lock(&self) {
+        self.acquire()
+    }
+
+    #[inline(always)]
+    unsafe fn unlock(&self) {
+        self.release()
+    }
+}
+
+type Guard<'a> = lock_api::MutexGuard<'a, SpinLock, State>;
+
+pub struct State {
+    pub endpoint: Box<dyn Endpoint>,
+    pub protocol: Protocol,
+    /// The progress thread will not look at this worker again until something arrives.
+    is_parked: bool,
+}
+
+impl State {
+    pub fn is_sending(&self) -> bool {
+        self.protocol.has_output() || self.endpoint.is_sending()
+    }
+
+    fn progress(&mut self, drive: Drive) -> bool {
+        self.protocol.progress(&mut *self.endpoint, drive)
+    }
+}
+
+/// What the progress thread is waiting for on this worker's behalf.
+enum Watch {
+    /// Nothing: it polls the worker whenever it wakes.
+    Polling,
+    /// The end of a tick in which the program has not driven the worker.
+    Tick,
+    /// An arrival, which makes this descriptor readable.
+    Arrival(RawFd),
+}
+
+pub struct NetWorker {
+    state: CachePadded<lock_api::Mutex<SpinLock, State>>,
+    /// Its bit in [`ATTENDED`]; 0 for the first worker, which every waiting thread drives.
+    bit: u64,
+    /// A thread of the program has driven it since the progress thread last looked.
+    is_attended: AtomicBool,
+    /// The progress thread asks a thread that is streaming to one PE to send its other open packets too.
+    wants_flush: AtomicBool,
+    tick: Tick,
+    /// Only the progress thread uses this. The time is that of the worker's last activity.
+    watch: Mutex<(Watch, Instant)>,
+    doorbell: Arc<Doorbell>,
+    failures: Arc<Failures>,
+}
+
+impl NetWorker {
+    pub fn new(
+        endpoint: Box<dyn Endpoint>,
+        config: Config,
+        doorbell: Arc<Doorbell>,
+        failures: Arc<Failures>,
+    ) -> Result<Self> {
+        Ok(Self {
+            bit: (1 << config.address.worker()) & !1,
+            state: lock_api::Mutex::new(State {
+                endpoint,
+                protocol: Protocol::new(config),
+                is_parked: false,
+            })
+            .into(),
+            is_attended: AtomicBool::new(false),
+            wants_flush: AtomicBool::new(false),
+            tick: Tick::new()?,
+            watch: Mutex::new((Watch::Polling, Instant::now())),
+            doorbell,
+            failures,
+        })
+    }
+
+    /// The indexes of the workers, apart from the first, that the calling thread drives while it waits.
+    #[inline]
+    pub fn attended_by_this_thread() -> impl Iterator<Item = usize> {
+        let mut bits = ATTENDED.get();
+        std::iter::from_fn(move || {
+            let index = bits.trailing_zeros() as usize;
+            (bits != 0).then(|| {
+                bits &= bits - 1;
+                index
+            })
+        })
+    }
+
+    /// Runs `work` with the lock held.
+    pub fn with<R>(&self, work: impl FnOnce(&mut State) -> R) -> R {
+        let mut state = self.state.lock();
+        let result = work(&mut state);
+        self.leave(state);
+        result
+    }
+
+    /// Unlocks, leaving nothing that depends on the program's next call.
+    #[inline(always)]
+    fn leave(&self, mut state: Guard<'_>) {
+        if state.is_parked && (state.is_sending() || state.endpoint.is_disarmed()) {
+            state.is_parked = false;
+            self.doorbell.ring();
+        }
+        self.unlock(state);
+    }
+
+    #[inline(always)]
+    fn unlock(&self, mut state: Guard<'_>) {
+        if let Some(notice) = state.protocol.take_notice() {
+            self.announce(notice, state);
+        }
+    }
+
+    #[cold]
+    fn announce(&self, first: Notice, mut state: Guard<'_>) {
+        let notices: Vec<_> =
+            [first].into_iter().chain(std::iter::from_fn(|| state.protocol.take_notice())).collect();
+        drop(state);
+        notices.into_iter().for_each(|notice| self.failures.announce(notice));
+    }
+
+    #[inline(always)]
+    fn mark_attended(&self) {
+        if !self.is_attended.load(Relaxed) {
+            self.is_attended.store(true, Relaxed);
+        }
+    }
+
+    #[inline(never)]
+    fn progress_within_stream(&self, state: &mut State) {
+        self.mark_attended();
+        state.progress(if self.wants_flush.swap(false, Relaxed) { Drive::Flush } else { Drive::Reap });
+    }
+
+    /// One step for a waiting thread, unless another thread is taking one. Returns whether anything happened.
+    #[inline]
+    pub fn progress(&self, drive: Drive) -> bool {
+        self.mark_attended();
+        let Some(mut state) = self.state.try_lock() else { return false };
+        let is_active = state.progress(drive);
+        if self.bit != 0 && !is_active && !state.is_sending() && state.protocol.awaited_pes().next().is_none()
+        {
+            // Only the first worker is sent to unasked, so this one needs no polling until its next operation.
+            ATTENDED.set(ATTENDED.get() & !self.bit);
+        }
+        self.leave(state);
+        if !is_active {
+            self.tick.put_off();
+        }
+        is_active
+    }
+
+    /// Takes a step and, if nothing happened, tells a waiting thread what should wake it.
+    pub fn prepare_sleep(&self, wakeups: &mut Wakeups) -> bool {
+        self.with(|state| {
+            let is_active = state.progress(Drive::Flush);
+            match if is_active { Sleep::No } else { state.endpoint.prepare_sleep() } {
+                Sleep::No => wakeups.within(Duration::ZERO),
+                Sleep::Until(descriptor) => wakeups.on(descriptor),
+                Sleep::Briefly => {}
+            }
+            is_active
+        })
+    }
+
+    /// The progress thread's turn. With `is_routine` it polls a parked worker although nothing has woken it.
+    pub fn serve(&self, wakeups: &mut Wakeups, is_routine: bool) -> bool {
+        let (watch, last_active) = &mut *self.watch.lock();
+        if matches!(watch, Watch::Tick) && !wakeups.was_ready(self.tick.descriptor()) {
+            wakeups.on(self.tick.descriptor());
+            return false;
+        }
+        if self.is_attended.swap(false, Relaxed) {
+            self.wants_flush.store(true, Relaxed);
+            self.tick.start();
+            wakeups.on(self.tick.descriptor());
+            (*watch, *last_active) = (Watch::Tick, Instant::now());
+            return false;
+        }
+        self.tick.stop();
+        let mut state = self.state.lock();
+        if let Watch::Arrival(descriptor) = *watch
+            && state.is_parked
+            && !is_routine
+            && !wakeups.was_ready(descriptor)
+        {
+            wakeups.on(descriptor);
+            return false;
+        }
+        let is_active = state.progress(Drive::Flush);
+        let brief = (last_active.elapsed() / 8).clamp(RETRY, 4 * TICK);
+        (*watch, state.is_parked) = (Watch::Polling, false);
+        match if is_active { Sleep::No } else { state.endpoint.prepare_sleep() } {
+            Sleep::No => wakeups.within(Duration::ZERO),
+            Sleep::Until(descriptor) if !state.protocol.needs_retry() && !state.endpoint.is_sending() => {
+                wakeups.on(descriptor);
+                (*watch, state.is_parked) = (Watch::Arrival(descriptor), true);
+            }
+            sleep => {
+                if let Sleep::Until(descriptor) = sleep {
+                    wakeups.on(descriptor);
+                }
+                wakeups.within(brief);
+                state.is_parked = brief > TICK;
+            }
+        }
+        self.unlock(state);
+        if is_active {
+            *last_active = Instant::now();
+        }
+        is_active
+    }
+
+    /// Closes the endpoint under threads that may still be running, which then wait for ever.
+    ///
+    /// # Safety
+    /// The worker is never dropped.
+    pub unsafe fn close_at_exit(&self) {
+        // SAFETY: the lock is never released, so nothing sees the endpoint again.
+        unsafe { std::ptr::drop_in_place(&raw mut Guard::leak(self.state.lock()).endpoint) };
+    }
+
+    /// # Safety
+    /// As for [`Worker::post`].
+    #[inline(always)]
+    unsafe fn submit(
+        &self,
+        pe: usize,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        completion: CompletionHandle,
+    ) -> bool {
+        let mut state = self.state.lock();
+        let State { endpoint, protocol, .. } = &mut *state;
+        counter.issue();
+        // SAFETY: passed on from our caller.
+        let has_room = unsafe { protocol.post(&mut **endpoint, pe, operation, counter, completion) };
+        if protocol.wants_poll() {
+            self.progress_within_stream(&mut state);
+        }
+        self.leave(state);
+        has_room
+    }
+}
+
+impl Worker for NetWorker {
+    unsafe fn post(
+        &self,
+        pe: usize,
+        operation: &Operation,
+        counter: &Arc<PeerCounter>,
+        completion: CompletionHandle,
+    ) -> bool {
+        self.attend();
+        // SAFETY: passed on from our caller. The operations that come in streams each get their own copy of the
+        // protocol's inlined code, in which their kind is a constant.
+        unsafe {
+            match *operation {
+                Operation::Put { to, from, shape: Strided { block: bytes @ 1..=8, count: 1, .. } } => self
+                    .submit(
+                        pe,
+                        Operation::PutWord { to, value: from.load_word(bytes), bytes },
+                        counter,
+                        completion,
+                    ),
+                Operation::Atomic { at, width, update, fetch: None } => {
+                    self.submit(pe, Operation::Atomic { at, width, update, fetch: None }, counter, completion)
+                }
+                Operation::Get { to, from, shape: Strided { block: 8, count: 1, .. } } => self.submit(
+                    pe,
+                    Operation::Get { to, from, shape: Strided::contiguous(8) },
+                    counter,
+                    completion,
+                ),
+                other => self.submit(pe, other, counter, completion),
+            }
+        }
+    }
+
+    fn fence(&self) {
+        self.state.lock().protocol.fence();
+    }
+
+    fn has_back_pressure(&self, pe: usize) -> bool {
+        self.attend();
+        self.state.lock().protocol.has_back_pressure(pe)
+    }
+
+    #[inline(always)]
+    fn attend(&self) {
+        if self.bit != 0 {
+            ATTENDED.set(ATTENDED.get() | self.bit);
+        }
+    }
+}

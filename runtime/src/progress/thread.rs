@@ -1,0 +1,77 @@
+//! The progress thread, which serves the peers and the background work while the program is not in the library.
+//!
+//! It starts with the job if a peer needs it, and otherwise with the first background work.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::background;
+use crate::base::error::{Result, Routine};
+use crate::base::os::program_threads;
+use crate::fatal::fatal;
+use crate::job::{self, Job};
+use crate::peer::Wakeups;
+use crate::threads;
+
+static THREAD: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+static IS_STOPPING: AtomicBool = AtomicBool::new(false);
+
+/// The bounds of a sleep while background work is pending that only polling can advance.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(20);
+const LONGEST_SLEEP: Duration = Duration::from_millis(2);
+
+/// Starts the thread, unless it is running.
+pub(crate) fn start(job: &'static Job) -> Result<()> {
+    let mut thread = THREAD.lock();
+    if thread.is_none() {
+        job.doorbell.install()?;
+        *thread = Some(threads::spawn("tally-progress", move || serve(job))?);
+    }
+    Ok(())
+}
+
+/// Call before adding background work.
+pub(crate) fn require(routine: Routine) {
+    start(job::current(routine)).unwrap_or_else(|cause| fatal(routine, cause));
+}
+
+pub(crate) fn stop(job: &Job) {
+    let thread = THREAD.lock().take();
+    if let Some(thread) = thread {
+        IS_STOPPING.store(true, Release);
+        job.doorbell.ring();
+        // A panic in the thread has ended the job already.
+        let _ = thread.join();
+        IS_STOPPING.store(false, Release);
+    }
+}
+
+fn serve(job: &Job) {
+    program_threads::exclude_current();
+    let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());
+    while !IS_STOPPING.load(Acquire) {
+        wakeups.begin(Duration::MAX);
+        let mut is_active = false;
+        for peer in job.paths.asynchronous() {
+            is_active |= peer.serve(&mut wakeups);
+        }
+        if background::take_attendance() {
+            // Sleeping for a fixed time, unlike parking, costs threads that add work no system call.
+            wakeups.within(LONGEST_SLEEP / 2);
+            last_active = Instant::now();
+        } else if !background::park() {
+            is_active |= background::serve();
+            wakeups.within((last_active.elapsed() / 16).clamp(SHORTEST_SLEEP, LONGEST_SLEEP));
+        }
+        if is_active {
+            wakeups.within(Duration::ZERO);
+            last_active = Instant::now();
+        }
+        wakeups.sleep(Some(&job.doorbell));
+        background::unpark();
+    }
+}
