@@ -106,5 +106,5 @@ pub mod wait {
 }
 
 pub mod wait_until {
-    pub use crate::symmetric::wait_until::{Comparison, Targets, Watch, Watched, fetch, test, wait_until};
+    pub use crate::symmetric::wait_until::{Comparison, Targets, WaitSet, Waitable, fetch, test, wait_until};
 }

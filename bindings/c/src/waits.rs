@@ -3,7 +3,7 @@
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 pub use tally::raw::wait_until::fetch as fetch_signal;
-use tally::raw::wait_until::{self, Comparison, Targets, Watch, Watched};
+use tally::raw::wait_until::{self, Comparison, Targets, WaitSet, Waitable};
 
 use crate::constants::*;
 
@@ -28,22 +28,22 @@ fn not_a_comparison(routine: Routine, cmp: i32) -> ! {
 
 /// Returns the value that met the condition.
 #[inline(never)]
-pub fn wait_for_value<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
+pub fn wait_for_value<T: Waitable>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
     wait_until::wait_until(routine, word, comparison(routine, cmp), target)
 }
 
 #[inline]
-pub fn wait<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) {
+pub fn wait<T: Waitable>(routine: Routine, word: *mut T, cmp: i32, target: T) {
     wait_for_value(routine, word, cmp, target);
 }
 
 #[inline]
-pub fn wait_for_change<T: Watched>(routine: Routine, word: *mut T, from: T) {
+pub fn wait_for_change<T: Waitable>(routine: Routine, word: *mut T, from: T) {
     wait(routine, word, SHMEM_CMP_NE, from)
 }
 
 #[inline(never)]
-pub fn test<T: Watched>(routine: Routine, word: *mut T, cmp: i32, target: T) -> i32 {
+pub fn test<T: Waitable>(routine: Routine, word: *mut T, cmp: i32, target: T) -> i32 {
     wait_until::test(routine, word, comparison(routine, cmp), target).into()
 }
 
@@ -65,15 +65,15 @@ impl<T> Target<T> for *const T {
 }
 
 macro_rules! array_forms {
-    ($(fn $name:ident($($indices:ident)?) -> $result:ty = |$watch:ident| $body:expr;)*) => {$(
+    ($(fn $name:ident($($indices:ident)?) -> $result:ty = |$set:ident| $body:expr;)*) => {$(
         #[inline(never)]
-        pub unsafe fn $name<T: Watched>(
+        pub unsafe fn $name<T: Waitable>(
             routine: Routine, words: *mut T, count: usize, $($indices: *mut usize,)?
             status: *const i32, cmp: i32, target: impl Target<T>,
         ) -> $result {
             // SAFETY: the caller's promise.
             unsafe {
-                let $watch = Watch::new(routine, words, count, status, comparison(routine, cmp), target.into_targets());
+                let $set = WaitSet::new(routine, words, count, status, comparison(routine, cmp), target.into_targets());
                 $body
             }
         }
@@ -81,10 +81,10 @@ macro_rules! array_forms {
 }
 
 array_forms! {
-    fn wait_all() -> () = |watch| watch.wait_all();
-    fn test_all() -> i32 = |watch| watch.test_all().into();
-    fn wait_any() -> usize = |watch| watch.wait_any().unwrap_or(usize::MAX);
-    fn test_any() -> usize = |watch| watch.test_any().unwrap_or(usize::MAX);
-    fn wait_some(indices) -> usize = |watch| watch.wait_some(indices);
-    fn test_some(indices) -> usize = |watch| watch.test_some(indices);
+    fn wait_all() -> () = |set| set.wait_all();
+    fn test_all() -> i32 = |set| set.test_all().into();
+    fn wait_any() -> usize = |set| set.wait_any().unwrap_or(usize::MAX);
+    fn test_any() -> usize = |set| set.test_any().unwrap_or(usize::MAX);
+    fn wait_some(indices) -> usize = |set| set.wait_some(indices);
+    fn test_some(indices) -> usize = |set| set.test_some(indices);
 }

@@ -3,20 +3,20 @@
 use std::fmt::{self, Display};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::link::Messenger;
-use super::schedule::TeamState;
-use super::{Operation, Reduction};
+use super::algorithms::TeamState;
+use super::messenger::Messenger;
+use super::{ReduceOp, Reduction};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 
 /// A call's arguments, as far as they must be equal on all members.
 #[derive(Hash)]
-pub(crate) struct Call {
+pub(crate) struct CallSummary {
     operation: &'static str,
     values: Vec<(&'static str, u64)>,
 }
 
-impl Call {
+impl CallSummary {
     pub fn new<const N: usize>(values: [(&'static str, usize); N]) -> Self {
         Self { operation: "", values: values.map(|(label, value)| (label, value as u64)).into() }
     }
@@ -32,9 +32,15 @@ impl Call {
     }
 
     /// Ends the job unless every member is making this call.
-    pub async fn insist(&self, routine: Routine, lane: &TeamState, link: &impl Messenger, pe: usize) {
+    pub async fn require_agreement(
+        &self,
+        routine: Routine,
+        state: &TeamState,
+        messenger: &impl Messenger,
+        pe: usize,
+    ) {
         let signature = Signature { routine, operation: self.operation, values: &self.values };
-        signature.compare(lane, link, pe).await.unwrap_or_else(|mismatch| fatal(routine, mismatch));
+        signature.compare(state, messenger, pe).await.unwrap_or_else(|mismatch| fatal(routine, mismatch));
     }
 }
 
@@ -68,7 +74,7 @@ struct Extremes {
     pes: [u32; 2],
 }
 
-impl Operation for Extremes {
+impl ReduceOp for Extremes {
     type Element = Self;
     const NAME: &'static str = "extremes";
 
@@ -86,16 +92,17 @@ impl Operation for Extremes {
 const TEXT_BYTES: usize = 256;
 
 impl Signature<'_> {
-    async fn compare(&self, lane: &TeamState, link: &impl Messenger, pe: usize) -> Result<()> {
+    async fn compare(&self, state: &TeamState, messenger: &impl Messenger, pe: usize) -> Result<()> {
         let mut hasher = DefaultHasher::new();
         self.hash(&mut hasher);
-        let mine = Extremes { calls: lane.calls(), hashes: [hasher.finish(); 2], pes: [pe as u32; 2] };
+        let mine = Extremes { calls: state.calls(), hashes: [hasher.finish(); 2], pes: [pe as u32; 2] };
         // SAFETY: the reduction is of this type, for which any bytes are valid.
-        let all: Extremes = unsafe { lane.reduce_value(link, mine, &Reduction::of::<Extremes>()).await };
+        let all: Extremes =
+            unsafe { state.reduce_value(messenger, mine, &Reduction::of::<Extremes>()).await };
         let difference: String = if all.calls != mine.calls {
             format!("PE {pe} called {self} while another member was in a different collective")
         } else if all.hashes != mine.hashes {
-            self.describe_both(lane, link, pe, all.pes).await
+            self.describe_both(state, messenger, pe, all.pes).await
         } else {
             return Ok(());
         };
@@ -108,18 +115,18 @@ impl Signature<'_> {
     #[cold]
     async fn describe_both(
         &self,
-        lane: &TeamState,
-        link: &impl Messenger,
+        state: &TeamState,
+        messenger: &impl Messenger,
         pe: usize,
         mut pes: [u32; 2],
     ) -> String {
         pes.sort_unstable();
         let mut texts: [[u8; TEXT_BYTES]; 2] = [[0; TEXT_BYTES]; 2];
-        if let Some(side) = pes.iter().position(|&teller| teller as usize == pe) {
+        if let Some(side) = pes.iter().position(|&reporter| reporter as usize == pe) {
             texts[side].iter_mut().zip(self.to_string().bytes()).for_each(|(place, byte)| *place = byte);
         }
         // SAFETY: the value is made of bytes.
-        let texts = unsafe { lane.reduce_value(link, texts, &Reduction::or::<u8>()).await };
+        let texts = unsafe { state.reduce_value(messenger, texts, &Reduction::or::<u8>()).await };
         let [first, second] =
             texts.map(|text| String::from_utf8_lossy(&text).trim_end_matches('\0').to_owned());
         format!("PE {} called {first}, but PE {} called {second}", pes[0], pes[1])
@@ -130,9 +137,9 @@ impl Signature<'_> {
 pub(super) async fn compare(
     routine: Routine,
     values: &[(&'static str, u64)],
-    lane: &TeamState,
-    link: &impl Messenger,
+    state: &TeamState,
+    messenger: &impl Messenger,
     pe: usize,
 ) -> Result<()> {
-    Signature { routine, operation: "", values }.compare(lane, link, pe).await
+    Signature { routine, operation: "", values }.compare(state, messenger, pe).await
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Once;
 
-use super::agreement::Call;
-use super::schedule::{Buffers, Strides};
+use super::agreement::CallSummary;
+use super::algorithms::{Strides, UserBuffers};
 use super::{MAX_ELEMENT_BYTES, Reduction, Team};
 use crate::base::error::Routine;
 use crate::base::log::warn;
@@ -17,18 +17,18 @@ use crate::memory::{LOCAL_SEGMENTS, Segment, not_symmetric};
 pub(super) struct Arguments<'a> {
     pub routine: Routine,
     pub team: &'a Team,
-    pub buffers: Buffers,
+    pub buffers: UserBuffers,
 }
 
 impl<'a> Arguments<'a> {
     #[inline]
     pub fn new(routine: Routine, team: &'a Team, dest: *mut u8, source: *const u8) -> Self {
-        Self { routine, team, buffers: Buffers { dest, source } }
+        Self { routine, team, buffers: UserBuffers { dest, source } }
     }
 
     #[inline(always)]
     pub fn check_spans(&self, dest_bytes: usize, source_bytes: usize) {
-        let (memory, Buffers { dest, source }) = (&self.team.job.memory, self.buffers);
+        let (memory, UserBuffers { dest, source }) = (&self.team.job.memory, self.buffers);
         if !memory.is_symmetric(dest, dest_bytes) {
             not_symmetric(self.routine, "dest", dest, dest_bytes);
         }
@@ -119,21 +119,26 @@ impl<'a> Arguments<'a> {
         WARNED.call_once(|| warn(format_args!("{}: the result is undefined: {cause}", self.routine)));
     }
 
-    pub fn reduction_call(&self, count: usize, reduction: &Reduction) -> Call {
-        self.naming_buffers(count, Call::reduction(count, reduction))
+    pub fn reduction_call(&self, count: usize, reduction: &Reduction) -> CallSummary {
+        self.naming_buffers(count, CallSummary::reduction(count, reduction))
     }
 
     /// Leaves the source out: in place, each member's is its own part of `dest`.
-    pub fn collect_call<const N: usize>(&self, bytes: usize, values: [(&'static str, usize); N]) -> Call {
-        Self { buffers: Buffers { source: std::ptr::null(), ..self.buffers }, ..*self }.call(bytes, values)
+    pub fn collect_call<const N: usize>(
+        &self,
+        bytes: usize,
+        values: [(&'static str, usize); N],
+    ) -> CallSummary {
+        Self { buffers: UserBuffers { source: std::ptr::null(), ..self.buffers }, ..*self }
+            .call(bytes, values)
     }
 
     /// The call for checking mode: `values`, and which objects the buffers are, unless `bytes` is 0.
-    pub fn call<const N: usize>(&self, bytes: usize, values: [(&'static str, usize); N]) -> Call {
-        self.naming_buffers(bytes, Call::new(values))
+    pub fn call<const N: usize>(&self, bytes: usize, values: [(&'static str, usize); N]) -> CallSummary {
+        self.naming_buffers(bytes, CallSummary::new(values))
     }
 
-    fn naming_buffers(&self, bytes: usize, call: Call) -> Call {
+    fn naming_buffers(&self, bytes: usize, call: CallSummary) -> CallSummary {
         let name = |address: *const u8, [in_heap, in_globals]: [&'static str; 2]| {
             let place = LOCAL_SEGMENTS.locate(address, 1).filter(|_| bytes > 0)?;
             Some((if place.segment == Segment::Heap { in_heap } else { in_globals }, place.offset))

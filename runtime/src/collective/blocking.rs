@@ -1,10 +1,10 @@
 //! The blocking collectives. `dest` and `source` are symmetric and name the same objects on every member.
 
-use super::agreement::Call;
+use super::agreement::CallSummary;
+use super::algorithms::{Disagreement, Placement, Strides, Words};
 use super::arguments::{Arguments, vector_bytes};
-use super::link::run;
-use super::schedule::{Dissenter, Placement, Strides, Words};
-use super::{Operation, Reduction, RootDest, Scan, Team, Turn};
+use super::messenger::run;
+use super::{ActiveCollective, ReduceOp, Reduction, RootDest, Scan, Team};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 use crate::progress::status;
@@ -13,16 +13,16 @@ use crate::{context, instrument};
 /// Waits for all members.
 #[inline(always)]
 pub fn sync(routine: Routine, team: &Team) {
-    let turn = begin_sync(routine, team);
-    run(team.lane.sync(&turn.link));
+    let active = begin_sync(routine, team);
+    run(team.state.sync(&active.messenger));
 }
 
 #[inline(always)]
-fn begin_sync(routine: Routine, team: &Team) -> Turn<'_> {
+fn begin_sync(routine: Routine, team: &Team) -> ActiveCollective<'_> {
     if team.is_world() {
         status::count_world_sync();
     }
-    Turn::begin(routine, team, || Call::new([]))
+    ActiveCollective::begin(routine, team, || CallSummary::new([]))
 }
 
 /// Completes the default context's operations, then waits for all members.
@@ -33,7 +33,7 @@ pub fn barrier(routine: Routine, team: &Team) {
     sync(routine, team);
 }
 
-/// A [`barrier`] that calls `dissent`, which must end the job, unless all members pass the same `words`.
+/// A [`barrier`] that calls `on_mismatch`, which must end the job, unless all members pass the same `words`.
 /// `meanwhile` is work that no member depends on, and is done while the flags travel.
 #[inline(always)]
 pub(crate) fn barrier_comparing(
@@ -41,11 +41,11 @@ pub(crate) fn barrier_comparing(
     team: &Team,
     words: Words,
     meanwhile: impl FnOnce(),
-    dissent: impl Fn(Dissenter),
+    on_mismatch: impl Fn(Disagreement),
 ) {
     context::default_context().quiet(routine);
-    let turn = begin_sync(routine, team);
-    run(team.lane.sync_comparing(&turn.link, words, meanwhile, dissent));
+    let active = begin_sync(routine, team);
+    run(team.state.sync_comparing(&active.messenger, words, meanwhile, on_mismatch));
 }
 
 /// Copies the `source` of member `root` to `dest`.
@@ -63,10 +63,11 @@ pub unsafe fn broadcast(
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
     let root: usize = arguments.check_broadcast(bytes, root);
-    let turn = Turn::begin(routine, team, || arguments.call(bytes, [("bytes", bytes), ("root", root)]));
+    let active =
+        ActiveCollective::begin(routine, team, || arguments.call(bytes, [("bytes", bytes), ("root", root)]));
     if bytes > 0 {
         // SAFETY: the caller's promise.
-        run(unsafe { team.lane.broadcast(&turn.link, arguments.buffers, bytes, root, root_dest) });
+        run(unsafe { team.state.broadcast(&active.messenger, arguments.buffers, bytes, root, root_dest) });
     }
 }
 
@@ -78,11 +79,11 @@ pub unsafe fn fcollect(routine: Routine, team: &Team, dest: *mut u8, source: *co
     let arguments = Arguments::new(routine, team, dest, source);
     let total: usize = bytes.saturating_mul(team.n_pes());
     arguments.check_spans(total, bytes);
-    let turn = Turn::begin(routine, team, || arguments.collect_call(bytes, [("bytes", bytes)]));
+    let active = ActiveCollective::begin(routine, team, || arguments.collect_call(bytes, [("bytes", bytes)]));
     if bytes > 0 {
         let block = Placement { offset: bytes * team.my_pe(), bytes, total, uniform: true };
         // SAFETY: the caller's promise.
-        run(unsafe { team.lane.collect(&turn.link, arguments.buffers, block) });
+        run(unsafe { team.state.collect(&active.messenger, arguments.buffers, block) });
     }
 }
 
@@ -116,9 +117,11 @@ pub unsafe fn collect_within(
 ) -> Result<usize> {
     let arguments = Arguments::new(routine, team, dest, source);
     arguments.check_spans(0, bytes);
-    let turn = Turn::begin(routine, team, || Call::new([]));
+    let active = ActiveCollective::begin(routine, team, || CallSummary::new([]));
     // SAFETY: the reduction is of this type, for which any bytes are valid.
-    let all: Room = unsafe { turn.reduce_value(Room { total: bytes, capacity }, Reduction::of::<Room>()) };
+    let all: CollectSizes = unsafe {
+        active.reduce_value(CollectSizes { total: bytes, capacity }, Reduction::of::<CollectSizes>())
+    };
     // Members in different calls give garbage, which must still stay within this member's buffers.
     let (total, capacity) = (all.total.max(bytes), all.capacity.min(capacity));
     if total > capacity {
@@ -128,23 +131,23 @@ pub unsafe fn collect_within(
     arguments.check_spans(total, bytes);
     if total > 0 {
         // Only now is it known that dest is used.
-        turn.check_more(|| arguments.collect_call(total, []));
-        let offset: usize = run(team.lane.sum_before(&turn.link, bytes)).min(total - bytes);
+        active.check_more(|| arguments.collect_call(total, []));
+        let offset: usize = run(team.state.sum_before(&active.messenger, bytes)).min(total - bytes);
         let block = Placement { offset, bytes, total, uniform: false };
         // SAFETY: the caller's promise.
-        run(unsafe { team.lane.collect(&turn.link, arguments.buffers, block) });
+        run(unsafe { team.state.collect(&active.messenger, arguments.buffers, block) });
     }
     Ok(total)
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Room {
+struct CollectSizes {
     total: usize,
     capacity: usize,
 }
 
-impl Operation for Room {
+impl ReduceOp for CollectSizes {
     type Element = Self;
     const NAME: &'static str = "room";
 
@@ -160,10 +163,10 @@ impl Operation for Room {
 pub unsafe fn alltoall(routine: Routine, team: &Team, dest: *mut u8, source: *const u8, bytes: usize) {
     let arguments = Arguments::new(routine, team, dest, source);
     arguments.check_alltoall(bytes);
-    let turn = Turn::begin(routine, team, || arguments.call(bytes, [("bytes", bytes)]));
+    let active = ActiveCollective::begin(routine, team, || arguments.call(bytes, [("bytes", bytes)]));
     if bytes > 0 {
         // SAFETY: the caller's promise.
-        run(unsafe { team.lane.alltoall(&turn.link, arguments.buffers, bytes) });
+        run(unsafe { team.state.alltoall(&active.messenger, arguments.buffers, bytes) });
     }
 }
 
@@ -195,9 +198,9 @@ pub unsafe fn alltoalls(
     arguments.check_strided_alltoall(strides);
     let values =
         [("element bytes", element_bytes), ("dst", dst as usize), ("sst", sst as usize), ("count", count)];
-    let turn = Turn::begin(routine, team, || arguments.call(count, values));
+    let active = ActiveCollective::begin(routine, team, || arguments.call(count, values));
     // SAFETY: the caller's promise.
-    run(unsafe { team.lane.alltoall_strided(&turn.link, arguments.buffers, strides) });
+    run(unsafe { team.state.alltoall_strided(&active.messenger, arguments.buffers, strides) });
 }
 
 /// Combines the members' vectors of `count` elements; every member gets the same bits.
@@ -214,10 +217,10 @@ pub unsafe fn reduce(
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
     let bytes: usize = arguments.check_reduction(count, &reduction);
-    let turn = Turn::begin(routine, team, || arguments.reduction_call(count, &reduction));
+    let active = ActiveCollective::begin(routine, team, || arguments.reduction_call(count, &reduction));
     if bytes > 0 {
         // SAFETY: the caller's promise.
-        run(unsafe { team.lane.reduce(&turn.link, arguments.buffers, bytes, &reduction) });
+        run(unsafe { team.state.reduce(&active.messenger, arguments.buffers, bytes, &reduction) });
     }
 }
 
@@ -234,9 +237,9 @@ pub unsafe fn reduce_private(
     reduction: Reduction,
 ) {
     let bytes: usize = vector_bytes(routine, count, &reduction);
-    let turn = Turn::begin(routine, team, || Call::reduction(count, &reduction));
+    let active = ActiveCollective::begin(routine, team, || CallSummary::reduction(count, &reduction));
     // SAFETY: the caller's promise.
-    run(unsafe { team.lane.reduce_private(&turn.link, buffer, bytes, &reduction) });
+    run(unsafe { team.state.reduce_private(&active.messenger, buffer, bytes, &reduction) });
 }
 
 /// Gives each member the combination of the vectors up to its own.
@@ -254,9 +257,9 @@ pub unsafe fn scan(
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
     let bytes: usize = arguments.check_reduction(count, &reduction);
-    let turn = Turn::begin(routine, team, || arguments.reduction_call(count, &reduction));
+    let active = ActiveCollective::begin(routine, team, || arguments.reduction_call(count, &reduction));
     if bytes > 0 {
         // SAFETY: the caller's promise.
-        run(unsafe { team.lane.scan(&turn.link, arguments.buffers, bytes, &reduction, kind) });
+        run(unsafe { team.state.scan(&active.messenger, arguments.buffers, bytes, &reduction, kind) });
     }
 }

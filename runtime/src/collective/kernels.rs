@@ -1,6 +1,6 @@
 //! The element-wise operations of reductions.
 
-use super::vectors::{Operation, combine};
+use super::vectors::{ReduceOp, combine};
 
 /// The largest element of which the inbox holds one for every round.
 pub const MAX_ELEMENT_BYTES: usize = 96;
@@ -104,7 +104,7 @@ macro_rules! operations {
             #[doc = concat!("The element-wise `", stringify!($name), "`.")]
             pub const fn $name<T: $bound>() -> Self {
                 struct Named<T>(std::marker::PhantomData<T>);
-                impl<T: $bound> Operation for Named<T> {
+                impl<T: $bound> ReduceOp for Named<T> {
                     type Element = T;
                     const NAME: &'static str = stringify!($name);
                     #[inline(always)]
@@ -127,7 +127,7 @@ operations! {
 }
 
 impl Reduction {
-    pub(crate) const fn of<O: Operation>() -> Self {
+    pub(crate) const fn of<O: ReduceOp>() -> Self {
         Self { element_bytes: size_of::<O::Element>(), combine: combine::<O>, name: O::NAME }
     }
 

@@ -2,10 +2,10 @@
 //!
 //! They run one after another on a lane of their own, so blocking collectives may come between them.
 
-use super::agreement::Call;
+use super::agreement::CallSummary;
+use super::algorithms::TeamState;
 use super::arguments::Arguments;
-use super::link::JobMessenger;
-use super::schedule::TeamState;
+use super::messenger::JobMessenger;
 use super::{Reduction, RootDest, Team};
 use crate::base::error::Routine;
 use crate::instrument;
@@ -15,28 +15,28 @@ fn start(
     routine: Routine,
     team: &Team,
     done: &Counter,
-    call: impl FnOnce() -> Call,
+    call: impl FnOnce() -> CallSummary,
     collective: impl AsyncFnOnce(&TeamState, &JobMessenger<false>) + 'static,
 ) {
     let _observed = instrument::enter(routine);
-    team.insist_live(routine);
-    let call: Option<Call> = team.is_guarded().then(call);
-    let (job, common, queue) = (team.job, team.common.clone(), team.queue(routine).clone());
+    team.require_live(routine);
+    let call: Option<CallSummary> = team.is_guarded().then(call);
+    let (job, resources, queue) = (team.job, team.resources.clone(), team.queue(routine).clone());
     let future = async move {
-        let (table, bulk_pool) = (&common.table, &common.bulk_pool);
-        let link = JobMessenger { routine, job, table, bulk_pool, advanced: Some(&queue.advanced) };
-        queue.lane.count_call();
+        let (table, bulk_pool) = (&resources.table, &resources.bulk_pool);
+        let messenger = JobMessenger { routine, job, table, bulk_pool, advanced: Some(&queue.advanced) };
+        queue.state.count_call();
         if let Some(call) = call {
-            call.insist(routine, &queue.lane, &link, job.pe).await;
+            call.require_agreement(routine, &queue.state, &messenger, job.pe).await;
         }
-        collective(&queue.lane, &link).await;
+        collective(&queue.state, &messenger).await;
     };
     team.queue(routine).push(routine, future, done);
 }
 
 /// Adds 1 to `done` once every member has started this sync.
 pub fn sync_nb(routine: Routine, team: &Team, done: &Counter) {
-    start(routine, team, done, || Call::new([]), async |lane, link| lane.sync(link).await);
+    start(routine, team, done, || CallSummary::new([]), async |state, messenger| state.sync(messenger).await);
 }
 
 /// Starts a [`broadcast`](super::broadcast) that also fills the root's `dest`.
@@ -55,10 +55,10 @@ pub unsafe fn broadcast_nb(
     let arguments = Arguments::new(routine, team, dest, source);
     let (buffers, root) = (arguments.buffers, arguments.check_broadcast(bytes, root));
     let call = || arguments.call(bytes, [("bytes", bytes), ("root", root)]);
-    start(routine, team, done, call, async move |lane, link| {
+    start(routine, team, done, call, async move |state, messenger| {
         if bytes > 0 {
             // SAFETY: the caller's promise.
-            unsafe { lane.broadcast(link, buffers, bytes, root, RootDest::Written).await }
+            unsafe { state.broadcast(messenger, buffers, bytes, root, RootDest::Written).await }
         }
     });
 }
@@ -83,10 +83,10 @@ pub unsafe fn reduce_nb(
         team,
         done,
         || arguments.reduction_call(count, &reduction),
-        async move |lane, link| {
+        async move |state, messenger| {
             if bytes > 0 {
                 // SAFETY: the caller's promise.
-                unsafe { lane.reduce(link, buffers, bytes, &reduction).await }
+                unsafe { state.reduce(messenger, buffers, bytes, &reduction).await }
             }
         },
     );
@@ -112,10 +112,10 @@ pub unsafe fn alltoall_nb(
         team,
         done,
         || arguments.call(bytes, [("bytes", bytes)]),
-        async move |lane, link| {
+        async move |state, messenger| {
             if bytes > 0 {
                 // SAFETY: the caller's promise.
-                unsafe { lane.alltoall(link, buffers, bytes).await }
+                unsafe { state.alltoall(messenger, buffers, bytes).await }
             }
         },
     );

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use super::{Operation, Reduction};
+use super::{ReduceOp, Reduction};
 
 /// A piece of scratch that all members hold.
 #[derive(Clone, Copy, Debug)]
@@ -22,16 +22,16 @@ pub(crate) struct Bid {
     lowest: u16,
     highest: u16,
     /// Random if a member had to pass over another thread's proposal, and else zero.
-    dodge: u32,
+    skip: u32,
     epoch: u64,
 }
 
 impl Bid {
-    const ABSTAIN: Self = Self { lowest: u16::MAX, highest: 0, dodge: 0, epoch: 0 };
+    const ABSTAIN: Self = Self { lowest: u16::MAX, highest: 0, skip: 0, epoch: 0 };
     pub const MERGE: Reduction = Reduction::of::<Self>();
 }
 
-impl Operation for Bid {
+impl ReduceOp for Bid {
     type Element = Self;
     const NAME: &'static str = "bid";
 
@@ -39,19 +39,19 @@ impl Operation for Bid {
         Self {
             lowest: left.lowest.min(right.lowest),
             highest: left.highest.max(right.highest),
-            dodge: left.dodge.max(right.dodge),
+            skip: left.skip.max(right.skip),
             epoch: left.epoch.max(right.epoch),
         }
     }
 }
 
 /// Threads in each other's way skip a random number of pieces below this, or they could stay in step for ever.
-const DODGE_PIECES: usize = 4;
+const MAX_SKIP: usize = 4;
 /// How often a search that met other threads starts over. Not without end: they may be waiting for this one.
 const RESTARTS: usize = 8;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum State {
+enum Availability {
     #[default]
     Free,
     Proposed,
@@ -59,36 +59,36 @@ enum State {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Piece {
-    state: State,
+struct PoolEntry {
+    state: Availability,
     epoch: u64,
 }
 
 /// This PE's record of equal pieces of scratch.
-pub(crate) struct Pool(Mutex<Vec<Piece>>);
+pub(crate) struct ScratchPool(Mutex<Vec<PoolEntry>>);
 
-impl Pool {
+impl ScratchPool {
     pub fn new(pieces: usize) -> Self {
-        Self(Mutex::new(vec![Piece::default(); pieces]))
+        Self(Mutex::new(vec![PoolEntry::default(); pieces]))
     }
 
     /// Sets aside the first free piece of `range`, and bids it, or `range.end` if there is none.
     fn propose(&self, range: Range<usize>) -> Bid {
         let mut pieces = self.0.lock();
         let index: usize =
-            range.clone().find(|&index| pieces[index].state == State::Free).unwrap_or(range.end);
+            range.clone().find(|&index| pieces[index].state == Availability::Free).unwrap_or(range.end);
         let is_contended: bool =
-            pieces[range.start..index].iter().any(|piece| piece.state == State::Proposed);
-        let dodge: u32 = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
+            pieces[range.start..index].iter().any(|piece| piece.state == Availability::Proposed);
+        let skip: u32 = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
         let epoch: u64 = pieces[..range.end].get_mut(index).map_or(0, |piece| {
-            piece.state = State::Proposed;
+            piece.state = Availability::Proposed;
             piece.epoch
         });
-        Bid { lowest: index as u16, highest: index as u16, dodge, epoch }
+        Bid { lowest: index as u16, highest: index as u16, skip, epoch }
     }
 
     /// Ends a proposal that was made from a range with this `end`.
-    fn settle(&self, proposal: Bid, end: usize, state: State) {
+    fn settle(&self, proposal: Bid, end: usize, state: Availability) {
         if let Some(piece) = self.0.lock()[..end].get_mut(usize::from(proposal.lowest)) {
             piece.state = state;
         }
@@ -97,12 +97,12 @@ impl Pool {
     /// Takes the first free piece of `range` without asking anyone; the index is `range.end` if there is none.
     pub fn reserve(&self, range: Range<usize>) -> Lease {
         let proposal: Bid = self.propose(range.clone());
-        self.settle(proposal, range.end, State::Taken);
+        self.settle(proposal, range.end, Availability::Taken);
         Lease { index: proposal.lowest.into(), epoch: proposal.epoch }
     }
 
     pub fn release(&self, lease: Lease) {
-        self.0.lock()[lease.index] = Piece { state: State::Free, epoch: lease.epoch };
+        self.0.lock()[lease.index] = PoolEntry { state: Availability::Free, epoch: lease.epoch };
     }
 
     /// Finds a piece of `range` that is free on every participant that `wants` one, or `None` on all.
@@ -121,12 +121,16 @@ impl Pool {
                 let all: Bid = merge(mine).await;
                 let index: usize = all.highest.into();
                 let is_agreed: bool = all.lowest == all.highest && range.contains(&index);
-                self.settle(mine, range.end, if is_agreed { State::Taken } else { State::Free });
+                self.settle(
+                    mine,
+                    range.end,
+                    if is_agreed { Availability::Taken } else { Availability::Free },
+                );
                 if is_agreed {
                     return Some(Lease { index, epoch: all.epoch });
                 }
-                met_others |= all.dodge != 0;
-                from = index + all.dodge as usize % DODGE_PIECES;
+                met_others |= all.skip != 0;
+                from = index + all.skip as usize % MAX_SKIP;
             }
             if !met_others {
                 break;
@@ -147,7 +151,7 @@ mod tests {
     /// Two threads on each of two PEs bid in step, and the PEs always serve them in opposite orders.
     #[test]
     fn threads_that_keep_outbidding_each_other_still_get_pieces() {
-        let pools: [Pool; 2] = [Pool::new(64), Pool::new(64)];
+        let pools: [ScratchPool; 2] = [ScratchPool::new(64), ScratchPool::new(64)];
         let bids: [[RefCell<Vec<Bid>>; 2]; 2] = Default::default();
         let negotiation = |(pe, thread): (usize, usize)| {
             let (mine, theirs) = (&bids[thread][pe], &bids[thread][1 - pe]);

@@ -9,36 +9,36 @@ use std::task::{self, Waker};
 
 use parking_lot::Mutex;
 
-use super::schedule::TeamState;
+use super::algorithms::TeamState;
 use crate::base::error::Routine;
 use crate::peer::counter::Counter;
 use crate::progress::background::{self, Task, TaskStatus};
 use crate::progress::{thread, wait};
 
-pub(crate) struct Queue {
-    pub(super) lane: TeamState,
+pub(crate) struct CollectiveQueue {
+    pub(super) state: TeamState,
     pub(super) advanced: Cell<bool>,
     /// The collectives that have yet to begin; `None` while the queue has no [`Runner`].
-    waiting: Mutex<Option<VecDeque<Queued>>>,
+    waiting: Mutex<Option<VecDeque<PendingCollective>>>,
     started: AtomicU64,
     finished: AtomicU64,
 }
 
 // SAFETY: only the queue's one runner uses the lane and `advanced`, and polls the futures. Those hold only the queue,
 // and addresses of buffers that the caller has lent.
-unsafe impl Send for Queue {}
+unsafe impl Send for CollectiveQueue {}
 // SAFETY: as above.
-unsafe impl Sync for Queue {}
+unsafe impl Sync for CollectiveQueue {}
 
-struct Queued {
+struct PendingCollective {
     future: Pin<Box<dyn Future<Output = ()>>>,
     done: Counter,
 }
 
-impl Queue {
-    pub fn new(lane: TeamState) -> Self {
+impl CollectiveQueue {
+    pub fn new(state: TeamState) -> Self {
         let (advanced, waiting, started, finished) = Default::default();
-        Self { lane, advanced, waiting, started, finished }
+        Self { state, advanced, waiting, started, finished }
     }
 
     /// Runs `future` in the background once the earlier ones have finished, and then adds 1 to `done`.
@@ -49,7 +49,7 @@ impl Queue {
         done: &Counter,
     ) {
         self.started.fetch_add(1, Ordering::Relaxed);
-        let queued = Queued { future: Box::pin(future), done: done.clone() };
+        let queued = PendingCollective { future: Box::pin(future), done: done.clone() };
         let mut waiting = self.waiting.lock();
         if let Some(waiting) = &mut *waiting {
             return waiting.push_back(queued);
@@ -60,7 +60,7 @@ impl Queue {
         background::spawn(Box::new(Runner { queue: self.clone(), current: Some(queued) }));
     }
 
-    fn next(&self) -> Option<Queued> {
+    fn next(&self) -> Option<PendingCollective> {
         let mut waiting = self.waiting.lock();
         let next = waiting.as_mut()?.pop_front();
         waiting.take_if(|_| next.is_none());
@@ -76,14 +76,14 @@ impl Queue {
             || format!("for {} non-blocking collective(s) of the team", left()),
             || left() == 0,
         );
-        &self.lane
+        &self.state
     }
 }
 
 /// Polls only the queue's first collective, so that those behind it cost nothing.
 struct Runner {
-    queue: Arc<Queue>,
-    current: Option<Queued>,
+    queue: Arc<CollectiveQueue>,
+    current: Option<PendingCollective>,
 }
 
 // SAFETY: as for the queue.
@@ -91,7 +91,7 @@ unsafe impl Send for Runner {}
 
 impl Task for Runner {
     fn poll(&mut self) -> TaskStatus {
-        while let Some(Queued { future, done }) = &mut self.current {
+        while let Some(PendingCollective { future, done }) = &mut self.current {
             if future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending() {
                 return if self.queue.advanced.take() { TaskStatus::Advanced } else { TaskStatus::Idle };
             }

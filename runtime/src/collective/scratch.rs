@@ -6,12 +6,12 @@ use crate::memory::SCRATCH_BYTES;
 
 /// The flags and small buffers of one sequence of collectives.
 pub(crate) const TEAM_STATE_BYTES: usize = 16 << 10;
-/// A slot holds a team's two lanes: one for blocking collectives, one for non-blocking ones.
-const SLOT_BYTES: usize = 2 * TEAM_STATE_BYTES;
-pub(crate) const TEAM_SLOTS: Range<usize> = 0..512;
-/// An active set keeps a slot below this one until finalize; one above is lent for a single call.
-pub(crate) const FIRST_LENT_SLOT: usize = 960;
-pub(crate) const SET_SLOTS: Range<usize> = TEAM_SLOTS.end..1024;
+/// A workspace holds a team's two lanes: one for blocking collectives, one for non-blocking ones.
+const WORKSPACE_BYTES: usize = 2 * TEAM_STATE_BYTES;
+pub(crate) const TEAM_WORKSPACES: Range<usize> = 0..512;
+/// An active set keeps a workspace below this one until finalize; one above is lent for a single call.
+pub(crate) const FIRST_LENT_WORKSPACE: usize = 960;
+pub(crate) const SET_WORKSPACES: Range<usize> = TEAM_WORKSPACES.end..1024;
 
 /// Areas that stage long reductions between nodes; each is two banks.
 pub(crate) const BULK_AREAS: Range<usize> = 0..14;
@@ -20,16 +20,16 @@ pub(crate) const FIRST_LENT_AREA: usize = 6;
 /// A little over 1 MiB, so that rounding does not split a vector of that size.
 pub(crate) const BULK_BANK_BYTES: usize = (1 << 20) + (64 << 10);
 
-pub(crate) const MAILBOX_OFFSET: usize = bulk_offset(BULK_AREAS.end);
-pub(crate) const MAILBOX_BYTES: usize = 64 << 10;
+pub(crate) const RENDEZVOUS_OFFSET: usize = bulk_offset(BULK_AREAS.end);
+pub(crate) const RENDEZVOUS_BYTES: usize = 64 << 10;
 /// A word that says which lock this PE took last.
-pub(crate) const LOCK_NOTE_OFFSET: usize = MAILBOX_OFFSET + MAILBOX_BYTES;
-const _: () = assert!(LOCK_NOTE_OFFSET < SCRATCH_BYTES);
+pub(crate) const HELD_LOCK_OFFSET: usize = RENDEZVOUS_OFFSET + RENDEZVOUS_BYTES;
+const _: () = assert!(HELD_LOCK_OFFSET < SCRATCH_BYTES);
 
-pub(crate) const fn slot_offset(slot: usize) -> usize {
-    slot * SLOT_BYTES
+pub(crate) const fn workspace_offset(workspace: usize) -> usize {
+    workspace * WORKSPACE_BYTES
 }
 
 pub(crate) const fn bulk_offset(area: usize) -> usize {
-    slot_offset(SET_SLOTS.end) + area * 2 * BULK_BANK_BYTES
+    workspace_offset(SET_WORKSPACES.end) + area * 2 * BULK_BANK_BYTES
 }

@@ -7,11 +7,11 @@ macro_rules! table {
     ($($field:ident: $family:literal, $small:literal below $limit:expr, else $large:literal;)*) => {
         /// For each family, the size from which its second algorithm takes over from its first.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub(crate) struct Table {
+        pub(crate) struct AlgorithmTable {
             $(pub $field: usize,)*
         }
 
-        impl Table {
+        impl AlgorithmTable {
             pub const DEFAULT: Self = Self { $($field: $limit,)* };
             const CHOICES: &str = concat!($(" ", $family, "=", $small, "|", $large,)*);
 
@@ -31,14 +31,14 @@ table! {
     // By the members on the node.
     exchange_below: "node-sync", "exchange" below 33, else "leader";
     // The rest by bytes.
-    posted_reduce_below: "node-reduce", "posted" below 1025, else "shares";
-    posted_broadcast_below: "node-broadcast", "posted" below 1025, else "shares";
+    slot_reduce_below: "node-reduce", "posted" below 1025, else "shares";
+    slot_broadcast_below: "node-broadcast", "posted" below 1025, else "shares";
     doubling_below: "reduce", "doubling" below 32 << 10, else "halving";
     tree_below: "broadcast", "tree" below 1 << 20, else "pipeline";
     bruck_below: "alltoall", "bruck" below 257, else "pairwise";
 }
 
-impl Table {
+impl AlgorithmTable {
     /// Applies rules such as `layout=flat,reduce=doubling:4k`.
     pub fn with_rules(rules: &str) -> Result<Self> {
         let mut table: Self = Self::DEFAULT;
@@ -76,16 +76,21 @@ mod tests {
 
     #[test]
     fn rules_force_an_algorithm_or_move_its_limit() {
-        let table = Table::with_rules(" Layout = FLAT, reduce=doubling:4k; broadcast=tree,").unwrap();
-        let expected =
-            Table { nested_below: 0, doubling_below: 4097, tree_below: usize::MAX, ..Table::DEFAULT };
+        let table =
+            AlgorithmTable::with_rules(" Layout = FLAT, reduce=doubling:4k; broadcast=tree,").unwrap();
+        let expected = AlgorithmTable {
+            nested_below: 0,
+            doubling_below: 4097,
+            tree_below: usize::MAX,
+            ..AlgorithmTable::DEFAULT
+        };
         assert_eq!(table, expected);
     }
 
     #[test]
     fn a_malformed_rule_is_named_with_the_choices() {
         for rule in ["ring", "reduce=ring", "gather=tree", "reduce=halving:4k", "reduce=doubling:lots"] {
-            let message = Table::with_rules(&format!("layout=flat,{rule}")).unwrap_err().to_string();
+            let message = AlgorithmTable::with_rules(&format!("layout=flat,{rule}")).unwrap_err().to_string();
             assert!(message.contains(&format!("at {rule:?}")), "{message}");
             assert!(message.contains("reduce=doubling|halving"), "{message}");
         }

@@ -1,39 +1,39 @@
-//! What collectives run on: an ordered set of PEs with a slot of scratch. [`crate::team`] makes and ends them.
+//! What collectives run on: an ordered set of PEs with a workspace of scratch. [`crate::team`] makes and ends them.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::link::BlockingMessenger;
-use super::pool::{Lease, Pool};
-use super::queue::Queue;
-use super::schedule::{Grouping, TeamState};
-use super::scratch::{BULK_AREAS, FIRST_LENT_AREA, SET_SLOTS, TEAM_STATE_BYTES, slot_offset};
-use super::table::Table;
+use super::algorithms::{Grouping, TeamState};
+use super::messenger::BlockingMessenger;
+use super::pool::{Lease, ScratchPool};
+use super::queue::CollectiveQueue;
+use super::scratch::{BULK_AREAS, FIRST_LENT_AREA, SET_WORKSPACES, TEAM_STATE_BYTES, workspace_offset};
+use super::table::AlgorithmTable;
 use crate::base::error::Routine;
 use crate::context::Members;
 use crate::fatal::fatal;
 use crate::job::Job;
 use crate::memory::Segment;
 
-const WORLD_SLOT: usize = 0;
+const WORLD_WORKSPACE: usize = 0;
 
 /// What all teams of a PE use.
-pub(crate) struct Common {
-    pub table: Table,
-    pub bulk_pool: Pool,
-    pub slots: Pool,
+pub(crate) struct TeamResources {
+    pub table: AlgorithmTable,
+    pub bulk_pool: ScratchPool,
+    pub workspaces: ScratchPool,
 }
 
 /// An ordered set of PEs that includes this one. One thread at a time may be in its collectives.
 pub struct Team {
-    pub(crate) lane: TeamState,
+    pub(crate) state: TeamState,
     pub(crate) job: &'static Job,
-    pub(crate) common: Arc<Common>,
+    pub(crate) resources: Arc<TeamResources>,
     members: Members,
     me: usize,
-    slot: Lease,
+    workspace: Lease,
     grouping: Arc<Grouping>,
-    queue: OnceLock<Arc<Queue>>,
+    queue: OnceLock<Arc<CollectiveQueue>>,
     num_contexts: AtomicI32,
     /// Set in checking mode and once destroyed, so that one branch covers both.
     guarded: AtomicBool,
@@ -51,9 +51,9 @@ impl Team {
     pub(crate) fn new(
         routine: Routine,
         job: &'static Job,
-        common: &Arc<Common>,
+        resources: &Arc<TeamResources>,
         members: Members,
-        slot: Lease,
+        workspace: Lease,
     ) -> Self {
         let me: usize = members.index_of(job.pe).expect("only members make a team");
         let grouping = Arc::new(if !job.mapping.is_shared(Segment::Control) {
@@ -62,12 +62,12 @@ impl Team {
             Grouping::by_node(&members, job.layout().n_nodes(), |pe| job.layout().node_of(pe))
         });
         Self {
-            lane: new_state(&common.link(routine, job), &members, me, &grouping, slot, 0),
+            state: new_state(&resources.messenger(routine, job), &members, me, &grouping, workspace, 0),
             job,
-            common: common.clone(),
+            resources: resources.clone(),
             members,
             me,
-            slot,
+            workspace,
             grouping,
             queue: OnceLock::new(),
             num_contexts: AtomicI32::new(0),
@@ -108,7 +108,7 @@ impl Team {
 
     #[inline]
     pub(crate) fn is_world(&self) -> bool {
-        self.slot.index == WORLD_SLOT
+        self.workspace.index == WORLD_WORKSPACE
     }
 
     #[inline]
@@ -116,21 +116,28 @@ impl Team {
         self.guarded.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn insist_live(&self, routine: Routine) {
+    pub(crate) fn require_live(&self, routine: Routine) {
         if self.destroyed.load(Ordering::Relaxed) {
             fatal(routine, "the team has been destroyed");
         }
     }
 
     #[inline]
-    pub(crate) fn link(&self, routine: Routine) -> BlockingMessenger<'_> {
-        self.common.link(routine, self.job)
+    pub(crate) fn messenger(&self, routine: Routine) -> BlockingMessenger<'_> {
+        self.resources.messenger(routine, self.job)
     }
 
-    pub(crate) fn queue(&self, routine: Routine) -> &Arc<Queue> {
+    pub(crate) fn queue(&self, routine: Routine) -> &Arc<CollectiveQueue> {
         self.queue.get_or_init(|| {
-            let Self { members, me, grouping, slot, .. } = self;
-            Arc::new(Queue::new(new_state(&self.link(routine), members, *me, grouping, *slot, 1)))
+            let Self { members, me, grouping, workspace, .. } = self;
+            Arc::new(CollectiveQueue::new(new_state(
+                &self.messenger(routine),
+                members,
+                *me,
+                grouping,
+                *workspace,
+                1,
+            )))
         })
     }
 
@@ -147,31 +154,34 @@ impl Team {
     /// Gives the scratch back, once no member can be reading this PE's posts or sending to it.
     pub(crate) fn release(&self, background: Option<&TeamState>) {
         self.mark_destroyed();
-        let lanes = background.into_iter().chain([&self.lane]);
-        let epoch: u64 = lanes.map(|lane| lane.retire(&self.common.bulk_pool)).fold(0, u64::max);
-        self.common.slots.release(Lease { epoch, ..self.slot });
+        let states = background.into_iter().chain([&self.state]);
+        let epoch: u64 = states.map(|state| state.retire(&self.resources.bulk_pool)).fold(0, u64::max);
+        self.resources.workspaces.release(Lease { epoch, ..self.workspace });
     }
 }
 
-impl Common {
+impl TeamResources {
     #[inline]
-    fn link<'a>(&'a self, routine: Routine, job: &'a Job) -> BlockingMessenger<'a> {
+    fn messenger<'a>(&'a self, routine: Routine, job: &'a Job) -> BlockingMessenger<'a> {
         BlockingMessenger { routine, job, table: &self.table, bulk_pool: &self.bulk_pool, advanced: None }
     }
 }
 
-/// The first or second lane of a slot.
+/// The first or second lane of a workspace.
 fn new_state(
-    link: &BlockingMessenger,
+    messenger: &BlockingMessenger,
     members: &Members,
     me: usize,
     grouping: &Arc<Grouping>,
-    slot: Lease,
-    lane: usize,
+    workspace: Lease,
+    index: usize,
 ) -> TeamState {
-    let memory: *mut u8 =
-        link.job.memory.scratch().wrapping_add(slot_offset(slot.index) + lane * TEAM_STATE_BYTES);
+    let memory: *mut u8 = messenger
+        .job
+        .memory
+        .scratch()
+        .wrapping_add(workspace_offset(workspace.index) + index * TEAM_STATE_BYTES);
     let first_lent_area: usize =
-        if SET_SLOTS.contains(&slot.index) { FIRST_LENT_AREA } else { BULK_AREAS.end };
-    TeamState::new(link, members, me, grouping, memory, slot.epoch, first_lent_area)
+        if SET_WORKSPACES.contains(&workspace.index) { FIRST_LENT_AREA } else { BULK_AREAS.end };
+    TeamState::new(messenger, members, me, grouping, memory, workspace.epoch, first_lent_area)
 }

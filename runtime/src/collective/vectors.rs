@@ -14,7 +14,7 @@ use crate::fatal::without_unwinding;
 use crate::memory;
 
 /// One operation on two elements, as a type so that each kernel is compiled with it inlined.
-pub(crate) trait Operation {
+pub(crate) trait ReduceOp {
     type Element: Copy;
     const NAME: &'static str;
     fn apply(left: Self::Element, right: Self::Element) -> Self::Element;
@@ -69,7 +69,7 @@ vectors! {
 }
 
 /// The [`Combine`](super::kernels::Combine) of an operation.
-pub(super) unsafe extern "C" fn combine<O: Operation>(
+pub(super) unsafe extern "C" fn combine<O: ReduceOp>(
     out: *mut u8,
     left: *const u8,
     right: *const u8,
@@ -96,7 +96,7 @@ macro_rules! variant {
     ($name:ident, $features:literal) => {
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = $features)]
-        unsafe fn $name<O: Operation>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
+        unsafe fn $name<O: ReduceOp>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
             // SAFETY: the contract of `Combine`.
             unsafe { in_vectors::<O, [__m256i; 2]>(out, left, right, bytes) }
         }
@@ -106,7 +106,7 @@ variant!(with_avx2, "avx2");
 variant!(with_avx512, "avx512vl,avx512dq");
 
 #[inline(always)]
-unsafe fn in_vectors<O: Operation, V: Vector>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
+unsafe fn in_vectors<O: ReduceOp, V: Vector>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
     let (element, width) = (size_of::<O::Element>(), size_of::<V>());
     let mut done: usize = 0;
     // SAFETY: every access is below `bytes`, and within the vectors. An element may be aligned more strictly than they are.

@@ -16,7 +16,7 @@ use crate::progress::background;
 /// The job's PEs, if they are a crowd that waits plainly; else 0.
 static PES: AtomicUsize = AtomicUsize::new(0);
 /// How many of them a core has at most, if they are spread evenly.
-static SHARE: AtomicUsize = AtomicUsize::new(0);
+static PES_PER_CORE: AtomicUsize = AtomicUsize::new(0);
 
 /// A wait that outlasts these is left to [`crate::progress::wait`], which sleeps and shows in hang reports.
 const YIELDS: u32 = 8;
@@ -24,34 +24,34 @@ const SPINS: u32 = 1024;
 
 /// The kernel is slow to even out processes that keep yielding, so PEs do it when so many steps take so little time.
 /// Slower steps have work in them, which only the kernel can weigh.
-const STEPS_BETWEEN_LOOKS: u64 = 32;
+const STEPS_BETWEEN_BALANCES: u64 = 32;
 const QUICK_STEPS: Duration = Duration::from_millis(4);
 
 pub(crate) fn configure(job: Option<&Job>) {
-    let crowded =
+    let oversubscribed =
         job.filter(|job| job.oversubscribed && job.waits_plainly() && job.n_pes <= u64::BITS as usize);
-    PES.store(crowded.map_or(0, |job| job.n_pes), Relaxed);
-    SHARE.store(crowded.map_or(0, |job| job.pes_per_core), Relaxed);
+    PES.store(oversubscribed.map_or(0, |job| job.n_pes), Relaxed);
+    PES_PER_CORE.store(oversubscribed.map_or(0, |job| job.pes_per_core), Relaxed);
 }
 
 /// Whether so many PEs are the whole of a crowd. In a part of it, a spin would take time from the rest.
 #[inline(always)]
-pub(crate) fn is_whole(pes: usize) -> bool {
+pub(crate) fn covers_job(pes: usize) -> bool {
     pes == PES.load(Relaxed)
 }
 
 /// What one PE knows of where the others ran in the last step.
 #[derive(Default)]
-pub(crate) struct Seating {
+pub(crate) struct CoreMap {
     /// A bit for each PE that was on another core.
     far: Cell<u64>,
-    last_look: Cell<Option<Instant>>,
+    last_balance: Cell<Option<Instant>>,
 }
 
-impl Seating {
+impl CoreMap {
     /// Waits a short while for the PEs on this core, then for the rest. Says whether all have arrived.
     #[inline(always)]
-    pub fn gather(&self, pes: usize, has_arrived: impl Fn(usize) -> bool) -> bool {
+    pub fn await_arrivals(&self, pes: usize, has_arrived: impl Fn(usize) -> bool) -> bool {
         let far: u64 = self.far.get();
         let near: u64 = !far & (u64::MAX >> (u64::BITS as usize - pes));
         background::is_idle()
@@ -64,19 +64,21 @@ impl Seating {
     pub fn update(&self, step: u64, pes: usize, me: usize, core_of: impl Fn(usize) -> usize) {
         let own: usize = core_of(me);
         self.far.set((0..pes).fold(0, |far, pe| far | u64::from(core_of(pe) != own) << pe));
-        if step.is_multiple_of(STEPS_BETWEEN_LOOKS) {
-            self.look(pes, me, &core_of);
+        if step.is_multiple_of(STEPS_BETWEEN_BALANCES) {
+            self.balance(pes, me, &core_of);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn look(&self, pes: usize, me: usize, core_of: &dyn Fn(usize) -> usize) {
+    fn balance(&self, pes: usize, me: usize, core_of: &dyn Fn(usize) -> usize) {
         let now = Instant::now();
-        let is_quick: bool = self.last_look.replace(Some(now)).is_some_and(|last| now - last < QUICK_STEPS);
-        if is_quick && (0..me).filter(|&pe| core_of(pe) == core_of(me)).count() >= SHARE.load(Relaxed) {
-            let seats: Vec<usize> = (0..pes).map(core_of).collect();
-            if let Some(core) = better_seat(&seats, me, machine::allowed_cpus()) {
+        let is_quick: bool =
+            self.last_balance.replace(Some(now)).is_some_and(|last| now - last < QUICK_STEPS);
+        if is_quick && (0..me).filter(|&pe| core_of(pe) == core_of(me)).count() >= PES_PER_CORE.load(Relaxed)
+        {
+            let core_of_pe: Vec<usize> = (0..pes).map(core_of).collect();
+            if let Some(core) = better_core(&core_of_pe, me, machine::allowed_cpus()) {
                 machine::move_to(core);
             }
         }
@@ -99,13 +101,13 @@ fn all_arrive(mut pes: u64, has_arrived: impl Fn(usize) -> bool, mut tries: u32,
 }
 
 /// Where PE `me` should go so that none of `cores` has more than its share. All PEs work out the same moves.
-fn better_seat(seats: &[usize], me: usize, cores: impl Iterator<Item = usize>) -> Option<usize> {
+fn better_core(core_of_pe: &[usize], me: usize, cores: impl Iterator<Item = usize>) -> Option<usize> {
     let mut loads: BTreeMap<usize, usize> = cores.map(|core| (core, 0)).collect();
     let share: usize =
-        seats.iter().filter(|seat| loads.contains_key(seat)).count().div_ceil(loads.len().max(1));
+        core_of_pe.iter().filter(|current| loads.contains_key(current)).count().div_ceil(loads.len().max(1));
     let mut surplus: Vec<usize> = Vec::new();
-    for (pe, seat) in seats.iter().enumerate() {
-        match loads.get_mut(seat) {
+    for (pe, current) in core_of_pe.iter().enumerate() {
+        match loads.get_mut(current) {
             Some(load) if *load == share => surplus.push(pe),
             Some(load) => *load += 1,
             None => {}
@@ -124,26 +126,31 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(7);
         for _ in 0..500 {
             let cores: Vec<usize> = (0..random.usize(1..6)).map(|index| 3 * index + 1).collect();
-            let seats: Vec<usize> =
+            let core_of_pe: Vec<usize> =
                 (0..random.usize(1..40)).map(|_| *random.choice(&cores).unwrap()).collect();
             let moves: Vec<_> =
-                (0..seats.len()).map(|pe| better_seat(&seats, pe, cores.iter().copied())).collect();
-            let after: Vec<usize> = moves.iter().zip(&seats).map(|(to, &from)| to.unwrap_or(from)).collect();
-            let share = seats.len().div_ceil(cores.len());
-            let surplus = |seats: &[usize]| -> usize {
-                let load = |core| seats.iter().filter(|&seat| seat == core).count();
+                (0..core_of_pe.len()).map(|pe| better_core(&core_of_pe, pe, cores.iter().copied())).collect();
+            let after: Vec<usize> =
+                moves.iter().zip(&core_of_pe).map(|(to, &from)| to.unwrap_or(from)).collect();
+            let share = core_of_pe.len().div_ceil(cores.len());
+            let surplus = |core_of_pe: &[usize]| -> usize {
+                let load = |core| core_of_pe.iter().filter(|&current| current == core).count();
                 cores.iter().map(|core| load(core).saturating_sub(share)).sum()
             };
-            assert!(after.iter().all(|seat| cores.contains(seat)));
-            assert_eq!(surplus(&after), 0, "{seats:?} became {after:?}");
-            assert_eq!(moves.iter().flatten().count(), surplus(&seats), "needless moves from {seats:?}");
+            assert!(after.iter().all(|current| cores.contains(current)));
+            assert_eq!(surplus(&after), 0, "{core_of_pe:?} became {after:?}");
+            assert_eq!(
+                moves.iter().flatten().count(),
+                surplus(&core_of_pe),
+                "needless moves from {core_of_pe:?}"
+            );
         }
     }
 
     #[test]
     fn a_bound_pe_stays_where_it_is() {
-        assert_eq!(better_seat(&[0, 0, 0, 1], 2, [0].into_iter()), None);
-        assert_eq!(better_seat(&[0, 0, 0, 1], 2, [0, 1].into_iter()), Some(1));
+        assert_eq!(better_core(&[0, 0, 0, 1], 2, [0].into_iter()), None);
+        assert_eq!(better_core(&[0, 0, 0, 1], 2, [0, 1].into_iter()), Some(1));
     }
 
     #[test]

@@ -6,8 +6,8 @@ use std::ptr::{self, NonNull};
 
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::log::warn;
-use crate::collective::schedule::{Dissenter, Words};
-use crate::collective::{Call, Turn, barrier_comparing};
+use crate::collective::algorithms::{Disagreement, Words};
+use crate::collective::{ActiveCollective, CallSummary, barrier_comparing};
 use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::memory::GRANULE;
@@ -23,13 +23,13 @@ struct Refusal {
 
 /// What every PE must ask for in one call.
 #[derive(Clone, Copy)]
-enum Request {
+enum HeapRequest {
     Allocate { bytes: usize, alignment: usize },
     Resize { offset: usize, bytes: usize },
     Free { offset: usize },
 }
 
-impl Request {
+impl HeapRequest {
     #[inline(always)]
     fn words(self) -> Words {
         match self {
@@ -60,7 +60,7 @@ impl Request {
 
     #[cold]
     #[inline(never)]
-    fn mismatch(routine: Routine, words: Words, other: Dissenter) -> ! {
+    fn mismatch(routine: Routine, words: Words, other: Disagreement) -> ! {
         let elsewhere = "is in another collective call (a size of 0 skips this one)";
         fatal(
             routine,
@@ -115,10 +115,10 @@ fn new_block(
     let _observed = instrument::enter(routine);
     check(routine, job, [("bytes", bytes), ("alignment", alignment)]);
     if !alignment.is_power_of_two() {
-        Request::Allocate { bytes, alignment }.agree(routine, || ());
+        HeapRequest::Allocate { bytes, alignment }.agree(routine, || ());
         return Err(Refusal::of_alignment(routine, alignment));
     }
-    let request = Request::Allocate { bytes, alignment: alignment.max(GRANULE) };
+    let request = HeapRequest::Allocate { bytes, alignment: alignment.max(GRANULE) };
     let placed = if job.memory.has_backed_room(bytes, alignment) {
         let allocate = || job.memory.allocator().allocate(bytes, alignment);
         let mut offset = None;
@@ -162,7 +162,7 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
     let _observed = instrument::enter(routine);
     let (offset, old_bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset), ("bytes", bytes)]);
-    Request::Resize { offset, bytes }.agree(routine, || ());
+    HeapRequest::Resize { offset, bytes }.agree(routine, || ());
     let stays: bool = job.memory.allocator().resize_in_place(offset, bytes);
     let resized: Result<*mut u8, Refusal> = if stays {
         back(routine, job, offset + bytes).map(|()| block).inspect_err(|_| {
@@ -193,7 +193,7 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
     let _observed = instrument::enter(routine);
     let (offset, bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset)]);
-    Request::Free { offset }.agree(routine, || _ = job.memory.allocator().free(offset));
+    HeapRequest::Free { offset }.agree(routine, || _ = job.memory.allocator().free(offset));
     job.release(offset, bytes);
 }
 
@@ -210,7 +210,7 @@ pub fn available(routine: Routine) -> usize {
 #[inline]
 fn check<const N: usize>(routine: Routine, job: &Job, values: [(&'static str, usize); N]) {
     if job.settings.check {
-        Turn::begin(routine, team::world(routine), || Call::new(values));
+        ActiveCollective::begin(routine, team::world(routine), || CallSummary::new(values));
     }
 }
 
@@ -249,8 +249,8 @@ fn back(routine: Routine, job: &Job, end: usize) -> Result<(), Refusal> {
         return Ok(());
     }
     let mine: Result<()> = job.memory.try_back(end);
-    let turn = Turn::begin(routine, team::world(routine), || Call::new([]));
-    let reporter: usize = turn.minimum(if mine.is_ok() { job.n_pes } else { job.pe });
+    let active = ActiveCollective::begin(routine, team::world(routine), || CallSummary::new([]));
+    let reporter: usize = active.minimum(if mine.is_ok() { job.n_pes } else { job.pe });
     if reporter == job.n_pes {
         job.memory.extend_to(end);
         return Ok(());

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize};
 use std::time::{Duration, Instant};
 
 use crate::base::error::Routine;
-use crate::collective::scratch::LOCK_NOTE_OFFSET;
+use crate::collective::scratch::HELD_LOCK_OFFSET;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::memory::{Atomic, SymmetricAddress, prefetch_for_write, symmetric_address};
@@ -35,13 +35,13 @@ const HELD: u32 = 1 << 31;
 /// The word was zero on every PE at first, and only these routines touch it.
 pub unsafe fn set(routine: Routine, lock: *mut u64) {
     let _observed = instrument::enter(routine);
-    let lock = Lock::new(routine, lock);
+    let lock = LockWord::new(routine, lock);
     lock.check_held(false);
     match lock.tickets() {
         Some(tickets) => lock.wait_for_turn(tickets),
         None => lock.join_queue(),
     }
-    lock.note_taken();
+    lock.record_taken();
 }
 
 /// Takes the lock if it is free, and says whether it did.
@@ -50,7 +50,7 @@ pub unsafe fn set(routine: Routine, lock: *mut u64) {
 /// As for [`set`].
 pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
     let _observed = instrument::enter(routine);
-    let lock = Lock::new(routine, lock);
+    let lock = LockWord::new(routine, lock);
     lock.check_held(false);
     let taken: bool = match lock.tickets() {
         Some(tickets) => {
@@ -59,10 +59,10 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
             // The numbers may have come full circle since the load, and then the ticket's turn is still to come.
             drawn.map(|ticket| lock.await_ticket(tickets, ticket)).is_ok()
         }
-        None => lock.update_tail(Atomic::CompareSwap { expected: 0, new: lock.name() }) == 0,
+        None => lock.update_tail(Atomic::CompareSwap { expected: 0, new: lock.queue_id() }) == 0,
     };
     if taken {
-        lock.note_taken();
+        lock.record_taken();
     } else {
         wait::poll();
     }
@@ -75,14 +75,14 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
 /// As for [`set`]; this PE holds the lock.
 pub unsafe fn clear(routine: Routine, lock: *mut u64) {
     let _observed = instrument::enter(routine);
-    let lock = Lock::new(routine, lock);
+    let lock = LockWord::new(routine, lock);
     lock.check_held(true);
     context::default_context().quiet(routine);
-    lock.note(lock.job.pe).inspect(|note| note.store(0, Relaxed));
+    lock.held_lock(lock.job.pe).inspect(|record| record.store(0, Relaxed));
     match lock.tickets() {
         Some(Tickets { serving, .. }) => {
             if lock.job.settings.check {
-                lock.place().store(0, Relaxed);
+                lock.queue_node().store(0, Relaxed);
             }
             serving.store(serving.load(Relaxed).wrapping_add(1), Release);
         }
@@ -101,7 +101,7 @@ struct Tickets {
     serving: AtomicU16,
 }
 
-struct Lock {
+struct LockWord {
     routine: Routine,
     job: &'static Job,
     word: *mut u32,
@@ -110,39 +110,39 @@ struct Lock {
     home: usize,
 }
 
-impl Lock {
+impl LockWord {
     #[inline]
     fn new(routine: Routine, word: *mut u64) -> Self {
         let job: &Job = job::current(routine);
-        let place: SymmetricAddress = symmetric_address(routine, "the lock", word.cast(), size_of::<u64>());
+        let address: SymmetricAddress = symmetric_address(routine, "the lock", word.cast(), size_of::<u64>());
         if !word.is_aligned() {
             fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
         }
         instrument::rules::check_buffer(routine, "the lock", word.cast(), size_of::<u64>());
         // The locks of an array have different homes.
-        let home = (place.offset / size_of::<u64>()) as u32 % job.n_pes as u32;
+        let home = (address.offset / size_of::<u64>()) as u32 % job.n_pes as u32;
         Self {
             routine,
             job,
             word: word.cast(),
-            identity: place.offset + 1 + place.segment as usize,
+            identity: address.offset + 1 + address.segment as usize,
             home: home as usize,
         }
     }
 
     /// This PE as the queue names it.
-    fn name(&self) -> u32 {
+    fn queue_id(&self) -> u32 {
         self.job.pe as u32 + 1
     }
 
-    fn place(&self) -> &AtomicU32 {
+    fn queue_node(&self) -> &AtomicU32 {
         // SAFETY: the second half of an aligned symmetric word that is only accessed atomically.
         unsafe { AtomicU32::from_ptr(self.word.add(1)) }
     }
 
     #[inline]
     fn check_held(&self, expected: bool) {
-        if self.job.settings.check && (self.place().load(Relaxed) & HELD != 0) != expected {
+        if self.job.settings.check && (self.queue_node().load(Relaxed) & HELD != 0) != expected {
             let state: &str = if expected { "does not hold" } else { "already holds" };
             fatal(self.routine, format_args!("this PE {state} the lock at {:p}", self.word));
         }
@@ -150,18 +150,18 @@ impl Lock {
 
     /// Where a PE of this node says which lock it took last, for the reports of those that wait.
     #[inline]
-    fn note(&self, pe: usize) -> Option<&AtomicUsize> {
-        let own: *mut u8 = self.job.memory.scratch().wrapping_add(LOCK_NOTE_OFFSET);
-        let note: *mut u8 = if pe == self.job.pe { own } else { self.job.mapped(own, pe)? };
+    fn held_lock(&self, pe: usize) -> Option<&AtomicUsize> {
+        let own: *mut u8 = self.job.memory.scratch().wrapping_add(HELD_LOCK_OFFSET);
+        let record: *mut u8 = if pe == self.job.pe { own } else { self.job.mapped(own, pe)? };
         // SAFETY: an aligned word of scratch that is only accessed atomically.
-        Some(unsafe { AtomicUsize::from_ptr(note.cast()) })
+        Some(unsafe { AtomicUsize::from_ptr(record.cast()) })
     }
 
     #[inline]
-    fn note_taken(&self) {
-        self.note(self.job.pe).inspect(|note| note.store(self.identity, Relaxed));
+    fn record_taken(&self) {
+        self.held_lock(self.job.pe).inspect(|record| record.store(self.identity, Relaxed));
         if self.job.settings.check {
-            self.place().fetch_or(HELD, Relaxed);
+            self.queue_node().fetch_or(HELD, Relaxed);
         }
     }
 
@@ -206,7 +206,8 @@ impl Lock {
     #[inline(never)]
     fn await_ticket(&self, tickets: &Tickets, ticket: u16) {
         let describe = || {
-            let holds = |&pe: &usize| self.note(pe).is_some_and(|note| note.load(Relaxed) == self.identity);
+            let holds =
+                |&pe: &usize| self.held_lock(pe).is_some_and(|record| record.load(Relaxed) == self.identity);
             (0..self.job.n_pes)
                 .find(holds)
                 .map_or_else(|| "for the lock's holder".into(), |pe| format!("for PE {pe} to clear the lock"))
@@ -219,37 +220,42 @@ impl Lock {
         unsafe { context::internal().atomic(self.routine, self.word, update, self.home as i32) }
     }
 
-    fn tell(&self, name: u32, bits: u32) {
+    fn set_bits(&self, queue_id: u32, bits: u32) {
         // SAFETY: as above.
         unsafe {
-            context::internal().atomic_post(self.routine, self.word.add(1), Atomic::Or(bits), name as i32 - 1)
+            context::internal().atomic_post(
+                self.routine,
+                self.word.add(1),
+                Atomic::Or(bits),
+                queue_id as i32 - 1,
+            )
         }
     }
 
     fn join_queue(&self) {
-        let predecessor: u32 = self.update_tail(Atomic::Swap(self.name()));
+        let predecessor: u32 = self.update_tail(Atomic::Swap(self.queue_id()));
         if predecessor != 0 {
-            self.tell(predecessor, self.name());
+            self.set_bits(predecessor, self.queue_id());
             let describe = || format!("for PE {} to clear the lock", predecessor - 1);
-            wait::until(self.routine, describe, || self.place().load(Acquire) & HELD != 0);
+            wait::until(self.routine, describe, || self.queue_node().load(Acquire) & HELD != 0);
         }
     }
 
     fn leave_queue(&self) {
-        let successor = || self.place().load(Acquire) & !HELD;
+        let successor = || self.queue_node().load(Acquire) & !HELD;
         if successor() == 0 {
-            let last: u32 = self.update_tail(Atomic::CompareSwap { expected: self.name(), new: 0 });
+            let last: u32 = self.update_tail(Atomic::CompareSwap { expected: self.queue_id(), new: 0 });
             if last == 0 {
                 fatal(self.routine, format_args!("no PE holds the lock at {:p}", self.word));
             }
-            if last != self.name() {
+            if last != self.queue_id() {
                 let describe = || format!("for PE {} or one before it to queue for the lock", last - 1);
                 wait::until(self.routine, describe, || successor() != 0);
             }
         }
-        let successor: u32 = self.place().swap(0, Release) & !HELD;
+        let successor: u32 = self.queue_node().swap(0, Release) & !HELD;
         if successor != 0 {
-            self.tell(successor, HELD);
+            self.set_bits(successor, HELD);
         }
     }
 }

@@ -47,8 +47,8 @@ impl Display for Comparison {
 }
 
 /// An integer of at most 8 bytes.
-pub trait Watched: Pod + PartialOrd + Display {}
-impl<T: Pod + PartialOrd + Display> Watched for T {}
+pub trait Waitable: Pod + PartialOrd + Display {}
+impl<T: Pod + PartialOrd + Display> Waitable for T {}
 
 /// What each word is compared with.
 #[derive(Clone, Copy)]
@@ -84,7 +84,7 @@ pub(crate) fn fire_triggers<T>(words: *const T, count: usize) {
 
 /// What a PE wrote before this word is visible after this read.
 #[inline(always)]
-unsafe fn acquire<T: Watched>(word: *const T) -> T {
+unsafe fn acquire<T: Waitable>(word: *const T) -> T {
     // SAFETY: the caller has checked that the word is symmetric.
     let value: T = unsafe { memory::load(word.cast()) };
     fence(Ordering::Acquire);
@@ -93,7 +93,7 @@ unsafe fn acquire<T: Watched>(word: *const T) -> T {
 
 /// Returns the value that met the condition.
 #[inline(always)]
-pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
+pub fn wait_until<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
     let _call: CallGuard = enter(routine, word, 1);
     let mut seen: T = target;
     // SAFETY: the word is symmetric.
@@ -111,7 +111,7 @@ pub fn wait_until<T: Watched>(routine: Routine, word: *const T, comparison: Comp
 }
 
 #[inline(always)]
-pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
+pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
     let _call: CallGuard = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
@@ -125,7 +125,7 @@ pub fn test<T: Watched>(routine: Routine, word: *const T, comparison: Comparison
 
 /// Reads a word that other PEs update, letting their updates in first.
 #[inline]
-pub fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
+pub fn fetch<T: Waitable>(routine: Routine, word: *const T) -> T {
     let _call: CallGuard = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.
@@ -135,7 +135,7 @@ pub fn fetch<T: Watched>(routine: Routine, word: *const T) -> T {
 }
 
 /// A condition on each of several words, less those that `status` excludes.
-pub struct Watch<T> {
+pub struct WaitSet<T> {
     routine: Routine,
     words: *const T,
     count: usize,
@@ -145,18 +145,18 @@ pub struct Watch<T> {
     _call: CallGuard,
 }
 
-impl<T> Drop for Watch<T> {
+impl<T> Drop for WaitSet<T> {
     #[inline]
     fn drop(&mut self) {
         fire_triggers(self.words, self.count);
     }
 }
 
-impl<T: Watched> Watch<T> {
+impl<T: Waitable> WaitSet<T> {
     /// A non-zero entry of `status`, which may be null, excludes its word.
     ///
     /// # Safety
-    /// `status` and the targets, if they are arrays, have `count` entries for as long as the watch lives.
+    /// `status` and the targets, if they are arrays, have `count` entries for as long as the set lives.
     #[inline]
     pub unsafe fn new(
         routine: Routine,

@@ -7,12 +7,12 @@ use std::ffi::c_long;
 use std::ops::Deref;
 
 use super::registry::{Registry, registry};
-use super::set_cache::Key;
+use super::set_cache::SetKey;
 use super::{Team, rendezvous, retire};
 use crate::base::error::Routine;
-use crate::collective::link::run;
+use crate::collective::messenger::run;
 use crate::collective::pool::Bid;
-use crate::collective::scratch::{FIRST_LENT_SLOT, SET_SLOTS};
+use crate::collective::scratch::{FIRST_LENT_WORKSPACE, SET_WORKSPACES};
 use crate::context::Members;
 use crate::fatal::fatal;
 use crate::instrument;
@@ -22,9 +22,9 @@ use crate::memory::{self, SymmetricAddress, symmetric_address};
 pub const SYNC_WORDS: usize = 64;
 
 /// The team of an active set, for the length of one call.
-pub struct ActiveSet(Tenure);
+pub struct ActiveSet(Ownership);
 
-enum Tenure {
+enum Ownership {
     Kept(&'static Team),
     /// Made for this call, because a member keeps as many sets as it can.
     Lent(Box<Team>, Routine),
@@ -36,8 +36,8 @@ impl Deref for ActiveSet {
     #[inline]
     fn deref(&self) -> &Team {
         match &self.0 {
-            Tenure::Kept(team) => team,
-            Tenure::Lent(team, _) => team,
+            Ownership::Kept(team) => team,
+            Ownership::Lent(team, _) => team,
         }
     }
 }
@@ -45,7 +45,7 @@ impl Deref for ActiveSet {
 impl Drop for ActiveSet {
     #[inline]
     fn drop(&mut self) {
-        if let Tenure::Lent(team, routine) = &self.0 {
+        if let Ownership::Lent(team, routine) = &self.0 {
             retire(routine, team);
         }
     }
@@ -63,12 +63,12 @@ pub unsafe fn active_set(
     size: i32,
     p_sync: *mut c_long,
 ) -> ActiveSet {
-    let (registry, key) = (registry(routine), Key { start, log_stride, size, p_sync: p_sync.addr() });
+    let (registry, key) = (registry(routine), SetKey { start, log_stride, size, p_sync: p_sync.addr() });
     if registry.world.is_guarded() {
         check_clean(routine, p_sync);
     }
     match registry.active_sets.find(key) {
-        Some(team) => ActiveSet(Tenure::Kept(team)),
+        Some(team) => ActiveSet(Ownership::Kept(team)),
         None => make(routine, registry, key, p_sync.cast()),
     }
 }
@@ -91,26 +91,26 @@ fn check_clean(routine: Routine, p_sync: *const c_long) {
 }
 
 #[cold]
-fn make(routine: Routine, registry: &'static Registry, key: Key, p_sync: *const u8) -> ActiveSet {
+fn make(routine: Routine, registry: &'static Registry, key: SetKey, p_sync: *const u8) -> ActiveSet {
     let _observed = instrument::enter(routine);
-    let Team { job, common, .. } = &registry.world;
+    let Team { job, resources, .. } = &registry.world;
     let members: Members = key.members(routine, job.pe, job.n_pes);
     let place: SymmetricAddress = symmetric_address(routine, "pSync", p_sync, size_of::<c_long>());
     let set: [u32; 4] = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
-    let subject = rendezvous::Subject { set, p_sync: place.offset as u64 };
-    let merge = async |bid: Bid| rendezvous::merge(routine, job, &members, subject, bid);
-    let Some(slot) = run(common.slots.negotiate(SET_SLOTS, true, merge)) else {
+    let set_id = rendezvous::SetId { set, p_sync: place.offset as u64 };
+    let merge = async |bid: Bid| rendezvous::merge(routine, job, &members, set_id, bid);
+    let Some(workspace) = run(resources.workspaces.negotiate(SET_WORKSPACES, true, merge)) else {
         fatal(routine, "too many threads are in active-set collectives at once; use teams")
     };
-    let team = Team::new(routine, job, common, members, slot);
-    ActiveSet(if slot.index < FIRST_LENT_SLOT {
-        Tenure::Kept(registry.active_sets.insert(key, team))
+    let team = Team::new(routine, job, resources, members, workspace);
+    ActiveSet(if workspace.index < FIRST_LENT_WORKSPACE {
+        Ownership::Kept(registry.active_sets.insert(key, team))
     } else {
-        Tenure::Lent(Box::new(team), routine)
+        Ownership::Lent(Box::new(team), routine)
     })
 }
 
-impl Key {
+impl SetKey {
     fn members(self, routine: Routine, pe: usize, n_pes: usize) -> Members {
         let Self { start, log_stride, size, .. } = self;
         let set =

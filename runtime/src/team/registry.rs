@@ -7,14 +7,14 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use parking_lot::Mutex;
 
-use super::set_cache::Cache;
+use super::set_cache::SetCache;
 use super::{Team, contexts, retire};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
-use crate::collective::link::BlockingMessenger;
-use crate::collective::pool::Pool;
-use crate::collective::schedule::MAX_PES;
-use crate::collective::scratch::{BULK_AREAS, SET_SLOTS, TEAM_SLOTS};
-use crate::collective::{self, Common, table::Table};
+use crate::collective::algorithms::MAX_PES;
+use crate::collective::messenger::BlockingMessenger;
+use crate::collective::pool::ScratchPool;
+use crate::collective::scratch::{BULK_AREAS, SET_WORKSPACES, TEAM_WORKSPACES};
+use crate::collective::{self, TeamResources, table::AlgorithmTable};
 use crate::context::{self, Members};
 use crate::fatal::fatal;
 use crate::{instrument, job};
@@ -23,7 +23,7 @@ pub(super) struct Registry {
     pub world: Team,
     shared: Team,
     pub splits: Mutex<Vec<Arc<Team>>>,
-    pub active_sets: Cache,
+    pub active_sets: SetCache,
 }
 
 static REGISTRY: AtomicPtr<Registry> = AtomicPtr::new(ptr::null_mut());
@@ -47,11 +47,16 @@ pub fn start(routine: Routine) -> Result<()> {
     if job.n_pes > MAX_PES {
         return Err(Error::new(ErrorKind::Resource, format_args!("a job can have at most {MAX_PES} PEs")));
     }
-    let table: Table = Table::with_rules(job.settings.collectives.as_deref().unwrap_or_default())?;
-    let common =
-        Arc::new(Common { table, bulk_pool: Pool::new(BULK_AREAS.end), slots: Pool::new(SET_SLOTS.end) });
-    let predefined =
-        |members: Members| Team::new(routine, job, &common, members, common.slots.reserve(TEAM_SLOTS));
+    let table: AlgorithmTable =
+        AlgorithmTable::with_rules(job.settings.collectives.as_deref().unwrap_or_default())?;
+    let resources = Arc::new(TeamResources {
+        table,
+        bulk_pool: ScratchPool::new(BULK_AREAS.end),
+        workspaces: ScratchPool::new(SET_WORKSPACES.end),
+    });
+    let predefined = |members: Members| {
+        Team::new(routine, job, &resources, members, resources.workspaces.reserve(TEAM_WORKSPACES))
+    };
     let world: Team = predefined(Members::strided(0, 1, job.n_pes));
     let neighbours = job.layout().neighbours(job.pe).iter().copied();
     let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.mapping.maps(pe as usize));
@@ -62,7 +67,7 @@ pub fn start(routine: Routine) -> Result<()> {
     table.hash(&mut hasher);
     let values = [("table", hasher.finish())];
     collective::agree_through(
-        &BlockingMessenger { table: &Table::DEFAULT, ..world.link(routine) },
+        &BlockingMessenger { table: &AlgorithmTable::DEFAULT, ..world.messenger(routine) },
         &world,
         &values,
     )

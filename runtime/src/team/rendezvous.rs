@@ -1,13 +1,13 @@
-//! How the members of an active set talk before they have a slot: letters in a box that any PE can write to.
+//! How the members of an active set talk before they have a workspace: letters in a box that any PE can write to.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
 use crate::base::error::Routine;
-use crate::collective::Operation;
+use crate::collective::ReduceOp;
 use crate::collective::pool::Bid;
-use crate::collective::scratch::{MAILBOX_BYTES, MAILBOX_OFFSET};
+use crate::collective::scratch::{RENDEZVOUS_BYTES, RENDEZVOUS_OFFSET};
 use crate::context::{self, Members, Signal, SignalOp};
 use crate::job::Job;
 use crate::memory::{self, Atomic};
@@ -16,76 +16,76 @@ use crate::progress::wait;
 /// Names an active set and its `pSync` in the same way on every PE.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C)]
-pub(super) struct Subject {
+pub(super) struct SetId {
     pub set: [u32; 4],
     pub p_sync: u64,
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Letter {
-    subject: Subject,
+struct BidMessage {
+    set_id: SetId,
     sender: usize,
     bid: Bid,
 }
 
 /// A sender claims a pigeonhole, then fills it; the owner empties it and withdraws the claim.
 #[repr(C)]
-struct Pigeonhole {
+struct MessageSlot {
     claimed: u32,
     filled: u64,
-    letter: Letter,
+    message: BidMessage,
 }
 
 /// Only a PE's neighbours in the trees of the sets that are being formed write to it, a letter each.
-const PIGEONHOLES: usize = MAILBOX_BYTES / size_of::<Pigeonhole>();
+const MESSAGE_SLOTS: usize = RENDEZVOUS_BYTES / size_of::<MessageSlot>();
 
 /// Keeps one thread from reading a letter while another frees its pigeonhole.
 static READING: Mutex<()> = Mutex::new(());
 
-fn pigeonholes(job: &Job) -> impl Iterator<Item = *mut Pigeonhole> + Clone {
-    let first: *mut Pigeonhole = job.memory.scratch().wrapping_add(MAILBOX_OFFSET).cast();
-    (0..PIGEONHOLES).map(move |index| first.wrapping_add(index))
+fn message_slots(job: &Job) -> impl Iterator<Item = *mut MessageSlot> + Clone {
+    let first: *mut MessageSlot = job.memory.scratch().wrapping_add(RENDEZVOUS_OFFSET).cast();
+    (0..MESSAGE_SLOTS).map(move |index| first.wrapping_add(index))
 }
 
-fn send(routine: Routine, job: &Job, letter: Letter, pe: usize) {
+fn send(routine: Routine, job: &Job, message: BidMessage, pe: usize) {
     let (context, pe) = (context::internal(), pe as i32);
     let claim: Atomic<u32> = Atomic::CompareSwap { expected: 0, new: 1 };
     // SAFETY: pigeonholes are scratch, and the claim makes one this sender's.
     unsafe {
         let claimed =
-            |hole: &*mut Pigeonhole| context.atomic(routine, &raw mut (**hole).claimed, claim, pe) == 0;
-        let hole: *mut Pigeonhole = pigeonholes(job).cycle().find(claimed).expect("a cycle is endless");
-        let signal = Signal { address: &raw mut (*hole).filled, value: 1, op: SignalOp::Set };
-        let dest: *mut u8 = (&raw mut (*hole).letter).cast();
-        context.put_signal(routine, dest, (&raw const letter).cast(), size_of::<Letter>(), signal, pe);
+            |slot: &*mut MessageSlot| context.atomic(routine, &raw mut (**slot).claimed, claim, pe) == 0;
+        let slot: *mut MessageSlot = message_slots(job).cycle().find(claimed).expect("a cycle is endless");
+        let signal = Signal { address: &raw mut (*slot).filled, value: 1, op: SignalOp::Set };
+        let dest: *mut u8 = (&raw mut (*slot).message).cast();
+        context.put_signal(routine, dest, (&raw const message).cast(), size_of::<BidMessage>(), signal, pe);
     }
 }
 
-fn take(job: &Job, subject: Subject, sender: usize) -> Option<Bid> {
+fn take(job: &Job, set_id: SetId, sender: usize) -> Option<Bid> {
     let _reading = READING.lock();
     // SAFETY: the two words are only accessed atomically, and a letter is read only once it is filled.
-    pigeonholes(job).find_map(|hole| unsafe {
-        let filled: &AtomicU64 = AtomicU64::from_ptr(&raw mut (*hole).filled);
+    message_slots(job).find_map(|slot| unsafe {
+        let filled: &AtomicU64 = AtomicU64::from_ptr(&raw mut (*slot).filled);
         if filled.load(Ordering::Acquire) == 0 {
             return None;
         }
-        let letter: Letter = memory::load((&raw const (*hole).letter).cast());
-        (letter.subject == subject && letter.sender == sender).then(|| {
+        let message: BidMessage = memory::load((&raw const (*slot).message).cast());
+        (message.set_id == set_id && message.sender == sender).then(|| {
             filled.store(0, Ordering::Relaxed);
-            AtomicU32::from_ptr(&raw mut (*hole).claimed).store(0, Ordering::Release);
-            letter.bid
+            AtomicU32::from_ptr(&raw mut (*slot).claimed).store(0, Ordering::Release);
+            message.bid
         })
     })
 }
 
-fn receive(routine: Routine, job: &Job, subject: Subject, sender: usize) -> Bid {
+fn receive(routine: Routine, job: &Job, set_id: SetId, sender: usize) -> Bid {
     let mut received: Option<Bid> = None;
     wait::until(
         routine,
         || format!("for PE {sender} to call with the same active set and pSync"),
         || {
-            received = received.or_else(|| take(job, subject, sender));
+            received = received.or_else(|| take(job, set_id, sender));
             received.is_some()
         },
     );
@@ -93,16 +93,16 @@ fn receive(routine: Routine, job: &Job, subject: Subject, sender: usize) -> Bid 
 }
 
 /// Merges the members' bids up a binary tree and passes the result down.
-pub(super) fn merge(routine: Routine, job: &Job, members: &Members, subject: Subject, mine: Bid) -> Bid {
+pub(super) fn merge(routine: Routine, job: &Job, members: &Members, set_id: SetId, mine: Bid) -> Bid {
     let me: usize = members.index_of(job.pe).expect("only members call");
     let children = (2 * me + 1..members.len().min(2 * me + 3)).map(|child| members.world_pe(child));
     let mut bid: Bid =
-        children.clone().map(|child| receive(routine, job, subject, child)).fold(mine, Bid::apply);
+        children.clone().map(|child| receive(routine, job, set_id, child)).fold(mine, Bid::apply);
     if me > 0 {
         let parent: usize = members.world_pe((me - 1) / 2);
-        send(routine, job, Letter { subject, sender: job.pe, bid }, parent);
-        bid = receive(routine, job, subject, parent);
+        send(routine, job, BidMessage { set_id, sender: job.pe, bid }, parent);
+        bid = receive(routine, job, set_id, parent);
     }
-    children.for_each(|child| send(routine, job, Letter { subject, sender: job.pe, bid }, child));
+    children.for_each(|child| send(routine, job, BidMessage { set_id, sender: job.pe, bid }, child));
     bid
 }

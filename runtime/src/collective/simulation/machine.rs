@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{self, Poll, Waker};
 
-use crate::collective::link::Messenger;
-use crate::collective::pool::Pool;
-use crate::collective::schedule::{Grouping, TeamState};
+use crate::collective::algorithms::{Grouping, TeamState};
+use crate::collective::messenger::Messenger;
+use crate::collective::pool::ScratchPool;
 use crate::collective::scratch::{BULK_AREAS, BULK_BANK_BYTES, TEAM_STATE_BYTES};
-use crate::collective::table::Table;
+use crate::collective::table::AlgorithmTable;
 use crate::context::{Members, Signal, SignalOp, Strided};
 
 const FRAGMENT_BYTES: usize = 1500;
@@ -41,7 +41,7 @@ impl Message {
 
 pub struct Machine {
     node_of: Vec<usize>,
-    table: Table,
+    table: AlgorithmTable,
     bulk_areas: usize,
     pub first_lent_area: usize,
     /// Each PE's lane, then its bulk areas, then its user memory.
@@ -51,11 +51,11 @@ pub struct Machine {
     advanced: Cell<bool>,
 }
 
-/// One PE's link.
-pub struct Pe<'a> {
+/// One PE's messenger.
+pub struct SimulatedPe<'a> {
     machine: &'a Machine,
     pub number: usize,
-    pub bulk_pool: Pool,
+    pub bulk_pool: ScratchPool,
     pub messages_sent: Cell<usize>,
     /// Overrides the machine's table with the default one, as start-up does.
     pub is_starting: Cell<bool>,
@@ -74,7 +74,7 @@ impl Machine {
         let zeroed: Box<[u64]> = vec![0; pe_bytes / 8 * node_of.len()].into();
         // SAFETY: a cell has the layout of its contents; going through `u64` leaves unused pages untouched.
         let memory = unsafe { Box::from_raw(Box::into_raw(zeroed) as *mut [Cell<u64>]) };
-        let table: Table = Table::with_rules(rules).unwrap();
+        let table: AlgorithmTable = AlgorithmTable::with_rules(rules).unwrap();
         Self {
             node_of,
             table,
@@ -91,12 +91,12 @@ impl Machine {
         self.memory.as_ptr().cast::<u8>().cast_mut().wrapping_add(pe * self.pe_bytes)
     }
 
-    pub fn pes(&self) -> Vec<Pe<'_>> {
+    pub fn pes(&self) -> Vec<SimulatedPe<'_>> {
         let pe = |number: usize| {
-            let bulk_pool = Pool::new(BULK_AREAS.end);
+            let bulk_pool = ScratchPool::new(BULK_AREAS.end);
             (self.bulk_areas..BULK_AREAS.end)
                 .for_each(|absent| _ = bulk_pool.reserve(absent..BULK_AREAS.end));
-            Pe {
+            SimulatedPe {
                 machine: self,
                 number,
                 bulk_pool,
@@ -107,13 +107,17 @@ impl Machine {
         (0..self.node_of.len()).map(pe).collect()
     }
 
-    fn programs<'a>(&'a self, pes: &'a [Pe], program: &'a impl AsyncFn(&Pe, &TeamState)) -> Vec<Program<'a>> {
+    fn programs<'a>(
+        &'a self,
+        pes: &'a [SimulatedPe],
+        program: &'a impl AsyncFn(&SimulatedPe, &TeamState),
+    ) -> Vec<Program<'a>> {
         let members = Members::strided(0, 1, pes.len());
         let grouping = Arc::new(Grouping::by_node(&members, pes.len(), |pe| self.node_of[pe]));
-        let start = |pe: &'a Pe| -> Program<'a> {
+        let start = |pe: &'a SimulatedPe| -> Program<'a> {
             let memory: *mut u8 = self.memory_of(pe.number);
-            let lane = TeamState::new(pe, &members, pe.number, &grouping, memory, 0, self.first_lent_area);
-            Box::pin(async move { program(pe, &lane).await })
+            let state = TeamState::new(pe, &members, pe.number, &grouping, memory, 0, self.first_lent_area);
+            Box::pin(async move { program(pe, &state).await })
         };
         pes.iter().map(start).collect()
     }
@@ -122,9 +126,9 @@ impl Machine {
     /// a while, lets some get far ahead of others.
     pub fn run_shuffled(
         &self,
-        pes: &[Pe],
+        pes: &[SimulatedPe],
         random: &mut fastrand::Rng,
-        program: impl AsyncFn(&Pe, &TeamState),
+        program: impl AsyncFn(&SimulatedPe, &TeamState),
     ) {
         let mut programs: Vec<Program> = self.programs(pes, &program);
         let mut idle_turns: usize = 0;
@@ -149,7 +153,11 @@ impl Machine {
 
     /// Runs in rounds, in each of which all PEs go as far as they can and then all messages arrive.
     /// Returns the number of rounds.
-    pub fn run_in_rounds(&self, pes: &[Pe], program: impl AsyncFn(&Pe, &TeamState)) -> usize {
+    pub fn run_in_rounds(
+        &self,
+        pes: &[SimulatedPe],
+        program: impl AsyncFn(&SimulatedPe, &TeamState),
+    ) -> usize {
         let mut programs: Vec<Program> = self.programs(pes, &program);
         let (mut rounds, mut random) = (0, fastrand::Rng::with_seed(0));
         while !programs.is_empty() {
@@ -165,7 +173,7 @@ impl Machine {
     }
 }
 
-impl Pe<'_> {
+impl SimulatedPe<'_> {
     pub fn user_memory(&self) -> *mut u8 {
         self.bulk_area(self.machine.bulk_areas)
     }
@@ -186,12 +194,12 @@ impl Pe<'_> {
     }
 }
 
-impl Messenger for Pe<'_> {
-    fn table(&self) -> &Table {
-        if self.is_starting.get() { &Table::DEFAULT } else { &self.machine.table }
+impl Messenger for SimulatedPe<'_> {
+    fn table(&self) -> &AlgorithmTable {
+        if self.is_starting.get() { &AlgorithmTable::DEFAULT } else { &self.machine.table }
     }
 
-    fn bulk_pool(&self) -> &Pool {
+    fn bulk_pool(&self) -> &ScratchPool {
         &self.bulk_pool
     }
 

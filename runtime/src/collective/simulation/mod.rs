@@ -5,11 +5,11 @@ mod model;
 
 use std::cell::Cell;
 
-use super::link::Messenger;
-use super::schedule::{Buffers, Placement, Strides, TeamState};
+use super::algorithms::{Placement, Strides, TeamState, UserBuffers};
+use super::messenger::Messenger;
 use super::scratch::BULK_AREAS;
 use super::{Reduction, RootDest, Scan};
-use machine::{Machine, Pe};
+use machine::{Machine, SimulatedPe};
 use model::{Case, Kind, RULES, UNTOUCHED};
 
 const WORD: usize = size_of::<u32>();
@@ -44,7 +44,7 @@ impl Script {
         machine
     }
 
-    async fn play(&self, pe: &Pe<'_>, lane: &TeamState) {
+    async fn play(&self, pe: &SimulatedPe<'_>, state: &TeamState) {
         let mut dest: *mut u32 = pe.user_memory().cast();
         let shared_source: *mut u32 = dest.wrapping_add(self.dest_words());
         for (case, begun) in self.cases.iter().zip(&self.begun) {
@@ -53,7 +53,7 @@ impl Script {
             // SAFETY: both buffers have the case's words.
             unsafe {
                 source.copy_from(input.as_ptr(), input.len());
-                perform(case, pe, lane, Buffers { dest: dest.cast(), source: source.cast() }).await;
+                perform(case, pe, state, UserBuffers { dest: dest.cast(), source: source.cast() }).await;
                 shared_source.write_bytes(0x55, input.len());
                 if pe.number.is_multiple_of(self.check_every) {
                     case.assert_result(pe.number, std::slice::from_raw_parts(dest, case.words()));
@@ -66,16 +66,16 @@ impl Script {
     }
 }
 
-async unsafe fn perform(case: &Case, pe: &Pe<'_>, lane: &TeamState, buffers: Buffers) {
+async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, buffers: UserBuffers) {
     let (bytes, sum) = (case.count_of(pe.number) * WORD, Reduction::sum::<u32>());
     // SAFETY: the caller's promise.
     unsafe {
         match case.kind {
-            Kind::Sync => lane.sync(pe).await,
+            Kind::Sync => state.sync(pe).await,
             _ if case.count == 0 => (),
             Kind::Broadcast { root, writes_root } => {
                 let root_dest: RootDest = if writes_root { RootDest::Written } else { RootDest::Untouched };
-                lane.broadcast(pe, buffers, bytes, root, root_dest).await;
+                state.broadcast(pe, buffers, bytes, root, root_dest).await;
             }
             Kind::Fcollect => {
                 let block = Placement {
@@ -84,29 +84,24 @@ async unsafe fn perform(case: &Case, pe: &Pe<'_>, lane: &TeamState, buffers: Buf
                     total: bytes * case.members,
                     uniform: true,
                 };
-                lane.collect(pe, buffers, block).await;
+                state.collect(pe, buffers, block).await;
             }
             Kind::Collect => {
-                let total: usize = lane.reduce_value(pe, bytes, &Reduction::sum::<usize>()).await;
-                let offset: usize = lane.sum_before(pe, bytes).await;
-                lane.collect(pe, buffers, Placement { offset, bytes, total, uniform: false }).await;
+                let total: usize = state.reduce_value(pe, bytes, &Reduction::sum::<usize>()).await;
+                let offset: usize = state.sum_before(pe, bytes).await;
+                state.collect(pe, buffers, Placement { offset, bytes, total, uniform: false }).await;
             }
-            Kind::Alltoall => lane.alltoall(pe, buffers, bytes).await,
+            Kind::Alltoall => state.alltoall(pe, buffers, bytes).await,
             Kind::Alltoalls { dst, sst } => {
                 let strides =
                     Strides { element: WORD, dest: dst * WORD, source: sst * WORD, count: case.count };
-                lane.alltoall_strided(pe, buffers, strides).await;
+                state.alltoall_strided(pe, buffers, strides).await;
             }
-            Kind::Sum => lane.reduce(pe, buffers, bytes, &sum).await,
+            Kind::Sum => state.reduce(pe, buffers, bytes, &sum).await,
             Kind::Scan { inclusive } => {
-                lane.scan(
-                    pe,
-                    buffers,
-                    bytes,
-                    &sum,
-                    if inclusive { Scan::Inclusive } else { Scan::Exclusive },
-                )
-                .await;
+                state
+                    .scan(pe, buffers, bytes, &sum, if inclusive { Scan::Inclusive } else { Scan::Exclusive })
+                    .await;
             }
         }
     }
@@ -138,7 +133,7 @@ fn every_algorithm_matches_the_model_on_a_reordering_network() {
         println!("seed {seed}, nodes {layout:?}, rules {rules:?}");
         let mut machine: Machine = script.machine(layout, rules, random.usize(..3));
         machine.first_lent_area = random.usize(..2);
-        machine.run_shuffled(&machine.pes(), &mut random, async |pe, lane| script.play(pe, lane).await);
+        machine.run_shuffled(&machine.pes(), &mut random, async |pe, state| script.play(pe, state).await);
     }
 }
 
@@ -150,24 +145,24 @@ fn a_root_may_run_far_ahead_of_the_others() {
         let script = Script::new((0..300).map(broadcast).collect());
         let machine: Machine = script.machine(vec![0, 1, 2, 2, 3], rules, 0);
         let mut random = fastrand::Rng::with_seed(seed as u64);
-        machine.run_shuffled(&machine.pes(), &mut random, async |pe, lane| script.play(pe, lane).await);
+        machine.run_shuffled(&machine.pes(), &mut random, async |pe, state| script.play(pe, state).await);
     }
 }
 
 /// Start-up goes through the nodes' posts whatever the layout, and slow mates may still be reading them.
 #[test]
-fn the_first_collective_leaves_the_posts_of_start_up_alone() {
+fn the_first_collective_leaves_the_slots_of_start_up_alone() {
     for seed in 0..240 {
         let mut random = fastrand::Rng::with_seed(seed);
         let script = Script::new(vec![Case::random(&mut random, 3, 6)]);
         let machine: Machine = script.machine(vec![0; 3], "layout=flat", 0);
-        machine.run_shuffled(&machine.pes(), &mut random, async |pe, lane| {
+        machine.run_shuffled(&machine.pes(), &mut random, async |pe, state| {
             pe.is_starting.set(true);
             // SAFETY: a number and its own reduction.
-            let members: usize = unsafe { lane.reduce_value(pe, 1, &Reduction::sum::<usize>()).await };
+            let members: usize = unsafe { state.reduce_value(pe, 1, &Reduction::sum::<usize>()).await };
             assert_eq!(members, 3, "seed {seed}");
             pe.is_starting.set(false);
-            script.play(pe, lane).await;
+            script.play(pe, state).await;
         });
     }
 }
@@ -177,7 +172,7 @@ fn vectors_longer_than_the_bulk_scratch_go_in_pieces() {
     let kinds = [Kind::Sum, Kind::Scan { inclusive: false }, Kind::Broadcast { root: 2, writes_root: false }];
     let script = Script::new(kinds.map(|kind| case(kind, 4, 300_001)).into());
     let machine: Machine = script.machine(vec![0, 1, 1, 2], "", 2);
-    machine.run_in_rounds(&machine.pes(), async |pe, lane| script.play(pe, lane).await);
+    machine.run_in_rounds(&machine.pes(), async |pe, state| script.play(pe, state).await);
 }
 
 #[test]
@@ -185,9 +180,9 @@ fn all_fall_back_when_one_pe_has_no_bulk_scratch() {
     let rounds_with_taken = |taken_on_pe_2: usize| {
         let script = Script::new(vec![case(Kind::Sum, 3, 20_000)]);
         let machine: Machine = script.machine(vec![0, 1, 2], "", 2);
-        let pes: Vec<Pe> = machine.pes();
+        let pes: Vec<SimulatedPe> = machine.pes();
         (0..taken_on_pe_2).for_each(|_| _ = pes[2].bulk_pool.reserve(BULK_AREAS));
-        let rounds: usize = machine.run_in_rounds(&pes, async |pe, lane| script.play(pe, lane).await);
+        let rounds: usize = machine.run_in_rounds(&pes, async |pe, state| script.play(pe, state).await);
         (
             rounds,
             pes[0].bulk_pool().reserve(BULK_AREAS).index,
@@ -208,8 +203,8 @@ fn cost(case: Case, pes_per_node: usize) -> (usize, usize) {
     let bulk_areas = usize::from(case.kind == Kind::Alltoall || case.count > 1);
     let machine: Machine =
         script.machine((0..case.members).map(|pe| pe / pes_per_node).collect(), "", bulk_areas);
-    let pes: Vec<Pe> = machine.pes();
-    let rounds: usize = machine.run_in_rounds(&pes, async |pe, lane| script.play(pe, lane).await);
+    let pes: Vec<SimulatedPe> = machine.pes();
+    let rounds: usize = machine.run_in_rounds(&pes, async |pe, state| script.play(pe, state).await);
     (rounds, pes.iter().map(|pe| pe.messages_sent.get()).max().unwrap())
 }
 
@@ -253,20 +248,28 @@ fn all_members_get_the_same_floating_point_bits() {
     for (seed, rules) in RULES.into_iter().enumerate() {
         let machine = Machine::new(vec![0, 0, 0, 1, 2, 2, 3, 4, 5, 5, 6], rules, 1, 400 * WORD);
         let results: Cell<Vec<Vec<u32>>> = Cell::default();
-        machine.run_shuffled(&machine.pes(), &mut fastrand::Rng::with_seed(seed as u64), async |pe, lane| {
-            let mut random = fastrand::Rng::with_seed(pe.number as u64);
-            // Any bits at all, so NaNs too, and then magnitudes at which the order of additions shows.
-            let values = (0..400)
-                .map(|index| if index < 200 { random.u32(..) } else { (random.f32() * 1e6).to_bits() });
-            let buffer: *mut u8 = pe.user_memory();
-            // SAFETY: the user memory holds 400 words.
-            let result: Vec<u32> = unsafe {
-                values.enumerate().for_each(|(index, value)| buffer.cast::<u32>().add(index).write(value));
-                lane.reduce(pe, Buffers::in_place(buffer), 400 * WORD, &Reduction::sum::<f32>()).await;
-                std::slice::from_raw_parts(buffer.cast(), 400).to_vec()
-            };
-            results.set([results.take(), vec![result]].concat());
-        });
+        machine.run_shuffled(
+            &machine.pes(),
+            &mut fastrand::Rng::with_seed(seed as u64),
+            async |pe, state| {
+                let mut random = fastrand::Rng::with_seed(pe.number as u64);
+                // Any bits at all, so NaNs too, and then magnitudes at which the order of additions shows.
+                let values = (0..400)
+                    .map(|index| if index < 200 { random.u32(..) } else { (random.f32() * 1e6).to_bits() });
+                let buffer: *mut u8 = pe.user_memory();
+                // SAFETY: the user memory holds 400 words.
+                let result: Vec<u32> = unsafe {
+                    values
+                        .enumerate()
+                        .for_each(|(index, value)| buffer.cast::<u32>().add(index).write(value));
+                    state
+                        .reduce(pe, UserBuffers::in_place(buffer), 400 * WORD, &Reduction::sum::<f32>())
+                        .await;
+                    std::slice::from_raw_parts(buffer.cast(), 400).to_vec()
+                };
+                results.set([results.take(), vec![result]].concat());
+            },
+        );
         let results: Vec<Vec<u32>> = results.take();
         assert!(results.len() == 11 && results.iter().all(|result| *result == results[0]), "{rules}");
     }

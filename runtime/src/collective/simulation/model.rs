@@ -64,7 +64,7 @@ impl Case {
         }
     }
 
-    /// Room enough for either buffer on any member, with a word to spare.
+    /// CollectSizes enough for either buffer on any member, with a word to spare.
     pub fn words(&self) -> usize {
         1 + match self.kind {
             Kind::Alltoalls { dst, sst } => self.count * self.members * dst.max(sst),

@@ -61,16 +61,20 @@ impl Grouping {
     }
 
     /// The members of `member`'s group, in order.
-    pub fn mates(&self, member: usize) -> impl Iterator<Item = usize> {
+    pub fn local_pes(&self, member: usize) -> impl Iterator<Item = usize> {
         let group: Option<&[u32]> = self.group(self.group_of(member));
-        group.into_iter().flatten().map(|&mate| mate as usize).chain(group.is_none().then_some(member))
+        group
+            .into_iter()
+            .flatten()
+            .map(|&local_pe| local_pe as usize)
+            .chain(group.is_none().then_some(member))
     }
 
     /// The position of `member` in its group.
     #[inline]
     pub fn rank(&self, member: usize) -> usize {
         self.group(self.group_of(member))
-            .map_or(0, |group| group.partition_point(|&mate| (mate as usize) < member))
+            .map_or(0, |group| group.partition_point(|&local_pe| (local_pe as usize) < member))
     }
 
     pub fn leader(&self, group: usize) -> usize {

@@ -1,9 +1,11 @@
 //! Prefix reductions.
 
-use super::net::{Net, Step};
-use super::node::Node;
-use super::{Buffers, Hierarchy, Messenger, TeamState, copy, pieces};
+use super::buffers::{UserBuffers, copy, pieces};
+use super::net::{NetGroup, StepFlags};
+use super::node::NodeGroup;
+use super::state::{Hierarchy, TeamState};
 use crate::collective::Reduction;
+use crate::collective::messenger::Messenger;
 
 /// Whether a member's result includes its own contribution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,47 +19,47 @@ pub enum Scan {
 impl TeamState {
     pub async unsafe fn scan(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         kind: Scan,
     ) {
-        let Hierarchy { node, net, .. } = self.direct_route(link, buffers);
+        let Hierarchy { node, net, .. } = self.hierarchy_for(messenger, buffers);
         // SAFETY: the caller's promise; the steps fence the time in which mates use each other's buffers.
         unsafe {
             if net.len() > 1 {
-                return self.flat.net.scan(link, buffers, bytes, reduction, kind).await;
+                return self.flat.net.scan(messenger, buffers, bytes, reduction, kind).await;
             }
-            node.sync(link).await;
-            node.scan_share(link, buffers, bytes, reduction, kind);
-            node.sync(link).await;
+            node.sync(messenger).await;
+            node.scan_share(messenger, buffers, bytes, reduction, kind);
+            node.sync(messenger).await;
         }
     }
 
     /// The sum of `value` over the members before this one.
-    pub async fn sum_before(&self, link: &impl Messenger, mut value: usize) -> usize {
-        let (buffers, sum) = (Buffers::in_place((&raw mut value).cast()), Reduction::sum::<usize>());
+    pub async fn sum_before(&self, messenger: &impl Messenger, mut value: usize) -> usize {
+        let (buffers, sum) = (UserBuffers::in_place((&raw mut value).cast()), Reduction::sum::<usize>());
         // SAFETY: this scan moves data only through scratch.
-        unsafe { self.flat.net.scan(link, buffers, size_of::<usize>(), &sum, Scan::Exclusive).await };
+        unsafe { self.flat.net.scan(messenger, buffers, size_of::<usize>(), &sum, Scan::Exclusive).await };
         value
     }
 }
 
-impl Node {
+impl NodeGroup {
     /// Carries this member's share of the elements through all mates' buffers.
     unsafe fn scan_share(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         kind: Scan,
     ) {
         for (offset, bytes) in self.share(bytes, reduction.element_bytes) {
-            let Buffers { dest, source } = buffers.skip(offset);
+            let UserBuffers { dest, source } = buffers.skip(offset);
             let (dest, source) =
-                (|rank| self.object(link, dest, rank), |rank| self.object(link, source, rank));
+                (|rank| self.object(messenger, dest, rank), |rank| self.object(messenger, source, rank));
             // SAFETY: no other mate touches this share.
             unsafe {
                 copy(dest(0), source(0), bytes);
@@ -73,36 +75,43 @@ impl Node {
     }
 }
 
-impl Net {
+impl NetGroup {
     async unsafe fn scan(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         kind: Scan,
     ) {
         let vectors: usize = self.rounds().len() + 1;
-        let (staging, _loan) = self.staging(link, bytes.saturating_mul(vectors)).await;
+        let (staging, _borrowed) = self.staging(messenger, bytes.saturating_mul(vectors)).await;
         for (offset, bytes) in pieces(bytes, reduction.round_down(staging.bytes / vectors)) {
-            let step: Step = self.begin();
+            let step: StepFlags = self.begin();
             let staged = |round: usize| staging.bank(step).wrapping_add(round * bytes);
-            let Buffers { dest, source } = buffers.skip(offset);
+            let UserBuffers { dest, source } = buffers.skip(offset);
             // SAFETY: the bank has room for a vector for each round and one for the final shift.
             unsafe {
                 copy(dest, source, bytes);
                 // Hillis and Steele's scan. The bare signals that wrap round the ring make it a step.
                 for (round, distance) in self.rounds() {
                     let sent: usize = if self.rank + distance < self.len() { bytes } else { 0 };
-                    self.send(link, staged(round), dest, sent, step.flag(round, 0), self.after(distance))
-                        .await;
-                    self.receive(link, step.flag(round, 0), self.before(distance)).await;
+                    self.send(
+                        messenger,
+                        staged(round),
+                        dest,
+                        sent,
+                        step.flag(round, 0),
+                        self.after(distance),
+                    )
+                    .await;
+                    self.receive(messenger, step.flag(round, 0), self.before(distance)).await;
                     if self.rank >= distance {
                         reduction.apply(dest, staged(round), dest, bytes);
                     }
                 }
                 if kind == Scan::Exclusive {
-                    self.shift(link, dest, bytes, step, staged(vectors - 1)).await;
+                    self.shift(messenger, dest, bytes, step, staged(vectors - 1)).await;
                 }
             }
         }
@@ -111,21 +120,21 @@ impl Net {
     /// Moves each rank's `dest` to the next rank, and zeroes the first.
     async unsafe fn shift(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         dest: *mut u8,
         bytes: usize,
-        step: Step,
+        step: StepFlags,
         staged: *mut u8,
     ) {
         // SAFETY: the caller's promise.
         unsafe {
             if self.rank + 1 < self.len() {
-                self.send(link, staged, dest, bytes, step.extra_flag(), self.rank + 1).await;
+                self.send(messenger, staged, dest, bytes, step.extra_flag(), self.rank + 1).await;
             }
             if self.rank == 0 {
                 return zero(dest, bytes);
             }
-            self.receive(link, step.extra_flag(), self.rank - 1).await;
+            self.receive(messenger, step.extra_flag(), self.rank - 1).await;
             copy(dest, staged, bytes);
         }
     }

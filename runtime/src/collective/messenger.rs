@@ -6,8 +6,8 @@ use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{self, Poll, Waker};
 
-use super::pool::Pool;
-use super::table::Table;
+use super::pool::ScratchPool;
+use super::table::AlgorithmTable;
 use crate::base::error::Routine;
 use crate::context::{self, Signal, Strided};
 use crate::job::Job;
@@ -15,10 +15,10 @@ use crate::progress::{oversubscription, wait};
 
 /// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
 pub(crate) trait Messenger {
-    fn table(&self) -> &Table;
+    fn table(&self) -> &AlgorithmTable;
 
     /// Takes an area of bulk scratch from here; `bulk_area` says where it lies.
-    fn bulk_pool(&self) -> &Pool;
+    fn bulk_pool(&self) -> &ScratchPool;
     fn bulk_area(&self, index: usize) -> *mut u8;
 
     /// Whether the PEs of a node can load and store each other's copies of this symmetric object.
@@ -45,7 +45,7 @@ pub(crate) trait Messenger {
 
     /// Whether a step among so many PEs of a node is waited for as a [`crowd`]; only if every wait blocks.
     #[inline(always)]
-    fn is_crowd(&self, _pes: usize) -> bool {
+    fn is_oversubscribed(&self, _pes: usize) -> bool {
         false
     }
 
@@ -59,12 +59,12 @@ pub(crate) trait Messenger {
     async fn wait(&self, flag: &AtomicU64, value: u64, pe: Option<usize>);
 }
 
-/// The link of a real job. With `BLOCKING` it waits in place, so its futures are never pending.
+/// The messenger of a real job. With `BLOCKING` it waits in place, so its futures are never pending.
 pub(crate) struct JobMessenger<'a, const BLOCKING: bool> {
     pub routine: Routine,
     pub job: &'a Job,
-    pub table: &'a Table,
-    pub bulk_pool: &'a Pool,
+    pub table: &'a AlgorithmTable,
+    pub bulk_pool: &'a ScratchPool,
     /// Raised whenever a wait of the background ends.
     pub advanced: Option<&'a Cell<bool>>,
 }
@@ -82,11 +82,11 @@ impl<const BLOCKING: bool> JobMessenger<'_, BLOCKING> {
 
 impl<const BLOCKING: bool> Messenger for JobMessenger<'_, BLOCKING> {
     #[inline]
-    fn table(&self) -> &Table {
+    fn table(&self) -> &AlgorithmTable {
         self.table
     }
 
-    fn bulk_pool(&self) -> &Pool {
+    fn bulk_pool(&self) -> &ScratchPool {
         self.bulk_pool
     }
 
@@ -133,8 +133,8 @@ impl<const BLOCKING: bool> Messenger for JobMessenger<'_, BLOCKING> {
     }
 
     #[inline(always)]
-    fn is_crowd(&self, pes: usize) -> bool {
-        BLOCKING && oversubscription::is_whole(pes)
+    fn is_oversubscribed(&self, pes: usize) -> bool {
+        BLOCKING && oversubscription::covers_job(pes)
     }
 
     #[inline(always)]
@@ -160,6 +160,6 @@ impl<const BLOCKING: bool> Messenger for JobMessenger<'_, BLOCKING> {
 pub(crate) fn run<T>(future: impl Future<Output = T>) -> T {
     match pin!(future).poll(&mut task::Context::from_waker(Waker::noop())) {
         Poll::Ready(result) => result,
-        Poll::Pending => unreachable!("a blocking link is never pending"),
+        Poll::Pending => unreachable!("a blocking messenger is never pending"),
     }
 }

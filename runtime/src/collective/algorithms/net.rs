@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Messenger;
-use crate::collective::pool::{Lease, Pool};
+use crate::collective::messenger::Messenger;
+use crate::collective::pool::{Lease, ScratchPool};
 use crate::collective::scratch::BULK_BANK_BYTES;
 use crate::context::{Members, Signal, SignalOp};
 
@@ -38,12 +38,12 @@ impl Flag {
 
 /// One step's bank of flags.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct StepFlags {
     flags: *mut u64,
     number: u64,
 }
 
-impl Step {
+impl StepFlags {
     pub fn number(self) -> u64 {
         self.number
     }
@@ -74,30 +74,30 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub fn bulk(link: &impl Messenger, area: Lease) -> Self {
-        Self { banks: link.bulk_area(area.index), bytes: BULK_BANK_BYTES }
+    pub fn bulk(messenger: &impl Messenger, area: Lease) -> Self {
+        Self { banks: messenger.bulk_area(area.index), bytes: BULK_BANK_BYTES }
     }
 
     #[inline]
-    pub fn bank(self, step: Step) -> *mut u8 {
+    pub fn bank(self, step: StepFlags) -> *mut u8 {
         self.banks.wrapping_add((step.number & 1) as usize * self.bytes)
     }
 }
 
 /// Gives a bulk area back when dropped. By then every message to it has been awaited, and the next one can
 /// only follow this PE's next bid.
-pub(super) struct Loan<'a> {
-    pub pool: &'a Pool,
+pub(super) struct BorrowedArea<'a> {
+    pub pool: &'a ScratchPool,
     pub area: Lease,
 }
 
-impl Drop for Loan<'_> {
+impl Drop for BorrowedArea<'_> {
     fn drop(&mut self) {
         self.pool.release(self.area);
     }
 }
 
-pub(super) struct Net {
+pub(super) struct NetGroup {
     peers: Members,
     size: usize,
     pub rank: usize,
@@ -111,7 +111,7 @@ pub(super) struct Net {
     pub reported_no_bulk: Cell<bool>,
 }
 
-impl Net {
+impl NetGroup {
     pub fn new(peers: Members, rank: usize, memory: *mut u8, epoch: u64, first_lent_area: usize) -> Self {
         Self {
             size: peers.len(),
@@ -156,7 +156,7 @@ impl Net {
     }
 
     /// Gives back the bulk area, and returns the largest value that a flag can hold.
-    pub fn retire(&self, bulk_pool: &Pool) -> u64 {
+    pub fn retire(&self, bulk_pool: &ScratchPool) -> u64 {
         if let Some(lease) = self.bulk.take() {
             bulk_pool.release(lease);
         }
@@ -169,16 +169,19 @@ impl Net {
     }
 
     #[inline]
-    pub fn begin(&self) -> Step {
+    pub fn begin(&self) -> StepFlags {
         let number: u64 = self.steps.get() + 1;
         self.steps.set(number);
         self.broadcasts_since_step.set(0);
-        Step { flags: self.memory.cast::<u64>().wrapping_add((number & 1) as usize * BANK_FLAGS), number }
+        StepFlags {
+            flags: self.memory.cast::<u64>().wrapping_add((number & 1) as usize * BANK_FLAGS),
+            number,
+        }
     }
 
-    pub async fn begin_broadcast(&self, link: &impl Messenger) -> Flag {
+    pub async fn begin_broadcast(&self, messenger: &impl Messenger) -> Flag {
         if self.broadcasts_since_step.get() == RING_FLAGS {
-            self.sync(link).await;
+            self.sync(messenger).await;
         }
         self.broadcasts_since_step.set(self.broadcasts_since_step.get() + 1);
         let value: u64 = self.broadcasts.get() + 1;
@@ -192,7 +195,7 @@ impl Net {
     #[inline]
     pub async unsafe fn send(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
@@ -201,54 +204,54 @@ impl Net {
     ) {
         let signal = Signal { address: flag.address, value: flag.value, op: SignalOp::Set };
         // SAFETY: the caller's promise, and `source` is left alone until the send is finished.
-        unsafe { link.start_send(dest, source, bytes, signal, self.pe(to)) };
+        unsafe { messenger.start_send(dest, source, bytes, signal, self.pe(to)) };
         if bytes > 0 {
-            link.finish_sends().await;
+            messenger.finish_sends().await;
         }
     }
 
     #[inline]
-    pub async fn notify(&self, link: &impl Messenger, flag: Flag, to: usize) {
+    pub async fn notify(&self, messenger: &impl Messenger, flag: Flag, to: usize) {
         // SAFETY: no bytes move.
-        unsafe { self.send(link, ptr::null_mut(), ptr::null(), 0, flag, to).await }
+        unsafe { self.send(messenger, ptr::null_mut(), ptr::null(), 0, flag, to).await }
     }
 
     #[inline]
-    pub async fn receive(&self, link: &impl Messenger, flag: Flag, from: usize) {
-        link.wait(flag.word(), flag.value, Some(self.pe(from))).await;
+    pub async fn receive(&self, messenger: &impl Messenger, flag: Flag, from: usize) {
+        messenger.wait(flag.word(), flag.value, Some(self.pe(from))).await;
     }
 
     /// A send of a step in which each participant sends to every other. It borrows `source` until
     /// [`Messenger::finish_sends`], so that the sends overlap.
     pub unsafe fn start_counted(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
-        step: Step,
+        step: StepFlags,
         to: usize,
     ) {
         let signal = Signal { address: step.arrivals().address, value: 1, op: SignalOp::Add };
         // SAFETY: the caller's promise.
-        unsafe { link.start_send(dest, source, bytes, signal, self.pe(to)) }
+        unsafe { messenger.start_send(dest, source, bytes, signal, self.pe(to)) }
     }
 
-    pub async fn receive_from_all(&self, link: &impl Messenger, step: Step) {
+    pub async fn receive_from_all(&self, messenger: &impl Messenger, step: StepFlags) {
         let arrivals: Flag = step.arrivals();
         let sender: Option<usize> = (self.size == 2).then(|| self.pe(self.after(1)));
-        link.wait(arrivals.word(), self.size as u64 - 1, sender).await;
+        messenger.wait(arrivals.word(), self.size as u64 - 1, sender).await;
         // Nobody adds to this bank again before hearing from this PE in the next step.
         arrivals.word().store(0, Ordering::Release);
     }
 
     /// The dissemination barrier of Hensgen, Finkel and Manber.
     #[inline]
-    pub async fn sync(&self, link: &impl Messenger) {
-        let step: Step = self.begin();
+    pub async fn sync(&self, messenger: &impl Messenger) {
+        let step: StepFlags = self.begin();
         for (round, distance) in self.rounds() {
-            self.notify(link, step.flag(round, 0), self.after(distance)).await;
-            self.receive(link, step.flag(round, 0), self.before(distance)).await;
+            self.notify(messenger, step.flag(round, 0), self.after(distance)).await;
+            self.receive(messenger, step.flag(round, 0), self.before(distance)).await;
         }
     }
 }

@@ -2,41 +2,41 @@
 
 use std::sync::atomic::Ordering;
 
-use super::agreement::{Call, compare};
-use super::link::{BlockingMessenger, run};
+use super::agreement::{CallSummary, compare};
+use super::messenger::{BlockingMessenger, run};
 use super::{Reduction, Team};
 use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
 use crate::instrument;
 
 /// One thread's turn in a team's blocking collectives.
-pub(crate) struct Turn<'a> {
+pub(crate) struct ActiveCollective<'a> {
     team: &'a Team,
-    pub link: BlockingMessenger<'a>,
+    pub messenger: BlockingMessenger<'a>,
     _observed: instrument::CallGuard,
 }
 
-impl<'a> Turn<'a> {
+impl<'a> ActiveCollective<'a> {
     /// Starts a collective; `call` is evaluated only in checking mode.
     #[inline(always)]
-    pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> Call) -> Self {
+    pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> CallSummary) -> Self {
         Self::begin_comparing(routine, team, || Some(call()))
     }
 
     #[inline(always)]
-    fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<Call>) -> Self {
+    fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<CallSummary>) -> Self {
         let _observed = instrument::enter(routine);
-        team.lane.count_call();
+        team.state.count_call();
         if team.is_guarded() {
             Self::check(routine, team, call());
         }
-        Self { team, link: team.link(routine), _observed }
+        Self { team, messenger: team.messenger(routine), _observed }
     }
 
     #[cold]
     #[inline(never)]
-    fn check(routine: Routine, team: &Team, call: Option<Call>) {
-        team.insist_live(routine);
+    fn check(routine: Routine, team: &Team, call: Option<CallSummary>) {
+        team.require_live(routine);
         if team.busy.swap(true, Ordering::Acquire) {
             fatal(
                 routine,
@@ -44,28 +44,28 @@ impl<'a> Turn<'a> {
             );
         }
         if let Some(call) = call {
-            Self::insist(routine, team, &call);
+            Self::require_agreement(routine, team, &call);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn insist(routine: Routine, team: &Team, call: &Call) {
-        run(call.insist(routine, &team.lane, &team.link(routine), team.job.pe));
+    fn require_agreement(routine: Routine, team: &Team, call: &CallSummary) {
+        run(call.require_agreement(routine, &team.state, &team.messenger(routine), team.job.pe));
     }
 
     /// In checking mode, compares arguments that matter only part of the way through the collective.
     #[inline]
-    pub fn check_more(&self, call: impl FnOnce() -> Call) {
+    pub fn check_more(&self, call: impl FnOnce() -> CallSummary) {
         if self.team.is_guarded() {
-            Self::insist(self.link.routine, self.team, &call());
+            Self::require_agreement(self.messenger.routine, self.team, &call());
         }
     }
 
     /// Reduces a private value for which any bytes are valid, made of the reduction's elements.
     pub unsafe fn reduce_value<T: Copy>(&self, value: T, reduction: Reduction) -> T {
         // SAFETY: the caller's promise.
-        run(unsafe { self.team.lane.reduce_value(&self.link, value, &reduction) })
+        run(unsafe { self.team.state.reduce_value(&self.messenger, value, &reduction) })
     }
 
     /// The smallest of the members' values.
@@ -75,7 +75,7 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for ActiveCollective<'_> {
     #[inline]
     fn drop(&mut self) {
         self.team.busy.store(false, Ordering::Release);
@@ -86,16 +86,16 @@ impl Drop for Turn<'_> {
 ///
 /// It never succeeds while a member is in some other collective instead, though it may then not return.
 pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
-    let turn = Turn::begin_comparing(routine, team, || None);
-    run(compare(routine, values, &team.lane, &turn.link, team.job.pe))
+    let active = ActiveCollective::begin_comparing(routine, team, || None);
+    run(compare(routine, values, &team.state, &active.messenger, team.job.pe))
 }
 
-/// Like [`agree`], through a link of the caller's choice and before other threads know of the team.
+/// Like [`agree`], through a messenger of the caller's choice and before other threads know of the team.
 pub(crate) fn agree_through(
-    link: &BlockingMessenger,
+    messenger: &BlockingMessenger,
     team: &Team,
     values: &[(&'static str, u64)],
 ) -> Result<()> {
-    team.lane.count_call();
-    run(compare("start-up", values, &team.lane, link, team.job.pe))
+    team.state.count_call();
+    run(compare("start-up", values, &team.state, messenger, team.job.pe))
 }

@@ -1,8 +1,10 @@
 //! Broadcasts. Between nodes the data goes straight into `dest`, which the standard has ready on entry.
 
-use super::net::{Flag, Net};
+use super::buffers::{UserBuffers, copy, pieces};
+use super::net::{Flag, NetGroup};
 use super::node::PAYLOAD_BYTES;
-use super::{Buffers, Hierarchy, Messenger, TeamState, copy, pieces};
+use super::state::{Hierarchy, TeamState};
+use crate::collective::messenger::Messenger;
 
 /// Long enough to hide a message's cost, short enough to keep every level of the tree busy.
 const PIPELINE_BYTES: usize = 256 << 10;
@@ -20,22 +22,22 @@ impl TeamState {
     #[inline]
     pub async unsafe fn broadcast(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         root: usize,
         root_dest: RootDest,
     ) {
         // SAFETY: the caller's promise.
         unsafe {
-            if bytes < link.table().posted_broadcast_below {
-                self.route(link).broadcast_posted(link, buffers, bytes, root, self.me).await;
+            if bytes < messenger.table().slot_broadcast_below {
+                self.hierarchy(messenger).broadcast_in_slots(messenger, buffers, bytes, root, self.me).await;
                 if self.me == root && root_dest == RootDest::Written {
                     copy(buffers.dest, buffers.source, bytes);
                 }
             } else {
-                self.direct_route(link, buffers)
-                    .broadcast_shares(link, buffers, bytes, root, root_dest)
+                self.hierarchy_for(messenger, buffers)
+                    .broadcast_shares(messenger, buffers, bytes, root, root_dest)
                     .await;
             }
         }
@@ -45,10 +47,10 @@ impl TeamState {
 impl Hierarchy {
     /// On each node, one member passes the data to the others in its post. Skips the root's `dest`.
     #[inline]
-    async unsafe fn broadcast_posted(
+    async unsafe fn broadcast_in_slots(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         root: usize,
         me: usize,
@@ -57,21 +59,21 @@ impl Hierarchy {
         let root_node: usize = grouping.group_of(root);
         let holder: usize = if root_node == net.rank { grouping.rank(root) } else { 0 };
         for (offset, bytes) in pieces(bytes, PAYLOAD_BYTES) {
-            let Buffers { dest, source } = buffers.skip(offset);
+            let UserBuffers { dest, source } = buffers.skip(offset);
             let data: *const u8 = if me == root { source } else { dest };
             // SAFETY: a piece fits a payload, which is read only after the step.
             unsafe {
                 if node.is_leader() && holder == 0 {
-                    net.broadcast(link, Buffers { dest, source: data }, bytes, root_node).await;
+                    net.broadcast(messenger, UserBuffers { dest, source: data }, bytes, root_node).await;
                 }
                 if node.rank == holder && node.len() > 1 {
                     copy(node.next_payload(), data, bytes);
                 }
-                let step: u64 = node.sync(link).await;
+                let step: u64 = node.sync(messenger).await;
                 if node.rank != holder {
                     copy(dest, node.payload(step, holder), bytes);
                     if node.is_leader() {
-                        net.broadcast(link, Buffers::in_place(dest), bytes, root_node).await;
+                        net.broadcast(messenger, UserBuffers::in_place(dest), bytes, root_node).await;
                     }
                 }
             }
@@ -81,8 +83,8 @@ impl Hierarchy {
     /// On each node, every member copies its share from the buffer that holds the data.
     async unsafe fn broadcast_shares(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         root: usize,
         root_dest: RootDest,
@@ -92,18 +94,18 @@ impl Hierarchy {
         // SAFETY: mates read a buffer only between the step that follows its filling and the last one.
         unsafe {
             if root_node != net.rank {
-                let receive = async |_| net.broadcast(link, buffers, bytes, root_node).await;
-                node.through_leader(link, receive).await;
-                return node.spread_from_leader(link, buffers.dest, bytes).await;
+                let receive = async |_| net.broadcast(messenger, buffers, bytes, root_node).await;
+                node.through_leader(messenger, receive).await;
+                return node.spread_from_leader(messenger, buffers.dest, bytes).await;
             }
             let holder: usize = grouping.rank(root);
-            node.sync(link).await;
-            let source: *const u8 = node.object(link, buffers.source, holder);
+            node.sync(messenger).await;
+            let source: *const u8 = node.object(messenger, buffers.source, holder);
             if node.is_leader() {
-                net.broadcast(link, Buffers { source, ..buffers }, bytes, root_node).await;
+                net.broadcast(messenger, UserBuffers { source, ..buffers }, bytes, root_node).await;
             }
             node.spread(
-                link,
+                messenger,
                 buffers.dest,
                 source,
                 bytes,
@@ -114,53 +116,66 @@ impl Hierarchy {
     }
 }
 
-impl Net {
+impl NetGroup {
     /// Fills `dest` on every rank but `root`.
     #[inline]
-    async unsafe fn broadcast(&self, link: &impl Messenger, buffers: Buffers, bytes: usize, root: usize) {
+    async unsafe fn broadcast(
+        &self,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
+        bytes: usize,
+        root: usize,
+    ) {
         if self.len() == 1 {
             return;
         }
         // Places are ranks counted from the root.
-        let place: usize = self.before(root);
-        let buffers: Buffers = if place == 0 { buffers } else { Buffers::in_place(buffers.dest) };
+        let position: usize = self.before(root);
+        let buffers: UserBuffers = if position == 0 { buffers } else { UserBuffers::in_place(buffers.dest) };
         // SAFETY: the caller's promise.
         unsafe {
-            if bytes < link.table().tree_below || self.len() == 2 {
+            if bytes < messenger.table().tree_below || self.len() == 2 {
                 // A binomial tree, which takes the fewest rounds.
-                let parent: Option<usize> = place.checked_ilog2().map(|round| place - (1 << round));
+                let parent: Option<usize> = position.checked_ilog2().map(|round| position - (1 << round));
                 let children = self
                     .rounds()
-                    .filter(|&(_, distance)| distance > place)
-                    .map(|(_, distance)| place + distance);
-                return self.relay(link, buffers, bytes, root, parent, children).await;
+                    .filter(|&(_, distance)| distance > position)
+                    .map(|(_, distance)| position + distance);
+                return self.relay(messenger, buffers, bytes, root, parent, children).await;
             }
             // A binary tree, in which no rank sends the data more than twice.
             for (offset, bytes) in pieces(bytes, PIPELINE_BYTES) {
-                let parent: Option<usize> = place.checked_sub(1).map(|place| place / 2);
-                self.relay(link, buffers.skip(offset), bytes, root, parent, 2 * place + 1..2 * place + 3)
-                    .await;
+                let parent: Option<usize> = position.checked_sub(1).map(|position| position / 2);
+                self.relay(
+                    messenger,
+                    buffers.skip(offset),
+                    bytes,
+                    root,
+                    parent,
+                    2 * position + 1..2 * position + 3,
+                )
+                .await;
             }
         }
     }
 
     async unsafe fn relay(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         root: usize,
         parent: Option<usize>,
         children: impl Iterator<Item = usize>,
     ) {
-        let flag: Flag = self.begin_broadcast(link).await;
-        let rank = |place: usize| (place + root) % self.len();
+        let flag: Flag = self.begin_broadcast(messenger).await;
+        let rank = |position: usize| (position + root) % self.len();
         if let Some(parent) = parent {
-            self.receive(link, flag, rank(parent)).await;
+            self.receive(messenger, flag, rank(parent)).await;
         }
         for child in children.filter(|&child| child < self.len()) {
             // SAFETY: the caller's promise.
-            unsafe { self.send(link, buffers.dest, buffers.source, bytes, flag, rank(child)).await };
+            unsafe { self.send(messenger, buffers.dest, buffers.source, bytes, flag, rank(child)).await };
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Concatenation of every member's block on every member.
 
-use super::net::{Net, Step};
-use super::{Buffers, Hierarchy, Messenger, TeamState, copy};
+use super::buffers::{UserBuffers, copy};
+use super::net::{NetGroup, StepFlags};
+use super::state::{Hierarchy, TeamState};
+use crate::collective::messenger::Messenger;
 
 /// Where a member's block lies in the result.
 #[derive(Clone, Copy)]
@@ -14,22 +16,24 @@ pub(crate) struct Placement {
 }
 
 impl TeamState {
-    pub async unsafe fn collect(&self, link: &impl Messenger, buffers: Buffers, block: Placement) {
-        let direct: &Hierarchy = self.direct_route(link, Buffers::in_place(buffers.dest));
-        let route: &Hierarchy = if direct.grouping.is_consecutive() { direct } else { &self.flat };
-        let (Hierarchy { node, net, .. }, Buffers { dest, source }) = (route, buffers);
+    pub async unsafe fn collect(&self, messenger: &impl Messenger, buffers: UserBuffers, block: Placement) {
+        let direct: &Hierarchy = self.hierarchy_for(messenger, UserBuffers::in_place(buffers.dest));
+        let hierarchy: &Hierarchy = if direct.grouping.is_consecutive() { direct } else { &self.flat };
+        let (Hierarchy { node, net, .. }, UserBuffers { dest, source }) = (hierarchy, buffers);
         // SAFETY: blocks are disjoint, and `dest` is ready on every member.
         unsafe {
             let give =
-                |rank: usize| copy(node.object(link, dest, rank).add(block.offset), source, block.bytes);
+                |rank: usize| copy(node.object(messenger, dest, rank).add(block.offset), source, block.bytes);
             if net.len() == 1 {
                 node.others().chain([node.rank]).for_each(give);
-                node.sync(link).await;
+                node.sync(messenger).await;
             } else {
                 give(0);
-                node.through_leader(link, async |_| route.collect_between_nodes(link, dest, block).await)
-                    .await;
-                node.spread_from_leader(link, dest, block.total).await;
+                node.through_leader(messenger, async |_| {
+                    hierarchy.collect_between_nodes(messenger, dest, block).await
+                })
+                .await;
+                node.spread_from_leader(messenger, dest, block.total).await;
             }
         }
     }
@@ -38,15 +42,20 @@ impl TeamState {
 impl Hierarchy {
     /// Bruck's all-gather, in place: each round doubles the run of nodes, from its own on round the ring,
     /// whose blocks a leader holds. A run that wraps round travels as two messages.
-    async unsafe fn collect_between_nodes(&self, link: &impl Messenger, dest: *mut u8, block: Placement) {
-        let net: &Net = &self.net;
-        let step: Step = net.begin();
+    async unsafe fn collect_between_nodes(
+        &self,
+        messenger: &impl Messenger,
+        dest: *mut u8,
+        block: Placement,
+    ) {
+        let net: &NetGroup = &self.net;
+        let step: StepFlags = net.begin();
         for (round, distance) in net.rounds() {
             let run: usize = distance.min(net.len() - distance);
             let end: usize = if block.uniform {
                 self.grouping.leader(net.after(run)) * block.bytes
             } else {
-                net.offset_after(link, run, block.offset, step, round).await.min(block.total)
+                net.offset_after(messenger, run, block.offset, step, round).await.min(block.total)
             };
             let (to, from) = (net.before(distance), net.after(distance));
             let before_wrap: usize =
@@ -54,27 +63,27 @@ impl Hierarchy {
             // SAFETY: the run lies in `dest`, and what arrives meanwhile lies outside it.
             unsafe {
                 let start: *mut u8 = dest.add(block.offset);
-                net.send(link, start, start, before_wrap, step.flag(round, 0), to).await;
+                net.send(messenger, start, start, before_wrap, step.flag(round, 0), to).await;
                 if net.rank + run > net.len() {
-                    net.send(link, dest, dest, end, step.flag(round, 1), to).await;
+                    net.send(messenger, dest, dest, end, step.flag(round, 1), to).await;
                 }
             }
-            net.receive(link, step.flag(round, 0), from).await;
+            net.receive(messenger, step.flag(round, 0), from).await;
             if from + run > net.len() {
-                net.receive(link, step.flag(round, 1), from).await;
+                net.receive(messenger, step.flag(round, 1), from).await;
             }
         }
     }
 }
 
-impl Net {
+impl NetGroup {
     /// The `offset` that the rank `distance` after this one passes.
     async fn offset_after(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         distance: usize,
         offset: usize,
-        step: Step,
+        step: StepFlags,
         round: usize,
     ) -> usize {
         let staged: *mut usize = self.inbox().bank(step).cast::<usize>().wrapping_add(round);
@@ -82,7 +91,7 @@ impl Net {
         unsafe {
             let mine: *const u8 = (&raw const offset).cast();
             self.send(
-                link,
+                messenger,
                 staged.cast(),
                 mine,
                 size_of::<usize>(),
@@ -90,7 +99,7 @@ impl Net {
                 self.before(distance),
             )
             .await;
-            self.receive(link, step.flag(round, 2), self.after(distance)).await;
+            self.receive(messenger, step.flag(round, 2), self.after(distance)).await;
             crate::memory::load(staged.cast())
         }
     }

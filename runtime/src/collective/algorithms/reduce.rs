@@ -1,43 +1,45 @@
 //! Reductions. Each element of the result is either computed once and copied, or computed everywhere from
 //! the same operands in the same order, so all members get the same bits.
 
-use super::net::{INBOX_BYTES, Loan, Net, Staging, Step};
-use super::node::{Node, PAYLOAD_BYTES};
-use super::{Buffers, Hierarchy, Messenger, TeamState, copy, pieces};
+use super::buffers::{UserBuffers, copy, pieces};
+use super::net::{BorrowedArea, INBOX_BYTES, NetGroup, Staging, StepFlags};
+use super::node::{NodeGroup, PAYLOAD_BYTES};
+use super::state::{Hierarchy, TeamState};
 use crate::base::log;
 use crate::collective::Reduction;
-use crate::collective::pool::{Bid, Pool};
+use crate::collective::messenger::Messenger;
+use crate::collective::pool::{Bid, ScratchPool};
 use crate::collective::scratch::BULK_AREAS;
 
 impl TeamState {
     #[inline]
     pub async unsafe fn reduce(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
     ) {
-        let halving: bool = bytes >= link.table().doubling_below;
+        let halving: bool = bytes >= messenger.table().doubling_below;
         // SAFETY: the caller's promise.
         unsafe {
-            if bytes < link.table().posted_reduce_below {
-                let route @ Hierarchy { node, net, .. } = self.route(link);
+            if bytes < messenger.table().slot_reduce_below {
+                let hierarchy @ Hierarchy { node, net, .. } = self.hierarchy(messenger);
                 let is_one_exchange: bool =
-                    bytes <= PAYLOAD_BYTES && net.len() == 1 && node.len() > 1 && node.exchanges(link);
-                if !is_one_exchange || link.is_crowd(node.len()) {
-                    return route.reduce_posted(link, buffers, bytes, reduction, halving).await;
+                    bytes <= PAYLOAD_BYTES && net.len() == 1 && node.len() > 1 && node.exchanges(messenger);
+                if !is_one_exchange || messenger.is_oversubscribed(node.len()) {
+                    return hierarchy.reduce_in_slots(messenger, buffers, bytes, reduction, halving).await;
                 }
                 // The same without its nested futures. Work that outlasts the reclaiming of a post costs another transfer.
                 copy(node.next_payload(), buffers.source, bytes);
-                let step: u64 = match node.try_exchange(link, || ()) {
+                let step: u64 = match node.try_exchange(messenger, || ()) {
                     Ok(step) => step,
-                    Err(step) => node.finish_exchange(link, step).await,
+                    Err(step) => node.finish_exchange(messenger, step).await,
                 };
-                node.fold_posts(step, buffers, bytes, reduction);
+                node.fold_slots(step, buffers, bytes, reduction);
             } else {
-                self.direct_route(link, buffers)
-                    .reduce_shares(link, buffers, bytes, reduction, halving)
+                self.hierarchy_for(messenger, buffers)
+                    .reduce_shares(messenger, buffers, bytes, reduction, halving)
                     .await;
             }
         }
@@ -47,14 +49,16 @@ impl TeamState {
     #[inline]
     pub async unsafe fn reduce_private(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         buffer: *mut u8,
         bytes: usize,
         reduction: &Reduction,
     ) {
         // SAFETY: posts and doubling move data only through scratch.
         unsafe {
-            self.route(link).reduce_posted(link, Buffers::in_place(buffer), bytes, reduction, false).await
+            self.hierarchy(messenger)
+                .reduce_in_slots(messenger, UserBuffers::in_place(buffer), bytes, reduction, false)
+                .await
         }
     }
 
@@ -62,12 +66,12 @@ impl TeamState {
     #[inline]
     pub async unsafe fn reduce_value<T: Copy>(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         mut value: T,
         reduction: &Reduction,
     ) -> T {
         // SAFETY: the caller's promise.
-        unsafe { self.reduce_private(link, (&raw mut value).cast(), size_of::<T>(), reduction).await };
+        unsafe { self.reduce_private(messenger, (&raw mut value).cast(), size_of::<T>(), reduction).await };
         value
     }
 }
@@ -75,10 +79,10 @@ impl TeamState {
 impl Hierarchy {
     /// Node mates pass their vectors in their posts.
     #[inline]
-    async unsafe fn reduce_posted(
+    async unsafe fn reduce_in_slots(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         halving: bool,
@@ -88,27 +92,27 @@ impl Hierarchy {
         // SAFETY: a piece fits a payload, which is read only after its owner's flag.
         unsafe {
             for (offset, bytes) in pieces(bytes, piece) {
-                let Buffers { dest, source } = buffers.skip(offset);
+                let UserBuffers { dest, source } = buffers.skip(offset);
                 if node.len() == 1 {
-                    net.reduce(link, Buffers { dest, source }, bytes, reduction, halving).await;
+                    net.reduce(messenger, UserBuffers { dest, source }, bytes, reduction, halving).await;
                     continue;
                 }
                 copy(node.next_payload(), source, bytes);
-                if net.len() == 1 && node.exchanges(link) {
-                    node.fold_posts(
-                        node.exchange(link, || ()).await,
-                        Buffers { dest, source },
+                if net.len() == 1 && node.exchanges(messenger) {
+                    node.fold_slots(
+                        node.exchange(messenger, || ()).await,
+                        UserBuffers { dest, source },
                         bytes,
                         reduction,
                     );
                     continue;
                 }
                 let lead = async |step: u64| {
-                    node.fold_posts(step, Buffers { dest, source }, bytes, reduction);
-                    net.reduce(link, Buffers::in_place(dest), bytes, reduction, halving).await;
+                    node.fold_slots(step, UserBuffers { dest, source }, bytes, reduction);
+                    net.reduce(messenger, UserBuffers::in_place(dest), bytes, reduction, halving).await;
                     copy(node.payload(step, 0), dest, bytes);
                 };
-                let step: u64 = node.through_leader(link, lead).await;
+                let step: u64 = node.through_leader(messenger, lead).await;
                 if !node.is_leader() {
                     copy(dest, node.payload(step, 0), bytes);
                 }
@@ -119,8 +123,8 @@ impl Hierarchy {
     /// Each node mate reduces its share straight from the others' sources.
     async unsafe fn reduce_shares(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         halving: bool,
@@ -129,29 +133,29 @@ impl Hierarchy {
         // SAFETY: the steps fence the time in which mates use each other's buffers.
         unsafe {
             if node.len() == 1 {
-                return net.reduce(link, buffers, bytes, reduction, halving).await;
+                return net.reduce(messenger, buffers, bytes, reduction, halving).await;
             }
-            node.sync(link).await;
+            node.sync(messenger).await;
             if net.len() == 1 {
-                node.reduce_share(link, buffers, bytes, reduction, node.others());
-                node.sync(link).await;
+                node.reduce_share(messenger, buffers, bytes, reduction, node.others());
+                node.sync(messenger).await;
             } else {
-                node.reduce_share(link, buffers, bytes, reduction, 0..1);
-                let partial = Buffers::in_place(buffers.dest);
-                node.through_leader(link, async |_| {
-                    net.reduce(link, partial, bytes, reduction, halving).await
+                node.reduce_share(messenger, buffers, bytes, reduction, 0..1);
+                let partial = UserBuffers::in_place(buffers.dest);
+                node.through_leader(messenger, async |_| {
+                    net.reduce(messenger, partial, bytes, reduction, halving).await
                 })
                 .await;
-                node.spread_from_leader(link, buffers.dest, bytes).await;
+                node.spread_from_leader(messenger, buffers.dest, bytes).await;
             }
         }
     }
 }
 
-impl Node {
+impl NodeGroup {
     #[inline(always)]
-    unsafe fn fold_posts(&self, step: u64, buffers: Buffers, bytes: usize, reduction: &Reduction) {
-        let Buffers { dest, source } = buffers;
+    unsafe fn fold_slots(&self, step: u64, buffers: UserBuffers, bytes: usize, reduction: &Reduction) {
+        let UserBuffers { dest, source } = buffers;
         // A mate's read may have taken the line of this member's own post away.
         let is_source_kept: bool = self.rank < 2 || dest.cast_const() != source;
         let vector =
@@ -167,23 +171,23 @@ impl Node {
     /// Leaves this member's share of the node's result in its own `dest` and in those of `receivers`.
     unsafe fn reduce_share(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         receivers: impl Iterator<Item = usize> + Clone,
     ) {
         for (offset, bytes) in self.share(bytes, reduction.element_bytes) {
-            let Buffers { dest, source } = buffers.skip(offset);
+            let UserBuffers { dest, source } = buffers.skip(offset);
             // SAFETY: no other mate touches this share, and each source is read before a dest overwrites it.
             unsafe {
                 let mut sum: *const u8 = source;
                 for rank in self.others() {
-                    reduction.apply(dest, sum, self.object(link, source, rank), bytes);
+                    reduction.apply(dest, sum, self.object(messenger, source, rank), bytes);
                     sum = dest;
                 }
                 for rank in receivers.clone() {
-                    copy(self.object(link, dest, rank), dest, bytes);
+                    copy(self.object(messenger, dest, rank), dest, bytes);
                 }
             }
         }
@@ -196,24 +200,24 @@ struct Cube {
     rounds: usize,
     size: usize,
     /// The rank that stands in for this one, or that this one stands in for.
-    twin: Option<usize>,
-    has_twins: bool,
+    paired: Option<usize>,
+    has_extra_ranks: bool,
 }
 
-impl Net {
+impl NetGroup {
     #[inline]
     fn cube(&self) -> Cube {
         let rounds = self.len().ilog2() as usize;
         let size: usize = 1 << rounds;
-        let twin: Option<usize> = Some(self.rank ^ size).filter(|&twin| twin < self.len());
-        Cube { rounds, size, twin, has_twins: size < self.len() }
+        let paired: Option<usize> = Some(self.rank ^ size).filter(|&paired| paired < self.len());
+        Cube { rounds, size, paired, has_extra_ranks: size < self.len() }
     }
 
     #[inline]
     async unsafe fn reduce(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         halving: bool,
@@ -223,16 +227,16 @@ impl Net {
             if self.len() == 1 {
                 return copy(buffers.dest, buffers.source, bytes);
             }
-            let Cube { rounds, has_twins, .. } = self.cube();
+            let Cube { rounds, has_extra_ranks, .. } = self.cube();
             // Halves add up to one vector, plus an element of rounding in each round.
             let (vectors, slack) = if halving { (1, rounds * reduction.element_bytes) } else { (rounds, 0) };
-            let vectors: usize = vectors + usize::from(has_twins);
-            let (staging, _loan) = self.staging(link, bytes.saturating_mul(vectors) + slack).await;
+            let vectors: usize = vectors + usize::from(has_extra_ranks);
+            let (staging, _borrowed) = self.staging(messenger, bytes.saturating_mul(vectors) + slack).await;
             for (offset, bytes) in pieces(bytes, reduction.round_down((staging.bytes - slack) / vectors)) {
                 if halving {
-                    self.halve(link, buffers.skip(offset), bytes, reduction, staging).await;
+                    self.halve(messenger, buffers.skip(offset), bytes, reduction, staging).await;
                 } else {
-                    self.double(link, buffers.skip(offset), bytes, reduction, staging).await;
+                    self.double(messenger, buffers.skip(offset), bytes, reduction, staging).await;
                 }
             }
         }
@@ -243,22 +247,22 @@ impl Net {
     #[inline]
     pub(super) async fn staging<'a>(
         &self,
-        link: &'a impl Messenger,
+        messenger: &'a impl Messenger,
         wanted: usize,
-    ) -> (Staging, Option<Loan<'a>>) {
+    ) -> (Staging, Option<BorrowedArea<'a>>) {
         if wanted <= INBOX_BYTES {
             return (self.inbox(), None);
         }
         if let Some(area) = self.bulk.get() {
-            return (Staging::bulk(link, area), None);
+            return (Staging::bulk(messenger, area), None);
         }
         let merge = async |mut bid: Bid| {
-            let buffers = Buffers::in_place((&raw mut bid).cast());
+            let buffers = UserBuffers::in_place((&raw mut bid).cast());
             // SAFETY: doubling moves data only through scratch, and a bid for each round fits the inbox.
-            unsafe { self.double(link, buffers, size_of::<Bid>(), &Bid::MERGE, self.inbox()).await };
+            unsafe { self.double(messenger, buffers, size_of::<Bid>(), &Bid::MERGE, self.inbox()).await };
             bid
         };
-        let pool: &Pool = link.bulk_pool();
+        let pool: &ScratchPool = messenger.bulk_pool();
         let Some(area) = pool.negotiate(BULK_AREAS, true, merge).await else {
             if !self.reported_no_bulk.replace(true) {
                 log::debug("a member of a team has no bulk scratch free, so the team uses smaller messages");
@@ -267,22 +271,22 @@ impl Net {
         };
         let is_lent: bool = area.index >= self.first_lent_area;
         self.bulk.set((!is_lent).then_some(area));
-        (Staging::bulk(link, area), is_lent.then(|| Loan { pool, area }))
+        (Staging::bulk(messenger, area), is_lent.then(|| BorrowedArea { pool, area }))
     }
 
     /// Adds the twin's vector, if this rank stands in for one. Returns the sum so far.
     #[inline]
-    async unsafe fn absorb_twin(
+    async unsafe fn absorb_extra_rank(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
-        step: Step,
+        step: StepFlags,
         staged: *mut u8,
     ) -> *const u8 {
-        let Some(twin) = self.cube().twin else { return buffers.source };
-        self.receive(link, step.extra_flag(), twin).await;
+        let Some(paired) = self.cube().paired else { return buffers.source };
+        self.receive(messenger, step.extra_flag(), paired).await;
         // SAFETY: the twin's vector has arrived.
         unsafe { reduction.apply(buffers.dest, buffers.source, staged, bytes) };
         buffers.dest
@@ -292,8 +296,8 @@ impl Net {
     #[inline]
     async unsafe fn double(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         staging: Staging,
@@ -302,24 +306,25 @@ impl Net {
         let staged = |round: usize| staging.bank(step).wrapping_add(round * bytes);
         // SAFETY: the bank has room for a vector for each round and one for the twin.
         unsafe {
-            if let Some(twin) = cube.twin.filter(|_| self.rank >= cube.size) {
-                self.send(link, staged(cube.rounds), buffers.source, bytes, step.extra_flag(), twin).await;
-                self.receive(link, step.extra_flag(), twin).await;
+            if let Some(paired) = cube.paired.filter(|_| self.rank >= cube.size) {
+                self.send(messenger, staged(cube.rounds), buffers.source, bytes, step.extra_flag(), paired)
+                    .await;
+                self.receive(messenger, step.extra_flag(), paired).await;
                 return copy(dest, staged(0), bytes);
             }
             let mut sum: *const u8 =
-                self.absorb_twin(link, buffers, bytes, reduction, step, staged(cube.rounds)).await;
+                self.absorb_extra_rank(messenger, buffers, bytes, reduction, step, staged(cube.rounds)).await;
             for round in 0..cube.rounds {
                 let (partner, theirs) = (self.rank ^ (1 << round), staged(round));
-                self.send(link, theirs, sum, bytes, step.flag(round, 0), partner).await;
-                self.receive(link, step.flag(round, 0), partner).await;
+                self.send(messenger, theirs, sum, bytes, step.flag(round, 0), partner).await;
+                self.receive(messenger, step.flag(round, 0), partner).await;
                 let (left, right) =
                     if self.rank < partner { (sum, theirs.cast_const()) } else { (theirs.cast_const(), sum) };
                 reduction.apply(dest, left, right, bytes);
                 sum = dest;
             }
-            if let Some(twin) = cube.twin {
-                self.send(link, staged(0), dest, bytes, step.extra_flag(), twin).await;
+            if let Some(paired) = cube.paired {
+                self.send(messenger, staged(0), dest, bytes, step.extra_flag(), paired).await;
             }
         }
     }
@@ -327,8 +332,8 @@ impl Net {
     /// Rabenseifner's algorithm: a reduce-scatter by recursive halving, then an all-gather straight into `dest`.
     async unsafe fn halve(
         &self,
-        link: &impl Messenger,
-        buffers: Buffers,
+        messenger: &impl Messenger,
+        buffers: UserBuffers,
         bytes: usize,
         reduction: &Reduction,
         staging: Staging,
@@ -350,18 +355,19 @@ impl Net {
         // is written remotely only by someone who has received what this rank held there.
         unsafe {
             let mut staged: *mut u8 = staging.bank(step);
-            if let Some(twin) = cube.twin.filter(|_| self.rank >= cube.size) {
-                self.send(link, staged, buffers.source, bytes, step.extra_flag(), twin).await;
-                return self.receive(link, step.extra_flag(), twin).await;
+            if let Some(paired) = cube.paired.filter(|_| self.rank >= cube.size) {
+                self.send(messenger, staged, buffers.source, bytes, step.extra_flag(), paired).await;
+                return self.receive(messenger, step.extra_flag(), paired).await;
             }
-            let mut sum: *const u8 = self.absorb_twin(link, buffers, bytes, reduction, step, staged).await;
-            staged = staged.add(if cube.has_twins { bytes } else { 0 });
+            let mut sum: *const u8 =
+                self.absorb_extra_rank(messenger, buffers, bytes, reduction, step, staged).await;
+            staged = staged.add(if cube.has_extra_ranks { bytes } else { 0 });
             for round in 0..cube.rounds {
                 let partner: usize = self.rank ^ (1 << round);
                 let ((kept, kept_bytes), (given, given_bytes)) =
                     (part(self.rank, round + 1), part(partner, round + 1));
-                self.send(link, staged, sum.add(given), given_bytes, step.flag(round, 0), partner).await;
-                self.receive(link, step.flag(round, 0), partner).await;
+                self.send(messenger, staged, sum.add(given), given_bytes, step.flag(round, 0), partner).await;
+                self.receive(messenger, step.flag(round, 0), partner).await;
                 reduction.apply(dest.add(kept), sum.add(kept), staged, kept_bytes);
                 sum = dest;
                 staged = staged.add(count.div_ceil(2 << round) * unit);
@@ -369,12 +375,19 @@ impl Net {
             for round in (0..cube.rounds).rev() {
                 let partner: usize = self.rank ^ (1 << round);
                 let (held, held_bytes) = part(self.rank, round + 1);
-                self.send(link, dest.add(held), dest.add(held), held_bytes, step.flag(round, 1), partner)
-                    .await;
-                self.receive(link, step.flag(round, 1), partner).await;
+                self.send(
+                    messenger,
+                    dest.add(held),
+                    dest.add(held),
+                    held_bytes,
+                    step.flag(round, 1),
+                    partner,
+                )
+                .await;
+                self.receive(messenger, step.flag(round, 1), partner).await;
             }
-            if let Some(twin) = cube.twin {
-                self.send(link, dest, dest, bytes, step.extra_flag(), twin).await;
+            if let Some(paired) = cube.paired {
+                self.send(messenger, dest, dest, bytes, step.extra_flag(), paired).await;
             }
         }
     }

@@ -1,15 +1,17 @@
 //! A sync whose flags carry a few words, so that members whose words differ find out at no extra cost.
 
-use super::net::Net;
-use super::node::Node;
-use super::{Hierarchy, Messenger, TeamState, copy};
+use super::buffers::copy;
+use super::net::NetGroup;
+use super::node::NodeGroup;
+use super::state::{Hierarchy, TeamState};
+use crate::collective::messenger::Messenger;
 
 /// What every member must pass.
 pub(crate) type Words = [u64; 3];
 
 /// A member whose words are not this one's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Dissenter {
+pub(crate) struct Disagreement {
     pub pe: usize,
     /// `None` if it is in some other collective.
     pub words: Option<Words>,
@@ -18,13 +20,13 @@ pub(crate) struct Dissenter {
 /// The words, and the step that they belong to. A member in a plain sync leaves older bytes in its place.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Message {
+struct StampedWords {
     /// The step, disguised so that a counter in some other collective's data cannot pass for it.
     stamp: u64,
     words: Words,
 }
 
-impl Message {
+impl StampedWords {
     #[inline(always)]
     fn new(step: u64, words: Words) -> Self {
         Self { stamp: step ^ 0x9e37_79b9_7f4a_7c15, words }
@@ -32,76 +34,82 @@ impl Message {
 
     /// Compares this message with the one that `pe` has left at `theirs`.
     #[inline(always)]
-    unsafe fn check(&self, theirs: *const u8, pe: usize, dissent: &impl Fn(Dissenter)) {
+    unsafe fn check(&self, theirs: *const u8, pe: usize, on_mismatch: &impl Fn(Disagreement)) {
         let mut other = *self;
         // SAFETY: the caller has seen the flag that follows the message.
         unsafe { copy((&raw mut other).cast(), theirs, size_of::<Self>()) };
         if (other.stamp, other.words) != (self.stamp, self.words) {
-            dissent(Dissenter { pe, words: (other.stamp == self.stamp).then_some(other.words) });
+            on_mismatch(Disagreement { pe, words: (other.stamp == self.stamp).then_some(other.words) });
         }
     }
 }
 
 impl TeamState {
-    /// A sync that calls `dissent` on meeting a member with other words. If that never returns, no member gets through
+    /// A sync that calls `on_mismatch` on meeting a member with other words. If that never returns, no member gets through
     /// this call unless all have the same words. `meanwhile` is done while the flags travel.
     #[inline]
     pub async fn sync_comparing(
         &self,
-        link: &impl Messenger,
+        messenger: &impl Messenger,
         words: Words,
         meanwhile: impl FnOnce(),
-        dissent: impl Fn(Dissenter),
+        on_mismatch: impl Fn(Disagreement),
     ) {
-        let Hierarchy { node, net, .. } = self.route(link);
-        let message = Message::new(node.steps() + 1, words);
+        let Hierarchy { node, net, .. } = self.hierarchy(messenger);
+        let message = StampedWords::new(node.steps() + 1, words);
         if node.len() > 1 {
             // SAFETY: a message fits a payload.
-            unsafe { copy(node.next_payload(), (&raw const message).cast(), size_of::<Message>()) };
+            unsafe { copy(node.next_payload(), (&raw const message).cast(), size_of::<StampedWords>()) };
         }
-        if net.len() == 1 && node.len() > 1 && node.exchanges(link) {
-            node.exchange(link, meanwhile).await;
-            node.compare_payloads(&message, &dissent);
+        if net.len() == 1 && node.len() > 1 && node.exchanges(messenger) {
+            node.exchange(messenger, meanwhile).await;
+            node.compare_payloads(&message, &on_mismatch);
         } else {
             meanwhile();
             let lead = async |_| {
-                node.compare_payloads(&message, &dissent);
+                node.compare_payloads(&message, &on_mismatch);
                 if net.len() > 1 {
-                    net.sync_comparing(link, words, &dissent).await;
+                    net.sync_comparing(messenger, words, &on_mismatch).await;
                 }
             };
-            node.through_leader(link, lead).await;
+            node.through_leader(messenger, lead).await;
             if !node.is_leader() {
                 // SAFETY: the leader has raised its flag. It has compared nothing if it is in a plain sync.
-                unsafe { message.check(node.payload(node.steps(), 0), node.pe(0), &dissent) };
+                unsafe { message.check(node.payload(node.steps(), 0), node.pe(0), &on_mismatch) };
             }
         }
     }
 }
 
-impl Node {
+impl NodeGroup {
     #[inline(always)]
-    fn compare_payloads(&self, message: &Message, dissent: &impl Fn(Dissenter)) {
+    fn compare_payloads(&self, message: &StampedWords, on_mismatch: &impl Fn(Disagreement)) {
         for rank in self.others() {
             // SAFETY: the caller has seen every flag of the step.
-            unsafe { message.check(self.payload(self.steps(), rank), self.pe(rank), dissent) };
+            unsafe { message.check(self.payload(self.steps(), rank), self.pe(rank), on_mismatch) };
         }
     }
 }
 
-impl Net {
+impl NetGroup {
     /// The rounds of [`Self::sync`]. Each participant compares before it sends on, so equality is transitive.
-    async fn sync_comparing(&self, link: &impl Messenger, words: Words, dissent: &impl Fn(Dissenter)) {
+    async fn sync_comparing(
+        &self,
+        messenger: &impl Messenger,
+        words: Words,
+        on_mismatch: &impl Fn(Disagreement),
+    ) {
         let step = self.begin();
-        let message = Message::new(step.number(), words);
+        let message = StampedWords::new(step.number(), words);
         for (round, distance) in self.rounds() {
-            let (flag, bytes) = (step.flag(round, 0), size_of::<Message>());
+            let (flag, bytes) = (step.flag(round, 0), size_of::<StampedWords>());
             let staged = self.inbox().bank(step).wrapping_add(round * bytes);
             // SAFETY: the inbox has room for a message for each round, and the message outlives the send.
             unsafe {
-                self.send(link, staged, (&raw const message).cast(), bytes, flag, self.after(distance)).await;
-                self.receive(link, flag, self.before(distance)).await;
-                message.check(staged, self.pe(self.before(distance)), dissent);
+                self.send(messenger, staged, (&raw const message).cast(), bytes, flag, self.after(distance))
+                    .await;
+                self.receive(messenger, flag, self.before(distance)).await;
+                message.check(staged, self.pe(self.before(distance)), on_mismatch);
             }
         }
     }
