@@ -26,7 +26,7 @@ pub struct Counts {
     threshold: AtomicU64,
     errors: AtomicU64,
     listener: OnceLock<Arc<dyn Listener>>,
-    /// Its user has let go of it, and would never learn of an error.
+    /// The user has destroyed the counter, and so can no longer read its errors.
     is_abandoned: AtomicBool,
     /// A signal word whose value stands in for `successes`.
     signal: Option<NonNull<u64>>,
@@ -183,7 +183,7 @@ impl Counter {
     }
 }
 
-/// Stands for a user's hold on a counter. Once it is dropped, a failure that the counter would show ends the job.
+/// Lives as long as the user can read a counter. Once it is dropped, a failed operation on that counter ends the job.
 pub struct Hold(Counter);
 
 impl Hold {
@@ -238,7 +238,7 @@ impl Ledger {
     }
 }
 
-/// All that a peer can do with its owner's counters: add to them.
+/// The handle through which a peer reports operations: to their context's ledger, and to the bound counter if any.
 pub struct PeerCounter {
     ledger: Arc<Ledger>,
     bound: Option<Counter>,
@@ -251,7 +251,7 @@ impl PeerCounter {
         Arc::new(Self { ledger, bound, awaited: AtomicBool::new(true) })
     }
 
-    /// An operation is complete before its call returns, so only a user's counter needs to know.
+    /// An operation was complete before its post returned. The ledger does not count those, only a bound counter does.
     #[inline]
     pub fn succeed_at_once(&self) {
         if let Some(bound) = &self.bound {
@@ -273,7 +273,7 @@ impl PeerCounter {
         self.ledger.issued.store(self.ledger.issued() + 1, Relaxed);
     }
 
-    /// The user's counter goes first, so that it is up to date when a quiet returns.
+    /// Operations are complete at their target. The bound counter rises first, so it is up to date when a quiet returns.
     #[inline]
     pub fn succeed(&self, operations: u64) {
         if let Some(bound) = &self.bound {

@@ -13,12 +13,14 @@ use crate::peer::{Drive, Wakeups};
 use crate::progress::background;
 use crate::progress::status::LongWait;
 
-/// How often a wait looks at memory before it does anything else; 0 where it must poll or yield.
+/// How many times a wait looks at memory before it does anything else. It is 0 if the PE has peers to poll, or too few
+/// cores to spin on.
 static BARE_SPINS: AtomicU32 = AtomicU32::new(0);
-/// Threads of this PE that are past their bare spins. Nobody has counted their cores, so several never spin.
+/// The threads of this PE that are waiting and past their bare spins. With several, each yields: they may share a core.
 static WAITERS: AtomicU32 = AtomicU32::new(0);
 /// Idle polls before the first yield, when the PE has a core to itself.
 const POLLS_BEFORE_YIELD: u32 = 100;
+/// A wait that lasts this long shows in hang reports, and its description is renewed at the interval below.
 const PUBLISH_AFTER: Duration = Duration::from_millis(5);
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -27,7 +29,7 @@ pub(crate) fn configure(job: Option<&Job>) {
     BARE_SPINS.store(if spins { 256 } else { 0 }, Relaxed);
 }
 
-/// The start of [`until`], which only looks at memory. Says whether that was enough.
+/// The first part of [`until`]: a short spin that only looks at memory. Says whether `ready` came to hold.
 #[inline(always)]
 pub(crate) fn briefly(mut ready: impl FnMut() -> bool) -> bool {
     for _ in 0..=BARE_SPINS.load(Relaxed) {
@@ -58,7 +60,7 @@ pub(crate) fn until_complete(
     }
 }
 
-/// [`until`], for what another PE's runtime answers whatever its program is doing.
+/// [`until`], for an answer that another PE's runtime gives whatever its program is doing.
 pub(crate) fn until_answered(
     routine: Routine,
     describe: impl Fn() -> String,
@@ -105,7 +107,7 @@ fn drive_until(
     ready: &mut dyn FnMut() -> bool,
 ) {
     let job: &Job = job::current(routine);
-    // Nothing wakes a sleeper when a neighbour stores, so each sleep is a small share of the wait so far.
+    // A store by another PE of the node wakes nobody, so each sleep is only a small share of the time waited so far.
     let (spins, yield_for, share, longest) = match job.oversubscribed {
         false => (POLLS_BEFORE_YIELD, Duration::from_millis(20), 128, Duration::from_millis(2)),
         true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
@@ -145,6 +147,7 @@ fn drive_until(
     }
 }
 
+/// Counts its thread in [`WAITERS`].
 struct Waiter;
 
 impl Waiter {
