@@ -2,6 +2,7 @@
 
 mod candidate;
 mod choice;
+mod descriptor_budget;
 mod devices;
 mod exposed;
 mod interface;

@@ -1,5 +1,7 @@
 //! What a connection carries: frames, each a header and perhaps a payload. Numbers are little-endian.
 
+use crate::fabric::Address;
+
 pub(super) const HEADER_BYTES: usize = 16;
 /// The largest packet. With both headers it still fits the kernel's largest segment.
 pub(super) const PACKET_BYTES: usize = 63 << 10;
@@ -8,7 +10,7 @@ pub(super) const PACKET_BYTES: usize = 63 << 10;
 pub(super) enum Frame {
     /// The caller's first frame. `proof` shows that it is of this job, and meant to call this PE.
     Hello {
-        from: u32,
+        from: Address,
         proof: u64,
     },
     /// Followed by its bytes.
@@ -40,7 +42,7 @@ impl Frame {
     #[inline]
     pub(super) fn encode(self) -> [u8; HEADER_BYTES] {
         let (kind, id, number, word): (u16, u16, u32, u64) = match self {
-            Self::Hello { from, proof } => (1, 0, from, proof),
+            Self::Hello { from, proof } => (1, 0, from.to_bits(), proof),
             Self::Packet { bytes } => (2, 0, bytes, 0),
             Self::Write { id, address, bytes } => (3, id, bytes, address),
             Self::Placed { id } => (4, id, 0, 0),
@@ -56,7 +58,7 @@ impl Frame {
         let bits = u128::from_le_bytes(header);
         let (id, number, word) = ((bits >> 16) as u16, (bits >> 32) as u32, (bits >> 64) as u64);
         Some(match bits as u16 {
-            1 => Self::Hello { from: number, proof: word },
+            1 => Self::Hello { from: Address::from_bits(number), proof: word },
             2 if number as usize <= PACKET_BYTES => Self::Packet { bytes: number },
             3 => Self::Write { id, address: word, bytes: number },
             4 => Self::Placed { id },

@@ -13,6 +13,7 @@ use super::pipe::SparePipe;
 use super::socket;
 use crate::base::os::descriptors;
 use crate::base::os::syscall::invoke;
+use crate::fabric::Address;
 
 /// Stands for the listening socket among the indexes of links.
 pub(super) const LISTENER: usize = usize::MAX;
@@ -31,7 +32,7 @@ pub(super) struct Landing {
 pub(super) struct Link {
     pub socket: OwnedFd,
     /// `None` until a caller has shown that it is of this job.
-    pub pe: Option<usize>,
+    pub remote: Option<Address>,
     /// The start of a frame that is not whole yet.
     pub partial: Vec<u8>,
     pub landing: Option<Landing>,
@@ -61,9 +62,11 @@ pub(super) struct Links {
 }
 
 impl Links {
-    pub(super) fn new(listener: impl AsFd) -> io::Result<Self> {
+    pub(super) fn new(listener: Option<impl AsFd>) -> io::Result<Self> {
         let watched = descriptors::open!(epoll::create(CreateFlags::CLOEXEC))?;
-        epoll::add(&watched, listener, EventData::new_u64(LISTENER as u64), EventFlags::IN)?;
+        if let Some(listener) = listener {
+            epoll::add(&watched, listener, EventData::new_u64(LISTENER as u64), EventFlags::IN)?;
+        }
         Ok(Self {
             all: Slab::new(),
             watched,
@@ -95,12 +98,12 @@ impl Links {
         Ok(())
     }
 
-    pub(super) fn add(&mut self, socket: OwnedFd, pe: Option<usize>) -> io::Result<usize> {
+    pub(super) fn add(&mut self, socket: OwnedFd, remote: Option<Address>) -> io::Result<usize> {
         epoll::add(&self.watched, &socket, EventData::new_u64(self.all.vacant_key() as u64), EventFlags::IN)?;
         let (partial, landing, outgoing, send_failure, is_retiring, is_blocked) = Default::default();
         Ok(self.all.insert(Link {
             socket,
-            pe,
+            remote,
             partial,
             landing,
             outgoing,

@@ -9,9 +9,9 @@ mod socket;
 
 use std::net::{IpAddr, SocketAddr, TcpListener};
 
-use super::{Candidate, Endpoint, Opener, Rank, Unconnected, ip};
+use super::{Candidate, Endpoint, Opener, Rank, Unconnected, descriptor_budget, ip};
 use crate::base::error::{Error, ErrorKind, Result};
-use endpoint::TcpEndpoint;
+use endpoint::{TcpDomain, TcpEndpoint};
 
 const FABRIC: &str = "tcp";
 
@@ -25,7 +25,7 @@ pub(super) fn candidates() -> Vec<Candidate> {
     }
     let candidate = |(device, address): (String, IpAddr)| {
         let name: String = device.clone();
-        let opener: Opener = Box::new(move |_| Ok(Box::new(Listening::on(&name, address)?)));
+        let opener: Opener = Box::new(move |n_pes| Ok(Box::new(Listening::on(&name, address, n_pes)?)));
         Candidate {
             fabric: FABRIC.to_owned(),
             rank: Rank::Sockets,
@@ -41,28 +41,41 @@ struct Listening {
     listener: TcpListener,
     address: SocketAddr,
     description: String,
+    affordable_workers: u8,
 }
 
 impl Listening {
-    fn on(device: &str, ip: IpAddr) -> Result<Self> {
+    fn on(device: &str, ip: IpAddr, n_pes: usize) -> Result<Self> {
         let (listener, address) = socket::listen(ip).map_err(|cause| {
             Error::new(ErrorKind::Fabric, format_args!("cannot listen on {ip}: {}", socket::explain(cause)))
         })?;
-        Ok(Self { listener, address, description: format!("{FABRIC} on {device} ({address})") })
+        let description = format!("{FABRIC} on {device} ({address})");
+        Ok(Self {
+            listener,
+            address,
+            description,
+            affordable_workers: descriptor_budget::affordable_workers(n_pes),
+        })
     }
 }
 
 impl Unconnected for Listening {
     fn address(&self) -> Vec<u8> {
-        self.address.to_string().into_bytes()
+        [&[self.affordable_workers], self.address.to_string().as_bytes()].concat()
     }
 
     fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>> {
-        let parse = |(pe, text): (usize, &Vec<u8>)| {
-            let address: Option<SocketAddr> = String::from_utf8_lossy(text).parse().ok();
+        let parse = |(pe, published): (usize, &Vec<u8>)| {
+            let address = published.get(1..).and_then(|text| String::from_utf8_lossy(text).parse().ok());
             address.ok_or_else(|| Error::new(ErrorKind::Fabric, format_args!("PE {pe} has no TCP address")))
         };
-        let addresses: Vec<SocketAddr> = addresses.iter().enumerate().map(parse).collect::<Result<_>>()?;
-        Ok(Box::new(TcpEndpoint::new(self.listener, self.description, pe, addresses, token)?))
+        let domain = TcpDomain {
+            description: self.description,
+            pe,
+            token,
+            listeners: addresses.iter().enumerate().map(parse).collect::<Result<_>>()?,
+            affordable_workers: addresses.iter().map(|published| published[0]).min().unwrap_or(0),
+        };
+        Ok(Box::new(TcpEndpoint::new(domain, 0, Some(self.listener))?))
     }
 }

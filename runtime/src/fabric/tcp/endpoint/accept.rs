@@ -10,7 +10,7 @@ use crate::fabric::tcp::socket;
 
 /// Keeps a poll short, however many are calling.
 const ACCEPTS_IN_A_POLL: usize = 64;
-/// The unidentified callers that are kept, beyond one for each PE.
+/// The unidentified callers that are kept, beyond one for each worker of the job.
 const MOST_STRANGERS: usize = 64;
 
 impl TcpEndpoint {
@@ -18,11 +18,17 @@ impl TcpEndpoint {
     #[cold]
     pub(super) fn accept(&mut self, events: &mut Events<'_>) -> io::Result<()> {
         for turn in 0..ACCEPTS_IN_A_POLL {
+            if self.links.all.len() >= self.reserved_descriptors {
+                // Further workers are calling.
+                descriptors::make_room(self.reserved_descriptors + HEADROOM);
+                self.reserved_descriptors *= 2;
+            }
             if !self.make_room(HEADROOM) {
                 // The caller stays in the listener's queue until the strangers identify themselves or turn idle.
                 break;
             }
-            let socket = match socket::accept(&self.listener) {
+            let Some(listener) = &self.listener else { break };
+            let socket = match socket::accept(listener) {
                 Ok(Some(socket)) => socket,
                 Err(cause) if turn == 0 => return Err(cause),
                 // With no descriptor left, `accept` fails even if nobody is calling. The next poll finds out.
@@ -31,7 +37,9 @@ impl TcpEndpoint {
             let index = self.links.add(socket, None)?;
             self.strangers.push_back(index);
             self.receive(index, events);
-            if self.strangers.len() > self.addresses.len() + MOST_STRANGERS {
+            if self.strangers.len()
+                > self.n_pes() * (1 + usize::from(self.domain.affordable_workers)) + MOST_STRANGERS
+            {
                 self.dismiss(self.strangers[0]);
             }
         }
@@ -57,7 +65,7 @@ impl TcpEndpoint {
     /// The cause of a failed call on a socket, with its remedy.
     pub(super) fn explain(&self, cause: io::Error) -> String {
         if descriptors::is_exhaustion(&cause) {
-            return strangers::describe_shortage(self.addresses.len());
+            return strangers::describe_shortage(self.n_pes());
         }
         socket::explain(cause)
     }

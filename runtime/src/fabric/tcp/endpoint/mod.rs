@@ -15,6 +15,7 @@ use super::links::Links;
 use super::socket;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
+use crate::fabric::descriptor_budget;
 use crate::fabric::exposed::Exposed;
 use crate::fabric::{Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
 use crate::memory::Buffer;
@@ -31,7 +32,26 @@ const MOST_COPIED_BYTES: usize = 2 * PACKET_BYTES;
 
 type Events<'a> = dyn FnMut(Event<'_>) + 'a;
 
-/// A PE that this one has met.
+/// What a PE's endpoints have in common.
+#[derive(Clone)]
+pub(super) struct TcpDomain {
+    pub description: String,
+    pub pe: usize,
+    pub token: u64,
+    /// Where the first worker of each PE listens.
+    pub listeners: Arc<[SocketAddr]>,
+    pub affordable_workers: u8,
+}
+
+impl Domain for TcpDomain {
+    /// A further worker has no listener. It makes all of its connections, and replies come back on them.
+    fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>> {
+        descriptor_budget::admit(worker, self.affordable_workers, self.listeners.len())?;
+        Ok(Box::new(TcpEndpoint::new(self.clone(), worker, None)?))
+    }
+}
+
+/// An endpoint that this one has exchanged frames with.
 struct Partner {
     /// The link that we send on, or why there is none any more.
     link: Result<usize>,
@@ -40,12 +60,13 @@ struct Partner {
 }
 
 pub(super) struct TcpEndpoint {
-    description: String,
-    pe: usize,
-    token: u64,
-    addresses: Vec<SocketAddr>,
+    domain: TcpDomain,
+    address: Address,
+    /// Indexed by [`Self::slot`], and lengthened when a further worker calls.
     partners: Vec<Option<Box<Partner>>>,
-    listener: TcpListener,
+    listener: Option<TcpListener>,
+    /// How many connections the limit on open files has been raised for.
+    reserved_descriptors: usize,
     links: Links,
     /// Links whose callers have not said who they are, oldest first.
     strangers: VecDeque<usize>,
@@ -62,24 +83,20 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 }
 
 impl TcpEndpoint {
-    pub(super) fn new(
-        listener: TcpListener,
-        description: String,
-        pe: usize,
-        addresses: Vec<SocketAddr>,
-        token: u64,
-    ) -> Result<Self> {
+    pub(super) fn new(domain: TcpDomain, worker: usize, listener: Option<TcpListener>) -> Result<Self> {
         // Two PEs that call each other at once have two connections for a moment.
-        descriptors::make_room(2 * addresses.len());
-        let links = Links::new(&listener)
+        let reserved_descriptors = 2 * domain.listeners.len();
+        if listener.is_some() {
+            descriptors::make_room(reserved_descriptors);
+        }
+        let links = Links::new(listener.as_ref())
             .map_err(|cause| failure(format_args!("cannot watch sockets: {}", socket::explain(cause))))?;
         Ok(Self {
-            description,
-            pe,
-            token,
-            partners: addresses.iter().map(|_| None).collect(),
-            addresses,
+            address: Address::new(domain.pe, worker),
+            partners: domain.listeners.iter().map(|_| None).collect(),
+            domain,
             listener,
+            reserved_descriptors,
             links,
             strangers: VecDeque::new(),
             exposed: Exposed::default(),
@@ -88,43 +105,74 @@ impl TcpEndpoint {
         })
     }
 
-    /// Whether the first post to `pe` must wait, because strangers hold the last descriptors.
     #[inline]
-    fn awaits_descriptor(&mut self, pe: usize) -> bool {
-        self.partners[pe].is_none() && !self.make_room(1)
+    fn n_pes(&self) -> usize {
+        self.domain.listeners.len()
+    }
+
+    #[inline]
+    fn slot(&self, address: Address) -> usize {
+        address.worker() * self.n_pes() + address.pe()
+    }
+
+    #[inline]
+    fn partner(&self, address: Address) -> Option<&Partner> {
+        self.partners.get(self.slot(address))?.as_deref()
+    }
+
+    fn partner_mut(&mut self, address: Address) -> Option<&mut Partner> {
+        let slot = self.slot(address);
+        self.partners.get_mut(slot)?.as_deref_mut()
+    }
+
+    /// Returns the partner that this one replaces.
+    fn set_partner(&mut self, address: Address, link: Result<usize>) -> Option<Box<Partner>> {
+        let slot = self.slot(address);
+        self.partners.resize_with(self.partners.len().max(slot + 1), || None);
+        self.partners[slot].replace(Box::new(Partner { link, transfers: Slab::new() }))
+    }
+
+    /// Whether the first post to `to` must wait, because strangers hold the last descriptors.
+    #[inline]
+    fn awaits_descriptor(&mut self, to: Address) -> bool {
+        self.partner(to).is_none() && !self.make_room(1)
     }
 
     /// The link to send on, which is made on first use.
     #[inline]
-    fn link_to(&mut self, pe: usize) -> Result<usize> {
-        match &self.partners[pe] {
+    fn link_to(&mut self, to: Address) -> Result<usize> {
+        match self.partner(to) {
             Some(partner) => partner.link.clone(),
-            None => self.call(pe),
+            None => self.call(to),
         }
     }
 
     #[cold]
-    fn call(&mut self, pe: usize) -> Result<usize> {
-        let link: Result<usize> = socket::call(self.addresses[pe])
-            .and_then(|socket| self.links.add(socket, Some(pe)))
-            .map_err(|cause| self.broken(pe, self.explain(cause)));
+    fn call(&mut self, to: Address) -> Result<usize> {
+        if to.worker() != 0 {
+            return Err(self.broken(to, "that worker has never connected".to_owned()));
+        }
+        let link = socket::call(self.domain.listeners[to.pe()])
+            .and_then(|socket| self.links.add(socket, Some(to)))
+            .map_err(|cause| self.broken(to, self.explain(cause)));
         if let Ok(index) = link {
-            let hello = Frame::Hello { from: self.pe as u32, proof: frame::proof(self.token, pe) };
+            let hello = Frame::Hello { from: self.address, proof: frame::proof(self.domain.token, to.pe()) };
             self.links.send(index, hello, &[]);
         }
-        self.partners[pe] = Some(Box::new(Partner { link: link.clone(), transfers: Slab::new() }));
+        self.set_partner(to, link.clone());
         link
     }
 
-    /// Adopts a connection whose caller has proved to be `pe`. If both PEs have connected, they keep the lower PE's
-    /// connection, because TCP can attach its acknowledgements to replies only on the same connection.
-    fn welcome(&mut self, index: usize, pe: usize) -> std::io::Result<()> {
+    /// Adopts a connection whose caller has proved to be `from`. If two PEs have called each other, they keep the lower
+    /// PE's connection, because TCP can attach its acknowledgements to replies only on the same connection.
+    fn welcome(&mut self, index: usize, from: Address) -> std::io::Result<()> {
         self.strangers.retain(|&stranger| stranger != index);
-        self.links.all[index].pe = Some(pe);
-        match self.partners[pe].as_deref_mut() {
-            None => self.partners[pe] = Some(Box::new(Partner { link: Ok(index), transfers: Slab::new() })),
-            Some(Partner { link: Ok(own), .. }) if pe < self.pe => {
-                let own: usize = std::mem::replace(own, index);
+        self.links.all[index].remote = Some(from);
+        let is_preferred = from.pe() < self.address.pe();
+        match self.partner_mut(from) {
+            None => _ = self.set_partner(from, Ok(index)),
+            Some(Partner { link: Ok(own), .. }) if is_preferred => {
+                let own = std::mem::replace(own, index);
                 self.links.all[own].is_retiring = true;
                 self.links.flush(own);
             }
@@ -136,36 +184,39 @@ impl TcpEndpoint {
         Ok(())
     }
 
-    fn broken(&self, pe: usize, cause: String) -> Error {
-        failure(format_args!("the TCP connection with {} failed: {cause}", self.addresses[pe]))
+    fn broken(&self, remote: Address, cause: String) -> Error {
+        failure(format_args!(
+            "the TCP connection with {} failed: {cause}",
+            self.domain.listeners[remote.pe()]
+        ))
     }
 
-    /// Closes every link to `pe`, after which nothing refers to the buffers of its transfers, and fails those.
+    /// Closes every link to `remote`, after which nothing refers to the buffers of its transfers, and fails those.
     #[cold]
-    fn lose(&mut self, pe: usize, cause: String, events: &mut Events<'_>) {
-        let cause: Error = self.broken(pe, cause);
-        let links = self.links.all.iter().filter(|(_, link)| link.pe == Some(pe));
+    fn lose(&mut self, remote: Address, cause: String, events: &mut Events<'_>) {
+        let cause = self.broken(remote, cause);
+        let links = self.links.all.iter().filter(|(_, link)| link.remote == Some(remote));
         for index in links.map(|(index, _)| index).collect::<Vec<usize>>() {
             self.links.close(index);
         }
-        let lost =
-            self.partners[pe].replace(Box::new(Partner { link: Err(cause.clone()), transfers: Slab::new() }));
+        let lost = self.set_partner(remote, Err(cause.clone()));
         let work_ids =
             lost.into_iter().flat_map(|lost| lost.transfers).map(|(_, (transfer, _))| Some(transfer.work_id));
         for work_id in work_ids.chain([None]) {
-            events(Event::Failed { address: Some(Address::new(pe, 0)), work_id, cause: cause.clone() });
+            events(Event::Failed { address: Some(remote), work_id, cause: cause.clone() });
         }
     }
 
     fn start(&mut self, transfer: Transfer, is_read: bool) -> Posted {
-        if self.awaits_descriptor(transfer.pe) {
+        let to = Address::new(transfer.pe, 0);
+        if self.awaits_descriptor(to) {
             return Posted::Busy;
         }
-        let index: usize = match self.link_to(transfer.pe) {
+        let index = match self.link_to(to) {
             Ok(index) => index,
             Err(cause) => return Posted::Failed(cause),
         };
-        let partner: &mut Partner = self.partners[transfer.pe].as_mut().expect("a link has a partner");
+        let partner = self.partner_mut(to).expect("a link has a partner");
         if partner.transfers.len() >= MOST_TRANSFERS {
             return Posted::Busy;
         }
@@ -182,11 +233,11 @@ impl TcpEndpoint {
 
 impl Endpoint for TcpEndpoint {
     fn describe(&self) -> String {
-        self.description.clone()
+        self.domain.description.clone()
     }
 
     fn domain(&self) -> Arc<dyn Domain> {
-        Arc::new(crate::fabric::SingleEndpoint)
+        Arc::new(self.domain.clone())
     }
 
     fn limits(&self) -> Limits {
@@ -201,11 +252,10 @@ impl Endpoint for TcpEndpoint {
     }
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
-        let pe = to.pe();
-        if self.awaits_descriptor(pe) {
+        if self.awaits_descriptor(to) {
             return Posted::Busy;
         }
-        match self.link_to(pe) {
+        match self.link_to(to) {
             Ok(index) if self.links.all[index].outgoing.copied_bytes >= MOST_COPIED_BYTES => Posted::Busy,
             Ok(index) => {
                 self.links.send(index, Frame::Packet { bytes: packet.len() as u32 }, packet);

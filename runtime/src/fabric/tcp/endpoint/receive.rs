@@ -7,7 +7,7 @@ use super::{Events, TcpEndpoint};
 use crate::fabric::tcp::frame::{self, Frame, HEADER_BYTES, PACKET_BYTES};
 use crate::fabric::tcp::links::{Landing, Link};
 use crate::fabric::tcp::socket;
-use crate::fabric::{Event, Transfer};
+use crate::fabric::{Address, Event, Transfer};
 use crate::memory;
 
 /// How far a read reaches past the frame that is known to be coming. A bulk payload within it is copied twice.
@@ -98,21 +98,21 @@ impl TcpEndpoint {
     fn take_frames(&mut self, index: usize, buffer: &[u8], events: &mut Events<'_>) -> io::Result<usize> {
         let mut rest: &[u8] = buffer;
         while let Some((&header, after)) = rest.split_first_chunk() {
-            rest = match (Frame::decode(header).ok_or_else(malformed)?, self.links.all[index].pe) {
+            rest = match (Frame::decode(header).ok_or_else(malformed)?, self.links.all[index].remote) {
                 (Frame::Packet { bytes }, Some(_)) => {
                     let Some((packet, after)) = after.split_at_checked(bytes as usize) else { break };
                     events(Event::Packet(packet));
                     after
                 }
                 (Frame::Hello { from, proof }, None)
-                    if proof == frame::proof(self.token, self.pe)
-                        && (from as usize) < self.addresses.len() =>
+                    if proof == frame::proof(self.domain.token, self.address.pe())
+                        && from.pe() < self.n_pes() =>
                 {
-                    self.welcome(index, from as usize)?;
+                    self.welcome(index, from)?;
                     after
                 }
-                (frame, Some(pe)) => {
-                    &after[self.take_transfer(index, pe, frame, after, events).ok_or_else(malformed)?..]
+                (frame, Some(remote)) => {
+                    &after[self.take_transfer(index, remote, frame, after, events).ok_or_else(malformed)?..]
                 }
                 _ => return Err(malformed()),
             };
@@ -125,7 +125,7 @@ impl TcpEndpoint {
     fn take_transfer(
         &mut self,
         index: usize,
-        pe: usize,
+        remote: Address,
         frame: Frame,
         after: &[u8],
         events: &mut Events<'_>,
@@ -135,7 +135,7 @@ impl TcpEndpoint {
             range.map(|()| (ptr::with_exposed_provenance_mut::<u8>(address as usize), bytes as usize))
         };
         let awaited = |id: u16, is_read: bool| -> Option<Transfer> {
-            let posted: &(Transfer, bool) = self.partners[pe].as_ref()?.transfers.get(id.into())?;
+            let posted: &(Transfer, bool) = self.partner(remote)?.transfers.get(id.into())?;
             (posted.1 == is_read).then_some(posted.0)
         };
         let (to, left) = match frame {
@@ -144,12 +144,12 @@ impl TcpEndpoint {
             Frame::Data { id } => awaited(id, true).map(|read| (read.local, read.bytes))?,
             Frame::Placed { id } => {
                 awaited(id, false)?;
-                self.finish(pe, id, events);
+                self.finish(remote, id, events);
                 return Some(0);
             }
             Frame::Read { id, address, bytes } => {
                 let (start, bytes) = exposed(address, bytes)?;
-                let answering: usize = self.link_to(pe).ok()?;
+                let answering: usize = self.link_to(remote).ok()?;
                 self.links.lend(answering, Frame::Data { id }, start, bytes);
                 return Some(0);
             }
@@ -166,10 +166,10 @@ impl TcpEndpoint {
         let (link, Landing { to, left, frame }) = (&mut self.links.all[index], landing);
         link.landing =
             (bytes < left).then(|| Landing { to: to.wrapping_add(bytes), left: left - bytes, frame });
-        match (frame, link.pe.filter(|_| bytes == left)) {
-            (Frame::Data { id }, Some(pe)) => self.finish(pe, id, events),
-            (Frame::Write { id, .. }, Some(pe)) => {
-                if let Ok(answering) = self.link_to(pe) {
+        match (frame, link.remote.filter(|_| bytes == left)) {
+            (Frame::Data { id }, Some(remote)) => self.finish(remote, id, events),
+            (Frame::Write { id, .. }, Some(remote)) => {
+                if let Ok(answering) = self.link_to(remote) {
                     self.links.send(answering, Frame::Placed { id }, &[]);
                 }
             }
@@ -177,8 +177,8 @@ impl TcpEndpoint {
         }
     }
 
-    fn finish(&mut self, pe: usize, id: u16, events: &mut Events<'_>) {
-        let ended = self.partners[pe].as_mut().and_then(|partner| partner.transfers.try_remove(id.into()));
+    fn finish(&mut self, remote: Address, id: u16, events: &mut Events<'_>) {
+        let ended = self.partner_mut(remote).and_then(|partner| partner.transfers.try_remove(id.into()));
         if let Some((Transfer { work_id, .. }, _)) = ended {
             events(Event::Done { work_id });
         }
@@ -188,15 +188,16 @@ impl TcpEndpoint {
     #[cold]
     fn end(&mut self, index: usize, cause: io::Error, events: &mut Events<'_>) {
         let link: &mut Link = &mut self.links.all[index];
-        let Some(pe) = link.pe else { return self.dismiss(index) };
+        let Some(remote) = link.remote else { return self.dismiss(index) };
         let cause: io::Error = link.send_failure.take().unwrap_or(cause);
-        let is_ours: bool =
-            link.is_retiring || self.partners[pe].as_ref().is_some_and(|partner| partner.link == Ok(index));
-        if cause.kind() == io::ErrorKind::UnexpectedEof && !is_ours && link.landing.is_none() {
+        let is_idle = link.landing.is_none();
+        let is_ours =
+            link.is_retiring || self.partner(remote).is_some_and(|partner| partner.link == Ok(index));
+        if cause.kind() == io::ErrorKind::UnexpectedEof && !is_ours && is_idle {
             // The other PE has given up its own connection for ours.
             self.links.close(index);
         } else {
-            self.lose(pe, socket::explain(cause), events);
+            self.lose(remote, socket::explain(cause), events);
         }
     }
 }
