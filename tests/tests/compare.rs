@@ -19,7 +19,7 @@ fn compare(arguments: &[&str]) -> (Value, String, String) {
 #[test]
 fn the_comparison_measures_every_kind_of_section_and_keeps_names_as_text() {
     let other: String = format!("<b>|&={}", staged("").display());
-    let rows = "fetch_add,hello_ms,private_mib";
+    let rows = "fetch_add,ctx_put8_counted,trigger_round_trip,hello_ms,private_mib";
     let (json, tables, chart) = compare(&[
         "--no-default",
         "--with",
@@ -33,10 +33,13 @@ fn the_comparison_measures_every_kind_of_section_and_keeps_names_as_text() {
     assert_eq!(sections.len(), 4);
     for row in sections.iter().flat_map(|section| section["rows"].as_array().unwrap()) {
         let is_measured = |figure: &Value| figure["median"].as_f64().is_some_and(|median| median > 0.0);
-        assert!(
-            row["figures"].as_array().unwrap().iter().all(is_measured) && row["is_met"].is_boolean(),
-            "{row}"
-        );
+        // The first column can be the floor, which has no counted rows.
+        let skipped =
+            usize::from(["ctx_put8_counted", "trigger_round_trip"].iter().any(|name| row["name"] == *name));
+        assert!(row["figures"].as_array().unwrap()[skipped..].iter().all(is_measured), "{row}");
+    }
+    for section in sections.iter().filter(|section| section["name"] != "rust") {
+        assert!(section["rows"][0]["times_other_builds"][0].is_number(), "{section}");
     }
     for page in [tables, chart] {
         assert!(page.contains("&#60;b&#62;&#124;&#38;") && !page.contains("<b>"), "{page}");
@@ -44,9 +47,11 @@ fn the_comparison_measures_every_kind_of_section_and_keeps_names_as_text() {
 }
 
 #[test]
-fn the_comparison_runs_open_mpi_over_tcp() {
+fn the_comparison_runs_open_mpi_over_tcp_and_leaves_its_counted_rows_blank() {
     if has_program("/usr/bin/oshcc") {
-        let (json, tables, _) = compare(&["--sections", "tcp", "--rows", "get8"]);
-        assert!(json["sections"][0]["rows"][0]["times_better"].is_number(), "{tables}");
+        let (json, tables, _) = compare(&["--sections", "tcp", "--rows", "get8,get8_counted"]);
+        let [plain, counted] = [0, 1].map(|row| &json["sections"][0]["rows"][row]);
+        assert!(plain["times_better"].is_number(), "{tables}");
+        assert!(counted["figures"][1].is_object() && counted["figures"][2].is_null(), "{tables}");
     }
 }

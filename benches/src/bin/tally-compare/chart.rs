@@ -60,11 +60,12 @@ impl Chart<'_> {
     }
 
     fn mark(&mut self, x: f64, name: &str, role: Role) {
-        let mut rivals = self.legend.iter().filter(|(_, role)| *role == Role::Rival);
+        let mut rivals =
+            self.legend.iter().filter(|(_, role)| matches!(role, Role::Rival | Role::OtherBuild));
         let (radius, colour): (f64, &str) = match role {
             Role::Baseline => return self.line((x, x), (self.y - 8.0, self.y + 8.0), "#222", 2.0),
             Role::Subject => (5.5, SUBJECT),
-            Role::Rival => {
+            Role::Rival | Role::OtherBuild => {
                 (4.0, RIVALS[rivals.position(|(known, _)| *known == name).unwrap_or(0) % RIVALS.len()])
             }
         };

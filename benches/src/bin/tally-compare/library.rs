@@ -57,6 +57,10 @@ impl Library {
         Ok(Self { name: name.map_or(own_name, str::to_owned), oshcc, oshrun, family, is_on_tcp })
     }
 
+    pub fn is_tally(&self) -> bool {
+        self.family == Family::Tally
+    }
+
     pub fn is_open_mpi(&self) -> bool {
         matches!(self.family, Family::OpenMpi4 | Family::OpenMpi5)
     }
@@ -64,7 +68,7 @@ impl Library {
     pub fn runs_in(&self, layout: Layout) -> bool {
         match layout {
             Layout::Tcp(_) => self.is_on_tcp || self.family != Family::Other,
-            Layout::Node(_) | Layout::Crowd(_) => !self.is_on_tcp,
+            Layout::Node(_) | Layout::Oversubscribed(_) => !self.is_on_tcp,
         }
     }
 
@@ -77,7 +81,7 @@ impl Library {
 
     /// The launcher's command, up to the program.
     pub fn launcher(&self, layout: Layout) -> Command {
-        let (Layout::Node(pes) | Layout::Tcp(pes) | Layout::Crowd(pes)) = layout;
+        let (Layout::Node(pes) | Layout::Tcp(pes) | Layout::Oversubscribed(pes)) = layout;
         let is_tcp: bool = matches!(layout, Layout::Tcp(_));
         let mut command = Command::new(&self.oshrun);
         command.args(["-np", &pes.to_string()]).env_remove("SLURM_JOB_ID");
@@ -90,7 +94,7 @@ impl Library {
         ] {
             command.env(name, "lo");
         }
-        if self.family == Family::Tally && is_tcp {
+        if self.is_tally() && is_tcp {
             command.args(["--virtual-nodes", "2"]);
         }
         if self.is_open_mpi() {
@@ -98,8 +102,8 @@ impl Library {
             command.env("UCX_TLS", if is_tcp { "tcp,self" } else { "posix,sysv,self" });
             // Otherwise its collectives would go through shared memory.
             command.envs(is_tcp.then_some(("OMPI_MCA_btl", "self,tcp")));
-            if matches!(layout, Layout::Crowd(_)) {
-                // On a larger machine it cannot tell that it is crowded.
+            if matches!(layout, Layout::Oversubscribed(_)) {
+                // On a larger machine Open MPI cannot tell that the job is oversubscribed.
                 command
                     .args(["--oversubscribe", "--bind-to", "none"])
                     .env("OMPI_MCA_mpi_yield_when_idle", "1");

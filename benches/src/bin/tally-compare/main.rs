@@ -28,7 +28,7 @@ use sections::{SECTIONS, Section};
 #[derive(Parser)]
 #[command(name = "tally-compare", args_override_self = true)]
 struct Options {
-    /// Another library, as [NAME=]PREFIX or [NAME=]OSHCC,OSHRUN
+    /// Another library, or another build of Tally, as [NAME=]PREFIX or [NAME=]OSHCC,OSHRUN
     #[arg(long, value_name = "LIBRARY")]
     with: Vec<String>,
     /// Likewise, for a library that is set up to use TCP within a machine; it runs in the TCP rows only
@@ -92,14 +92,17 @@ fn main() -> Result<()> {
         publish(markdown::section(&table))?;
         tables.push(table);
     }
-    publish(markdown::summary(&tables))?;
     let json = serde_json::json!({"format": 1, "machine": machine, "runs": runner.runs, "sections": tables});
     save(&output.join("results.md"), Some(page))?;
     save(&output.join("results.json"), Some(format!("{json:#}\n")))?;
     save(&output.join("chart.svg"), chart::draw(&tables))?;
     eprintln!("The results are in {}", output.display());
-    let is_ours =
-        |table: &Table| table.failures.iter().any(|(column, _)| table.columns[*column].role != Role::Rival);
+    let is_ours = |table: &Table| {
+        table
+            .failures
+            .iter()
+            .any(|(column, _)| matches!(table.columns[*column].role, Role::Subject | Role::Baseline))
+    };
     ensure!(!tables.iter().any(is_ours), "a run of Tally or of the floor failed; its messages are above");
     Ok(())
 }
@@ -108,7 +111,7 @@ fn main() -> Result<()> {
 fn select(options: &Options) -> Result<Vec<(&'static Section, Vec<&'static str>)>> {
     let is_in = |list: &[String], name: &str| list.is_empty() || list.iter().any(|listed| listed == name);
     let sections = || SECTIONS.iter().filter(|section| is_in(&options.sections, section.name));
-    let names = |section: &'static Section| section.rows.iter().map(|&(name, _)| name);
+    let names = |section: &'static Section| section.rows.iter().copied();
     let known: std::collections::BTreeSet<&str> = sections().flat_map(names).collect();
     for row in &options.rows {
         ensure!(known.contains(row.as_str()), "these sections have no row {row:?}; they have {known:?}");
@@ -133,8 +136,8 @@ fn libraries(options: &Options, stage: &Path) -> Result<Vec<Library>> {
     for (text, is_on_tcp) in others {
         let library: Library =
             Library::find(text, is_on_tcp).with_context(|| format!("cannot use the library {text:?}"))?;
-        let is_new: bool =
-            library.name != "Floor" && libraries.iter().all(|known| known.name != library.name);
+        let is_new: bool = !["Floor", "PEs", "Threads"].contains(&library.name.as_str())
+            && libraries.iter().all(|known| known.name != library.name);
         ensure!(is_new, "two columns would be called {:?}; put another NAME= before {text:?}", library.name);
         libraries.push(library);
     }

@@ -1,20 +1,22 @@
-//! Medians, spreads, ratios and verdicts.
+//! Medians, spreads and ratios.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::sections::{Kind, Section, Target};
+use crate::sections::{Kind, Section};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// What the targets are about.
+    /// This build of Tally, which every ratio is about.
     Subject,
-    /// What it should come near.
+    /// The section's yardstick: the machine's floor, the C API, or separate PEs.
     Baseline,
-    /// What it should beat.
+    /// Another OpenSHMEM library.
     Rival,
+    /// Another build of Tally.
+    OtherBuild,
 }
 
 #[derive(Serialize)]
@@ -39,9 +41,8 @@ pub struct Row {
     pub times_baseline: Option<f64>,
     /// The least of the rivals' ratios to the subject.
     pub times_better: Option<f64>,
-    pub target: Target,
-    /// Unknown without a target, or without the figures that it needs.
-    pub is_met: Option<bool>,
+    /// The subject's ratio to each other build of Tally, in the order of their columns.
+    pub times_other_builds: Vec<Option<f64>>,
 }
 
 #[derive(Serialize)]
@@ -78,22 +79,16 @@ impl Figure {
 }
 
 impl Row {
-    fn new(name: &'static str, target: Target, columns: &[Column], figures: Vec<Option<Figure>>) -> Self {
-        let of = |role: Role| {
+    fn new(name: &'static str, columns: &[Column], figures: Vec<Option<Figure>>) -> Self {
+        let of = |role| {
             let of_role = columns.iter().zip(&figures).filter(move |(column, _)| column.role == role);
-            of_role.filter_map(|(_, figure)| figure.as_ref())
+            of_role.map(|(_, figure)| figure.as_ref())
         };
-        let subject: Option<&Figure> = of(Role::Subject).next();
-        let times_baseline: Option<f64> = of(Role::Baseline).find_map(|baseline| subject?.over(baseline));
-        let times_better: Option<f64> =
-            of(Role::Rival).filter_map(|rival| rival.over(subject?)).min_by(f64::total_cmp);
-        let is_met: Option<bool> = match target {
-            Target::Near(most) => times_baseline.map(|ratio| ratio <= most),
-            Target::Faster(least) => times_better.map(|ratio| ratio >= least),
-            Target::AtMost(most) => subject.map(|figure| figure.median <= most),
-            Target::None => None,
-        };
-        Self { name, figures, times_baseline, times_better, target, is_met }
+        let subject = of(Role::Subject).next().flatten();
+        let times_baseline = of(Role::Baseline).find_map(|baseline| subject?.over(baseline?));
+        let times_better = of(Role::Rival).filter_map(|rival| rival?.over(subject?)).min_by(f64::total_cmp);
+        let times_other_builds = of(Role::OtherBuild).map(|other| subject?.over(other?)).collect();
+        Self { name, figures, times_baseline, times_better, times_other_builds }
     }
 }
 
@@ -105,10 +100,10 @@ impl Table {
         mut samples: BTreeMap<(String, usize), Vec<f64>>,
         failures: Vec<(usize, String)>,
     ) -> Self {
-        let rows = section.rows.iter().filter(|(name, _)| selected.contains(name)).map(|&(name, target)| {
+        let rows = section.rows.iter().filter(|name| selected.contains(name)).map(|&name| {
             let figures =
                 (0..columns.len()).map(|column| samples.remove(&(name.to_owned(), column)).map(Figure::new));
-            Row::new(name, target, &columns, figures.collect())
+            Row::new(name, &columns, figures.collect())
         });
         Self {
             name: section.name,
@@ -120,8 +115,8 @@ impl Table {
         }
     }
 
-    pub fn column(&self, role: Role) -> Option<&Column> {
-        self.columns.iter().find(|column| column.role == role)
+    pub fn columns_of(&self, role: Role) -> impl Iterator<Item = &Column> {
+        self.columns.iter().filter(move |column| column.role == role)
     }
 }
 
@@ -150,21 +145,19 @@ pub fn escaped(text: &str) -> String {
 mod tests {
     use super::*;
 
-    fn verdict(target: Target, medians: [Option<f64>; 4]) -> Option<bool> {
-        let roles = [Role::Baseline, Role::Subject, Role::Rival, Role::Rival];
+    fn ratios(medians: [Option<f64>; 5]) -> (Option<f64>, Option<f64>, Vec<Option<f64>>) {
+        let roles = [Role::Baseline, Role::Subject, Role::Rival, Role::Rival, Role::OtherBuild];
         let columns = roles.map(|role| Column { name: String::new(), role });
-        Row::new("row", target, &columns, medians.map(|median| Some(Figure::new(vec![median?]))).into())
-            .is_met
+        let row = Row::new("row", &columns, medians.map(|median| Some(Figure::new(vec![median?]))).into());
+        (row.times_baseline, row.times_better, row.times_other_builds)
     }
 
     #[test]
-    fn a_target_is_judged_against_the_better_rival_and_never_without_figures() {
-        let all = [Some(8.0), Some(10.0), Some(90.0), Some(30.0)];
-        assert_eq!([3.0, 3.1].map(|times| verdict(Target::Faster(times), all)), [Some(true), Some(false)]);
-        assert_eq!([1.25, 1.2].map(|times| verdict(Target::Near(times), all)), [Some(true), Some(false)]);
-        assert_eq!([10.0, 9.0].map(|most| verdict(Target::AtMost(most), all)), [Some(true), Some(false)]);
-        assert_eq!(verdict(Target::Faster(1.0), [Some(8.0), Some(10.0), None, None]), None);
-        assert_eq!(verdict(Target::Near(2.0), [Some(8.0), None, Some(1.0), None]), None);
+    fn ratios_are_to_the_baseline_the_best_rival_and_each_other_build() {
+        let all = [8.0, 10.0, 90.0, 30.0, 20.0].map(Some);
+        assert_eq!(ratios(all), (Some(1.25), Some(3.0), vec![Some(0.5)]));
+        assert_eq!(ratios([Some(8.0), Some(10.0), None, None, None]), (Some(1.25), None, vec![None]));
+        assert_eq!(ratios([Some(8.0), None, Some(1.0), None, Some(1.0)]), (None, None, vec![None]));
     }
 
     #[test]

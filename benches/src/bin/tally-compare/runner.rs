@@ -65,7 +65,7 @@ impl Runner {
                     samples.entry((row.to_owned(), *column)).or_default().push(figure);
                 }
             }
-            // Nobody always follows the same neighbour.
+            // Rotate the order, so that no contender is always the first to run.
             trials.rotate_left(1);
         }
         Ok(Table::new(section, rows, columns, samples, failures))
@@ -81,7 +81,7 @@ impl Runner {
                 for (index, library, role) in self.libraries_in(layout) {
                     plan.add(&library.name, role, self.job(index, layout, "operations", rows)?, None);
                 }
-                for trial in plan.trials.iter_mut().filter(|_| matches!(layout, Layout::Crowd(_))) {
+                for trial in plan.trials.iter_mut().filter(|_| matches!(layout, Layout::Oversubscribed(_))) {
                     process::confine_to_two_processors(&mut trial.command)?;
                 }
             }
@@ -94,13 +94,20 @@ impl Runner {
             Kind::Threads(layout) => {
                 let doubled: Layout = match layout {
                     Layout::Tcp(pes) => Layout::Tcp(2 * pes),
-                    Layout::Node(pes) | Layout::Crowd(pes) => Layout::Node(2 * pes),
+                    Layout::Node(pes) | Layout::Oversubscribed(pes) => Layout::Node(2 * pes),
                 };
                 for row in rows {
                     plan.add("PEs", Role::Baseline, self.job(0, doubled, "threads", &["1", row])?, None);
-                    let mut threads: Command = self.libraries[0].launcher(layout);
-                    threads.args(["--bind-to", "none"]).arg(self.program(0, "threads")?).args(["2", row]);
-                    plan.add("Threads", Role::Subject, threads, None);
+                    for (index, library, role) in
+                        self.libraries_in(layout).filter(|(_, library, _)| library.is_tally())
+                    {
+                        let mut threads = library.launcher(layout);
+                        threads
+                            .args(["--bind-to", "none"])
+                            .arg(self.program(index, "threads")?)
+                            .args(["2", row]);
+                        plan.add(if index == 0 { "Threads" } else { &library.name }, role, threads, None);
+                    }
                 }
             }
             Kind::Footprint => rows.iter().try_for_each(|row| self.footprint(&mut plan, row))?,
@@ -116,7 +123,8 @@ impl Runner {
         let is_timed: bool = row.starts_with("hello_");
         let arguments: &[&str] = if is_timed { &[] } else { &[row] };
         // So many PEs of another library could exhaust the machine's memory.
-        for (index, library, role) in self.libraries_in(layout).filter(|&(index, ..)| index == 0 || !is_large)
+        for (index, library, role) in
+            self.libraries_in(layout).filter(|(_, library, _)| library.is_tally() || !is_large)
         {
             plan.add(
                 &library.name,
@@ -130,7 +138,11 @@ impl Runner {
 
     fn libraries_in(&self, layout: Layout) -> impl Iterator<Item = (usize, &Library, Role)> {
         let able = self.libraries.iter().enumerate().filter(move |(_, library)| library.runs_in(layout));
-        able.map(|(index, library)| (index, library, if index == 0 { Role::Subject } else { Role::Rival }))
+        able.map(|(index, library)| match index {
+            0 => (index, library, Role::Subject),
+            _ if library.is_tally() => (index, library, Role::OtherBuild),
+            _ => (index, library, Role::Rival),
+        })
     }
 
     fn job(&self, library: usize, layout: Layout, source: &str, arguments: &[&str]) -> Result<Command> {
