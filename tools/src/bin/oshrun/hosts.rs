@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::count::MOST_PES;
 use crate::hostfile::{self, Host};
+use crate::message::say;
 use crate::options::Options;
 use crate::policy::interleave;
-use crate::say;
 use crate::section::Section;
 
 /// The named hosts, and the one that each PE goes to.
@@ -90,7 +90,7 @@ impl Assignment {
             "--nooversubscribe allows {slots} of the {n_pes} PEs on these hosts; add slots, or leave it out"
         );
         let spreads = options.maps_by_node() || options.map_by.is_some_and(|mapping| mapping.spans);
-        let mut by_pe = deal(&hosts, n_pes, spreads)?;
+        let mut by_pe = distribute(&hosts, n_pes, spreads)?;
         if !options.ranks_by_node() {
             by_pe.sort_unstable();
         } else if !spreads {
@@ -177,7 +177,7 @@ fn merged(entries: Vec<Host>) -> Vec<Host> {
 }
 
 /// Fills the slots, then spreads the remaining PEs evenly.
-fn deal(hosts: &[Host], n_pes: usize, in_turn: bool) -> Result<Vec<usize>> {
+fn distribute(hosts: &[Host], n_pes: usize, in_turn: bool) -> Result<Vec<usize>> {
     let most = |host: &Host| host.max_slots.unwrap_or(usize::MAX);
     let mut counts: Vec<usize> = vec![0; hosts.len()];
     let mut by_pe: Vec<usize> = Vec::with_capacity(n_pes);
@@ -186,8 +186,8 @@ fn deal(hosts: &[Host], n_pes: usize, in_turn: bool) -> Result<Vec<usize>> {
             let before: usize = by_pe.len();
             for (index, host) in hosts.iter().enumerate() {
                 let limit: usize = if overfill { most(host) } else { host.slots.min(most(host)) };
-                let helping: usize = if in_turn || overfill { 1 } else { limit };
-                let taken: usize = helping.min(limit - counts[index]).min(n_pes - by_pe.len());
+                let batch: usize = if in_turn || overfill { 1 } else { limit };
+                let taken: usize = batch.min(limit - counts[index]).min(n_pes - by_pe.len());
                 counts[index] += taken;
                 by_pe.extend(std::iter::repeat_n(index, taken));
             }

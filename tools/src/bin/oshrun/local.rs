@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use tally_tools::shell_line;
 
+use crate::message::say;
 use crate::options::Options;
 use crate::placement::{self, Binding, Request};
 use crate::policy::Level;
 use crate::section::Section;
-use crate::{hosts, say, supervisor, topology};
+use crate::{hosts, supervisor, topology};
 
 /// Returns the job's exit status.
 pub fn run(options: &Options, n_pes: usize) -> Result<i32> {
@@ -41,7 +42,7 @@ fn bind(options: &Options, n_pes: usize) -> Result<Vec<Option<Binding>>> {
     let unit = if options.use_hwthread_cpus { Level::Thread } else { Level::Core };
     let mut cpus = topology::usable_cpus();
     if let Some(list) = &options.cpu_set {
-        cpus = list.select(&cpus, unit, options.bind_to.is_some_and(|reach| reach.is_ordered))?;
+        cpus = list.select(&cpus, unit, options.bind_to.is_some_and(|bind_to| bind_to.is_ordered))?;
     }
     // The slots of named hosts have been shown and checked already.
     if !options.sections.iter().any(Section::names_hosts) {
@@ -56,7 +57,7 @@ fn bind(options: &Options, n_pes: usize) -> Result<Vec<Option<Binding>>> {
     }
     let request = Request {
         threads: options.sections_by_pe(n_pes).map(Section::openmp_threads).collect(),
-        bind_to: options.bind_to.map(|reach| reach.level),
+        bind_to: options.bind_to.map(|bind_to| bind_to.level),
         map_by: options.map_by,
         rank_by: options.rank_by,
         counts_threads: options.use_hwthread_cpus,
@@ -67,10 +68,11 @@ fn bind(options: &Options, n_pes: usize) -> Result<Vec<Option<Binding>>> {
             .iter_mut()
             .for_each(|binding| _ = binding.get_or_insert_with(|| Binding::anywhere_in(&cpus)));
     }
-    let cramped = bindings.iter().zip(&request.threads).enumerate().find_map(|(pe, (binding, &threads))| {
-        Some((pe, binding.as_ref().filter(|binding| binding.n_cpus() < threads)?, threads))
-    });
-    if let Some((pe, binding, threads)) = cramped {
+    let too_narrow =
+        bindings.iter().zip(&request.threads).enumerate().find_map(|(pe, (binding, &threads))| {
+            Some((pe, binding.as_ref().filter(|binding| binding.n_cpus() < threads)?, threads))
+        });
+    if let Some((pe, binding, threads)) = too_narrow {
         say(format_args!(
             "warning: OMP_NUM_THREADS gives PE {pe} {threads} threads, but it is bound to {binding}; \
              bind it to more, as with --map-by core:PE={threads} or --bind-to none"

@@ -3,18 +3,19 @@
 mod command_line;
 mod count;
 mod cpu_set;
-mod family;
+mod descendants;
 mod foreign;
 mod handover;
 mod hostfile;
 mod hosts;
 mod input;
-mod link;
 mod local;
+mod message;
 mod options;
 mod output;
 mod placement;
 mod pmi;
+mod pmi_connection;
 mod policy;
 mod process_status;
 mod section;
@@ -28,6 +29,7 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 
 use hosts::Assignment;
+use message::say;
 use options::Options;
 use policy::Level;
 use section::Section;
@@ -39,10 +41,6 @@ fn main() {
         1
     });
     std::process::exit(status);
-}
-
-fn say(message: impl std::fmt::Display) {
-    tally_tools::report("oshrun", message);
 }
 
 fn launch(mut options: Options) -> Result<i32> {

@@ -10,7 +10,8 @@ use crate::count::{MOST_PES, count};
 use crate::cpu_set::CpuList;
 use crate::handover::Dialect;
 use crate::input::Readers;
-use crate::policy::{Level, Mapping, Ranking, Reach};
+use crate::message::say;
+use crate::policy::{BindTo, Level, Mapping, Ranking};
 use crate::section::{self, Section};
 
 const VERSION: &str = if cfg!(feature = "hwloc") {
@@ -46,8 +47,8 @@ pub struct Options {
     pub per_socket: Option<usize>,
     /// none, hwthread, core, l1cache, l2cache, l3cache, numa or socket [default: a core for each of a PE's
     /// OMP_NUM_THREADS, when they fit]
-    #[arg(long, value_name = "PART", value_parser = Reach::parse, help_heading = "Placement")]
-    pub bind_to: Option<Reach>,
+    #[arg(long, value_name = "PART", value_parser = BindTo::parse, help_heading = "Placement")]
+    pub bind_to: Option<BindTo>,
     /// A part as for --bind-to, or node; also ppr:N:PART, and PART:PE=N for N cores a PE
     #[arg(long, value_name = "PART", value_parser = Mapping::parse, help_heading = "Placement")]
     pub map_by: Option<Mapping>,
@@ -151,7 +152,7 @@ impl Options {
             let mapping = self.map_by.get_or_insert(Mapping::BY_CORE);
             (mapping.level, mapping.pes_each) = (Level::Socket, Some(each));
         }
-        if let Some(width) = self.cpus_per_proc.or(self.bind_to.and_then(|reach| reach.width)) {
+        if let Some(width) = self.cpus_per_proc.or(self.bind_to.and_then(|bind_to| bind_to.width)) {
             self.map_by.get_or_insert(Mapping::BY_CORE).width = Some(width);
         }
         if let Some(mapping) = self.map_by {
@@ -160,7 +161,7 @@ impl Options {
             self.nooversubscribe |= mapping.oversubscribes == Some(false);
         }
         self.use_hwthread_cpus |=
-            self.bind_to.is_some_and(|reach| reach.level == Level::Thread && reach.width.is_some());
+            self.bind_to.is_some_and(|bind_to| bind_to.level == Level::Thread && bind_to.width.is_some());
         ensure!(
             !(self.oversubscribe && self.nooversubscribe),
             "--oversubscribe and --nooversubscribe contradict each other; give one"
@@ -217,9 +218,7 @@ impl Options {
         let is_known = |option: &LauncherOption| launcher.is_some_and(|it| option.launchers.contains(&it));
         let ignored = self.launcher_options.iter().filter(|option| !is_known(option));
         for name in std::collections::BTreeSet::from_iter(ignored.map(|option| &option.name)) {
-            crate::say(format_args!(
-                "--{name} configures a launcher that this job does not use, and is ignored"
-            ));
+            say(format_args!("--{name} configures a launcher that this job does not use, and is ignored"));
         }
     }
 }

@@ -23,7 +23,7 @@ const READ_BYTES: usize = 64 << 10;
 /// On a terminal, an unfinished line that is followed by this much silence is a prompt, and is shown.
 const PROMPT_DELAY: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 /// How long a last message waits for a standard error that may have stalled too.
-const LAST_WORDS_PATIENCE: Duration = Duration::from_millis(200);
+const DIRECT_MESSAGE_TIMEOUT: Duration = Duration::from_millis(200);
 const DOORBELL: u64 = u64::MAX;
 /// The writer of the launcher's own messages, as opposed to a stream's index.
 const LAUNCHER: usize = usize::MAX;
@@ -58,13 +58,13 @@ impl Stream {
     }
 }
 
-enum Order {
+enum Instruction {
     Say(String),
     Finish,
 }
 
 pub struct Output {
-    orders: Sender<Order>,
+    instructions: Sender<Instruction>,
     doorbell: Arc<OwnedFd>,
     result: Receiver<io::Result<()>>,
 }
@@ -89,41 +89,41 @@ impl Output {
             doorbell: doorbell.clone(),
             buffer: vec![0; READ_BYTES],
         };
-        let (orders, inbox) = mpsc::channel();
+        let (instructions, inbox) = mpsc::channel();
         let (outbox, result) = mpsc::channel();
         thread::Builder::new().name("output".to_owned()).spawn(move || outbox.send(forwarder.run(&inbox)))?;
-        Ok(Self { orders, doorbell, result })
+        Ok(Self { instructions, doorbell, result })
     }
 
     /// Prints a message of the launcher's, after what the PEs have written so far.
     pub fn say(&self, message: &str) {
-        self.order(Order::Say(message_line("oshrun", message)));
+        self.instruct(Instruction::Say(message_line("oshrun", message)));
     }
 
     /// Passes on what is left; the error is the first that lost output. `None` if the deadline came first.
     pub fn finish(self, deadline: Option<Instant>) -> Option<io::Result<()>> {
-        self.order(Order::Finish);
-        let patience = deadline.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
-        match self.result.recv_timeout(patience) {
+        self.instruct(Instruction::Finish);
+        let timeout = deadline.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
+        match self.result.recv_timeout(timeout) {
             Ok(result) => Some(result),
             Err(RecvTimeoutError::Timeout) => None,
             Err(RecvTimeoutError::Disconnected) => unreachable!("the output thread does not panic"),
         }
     }
 
-    fn order(&self, order: Order) {
-        let _ = self.orders.send(order);
+    fn instruct(&self, instruction: Instruction) {
+        let _ = self.instructions.send(instruction);
         let _ = rustix::io::write(&self.doorbell, &1u64.to_ne_bytes());
     }
 }
 
 /// Prints a message when the output thread is stuck, unless standard error has stalled too.
-pub fn say_last_words(message: &str) {
+pub fn say_directly(message: &str) {
     let line = message_line("oshrun", message);
     let (outbox, written) = mpsc::channel();
     let _ =
         thread::Builder::new().spawn(move || outbox.send(rustix::io::write(io::stderr(), line.as_bytes())));
-    let _ = written.recv_timeout(LAST_WORDS_PATIENCE);
+    let _ = written.recv_timeout(DIRECT_MESSAGE_TIMEOUT);
 }
 
 struct Forwarder {
@@ -137,7 +137,7 @@ struct Forwarder {
 }
 
 impl Forwarder {
-    fn run(mut self, inbox: &Receiver<Order>) -> io::Result<()> {
+    fn run(mut self, inbox: &Receiver<Instruction>) -> io::Result<()> {
         let shows_prompts: bool = io::stdout().is_terminal();
         let mut events: Vec<epoll::Event> = Vec::with_capacity(self.streams.len() + 1);
         loop {
@@ -156,9 +156,9 @@ impl Forwarder {
                     self.read(event.data.u64() as usize);
                 }
             }
-            for order in inbox.try_iter() {
+            for instruction in inbox.try_iter() {
                 self.catch_up();
-                let Order::Say(message) = order else {
+                let Instruction::Say(message) = instruction else {
                     self.pass_on_unfinished_lines();
                     return self
                         .sinks

@@ -59,7 +59,7 @@ pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
     let mut domains =
         Vec::from_iter(split(cpus, domain).map(|part| Domain::new(part, by_thread, keeps_siblings)));
     let has_numa = split(cpus, Level::Numa).count() > 1;
-    let reach = match (bind_to, mapping.width) {
+    let bound_level = match (bind_to, mapping.width) {
         (Some(level), _) => level,
         (None, None) if domain != Level::Node => domain,
         (None, _) => Level::Thread,
@@ -76,8 +76,9 @@ pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
         let mut threads = Domain::new(&shared, true, true);
         for _ in 0..sharers.min(n_pes - placed.len()) {
             let own = if divides_cores { threads.take(width)? } else { shared.clone() };
-            let is_reached = |cpu: &&Cpu| own.iter().any(|mine| mine.part(reach) == cpu.part(reach));
-            let cpus = Vec::from_iter(cpus.iter().filter(is_reached).copied());
+            let is_in_binding =
+                |cpu: &&Cpu| own.iter().any(|mine| mine.part(bound_level) == cpu.part(bound_level));
+            let cpus = Vec::from_iter(cpus.iter().filter(is_in_binding).copied());
             let memory = (has_numa && split(&cpus, Level::Numa).count() == 1).then_some(cpus[0].numa);
             placed.push((own[0], Binding { cpus, memory }));
         }
@@ -191,7 +192,7 @@ fn ranges(mut numbers: Vec<usize>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::policy::Reach;
+    use crate::policy::BindTo;
 
     /// Two sockets of two cores, each with its own caches; core N has threads N and N + 4.
     fn machine() -> Vec<Cpu> {
@@ -201,7 +202,7 @@ mod tests {
     }
 
     fn request(n_pes: usize, bind_to: &str, map_by: &str) -> Request {
-        let bind_to = Reach::parse(bind_to).ok().map(|reach| reach.level);
+        let bind_to = BindTo::parse(bind_to).ok().map(|bind_to| bind_to.level);
         let map_by = Mapping::parse(map_by).ok();
         let counts_threads = map_by.is_some_and(|mapping| mapping.counts_threads);
         Request { threads: vec![1; n_pes], bind_to, map_by, rank_by: None, counts_threads }
@@ -227,7 +228,7 @@ mod tests {
     }
 
     #[test]
-    fn the_options_choose_the_order_and_the_reach() {
+    fn the_options_choose_the_order_and_the_extent() {
         for (n_pes, bind_to, map_by, expected) in [
             (2, "none", "socket", "- -"),
             (1, "core", "", "0,4"),

@@ -52,20 +52,20 @@ impl Level {
 
 /// How much of the machine a PE may run on; to be bound to the whole node is to be unbound.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reach {
+pub struct BindTo {
     pub level: Level,
     /// Hydra's `core:N` and `hwthread:N`.
     pub width: Option<usize>,
     /// The PEs take the cores of `--cpu-set` in the order of that list.
     pub is_ordered: bool,
-    /// Which of `REACH_MODIFIERS` were given.
+    /// Which of `BIND_MODIFIERS` were given.
     modifiers: [bool; 2],
 }
 
 /// Open MPI needs these to do what `oshrun`, Slurm and Hydra do anyway.
-const REACH_MODIFIERS: [&str; 2] = ["overload-allowed", "if-supported"];
+const BIND_MODIFIERS: [&str; 2] = ["overload-allowed", "if-supported"];
 
-impl Reach {
+impl BindTo {
     pub const NONE: Self = Self { level: Level::Node, width: None, is_ordered: false, modifiers: [false; 2] };
 
     pub fn parse(text: &str) -> Result<Self, String> {
@@ -78,28 +78,25 @@ impl Reach {
             "user" => return Err("name the cores with --cpu-set, and give --bind-to core:ordered".into()),
             name => Level::named(name).ok_or(format!("give none, {PARTS}"))?,
         };
-        let mut reach = Self { level, ..Self::NONE };
+        let mut bind_to = Self { level, ..Self::NONE };
         for modifier in parts {
-            match (REACH_MODIFIERS.iter().position(|&known| known == modifier), count(modifier)) {
-                (Some(index), _) => reach.modifiers[index] = true,
+            match (BIND_MODIFIERS.iter().position(|&known| known == modifier), count(modifier)) {
+                (Some(index), _) => bind_to.modifiers[index] = true,
                 (_, Ok(1)) => {}
-                (_, Ok(width)) if matches!(level, Level::Thread | Level::Core) => reach.width = Some(width),
+                (_, Ok(width)) if matches!(level, Level::Thread | Level::Core) => bind_to.width = Some(width),
                 (_, Ok(_)) => {
                     return Err("only cores and hardware threads can be counted; give core:N".into());
                 }
-                _ if modifier == "ordered" => reach.is_ordered = true,
+                _ if modifier == "ordered" => bind_to.is_ordered = true,
                 _ if modifier == "no-overload" => return Err("use --nooversubscribe".into()),
                 _ => return Err("the modifiers are overload-allowed, if-supported and ordered".into()),
             }
         }
-        Ok(reach)
+        Ok(bind_to)
     }
 
     pub fn modifiers(self) -> impl Iterator<Item = &'static str> {
-        REACH_MODIFIERS
-            .into_iter()
-            .zip(self.modifiers)
-            .filter_map(|(name, is_given)| is_given.then_some(name))
+        BIND_MODIFIERS.into_iter().zip(self.modifiers).filter_map(|(name, is_given)| is_given.then_some(name))
     }
 }
 

@@ -13,17 +13,17 @@ use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions};
 
 use crate::input::{self, Readers};
-use crate::link::Link;
 use crate::options::Options;
 use crate::output::{Channel, Stream};
 use crate::placement::Binding;
+use crate::pmi_connection::PmiConnection;
 use crate::section::Section;
 use crate::signals;
 
 /// A started PE and its PMI connection.
 pub struct Started {
     pub process: Pid,
-    pub link: Link,
+    pub connection: PmiConnection,
 }
 
 /// Starts one PE for each binding.
@@ -98,7 +98,7 @@ fn start(
     open_files: Rlimit,
     merges_errors: bool,
 ) -> io::Result<(Started, Option<ChildStdin>, Vec<OwnedFd>)> {
-    let (link, far_link) = Link::pair()?;
+    let (connection, far_connection) = PmiConnection::pair()?;
     let (stdout, far_stdout) = terminal().or_else(|_| pipe())?;
     let mut outputs = vec![stdout];
     let far_stderr = if merges_errors {
@@ -108,7 +108,7 @@ fn start(
         outputs.push(near);
         far
     };
-    let pmi_fd: RawFd = far_link.as_raw_fd();
+    let pmi_fd: RawFd = far_connection.as_raw_fd();
     command.env("PMI_FD", pmi_fd.to_string()).stdout(far_stdout).stderr(far_stderr);
     let launcher: Pid = process::getpid();
     let binding: Option<Binding> = binding.cloned();
@@ -117,7 +117,7 @@ fn start(
         if process::getppid() != Some(launcher) {
             return Err(Errno::SRCH.into());
         }
-        // SAFETY: `far_link` stays open until the PE has started.
+        // SAFETY: `far_connection` stays open until the PE has started.
         rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(pmi_fd) }, FdFlags::empty())?;
         process::setrlimit(Resource::Nofile, open_files)?;
         if let Some(binding) = &binding {
@@ -128,7 +128,7 @@ fn start(
     };
     // SAFETY: the launcher has one thread at this point, so the child may do anything before exec.
     let mut child = unsafe { command.pre_exec(prepare) }.spawn()?;
-    Ok((Started { process: Pid::from_child(&child), link }, child.stdin.take(), outputs))
+    Ok((Started { process: Pid::from_child(&child), connection }, child.stdin.take(), outputs))
 }
 
 fn pipe() -> rustix::io::Result<(OwnedFd, OwnedFd)> {

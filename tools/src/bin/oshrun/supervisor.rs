@@ -11,13 +11,13 @@ use rustix::event::{Timespec, epoll};
 use rustix::io::Errno;
 use rustix::process::{Pid, WaitOptions, WaitStatus};
 
-use crate::link::Link;
 use crate::options::Options;
 use crate::output::{self, Output};
 use crate::placement::Binding;
 use crate::pmi::{self, Response};
+use crate::pmi_connection::PmiConnection;
 use crate::signals::{self, ORPHANED, Received, Signals};
-use crate::{family, process_status, spawn};
+use crate::{descendants, process_status, spawn};
 
 /// How long PEs get to end by themselves, and then to obey SIGTERM; and a reader to take their last output.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -28,7 +28,7 @@ const SIGNALS: u64 = u64::MAX;
 struct Pe {
     /// Gone once the process has been reaped.
     process: Option<Pid>,
-    link: Link,
+    connection: PmiConnection,
 }
 
 /// What happens when time runs out.
@@ -56,9 +56,12 @@ struct Supervisor {
 /// Runs one PE for each binding, and returns the job's exit status.
 pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
     let signals = Signals::catch().context("cannot catch signals")?;
-    let family = family::Family::found(&signals).context("cannot start a process")?;
+    let descendants =
+        descendants::Descendants::fork_supervisor(&signals).context("cannot start a process")?;
     let (started, streams) = spawn::start_all(options, bindings)?;
-    let pes = started.into_iter().map(|spawn::Started { process, link }| Pe { process: Some(process), link });
+    let pes = started
+        .into_iter()
+        .map(|spawn::Started { process, connection }| Pe { process: Some(process), connection });
     let deadline: Option<Instant> = options.time_limit().and_then(|limit| Instant::now().checked_add(limit));
     let mut supervisor = Supervisor {
         pes: pes.collect(),
@@ -71,7 +74,7 @@ pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
         interruption: None,
     };
     supervisor.serve().context("cannot watch the PEs")?;
-    drop(family);
+    drop(descendants);
     supervisor.finish()
 }
 
@@ -94,7 +97,7 @@ impl Supervisor {
                     Some(signal) => (128 + signal, signals::describe(signal)),
                     None => (TIMED_OUT, "the --timeout".to_owned()),
                 };
-                output::say_last_words(&format!("dropping the output that is still unread after {cause}"));
+                output::say_directly(&format!("dropping the output that is still unread after {cause}"));
                 Ok(self.status.filter(|&earlier| earlier != 0).unwrap_or(status))
             }
         }
@@ -103,15 +106,15 @@ impl Supervisor {
     fn serve(&mut self) -> io::Result<()> {
         let poller: OwnedFd = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         epoll::add(&poller, &self.signals, epoll::EventData::new_u64(SIGNALS), epoll::EventFlags::IN)?;
-        for (pe, link) in self.pes.iter().flat_map(|pe| pe.link.descriptor()).enumerate() {
-            epoll::add(&poller, link, epoll::EventData::new_u64(pe as u64), epoll::EventFlags::IN)?;
+        for (pe, connection) in self.pes.iter().flat_map(|pe| pe.connection.descriptor()).enumerate() {
+            epoll::add(&poller, connection, epoll::EventData::new_u64(pe as u64), epoll::EventFlags::IN)?;
         }
         let mut events: Vec<epoll::Event> = Vec::with_capacity(self.pes.len() + 1);
         while self.living().next().is_some() {
-            let patience: Option<Timespec> = self
+            let timeout: Option<Timespec> = self
                 .alarm
                 .and_then(|(time, _)| time.saturating_duration_since(Instant::now()).try_into().ok());
-            match epoll::wait(&poller, spare_capacity(&mut events), patience.as_ref()) {
+            match epoll::wait(&poller, spare_capacity(&mut events), timeout.as_ref()) {
                 Ok(_) | Err(Errno::INTR) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -250,15 +253,15 @@ impl Supervisor {
     }
 
     fn take_requests(&mut self, pe: usize) {
-        while let Some(request) = self.pes[pe].link.next_request() {
+        while let Some(request) = self.pes[pe].connection.next_request() {
             self.answer(pe, &request);
         }
     }
 
     fn answer(&mut self, pe: usize, request: &str) {
         match self.server.handle(pe, request) {
-            Response::Reply(reply) => self.pes[pe].link.send(&reply),
-            Response::ReplyToAll(reply) => self.pes.iter().for_each(|pe| pe.link.send(&reply)),
+            Response::Reply(reply) => self.pes[pe].connection.send(&reply),
+            Response::ReplyToAll(reply) => self.pes.iter().for_each(|pe| pe.connection.send(&reply)),
             Response::Wait => {}
             Response::Abort(status) => {
                 self.status.get_or_insert(status);
@@ -280,6 +283,8 @@ impl Pe {
     fn program(&self) -> Option<Pid> {
         // Once that child has exited, its number may go to a stranger.
         let started: Pid = self.process?;
-        self.link.speaker().filter(|&speaker| process_status::descends_from(speaker, started))
+        self.connection
+            .last_sender()
+            .filter(|&last_sender| process_status::descends_from(last_sender, started))
     }
 }

@@ -4,11 +4,11 @@ use std::ffi::OsStr;
 
 use anyhow::{Result, ensure};
 
-use super::Line;
+use super::command::LauncherCommand;
 use crate::input::Readers;
 use crate::policy::{Level, Mapping};
 
-impl Line<'_> {
+impl LauncherCommand<'_> {
     pub(super) fn hydra(&mut self) -> Result<()> {
         let options = self.options;
         self.refuse_what_needs_open_mpi()?;
@@ -58,12 +58,12 @@ impl Line<'_> {
         let unit = if options.use_hwthread_cpus { Level::Thread } else { Level::Core };
         let mapped =
             options.map_by.map(|_| if matches!(level, Level::Node | Level::Core) { unit } else { level });
-        match (self.reach().map(|reach| reach.level).or(mapped), width) {
+        match (self.bind_to().map(|bind_to| bind_to.level).or(mapped), width) {
             (None, _) => {}
             (Some(Level::Node), _) => self.add(["-bind-to", "none"]),
             (Some(Level::Thread), Some(width)) => self.add(["-bind-to", &format!("hwthread:{width}")]),
             (Some(_), Some(width)) => self.add(["-bind-to", &format!("{}:{width}", unit.name())]),
-            (Some(reach), None) => self.add(["-bind-to", reach.name()]),
+            (Some(bound_level), None) => self.add(["-bind-to", bound_level.name()]),
         }
         if let Some(order) = self.order().filter(|order| order.groups_cores()) {
             self.add(["-map-by", order.name()]);

@@ -6,14 +6,15 @@ use std::ffi::OsStr;
 
 use anyhow::{Result, ensure};
 
-use super::{Dialect, Line};
+use super::command::LauncherCommand;
+use super::launcher::Dialect;
 use crate::hosts::Assignment;
-use crate::policy::{Level, Mapping, Ranking, Reach};
+use crate::policy::{BindTo, Level, Mapping, Ranking};
 
 /// Open MPI passes on only the variables that it is told to.
 const FORWARDED_PREFIXES: [&str; 5] = ["TALLY_", "SHMEM_", "SMA_", "FI_", "OMP_"];
 
-impl Line<'_> {
+impl LauncherCommand<'_> {
     pub(super) fn open_mpi(&mut self) -> Result<()> {
         let options = self.options;
         match self.hosts {
@@ -111,7 +112,7 @@ impl Line<'_> {
     }
 
     fn open_mpi_binding(&mut self) {
-        let is_ordered = self.reach().is_some_and(|reach| reach.is_ordered);
+        let is_ordered = self.bind_to().is_some_and(|bind_to| bind_to.is_ordered);
         if let Some(list) = &self.options.cpu_set {
             match (is_ordered, self.is_version_4()) {
                 (true, true) => {
@@ -121,12 +122,12 @@ impl Line<'_> {
                 (false, _) => self.add(["--cpu-set", &list.to_string()]),
             }
         }
-        match self.reach() {
+        match self.bind_to() {
             None => {}
-            Some(Reach { level: Level::Node, .. }) => self.add(["--bind-to", "none"]),
-            Some(reach) => {
-                let modifiers = reach.modifiers().map(String::from);
-                self.add(["--bind-to", &self.modified(self.open_mpi_name(reach.level), modifiers)]);
+            Some(BindTo { level: Level::Node, .. }) => self.add(["--bind-to", "none"]),
+            Some(bind_to) => {
+                let modifiers = bind_to.modifiers().map(String::from);
+                self.add(["--bind-to", &self.modified(self.open_mpi_name(bind_to.level), modifiers)]);
             }
         }
     }

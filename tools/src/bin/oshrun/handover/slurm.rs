@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{LONGEST_HOST_LIST, Line, is_set};
+use super::command::{LONGEST_HOST_LIST, LauncherCommand};
+use super::launcher::is_set;
 use crate::policy::{Level, Mapping};
 
-impl Line<'_> {
+impl LauncherCommand<'_> {
     pub(super) fn slurm(&mut self) -> Result<()> {
         let options = self.options;
         self.refuse_what_needs_open_mpi()?;
@@ -58,15 +59,17 @@ impl Line<'_> {
         // The allocation has these cores for each task, but not every release of srun inherits the number.
         let allocated = std::env::var("SLURM_CPUS_PER_TASK").ok().filter(|_| self.has_unplaced_threads());
         self.add(allocated.iter().map(|cores| format!("--cpus-per-task={cores}")));
-        let level = self.reach().filter(|_| allocated.is_none()).map(|reach| reach.level);
-        let reach = level.or(options.use_hwthread_cpus.then_some(Level::Thread)).map(|level| match level {
-            Level::Thread => "threads",
-            Level::Core | Level::L1Cache | Level::L2Cache => "cores",
-            Level::L3Cache | Level::Numa => "ldoms",
-            Level::Socket => "sockets",
-            Level::Node => "none",
-        });
-        let binding = Vec::from_iter(self.reports_bindings().then_some("verbose").into_iter().chain(reach));
+        let level = self.bind_to().filter(|_| allocated.is_none()).map(|bind_to| bind_to.level);
+        let bound_level =
+            level.or(options.use_hwthread_cpus.then_some(Level::Thread)).map(|level| match level {
+                Level::Thread => "threads",
+                Level::Core | Level::L1Cache | Level::L2Cache => "cores",
+                Level::L3Cache | Level::Numa => "ldoms",
+                Level::Socket => "sockets",
+                Level::Node => "none",
+            });
+        let binding =
+            Vec::from_iter(self.reports_bindings().then_some("verbose").into_iter().chain(bound_level));
         self.add_if(!binding.is_empty(), &[&format!("--cpu-bind={}", binding.join(","))]);
     }
 

@@ -9,19 +9,19 @@ use rustix::io::Errno;
 use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendFlags};
 use rustix::process::Pid;
 
-pub struct Link {
+pub struct PmiConnection {
     /// Gone once the PE has closed its end.
     socket: Option<UnixStream>,
     received: Vec<u8>,
-    speaker: Option<Pid>,
+    last_sender: Option<Pid>,
 }
 
-impl Link {
-    /// A link, and the PE's end of it.
+impl PmiConnection {
+    /// A connection, and the PE's end of it.
     pub fn pair() -> io::Result<(Self, UnixStream)> {
         let (near, far) = UnixStream::pair()?;
         net::sockopt::set_socket_passcred(&near, true)?;
-        Ok((Self { socket: Some(near), received: Vec::new(), speaker: None }, far))
+        Ok((Self { socket: Some(near), received: Vec::new(), last_sender: None }, far))
     }
 
     pub fn descriptor(&self) -> Option<BorrowedFd<'_>> {
@@ -29,8 +29,8 @@ impl Link {
     }
 
     /// The process that last spoke: the program itself, even behind a wrapper. It may have exited since.
-    pub fn speaker(&self) -> Option<Pid> {
-        self.speaker
+    pub fn last_sender(&self) -> Option<Pid> {
+        self.last_sender
     }
 
     /// The next whole request, without waiting.
@@ -64,7 +64,7 @@ impl Link {
             net::recvmsg(socket, &mut [IoSliceMut::new(&mut buffer)], &mut control, RecvFlags::DONTWAIT)?;
         self.received.extend_from_slice(&buffer[..message.bytes]);
         if let Some(RecvAncillaryMessage::ScmCredentials(sender)) = control.drain().next() {
-            self.speaker = Some(sender.pid);
+            self.last_sender = Some(sender.pid);
         }
         Ok(())
     }

@@ -13,11 +13,11 @@ use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 use crate::signals::{self, ORPHANED, Signals};
 
 /// Dropping it kills every descendant of the supervisor.
-pub struct Family(());
+pub struct Descendants(());
 
-impl Family {
+impl Descendants {
     /// Returns only in the supervisor; the caller stays behind as the relay.
-    pub fn found(signals: &Signals) -> io::Result<Self> {
+    pub fn fork_supervisor(signals: &Signals) -> io::Result<Self> {
         let relay: Pid = process::getpid();
         // SAFETY: the launcher has one thread at this point.
         match unsafe { libc::fork() } {
@@ -49,7 +49,7 @@ fn relay_to(supervisor: Pid, signals: &Signals) -> i32 {
     }
 }
 
-impl Drop for Family {
+impl Drop for Descendants {
     fn drop(&mut self) {
         // Usually there is no child to search for. Otherwise each death hands over the next generation.
         while is_child(WaitId::All) {
