@@ -1,4 +1,4 @@
-//! A job under the staged `oshrun`, kept on loopback.
+//! Runs a job under the staged `oshrun`, with its traffic on loopback.
 
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
@@ -57,7 +57,7 @@ impl Job {
         self
     }
 
-    /// Adds words for `oshrun` itself.
+    /// Adds options for `oshrun` itself.
     pub fn options(mut self, options: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
         self.launcher_options.extend(options.into_iter().map(|word| word.as_ref().to_owned()));
         self
@@ -71,9 +71,9 @@ impl Job {
             command.arg("--virtual-nodes").arg(self.nodes.to_string());
         }
         command.args(&self.launcher_options).args(&self.program_and_arguments);
-        // Inside an allocation oshrun would hand the job to srun.
+        // Inside a Slurm allocation, oshrun would hand the job to srun.
         command.env_remove("SLURM_JOB_ID");
-        // A test that wants another fabric than the virtual nodes' default names it.
+        // Ignore the developer's choice of network. A test that needs a particular fabric sets it itself.
         command.env_remove("TALLY_FABRIC").env_remove("TALLY_DEVICES");
         for provider in ["TCP", "NET", "SOCKETS", "UDP"] {
             command.env(format!("FI_{provider}_IFACE"), "lo");

@@ -4,7 +4,7 @@ use std::fmt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-/// Displays as the command, its status and all of its output.
+/// The result of a command. Its `Display` shows the command, its status and all of its output.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub status: ExitStatus,
@@ -31,7 +31,7 @@ impl Outcome {
         self
     }
 
-    /// Standard output without the order in which the PEs happened to print.
+    /// The lines of standard output, sorted, since PEs print in any order.
     pub fn sorted_lines(&self) -> Vec<&str> {
         let mut lines: Vec<&str> = self.stdout.lines().collect();
         lines.sort_unstable();

@@ -19,7 +19,7 @@ const LEFTOVER_GRACE: Duration = Duration::from_secs(10);
 pub struct Running {
     child: Child,
     command: String,
-    /// A variable that only the command's descendants have, however they regroup or are adopted.
+    /// An environment variable that marks the command's descendants, even if they change their group or parent.
     mark: String,
     stdout: File,
     stderr: File,
@@ -145,7 +145,7 @@ fn holds_by(deadline: Instant, mut condition: impl FnMut() -> bool) -> bool {
     true
 }
 
-/// Reads without moving the offset, which the writers share.
+/// Reads the whole file without moving its offset, which the command's processes share.
 fn contents(file: &File) -> String {
     let mut bytes: Vec<u8> = vec![0; file.metadata().unwrap().len() as usize];
     file.read_exact_at(&mut bytes, 0).unwrap();

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 pub fn skip(reason: &str) {
     let line: String = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     assert!(env::var_os("TEST_SKIPS").is_none_or(|policy| policy != "fail"), "{line}");
-    // Unlike `eprintln!`, this is not swallowed when the test passes.
+    // Unlike `eprintln!`, this is not captured by the test runner, so it shows even when the test passes.
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 

@@ -25,7 +25,7 @@ pub fn staged(relative: &str) -> PathBuf {
 }
 
 /// Compiles `source` (relative to `tests/c`, or absolute) with the staged `oshcc`, or with `oshc++` unless
-/// it ends in `.c`. The program is kept until the stage or a file beside the source changes.
+/// it ends in `.c`. The program is cached until the stage or a file beside the source changes.
 #[track_caller]
 pub fn compile_c(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
     let sources: PathBuf = repository().join("tests/c");

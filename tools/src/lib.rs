@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use clap::error::ErrorKind;
 use clap::{Command, Parser};
 
-/// The characters that a long message keeps at each end.
+/// How many characters a long message keeps at each end.
 const MESSAGE_END: usize = 400;
 
 /// Joins words so that a shell reads them back unchanged.
@@ -17,7 +17,8 @@ pub fn shell_line(words: impl IntoIterator<Item: AsRef<OsStr>>) -> Vec<u8> {
 }
 
 fn quoted(word: &[u8]) -> Vec<u8> {
-    // shlex would quote these too, and build systems split `--showme` at spaces without unquoting.
+    // shlex would quote some of these characters too, but build systems split the output of `--showme` at spaces
+    // and do not remove quotes.
     let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"+,-./:=@_".contains(byte);
     if !word.is_empty() && word.iter().all(is_plain) {
         return word.to_vec();
@@ -36,13 +37,13 @@ pub fn abridged(text: &str, kept: usize) -> String {
     format!("{head}[... {omitted} more characters ...]{tail}")
 }
 
-/// A tool's message as a line. It may quote any amount of the user's text, so a long one keeps only its start,
-/// which names the subject, and its end, which has the remedy.
+/// Formats a tool's message as a line. A message may quote any amount of the user's text, so a long one keeps only
+/// its start, which names the subject, and its end, which has the remedy.
 pub fn message_line(tool: &str, message: impl Display) -> String {
     format!("{tool}: {}\n", abridged(&message.to_string(), MESSAGE_END))
 }
 
-/// Prints a message on standard error. Unlike `eprintln!`, it does not panic when that is gone.
+/// Prints a message on standard error. Unlike `eprintln!`, it does not panic if the write fails.
 pub fn report(tool: &str, message: impl Display) {
     let _ = io::stderr().write_all(message_line(tool, message).as_bytes());
 }
@@ -58,7 +59,7 @@ pub fn parse_or_exit<T: Parser>(words: impl IntoIterator<Item = OsString>) -> T 
     })
 }
 
-/// If the command line is `--man-page` alone, as `make build` gives it, prints the manual page and exits.
+/// Prints the manual page and exits if the only argument is `--man-page`, which `make build` passes.
 pub fn serve_man_page(definition: impl FnOnce() -> Command) {
     if std::env::args_os().skip(1).eq(["--man-page"]) {
         let written = clap_mangen::Man::new(definition()).render(&mut io::stdout());

@@ -1,4 +1,4 @@
-//! Atomics from a word's owner, its neighbours and remote PEs lose nothing.
+//! No update is lost when a word's owner, node-local PEs and remote PEs all do atomics on it.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -31,12 +31,12 @@ pub fn on_one_word(rig: &Rig) {
             assert_eq!(atomic(context, word(4).as_ptr(), Atomic::Or(bit), 0) & bit, 0);
             let clear = if round % 2 == 0 { Atomic::And(!bit) } else { Atomic::Xor(bit) };
             assert_eq!(atomic(context, word(4).as_ptr(), clear, 0) & bit, bit);
-            // The owner drains by swapping while the others add.
+            // The word's owner empties it with swaps while the other PEs add to it.
             post(context, word(5), Atomic::Add(1), 0);
             if rig.pe == 0 {
                 word(6).fetch_add(atomic(context, word(5).as_ptr(), Atomic::Swap(0), 0), SeqCst);
             }
-            // SAFETY: it has no local buffer.
+            // SAFETY: the operation has no local buffer.
             unsafe {
                 context.signal(ROUTINE, Signal { address: word(8).as_ptr(), value: 2, op: SignalOp::Add }, 0)
             };
@@ -68,7 +68,7 @@ pub fn on_one_word(rig: &Rig) {
     }
 }
 
-/// Threads on the shared context and on their own, all at once; each quiet ends though others go on.
+/// Threads use the default context and private ones at the same time. Each quiet returns although others keep posting.
 pub fn from_threads(rig: &Rig) {
     const THREADS: usize = 4;
     const ADDS: u64 = 500;
@@ -89,7 +89,7 @@ pub fn from_threads(rig: &Rig) {
                         atomic(context, rig.word(thread).as_ptr(), Atomic::Fetch, rig.right(1)),
                         round * ADDS
                     );
-                    // These lend their buffers, also when they find another thread at the endpoint.
+                    // Blocking transfers must finish with their buffers, even if another thread is using the worker.
                     let (data, at) = (pattern(round as usize, 100 << round), thread << 17);
                     let mut back: Vec<u8> = vec![0; data.len()];
                     rig.put(context, at, &data, rig.right(1));

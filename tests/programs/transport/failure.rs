@@ -1,4 +1,4 @@
-//! An operation that its peer cannot do reaches the error count, and neither wait nor quiet hangs.
+//! An operation that fails in its peer raises the counter's error count, and neither a wait nor a quiet hangs.
 
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -11,10 +11,10 @@ use tally::raw::{job, lifecycle, wait};
 use crate::progress::sleep_until;
 use crate::rig::{ROUTINE, Rig, atomic};
 
-/// Ends the job, since a failed channel cannot carry a barrier.
+/// This ends the job itself, since a failed channel cannot carry the barrier of finalize.
 pub fn reaches_the_error_count(rig: &Rig) -> ! {
     rig.reset_words();
-    // With nothing of its own in flight, the target outlives the channel.
+    // The target must have no operation in flight, or the channel's failure would end it too.
     context::quiet_all(ROUTINE);
     rig.word(0).store(1, SeqCst);
     if rig.pe != 0 {
@@ -24,7 +24,7 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     sleep_until(|| atomic(&counted.context, rig.word(0).as_ptr(), Atomic::Fetch, last) == 1);
     rig.put(&counted.context, 0, &[1; 100], last);
     counted.context.quiet(ROUTINE);
-    // A context refuses a bad address, so this one is slipped in behind its checks.
+    // A context would refuse this bad address, so post the operation directly to the worker.
     let pe = rig.n_pes - 1;
     let stray = Operation::PutWord {
         to: SymmetricAddress { segment: Segment::Heap, offset: 1 << 45 },
@@ -33,7 +33,7 @@ pub fn reaches_the_error_count(rig: &Rig) -> ! {
     };
     let (worker, counter) =
         counted.context.connection(job::current(ROUTINE).paths.index_for(pe, &stray).unwrap());
-    // SAFETY: it borrows no buffer.
+    // SAFETY: the operation borrows no buffer.
     unsafe { worker.post(pe, &stray, &counter, CompletionHandle::ABSENT) };
     let puts = &counted.counters[0];
     assert_eq!(

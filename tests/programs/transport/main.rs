@@ -1,5 +1,5 @@
-//! One test body for every peer and lane: the launcher's layout decides whether its targets are
-//! local, remote or both. Usage: `transport [SCENARIO [LARGEST_BYTES]]`.
+//! The same tests for every peer and lane. The job's layout decides whether the targets are on this node,
+//! on others, or both. Usage: `transport [SCENARIO [LARGEST_BYTES]]`.
 
 mod atomics;
 mod failure;

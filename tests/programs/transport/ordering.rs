@@ -8,7 +8,7 @@ use crate::rig::{
     GLOBAL_WORDS, ROUTINE, Rig, await_at_least, boundary_sizes, pattern, post, put_word, set_signal,
 };
 
-/// A flag never overtakes its data, though the two take different lanes or lie in different segments.
+/// A flag never overtakes its data, even if the two take different lanes or lie in different segments.
 pub fn fence_and_signal(rig: &Rig) {
     let (context, pe) = (default_context(), rig.right(1));
     rig.reset_words();
@@ -60,7 +60,7 @@ pub fn fence_and_signal(rig: &Rig) {
     }
 }
 
-/// A puts to B, quiets and flags C; C must then find the data on B, which stays out of the library.
+/// PE A puts to B, calls quiet and sets a flag on C. C must then find the data on B, which makes no library call.
 pub fn quiet_reaches_third_parties(rig: &Rig) {
     let (context, holder, reader) = (
         default_context(),

@@ -7,7 +7,7 @@ use tally::raw::context::Atomic;
 
 use crate::rig::{ROUTINE, Rig, atomic, pattern, post, put_word};
 
-/// Waits without the library; the job's time limit catches a hang.
+/// Waits without calling the library. The job's time limit catches a hang.
 pub fn sleep_until(condition: impl Fn() -> bool) {
     while !condition() {
         std::thread::sleep(Duration::from_micros(200));
@@ -24,7 +24,7 @@ pub fn without_library_calls(rig: &Rig) {
         // Long enough for both progress threads to fall asleep.
         std::thread::sleep(Duration::from_millis(30));
         let mut back: Vec<u8> = vec![0; bytes];
-        // SAFETY: the buffers outlive their counts.
+        // SAFETY: the buffers stay alive until the counters show that the operations are complete.
         unsafe {
             context.put_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, last);
             sleep_until(|| counted.counters[0].read() == 1);

@@ -11,14 +11,14 @@ use tally::raw::{heap, job, team};
 pub const ROUTINE: &str = "transport";
 const WORDS: usize = 64;
 
-/// Symmetric words among the globals, beside those on the heap.
+/// Symmetric words in the globals segment. `Rig::word` gives those on the heap.
 pub static GLOBAL_WORDS: [AtomicU64; WORDS] = [const { AtomicU64::new(0) }; WORDS];
 
 pub struct Rig {
     pub pe: usize,
     pub n_pes: usize,
     pub largest: usize,
-    /// Symmetric, with room for the largest transfer and guards.
+    /// The address of a symmetric block with room for the largest transfer and its guard bytes.
     area: usize,
     area_bytes: usize,
     words: usize,
@@ -31,7 +31,7 @@ pub struct Counted {
 }
 
 impl Counted {
-    /// After a quiet: puts, gets and atomics.
+    /// Asserts the counts of puts, gets and atomics, in that order. Call it after a quiet.
     pub fn assert_counts(&self, expected: [u64; 3]) {
         assert_eq!(self.counters.each_ref().map(Counter::read), expected, "counted differs from issued");
         assert_eq!(self.counters.each_ref().map(Counter::read_errors), [0; 3]);
@@ -63,7 +63,7 @@ impl Rig {
         team::barrier_all(ROUTINE);
     }
 
-    /// The PE `distance` to the right, as calls take it.
+    /// The number of the PE that is `distance` places after this one, wrapping around.
     pub fn right(&self, distance: usize) -> i32 {
         ((self.pe + distance) % self.n_pes) as i32
     }
@@ -96,14 +96,14 @@ impl Rig {
     pub fn read(&self, offset: usize, bytes: usize) -> Vec<u8> {
         assert!(offset + bytes <= self.area_bytes);
         let mut copy: Vec<u8> = vec![0; bytes];
-        // SAFETY: within the area.
+        // SAFETY: the range lies within the area.
         unsafe { tally::raw::memory::copy(copy.as_mut_ptr(), self.at(offset), bytes) };
         copy
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         assert!(offset + bytes.len() <= self.area_bytes);
-        // SAFETY: within the area.
+        // SAFETY: the range lies within the area.
         unsafe { tally::raw::memory::copy(self.at(offset), bytes.as_ptr(), bytes.len()) };
     }
 
@@ -134,7 +134,7 @@ impl Rig {
 }
 
 pub fn atomic<W: Word>(context: &Context, word: *mut W, operation: Atomic<W>, pe: i32) -> W {
-    // SAFETY: it has no local buffer, and the word is checked.
+    // SAFETY: the operation has no local buffer, and the word is checked.
     unsafe { context.atomic(ROUTINE, word, operation, pe) }
 }
 
@@ -166,7 +166,7 @@ pub fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
     data
 }
 
-/// Nothing, the smallest sizes, each side of every limit of a lane, and then up to the largest.
+/// The sizes to test: zero, the smallest, those on each side of every lane's limit, and larger ones up to `largest`.
 pub fn boundary_sizes(largest: usize) -> Vec<usize> {
     let limits =
         job::current(ROUTINE).paths.peers().iter().filter_map(|peer| peer.limits()).flat_map(|limits| {

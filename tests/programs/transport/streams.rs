@@ -1,4 +1,4 @@
-//! Streams of small operations from threads on private contexts, which keep meeting at the endpoint.
+//! Streams of small operations from several threads at once, each on a private context.
 
 use std::sync::Barrier;
 use std::sync::atomic::AtomicU64;
@@ -10,9 +10,9 @@ use crate::rig::{ROUTINE, Rig, atomic, pattern, post, put_word};
 
 const THREADS: usize = 3;
 const ROUNDS: u64 = 12;
-/// Each thread's part of the area, which a bulk put covers on the direct lane.
+/// The size of each thread's part of the area. A put of this size takes the RDMA lane.
 const BYTES: usize = 1 << 18;
-/// No multiple of a batch, so that each stream ends with operations still queued.
+/// The operations in a stream. This is not a multiple of a batch, so each stream ends with operations still queued.
 const LENGTH: u64 = 4999;
 
 pub fn keep_order_and_counts(rig: &Rig) {
@@ -22,7 +22,7 @@ pub fn keep_order_and_counts(rig: &Rig) {
         for thread in 0..THREADS {
             let together: &Barrier = &together;
             scope.spawn(move || {
-                // A new context every round, so that what the old one leaves behind is met too.
+                // Each round makes new contexts, which also tests workers that earlier contexts have used.
                 for round in 1..=ROUNDS {
                     together.wait();
                     stream_before_bulk(rig, thread, round);
@@ -41,7 +41,7 @@ fn put_words(rig: &Rig, context: &Context, thread: usize, value: u64) {
     (0..LENGTH).for_each(|index| put_word(context, word(index), value, rig.right(1)));
 }
 
-/// After a fence, neither another stream nor a bulk put is overwritten by the stream before it.
+/// A stream before a fence never overwrites the stream or the bulk put that follows the fence.
 fn stream_before_bulk(rig: &Rig, thread: usize, round: u64) {
     let context: Context = rig.context(Options { private: true, ..Options::default() });
     let (data, mut back) = (pattern(round as usize, BYTES), vec![0; BYTES]);
@@ -61,7 +61,7 @@ fn stream_before_bulk(rig: &Rig, thread: usize, round: u64) {
     assert!(back[..8 * LENGTH as usize].iter().all(|&byte| byte == 0), "two streams changed places");
 }
 
-/// Each kind of call reaches its own counter, though no thread calls the library after its stream.
+/// Each kind of call raises its own counter, even though no thread calls the library after its stream.
 fn counted_stream(rig: &Rig, thread: usize, round: u64) {
     let counted = rig.counted_with(Options { private: true, ..Options::default() });
     let (context, sum, pe) = (&counted.context, rig.word(thread), rig.right(1));

@@ -10,7 +10,7 @@ pub fn sizes(rig: &Rig) {
     let counted = rig.counted();
     let mut calls: u64 = 0;
     for (round, bytes) in boundary_sizes(rig.largest).into_iter().enumerate() {
-        // The huge sizes go once to a neighbour, which is on this node for some PEs and not for others.
+        // The largest sizes go only to the next PE, which is on this node for some PEs and not for others.
         for distance in if bytes > 1 << 20 { 1..2 } else { 0..rig.n_pes } {
             let (pe, offset) = (rig.right(distance), GUARD + round % 9);
             let data = |from: usize, nbi: bool| pattern(round * 1000 + from * 2 + usize::from(nbi), bytes);

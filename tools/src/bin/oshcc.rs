@@ -44,7 +44,7 @@ const WRAPPERS: [&str; 8] =
 const TAKE_A_VALUE: [&str; 9] =
     ["-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm", "-o", "-MF", "-MT", "-MQ"];
 
-/// The installed tree that this program stands in.
+/// The installed tree that contains this program.
 struct Installation {
     include: PathBuf,
     lib: PathBuf,
@@ -74,7 +74,7 @@ impl Installation {
             flags.push("-l:libtally.a".into());
             flags.extend(self.system_libraries()?);
         } else if self.lib.as_os_str().as_bytes().contains(&b',') {
-            // -Wl would split the path.
+            // -Wl would split the path at its commas.
             flags.extend(["-Xlinker".into(), joined("-rpath=", &self.lib), "-ltally".into()]);
         } else {
             flags.extend([joined("-Wl,-rpath,", &self.lib), "-ltally".into()]);
@@ -82,7 +82,7 @@ impl Installation {
         Ok(flags)
     }
 
-    /// What `libtally.a` needs from the system, as its pkg-config file has it.
+    /// The system libraries that `libtally.a` needs, from its pkg-config file.
     fn system_libraries(&self) -> Result<Vec<OsString>> {
         let path: PathBuf = self.lib.join("pkgconfig/tally.pc");
         let failure = || format!("cannot read Libs.private from {}; install Tally again", path.display());
@@ -132,7 +132,8 @@ fn grouped(mut arguments: &[OsString]) -> impl Iterator<Item = &[OsString]> {
     })
 }
 
-/// This serves the help and the manual page only, since clap cannot pass a compiler's options through.
+/// Describes the options for the help and the manual page. clap does not parse them, since it cannot pass a
+/// compiler's options through.
 fn definition() -> clap::Command {
     let options = OPTIONS.map(|(name, help)| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help));
     let files = Arg::new("FILE").num_args(1..).help("Sources, objects and libraries");
@@ -190,7 +191,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     }
     let installation = Installation::around_this_program()?;
     let shows: bool = has(&SHOW);
-    // A library counts as an input, and would make a query such as -v try to link.
+    // Link only if there is an input file. Otherwise -ltally would make a query such as `oshcc -v` try to link.
     let has_input: bool = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
     let links: bool = !has(&COMPILE_ONLY) && (has_input || shows);
     let passed_on =

@@ -31,7 +31,7 @@ fn main() -> ExitCode {
     serve_man_page(Arguments::command);
     match run(&parse_or_exit(std::env::args_os())) {
         Ok(()) => ExitCode::SUCCESS,
-        // The reader, `head` say, has seen enough.
+        // A reader such as `head` has closed the pipe, which is not an error.
         Err(cause)
             if cause
                 .downcast_ref()

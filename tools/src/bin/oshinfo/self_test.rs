@@ -22,18 +22,19 @@ or, over this host's loopback only:
   oshrun --virtual-nodes 2 oshinfo --self-test";
 
 const BULK_BYTES: usize = 1 << 20;
-/// A word, a packet, and enough for the direct lane of every fabric.
+/// One word, a size that travels in a packet, and one that takes the RDMA lane on every fabric.
 const CHECKED_SIZES: [usize; 3] = [8, 3001, 100_003];
 const TIME_PER_FIGURE: Duration = Duration::from_millis(50);
-/// More nodes than this would make the report long and tell little more.
+/// How many other nodes are timed. More would lengthen the report and add little.
 const TIMED_NODES: usize = 8;
 const TEXT_BYTES: usize = 512;
 
 struct Bench {
     job: &'static Job,
     context: &'static Context,
-    /// Symmetric: `BULK_BYTES`, and a word.
+    /// A symmetric block of `BULK_BYTES`, for puts and gets.
     block: *mut u8,
+    /// A symmetric word, for atomics.
     word: *mut u64,
 }
 
@@ -45,7 +46,7 @@ pub fn run() -> Result<()> {
         block: heap::try_allocate(SELF_TEST, BULK_BYTES, 4096, true)?.as_ptr(),
         word: heap::try_allocate(SELF_TEST, 8, 8, true)?.as_ptr().cast(),
     };
-    // Printed step by step, so that a job that hangs has told how far it came.
+    // Print after each step, so that the output of a job that hangs shows how far it got.
     let tell = |text: &str| if bench.job.pe == 0 { writeln!(io::stdout(), "{text}") } else { Ok(()) };
     tell(&describe(bench.job)?)?;
     bench.check_all_pairs();
@@ -68,7 +69,7 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// What a job of several PEs says nothing about.
+/// A note on what this job could not test, if it has one node or only virtual nodes.
 fn untested(job: &Job) -> Option<String> {
     if job.layout().n_nodes() == 1 {
         return Some(format!("No network was tested, because all PEs are on one node. {HOW_TO_TEST}"));
@@ -124,7 +125,7 @@ fn gather_texts(job: &Job, own: &str) -> Result<Vec<String>> {
     Ok(texts.chunks(TEXT_BYTES).map(|text| String::from_utf8_lossy(text).replace('\0', "")).collect())
 }
 
-/// Differs between pairs and along its length, so misplaced bytes show.
+/// Test data that depends on the pair of PEs and on the position, so that misplaced bytes are detected.
 fn pattern(from: usize, to: usize, bytes: usize) -> Vec<u8> {
     let seed: usize = from * 31 + to * 17 + bytes;
     (0..bytes).map(|index| ((seed + index) % 251 + 1) as u8).collect()
@@ -166,7 +167,7 @@ impl Bench {
         team::barrier_all(SELF_TEST);
     }
 
-    /// A neighbour of PE 0, and one PE on each of the next nodes.
+    /// The targets to time from PE 0: another PE on its node, and one PE on each of the next nodes.
     fn timed_pes(&self) -> Vec<usize> {
         let layout = self.job.layout();
         let others = (1..layout.n_nodes()).take(TIMED_NODES).map(|node| &layout.members(node)[0]);
@@ -199,7 +200,7 @@ impl Bench {
     }
 }
 
-/// The mean time of `operation`, in batches that double so that reading the clock costs nothing.
+/// The mean time of `operation`. It runs in batches of doubling size, so that reading the clock adds almost nothing.
 fn microseconds(operation: impl Fn()) -> f64 {
     operation();
     let (started, mut count) = (Instant::now(), 0u64);

@@ -16,7 +16,7 @@ use crate::text_file;
 
 const SEPARATOR: &str = ":";
 
-/// Reads the words after the name of `oshrun`. For `--help`, and for mistakes that clap finds, it exits.
+/// Parses `oshrun`'s arguments. It exits for `--help`, and for mistakes that clap finds.
 pub fn parse(words: impl Iterator<Item = OsString>) -> Result<Options> {
     let mut definition = Options::command();
     definition.build();
@@ -45,20 +45,20 @@ struct Reader {
     definition: Command,
     section_definition: Command,
     unread: VecDeque<OsString>,
-    /// The options of the whole job, from whichever section, as clap spells them.
+    /// The options that apply to the whole job, collected from all sections and rewritten in clap's spelling.
     job: Vec<OsString>,
     /// The options and the command of each section so far.
     sections: Vec<Vec<OsString>>,
-    /// The options that stood beside a file of sections, and so apply to each of them.
+    /// Section options that were given together with `--app` or `-configfile`. They apply to every section in the file.
     shared: Vec<OsString>,
-    /// For each option of the job that has one value, the section that gave it, and the value.
+    /// For each job option that takes one value, the section that gave it and the value. This detects conflicts.
     single_values: HashMap<String, (usize, Option<OsString>)>,
     section_file: Option<OsString>,
     launcher_options: Vec<LauncherOption>,
 }
 
 impl Reader {
-    /// Returns whether another section follows.
+    /// Reads one section, and returns whether another follows.
     fn read_section(&mut self) -> Result<bool> {
         self.sections.push(self.shared.clone());
         self.read_options()?;
@@ -120,7 +120,7 @@ impl Reader {
         {
             return self.add(letter, Some(OsStr::from_bytes(&spelling[1..]).into()));
         }
-        // Clap refuses it, and suggests a similar option.
+        // The option is unknown. Pass it to clap, which refuses it and suggests a similar one.
         self.job.push([OsStr::new("--"), OsStr::from_bytes(spelling)].into_iter().collect());
         Ok(())
     }
@@ -195,10 +195,10 @@ impl Reader {
         self.add(&name, value.map(|start| [&start, rest.as_ref()].into_iter().collect()))
     }
 
-    /// Gives an option of `oshrun` to the section or to the job.
+    /// Records one of `oshrun`'s own options, for the current section or for the whole job.
     fn add(&mut self, name: &str, value: Option<OsString>) -> Result<()> {
         let option = self.own_option(name).expect("the name is that of an option").clone();
-        // `-h` prints less than `--help`.
+        // Keep `-h` as it is, because it prints a shorter help than `--help`.
         let long = option.get_long().filter(|_| name != "h");
         let spelling = long.map_or(format!("-{name}"), |long| format!("--{long}"));
         let mut word = OsString::from(&spelling);

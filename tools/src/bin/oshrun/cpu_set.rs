@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::policy::Level;
 use crate::topology::{Cpu, split};
 
-/// Logical numbers, as Open MPI has them: the usable cores count from 0 in the order of the topology.
+/// Logical core numbers, as in Open MPI: the usable cores are numbered from 0 in the order of the topology.
 #[derive(Clone, Debug)]
 pub struct CpuList(Vec<RangeInclusive<usize>>);
 

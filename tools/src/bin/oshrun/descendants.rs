@@ -1,4 +1,4 @@
-//! Makes sure that nothing of a job outlives `oshrun`, not even the program behind a wrapper script.
+//! Makes sure that no process of a job outlives `oshrun`, not even the program behind a wrapper script.
 //!
 //! A process that is sent SIGKILL cannot clean up. So the process that the user started only relays signals
 //! to a child, the supervisor, which adopts the job's orphans and is told when its parent dies.
@@ -12,11 +12,11 @@ use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use crate::signals::{self, ORPHANED, Signals};
 
-/// Dropping it kills every descendant of the supervisor.
+/// A guard that, when dropped, kills every descendant of the supervisor.
 pub struct Descendants(());
 
 impl Descendants {
-    /// Returns only in the supervisor; the caller stays behind as the relay.
+    /// Forks, and returns only in the child, which is the supervisor. The parent relays signals to it until it exits.
     pub fn fork_supervisor(signals: &Signals) -> io::Result<Self> {
         let relay: Pid = process::getpid();
         // SAFETY: the launcher has one thread at this point.
@@ -34,7 +34,7 @@ impl Descendants {
     }
 }
 
-/// Returns the supervisor's exit status.
+/// Passes signals on to the supervisor until it exits, and returns its exit status.
 fn relay_to(supervisor: Pid, signals: &Signals) -> i32 {
     loop {
         let _ = poll(&mut [PollFd::new(signals, PollFlags::IN)], None);
@@ -51,7 +51,8 @@ fn relay_to(supervisor: Pid, signals: &Signals) -> i32 {
 
 impl Drop for Descendants {
     fn drop(&mut self) {
-        // Usually there is no child to search for. Otherwise each death hands over the next generation.
+        // Usually no child is left, and /proc is not read. A killed child's own children are reparented to this
+        // process, so repeat until there are none.
         while is_child(WaitId::All) {
             let killed: Vec<Pid> =
                 children().filter(|&child| process::kill_process(child, Signal::KILL).is_ok()).collect();
@@ -68,7 +69,7 @@ impl Drop for Descendants {
 fn children() -> impl Iterator<Item = Pid> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let all = entries.filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?));
-    // The kernel is asked, because /proc may number the processes of another namespace.
+    // Ask the kernel which are children, because /proc may show the process IDs of another PID namespace.
     all.filter(|&candidate| is_child(WaitId::Pid(candidate)))
 }
 

@@ -112,10 +112,10 @@ const OPTIONS: &[Row] = &[
     // Runtimes that outlast a job, and jobs that connect to each other.
     ("dvm hnp system-server singleton keepalive set-sid terminate test-suicide", NO_DAEMONS),
     ("ompi-server nameserver report-uri report-events", NO_DAEMONS),
-    // Matters of MPI alone.
+    // Options that concern only MPI.
     ("usize pset personality initial-errhandler memory-alloc-kinds gpu-support", Ignored(1)),
     ("pmi-port", Ignored(0)),
-    // The launchers' own machinery.
+    // Options that configure the launcher itself.
     ("mca gmca", Passed(2, OPEN_MPI)),
     ("am tune prefix launch-agent", Passed(1, OPEN_MPI)),
     ("noprefix debug-daemons debug-daemons-file leave-session-attached", Passed(0, OPEN_MPI)),

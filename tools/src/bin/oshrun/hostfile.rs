@@ -9,7 +9,7 @@ use tally_tools::abridged;
 use crate::count::count;
 use crate::text_file;
 
-/// One entry; a host that is named again adds to its slots.
+/// One entry of a host list or file. Several entries may name the same host, and their slots add up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Host {
     /// With `user@` in front, if one was given.
@@ -21,7 +21,7 @@ pub struct Host {
 }
 
 impl Host {
-    /// The same for all entries of one host.
+    /// A key that is equal for all entries of one host.
     pub fn key(&self) -> String {
         self.name.to_ascii_lowercase()
     }
@@ -35,7 +35,7 @@ impl Host {
 
 /// The longest name that DNS allows.
 const LONGEST_NAME: usize = 253;
-/// The characters that a message quotes from each end of a long line or word.
+/// How many characters a message quotes from each end of a long line or word.
 const QUOTED_END: usize = 30;
 
 const SPELLINGS: &str = "write one host a line, as NAME, NAME:4 or NAME slots=4";
@@ -77,7 +77,7 @@ fn parse_line(line: &str) -> Result<Host, String> {
             "slots" | "cpu" | "count" => slots = Some(count(value)?),
             "max_slots" | "slots_max" => max_slots = Some(count(value)?),
             "user" | "username" => name = checked_name(&format!("{value}@{name}"))?,
-            // The interface of MPICH's own traffic.
+            // This chooses the interface for MPICH's own traffic, so it is ignored.
             "ifhn" => {}
             _ => return Err(format!("{} is not understood; {SPELLINGS}", quoted(word))),
         }

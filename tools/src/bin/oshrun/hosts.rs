@@ -20,7 +20,7 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    /// For a command line that names hosts.
+    /// Assigns the PEs of a command line that names hosts.
     pub fn from_options(options: &Options) -> Result<Self> {
         let mut first_file = None;
         let mut own_lists = Vec::new();
@@ -40,7 +40,7 @@ impl Assignment {
         if options.display_allocation {
             assignment.hosts.iter().for_each(|host| say(format_args!("{} slots={}", host.name, host.slots)));
         }
-        // Hosts that only the first section names are those of the whole job, unless they are a choice from a file.
+        // If only the first section names hosts, they serve the whole job, unless its `-H` picks them from a file.
         let is_one_group = options.sections.len() == 1
             || (own_lists[1..].iter().all(Vec::is_empty)
                 && (first_file.is_none() || own_lists[0].is_empty()));
@@ -158,7 +158,7 @@ fn own_hosts(
     merged(section.hosts.clone()).into_iter().map(choose).collect()
 }
 
-/// Joins the entries that name the same host.
+/// Merges the entries that name the same host.
 fn merged(entries: Vec<Host>) -> Vec<Host> {
     let mut hosts = Vec::<Host>::new();
     let mut indices = HashMap::new();
@@ -176,7 +176,7 @@ fn merged(entries: Vec<Host>) -> Vec<Host> {
     hosts
 }
 
-/// Fills the slots, then spreads the remaining PEs evenly.
+/// Returns the host of each PE. It fills the slots first, and then spreads the remaining PEs evenly.
 fn distribute(hosts: &[Host], n_pes: usize, in_turn: bool) -> Result<Vec<usize>> {
     let most = |host: &Host| host.max_slots.unwrap_or(usize::MAX);
     let mut counts: Vec<usize> = vec![0; hosts.len()];

@@ -33,7 +33,7 @@ impl Readers {
         }
     }
 
-    /// The standard input of a PE. Pipes must be given to `copy_to_all`.
+    /// The standard input of a PE. If it is a pipe, the caller must pass its other end to `copy_to_all`.
     pub fn stdin_of(self, pe: usize) -> Stdio {
         match self {
             Self::One(reader) if reader == pe => Stdio::inherit(),
@@ -53,7 +53,7 @@ impl fmt::Display for Readers {
     }
 }
 
-/// A piece of the input. Whichever thread first wants the next piece reads it.
+/// A piece of the input, in a list that all copying threads follow. The first to need the next piece reads it.
 #[derive(Default)]
 struct Chunk {
     bytes: Vec<u8>,

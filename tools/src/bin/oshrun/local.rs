@@ -1,4 +1,4 @@
-//! A job on this machine.
+//! Runs a job on this machine.
 
 use std::io::{self, Write};
 

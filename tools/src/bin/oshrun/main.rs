@@ -1,4 +1,5 @@
-//! `oshrun` starts a job: on this machine by itself, on several through the installed launcher.
+//! `oshrun` starts a job. It runs the PEs itself on this machine, and hands a job on several machines over to an
+//! installed launcher.
 
 mod command_line;
 mod count;
@@ -47,7 +48,7 @@ fn launch(mut options: Options) -> Result<i32> {
     let names_hosts = options.sections.iter().any(Section::names_hosts);
     let is_left_to_slurm = !names_hosts && options.virtual_nodes.is_none() && handover::belongs_to_slurm();
     if let Some(each) = options.per_socket.filter(|_| !is_left_to_slurm && options.per_node.is_none()) {
-        // Other hosts are taken to have as many sockets as this one.
+        // Other hosts are assumed to have as many sockets as this one.
         options.per_node =
             Some(each * topology::split(&topology::usable_cpus(), Level::Socket).count().max(1));
     }

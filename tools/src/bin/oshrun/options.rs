@@ -127,7 +127,7 @@ pub struct LauncherOption {
 }
 
 impl Options {
-    /// Adds the later sections, and folds together the options that say the same thing.
+    /// Adds the later sections, and merges options that are different spellings of the same request.
     pub fn complete(&mut self, later_sections: Vec<Section>) -> Result<()> {
         let has_several = !later_sections.is_empty();
         self.sections = [self.first_section.clone()].into_iter().chain(later_sections).collect();
@@ -142,7 +142,7 @@ impl Options {
                 section.pes = Some(1);
             }
             if let Some(directory) = &mut section.wdir {
-                // The dot makes this fail for a file, and for a directory that cannot be entered.
+                // Appending "." makes this fail for a file, and for a directory that cannot be entered.
                 let entered = directory.join(".").metadata().and_then(|_| directory.canonicalize());
                 *directory = entered.with_context(|| format!("cannot enter --wdir {directory:?}"))?;
             }
@@ -186,7 +186,7 @@ impl Options {
             .or(self.map_by.filter(|mapping| mapping.level == Level::Node).and_then(|map| map.pes_each))
     }
 
-    /// `--map-by node`.
+    /// Whether `--map-by node` was given, which assigns PEs to hosts round-robin.
     pub fn maps_by_node(&self) -> bool {
         self.map_by.is_some_and(|mapping| mapping.level == Level::Node && mapping.pes_each.is_none())
     }
@@ -196,7 +196,7 @@ impl Options {
         self.rank_by.map_or(self.maps_by_node(), |ranking| ranking == Ranking::InTurn(Level::Node))
     }
 
-    /// The size of a job on this many nodes of one slot each.
+    /// The number of PEs in a job on `nodes` nodes. Without `-np` or a number for each node, each node gets one.
     pub fn pes_on(&self, nodes: usize) -> Result<usize> {
         let Some(each) = self.pes_per_node() else { return Ok(self.pes().unwrap_or(nodes)) };
         let n_pes = self.pes().unwrap_or(MOST_PES.min(each * nodes));
@@ -213,7 +213,7 @@ impl Options {
         self.timeout.filter(|limit| !limit.is_zero())
     }
 
-    /// Says which options are lost on the launcher of this job, where `None` is `oshrun` itself.
+    /// Prints a note for each option that this job's launcher does not know. `None` means `oshrun` itself.
     pub fn report_ignored(&self, launcher: Option<Dialect>) {
         let is_known = |option: &LauncherOption| launcher.is_some_and(|it| option.launchers.contains(&it));
         let ignored = self.launcher_options.iter().filter(|option| !is_known(option));

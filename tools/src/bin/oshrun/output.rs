@@ -22,10 +22,11 @@ const LONGEST_LINE: usize = 16 << 20;
 const READ_BYTES: usize = 64 << 10;
 /// On a terminal, an unfinished line that is followed by this much silence is a prompt, and is shown.
 const PROMPT_DELAY: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
-/// How long a last message waits for a standard error that may have stalled too.
+/// How long `say_directly` waits, since the reader of standard error may have stalled too.
 const DIRECT_MESSAGE_TIMEOUT: Duration = Duration::from_millis(200);
+/// The epoll key of the eventfd that wakes the thread for an instruction. Other keys are indices of streams.
 const DOORBELL: u64 = u64::MAX;
-/// The writer of the launcher's own messages, as opposed to a stream's index.
+/// Identifies the launcher as the writer of a line. Other writers are identified by the index of their stream.
 const LAUNCHER: usize = usize::MAX;
 
 #[derive(Clone, Copy)]
@@ -48,7 +49,7 @@ impl Stream {
         Self { source: Some(source), channel, tag, has_timestamps, unfinished: Vec::new() }
     }
 
-    /// What starts each line that is passed on now.
+    /// The time stamp and the tag for a line that is forwarded now.
     fn prefix(&self) -> String {
         if self.has_timestamps {
             format!("[{}] {}", humantime::format_rfc3339_millis(SystemTime::now()), self.tag)
@@ -100,7 +101,7 @@ impl Output {
         self.instruct(Instruction::Say(message_line("oshrun", message)));
     }
 
-    /// Passes on what is left; the error is the first that lost output. `None` if the deadline came first.
+    /// Forwards the remaining output, and returns the first error that lost any. Returns `None` if the deadline passes.
     pub fn finish(self, deadline: Option<Instant>) -> Option<io::Result<()>> {
         self.instruct(Instruction::Finish);
         let timeout = deadline.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
@@ -117,7 +118,7 @@ impl Output {
     }
 }
 
-/// Prints a message when the output thread is stuck, unless standard error has stalled too.
+/// Prints a message without the output thread, for when that is stuck. Gives up if standard error has stalled too.
 pub fn say_directly(message: &str) {
     let line = message_line("oshrun", message);
     let (outbox, written) = mpsc::channel();
@@ -129,7 +130,7 @@ pub fn say_directly(message: &str) {
 struct Forwarder {
     streams: Vec<Stream>,
     sinks: [Sink; 2],
-    /// Whether both sinks are one file or terminal, so that a line open in one is open in the other.
+    /// Whether both sinks are one file or terminal, so that an unfinished line in one is unfinished in both.
     joined: bool,
     poller: OwnedFd,
     doorbell: Arc<OwnedFd>,
@@ -171,7 +172,7 @@ impl Forwarder {
         }
     }
 
-    /// Reads what is waiting in every stream, without chasing a PE that never stops writing.
+    /// Reads what is waiting in every stream. The amount is bounded, since a PE may never stop writing.
     fn catch_up(&mut self) {
         const LARGEST_PIPE: usize = 1 << 20;
         for index in 0..self.streams.len() {
@@ -189,7 +190,7 @@ impl Forwarder {
         let Some(source) = &stream.source else { return 0 };
         let bytes: usize = match rustix::io::read(source, &mut self.buffer[..]) {
             Err(Errno::AGAIN | Errno::INTR) => return 0,
-            // A pseudo-terminal ends with an error.
+            // A pseudo-terminal reports the end of its stream as an error.
             result => result.unwrap_or(0),
         };
         let held: usize = stream.unfinished.len();

@@ -11,12 +11,12 @@ use crate::topology::{Cpu, split};
 #[derive(Clone, Debug)]
 pub struct Binding {
     cpus: Vec<Cpu>,
-    /// Set where the machine has several NUMA nodes and the PE is within one.
+    /// The NUMA node whose memory to prefer. It is set if the machine has several and the PE is bound within one.
     memory: Option<usize>,
 }
 
 pub struct Request {
-    /// The OpenMP threads of each PE.
+    /// The number of OpenMP threads in each PE.
     pub threads: Vec<usize>,
     pub bind_to: Option<Level>,
     pub map_by: Option<Mapping>,
@@ -25,16 +25,16 @@ pub struct Request {
     pub counts_threads: bool,
 }
 
-/// Binds each PE, or none of them.
+/// Chooses a binding for every PE, or leaves all of them unbound.
 pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
     let &Request { bind_to, map_by, counts_threads, .. } = request;
     let n_pes = request.threads.len();
     let mapping = map_by.unwrap_or(Mapping::BY_CORE);
     let domain = if mapping.level.groups_cores() { mapping.level } else { Level::Node };
-    // Neighbours share a core or thread only where `ppr` counts by them.
+    // Consecutive PEs share a core or hardware thread only under `ppr:N:core` or `ppr:N:hwthread`.
     let sharers =
         mapping.pes_each.filter(|_| matches!(mapping.level, Level::Thread | Level::Core)).unwrap_or(1);
-    // OpenMP sizes a binding only if no option has sized it.
+    // `OMP_NUM_THREADS` decides a binding's size only if no option does.
     let follows_openmp =
         bind_to.is_none() && mapping.width.is_none() && domain == Level::Node && sharers == 1;
     let widths =
@@ -45,7 +45,7 @@ pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
     if cpus.is_empty() || bind_to == Some(Level::Node) || unwanted {
         return Ok(vec![None; n_pes]);
     }
-    // Such neighbours get their core together, and may then divide its threads.
+    // PEs that share a core take it together. Under `--bind-to hwthread` they then divide its hardware threads.
     let shares_cores = mapping.level == Level::Core && sharers > 1;
     let divides_cores = shares_cores && bind_to == Some(Level::Thread);
     let by_thread = !shares_cores
@@ -64,7 +64,7 @@ pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
         (None, None) if domain != Level::Node => domain,
         (None, _) => Level::Thread,
     };
-    // Each binding comes with the first processor that its PE took.
+    // Each binding is stored with the first processor that its PE took, by which `--rank-by` sorts.
     let mut placed = Vec::with_capacity(n_pes);
     for turn in 0..n_pes.div_ceil(sharers) {
         let width = widths[placed.len()];
@@ -83,7 +83,7 @@ pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
             placed.push((own[0], Binding { cpus, memory }));
         }
     }
-    // Bindings of different widths belong to their PEs, and cannot change places.
+    // Ignore `--rank-by` if the widths differ, because each binding was sized for its own PE.
     let ranking = request.rank_by.filter(|_| widths.iter().all(|&width| width == widths[0]));
     let position = |home: &Cpu, level| cpus.iter().position(|cpu| cpu.part(level) == home.part(level));
     match ranking {
@@ -99,7 +99,7 @@ pub fn place(cpus: &[Cpu], request: &Request) -> Result<Vec<Option<Binding>>> {
     Ok(placed.into_iter().map(|(_, binding)| Some(binding)).collect())
 }
 
-/// A part of the machine that hands out its cores or threads in turn.
+/// A part of the machine, such as a socket, that hands out its cores or hardware threads round-robin.
 struct Domain<'a> {
     units: Vec<&'a [Cpu]>,
     taken: usize,
@@ -122,7 +122,7 @@ impl<'a> Domain<'a> {
         self.taken + width <= self.units.len()
     }
 
-    /// Starts again from the first unit once all are taken.
+    /// Takes the next `width` units. Once all are taken, it starts again from the first.
     fn take(&mut self, width: usize) -> Result<Vec<Cpu>> {
         let available: usize = self.units.len();
         ensure!(
@@ -136,7 +136,7 @@ impl<'a> Domain<'a> {
 }
 
 impl Binding {
-    /// Confines a PE that is otherwise unbound.
+    /// A binding to all of `cpus`, which keeps an otherwise unbound PE within `--cpu-set`.
     pub fn anywhere_in(cpus: &[Cpu]) -> Self {
         Self { cpus: cpus.to_vec(), memory: None }
     }
@@ -145,7 +145,7 @@ impl Binding {
         self.cpus.len()
     }
 
-    /// Binds the calling process. Only speed depends on it, so a sandbox may refuse.
+    /// Binds the calling process. Failure, as in a sandbox, is ignored because it affects only speed.
     pub fn apply(&self) {
         let mut set = CpuSet::new();
         self.cpus.iter().filter(|cpu| cpu.id < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu.id));
@@ -156,7 +156,8 @@ impl Binding {
     }
 }
 
-/// A preference, so that a full node spills over; a policy inherited from numactl is left alone.
+/// Prefers a NUMA node's memory without requiring it, so that allocations spill over when the node is full. A policy
+/// that was inherited from numactl is left alone.
 fn prefer_memory_of(node: usize) {
     let mut policy: libc::c_int = libc::MPOL_DEFAULT;
     let mut mask: Vec<u64> = vec![0; node / 64 + 2];
@@ -178,7 +179,7 @@ impl fmt::Display for Binding {
     }
 }
 
-/// As in "0-3,8".
+/// Formats numbers as ranges, such as "0-3,8".
 fn ranges(mut numbers: Vec<usize>) -> String {
     numbers.sort_unstable();
     numbers.dedup();

@@ -17,7 +17,7 @@ pub enum Response {
 
 pub struct Server {
     store: HashMap<String, String>,
-    /// By PE, whether it waits in the barrier.
+    /// For each PE, whether it waits in the barrier.
     is_waiting: Vec<bool>,
     in_barrier: usize,
 }

@@ -10,14 +10,14 @@ use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, Se
 use rustix::process::Pid;
 
 pub struct PmiConnection {
-    /// Gone once the PE has closed its end.
+    /// `None` once the PE has closed its end.
     socket: Option<UnixStream>,
     received: Vec<u8>,
     last_sender: Option<Pid>,
 }
 
 impl PmiConnection {
-    /// A connection, and the PE's end of it.
+    /// Creates a connection, and also returns the PE's end of it.
     pub fn pair() -> io::Result<(Self, UnixStream)> {
         let (near, far) = UnixStream::pair()?;
         net::sockopt::set_socket_passcred(&near, true)?;
@@ -28,7 +28,8 @@ impl PmiConnection {
         self.socket.as_ref().map(AsFd::as_fd)
     }
 
-    /// The process that last spoke: the program itself, even behind a wrapper. It may have exited since.
+    /// The process that sent the latest request. That is the program itself, even if a wrapper script started it.
+    /// It may have exited since.
     pub fn last_sender(&self) -> Option<Pid> {
         self.last_sender
     }
@@ -53,7 +54,8 @@ impl PmiConnection {
 
     fn receive(&mut self) -> Result<(), Errno> {
         let socket: &UnixStream = self.socket.as_ref().ok_or(Errno::NOTCONN)?;
-        // The end of the stream comes with the credentials of process 0, which a `Pid` cannot hold.
+        // Peek for the end of the stream first. `recvmsg` would report it with the credentials of process 0, which a
+        // `Pid` cannot hold.
         if net::recv(socket, &mut [0], RecvFlags::DONTWAIT | RecvFlags::PEEK)?.0 == 0 {
             return Err(Errno::NOTCONN);
         }
@@ -69,7 +71,7 @@ impl PmiConnection {
         Ok(())
     }
 
-    /// A PE that no longer listens is dealt with when it is reaped.
+    /// Ignores errors, since a PE that has closed its end is dealt with when it is reaped.
     pub fn send(&self, reply: &str) {
         if let Some(socket) = &self.socket {
             let _ = net::send(socket, reply.as_bytes(), SendFlags::NOSIGNAL);

@@ -17,7 +17,7 @@ pub enum Level {
     Node,
 }
 
-/// Each level's usual name comes first, in the order of `Level`.
+/// The usual names come first, in the order of `Level`, so that `Level::name` can index them. Aliases follow.
 const LEVELS: [(&str, Level); 10] = [
     ("hwthread", Level::Thread),
     ("core", Level::Core),
@@ -35,7 +35,7 @@ const PARTS: &str = "hwthread, core, l1cache, l2cache, l3cache, numa, socket";
 
 impl Level {
     fn named(name: &str) -> Option<Self> {
-        // Hydra also tells data caches and unified ones apart.
+        // Accept Hydra's names for data caches and unified caches, such as l1dcache and l2ucache.
         let name = name.replace("dcache", "cache").replace("ucache", "cache");
         LEVELS.iter().find(|(known, _)| *known == name).map(|&(_, level)| level)
     }
@@ -50,7 +50,7 @@ impl Level {
     }
 }
 
-/// How much of the machine a PE may run on; to be bound to the whole node is to be unbound.
+/// The value of `--bind-to`: how much of the machine a PE may run on. `Level::Node` means unbound.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BindTo {
     pub level: Level,
@@ -62,7 +62,7 @@ pub struct BindTo {
     modifiers: [bool; 2],
 }
 
-/// Open MPI needs these to do what `oshrun`, Slurm and Hydra do anyway.
+/// These are only passed on to Open MPI. `oshrun`, Slurm and Hydra always behave as if they were given.
 const BIND_MODIFIERS: [&str; 2] = ["overload-allowed", "if-supported"];
 
 impl BindTo {
@@ -100,7 +100,7 @@ impl BindTo {
     }
 }
 
-/// How consecutive PEs are dealt out.
+/// The value of `--map-by`: how consecutive PEs are distributed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mapping {
     pub level: Level,
@@ -108,7 +108,7 @@ pub struct Mapping {
     pub pes_each: Option<usize>,
     /// `PE=N`: the cores that each PE gets.
     pub width: Option<usize>,
-    /// `span`: the hosts get even shares, where otherwise each is filled before the next.
+    /// `span`: the hosts get even shares, instead of each being filled before the next.
     pub spans: bool,
     /// `hwtcpus`, which is `--use-hwthread-cpus`.
     pub counts_threads: bool,
@@ -167,16 +167,16 @@ impl Mapping {
     }
 }
 
-/// How the PEs are numbered once they have their places.
+/// The value of `--rank-by`: how the PEs are numbered once they have been placed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ranking {
     /// Host after host, and within each as they were mapped.
     Slot,
     /// In the order of their processors.
     Fill,
-    /// Over the parts of a host in turn, or over the hosts.
+    /// Round-robin over the parts of a host, or over the hosts.
     InTurn(Level),
-    /// Over the parts of all hosts in turn; by default, the parts that they were mapped by.
+    /// Round-robin over the parts of all hosts. `None` means the kind of part that `--map-by` names.
     Span(Option<Level>),
 }
 

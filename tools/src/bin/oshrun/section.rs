@@ -55,13 +55,13 @@ impl Section {
         directories.chain(here).map(|directory| directory.join(name)).find(exists).unwrap_or(name.to_owned())
     }
 
-    /// The program and its arguments, behind an `env` that sets the variables of `-x` for them alone.
+    /// The program and its arguments, run through `env` so that the variables of `-x` apply only to this section.
     pub fn command_with_variables(&self) -> Vec<OsString> {
         let mut words =
             Vec::from_iter(self.assignments().map(|(name, value)| [name, value].join(OsStr::new("="))));
         if !words.is_empty() {
             words.insert(0, "/usr/bin/env".into());
-            // env would take such a path for one more variable.
+            // env would mistake a path that contains `=` for another variable.
             if self.program().as_os_str().as_bytes().contains(&b'=') {
                 words.extend(["/bin/sh", "-c", r#"exec "$0" "$@""#].map(OsString::from));
             }
@@ -90,7 +90,7 @@ impl Section {
         })
     }
 
-    /// The threads of each PE, by `OMP_NUM_THREADS`. Its list form gives nested teams, whose sizes multiply.
+    /// The number of threads in each PE, from `OMP_NUM_THREADS`. A list describes nested teams, whose sizes multiply.
     /// A malformed value counts as one thread, and the OpenMP library reports it.
     pub fn openmp_threads(&self) -> usize {
         const NAME: &str = "OMP_NUM_THREADS";

@@ -1,4 +1,4 @@
-//! Signals as events on a descriptor.
+//! Receives signals through a signalfd, so that the event loop can wait for them.
 
 use std::ffi::CStr;
 use std::io;
@@ -9,7 +9,7 @@ use std::ptr;
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::process::Pid;
 
-/// What the supervisor receives when its parent has died.
+/// The signal that the supervisor receives when its parent has died.
 pub const ORPHANED: i32 = libc::SIGALRM;
 /// The signals that end the job.
 const ENDING: [i32; 5] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, ORPHANED];
@@ -18,15 +18,16 @@ pub struct Signals(OwnedFd);
 
 pub struct Received {
     pub signal: i32,
-    /// A key such as Ctrl-C raised it, so the PEs have it already.
+    /// A key such as Ctrl-C raised the signal, so the terminal has already sent it to the PEs.
     pub from_keyboard: bool,
 }
 
 impl Signals {
-    /// Must run before any thread starts, so that all of them inherit the mask.
+    /// Blocks the signals and opens the descriptor. Call it before any thread starts, so that all inherit the mask.
     pub fn catch() -> io::Result<Self> {
-        // SAFETY: neither disposition is a handler. An inherited SIG_IGN for SIGCHLD would discard the
-        // PEs' statuses; one for SIGHUP comes from nohup, and is put back.
+        // An inherited SIG_IGN for SIGCHLD would discard the PEs' exit statuses, so reset it. One for SIGHUP comes from
+        // nohup, so keep it.
+        // SAFETY: these calls install no new handler.
         let ignores_hangup: bool = unsafe {
             libc::signal(SIGCHLD, libc::SIG_DFL);
             let inherited = libc::signal(SIGHUP, libc::SIG_IGN);
@@ -53,10 +54,11 @@ impl Signals {
         Some(Received { signal, from_keyboard: info.ssi_code == libc::SI_KERNEL && signal != SIGHUP })
     }
 
-    /// Lets the ending signals end the launcher itself again, once it has no PEs to look after.
+    /// Lets the `ENDING` signals kill the launcher again. Call it once all PEs have exited.
     pub fn release(self) {
         for signal in ENDING.into_iter().filter(|&signal| signal != SIGHUP) {
-            // SAFETY: the disposition is no handler. A shell starts background jobs with some of these ignored.
+            // Restore the default, because a shell starts background jobs with some of these signals ignored.
+            // SAFETY: this installs no handler.
             unsafe { libc::signal(signal, libc::SIG_DFL) };
         }
         change_mask(libc::SIG_UNBLOCK, &set_of(ENDING));
@@ -69,7 +71,7 @@ impl AsFd for Signals {
     }
 }
 
-/// Safe to call between fork and exec.
+/// Unblocks every signal. This is safe to call between fork and exec.
 pub fn unblock_all() {
     change_mask(libc::SIG_SETMASK, &set_of([]));
 }

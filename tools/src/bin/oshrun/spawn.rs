@@ -28,7 +28,8 @@ pub struct Started {
 
 /// Starts one PE for each binding.
 pub fn start_all(options: &Options, bindings: &[Option<Binding>]) -> Result<(Vec<Started>, Vec<Stream>)> {
-    // The launcher holds three descriptors for each PE, and one to copy its input; the PEs get the user's limit back.
+    // The launcher holds three descriptors for each PE, and a fourth under `--stdin all`. It raises its own limit, and
+    // restores the user's limit in each PE.
     let open_files: Rlimit = process::getrlimit(Resource::Nofile);
     let needed = (3 + u64::from(options.stdin == Some(Readers::All))) * bindings.len() as u64 + 16;
     ensure!(
@@ -81,7 +82,7 @@ fn command(options: &Options, section: &Section, pe: usize, n_pes: usize) -> Com
         }
     }
     command.envs(section.assignments());
-    // What an enclosing launcher left in the environment describes another job.
+    // Remove the variables of an enclosing launcher, which describe another job.
     for (name, _) in env::vars_os() {
         if ["PMI_", "PMIX_"].iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes())) {
             command.env_remove(name);
@@ -91,7 +92,8 @@ fn command(options: &Options, section: &Section, pe: usize, n_pes: usize) -> Com
     command
 }
 
-/// Also returns the pipe to the PE's input if it has one, and its output and, unless merged, its error.
+/// Starts one PE. Also returns the pipe to its standard input, if there is one, and the descriptors from which to read
+/// its standard output and error. If those are merged, there is only one.
 fn start(
     mut command: Command,
     binding: Option<&Binding>,
@@ -135,7 +137,8 @@ fn pipe() -> rustix::io::Result<(OwnedFd, OwnedFd)> {
     rustix::pipe::pipe_with(rustix::pipe::PipeFlags::CLOEXEC)
 }
 
-/// On a terminal C flushes each line, so a PE that is later killed loses none.
+/// Opens a pseudo-terminal for a PE's output. C's stdio flushes each line to a terminal, so no line is lost if the PE
+/// is killed later.
 fn terminal() -> rustix::io::Result<(OwnedFd, OwnedFd)> {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
     let near: OwnedFd = pty::openpt(flags)?;

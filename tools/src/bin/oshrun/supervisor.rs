@@ -1,4 +1,4 @@
-//! Looks after a running job: serves PMI, passes signals on, and ends every PE when one fails.
+//! Supervises a running job: serves PMI, passes signals on, and ends every PE when one fails.
 
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
@@ -19,19 +19,21 @@ use crate::pmi_connection::PmiConnection;
 use crate::signals::{self, ORPHANED, Received, Signals};
 use crate::{descendants, process_status, spawn};
 
-/// How long PEs get to end by themselves, and then to obey SIGTERM; and a reader to take their last output.
+/// The time allowed for each stage of ending a job: for PEs to exit by themselves, for them to obey SIGTERM, and for
+/// the remaining output to be read.
 const GRACE: Duration = Duration::from_millis(1500);
-/// As timeout(1) has it.
+/// The exit status after `--timeout`, which is that of timeout(1).
 const TIMED_OUT: i32 = 124;
+/// The epoll key of the signalfd. Other keys are PE numbers.
 const SIGNALS: u64 = u64::MAX;
 
 struct Pe {
-    /// Gone once the process has been reaped.
+    /// `None` once the process has been reaped.
     process: Option<Pid>,
     connection: PmiConnection,
 }
 
-/// What happens when time runs out.
+/// What to do when the timer expires. The variants are the stages of ending a job, in order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Alarm {
     TimeOut(Duration),
@@ -79,7 +81,7 @@ pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
 }
 
 impl Supervisor {
-    /// Waits for the output to be read, which may take as long as a pager likes unless `oshrun` is to stop.
+    /// Waits until the output has been read, as by a pager. Only a signal or `--timeout` limits the wait.
     fn finish(mut self) -> Result<i32> {
         self.take_signals();
         self.signals.release();
@@ -138,7 +140,7 @@ impl Supervisor {
         self.living().for_each(|process| signals::send(process, signal));
     }
 
-    /// Only the first cause is reported: the rest are its consequences.
+    /// Records and reports the first failure only, since later ones are its consequences.
     fn fail(&mut self, status: i32, cause: &str) {
         if self.status.is_none() {
             self.status = Some(status);
@@ -146,7 +148,7 @@ impl Supervisor {
         }
     }
 
-    /// Moves on to a later stage of ending the job; returns whether it is one.
+    /// Schedules `next`, unless that stage or a later one is already scheduled. Returns whether it did.
     fn escalate(&mut self, next: Alarm) -> bool {
         let is_later: bool = self.alarm.is_none_or(|(_, current)| current < next);
         if is_later {
@@ -176,7 +178,7 @@ impl Supervisor {
         }
     }
 
-    /// A barrier can never complete without a PE that has exited.
+    /// Ends the job if PEs wait in a PMI barrier that cannot complete, because a PE has exited.
     fn check_barrier(&mut self) {
         if self.server.has_waiters()
             && let Some(pe) = self.pes.iter().position(|pe| pe.process.is_none())
@@ -220,7 +222,7 @@ impl Supervisor {
         programs.for_each(|process| signals::send(process, signal));
     }
 
-    /// SIGUSR1 would end a process that has no handler for it.
+    /// Sends SIGUSR1 to PE 0, but only if it has a handler, since the signal would otherwise kill it.
     fn ask_for_report(&self) {
         match self.pes[0].program().filter(|&process| process_status::has_handler(process, SIGUSR1)) {
             Some(process) => signals::send(process, SIGUSR1),
@@ -239,14 +241,14 @@ impl Supervisor {
         // Among PEs that ended together, one that was killed is the likelier cause.
         ended.sort_by_key(|(_, status)| !status.signaled());
         for (pe, status) in ended {
-            // Its last words may be an abort, which decides the status.
+            // The PE's last request may be an abort, which decides the job's status.
             self.take_requests(pe);
             if let Some(signal) = status.terminating_signal() {
                 self.fail(128 + signal, &format!("PE {pe} was killed by {}", signals::describe(signal)));
                 self.terminate();
             } else if let Some(code @ 1..) = status.exit_status() {
                 self.fail(code, &format!("PE {pe} exited with status {code}"));
-                // The others may be about to say why, and to exit too.
+                // Give the other PEs time to exit too, since one of them may be about to print the reason.
                 self.escalate(Alarm::Terminate);
             }
         }
@@ -281,7 +283,7 @@ impl Supervisor {
 impl Pe {
     /// The process that speaks PMI, which a wrapper script may have started as its child.
     fn program(&self) -> Option<Pid> {
-        // Once that child has exited, its number may go to a stranger.
+        // Check its ancestry, because its process ID may have been reused since it exited.
         let started: Pid = self.process?;
         self.connection
             .last_sender()

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-/// This is room for a million hosts. It stops a path such as /dev/zero.
+/// This is enough for a million hosts, and keeps a path such as /dev/zero from being read for ever.
 const LARGEST_MIB: u64 = 64;
 
 pub fn read_lines(path: &Path) -> Result<Vec<String>> {
@@ -17,8 +17,8 @@ pub fn read_lines(path: &Path) -> Result<Vec<String>> {
 }
 
 pub fn lines(bytes: &[u8]) -> Vec<String> {
-    // A byte-order mark overrides UTF-8.
+    // `decode` switches to UTF-16 if a byte-order mark says so.
     let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
-    // Files that were joined have byte-order marks in the middle too.
+    // Files that were concatenated have byte-order marks in the middle too.
     text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').to_owned()).collect()
 }

@@ -11,7 +11,7 @@ pub struct Cpu {
     pub core: usize,
     pub socket: usize,
     pub numa: usize,
-    /// Its caches of levels 1 to 3. One that the machine lacks or hides is the core, or at level 3 the socket.
+    /// The numbers of its L1, L2 and L3 caches. An unknown cache has the core's number, or for L3 the socket's.
     pub caches: [usize; 3],
 }
 
@@ -31,14 +31,14 @@ impl Cpu {
     }
 }
 
-/// The processors of each part in turn.
+/// Groups the processors by their part at `level`.
 pub fn split(cpus: &[Cpu], level: Level) -> impl Iterator<Item = &[Cpu]> {
     cpus.chunk_by(move |a, b| a.part(level) == b.part(level))
 }
 
-/// The processors in the inherited CPU set, neighbours next to each other.
+/// The processors in the inherited CPU set, sorted so that those of one socket, cache or core are adjacent.
 pub fn usable_cpus() -> Vec<Cpu> {
-    // Where the set cannot be read it is empty, and PEs go unbound.
+    // If the set cannot be read, it is empty and the PEs stay unbound.
     let allowed: CpuSet = sched_getaffinity(None).unwrap_or_default();
     let allowed: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&id| allowed.is_set(id)).collect();
     #[cfg(feature = "hwloc")]
@@ -56,7 +56,7 @@ mod hwloc {
 
     use super::Cpu;
 
-    /// These plugins find devices, by loading drivers and calling X servers; each slows every launch.
+    /// These plugins find devices by loading drivers and calling X servers. They would slow every launch.
     const DEVICE_PLUGINS: &str = "hwloc_gl,hwloc_opencl,hwloc_pci,hwloc_cuda,hwloc_nvml,hwloc_rsmi,\
                                   hwloc_levelzero,hwloc_xml_libxml";
     const BLACKLIST: &str = "HWLOC_PLUGINS_BLACKLIST";
@@ -114,7 +114,7 @@ mod sysfs {
         };
         let mut entries = fs::read_dir(&directory).into_iter().flatten().flatten();
         let numa = entries.find_map(|entry| entry.file_name().to_str()?.strip_prefix("node")?.parse().ok());
-        // `core_id` repeats between sockets and dies; a core's first thread does not.
+        // Identify a core by its first hardware thread, because `core_id` repeats between sockets and dies.
         let core = first_number("topology/thread_siblings_list").unwrap_or(id);
         let socket = first_number("topology/physical_package_id").unwrap_or(0);
         let mut caches = [core, core, socket];

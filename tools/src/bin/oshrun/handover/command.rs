@@ -15,16 +15,17 @@ use crate::hosts::Assignment;
 use crate::options::Options;
 use crate::policy::{BindTo, Level, Ranking};
 
-/// Linux refuses an argument of 128 KiB, and launchers copy theirs into longer ones.
+/// A longer list of hosts is passed in a file. Linux refuses an argument of 128 KiB, and launchers embed their
+/// arguments in longer ones.
 pub const LONGEST_HOST_LIST: usize = 32 << 10;
 
-/// A file that the launcher inherits. It has no name, since nothing of `oshrun` stays to remove it.
+/// A file that the launcher inherits. It is anonymous, because after the exec nobody could delete it.
 pub struct HostFile {
     pub file: File,
     pub text: String,
 }
 
-/// A command being written.
+/// The command that starts the launcher. Each launcher's module adds the methods that translate options for it.
 pub struct LauncherCommand<'a> {
     pub options: &'a Options,
     pub hosts: Option<&'a Assignment>,
@@ -76,7 +77,7 @@ impl LauncherCommand<'_> {
         Ok(path)
     }
 
-    /// Adds a shell command with which each PE picks its section by the variable `rank`.
+    /// Adds a shell script that runs the right section for each PE. The variable `rank` holds the PE's number.
     pub fn add_section_script(&mut self, rank: &str) -> Result<()> {
         let (mut script, mut end) = (Vec::new(), 0);
         for section in &self.options.sections {
@@ -112,7 +113,7 @@ impl LauncherCommand<'_> {
         self.options.bind_to.or(self.has_unplaced_threads().then_some(BindTo::NONE))
     }
 
-    /// The part that consecutive PEs take in turn within a host. Slurm and Hydra number the PEs as they map them.
+    /// The kind of part over which PEs go round-robin within a host. Slurm and Hydra number the PEs as they map them.
     pub fn order(&self) -> Option<Level> {
         match self.options.rank_by {
             Some(Ranking::Fill) => Some(Level::Core),
@@ -121,7 +122,7 @@ impl LauncherCommand<'_> {
         }
     }
 
-    /// Fails if an option was given that this launcher has no counterpart of.
+    /// Fails if an option was given that this launcher does not support.
     pub fn refuse(&self, is_given: bool, option: &str) -> Result<()> {
         ensure!(
             !is_given,

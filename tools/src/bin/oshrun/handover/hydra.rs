@@ -48,7 +48,7 @@ impl LauncherCommand<'_> {
     fn hydra_binding(&mut self) -> Result<()> {
         let options = self.options;
         let Mapping { level, pes_each, width, .. } = options.map_by.unwrap_or(Mapping::BY_CORE);
-        // Once each host has its number of PEs, taking the sockets in turn gives each socket its own.
+        // With named hosts, `--npersocket` has fixed each host's number of PEs, so round-robin over sockets is enough.
         let has_counted_sockets = options.per_socket.is_some() && self.hosts.is_some();
         ensure!(
             pes_each.is_none_or(|each| each == 1) || level == Level::Node || has_counted_sockets,

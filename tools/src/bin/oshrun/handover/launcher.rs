@@ -9,15 +9,16 @@ use anyhow::{Context, Result};
 
 use crate::section::find_on_path;
 
-/// In order of preference outside an allocation.
+/// The launchers to look for outside a Slurm allocation, in order of preference.
 const LAUNCHERS: [&str; 6] = ["mpiexec.hydra", "mpirun.openmpi", "mpirun", "mpiexec", "prterun", "srun"];
 
+/// The kind of command line that a launcher takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     Slurm,
     Hydra,
     OpenMpi4,
-    /// Also Open MPI 5, whose `mpirun` runs it.
+    /// PRRTE, and Open MPI 5, whose `mpirun` runs PRRTE.
     Prrte,
 }
 
@@ -52,7 +53,7 @@ pub fn find_launcher() -> Result<(Vec<OsString>, Dialect)> {
 }
 
 fn dialect_of(program: &OsStr) -> Option<Dialect> {
-    // Even for its version, srun wants a configured cluster.
+    // Recognise srun by its name, because even `srun --version` fails without a configured cluster.
     if Path::new(program).file_name()? == "srun" {
         return Some(Dialect::Slurm);
     }

@@ -1,4 +1,4 @@
-//! The command that hands a job on several hosts over to Slurm, Hydra or Open MPI.
+//! Hands a job on several hosts over to Slurm, Hydra or Open MPI.
 
 mod command;
 mod hydra;
@@ -62,7 +62,7 @@ pub fn run(options: &Options, hosts: Option<&Assignment>) -> Result<i32> {
     Err(command.args(&words[1..]).exec()).with_context(|| format!("cannot start {:?}", words[0]))
 }
 
-/// Shows what `oshrun` knows of the hosts. The launcher adds the bindings.
+/// Prints the hosts for `--display-map` and `--display-allocation`. The launcher itself reports the bindings.
 fn report_placement(options: &Options, hosts: Option<&Assignment>) {
     match hosts {
         None if options.display_allocation => {
@@ -81,7 +81,7 @@ fn report_placement(options: &Options, hosts: Option<&Assignment>) {
     }
 }
 
-/// Prints a command so that a shell would do the same.
+/// Prints the command for `--dry-run`, in a form that a shell can run.
 fn show(options: &Options, words: &[OsString], host_file: Option<HostFile>) -> Result<i32> {
     let mut text = if let [only] = &options.sections[..] { only.change_of_directory() } else { Vec::new() };
     text.extend(shell_line(words));
@@ -89,7 +89,7 @@ fn show(options: &Options, words: &[OsString], host_file: Option<HostFile>) -> R
         text.extend(b" 2>&1");
     }
     if let Some(HostFile { file, text: lines }) = host_file {
-        // No host has this name.
+        // The host file becomes a here-document. Its delimiter is ".", which cannot be the name of a host.
         write!(text, " {}<<'.'\n{lines}.", file.as_raw_fd())?;
     }
     text.push(b'\n');

@@ -64,7 +64,7 @@ impl LauncherCommand<'_> {
         format!("{policy}:{modifiers}").trim_end_matches(':').to_owned()
     }
 
-    /// Names the host of every PE, for the sequential mapper, which takes the place of any other.
+    /// Lists the host of every PE for Open MPI's sequential mapper, which cannot be combined with another mapping.
     fn open_mpi_sequence(&mut self, hosts: &Assignment) -> Result<()> {
         let maps_within_hosts = |mapping: Mapping| mapping.width.is_some() || mapping.level.groups_cores();
         ensure!(
@@ -132,8 +132,8 @@ impl LauncherCommand<'_> {
         }
     }
 
-    /// Sections go through a shell. Given colons, versions 4 and 5 count the slots of a shared host differently, and
-    /// version 5 gives the first section's variables to all.
+    /// Several sections run through a shell script instead of Open MPI's colon syntax. With colons, versions 4 and 5
+    /// count the slots of a shared host differently, and version 5 gives the first section's variables to all.
     fn open_mpi_programs(&mut self) -> Result<()> {
         let mut forwarded = BTreeSet::from_iter(env::vars_os().map(|(name, _)| name).filter(|name| {
             FORWARDED_PREFIXES.iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))

@@ -56,7 +56,7 @@ impl LauncherCommand<'_> {
                 pes_each.filter(|_| level != Level::Node).map(|each| format!("--ntasks-per-{part}={each}")),
             );
         }
-        // The allocation has these cores for each task, but not every release of srun inherits the number.
+        // Repeat the allocation's `--cpus-per-task`, because not every release of srun inherits it.
         let allocated = std::env::var("SLURM_CPUS_PER_TASK").ok().filter(|_| self.has_unplaced_threads());
         self.add(allocated.iter().map(|cores| format!("--cpus-per-task={cores}")));
         let level = self.bind_to().filter(|_| allocated.is_none()).map(|bind_to| bind_to.level);
@@ -73,8 +73,8 @@ impl LauncherCommand<'_> {
         self.add_if(!binding.is_empty(), &[&format!("--cpu-bind={}", binding.join(","))]);
     }
 
-    /// Variables go through `env`, since `--export` can neither hold a comma nor replace one that is set. Sections
-    /// go through a shell, since `--multi-prog` cannot pass every argument unchanged and has no directories.
+    /// Variables go through `env`, since `--export` can neither hold a comma nor replace a variable that is set.
+    /// Sections go through a shell, since `--multi-prog` alters some arguments and cannot set a working directory.
     fn slurm_programs(&mut self) -> Result<()> {
         if let [only] = &self.options.sections[..] {
             self.add(only.command_with_variables());
