@@ -20,7 +20,7 @@ pub(crate) const PANIC_STATUS: i32 = 101;
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::defer_to_ending();
     let caller: Option<String> =
-        settings::checking().then(|| source_line(&Backtrace::new_unresolved())).flatten();
+        settings::verbosity().source_lines.then(|| source_line(&Backtrace::new_unresolved())).flatten();
     report(format_args!(
         "{routine}: {cause}{}",
         caller.map_or_else(String::new, |line| format!("\n  called at {line}"))

@@ -1,7 +1,7 @@
 //! The byte-level core, for the C binding, the tools and the tests. Not a stable interface.
 
 pub mod bootstrap {
-    pub use crate::bootstrap::{Exchange, abort};
+    pub use crate::bootstrap::{Exchange, LauncherChoice, abort};
 }
 
 pub mod collective {
@@ -49,9 +49,10 @@ pub mod job {
 }
 
 pub mod lifecycle {
+    pub use crate::base::language::Language;
+    pub use crate::job::Config;
     pub use crate::lifecycle::{
-        ThreadLevel, finalize, finalize_at_exit, global_exit, init, init_with_peers, is_initialized,
-        thread_level,
+        ThreadLevel, finalize, finalize_at_exit, global_exit, init, is_initialized, thread_level,
     };
 }
 

@@ -10,6 +10,7 @@ use super::nonblocking::Outstanding;
 use super::turn::Guard;
 use super::{Context, Team, context};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::base::language::Language;
 use crate::lifecycle::panics;
 use crate::lifecycle::{self, ThreadLevel};
 use crate::progress::background;
@@ -90,7 +91,7 @@ pub fn init() -> Result<World> {
 
 impl World {
     fn start(routine: Routine) -> Result<Self> {
-        lifecycle::init(routine, ThreadLevel::Multiple)?;
+        lifecycle::init(routine, ThreadLevel::Multiple, job::Config::from_environment(Language::Rust)?)?;
         let all: &team::Team = team::world(routine);
         let witnesses = all
             .split_strided(routine, 0, 1, all.n_pes() as i32)

@@ -35,7 +35,7 @@ pub fn warn(message: impl Display) {
 
 /// Reports a choice that the runtime made, under `SHMEM_DEBUG`.
 pub fn debug(message: impl Display) {
-    if settings::debugging() {
+    if settings::verbosity().debug {
         report(message);
     }
 }

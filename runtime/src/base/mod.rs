@@ -1,6 +1,7 @@
 //! Services that know nothing of a job: errors, the log, settings, and the operating system.
 
 pub(crate) mod error;
+pub(crate) mod language;
 pub(crate) mod log;
 pub(crate) mod os;
 pub(crate) mod primitive;

@@ -9,7 +9,7 @@ use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
 use rustix::net::RecvFlags;
 
-use super::launch_error;
+use super::error::launch_error;
 use super::launcher::Launcher;
 use super::link::{Link, is_same_user};
 use super::node::meeting_error;

@@ -1,6 +1,6 @@
 //! What nodes publish in the launcher's store: one value each, which one PE of every node reads.
 
-use super::launch_error;
+use super::error::launch_error;
 use super::layout::Layout;
 use super::node::words;
 use crate::base::error::{Error, Result};

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use rustix::fs::FileType;
 
+use super::choice::LauncherChoice;
 use super::launcher::Make;
 use super::sentinel::dismiss_sentinel;
 use super::session;
-use crate::base::settings::Settings;
+use crate::base::settings::{Environment, Settings};
 
 /// How long flushing and telling the other PEs may take before the job is ended regardless.
 const ORDERLY_PATIENCE: Duration = Duration::from_secs(3);
@@ -26,8 +27,11 @@ pub fn abort(status: i32) -> ! {
         park();
     }
     if session::connected().is_none() {
-        // The others may already wait for this PE in a fence, and only the launcher can end them.
-        let _ = session::connect(&Settings::from_environment().unwrap_or_default());
+        // Other PEs may already be waiting for this one in a fence, and only the launcher can end them. This PE has
+        // failed before it joined, so there may be no configuration yet.
+        let environment = Environment::current();
+        let settings = Settings::parse(&environment).unwrap_or_default();
+        let _ = session::connect(&LauncherChoice::detect(&environment), &settings);
     }
     have_job_killed(status)
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
+use super::choice::LauncherChoice;
 use super::directory;
 use super::launcher::Launcher;
 use super::layout::Layout;
@@ -43,9 +44,9 @@ impl Keys {
 
 impl Exchange {
     /// Meets the other PEs. Collective, and may be repeated.
-    pub fn join(settings: &Settings) -> Result<Self> {
+    pub fn join(launcher: &LauncherChoice, settings: &Settings) -> Result<Self> {
         static JOINS: AtomicU32 = AtomicU32::new(0);
-        match session::connect(settings)? {
+        match session::connect(launcher, settings)? {
             Some(launcher) if launcher.n_pes() > 1 => {
                 Self::meet(launcher, settings.virtual_node, JOINS.fetch_add(1, Ordering::Relaxed))
             }

@@ -40,12 +40,3 @@ pub(super) trait Launcher: Send + Sync {
         self.leave_fence()
     }
 }
-
-/// A variable that a launcher has set.
-pub(super) fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-pub(super) fn number(name: &str) -> Option<usize> {
-    variable(name)?.trim().parse().ok()
-}

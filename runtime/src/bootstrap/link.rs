@@ -14,7 +14,7 @@ use rustix::net::{
 };
 use rustix::process::Pid;
 
-use super::launch_error;
+use super::error::launch_error;
 use crate::base::error::{Error, Result};
 use crate::base::os::descriptors;
 use crate::base::os::sleep::poll;

@@ -1,8 +1,10 @@
 //! Who is in the job, how its PEs find each other before any network is up, and how the job is ended.
 
 mod admission;
+mod choice;
 mod directory;
 mod ending;
+mod error;
 mod exchange;
 mod launcher;
 mod layout;
@@ -17,6 +19,7 @@ mod session;
 #[allow(clippy::disallowed_methods)]
 mod tests;
 
+pub use choice::LauncherChoice;
 pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;
@@ -24,9 +27,3 @@ pub use layout::Layout;
 pub(crate) use link::Link;
 pub(crate) use sentinel::{dismiss_sentinel, post_sentinel};
 pub(crate) use session::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
-
-use crate::base::error::{Error, ErrorKind};
-
-fn launch_error(message: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Launch, message)
-}

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use bytemuck::{Pod, Zeroable};
 
 use super::admission::{Greeting, admit};
-use super::launch_error;
+use super::error::launch_error;
 use super::launcher::Launcher;
 use super::link::{Link, is_same_user, send_all, socket_error};
 use crate::base::error::{Error, Result};

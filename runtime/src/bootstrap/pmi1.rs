@@ -11,11 +11,12 @@ use rustix::fs::FileType;
 use rustix::io::{FdFlags, retry_on_intr};
 use rustix::net::RecvFlags;
 
-use super::launch_error;
-use super::launcher::{Launcher, Make, number, variable};
+use super::error::launch_error;
+use super::launcher::{Launcher, Make};
 use super::link::{becomes_ready, send_all};
 use crate::base::error::{Error, Result};
 use crate::base::os::descriptors;
+use crate::base::settings::Environment;
 
 /// Slurm reads a request with a single read of 1,024 bytes, so none may be longer.
 const LONGEST_REQUEST: usize = 1000;
@@ -27,6 +28,31 @@ const CONTINUED: char = '+';
 const COMPLETE: char = '.';
 const FINALIZE_PATIENCE: Duration = Duration::from_secs(2);
 
+/// What a PMI-1 launcher tells its tasks. A number is `None` if its variable is unset or malformed.
+pub struct Pmi1Contact {
+    /// `PMI_PORT`, the address to connect to. It is `None` if the launcher has passed an open socket instead.
+    address: Option<String>,
+    /// `PMI_ID`, with which a task that connects asks for its rank.
+    id: Option<usize>,
+    /// `PMI_FD`, `PMI_RANK` and `PMI_SIZE`, which come with an open socket.
+    descriptor: Option<usize>,
+    rank: Option<usize>,
+    size: Option<usize>,
+    slurm_job: Option<String>,
+}
+
+impl Pmi1Contact {
+    pub(super) fn find(environment: &Environment) -> Option<Self> {
+        let address = match environment.text("PMI_FD") {
+            Some(_) => None,
+            None => Some(environment.text("PMI_PORT")?),
+        };
+        let [id, descriptor, rank, size] =
+            ["PMI_ID", "PMI_FD", "PMI_RANK", "PMI_SIZE"].map(|name| environment.number(name));
+        Some(Self { address, id, descriptor, rank, size, slurm_job: environment.text("SLURM_JOB_ID") })
+    }
+}
+
 pub(super) struct Pmi1 {
     socket: OwnedFd,
     /// `PMI_FD` itself, which an MPI library may have closed since.
@@ -35,6 +61,7 @@ pub(super) struct Pmi1 {
     n_pes: usize,
     store: String,
     piece_bytes: usize,
+    slurm_job: Option<String>,
 }
 
 struct Reply(String);
@@ -61,16 +88,18 @@ fn lost(cause: impl Into<io::Error>) -> Error {
 }
 
 impl Pmi1 {
-    pub(super) fn connect() -> Result<Self> {
-        let address: Option<String> = variable("PMI_PORT").filter(|_| variable("PMI_FD").is_none());
-        let (socket, inherited) = match &address {
+    pub(super) fn connect(contact: &Pmi1Contact) -> Result<Self> {
+        let (socket, inherited) = match &contact.address {
             Some(address) => (dial(address)?, None),
-            None => inherited_socket().map(|(copy, original)| (copy, Some(original)))?,
+            None => inherited_socket(required_number("PMI_FD", contact.descriptor)?)
+                .map(|(copy, original)| (copy, Some(original)))?,
         };
-        let mut client = Self { socket, inherited, pe: 0, n_pes: 0, store: String::new(), piece_bytes: 0 };
-        (client.pe, client.n_pes) = match address {
-            Some(_) => client.ask_identity()?,
-            None => (required_number("PMI_RANK")?, required_number("PMI_SIZE")?),
+        let slurm_job = contact.slurm_job.clone();
+        let mut client =
+            Self { socket, inherited, pe: 0, n_pes: 0, store: String::new(), piece_bytes: 0, slurm_job };
+        (client.pe, client.n_pes) = match contact.address {
+            Some(_) => client.ask_identity(required_number("PMI_ID", contact.id)?)?,
+            None => (required_number("PMI_RANK", contact.rank)?, required_number("PMI_SIZE", contact.size)?),
         };
         if client.pe >= client.n_pes || client.n_pes > i32::MAX as usize {
             return Err(launch_error(format_args!(
@@ -87,8 +116,8 @@ impl Pmi1 {
         Ok(client)
     }
 
-    fn ask_identity(&self) -> Result<(usize, usize)> {
-        self.request(&format!("cmd=initack pmiid={}", required_number("PMI_ID")?), "initack")?;
+    fn ask_identity(&self, id: usize) -> Result<(usize, usize)> {
+        self.request(&format!("cmd=initack pmiid={id}"), "initack")?;
         let lines: Vec<String> = (0..3).map(|_| Ok(self.receive("set")?.0)).collect::<Result<_>>()?;
         let facts = Reply(lines.join(" "));
         Ok((facts.required("rank")?, facts.required("size")?))
@@ -196,7 +225,7 @@ impl Launcher for Pmi1 {
         match self.store.as_str() {
             "tally" => Make::Oshrun,
             name if name.starts_with("kvs_") => Make::Hydra,
-            name if variable("SLURM_JOB_ID").is_some_and(|job| name.starts_with(&format!("{job}."))) => {
+            name if self.slurm_job.as_ref().is_some_and(|job| name.starts_with(&format!("{job}."))) => {
                 Make::Slurm
             }
             _ => Make::Other,
@@ -208,8 +237,8 @@ impl Launcher for Pmi1 {
     }
 }
 
-fn required_number(name: &str) -> Result<usize> {
-    number(name).ok_or_else(|| {
+fn required_number(name: &str, value: Option<usize>) -> Result<usize> {
+    value.ok_or_else(|| {
         launch_error(format_args!(
             "the launcher offers PMI-1, but {name} is not a number; unset PMI_FD and PMI_PORT to run alone"
         ))
@@ -217,8 +246,7 @@ fn required_number(name: &str) -> Result<usize> {
 }
 
 /// A copy of `PMI_FD` and the original, which an MPI library closes when it finalizes.
-fn inherited_socket() -> Result<(OwnedFd, BorrowedFd<'static>)> {
-    let descriptor: usize = required_number("PMI_FD")?;
+fn inherited_socket(descriptor: usize) -> Result<(OwnedFd, BorrowedFd<'static>)> {
     let copy = || {
         // SAFETY: the launcher left this descriptor for us; if it is closed, our calls on it only fail.
         let original = unsafe { BorrowedFd::borrow_raw(RawFd::try_from(descriptor).ok()?) };

@@ -8,9 +8,11 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 
 use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status_t, pmix_value_t};
 
-use super::launcher::{Launcher, Make, variable};
-use super::{launch_error, open_mpi};
+use super::error::launch_error;
+use super::launcher::{Launcher, Make};
+use super::open_mpi;
 use crate::base::error::Result;
+use crate::base::language::Language;
 use crate::base::log;
 use crate::base::os::sleep::Bell;
 use crate::base::os::{descriptors, limits};
@@ -31,6 +33,7 @@ pub(super) struct Pmix {
     fence: Box<Fence>,
     /// Whether Tally has called `PMIx_Init` a second time, on behalf of Open MPI 5.
     has_reference_for_mpi: bool,
+    make: Make,
 }
 
 struct Fence {
@@ -45,7 +48,7 @@ unsafe impl Send for Pmix {}
 unsafe impl Sync for Pmix {}
 
 impl Pmix {
-    pub(super) fn connect(chosen_library: Option<&str>) -> Result<Self> {
+    pub(super) fn connect(namespace: &str, chosen_library: Option<&str>) -> Result<Self> {
         descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
         let mut client = Self {
             library: load(chosen_library)?,
@@ -53,6 +56,7 @@ impl Pmix {
             n_pes: 0,
             fence: Fence::new()?,
             has_reference_for_mpi: false,
+            make: if namespace.starts_with("slurm.") { Make::Slurm } else { Make::Other },
         };
         // SAFETY: this may be called at any time.
         if unsafe { client.library.PMIx_Initialized() } == 0 {
@@ -74,10 +78,11 @@ impl Pmix {
             client.has_reference_for_mpi = true;
         }
         if client.me.rank == 0 && open_mpi::is_finalized() {
-            log::warn(
+            log::warn(format_args!(
                 "MPI_Finalize has closed the connection to the launcher, and some PMIx servers hang when it is opened \
-                 again; call the first shmem_init before MPI_Finalize",
-            );
+                 again; call the first {} before MPI_Finalize",
+                Language::current().init()
+            ));
         }
         client.n_pes =
             client.read(sys::PMIX_RANK_WILDCARD, sys::PMIX_JOB_SIZE, sys::PMIX_UINT32, |value| {
@@ -202,11 +207,7 @@ impl Launcher for Pmix {
     }
 
     fn make(&self) -> Make {
-        if variable("PMIX_NAMESPACE").is_some_and(|name| name.starts_with("slurm.")) {
-            Make::Slurm
-        } else {
-            Make::Other
-        }
+        self.make
     }
 }
 

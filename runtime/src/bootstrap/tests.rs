@@ -72,7 +72,7 @@ impl Launcher for Client {
     }
 
     fn leave_fence(&self) -> Result<()> {
-        (&self.fence.1).read_exact(&mut [0]).map_err(super::launch_error)
+        (&self.fence.1).read_exact(&mut [0]).map_err(super::error::launch_error)
     }
 
     fn abort(&self, _status: i32) -> bool {

@@ -8,7 +8,6 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use rustix::thread::futex::{self, Flags, Timespec};
 
 use super::states::{self, Answer, State};
@@ -17,7 +16,6 @@ use crate::base::log::report;
 use crate::base::os::signals;
 use crate::context::{self, Atomic};
 use crate::job::Job;
-use crate::lifecycle::failure;
 use crate::progress::status::{self, Snapshot};
 use crate::{memory, threads};
 
@@ -27,8 +25,8 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const REPORT: u32 = 1;
 const STOP: u32 = 2;
 
+/// The futex on which the thread sleeps. It is a static so that the signal handler can reach it.
 static REQUESTS: AtomicU32 = AtomicU32::new(0);
-static THREAD: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
 
 fn request(what: u32) {
     REQUESTS.fetch_or(what, Release);
@@ -45,26 +43,35 @@ fn replace_handler(from: libc::sighandler_t, to: libc::sighandler_t) {
     unsafe { signals::replace_handler(libc::SIGUSR1, from, to, libc::SA_RESTART) };
 }
 
-pub fn start(job: &'static Job) -> Result<()> {
-    REQUESTS.store(0, Release);
-    if job.pe == 0 || job.settings.hang_timeout.is_some() {
-        *THREAD.lock() = Some(threads::spawn("tally-watchdog", move || watch(job))?);
-    }
-    // On every PE, because other launchers pass the signal to all.
-    replace_handler(libc::SIG_DFL, on_signal as extern "C" fn(c_int) as usize);
-    Ok(())
+/// Dropping it removes the signal handler and ends the thread.
+pub(crate) struct HangReporter {
+    thread: Option<JoinHandle<()>>,
 }
 
-pub fn stop() {
-    replace_handler(on_signal as extern "C" fn(c_int) as usize, libc::SIG_DFL);
-    let thread: Option<JoinHandle<()>> = THREAD.lock().take();
-    if let Some(thread) = thread {
-        request(STOP);
-        let _ = thread.join();
+impl HangReporter {
+    pub fn start(job: &'static Job, handles_signal: bool) -> Result<Self> {
+        REQUESTS.store(0, Release);
+        let has_work = (job.pe == 0 && handles_signal) || job.settings.hang_timeout.is_some();
+        let thread = has_work.then(|| threads::spawn("tally-hangs", move || run(job))).transpose()?;
+        // Every PE needs the handler, because launchers other than oshrun send the signal to all of them.
+        if handles_signal {
+            replace_handler(libc::SIG_DFL, on_signal as extern "C" fn(c_int) as usize);
+        }
+        Ok(Self { thread })
     }
 }
 
-fn watch(job: &'static Job) {
+impl Drop for HangReporter {
+    fn drop(&mut self) {
+        replace_handler(on_signal as extern "C" fn(c_int) as usize, libc::SIG_DFL);
+        if let Some(thread) = self.thread.take() {
+            request(STOP);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn run(job: &'static Job) {
     let limit: Option<Duration> = job.settings.hang_timeout;
     let interval: Option<Timespec> = limit.and_then(|limit| {
         (limit / 8).clamp(Duration::from_millis(10), Duration::from_secs(1)).try_into().ok()
@@ -84,7 +91,7 @@ fn watch(job: &'static Job) {
                 report(format_args!(
                     "a wait made no progress for {limit:?} (TALLY_HANG_TIMEOUT); what each PE is doing:{states}"
                 ));
-                failure::end_job(1);
+                job.termination.end_job(1);
             }
             return;
         }

@@ -2,9 +2,8 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::sync::OnceLock;
 use std::time::Instant;
-
-use parking_lot::Mutex;
 
 use super::format::{FORMAT_VERSION, PeProfile, Profile, RoutineTime, SizeClass, Target};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
@@ -15,15 +14,20 @@ use crate::instrument::tallies::{self, Tallies};
 use crate::job::Job;
 use crate::memory;
 
-static FIRST_INIT: Mutex<Option<Instant>> = Mutex::new(None);
-/// Opened at start-up, so that neither a bad path nor a later change of directory costs the run.
-static FILES: Mutex<Vec<(String, File)>> = Mutex::new(Vec::new());
+/// A profile covers all jobs of the process, so its clock starts at the first init.
+static FIRST_INIT: OnceLock<Instant> = OnceLock::new();
 
-pub fn start(job: &Job) -> Result<()> {
-    let Some(path) = &job.settings.profile else { return Ok(()) };
-    FIRST_INIT.lock().get_or_insert_with(Instant::now);
+/// The JSON file and the HTML file, with their names.
+///
+/// PE 0 opens them at start-up, so that a bad path is reported before the run, and a change of directory does no harm.
+pub(crate) struct ProfileFiles([(String, File); 2]);
+
+/// Starts the profile's clock, if the job is profiled. Only PE 0 gets the files.
+pub(crate) fn start(job: &Job) -> Result<Option<ProfileFiles>> {
+    let Some(path) = &job.settings.profile else { return Ok(None) };
+    FIRST_INIT.get_or_init(Instant::now);
     let create = |extension: &str| {
-        let name: String = format!("{path}.{extension}");
+        let name = format!("{path}.{extension}");
         let refused = |cause| {
             format!(
                 "TALLY_PROFILE: cannot write {name:?}: {cause}; give a path in a directory that exists and is writable"
@@ -33,10 +37,7 @@ pub fn start(job: &Job) -> Result<()> {
             .map_err(|cause| Error::new(ErrorKind::Setting, refused(cause)))?;
         Ok((name, file))
     };
-    if job.pe == 0 {
-        *FILES.lock() = vec![create("json")?, create("html")?];
-    }
-    Ok(())
+    (job.pe == 0).then(|| Ok(ProfileFiles([create("json")?, create("html")?]))).transpose()
 }
 
 fn own_profile(job: &Job) -> PeProfile {
@@ -46,7 +47,7 @@ fn own_profile(job: &Job) -> PeProfile {
     PeProfile {
         pe: job.pe,
         node: job.layout().node_of(job.pe),
-        elapsed_ns: FIRST_INIT.lock().map_or(0, |start| start.elapsed().as_nanos() as u64),
+        elapsed_ns: FIRST_INIT.get().map_or(0, |start| start.elapsed().as_nanos() as u64),
         wait_ns,
         shm_bytes,
         packed_bytes: net_bytes.saturating_sub(direct_bytes),
@@ -65,7 +66,7 @@ fn own_profile(job: &Job) -> PeProfile {
     }
 }
 
-/// Leaves this PE's part with PE 0. A barrier must follow, and then [`write`].
+/// Sends this PE's part of the profile to PE 0. A barrier must follow, and then [`ProfileFiles::write`].
 pub fn submit(routine: Routine, job: &Job) {
     if job.settings.profile.is_some() {
         context::quiet_all(routine);
@@ -90,19 +91,19 @@ fn received(job: &Job, pe: usize) -> PeProfile {
     })
 }
 
-pub fn write(job: &Job) {
-    let files: Vec<(String, File)> = std::mem::take(&mut FILES.lock());
-    if files.is_empty() {
-        return;
-    }
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    let pes: Vec<PeProfile> = (0..job.n_pes).map(|pe| received(job, pe)).collect();
-    let profile = Profile { format_version: FORMAT_VERSION, program: words.join(" "), pes };
-    let texts: [String; 2] =
-        [serde_json::to_string(&profile).unwrap_or_default() + "\n", super::page::render(&profile)];
-    for ((name, mut file), text) in files.into_iter().zip(texts) {
-        if let Err(cause) = file.write_all(text.as_bytes()) {
-            warn(format_args!("TALLY_PROFILE: cannot write {name:?}: {cause}"));
+impl ProfileFiles {
+    /// Call once every PE has submitted its part.
+    pub fn write(self, job: &Job) {
+        let words: Vec<String> =
+            std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        let pes: Vec<PeProfile> = (0..job.n_pes).map(|pe| received(job, pe)).collect();
+        let profile = Profile { format_version: FORMAT_VERSION, program: words.join(" "), pes };
+        let texts: [String; 2] =
+            [serde_json::to_string(&profile).unwrap_or_default() + "\n", super::page::render(&profile)];
+        for ((name, mut file), text) in self.0.into_iter().zip(texts) {
+            if let Err(cause) = file.write_all(text.as_bytes()) {
+                warn(format_args!("TALLY_PROFILE: cannot write {name:?}: {cause}"));
+            }
         }
     }
 }

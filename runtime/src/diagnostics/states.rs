@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::base::language::Language;
+
 /// One PE's state; `None` if it did not answer.
 pub(super) type State = Option<Answer>;
 
@@ -30,7 +32,9 @@ pub(super) fn describe(states: &[State]) -> String {
     for (pe, state) in states.iter().enumerate() {
         let doing: String = match state {
             None => "not answering: stopped, or cut off".to_owned(),
-            Some(Answer { has_departed: true, .. }) => "exiting without shmem_finalize".to_owned(),
+            Some(Answer { has_departed: true, .. }) => {
+                format!("exiting without {}", Language::current().finalize())
+            }
             Some(Answer { wait: None, .. }) => "not waiting in the library: computing, or polling".to_owned(),
             // It cannot have left a barrier that another PE has yet to enter.
             Some(Answer { wait: Some(wait), world_syncs, .. }) if *world_syncs > least_syncs => {

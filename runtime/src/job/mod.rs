@@ -1,20 +1,25 @@
 //! The running job as this PE sees it: its segments and its peers.
 
+mod config;
 mod paths;
 mod start;
 mod survey;
+mod termination;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 use crate::base::error::Routine;
+use crate::base::language::Language;
 use crate::base::settings::Settings;
 use crate::bootstrap::{Exchange, Layout};
 use crate::fatal::{fatal, fatal_loss};
 use crate::memory::{LOCAL_SEGMENTS, Mapping, Memory, Segment};
 use crate::peer::Doorbell;
+pub use config::Config;
 pub use paths::Paths;
+use termination::Termination;
 
 /// Fields drop in order: the peers stop before the memory that they write goes.
 pub struct Job {
@@ -29,6 +34,9 @@ pub struct Job {
     /// What the fast path may reach with loads and stores, before it looks at `paths`.
     pub mapping: Arc<Mapping>,
     pub(crate) doorbell: Arc<Doorbell>,
+    pub(crate) termination: Termination,
+    /// Whether the executable's global variables are symmetric.
+    pub(crate) has_symmetric_globals: bool,
     pub memory: Memory,
     /// After start-up its sockets are the watcher's, and it serves no collective call.
     pub(crate) exchange: Exchange,
@@ -51,7 +59,11 @@ pub fn current(routine: Routine) -> &'static Job {
 #[cold]
 #[inline(never)]
 pub(crate) fn not_running(routine: Routine) -> ! {
-    fatal(routine, "the library is not initialized; call shmem_init first, and nothing after shmem_finalize")
+    let (init, finalize) = (Language::current().init(), Language::current().finalize());
+    fatal(
+        routine,
+        format_args!("the library is not initialized; call {init} first, and nothing after {finalize}"),
+    )
 }
 
 pub(crate) fn install(job: Job) -> &'static Job {

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use super::Job;
+use super::config::Config;
 use super::paths::Paths;
-use super::survey::Survey;
+use super::survey::JobSurvey;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
 use crate::base::os::descriptors;
-use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
 use crate::fabric::{self, Endpoint, NicAtomics};
-use crate::memory::{Memory, Program, Sharing};
+use crate::memory::{Memory, Program, Segment, Sharing};
 use crate::peer::net::{NetConfig, NetPeer};
 use crate::peer::shm::ShmPeer;
 use crate::peer::{Access, Doorbell, Peer};
@@ -23,24 +23,29 @@ const LAUNCHER_DESCRIPTORS: usize = 3;
 const WORKING_DESCRIPTORS: usize = 4;
 
 impl Job {
-    /// Collective. `added_peers` come after shared memory and before the networks.
-    pub(crate) fn start(settings: Settings, added_peers: Vec<Arc<dyn Peer>>) -> Result<Self> {
+    /// Collective over the job.
+    pub(crate) fn start(config: &Config) -> Result<Self> {
         // The guard covers whatever the dynamic linker, libpmix, libfabric and libibverbs open during start-up.
-        descriptors::guarded(|| Self::form(settings, added_peers))
+        descriptors::guarded(|| Self::form(config))
     }
 
-    fn form(settings: Settings, added_peers: Vec<Arc<dyn Peer>>) -> Result<Self> {
+    fn form(config: &Config) -> Result<Self> {
+        let (settings, has_symmetric_globals) = (config.settings.clone(), config.remaps_globals);
         descriptors::require(LAUNCHER_DESCRIPTORS, "to join the job")?;
-        let exchange = Exchange::join(&settings)?;
+        let exchange = Exchange::join(&config.launcher, &settings)?;
         descriptors::require(WORKING_DESCRIPTORS, "besides its connections to the other PEs of this node")?;
         let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
-        let program = Program::inspect();
-        let Survey { geometry, supplies, pes_per_core } = Survey::take(&exchange, &settings, &program)?;
+        let program =
+            if has_symmetric_globals { Program::inspect() } else { Program::inspect().without_variables() };
+        let JobSurvey { geometry, supplies, pes_per_core } = JobSurvey::take(&exchange, config, &program)?;
         let mut memory = Memory::map(&exchange, &settings, program, geometry, supplies)?;
-        let shares: bool =
-            settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals());
+        let shares = has_symmetric_globals
+            && (settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals()));
         // This exchange is also a barrier: no PE touches a neighbour's globals before they are in shared memory.
-        let maps_globals: bool = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
+        let maps_globals = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
+        // No network may claim globals that are not symmetric. The path table would then show two peers for a
+        // node-local PE, which turns every fence into a wait.
+        let exists = move |access: Access| has_symmetric_globals || access.segment != Segment::Globals;
         let (mut remote, mut local, mut loops_atomics_back) = (None, None, false);
         if exchange.layout().n_nodes() > 1 {
             let fabric: Box<dyn Endpoint> = fabric::open(&settings, &exchange)?;
@@ -50,7 +55,7 @@ impl Job {
         }
         if n_pes > 1 && settings.local_ofi {
             local = Some(fabric::open_local(&settings, &exchange)?);
-        } else if remote.is_none() && !maps_globals {
+        } else if remote.is_none() && has_symmetric_globals && !maps_globals {
             // A failure is not fatal here: the heap still works, and the program may never use another PE's globals.
             local = fabric::open_local(&settings, &exchange)
                 .inspect_err(|cause| debug(format_args!("other PEs' globals are out of reach: {cause}")))
@@ -74,11 +79,13 @@ impl Job {
             NetPeer::new(endpoint, config).map(Arc::new)
         };
         let mut peers: Vec<Arc<dyn Peer>> = vec![Arc::new(ShmPeer(mapping.clone()))];
-        peers.extend(added_peers);
+        peers.extend(config.added_peers.iter().cloned());
         if let Some(endpoint) = local {
             let node = exchange.layout().neighbours(pe).to_vec();
             let carries = move |pe: usize, access: Access| {
-                node.binary_search(&(pe as u32)).is_ok() && (sharing.wide_atomics || !access.is_wide_atomic)
+                node.binary_search(&(pe as u32)).is_ok()
+                    && exists(access)
+                    && (sharing.wide_atomics || !access.is_wide_atomic)
             };
             // Each further endpoint would take a file of its own in /dev/shm, which is often small.
             let config =
@@ -86,7 +93,7 @@ impl Job {
             peers.push(start_net(endpoint, config)?);
         }
         if let Some(endpoint) = remote {
-            peers.push(start_net(endpoint, net_config(Box::new(|_, _| true)))?);
+            peers.push(start_net(endpoint, net_config(Box::new(move |_, access| exists(access))))?);
         }
         debug(format_args!(
             "{} node(s); heap of up to {} MiB at {:p}",
@@ -103,6 +110,8 @@ impl Job {
             paths: Paths::new(peers, n_pes)?,
             mapping,
             doorbell,
+            termination: Default::default(),
+            has_symmetric_globals,
             memory,
             exchange,
         })

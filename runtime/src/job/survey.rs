@@ -4,20 +4,21 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::config::Config;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::machine::{allowed_cpus, boot_id};
-use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
 use crate::memory::{Cgroup, Constraint, Geometry, Program, Supplies};
 
-type IsOn = fn(&Settings) -> bool;
+type IsOn = fn(&Config) -> bool;
 
 /// Settings that change how PEs talk to each other, as bits of [`Card::switches`].
-const SWITCHES: [(&str, IsOn); 4] = [
-    ("TALLY_LOCAL", |settings| settings.local_ofi),
-    ("TALLY_ATOMICS", |settings| settings.nic_atomics),
-    ("TALLY_CHECK", |settings| settings.check),
-    ("TALLY_PROFILE", |settings| settings.profile.is_some()),
+const SWITCHES: [(&str, IsOn); 5] = [
+    ("TALLY_LOCAL", |config| config.settings.local_ofi),
+    ("TALLY_ATOMICS", |config| config.settings.nic_atomics),
+    ("TALLY_CHECK", |config| config.settings.check),
+    ("TALLY_PROFILE", |config| config.settings.profile.is_some()),
+    ("the choice to remap global variables", |config| config.remaps_globals),
 ];
 
 /// What one PE tells all the others.
@@ -40,7 +41,7 @@ struct Card {
 }
 
 impl Card {
-    fn own(settings: &Settings, program: &Program, geometry: Geometry, cgroups: &[Cgroup]) -> Self {
+    fn own(config: &Config, program: &Program, geometry: Geometry, cgroups: &[Cgroup]) -> Self {
         let mut machine = DefaultHasher::new();
         boot_id().hash(&mut machine);
         let mut cores = [0u64; 8];
@@ -49,11 +50,11 @@ impl Card {
         }
         Self {
             program: program.fingerprint,
-            cap: settings.symmetric_size.map_or(u64::MAX, |cap| cap as u64),
+            cap: config.settings.symmetric_size.map_or(u64::MAX, |cap| cap as u64),
             switches: SWITCHES
                 .iter()
                 .enumerate()
-                .map(|(bit, (_, is_on))| u64::from(is_on(settings)) << bit)
+                .map(|(bit, (_, is_on))| u64::from(is_on(config)) << bit)
                 .sum(),
             heap: geometry.heap as u64,
             alignment: geometry.alignment as u64,
@@ -84,19 +85,19 @@ impl Card {
     }
 }
 
-pub(super) struct Survey {
+pub(super) struct JobSurvey {
     /// What every PE can map.
     pub geometry: Geometry,
     pub supplies: Supplies,
     pub pes_per_core: usize,
 }
 
-impl Survey {
+impl JobSurvey {
     /// Collective; a conflict is the same error on every PE.
-    pub fn take(exchange: &Exchange, settings: &Settings, program: &Program) -> Result<Self> {
-        let proposal = Geometry::propose(settings, program, exchange);
+    pub fn take(exchange: &Exchange, config: &Config, program: &Program) -> Result<Self> {
+        let proposal = Geometry::propose(&config.settings, program, exchange);
         let cgroups: Vec<Cgroup> = Cgroup::all();
-        let own = Card::own(settings, program, proposal, &cgroups);
+        let own = Card::own(config, program, proposal, &cgroups);
         let cards: Vec<Card> = exchange
             .all_gather(bytemuck::bytes_of(&own))?
             .iter()

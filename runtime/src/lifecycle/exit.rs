@@ -4,12 +4,12 @@ use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
 
 /// Each is called once, with the exit status.
-pub(crate) struct Steps {
+pub(crate) struct ExitHooks {
     pub begin: fn(i32),
     pub end: fn(i32),
 }
 
-static STEPS: OnceLock<Steps> = OnceLock::new();
+static HOOKS: OnceLock<ExitHooks> = OnceLock::new();
 /// The status, if the last step has been left to the destructor.
 static DEFERRED: OnceLock<i32> = OnceLock::new();
 
@@ -23,8 +23,8 @@ unsafe extern "C" {
 }
 
 /// Only the first call counts.
-pub(crate) fn watch(steps: Steps) {
-    if STEPS.set(steps).is_ok() {
+pub(crate) fn register(hooks: ExitHooks) {
+    if HOOKS.set(hooks).is_ok() {
         // Nothing else refers to the entry, and a static link would leave it out.
         std::hint::black_box(&DESTRUCTOR);
         // SAFETY: the library is never unloaded.
@@ -33,18 +33,18 @@ pub(crate) fn watch(steps: Steps) {
 }
 
 extern "C" fn handler(status: c_int, _argument: *mut c_void) {
-    let Some(steps) = STEPS.get() else { return };
-    (steps.begin)(status);
+    let Some(hooks) = HOOKS.get() else { return };
+    (hooks.begin)(status);
     if is_libfabric_destroyed_first() {
-        (steps.end)(status);
+        (hooks.end)(status);
     } else {
         DEFERRED.get_or_init(|| status);
     }
 }
 
 extern "C" fn destructor() {
-    if let Some((steps, &status)) = STEPS.get().zip(DEFERRED.get()) {
-        (steps.end)(status);
+    if let Some((hooks, &status)) = HOOKS.get().zip(DEFERRED.get()) {
+        (hooks.end)(status);
     }
 }
 
@@ -59,7 +59,7 @@ fn is_libfabric_destroyed_first() -> bool {
             let headers = std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
             (object.dlpi_addr, headers, CStr::from_ptr(object.dlpi_name))
         };
-        let ours: u64 = ((&raw const STEPS).addr() as u64).wrapping_sub(bias);
+        let ours: u64 = ((&raw const HOOKS).addr() as u64).wrapping_sub(bias);
         if headers.iter().any(|header| ours.wrapping_sub(header.p_vaddr) < header.p_memsz) {
             OURS
         } else if name.to_string_lossy().contains("libfabric.so") {

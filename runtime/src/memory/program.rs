@@ -79,6 +79,11 @@ impl Program {
         }
     }
 
+    /// The same executable, for a job in which none of its variables is symmetric.
+    pub(crate) fn without_variables(self) -> Self {
+        Self { fingerprint: self.fingerprint, ..Self::default() }
+    }
+
     /// From the first writable byte to the last.
     pub(crate) fn globals(&self) -> Range<usize> {
         self.writable.first().map_or(0, |range| range.start)

@@ -8,6 +8,7 @@ use super::buffer::Buffer;
 use super::domain::MemoryDomain;
 use super::{LOCAL_SEGMENTS, Program};
 use crate::base::error::Routine;
+use crate::base::language::Language;
 use crate::fatal::fatal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,6 +163,9 @@ pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, by
         Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
         Some(Segment::Globals) => {
             "runs past the end of the global variables; check the count and the strides"
+        }
+        _ if Language::current() == Language::Rust => {
+            "is not in this PE's symmetric memory; use part of an array from World::alloc"
         }
         _ if Program::inspect().is_constant(address, bytes) => {
             "is a constant, which can be read but not written; declare the variable without const"

@@ -9,7 +9,7 @@ mod misuse;
 mod model;
 mod teams;
 
-use tally::raw::lifecycle::{self, ThreadLevel};
+use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
 use tally::raw::team::{self, Team};
 use tally::raw::{bootstrap, heap};
 
@@ -32,7 +32,9 @@ fn main() {
         report(panic);
         bootstrap::abort(101)
     }));
-    if let Err(error) = lifecycle::init(R, ThreadLevel::Multiple) {
+    if let Err(error) =
+        lifecycle::init(R, ThreadLevel::Multiple, Config::from_environment(Language::C).unwrap())
+    {
         tally::raw::fatal::fatal(R, error);
     }
     for scenario in std::env::args().skip(1) {

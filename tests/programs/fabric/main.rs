@@ -16,13 +16,13 @@ use rustix::net::sockopt::socket_acceptconn;
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tally::raw::bootstrap::Exchange;
 use tally::raw::fabric::{Limits, Posted, Remote, Sleep, Transfer};
-use tally::raw::settings::Settings;
+use tally::raw::lifecycle::{Config, Language};
 
 const LARGE: usize = (1 << 20) + 3;
 
 fn main() {
-    let settings = Settings::from_environment().unwrap();
-    let exchange = Exchange::join(&settings).unwrap();
+    let Config { settings, launcher, .. } = Config::from_environment(Language::C).unwrap();
+    let exchange = Exchange::join(&launcher, &settings).unwrap();
     let scenarios: Vec<String> = std::env::args().skip(1).collect();
     if scenarios == ["teardown"] {
         return endings::teardown(&settings, &exchange);

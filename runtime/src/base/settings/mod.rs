@@ -4,7 +4,8 @@ mod parse;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::sync::LazyLock;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::base::error::{Error, ErrorKind, Result};
@@ -38,7 +39,8 @@ macro_rules! settings {
         }
 
         impl Settings {
-            fn parse(environment: &Environment) -> Result<Self> {
+            /// The error names the first malformed variable.
+            pub(crate) fn parse(environment: &Environment) -> Result<Self> {
                 Ok(Self { $($field: environment.read($name, $parse)?.unwrap_or($default),)* })
             }
         }
@@ -100,18 +102,23 @@ settings! {
         "TALLY_CXX", "command", "c++", "The compiler that oshc++ runs.";
 }
 
-/// The variables that could be ours.
-struct Environment(BTreeMap<String, String>);
+/// A copy of the process's environment variables, taken at one moment.
+pub(crate) struct Environment(BTreeMap<String, String>);
 
 impl Environment {
-    fn current() -> Self {
+    pub fn current() -> Self {
         let variables = std::env::vars_os()
             .map(|(name, value)| (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned()));
-        Self(
-            variables
-                .filter(|(name, _)| ["TALLY_", "SHMEM_", "SMA_"].iter().any(|p| name.starts_with(p)))
-                .collect(),
-        )
+        Self(variables.collect())
+    }
+
+    /// The value of a variable that is not a setting, such as a launcher's. An empty value counts as unset.
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.0.get(name).filter(|value| !value.is_empty()).cloned()
+    }
+
+    pub fn number(&self, name: &str) -> Option<usize> {
+        self.0.get(name)?.trim().parse().ok()
     }
 
     /// The variable under its name or, failing that, its old `SMA_` spelling.
@@ -131,7 +138,17 @@ impl Environment {
         })
     }
 
-    fn unknown_names(&self) -> Vec<String> {
+    /// Every setting with its value and its help, as plain text.
+    pub fn describe(&self) -> String {
+        TABLE.iter().fold(String::new(), |mut text, row| {
+            let value = self.find(row.name).map_or(row.default.to_owned(), |(_, value)| format!("{value:?}"));
+            let _ = writeln!(text, "{} = {value}  ({})\n    {}", row.name, row.values, row.help);
+            text
+        })
+    }
+
+    /// A warning for each `TALLY_*` variable that is not in the table.
+    pub fn unknown_names(&self) -> Vec<String> {
         let unknown = self
             .0
             .keys()
@@ -156,6 +173,11 @@ impl Settings {
     pub fn from_environment() -> Result<Self> {
         Self::parse(&Environment::current())
     }
+
+    /// Makes messages follow these settings from now on, instead of the environment.
+    pub(crate) fn apply_to_messages(&self) {
+        VERBOSITY.store(u8::from(self.debug) | u8::from(self.check) << 1, Relaxed);
+    }
 }
 
 /// A warning for each `TALLY_*` variable that is not in the table.
@@ -163,28 +185,36 @@ pub fn unknown_names() -> Vec<String> {
     Environment::current().unknown_names()
 }
 
-/// Whether `SHMEM_DEBUG` is set; known even when another setting is malformed.
-pub fn debugging() -> bool {
-    static DEBUGGING: LazyLock<bool> = LazyLock::new(|| Environment::current().find("SHMEM_DEBUG").is_some());
-    *DEBUGGING
+/// How much messages say. They can be printed at any time, so this is not kept in the job.
+#[derive(Clone, Copy)]
+pub(crate) struct Verbosity {
+    /// `SHMEM_DEBUG`: report the runtime's choices.
+    pub debug: bool,
+    /// `TALLY_CHECK`: a fatal error names the caller's source line.
+    pub source_lines: bool,
 }
 
-/// Whether `TALLY_CHECK` is on; known before init too.
-pub(crate) fn checking() -> bool {
-    Environment::current().read("TALLY_CHECK", parse::switch) == Ok(Some(true))
+/// A bit for each field of [`Verbosity`]. It has no lock, which a forked child could inherit in its locked state.
+static VERBOSITY: AtomicU8 = AtomicU8::new(NOT_APPLIED);
+const NOT_APPLIED: u8 = u8::MAX;
+
+/// Before the first init this comes from the environment, even if another setting is malformed.
+pub(crate) fn verbosity() -> Verbosity {
+    match VERBOSITY.load(Relaxed) {
+        NOT_APPLIED => {
+            let environment = Environment::current();
+            Verbosity {
+                debug: environment.find("SHMEM_DEBUG").is_some(),
+                source_lines: environment.read("TALLY_CHECK", parse::switch) == Ok(Some(true)),
+            }
+        }
+        bits => Verbosity { debug: bits & 1 != 0, source_lines: bits & 2 != 0 },
+    }
 }
 
 /// Every setting with its current value and its help, as plain text.
 pub fn describe() -> String {
-    let environment = Environment::current();
-    TABLE.iter().fold(String::new(), |mut text, row| {
-        let value: String = match environment.find(row.name) {
-            Some((_, value)) => format!("{value:?}"),
-            None => row.default.to_owned(),
-        };
-        let _ = writeln!(text, "{} = {value}  ({})\n    {}", row.name, row.values, row.help);
-        text
-    })
+    Environment::current().describe()
 }
 
 /// The table as it stands in the manual.

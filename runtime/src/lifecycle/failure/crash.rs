@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::sync::OnceLock;
 
+use crate::base::language::Language;
 use crate::base::os::signals;
 use crate::bootstrap;
 
@@ -31,7 +32,8 @@ pub(super) fn stop_announcing() {
 
 /// What is said of a PE that went without a word.
 pub(super) fn obituary(pe: usize) -> String {
-    format!("tally: PE {pe} was killed, crashed or called _exit before shmem_finalize\n")
+    let finalize = Language::current().finalize();
+    format!("tally: PE {pe} was killed, crashed or called _exit before {finalize}\n")
 }
 
 /// Writes to standard error without its lock, which a dying or stuck thread may hold.

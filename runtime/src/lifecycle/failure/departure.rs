@@ -5,19 +5,17 @@ use std::time::{Duration, Instant};
 
 use super::crash;
 use super::flags::{self, Flags};
+use crate::base::language::Language;
 use crate::base::log::warn;
-use crate::job::Job;
+use crate::job::{self, Job};
+use crate::lifecycle::deadlock::{self, CHECK_INTERVAL, DeadlockCheck, PeStatus};
 use crate::progress::status::{self, Snapshot};
 use crate::progress::wait;
 use crate::{bootstrap, context, threads};
 
 /// How long a failing PE waits for the rest to leave as well, as they do after a usage message.
 const FAILURE_PATIENCE: Duration = Duration::from_secs(1);
-/// How long all remaining PEs must stay in their waits, with no other thread that can act, to count as stuck.
-const STUCK_AFTER: Duration = Duration::from_secs(2);
-/// How long they must stay in their waits, with threads that may yet end them, before the user is told.
-const SUSPECT_AFTER: Duration = Duration::from_secs(10);
-const INQUIRY_INTERVAL: Duration = Duration::from_millis(250);
+/// The shortest and the longest sleep between two polls.
 const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));
 /// In the mailbox, above one bit for each child whose subtree has departed.
 const ALL_DEPARTED: u64 = 1 << 2;
@@ -29,7 +27,7 @@ pub fn depart(job: &Job, status: i32) {
     let children = flags::children(job.pe, job.n_pes);
     let whole_subtree: u64 = (1 << children.len()) - 1;
     let started = Instant::now();
-    let mut inquiry: Option<Inquiry> = Some(Inquiry::new(started));
+    let mut inquiry = Some(Inquiry { last: started, check: DeadlockCheck::new(), has_warned: false });
     let mut has_reported: bool = false;
     loop {
         inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job, status));
@@ -45,56 +43,56 @@ pub fn depart(job: &Job, status: i32) {
             _ => {}
         }
         if status != 0 && started.elapsed() > FAILURE_PATIENCE {
-            fail(job.pe, status);
+            announce_exit(job.pe, &describe_failure(status));
+            job.termination.end_job(status);
         }
         wait::poll();
         std::thread::sleep((started.elapsed() / 8).clamp(PAUSES.0, PAUSES.1));
     }
     children.for_each(|child| Flags::Departures.post(job, ALL_DEPARTED, child));
-    super::stop();
 }
 
 /// Ends the job with `status` if this PE's exit handlers get stuck waiting for PEs that are not exiting.
 pub fn limit_waits(pe: usize, status: i32) {
-    // Without a thread only that case is left unguarded.
+    // If the thread cannot start, the exit still works unless the handlers do get stuck.
     let _ = threads::spawn("tally-exit", move || {
         while status::longest_stall() < FAILURE_PATIENCE {
-            std::thread::sleep(INQUIRY_INTERVAL);
+            std::thread::sleep(CHECK_INTERVAL);
         }
-        fail(pe, status)
+        announce_exit(pe, &describe_failure(status));
+        // An exit handler may have finalized, and so freed the job, since this thread started.
+        match job::try_current() {
+            Some(job) => job.termination.end_job(status),
+            None => bootstrap::abort(status),
+        }
     });
 }
 
-fn fail(pe: usize, status: i32) -> ! {
-    give_up(pe, status, &format!("with status {status} without calling shmem_finalize"))
+fn without_finalize() -> String {
+    format!("without calling {}", Language::current().finalize())
 }
 
-fn give_up(pe: usize, status: i32, how: &str) -> ! {
+fn describe_failure(status: i32) -> String {
+    format!("with status {status} {}", without_finalize())
+}
+
+fn announce_exit(pe: usize, how: &str) {
     bootstrap::defer_to_ending();
     crash::announce(&format!("tally: PE {pe} exited {how}\n"));
-    super::end_job(status)
 }
 
-/// Finds out whether the remaining PEs wait in vain. Only the lowest departed PE keeps at it.
+/// Finds out whether the remaining PEs are waiting for a PE that has exited. Only the lowest such PE keeps asking.
 struct Inquiry {
+    /// When the other PEs' status was last read.
     last: Instant,
-    /// The wait of each remaining PE at the last look.
-    waits: Vec<(usize, u64)>,
-    /// Since when every remaining PE has needed another to end that wait.
-    waiting_since: Instant,
-    /// Since when, besides, none of their other threads has been able to act.
-    blocked_since: Instant,
+    check: DeadlockCheck,
     has_warned: bool,
 }
 
 impl Inquiry {
-    fn new(now: Instant) -> Self {
-        Self { last: now, waits: Vec::new(), waiting_since: now, blocked_since: now, has_warned: false }
-    }
-
     /// `None` once a lower PE has departed.
     fn go_on(mut self, job: &Job, status: i32) -> Option<Self> {
-        let is_due: bool = self.last.elapsed() >= INQUIRY_INTERVAL;
+        let is_due: bool = self.last.elapsed() >= CHECK_INTERVAL;
         // In between, one look at the next PE down settles the usual case of all leaving together.
         let mut lower = (0..job.pe).rev().take(if is_due { job.pe } else { 1 });
         if lower.any(|pe| context::status_of(pe).departed != 0) {
@@ -109,20 +107,23 @@ impl Inquiry {
     }
 
     fn examine(&mut self, job: &Job) {
-        let everyone = (0..job.n_pes).map(|pe| (pe, context::status_of(pe)));
-        let remaining: Vec<(usize, Snapshot)> = everyone.filter(|(_, state)| state.departed == 0).collect();
-        let is_beyond_us = |state: &Snapshot| state.wait_id != 0 && state.world_syncs > status::world_syncs();
-        let waiting_in_vain = remaining.iter().find(|(_, state)| is_beyond_us(state));
-        self.time_waits(&remaining);
-        let all_are_stuck = self.blocked_since.elapsed() >= STUCK_AFTER;
-        let how = |(pe, state): &(usize, Snapshot)| {
-            format!("without calling shmem_finalize, while PE {pe} waits in {}", state.text())
+        let remaining = deadlock::remaining_pes(job);
+        if self.check.all_still_wait(&remaining) {
+            self.check.examine_threads("exit", &remaining);
+        }
+        // A PE that waits in a world barrier which this PE never entered can never leave it.
+        let is_in_later_barrier =
+            |state: &Snapshot| state.wait_id != 0 && state.world_syncs > status::world_syncs();
+        let stranded = remaining.iter().find(|(_, state)| is_in_later_barrier(state));
+        let how = |(pe, state): &PeStatus| {
+            format!("{}, while PE {pe} waits in {}", without_finalize(), state.text())
         };
-        if let Some(waiter) = waiting_in_vain.or(remaining.first().filter(|_| all_are_stuck)) {
-            give_up(job.pe, 1, &how(waiter));
+        if let Some(waiter) = stranded.or(remaining.first().filter(|_| self.check.is_deadlocked())) {
+            announce_exit(job.pe, &how(waiter));
+            job.termination.end_job(1);
         }
         if let Some(waiter) = remaining.iter().find(|(_, state)| state.others_are_blocked == 0)
-            && self.waiting_since.elapsed() >= SUSPECT_AFTER
+            && self.check.is_suspect()
             && !std::mem::replace(&mut self.has_warned, true)
         {
             warn(format_args!(
@@ -131,21 +132,5 @@ impl Inquiry {
                 how(waiter)
             ));
         }
-    }
-
-    fn time_waits(&mut self, remaining: &[(usize, Snapshot)]) {
-        let waits: Vec<(usize, u64)> = remaining.iter().map(|(pe, state)| (*pe, state.wait_id)).collect();
-        let all_wait = remaining.iter().all(|(_, state)| state.wait_id != 0 && state.ends_by_itself == 0);
-        let now = Instant::now();
-        if !all_wait || std::mem::replace(&mut self.waits, waits) != self.waits {
-            (self.waiting_since, self.blocked_since) = (now, now);
-            return;
-        }
-        for (pe, _) in remaining.iter().filter(|(_, state)| state.others_are_blocked == 0) {
-            // SAFETY: it borrows no buffer.
-            unsafe { context::internal().put_value("exit", status::inquiry(), 1, *pe as i32) };
-            self.blocked_since = now;
-        }
-        context::internal().quiet("exit");
     }
 }

@@ -3,8 +3,8 @@
 //! It runs beside the program, so a PE that only computes still answers.
 
 use std::os::fd::AsFd;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -31,60 +31,72 @@ const BLAME_DELAY: Duration = Duration::from_millis(150);
 /// A launcher knows how a PE died and exits accordingly, so it gets the first chance to end the job.
 const LAUNCHER_HEAD_START: Duration = Duration::from_secs(1);
 
-pub(super) struct FailureDetector {
-    orders: Arc<Orders>,
-    thread: JoinHandle<()>,
-}
-
-struct Orders {
-    bell: Bell,
-    stop: AtomicBool,
-    end_with: OnceLock<i32>,
+/// Dropping it tells the neighbours that this PE may now exit, so drop it only once no PE needs another.
+pub(crate) struct FailureDetector {
+    job: &'static Job,
+    bell: Arc<Bell>,
+    is_stopping: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl FailureDetector {
-    pub(super) fn start(job: &'static Job) -> Result<Self> {
-        let bell = Bell::new()?;
-        let orders = Arc::new(Orders { bell, stop: AtomicBool::new(false), end_with: OnceLock::new() });
-        let watch =
-            Watch { job, orders: orders.clone(), neighbours: Neighbour::all(job), checked: Instant::now() };
-        let thread = threads::spawn("tally-watcher", move || watch.run())?;
-        Ok(Self { orders, thread })
-    }
-
-    pub(super) fn stop(self) {
-        self.orders.stop.store(true, Ordering::Release);
-        self.orders.bell.ring();
-        // A panic in the thread has been printed already.
-        let _ = self.thread.join();
-    }
-
-    pub(super) fn spread_ending(&self, status: i32) {
-        self.orders.end_with.get_or_init(|| status);
-        self.orders.bell.ring();
+    /// Takes over the exchange's sockets, so the job can make no more collective calls on the exchange.
+    pub fn start(job: &'static Job, handles_crashes: bool) -> Result<Self> {
+        let (bell, is_stopping) = (Arc::new(Bell::new()?), Arc::<AtomicBool>::default());
+        let monitor = Monitor {
+            job,
+            bell: bell.clone(),
+            is_stopping: is_stopping.clone(),
+            neighbours: Neighbour::all(job),
+            checked: Instant::now(),
+        };
+        let thread = threads::spawn("tally-failures", move || monitor.run())?;
+        job.termination.set_detector(Some(bell.clone()));
+        if handles_crashes {
+            crash::announce_crashes(job.pe);
+        }
+        if job.exchange.links().is_empty() {
+            bootstrap::post_sentinel(&crash::obituary(job.pe));
+        }
+        Ok(Self { job, bell, is_stopping, thread: Some(thread) })
     }
 }
 
-struct Watch {
+impl Drop for FailureDetector {
+    fn drop(&mut self) {
+        self.job.termination.set_detector(None);
+        self.is_stopping.store(true, Ordering::Release);
+        self.bell.ring();
+        // A panic in the thread has been printed already.
+        let _ = self.thread.take().map(JoinHandle::join);
+        crash::stop_announcing();
+        bootstrap::dismiss_sentinel();
+    }
+}
+
+/// The state of the detector's thread.
+struct Monitor {
     job: &'static Job,
-    orders: Arc<Orders>,
+    bell: Arc<Bell>,
+    is_stopping: Arc<AtomicBool>,
     neighbours: Vec<Neighbour>,
+    /// When the neighbours and the launcher were last probed.
     checked: Instant,
 }
 
-impl Watch {
+impl Monitor {
     fn run(mut self) {
         let job: &Job = self.job;
         let interval: Duration = if self.has_remote_neighbours() { MAIL_INTERVAL } else { CHECK_INTERVAL };
         loop {
             self.listen(interval);
-            let decided: Option<i32> = self.orders.end_with.get().copied();
+            let decided = job.termination.requested_status();
             if let Some(status) =
                 decided.or_else(|| self.neighbours.iter().find_map(Neighbour::ending_status))
             {
                 self.end(status);
             }
-            if self.orders.stop.load(Ordering::Acquire) {
+            if self.is_stopping.load(Ordering::Acquire) {
                 let local = self.neighbours.iter_mut().filter(|neighbour| !neighbour.is_remote());
                 return local.for_each(|neighbour| neighbour.tell(job, FAREWELL));
             }
@@ -103,7 +115,7 @@ impl Watch {
 
     /// Sleeps until there is news or an order, or `limit` has passed.
     fn listen(&mut self, limit: Duration) {
-        let sources = self.neighbours.iter().filter_map(Neighbour::socket).chain([self.orders.bell.as_fd()]);
+        let sources = self.neighbours.iter().filter_map(Neighbour::socket).chain([self.bell.as_fd()]);
         let mut events: Vec<PollFd> =
             sources.map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN)).collect();
         sleep::poll(&mut events, Some(limit));
@@ -115,7 +127,7 @@ impl Watch {
             }
         }
         if readable.next() == Some(true) {
-            self.orders.bell.wait();
+            self.bell.wait();
         }
     }
 
@@ -170,7 +182,7 @@ impl Watch {
         if self.has_remote_neighbours() {
             thread::sleep(DELIVERY_TIME);
         }
-        bootstrap::finish_ending(self.orders.end_with.get().is_some())
+        bootstrap::finish_ending(job.termination.requested_status().is_some())
     }
 
     fn tell(&mut self, kin: Kin, news: u64) {

@@ -3,31 +3,27 @@
 //! A panic unwinds as in any program, and may be caught. It ends the job only if the process exits because of it, if it
 //! leaves other PEs waiting, or if it comes from the runtime itself.
 
+mod latest;
 mod stall;
 
-use std::fmt::Display;
 use std::panic::{self, PanicHookInfo};
 use std::sync::Once;
-use std::thread;
 
 use parking_lot::Mutex;
 
-use crate::base::log;
 use crate::bootstrap;
 use crate::fatal::{PANIC_STATUS, end_after_panic};
 use crate::job::Job;
-use crate::lifecycle::failure;
-use stall::Detector;
+pub(crate) use latest::latest;
+use stall::StallDetector;
 
 /// The job that has a `World`, if there is one.
-static WATCHED: Mutex<Option<Watched>> = Mutex::new(None);
-/// The latest panic of that job, described as Rust does.
-static LATEST: Mutex<Option<String>> = Mutex::new(None);
+static WATCHED: Mutex<Option<WatchedJob>> = Mutex::new(None);
 
-struct Watched {
+struct WatchedJob {
     job: &'static Job,
     /// Started by the first panic in a job of several PEs.
-    detector: Option<Detector>,
+    detector: Option<StallDetector>,
 }
 
 /// Takes note of panics until [`stop`].
@@ -40,8 +36,8 @@ pub(crate) fn watch(job: &'static Job) {
             note(panic);
         }));
     });
-    *LATEST.lock() = None;
-    *WATCHED.lock() = Some(Watched { job, detector: None });
+    latest::clear();
+    *WATCHED.lock() = Some(WatchedJob { job, detector: None });
 }
 
 /// Call while the other PEs can still be reached.
@@ -54,10 +50,7 @@ fn note(panic: &PanicHookInfo) {
     if bootstrap::is_forked_child() || WATCHED.lock().is_none() {
         return;
     }
-    let place = panic.location().map_or_else(String::new, |location| format!(" at {location}"));
-    let text = panic.payload_as_str().map_or_else(String::new, |text| format!(": {text}"));
-    let thread = thread::current();
-    *LATEST.lock() = Some(format!("thread '{}' panicked{place}{text}", thread.name().unwrap_or("<unnamed>")));
+    latest::record(panic);
 
     // The runtime's own code may have lent buffers to the network, which unwinding would free.
     let runtime_sources = file!().trim_end_matches("lifecycle/panics/mod.rs");
@@ -67,33 +60,23 @@ fn note(panic: &PanicHookInfo) {
     with_detector(|_| ());
 }
 
-fn with_detector(action: impl FnOnce(&Detector)) {
-    if let Some(Watched { job, detector }) = WATCHED.lock().as_mut().filter(|watched| watched.job.n_pes > 1) {
-        action(detector.get_or_insert_with(|| Detector::start(job)));
+fn with_detector(action: impl FnOnce(&StallDetector)) {
+    if let Some(WatchedJob { job, detector }) =
+        WATCHED.lock().as_mut().filter(|watched| watched.job.n_pes > 1)
+    {
+        action(detector.get_or_insert_with(|| StallDetector::start(job)));
     }
 }
 
 /// Call when a panic has dropped the `World`, after which this PE can answer no other.
 pub(crate) fn abandon() {
-    with_detector(Detector::abandon);
-}
-
-/// The latest panic, for a message about what may have followed from it. A test harness may have hidden the original.
-pub(crate) fn latest() -> Option<String> {
-    LATEST.lock().clone()
+    with_detector(StallDetector::abandon);
 }
 
 /// Ends the job if the process is exiting because of a panic.
-pub(crate) fn on_exit(status: i32) {
+pub(crate) fn on_exit(job: &Job, status: i32) {
     let has_panicked = WATCHED.lock().as_ref().is_some_and(|watched| watched.detector.is_some());
     if has_panicked && status == PANIC_STATUS {
-        end_job("");
+        latest::end_job(job, "");
     }
-}
-
-fn end_job(reason: impl Display) -> ! {
-    bootstrap::defer_to_ending();
-    let panic = latest().map_or_else(String::new, |panic| format!(": {panic}"));
-    log::report(format_args!("a panic ends the job{reason}{panic}"));
-    failure::end_job(PANIC_STATUS)
 }

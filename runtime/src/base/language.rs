@@ -1,0 +1,41 @@
+//! The language of the program, so that a message names only calls that its reader can make.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The API through which the program started the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Rust,
+}
+
+/// This is a static because messages need it outside a job too.
+static IS_RUST: AtomicBool = AtomicBool::new(false);
+
+impl Language {
+    /// The language of the latest job. Before the first it is C, because Rust has no call to make before init.
+    pub(crate) fn current() -> Self {
+        if IS_RUST.load(Relaxed) { Self::Rust } else { Self::C }
+    }
+
+    pub(crate) fn make_current(self) {
+        IS_RUST.store(self == Self::Rust, Relaxed);
+    }
+
+    /// The name of the call that starts the runtime.
+    pub(crate) fn init(self) -> &'static str {
+        match self {
+            Self::C => "shmem_init",
+            Self::Rust => "tally::init",
+        }
+    }
+
+    /// The name of the call that ends the runtime.
+    pub(crate) fn finalize(self) -> &'static str {
+        match self {
+            Self::C => "shmem_finalize",
+            Self::Rust => "World::finalize",
+        }
+    }
+}

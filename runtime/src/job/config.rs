@@ -1,0 +1,43 @@
+//! Everything that the caller of init decides about a job.
+
+use std::sync::Arc;
+
+use crate::base::error::Result;
+use crate::base::language::Language;
+use crate::base::settings::{Environment, Settings};
+use crate::bootstrap::LauncherChoice;
+use crate::peer::Peer;
+
+/// Start with [`Config::from_environment`], and change the fields that should differ.
+pub struct Config {
+    pub settings: Settings,
+    /// A process connects to a launcher only once, so a later job in the same process keeps the first one.
+    pub launcher: LauncherChoice,
+    /// The caller's own peers. They rank after shared memory and before the networks in the path table.
+    pub added_peers: Vec<Arc<dyn Peer>>,
+    /// Whether the executable's global variables are symmetric, for which they are remapped into shared memory.
+    /// If not, the runtime leaves them alone. All PEs must choose alike.
+    pub remaps_globals: bool,
+    /// Whether to handle SIGUSR1 (the hang report) and the crash signals, where the program has no handler.
+    pub installs_signal_handlers: bool,
+    pub(crate) language: Language,
+    /// What the settings were read from, for `SHMEM_INFO` and for warnings about misspelt names.
+    pub(crate) environment: Environment,
+}
+
+impl Config {
+    /// The usual configuration for a program in `language`. The error names the first malformed variable.
+    pub fn from_environment(language: Language) -> Result<Self> {
+        let environment = Environment::current();
+        Ok(Self {
+            settings: Settings::parse(&environment)?,
+            launcher: LauncherChoice::detect(&environment),
+            added_peers: Vec::new(),
+            // The Rust API has no way to name a global variable of another PE.
+            remaps_globals: language == Language::C,
+            installs_signal_handlers: true,
+            language,
+            environment,
+        })
+    }
+}

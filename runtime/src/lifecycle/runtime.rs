@@ -1,0 +1,153 @@
+//! The value that owns a running job and its services: how they start, and the two ways in which they stop.
+
+use std::time::Duration;
+
+use super::failure::{self, FailureDetector};
+use super::panics;
+use crate::base::error::{Result, Routine};
+use crate::base::log::warn;
+use crate::base::os::{environment, program_threads};
+use crate::diagnostics::hang_reporter::HangReporter;
+use crate::diagnostics::profile::{self, ProfileFiles};
+use crate::fatal::fatal;
+use crate::instrument::{self, rules};
+use crate::job::{self, Config, Job};
+use crate::progress::{background, oversubscription, thread, wait};
+use crate::{context, team};
+
+/// How long the peers may take to close their connections, after a finalize and after an exit without one.
+const CLOSING_AT_FINALIZE: Duration = Duration::from_secs(30);
+const CLOSING_AT_EXIT: Duration = Duration::from_secs(3);
+
+/// The services borrow the job, so `installed` is the last field and is dropped last.
+pub(super) struct Runtime {
+    hang_reporter: HangReporter,
+    /// A job of one PE has no other to watch.
+    failure_detector: Option<FailureDetector>,
+    profile_files: Option<ProfileFiles>,
+    installed: InstalledJob,
+}
+
+impl Runtime {
+    /// Collective. After a failure, whatever had started has stopped again.
+    pub fn start(routine: Routine, config: &Config) -> Result<Self> {
+        config.language.make_current();
+        config.settings.apply_to_messages();
+        environment::forestall_pmix();
+        let threads_before = program_threads::all();
+        let installed = InstalledJob::new(routine, Job::start(config)?);
+        let job = installed.job;
+        if job.pe == 0 {
+            greet(config);
+        }
+        // Only PE 0 can fail here. If it returned the error, the other PEs would wait for it.
+        let profile_files = profile::start(job).unwrap_or_else(|cause| fatal(routine, cause));
+        if !job.paths.asynchronous().is_empty() {
+            thread::start(job)?;
+        }
+        team::start(routine)?;
+        let hang_reporter = HangReporter::start(job, config.installs_signal_handlers)?;
+        let failure_detector = (job.n_pes > 1)
+            .then(|| FailureDetector::start(job, config.installs_signal_handlers))
+            .transpose()?;
+        program_threads::exclude_all_but(&threads_before);
+        instrument::configure(Some(&job.settings));
+        Ok(Self { hang_reporter, failure_detector, profile_files, installed })
+    }
+
+    /// Frees everything. Collective; call it after the last barrier of finalize.
+    pub fn finalize(self, routine: Routine) {
+        let Self { hang_reporter, failure_detector, profile_files, mut installed } = self;
+        let job = installed.job;
+        panics::stop();
+        drop(hang_reporter);
+        background::clear();
+        let peers = job.paths.asynchronous();
+        if !peers.is_empty() {
+            // No PE may close a connection until all PEs expect that, or they would take it for a failure.
+            context::quiet_all(routine);
+            peers.iter().for_each(|peer| peer.expect_closing(CLOSING_AT_FINALIZE));
+            team::sync_all(routine);
+        }
+        drop(failure_detector);
+        thread::stop(job);
+        peers.iter().for_each(|peer| peer.linger());
+        if let Some(files) = profile_files {
+            files.write(job);
+        }
+        installed.routine = routine;
+        drop(installed);
+    }
+
+    /// Leaves the job when the process exits without finalizing. It returns once all PEs have done the same.
+    ///
+    /// The job's memory is leaked, because other threads of the program may still be using it.
+    pub fn leave_at_exit(self, status: i32) {
+        let Self { hang_reporter, failure_detector, profile_files, installed } = self;
+        let job = installed.job;
+        std::mem::forget(installed);
+        panics::stop();
+        job.paths.asynchronous().iter().for_each(|peer| peer.expect_closing(CLOSING_AT_EXIT));
+        profile::submit("exit", job);
+        failure::depart(job, status);
+        drop(failure_detector);
+        drop(hang_reporter);
+        background::clear();
+        thread::stop(job);
+        for peer in job.paths.asynchronous() {
+            peer.linger();
+            // SAFETY: the job is leaked below.
+            unsafe { peer.close_at_exit() };
+        }
+        if let Some(files) = profile_files {
+            files.write(job);
+        }
+        // SAFETY: the job is never dropped.
+        std::mem::forget(unsafe { job::uninstall() });
+    }
+}
+
+/// Owns the job while the statics of the hot paths refer to it. Dropping it clears those statics and frees the job.
+struct InstalledJob {
+    job: &'static Job,
+    /// The call to blame for a failure during the drop.
+    routine: Routine,
+}
+
+impl InstalledJob {
+    fn new(routine: Routine, job: Job) -> Self {
+        let job = job::install(job);
+        // SAFETY: no other call may be made before init returns.
+        unsafe { context::reset_static(Some(job)) };
+        wait::configure(Some(job));
+        oversubscription::configure(Some(job));
+        Self { job, routine }
+    }
+}
+
+impl Drop for InstalledJob {
+    fn drop(&mut self) {
+        thread::stop(self.job);
+        instrument::configure(None);
+        rules::promise_threads(None);
+        // SAFETY: no other call may be in progress, and the runtime's own threads that use the job have ended.
+        unsafe {
+            let job = job::uninstall();
+            team::stop(self.routine);
+            context::reset_static(None);
+            wait::configure(None);
+            oversubscription::configure(None);
+            drop(job);
+        }
+    }
+}
+
+fn greet(Config { settings, environment, .. }: &Config) {
+    if settings.print_version || settings.print_info {
+        println!("Tally {} (OpenSHMEM 1.6)", env!("CARGO_PKG_VERSION"));
+    }
+    if settings.print_info {
+        print!("{}", environment.describe());
+    }
+    environment.unknown_names().into_iter().for_each(warn);
+}
