@@ -11,8 +11,8 @@ use rustix::net::RecvFlags;
 
 use super::error::launch_error;
 use super::launcher::Launcher;
-use super::link::{Link, is_same_user};
 use super::node::meeting_error;
+use super::socket::{NodeSocket, is_same_user};
 use crate::base::error::Result;
 use crate::base::os::descriptors;
 use crate::base::os::sleep::poll;
@@ -23,7 +23,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The first message of a PE to its hub.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Greeting {
+pub(super) struct HubGreeting {
     pub password: [u64; 2],
     pub pe: u64,
 }
@@ -33,7 +33,7 @@ pub(super) fn admit(
     launcher: &dyn Launcher,
     listener: UnixListener,
     password: [u64; 2],
-) -> Result<Vec<Link>> {
+) -> Result<Vec<NodeSocket>> {
     descriptors::make_room(launcher.n_pes());
     listener.set_nonblocking(true).map_err(meeting_error)?;
     let fence = launcher.enter_fence()?;
@@ -55,13 +55,13 @@ pub(super) fn admit(
     }
     launcher.leave_fence()?;
     callers.read_greetings();
-    callers.admitted.sort_unstable_by_key(|link| link.pe);
+    callers.admitted.sort_unstable_by_key(|socket| socket.pe);
     Ok(callers.admitted)
 }
 
 struct Callers {
     password: [u64; 2],
-    admitted: Vec<Link>,
+    admitted: Vec<NodeSocket>,
     /// Callers whose greeting has not been read, each with the time at which it was accepted.
     silent: Vec<(Instant, UnixStream)>,
 }
@@ -86,10 +86,12 @@ impl Callers {
     /// Admits the callers that have sent the password, and drops those that have sent anything else.
     fn read_greetings(&mut self) {
         for (accepted, stream) in std::mem::take(&mut self.silent) {
-            let mut greeting = Greeting::zeroed();
+            let mut greeting = HubGreeting::zeroed();
             match rustix::net::recv(&stream, bytemuck::bytes_of_mut(&mut greeting), RecvFlags::DONTWAIT) {
-                Ok((length, _)) if length == size_of::<Greeting>() && greeting.password == self.password => {
-                    self.admitted.push(Link { pe: greeting.pe as usize, stream });
+                Ok((length, _))
+                    if length == size_of::<HubGreeting>() && greeting.password == self.password =>
+                {
+                    self.admitted.push(NodeSocket { pe: greeting.pe as usize, stream });
                 }
                 Err(Errno::AGAIN) => self.silent.push((accepted, stream)),
                 _ => {}

@@ -8,15 +8,15 @@ use std::time::{Duration, Instant};
 use rustix::fs::FileType;
 
 use super::choice::LauncherChoice;
-use super::launcher::Make;
-use super::sentinel::dismiss_sentinel;
+use super::launcher::LauncherKind;
+use super::sentinel::stop_sentinel;
 use super::session;
 use crate::base::settings::{Environment, Settings};
 
 /// How long flushing and telling the other PEs may take before the job is ended regardless.
-const ORDERLY_PATIENCE: Duration = Duration::from_secs(3);
+const ORDERLY_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a launcher gets to read our last output, and then to kill us.
-const LAUNCHER_PATIENCE: Duration = Duration::from_millis(500);
+const LAUNCHER_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The status that the job is ending with.
 static STATUS: OnceLock<i32> = OnceLock::new();
@@ -48,9 +48,9 @@ pub(crate) fn begin_ending(status: i32) -> bool {
     if STATUS.set(status).is_err() {
         return false;
     }
-    dismiss_sentinel();
+    stop_sentinel();
     // Flushing waits for ever on a stream that another thread has locked, as one that reads does.
-    after(ORDERLY_PATIENCE, have_job_killed, status);
+    after(ORDERLY_TIMEOUT, have_job_killed, status);
     // SAFETY: a null stream means all of them.
     unsafe { libc::fflush(std::ptr::null_mut()) };
     let _ = std::io::stdout().flush();
@@ -62,7 +62,7 @@ pub(crate) fn begin_ending(status: i32) -> bool {
 pub(crate) fn finish_ending(decided: bool) -> ! {
     let status: i32 = *STATUS.get().expect("the ending has begun");
     // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
-    if session::connected().is_some_and(|launcher| launcher.make() == Make::Slurm) {
+    if session::connected().is_some_and(|launcher| launcher.kind() == LauncherKind::Slurm) {
         session::finalize();
         exit_now(status)
     }
@@ -71,9 +71,9 @@ pub(crate) fn finish_ending(decided: bool) -> ! {
 
 fn have_job_killed(status: i32) -> ! {
     // PMIx waits for an answer, which a launcher in trouble never sends.
-    after(2 * LAUNCHER_PATIENCE, exit_now, status);
+    after(2 * LAUNCHER_TIMEOUT, exit_now, status);
     if session::connected().is_some_and(|launcher| launcher.abort(status)) {
-        std::thread::sleep(LAUNCHER_PATIENCE);
+        std::thread::sleep(LAUNCHER_TIMEOUT);
     }
     exit_now(status)
 }
@@ -96,7 +96,7 @@ pub(crate) fn wait_until_output_is_read() {
             && rustix::fs::fstat(stream)
                 .is_ok_and(|file| FileType::from_raw_mode(file.st_mode) == FileType::Fifo)
             && rustix::io::ioctl_fionread(stream).is_ok_and(|unread| unread > 0)
-            && started.elapsed() < LAUNCHER_PATIENCE
+            && started.elapsed() < LAUNCHER_TIMEOUT
         {
             std::thread::sleep(Duration::from_millis(1));
         }

@@ -9,9 +9,9 @@ use super::choice::LauncherChoice;
 use super::directory;
 use super::launcher::Launcher;
 use super::layout::Layout;
-use super::link::Link;
-use super::node::{Node, Rendezvous, words};
+use super::node::{LocalNode, Rendezvous, words};
 use super::session;
+use super::socket::NodeSocket;
 use crate::base::error::Result;
 use crate::base::settings::Settings;
 
@@ -19,7 +19,7 @@ use crate::base::settings::Settings;
 pub struct Exchange {
     /// Absent in a job of one node, whose PEs need only each other.
     launcher: Option<&'static dyn Launcher>,
-    node: Node,
+    node: LocalNode,
     layout: Layout,
     /// The hub of each node.
     hubs: Vec<u32>,
@@ -50,7 +50,7 @@ impl Exchange {
             Some(launcher) if launcher.n_pes() > 1 => {
                 Self::meet(launcher, settings.virtual_node, JOINS.fetch_add(1, Ordering::Relaxed))
             }
-            _ => Ok(Self::new(None, Node::alone(), &[0], Rendezvous::random()?.token)),
+            _ => Ok(Self::new(None, LocalNode::alone(), &[0], Rendezvous::random()?.token)),
         }
     }
 
@@ -68,7 +68,7 @@ impl Exchange {
         launcher.fence()?;
         let rendezvous: Rendezvous =
             bytemuck::try_pod_read_unaligned(&launcher.get(0, &key)?).map_err(|_| directory::damaged())?;
-        let (node, members) = Node::form(launcher, &rendezvous, virtual_node)?;
+        let (node, members) = LocalNode::form(launcher, &rendezvous, virtual_node)?;
         if members.len() == n_pes {
             let hub_of: Vec<u32> = vec![node.hub as u32; n_pes];
             return Ok(Self::new(None, node, &hub_of, rendezvous.token));
@@ -87,7 +87,7 @@ impl Exchange {
         })
     }
 
-    fn new(launcher: Option<&'static dyn Launcher>, node: Node, hub_of: &[u32], token: u64) -> Self {
+    fn new(launcher: Option<&'static dyn Launcher>, node: LocalNode, hub_of: &[u32], token: u64) -> Self {
         let layout = Layout::from_nodes(hub_of);
         let hubs: Vec<u32> =
             (0..layout.n_nodes()).map(|node| hub_of[layout.members(node)[0] as usize]).collect();
@@ -117,8 +117,8 @@ impl Exchange {
     }
 
     /// Whoever uses these must make no more collective calls on the exchange.
-    pub(crate) fn links(&self) -> &[Link] {
-        &self.node.links
+    pub(crate) fn sockets(&self) -> &[NodeSocket] {
+        &self.node.sockets
     }
 
     /// Every PE's contribution, by PE. Returns only once all PEs have called it.
@@ -157,7 +157,7 @@ impl Exchange {
 /// Fences all PEs; then each hub alone reads the store, and passes the result to its node.
 fn read_after_fence(
     launcher: &dyn Launcher,
-    node: &Node,
+    node: &LocalNode,
     read: impl FnOnce() -> Result<Vec<u8>>,
 ) -> Result<Vec<u8>> {
     if node.is_hub() {

@@ -6,7 +6,7 @@ use crate::base::error::Result;
 
 /// The launchers whose ways of ending a job need care.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Make {
+pub(super) enum LauncherKind {
     Oshrun,
     Hydra,
     Slurm,
@@ -29,7 +29,7 @@ pub(super) trait Launcher: Send + Sync {
     fn finalize(&self);
     /// Whether the launcher's end of the link has closed unasked. Never blocks.
     fn has_vanished(&self) -> bool;
-    fn make(&self) -> Make;
+    fn kind(&self) -> LauncherKind;
 
     fn pmi1_socket(&self) -> Option<BorrowedFd<'_>> {
         None

@@ -9,12 +9,12 @@ pub struct Layout(Arc<Tables>);
 
 #[derive(Debug, PartialEq, Eq)]
 struct Tables {
-    places: Vec<Place>,
+    positions: Vec<Position>,
     members: Vec<Vec<u32>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-struct Place {
+struct Position {
     node: u32,
     local_rank: u32,
 }
@@ -23,20 +23,22 @@ impl Layout {
     /// The layout in which two PEs share a node when their labels are equal.
     pub fn from_nodes(labels: &[u32]) -> Self {
         let mut numbers: HashMap<u32, usize> = HashMap::new();
-        let mut tables = Tables { places: Vec::with_capacity(labels.len()), members: Vec::new() };
+        let mut tables = Tables { positions: Vec::with_capacity(labels.len()), members: Vec::new() };
         for (pe, &label) in labels.iter().enumerate() {
             let node: usize = *numbers.entry(label).or_insert_with(|| {
                 tables.members.push(Vec::new());
                 tables.members.len() - 1
             });
-            tables.places.push(Place { node: node as u32, local_rank: tables.members[node].len() as u32 });
+            tables
+                .positions
+                .push(Position { node: node as u32, local_rank: tables.members[node].len() as u32 });
             tables.members[node].push(pe as u32);
         }
         Self(Arc::new(tables))
     }
 
     pub fn n_pes(&self) -> usize {
-        self.0.places.len()
+        self.0.positions.len()
     }
 
     pub fn n_nodes(&self) -> usize {
@@ -45,7 +47,7 @@ impl Layout {
 
     #[inline]
     pub fn node_of(&self, pe: usize) -> usize {
-        self.0.places[pe].node as usize
+        self.0.positions[pe].node as usize
     }
 
     /// The PEs of a node, ascending.
@@ -63,7 +65,7 @@ impl Layout {
     /// The position of a PE among the members of its node.
     #[inline]
     pub fn local_rank(&self, pe: usize) -> usize {
-        self.0.places[pe].local_rank as usize
+        self.0.positions[pe].local_rank as usize
     }
 }
 

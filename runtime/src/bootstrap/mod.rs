@@ -8,13 +8,13 @@ mod error;
 mod exchange;
 mod launcher;
 mod layout;
-mod link;
 mod node;
 mod open_mpi;
 mod pmi1;
 mod pmix;
 mod sentinel;
 mod session;
+mod socket;
 #[cfg(test)]
 #[allow(clippy::disallowed_methods)]
 mod tests;
@@ -24,6 +24,6 @@ pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;
 pub use layout::Layout;
-pub(crate) use link::Link;
-pub(crate) use sentinel::{dismiss_sentinel, post_sentinel};
+pub(crate) use sentinel::{start_sentinel, stop_sentinel};
 pub(crate) use session::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
+pub(crate) use socket::NodeSocket;

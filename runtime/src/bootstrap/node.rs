@@ -12,15 +12,15 @@ use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::admission::{Greeting, admit};
+use super::admission::{HubGreeting, admit};
 use super::error::launch_error;
 use super::launcher::Launcher;
-use super::link::{Link, is_same_user, send_all, socket_error};
+use super::socket::{NodeSocket, is_same_user, send_all, socket_error};
 use crate::base::error::{Error, Result};
 use crate::base::os::descriptors;
 
 /// How long the hub may take between binding its socket and listening on it.
-const ELECTION_PATIENCE: Duration = Duration::from_secs(30);
+const ELECTION_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Random numbers that only the job's PEs learn, from their launcher.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -51,21 +51,21 @@ impl Rendezvous {
     }
 }
 
-pub(super) struct Node {
+pub(super) struct LocalNode {
     pub(super) pe: usize,
     pub(super) hub: usize,
     /// The hub's links to all the others, by ascending PE, or another PE's one link to the hub.
-    pub(super) links: Vec<Link>,
+    pub(super) sockets: Vec<NodeSocket>,
 }
 
-enum Role {
+enum ElectedAs {
     Hub(UnixListener),
     Member(UnixStream),
 }
 
-impl Node {
+impl LocalNode {
     pub(super) fn alone() -> Self {
-        Self { pe: 0, hub: 0, links: Vec::new() }
+        Self { pe: 0, hub: 0, sockets: Vec::new() }
     }
 
     /// Collective over the job. Also returns the node's PEs, ascending.
@@ -77,28 +77,28 @@ impl Node {
         let pe: usize = launcher.pe();
         let role = rendezvous.address(virtual_node).and_then(|address| elect(&address));
         match role.map_err(meeting_error)? {
-            Role::Hub(listener) => {
-                let node = Self { pe, hub: pe, links: admit(launcher, listener, rendezvous.password)? };
-                let mut members: Vec<u32> = node.links.iter().map(|link| link.pe as u32).collect();
+            ElectedAs::Hub(listener) => {
+                let node = Self { pe, hub: pe, sockets: admit(launcher, listener, rendezvous.password)? };
+                let mut members: Vec<u32> = node.sockets.iter().map(|socket| socket.pe as u32).collect();
                 members.push(pe as u32);
                 node.broadcast(bytemuck::cast_slice(&members))?;
                 members.sort_unstable();
                 Ok((node, members))
             }
-            Role::Member(stream) => {
+            ElectedAs::Member(stream) => {
                 if !is_same_user(&stream) {
                     return Err(launch_error("another user holds this job's socket; start the job again"));
                 }
-                let greeting = Greeting { password: rendezvous.password, pe: pe as u64 };
+                let greeting = HubGreeting { password: rendezvous.password, pe: pe as u64 };
                 send_all(stream.as_fd(), bytemuck::bytes_of(&greeting)).map_err(meeting_error)?;
                 launcher.enter_fence()?;
-                let mut link = Link { pe, stream };
-                let roll: Vec<u8> = link.read_message().map_err(meeting_error)?;
+                let mut socket = NodeSocket { pe, stream };
+                let roll: Vec<u8> = socket.read_message().map_err(meeting_error)?;
                 launcher.leave_fence()?;
                 let mut members: Vec<u32> = words(&roll);
-                link.pe = members.last().map_or(pe, |&hub| hub as usize);
+                socket.pe = members.last().map_or(pe, |&hub| hub as usize);
                 members.sort_unstable();
-                Ok((Self { pe, hub: link.pe, links: vec![link] }, members))
+                Ok((Self { pe, hub: socket.pe, sockets: vec![socket] }, members))
             }
         }
     }
@@ -109,18 +109,18 @@ impl Node {
 
     /// On the hub: its own part and one message from each other PE, by ascending PE.
     pub(super) fn gather(&self, own: &[u8]) -> Result<Vec<Vec<u8>>> {
-        let mut parts: Vec<Vec<u8>> = self.links.iter().map(Link::receive).collect::<Result<_>>()?;
-        parts.insert(self.links.partition_point(|link| link.pe < self.pe), own.to_vec());
+        let mut parts: Vec<Vec<u8>> = self.sockets.iter().map(NodeSocket::receive).collect::<Result<_>>()?;
+        parts.insert(self.sockets.partition_point(|socket| socket.pe < self.pe), own.to_vec());
         Ok(parts)
     }
 
     /// From the hub to all others, or from another PE to the hub.
     pub(super) fn broadcast(&self, message: &[u8]) -> Result<()> {
-        self.links.iter().try_for_each(|link| link.send(message))
+        self.sockets.iter().try_for_each(|socket| socket.send(message))
     }
 
     pub(super) fn receive_from_hub(&self) -> Result<Vec<u8>> {
-        self.links[0].receive()
+        self.sockets[0].receive()
     }
 
     pub(super) fn share_descriptor(&self, make: impl FnOnce() -> Result<OwnedFd>) -> Result<OwnedFd> {
@@ -128,11 +128,11 @@ impl Node {
             let made: Result<OwnedFd> = make();
             self.broadcast(made.as_ref().err().map(Error::to_string).unwrap_or_default().as_bytes())?;
             let descriptor: OwnedFd = made?;
-            self.links.iter().try_for_each(|link| link.send_descriptor(descriptor.as_fd()))?;
+            self.sockets.iter().try_for_each(|socket| socket.send_descriptor(descriptor.as_fd()))?;
             return Ok(descriptor);
         }
         match self.receive_from_hub()?.as_slice() {
-            [] => self.links[0].receive_descriptor(),
+            [] => self.sockets[0].receive_descriptor(),
             failure => {
                 Err(launch_error(format_args!("on PE {}: {}", self.hub, String::from_utf8_lossy(failure))))
             }
@@ -149,22 +149,22 @@ pub(super) fn meeting_error(cause: io::Error) -> Error {
 }
 
 /// The first PE to bind the address is the hub.
-fn elect(address: &SocketAddr) -> io::Result<Role> {
+fn elect(address: &SocketAddr) -> io::Result<ElectedAs> {
     let started = Instant::now();
     loop {
         match descriptors::open!(UnixListener::bind_addr(address)) {
             Err(cause) if cause.kind() == ErrorKind::AddrInUse => {}
-            bound => return bound.map(Role::Hub),
+            bound => return bound.map(ElectedAs::Hub),
         }
         match descriptors::open!(UnixStream::connect_addr(address)) {
             // The hub has bound the address, but is not listening yet.
             Err(cause)
                 if matches!(cause.kind(), ErrorKind::ConnectionRefused | ErrorKind::Interrupted)
-                    && started.elapsed() < ELECTION_PATIENCE =>
+                    && started.elapsed() < ELECTION_TIMEOUT =>
             {
                 std::thread::sleep(Duration::from_micros(100));
             }
-            connected => return connected.map(Role::Member),
+            connected => return connected.map(ElectedAs::Member),
         }
     }
 }

@@ -12,8 +12,8 @@ use rustix::io::{FdFlags, retry_on_intr};
 use rustix::net::RecvFlags;
 
 use super::error::launch_error;
-use super::launcher::{Launcher, Make};
-use super::link::{becomes_ready, send_all};
+use super::launcher::{Launcher, LauncherKind};
+use super::socket::{becomes_ready, send_all};
 use crate::base::error::{Error, Result};
 use crate::base::os::descriptors;
 use crate::base::settings::Environment;
@@ -26,7 +26,7 @@ const REQUEST_OVERHEAD: usize = 96;
 const CONTINUED: char = '+';
 /// Ends the last piece, so that none is empty.
 const COMPLETE: char = '.';
-const FINALIZE_PATIENCE: Duration = Duration::from_secs(2);
+const FINALIZE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What a PMI-1 launcher tells its tasks. A number is `None` if its variable is unset or malformed.
 pub struct Pmi1Contact {
@@ -64,9 +64,9 @@ pub(super) struct Pmi1 {
     slurm_job: Option<String>,
 }
 
-struct Reply(String);
+struct Pmi1Reply(String);
 
-impl Reply {
+impl Pmi1Reply {
     fn field(&self, name: &str) -> Option<&str> {
         self.0.split_whitespace().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
     }
@@ -119,7 +119,7 @@ impl Pmi1 {
     fn ask_identity(&self, id: usize) -> Result<(usize, usize)> {
         self.request(&format!("cmd=initack pmiid={id}"), "initack")?;
         let lines: Vec<String> = (0..3).map(|_| Ok(self.receive("set")?.0)).collect::<Result<_>>()?;
-        let facts = Reply(lines.join(" "));
+        let facts = Pmi1Reply(lines.join(" "));
         Ok((facts.required("rank")?, facts.required("size")?))
     }
 
@@ -145,8 +145,8 @@ impl Pmi1 {
         Ok(String::from_utf8_lossy(&line).trim_end().to_owned())
     }
 
-    fn receive(&self, command: &str) -> Result<Reply> {
-        let reply = Reply(self.read_line().map_err(lost)?);
+    fn receive(&self, command: &str) -> Result<Pmi1Reply> {
+        let reply = Pmi1Reply(self.read_line().map_err(lost)?);
         if reply.field("cmd") == Some(command) && reply.field("rc").is_none_or(|code| code == "0") {
             Ok(reply)
         } else {
@@ -154,7 +154,7 @@ impl Pmi1 {
         }
     }
 
-    fn request(&self, request: &str, answer: &str) -> Result<Reply> {
+    fn request(&self, request: &str, answer: &str) -> Result<Pmi1Reply> {
         self.send(request)?;
         self.receive(answer)
     }
@@ -182,7 +182,7 @@ impl Launcher for Pmi1 {
         let mut value: Vec<u8> = Vec::new();
         for index in 0.. {
             let request = format!("cmd=get kvsname={} key={key}-{owner}-{index}", self.store);
-            let reply: Reply = self.request(&request, "get_result")?;
+            let reply: Pmi1Reply = self.request(&request, "get_result")?;
             let piece: Option<bool> = reply.field("value").and_then(|piece| decode(piece, &mut value));
             if piece.ok_or_else(|| reply.unexpected("the value that was put"))? {
                 break;
@@ -206,7 +206,7 @@ impl Launcher for Pmi1 {
     fn finalize(&self) {
         // The link is closed already if an MPI library has finalized it.
         if self.send("cmd=finalize").is_ok()
-            && becomes_ready(self.socket.as_fd(), PollFlags::IN, Some(FINALIZE_PATIENCE))
+            && becomes_ready(self.socket.as_fd(), PollFlags::IN, Some(FINALIZE_TIMEOUT))
         {
             let _ = self.read_line();
         }
@@ -221,14 +221,14 @@ impl Launcher for Pmi1 {
 
     /// Recognises the launcher by the name of its key-value store. The environment would mislead, because any launcher
     /// inside an allocation passes Slurm's variables on.
-    fn make(&self) -> Make {
+    fn kind(&self) -> LauncherKind {
         match self.store.as_str() {
-            "tally" => Make::Oshrun,
-            name if name.starts_with("kvs_") => Make::Hydra,
+            "tally" => LauncherKind::Oshrun,
+            name if name.starts_with("kvs_") => LauncherKind::Hydra,
             name if self.slurm_job.as_ref().is_some_and(|job| name.starts_with(&format!("{job}."))) => {
-                Make::Slurm
+                LauncherKind::Slurm
             }
-            _ => Make::Other,
+            _ => LauncherKind::Other,
         }
     }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use tally_pmix_sys::{self as sys, Library, pmix_info_t, pmix_proc_t, pmix_status_t, pmix_value_t};
 
 use super::error::launch_error;
-use super::launcher::{Launcher, Make};
+use super::launcher::{Launcher, LauncherKind};
 use super::open_mpi;
 use crate::base::error::Result;
 use crate::base::language::Language;
@@ -33,7 +33,7 @@ pub(super) struct Pmix {
     fence: Box<Fence>,
     /// Whether Tally has called `PMIx_Init` a second time, on behalf of Open MPI 5.
     has_reference_for_mpi: bool,
-    make: Make,
+    kind: LauncherKind,
 }
 
 struct Fence {
@@ -56,7 +56,7 @@ impl Pmix {
             n_pes: 0,
             fence: Fence::new()?,
             has_reference_for_mpi: false,
-            make: if namespace.starts_with("slurm.") { Make::Slurm } else { Make::Other },
+            kind: if namespace.starts_with("slurm.") { LauncherKind::Slurm } else { LauncherKind::Other },
         };
         // SAFETY: this may be called at any time.
         if unsafe { client.library.PMIx_Initialized() } == 0 {
@@ -206,8 +206,8 @@ impl Launcher for Pmix {
         SERVER_LOST.load(Ordering::Relaxed)
     }
 
-    fn make(&self) -> Make {
-        self.make
+    fn kind(&self) -> LauncherKind {
+        self.kind
     }
 }
 

@@ -11,9 +11,9 @@ use std::ptr::{null, null_mut};
 use parking_lot::Mutex;
 use rustix::process::{Pid, WaitOptions};
 
-use super::launcher::Make;
-use super::link::send_all;
+use super::launcher::LauncherKind;
 use super::session;
+use super::socket::send_all;
 use crate::base::log;
 use crate::base::os::descriptors;
 
@@ -22,18 +22,19 @@ const SCRIPT: &str = r#"exec 3<&0; { read -r _ <&3 || { printf %s "$1" >&2; prin
 
 static LIFELINE: Mutex<Option<UnixStream>> = Mutex::new(None);
 
-/// Has `last_words` printed, and the job ended, if this process dies before `dismiss_sentinel`.
-pub(crate) fn post_sentinel(last_words: &str) {
+/// Has `message` printed, and the job ended, if this process dies before `stop_sentinel`.
+pub(crate) fn start_sentinel(message: &str) {
     // oshrun names a dead PE and ends the job by itself.
-    let Some(launcher) = session::connected().filter(|launcher| launcher.make() != Make::Oshrun) else {
+    let Some(launcher) = session::connected().filter(|launcher| launcher.kind() != LauncherKind::Oshrun)
+    else {
         return;
     };
     let Ok((lifeline, far_end)) = descriptors::open!(UnixStream::pair()) else { return };
     // Hydra acts only once every copy of the PMI socket has closed, so the sentinel's copy delays it until the message is out.
     let pmi: Option<RawFd> = launcher.pmi1_socket().map(|socket| socket.as_raw_fd());
     let request: &str =
-        if pmi.is_some() && launcher.make() == Make::Slurm { "cmd=abort exitcode=1\n" } else { "" };
-    let words = ["sh", "-c", SCRIPT, "tally-sentinel", last_words, request];
+        if pmi.is_some() && launcher.kind() == LauncherKind::Slurm { "cmd=abort exitcode=1\n" } else { "" };
+    let words = ["sh", "-c", SCRIPT, "tally-sentinel", message, request];
     // The shell gets a copy of standard error. If that is closed, the guard's placeholder stands in for it.
     if descriptors::guarded(|| run_shell(&words, far_end.as_raw_fd(), pmi)) {
         *LIFELINE.lock() = Some(lifeline);
@@ -44,7 +45,7 @@ pub(crate) fn post_sentinel(last_words: &str) {
     }
 }
 
-pub(crate) fn dismiss_sentinel() {
+pub(crate) fn stop_sentinel() {
     if let Some(lifeline) = LIFELINE.lock().take().filter(|_| !session::is_forked_child()) {
         // A sentinel that has been killed needs no dismissal.
         let _ = send_all(lifeline.as_fd(), b"\n");

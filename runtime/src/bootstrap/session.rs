@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use super::choice::LauncherChoice;
 use super::error::launch_error;
-use super::launcher::{Launcher, Make};
+use super::launcher::{Launcher, LauncherKind};
 use crate::base::error::Result;
 use crate::base::log;
 use crate::base::os::descriptors;
@@ -51,7 +51,7 @@ pub(crate) fn launcher_has_vanished() -> bool {
 
 /// Hydra kills the job the moment that a PE dies, and does not say which it was.
 pub(crate) fn launcher_kills_at_once() -> bool {
-    connected().is_some_and(|launcher| launcher.make() == Make::Hydra)
+    connected().is_some_and(|launcher| launcher.kind() == LauncherKind::Hydra)
 }
 
 pub(crate) fn is_forked_child() -> bool {

@@ -11,9 +11,9 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, Uid, setrlimit};
 
-use super::admission::{Greeting, admit};
-use super::launcher::{Launcher, Make};
-use super::node::{Node, Rendezvous};
+use super::admission::{HubGreeting, admit};
+use super::launcher::{Launcher, LauncherKind};
+use super::node::{LocalNode, Rendezvous};
 use super::{Exchange, Layout, directory};
 use crate::base::error::Result;
 
@@ -85,8 +85,8 @@ impl Launcher for Client {
         false
     }
 
-    fn make(&self) -> Make {
-        Make::Other
+    fn kind(&self) -> LauncherKind {
+        LauncherKind::Other
     }
 }
 
@@ -155,7 +155,7 @@ fn as_another_user<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
 fn a_hub_admits_neither_another_user_nor_a_caller_without_the_password() {
     let (clients, rendezvous) = (launch(2), Rendezvous::random().unwrap());
     let address = rendezvous.address(None).unwrap();
-    let hub = thread::spawn(move || Node::form(&clients[0], &rendezvous, None).unwrap().1);
+    let hub = thread::spawn(move || LocalNode::form(&clients[0], &rendezvous, None).unwrap().1);
     while clients[0].server.in_fence.lock().is_empty() {
         thread::sleep(Duration::from_millis(1));
     }
@@ -168,7 +168,7 @@ fn a_hub_admits_neither_another_user_nor_a_caller_without_the_password() {
     let mut strangers: Vec<UnixStream> = vec![call(&[]), call(&[first]), call(&[first, !second, 1])];
     strangers.extend(as_another_user(|| call(&[first, second, 1])));
 
-    assert_eq!(Node::form(&clients[1], &rendezvous, None).unwrap().1, [0, 1]);
+    assert_eq!(LocalNode::form(&clients[1], &rendezvous, None).unwrap().1, [0, 1]);
     assert_eq!(hub.join().unwrap(), [0, 1]);
     for mut stranger in strangers {
         assert_eq!(stranger.read(&mut [0]).unwrap_or(0), 0);
@@ -181,7 +181,7 @@ fn a_pe_tells_nothing_to_a_hub_of_another_user() {
     let rendezvous = Rendezvous::random().unwrap();
     let address = rendezvous.address(None).unwrap();
     let Some(listener) = as_another_user(|| UnixListener::bind_addr(&address).unwrap()) else { return };
-    let error = Node::form(&launch(2)[1], &rendezvous, None).err().unwrap();
+    let error = LocalNode::form(&launch(2)[1], &rendezvous, None).err().unwrap();
     assert!(error.to_string().contains("another user"), "{error}");
     assert_eq!(listener.accept().unwrap().0.read(&mut [0]).unwrap(), 0);
 }
@@ -200,11 +200,11 @@ fn a_hub_drops_silent_callers_when_it_runs_out_of_descriptors() {
     let address = rendezvous.address(None).unwrap();
     let listener = UnixListener::bind_addr(&address).unwrap();
     let mut callers = [(); 7].map(|()| UnixStream::connect_addr(&address).unwrap());
-    callers[6].write_all(bytemuck::bytes_of(&Greeting { password: rendezvous.password, pe: 1 })).unwrap();
+    callers[6].write_all(bytemuck::bytes_of(&HubGreeting { password: rendezvous.password, pe: 1 })).unwrap();
     clients[1].enter_fence().unwrap();
     let room_for_four = Some(callers[6].as_raw_fd() as u64 + 5);
     setrlimit(Resource::Nofile, Rlimit { current: room_for_four, maximum: room_for_four }).unwrap();
 
-    let links = admit(&clients[0], listener, rendezvous.password).unwrap();
-    assert_eq!(Vec::from_iter(links.iter().map(|link| link.pe)), [1]);
+    let sockets = admit(&clients[0], listener, rendezvous.password).unwrap();
+    assert_eq!(Vec::from_iter(sockets.iter().map(|socket| socket.pe)), [1]);
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rustix::thread::futex::{self, Flags, Timespec};
 
-use super::states::{self, Answer, State};
+use super::states::{self, Answer, PeState};
 use crate::base::error::{Result, Routine};
 use crate::base::log::report;
 use crate::base::os::signals;
@@ -21,7 +21,7 @@ use crate::{memory, threads};
 
 const ROUTINE: Routine = "the hang report";
 /// How long other PEs' progress threads get to answer.
-const PATIENCE: Duration = Duration::from_secs(3);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
 const REPORT: u32 = 1;
 const STOP: u32 = 2;
 
@@ -98,8 +98,8 @@ fn run(job: &'static Job) {
     }
 }
 
-fn within_patience(is_done: impl Fn() -> bool) {
-    let deadline: Instant = Instant::now() + PATIENCE;
+fn wait_for_answers(is_done: impl Fn() -> bool) {
+    let deadline: Instant = Instant::now() + ANSWER_TIMEOUT;
     while !is_done() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }
@@ -113,12 +113,12 @@ fn is_first_to_report() -> bool {
     let read = || unsafe { memory::load::<u32>(earlier.cast()) };
     // SAFETY: as above.
     unsafe { context::internal().atomic_nbi(ROUTINE, earlier, status::reporters(), Atomic::Add(1), 0) };
-    within_patience(|| read() != u32::MAX);
+    wait_for_answers(|| read() != u32::MAX);
     [0, u32::MAX].contains(&read())
 }
 
 /// Never blocks on a PE, which may be the very one that is stopped.
-fn gather(job: &Job) -> Vec<State> {
+fn gather(job: &Job) -> Vec<PeState> {
     const BYTES: usize = size_of::<Snapshot>();
     let mut buffer: Vec<u8> = vec![0xFF; job.n_pes * BYTES];
     let base: *mut u8 = buffer.as_mut_ptr();
@@ -139,13 +139,13 @@ fn gather(job: &Job) -> Vec<State> {
             |pe: usize| memory::load::<Snapshot>(base.add(pe * BYTES)),
         )
     };
-    within_patience(|| (0..job.n_pes).all(has_answered));
+    wait_for_answers(|| (0..job.n_pes).all(has_answered));
     let answer = |snapshot: Snapshot| Answer {
         wait: (snapshot.wait_id != 0).then(|| snapshot.text()),
         world_syncs: snapshot.world_syncs,
         has_departed: snapshot.departed != 0,
     };
-    let states: Vec<State> =
+    let states: Vec<PeState> =
         (0..job.n_pes).map(|pe| has_answered(pe).then(|| answer(snapshot(pe)))).collect();
     if !context::internal().is_quiet() {
         std::mem::forget(buffer);

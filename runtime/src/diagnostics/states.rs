@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::base::language::Language;
 
 /// One PE's state; `None` if it did not answer.
-pub(super) type State = Option<Answer>;
+pub(super) type PeState = Option<Answer>;
 
 pub(super) struct Answer {
     /// The routine and what it waits for, if the PE is in a long wait.
@@ -23,7 +23,7 @@ fn name_pes(pes: &[usize]) -> String {
     format!("{} {}", if pes.len() == 1 { "PE" } else { "PEs" }, runs.join(", "))
 }
 
-pub(super) fn describe(states: &[State]) -> String {
+pub(super) fn describe(states: &[PeState]) -> String {
     let least_syncs: u64 = states.iter().flatten().map(|answer| answer.world_syncs).min().unwrap_or(0);
     let laggards: Vec<usize> = (0..states.len())
         .filter(|&pe| states[pe].as_ref().is_some_and(|answer| answer.world_syncs == least_syncs))

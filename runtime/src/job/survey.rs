@@ -12,7 +12,7 @@ use crate::memory::{Cgroup, Constraint, Geometry, Program, Supplies};
 
 type IsOn = fn(&Config) -> bool;
 
-/// Settings that change how PEs talk to each other, as bits of [`Card::switches`].
+/// Settings that change how PEs talk to each other, as bits of [`PeReport::switches`].
 const SWITCHES: [(&str, IsOn); 5] = [
     ("TALLY_LOCAL", |config| config.settings.local_ofi),
     ("TALLY_ATOMICS", |config| config.settings.nic_atomics),
@@ -24,7 +24,7 @@ const SWITCHES: [(&str, IsOn); 5] = [
 /// What one PE tells all the others.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Card {
+struct PeReport {
     program: u64,
     /// `SHMEM_SYMMETRIC_SIZE`, or all ones.
     cap: u64,
@@ -40,7 +40,7 @@ struct Card {
     cgroups: [u32; 8],
 }
 
-impl Card {
+impl PeReport {
     fn own(config: &Config, program: &Program, geometry: Geometry, cgroups: &[Cgroup]) -> Self {
         let mut machine = DefaultHasher::new();
         boot_id().hash(&mut machine);
@@ -65,10 +65,10 @@ impl Card {
         }
     }
 
-    /// Why PE `pe`, with this card, cannot be in one job with PE 0.
+    /// Why PE `pe`, with this report, cannot be in one job with PE 0.
     fn conflict(&self, pe: usize, first: &Self) -> Option<String> {
-        let cap = |card: &Self| {
-            if card.cap == u64::MAX { "unset".to_owned() } else { format!("{} bytes", card.cap) }
+        let cap = |report: &Self| {
+            if report.cap == u64::MAX { "unset".to_owned() } else { format!("{} bytes", report.cap) }
         };
         if self.program != first.program {
             return Some(format!(
@@ -97,8 +97,8 @@ impl JobSurvey {
     pub fn take(exchange: &Exchange, config: &Config, program: &Program) -> Result<Self> {
         let proposal = Geometry::propose(&config.settings, program, exchange);
         let cgroups: Vec<Cgroup> = Cgroup::all();
-        let own = Card::own(config, program, proposal, &cgroups);
-        let cards: Vec<Card> = exchange
+        let own = PeReport::own(config, program, proposal, &cgroups);
+        let reports: Vec<PeReport> = exchange
             .all_gather(bytemuck::bytes_of(&own))?
             .iter()
             .map(|bytes| bytemuck::try_pod_read_unaligned(bytes))
@@ -109,26 +109,29 @@ impl JobSurvey {
                     "the PEs use different releases of Tally; install the same one everywhere",
                 )
             })?;
-        if let Some(conflict) = cards.iter().enumerate().find_map(|(pe, card)| card.conflict(pe, &cards[0])) {
+        if let Some(conflict) =
+            reports.iter().enumerate().find_map(|(pe, report)| report.conflict(pe, &reports[0]))
+        {
             return Err(Error::new(ErrorKind::Mismatch, conflict));
         }
-        let least = |field: fn(&Card) -> u64| cards.iter().map(field).min().unwrap_or(0) as usize;
-        let neighbours: Vec<&Card> = cards.iter().filter(|card| card.machine == own.machine).collect();
+        let least = |field: fn(&PeReport) -> u64| reports.iter().map(field).min().unwrap_or(0) as usize;
+        let neighbours: Vec<&PeReport> =
+            reports.iter().filter(|report| report.machine == own.machine).collect();
         let cores: u32 = (0..own.cores.len())
-            .map(|word| neighbours.iter().fold(0, |all, card| all | card.cores[word]).count_ones())
+            .map(|word| neighbours.iter().fold(0, |all, report| all | report.cores[word]).count_ones())
             .sum();
         let with_sharers = |group: Cgroup| {
             let identity: u32 = group.identity();
-            (group, neighbours.iter().filter(|card| card.cgroups.contains(&identity)).count().max(1))
+            (group, neighbours.iter().filter(|report| report.cgroups.contains(&identity)).count().max(1))
         };
         Ok(Self {
             geometry: Geometry {
-                heap: least(|card| card.heap),
-                alignment: least(|card| card.alignment),
-                shrunk_by: cards
+                heap: least(|report| report.heap),
+                alignment: least(|report| report.alignment),
+                shrunk_by: reports
                     .iter()
-                    .min_by_key(|card| card.heap)
-                    .map(|card| card.shrunk_by)
+                    .min_by_key(|report| report.heap)
+                    .map(|report| report.shrunk_by)
                     .filter(Constraint::is_set),
                 ..proposal
             },

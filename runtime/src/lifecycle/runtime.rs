@@ -33,7 +33,7 @@ impl Runtime {
     pub fn start(routine: Routine, config: &Config) -> Result<Self> {
         config.language.make_current();
         config.settings.apply_to_messages();
-        environment::forestall_pmix();
+        environment::preset_pmix_variable();
         let threads_before = program_threads::all();
         let installed = InstalledJob::new(routine, Job::start(config)?);
         let job = installed.job;

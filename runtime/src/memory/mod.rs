@@ -1,25 +1,16 @@
 //! The symmetric segments: the heap, the program's globals and the runtime's control segment.
 
-mod address_space;
 mod allocator;
 mod atomic;
-mod backing;
 mod buffer;
-mod capacity;
-mod constants;
 mod copy;
 mod domain;
-mod fork;
-mod fork_turn;
-mod freeze;
 mod globals;
+mod host;
 mod local_segments;
 mod mapping;
 mod memmove;
-mod node_file;
-mod program;
 mod segments;
-mod sparse;
 #[cfg(target_arch = "x86_64")]
 mod streaming;
 mod strided;
@@ -32,23 +23,23 @@ use crate::base::error::Result;
 use crate::base::log::debug;
 use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-pub(crate) use address_space::Constraint;
 pub use allocator::{Allocator, GRANULE};
 #[cfg(test)]
 pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Word};
 pub use buffer::Buffer;
-pub(crate) use capacity::{Cgroup, Supplies};
-pub(crate) use constants::Constant;
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
+pub(crate) use globals::Constant;
+pub(crate) use globals::Program;
 use globals::SharedGlobals;
+pub(crate) use host::Constraint;
+pub(crate) use host::Geometry;
+use host::NodeFile;
+pub(crate) use host::{Cgroup, Supplies};
 pub use local_segments::{Class, LOCAL_SEGMENTS, LocalSegments};
 pub(crate) use mapping::Sharing;
 pub use mapping::{MappedSegments, Mapping};
-pub(crate) use node_file::Geometry;
-use node_file::NodeFile;
-pub(crate) use program::Program;
 pub use segments::{Segment, Segments, SymmetricAddress};
 pub(crate) use segments::{not_symmetric, symmetric_address};
 pub(crate) use strided::Spacing;
@@ -115,7 +106,7 @@ impl Memory {
         if local_pes == 1 {
             return true;
         }
-        fork::register();
+        globals::register_fork_handlers();
         let (offset, alias) = (
             self.node.file_offset(local_rank, Segment::Globals),
             self.node.segment(local_rank, Segment::Globals),
@@ -153,7 +144,7 @@ impl Memory {
             _ if settings.symmetric_size == Some(self.limit) => {
                 "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that".to_owned()
             }
-            Some(constraint) if needed <= capacity::installed() => {
+            Some(constraint) if needed <= host::capacity::installed() => {
                 constraint.explain(needed.saturating_sub(self.limit))
             }
             _ => "the node's memory could not hold that much, so allocate less".to_owned(),

@@ -107,7 +107,7 @@ impl Segments {
         }
     }
 
-    /// The place of a range that is not empty and lies within one segment.
+    /// The at of a range that is not empty and lies within one segment.
     #[inline]
     pub fn locate(&self, address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
         Segment::ALL.into_iter().find_map(|segment| {
@@ -135,15 +135,15 @@ impl Segments {
         unsafe { Buffer::in_domain(self.0[segment as usize].domain, start) }
     }
 
-    /// The local address of `bytes` at `place`, if they are within bounds.
+    /// The local address of `bytes` at `at`, if they are within bounds.
     #[inline]
-    pub fn resolve(&self, place: SymmetricAddress, bytes: usize) -> Option<*mut u8> {
-        let room: usize = self.bytes(place.segment).checked_sub(place.offset)?;
-        (bytes <= room).then(|| self.start(place.segment).wrapping_add(place.offset))
+    pub fn resolve(&self, at: SymmetricAddress, bytes: usize) -> Option<*mut u8> {
+        let room: usize = self.bytes(at.segment).checked_sub(at.offset)?;
+        (bytes <= room).then(|| self.start(at.segment).wrapping_add(at.offset))
     }
 }
 
-/// The place of a range of the heap or the globals. Any other ends the job.
+/// The at of a range of the heap or the globals. Any other ends the job.
 #[inline]
 pub(crate) fn symmetric_address(
     routine: Routine,
@@ -151,15 +151,15 @@ pub(crate) fn symmetric_address(
     address: *const u8,
     bytes: usize,
 ) -> SymmetricAddress {
-    let place: Option<SymmetricAddress> =
-        LOCAL_SEGMENTS.locate(address, bytes).filter(|place| place.segment != Segment::Control);
-    place.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
+    let at: Option<SymmetricAddress> =
+        LOCAL_SEGMENTS.locate(address, bytes).filter(|at| at.segment != Segment::Control);
+    at.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
 }
 
 #[cold]
 #[inline(never)]
 pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, bytes: usize) -> ! {
-    let cause: &str = match LOCAL_SEGMENTS.locate(address, 1).map(|place| place.segment) {
+    let cause: &str = match LOCAL_SEGMENTS.locate(address, 1).map(|at| at.segment) {
         Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
         Some(Segment::Globals) => {
             "runs past the end of the global variables; check the count and the strides"

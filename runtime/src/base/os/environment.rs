@@ -12,14 +12,14 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use parking_lot::Mutex;
 
 /// An entry of the environment: a C string `NAME=value`, or the null that ends the array.
-type Entry = AtomicPtr<c_char>;
+type EnvironEntry = AtomicPtr<c_char>;
 
 unsafe extern "C" {
-    safe static environ: AtomicPtr<Entry>;
+    safe static environ: AtomicPtr<EnvironEntry>;
 }
 
 /// Every array that has been published, so that leak checkers find it. Its lock serialises changes.
-static PUBLISHED: Mutex<Vec<&'static [Entry]>> = Mutex::new(Vec::new());
+static PUBLISHED: Mutex<Vec<&'static [EnvironEntry]>> = Mutex::new(Vec::new());
 
 /// Variables that [`add_missing`] added.
 pub(crate) struct Added(Vec<&'static CStr>);
@@ -54,13 +54,13 @@ fn replace(change: impl FnOnce(&mut Vec<*const c_char>)) {
     let mut entries = Vec::from_iter((0..).map_while(entry).take_while(|entry| !entry.is_null()));
     change(&mut entries);
     entries.push(ptr::null());
-    let array = &*Vec::from_iter(entries.into_iter().map(|entry| Entry::new(entry.cast_mut()))).leak();
+    let array = &*Vec::from_iter(entries.into_iter().map(|entry| EnvironEntry::new(entry.cast_mut()))).leak();
     published.push(array);
     environ.store(array.as_ptr().cast_mut(), Release);
 }
 
 /// `PMIx_Init` copies this variable with `setenv`, which does nothing if the copy exists (`pmix_init.c`).
-pub(crate) fn forestall_pmix() {
+pub(crate) fn preset_pmix_variable() {
     if let Ok(mode) = std::env::var("PMIX_SECURITY_MODE") {
         add_missing([("PMIX_MCA_psec", mode.as_str())]);
     }

@@ -16,11 +16,11 @@ const CRASHES: [(c_int, &str); 5] = [
 ];
 
 /// Written beforehand, because a signal handler may not allocate.
-static LAST_WORDS: OnceLock<[(c_int, String); CRASHES.len()]> = OnceLock::new();
+static CRASH_MESSAGES: OnceLock<[(c_int, String); CRASHES.len()]> = OnceLock::new();
 
 /// Handles the signals that the program has left alone.
 pub(super) fn announce_crashes(pe: usize) {
-    LAST_WORDS.get_or_init(|| {
+    CRASH_MESSAGES.get_or_init(|| {
         CRASHES.map(|(signal, name)| (signal, format!("tally: PE {pe} crashed with {name}\n")))
     });
     replace_handlers(libc::SIG_DFL, on_crash as *const () as usize);
@@ -31,7 +31,7 @@ pub(super) fn stop_announcing() {
 }
 
 /// What is said of a PE that went without a word.
-pub(super) fn obituary(pe: usize) -> String {
+pub(super) fn loss_message(pe: usize) -> String {
     let finalize = Language::current().finalize();
     format!("tally: PE {pe} was killed, crashed or called _exit before {finalize}\n")
 }
@@ -51,8 +51,8 @@ fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
 
 /// The signal is raised again and arrives on return, so the process dies as it would have, core dump included.
 extern "C" fn on_crash(signal: c_int) {
-    let last_words = LAST_WORDS.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
-    if let Some((_, line)) = last_words.filter(|_| !bootstrap::is_forked_child()) {
+    let message = CRASH_MESSAGES.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
+    if let Some((_, line)) = message.filter(|_| !bootstrap::is_forked_child()) {
         announce(line);
         bootstrap::wait_until_output_is_read();
     }

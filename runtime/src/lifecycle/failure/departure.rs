@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::crash;
-use super::flags::{self, Flags};
+use super::flags::{self, FlagWord};
 use crate::base::language::Language;
 use crate::base::log::warn;
 use crate::job::{self, Job};
@@ -14,7 +14,7 @@ use crate::progress::wait;
 use crate::{bootstrap, context, threads};
 
 /// How long a failing PE waits for the rest to leave as well, as they do after a usage message.
-const FAILURE_PATIENCE: Duration = Duration::from_secs(1);
+const FAILURE_TIMEOUT: Duration = Duration::from_secs(1);
 /// The shortest and the longest sleep between two polls.
 const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));
 /// In the mailbox, above one bit for each child whose subtree has departed.
@@ -31,32 +31,32 @@ pub fn depart(job: &Job, status: i32) {
     let mut has_reported: bool = false;
     loop {
         inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job, status));
-        let news: u64 = Flags::Departures.read(job);
+        let flags: u64 = FlagWord::Departures.read(job);
         match flags::parent(job.pe) {
-            None if news == whole_subtree => break,
-            Some(_) if news & ALL_DEPARTED != 0 => break,
+            None if flags == whole_subtree => break,
+            Some(_) if flags & ALL_DEPARTED != 0 => break,
             // No PE may leave while an inquiry can still read it, so this waits for the inquiry's end.
-            Some((parent, which)) if news == whole_subtree && inquiry.is_none() && !has_reported => {
-                Flags::Departures.post(job, 1 << which, parent);
+            Some((parent, which)) if flags == whole_subtree && inquiry.is_none() && !has_reported => {
+                FlagWord::Departures.post(job, 1 << which, parent);
                 has_reported = true;
             }
             _ => {}
         }
-        if status != 0 && started.elapsed() > FAILURE_PATIENCE {
+        if status != 0 && started.elapsed() > FAILURE_TIMEOUT {
             announce_exit(job.pe, &describe_failure(status));
             job.termination.end_job(status);
         }
         wait::poll();
         std::thread::sleep((started.elapsed() / 8).clamp(PAUSES.0, PAUSES.1));
     }
-    children.for_each(|child| Flags::Departures.post(job, ALL_DEPARTED, child));
+    children.for_each(|child| FlagWord::Departures.post(job, ALL_DEPARTED, child));
 }
 
 /// Ends the job with `status` if this PE's exit handlers get stuck waiting for PEs that are not exiting.
 pub fn limit_waits(pe: usize, status: i32) {
     // If the thread cannot start, the exit still works unless the handlers do get stuck.
     let _ = threads::spawn("tally-exit", move || {
-        while status::longest_stall() < FAILURE_PATIENCE {
+        while status::longest_stall() < FAILURE_TIMEOUT {
             std::thread::sleep(CHECK_INTERVAL);
         }
         announce_exit(pe, &describe_failure(status));

@@ -1,4 +1,4 @@
-//! The thread that notices a lost neighbour or launcher, and passes on the news that the job is ending.
+//! The thread that notices a lost neighbour or launcher, and passes on the flags that the job is ending.
 //!
 //! It runs beside the program, so a PE that only computes still answers.
 
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags};
 
 use super::crash;
-use super::neighbour::{ALL_FLUSHED, ENDING, FAREWELL, FLUSHED, Kin, Neighbour};
+use super::neighbour::{ALL_FLUSHED, ENDING, FINALIZED, FLUSHED, Neighbour, Relation};
 use crate::base::error::Result;
 use crate::base::log;
 use crate::base::os::sleep::{self, Bell};
@@ -22,9 +22,9 @@ use crate::threads;
 /// Between pings, and between looks at what wakes no socket.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// Between looks at the mailboxes, which other nodes write without waking anyone.
-const MAIL_INTERVAL: Duration = Duration::from_millis(50);
+const REMOTE_POLL_INTERVAL: Duration = Duration::from_millis(50);
 const ENDING_INTERVAL: Duration = Duration::from_millis(2);
-/// Time for the last news to leave this node.
+/// Time for the last flags to leave this node.
 const DELIVERY_TIME: Duration = Duration::from_millis(200);
 /// A launcher that is killing the job reaches us within this time, and then nobody is to blame.
 const BLAME_DELAY: Duration = Duration::from_millis(150);
@@ -55,8 +55,8 @@ impl FailureDetector {
         if handles_crashes {
             crash::announce_crashes(job.pe);
         }
-        if job.exchange.links().is_empty() {
-            bootstrap::post_sentinel(&crash::obituary(job.pe));
+        if job.exchange.sockets().is_empty() {
+            bootstrap::start_sentinel(&crash::loss_message(job.pe));
         }
         Ok(Self { job, bell, is_stopping, thread: Some(thread) })
     }
@@ -70,7 +70,7 @@ impl Drop for FailureDetector {
         // A panic in the thread has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
         crash::stop_announcing();
-        bootstrap::dismiss_sentinel();
+        bootstrap::stop_sentinel();
     }
 }
 
@@ -87,7 +87,8 @@ struct Monitor {
 impl Monitor {
     fn run(mut self) {
         let job: &Job = self.job;
-        let interval: Duration = if self.has_remote_neighbours() { MAIL_INTERVAL } else { CHECK_INTERVAL };
+        let interval: Duration =
+            if self.has_remote_neighbours() { REMOTE_POLL_INTERVAL } else { CHECK_INTERVAL };
         loop {
             self.listen(interval);
             let decided = job.termination.requested_status();
@@ -98,12 +99,13 @@ impl Monitor {
             }
             if self.is_stopping.load(Ordering::Acquire) {
                 let local = self.neighbours.iter_mut().filter(|neighbour| !neighbour.is_remote());
-                return local.for_each(|neighbour| neighbour.tell(job, FAREWELL));
+                return local.for_each(|neighbour| neighbour.tell(job, FINALIZED));
             }
             if self.checked.elapsed() >= CHECK_INTERVAL {
-                self.check_the_silent();
+                self.probe_neighbours_and_launcher();
             }
-            if let Some(lost) = self.neighbours.iter().find(|each| each.is_gone && !each.has_said(FAREWELL)) {
+            if let Some(lost) = self.neighbours.iter().find(|each| each.is_gone && !each.has_said(FINALIZED))
+            {
                 self.report_loss(lost);
             }
         }
@@ -113,7 +115,7 @@ impl Monitor {
         self.neighbours.iter().any(Neighbour::is_remote)
     }
 
-    /// Sleeps until there is news or an order, or `limit` has passed.
+    /// Sleeps until there is flags or an order, or `limit` has passed.
     fn listen(&mut self, limit: Duration) {
         let sources = self.neighbours.iter().filter_map(Neighbour::socket).chain([self.bell.as_fd()]);
         let mut events: Vec<PollFd> =
@@ -131,7 +133,7 @@ impl Monitor {
         }
     }
 
-    fn check_the_silent(&mut self) {
+    fn probe_neighbours_and_launcher(&mut self) {
         self.checked = Instant::now();
         for neighbour in &mut self.neighbours {
             if neighbour.is_remote() {
@@ -157,13 +159,13 @@ impl Monitor {
         }
         // A whole node sees its hub go. One PE says so; the others speak only if that changes nothing.
         let members: &[u32] = self.job.layout().neighbours(lost.pe);
-        if lost.kin == Kin::Parent
+        if lost.relation == Relation::Parent
             && members.iter().find(|&&pe| pe as usize != lost.pe) != Some(&(self.job.pe as u32))
         {
             thread::sleep(3 * LAUNCHER_HEAD_START);
         }
         bootstrap::defer_to_ending();
-        crash::announce(&crash::obituary(lost.pe));
+        crash::announce(&crash::loss_message(lost.pe));
         thread::sleep(LAUNCHER_HEAD_START);
         bootstrap::abort(1)
     }
@@ -175,25 +177,26 @@ impl Monitor {
             .iter_mut()
             .for_each(|neighbour| neighbour.tell(job, ENDING | u64::from(status as u32)));
         bootstrap::begin_ending(status);
-        self.wait_for(Kin::Child, FLUSHED);
-        self.tell(Kin::Parent, FLUSHED);
-        self.wait_for(Kin::Parent, ALL_FLUSHED);
-        self.tell(Kin::Child, ALL_FLUSHED);
+        self.wait_for(Relation::Child, FLUSHED);
+        self.tell(Relation::Parent, FLUSHED);
+        self.wait_for(Relation::Parent, ALL_FLUSHED);
+        self.tell(Relation::Child, ALL_FLUSHED);
         if self.has_remote_neighbours() {
             thread::sleep(DELIVERY_TIME);
         }
         bootstrap::finish_ending(job.termination.requested_status().is_some())
     }
 
-    fn tell(&mut self, kin: Kin, news: u64) {
-        for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.kin == kin) {
-            neighbour.tell(self.job, news);
+    fn tell(&mut self, relation: Relation, flags: u64) {
+        for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.relation == relation) {
+            neighbour.tell(self.job, flags);
         }
     }
 
     /// Needs no limit of its own: an ending that has begun has a deadline.
-    fn wait_for(&mut self, kin: Kin, news: u64) {
-        let is_awaited = |each: &Neighbour| each.kin == kin && !each.is_gone && !each.has_said(news);
+    fn wait_for(&mut self, relation: Relation, flags: u64) {
+        let is_awaited =
+            |each: &Neighbour| each.relation == relation && !each.is_gone && !each.has_said(flags);
         while self.neighbours.iter().any(is_awaited) {
             self.listen(ENDING_INTERVAL);
         }

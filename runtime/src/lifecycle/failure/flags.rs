@@ -7,7 +7,7 @@ use crate::job::Job;
 
 /// One word, in which other PEs only ever set bits.
 #[derive(Clone, Copy)]
-pub(super) enum Flags {
+pub(super) enum FlagWord {
     /// News from the hub of the parent node.
     ParentNode,
     /// News from the hub of the first or second child node.
@@ -16,7 +16,7 @@ pub(super) enum Flags {
     Departures,
 }
 
-impl Flags {
+impl FlagWord {
     fn address(self, job: &Job) -> *mut u64 {
         let index: usize = match self {
             Self::Departures => 0,

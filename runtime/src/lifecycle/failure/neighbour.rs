@@ -2,8 +2,8 @@
 
 use std::os::fd::BorrowedFd;
 
-use super::flags::{self, Flags};
-use crate::bootstrap::Link;
+use super::flags::{self, FlagWord};
+use crate::bootstrap::NodeSocket;
 use crate::job::Job;
 
 /// The job ends with the status in the low half of the word: flush.
@@ -13,89 +13,95 @@ pub(super) const FLUSHED: u64 = 1 << 33;
 /// To a child: every PE has flushed.
 pub(super) const ALL_FLUSHED: u64 = 1 << 34;
 /// The sender has finalized, so its exit is no loss.
-pub(super) const FAREWELL: u64 = 1 << 35;
+pub(super) const FINALIZED: u64 = 1 << 35;
 
 /// An adjacent PE. News is a set of bits that only grows, so neither order nor repetition matters.
 pub(super) struct Neighbour {
     pub(super) pe: usize,
-    pub(super) kin: Kin,
+    pub(super) relation: Relation,
     /// The process has ended, or has closed its socket.
     pub(super) is_gone: bool,
-    route: Route,
+    medium: Medium,
     heard: u64,
     told: u64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kin {
+pub(super) enum Relation {
     Parent,
     Child,
 }
 
-enum Route {
-    Socket(&'static Link),
-    Network { here: Flags, there: Flags },
+enum Medium {
+    Socket(&'static NodeSocket),
+    Network { here: FlagWord, there: FlagWord },
 }
 
 impl Neighbour {
     pub(super) fn all(job: &'static Job) -> Vec<Self> {
-        let new = |pe, kin, route| Self { pe, kin, is_gone: false, route, heard: 0, told: 0 };
+        let new = |pe, relation, medium| Self { pe, relation, is_gone: false, medium, heard: 0, told: 0 };
         let (hubs, node) = (job.exchange.hubs(), job.layout().node_of(job.pe));
         let is_hub: bool = hubs[node] as usize == job.pe;
-        let local_kin: Kin = if is_hub { Kin::Child } else { Kin::Parent };
-        let mut neighbours: Vec<Self> =
-            job.exchange.links().iter().map(|link| new(link.pe, local_kin, Route::Socket(link))).collect();
+        let local_relation: Relation = if is_hub { Relation::Child } else { Relation::Parent };
+        let mut neighbours: Vec<Self> = job
+            .exchange
+            .sockets()
+            .iter()
+            .map(|socket| new(socket.pe, local_relation, Medium::Socket(socket)))
+            .collect();
         if is_hub {
             neighbours.extend(flags::parent(node).map(|(parent, which)| {
-                let route = Route::Network { here: Flags::ParentNode, there: Flags::ChildNode(which) };
-                new(hubs[parent] as usize, Kin::Parent, route)
+                let medium =
+                    Medium::Network { here: FlagWord::ParentNode, there: FlagWord::ChildNode(which) };
+                new(hubs[parent] as usize, Relation::Parent, medium)
             }));
             neighbours.extend(flags::children(node, hubs.len()).enumerate().map(|(which, child)| {
-                let route = Route::Network { here: Flags::ChildNode(which), there: Flags::ParentNode };
-                new(hubs[child] as usize, Kin::Child, route)
+                let medium =
+                    Medium::Network { here: FlagWord::ChildNode(which), there: FlagWord::ParentNode };
+                new(hubs[child] as usize, Relation::Child, medium)
             }));
         }
         neighbours
     }
 
     pub(super) fn is_remote(&self) -> bool {
-        matches!(self.route, Route::Network { .. })
+        matches!(self.medium, Medium::Network { .. })
     }
 
-    /// The socket on which more news can come.
+    /// The socket on which more flags can come.
     pub(super) fn socket(&self) -> Option<BorrowedFd<'_>> {
-        match self.route {
-            Route::Socket(link) if !self.is_gone => Some(link.socket()),
+        match self.medium {
+            Medium::Socket(socket) if !self.is_gone => Some(socket.as_fd()),
             _ => None,
         }
     }
 
     /// Takes in whatever has arrived.
     pub(super) fn listen(&mut self, job: &Job) {
-        match self.route {
-            Route::Socket(link) => {
-                let (news, is_gone) = link.take_news();
-                self.heard |= news;
+        match self.medium {
+            Medium::Socket(socket) => {
+                let (flags, is_gone) = socket.receive_flags();
+                self.heard |= flags;
                 self.is_gone |= is_gone;
             }
-            Route::Network { here, .. } => self.heard = here.read(job),
+            Medium::Network { here, .. } => self.heard = here.read(job),
         }
     }
 
-    pub(super) fn has_said(&self, news: u64) -> bool {
-        self.heard & news != 0
+    pub(super) fn has_said(&self, flags: u64) -> bool {
+        self.heard & flags != 0
     }
 
     pub(super) fn ending_status(&self) -> Option<i32> {
         self.has_said(ENDING).then_some(self.heard as i32)
     }
 
-    pub(super) fn tell(&mut self, job: &Job, news: u64) {
-        if self.told & news != news {
-            self.told |= news;
-            match self.route {
-                Route::Socket(link) => link.send_news(news),
-                Route::Network { there, .. } => there.post(job, news, self.pe),
+    pub(super) fn tell(&mut self, job: &Job, flags: u64) {
+        if self.told & flags != flags {
+            self.told |= flags;
+            match self.medium {
+                Medium::Socket(socket) => socket.send_flags(flags),
+                Medium::Network { there, .. } => there.post(job, flags, self.pe),
             }
         }
     }

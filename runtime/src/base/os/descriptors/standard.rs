@@ -30,7 +30,7 @@ static PLACEHOLDERS: Mutex<Placeholders> = Mutex::new(Placeholders { users: 0, d
 /// Runs `work` while the numbers 0, 1 and 2 are all taken. With all three streams open, this costs one system call.
 #[inline]
 pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> T {
-    let _guard = is_any_closed().then(Guard::new);
+    let _guard = is_any_closed().then(PlaceholderGuard::new);
     work()
 }
 
@@ -44,9 +44,9 @@ fn is_any_closed() -> bool {
     outcome.is_err() || streams.iter().any(|stream| stream.revents & libc::POLLNVAL != 0)
 }
 
-struct Guard;
+struct PlaceholderGuard;
 
-impl Guard {
+impl PlaceholderGuard {
     #[cold]
     fn new() -> Self {
         let mut placeholders = PLACEHOLDERS.lock();
@@ -59,7 +59,7 @@ impl Guard {
     }
 }
 
-impl Drop for Guard {
+impl Drop for PlaceholderGuard {
     fn drop(&mut self) {
         let mut placeholders = PLACEHOLDERS.lock();
         placeholders.users -= 1;

@@ -14,8 +14,8 @@ use std::sync::atomic::{AtomicI32, AtomicPtr};
 use rustix::mm::{Advice, madvise, munmap};
 use rustix::process::getpid;
 
-use super::fork_turn;
-use super::globals::{self, SharedGlobals};
+use super::fork_lock;
+use super::remap::{self, SharedGlobals};
 use crate::base::sanitizer;
 
 /// What the forking thread hands to the child, which must not read globals to get it. It is small, because a static
@@ -52,18 +52,18 @@ unsafe extern "C" {
 /// the program see the right copy.
 #[used]
 #[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = register;
+static AT_LOAD: extern "C" fn() = register_handlers;
 
-pub(super) extern "C" fn register() {
+pub(in crate::memory) extern "C" fn register_handlers() {
     static REGISTERED: Once = Once::new();
     // SAFETY: the handlers live as long as the library.
     REGISTERED.call_once(|| _ = unsafe { libc::pthread_atfork(Some(prepare), Some(parent), Some(child)) });
 }
 
 extern "C" fn prepare() {
-    fork_turn::take();
+    fork_lock::lock();
     // SAFETY: the globals do not move during this thread's turn.
-    let Some(shared) = (unsafe { globals::shared().as_ref() }) else { return };
+    let Some(shared) = (unsafe { remap::shared().as_ref() }) else { return };
     if shared.program.is_static || sanitizer::is_present() {
         advise(shared, Advice::LinuxDontFork);
         DISPLACED.set(Some(catch_faults(shared)));
@@ -138,7 +138,7 @@ extern "C" fn parent() {
             let _ = unsafe { munmap(forking.snapshot.cast(), shared.program.globals().len()) };
         }
     }
-    fork_turn::pass_on();
+    fork_lock::unlock();
 }
 
 extern "C" fn child() {
@@ -146,7 +146,7 @@ extern "C" fn child() {
         install_snapshot(forking);
     }
     stop_catching_faults();
-    fork_turn::reset();
+    fork_lock::reset();
 }
 
 fn install_snapshot(forking: Forking) {

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
+use crate::memory::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Constants {
@@ -42,7 +42,7 @@ impl Constants {
     }
 
     /// Makes this PE's copy. Call it once the control segment is mapped, and before the PEs' last step of start-up.
-    pub(super) fn publish(&self) {
+    pub(in crate::memory) fn publish(&self) {
         let copy = LOCAL_SEGMENTS.resolve(self.copy_of(self.relocated.start), self.relocated.len());
         let copy = copy.expect("the control segment has room for the constants").cast::<u64>();
         for index in 0..self.relocated.len() / size_of::<u64>() {

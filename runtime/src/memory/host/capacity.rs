@@ -16,7 +16,7 @@ fn number_in(path: impl AsRef<Path>) -> Option<usize> {
 }
 
 /// The machine's memory and swap.
-pub(super) fn installed() -> usize {
+pub(in crate::memory) fn installed() -> usize {
     let info = rustix::system::sysinfo();
     (info.totalram + info.totalswap) as usize * info.mem_unit as usize
 }
@@ -77,7 +77,7 @@ pub(crate) struct Supplies {
     pub cgroups: Vec<(Cgroup, usize)>,
 }
 
-pub(super) struct Room {
+pub(super) struct MemoryBudget {
     pub limiter: &'static str,
     pub pes: usize,
     /// The bytes that could be used now without anything being killed.
@@ -85,13 +85,13 @@ pub(super) struct Room {
 }
 
 /// The pool that has the least memory left for each of its PEs.
-pub(super) fn tightest(supplies: &Supplies) -> Room {
+pub(super) fn tightest(supplies: &Supplies) -> MemoryBudget {
     let meminfo: String = read_to_string("/proc/meminfo").unwrap_or_default();
     let available: usize = field(&meminfo, "MemAvailable:")
         .map_or_else(installed, |kib| (kib + field(&meminfo, "SwapFree:").unwrap_or(0)) * 1024);
-    let machine = Room { limiter: "the node", pes: supplies.machine_pes, available };
+    let machine = MemoryBudget { limiter: "the node", pes: supplies.machine_pes, available };
     let cgroups = supplies.cgroups.iter().filter_map(|(group, pes)| {
-        Some(Room { limiter: "the memory cgroup", pes: *pes, available: group.room()? })
+        Some(MemoryBudget { limiter: "the memory cgroup", pes: *pes, available: group.room()? })
     });
     cgroups.fold(machine, |least, room| std::cmp::min_by_key(least, room, |room| room.available / room.pes))
 }

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rustix::fs::{FallocateFlags, fallocate, fstat};
 
-use super::capacity::Room;
-use super::{GRANULE, HUGE_PAGE, LOCAL_SEGMENTS, Memory, Segment, capacity, sparse};
+use super::capacity::MemoryBudget;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
+use crate::memory::{GRANULE, HUGE_PAGE, LOCAL_SEGMENTS, Memory, Segment, host::capacity, host::sparse};
 
 /// Growth up to this size gets huge pages at once. Beyond it a program may well touch only a part.
 const EAGER_GROWTH: usize = 256 << 20;
@@ -32,7 +32,7 @@ impl Memory {
         if growth.is_empty() {
             return Ok(());
         }
-        let Room { limiter, pes, available } = capacity::tightest(&self.supplies);
+        let MemoryBudget { limiter, pes, available } = capacity::tightest(&self.supplies);
         let refuse = |cause: String| {
             let message = format!("a heap of {} MiB for each of {pes} PEs {cause}", growth.end >> 20);
             Error::new(ErrorKind::OutOfMemory, message + "; allocate less, or run fewer PEs on a node")

@@ -6,7 +6,7 @@ use rustix::fd::OwnedFd;
 use rustix::fs::{SeekFrom, seek};
 
 /// The parts of `range` that are no holes. All offsets count from `origin`. It does not allocate.
-pub(super) fn written(
+pub(in crate::memory) fn written(
     file: &OwnedFd,
     origin: usize,
     range: Range<usize>,

@@ -13,11 +13,11 @@ use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, mun
 use rustix::process::Resource;
 
 use super::address_space::{self, Constraint, Limit};
-use super::{CONTROL_BYTES, HUGE_PAGE, Program, Segment, capacity, profile_slot_bytes};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::{descriptors, limits};
 use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
+use crate::memory::{CONTROL_BYTES, HUGE_PAGE, Program, Segment, host::capacity, profile_slot_bytes};
 
 /// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
 /// at equal distances those would all compete for one set of the TLB.
@@ -78,7 +78,7 @@ impl Geometry {
     }
 }
 
-pub(super) struct NodeFile {
+pub(in crate::memory) struct NodeFile {
     pub file: Arc<OwnedFd>,
     pub geometry: Geometry,
     pub local_pes: usize,

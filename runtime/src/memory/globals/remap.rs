@@ -11,10 +11,11 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, pread};
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
-use super::copy::Scalar;
+use super::freeze;
 use super::program::Program;
-use super::{freeze, sparse};
 use crate::base::os::descriptors::open_file as open;
+use crate::memory::copy::Scalar;
+use crate::memory::host::sparse;
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
@@ -26,7 +27,7 @@ pub(super) fn shared() -> *const SharedGlobals {
 }
 
 /// The globals while they live in the shared file.
-pub(super) struct SharedGlobals {
+pub(in crate::memory) struct SharedGlobals {
     pub program: Program,
     file: Arc<OwnedFd>,
     /// Where the first global page lies in the file.
@@ -49,7 +50,7 @@ impl SharedGlobals {
         let page_map: Option<OwnedFd> =
             open("/proc/self/pagemap", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok();
         let page: usize = rustix::param::page_size();
-        let moved = freeze::alone(|| {
+        let moved = freeze::exclusively(|| {
             // Before the copy, since this writes a global itself.
             SHARED.store(Arc::as_ptr(&shared).cast_mut(), Release);
             program.writable.iter().try_for_each(|range| {
@@ -86,7 +87,7 @@ impl SharedGlobals {
     /// Makes the globals private again. If that cannot be done they stay in the file, and keep it open.
     pub fn unshare(self: Arc<Self>) {
         // SAFETY: nothing else runs between the copy and its installation.
-        let restored = freeze::alone(|| unsafe { self.install(self.snapshot()?) });
+        let restored = freeze::exclusively(|| unsafe { self.install(self.snapshot()?) });
         if restored != Ok(Ok(())) {
             // A fork still needs it.
             std::mem::forget(self);

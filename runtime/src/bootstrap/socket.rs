@@ -20,13 +20,13 @@ use crate::base::os::descriptors;
 use crate::base::os::sleep::poll;
 
 /// One end of the socket between a node's hub and another of its PEs.
-pub(crate) struct Link {
+pub(crate) struct NodeSocket {
     /// The PE at the other end.
     pub(crate) pe: usize,
     pub(super) stream: UnixStream,
 }
 
-impl Link {
+impl NodeSocket {
     pub(super) fn send(&self, message: &[u8]) -> Result<()> {
         let framed: Vec<u8> = [&(message.len() as u64).to_le_bytes(), message].concat();
         send_all(self.stream.as_fd(), &framed).map_err(|cause| self.broken(cause))
@@ -79,27 +79,27 @@ impl Link {
         received.map_err(|cause| self.broken(cause.into()))
     }
 
-    pub(crate) fn socket(&self) -> BorrowedFd<'_> {
+    pub(crate) fn as_fd(&self) -> BorrowedFd<'_> {
         self.stream.as_fd()
     }
 
     /// Sends one word of flags to the failure detector of the other PE. If that PE has exited, the word is dropped.
-    pub(crate) fn send_news(&self, word: u64) {
-        let _ = send_all(self.socket(), &word.to_ne_bytes());
+    pub(crate) fn send_flags(&self, word: u64) {
+        let _ = send_all(self.as_fd(), &word.to_ne_bytes());
     }
 
     /// The union of the words that have arrived, and whether the other PE has gone. Never blocks.
-    pub(crate) fn take_news(&self) -> (u64, bool) {
+    pub(crate) fn receive_flags(&self) -> (u64, bool) {
         // A child that the PE forked keeps the socket open, so its closing is not the only sign.
         let process: Option<Pid> = credentials(&self.stream).and_then(|peer| Pid::from_raw(peer.pid));
         let has_ended: bool =
             process.is_some_and(|id| rustix::process::test_kill_process(id) == Err(Errno::SRCH));
-        let (mut news, mut word) = (0u64, [0u8; 8]);
+        let (mut flags, mut word) = (0u64, [0u8; 8]);
         loop {
             match rustix::net::recv(&self.stream, &mut word, RecvFlags::DONTWAIT) {
-                Ok((8, _)) => news |= u64::from_ne_bytes(word),
-                Err(Errno::AGAIN) => return (news, has_ended),
-                _ => return (news, true),
+                Ok((8, _)) => flags |= u64::from_ne_bytes(word),
+                Err(Errno::AGAIN) => return (flags, has_ended),
+                _ => return (flags, true),
             }
         }
     }

@@ -16,18 +16,18 @@ use rustix::fs::{Mode, OFlags, RawDir, SeekFrom, fstat, seek};
 use rustix::thread::futex;
 use rustix::time::{ClockId, clock_gettime};
 
-use super::fork_turn;
+use super::fork_lock;
 use crate::base::os::descriptors::open_file as open;
 use crate::base::os::signals::without_signals;
 use crate::base::os::syscall::yield_core;
 
 const SIGSETXID: c_int = 33;
-const PATIENCE_SECONDS: i64 = 5;
+const TIMEOUT_SECONDS: i64 = 5;
 
 /// The kernel's `struct sigaction`; glibc's wrapper refuses this signal.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
-struct Action {
+struct KernelSigaction {
     handler: usize,
     flags: u64,
     restorer: usize,
@@ -36,52 +36,52 @@ struct Action {
 
 /// The kernel's `siginfo_t` for a queued signal.
 #[repr(C)]
-struct Queued {
+struct QueuedSiginfo {
     signal: c_int,
     errno: c_int,
     code: c_int,
     padding: c_int,
     sender: [c_int; 2],
-    gate: *const Gate,
+    latch: *const Latch,
     rest: [u64; 12],
 }
 
 #[derive(Default)]
-struct Gate {
+struct Latch {
     held: AtomicUsize,
     open: AtomicU32,
 }
 
-/// Every gate that was used. None is ever freed, because a thread may still be on its way into the handler or out of
+/// Every latch that was used. None is ever freed, because a thread may still be on its way into the handler or out of
 /// it. The list keeps leak checkers from reporting them.
-static GATES: Mutex<Vec<&Gate>> = Mutex::new(Vec::new());
+static LATCHES: Mutex<Vec<&Latch>> = Mutex::new(Vec::new());
 
-type Handler = unsafe extern "C" fn(c_int, *const Queued, *mut c_void);
+type Handler = unsafe extern "C" fn(c_int, *const QueuedSiginfo, *mut c_void);
 static GLIBC_HANDLER: AtomicUsize = AtomicUsize::new(0);
 
-unsafe extern "C" fn hold(signal: c_int, info: *const Queued, context: *mut c_void) {
-    // SAFETY: the kernel passes a whole `siginfo_t`. Only `summon` queues this signal, with a gate
+unsafe extern "C" fn hold(signal: c_int, info: *const QueuedSiginfo, context: *mut c_void) {
+    // SAFETY: the kernel passes a whole `siginfo_t`. Only `signal_new_threads` queues this signal, with a latch
     // that is never freed; any other is glibc's, whose handler was saved before ours went in.
     unsafe {
         if (*info).code != libc::SI_QUEUE {
             return std::mem::transmute::<usize, Handler>(GLIBC_HANDLER.load(Acquire))(signal, info, context);
         }
-        let gate: &Gate = &*(*info).gate;
-        gate.held.fetch_add(1, Release);
-        while gate.open.load(Acquire) == 0 {
-            let _ = futex::wait(&gate.open, futex::Flags::PRIVATE, 0, None);
+        let latch: &Latch = &*(*info).latch;
+        latch.held.fetch_add(1, Release);
+        while latch.open.load(Acquire) == 0 {
+            let _ = futex::wait(&latch.open, futex::Flags::PRIVATE, 0, None);
         }
     }
 }
 
-fn swap_action(new: Option<&Action>) -> Action {
-    let mut old = Action::default();
+fn swap_action(new: Option<&KernelSigaction>) -> KernelSigaction {
+    let mut old = KernelSigaction::default();
     // SAFETY: both pointers are to the kernel's layout, and `new` is glibc's action or one like it.
     unsafe {
         libc::syscall(
             libc::SYS_rt_sigaction,
             SIGSETXID,
-            new.map_or(std::ptr::null(), |new| new as *const Action),
+            new.map_or(std::ptr::null(), |new| new as *const KernelSigaction),
             &raw mut old,
             8usize,
         )
@@ -94,8 +94,8 @@ fn other_threads(tasks: &OwnedFd) -> Option<usize> {
     (fstat(tasks).ok()?.st_nlink as usize).checked_sub(3)
 }
 
-/// Signals each thread that is not in `summoned` yet, as far as its capacity goes.
-fn summon(tasks: &OwnedFd, summoned: &mut Vec<c_int>, gate: &Gate) {
+/// Signals each thread that is not in `signalled` yet, as far as its capacity goes.
+fn signal_new_threads(tasks: &OwnedFd, signalled: &mut Vec<c_int>, latch: &Latch) {
     let mut buffer = [MaybeUninit::<u8>::uninit(); 4096];
     let _ = seek(tasks, SeekFrom::Start(0));
     let mut entries = RawDir::new(tasks, &mut buffer);
@@ -104,15 +104,15 @@ fn summon(tasks: &OwnedFd, summoned: &mut Vec<c_int>, gate: &Gate) {
         let Some(thread) = entry.file_name().to_str().ok().and_then(|name| name.parse::<c_int>().ok()) else {
             continue;
         };
-        if !summoned.contains(&thread) && summoned.len() < summoned.capacity() {
-            summoned.push(thread);
-            let info = Queued {
+        if !signalled.contains(&thread) && signalled.len() < signalled.capacity() {
+            signalled.push(thread);
+            let info = QueuedSiginfo {
                 signal: SIGSETXID,
                 errno: 0,
                 code: libc::SI_QUEUE,
                 padding: 0,
                 sender: [process, 0],
-                gate,
+                latch,
                 rest: [0; 12],
             };
             // SAFETY: `info` is a whole `siginfo_t`, sent to a thread of this process.
@@ -125,7 +125,7 @@ fn summon(tasks: &OwnedFd, summoned: &mut Vec<c_int>, gate: &Gate) {
 
 /// Runs `work` while no other thread and no signal handler runs, and no fork is under way.
 /// `work` must not allocate or lock.
-pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
+pub(super) fn exclusively<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     const NO_PROC: &str = "/proc is not mounted, so its threads cannot be counted";
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
     let tasks: OwnedFd = open("/proc/self/task", flags, Mode::empty()).map_err(|_| NO_PROC)?;
@@ -133,41 +133,41 @@ pub(super) fn alone<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     if others == 0 {
         return Ok(without_signals(work));
     }
-    let original: Action = swap_action(None);
+    let original: KernelSigaction = swap_action(None);
     if original.handler <= libc::SIG_IGN {
         return Err("it has threads that the C library did not start, as every process has under qemu-user");
     }
     GLIBC_HANDLER.store(original.handler, Release);
-    swap_action(Some(&Action { handler: hold as Handler as usize, mask: u64::MAX, ..original }));
-    let gate = &*Box::leak(Box::<Gate>::default());
-    GATES.lock().push(gate);
-    let mut summoned: Vec<c_int> = Vec::with_capacity(others + 4096);
-    summoned.push(rustix::thread::gettid().as_raw_pid());
+    swap_action(Some(&KernelSigaction { handler: hold as Handler as usize, mask: u64::MAX, ..original }));
+    let latch = &*Box::leak(Box::<Latch>::default());
+    LATCHES.lock().push(latch);
+    let mut signalled: Vec<c_int> = Vec::with_capacity(others + 4096);
+    signalled.push(rustix::thread::gettid().as_raw_pid());
     let hold_all_and_work = || {
         let seconds = || clock_gettime(ClockId::Monotonic).tv_sec;
-        let deadline = seconds() + PATIENCE_SECONDS;
-        while Some(gate.held.load(Acquire)) != other_threads(&tasks) {
+        let deadline = seconds() + TIMEOUT_SECONDS;
+        while Some(latch.held.load(Acquire)) != other_threads(&tasks) {
             if seconds() > deadline {
                 return Err("one of its threads does not take signals");
             }
-            summon(&tasks, &mut summoned, gate);
+            signal_new_threads(&tasks, &mut signalled, latch);
             yield_core();
         }
         Ok(work())
     };
     let outcome = without_signals(|| {
         // Taken only now, because a forking thread may hold the allocator's lock while it waits for its turn.
-        fork_turn::take();
+        fork_lock::lock();
         let outcome = hold_all_and_work();
-        fork_turn::pass_on();
+        fork_lock::unlock();
         outcome
     });
     swap_action(Some(&original));
-    gate.open.store(1, Release);
-    let _ = futex::wake(&gate.open, futex::Flags::PRIVATE, i32::MAX as u32);
+    latch.open.store(1, Release);
+    let _ = futex::wake(&latch.open, futex::Flags::PRIVATE, i32::MAX as u32);
     // The handler may run on a thread's signal stack, which Rust unmaps when another thread calls `process::exit`.
-    let deadline = clock_gettime(ClockId::Monotonic).tv_sec + PATIENCE_SECONDS;
-    for &thread in summoned[1..].iter().filter(|_| outcome.is_ok()) {
+    let deadline = clock_gettime(ClockId::Monotonic).tv_sec + TIMEOUT_SECONDS;
+    for &thread in signalled[1..].iter().filter(|_| outcome.is_ok()) {
         while is_in_handler(thread) && clock_gettime(ClockId::Monotonic).tv_sec <= deadline {
             yield_core();
         }

@@ -8,14 +8,14 @@ use rustix::thread::futex::{self, Flags};
 static NEXT: AtomicU32 = AtomicU32::new(0);
 static SERVING: AtomicU32 = AtomicU32::new(0);
 
-pub(super) fn take() {
+pub(super) fn lock() {
     let ticket: u32 = NEXT.fetch_add(1, Relaxed);
     while let Some(serving) = Some(SERVING.load(Acquire)).filter(|&serving| serving != ticket) {
         let _ = futex::wait(&SERVING, Flags::PRIVATE, serving, None);
     }
 }
 
-pub(super) fn pass_on() {
+pub(super) fn unlock() {
     SERVING.fetch_add(1, Release);
     let _ = futex::wake(&SERVING, Flags::PRIVATE, i32::MAX as u32);
 }

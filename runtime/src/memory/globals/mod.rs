@@ -1,0 +1,14 @@
+//! Makes the executable's global variables symmetric: finds them, remaps them into the node's shared file, and keeps
+//! `fork` working while they are there.
+
+mod constants;
+mod fork;
+mod fork_lock;
+mod freeze;
+mod program;
+mod remap;
+
+pub(crate) use constants::Constant;
+pub(super) use fork::register_handlers as register_fork_handlers;
+pub(crate) use program::Program;
+pub(super) use remap::SharedGlobals;
