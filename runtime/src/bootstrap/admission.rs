@@ -11,8 +11,7 @@ use rustix::net::RecvFlags;
 
 use super::error::launch_error;
 use super::launcher::Launcher;
-use super::node::meeting_error;
-use super::socket::{NodeSocket, is_same_user};
+use super::socket::{NodeSocket, is_same_user, meeting_error};
 use crate::base::error::Result;
 use crate::base::os::descriptors;
 use crate::base::os::sleep::poll;

@@ -15,7 +15,7 @@ use bytemuck::{Pod, Zeroable};
 use super::admission::{HubGreeting, admit};
 use super::error::launch_error;
 use super::launcher::Launcher;
-use super::socket::{NodeSocket, is_same_user, send_all, socket_error};
+use super::socket::{NodeSocket, is_same_user, meeting_error, send_all};
 use crate::base::error::{Error, Result};
 use crate::base::os::descriptors;
 
@@ -142,10 +142,6 @@ impl LocalNode {
 
 pub(super) fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.chunks_exact(size_of::<u32>()).map(bytemuck::pod_read_unaligned).collect()
-}
-
-pub(super) fn meeting_error(cause: io::Error) -> Error {
-    socket_error("another PE of this node", cause)
 }
 
 /// The first PE to bind the address is the hub.

@@ -109,8 +109,13 @@ impl NodeSocket {
     }
 }
 
+/// A failure on a socket whose other end is not known yet.
+pub(super) fn meeting_error(cause: io::Error) -> Error {
+    socket_error("another PE of this node", cause)
+}
+
 /// A failure on a socket to `other`.
-pub(super) fn socket_error(other: impl std::fmt::Display, cause: io::Error) -> Error {
+fn socket_error(other: impl std::fmt::Display, cause: io::Error) -> Error {
     use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
     if matches!(cause.kind(), BrokenPipe | ConnectionReset | UnexpectedEof) {
         // A failing PE closes its sockets before it prints the cause. Wait, so that this error does not end the job first.

@@ -196,7 +196,7 @@ fn paths(pes: &[PeProfile]) -> String {
     let shares = [
         ("shared memory", sum(|pe| pe.shm_bytes)),
         ("packed lane", sum(|pe| pe.packed_bytes)),
-        ("direct lane", sum(|pe| pe.direct_bytes)),
+        ("RDMA lane", sum(|pe| pe.direct_bytes)),
     ];
     let all: f64 = shares.iter().map(|share| share.1).sum::<u64>().max(1) as f64;
     let rows = shares.map(|(name, amount)| {

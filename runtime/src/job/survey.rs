@@ -8,7 +8,7 @@ use super::config::Config;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::machine::{allowed_cpus, boot_id};
 use crate::bootstrap::Exchange;
-use crate::memory::{Cgroup, Constraint, Geometry, Program, Supplies};
+use crate::memory::{Cgroup, Constraint, Geometry, Memory, Program, Supplies};
 
 type IsOn = fn(&Config) -> bool;
 
@@ -95,7 +95,7 @@ pub(super) struct JobSurvey {
 impl JobSurvey {
     /// Collective; a conflict is the same error on every PE.
     pub fn take(exchange: &Exchange, config: &Config, program: &Program) -> Result<Self> {
-        let proposal = Geometry::propose(&config.settings, program, exchange);
+        let proposal = Memory::propose_geometry(&config.settings, program, exchange);
         let cgroups: Vec<Cgroup> = Cgroup::all();
         let own = PeReport::own(config, program, proposal, &cgroups);
         let reports: Vec<PeReport> = exchange

@@ -6,10 +6,6 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::buffer::Buffer;
 use super::domain::MemoryDomain;
-use super::{LOCAL_SEGMENTS, Program};
-use crate::base::error::Routine;
-use crate::base::language::Language;
-use crate::fatal::fatal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
@@ -89,6 +85,11 @@ impl Segments {
         self.0[segment as usize].bytes.load(Relaxed)
     }
 
+    #[inline(always)]
+    pub(super) fn domain(&self, segment: Segment) -> MemoryDomain {
+        self.0[segment as usize].domain
+    }
+
     /// The offset of a range that lies wholly within `segment`.
     #[inline(always)]
     pub fn offset_in(&self, segment: Segment, address: *const u8, bytes: usize) -> Option<usize> {
@@ -132,7 +133,7 @@ impl Segments {
     #[inline(always)]
     pub(crate) unsafe fn buffer_like(&self, segment: Segment, start: *mut u8) -> Buffer {
         // SAFETY: passed on from our caller.
-        unsafe { Buffer::in_domain(self.0[segment as usize].domain, start) }
+        unsafe { Buffer::in_domain(self.domain(segment), start) }
     }
 
     /// The local address of `bytes` at `at`, if they are within bounds.
@@ -141,38 +142,4 @@ impl Segments {
         let room: usize = self.bytes(at.segment).checked_sub(at.offset)?;
         (bytes <= room).then(|| self.start(at.segment).wrapping_add(at.offset))
     }
-}
-
-/// The at of a range of the heap or the globals. Any other ends the job.
-#[inline]
-pub(crate) fn symmetric_address(
-    routine: Routine,
-    role: &str,
-    address: *const u8,
-    bytes: usize,
-) -> SymmetricAddress {
-    let at: Option<SymmetricAddress> =
-        LOCAL_SEGMENTS.locate(address, bytes).filter(|at| at.segment != Segment::Control);
-    at.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
-}
-
-#[cold]
-#[inline(never)]
-pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, bytes: usize) -> ! {
-    let cause: &str = match LOCAL_SEGMENTS.locate(address, 1).map(|at| at.segment) {
-        Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
-        Some(Segment::Globals) => {
-            "runs past the end of the global variables; check the count and the strides"
-        }
-        _ if Language::current() == Language::Rust => {
-            "is not in this PE's symmetric memory; use part of an array from World::alloc"
-        }
-        _ if Program::inspect().is_constant(address, bytes) => {
-            "is a constant, which can be read but not written; declare the variable without const"
-        }
-        _ => {
-            "is not in symmetric memory; use a block from shmem_malloc, or a global or static variable of the executable"
-        }
-    };
-    fatal(routine, format_args!("{role} {address:p} ({bytes} bytes) {cause}"))
 }

@@ -6,8 +6,8 @@ use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use rustix::process::Resource;
 
 use crate::base::os::limits;
-use crate::memory::HUGE_PAGE;
 
+pub(super) const HUGE_PAGE: usize = 2 << 20;
 /// The most that is ever reserved: half of the address space of an x86-64 process.
 const LARGEST: usize = 1 << 46;
 
@@ -80,7 +80,7 @@ impl Constraint {
     }
 
     /// The limit, the need and the remedy, when each heap is too small by `missing` bytes.
-    pub(in crate::memory) fn explain(&self, missing: usize) -> String {
+    pub(super) fn explain(&self, missing: usize) -> String {
         let Self { bytes, pe, local_pes, .. } = *self;
         let limit = Limit::ALL[self.limit];
         let growth = (missing + HUGE_PAGE) * local_pes;

@@ -1,13 +1,20 @@
-//! Backs the heap with memory as it grows, and hands large freed blocks back.
+//! The host domain's operations: it commits, zeroes and releases parts of the heap, and exports segments to the node.
 
 use std::ops::Range;
+use std::os::fd::OwnedFd;
+use std::sync::Arc;
 
 use rustix::fs::{FallocateFlags, fallocate, fstat};
 
-use super::capacity::MemoryBudget;
+use super::address_space::HUGE_PAGE;
+use super::capacity::{self, MemoryBudget, Supplies};
+use super::geometry::Geometry;
+use super::node_file::NodeFile;
+use super::sparse;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
-use crate::memory::{GRANULE, HUGE_PAGE, LOCAL_SEGMENTS, Memory, Segment, host::capacity, host::sparse};
+use crate::bootstrap::Exchange;
+use crate::memory::segments::Segment;
 
 /// Growth up to this size gets huge pages at once. Beyond it a program may well touch only a part.
 const EAGER_GROWTH: usize = 256 << 20;
@@ -15,20 +22,65 @@ const EAGER_GROWTH: usize = 256 << 20;
 const RELEASE_FROM: usize = 2 * EAGER_GROWTH;
 const MADV_COLLAPSE: libc::c_int = 25;
 
-impl Memory {
-    /// The bytes of heap that are usable so far; the same on every PE.
-    pub fn extent(&self) -> usize {
-        LOCAL_SEGMENTS.bytes(Segment::Heap)
+/// The ranges that its methods take are offsets in this PE's heap.
+pub(in crate::memory) struct HostMemory {
+    node: NodeFile,
+    /// The address of this PE's heap, kept so that zeroing a small block need not compute it.
+    heap: usize,
+    supplies: Supplies,
+    /// `TALLY_HUGE_PAGES`; `None` leaves the choice to each commit.
+    huge_pages: Option<bool>,
+}
+
+impl HostMemory {
+    /// [`Self::commit`] rounds its range up to a multiple of this.
+    pub const COMMIT_UNIT: usize = HUGE_PAGE;
+
+    /// Reserves address space for all segments of the node. Collective over the node.
+    pub fn map(
+        exchange: &Exchange,
+        geometry: Geometry,
+        supplies: Supplies,
+        huge_pages: Option<bool>,
+    ) -> Result<Self> {
+        let node = NodeFile::map(exchange, geometry)?;
+        let heap = node.segment(node.local_rank, Segment::Heap).expose_provenance();
+        Ok(Self { node, heap, supplies, huge_pages })
     }
 
-    /// Whether such a block, wherever the allocator puts it, needs no more backing.
-    pub(crate) fn has_backed_room(&self, bytes: usize, alignment: usize) -> bool {
-        self.allocator().top().saturating_add(alignment).saturating_add(bytes) <= self.extent()
+    pub fn local_pes(&self) -> usize {
+        self.node.local_pes
     }
 
-    /// Makes sure that this node can hold a heap of `end` bytes for each of its PEs.
-    pub fn try_back(&self, end: usize) -> Result<()> {
-        let growth: Range<usize> = self.extent().next_multiple_of(HUGE_PAGE)..end.next_multiple_of(HUGE_PAGE);
+    /// Where a segment of the node-local PE with this rank is mapped in this process.
+    pub fn exported(&self, local_rank: usize, segment: Segment) -> *mut u8 {
+        self.node.segment(local_rank, segment)
+    }
+
+    /// Where this PE's own segment is mapped.
+    pub fn own(&self, segment: Segment) -> *mut u8 {
+        self.exported(self.node.local_rank, segment)
+    }
+
+    /// The node's file, and the offset in it of this PE's own segment.
+    pub fn own_file_range(&self, segment: Segment) -> (Arc<OwnedFd>, usize) {
+        (self.node.file.clone(), self.node.file_offset(self.node.local_rank, segment))
+    }
+
+    /// Says why a heap of `limit` bytes cannot grow to `needed`, and gives the remedy.
+    pub fn explain_limit(&self, limit: usize, needed: usize) -> String {
+        match self.node.geometry.shrunk_by {
+            Some(constraint) if needed <= capacity::installed() => {
+                constraint.explain(needed.saturating_sub(limit))
+            }
+            _ => "the node's memory could not hold that much, so allocate less".to_owned(),
+        }
+    }
+
+    /// Checks that the node can hold this growth of the heap for each of its PEs. It backs the pages at once only to
+    /// get huge pages, or if the kernel does not overcommit.
+    pub fn commit(&self, growth: Range<usize>) -> Result<()> {
+        let growth = growth.start.next_multiple_of(HUGE_PAGE)..growth.end.next_multiple_of(HUGE_PAGE);
         if growth.is_empty() {
             return Ok(());
         }
@@ -69,29 +121,27 @@ impl Memory {
         all.saturating_sub((0..node.local_pes).flat_map(outside_heap).sum()) / node.local_pes
     }
 
-    /// Makes the heap usable up to `end`, once every PE has backed it.
-    pub fn extend_to(&self, end: usize) {
-        let extent: usize = end.next_multiple_of(HUGE_PAGE).min(self.limit.next_multiple_of(GRANULE));
-        LOCAL_SEGMENTS.set(Segment::Heap, self.heap(), self.extent().max(extent));
-    }
-
     /// Zeroes a new block without backing pages that were never touched.
-    pub fn zero(&self, offset: usize, bytes: usize) {
-        // SAFETY: part of a block of this PE's heap that nobody else knows of yet.
-        let clear = |part: Range<usize>| unsafe { self.heap().add(part.start).write_bytes(0, part.len()) };
-        if bytes < HUGE_PAGE {
-            return clear(offset..offset + bytes);
+    pub fn zero(&self, block: Range<usize>) {
+        // SAFETY: this is part of a block of this PE's heap that nobody else knows of yet.
+        let clear = |part: Range<usize>| unsafe { self.heap_at(part.start).write_bytes(0, part.len()) };
+        if block.len() < HUGE_PAGE {
+            return clear(block);
         }
-        let heap: usize = self.node.file_offset(self.node.local_rank, Segment::Heap);
-        sparse::written(&self.node.file, heap, offset..offset + bytes).for_each(clear);
+        let heap = self.node.file_offset(self.node.local_rank, Segment::Heap);
+        sparse::written(&self.node.file, heap, block).for_each(clear);
     }
 
-    /// Hands the pages of a large freed block back to the system.
-    pub(crate) fn release(&self, offset: usize, bytes: usize) {
-        if bytes >= RELEASE_FROM && self.huge_pages != Some(true) && !capacity::is_strict() {
-            let pages = offset.next_multiple_of(HUGE_PAGE)..(offset + bytes) / HUGE_PAGE * HUGE_PAGE;
+    /// Hands the pages of a freed block back to the system, if the block is large.
+    pub fn release(&self, block: Range<usize>) {
+        if block.len() >= RELEASE_FROM && self.huge_pages != Some(true) && !capacity::is_strict() {
+            let pages = block.start.next_multiple_of(HUGE_PAGE)..block.end / HUGE_PAGE * HUGE_PAGE;
             let _ = self.allocate_pages(pages, FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE);
         }
+    }
+
+    fn heap_at(&self, offset: usize) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.heap + offset)
     }
 
     fn allocate_pages(&self, heap_range: Range<usize>, flags: FallocateFlags) -> rustix::io::Result<()> {
@@ -101,9 +151,10 @@ impl Memory {
         })
     }
 
+    /// Backs the range with huge pages, if the kernel can.
     fn collapse(&self, heap_range: Range<usize>) {
         let all_huge: bool = heap_range.step_by(HUGE_PAGE).all(|offset| {
-            let page = self.heap().wrapping_add(offset).cast();
+            let page = self.heap_at(offset).cast();
             // SAFETY: neither call changes the heap's contents. The kernel collapses only a range
             // that has a page in it.
             unsafe {

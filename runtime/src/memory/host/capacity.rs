@@ -16,7 +16,7 @@ fn number_in(path: impl AsRef<Path>) -> Option<usize> {
 }
 
 /// The machine's memory and swap.
-pub(in crate::memory) fn installed() -> usize {
+pub(super) fn installed() -> usize {
     let info = rustix::system::sysinfo();
     (info.totalram + info.totalswap) as usize * info.mem_unit as usize
 }

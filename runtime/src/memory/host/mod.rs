@@ -2,11 +2,12 @@
 
 mod address_space;
 mod backing;
-pub(super) mod capacity;
+mod capacity;
+mod geometry;
 mod node_file;
 pub(super) mod sparse;
 
 pub(crate) use address_space::Constraint;
+pub(super) use backing::HostMemory;
 pub(crate) use capacity::{Cgroup, Supplies};
-pub(crate) use node_file::Geometry;
-pub(super) use node_file::NodeFile;
+pub(crate) use geometry::Geometry;

@@ -1,6 +1,4 @@
 //! One memfd holds the segments of every PE of a node, and each PE maps all of it once.
-//!
-//! A PE's slot is its control segment, its globals and its heap. The last two are aligned to a huge page.
 
 use std::ffi::c_void;
 use std::fmt::Display;
@@ -12,73 +10,14 @@ use rustix::io::Errno;
 use rustix::mm::{Advice, MapFlags, ProtFlags, madvise, mmap, mmap_anonymous, munmap};
 use rustix::process::Resource;
 
-use super::address_space::{self, Constraint, Limit};
+use super::address_space::Limit;
+use super::geometry::{Geometry, STAGGER_BYTES};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::{descriptors, limits};
-use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
-use crate::memory::{CONTROL_BYTES, HUGE_PAGE, Program, Segment, host::capacity, profile_slot_bytes};
+use crate::memory::segments::Segment;
 
-/// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
-/// at equal distances those would all compete for one set of the TLB.
-const STAGGER_BYTES: usize = 1 << 20;
-
-/// The sizes that all PEs have agreed on.
-#[derive(Clone, Copy, Debug)]
-pub struct Geometry {
-    pub control: usize,
-    pub globals: usize,
-    /// The reservation, which is backed only as it is used.
-    pub heap: usize,
-    /// Of every PE's heap in its own address space.
-    pub alignment: usize,
-    /// The limit that made the reservation smaller than the machine's memory, if one did.
-    pub shrunk_by: Option<Constraint>,
-}
-
-impl Geometry {
-    /// The largest geometry that this PE could map for the PEs of its node.
-    pub(crate) fn propose(settings: &Settings, program: &Program, exchange: &Exchange) -> Self {
-        let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
-        let local_pes = exchange.layout().neighbours(pe).len();
-        let globals = program.globals().len();
-        let control: usize = CONTROL_BYTES
-            + program.constants.copy_bytes()
-            + settings.profile.as_ref().map_or(0, |_| n_pes * profile_slot_bytes(n_pes));
-        let heap: usize = settings
-            .symmetric_size
-            .unwrap_or(usize::MAX)
-            .min(capacity::installed())
-            .next_multiple_of(HUGE_PAGE);
-        let ideal = Self { control, globals, heap, alignment: 1 << 30, shrunk_by: None };
-        let wanted: usize = ideal.slot() * local_pes + ideal.alignment;
-        match address_space::shortfall(wanted) {
-            None => ideal,
-            Some((room, limit)) => {
-                let slot: usize = room.saturating_sub(HUGE_PAGE) / local_pes;
-                let heap: usize =
-                    heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
-                let shrunk_by = (heap < ideal.heap).then(|| Constraint::new(limit, pe, local_pes));
-                Self { heap, alignment: HUGE_PAGE, shrunk_by, ..ideal }
-            }
-        }
-    }
-
-    fn offset(&self, segment: Segment) -> usize {
-        let control: usize = (STAGGER_BYTES + self.control).next_multiple_of(HUGE_PAGE);
-        match segment {
-            Segment::Control => 0,
-            Segment::Globals => control,
-            Segment::Heap => control + self.globals.next_multiple_of(HUGE_PAGE),
-        }
-    }
-
-    fn slot(&self) -> usize {
-        self.offset(Segment::Heap) + self.heap
-    }
-}
-
-pub(in crate::memory) struct NodeFile {
+pub(super) struct NodeFile {
     pub file: Arc<OwnedFd>,
     pub geometry: Geometry,
     pub local_pes: usize,

@@ -1,0 +1,16 @@
+//! The layout of the control segment, which is the symmetric memory that the runtime keeps for itself.
+//!
+//! In order, it holds the status block, the failure detector's flags, the collectives' scratch space, the profile
+//! slots if the job is profiled, and the copy of the executable's relocated constants.
+
+/// The status block is at offset 0.
+pub(super) const LIVENESS_OFFSET: usize = 32 << 10;
+pub(super) const SCRATCH_OFFSET: usize = 64 << 10;
+/// The size of the collectives' scratch space. Only the pages that are touched take memory.
+pub const SCRATCH_BYTES: usize = 64 << 20;
+pub(super) const PROFILES_OFFSET: usize = SCRATCH_OFFSET + SCRATCH_BYTES;
+
+/// The size of the slot in which one PE leaves its profile with PE 0.
+pub(super) fn profile_slot_bytes(n_pes: usize) -> usize {
+    (256 << 10) + 80 * n_pes
+}

@@ -1,0 +1,64 @@
+//! The sizes of the segments, and where each lies in a PE's slot of the node's file.
+//!
+//! A slot holds the PE's control segment, its globals and its heap. The last two are aligned to a huge page.
+
+use super::address_space::{self, Constraint, HUGE_PAGE};
+use super::capacity;
+use crate::bootstrap::Exchange;
+use crate::memory::segments::Segment;
+
+/// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
+/// at equal distances those would all compete for one set of the TLB.
+pub(super) const STAGGER_BYTES: usize = 1 << 20;
+
+/// The sizes that all PEs have agreed on.
+#[derive(Clone, Copy, Debug)]
+pub struct Geometry {
+    pub control: usize,
+    pub globals: usize,
+    /// The reservation, which is backed only as it is used.
+    pub heap: usize,
+    /// Of every PE's heap in its own address space.
+    pub alignment: usize,
+    /// The limit that made the reservation smaller than the machine's memory, if one did.
+    pub shrunk_by: Option<Constraint>,
+}
+
+impl Geometry {
+    /// The largest geometry that this PE could map for the PEs of its node.
+    pub(crate) fn propose(
+        exchange: &Exchange,
+        control: usize,
+        globals: usize,
+        heap_cap: Option<usize>,
+    ) -> Self {
+        let pe = exchange.pe();
+        let local_pes = exchange.layout().neighbours(pe).len();
+        let heap = heap_cap.unwrap_or(usize::MAX).min(capacity::installed()).next_multiple_of(HUGE_PAGE);
+        let ideal = Self { control, globals, heap, alignment: 1 << 30, shrunk_by: None };
+        let wanted: usize = ideal.slot() * local_pes + ideal.alignment;
+        match address_space::shortfall(wanted) {
+            None => ideal,
+            Some((room, limit)) => {
+                let slot: usize = room.saturating_sub(HUGE_PAGE) / local_pes;
+                let heap: usize =
+                    heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
+                let shrunk_by = (heap < ideal.heap).then(|| Constraint::new(limit, pe, local_pes));
+                Self { heap, alignment: HUGE_PAGE, shrunk_by, ..ideal }
+            }
+        }
+    }
+
+    pub(super) fn offset(&self, segment: Segment) -> usize {
+        let control: usize = (STAGGER_BYTES + self.control).next_multiple_of(HUGE_PAGE);
+        match segment {
+            Segment::Control => 0,
+            Segment::Globals => control,
+            Segment::Heap => control + self.globals.next_multiple_of(HUGE_PAGE),
+        }
+    }
+
+    pub(super) fn slot(&self) -> usize {
+        self.offset(Segment::Heap) + self.heap
+    }
+}

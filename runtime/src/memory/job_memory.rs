@@ -1,0 +1,182 @@
+//! The owner of a job's symmetric memory. Whatever depends on the kind of memory goes to the region's domain.
+
+use std::sync::Arc;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::allocator::{Allocator, GRANULE};
+use super::control::{LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
+use super::domain::MemoryDomain;
+use super::globals::{self, Program, SharedGlobals};
+use super::host::{Geometry, HostMemory, Supplies};
+use super::local_segments::LOCAL_SEGMENTS;
+use super::mapping::{Mapping, Sharing};
+use super::segments::Segment;
+use crate::base::error::Result;
+use crate::base::log::debug;
+use crate::base::settings::Settings;
+use crate::bootstrap::Exchange;
+
+/// This PE's segments, and its view of those of the node-local PEs.
+pub struct Memory {
+    host: HostMemory,
+    pub(crate) program: Program,
+    shared_globals: Option<Arc<SharedGlobals>>,
+    allocator: Mutex<Allocator>,
+    limit: usize,
+}
+
+impl Memory {
+    /// The largest segments that this PE could map for the PEs of its node.
+    pub(crate) fn propose_geometry(settings: &Settings, program: &Program, exchange: &Exchange) -> Geometry {
+        let n_pes = exchange.n_pes();
+        let profiles = if settings.profile.is_some() { n_pes * profile_slot_bytes(n_pes) } else { 0 };
+        let control = PROFILES_OFFSET + profiles + program.constants.copy_bytes();
+        Geometry::propose(exchange, control, program.globals().len(), settings.symmetric_size)
+    }
+
+    /// Maps the node's segments and fills in [`LOCAL_SEGMENTS`]. Collective over the node.
+    pub(crate) fn map(
+        exchange: &Exchange,
+        settings: &Settings,
+        program: Program,
+        geometry: Geometry,
+        supplies: Supplies,
+    ) -> Result<Self> {
+        let host = HostMemory::map(exchange, geometry, supplies, settings.huge_pages)?;
+        let limit = settings.symmetric_size.unwrap_or(usize::MAX).min(geometry.heap);
+        LOCAL_SEGMENTS.set(Segment::Heap, host.own(Segment::Heap), 0);
+        LOCAL_SEGMENTS.set(Segment::Control, host.own(Segment::Control), geometry.control);
+        LOCAL_SEGMENTS.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
+        program.constants.publish();
+        let allocator = Mutex::new(Allocator::new(limit, geometry.alignment));
+        Ok(Self { host, program, shared_globals: None, allocator, limit })
+    }
+
+    /// Remaps this PE's globals so that node-local PEs can map them. Returns false if that cannot be done safely.
+    pub(crate) fn share_globals(&mut self) -> bool {
+        if self.host.local_pes() == 1 {
+            return true;
+        }
+        globals::register_fork_handlers();
+        let (file, offset) = self.host.own_file_range(Segment::Globals);
+        // SAFETY: this is this PE's own slot in a new file.
+        self.shared_globals =
+            unsafe { SharedGlobals::share(&self.program, file, offset, self.host.own(Segment::Globals)) }
+                .inspect_err(|cause| {
+                    debug(format_args!("this process's globals are not mapped by its neighbours: {cause}"))
+                })
+                .ok();
+        self.shared_globals.is_some()
+    }
+
+    /// Where this process finds the segments of its node's PEs, as far as `sharing` lets it use them.
+    pub(crate) fn mapping(&self, exchange: &Exchange, sharing: Sharing) -> Mapping {
+        let exported = |local_rank, segment| match LOCAL_SEGMENTS.domain(segment) {
+            MemoryDomain::Host => self.host.exported(local_rank, segment),
+        };
+        let ranks = exchange.layout().neighbours(exchange.pe()).iter().enumerate();
+        let node =
+            ranks.map(|(rank, &pe)| (pe as usize, Segment::ALL.map(|segment| exported(rank, segment))));
+        Mapping::new((exchange.pe(), exchange.n_pes()), node, LOCAL_SEGMENTS.start(Segment::Globals), sharing)
+    }
+
+    #[inline]
+    pub fn heap(&self) -> *mut u8 {
+        LOCAL_SEGMENTS.start(Segment::Heap)
+    }
+
+    pub fn allocator(&self) -> MutexGuard<'_, Allocator> {
+        self.allocator.lock()
+    }
+
+    /// The most that the heap can hold: `SHMEM_SYMMETRIC_SIZE`, or else the reserved address space.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    /// Says what limits the heap and how to get more, for a request that would take its use to `needed` bytes.
+    pub(crate) fn explain_limit(&self, settings: &Settings, needed: usize) -> String {
+        if settings.symmetric_size == Some(self.limit) {
+            return "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that".to_owned();
+        }
+        match LOCAL_SEGMENTS.domain(Segment::Heap) {
+            MemoryDomain::Host => self.host.explain_limit(self.limit, needed),
+        }
+    }
+
+    /// The bytes of heap that are usable so far. It is the same on every PE.
+    pub fn extent(&self) -> usize {
+        LOCAL_SEGMENTS.bytes(Segment::Heap)
+    }
+
+    /// Whether such a block fits in the usable part of the heap, wherever the allocator puts it.
+    pub(crate) fn has_backed_room(&self, bytes: usize, alignment: usize) -> bool {
+        self.allocator().top().saturating_add(alignment).saturating_add(bytes) <= self.extent()
+    }
+
+    /// Commits memory for a heap of `end` bytes, or fails if the node cannot hold that much for each of its PEs.
+    pub fn try_back(&self, end: usize) -> Result<()> {
+        match LOCAL_SEGMENTS.domain(Segment::Heap) {
+            MemoryDomain::Host => self.host.commit(self.extent()..end),
+        }
+    }
+
+    /// Makes the heap usable up to `end`. Call it once [`Self::try_back`] has succeeded on every PE.
+    pub fn extend_to(&self, end: usize) {
+        let committed = match LOCAL_SEGMENTS.domain(Segment::Heap) {
+            MemoryDomain::Host => end.next_multiple_of(HostMemory::COMMIT_UNIT),
+        };
+        let extent = committed.min(self.limit.next_multiple_of(GRANULE));
+        LOCAL_SEGMENTS.set(Segment::Heap, self.heap(), self.extent().max(extent));
+    }
+
+    /// Zeroes a heap block that has just been allocated.
+    pub fn zero(&self, offset: usize, bytes: usize) {
+        match LOCAL_SEGMENTS.domain(Segment::Heap) {
+            MemoryDomain::Host => self.host.zero(offset..offset + bytes),
+        }
+    }
+
+    /// Lets the domain take back the memory of a heap block that has been freed.
+    pub(crate) fn release(&self, offset: usize, bytes: usize) {
+        match LOCAL_SEGMENTS.domain(Segment::Heap) {
+            MemoryDomain::Host => self.host.release(offset..offset + bytes),
+        }
+    }
+
+    /// The collectives' scratch space in the control segment.
+    #[inline]
+    pub fn scratch(&self) -> *mut u8 {
+        LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(SCRATCH_OFFSET)
+    }
+
+    /// The failure detector's flags in the control segment.
+    pub fn liveness(&self) -> *mut u8 {
+        LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(LIVENESS_OFFSET)
+    }
+
+    /// The symmetric address and the size of the slot for the profile of `pe`.
+    pub(crate) fn profile_slot(&self, pe: usize, n_pes: usize) -> (*mut u8, usize) {
+        let bytes = profile_slot_bytes(n_pes);
+        (LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(PROFILES_OFFSET + pe * bytes), bytes)
+    }
+
+    /// Whether a range lies within the heap or the globals. An empty one always does.
+    #[inline]
+    pub fn is_symmetric(&self, address: *const u8, bytes: usize) -> bool {
+        bytes == 0
+            || [Segment::Heap, Segment::Globals]
+                .iter()
+                .any(|&segment| LOCAL_SEGMENTS.offset_in(segment, address, bytes).is_some())
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        Segment::ALL.into_iter().for_each(|segment| LOCAL_SEGMENTS.set(segment, std::ptr::null_mut(), 0));
+        if let Some(shared) = self.shared_globals.take() {
+            shared.unshare();
+        }
+    }
+}
