@@ -14,7 +14,7 @@ use crate::bootstrap;
 /// The status of a Rust program that panicked.
 pub(crate) const PANIC_STATUS: i32 = 101;
 
-/// Ends the whole job with the routine, this PE and the cause.
+/// Prints the routine, this PE's number and the cause, and ends the whole job.
 #[cold]
 #[inline(never)]
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
@@ -28,15 +28,16 @@ pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::abort(1)
 }
 
-/// [`fatal`], for the loss of another PE. If that PE has died, its launcher or its neighbour knows how, and gets
-/// the time to say so first and to end the job with the right status.
+/// Like [`fatal`], for a PE that cannot be reached. It waits first: if that PE has died, the launcher or the failure
+/// detector can say how, and end the job with the right status.
 #[cold]
 pub(crate) fn fatal_loss(routine: Routine, cause: impl Display) -> ! {
     std::thread::sleep(Duration::from_millis(500));
     fatal(routine, cause)
 }
 
-/// Runs code of the program from inside the runtime, which a panic must not unwind. `source` names that code.
+/// Runs a callback of the program, and ends the job if it panics, because a panic must not unwind through the
+/// runtime. `source` names the callback in the message.
 #[inline(always)]
 pub(crate) fn without_unwinding<R>(source: &'static str, code: impl FnOnce() -> R) -> R {
     let guard = scopeguard::guard((), |()| end_after_panic(source));
@@ -58,12 +59,12 @@ pub(crate) fn end_after_panic(source: &str) -> ! {
 pub(crate) fn source_line(backtrace: &Backtrace) -> Option<String> {
     const OUR_NAMES: [&str; 9] =
         ["backtrace::", "tally::", "tally_c::", "std::", "core::", "alloc::", "shmem", "pshmem", "__rust"];
-    // An inlined frame may have a bare name, and is known by its file.
+    // An inlined function may have a name without its crate, so it is recognised by its file.
     const OUR_FILES: [&str; 5] =
         ["/rustc/", "/backtrace-", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
     let mut backtrace = backtrace.clone();
     descriptors::guarded(|| backtrace.resolve());
-    // A frame with no symbol is the program's, stripped.
+    // Stop at the first frame without symbols: it belongs to a stripped program, so no source line is known.
     let frames = backtrace.frames().iter().map(|frame| frame.symbols());
     let mut symbols = frames.take_while(|symbols| !symbols.is_empty()).flatten();
     let caller = symbols.find(|symbol| {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
-// Much of the core serves only the C binding and the tools; a build with them finds what is really unused.
+// Much of the core serves only the C binding and the tools. A build with the `raw` feature finds the really unused
+// code.
 #![cfg_attr(not(feature = "raw"), allow(dead_code, unused_imports))]
 
 mod api;

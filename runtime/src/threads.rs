@@ -1,4 +1,4 @@
-//! The runtime's own threads.
+//! Starts the runtime's own threads.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{Builder, JoinHandle};

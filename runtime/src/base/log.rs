@@ -8,8 +8,8 @@ use crate::base::settings;
 
 static PE: OnceLock<usize> = OnceLock::new();
 
-/// From now on, lines name this PE rather than the one that the environment suggests.
-pub(crate) fn speak_as(pe: usize) {
+/// Sets the PE number for messages. Until this is called, it is guessed from the launcher's variables.
+pub(crate) fn set_pe(pe: usize) {
     PE.get_or_init(|| pe);
 }
 
@@ -24,7 +24,7 @@ pub fn report(message: impl Display) {
         Some(pe) => format!("tally: PE {pe}: {message}\n"),
         None => format!("tally: {message}\n"),
     };
-    // Nothing is left to tell the user with if standard error is closed.
+    // If standard error is closed, there is no other way to tell the user.
     let _ = std::io::stderr().write_all(line.as_bytes());
 }
 

@@ -1,4 +1,4 @@
-//! What the lock-free code is built from. The model-checking tests put loom's versions in its place.
+//! The primitives that the lock-free code uses. The model-checking tests replace them with loom's.
 
 pub use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
 use std::time::Duration;

@@ -60,8 +60,9 @@ pub(crate) fn is_present() -> bool {
     weak!(__lsan_disable).addr() | weak!(__tsan_acquire).addr() != 0
 }
 
-/// Every routine releases this object, and those that can see another's effect acquire it. One object for each lock or
-/// flag would miss the threads that order each other by way of another PE.
+/// ThreadSanitizer's synchronisation object for the whole library. Every routine releases it, and routines that can
+/// observe another thread's effect acquire it. One object for each lock or flag would miss threads that synchronise
+/// by way of another PE.
 static ORDER: u8 = 0;
 
 thread_local! {
@@ -69,7 +70,7 @@ thread_local! {
     static HAS_FETCHED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// While one lives, sanitizers ignore the thread's allocations, accesses and synchronisation. They may nest.
+/// While this guard lives, sanitizers ignore the thread's allocations, accesses and synchronisation. Guards may nest.
 #[must_use]
 pub struct Scope {
     acquires: bool,
@@ -117,7 +118,7 @@ fn reveal() {
     annotate!(AnnotateIgnoreReadsEnd);
 }
 
-/// Whether a thread can learn from the routine that another thread has got somewhere.
+/// Whether the routine can show its caller the progress of another thread, and so synchronises with it.
 fn acquires(routine: Routine) -> bool {
     const OBSERVERS: [&str; 11] =
         ["wait", "test", "fetch", "swap", "cswap", "finc", "fadd", "read", "barrier", "sync", "reduce"];
@@ -148,8 +149,8 @@ fn acquires(routine: Routine) -> bool {
 /// Runs one of the runtime's threads, hidden from sanitizers.
 pub(crate) fn hide_thread(name: &'static str, work: impl FnOnce()) {
     let Some(scope) = Scope::enter(name) else { return work() };
-    // The thread's start has allocated already. A forked child lacks the thread, and would report that as a leak
-    // unless it searches the top of the stack, where the thread-locals are.
+    // Starting the thread has already allocated memory, which its thread-locals refer to. A forked child lacks the
+    // thread, and would report that memory as leaked unless the top of the stack is a root region.
     let frame = (&raw const scope).addr();
     let bytes = stack_end() - frame;
     call!(__lsan_register_root_region(frame => usize, bytes => usize));

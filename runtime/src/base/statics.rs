@@ -1,11 +1,12 @@
-//! The statics that every operation on a node reads: where they lie, and how inlined code reaches them.
+//! Helpers for the statics that the fast path reads: their placement in a page, and how inlined code finds their
+//! address.
 
 use std::ops::Deref;
 
-/// A value far from the start of its page.
+/// A value that is placed far from the start of its page, to avoid 4K aliasing.
 ///
-/// A processor holds a load back behind an earlier store to the same offset in any page. Buffers often start a page,
-/// and a table that did too would double the time of a get into one.
+/// A processor delays a load that follows a store to the same offset in any page. Buffers often start a page, and a
+/// table that did too would double the time of a get into such a buffer.
 #[repr(C, align(4096))]
 pub struct Skewed<T> {
     skew: [u8; 0xac0],
@@ -33,9 +34,9 @@ impl<T> Deref for Skewed<T> {
 
 /// `&STATIC`, which costs no load if the static ends up in the same executable or library.
 ///
-/// rustc finds another crate's static through the global offset table, and marks that load so that the linker must
-/// keep it. A put's store waits for it, which makes a stream of puts 50% slower. This is the same load, with the mark
-/// that lets the linker compute the address instead.
+/// rustc reads the address of another crate's static from the global offset table, with a relocation that the linker
+/// may not relax. A put's store waits for that load, which makes a stream of puts 50% slower. This macro emits the
+/// same load with a relaxable relocation, so the linker replaces it with a computed address.
 #[cfg(target_arch = "x86_64")]
 macro_rules! nearby {
     ($name:ident: $type:ty) => {{

@@ -1,4 +1,4 @@
-//! Lists whose entries go stale by themselves.
+//! Lists whose stale entries are removed lazily.
 
 /// Adds `item`, and first drops the stale entries if the list is full. That keeps the cost of a push constant on
 /// average, and the list's length in proportion to its live entries.

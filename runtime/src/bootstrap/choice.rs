@@ -61,7 +61,7 @@ const TASK_VARIABLES: &[(&str, usize, &str)] = &[
     ("SLURM_STEP_NUM_TASKS", 2, SLURM_ADVICE),
 ];
 
-/// Advice, if this process is one of several tasks of a launcher that offers no PMI.
+/// Returns advice if this process is one of several tasks of a launcher that offers no PMI.
 fn foreign_launcher(number: impl Fn(&str) -> Option<usize>) -> Option<String> {
     // A batch script or an interactive shell sees the allocation's task count, yet runs only once.
     let runs_once: bool = number("SLURM_STEP_NUM_TASKS").is_some() || number("SLURM_JOB_ID").is_some();

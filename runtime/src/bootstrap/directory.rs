@@ -1,4 +1,5 @@
-//! What nodes publish in the launcher's store: one value each, which one PE of every node reads.
+//! The format of what nodes publish in the launcher's store. Each node publishes one value, which one PE of every
+//! node reads.
 
 use super::error::launch_error;
 use super::layout::Layout;
@@ -28,7 +29,7 @@ pub(super) fn find_hubs(
     hubs.into_iter().map(|hub| hub.ok_or_else(damaged)).collect()
 }
 
-/// Joins the parts of a node's PEs. Such bundles may in turn be concatenated.
+/// Joins the contributions of a node's PEs, each prefixed with its length. Such bundles may in turn be concatenated.
 pub(super) fn bundle(parts: &[Vec<u8>]) -> Vec<u8> {
     parts
         .iter()

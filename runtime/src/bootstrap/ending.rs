@@ -1,4 +1,4 @@
-//! Ends the whole job.
+//! Ends the whole job: flushes this PE's output, and has the launcher kill the PEs.
 
 use std::io::Write;
 use std::os::fd::BorrowedFd;
@@ -36,20 +36,22 @@ pub fn abort(status: i32) -> ! {
     have_job_killed(status)
 }
 
-/// Never returns if the job is already ending, so that its collapse is not reported as a fault.
+/// Blocks for ever if the job is already ending. Call it before reporting an error, which may only be a result of
+/// that.
 pub fn defer_to_ending() {
     if STATUS.get().is_some() {
         park();
     }
 }
 
-/// Flushes, and makes sure that the process ends soon. False if another call has already done so.
+/// Flushes the output, and starts a timer that ends the process. Returns false if another call has already done so.
 pub(crate) fn begin_ending(status: i32) -> bool {
     if STATUS.set(status).is_err() {
         return false;
     }
     stop_sentinel();
-    // Flushing waits for ever on a stream that another thread has locked, as one that reads does.
+    // The timer comes first, because flushing blocks on a stream that another thread has locked, as one that reads it
+    // does.
     after(ORDERLY_TIMEOUT, have_job_killed, status);
     // SAFETY: a null stream means all of them.
     unsafe { libc::fflush(std::ptr::null_mut()) };
@@ -58,7 +60,8 @@ pub(crate) fn begin_ending(status: i32) -> bool {
     true
 }
 
-/// Ends this PE once all have flushed and know the status. The PE that `decided` it tells the launcher.
+/// Ends this PE. Call it once all PEs have flushed and know the status. The PE that `decided` to end the job tells
+/// the launcher.
 pub(crate) fn finish_ending(decided: bool) -> ! {
     let status: i32 = *STATUS.get().expect("the ending has begun");
     // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
@@ -79,14 +82,15 @@ fn have_job_killed(status: i32) -> ! {
 }
 
 fn after(delay: Duration, end: fn(i32) -> !, status: i32) {
-    // Without a thread the job still ends, unless the caller gets stuck as well.
+    // If the thread cannot start, the job still ends, unless the caller also gets stuck.
     let _ = std::thread::Builder::new().name("tally-ending".into()).spawn(move || {
         std::thread::sleep(delay);
         end(status)
     });
 }
 
-/// A launcher that ends a job may drop or reorder what is still in the pipes. Safe in a signal handler.
+/// Waits briefly for the launcher to read our output, since it may drop or reorder what is still in the pipes when it
+/// ends a job. This is safe in a signal handler.
 pub(crate) fn wait_until_output_is_read() {
     let started = Instant::now();
     for stream in [libc::STDOUT_FILENO, libc::STDERR_FILENO] {

@@ -15,9 +15,9 @@ use super::socket::NodeSocket;
 use crate::base::error::Result;
 use crate::base::settings::Settings;
 
-/// This PE's place in the job, and a slow channel to all other PEs that needs no network of ours.
+/// This PE's identity in the job, and a slow channel to all other PEs that uses only the launcher and Unix sockets.
 pub struct Exchange {
-    /// Absent in a job of one node, whose PEs need only each other.
+    /// `None` in a job of one node, where the sockets are enough.
     launcher: Option<&'static dyn Launcher>,
     node: LocalNode,
     layout: Layout,
@@ -28,7 +28,7 @@ pub struct Exchange {
     keys: Mutex<Keys>,
 }
 
-/// Keys that the job has not used. All PEs ask in the same order, so they get the same ones.
+/// Generates unused keys for the launcher's store. All PEs ask in the same order, so they get the same keys.
 #[derive(Default)]
 struct Keys {
     join: u32,
@@ -43,7 +43,7 @@ impl Keys {
 }
 
 impl Exchange {
-    /// Meets the other PEs. Collective, and may be repeated.
+    /// Connects to the other PEs. It is collective, and may be repeated for a later job.
     pub fn join(launcher: &LauncherChoice, settings: &Settings) -> Result<Self> {
         static JOINS: AtomicU32 = AtomicU32::new(0);
         match session::connect(launcher, settings)? {
@@ -111,12 +111,13 @@ impl Exchange {
         &self.layout
     }
 
-    /// The PE of each node to which its other PEs are linked.
+    /// The hub of each node, which is the PE that the node's other PEs have a socket to.
     pub(crate) fn hubs(&self) -> &[u32] {
         &self.hubs
     }
 
-    /// Whoever uses these must make no more collective calls on the exchange.
+    /// The sockets to node-local PEs. Once they are used directly, no more collective calls may be made on the
+    /// exchange.
     pub(crate) fn sockets(&self) -> &[NodeSocket] {
         &self.node.sockets
     }
@@ -166,7 +167,7 @@ fn read_after_fence(
         return node.broadcast(&result).map(|()| result);
     }
     launcher.enter_fence()?;
-    // Waiting for the hub first notices its death, which would leave the fence open for ever.
+    // Wait for the hub before leaving the fence. That detects its death, after which the fence would never complete.
     let result: Vec<u8> = node.receive_from_hub()?;
     launcher.leave_fence().map(|()| result)
 }

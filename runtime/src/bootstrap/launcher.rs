@@ -4,7 +4,7 @@ use std::os::fd::BorrowedFd;
 
 use crate::base::error::Result;
 
-/// The launchers whose ways of ending a job need care.
+/// The launchers that need special handling when a job ends.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LauncherKind {
     Oshrun,
@@ -27,7 +27,7 @@ pub(super) trait Launcher: Send + Sync {
     fn abort(&self, status: i32) -> bool;
     /// Tells the launcher that the coming exit is intended.
     fn finalize(&self);
-    /// Whether the launcher's end of the link has closed unasked. Never blocks.
+    /// Whether the launcher has closed the connection unexpectedly. It never blocks.
     fn has_vanished(&self) -> bool;
     fn kind(&self) -> LauncherKind;
 

@@ -1,4 +1,5 @@
-//! Who is in the job, how its PEs find each other before any network is up, and how the job is ended.
+//! Start-up through a launcher: which PEs are in the job, how they exchange data before any network is up, and how
+//! the launcher is told to end the job.
 
 mod admission;
 mod choice;

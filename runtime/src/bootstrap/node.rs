@@ -1,7 +1,7 @@
 //! The PEs of one node, joined by sockets to one of them, the hub.
 //!
-//! A node is whoever can reach the same abstract Unix socket. Such sockets belong to one kernel and one
-//! network namespace, so containers are told apart whatever their host names, and they leave no file.
+//! A node is the set of PEs that can reach the same abstract Unix socket. Such a socket belongs to one kernel and one
+//! network namespace, so containers are told apart whatever their host names. It also leaves no file behind.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
@@ -54,7 +54,7 @@ impl Rendezvous {
 pub(super) struct LocalNode {
     pub(super) pe: usize,
     pub(super) hub: usize,
-    /// The hub's links to all the others, by ascending PE, or another PE's one link to the hub.
+    /// On the hub, a socket to each other PE in ascending order. On any other PE, the one socket to the hub.
     pub(super) sockets: Vec<NodeSocket>,
 }
 
@@ -107,14 +107,14 @@ impl LocalNode {
         self.pe == self.hub
     }
 
-    /// On the hub: its own part and one message from each other PE, by ascending PE.
+    /// Called on the hub. Returns its own part and one message from each other PE, in the order of the PEs.
     pub(super) fn gather(&self, own: &[u8]) -> Result<Vec<Vec<u8>>> {
         let mut parts: Vec<Vec<u8>> = self.sockets.iter().map(NodeSocket::receive).collect::<Result<_>>()?;
         parts.insert(self.sockets.partition_point(|socket| socket.pe < self.pe), own.to_vec());
         Ok(parts)
     }
 
-    /// From the hub to all others, or from another PE to the hub.
+    /// Sends on every socket: from the hub to all other PEs, or from another PE to the hub.
     pub(super) fn broadcast(&self, message: &[u8]) -> Result<()> {
         self.sockets.iter().try_for_each(|socket| socket.send(message))
     }

@@ -204,7 +204,7 @@ impl Launcher for Pmi1 {
     }
 
     fn finalize(&self) {
-        // The link is closed already if an MPI library has finalized it.
+        // The connection is closed already if an MPI library has finalized it.
         if self.send("cmd=finalize").is_ok()
             && becomes_ready(self.socket.as_fd(), PollFlags::IN, Some(FINALIZE_TIMEOUT))
         {

@@ -277,7 +277,8 @@ fn load(chosen: Option<&str>) -> Result<Library> {
     ))))
 }
 
-/// The libpmix of an MPI library in this process, or else of the launcher, which is sure to suit its server.
+/// Finds the libpmix that an MPI library has loaded in this process, or else the launcher's own, which is sure to
+/// suit its server.
 fn library_in_use() -> Option<PathBuf> {
     let ancestors = std::iter::successors(Some(std::process::id()), |process| {
         let status = descriptors::read_to_string(format!("/proc/{process}/status")).ok()?;

@@ -17,9 +17,11 @@ use super::socket::send_all;
 use crate::base::log;
 use crate::base::os::descriptors;
 
-/// Runs in the background, so that the program never finds it among its own children.
+/// The script waits for a line on its input, and prints its arguments if the input closes instead. It runs in the
+/// background, so that the program never finds it among its own children.
 const SCRIPT: &str = r#"exec 3<&0; { read -r _ <&3 || { printf %s "$1" >&2; printf %s "$2"; }; } &"#;
 
+/// The sentinel reads the other end of this socket. It is a static, because an abort must reach it from anywhere.
 static LIFELINE: Mutex<Option<UnixStream>> = Mutex::new(None);
 
 /// Has `message` printed, and the job ended, if this process dies before `stop_sentinel`.
@@ -47,7 +49,7 @@ pub(crate) fn start_sentinel(message: &str) {
 
 pub(crate) fn stop_sentinel() {
     if let Some(lifeline) = LIFELINE.lock().take().filter(|_| !session::is_forked_child()) {
-        // A sentinel that has been killed needs no dismissal.
+        // This fails only if the sentinel has been killed already.
         let _ = send_all(lifeline.as_fd(), b"\n");
     }
 }

@@ -13,7 +13,7 @@ use crate::base::log;
 use crate::base::os::descriptors;
 use crate::base::settings::Settings;
 
-/// The connection to the launcher. A process gets only one, so it stays open after `shmem_finalize` for a later init.
+/// The connection to the launcher. A process gets only one, so it stays open after finalize for a later init.
 struct Session {
     launcher: Option<Box<dyn Launcher>>,
     process: u32,
@@ -27,7 +27,7 @@ pub(super) fn connect(choice: &LauncherChoice, settings: &Settings) -> Result<Op
     let _one_at_a_time = CONNECTING.lock();
     if SESSION.get().is_none() {
         let launcher = descriptors::guarded(|| choice.connect(settings))?;
-        log::speak_as(launcher.as_ref().map_or(0, |launcher| launcher.pe()));
+        log::set_pe(launcher.as_ref().map_or(0, |launcher| launcher.pe()));
         SESSION.get_or_init(|| Session { launcher, process: std::process::id() });
         // Nothing else refers to the entry, and a static link would leave it out.
         std::hint::black_box(&FINALIZE_AT_EXIT);

@@ -88,9 +88,9 @@ impl NodeSocket {
         let _ = send_all(self.as_fd(), &word.to_ne_bytes());
     }
 
-    /// The union of the words that have arrived, and whether the other PE has gone. Never blocks.
+    /// Returns the union of the flags that have arrived, and whether the other PE has gone. It never blocks.
     pub(crate) fn receive_flags(&self) -> (u64, bool) {
-        // A child that the PE forked keeps the socket open, so its closing is not the only sign.
+        // Check the process too, because a child that the PE forked keeps the socket open after the PE's death.
         let process: Option<Pid> = credentials(&self.stream).and_then(|peer| Pid::from_raw(peer.pid));
         let has_ended: bool =
             process.is_some_and(|id| rustix::process::test_kill_process(id) == Err(Errno::SRCH));

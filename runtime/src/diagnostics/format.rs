@@ -1,10 +1,10 @@
-//! What a profile holds, as `PATH.json` has it.
+//! The profile's contents, which are serialised as `PATH.json`.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// Raised only when a reader of the old format would misread the new.
+/// Raise this only if a reader of the old format would misread the new one.
 pub(super) const FORMAT_VERSION: u32 = 1;
 
 #[derive(Serialize)]

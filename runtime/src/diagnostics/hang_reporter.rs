@@ -1,6 +1,6 @@
 //! Reports what every PE is doing: on SIGUSR1, and when a wait outlasts `TALLY_HANG_TIMEOUT`.
 //!
-//! Its thread runs on PE 0, and on the other PEs only if there is a time-out.
+//! PE 0 has a thread for the signal. The other PEs have one only if a time-out is set.
 
 use std::ffi::c_int;
 use std::sync::atomic::AtomicU32;
@@ -105,9 +105,10 @@ fn wait_for_answers(is_done: impl Fn() -> bool) {
     }
 }
 
-/// Many PEs time out together, and one report is enough. If PE 0 cannot say who was first, all speak.
+/// Many PEs time out together, and one report is enough, so they draw numbers from a counter on PE 0. If PE 0 does
+/// not answer, all of them report.
 fn is_first_to_report() -> bool {
-    // Leaked, since the answer may come late.
+    // The word is leaked, because the answer may arrive after this function has given up.
     let earlier: *mut u32 = Box::leak(Box::new(u32::MAX));
     // SAFETY: the result's place lives for ever.
     let read = || unsafe { memory::load::<u32>(earlier.cast()) };
@@ -117,7 +118,7 @@ fn is_first_to_report() -> bool {
     [0, u32::MAX].contains(&read())
 }
 
-/// Never blocks on a PE, which may be the very one that is stopped.
+/// Reads every PE's status. It never blocks on a PE, because that PE may be the one that is stuck.
 fn gather(job: &Job) -> Vec<PeState> {
     const BYTES: usize = size_of::<Snapshot>();
     let mut buffer: Vec<u8> = vec![0xFF; job.n_pes * BYTES];
@@ -133,7 +134,8 @@ fn gather(job: &Job) -> Vec<PeState> {
                 pe as i32,
             )
         });
-        // A snapshot ends with a zero.
+        // The buffer starts as all ones and a snapshot ends with a zero, so that byte shows whether a PE has
+        // answered.
         (
             |pe: usize| memory::load::<u8>(base.add((pe + 1) * BYTES - 1)) == 0,
             |pe: usize| memory::load::<Snapshot>(base.add(pe * BYTES)),

@@ -1,4 +1,4 @@
-//! What the job tells its user about itself: who waits for what, and the profile.
+//! Reports for the user: the hang report, which says what each PE is waiting for, and the profile.
 
 mod format;
 pub(crate) mod hang_reporter;

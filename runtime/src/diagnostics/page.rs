@@ -9,9 +9,9 @@ h1{font-size:1.5em;margin-bottom:.2em}h2{font-size:1.1em;margin:1.8em 0 .2em}p{m
 code{overflow-wrap:anywhere}svg{width:100%;height:auto}svg text{font-size:12px;fill:#1c2330}";
 const WIDTH: f64 = 760.0;
 const BLUE: &str = "#2a6fbb";
-/// From no traffic to the most.
+/// The heat map's colours, from no traffic to the most.
 const SHADES: [&str; 7] = ["#f4f6f9", "#cfe0f3", "#9ec3e8", "#69a1d8", "#3b7dc2", "#1f5aa0", "#0b346b"];
-/// Beyond this, neighbouring PEs share a cell of the heat map.
+/// With more PEs than this, neighbouring PEs share a cell of the heat map.
 const MOST_CELLS: usize = 256;
 const MOST_ROUTINES: usize = 20;
 
@@ -50,7 +50,7 @@ fn rectangle([x, y, width, height]: [f64; 4], fill: &str, tip: &str) -> String {
     )
 }
 
-/// Rows of a name, an amount and its caption.
+/// Draws a bar chart. Each row is a name, an amount and a caption.
 fn bars(title: &str, note: &str, rows: &[(String, u64, String)]) -> String {
     const LEFT: f64 = 270.0;
     let most: f64 = rows.iter().map(|row| row.1).max().unwrap_or(0).max(1) as f64;
@@ -78,14 +78,14 @@ fn heat_map(pes: &[PeProfile]) -> String {
         pe.targets.iter().for_each(|target| traffic[pe.pe / group][target.pe / group] += target.bytes)
     });
     let most: u64 = traffic.iter().flatten().copied().max().unwrap_or(0);
-    // Each shade covers a quarter of the one above it, and the lightest all that is left.
+    // Each shade's upper bound is a quarter of the next darker one's. The lightest shade means no traffic.
     let ceiling = |shade: usize| if shade == 0 { 0 } else { most >> (2 * (SHADES.len() - 1 - shade)) };
     let shade = |amount: u64| (0..SHADES.len()).find(|&shade| amount <= ceiling(shade)).unwrap_or(0);
     let cell: f64 = SIDE / cells as f64;
     let mut body: String = rectangle([MARGIN, MARGIN, SIDE, SIDE], SHADES[0], "no traffic");
     for (row, amounts) in traffic.iter().enumerate() {
         let mut column: usize = 0;
-        // In a large job, runs of one shade are drawn as one.
+        // In a large job, adjacent cells of one shade become one rectangle, to keep the page small.
         for run in amounts.chunk_by(|left, right| cells > 32 && shade(*left) == shade(*right)) {
             if run[0] > 0 {
                 let (first, last) = (column * group, ((column + run.len()) * group).min(pes.len()) - 1);

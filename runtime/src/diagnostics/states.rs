@@ -1,4 +1,4 @@
-//! Words for what every PE is doing, with PEs in the same state on one line.
+//! Formats the hang report. PEs in the same state share a line.
 
 use std::fmt::Write;
 
@@ -14,7 +14,7 @@ pub(super) struct Answer {
     pub has_departed: bool,
 }
 
-/// Such as "PE 3" or "PEs 0-2, 5".
+/// Names the PEs, as in "PE 3" or "PEs 0-2, 5".
 fn name_pes(pes: &[usize]) -> String {
     let runs: Vec<String> = pes
         .chunk_by(|before, after| before + 1 == *after)
@@ -36,7 +36,7 @@ pub(super) fn describe(states: &[PeState]) -> String {
                 format!("exiting without {}", Language::current().finalize())
             }
             Some(Answer { wait: None, .. }) => "not waiting in the library: computing, or polling".to_owned(),
-            // It cannot have left a barrier that another PE has yet to enter.
+            // This PE has entered a world barrier that others have not, so it is waiting for those.
             Some(Answer { wait: Some(wait), world_syncs, .. }) if *world_syncs > least_syncs => {
                 format!("in {}, missing {}", wait.split(' ').next().unwrap_or_default(), name_pes(&laggards))
             }

@@ -1,4 +1,4 @@
-//! The running job as this PE sees it: its segments and its peers.
+//! The running job as this PE sees it: its configuration, its symmetric memory and its peers.
 
 mod config;
 mod paths;
@@ -21,14 +21,14 @@ pub use config::Config;
 pub use paths::Paths;
 use termination::Termination;
 
-/// Fields drop in order: the peers stop before the memory that they write goes.
+/// The fields drop in order, so the peers stop before the memory that they write is unmapped.
 pub struct Job {
     pub pe: usize,
     pub n_pes: usize,
     pub settings: Settings,
     /// The machine has more PEs than cores for them, so a spinning PE keeps another from running.
     pub oversubscribed: bool,
-    /// The machine's PEs for each core that they may use, rounded up.
+    /// The number of PEs on the machine for each core that they may use, rounded up.
     pub(crate) pes_per_core: usize,
     pub paths: Paths,
     /// What the fast path may reach with loads and stores, before it looks at `paths`.
@@ -38,13 +38,13 @@ pub struct Job {
     /// Whether the executable's global variables are symmetric.
     pub(crate) has_symmetric_globals: bool,
     pub memory: Memory,
-    /// After start-up its sockets are the watcher's, and it serves no collective call.
+    /// After start-up the failure detector uses its sockets, so no collective call may be made on it.
     pub(crate) exchange: Exchange,
 }
 
 static CURRENT: AtomicPtr<Job> = AtomicPtr::new(std::ptr::null_mut());
 
-/// The job, valid until the last finalize.
+/// The running job, if there is one. The reference is valid until the last finalize.
 #[inline]
 pub fn try_current() -> Option<&'static Job> {
     // SAFETY: the job is freed only by finalize, after which no call may be in progress.
@@ -86,7 +86,7 @@ impl Job {
         self.exchange.layout()
     }
 
-    /// The load and store address on world PE `pe` of a byte of the heap, the globals or the scratch.
+    /// Where world PE `pe`'s copy of a symmetric byte is mapped in this process, if it is.
     #[inline]
     pub fn mapped(&self, address: *const u8, pe: usize) -> Option<*mut u8> {
         self.mapping.address(pe, LOCAL_SEGMENTS.locate(address, 1)?)
@@ -101,17 +101,17 @@ impl Job {
         is_shared_in(Segment::Heap) || is_shared_in(Segment::Globals)
     }
 
-    /// Whether a short wait has no peer to poll and need not be timed.
+    /// Whether a short wait may simply spin on memory: there is no peer to poll, and no profile to time it for.
     pub(crate) fn waits_plainly(&self) -> bool {
         self.paths.asynchronous().is_empty() && self.settings.profile.is_none()
     }
 
-    /// How the heap of `pe` is reached, for people.
+    /// Describes the peer that reaches the heap of `pe`, for messages.
     pub fn describe_path(&self, pe: usize) -> String {
         self.paths.peer_to(pe, Segment::Heap).map_or_else(|| "no path".to_owned(), |peer| peer.describe())
     }
 
-    /// Ends the job, later and from another thread, if `pe` stays silent for too long.
+    /// Probes `pe` without waiting. If it stays silent for too long, the progress thread ends the job.
     pub fn check_reachable(&self, pe: usize) {
         self.paths.peer_to(pe, Segment::Control).inspect(|peer| peer.probe(pe));
     }
@@ -123,7 +123,7 @@ impl Job {
         }
     }
 
-    /// A heap block has been freed. Its pages may go back to the system, unless an adapter has pinned them.
+    /// Call this after freeing a heap block. Its pages may go back to the system, unless an adapter has pinned them.
     #[inline]
     pub fn release(&self, offset: usize, bytes: usize) {
         if !self

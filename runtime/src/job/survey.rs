@@ -1,4 +1,5 @@
-//! What each PE tells all the others at start-up, and what they conclude from it.
+//! At start-up each PE reports its settings and resources to all the others. From those reports they detect
+//! mismatches, agree on the size of the heap, and find out whether a machine is oversubscribed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -26,7 +27,7 @@ const SWITCHES: [(&str, IsOn); 5] = [
 #[repr(C)]
 struct PeReport {
     program: u64,
-    /// `SHMEM_SYMMETRIC_SIZE`, or all ones.
+    /// `SHMEM_SYMMETRIC_SIZE`, or `u64::MAX` if that is unset.
     cap: u64,
     switches: u64,
     heap: u64,
@@ -36,7 +37,7 @@ struct PeReport {
     machine: u64,
     /// A bit for each core that the PE may run on, by core number modulo 512.
     cores: [u64; 8],
-    /// The identities of its outermost memory cgroups, then zeros.
+    /// The identities of the PE's memory cgroups, outermost first, padded with zeros.
     cgroups: [u32; 8],
 }
 
@@ -86,14 +87,14 @@ impl PeReport {
 }
 
 pub(super) struct JobSurvey {
-    /// What every PE can map.
+    /// The largest geometry that every PE can map.
     pub geometry: Geometry,
     pub supplies: Supplies,
     pub pes_per_core: usize,
 }
 
 impl JobSurvey {
-    /// Collective; a conflict is the same error on every PE.
+    /// Collective. If the PEs conflict, all of them get the same error.
     pub fn take(exchange: &Exchange, config: &Config, program: &Program) -> Result<Self> {
         let proposal = Memory::propose_geometry(&config.settings, program, exchange);
         let cgroups: Vec<Cgroup> = Cgroup::all();

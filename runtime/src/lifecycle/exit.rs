@@ -1,4 +1,5 @@
-//! Learns of the process's exit twice: when it begins, and once the program's handlers and destructors are done.
+//! Calls two hooks when the process exits: one as the exit begins, and one after the program's exit handlers and
+//! destructors have run.
 
 use std::ffi::{CStr, c_int, c_void};
 use std::sync::OnceLock;
@@ -10,10 +11,11 @@ pub(crate) struct ExitHooks {
 }
 
 static HOOKS: OnceLock<ExitHooks> = OnceLock::new();
-/// The status, if the last step has been left to the destructor.
+/// The exit status, if the `end` hook has been left for the destructor to call.
 static DEFERRED: OnceLock<i32> = OnceLock::new();
 
-/// The priority puts it after the program's own in a static link, and before the farewell to the launcher.
+/// In a static link, this priority runs the destructor after the program's own, and before the one that disconnects
+/// from the launcher.
 #[used]
 #[unsafe(link_section = ".fini_array.00100")]
 static DESTRUCTOR: extern "C" fn() = destructor;
@@ -22,7 +24,7 @@ unsafe extern "C" {
     fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
 }
 
-/// Only the first call counts.
+/// Registers the hooks. Later calls do nothing.
 pub(crate) fn register(hooks: ExitHooks) {
     if HOOKS.set(hooks).is_ok() {
         // Nothing else refers to the entry, and a static link would leave it out.
@@ -48,6 +50,7 @@ extern "C" fn destructor() {
     }
 }
 
+/// Whether libfabric's destructors run before ours, in which case the `end` hook cannot wait for our destructor.
 /// Libraries that do not depend on each other are destroyed in the order in which they were loaded.
 fn is_libfabric_destroyed_first() -> bool {
     const OURS: c_int = 1;

@@ -110,7 +110,8 @@ pub fn global_exit(status: i32) -> ! {
     }
 }
 
-/// Makes an exit with status 0 finalize. A PE that fails must not wait for the others.
+/// Makes an exit with status 0 finalize, as `start_pes` requires. Any other status does not, because a failing PE
+/// must not wait for the others.
 pub fn finalize_at_exit() {
     FINALIZES_AT_EXIT.store(true, Relaxed);
 }
@@ -119,11 +120,12 @@ fn own_job() -> Option<&'static Job> {
     job::try_current().filter(|_| OWNER.load(Relaxed) == std::process::id())
 }
 
-/// The program is exiting. Its remaining handlers and destructors may still use the library.
+/// Runs as the exit begins. The program's remaining exit handlers and destructors may still use the library.
 fn begin_exit(status: i32) {
     let Some(job) = own_job() else { return };
     panics::on_exit(job, status);
-    // The buffers of unfinished puts went with `main`, and any thread may be the one that exits.
+    // Turn checking off: the source buffers of unfinished puts may have gone with `main`'s frame, and any thread may
+    // call `exit`.
     instrument::configure(None);
     rules::promise_threads(None);
     if status != 0 {
@@ -131,7 +133,7 @@ fn begin_exit(status: i32) {
     }
 }
 
-/// Nothing of the program is left to run but its other threads, for whose sake the memory stays.
+/// Runs after the program's exit handlers and destructors. Its other threads may still be running.
 fn end_exit(status: i32) {
     let _hidden = sanitizer::Scope::enter("exit");
     if status == 0 && FINALIZES_AT_EXIT.load(Relaxed) && own_job().is_some() {

@@ -16,7 +16,8 @@ pub struct Allocator {
     blocks: BTreeMap<usize, usize>,
     /// Offset to size; no two holes touch.
     holes: BTreeMap<usize, usize>,
-    /// One for each alignment that has been asked for, so that no request looks at a hole that cannot hold it.
+    /// There is an index for each alignment that has been requested, so that no request examines a hole that cannot
+    /// hold it.
     indexes: Vec<HoleIndex>,
 }
 
@@ -64,7 +65,7 @@ impl Allocator {
         })
     }
 
-    /// The hole with the least room for a block.
+    /// The smallest hole that can hold the block.
     fn best_hole(&mut self, size: usize, alignment: usize) -> Option<usize> {
         let position =
             self.indexes.iter().position(|index| index.alignment == alignment).unwrap_or_else(|| {

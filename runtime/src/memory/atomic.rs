@@ -1,4 +1,4 @@
-//! Atomic operations as the CPU does them, for both peers.
+//! Atomic operations done by the CPU, for the shm peer and for the target side of the net peer.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};

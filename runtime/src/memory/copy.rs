@@ -16,7 +16,7 @@ pub(crate) trait Scalar: Copy {
     /// # Safety
     /// `dest` is writable for the size of `Self`.
     unsafe fn store(self, dest: *mut u8);
-    /// [`Self::load`] and [`Self::store`] with the sum left to the instruction, which a loop of them needs.
+    /// Like [`Self::load`], but the instruction adds the offset, which saves an addition in a loop.
     ///
     /// # Safety
     /// As for [`Self::load`], at the sum.
@@ -26,7 +26,7 @@ pub(crate) trait Scalar: Copy {
     unsafe fn store_at(self, dest: *mut u8, offset: usize);
 }
 
-/// Each row gives a load up to its address, and a store before and after its address.
+/// Each row gives the assembly text of a load before its address, and that of a store before and after its address.
 macro_rules! scalars {
     ($sum:literal; $($type:ty: $load:literal, $store:literal _ $stored:literal;)*) => {$(
         impl Scalar for $type {
@@ -102,7 +102,7 @@ pub(crate) fn prefetch_for_write(address: *const u8) {
 pub unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     // SAFETY: each arm moves exactly `bytes`.
     unsafe {
-        // Ranges, since equalities would become a jump table.
+        // These compare ranges, because the compiler would turn a chain of equalities into a jump table.
         if bytes > 8 {
             #[cfg(target_arch = "x86_64")]
             if bytes >= super::streaming::LEAST_BYTES {

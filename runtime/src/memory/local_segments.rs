@@ -1,7 +1,8 @@
-//! This process's segments, and beside them a flat table of where the default context finds other PEs' copies.
+//! The local segments, and a flat table from which the default context's fast path computes other PEs' mapped
+//! addresses.
 //!
-//! A put's store has to wait for the loads that give its address. Through this table that is one load and one
-//! addition. The two share a static so that a caller's loop needs only one register for them.
+//! A put's store has to wait for the loads that give its address. With this table that is one load and one addition.
+//! The table and the segments share a static, so that a caller's loop needs only one register for both.
 
 use std::mem::offset_of;
 use std::ops::Deref;
@@ -11,12 +12,12 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use super::segments::{Segment, Segments};
 use crate::base::statics::Skewed;
 
-/// PEs from this one on are not in the table.
+/// The size of the table. Higher PEs are not in it.
 const PES: usize = 1 << 16;
-/// Keeps a PE's distance from itself from being null.
+/// Added to every distance, so that a PE's distance from itself is not null.
 const BIAS: usize = 1;
 
-/// Operations whose fast path is opened and closed together. C programs hold these numbers.
+/// A class of operations, whose fast path is enabled or disabled as a whole. C programs hold these numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
     /// Any but a wide atomic. Only programs that were compiled against `tally_mapping_v1` use this class.
@@ -45,7 +46,8 @@ pub struct LocalSegments {
 // C programs hold this layout, as `struct tally_own`.
 const _: () = assert!(offset_of!(LocalSegments, distances) == 128);
 
-/// Outside a job the segments are empty, and so no distance is used. A static, so that the hot paths follow no pointer.
+/// This is a static so that the fast path follows no pointer. Outside a job the segments are empty, so no distance is
+/// used.
 pub static LOCAL_SEGMENTS: Skewed<LocalSegments> = Skewed::new(LocalSegments {
     segments: Segments::empty(),
     distances: [const { [const { [const { AtomicPtr::new(std::ptr::null_mut()) }; _] }; _] }; _],

@@ -23,7 +23,7 @@ impl MappedSegments {
     pub const NONE: Self = Self { heap: std::ptr::null_mut(), globals: std::ptr::null_mut() };
 }
 
-/// What the PEs of a node may load and store of each other's. It is the same on every PE of the job.
+/// Which of each other's segments the PEs of a node may access with loads and stores. It is the same on every PE.
 #[derive(Clone, Copy)]
 pub(crate) struct Sharing {
     /// The heap and the control segment.
@@ -42,8 +42,8 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    /// `node` gives each PE of this node with its three segments. This PE, `me`, always reaches its own, and its globals
-    /// at `own_globals`.
+    /// `node` gives each node-local PE with the addresses of its three segments. This PE, `me`, always maps its own
+    /// segments, and finds its globals at `own_globals`.
     pub(super) fn new(
         (me, n_pes): (usize, usize),
         node: impl Iterator<Item = (usize, [*mut u8; 3])>,
@@ -65,7 +65,7 @@ impl Mapping {
         &self.segments
     }
 
-    /// The load and store address of `at` on `pe`, if its segment is mapped.
+    /// The mapped address of `at` on `pe`, if that segment is mapped.
     #[inline]
     pub fn address(&self, pe: usize, at: SymmetricAddress) -> Option<*mut u8> {
         let mapped = self.segments.get(pe)?;

@@ -1,4 +1,4 @@
-//! The symmetric segments of one PE. An object is a segment and an offset, the same on every PE.
+//! The table of regions, which says where each symmetric segment of this PE lies and in which memory domain.
 
 use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +11,7 @@ use super::domain::MemoryDomain;
 pub enum Segment {
     Heap,
     Globals,
-    /// The runtime's own: the status block, then the collectives' scratch.
+    /// The runtime's own symmetric data, such as the status block and the collectives' scratch space.
     Control,
 }
 
@@ -19,7 +19,7 @@ impl Segment {
     pub const ALL: [Self; 3] = [Self::Heap, Self::Globals, Self::Control];
 }
 
-/// A symmetric address that means the same on every PE.
+/// The address of a symmetric object as a segment and an offset, which are the same on every PE.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SymmetricAddress {
     pub segment: Segment,
@@ -37,7 +37,7 @@ impl SymmetricAddress {
 struct Region {
     start: AtomicPtr<u8>,
     bytes: AtomicUsize,
-    /// Eight bytes fit at any address from the start to below this, so a word needs no arithmetic.
+    /// One past the last address at which eight bytes fit. It lets the fast path check a word with two comparisons.
     word_end: AtomicUsize,
     domain: MemoryDomain,
 }
@@ -98,7 +98,8 @@ impl Segments {
         (bytes <= room).then_some(offset)
     }
 
-    /// Whether a range lies wholly within `segment`. For up to eight bytes it misses the last seven of the segment.
+    /// A quick test that a range lies within `segment`. For up to eight bytes it wrongly says no in the segment's
+    /// last seven bytes, which the slow path then handles.
     #[inline(always)]
     pub fn surely_holds(&self, segment: Segment, address: *const u8, bytes: usize) -> bool {
         let word_end = || self.0[segment as usize].word_end.load(Relaxed);
@@ -108,7 +109,7 @@ impl Segments {
         }
     }
 
-    /// The at of a range that is not empty and lies within one segment.
+    /// The symmetric address of a range that is not empty and lies within one segment.
     #[inline]
     pub fn locate(&self, address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
         Segment::ALL.into_iter().find_map(|segment| {
@@ -126,7 +127,7 @@ impl Segments {
         unsafe { self.buffer_like(at.segment, self.start(at.segment).wrapping_add(at.offset)) }
     }
 
-    /// Memory in the domain of `segment`, such as another PE's copy of that.
+    /// A buffer at `start` in the memory domain of `segment`, such as another PE's copy of that segment.
     ///
     /// # Safety
     /// `start` is not null.

@@ -1,7 +1,8 @@
-//! Copies too large for the cache. Stores that bypass it spare the memory a read of the destination.
+//! Copies that are too large for the cache. They use non-temporal stores, which save a read of the destination.
 //!
-//! The C library does this too, but from a size that it derives from the whole socket's cache. The best pattern of
-//! accesses differs by a third between processors, even of one make, so the copies themselves time the patterns.
+//! The C library does this too, but only above a size that it derives from the whole socket's cache. The fastest
+//! access pattern differs between processors, even of one maker, by up to a third. So some copies time all patterns,
+//! and the others use the winner.
 
 use std::arch::asm;
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm256_zeroupper};
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::memmove::memmove;
 
-/// No smaller copy is worth a look at [`THRESHOLD`].
+/// Smaller copies never stream, and so need not read [`THRESHOLD`].
 pub(super) const LEAST_BYTES: usize = 4 << 20;
 const LINE: usize = 64;
 const PAGE: usize = 4096;
@@ -21,7 +22,8 @@ const BLOCK: usize = 8 * PAGE;
 /// The pieces that each pattern copies in a trial.
 const TURNS: usize = 3;
 
-/// From half of the last-level cache, source and destination no longer fit in it together.
+/// The size from which a copy streams: half of the last-level cache, where source and destination no longer fit in it
+/// together.
 static THRESHOLD: LazyLock<usize> = LazyLock::new(|| {
     let text: Option<String> =
         crate::base::os::descriptors::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size").ok();
@@ -29,7 +31,8 @@ static THRESHOLD: LazyLock<usize> = LazyLock::new(|| {
     cache.filter(|_| is_x86_feature_detected!("avx")).map_or(usize::MAX, |bytes| bytes / 2)
 });
 
-/// Copies 1, 2, 4, 8 and so on are trials, so one that page faults or another process upset is soon replaced.
+/// The number of streaming copies so far. Copies 1, 2, 4, 8 and so on are trials, so a result that page faults or
+/// another process distorted is soon replaced.
 static COPIES: AtomicUsize = AtomicUsize::new(0);
 /// The index in [`PATTERNS`] of the last trial's winner.
 static FASTEST: AtomicUsize = AtomicUsize::new(0);
@@ -39,7 +42,8 @@ enum Pattern {
     InOrder,
     /// Eight pages at once, which keeps as many of the processor's prefetchers going.
     Pages,
-    /// Half through the cache, for cores that move little through either kind of store.
+    /// Half of the stores go through the cache, for cores that cannot fill the memory bus with either kind of store
+    /// alone.
     Mixed,
 }
 
@@ -61,7 +65,8 @@ pub(super) unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     }
 }
 
-/// Lets the patterns take turns, and gives the index of the one with the best median.
+/// Copies the range in pieces, using the patterns in turn. Returns the index of the pattern with the best median
+/// time.
 ///
 /// # Safety
 /// As for [`Pattern::copy`].
@@ -114,7 +119,7 @@ impl Pattern {
                 Self::Pages => {
                     for block in (head..tail).step_by(BLOCK) {
                         for first in (block..block + PAGE).step_by(2 * LINE) {
-                            // From the end of a page, on to the start of its place in the next block.
+                            // Near the end of a page, prefetch the start of the corresponding page of the next block.
                             let is_ending: bool = first + 4 * LINE >= block + PAGE;
                             let ahead: usize = 4 * LINE + if is_ending { BLOCK - PAGE } else { 0 };
                             for at in (0..BLOCK / PAGE).map(|page| first + page * PAGE) {

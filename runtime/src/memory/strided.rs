@@ -14,7 +14,7 @@ pub struct Strided {
 }
 
 impl Strided {
-    /// From the standard's arguments, which count elements of `size` bytes.
+    /// Converts the OpenSHMEM arguments, which count elements of `size` bytes.
     #[inline]
     pub fn elements(
         routine: Routine,
@@ -94,9 +94,8 @@ impl Strided {
 
     unsafe fn copy_scalars<T: Scalar>(&self, mut dest: *mut u8, mut source: *const u8) {
         let Self { dest_stride, source_stride, count, .. } = *self;
-        // The compiler does not unroll loops that hold assembly. Loads ahead of the stores are never
-        // mistaken for loads that depend on them.
-        // SAFETY: both loops together visit `count` blocks.
+        // This is unrolled by hand, because the compiler does not unroll loops that hold assembly. The loads come
+        // before the stores, so that the processor never suspects them of depending on those.
         unsafe {
             for _ in 0..count / 4 {
                 let values: [T; 4] = std::array::from_fn(|index| T::load_at(source, index * source_stride));
@@ -125,7 +124,8 @@ impl Spacing {
         self.stride == self.block
     }
 
-    /// How far the first `bytes` of the stream reach at most; `usize::MAX` if that overflows.
+    /// The extent in memory of the first `bytes` of the stream, rounded up to a whole block; `usize::MAX` if that
+    /// overflows.
     #[inline]
     pub fn span(self, bytes: usize) -> usize {
         if self.is_dense() || bytes == 0 {

@@ -59,7 +59,8 @@ fn replace(change: impl FnOnce(&mut Vec<*const c_char>)) {
     environ.store(array.as_ptr().cast_mut(), Release);
 }
 
-/// `PMIx_Init` copies this variable with `setenv`, which does nothing if the copy exists (`pmix_init.c`).
+/// Keeps `PMIx_Init` from changing the environment. It copies `PMIX_SECURITY_MODE` with `setenv`, which does nothing
+/// if the copy exists already (`pmix_init.c`).
 pub(crate) fn preset_pmix_variable() {
     if let Ok(mode) = std::env::var("PMIX_SECURITY_MODE") {
         add_missing([("PMIX_MCA_psec", mode.as_str())]);

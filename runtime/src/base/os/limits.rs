@@ -21,7 +21,7 @@ pub(crate) fn soft(resource: Resource) -> Option<usize> {
     getrlimit(resource).current.map(|limit| limit as usize)
 }
 
-/// The bytes that this process has, by the name of their line in `/proc/self/status`.
+/// A memory figure of this process in bytes, by the name of its line in `/proc/self/status`.
 pub(crate) fn usage(key: &str) -> usize {
     let status = descriptors::read_to_string("/proc/self/status").unwrap_or_default();
     let kibibytes = |line: &str| line.strip_prefix(key)?.split_whitespace().next()?.parse::<usize>().ok();
@@ -83,7 +83,7 @@ pub(crate) fn explain_mapping_failure(bytes: usize) -> String {
     short_of_memory(2 * bytes).next().unwrap_or_else(|| "check the node's free memory".to_owned())
 }
 
-/// Puts the limits that may have kept a library from starting, if there are any, before its own account of that.
+/// Prefixes a library's error message with the limits that may have kept it from starting, if there are any.
 pub(crate) fn explain_library_failure(failure: impl Display) -> String {
     let descriptors = (descriptors::spare(LIBRARY_DESCRIPTORS) < LIBRARY_DESCRIPTORS).then(|| {
         descriptors::describe_shortage(format_args!("about {LIBRARY_DESCRIPTORS} to start a library"))

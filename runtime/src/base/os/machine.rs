@@ -4,7 +4,7 @@ use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use crate::base::os::descriptors;
 
-/// The same for all processes under one kernel, whatever their namespaces.
+/// Identifies the machine. It is the same for all processes under one kernel, whatever their namespaces.
 pub(crate) fn boot_id() -> String {
     descriptors::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default()
 }

@@ -1,4 +1,4 @@
-//! Tells whether any of the program's threads could still do something, from what `/proc` says of them.
+//! Finds out from `/proc` whether any of the program's threads can still run.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,8 @@ use parking_lot::Mutex;
 
 use crate::base::os::descriptors;
 
-/// The threads of the runtime and of the libraries that it loads. None of them acts unless asked to.
+/// The threads of the runtime and of the libraries that it loads. They only serve requests, so they cannot end a
+/// deadlock.
 static EXCLUDED: Mutex<BTreeSet<i32>> = Mutex::new(BTreeSet::new());
 
 pub(crate) fn current() -> i32 {
@@ -19,7 +20,7 @@ pub(crate) fn all() -> BTreeSet<i32> {
     entries.iter().filter_map(|name| name.to_str()?.parse().ok()).collect()
 }
 
-/// Takes every thread that is not in `before`, a list from the start of init, to be the runtime's.
+/// Records as the runtime's every thread that has appeared since `before`, a list from the start of init.
 pub(crate) fn exclude_all_but(before: &BTreeSet<i32>) {
     let (now, mut excluded) = (all(), EXCLUDED.lock());
     // A library's thread may have outlived an earlier job.
@@ -30,8 +31,8 @@ pub(crate) fn exclude_current() {
     EXCLUDED.lock().insert(current());
 }
 
-/// If only another thread can wake any thread of the program, apart from those in `ignored`, how often they have
-/// slept in all. Two equal answers prove that none of them ran in between.
+/// If all the program's threads outside `ignored` are blocked until another thread wakes them, returns their total
+/// count of voluntary context switches. Two equal answers prove that none of them ran in between.
 pub(crate) fn sleeps_if_all_blocked(ignored: &BTreeSet<i32>) -> Option<u64> {
     let threads = all();
     let others: Vec<i32> = threads.difference(&EXCLUDED.lock()).copied().collect();
@@ -39,8 +40,8 @@ pub(crate) fn sleeps_if_all_blocked(ignored: &BTreeSet<i32>) -> Option<u64> {
     (!threads.is_empty()).then(|| sleeps.sum())?
 }
 
-/// How often a thread has slept, if it has ended or is now in a futex wait with no time limit. Joining a thread, taking
-/// a mutex and waiting for a condition variable all come down to that.
+/// The thread's count of voluntary context switches, if it has ended or is in a futex wait with no time limit.
+/// Joining a thread, locking a mutex and waiting for a condition variable are all such waits.
 fn sleeps_if_blocked(thread: i32) -> Option<u64> {
     let read = |file: &str| descriptors::read_to_string(format!("/proc/self/task/{thread}/{file}")).ok();
     let status = read("status")?;

@@ -1,4 +1,4 @@
-//! Signal handlers and masks that give way to the program's own.
+//! Changes signal handlers and masks without disturbing the program's own.
 
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
@@ -20,7 +20,8 @@ pub unsafe fn replace_handler(signal: c_int, old: sighandler_t, new: sighandler_
     }
 }
 
-/// Runs a call that has no flag against `SIGPIPE`. It returns whether it may have raised one.
+/// Suppresses the `SIGPIPE` of a system call that has no `MSG_NOSIGNAL`. `call` returns whether it may have raised
+/// one.
 pub(crate) fn without_sigpipe(call: impl FnOnce() -> bool) {
     const AT_ONCE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: zeros are an empty set, and the thread gets its own mask back.

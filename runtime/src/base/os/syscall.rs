@@ -1,8 +1,8 @@
-//! The system calls that waits repeat, made so that the returns after them are cheap.
+//! Makes the system calls that waits repeat, in a way that keeps the function returns after them cheap.
 //!
-//! Linux's defences against speculation leave the processor's stack of predicted returns spoilt. On AMD's Zen 3, the
-//! first return that then uses it costs 150 ns after a short call, and 300 after a context switch. Pushing harmless
-//! predictions first makes each such return an ordinary misprediction.
+//! Linux's mitigations of speculative execution spoil the processor's return address predictor. On AMD's Zen 3, the
+//! first return that uses it costs 150 ns after a short system call, and 300 ns after a context switch. Pushing
+//! harmless entries first turns each such return into an ordinary misprediction.
 
 use libc::c_long;
 use rustix::io::Errno;
@@ -14,7 +14,7 @@ use rustix::io::Errno;
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(crate) unsafe fn invoke(number: c_long, arguments: [usize; 6]) -> Result<usize, Errno> {
-    /// About as many as there are functions between a program and its wait.
+    /// Roughly the number of stack frames between the program and a wait.
     const PREDICTIONS: usize = 12;
     let status: c_long;
     // SAFETY: the caller's promise. The calls only push, and the stack pointer is restored. A shadow stack would keep

@@ -1,4 +1,4 @@
-//! Values as people type them. Each parser's error says what was expected.
+//! Parsers for the values of settings. Each error says what was expected.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ pub(super) fn switch(text: &str) -> Parsed<bool> {
     }
 }
 
-/// A switch that may be left to the runtime.
+/// Parses a switch that also takes `auto`, which gives `None`.
 pub(super) fn automatic(text: &str) -> Parsed<Option<bool>> {
     if text.eq_ignore_ascii_case("auto") {
         return Ok(None);

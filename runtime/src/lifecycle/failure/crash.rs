@@ -1,4 +1,4 @@
-//! Lets a crashing PE name itself and its signal, which some launchers do not.
+//! Prints which PE crashed and with which signal, because some launchers do not.
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -15,10 +15,10 @@ const CRASHES: [(c_int, &str); 5] = [
     (libc::SIGABRT, "SIGABRT (aborted)"),
 ];
 
-/// Written beforehand, because a signal handler may not allocate.
+/// The messages are formatted in advance, because a signal handler may not allocate.
 static CRASH_MESSAGES: OnceLock<[(c_int, String); CRASHES.len()]> = OnceLock::new();
 
-/// Handles the signals that the program has left alone.
+/// Installs a handler for each crash signal that still has its default action.
 pub(super) fn announce_crashes(pe: usize) {
     CRASH_MESSAGES.get_or_init(|| {
         CRASHES.map(|(signal, name)| (signal, format!("tally: PE {pe} crashed with {name}\n")))
@@ -30,7 +30,7 @@ pub(super) fn stop_announcing() {
     replace_handlers(on_crash as *const () as usize, libc::SIG_DFL);
 }
 
-/// What is said of a PE that went without a word.
+/// The message for a PE that ended without telling its neighbours.
 pub(super) fn loss_message(pe: usize) -> String {
     let finalize = Language::current().finalize();
     format!("tally: PE {pe} was killed, crashed or called _exit before {finalize}\n")
@@ -49,7 +49,8 @@ fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
     }
 }
 
-/// The signal is raised again and arrives on return, so the process dies as it would have, core dump included.
+/// Prints the message and raises the signal again. That arrives when the handler returns, so the process dies as it
+/// would have, core dump included.
 extern "C" fn on_crash(signal: c_int) {
     let message = CRASH_MESSAGES.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
     if let Some((_, line)) = message.filter(|_| !bootstrap::is_forked_child()) {

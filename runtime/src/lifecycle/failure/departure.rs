@@ -1,5 +1,8 @@
-//! A PE that exits without finalizing. It stays to serve the others until they have left too,
-//! unless they turn out to be waiting for it.
+//! What a PE does when it exits without finalizing, which is called departing.
+//!
+//! Other PEs may still access its memory, so it keeps serving them until all have departed. If they turn out to be
+//! waiting for it, it ends the job. Departures are gathered up a binary tree of PEs, and the root then releases
+//! everyone.
 
 use std::time::{Duration, Instant};
 
@@ -13,14 +16,15 @@ use crate::progress::status::{self, Snapshot};
 use crate::progress::wait;
 use crate::{bootstrap, context, threads};
 
-/// How long a failing PE waits for the rest to leave as well, as they do after a usage message.
+/// How long a PE that exits with an error waits for the others to exit too, as they do after a usage message.
 const FAILURE_TIMEOUT: Duration = Duration::from_secs(1);
 /// The shortest and the longest sleep between two polls.
 const PAUSES: (Duration, Duration) = (Duration::from_micros(50), Duration::from_millis(20));
-/// In the mailbox, above one bit for each child whose subtree has departed.
+/// Set by the parent in [`FlagWord::Departures`]. Bits 0 and 1 are set by the two children, once their subtrees have
+/// departed.
 const ALL_DEPARTED: u64 = 1 << 2;
 
-/// Returns once every PE has departed, having called `stop`; otherwise ends the job.
+/// Returns once every PE has departed, or else ends the job.
 pub fn depart(job: &Job, status: i32) {
     context::quiet_all("exit");
     status::publish_departure();
@@ -30,12 +34,13 @@ pub fn depart(job: &Job, status: i32) {
     let mut inquiry = Some(Inquiry { last: started, check: DeadlockCheck::new(), has_warned: false });
     let mut has_reported: bool = false;
     loop {
-        inquiry = inquiry.and_then(|inquiry| inquiry.go_on(job, status));
+        inquiry = inquiry.and_then(|inquiry| inquiry.step(job, status));
         let flags: u64 = FlagWord::Departures.read(job);
         match flags::parent(job.pe) {
             None if flags == whole_subtree => break,
             Some(_) if flags & ALL_DEPARTED != 0 => break,
-            // No PE may leave while an inquiry can still read it, so this waits for the inquiry's end.
+            // Report to the parent only after the inquiry has ended, because no PE may exit while an inquiry can
+            // still read its status.
             Some((parent, which)) if flags == whole_subtree && inquiry.is_none() && !has_reported => {
                 FlagWord::Departures.post(job, 1 << which, parent);
                 has_reported = true;
@@ -90,10 +95,11 @@ struct Inquiry {
 }
 
 impl Inquiry {
-    /// `None` once a lower PE has departed.
-    fn go_on(mut self, job: &Job, status: i32) -> Option<Self> {
+    /// Takes one step. Returns `None` once a lower PE has departed, since that one takes over the inquiry.
+    fn step(mut self, job: &Job, status: i32) -> Option<Self> {
         let is_due: bool = self.last.elapsed() >= CHECK_INTERVAL;
-        // In between, one look at the next PE down settles the usual case of all leaving together.
+        // Between full readings, check only the next lower PE. That is enough in the usual case, where all PEs exit
+        // together.
         let mut lower = (0..job.pe).rev().take(if is_due { job.pe } else { 1 });
         if lower.any(|pe| context::status_of(pe).departed != 0) {
             return None;

@@ -1,4 +1,5 @@
-//! The thread that notices a lost neighbour or launcher, and passes on the flags that the job is ending.
+//! The failure detector: a thread that notices a lost neighbour or launcher, and tells the other PEs when the job is
+//! ending.
 //!
 //! It runs beside the program, so a PE that only computes still answers.
 
@@ -19,14 +20,15 @@ use crate::bootstrap;
 use crate::job::Job;
 use crate::threads;
 
-/// Between pings, and between looks at what wakes no socket.
+/// The time between probes of what cannot wake the thread: remote neighbours, dead processes and the launcher.
 const CHECK_INTERVAL: Duration = Duration::from_secs(1);
-/// Between looks at the mailboxes, which other nodes write without waking anyone.
+/// The time between reads of the flag words, which other nodes write without waking this thread.
 const REMOTE_POLL_INTERVAL: Duration = Duration::from_millis(50);
 const ENDING_INTERVAL: Duration = Duration::from_millis(2);
-/// Time for the last flags to leave this node.
+/// The time that the last flags get to leave this node.
 const DELIVERY_TIME: Duration = Duration::from_millis(200);
-/// A launcher that is killing the job reaches us within this time, and then nobody is to blame.
+/// How long to wait before blaming a lost PE. If the launcher is killing the whole job, it kills this PE within that
+/// time.
 const BLAME_DELAY: Duration = Duration::from_millis(150);
 /// A launcher knows how a PE died and exits accordingly, so it gets the first chance to end the job.
 const LAUNCHER_HEAD_START: Duration = Duration::from_secs(1);
@@ -115,7 +117,7 @@ impl Monitor {
         self.neighbours.iter().any(Neighbour::is_remote)
     }
 
-    /// Sleeps until there is flags or an order, or `limit` has passed.
+    /// Sleeps until a neighbour sends flags, the bell rings or `limit` passes. Then it reads what has arrived.
     fn listen(&mut self, limit: Duration) {
         let sources = self.neighbours.iter().filter_map(Neighbour::socket).chain([self.bell.as_fd()]);
         let mut events: Vec<PollFd> =
@@ -143,7 +145,8 @@ impl Monitor {
             }
         }
         if bootstrap::launcher_has_vanished() {
-            // An MPI library that is just finalizing the shared link looks the same for a moment.
+            // Check twice, because for a moment it looks the same when an MPI library finalizes the connection that
+            // it shares with us.
             thread::sleep(LAUNCHER_HEAD_START);
             if bootstrap::launcher_has_vanished() {
                 bootstrap::defer_to_ending();
@@ -157,7 +160,8 @@ impl Monitor {
         if !bootstrap::launcher_kills_at_once() {
             thread::sleep(BLAME_DELAY);
         }
-        // A whole node sees its hub go. One PE says so; the others speak only if that changes nothing.
+        // All PEs of a node see their hub die. Only the lowest reports it at once; the others do so only if the job
+        // is still running later.
         let members: &[u32] = self.job.layout().neighbours(lost.pe);
         if lost.relation == Relation::Parent
             && members.iter().find(|&&pe| pe as usize != lost.pe) != Some(&(self.job.pe as u32))
@@ -170,7 +174,8 @@ impl Monitor {
         bootstrap::abort(1)
     }
 
-    /// Spreads the status both ways, gathers "flushed" at the root, and spreads that down again.
+    /// Ends the job in order. The status spreads through the tree, each PE flushes its output, `FLUSHED` travels up
+    /// to the root, and `ALL_FLUSHED` comes back down.
     fn end(&mut self, status: i32) -> ! {
         let job: &Job = self.job;
         self.neighbours
@@ -193,7 +198,7 @@ impl Monitor {
         }
     }
 
-    /// Needs no limit of its own: an ending that has begun has a deadline.
+    /// This needs no time limit, because `begin_ending` has started a timer that ends the process.
     fn wait_for(&mut self, relation: Relation, flags: u64) {
         let is_awaited =
             |each: &Neighbour| each.relation == relation && !each.is_gone && !each.has_said(flags);

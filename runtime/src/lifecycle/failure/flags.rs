@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::context::{self, Atomic};
 use crate::job::Job;
 
-/// One word, in which other PEs only ever set bits.
+/// A word of the control segment. Other PEs set bits in it, and nobody clears them.
 #[derive(Clone, Copy)]
 pub(super) enum FlagWord {
-    /// News from the hub of the parent node.
+    /// Written by the hub of the parent node.
     ParentNode,
-    /// News from the hub of the first or second child node.
+    /// Written by the hub of the first or second child node.
     ChildNode(usize),
     /// Which parts of the tree of PEs have departed.
     Departures,

@@ -1,4 +1,5 @@
-//! The tree along which PEs watch each other: a node's PEs hang from its hub, and hubs form a binary tree.
+//! The tree in which PEs watch each other. The PEs of a node are children of its hub, and the hubs form a binary
+//! tree.
 
 use std::os::fd::BorrowedFd;
 
@@ -6,16 +7,17 @@ use super::flags::{self, FlagWord};
 use crate::bootstrap::NodeSocket;
 use crate::job::Job;
 
-/// The job ends with the status in the low half of the word: flush.
+/// The job is ending, so flush the output. The low 32 bits hold the exit status.
 pub(super) const ENDING: u64 = 1 << 32;
 /// To a parent: the whole subtree has flushed.
 pub(super) const FLUSHED: u64 = 1 << 33;
 /// To a child: every PE has flushed.
 pub(super) const ALL_FLUSHED: u64 = 1 << 34;
-/// The sender has finalized, so its exit is no loss.
+/// The sender has finalized, so its exit is not a failure.
 pub(super) const FINALIZED: u64 = 1 << 35;
 
-/// An adjacent PE. News is a set of bits that only grows, so neither order nor repetition matters.
+/// A PE that is adjacent in the tree. Neighbours send each other flags that are only ever set, so neither order nor
+/// repetition matters.
 pub(super) struct Neighbour {
     pub(super) pe: usize,
     pub(super) relation: Relation,
@@ -68,7 +70,7 @@ impl Neighbour {
         matches!(self.medium, Medium::Network { .. })
     }
 
-    /// The socket on which more flags can come.
+    /// The socket to poll, unless the neighbour is remote or has gone.
     pub(super) fn socket(&self) -> Option<BorrowedFd<'_>> {
         match self.medium {
             Medium::Socket(socket) if !self.is_gone => Some(socket.as_fd()),
@@ -76,7 +78,7 @@ impl Neighbour {
         }
     }
 
-    /// Takes in whatever has arrived.
+    /// Reads the flags that have arrived, without blocking.
     pub(super) fn listen(&mut self, job: &Job) {
         match self.medium {
             Medium::Socket(socket) => {

@@ -17,7 +17,7 @@ use crate::job::Job;
 pub(crate) use latest::latest;
 use stall::StallDetector;
 
-/// The job that has a `World`, if there is one.
+/// The job that has a `World`, if there is one. It is a static, because the panic hook needs it.
 static WATCHED: Mutex<Option<WatchedJob>> = Mutex::new(None);
 
 struct WatchedJob {
@@ -26,7 +26,7 @@ struct WatchedJob {
     detector: Option<StallDetector>,
 }
 
-/// Takes note of panics until [`stop`].
+/// Installs the panic hook, which acts on this job until [`stop`].
 pub(crate) fn watch(job: &'static Job) {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
@@ -40,7 +40,7 @@ pub(crate) fn watch(job: &'static Job) {
     *WATCHED.lock() = Some(WatchedJob { job, detector: None });
 }
 
-/// Call while the other PEs can still be reached.
+/// Stops the stall detector. Call it while the other PEs can still be reached.
 pub(crate) fn stop() {
     let watched = WATCHED.lock().take();
     drop(watched);
@@ -52,7 +52,7 @@ fn note(panic: &PanicHookInfo) {
     }
     latest::record(panic);
 
-    // The runtime's own code may have lent buffers to the network, which unwinding would free.
+    // A panic in the runtime must not unwind, because that could free buffers which the network is still using.
     let runtime_sources = file!().trim_end_matches("lifecycle/panics/mod.rs");
     if panic.location().is_some_and(|location| location.file().starts_with(runtime_sources)) {
         end_after_panic("Tally itself");

@@ -1,7 +1,7 @@
-//! A thread that, after a panic on this PE, ends the job once the other PEs provably wait in vain.
+//! A thread that runs after a panic on this PE, and ends the job if the other PEs can never stop waiting.
 //!
-//! Nothing tells a panic that the program has handled from one that killed a thread which it needs. So the proof is a
-//! deadlock: every PE stays in one wait, and no other thread of any PE can run.
+//! A panic that the program has handled looks the same as one that killed a thread which it needs. So the job is
+//! ended only on proof of a deadlock.
 
 use std::collections::BTreeSet;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -38,7 +38,7 @@ impl StallDetector {
         Self { orders, thread: Some(thread) }
     }
 
-    /// From now on this PE counts as stuck, whatever its threads do.
+    /// From now on this PE counts as blocked, whatever its threads do.
     pub fn abandon(&self) {
         let _ = self.orders.send(Order::Abandon);
     }
@@ -54,12 +54,13 @@ impl Drop for StallDetector {
 struct Observations {
     job: &'static Job,
     is_abandoned: bool,
-    /// Shown to other PEs while every thread of the program is blocked outside the runtime.
+    /// A stand-in wait, published while every thread of the program is blocked outside the runtime.
     blocked: Option<LongWait>,
     /// The ID of this PE's own wait, when the last reading ended.
     own_wait: u64,
     check: DeadlockCheck,
-    /// This PE's count of world syncs at the first panic. A later sync shows that it has recovered, and needs no warning.
+    /// This PE's count of world syncs at the first panic; `None` once it has been checked. A later sync shows that
+    /// the PE has recovered, so no warning is needed.
     unwarned_syncs: Option<u64>,
 }
 
@@ -84,14 +85,16 @@ impl Observations {
                 Err(RecvTimeoutError::Timeout) => {
                     self.show_if_blocked();
                     self.check_for_deadlock();
-                    // Reading another PE's state can itself be a wait, which is no progress of the program.
+                    // Reading another PE's status can itself be a wait and change the ID, which must not count as the
+                    // program's progress.
                     self.own_wait = context::status_of(self.job.pe).wait_id;
                 }
             }
         }
     }
 
-    /// A thread that waits for the one that panicked, on a channel for example, is not in a wait that the runtime knows.
+    /// Publishes a wait if all threads are blocked in the program's own code. The runtime does not otherwise see a
+    /// thread that waits for the panicked one on a channel, for example.
     fn show_if_blocked(&mut self) {
         match program_threads::sleeps_if_all_blocked(&BTreeSet::new()) {
             Some(sleeps) => self.blocked.get_or_insert_with(LongWait::new).publish(

@@ -20,7 +20,7 @@ pub(crate) struct Constants {
 pub(crate) enum Constant {
     /// In this PE's own variable.
     Same,
-    /// At this place on that PE.
+    /// At this symmetric address on that PE.
     Copied(SymmetricAddress),
 }
 

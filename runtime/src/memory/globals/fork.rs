@@ -18,8 +18,8 @@ use super::fork_lock;
 use super::remap::{self, SharedGlobals};
 use crate::base::sanitizer;
 
-/// What the forking thread hands to the child, which must not read globals to get it. It is small, because a static
-/// program finds even `memcpy` through its globals.
+/// What the forking thread passes to the child, which must get it without reading a global. It is kept small enough
+/// to move without `memcpy`, which a static program calls through its globals.
 #[derive(Clone, Copy)]
 struct Forking {
     shared: *const SharedGlobals,
@@ -27,7 +27,7 @@ struct Forking {
     snapshot: *mut u8,
 }
 
-/// The program's action for SIGSEGV and the thread's signal mask, while ours stand in.
+/// The program's SIGSEGV action and the thread's signal mask, saved while ours are in place.
 #[derive(Clone, Copy)]
 struct Displaced {
     action: libc::sigaction,
@@ -48,8 +48,8 @@ unsafe extern "C" {
     fn __sigaction(signal: c_int, new: *const libc::sigaction, old: *mut libc::sigaction) -> c_int;
 }
 
-/// Registered at load time, our handlers come last before a fork and first after it, so those of
-/// the program see the right copy.
+/// Because they are registered at load time, our handlers run last before a fork and first after it. The program's
+/// handlers therefore see the right copy of the globals.
 #[used]
 #[unsafe(link_section = ".init_array")]
 static AT_LOAD: extern "C" fn() = register_handlers;
@@ -62,7 +62,7 @@ pub(in crate::memory) extern "C" fn register_handlers() {
 
 extern "C" fn prepare() {
     fork_lock::lock();
-    // SAFETY: the globals do not move during this thread's turn.
+    // SAFETY: the globals do not move while this thread holds the fork lock.
     let Some(shared) = (unsafe { remap::shared().as_ref() }) else { return };
     if shared.program.is_static || sanitizer::is_present() {
         advise(shared, Advice::LinuxDontFork);
@@ -105,12 +105,14 @@ fn stop_catching_faults() -> bool {
     true
 }
 
-/// Linked into the program, Tally's statics are among the missing globals, but a thread-local takes no call to find.
+/// The handler when Tally is linked into the program. Its statics are then among the missing globals, but a
+/// thread-local can be read without a function call.
 extern "C" fn on_fault_in_program(_signal: c_int) {
     on_fault(FORKING.take());
 }
 
-/// A shared library keeps its statics, but finds a thread-local through `__tls_get_addr`, which sanitizers replace.
+/// The handler when Tally is a shared library. Its statics are then intact, but reading a thread-local calls
+/// `__tls_get_addr`, which sanitizers replace.
 extern "C" fn on_fault_in_library(_signal: c_int) {
     let is_child = getpid().as_raw_pid() != PARENT.load(Relaxed);
     // SAFETY: the child's only thread is the one that forked.
@@ -127,7 +129,7 @@ fn on_fault(forking: Option<Forking>) {
 
 extern "C" fn parent() {
     if let Some(forking) = FORKING.take() {
-        // SAFETY: it is still this thread's turn.
+        // SAFETY: this thread still holds the fork lock.
         let shared = unsafe { &*forking.shared };
         if stop_catching_faults() {
             // A sanitizer starts its symbolizer with a fork that runs no handlers.

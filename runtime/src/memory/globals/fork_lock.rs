@@ -1,4 +1,5 @@
-//! Lets one thread at a time fork, or move the globals. It is a bare ticket lock, which a child can reset.
+//! Lets one thread at a time fork or move the globals. It is a plain ticket lock, so that a forked child can reset
+//! it.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -20,7 +21,7 @@ pub(super) fn unlock() {
     let _ = futex::wake(&SERVING, Flags::PRIVATE, i32::MAX as u32);
 }
 
-/// For a child, in which the threads that were queueing do not exist.
+/// Unlocks in a forked child, in which the threads that were waiting do not exist.
 pub(super) fn reset() {
     SERVING.store(NEXT.load(Relaxed), Relaxed);
 }

@@ -1,8 +1,7 @@
-//! Holds every other thread of the process still for a moment, so that none loses a store while
-//! the globals move.
+//! Pauses every other thread of the process, so that none of their stores is lost while the globals move.
 //!
 //! It borrows the signal that glibc uses to apply `setuid` to all threads, which a program cannot
-//! block. While threads are held, nothing here writes a global, allocates, or calls a function of the C library that a
+//! block. While threads are paused, nothing here writes a global, allocates, or calls a function of the C library that a
 //! sanitizer replaces.
 
 use std::ffi::{c_int, c_void};
@@ -52,8 +51,8 @@ struct Latch {
     open: AtomicU32,
 }
 
-/// Every latch that was used. None is ever freed, because a thread may still be on its way into the handler or out of
-/// it. The list keeps leak checkers from reporting them.
+/// Every latch that has been used. None is ever freed, because a thread may still be entering or leaving the handler.
+/// The list keeps leak checkers from reporting them.
 static LATCHES: Mutex<Vec<&Latch>> = Mutex::new(Vec::new());
 
 type Handler = unsafe extern "C" fn(c_int, *const QueuedSiginfo, *mut c_void);
@@ -156,7 +155,8 @@ pub(super) fn exclusively<T>(work: impl FnOnce() -> T) -> Result<T, &'static str
         Ok(work())
     };
     let outcome = without_signals(|| {
-        // Taken only now, because a forking thread may hold the allocator's lock while it waits for its turn.
+        // Lock only after the allocations above, because a forking thread may hold the allocator's lock while it
+        // waits for this one.
         fork_lock::lock();
         let outcome = hold_all_and_work();
         fork_lock::unlock();
@@ -165,7 +165,8 @@ pub(super) fn exclusively<T>(work: impl FnOnce() -> T) -> Result<T, &'static str
     swap_action(Some(&original));
     latch.open.store(1, Release);
     let _ = futex::wake(&latch.open, futex::Flags::PRIVATE, i32::MAX as u32);
-    // The handler may run on a thread's signal stack, which Rust unmaps when another thread calls `process::exit`.
+    // Wait until the threads have left the handler. It may run on a thread's signal stack, which Rust unmaps when
+    // another thread calls `process::exit`.
     let deadline = clock_gettime(ClockId::Monotonic).tv_sec + TIMEOUT_SECONDS;
     for &thread in signalled[1..].iter().filter(|_| outcome.is_ok()) {
         while is_in_handler(thread) && clock_gettime(ClockId::Monotonic).tv_sec <= deadline {
@@ -175,7 +176,7 @@ pub(super) fn exclusively<T>(work: impl FnOnce() -> T) -> Result<T, &'static str
     outcome
 }
 
-/// The signal is blocked while its handler runs, and a program cannot block it.
+/// Whether the thread is in our handler. The signal is blocked exactly then, because a program cannot block it.
 fn is_in_handler(thread: c_int) -> bool {
     let status = crate::base::os::descriptors::read_to_string(format!("/proc/self/task/{thread}/status"))
         .unwrap_or_default();

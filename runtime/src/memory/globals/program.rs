@@ -10,14 +10,14 @@ use super::constants::Constants;
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    /// Whole pages, ascending. The medium code model makes more than one range.
+    /// The writable pages, in ascending order. The medium code model makes more than one range.
     pub(super) writable: Vec<Range<usize>>,
     /// Where each writable segment stops coming from the executable's file.
     file_ends: Vec<usize>,
     pub(crate) constants: Constants,
-    /// The C library's own variables are among the globals.
+    /// The executable is linked statically, so the C library's own variables are among the globals.
     pub(super) is_static: bool,
-    /// Covers the layout and the build id.
+    /// A hash of the layout and the build ID, by which PEs check that they run the same executable.
     pub(crate) fingerprint: u64,
 }
 
@@ -84,7 +84,7 @@ impl Program {
         Self { fingerprint: self.fingerprint, ..Self::default() }
     }
 
-    /// From the first writable byte to the last.
+    /// The globals segment, from the first writable byte to the last.
     pub(crate) fn globals(&self) -> Range<usize> {
         self.writable.first().map_or(0, |range| range.start)
             ..self.writable.last().map_or(0, |range| range.end)

@@ -21,7 +21,7 @@ const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
 static SHARED: AtomicPtr<SharedGlobals> = AtomicPtr::new(std::ptr::null_mut());
 
-/// The globals if they are in the shared file, and else null. Valid until they next move.
+/// The shared globals, or null if they are private. The pointer is valid until they next move.
 pub(super) fn shared() -> *const SharedGlobals {
     SHARED.load(Acquire)
 }
@@ -51,7 +51,7 @@ impl SharedGlobals {
             open("/proc/self/pagemap", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok();
         let page: usize = rustix::param::page_size();
         let moved = freeze::exclusively(|| {
-            // Before the copy, since this writes a global itself.
+            // This comes before the copy, because `SHARED` may itself be one of the globals.
             SHARED.store(Arc::as_ptr(&shared).cast_mut(), Release);
             program.writable.iter().try_for_each(|range| {
                 for_each_written_page(
@@ -60,7 +60,8 @@ impl SharedGlobals {
                     page,
                     page_map.as_ref(),
                     |start| {
-                        // SAFETY: a page of the globals, and its twin in the alias; nothing else runs.
+                        // SAFETY: this is a page of the globals and the same page in the alias, and nothing else
+                        // runs.
                         unsafe { copy_pages(alias.add(start - first), start as *const u8, page) };
                     },
                 );
@@ -89,12 +90,12 @@ impl SharedGlobals {
         // SAFETY: nothing else runs between the copy and its installation.
         let restored = freeze::exclusively(|| unsafe { self.install(self.snapshot()?) });
         if restored != Ok(Ok(())) {
-            // A fork still needs it.
+            // The globals are still shared, so the fork handlers still need this value.
             std::mem::forget(self);
         }
     }
 
-    /// A private copy in which pages that were never written stay absent.
+    /// Makes a private copy of the globals, in which pages that were never written take no memory.
     pub fn snapshot(&self) -> Result<*mut u8, Errno> {
         let globals: Range<usize> = self.program.globals();
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;

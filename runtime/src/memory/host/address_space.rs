@@ -57,7 +57,7 @@ impl Limit {
     }
 }
 
-/// The limit that shrank the heap, in a form that PEs can exchange, since the lowest limit in the job holds for all.
+/// The limit that made the heap smaller. PEs exchange it, because the lowest limit in the job applies to all of them.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Constraint {
@@ -79,7 +79,7 @@ impl Constraint {
         self.local_pes > 0
     }
 
-    /// The limit, the need and the remedy, when each heap is too small by `missing` bytes.
+    /// A message with the limit, the need and the remedy, when each heap is too small by `missing` bytes.
     pub(super) fn explain(&self, missing: usize) -> String {
         let Self { bytes, pe, local_pes, .. } = *self;
         let limit = Limit::ALL[self.limit];

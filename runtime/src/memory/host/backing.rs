@@ -16,9 +16,9 @@ use crate::base::log::debug;
 use crate::bootstrap::Exchange;
 use crate::memory::segments::Segment;
 
-/// Growth up to this size gets huge pages at once. Beyond it a program may well touch only a part.
+/// Growth up to this size is backed with huge pages at once. Of a larger block, a program may well touch only a part.
 const EAGER_GROWTH: usize = 256 << 20;
-/// Below this, a block is likely to be allocated again soon, and is cheaper to keep.
+/// Freed blocks below this size keep their pages, because they are likely to be allocated again soon.
 const RELEASE_FROM: usize = 2 * EAGER_GROWTH;
 const MADV_COLLAPSE: libc::c_int = 25;
 
@@ -110,7 +110,7 @@ impl HostMemory {
         Ok(())
     }
 
-    /// The mean of the pages that the node's heaps have, in bytes.
+    /// The bytes of heap that are backed, averaged over the node's PEs.
     fn backed_per_pe(&self) -> usize {
         let node = &self.node;
         let outside_heap = |rank: usize| {

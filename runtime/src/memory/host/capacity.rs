@@ -50,14 +50,14 @@ impl Cgroup {
         hierarchies.flatten().filter(|group| group.directory.join(group.names[0]).exists()).collect()
     }
 
-    /// The same for all of the machine's processes, whatever their namespaces call the group. Never 0.
+    /// Identifies the group to all of the machine's processes, whatever their namespaces call it. It is never 0.
     pub fn identity(&self) -> u32 {
         let mut hasher = DefaultHasher::new();
         self.directory.metadata().map(|file| (file.dev(), file.ino())).ok().hash(&mut hasher);
         hasher.finish() as u32 | 1
     }
 
-    /// `None` if it has no limit.
+    /// The bytes that the group can still use, or `None` if it has no limit.
     fn room(&self) -> Option<usize> {
         let [limit, usage, prefix] = self.names;
         let limit: usize = number_in(self.directory.join(limit))?;

@@ -7,8 +7,8 @@ use super::capacity;
 use crate::bootstrap::Exchange;
 use crate::memory::segments::Segment;
 
-/// Control segments start at different pages within this many bytes. A collective reads the same page of each, and
-/// at equal distances those would all compete for one set of the TLB.
+/// Each PE's control segment starts at a different page within this many bytes. A collective reads the same page of
+/// each, and at equal distances those pages would all compete for one set of the TLB.
 pub(super) const STAGGER_BYTES: usize = 1 << 20;
 
 /// The sizes that all PEs have agreed on.
@@ -16,9 +16,9 @@ pub(super) const STAGGER_BYTES: usize = 1 << 20;
 pub struct Geometry {
     pub control: usize,
     pub globals: usize,
-    /// The reservation, which is backed only as it is used.
+    /// The address space that is reserved for the heap. It is backed only as it is used.
     pub heap: usize,
-    /// Of every PE's heap in its own address space.
+    /// The alignment of every PE's heap in its own address space.
     pub alignment: usize,
     /// The limit that made the reservation smaller than the machine's memory, if one did.
     pub shrunk_by: Option<Constraint>,

@@ -1,11 +1,11 @@
-//! Finds the parts of a sparse file that have pages, without giving the others any.
+//! Finds the parts of a sparse file that hold data, without allocating pages for its holes.
 
 use std::ops::Range;
 
 use rustix::fd::OwnedFd;
 use rustix::fs::{SeekFrom, seek};
 
-/// The parts of `range` that are no holes. All offsets count from `origin`. It does not allocate.
+/// The parts of `range` that are not holes. All offsets count from `origin`. It does not allocate memory.
 pub(in crate::memory) fn written(
     file: &OwnedFd,
     origin: usize,

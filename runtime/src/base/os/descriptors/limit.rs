@@ -57,7 +57,7 @@ pub(crate) fn creation_error(what: &str, cause: Errno) -> Error {
     Error::new(ErrorKind::Resource, message)
 }
 
-/// The limit, the need and the remedy. `need` completes "Tally needs ...".
+/// A message with the limit, the need and the remedy. `need` completes "Tally needs ...".
 pub(crate) fn describe_shortage(need: impl Display) -> String {
     let limit = limit();
     format!(

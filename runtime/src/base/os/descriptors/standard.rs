@@ -34,7 +34,8 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// `poll` reports a placeholder as closed too, so a thread never relies on one that another thread may remove.
+/// Whether a standard stream is closed. `poll` reports a placeholder as closed too, so a thread never relies on one
+/// that another thread may remove.
 fn is_any_closed() -> bool {
     let mut streams = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
     let mut no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };
