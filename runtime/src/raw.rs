@@ -50,7 +50,7 @@ pub mod job {
 
 pub mod lifecycle {
     pub use crate::base::language::Language;
-    pub use crate::job::Config;
+    pub use crate::job::JobConfig;
     pub use crate::lifecycle::{
         ThreadLevel, finalize, finalize_at_exit, global_exit, init, is_initialized, thread_level,
     };
@@ -80,7 +80,7 @@ pub mod peer {
 }
 
 pub mod sanitizer {
-    pub use crate::base::sanitizer::Scope;
+    pub use crate::base::sanitizer::HiddenScope;
 }
 
 pub mod settings {

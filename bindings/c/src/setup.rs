@@ -8,7 +8,7 @@ use tally::raw::context::{is_accessible, pointer_to};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 pub use tally::raw::lifecycle::finalize;
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::log;
 use tally::raw::{bootstrap, instrument, job};
 
@@ -36,7 +36,7 @@ fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
             bootstrap::abort(1)
         }));
     });
-    lifecycle::init(routine, level, Config::from_environment(Language::C)?)
+    lifecycle::init(routine, level, JobConfig::from_environment(Language::C)?)
 }
 
 /// Programs that use threads without asking for them are common, so this asks for the highest level.

@@ -91,7 +91,7 @@ pub fn init() -> Result<World> {
 
 impl World {
     fn start(routine: Routine) -> Result<Self> {
-        lifecycle::init(routine, ThreadLevel::Multiple, job::Config::from_environment(Language::Rust)?)?;
+        lifecycle::init(routine, ThreadLevel::Multiple, job::JobConfig::from_environment(Language::Rust)?)?;
         let all: &team::Team = team::world(routine);
         let witnesses = all
             .split_strided(routine, 0, 1, all.n_pes() as i32)

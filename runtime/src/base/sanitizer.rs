@@ -1,7 +1,7 @@
 //! Cooperation with AddressSanitizer, LeakSanitizer and ThreadSanitizer, if the program was built with one.
 //!
 //! Tally is not instrumented. A sanitizer sees its calls of `malloc` and `memcpy`, and those of its libraries, but none
-//! of its atomics, and would take the former for leaks and races. So a [`Scope`] hides all that Tally does, and reports
+//! of its atomics, and would take the former for leaks and races. So a [`HiddenScope`] hides all that Tally does, and reports
 //! what matters to the program instead: the buffers that a routine uses, and how it orders the program's threads.
 
 use std::cell::Cell;
@@ -72,13 +72,13 @@ thread_local! {
 
 /// While this guard lives, sanitizers ignore the thread's allocations, accesses and synchronisation. Guards may nest.
 #[must_use]
-pub struct Scope {
+pub struct HiddenScope {
     acquires: bool,
     /// It must end in the thread in which it began.
     _thread: PhantomData<*const ()>,
 }
 
-impl Scope {
+impl HiddenScope {
     /// Hold the result for the length of a routine.
     #[inline(always)]
     pub fn enter(routine: Routine) -> Option<Self> {
@@ -94,7 +94,7 @@ impl Scope {
     }
 }
 
-impl Drop for Scope {
+impl Drop for HiddenScope {
     #[cold]
     #[inline(never)]
     fn drop(&mut self) {
@@ -148,7 +148,7 @@ fn acquires(routine: Routine) -> bool {
 
 /// Runs one of the runtime's threads, hidden from sanitizers.
 pub(crate) fn hide_thread(name: &'static str, work: impl FnOnce()) {
-    let Some(scope) = Scope::enter(name) else { return work() };
+    let Some(scope) = HiddenScope::enter(name) else { return work() };
     // Starting the thread has already allocated memory, which its thread-locals refer to. A forked child lacks the
     // thread, and would report that memory as leaked unless the top of the stack is a root region.
     let frame = (&raw const scope).addr();
@@ -172,7 +172,7 @@ fn stack_end() -> usize {
 
 /// How a routine uses a buffer that the program has passed to it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Access {
+pub(crate) enum BufferUse {
     Read,
     Write,
     /// The buffer stands for the target PE's copy, which has the same bounds.
@@ -180,15 +180,15 @@ pub(crate) enum Access {
     RemoteWrite,
 }
 
-/// Has the sanitizer check a buffer as if the program itself had accessed it. Call it within one [`Scope`].
-pub(crate) fn check_access(access: Access, start: *const u8, bytes: usize) {
+/// Has the sanitizer check a buffer as if the program itself had accessed it. Call it within one [`HiddenScope`].
+pub(crate) fn check_access(access: BufferUse, start: *const u8, bytes: usize) {
     match access {
-        Access::Read | Access::RemoteRead => call!(__asan_loadN(start => *const u8, bytes => usize)),
-        Access::Write | Access::RemoteWrite => call!(__asan_storeN(start => *const u8, bytes => usize)),
+        BufferUse::Read | BufferUse::RemoteRead => call!(__asan_loadN(start => *const u8, bytes => usize)),
+        BufferUse::Write | BufferUse::RemoteWrite => call!(__asan_storeN(start => *const u8, bytes => usize)),
     }
-    if let Access::Read | Access::Write = access {
+    if let BufferUse::Read | BufferUse::Write = access {
         reveal();
-        if access == Access::Read {
+        if access == BufferUse::Read {
             call!(__tsan_read_range(start => *const u8, bytes => usize));
         } else {
             call!(__tsan_write_range(start => *const u8, bytes => usize));

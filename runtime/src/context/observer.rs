@@ -6,7 +6,7 @@ use std::thread::{self, ThreadId};
 
 use super::counters::{ContextCounters, Kind};
 use crate::base::error::Routine;
-use crate::base::sanitizer::{self, Access, check_access};
+use crate::base::sanitizer::{self, BufferUse, check_access};
 use crate::fatal::fatal;
 use crate::instrument::rules::{check_buffer, require_live};
 use crate::instrument::{self, CallGuard, tallies};
@@ -80,30 +80,30 @@ fn local(at: SymmetricAddress) -> *mut u8 {
 
 /// Shows a sanitizer the memory that an operation uses, so that it finds the program's overflows and races there too.
 pub(super) fn show_to_sanitizer(operation: &Operation) {
-    let blocks = |access: Access, start: *mut u8, spacing: Spacing, count: usize| {
+    let blocks = |access: BufferUse, start: *mut u8, spacing: Spacing, count: usize| {
         let (block, count) =
             if spacing.is_dense() { (spacing.block * count, 1) } else { (spacing.block, count) };
         (0..count).for_each(|index| check_access(access, start.wrapping_add(index * spacing.stride), block));
     };
     match *operation {
         _ if !sanitizer::is_present() => {}
-        Operation::PutWord { to, bytes, .. } => check_access(Access::RemoteWrite, local(to), bytes),
+        Operation::PutWord { to, bytes, .. } => check_access(BufferUse::RemoteWrite, local(to), bytes),
         Operation::Put { to, from, shape } => {
-            blocks(Access::Read, from.as_ptr(), shape.source(), shape.count);
-            blocks(Access::RemoteWrite, local(to), shape.dest(), shape.count);
+            blocks(BufferUse::Read, from.as_ptr(), shape.source(), shape.count);
+            blocks(BufferUse::RemoteWrite, local(to), shape.dest(), shape.count);
         }
         Operation::Get { to, from, shape } => {
-            blocks(Access::RemoteRead, local(from), shape.source(), shape.count);
-            blocks(Access::Write, to.as_ptr(), shape.dest(), shape.count);
+            blocks(BufferUse::RemoteRead, local(from), shape.source(), shape.count);
+            blocks(BufferUse::Write, to.as_ptr(), shape.dest(), shape.count);
         }
         Operation::Atomic { at, width, fetch, .. } => {
-            check_access(Access::RemoteWrite, local(at), width);
-            fetch.inspect(|fetch| check_access(Access::Write, fetch.as_ptr(), width));
+            check_access(BufferUse::RemoteWrite, local(at), width);
+            fetch.inspect(|fetch| check_access(BufferUse::Write, fetch.as_ptr(), width));
         }
         Operation::PutSignal { to, from, bytes, signal, .. } => {
-            check_access(Access::Read, from.as_ptr(), bytes);
-            check_access(Access::RemoteWrite, local(to), bytes);
-            check_access(Access::RemoteWrite, local(signal), size_of::<u64>());
+            check_access(BufferUse::Read, from.as_ptr(), bytes);
+            check_access(BufferUse::RemoteWrite, local(to), bytes);
+            check_access(BufferUse::RemoteWrite, local(signal), size_of::<u64>());
         }
     }
 }

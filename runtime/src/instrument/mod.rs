@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use crate::base::error::Routine;
-use crate::base::sanitizer::{self, Scope};
+use crate::base::sanitizer::{self, HiddenScope};
 use crate::base::settings::Settings;
 
 static IS_ON: AtomicBool = AtomicBool::new(false);
@@ -59,7 +59,7 @@ struct Observed {
     routine: Routine,
     start: Instant,
     _turn: Option<rules::ThreadTurn>,
-    scope: Option<Scope>,
+    scope: Option<HiddenScope>,
 }
 
 /// Hold the result for the length of a user's call: it is timed, and held to the thread level.
@@ -73,7 +73,7 @@ pub fn enter(routine: Routine) -> CallGuard {
 fn begin(routine: Routine) -> Option<Box<Observed>> {
     let turn = || is_checking().then(|| rules::ThreadTurn::take(routine));
     (!IS_INSIDE.replace(true)).then(|| {
-        let scope = Scope::enter(routine);
+        let scope = HiddenScope::enter(routine);
         Box::new(Observed { routine, _turn: turn(), start: Instant::now(), scope })
     })
 }

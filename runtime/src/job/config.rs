@@ -8,8 +8,8 @@ use crate::base::settings::{Environment, Settings};
 use crate::bootstrap::LauncherChoice;
 use crate::peer::Peer;
 
-/// Start with [`Config::from_environment`], and change the fields that should differ.
-pub struct Config {
+/// Start with [`JobConfig::from_environment`], and change the fields that should differ.
+pub struct JobConfig {
     pub settings: Settings,
     /// A process connects to a launcher only once, so a later job in the same process keeps the first one.
     pub launcher: LauncherChoice,
@@ -25,7 +25,7 @@ pub struct Config {
     pub(crate) environment: Environment,
 }
 
-impl Config {
+impl JobConfig {
     /// The usual configuration for a program in `language`. The error names the first malformed variable.
     pub fn from_environment(language: Language) -> Result<Self> {
         let environment = Environment::current();

@@ -17,7 +17,7 @@ use crate::bootstrap::{Exchange, Layout};
 use crate::fatal::{fatal, fatal_loss};
 use crate::memory::{LOCAL_SEGMENTS, Mapping, Memory, Segment};
 use crate::peer::Doorbell;
-pub use config::Config;
+pub use config::JobConfig;
 pub use paths::Paths;
 use termination::Termination;
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Job;
-use super::config::Config;
+use super::config::JobConfig;
 use super::paths::Paths;
 use super::survey::JobSurvey;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -11,7 +11,7 @@ use crate::base::log::debug;
 use crate::base::os::descriptors;
 use crate::bootstrap::Exchange;
 use crate::fabric::{self, Endpoint, NicAtomics};
-use crate::memory::{Memory, Program, Segment, Sharing};
+use crate::memory::{Executable, Memory, Segment, Sharing};
 use crate::peer::net::{NetConfig, NetPeer};
 use crate::peer::shm::ShmPeer;
 use crate::peer::{Access, Doorbell, Peer};
@@ -24,19 +24,22 @@ const WORKING_DESCRIPTORS: usize = 4;
 
 impl Job {
     /// Collective over the job.
-    pub(crate) fn start(config: &Config) -> Result<Self> {
+    pub(crate) fn start(config: &JobConfig) -> Result<Self> {
         // The guard covers whatever the dynamic linker, libpmix, libfabric and libibverbs open during start-up.
         descriptors::guarded(|| Self::form(config))
     }
 
-    fn form(config: &Config) -> Result<Self> {
+    fn form(config: &JobConfig) -> Result<Self> {
         let (settings, has_symmetric_globals) = (config.settings.clone(), config.remaps_globals);
         descriptors::require(LAUNCHER_DESCRIPTORS, "to join the job")?;
         let exchange = Exchange::join(&config.launcher, &settings)?;
         descriptors::require(WORKING_DESCRIPTORS, "besides its connections to the other PEs of this node")?;
         let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
-        let program =
-            if has_symmetric_globals { Program::inspect() } else { Program::inspect().without_variables() };
+        let program = if has_symmetric_globals {
+            Executable::inspect()
+        } else {
+            Executable::inspect().without_variables()
+        };
         let JobSurvey { geometry, supplies, pes_per_core } = JobSurvey::take(&exchange, config, &program)?;
         let mut memory = Memory::map(&exchange, &settings, program, geometry, supplies)?;
         let shares = has_symmetric_globals

@@ -5,13 +5,13 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::config::Config;
+use super::config::JobConfig;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::machine::{allowed_cpus, boot_id};
 use crate::bootstrap::Exchange;
-use crate::memory::{Cgroup, Constraint, Geometry, Memory, Program, Supplies};
+use crate::memory::{Cgroup, Constraint, Executable, Geometry, Memory, Supplies};
 
-type IsOn = fn(&Config) -> bool;
+type IsOn = fn(&JobConfig) -> bool;
 
 /// Settings that change how PEs talk to each other, as bits of [`PeReport::switches`].
 const SWITCHES: [(&str, IsOn); 5] = [
@@ -42,7 +42,7 @@ struct PeReport {
 }
 
 impl PeReport {
-    fn own(config: &Config, program: &Program, geometry: Geometry, cgroups: &[Cgroup]) -> Self {
+    fn own(config: &JobConfig, program: &Executable, geometry: Geometry, cgroups: &[Cgroup]) -> Self {
         let mut machine = DefaultHasher::new();
         boot_id().hash(&mut machine);
         let mut cores = [0u64; 8];
@@ -95,7 +95,7 @@ pub(super) struct JobSurvey {
 
 impl JobSurvey {
     /// Collective. If the PEs conflict, all of them get the same error.
-    pub fn take(exchange: &Exchange, config: &Config, program: &Program) -> Result<Self> {
+    pub fn take(exchange: &Exchange, config: &JobConfig, program: &Executable) -> Result<Self> {
         let proposal = Memory::propose_geometry(&config.settings, program, exchange);
         let cgroups: Vec<Cgroup> = Cgroup::all();
         let own = PeReport::own(config, program, proposal, &cgroups);

@@ -17,7 +17,7 @@ use crate::base::sanitizer;
 use crate::diagnostics::profile;
 pub use crate::instrument::rules::ThreadLevel;
 use crate::instrument::{self, rules};
-use crate::job::{self, Config, Job};
+use crate::job::{self, Job, JobConfig};
 use crate::{bootstrap, context, team};
 use runtime::Runtime;
 
@@ -36,7 +36,7 @@ static FINALIZES_AT_EXIT: AtomicBool = AtomicBool::new(false);
 ///
 /// It provides the highest thread level whatever is requested, because the lower ones would be no faster. Checking
 /// mode provides only the requested level, and holds the program to it.
-pub fn init(routine: Routine, requested: ThreadLevel, config: Config) -> Result<ThreadLevel> {
+pub fn init(routine: Routine, requested: ThreadLevel, config: JobConfig) -> Result<ThreadLevel> {
     let mut depth = DEPTH.lock();
     if *depth == 0 {
         let runtime = Runtime::start(routine, &config)?;
@@ -54,7 +54,7 @@ pub fn init(routine: Routine, requested: ThreadLevel, config: Config) -> Result<
 }
 
 /// Refuses a nested init that needs something which only the first init could have set up.
-fn check_nested_init(job: &Job, config: &Config) -> Result<()> {
+fn check_nested_init(job: &Job, config: &JobConfig) -> Result<()> {
     let lack = if config.remaps_globals && !job.has_symmetric_globals {
         "without symmetric global variables"
     } else if !config.added_peers.is_empty() {
@@ -135,7 +135,7 @@ fn begin_exit(status: i32) {
 
 /// Runs after the program's exit handlers and destructors. Its other threads may still be running.
 fn end_exit(status: i32) {
-    let _hidden = sanitizer::Scope::enter("exit");
+    let _hidden = sanitizer::HiddenScope::enter("exit");
     if status == 0 && FINALIZES_AT_EXIT.load(Relaxed) && own_job().is_some() {
         finalize("start_pes");
     }

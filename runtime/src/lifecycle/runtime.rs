@@ -11,7 +11,7 @@ use crate::diagnostics::hang_reporter::HangReporter;
 use crate::diagnostics::profile::{self, ProfileFiles};
 use crate::fatal::fatal;
 use crate::instrument::{self, rules};
-use crate::job::{self, Config, Job};
+use crate::job::{self, Job, JobConfig};
 use crate::progress::{background, oversubscription, thread, wait};
 use crate::{context, team};
 
@@ -30,7 +30,7 @@ pub(super) struct Runtime {
 
 impl Runtime {
     /// Collective. After a failure, whatever had started has stopped again.
-    pub fn start(routine: Routine, config: &Config) -> Result<Self> {
+    pub fn start(routine: Routine, config: &JobConfig) -> Result<Self> {
         config.language.make_current();
         config.settings.apply_to_messages();
         environment::preset_pmix_variable();
@@ -142,7 +142,7 @@ impl Drop for InstalledJob {
     }
 }
 
-fn greet(Config { settings, environment, .. }: &Config) {
+fn greet(JobConfig { settings, environment, .. }: &JobConfig) {
     if settings.print_version || settings.print_info {
         println!("Tally {} (OpenSHMEM 1.6)", env!("CARGO_PKG_VERSION"));
     }

@@ -1,6 +1,6 @@
 //! Ends the job over an address that should be symmetric and is not, and says what is wrong with it.
 
-use super::globals::Program;
+use super::globals::Executable;
 use super::local_segments::LOCAL_SEGMENTS;
 use super::segments::{Segment, SymmetricAddress};
 use crate::base::error::Routine;
@@ -34,7 +34,7 @@ pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, by
         _ if LOCAL_SEGMENTS.bytes(Segment::Globals) == 0 => {
             "is not in symmetric memory; use a block from shmem_malloc"
         }
-        _ if Program::inspect().is_constant(address, bytes) => {
+        _ if Executable::inspect().is_constant(address, bytes) => {
             "is a constant, which can be read but not written; declare the variable without const"
         }
         _ => {

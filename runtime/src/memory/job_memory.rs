@@ -7,7 +7,7 @@ use parking_lot::{Mutex, MutexGuard};
 use super::allocator::{Allocator, GRANULE};
 use super::control::{LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
 use super::domain::MemoryDomain;
-use super::globals::{self, Program, SharedGlobals};
+use super::globals::{self, Executable, SharedGlobals};
 use super::host::{Geometry, HostMemory, Supplies};
 use super::local_segments::LOCAL_SEGMENTS;
 use super::mapping::{Mapping, Sharing};
@@ -20,7 +20,7 @@ use crate::bootstrap::Exchange;
 /// This PE's segments, and its view of those of the node-local PEs.
 pub struct Memory {
     host: HostMemory,
-    pub(crate) program: Program,
+    pub(crate) program: Executable,
     shared_globals: Option<Arc<SharedGlobals>>,
     allocator: Mutex<Allocator>,
     limit: usize,
@@ -28,7 +28,11 @@ pub struct Memory {
 
 impl Memory {
     /// The largest segments that this PE could map for the PEs of its node.
-    pub(crate) fn propose_geometry(settings: &Settings, program: &Program, exchange: &Exchange) -> Geometry {
+    pub(crate) fn propose_geometry(
+        settings: &Settings,
+        program: &Executable,
+        exchange: &Exchange,
+    ) -> Geometry {
         let n_pes = exchange.n_pes();
         let profiles = if settings.profile.is_some() { n_pes * profile_slot_bytes(n_pes) } else { 0 };
         let control = PROFILES_OFFSET + profiles + program.constants.copy_bytes();
@@ -39,7 +43,7 @@ impl Memory {
     pub(crate) fn map(
         exchange: &Exchange,
         settings: &Settings,
-        program: Program,
+        program: Executable,
         geometry: Geometry,
         supplies: Supplies,
     ) -> Result<Self> {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use datagrams::DatagramPeer;
 use tally::raw::context::{Events, default_context};
 use tally::raw::counter::Counter;
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::triggered::{self, Action};
 use tally::raw::{heap, job, team, wait, wait_until};
 
@@ -20,7 +20,7 @@ static GLOBAL: [AtomicU64; PUTS + 1] = [const { AtomicU64::new(0) }; _];
 fn main() {
     let pe: usize = std::env::var("PMI_RANK").unwrap().parse().unwrap();
     let added = DatagramPeer::new(pe, std::env::args_os().nth(1).expect("a directory").into());
-    let mut config = Config::from_environment(Language::C).unwrap();
+    let mut config = JobConfig::from_environment(Language::C).unwrap();
     config.added_peers.push(Arc::new(added.clone()));
     lifecycle::init(ROUTINE, ThreadLevel::Multiple, config).unwrap();
     let (near, far, context, done) = ((pe ^ 1) as i32, (pe ^ 2) as i32, default_context(), Counter::new());

@@ -9,7 +9,7 @@ mod misuse;
 mod model;
 mod teams;
 
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::team::{self, Team};
 use tally::raw::{bootstrap, heap};
 
@@ -33,7 +33,7 @@ fn main() {
         bootstrap::abort(101)
     }));
     if let Err(error) =
-        lifecycle::init(R, ThreadLevel::Multiple, Config::from_environment(Language::C).unwrap())
+        lifecycle::init(R, ThreadLevel::Multiple, JobConfig::from_environment(Language::C).unwrap())
     {
         tally::raw::fatal::fatal(R, error);
     }

@@ -5,7 +5,7 @@ mod mistakes;
 use std::fs;
 use std::sync::atomic::AtomicU64;
 
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::memory::Segment;
 use tally::raw::{context, heap, job, team};
 
@@ -15,7 +15,7 @@ static GLOBAL: AtomicU64 = AtomicU64::new(1);
 fn main() -> tally::Result<()> {
     let scenario = std::env::args().nth(1).expect("a scenario");
     let init = |config| lifecycle::init(ROUTINE, ThreadLevel::Multiple, config);
-    let mut config = Config::from_environment(Language::C)?;
+    let mut config = JobConfig::from_environment(Language::C)?;
     let handlers_before = handled_signals();
     let report = || {
         pass_a_word_round();

@@ -16,12 +16,12 @@ use rustix::net::sockopt::socket_acceptconn;
 use rustix::process::{Resource, Rlimit, setrlimit};
 use tally::raw::bootstrap::Exchange;
 use tally::raw::fabric::{Limits, Posted, Remote, Sleep, Transfer};
-use tally::raw::lifecycle::{Config, Language};
+use tally::raw::lifecycle::{JobConfig, Language};
 
 const LARGE: usize = (1 << 20) + 3;
 
 fn main() {
-    let Config { settings, launcher, .. } = Config::from_environment(Language::C).unwrap();
+    let JobConfig { settings, launcher, .. } = JobConfig::from_environment(Language::C).unwrap();
     let exchange = Exchange::join(&launcher, &settings).unwrap();
     let scenarios: Vec<String> = std::env::args().skip(1).collect();
     if scenarios == ["teardown"] {

@@ -1,6 +1,6 @@
 //! Finalize gives back all that a job took from the adapter, on any fabric.
 
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::{context, heap, job, team};
 
 use crate::resources::Resources;
@@ -10,7 +10,7 @@ const BYTES: usize = 100_000;
 
 /// What this PE holds after a job has ended.
 fn run_job(is_first: bool) -> Resources {
-    lifecycle::init(ROUTINE, ThreadLevel::Single, Config::from_environment(Language::C).unwrap()).unwrap();
+    lifecycle::init(ROUTINE, ThreadLevel::Single, JobConfig::from_environment(Language::C).unwrap()).unwrap();
     let (pe, n_pes) = (job::current(ROUTINE).pe, job::current(ROUTINE).n_pes);
     let (symmetric, private): (*mut u8, Vec<u8>) = (heap::allocate(ROUTINE, BYTES), vec![7; BYTES]);
     // SAFETY: both buffers have this size, and the barrier ends every put before the look.

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU64;
 
 use tally::raw::context::{Atomic, Context, Events, Members, Options, Signal, SignalOp, Word};
 use tally::raw::counter::Counter;
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::wait_until::{self, Comparison};
 use tally::raw::{heap, job, team};
 
@@ -42,7 +42,7 @@ impl Counted {
 
 impl Rig {
     pub fn start(largest: usize) -> Self {
-        lifecycle::init(ROUTINE, ThreadLevel::Multiple, Config::from_environment(Language::C).unwrap())
+        lifecycle::init(ROUTINE, ThreadLevel::Multiple, JobConfig::from_environment(Language::C).unwrap())
             .unwrap_or_else(|error| tally::raw::fatal::fatal(ROUTINE, error));
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {

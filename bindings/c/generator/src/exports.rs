@@ -72,7 +72,7 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
 
     let needs_scope = NEED_SANITIZER_SCOPE.iter().any(|callee| routine.callee.starts_with(callee));
     let scope = if needs_scope {
-        format!("let _scope = tally::raw::sanitizer::Scope::enter({name:?});\n")
+        format!("let _scope = tally::raw::sanitizer::HiddenScope::enter({name:?});\n")
     } else {
         String::new()
     };

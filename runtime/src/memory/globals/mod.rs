@@ -2,13 +2,13 @@
 //! `fork` working while they are there.
 
 mod constants;
+mod executable;
 mod fork;
 mod fork_lock;
 mod freeze;
-mod program;
 mod remap;
 
 pub(crate) use constants::Constant;
+pub(crate) use executable::Executable;
 pub(super) use fork::register_handlers as register_fork_handlers;
-pub(crate) use program::Program;
 pub(super) use remap::SharedGlobals;

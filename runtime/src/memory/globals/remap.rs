@@ -11,8 +11,8 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, pread};
 use rustix::mm::{MapFlags, MremapFlags, ProtFlags, mmap, mmap_anonymous, mremap_fixed, munmap};
 
+use super::executable::Executable;
 use super::freeze;
-use super::program::Program;
 use crate::base::os::descriptors::open_file as open;
 use crate::memory::copy::Scalar;
 use crate::memory::host::sparse;
@@ -28,7 +28,7 @@ pub(super) fn shared() -> *const SharedGlobals {
 
 /// The globals while they live in the shared file.
 pub(in crate::memory) struct SharedGlobals {
-    pub program: Program,
+    pub program: Executable,
     file: Arc<OwnedFd>,
     /// Where the first global page lies in the file.
     file_offset: usize,
@@ -40,7 +40,7 @@ impl SharedGlobals {
     /// # Safety
     /// The file holds zeros there, for the length of the globals, and nobody else uses them.
     pub unsafe fn share(
-        program: &Program,
+        program: &Executable,
         file: Arc<OwnedFd>,
         file_offset: usize,
         alias: *mut u8,

@@ -10,7 +10,7 @@ use tally::raw::context::{Context, default_context};
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 use tally::raw::job::{self, Job};
-use tally::raw::lifecycle::{self, Config, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::memory::Atomic;
 use tally::raw::{collective, heap, team};
 
@@ -39,7 +39,7 @@ struct Bench {
 }
 
 pub fn run() -> Result<()> {
-    lifecycle::init(SELF_TEST, ThreadLevel::Single, Config::from_environment(Language::C)?)?;
+    lifecycle::init(SELF_TEST, ThreadLevel::Single, JobConfig::from_environment(Language::C)?)?;
     let bench = Bench {
         job: job::current(SELF_TEST),
         context: default_context(),

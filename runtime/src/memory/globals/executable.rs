@@ -9,7 +9,7 @@ use libc::{Elf64_Phdr, PF_W, PT_GNU_RELRO, PT_INTERP, PT_LOAD, PT_NOTE, dl_phdr_
 use super::constants::Constants;
 
 #[derive(Clone, Debug, Default)]
-pub struct Program {
+pub struct Executable {
     /// The writable pages, in ascending order. The medium code model makes more than one range.
     pub(super) writable: Vec<Range<usize>>,
     /// Where each writable segment stops coming from the executable's file.
@@ -21,14 +21,14 @@ pub struct Program {
     pub(crate) fingerprint: u64,
 }
 
-impl Program {
+impl Executable {
     pub(crate) fn inspect() -> Self {
         unsafe extern "C" fn first(info: *mut dl_phdr_info, _size: usize, program: *mut c_void) -> c_int {
             // SAFETY: the loader describes the executable first, with headers that it has mapped,
             // and `program` is the value that `inspect` passed.
             unsafe {
                 let headers = std::slice::from_raw_parts((*info).dlpi_phdr, (*info).dlpi_phnum.into());
-                *program.cast::<Program>() = Program::from_headers((*info).dlpi_addr as usize, headers);
+                *program.cast::<Executable>() = Executable::from_headers((*info).dlpi_addr as usize, headers);
             }
             1
         }
