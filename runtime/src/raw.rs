@@ -71,8 +71,10 @@ pub mod log {
 }
 
 pub mod instrument {
-    pub use crate::instrument::rules::set_element_alignment;
-    pub use crate::instrument::{is_checking, is_on};
+    pub use crate::instrument::{
+        AccessKind, CollectiveId, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation, Role,
+        SyncObject, Timing, Until, is_checking, is_on, observe, set_element_alignment, subscribe,
+    };
 }
 
 pub mod peer {

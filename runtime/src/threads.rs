@@ -12,7 +12,7 @@ use crate::fatal::fatal;
 /// Starts a thread that takes none of the program's signals, and whose panic ends the job.
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     let guarded = move || {
-        catch_unwind(AssertUnwindSafe(|| sanitizer::hide_thread(name, work)))
+        catch_unwind(AssertUnwindSafe(|| sanitizer::hide_thread(work)))
             .unwrap_or_else(|_| fatal(name, "the thread panicked"))
     };
     without_signals(|| Builder::new().name(name.to_owned()).spawn(guarded)).map_err(|cause| {

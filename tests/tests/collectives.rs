@@ -57,6 +57,13 @@ fn checking_mode_accepts_correct_programs() {
 }
 
 #[test]
+fn every_kind_of_call_reports_the_same_events_on_shared_memory_and_the_network() {
+    for nodes in [1, 2] {
+        job(2, nodes, &["events"]).run().assert_success();
+    }
+}
+
+#[test]
 fn non_blocking_collectives_overlap_and_advance_on_their_own() {
     for nodes in [1, 3] {
         job(5, nodes, &["background"]).run().assert_success();

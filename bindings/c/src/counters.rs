@@ -7,7 +7,8 @@ use tally::raw::context::Events;
 use tally::raw::counter::Counter;
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
-use tally::raw::{instrument, job, triggered, wait};
+use tally::raw::instrument::{self, SyncObject};
+use tally::raw::{job, triggered, wait};
 
 use crate::arguments::{input, output};
 use crate::constants::*;
@@ -58,17 +59,25 @@ pub unsafe fn bind(routine: Routine, context: ContextHandle, events: i64, handle
 
 pub unsafe fn read(routine: Routine, handle: CounterHandle) -> u64 {
     // SAFETY: the caller's promise.
-    unsafe { handle.get(routine) }.readable(routine).read()
+    let counter = unsafe { handle.get(routine) }.readable(routine);
+    let _observed =
+        instrument::observe(routine, move |call| call.acquire_at_end(SyncObject::of_counter(counter)));
+    counter.read()
 }
 
 pub unsafe fn read_errors(routine: Routine, handle: CounterHandle) -> u64 {
     // SAFETY: the caller's promise.
-    unsafe { handle.get(routine) }.readable(routine).read_errors()
+    let counter = unsafe { handle.get(routine) }.readable(routine);
+    let _observed =
+        instrument::observe(routine, move |call| call.acquire_at_end(SyncObject::of_counter(counter)));
+    counter.read_errors()
 }
 
 pub unsafe fn add(routine: Routine, handle: CounterHandle, value: u64) {
     // SAFETY: the caller's promise.
-    unsafe { handle.get(routine) }.writable(routine).add(value);
+    let counter = unsafe { handle.get(routine) }.writable(routine);
+    let _observed = instrument::observe(routine, move |call| call.release(SyncObject::of_counter(counter)));
+    counter.add(value);
     triggered::issue_due();
 }
 

@@ -9,8 +9,6 @@ use std::ffi::{c_char, c_int};
 use std::marker::PhantomData;
 use std::mem::transmute;
 
-use crate::base::error::Routine;
-
 /// The address of a function that only a sanitizer defines, or null. Stable Rust has no weak linkage.
 macro_rules! weak {
     ($name:ident) => {{
@@ -66,14 +64,15 @@ pub(crate) fn is_present() -> bool {
 static ORDER: u8 = 0;
 
 thread_local! {
-    /// The thread has started a non-blocking atomic, whose result it will have after a quiet.
-    static HAS_FETCHED: Cell<bool> = const { Cell::new(false) };
+    /// How many scopes the thread is in.
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+    /// The thread acquires [`ORDER`] when it leaves its outermost scope. Until then the sanitizer would ignore that.
+    static ACQUIRES: Cell<bool> = const { Cell::new(false) };
 }
 
 /// While this guard lives, sanitizers ignore the thread's allocations, accesses and synchronisation. Guards may nest.
 #[must_use]
 pub struct HiddenScope {
-    acquires: bool,
     /// It must end in the thread in which it began.
     _thread: PhantomData<*const ()>,
 }
@@ -81,16 +80,17 @@ pub struct HiddenScope {
 impl HiddenScope {
     /// Hold the result for the length of a routine.
     #[inline(always)]
-    pub fn enter(routine: Routine) -> Option<Self> {
-        is_present().then(|| Self::begin(routine))
+    pub fn enter() -> Option<Self> {
+        is_present().then(Self::begin)
     }
 
     #[cold]
     #[inline(never)]
-    fn begin(routine: Routine) -> Self {
+    fn begin() -> Self {
+        DEPTH.set(DEPTH.get() + 1);
         call!(__lsan_disable());
         release_and_hide();
-        Self { acquires: acquires(routine), _thread: PhantomData }
+        Self { _thread: PhantomData }
     }
 }
 
@@ -99,7 +99,8 @@ impl Drop for HiddenScope {
     #[inline(never)]
     fn drop(&mut self) {
         reveal();
-        if self.acquires {
+        DEPTH.set(DEPTH.get() - 1);
+        if DEPTH.get() == 0 && ACQUIRES.take() {
             call!(__tsan_acquire(&ORDER => &u8));
         }
         call!(__lsan_enable());
@@ -118,37 +119,14 @@ fn reveal() {
     annotate!(AnnotateIgnoreReadsEnd);
 }
 
-/// Whether the routine can show its caller the progress of another thread, and so synchronises with it.
-fn acquires(routine: Routine) -> bool {
-    const OBSERVERS: [&str; 11] =
-        ["wait", "test", "fetch", "swap", "cswap", "finc", "fadd", "read", "barrier", "sync", "reduce"];
-    const COLLECTIVES: [&str; 12] = [
-        "broadcast",
-        "collect",
-        "alltoall",
-        "scan",
-        "to_all",
-        "split",
-        "alloc",
-        "align",
-        "free",
-        "init",
-        "finalize",
-        "start_pes",
-    ];
-    if routine.ends_with("quiet") {
-        return HAS_FETCHED.get();
-    }
-    let observes = OBSERVERS.iter().chain(&COLLECTIVES).any(|word| routine.contains(word));
-    if observes && routine.ends_with("_nbi") {
-        HAS_FETCHED.set(true);
-    }
-    observes || routine.ends_with("set_lock")
+/// Orders the rest of the thread after every routine that any thread has begun by the time that this one returns.
+pub(crate) fn acquire() {
+    ACQUIRES.set(DEPTH.get() > 0);
 }
 
 /// Runs one of the runtime's threads, hidden from sanitizers.
-pub(crate) fn hide_thread(name: &'static str, work: impl FnOnce()) {
-    let Some(scope) = HiddenScope::enter(name) else { return work() };
+pub(crate) fn hide_thread(work: impl FnOnce()) {
+    let Some(scope) = HiddenScope::enter() else { return work() };
     // Starting the thread has already allocated memory, which its thread-locals refer to. A forked child lacks the
     // thread, and would report that memory as leaked unless the top of the stack is a root region.
     let frame = (&raw const scope).addr();
@@ -194,22 +172,5 @@ pub(crate) fn check_access(access: BufferUse, start: *const u8, bytes: usize) {
             call!(__tsan_write_range(start => *const u8, bytes => usize));
         }
         release_and_hide();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_routines_that_can_see_another_threads_effect_acquire() {
-        let observers = "shmem_set_lock shmem_test_lock shmem_int_wait_until_any shmem_signal_fetch \
-            shmem_long_atomic_compare_swap shmem_barrier_all shmem_fcollect64 shmem_malloc shmemx_cntr_read";
-        let others = "shmem_clear_lock shmem_putmem_signal_nbi shmem_int_g shmem_long_atomic_set shmem_fence \
-            shmem_quiet shmem_ctx_create shmemx_cntr_add shmemx_putmem_triggered";
-        observers.split(' ').for_each(|routine| assert!(acquires(routine), "{routine}"));
-        others.split(' ').for_each(|routine| assert!(!acquires(routine), "{routine}"));
-        acquires("shmem_int_atomic_fetch_nbi");
-        assert!(acquires("shmem_ctx_quiet"));
     }
 }

@@ -7,7 +7,7 @@ use super::messenger::{BlockingMessenger, run};
 use super::{Reduction, Team};
 use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
-use crate::instrument;
+use crate::instrument::{self, SyncObject};
 
 /// One thread's turn in a team's blocking collectives.
 pub(crate) struct ActiveCollective<'a> {
@@ -20,12 +20,27 @@ impl<'a> ActiveCollective<'a> {
     /// Starts a collective; `call` is evaluated only in checking mode.
     #[inline(always)]
     pub fn begin(routine: Routine, team: &'a Team, call: impl FnOnce() -> CallSummary) -> Self {
-        Self::begin_comparing(routine, team, || Some(call()))
+        Self::begin_comparing(routine, team, false, || Some(call()))
+    }
+
+    /// Starts a collective in which every member waits for every other.
+    #[inline(always)]
+    pub(super) fn begin_barrier(routine: Routine, team: &'a Team) -> Self {
+        Self::begin_comparing(routine, team, true, || Some(CallSummary::new([])))
     }
 
     #[inline(always)]
-    fn begin_comparing(routine: Routine, team: &'a Team, call: impl FnOnce() -> Option<CallSummary>) -> Self {
-        let _observed = instrument::enter(routine);
+    fn begin_comparing(
+        routine: Routine,
+        team: &'a Team,
+        is_barrier: bool,
+        call: impl FnOnce() -> Option<CallSummary>,
+    ) -> Self {
+        let _observed = instrument::enter_with(routine, move |call| {
+            let collective = SyncObject::Collective(team.next_collective(true, is_barrier));
+            call.release(collective);
+            call.acquire_at_end(collective);
+        });
         team.state.count_call();
         if team.is_guarded() {
             Self::check(routine, team, call());
@@ -86,7 +101,7 @@ impl Drop for ActiveCollective<'_> {
 ///
 /// It never succeeds while a member is in some other collective instead, though it may then not return.
 pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
-    let active = ActiveCollective::begin_comparing(routine, team, || None);
+    let active = ActiveCollective::begin_comparing(routine, team, true, || None);
     run(compare(routine, values, &team.state, &active.messenger, team.job.pe))
 }
 

@@ -4,12 +4,11 @@ use std::sync::Once;
 
 use super::agreement::CallSummary;
 use super::algorithms::{Strides, UserBuffers};
-use super::{MAX_ELEMENT_BYTES, Reduction, Team};
+use super::{MAX_ELEMENT_BYTES, Reduction, RootDest, Team};
 use crate::base::error::Routine;
 use crate::base::log::warn;
 use crate::fatal::fatal;
-use crate::instrument::is_checking;
-use crate::instrument::rules::check_buffer;
+use crate::instrument::{self, AccessKind, Location, MemoryAccess, ProgramEvent, Role, Until, is_checking};
 use crate::memory::{LOCAL_SEGMENTS, Segment, not_symmetric};
 
 /// The buffers of a call, and who is making it.
@@ -18,16 +17,34 @@ pub(super) struct Arguments<'a> {
     pub routine: Routine,
     pub team: &'a Team,
     pub buffers: UserBuffers,
+    until: Until,
 }
 
 impl<'a> Arguments<'a> {
     #[inline]
     pub fn new(routine: Routine, team: &'a Team, dest: *mut u8, source: *const u8) -> Self {
-        Self { routine, team, buffers: UserBuffers { dest, source } }
+        Self { routine, team, buffers: UserBuffers { dest, source }, until: Until::Return }
     }
 
+    #[inline]
+    pub fn non_blocking(routine: Routine, team: &'a Team, dest: *mut u8, source: *const u8) -> Self {
+        Self { until: Until::Counter, ..Self::new(routine, team, dest, source) }
+    }
+
+    /// Checks that the buffers are symmetric, and reports that `dest` will be written and `source` read.
     #[inline(always)]
     pub fn check_spans(&self, dest_bytes: usize, source_bytes: usize) {
+        self.check_buffers(dest_bytes, source_bytes, |_, _| ());
+    }
+
+    /// [`Self::check_spans`], for a collective that touches less. `refine` corrects the accesses to `dest` and `source`.
+    #[inline(always)]
+    fn check_buffers(
+        &self,
+        dest_bytes: usize,
+        source_bytes: usize,
+        refine: impl FnOnce(&mut MemoryAccess, &mut MemoryAccess),
+    ) {
         let (memory, UserBuffers { dest, source }) = (&self.team.job.memory, self.buffers);
         if !memory.is_symmetric(dest, dest_bytes) {
             not_symmetric(self.routine, "dest", dest, dest_bytes);
@@ -36,8 +53,29 @@ impl<'a> Arguments<'a> {
         if !memory.is_symmetric(source, source_bytes) && !memory.program.is_constant(source, source_bytes) {
             not_symmetric(self.routine, "source", source, source_bytes);
         }
-        check_buffer(self.routine, "dest", dest, dest_bytes);
-        check_buffer(self.routine, "source", source, source_bytes);
+        if instrument::is_on() {
+            self.report_buffers(dest_bytes, source_bytes, refine);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn report_buffers(
+        self,
+        dest_bytes: usize,
+        source_bytes: usize,
+        refine: impl FnOnce(&mut MemoryAccess, &mut MemoryAccess),
+    ) {
+        let access = |role, kind, address, bytes| MemoryAccess {
+            until: self.until,
+            ..MemoryAccess::new(role, kind, Location::Local(address), bytes)
+        };
+        let mut dest = access(Role::Dest, AccessKind::Write, self.buffers.dest.cast_const(), dest_bytes);
+        let mut source = access(Role::Source, AccessKind::Read, self.buffers.source, source_bytes);
+        refine(&mut dest, &mut source);
+        for access in [dest, source].into_iter().filter(|access| access.span() > 0) {
+            instrument::emit(self.routine, ProgramEvent::Access(access));
+        }
     }
 
     #[inline]
@@ -47,8 +85,15 @@ impl<'a> Arguments<'a> {
 
     /// Returns the root.
     #[inline]
-    pub fn check_broadcast(&self, bytes: usize, root: i32) -> usize {
-        self.check_spans(bytes, bytes);
+    pub fn check_broadcast(&self, bytes: usize, root: i32, root_dest: RootDest) -> usize {
+        let team = self.team;
+        self.check_buffers(bytes, bytes, move |dest, source| {
+            if team.my_pe() as i32 != root {
+                source.kind = AccessKind::Unused;
+            } else if root_dest == RootDest::Untouched || dest.location == source.location {
+                dest.kind = AccessKind::Unused;
+            }
+        });
         let size: usize = self.team.n_pes();
         usize::try_from(root).ok().filter(|&root| root < size).unwrap_or_else(|| {
             fatal(
@@ -82,7 +127,10 @@ impl<'a> Arguments<'a> {
         let elements: usize = strides.count.saturating_mul(self.team.n_pes());
         let span = |stride: usize| (elements - 1).saturating_mul(stride).saturating_add(strides.element);
         let (dest_bytes, source_bytes) = (span(strides.dest), span(strides.source));
-        self.check_spans(dest_bytes, source_bytes);
+        self.check_buffers(dest_bytes, source_bytes, move |dest, source| {
+            (dest.block, dest.stride, dest.count) = (strides.element, strides.dest, elements);
+            (source.block, source.stride, source.count) = (strides.element, strides.source, elements);
+        });
         let (dest, source) = (self.buffers.dest.addr(), self.buffers.source.addr());
         let spans_cross: bool = dest < source + source_bytes && source < dest + dest_bytes;
         let moves_nothing: bool = self.team.n_pes() == 1 && (dest, dest_bytes) == (source, source_bytes);

@@ -22,7 +22,7 @@ fn begin_sync(routine: Routine, team: &Team) -> ActiveCollective<'_> {
     if team.is_world() {
         status::count_world_sync();
     }
-    ActiveCollective::begin(routine, team, || CallSummary::new([]))
+    ActiveCollective::begin_barrier(routine, team)
 }
 
 /// Completes the default context's operations, then waits for all members.
@@ -62,7 +62,7 @@ pub unsafe fn broadcast(
     root_dest: RootDest,
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
-    let root: usize = arguments.check_broadcast(bytes, root);
+    let root: usize = arguments.check_broadcast(bytes, root, root_dest);
     let active =
         ActiveCollective::begin(routine, team, || arguments.call(bytes, [("bytes", bytes), ("root", root)]));
     if bytes > 0 {
@@ -128,7 +128,7 @@ pub unsafe fn collect_within(
         let message = format!("the members give {total} bytes in all, but dest holds only {capacity}");
         return Err(Error::new(ErrorKind::InvalidArgument, message));
     }
-    arguments.check_spans(total, bytes);
+    arguments.check_spans(total, 0);
     if total > 0 {
         // Only now is it known that dest is used.
         active.check_more(|| arguments.collect_call(total, []));

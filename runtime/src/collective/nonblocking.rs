@@ -8,17 +8,22 @@ use super::arguments::Arguments;
 use super::messenger::JobMessenger;
 use super::{Reduction, RootDest, Team};
 use crate::base::error::Routine;
-use crate::instrument;
+use crate::instrument::{self, ProgramEvent, SyncObject};
 use crate::peer::counter::Counter;
 
 fn start(
     routine: Routine,
     team: &Team,
     done: &Counter,
+    is_barrier: bool,
     call: impl FnOnce() -> CallSummary,
     collective: impl AsyncFnOnce(&TeamState, &JobMessenger<false>) + 'static,
 ) {
-    let _observed = instrument::enter(routine);
+    let _observed = instrument::enter_with(routine, move |call| {
+        let collective = team.next_collective(false, is_barrier);
+        call.release(SyncObject::Collective(collective));
+        call.emit(ProgramEvent::Started { collective, counter: SyncObject::of_counter(done) });
+    });
     team.require_live(routine);
     let call: Option<CallSummary> = team.is_guarded().then(call);
     let (job, resources, queue) = (team.job, team.resources.clone(), team.queue(routine).clone());
@@ -36,7 +41,14 @@ fn start(
 
 /// Adds 1 to `done` once every member has started this sync.
 pub fn sync_nb(routine: Routine, team: &Team, done: &Counter) {
-    start(routine, team, done, || CallSummary::new([]), async |state, messenger| state.sync(messenger).await);
+    start(
+        routine,
+        team,
+        done,
+        true,
+        || CallSummary::new([]),
+        async |state, messenger| state.sync(messenger).await,
+    );
 }
 
 /// Starts a [`broadcast`](super::broadcast) that also fills the root's `dest`.
@@ -52,10 +64,10 @@ pub unsafe fn broadcast_nb(
     root: i32,
     done: &Counter,
 ) {
-    let arguments = Arguments::new(routine, team, dest, source);
-    let (buffers, root) = (arguments.buffers, arguments.check_broadcast(bytes, root));
+    let arguments = Arguments::non_blocking(routine, team, dest, source);
+    let (buffers, root) = (arguments.buffers, arguments.check_broadcast(bytes, root, RootDest::Written));
     let call = || arguments.call(bytes, [("bytes", bytes), ("root", root)]);
-    start(routine, team, done, call, async move |state, messenger| {
+    start(routine, team, done, false, call, async move |state, messenger| {
         if bytes > 0 {
             // SAFETY: the caller's promise.
             unsafe { state.broadcast(messenger, buffers, bytes, root, RootDest::Written).await }
@@ -76,12 +88,13 @@ pub unsafe fn reduce_nb(
     reduction: Reduction,
     done: &Counter,
 ) {
-    let arguments = Arguments::new(routine, team, dest, source);
+    let arguments = Arguments::non_blocking(routine, team, dest, source);
     let (buffers, bytes) = (arguments.buffers, arguments.check_reduction(count, &reduction));
     start(
         routine,
         team,
         done,
+        false,
         || arguments.reduction_call(count, &reduction),
         async move |state, messenger| {
             if bytes > 0 {
@@ -104,13 +117,14 @@ pub unsafe fn alltoall_nb(
     bytes: usize,
     done: &Counter,
 ) {
-    let arguments = Arguments::new(routine, team, dest, source);
+    let arguments = Arguments::non_blocking(routine, team, dest, source);
     arguments.check_alltoall(bytes);
     let buffers = arguments.buffers;
     start(
         routine,
         team,
         done,
+        false,
         || arguments.call(bytes, [("bytes", bytes)]),
         async move |state, messenger| {
             if bytes > 0 {

@@ -60,6 +60,10 @@ impl CollectiveQueue {
         background::spawn(Box::new(Runner { queue: self.clone(), current: Some(queued) }));
     }
 
+    pub(super) fn started(&self) -> u64 {
+        self.started.load(Ordering::Relaxed)
+    }
+
     fn next(&self) -> Option<PendingCollective> {
         let mut waiting = self.waiting.lock();
         let next = waiting.as_mut()?.pop_front();
@@ -69,7 +73,7 @@ impl CollectiveQueue {
 
     /// Waits for every collective that has been started, after which the lane is the caller's.
     pub fn drain(&self, routine: Routine) -> &TeamState {
-        let started = self.started.load(Ordering::Relaxed);
+        let started = self.started();
         let left = || started - self.finished.load(Ordering::Acquire);
         wait::until(
             routine,

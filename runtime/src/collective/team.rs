@@ -12,6 +12,7 @@ use super::table::AlgorithmTable;
 use crate::base::error::Routine;
 use crate::context::Members;
 use crate::fatal::fatal;
+use crate::instrument::CollectiveId;
 use crate::job::Job;
 use crate::memory::Segment;
 
@@ -114,6 +115,21 @@ impl Team {
     #[inline]
     pub(crate) fn is_guarded(&self) -> bool {
         self.guarded.load(Ordering::Relaxed)
+    }
+
+    /// Names the collective that the caller is about to begin.
+    pub(super) fn next_collective(&self, is_blocking: bool, is_barrier: bool) -> CollectiveId {
+        let earlier = if is_blocking {
+            self.state.calls()
+        } else {
+            self.queue.get().map_or(0, |queue| queue.started())
+        };
+        CollectiveId {
+            team: (self.members.world_pe(0), self.workspace.index),
+            number: earlier + 1,
+            is_blocking,
+            is_barrier,
+        }
     }
 
     pub(crate) fn require_live(&self, routine: Routine) {

@@ -12,7 +12,7 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use super::trigger_counts::TriggerCounts;
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
-use crate::instrument::{self, rules::Loans};
+use crate::instrument;
 use crate::job::Job;
 use crate::peer::Worker;
 use crate::peer::counter::{Counter, Ledger, PeerCounter};
@@ -109,8 +109,6 @@ pub(super) struct ContextCounters {
     /// Threads whose quiet is being starved by other threads' posts.
     starved: AtomicUsize,
     pub triggers: TriggerCounts,
-    /// Filled only in checking mode.
-    pub loans: Mutex<Loans>,
 }
 
 static OPEN: Mutex<Vec<Weak<ContextCounters>>> = Mutex::new(Vec::new());
@@ -127,7 +125,7 @@ impl ContextCounters {
                 is_synchronous: peer.is_synchronous(),
             }
         });
-        let (is_bound, bound, starved, triggers, loans) = Default::default();
+        let (is_bound, bound, starved, triggers) = Default::default();
         let connections = connections.collect();
         let counters = Arc::new(Self {
             job,
@@ -138,7 +136,6 @@ impl ContextCounters {
             bound,
             starved,
             triggers,
-            loans,
         });
         push_sweeping(&mut OPEN.lock(), Arc::downgrade(&counters), |other| other.strong_count() > 0);
         counters
@@ -251,10 +248,7 @@ impl ContextCounters {
     #[inline]
     pub fn drain(self: &Arc<Self>, routine: Routine) {
         self.triggers.begin_fence();
-        // This comes first because, once the puts are complete, their sources may change at another PE's word.
-        if instrument::is_checking() {
-            std::mem::take(&mut *self.loans.lock()).verify(routine);
-        }
+        let _observed = instrument::quiet(routine, &**self, &self.is_internal);
         if !self.is_drained() {
             self.await_completion(routine);
         }

@@ -8,7 +8,7 @@ use std::sync::atomic::fence;
 
 use super::counters::{ContextCounters, Kind, Starved};
 use super::definition::Context;
-use super::observer;
+use super::observer::Outgoing;
 use super::resolve::Resolver;
 use super::signal::Signal;
 use crate::base::error::Routine;
@@ -56,7 +56,7 @@ impl Context {
         hold: impl FnOnce(Box<dyn Deferred>) -> R,
     ) -> R {
         let state = self.state(routine);
-        let (counters, usage) = (&state.counters, state.begin_use(routine));
+        let (counters, mut usage) = (&state.counters, state.begin_use(routine));
         let resolver = Resolver { routine, counters };
         let pe = resolver.world_pe(&state.members, pe);
         let (kind, operation) = match action {
@@ -72,9 +72,8 @@ impl Context {
             }
         };
         let peer = resolver.peer(pe, operation.as_ref());
-        if let Some(operation) = operation.as_ref().filter(|_| usage.is_some()) {
-            // SAFETY: passed on from our caller. The source may change until the put leaves, so it is not lent.
-            unsafe { observer::check(routine, counters, pe, operation, false) };
+        if let Some(usage) = &mut usage {
+            usage.arm(Outgoing { counters, pe, peer, operation: &operation }, kind);
         }
         self.track();
         counters.give_way(routine);
@@ -152,7 +151,8 @@ impl Deferred for Armed {
         if self.counters.worker(self.peer).has_back_pressure(self.pe) || !self.pass_fence() {
             return false;
         }
-        observer::record(&self.counters, self.pe, self.peer, self.operation.as_ref());
+        Outgoing { counters: &self.counters, pe: self.pe, peer: self.peer, operation: &self.operation }
+            .fire(self);
         match &self.operation {
             // SAFETY: whoever armed the operation lends its source until it is complete.
             Some(operation) => unsafe {

@@ -212,7 +212,8 @@ impl Context {
     /// From now on each call of these kinds adds one to `counter`, in place of the one that was bound before.
     /// On a private or serialized context this counts as a use of it.
     pub fn bind(&self, events: Events, counter: Option<&Counter>) {
-        let counters = &self.state("binding a counter").counters;
+        let State { counters, observer, .. } = self.state("binding a counter");
+        observer.as_ref().inspect(|observer| observer.bind(events, counter));
         counters.bind(events, counter, |bindings| {
             self.set_fast_path(Some(counters.job), |kind| bindings[kind as usize])
         });

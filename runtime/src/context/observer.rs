@@ -1,158 +1,217 @@
-//! What checking, profiling and sanitizers do around each call on a user's context.
+//! Turns the calls on a program's context into events, and checks that threads use the context as they promised.
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::{self, ThreadId};
 
-use super::counters::{ContextCounters, Kind};
-use crate::base::error::Routine;
-use crate::base::sanitizer::{self, BufferUse, check_access};
-use crate::fatal::fatal;
-use crate::instrument::rules::{check_buffer, require_live};
-use crate::instrument::{self, CallGuard, tallies};
-use crate::memory::{LOCAL_SEGMENTS, Spacing, Strided, SymmetricAddress};
-use crate::peer::Operation;
+use parking_lot::Mutex;
 
+use super::counters::{ContextCounters, Events, Kind};
+use crate::base::error::Routine;
+use crate::fatal::fatal;
+use crate::instrument::{
+    self, AccessKind, CallGuard, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation, Role,
+    SyncObject, Timing, Until,
+};
+use crate::memory::{Atomic, Buffer, Strided};
+use crate::peer::Operation;
+use crate::peer::counter::Counter;
+
+/// A context has one of these only if the job has a consumer of events.
 pub(super) struct Observer {
     /// The only thread that may use a private context.
     owner: Option<ThreadId>,
     is_serialized: bool,
     is_in_use: AtomicBool,
     is_destroyed: AtomicBool,
+    /// The counter that is bound to each kind of operation.
+    bound: Mutex<[Option<SyncObject>; 3]>,
 }
 
-/// One thread's use of a context.
+/// One call on an observed context.
 pub(super) struct Use<'a> {
-    exclusive: Option<&'a AtomicBool>,
-    _call: CallGuard,
+    observer: &'a Observer,
+    /// This call has set `is_in_use`.
+    is_exclusive: bool,
+    call: CallGuard,
 }
 
 impl Drop for Use<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.exclusive.inspect(|is_in_use| is_in_use.store(false, Release));
+        if self.is_exclusive {
+            self.observer.is_in_use.store(false, Release);
+        }
     }
 }
 
 impl Observer {
     pub fn new(is_private: bool, is_serialized: bool) -> Self {
-        let (is_in_use, is_destroyed) = Default::default();
-        Self { owner: is_private.then(|| thread::current().id()), is_serialized, is_in_use, is_destroyed }
+        let (is_in_use, is_destroyed, bound) = Default::default();
+        let owner = is_private.then(|| thread::current().id());
+        Self { owner, is_serialized, is_in_use, is_destroyed, bound }
     }
 
     pub fn mark_destroyed(&self) {
         self.is_destroyed.store(true, Release);
     }
 
+    pub fn bind(&self, events: Events, counter: Option<&Counter>) {
+        for (kind, event) in [(Kind::Put, Events::PUT), (Kind::Get, Events::GET), (Kind::Atomic, Events::AMO)]
+        {
+            if events | event == events {
+                self.bound.lock()[kind as usize] = counter.map(SyncObject::of_counter);
+            }
+        }
+    }
+
     #[cold]
     #[inline(never)]
     pub fn begin_use(&self, routine: Routine) -> Use<'_> {
-        let (_call, is_checking) = (instrument::enter(routine), instrument::is_checking());
+        let (call, is_checking) = (instrument::enter(routine), instrument::is_checking());
         if self.is_destroyed.load(Acquire) {
             fatal(routine, "the context has been destroyed, by itself or with its team");
         }
         if is_checking && self.owner.is_some_and(|owner| owner != thread::current().id()) {
             fatal(routine, "the context is private to the thread that created it; give this thread its own");
         }
-        let exclusive = (is_checking && self.is_serialized).then_some(&self.is_in_use);
-        if exclusive.is_some_and(|is_in_use| is_in_use.swap(true, Acquire)) {
+        let is_exclusive = is_checking && self.is_serialized;
+        if is_exclusive && self.is_in_use.swap(true, Acquire) {
             fatal(
                 routine,
                 "two threads are using a serialized context at once; take turns, or drop SHMEM_CTX_SERIALIZED",
             );
         }
-        Use { exclusive, _call }
+        Use { observer: self, is_exclusive, call }
     }
 }
 
-/// Adds an operation, or a call that moves nothing, to the profile.
-pub(super) fn record(counters: &ContextCounters, pe: usize, peer: usize, operation: Option<&Operation>) {
-    if instrument::is_profiling() {
-        let takes_net = !counters.connection(peer).is_synchronous;
-        tallies::record_transfer(pe, operation.map_or(0, Operation::bytes), takes_net);
-    }
+/// An operation on its way to a peer. `operation` is `None` if the call moves nothing.
+#[derive(Clone, Copy)]
+pub(super) struct Outgoing<'a> {
+    pub counters: &'a ContextCounters,
+    pub pe: usize,
+    pub peer: usize,
+    pub operation: &'a Option<Operation>,
 }
 
-/// This PE's copy of a symmetric object.
-fn local(at: SymmetricAddress) -> *mut u8 {
-    LOCAL_SEGMENTS.start(at.segment).wrapping_add(at.offset)
-}
-
-/// Shows a sanitizer the memory that an operation uses, so that it finds the program's overflows and races there too.
-pub(super) fn show_to_sanitizer(operation: &Operation) {
-    let blocks = |access: BufferUse, start: *mut u8, spacing: Spacing, count: usize| {
-        let (block, count) =
-            if spacing.is_dense() { (spacing.block * count, 1) } else { (spacing.block, count) };
-        (0..count).for_each(|index| check_access(access, start.wrapping_add(index * spacing.stride), block));
-    };
-    match *operation {
-        _ if !sanitizer::is_present() => {}
-        Operation::PutWord { to, bytes, .. } => check_access(BufferUse::RemoteWrite, local(to), bytes),
-        Operation::Put { to, from, shape } => {
-            blocks(BufferUse::Read, from.as_ptr(), shape.source(), shape.count);
-            blocks(BufferUse::RemoteWrite, local(to), shape.dest(), shape.count);
-        }
-        Operation::Get { to, from, shape } => {
-            blocks(BufferUse::RemoteRead, local(from), shape.source(), shape.count);
-            blocks(BufferUse::Write, to.as_ptr(), shape.dest(), shape.count);
-        }
-        Operation::Atomic { at, width, fetch, .. } => {
-            check_access(BufferUse::RemoteWrite, local(at), width);
-            fetch.inspect(|fetch| check_access(BufferUse::Write, fetch.as_ptr(), width));
-        }
-        Operation::PutSignal { to, from, bytes, signal, .. } => {
-            check_access(BufferUse::Read, from.as_ptr(), bytes);
-            check_access(BufferUse::RemoteWrite, local(to), bytes);
-            check_access(BufferUse::RemoteWrite, local(signal), size_of::<u64>());
-        }
-    }
-}
-
-/// The checks of checking mode. `lends_source` says that a put's source must stay as it is until the next quiet.
-///
-/// # Safety
-/// The local buffers are valid as for the call.
-pub(super) unsafe fn check(
-    routine: Routine,
-    counters: &ContextCounters,
-    pe: usize,
-    operation: &Operation,
-    lends_source: bool,
-) {
-    let overlap = |first: *mut u8, first_bytes: usize, second: *mut u8, second_bytes: usize| {
-        first.addr() < second.addr() + second_bytes && second.addr() < first.addr() + first_bytes
-    };
-    let (dest, source, shape) = match *operation {
-        _ if !instrument::is_checking() => return,
-        Operation::Put { to, from, shape } => (local(to), from.as_ptr(), shape),
-        Operation::Get { to, from, shape } => (to.as_ptr(), local(from), shape),
-        Operation::PutWord { to: at, bytes: width, .. } | Operation::Atomic { at, width, .. } => {
-            return check_buffer(routine, "dest", local(at), width);
-        }
-        Operation::PutSignal { to, from, bytes, signal, .. } => {
-            require_live(routine, "sig_addr", local(signal), 8);
-            if bytes > 0 && overlap(local(to), bytes, local(signal), 8) {
-                fatal(routine, "dest and sig_addr overlap; keep the signal outside the data");
+// `issue` and `fence` take the value, because a reference would make their callers store it even when it is absent.
+impl Use<'_> {
+    /// Reports an operation that this call is about to issue.
+    #[cold]
+    #[inline(never)]
+    pub fn issue(mut self, outgoing: Outgoing<'_>, kind: Kind, is_blocking: bool) -> Self {
+        let event = outgoing.describe(Timing::Immediate, is_blocking, self.counter(kind));
+        self.call.report(|call| {
+            call.emit(ProgramEvent::Rma(&event));
+            released_word(&event).inspect(|&word| call.release(word));
+            if event.access(Role::Fetch).is_some_and(|fetch| fetch.until == Until::Return) {
+                event.access(Role::Dest).and_then(remote_word).inspect(|&word| call.acquire_at_end(word));
             }
-            (local(to), from.as_ptr(), Strided::contiguous(bytes))
+        });
+        self
+    }
+
+    /// Reports a triggered operation that this call is about to arm.
+    #[cold]
+    #[inline(never)]
+    pub fn arm(&mut self, outgoing: Outgoing<'_>, kind: Kind) {
+        let event = outgoing.describe(Timing::Armed, false, self.counter(kind));
+        self.call.report(|call| call.emit(ProgramEvent::Rma(&event)));
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn fence(mut self, counters: &ContextCounters) -> Self {
+        self.call.report(|call| call.release(SyncObject::Fence { context: ObjectId::of(counters) }));
+        self
+    }
+
+    fn counter(&self, kind: Kind) -> Option<SyncObject> {
+        self.observer.bound.lock()[kind as usize]
+    }
+}
+
+impl Outgoing<'_> {
+    /// Reports that the triggered operation `armed` is about to be issued.
+    #[inline(always)]
+    pub fn fire(self, armed: &impl Sized) {
+        drop(instrument::observe("a triggered operation", move |call| {
+            let event = self.describe(Timing::Fired { trigger: ObjectId::of(armed) }, false, None);
+            call.emit(ProgramEvent::Rma(&event));
+            released_word(&event).inspect(|&word| call.release(word));
+        }));
+    }
+
+    fn describe(self, timing: Timing, is_blocking: bool, counter: Option<SyncObject>) -> RmaOperation {
+        let Self { counters, pe, peer, operation } = self;
+        RmaOperation {
+            context: ObjectId::of(counters),
+            pe,
+            timing,
+            bytes: operation.as_ref().map_or(0, Operation::bytes),
+            takes_net: !counters.connection(peer).is_synchronous,
+            counter,
+            context_has_counter: Kind::ALL.into_iter().any(|kind| counters.is_bound(kind)),
+            accesses: operation.map_or([None; 3], |operation| accesses(operation, pe, is_blocking)),
         }
+    }
+}
+
+fn accesses(operation: Operation, pe: usize, is_blocking: bool) -> [Option<MemoryAccess>; 3] {
+    use AccessKind::{AtomicRead, AtomicUpdate, Read, Write};
+    // A blocking call finishes with its local buffers, but with the target only if it waits for a result.
+    let until = |ends_with_call: bool| if ends_with_call { Until::Return } else { Until::Quiet };
+    let local = |role, kind, buffer: Buffer, bytes| MemoryAccess {
+        until: until(is_blocking),
+        ..MemoryAccess::new(role, kind, Location::Local(buffer.as_ptr()), bytes)
     };
-    if shape.count > 1 && shape.dest_stride.min(shape.source_stride) < shape.block {
-        fatal(routine, "a stride is below 1, or below the block size");
+    let remote = |role, kind, at, bytes| MemoryAccess {
+        until: until(is_blocking && operation.is_read()),
+        ..MemoryAccess::new(role, kind, Location::Remote { pe, at }, bytes)
+    };
+    let strided =
+        |source: MemoryAccess, dest: MemoryAccess, Strided { source_stride, dest_stride, count, .. }| {
+            [
+                Some(MemoryAccess { stride: source_stride, count, ..source }),
+                Some(MemoryAccess { stride: dest_stride, count, ..dest }),
+                None,
+            ]
+        };
+    match operation {
+        Operation::PutWord { to, bytes, .. } => [Some(remote(Role::Dest, Write, to, bytes)), None, None],
+        Operation::Put { to, from, shape } => strided(
+            local(Role::Source, Read, from, shape.block),
+            remote(Role::Dest, Write, to, shape.block),
+            shape,
+        ),
+        Operation::Get { to, from, shape } => strided(
+            remote(Role::Source, Read, from, shape.block),
+            local(Role::Dest, Write, to, shape.block),
+            shape,
+        ),
+        Operation::Atomic { at, width, update, fetch } => {
+            let kind = if update == Atomic::Fetch { AtomicRead } else { AtomicUpdate };
+            [
+                Some(remote(Role::Dest, kind, at, width)),
+                fetch.map(|to| local(Role::Fetch, Write, to, width)),
+                None,
+            ]
+        }
+        Operation::PutSignal { to, from, bytes, signal, .. } => [
+            (bytes > 0).then(|| local(Role::Source, Read, from, bytes)),
+            (bytes > 0).then(|| remote(Role::Dest, Write, to, bytes)),
+            Some(remote(Role::Signal, AtomicUpdate, signal, size_of::<u64>())),
+        ],
     }
-    check_buffer(routine, "dest", dest, shape.dest().span(shape.bytes()));
-    check_buffer(routine, "source", source, shape.source().span(shape.bytes()));
-    // A transfer onto itself changes nothing, and loops over all PEs make one.
-    if pe == counters.job.pe
-        && shape.is_dense()
-        && dest != source
-        && overlap(dest, shape.bytes(), source, shape.bytes())
-    {
-        fatal(routine, "dest and source overlap on this PE; use memmove");
-    }
-    // A bound counter may tell the program of completion long before any quiet.
-    if lends_source && !operation.is_read() && !Kind::ALL.into_iter().any(|kind| counters.is_bound(kind)) {
-        // SAFETY: a non-blocking put borrows its source until the next quiet.
-        unsafe { counters.loans.lock().lend(routine, source, shape.bytes()) };
-    }
+}
+
+fn remote_word(access: &MemoryAccess) -> Option<SyncObject> {
+    let Location::Remote { pe, at } = access.location else { return None };
+    Some(SyncObject::Words { pe, at, bytes: access.block })
+}
+
+/// The word that an atomic or a signal updates.
+fn released_word(operation: &RmaOperation) -> Option<SyncObject> {
+    operation.accesses().find(|access| access.kind == AccessKind::AtomicUpdate).and_then(remote_word)
 }

@@ -23,7 +23,8 @@ impl Context {
     #[inline(never)]
     fn fence_peers(&self, routine: Routine) {
         let state = self.state(routine);
-        let (counters, _usage) = (&state.counters, state.begin_use(routine));
+        let counters = &state.counters;
+        let _usage = state.begin_use(routine).map(|usage| usage.fence(counters));
         if counters.triggers.begin_fence() {
             counters.await_triggers(routine, 0);
             fence(Release);

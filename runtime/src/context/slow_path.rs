@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 
 use super::counters::Kind;
 use super::definition::{Context, internal};
-use super::observer;
+use super::observer::Outgoing;
 use super::resolve::Resolver;
 use super::signal::Signal;
 use crate::base::error::Routine;
@@ -39,14 +39,9 @@ impl Context {
         let resolver = Resolver { routine, counters };
         let (pe, operation) = (resolver.world_pe(&state.members, pe), resolve(resolver));
         let peer = resolver.peer(pe, operation.as_ref());
-        if usage.is_some() {
-            observer::record(counters, pe, peer, operation.as_ref());
-            if let Some(operation) = &operation {
-                observer::show_to_sanitizer(operation);
-                // SAFETY: passed on from our caller.
-                unsafe { observer::check(routine, counters, pe, operation, !is_blocking) };
-            }
-        }
+        let _usage = usage.map(|usage| {
+            usage.issue(Outgoing { counters, pe, peer, operation: &operation }, kind, is_blocking)
+        });
         let Some(operation) = &operation else {
             // SAFETY: the handle is used at once.
             unsafe { counters.handle(kind, peer) }.0.succeed_at_once();

@@ -1,10 +1,10 @@
 //! What this PE has done since the process began, for the profile.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::event::{ProgramEvent, Timing};
 use crate::base::error::Routine;
 
 /// Class 0 is empty messages, and class `k` those from `2^(k-1)` bytes to just under twice that.
@@ -20,7 +20,7 @@ pub struct Tallies {
     pub wait_ns: u64,
     pub shm_bytes: u64,
     pub net_bytes: u64,
-    /// The part of `net_bytes` that took the direct lane.
+    /// The part of `net_bytes` that took the RDMA lane.
     pub direct_bytes: u64,
 }
 
@@ -38,22 +38,28 @@ fn add(pair: &mut [u64; 2], amount: u64) {
     *pair = [pair[0] + 1, pair[1] + amount];
 }
 
-pub(super) fn record_call(routine: Routine, time: Duration) {
-    add(TALLIES.lock().routines.entry(routine).or_default(), time.as_nanos() as u64);
+pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
+    match event {
+        ProgramEvent::Returned(time) => {
+            add(TALLIES.lock().routines.entry(routine).or_default(), time.as_nanos() as u64)
+        }
+        ProgramEvent::Waited(time) => TALLIES.lock().wait_ns += time.as_nanos() as u64,
+        // A triggered operation counts when it fires, since it may be cancelled.
+        ProgramEvent::Rma(operation) if operation.timing != Timing::Armed => {
+            record_transfer(operation.pe, operation.bytes, operation.takes_net);
+        }
+        _ => {}
+    }
 }
 
-pub(super) fn record_wait(time: Duration) {
-    TALLIES.lock().wait_ns += time.as_nanos() as u64;
-}
-
-pub fn record_transfer(pe: usize, bytes: usize, takes_net: bool) {
+fn record_transfer(pe: usize, bytes: usize, takes_net: bool) {
     let mut tallies = TALLIES.lock();
     add(tallies.targets.entry(pe).or_default(), bytes as u64);
     tallies.sizes[((usize::BITS - bytes.leading_zeros()) as usize).min(SIZE_CLASSES - 1)] += 1;
     *if takes_net { &mut tallies.net_bytes } else { &mut tallies.shm_bytes } += bytes as u64;
 }
 
-/// The totals at the end of a job, in which `direct_bytes` took the direct lane.
+/// The totals at the end of a job, in which `direct_bytes` took the RDMA lane.
 pub fn close_job(direct_bytes: u64) -> Tallies {
     let mut tallies = TALLIES.lock();
     tallies.direct_bytes += direct_bytes;

@@ -15,8 +15,8 @@ use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::language::Language;
 use crate::base::sanitizer;
 use crate::diagnostics::profile;
-pub use crate::instrument::rules::ThreadLevel;
-use crate::instrument::{self, rules};
+pub use crate::instrument::thread_level::ThreadLevel;
+use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
 use crate::{bootstrap, context, team};
 use runtime::Runtime;
@@ -47,9 +47,10 @@ pub fn init(routine: Routine, requested: ThreadLevel, config: JobConfig) -> Resu
         check_nested_init(job, &config)?;
     }
     if instrument::is_checking() {
-        rules::promise_threads(Some(requested));
+        thread_level::promise_threads(Some(requested));
     }
     *depth += 1;
+    drop(instrument::observe(routine, |call| call.acquire_at_end(instrument::SyncObject::Job)));
     Ok(thread_level())
 }
 
@@ -99,7 +100,7 @@ pub fn is_initialized() -> bool {
 }
 
 pub fn thread_level() -> ThreadLevel {
-    rules::promised_level().unwrap_or(ThreadLevel::Multiple)
+    thread_level::promised_level().unwrap_or(ThreadLevel::Multiple)
 }
 
 /// Ends every PE with `status`. Not collective.
@@ -127,7 +128,7 @@ fn begin_exit(status: i32) {
     // Turn checking off: the source buffers of unfinished puts may have gone with `main`'s frame, and any thread may
     // call `exit`.
     instrument::configure(None);
-    rules::promise_threads(None);
+    thread_level::promise_threads(None);
     if status != 0 {
         failure::limit_waits(job.pe, status);
     }
@@ -135,7 +136,7 @@ fn begin_exit(status: i32) {
 
 /// Runs after the program's exit handlers and destructors. Its other threads may still be running.
 fn end_exit(status: i32) {
-    let _hidden = sanitizer::HiddenScope::enter("exit");
+    let _hidden = sanitizer::HiddenScope::enter();
     if status == 0 && FINALIZES_AT_EXIT.load(Relaxed) && own_job().is_some() {
         finalize("start_pes");
     }

@@ -10,7 +10,7 @@ use crate::base::os::{environment, program_threads};
 use crate::diagnostics::hang_reporter::HangReporter;
 use crate::diagnostics::profile::{self, ProfileFiles};
 use crate::fatal::fatal;
-use crate::instrument::{self, rules};
+use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
 use crate::progress::{background, oversubscription, thread, wait};
 use crate::{context, team};
@@ -129,7 +129,7 @@ impl Drop for InstalledJob {
     fn drop(&mut self) {
         thread::stop(self.job);
         instrument::configure(None);
-        rules::promise_threads(None);
+        thread_level::promise_threads(None);
         // SAFETY: no other call may be in progress, and the runtime's own threads that use the job have ended.
         unsafe {
             let job = job::uninstall();

@@ -112,7 +112,7 @@ fn drive_until(
         false => (POLLS_BEFORE_YIELD, Duration::from_millis(20), 128, Duration::from_millis(2)),
         true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
     };
-    let _waiting: Option<Waiting> = Waiting::begin();
+    let _waiting: Option<Waiting> = Waiting::begin(routine);
     let _counted = Waiter::arrive();
     let mut idle_polls: u32 = 0;
     let mut idle_since: Option<Instant> = None;
@@ -191,7 +191,7 @@ pub fn for_counters(
     targets: &[(&Counter, u64)],
     timeout: Option<Duration>,
 ) -> Result<usize> {
-    let _call = instrument::enter(routine);
+    let _call = instrument::enter_counter_wait(routine, targets);
     let reached = || targets.iter().position(|(counter, threshold)| counter.read() >= *threshold);
     if let Some(index) = reached() {
         return Ok(index);

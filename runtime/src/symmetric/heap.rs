@@ -9,8 +9,9 @@ use crate::base::log::warn;
 use crate::collective::algorithms::{Disagreement, Words};
 use crate::collective::{ActiveCollective, CallSummary, barrier_comparing};
 use crate::fatal::fatal;
+use crate::instrument::ProgramEvent;
 use crate::job::{self, Job};
-use crate::memory::GRANULE;
+use crate::memory::{GRANULE, Segment, SymmetricAddress};
 use crate::team::barrier_all;
 use crate::{instrument, memory, team};
 
@@ -112,7 +113,7 @@ fn new_block(
     alignment: usize,
     zeroed: bool,
 ) -> Result<*mut u8, Refusal> {
-    let _observed = instrument::enter(routine);
+    let mut call = instrument::enter(routine);
     check(routine, job, [("bytes", bytes), ("alignment", alignment)]);
     if !alignment.is_power_of_two() {
         HeapRequest::Allocate { bytes, alignment }.agree(routine, || ());
@@ -142,7 +143,9 @@ fn new_block(
         }
         placed
     };
-    Ok(job.memory.heap().wrapping_add(placed?))
+    let offset = placed?;
+    call.report(move |call| call.emit(ProgramEvent::Allocated { at: in_heap(offset), bytes }));
+    Ok(job.memory.heap().wrapping_add(offset))
 }
 
 /// Resizes a block, which may move; on failure every PE gets null and keeps the block.
@@ -159,7 +162,7 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
         return ptr::null_mut();
     }
     let job: &Job = job::current(routine);
-    let _observed = instrument::enter(routine);
+    let mut call = instrument::enter(routine);
     let (offset, old_bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset), ("bytes", bytes)]);
     HeapRequest::Resize { offset, bytes }.agree(routine, || ());
@@ -178,6 +181,13 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
         })
     };
     barrier_all(routine);
+    call.report(|call| {
+        if let Ok(block) = &resized {
+            let new_offset = block.addr() - job.memory.heap().addr();
+            call.emit(ProgramEvent::Freed { at: in_heap(offset), bytes: old_bytes });
+            call.emit(ProgramEvent::Allocated { at: in_heap(new_offset), bytes });
+        }
+    });
     resized.unwrap_or_else(|refusal| refusal.report(routine, job))
 }
 
@@ -190,11 +200,16 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
         return;
     }
     let job: &Job = job::current(routine);
-    let _observed = instrument::enter(routine);
+    let mut call = instrument::enter(routine);
     let (offset, bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset)]);
     HeapRequest::Free { offset }.agree(routine, || _ = job.memory.allocator().free(offset));
     job.release(offset, bytes);
+    call.report(move |call| call.emit(ProgramEvent::Freed { at: in_heap(offset), bytes }));
+}
+
+fn in_heap(offset: usize) -> SymmetricAddress {
+    SymmetricAddress { segment: Segment::Heap, offset }
 }
 
 /// The bytes in live blocks.

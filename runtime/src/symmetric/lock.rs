@@ -10,11 +10,12 @@ use std::time::{Duration, Instant};
 
 use crate::base::error::Routine;
 use crate::collective::scratch::HELD_LOCK_OFFSET;
+use crate::context;
 use crate::fatal::fatal;
+use crate::instrument::{self, AccessKind, Location, MemoryAccess, ProgramEvent, Reporter, Role, SyncObject};
 use crate::job::{self, Job};
 use crate::memory::{Atomic, SymmetricAddress, prefetch_for_write, symmetric_address};
 use crate::progress::wait;
-use crate::{context, instrument};
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
 const MAX_TICKET_PES: usize = 16;
@@ -34,7 +35,10 @@ const HELD: u32 = 1 << 31;
 /// # Safety
 /// The word was zero on every PE at first, and only these routines touch it.
 pub unsafe fn set(routine: Routine, lock: *mut u64) {
-    let _observed = instrument::enter(routine);
+    let _call = instrument::enter_with(routine, move |call| {
+        let at = report_access(routine, call, lock);
+        call.acquire_at_end(SyncObject::Lock(at));
+    });
     let lock = LockWord::new(routine, lock);
     lock.check_held(false);
     match lock.tickets() {
@@ -49,8 +53,8 @@ pub unsafe fn set(routine: Routine, lock: *mut u64) {
 /// # Safety
 /// As for [`set`].
 pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
-    let _observed = instrument::enter(routine);
-    let lock = LockWord::new(routine, lock);
+    let mut call = instrument::enter_with(routine, move |call| _ = report_access(routine, call, lock));
+    let (word, lock) = (lock, LockWord::new(routine, lock));
     lock.check_held(false);
     let taken: bool = match lock.tickets() {
         Some(tickets) => {
@@ -66,6 +70,15 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
     } else {
         wait::poll();
     }
+    call.report(move |call| {
+        // A test that fails has only read the word, and is not ordered after the lock's earlier holders.
+        let (pe, at) = (job::current(routine).pe, locate(routine, word));
+        call.acquire_at_end(if taken {
+            SyncObject::Lock(at)
+        } else {
+            SyncObject::Words { pe, at, bytes: size_of::<u64>() }
+        });
+    });
     taken
 }
 
@@ -74,10 +87,11 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
 /// # Safety
 /// As for [`set`]; this PE holds the lock.
 pub unsafe fn clear(routine: Routine, lock: *mut u64) {
-    let _observed = instrument::enter(routine);
-    let lock = LockWord::new(routine, lock);
+    let mut call = instrument::enter_with(routine, move |call| _ = report_access(routine, call, lock));
+    let (word, lock) = (lock, LockWord::new(routine, lock));
     lock.check_held(true);
     context::default_context().quiet(routine);
+    call.report(move |call| call.release(SyncObject::Lock(locate(routine, word))));
     lock.held_lock(lock.job.pe).inspect(|record| record.store(0, Relaxed));
     match lock.tickets() {
         Some(Tickets { serving, .. }) => {
@@ -88,6 +102,30 @@ pub unsafe fn clear(routine: Routine, lock: *mut u64) {
         }
         None => lock.leave_queue(),
     }
+}
+
+/// Ends the job unless the lock is an aligned symmetric word.
+#[inline(always)]
+fn locate(routine: Routine, word: *mut u64) -> SymmetricAddress {
+    let address = symmetric_address(routine, "the lock", word.cast(), size_of::<u64>());
+    if !word.is_aligned() {
+        fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
+    }
+    address
+}
+
+fn report_access(routine: Routine, call: &Reporter, word: *mut u64) -> SymmetricAddress {
+    // A call outside a job gets this message, and not one about its address.
+    job::current(routine);
+    let address = locate(routine, word);
+    let access = MemoryAccess::new(
+        Role::Lock,
+        AccessKind::AtomicUpdate,
+        Location::Local(word.cast()),
+        size_of::<u64>(),
+    );
+    call.emit(ProgramEvent::Access(access));
+    address
 }
 
 fn pause(time: Duration) {
@@ -114,11 +152,7 @@ impl LockWord {
     #[inline]
     fn new(routine: Routine, word: *mut u64) -> Self {
         let job: &Job = job::current(routine);
-        let address: SymmetricAddress = symmetric_address(routine, "the lock", word.cast(), size_of::<u64>());
-        if !word.is_aligned() {
-            fatal(routine, format_args!("the lock at {word:p} is not aligned to 8 bytes"));
-        }
-        instrument::rules::check_buffer(routine, "the lock", word.cast(), size_of::<u64>());
+        let address = locate(routine, word);
         // The locks of an array have different homes.
         let home = (address.offset / size_of::<u64>()) as u32 % job.n_pes as u32;
         Self {

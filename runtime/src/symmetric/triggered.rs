@@ -5,8 +5,9 @@
 
 use crate::base::error::Routine;
 use crate::context::{Action, Context};
+use crate::instrument;
 use crate::peer::counter::Counter;
-use crate::progress::background::{self, Entry, Key, Waitlist};
+use crate::progress::background::{self, Deferred, Entry, Key, Waitlist};
 use crate::progress::thread;
 
 /// Names an armed operation among those of its counter.
@@ -38,8 +39,9 @@ pub unsafe fn arm(
     counter: &Counter,
     threshold: u64,
 ) -> Trigger {
-    let hold = |operation| {
+    let hold = |operation: Box<dyn Deferred>| {
         thread::require(routine);
+        instrument::armed(routine, &*operation, counter, threshold);
         background::defer(counter, threshold, Entry::Operation(operation))
     };
     // SAFETY: passed on from our caller.

@@ -10,8 +10,9 @@ use bytemuck::Pod;
 
 use crate::base::error::Routine;
 use crate::fatal::fatal;
-use crate::instrument::rules::check_buffer;
-use crate::instrument::{self, CallGuard};
+use crate::instrument::{
+    self, AccessKind, CallGuard, Location, MemoryAccess, ProgramEvent, Reporter, Role, SyncObject,
+};
 use crate::job;
 use crate::memory::{self, LOCAL_SEGMENTS, not_symmetric};
 use crate::progress::{background, wait};
@@ -64,8 +65,17 @@ fn enter<T>(routine: Routine, words: *const T, count: usize) -> CallGuard {
     if count > 0 && LOCAL_SEGMENTS.locate(words.cast(), bytes).is_none() {
         require_constant(routine, words.cast(), bytes);
     }
-    check_buffer(routine, "ivar", words.cast(), bytes);
-    instrument::enter(routine)
+    instrument::enter_with(routine, move |call| report_words(call, words.cast(), size_of::<T>(), count))
+}
+
+/// A routine on several words acquires all of them, whichever met the condition.
+#[inline(never)]
+fn report_words(call: &mut Reporter, words: *const u8, width: usize, count: usize) {
+    if count > 0 {
+        let first = MemoryAccess::new(Role::Ivar, AccessKind::AtomicRead, Location::Local(words), width);
+        call.emit(ProgramEvent::Access(MemoryAccess { count, ..first }));
+        SyncObject::of_own_words(words, count * width).inspect(|&words| call.acquire_at_end(words));
+    }
 }
 
 #[cold]

@@ -1,6 +1,7 @@
 //! Runs one scenario of the tests of collectives, teams, locks and the heap. A failed assertion fails the job.
 
 mod calls;
+mod events;
 mod locks;
 mod memory;
 mod misuse;
@@ -32,6 +33,9 @@ fn main() {
         report(panic);
         bootstrap::abort(101)
     }));
+    if std::env::args().any(|scenario| scenario == "events") {
+        events::subscribe();
+    }
     if let Err(error) =
         lifecycle::init(R, ThreadLevel::Multiple, JobConfig::from_environment(Language::C).unwrap())
     {
@@ -56,6 +60,7 @@ fn main() {
             ("huge-heap", _) => memory::more_than_the_node_has(),
             ("huge-alignment", _) => memory::aligned_too_strictly(),
             ("locks", _) => locks::exclude_and_queue(),
+            ("events", _) => events::match_the_calls(),
             ("misuse", name) => misuse::commit(name),
             _ => panic!("no scenario {scenario}"),
         }

@@ -2,9 +2,9 @@
 
 use crate::table::{Constant, Routine, Table, Type, is_extension};
 
-/// The functions, by the start of their paths, that do work outside the runtime's `observe::enter`. That hides all
-/// others from sanitizers, at no cost to their fast paths.
-const NEED_SANITIZER_SCOPE: [&str; 12] = [
+/// The functions that do work outside the runtime's `instrument::enter`, by the start of their paths. Their exports hide
+/// that work from sanitizers. `enter` hides all other functions, at no cost to their fast paths.
+const NEED_SANITIZER_SCOPE: [&str; 16] = [
     "setup::init",
     "setup::start_pes",
     "setup::finalize",
@@ -15,7 +15,11 @@ const NEED_SANITIZER_SCOPE: [&str; 12] = [
     "contexts::destroy",
     "active_sets::",
     "collectives::start_",
-    "counters::",
+    "counters::create",
+    "counters::from_signal",
+    "counters::destroy",
+    "counters::bind",
+    "counters::wait",
     "triggered::",
 ];
 
@@ -71,11 +75,7 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
     arguments.extend_from_slice(leading);
 
     let needs_scope = NEED_SANITIZER_SCOPE.iter().any(|callee| routine.callee.starts_with(callee));
-    let scope = if needs_scope {
-        format!("let _scope = tally::raw::sanitizer::HiddenScope::enter({name:?});\n")
-    } else {
-        String::new()
-    };
+    let scope = if needs_scope { "let _scope = tally::raw::sanitizer::HiddenScope::enter();\n" } else { "" };
 
     // Rust cannot pass a long double by value, so native/long_double.c wraps those few functions.
     let is_wrapped: bool = result == "LongDouble" || parameters.iter().any(|p| p.ends_with(": LongDouble"));

@@ -1,0 +1,101 @@
+//! Checking mode's rules for the buffers that a program passes. A broken rule ends the job.
+
+use std::sync::OnceLock;
+
+use super::event::{MemoryAccess, ProgramEvent, RmaOperation, Role, Timing};
+use crate::base::error::Routine;
+use crate::fatal::fatal;
+use crate::job;
+use crate::memory::{GRANULE, LOCAL_SEGMENTS, Segment};
+
+static ELEMENT_ALIGNMENT: OnceLock<fn(Routine) -> usize> = OnceLock::new();
+
+pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
+    match event {
+        ProgramEvent::Access(access) => check_buffer(routine, access),
+        // A triggered operation was checked when it was armed.
+        ProgramEvent::Rma(operation) if !matches!(operation.timing, Timing::Fired { .. }) => {
+            check_operation(routine, operation);
+        }
+        _ => {}
+    }
+}
+
+fn check_operation(routine: Routine, operation: &RmaOperation) {
+    let [dest, source, signal] = [Role::Dest, Role::Source, Role::Signal].map(|role| operation.access(role));
+    if let Some(signal) = signal {
+        check_buffer(routine, signal);
+        if dest.is_some_and(|dest| overlap(dest, signal)) {
+            fatal(routine, "dest and sig_addr overlap; keep the signal outside the data");
+        }
+    }
+    if operation.accesses().any(|access| access.count > 1 && access.stride < access.block) {
+        fatal(routine, "a stride is below 1, or below the block size");
+    }
+    dest.into_iter().chain(source).for_each(|access| check_buffer(routine, access));
+    // A copy onto itself is allowed. It changes nothing, and loops over all PEs make one.
+    if let Some((dest, source)) = dest.zip(source)
+        && operation.pe == job::current(routine).pe
+        && dest.is_dense()
+        && source.is_dense()
+        && dest.address() != source.address()
+        && overlap(dest, source)
+    {
+        fatal(routine, "dest and source overlap on this PE; use memmove");
+    }
+}
+
+fn overlap(first: &MemoryAccess, second: &MemoryAccess) -> bool {
+    let (first_start, second_start) = (first.address().addr(), second.address().addr());
+    first_start < second_start + second.span() && second_start < first_start + first.span()
+}
+
+/// A buffer must be aligned for the routine's elements and, if it is in the heap, lie within one live block.
+fn check_buffer(routine: Routine, access: &MemoryAccess) {
+    // These two have a type of their own, whatever the routine's elements are.
+    if !matches!(access.role, Role::Signal | Role::SyncArray) {
+        require_aligned(routine, access.role.name(), access.address());
+    }
+    require_live(routine, access.role.name(), access.address(), access.span());
+}
+
+/// Lets a typed binding say how the elements of each of its routines must be aligned.
+pub fn set_element_alignment(of_routine: fn(Routine) -> usize) {
+    let _ = ELEMENT_ALIGNMENT.set(of_routine);
+}
+
+fn require_aligned(routine: Routine, role: &str, address: *const u8) {
+    let alignment: usize = ELEMENT_ALIGNMENT.get().map_or(1, |of_routine| of_routine(routine));
+    if !address.addr().is_multiple_of(alignment) {
+        fatal(
+            routine,
+            format_args!(
+                "{role} {address:p} is misaligned; its elements need {alignment} bytes (the mem routines need none)"
+            ),
+        );
+    }
+}
+
+fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) {
+    let Some(offset) = LOCAL_SEGMENTS.offset_in(Segment::Heap, address, 1) else { return };
+    let block: Option<(usize, usize)> = job::current(routine).memory.allocator().block_before(offset);
+    // The padding up to the next cache line belongs to no other block.
+    let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))
+    else {
+        fatal(
+            routine,
+            format_args!(
+                "{role} {address:p} is in no live block of the heap; it was freed, or is far past the end of one"
+            ),
+        );
+    };
+    if bytes > (start + size).saturating_sub(offset) {
+        let excess: usize = (offset - start).saturating_add(bytes) - size;
+        fatal(
+            routine,
+            format_args!(
+                "{role} runs {excess} bytes past the end of its block of {size} bytes; check the count and the strides"
+            ),
+        );
+    }
+}
