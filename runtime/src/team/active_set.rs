@@ -6,9 +6,9 @@
 use std::ffi::c_long;
 use std::ops::Deref;
 
-use super::registry::{Registry, registry};
+use super::registry::{Registry, registry, retire};
 use super::set_cache::SetKey;
-use super::{Team, rendezvous, retire};
+use super::{Team, rendezvous};
 use crate::base::error::Routine;
 use crate::collective::messenger::run;
 use crate::collective::pool::Bid;
@@ -100,7 +100,7 @@ fn make(routine: Routine, registry: &'static Registry, key: SetKey, p_sync: *con
     let place: SymmetricAddress = symmetric_address(routine, "pSync", p_sync, size_of::<c_long>());
     let set: [u32; 4] = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
     let set_id = rendezvous::SetId { set, p_sync: place.offset as u64 };
-    let merge = async |bid: Bid| rendezvous::merge(routine, job, &members, set_id, bid);
+    let merge = async |bid: Bid| registry.rendezvous.merge(routine, job, &members, set_id, bid);
     let Some(workspace) = run(resources.workspaces.negotiate(SET_WORKSPACES, true, merge)) else {
         fatal(routine, "too many threads are in active-set collectives at once; use teams")
     };

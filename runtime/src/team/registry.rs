@@ -1,4 +1,4 @@
-//! The teams that are alive on this PE.
+//! This PE's teams and everything that belongs to them, from the start of the job to its end.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ptr::{self, NonNull};
@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use parking_lot::Mutex;
 
+use super::Team;
+use super::context_table::ContextTable;
+use super::rendezvous::Rendezvous;
 use super::set_cache::SetCache;
-use super::{Team, contexts, retire};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::collective::algorithms::MAX_PES;
 use crate::collective::messenger::BlockingMessenger;
@@ -24,14 +26,22 @@ pub(super) struct Registry {
     shared: Team,
     pub splits: Mutex<Vec<Arc<Team>>>,
     pub active_sets: SetCache,
+    pub rendezvous: Rendezvous,
+    pub contexts: ContextTable,
 }
 
+/// The world team is stored inline, so `barrier_all` reaches it with this one load. Going through the job would take two.
 static REGISTRY: AtomicPtr<Registry> = AtomicPtr::new(ptr::null_mut());
 
 #[inline]
-pub(super) fn registry(routine: Routine) -> &'static Registry {
+pub(super) fn try_registry() -> Option<&'static Registry> {
     // SAFETY: it lives from `start` to `stop`, and the standard allows no call outside that time.
-    unsafe { REGISTRY.load(Ordering::Acquire).as_ref() }.unwrap_or_else(|| not_started(routine))
+    unsafe { REGISTRY.load(Ordering::Acquire).as_ref() }
+}
+
+#[inline]
+pub(super) fn registry(routine: Routine) -> &'static Registry {
+    try_registry().unwrap_or_else(|| not_started(routine))
 }
 
 #[cold]
@@ -75,9 +85,9 @@ pub fn start(routine: Routine) -> Result<()> {
         Error::new(ErrorKind::Setting, "TALLY_COLLECTIVES differs between PEs; give every PE the same value")
     })?;
 
-    let (splits, active_sets) = Default::default();
-    REGISTRY
-        .store(Box::into_raw(Box::new(Registry { world, shared, splits, active_sets })), Ordering::Release);
+    let (splits, active_sets, rendezvous, contexts) = Default::default();
+    let registry = Box::new(Registry { world, shared, splits, active_sets, rendezvous, contexts });
+    REGISTRY.store(Box::into_raw(registry), Ordering::Release);
     Ok(())
 }
 
@@ -86,7 +96,7 @@ pub fn stop(routine: Routine) {
     let Some(registry) = NonNull::new(REGISTRY.swap(ptr::null_mut(), Ordering::AcqRel)) else { return };
     // SAFETY: `start` made it from a box, and no call is using it any more.
     let registry: Box<Registry> = unsafe { Box::from_raw(registry.as_ptr()) };
-    drop(contexts::remove(routine, |_| true));
+    drop(registry.contexts.remove_of_teams(routine, |_| true));
     registry.splits.lock().iter().for_each(|team| team.mark_destroyed());
 }
 
@@ -99,6 +109,23 @@ pub fn world(routine: Routine) -> &'static Team {
 /// The PEs whose heaps this one maps.
 pub fn shared(routine: Routine) -> &'static Team {
     &registry(routine).shared
+}
+
+#[inline(always)]
+pub fn sync_all(routine: Routine) {
+    collective::sync(routine, world(routine));
+}
+
+#[inline(always)]
+pub fn barrier_all(routine: Routine) {
+    collective::barrier(routine, world(routine));
+}
+
+/// Gives a team's scratch back. It is collective, because node-local PEs may read this PE's slots until the sync.
+pub(super) fn retire(routine: Routine, team: &Team) {
+    let background = team.drain(routine);
+    collective::sync(routine, team);
+    team.release(background);
 }
 
 impl Registry {
@@ -132,7 +159,9 @@ pub unsafe fn destroy(routine: Routine, team: *const Team) {
     let removed: Option<Arc<Team>> =
         registry.splits.lock().extract_if(.., |live| Arc::as_ptr(live) == team).next();
     let live: Arc<Team> = removed.unwrap_or_else(|| stale(routine, team));
-    contexts::remove(routine, |owner| owner == team).for_each(|context| context::destroy(routine, context));
+    for context in registry.contexts.remove_of_teams(routine, |owner| owner == team) {
+        context::destroy(routine, context);
+    }
     retire(routine, &live);
     if instrument::is_checking() {
         // No later team gets this address, so a stale handle is always caught.

@@ -40,8 +40,12 @@ struct MessageSlot {
 /// Only a PE's neighbours in the trees of the sets that are being formed write to it, a letter each.
 const MESSAGE_SLOTS: usize = RENDEZVOUS_BYTES / size_of::<MessageSlot>();
 
-/// Keeps one thread from reading a letter while another frees its pigeonhole.
-static READING: Mutex<()> = Mutex::new(());
+/// This PE's side of the message slots.
+#[derive(Default)]
+pub(super) struct Rendezvous {
+    /// Keeps one thread from reading a message while another frees its slot.
+    reading: Mutex<()>,
+}
 
 fn message_slots(job: &Job) -> impl Iterator<Item = *mut MessageSlot> + Clone {
     let first: *mut MessageSlot = job.memory.scratch().wrapping_add(RENDEZVOUS_OFFSET).cast();
@@ -62,47 +66,49 @@ fn send(routine: Routine, job: &Job, message: BidMessage, pe: usize) {
     }
 }
 
-fn take(job: &Job, set_id: SetId, sender: usize) -> Option<Bid> {
-    let _reading = READING.lock();
-    // SAFETY: the two words are only accessed atomically, and a letter is read only once it is filled.
-    message_slots(job).find_map(|slot| unsafe {
-        let filled: &AtomicU64 = AtomicU64::from_ptr(&raw mut (*slot).filled);
-        if filled.load(Ordering::Acquire) == 0 {
-            return None;
-        }
-        let message: BidMessage = memory::load((&raw const (*slot).message).cast());
-        (message.set_id == set_id && message.sender == sender).then(|| {
-            filled.store(0, Ordering::Relaxed);
-            AtomicU32::from_ptr(&raw mut (*slot).claimed).store(0, Ordering::Release);
-            message.bid
+impl Rendezvous {
+    fn take(&self, job: &Job, set_id: SetId, sender: usize) -> Option<Bid> {
+        let _reading = self.reading.lock();
+        // SAFETY: the two words are only accessed atomically, and a letter is read only once it is filled.
+        message_slots(job).find_map(|slot| unsafe {
+            let filled: &AtomicU64 = AtomicU64::from_ptr(&raw mut (*slot).filled);
+            if filled.load(Ordering::Acquire) == 0 {
+                return None;
+            }
+            let message: BidMessage = memory::load((&raw const (*slot).message).cast());
+            (message.set_id == set_id && message.sender == sender).then(|| {
+                filled.store(0, Ordering::Relaxed);
+                AtomicU32::from_ptr(&raw mut (*slot).claimed).store(0, Ordering::Release);
+                message.bid
+            })
         })
-    })
-}
-
-fn receive(routine: Routine, job: &Job, set_id: SetId, sender: usize) -> Bid {
-    let mut received: Option<Bid> = None;
-    wait::until(
-        routine,
-        || format!("for PE {sender} to call with the same active set and pSync"),
-        || {
-            received = received.or_else(|| take(job, set_id, sender));
-            received.is_some()
-        },
-    );
-    received.expect("the wait has ended")
-}
-
-/// Merges the members' bids up a binary tree and passes the result down.
-pub(super) fn merge(routine: Routine, job: &Job, members: &Members, set_id: SetId, mine: Bid) -> Bid {
-    let me: usize = members.index_of(job.pe).expect("only members call");
-    let children = (2 * me + 1..members.len().min(2 * me + 3)).map(|child| members.world_pe(child));
-    let mut bid: Bid =
-        children.clone().map(|child| receive(routine, job, set_id, child)).fold(mine, Bid::apply);
-    if me > 0 {
-        let parent: usize = members.world_pe((me - 1) / 2);
-        send(routine, job, BidMessage { set_id, sender: job.pe, bid }, parent);
-        bid = receive(routine, job, set_id, parent);
     }
-    children.for_each(|child| send(routine, job, BidMessage { set_id, sender: job.pe, bid }, child));
-    bid
+
+    fn receive(&self, routine: Routine, job: &Job, set_id: SetId, sender: usize) -> Bid {
+        let mut received: Option<Bid> = None;
+        wait::until(
+            routine,
+            || format!("for PE {sender} to call with the same active set and pSync"),
+            || {
+                received = received.or_else(|| self.take(job, set_id, sender));
+                received.is_some()
+            },
+        );
+        received.expect("the wait has ended")
+    }
+
+    /// Merges the members' bids up a binary tree and passes the result down.
+    pub fn merge(&self, routine: Routine, job: &Job, members: &Members, set_id: SetId, mine: Bid) -> Bid {
+        let me: usize = members.index_of(job.pe).expect("only members call");
+        let children = (2 * me + 1..members.len().min(2 * me + 3)).map(|child| members.world_pe(child));
+        let mut bid: Bid =
+            children.clone().map(|child| self.receive(routine, job, set_id, child)).fold(mine, Bid::apply);
+        if me > 0 {
+            let parent: usize = members.world_pe((me - 1) / 2);
+            send(routine, job, BidMessage { set_id, sender: job.pe, bid }, parent);
+            bid = self.receive(routine, job, set_id, parent);
+        }
+        children.for_each(|child| send(routine, job, BidMessage { set_id, sender: job.pe, bid }, child));
+        bid
+    }
 }
