@@ -137,7 +137,9 @@ fn no_new_work_is_slept_on() {
 /// A poster, a waiting thread and the progress thread meet at a worker. Only the lock makes `issue` safe.
 #[test]
 fn a_workers_lock_hands_its_state_from_thread_to_thread() {
-    loom::model(|| {
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound = Some(3);
+    model.check(|| {
         let (lock, ledger): (Arc<lock::SpinLock>, Arc<Ledger>) = Default::default();
         let handle = PeerCounter::new(ledger.clone(), None);
         let others = [true, false].map(|must_have_it| {

@@ -33,7 +33,7 @@ impl SpinLock {
 
     #[inline(always)]
     fn take(&self) -> bool {
-        !self.is_held.load(Relaxed) && !self.is_held.swap(true, Acquire)
+        !self.is_held.load(Relaxed) && self.is_held.compare_exchange(false, true, Acquire, Relaxed).is_ok()
     }
 
     /// A hold lasts one bounded step, unless its thread has lost the processor.

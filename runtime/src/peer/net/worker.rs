@@ -32,7 +32,7 @@ thread_local! {
     static ATTENDED: Cell<u64> = const { Cell::new(0) };
 }
 
-// SAFETY: only the thread whose swap finds the lock free holds it, until it releases it.
+// SAFETY: only the thread whose compare-exchange finds the lock free holds it, until it releases it.
 unsafe impl RawMutex for SpinLock {
     const INIT: Self =
         Self { is_held: AtomicBool::new(false), waiters: std::sync::atomic::AtomicU64::new(0) };
