@@ -2,8 +2,8 @@
 
 use bytemuck::Pod;
 
+use super::Slot;
 use super::misuse::check_lengths;
-use super::{Exclusive, Frozen, Slot, Symmetric};
 use crate::memory;
 
 /// Local elements that a transfer reads: a slice, array or `Vec`, or this PE's own slots.
@@ -44,9 +44,10 @@ pub mod sealed {
     }
 }
 
+/// Makes each type a [`Source`].
 macro_rules! sources {
     ($([$($generics:tt)*] $type:ty),* $(,)?) => {$(
-        impl<T: Pod, $($generics)*> sealed::Readable<T> for $type {
+        impl<T: Pod, $($generics)*> $crate::api::buffer::sealed::Readable<T> for $type {
             #[inline]
             fn elements(&self) -> *const [T] {
                 std::ptr::slice_from_raw_parts(self.as_ptr().cast(), self.len())
@@ -59,15 +60,13 @@ sources!(
     [] [T],
     [const N: usize] [T; N],
     [] Vec<T>,
-    [] Exclusive<'_, T>,
-    [] Frozen<'_, T>,
     [const WRITABLE: bool] [Slot<T, WRITABLE>],
-    [] Symmetric<'_, Slot<T>>,
 );
 
+/// Makes each type a [`Sink`], given the method that returns its first address.
 macro_rules! sinks {
     ($([$($generics:tt)*] $type:ty => $start:ident),* $(,)?) => {$(
-        impl<T: Pod, $($generics)*> sealed::Writable<T> for $type {
+        impl<T: Pod, $($generics)*> $crate::api::buffer::sealed::Writable<T> for $type {
             #[inline]
             fn into_elements(self) -> *mut [T] {
                 let len: usize = self.len();
@@ -81,10 +80,10 @@ sinks!(
     [] &mut [T] => as_mut_ptr,
     [const N: usize] &mut [T; N] => as_mut_ptr,
     [] &mut Vec<T> => as_mut_ptr,
-    [] &mut Exclusive<'_, T> => as_mut_ptr,
     [] &[Slot<T>] => as_ptr,
-    [] &Symmetric<'_, Slot<T>> => as_ptr,
 );
+
+pub(super) use {sinks, sources};
 
 /// The two ends of a transfer, found to be equally long.
 pub struct Ends {

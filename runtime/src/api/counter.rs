@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Atomic;
 use super::future::Reached;
 use super::misuse::misuse;
-use super::{Atomic, World};
 use crate::base::error::{Result, Routine};
 use crate::instrument;
 use crate::peer::counter;
@@ -43,23 +43,6 @@ enum Origin {
     Collective,
 }
 
-impl World {
-    /// A new counter at zero. Not collective.
-    ///
-    /// ```
-    /// # let world = tally::init().unwrap();
-    /// assert_eq!(world.counter().read(), 0);
-    /// ```
-    pub fn counter(&self) -> Counter<'_> {
-        let core = counter::Counter::new();
-        Counter {
-            origin: Origin::Program { _hold: Arc::new(counter::Hold::on(&core)) },
-            core,
-            _job: PhantomData,
-        }
-    }
-}
-
 impl Atomic<u64> {
     /// A counter whose count is this PE's word, so that it counts the signals that arrive here.
     ///
@@ -78,6 +61,15 @@ impl Atomic<u64> {
 }
 
 impl Counter<'_> {
+    pub(super) fn of_program() -> Self {
+        let core = counter::Counter::new();
+        Self {
+            origin: Origin::Program { _hold: Arc::new(counter::Hold::on(&core)) },
+            core,
+            _job: PhantomData,
+        }
+    }
+
     pub(super) fn of_collective(core: counter::Counter) -> Self {
         Self { core, origin: Origin::Collective, _job: PhantomData }
     }

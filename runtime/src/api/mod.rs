@@ -20,6 +20,7 @@ mod lock;
 mod misuse;
 pub mod mode;
 mod nonblocking;
+mod outstanding;
 mod phase;
 mod reduction;
 mod scope;

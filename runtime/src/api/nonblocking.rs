@@ -1,57 +1,12 @@
 //! Collectives that complete on a counter.
 
-use std::ops::Range;
-
 use bytemuck::Pod;
-use parking_lot::Mutex;
 
 use super::buffer::Ends;
+use super::outstanding::Outstanding;
 use super::{Counter, Reduction, Slot, Team};
 use crate::base::error::Routine;
-use crate::base::sweep::push_sweeping;
 use crate::collective;
-use crate::peer::counter;
-use crate::progress::wait;
-
-/// A collective that may still use its buffers. Their borrows end when it starts, so freeing an array or
-/// changing its phase looks here.
-#[derive(Clone)]
-pub struct Outstanding {
-    done: counter::Counter,
-    /// An address in each buffer.
-    buffers: [usize; 2],
-}
-
-static OUTSTANDING: Mutex<Vec<Outstanding>> = Mutex::new(Vec::new());
-
-impl Outstanding {
-    /// Lists a collective, and has `start` begin it on the new counter.
-    fn begin<'a>(buffers: [usize; 2], start: impl FnOnce(&counter::Counter)) -> Counter<'a> {
-        let done = counter::Counter::new();
-        push_sweeping(&mut OUTSTANDING.lock(), Self { done: done.clone(), buffers }, |other| {
-            !other.is_done()
-        });
-        start(&done);
-        Counter::of_collective(done)
-    }
-
-    fn is_done(&self) -> bool {
-        self.done.read() > 0
-    }
-
-    /// Waits for the collectives that have a buffer at these addresses.
-    pub fn finish(routine: Routine, addresses: &Range<usize>) {
-        let is_in_the_way =
-            |collective: &&Self| collective.buffers.iter().any(|buffer| addresses.contains(buffer));
-        let in_the_way: Vec<Self> = {
-            let mut outstanding = OUTSTANDING.lock();
-            outstanding.retain(|collective| !collective.is_done());
-            outstanding.iter().filter(is_in_the_way).cloned().collect()
-        };
-        let describe = || "for a non-blocking collective that uses this memory".to_owned();
-        in_the_way.iter().for_each(|collective| wait::until(routine, describe, || collective.is_done()));
-    }
-}
 
 impl Ends {
     fn addresses(&self) -> [usize; 2] {

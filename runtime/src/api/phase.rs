@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 
+use super::buffer::{sinks, sources};
 use super::symmetric::Block;
 use super::{Slot, Symmetric};
 
@@ -85,6 +86,9 @@ impl<'w, T: Pod> Frozen<'w, T> {
         unsafe { self.0.view() }
     }
 }
+
+sources!([] Exclusive<'_, T>, [] Frozen<'_, T>);
+sinks!([] &mut Exclusive<'_, T> => as_mut_ptr);
 
 impl<T: Pod> Deref for Exclusive<'_, T> {
     type Target = [T];

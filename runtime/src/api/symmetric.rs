@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
+use super::buffer::{sinks, sources};
 use super::{Atomic, Element, Slot, Word, World};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::symmetric::heap;
@@ -211,6 +212,9 @@ impl<'w, E: Element> Symmetric<'w, E> {
         self.0.free("Symmetric::free")
     }
 }
+
+sources!([] Symmetric<'_, Slot<T>>);
+sinks!([] &Symmetric<'_, Slot<T>> => as_ptr);
 
 impl<E: Element> Deref for Symmetric<'_, E> {
     type Target = [E];

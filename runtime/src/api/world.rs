@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use super::nonblocking::Outstanding;
+use super::outstanding::Outstanding;
 use super::turn::Guard;
-use super::{Context, Team, context};
+use super::{Context, Counter, Team, context};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::language::Language;
 use crate::lifecycle::panics;
@@ -163,6 +163,16 @@ impl World {
     /// ```
     pub fn exit_all(&self, status: i32) -> ! {
         lifecycle::global_exit(status)
+    }
+
+    /// A new counter at zero. Not collective.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// assert_eq!(world.counter().read(), 0);
+    /// ```
+    pub fn counter(&self) -> Counter<'_> {
+        Counter::of_program()
     }
 
     /// The team of the PEs that share memory with this one.
