@@ -2,7 +2,7 @@
 
 use bytemuck::cast;
 
-use super::cell::sealed::Access;
+use super::cell::sealed::CellAccess;
 use super::{Atomic, Context, Integer, Scope, Word};
 use crate::context::Atomic as Operation;
 

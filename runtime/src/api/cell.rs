@@ -146,7 +146,7 @@ impl<T: Word> Debug for Atomic<T> {
 /// # let world = tally::init().unwrap();
 /// assert_eq!(size(&world.alloc_atomic::<u32>(3).unwrap()), 12);
 /// ```
-pub trait Element: Sync + sealed::Access<<Self as Element>::Value> + 'static {
+pub trait Element: Sync + sealed::CellAccess<<Self as Element>::Value> + 'static {
     /// The `T` inside.
     type Value: Pod;
 }
@@ -224,7 +224,7 @@ pub mod sealed {
     }
 
     /// What code that is generic over the kind of cell does with one.
-    pub trait Access<T> {
+    pub trait CellAccess<T> {
         #[doc(hidden)]
         const IS_ATOMIC: bool;
 
@@ -243,7 +243,7 @@ pub mod sealed {
         fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32);
     }
 
-    impl<T: Pod> Access<T> for Slot<T> {
+    impl<T: Pod> CellAccess<T> for Slot<T> {
         const IS_ATOMIC: bool = false;
 
         #[inline]
@@ -269,7 +269,7 @@ pub mod sealed {
         }
     }
 
-    impl<T: Word> Access<T> for Atomic<T> {
+    impl<T: Word> CellAccess<T> for Atomic<T> {
         const IS_ATOMIC: bool = true;
 
         #[inline]

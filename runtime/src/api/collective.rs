@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::misuse::check_lengths;
-use super::turn::Guard;
+use super::turn::TurnGuard;
 use super::{Reduction, Slot, Strided, Team};
 use crate::base::error::{Result, Routine};
 use crate::collective::{self, RootDest, Scan};
@@ -18,7 +18,7 @@ const PAGE_OFFSET: usize = 4095;
 impl Team<'_> {
     /// Takes the turn for a collective into `dest`. `detail` is one more argument that all must share.
     #[inline]
-    pub(super) fn turn_into<T>(&self, routine: Routine, dest: &[Slot<T>], detail: usize) -> Guard<'_> {
+    pub(super) fn turn_into<T>(&self, routine: Routine, dest: &[Slot<T>], detail: usize) -> TurnGuard<'_> {
         let place: usize = if dest.is_empty() { 0 } else { dest.as_ptr().addr() & PAGE_OFFSET };
         self.turn(routine, &[place as u64, size_of_val(dest) as u64, detail as u64])
     }

@@ -27,13 +27,13 @@ use crate::progress::{background, wait};
 #[derive(Clone)]
 pub struct Counter<'w> {
     core: counter::Counter,
-    origin: Origin,
+    counted_by: CountedBy,
     _job: PhantomData<&'w ()>,
 }
 
 /// Who adds to a counter.
 #[derive(Clone)]
-enum Origin {
+enum CountedBy {
     Program {
         _hold: Arc<counter::Hold>,
     },
@@ -56,7 +56,7 @@ impl Atomic<u64> {
     pub fn counter(&self) -> Counter<'_> {
         // SAFETY: the word is atomic and outlives the handle; freeing it ends the watch of a leaked future.
         let core = unsafe { counter::Counter::from_signal(self.bits()) };
-        Counter { core, origin: Origin::Signal, _job: PhantomData }
+        Counter { core, counted_by: CountedBy::Signal, _job: PhantomData }
     }
 }
 
@@ -64,14 +64,14 @@ impl Counter<'_> {
     pub(super) fn of_program() -> Self {
         let core = counter::Counter::new();
         Self {
-            origin: Origin::Program { _hold: Arc::new(counter::Hold::on(&core)) },
+            counted_by: CountedBy::Program { _hold: Arc::new(counter::Hold::on(&core)) },
             core,
             _job: PhantomData,
         }
     }
 
     pub(super) fn of_collective(core: counter::Counter) -> Self {
-        Self { core, origin: Origin::Collective, _job: PhantomData }
+        Self { core, counted_by: CountedBy::Collective, _job: PhantomData }
     }
 
     pub(super) fn core(&self) -> &counter::Counter {
@@ -81,10 +81,10 @@ impl Counter<'_> {
     #[inline]
     #[track_caller]
     pub(super) fn writable(&self, routine: Routine) -> &counter::Counter {
-        let owner: &str = match self.origin {
-            Origin::Program { .. } => return &self.core,
-            Origin::Signal => "a signal word",
-            Origin::Collective => "a collective",
+        let owner: &str = match self.counted_by {
+            CountedBy::Program { .. } => return &self.core,
+            CountedBy::Signal => "a signal word",
+            CountedBy::Collective => "a collective",
         };
         misuse(routine, format_args!("the counter belongs to {owner}; use one from World::counter"))
     }

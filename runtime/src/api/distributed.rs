@@ -30,7 +30,7 @@ pub enum Distribution {
 
 /// The arithmetic between global indices and places.
 #[derive(Clone, Copy, Debug)]
-struct Layout {
+struct IndexMap {
     len: usize,
     n_pes: usize,
     /// The length of the longest part.
@@ -38,7 +38,7 @@ struct Layout {
     distribution: Distribution,
 }
 
-impl Layout {
+impl IndexMap {
     fn new(len: usize, n_pes: usize, distribution: Distribution) -> Self {
         Self { len, n_pes, share: len.div_ceil(n_pes), distribution }
     }
@@ -83,7 +83,7 @@ impl Layout {
 #[must_use = "dropping a distributed array leaks it"]
 pub struct Distributed<'w, E: Element> {
     parts: Symmetric<'w, E>,
-    layout: Layout,
+    map: IndexMap,
 }
 
 /// The start of an example.
@@ -111,8 +111,8 @@ impl<'w, E: Element> Distributed<'w, E> {
     pub fn new(world: &'w World, len: usize, distribution: Distribution) -> Result<Self> {
         let routine: Routine = "Distributed::new";
         drop(world.agree(routine, &[("length", len as u64), ("distribution", distribution as u64)]));
-        let layout = Layout::new(len, world.n_pes(), distribution);
-        Ok(Self { parts: Symmetric::allocate(routine, world, layout.share)?, layout })
+        let map = IndexMap::new(len, world.n_pes(), distribution);
+        Ok(Self { parts: Symmetric::allocate(routine, world, map.share)?, map })
     }
 
     /// The number of elements on all PEs together.
@@ -121,7 +121,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// assert_eq!(array.len(), 10);
     /// ```
     pub fn len(&self) -> usize {
-        self.layout.len
+        self.map.len
     }
 
     /// Whether no PE has an element.
@@ -130,7 +130,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// assert!(!array.is_empty());
     /// ```
     pub fn is_empty(&self) -> bool {
-        self.layout.len == 0
+        self.map.len == 0
     }
 
     /// This PE's elements, in the order of their global indices.
@@ -141,7 +141,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// assert_eq!(array.get(0), -1);
     /// ```
     pub fn local(&self) -> &[E] {
-        &self.parts[self.layout.positions(self.world().pe())]
+        &self.parts[self.map.positions(self.world().pe())]
     }
 
     /// The global index of `local()[position]`. A position out of range ends the job.
@@ -161,7 +161,7 @@ impl<'w, E: Element> Distributed<'w, E> {
             let cause = format_args!("position {position} is out of range for this PE's {len} elements");
             misuse("Distributed::global_index", cause);
         }
-        self.layout.global_index(self.world().pe(), position)
+        self.map.global_index(self.world().pe(), position)
     }
 
     /// The PE that holds element `index`, and the element's position in that PE's [`local`](Self::local).
@@ -252,10 +252,10 @@ impl<'w, E: Element> Distributed<'w, E> {
     #[inline]
     #[track_caller]
     fn checked(&self, routine: Routine, index: usize) -> (usize, usize) {
-        if index >= self.layout.len {
-            misuse(routine, format_args!("index {index} is out of range for {} elements", self.layout.len));
+        if index >= self.map.len {
+            misuse(routine, format_args!("index {index} is out of range for {} elements", self.map.len));
         }
-        self.layout.locate(index)
+        self.map.locate(index)
     }
 
     #[inline]
@@ -294,7 +294,7 @@ impl<'w, E: Element> Distributed<'w, E> {
         // A bound counter has absorbed a failure, but a failed read has no value to return.
         if core.failures() != failures {
             let job = job::current(routine);
-            indices.iter().for_each(|&index| job.insist_reachable(routine, self.layout.locate(index).0));
+            indices.iter().for_each(|&index| job.insist_reachable(routine, self.map.locate(index).0));
         }
     }
 
@@ -332,17 +332,16 @@ mod tests {
     fn every_index_has_exactly_one_place() {
         for distribution in [Distribution::Block, Distribution::Cyclic] {
             for (len, n_pes) in (0..40).flat_map(|len| (1..10).map(move |n_pes| (len, n_pes))) {
-                let layout = Layout::new(len, n_pes, distribution);
-                let places =
-                    (0..n_pes).flat_map(|pe| layout.positions(pe).map(move |position| (pe, position)));
+                let map = IndexMap::new(len, n_pes, distribution);
+                let places = (0..n_pes).flat_map(|pe| map.positions(pe).map(move |position| (pe, position)));
                 let mut indices: Vec<usize> = Vec::new();
                 for (pe, position) in places {
-                    let index: usize = layout.global_index(pe, position);
-                    assert!(position < layout.share && layout.locate(index) == (pe, position), "{layout:?}");
+                    let index: usize = map.global_index(pe, position);
+                    assert!(position < map.share && map.locate(index) == (pe, position), "{map:?}");
                     indices.push(index);
                 }
                 indices.sort();
-                assert!(indices.into_iter().eq(0..len), "{layout:?}");
+                assert!(indices.into_iter().eq(0..len), "{map:?}");
             }
         }
     }

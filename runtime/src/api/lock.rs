@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::World;
 use super::symmetric::Block;
-use super::turn::{Guard, ProgressMutex};
+use super::turn::{ProgressMutex, TurnGuard};
 use crate::base::error::{Result, Routine};
 use crate::context;
 use crate::symmetric::lock;
@@ -41,7 +41,7 @@ pub struct LockGuard<'a, T: Pod = ()> {
     lock: &'a Lock<'a, T>,
     value: T,
     is_changed: bool,
-    _among_threads: Guard<'a>,
+    _among_threads: TurnGuard<'a>,
 }
 
 impl<'w, T: Pod> Lock<'w, T> {
@@ -69,7 +69,7 @@ impl<'w, T: Pod> Lock<'w, T> {
         };
         // SAFETY: the block is new, and no PE has a lock that reaches it until all have settled it.
         unsafe { home.elements().cast().write(value) };
-        home.settle(routine);
+        home.drain(routine);
         Ok(Self { word, value: home, threads: ProgressMutex::default() })
     }
 
@@ -83,7 +83,7 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// ```
     pub fn lock(&self) -> LockGuard<'_, T> {
         let routine: Routine = "Lock::lock";
-        let guard: Guard = self.threads.enter(routine, "for this PE to release the lock");
+        let guard: TurnGuard = self.threads.enter(routine, "for this PE to release the lock");
         // SAFETY: the word is symmetric and serves only as this lock, which this PE does not hold.
         unsafe { lock::set(routine, self.word()) };
         self.guard(routine, guard)
@@ -99,7 +99,7 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// ```
     pub fn try_lock(&self) -> Option<LockGuard<'_, T>> {
         let routine: Routine = "Lock::try_lock";
-        let guard: Guard = self.threads.try_enter()?;
+        let guard: TurnGuard = self.threads.try_enter()?;
         // SAFETY: as in `lock`.
         unsafe { lock::test(routine, self.word()) }.then(|| self.guard(routine, guard))
     }
@@ -124,7 +124,7 @@ impl<'w, T: Pod> Lock<'w, T> {
         self.value.elements().cast().as_ptr()
     }
 
-    fn guard<'a>(&'a self, routine: Routine, guard: Guard<'a>) -> LockGuard<'a, T> {
+    fn guard<'a>(&'a self, routine: Routine, guard: TurnGuard<'a>) -> LockGuard<'a, T> {
         let value: T = match size_of::<T>() {
             0 => T::zeroed(),
             // SAFETY: the block holds one `T` on every PE, which nothing borrows.

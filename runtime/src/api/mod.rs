@@ -4,7 +4,7 @@
 //! Remotely accessible bytes are only ever seen as cells ([`Slot`], [`Atomic`]) of plain data. An
 //! operation names remote bytes by borrowing the matching local cells, which keeps it inside an
 //! allocation that all PEs agreed on. An allocation changes its role only after all PEs have proved that
-//! they gave up their cells and completed their operations (`World::settle`).
+//! they gave up their cells and completed their operations (`World::drain`).
 #![warn(missing_docs)]
 
 mod atomic;

@@ -45,7 +45,7 @@ macro_rules! transition {
         )]
         #[track_caller]
         pub fn $name(self) -> $to {
-            self.0.settle(concat!(stringify!($from), "::", stringify!($name)));
+            self.0.drain(concat!(stringify!($from), "::", stringify!($name)));
             $wrap(self.0)
         }
     };

@@ -76,15 +76,15 @@ impl<'w, T: Pod> Block<'w, T> {
 
     /// Returns once every PE is in `routine` for this block, and no operation on it is under way.
     #[track_caller]
-    pub fn settle(&self, routine: Routine) {
+    pub fn drain(&self, routine: Routine) {
         let _call = instrument::enter(routine);
-        drop(self.world.settle(routine, &self.addresses(), &[self.offset(routine)]));
+        drop(self.world.drain(routine, &self.addresses(), &[self.offset(routine)]));
     }
 
     #[track_caller]
     pub fn free(self, routine: Routine) {
         let _call = instrument::enter(routine);
-        let _turn = self.world.settle(routine, &self.addresses(), &[self.offset(routine)]);
+        let _turn = self.world.drain(routine, &self.addresses(), &[self.offset(routine)]);
         // SAFETY: every PE is giving up its only handle, and no operation on the block is under way.
         unsafe { heap::free(routine, self.elements.cast().as_ptr()) }
     }
@@ -192,7 +192,7 @@ impl<'w, E: Element> Symmetric<'w, E> {
     pub fn resize(&mut self, len: usize) -> Result<()> {
         let routine: Routine = "Symmetric::resize";
         let resized = Self::allocate(routine, self.0.world(), len)?;
-        self.0.settle(routine);
+        self.0.drain(routine);
         resized.iter().zip(self.iter()).for_each(|(new, old)| new.write(old.read()));
         std::mem::replace(self, resized).0.free(routine);
         Ok(())

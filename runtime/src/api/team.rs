@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use super::lent::Lent;
 use super::misuse::misuse;
-use super::turn::{Guard, Turns};
+use super::turn::{TurnGuard, Turns};
 use super::{Context, mode};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::context::Options;
@@ -46,13 +46,13 @@ impl<'w> Team<'w> {
 
     /// The right to run one collective, whose `arguments` all members are to share.
     #[inline]
-    pub(super) fn turn(&self, routine: Routine, arguments: &[u64]) -> Guard<'_> {
+    pub(super) fn turn(&self, routine: Routine, arguments: &[u64]) -> TurnGuard<'_> {
         self.turns.take(routine, arguments)
     }
 
     /// Takes a turn, and ends the job unless all members are in `routine` with these values.
     #[track_caller]
-    pub(super) fn compare_call(&self, routine: Routine, values: &[(&'static str, u64)]) -> Guard<'_> {
+    pub(super) fn compare_call(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
         let turn = self.turn(routine, &[]);
         if let Err(error) = collective::agree(routine, &self.core, values) {
             misuse(routine, error);
@@ -62,7 +62,7 @@ impl<'w> Team<'w> {
 
     /// Like `compare_call`, and the members must also have made the same collective calls so far.
     #[track_caller]
-    pub(super) fn compare(&self, routine: Routine, values: &[(&'static str, u64)]) -> Guard<'_> {
+    pub(super) fn compare(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
         let turn = self.compare_call(routine, values);
         self.confirm_on(&self.core, routine, values);
         turn

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::buffer::sealed::{Readable, Writable};
-use super::cell::sealed::Access;
+use super::cell::sealed::CellAccess;
 use super::misuse::misuse;
 use super::{Atomic, Context, Sink, Slot, Source};
 use crate::base::error::Routine;

@@ -10,27 +10,27 @@ use crate::progress::wait;
 pub struct ProgressMutex(AtomicBool);
 
 /// Holds a [`ProgressMutex`].
-pub struct Guard<'a>(&'a ProgressMutex);
+pub struct TurnGuard<'a>(&'a ProgressMutex);
 
 impl ProgressMutex {
     #[inline]
-    pub fn try_enter(&self) -> Option<Guard<'_>> {
-        (!self.0.swap(true, Ordering::Acquire)).then(|| Guard(self))
+    pub fn try_enter(&self) -> Option<TurnGuard<'_>> {
+        (!self.0.swap(true, Ordering::Acquire)).then(|| TurnGuard(self))
     }
 
     #[inline]
-    pub fn enter(&self, routine: Routine, waiting: &'static str) -> Guard<'_> {
+    pub fn enter(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
         self.try_enter().unwrap_or_else(|| self.queue(routine, waiting))
     }
 
     #[cold]
-    fn queue(&self, routine: Routine, waiting: &'static str) -> Guard<'_> {
+    fn queue(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
         wait::until(routine, || waiting.to_owned(), || !self.0.swap(true, Ordering::Acquire));
-        Guard(self)
+        TurnGuard(self)
     }
 }
 
-impl Drop for Guard<'_> {
+impl Drop for TurnGuard<'_> {
     #[inline]
     fn drop(&mut self) {
         self.0.0.store(false, Ordering::Release);
@@ -50,10 +50,11 @@ pub struct Turns {
 impl Turns {
     /// Waits for this PE's other threads, and records a collective with these arguments.
     #[inline]
-    pub fn take(&self, routine: Routine, arguments: &[u64]) -> Guard<'_> {
+    pub fn take(&self, routine: Routine, arguments: &[u64]) -> TurnGuard<'_> {
         /// The multiplier of Fibonacci hashing.
         const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-        let guard: Guard = self.mutex.enter(routine, "for another thread to leave this team's collective");
+        let guard: TurnGuard =
+            self.mutex.enter(routine, "for another thread to leave this team's collective");
         let mix =
             |digest: u64, word: u64| (digest.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(GOLDEN);
         let name: u64 = routine.bytes().map(u64::from).fold(0, mix);

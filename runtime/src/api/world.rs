@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use super::outstanding::Outstanding;
-use super::turn::Guard;
+use super::turn::TurnGuard;
 use super::{Context, Counter, Team, context};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::language::Language;
@@ -32,7 +32,7 @@ pub struct World {
     all: Team<'static>,
     node: Team<'static>,
     /// All PEs again. It carries nothing but agreements, so no collective of the program can pass for one.
-    witnesses: Arc<team::Team>,
+    agreement_team: Arc<team::Team>,
     /// The last field, so that the others are gone when it ends the runtime.
     unwinding: Unwinding,
 }
@@ -93,24 +93,24 @@ impl World {
     fn start(routine: Routine) -> Result<Self> {
         lifecycle::init(routine, ThreadLevel::Multiple, job::JobConfig::from_environment(Language::Rust)?)?;
         let all: &team::Team = team::world(routine);
-        let witnesses = all
+        let agreement_team = all
             .split_strided(routine, 0, 1, all.n_pes() as i32)
             .inspect_err(|_| lifecycle::finalize(routine))?;
         panics::watch(job::current(routine));
         Ok(Self {
             all: Team::with_context(all, Context::of_world(all.my_pe(), all.n_pes())),
             node: Team::new(routine, team::shared(routine)),
-            witnesses: witnesses.expect("every PE is in a split of all PEs"),
+            agreement_team: agreement_team.expect("every PE is in a split of all PEs"),
             unwinding: Unwinding { n_pes: all.n_pes(), is_finalizing: false },
         })
     }
 
     /// Takes a turn, and ends the job unless all PEs are in `routine` with these values.
     #[track_caller]
-    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> Guard<'_> {
+    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
         // The first comparison meets a PE that is in some other collective; only the second is proof.
-        let turn: Guard = self.all.compare_call(routine, values);
-        self.all.confirm_on(&self.witnesses, routine, values);
+        let turn: TurnGuard = self.all.compare_call(routine, values);
+        self.all.confirm_on(&self.agreement_team, routine, values);
         turn
     }
 
@@ -118,18 +118,18 @@ impl World {
     ///
     /// The caller must have given up its cells at those addresses, so that it can start no other.
     #[track_caller]
-    pub(super) fn settle(
+    pub(super) fn drain(
         &self,
         routine: Routine,
         addresses: &Range<usize>,
         values: &[(&'static str, u64)],
-    ) -> Guard<'_> {
-        let turn: Guard = self.all.compare(routine, values);
+    ) -> TurnGuard<'_> {
+        let turn: TurnGuard = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
         // Only a leaked future can still be waiting for a word there.
         background::forget_words(addresses.clone());
         crate::context::quiet_all(routine);
-        self.all.confirm_on(&self.witnesses, routine, values);
+        self.all.confirm_on(&self.agreement_team, routine, values);
         turn
     }
 
@@ -145,12 +145,12 @@ impl World {
         self.unwinding.is_finalizing = true;
         let routine: Routine = "World::finalize";
         let call = instrument::enter(routine);
-        drop(self.settle(routine, &(0..usize::MAX), &[]));
+        drop(self.drain(routine, &(0..usize::MAX), &[]));
         context::close_all();
-        let witnesses: *const team::Team = Arc::as_ptr(&self.witnesses);
+        let agreement_team: *const team::Team = Arc::as_ptr(&self.agreement_team);
         drop(self);
         // SAFETY: all PEs are here, and the one handle is gone.
-        unsafe { team::destroy(routine, witnesses) };
+        unsafe { team::destroy(routine, agreement_team) };
         drop(call);
         release(routine);
     }
