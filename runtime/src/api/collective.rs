@@ -1,26 +1,33 @@
 //! Blocking collectives.
 //!
-//! PEs that disagree get wrong data or wait, but stay safe: the core reaches only its own scratch and,
-//! on any member, the slots that the calling PE passed.
+//! PEs that call different collectives get wrong data or hang, but memory safety holds: the core accesses only its own
+//! scratch space and, on any member, the slots that the calling PE passed.
 
 use bytemuck::Pod;
 
 use super::buffer::Ends;
+use super::digest::{NameHash, named};
 use super::misuse::check_lengths;
 use super::turn::TurnGuard;
 use super::{Reduction, Slot, Strided, Team};
 use crate::base::error::{Result, Routine};
 use crate::collective::{self, RootDest, Scan};
 
-/// The bits of an address that are equal on all PEs.
+/// PEs map their heaps at different addresses, so only these bits of a symmetric address are equal on all of them.
 const PAGE_OFFSET: usize = 4095;
 
 impl Team<'_> {
-    /// Takes the turn for a collective into `dest`. `detail` is one more argument that all must share.
-    #[inline]
-    pub(super) fn turn_into<T>(&self, routine: Routine, dest: &[Slot<T>], detail: usize) -> TurnGuard<'_> {
-        let place: usize = if dest.is_empty() { 0 } else { dest.as_ptr().addr() & PAGE_OFFSET };
-        self.turn(routine, &[place as u64, size_of_val(dest) as u64, detail as u64])
+    /// [`Team::turn`] for a collective that writes `dest`. `detail` is one more argument that all members must share.
+    #[inline(always)]
+    pub(super) fn turn_into<T>(
+        &self,
+        routine: Routine,
+        name: NameHash,
+        dest: &[Slot<T>],
+        detail: usize,
+    ) -> TurnGuard<'_> {
+        let page_offset = if dest.is_empty() { 0 } else { dest.as_ptr().addr() & PAGE_OFFSET };
+        self.turn(routine, name, [page_offset as u64, size_of_val(dest) as u64, detail as u64])
     }
 
     /// The bytes that each pair of members exchange in an all-to-all into `dest`.
@@ -71,7 +78,8 @@ impl Team<'_> {
 
     #[inline]
     fn rendezvous(&self, routine: Routine) {
-        let _turn = self.turn("sync", &[]);
+        // A barrier on one PE may meet a sync on another, so the digest does not tell them apart.
+        let _turn = self.turn("sync", const { named("sync").1 }, []);
         collective::sync(routine, self.core_team())
     }
 
@@ -89,9 +97,9 @@ impl Team<'_> {
     #[inline]
     #[track_caller]
     pub fn broadcast<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>], root: usize) {
-        let routine: Routine = "broadcast";
+        let (routine, name) = const { named("broadcast") };
         let (ends, member) = (Ends::new(routine, dest, source), self.member(routine, root));
-        let _turn = self.turn_into(routine, dest, root);
+        let _turn = self.turn_into(routine, name, dest, root);
         // SAFETY: both buffers are slots of that size on every PE.
         unsafe {
             collective::broadcast(
@@ -115,10 +123,10 @@ impl Team<'_> {
     /// ```
     #[track_caller]
     pub fn broadcast_value<T: Pod>(&self, value: T, root: usize) -> T {
-        let routine: Routine = "broadcast_value";
+        let (routine, name) = const { named("broadcast_value") };
         self.member(routine, root);
         let mut value: T = if self.pe() == root { value } else { T::zeroed() };
-        let _turn = self.turn(routine, &[size_of::<T>() as u64, root as u64]);
+        let _turn = self.turn(routine, name, [size_of::<T>() as u64, root as u64]);
         let (bytes, merge) = ((&raw mut value).cast(), Reduction::<u8>::OR.core);
         // SAFETY: `value` is that many bytes of plain data.
         unsafe { collective::reduce_private(routine, self.core_team(), bytes, size_of::<T>(), merge) };
@@ -138,9 +146,9 @@ impl Team<'_> {
     #[inline]
     #[track_caller]
     pub fn all_gather<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>]) {
-        let routine: Routine = "all_gather";
+        let (routine, name) = const { named("all_gather") };
         check_lengths(routine, dest.len(), source.len().saturating_mul(self.n_pes()));
-        let _turn = self.turn_into(routine, dest, 0);
+        let _turn = self.turn_into(routine, name, dest, 0);
         // SAFETY: both buffers are slots on every PE, and `dest` holds a source for each member.
         unsafe {
             collective::fcollect(routine, self.core_team(), start(dest), start(source), size_of_val(source))
@@ -163,9 +171,9 @@ impl Team<'_> {
         dest: &'a [Slot<T>],
         source: &[Slot<T, W>],
     ) -> Result<&'a [Slot<T>]> {
-        let routine: Routine = "collect";
+        let (routine, name) = const { named("collect") };
         let (team, capacity) = (self.core_team(), size_of_val(dest));
-        let _turn = self.turn_into(routine, dest, 0);
+        let _turn = self.turn_into(routine, name, dest, 0);
         // SAFETY: both buffers are slots on every PE, and the core keeps within `capacity`.
         let bytes: usize = unsafe {
             collective::collect_within(
@@ -193,9 +201,9 @@ impl Team<'_> {
     #[inline]
     #[track_caller]
     pub fn all_to_all<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>]) {
-        let routine: Routine = "all_to_all";
+        let (routine, name) = const { named("all_to_all") };
         let (ends, bytes) = (Ends::new(routine, dest, source), self.bytes_per_pair(routine, dest));
-        let _turn = self.turn_into(routine, dest, 0);
+        let _turn = self.turn_into(routine, name, dest, 0);
         // SAFETY: both buffers are slots on every PE, and hold that many bytes for each member.
         unsafe { collective::alltoall(routine, self.core_team(), ends.dest, ends.source, bytes) }
     }
@@ -219,11 +227,11 @@ impl Team<'_> {
         source_stride: usize,
         count: usize,
     ) {
-        let routine: Routine = "all_to_all_strided";
+        let (routine, name) = const { named("all_to_all_strided") };
         let shape =
             Strided { count: count.saturating_mul(self.n_pes()), block: 1, dest_stride, source_stride };
         shape.check(routine, dest.len(), source.len());
-        let _turn = self.turn_into(routine, dest, count ^ dest_stride.rotate_left(32));
+        let _turn = self.turn_into(routine, name, dest, count ^ dest_stride.rotate_left(32));
         let (team, dst, sst) = (self.core_team(), dest_stride as isize, source_stride as isize);
         // SAFETY: both buffers are slots on every PE, and hold every element of the shape.
         unsafe {
@@ -244,9 +252,9 @@ impl Team<'_> {
     #[inline]
     #[track_caller]
     pub fn reduce<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>], by: Reduction<T>) {
-        let routine: Routine = "reduce";
+        let (routine, name) = const { named("reduce") };
         let ends = Ends::new(routine, dest, source);
-        let _turn = self.turn_into(routine, dest, by.label());
+        let _turn = self.turn_into(routine, name, dest, by.label);
         // SAFETY: both buffers are slots of that many elements on every PE.
         unsafe { collective::reduce(routine, self.core_team(), ends.dest, ends.source, dest.len(), by.core) }
     }
@@ -259,8 +267,8 @@ impl Team<'_> {
     /// ```
     #[inline]
     pub fn reduce_value<T: Pod>(&self, mut value: T, by: Reduction<T>) -> T {
-        let routine: Routine = "reduce_value";
-        let _turn = self.turn(routine, &[size_of::<T>() as u64, by.label() as u64]);
+        let (routine, name) = const { named("reduce_value") };
+        let _turn = self.turn(routine, name, [size_of::<T>() as u64, by.label as u64]);
         // SAFETY: `value` is one element of the reduction.
         unsafe { collective::reduce_private(routine, self.core_team(), (&raw mut value).cast(), 1, by.core) };
         value
@@ -282,7 +290,7 @@ impl Team<'_> {
         source: &[Slot<T, W>],
         by: Reduction<T>,
     ) {
-        self.scan("inclusive_scan", dest, source, by, Scan::Inclusive)
+        self.scan(const { named("inclusive_scan") }, dest, source, by, Scan::Inclusive)
     }
 
     /// Like [`reduce`](Self::reduce), but member `i` gets the combination of members `0..i`, and member 0 zeros.
@@ -301,20 +309,20 @@ impl Team<'_> {
         source: &[Slot<T, W>],
         by: Reduction<T>,
     ) {
-        self.scan("exclusive_scan", dest, source, by, Scan::Exclusive)
+        self.scan(const { named("exclusive_scan") }, dest, source, by, Scan::Exclusive)
     }
 
     #[track_caller]
     fn scan<T: Pod, const W: bool>(
         &self,
-        routine: Routine,
+        (routine, name): (Routine, NameHash),
         dest: &[Slot<T>],
         source: &[Slot<T, W>],
         by: Reduction<T>,
         kind: Scan,
     ) {
         let ends = Ends::new(routine, dest, source);
-        let _turn = self.turn_into(routine, dest, by.label());
+        let _turn = self.turn_into(routine, name, dest, by.label);
         // SAFETY: both buffers are slots of that many elements on every PE.
         unsafe {
             collective::scan(routine, self.core_team(), ends.dest, ends.source, dest.len(), by.core, kind)

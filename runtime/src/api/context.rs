@@ -12,7 +12,8 @@ use super::lent::Lent;
 use super::misuse::misuse;
 use super::{Counter, mode};
 use crate::base::error::Routine;
-use crate::context::{self, Events, Members, Options};
+use crate::base::statics::nearby;
+use crate::context::{self, DEFAULT, Events, Members, Options};
 
 /// A stream of one-sided operations to the PEs of a team, ordered and completed apart from other streams.
 ///
@@ -36,14 +37,14 @@ pub struct Context<'w, M = mode::Shared> {
     _job_and_threads: PhantomData<(&'w (), M)>,
 }
 
-/// The contexts that handles refer to. They live here so that finalize can end them, and a handle that
-/// goes out of scope after it has nothing left to do.
+/// Owns the contexts that handles point to. Finalize can then destroy them all, and a handle that is dropped after
+/// finalize finds nothing left to do.
 static OPEN: Mutex<BTreeMap<u64, Arc<context::Context>>> = Mutex::new(BTreeMap::new());
 
-/// Read while a context is being dropped, so that finalize cannot overtake its last quiet.
+/// Read-locked while a context is being dropped, so that finalize waits for that context's last quiet.
 static CLOSING: RwLock<()> = RwLock::new(());
 
-/// A key of `OPEN`, never used twice.
+/// Removes its context from `OPEN` when it is dropped. Keys are never reused, so it cannot remove a later job's context.
 struct Owner(u64);
 
 impl Drop for Owner {
@@ -90,7 +91,7 @@ impl<M> Context<'_, M> {
         Self { core, pe, n_pes, _owner: None, _job_and_threads: PhantomData }
     }
 
-    /// `options` must promise no more about threads than `M` enforces.
+    /// Creates a context. `options` may promise single-threaded use only if the mode `M` enforces it.
     pub(super) fn open(routine: Routine, members: &Members, pe: usize, options: Options) -> Self {
         static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
         let owner = Owner(NEXT_KEY.fetch_add(1, Ordering::Relaxed));
@@ -101,7 +102,7 @@ impl<M> Context<'_, M> {
         Self { core, pe, n_pes: members.len(), _owner: Some(owner), _job_and_threads: PhantomData }
     }
 
-    /// The same context for the calling thread alone, which any mode allows.
+    /// A handle on the same context that owns nothing and stays on the calling thread, which every mode allows.
     #[inline]
     pub(super) fn borrowed(&self) -> Context<'_, mode::Private> {
         Context {
@@ -118,7 +119,13 @@ impl<M> Context<'_, M> {
         &self.core
     }
 
-    /// The PE as the core numbers it, once it is known to be in the team.
+    /// Whether this is the job's default context. The fast path makes the same comparison.
+    #[inline(always)]
+    pub(super) fn is_default(&self) -> bool {
+        std::ptr::eq(self.core(), nearby!(DEFAULT: context::Context))
+    }
+
+    /// Ends the job unless `pe` is in the team, and converts it to the type that the core takes.
     #[inline]
     #[track_caller]
     pub(super) fn member(&self, routine: Routine, pe: usize) -> i32 {

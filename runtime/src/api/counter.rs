@@ -28,6 +28,8 @@ use crate::progress::{background, wait};
 pub struct Counter<'w> {
     core: counter::Counter,
     counted_by: CountedBy,
+    /// Checking, profiling or a sanitizer must see every wait. A copy here is cheaper to read than the global flag.
+    is_observed: bool,
     _job: PhantomData<&'w ()>,
 }
 
@@ -37,9 +39,9 @@ enum CountedBy {
     Program {
         _hold: Arc<counter::Hold>,
     },
-    /// A word is the count, so the core counter must not be read once the handle's borrow has ended.
+    /// The count is the value of a signal word. The core counter must not be read after the borrow of that word ends.
     Signal,
-    /// The count proves that a collective has let go of its buffers, so nothing else may add to it.
+    /// A count of 1 tells `Outstanding` that the collective no longer uses its buffers, so the program may not add to it.
     Collective,
 }
 
@@ -54,30 +56,32 @@ impl Atomic<u64> {
     /// arrivals.wait(2).unwrap();
     /// ```
     pub fn counter(&self) -> Counter<'_> {
-        // SAFETY: the word is atomic and outlives the handle; freeing it ends the watch of a leaked future.
+        // SAFETY: the word is atomic and outlives the handle; freeing it also stops a leaked future from polling it.
         let core = unsafe { counter::Counter::from_signal(self.bits()) };
-        Counter { core, counted_by: CountedBy::Signal, _job: PhantomData }
+        Counter::new(core, CountedBy::Signal)
     }
 }
 
 impl Counter<'_> {
+    fn new(core: counter::Counter, counted_by: CountedBy) -> Self {
+        Self { core, counted_by, is_observed: instrument::is_on(), _job: PhantomData }
+    }
+
     pub(super) fn of_program() -> Self {
         let core = counter::Counter::new();
-        Self {
-            counted_by: CountedBy::Program { _hold: Arc::new(counter::Hold::on(&core)) },
-            core,
-            _job: PhantomData,
-        }
+        let _hold = Arc::new(counter::Hold::on(&core));
+        Self::new(core, CountedBy::Program { _hold })
     }
 
     pub(super) fn of_collective(core: counter::Counter) -> Self {
-        Self { core, counted_by: CountedBy::Collective, _job: PhantomData }
+        Self::new(core, CountedBy::Collective)
     }
 
     pub(super) fn core(&self) -> &counter::Counter {
         &self.core
     }
 
+    /// The core counter. Ends the job unless the program may add to it or bind it.
     #[inline]
     #[track_caller]
     pub(super) fn writable(&self, routine: Routine) -> &counter::Counter {
@@ -139,13 +143,9 @@ impl Counter<'_> {
     /// # let world = tally::init().unwrap();
     /// world.start_sync().wait(1).unwrap();
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn wait(&self, threshold: u64) -> Result<()> {
-        if !instrument::is_on() && self.core.read() >= threshold {
-            Ok(())
-        } else {
-            self.wait_slowly(threshold)
-        }
+        if !self.is_observed && self.core.read() >= threshold { Ok(()) } else { self.wait_slowly(threshold) }
     }
 
     #[cold]

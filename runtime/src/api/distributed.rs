@@ -28,7 +28,7 @@ pub enum Distribution {
     Cyclic,
 }
 
-/// The arithmetic between global indices and places.
+/// Converts between a global index and a PE with a position in its part.
 #[derive(Clone, Copy, Debug)]
 struct IndexMap {
     len: usize,
@@ -86,7 +86,7 @@ pub struct Distributed<'w, E: Element> {
     map: IndexMap,
 }
 
-/// The start of an example.
+/// The opening lines of a documentation example.
 macro_rules! example {
     ($cell:literal) => {
         concat!(
@@ -287,11 +287,11 @@ impl<'w, E: Element> Distributed<'w, E> {
     fn read(&self, routine: Routine, indices: &[usize], values: &mut [E::Value]) {
         let core = self.world().core();
         let failures: u64 = core.failures();
-        // SAFETY: the batch's quiet comes before the borrow ends, as a bad index does not unwind.
+        // SAFETY: `batch` quiets before the borrow ends. A bad index ends the job, and does not unwind past that quiet.
         self.batch(routine, indices, values.iter_mut(), |cell, value, pe| unsafe {
             cell.start_read(routine, core, value, pe)
         });
-        // A bound counter has absorbed a failure, but a failed read has no value to return.
+        // With a counter bound, a failure is only counted. But a failed read has no value to return, so end the job.
         if core.failures() != failures {
             let job = job::current(routine);
             indices.iter().for_each(|&index| job.insist_reachable(routine, self.map.locate(index).0));

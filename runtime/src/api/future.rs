@@ -14,7 +14,7 @@ use crate::progress::{thread, wait};
 pub struct Reached<'a> {
     counter: &'a Counter,
     threshold: u64,
-    /// Of its waker in the counter's waitlist.
+    /// The key of this future's waker in the counter's waitlist, while it is there.
     key: Option<Key>,
 }
 

@@ -1,9 +1,10 @@
-//! A pointer into the runtime that a handle may outlast, as long as it is then only dropped.
+//! A reference without a lifetime, for handles that may be dropped after their target is gone.
 
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-/// Like a `&T`, but allowed to dangle: a handle goes out of scope after finalize, and may free its target.
+/// Like a `&T`, but allowed to dangle. A handle may go out of scope after finalize has freed its target, or may free
+/// the target itself while it is being dropped.
 pub struct Lent<T>(NonNull<T>);
 
 // SAFETY: it is used as a `&T` is.

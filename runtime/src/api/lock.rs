@@ -11,7 +11,7 @@ use crate::base::error::{Result, Routine};
 use crate::context;
 use crate::symmetric::lock;
 
-/// The PE whose copy of the value is the value.
+/// The PE that stores the guarded value.
 const HOME: i32 = 0;
 
 /// A lock over all PEs and threads of the job, and the value that it guards. It is fair among PEs, though not
@@ -30,7 +30,7 @@ const HOME: i32 = 0;
 pub struct Lock<'w, T: Pod = ()> {
     word: Block<'w, u64>,
     value: Block<'w, T>,
-    /// The core's lock is held by a PE, so the PE's threads queue here first.
+    /// The core's lock is held by a whole PE, so this mutex excludes the PE's other threads.
     threads: ProgressMutex,
 }
 
@@ -67,7 +67,7 @@ impl<'w, T: Pod> Lock<'w, T> {
                 return Err(error);
             }
         };
-        // SAFETY: the block is new, and no PE has a lock that reaches it until all have settled it.
+        // SAFETY: the block is new, and no PE has a lock that reaches it until all have drained it.
         unsafe { home.elements().cast().write(value) };
         home.drain(routine);
         Ok(Self { word, value: home, threads: ProgressMutex::default() })

@@ -1,10 +1,12 @@
-//! The safe Rust API: types in, bytes out.
+//! The safe Rust API. It checks typed arguments, and passes bytes to the core.
 //!
-//! Other PEs write this PE's memory and may take other branches, so soundness rests on three rules.
-//! Remotely accessible bytes are only ever seen as cells ([`Slot`], [`Atomic`]) of plain data. An
-//! operation names remote bytes by borrowing the matching local cells, which keeps it inside an
-//! allocation that all PEs agreed on. An allocation changes its role only after all PEs have proved that
-//! they gave up their cells and completed their operations (`World::drain`).
+//! Other PEs write this PE's memory, and may be running different code, so soundness rests on three rules.
+//!
+//! 1. Memory that other PEs can reach is only ever seen as cells ([`Slot`], [`Atomic`]) of plain data.
+//! 2. An operation names remote memory by borrowing the matching local cells. That keeps it inside an allocation
+//!    which all PEs have agreed on.
+//! 3. An allocation is freed, or changes phase, only after all PEs have confirmed that they have given up their cells
+//!    and completed their operations (`World::drain`).
 #![warn(missing_docs)]
 
 mod atomic;
@@ -13,6 +15,7 @@ mod cell;
 mod collective;
 mod context;
 mod counter;
+mod digest;
 mod distributed;
 mod future;
 mod lent;

@@ -3,9 +3,9 @@
 use bytemuck::Pod;
 
 use super::buffer::Ends;
+use super::digest::named;
 use super::outstanding::Outstanding;
 use super::{Counter, Reduction, Slot, Team};
-use crate::base::error::Routine;
 use crate::collective;
 
 impl Ends {
@@ -29,8 +29,8 @@ impl Team<'_> {
     /// ```
     #[must_use = "the counter is the only sign of completion"]
     pub fn start_sync(&self) -> Counter<'_> {
-        let routine: Routine = "start_sync";
-        let _turn = self.turn(routine, &[]);
+        let (routine, name) = const { named("start_sync") };
+        let _turn = self.turn(routine, name, []);
         Outstanding::begin([0; 2], |done| collective::sync_nb(routine, self.core_team(), done))
     }
 
@@ -51,9 +51,10 @@ impl Team<'_> {
         source: &[Slot<T, W>],
         root: usize,
     ) -> Counter<'_> {
-        let (routine, team) = ("start_broadcast", self.core_team());
+        let (routine, name) = const { named("start_broadcast") };
+        let team = self.core_team();
         let (ends, member) = (Ends::new(routine, dest, source), self.member(routine, root));
-        let _turn = self.turn_into(routine, dest, root);
+        let _turn = self.turn_into(routine, name, dest, root);
         // SAFETY: both buffers are slots of that size on every PE, and stay so while this is outstanding.
         Outstanding::begin(ends.addresses(), |done| unsafe {
             collective::broadcast_nb(routine, team, ends.dest, ends.source, ends.bytes, member, done)
@@ -78,9 +79,10 @@ impl Team<'_> {
         source: &[Slot<T, W>],
         by: Reduction<T>,
     ) -> Counter<'_> {
-        let (routine, team) = ("start_reduce", self.core_team());
+        let (routine, name) = const { named("start_reduce") };
+        let team = self.core_team();
         let ends = Ends::new(routine, dest, source);
-        let _turn = self.turn_into(routine, dest, by.label());
+        let _turn = self.turn_into(routine, name, dest, by.label);
         // SAFETY: as in `start_broadcast`.
         Outstanding::begin(ends.addresses(), |done| unsafe {
             collective::reduce_nb(routine, team, ends.dest, ends.source, dest.len(), by.core, done)
@@ -103,9 +105,10 @@ impl Team<'_> {
         dest: &[Slot<T>],
         source: &[Slot<T, W>],
     ) -> Counter<'_> {
-        let (routine, team) = ("start_all_to_all", self.core_team());
+        let (routine, name) = const { named("start_all_to_all") };
+        let team = self.core_team();
         let (ends, bytes) = (Ends::new(routine, dest, source), self.bytes_per_pair(routine, dest));
-        let _turn = self.turn_into(routine, dest, 0);
+        let _turn = self.turn_into(routine, name, dest, 0);
         // SAFETY: as in `start_broadcast`; both hold that many bytes for each member.
         Outstanding::begin(ends.addresses(), |done| unsafe {
             collective::alltoall_nb(routine, team, ends.dest, ends.source, bytes, done)

@@ -10,8 +10,8 @@ use crate::base::sweep::push_sweeping;
 use crate::peer::counter;
 use crate::progress::wait;
 
-/// A collective that may still use its buffers. Their borrows end when it starts, so freeing an array or
-/// changing its phase looks here.
+/// A non-blocking collective that may still use its buffers. The program's borrows of them end when the call returns,
+/// so whatever frees an array or changes its phase must first wait for these.
 #[derive(Clone)]
 pub struct Outstanding {
     done: counter::Counter,
@@ -22,7 +22,7 @@ pub struct Outstanding {
 static OUTSTANDING: Mutex<Vec<Outstanding>> = Mutex::new(Vec::new());
 
 impl Outstanding {
-    /// Lists a collective, and has `start` begin it on the new counter.
+    /// Adds a collective to the list, and calls `start` with the counter that it must raise when it is done.
     pub fn begin<'a>(buffers: [usize; 2], start: impl FnOnce(&counter::Counter)) -> Counter<'a> {
         let done = counter::Counter::new();
         push_sweeping(&mut OUTSTANDING.lock(), Self { done: done.clone(), buffers }, |other| {

@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::digest::hash_text;
 use crate::collective::{self, Arithmetic, Bitwise, MAX_ELEMENT_BYTES, Ordered};
 use crate::fatal::without_unwinding;
 use crate::memory;
@@ -21,6 +22,8 @@ use crate::memory;
 #[derive(Clone, Copy)]
 pub struct Reduction<T> {
     pub(super) core: collective::Reduction,
+    /// A number that is equal on all PEs and tells the operations apart, for the team's digest.
+    pub(super) label: usize,
     _element: PhantomData<fn(T, T) -> T>,
 }
 
@@ -28,7 +31,7 @@ macro_rules! built_in {
     ($($name:ident: $bound:ident = $core:ident, $doc:literal;)*) => {$(
         impl<T: Pod + $bound> Reduction<T> {
             #[doc = $doc]
-            pub const $name: Self = Self { core: collective::Reduction::$core::<T>(), _element: PhantomData };
+            pub const $name: Self = Self::from_core(collective::Reduction::$core::<T>());
         }
     )*};
 }
@@ -44,10 +47,8 @@ built_in! {
 }
 
 impl<T: Pod> Reduction<T> {
-    /// A number that is equal on all PEs and tells the operations apart.
-    #[inline]
-    pub(super) fn label(&self) -> usize {
-        self.core.name.bytes().fold(size_of::<T>(), |label, byte| label.rotate_left(8) ^ usize::from(byte))
+    const fn from_core(core: collective::Reduction) -> Self {
+        Self { core, label: hash_text(core.name) as usize ^ size_of::<T>(), _element: PhantomData }
     }
 
     /// Your own operation, on a type of 1 to 96 bytes. It should be associative and commutative, and must
@@ -73,9 +74,13 @@ impl<T: Pod> Reduction<T> {
                 "a reduction's elements must have 1 to 96 bytes"
             )
         };
-        let core =
-            collective::Reduction { element_bytes: size_of::<T>(), combine: combine::<T, F>, name: "custom" };
-        Self { core, _element: PhantomData }
+        const {
+            Self::from_core(collective::Reduction {
+                element_bytes: size_of::<T>(),
+                combine: combine::<T, F>,
+                name: "custom",
+            })
+        }
     }
 }
 

@@ -2,13 +2,16 @@
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 use bytemuck::Pod;
 
 use super::buffer::Ends;
+use super::lent::Lent;
 use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
 use crate::base::error::Routine;
+use crate::context;
 
 /// Starts operations that need not be complete until the end of [`Context::scope`].
 ///
@@ -17,10 +20,28 @@ use crate::base::error::Routine;
 ///
 /// To use data as it arrives, get into slots and wait on a bound [`Counter`](crate::Counter).
 pub struct Scope<'env> {
-    context: Context<'env, mode::Private>,
-    pub(super) triggers: RefCell<Vec<Trigger<'env>>>,
+    /// It owns nothing. A scope has no destructor, which lets the compiler keep it in registers.
+    context: ManuallyDrop<Context<'env, mode::Private>>,
+    pub(super) triggers: Lent<RefCell<Vec<Trigger<'env>>>>,
     /// Invariant, so that `'env` cannot shrink to the life of a buffer inside the closure.
     _buffers: PhantomData<&'env mut &'env ()>,
+}
+
+/// Completes a scope's operations when it is dropped. That covers a panic, which would otherwise free buffers in use.
+struct ScopeEnd<'env> {
+    context: &'env context::Context,
+    triggers: RefCell<Vec<Trigger<'env>>>,
+}
+
+impl Drop for ScopeEnd<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let triggers = self.triggers.get_mut();
+        if !triggers.is_empty() {
+            finish_triggers(self.context, triggers);
+        }
+        self.context.quiet("scope");
+    }
 }
 
 impl<M> Context<'_, M> {
@@ -40,16 +61,12 @@ impl<M> Context<'_, M> {
     /// });
     /// assert!(all.iter().all(|&value| value == 0));
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn scope<'env, R>(&'env self, body: impl FnOnce(&Scope<'env>) -> R) -> R {
-        let scope = Scope { context: self.borrowed(), triggers: RefCell::default(), _buffers: PhantomData };
-        // Also after a panic, which would otherwise free buffers that are in use.
-        scopeguard::defer! {
-            if !scope.triggers.borrow().is_empty() {
-                finish_triggers(self.core(), scope.triggers.take());
-            }
-            self.core().quiet("scope");
-        }
+        let end = ScopeEnd { context: self.core(), triggers: RefCell::default() };
+        // SAFETY: `body` cannot keep the scope, and `end` outlives the call.
+        let triggers = unsafe { Lent::new(&end.triggers) };
+        let scope = Scope { context: ManuallyDrop::new(self.borrowed()), triggers, _buffers: PhantomData };
         body(&scope)
     }
 }

@@ -24,8 +24,8 @@ unsafe impl<T: Pod> Send for Block<'_, T> {}
 unsafe impl<T: Pod> Sync for Block<'_, T> {}
 
 impl<'w, T: Pod> Block<'w, T> {
-    /// Zeroed on every PE before any returns. PEs agree on `routine` and `detail`, which must between
-    /// them fix how the bytes are used.
+    /// Allocates a block, which is zeroed on every PE before any of them returns. The PEs compare `routine` and
+    /// `detail`, which together must determine how the bytes are accessed (as slots, atomics or a lock).
     #[track_caller]
     pub fn allocate(
         routine: Routine,
@@ -74,7 +74,7 @@ impl<'w, T: Pod> Block<'w, T> {
         ("heap offset", (self.addresses().start - job::current(routine).memory.heap().addr()) as u64)
     }
 
-    /// Returns once every PE is in `routine` for this block, and no operation on it is under way.
+    /// Returns once every PE has called `routine` on this block, and no operation on it is in flight.
     #[track_caller]
     pub fn drain(&self, routine: Routine) {
         let _call = instrument::enter(routine);

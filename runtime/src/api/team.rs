@@ -3,9 +3,10 @@
 use std::fmt::{self, Debug, Display};
 use std::ops::Deref;
 
+use super::digest::{Digest, NameHash, named};
 use super::lent::Lent;
 use super::misuse::misuse;
-use super::turn::{TurnGuard, Turns};
+use super::turn::{BiasedMutex, TurnGuard};
 use super::{Context, mode};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::context::Options;
@@ -26,13 +27,20 @@ use crate::{collective, instrument, team};
 pub struct Team<'w> {
     core: Lent<team::Team>,
     context: Context<'w>,
-    turns: Turns,
+    /// Held by the thread that is in one of the team's collectives.
+    turn: BiasedMutex,
+    digest: Digest,
 }
 
 impl<'w> Team<'w> {
     pub(super) fn with_context(core: &team::Team, context: Context<'w>) -> Self {
         // SAFETY: the runtime keeps every team until `destroy` consumes this handle or finalize ends `'w`.
-        Self { core: unsafe { Lent::new(core) }, context, turns: Turns::default() }
+        Self {
+            core: unsafe { Lent::new(core) },
+            context,
+            turn: BiasedMutex::default(),
+            digest: Digest::default(),
+        }
     }
 
     pub(super) fn new(routine: Routine, core: &team::Team) -> Self {
@@ -44,16 +52,24 @@ impl<'w> Team<'w> {
         &self.core
     }
 
-    /// The right to run one collective, whose `arguments` all members are to share.
-    #[inline]
-    pub(super) fn turn(&self, routine: Routine, arguments: &[u64]) -> TurnGuard<'_> {
-        self.turns.take(routine, arguments)
+    /// Waits until no other thread is in a collective on this team, and adds this call to the digest.
+    /// All members must pass the same `name` and `arguments`.
+    #[inline(always)]
+    pub(super) fn turn<const N: usize>(
+        &self,
+        routine: Routine,
+        name: NameHash,
+        arguments: [u64; N],
+    ) -> TurnGuard<'_> {
+        let guard = self.turn.enter(routine, "for another thread to leave this team's collective");
+        self.digest.record(name, arguments);
+        guard
     }
 
-    /// Takes a turn, and ends the job unless all members are in `routine` with these values.
+    /// Takes the team's turn, and ends the job unless all members have called `routine` with these values.
     #[track_caller]
     pub(super) fn compare_call(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
-        let turn = self.turn(routine, &[]);
+        let turn = self.turn(routine, named(routine).1, []);
         if let Err(error) = collective::agree(routine, &self.core, values) {
             misuse(routine, error);
         }
@@ -68,11 +84,11 @@ impl<'w> Team<'w> {
         turn
     }
 
-    /// Follows `compare_call`. Compares the call again, with a digest of this team's collectives so far, through a team
-    /// of the same members.
+    /// Compares the call a second time, now with the digest of this team's collectives so far. Call it after
+    /// `compare_call`. The comparison runs on `channel`, which is this team or one with the same members.
     #[track_caller]
     pub(super) fn confirm_on(&self, channel: &team::Team, routine: Routine, values: &[(&'static str, u64)]) {
-        let digest = ("digest", self.turns.digest());
+        let digest = ("digest", self.digest.value());
         if collective::agree(routine, channel, &[values, &[digest]].concat()).is_err() {
             misuse(
                 routine,

@@ -10,11 +10,11 @@ use super::{World, init};
 use crate::base::log::report;
 use crate::fatal::{PANIC_STATUS, fatal};
 
-/// Set in the PEs of a test's job, to the number of calls of `run` that the test makes before the one that started it.
+/// The variable that tells a PE which of the test's calls of `run` started it, counting from 0.
 const JOB_NUMBER: &str = "_TALLY_TEST_JOB";
 /// What a PE prints when it has passed. Without it, a job that never reached the closure would pass too.
 const PASSED: &str = "tally: this PE has passed";
-/// Time for a report of what each PE waits for, before the launcher ends the job.
+/// The launcher's time limit is longer by this much, so that the hang report comes first.
 const REPORT_TIME: Duration = Duration::from_secs(5);
 const LONGEST_LIMIT: Duration = Duration::from_secs(u32::MAX as u64);
 

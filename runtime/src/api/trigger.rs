@@ -44,7 +44,7 @@ impl<'env> Trigger<'env> {
         !self.is_cancelled.get() && !self.is_waiting()
     }
 
-    /// Withdraws the operation: true if it will never leave, false if it has been issued.
+    /// Withdraws the operation: true if it will never be issued, false if it already has been.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -65,11 +65,11 @@ impl<'env> Trigger<'env> {
     }
 }
 
-/// Lets every operation that is due leave, and those that its completion makes due; cancels the others.
+/// Completes every triggered operation that is due, including those that become due meanwhile, and cancels the rest.
 #[cold]
-pub fn finish_triggers(context: &Context, triggers: Vec<Trigger>) {
+pub fn finish_triggers(context: &Context, triggers: &[Trigger]) {
     context.quiet("scope");
-    // The last goes first, so that no operation can leave after one that was armed before it has been cancelled.
+    // Cancel in reverse order. Otherwise a counter that rises now could issue an operation whose predecessor is cancelled.
     for trigger in triggers.iter().rev() {
         trigger.cancel();
     }

@@ -1,4 +1,4 @@
-//! Operations that leave when a counter reaches a threshold.
+//! Operations that are issued when a counter reaches a threshold.
 
 use bytemuck::Pod;
 
@@ -11,12 +11,12 @@ use crate::symmetric::triggered;
 
 /// # Triggered operations
 ///
-/// Each leaves once, when `counter` reaches `threshold`, even if this PE is computing or asleep. Its source
+/// Each is issued once, when `counter` reaches `threshold`, even if this PE is computing or asleep. Its source
 /// is read then, so it can forward slots that have yet to arrive. When the scope ends, those that are due
 /// complete and the rest are cancelled.
 ///
 /// An operation is issued, at the latest, when any thread of this PE can see its counter at the threshold. From then
-/// on a fence or quiet covers it, and it cannot be cancelled. The operations of one counter leave by threshold, then in
+/// on a fence or quiet covers it, and it cannot be cancelled. The operations of one counter are issued by threshold, then in
 /// the order in which they were scheduled, with the fences that came between them.
 impl<'env> Scope<'env> {
     /// Schedules a [`put`](crate::Context::put).

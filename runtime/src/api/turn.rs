@@ -1,23 +1,28 @@
-//! Letting one thread of a PE at a time into a lock or into a team's collectives.
+//! Locks that let one thread of a PE at a time into a [`Lock`](crate::Lock) or into a team's collectives.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, compiler_fence};
+
+use rustix::thread::{MembarrierCommand, membarrier, membarrier_query};
 
 use crate::base::error::Routine;
+use crate::fatal::fatal;
 use crate::progress::wait;
 
-/// A mutex whose waiters drive the runtime and show up in hang reports.
+/// A mutex whose waiters drive progress and appear in hang reports.
 #[derive(Default)]
 pub struct ProgressMutex(AtomicBool);
 
-/// Holds a [`ProgressMutex`].
-pub struct TurnGuard<'a>(&'a ProgressMutex);
+/// Holds a [`ProgressMutex`] or a [`BiasedMutex`], and releases it by clearing this flag.
+pub struct TurnGuard<'a>(&'a AtomicBool);
 
 impl ProgressMutex {
     #[inline]
     pub fn try_enter(&self) -> Option<TurnGuard<'_>> {
-        (!self.0.swap(true, Ordering::Acquire)).then(|| TurnGuard(self))
+        (!self.0.swap(true, Acquire)).then(|| TurnGuard(&self.0))
     }
 
+    /// `waiting` tells a hang report what the thread waits for.
     #[inline]
     pub fn enter(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
         self.try_enter().unwrap_or_else(|| self.queue(routine, waiting))
@@ -25,45 +30,92 @@ impl ProgressMutex {
 
     #[cold]
     fn queue(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
-        wait::until(routine, || waiting.to_owned(), || !self.0.swap(true, Ordering::Acquire));
-        TurnGuard(self)
+        wait::until(routine, || waiting.to_owned(), || !self.0.swap(true, Acquire));
+        TurnGuard(&self.0)
     }
 }
 
 impl Drop for TurnGuard<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.0.0.store(false, Ordering::Release);
+        self.0.store(false, Release);
     }
 }
 
-/// Serialises a team's collectives, and keeps a digest of them.
+/// A [`ProgressMutex`] that costs its first user no atomic read-modify-write, until a second thread asks for it.
 ///
-/// Comparing arguments in every collective would double the cost of a small one. The digest costs no
-/// message, and shows at the next agreement whether the PEs have kept in step.
+/// The first thread becomes the owner. It enters by setting `is_owner_inside` and then reading `owner`. A second thread
+/// clears `owner` and then reads `is_owner_inside`. One of them must see the other's store, which takes a full fence on
+/// both sides. The second thread pays for both with `membarrier`, which runs a fence in every thread of the process.
+/// From then on all threads use `mutex`.
 #[derive(Default)]
-pub struct Turns {
+pub struct BiasedMutex {
+    /// [`UNCLAIMED`], the owner's [`thread_token`], or [`REVOKED`]. It changes only while `mutex` is held.
+    owner: AtomicUsize,
+    /// Only the owner writes it.
+    is_owner_inside: AtomicBool,
     mutex: ProgressMutex,
-    digest: AtomicU64,
 }
 
-impl Turns {
-    /// Waits for this PE's other threads, and records a collective with these arguments.
-    #[inline]
-    pub fn take(&self, routine: Routine, arguments: &[u64]) -> TurnGuard<'_> {
-        /// The multiplier of Fibonacci hashing.
-        const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-        let guard: TurnGuard =
-            self.mutex.enter(routine, "for another thread to leave this team's collective");
-        let mix =
-            |digest: u64, word: u64| (digest.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(GOLDEN);
-        let name: u64 = routine.bytes().map(u64::from).fold(0, mix);
-        self.digest.store(arguments.iter().copied().fold(mix(self.digest(), name), mix), Ordering::Relaxed);
+const UNCLAIMED: usize = 0;
+const REVOKED: usize = usize::MAX;
+
+/// A number that no other live thread has. A thread that inherits it from a finished one also inherits its ownership.
+#[inline(always)]
+fn thread_token() -> usize {
+    thread_local!(static TOKEN: u8 = const { 0 });
+    TOKEN.with(|token| std::ptr::from_ref(token).addr())
+}
+
+impl BiasedMutex {
+    /// `waiting` tells a hang report what the thread waits for.
+    #[inline(always)]
+    pub fn enter(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
+        let token = thread_token();
+        // The owner can be inside already, if a waker that runs during its wait calls back into the team.
+        if self.owner.load(Relaxed) == token && !self.is_owner_inside.load(Relaxed) {
+            self.is_owner_inside.store(true, Relaxed);
+            let guard = TurnGuard(&self.is_owner_inside);
+            compiler_fence(SeqCst);
+            if self.owner.load(Acquire) == token {
+                return guard;
+            }
+        }
+        self.enter_slowly(routine, waiting)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn enter_slowly(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
+        let guard = self.mutex.enter(routine, waiting);
+        match self.owner.load(Relaxed) {
+            REVOKED => {}
+            UNCLAIMED if membarrier_query().contains_command(MembarrierCommand::PrivateExpedited) => {
+                self.owner.store(thread_token(), Relaxed);
+                self.is_owner_inside.store(true, Relaxed);
+                return TurnGuard(&self.is_owner_inside);
+            }
+            // A sandbox forbids `membarrier`, so a bias could never be revoked.
+            UNCLAIMED => self.owner.store(REVOKED, Relaxed),
+            _ => {
+                self.owner.store(REVOKED, SeqCst);
+                fence_all_threads(routine);
+                wait::until(routine, || waiting.to_owned(), || !self.is_owner_inside.load(Acquire));
+            }
+        }
         guard
     }
+}
 
-    #[inline]
-    pub fn digest(&self) -> u64 {
-        self.digest.load(Ordering::Relaxed)
+fn fence_all_threads(routine: Routine) {
+    // The first registration takes milliseconds, so only programs that need the fence pay for it.
+    let fenced = membarrier(MembarrierCommand::RegisterPrivateExpedited)
+        .and_then(|()| membarrier(MembarrierCommand::PrivateExpedited));
+    if let Err(cause) = fenced {
+        let remedy = "allow that system call, or give each thread its own team";
+        fatal(
+            routine,
+            format_args!("a second thread uses this team, and membarrier failed: {cause}; {remedy}"),
+        );
     }
 }

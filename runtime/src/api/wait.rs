@@ -9,10 +9,29 @@ use crate::base::error::Routine;
 use crate::progress::wait;
 use crate::symmetric::wait_until;
 
-/// Repeats `attempt`, driving the runtime between tries, until it gives a value.
-#[inline]
+/// Repeats `attempt` until it gives a value. `seen` describes the memory for a hang report.
+#[inline(always)]
 #[track_caller]
 fn wait_for<R>(routine: Routine, seen: impl Fn() -> String, mut attempt: impl FnMut() -> Option<R>) -> R {
+    let mut found = None;
+    wait::briefly(|| {
+        found = attempt();
+        found.is_some()
+    });
+    match found {
+        Some(found) => found,
+        None => wait_with_progress(routine, seen, attempt),
+    }
+}
+
+/// The rest of [`wait_for`]. It takes the closures by value, so that a short wait keeps them in registers.
+#[inline(never)]
+#[track_caller]
+fn wait_with_progress<R>(
+    routine: Routine,
+    seen: impl Fn() -> String,
+    mut attempt: impl FnMut() -> Option<R>,
+) -> R {
     let caller: &Location = Location::caller();
     let mut found: Option<R> = None;
     let is_found = || {
@@ -31,7 +50,7 @@ fn meeting<E: Element>(
     (0..cells.len()).filter(move |&index| meets(&cells[index], |value| condition(index, value)).is_some())
 }
 
-/// The cell's value if it meets the condition, and with it whatever its writer put before a fence.
+/// The cell's value, if it meets the condition. Whatever its writer put before a fence is then visible too.
 #[inline]
 fn meets<E: Element>(cell: &E, condition: impl FnOnce(E::Value) -> bool) -> Option<E::Value> {
     let value = cell.read();
@@ -56,15 +75,15 @@ impl<M> Context<'_, M> {
     /// world.add(&arrived[0], 1, 0);
     /// assert_eq!(world.wait_until(&arrived[0], |count| count >= 1), 1);
     /// ```
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn wait_until<E: Element<Value: Debug>>(
         &self,
         cell: &E,
         mut condition: impl FnMut(E::Value) -> bool,
     ) -> E::Value {
-        let seen = || format!(", sees {:?}", cell.read());
-        wait_for("wait_until", seen, || meets(cell, &mut condition))
+        let seen = move || format!(", sees {:?}", cell.read());
+        wait_for("wait_until", seen, move || meets(cell, &mut condition))
     }
 
     /// Waits until each cell has met the condition.

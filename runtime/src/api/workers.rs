@@ -9,7 +9,8 @@ use super::{Context, Team};
 /// The contexts of [`Team::with_workers`].
 pub struct Workers<'a> {
     team: &'a Team<'a>,
-    /// By index in the pool; each is opened by the first thread with that index to ask, and stays its own.
+    /// Indexed by rayon's thread index. A thread of another pool can have the same index, so each entry records the
+    /// thread that created it, and only that thread gets it.
     own: Vec<OnceLock<(ThreadId, Context<'a, Private>)>>,
     /// The team's context, for threads outside the pool.
     fallback: Context<'a, Private>,
@@ -20,7 +21,7 @@ pub struct Workers<'a> {
 unsafe impl Sync for Workers<'_> {}
 
 thread_local! {
-    /// Spares `thread::current` its reference counting.
+    /// A cached id, because `thread::current` updates a reference count.
     static THIS_THREAD: ThreadId = thread::current().id();
 }
 

@@ -31,13 +31,13 @@ use crate::{bootstrap, instrument, job, team};
 pub struct World {
     all: Team<'static>,
     node: Team<'static>,
-    /// All PEs again. It carries nothing but agreements, so no collective of the program can pass for one.
+    /// A private team of all PEs. It runs nothing but comparisons, so a user's collective cannot imitate agreement on it.
     agreement_team: Arc<team::Team>,
-    /// The last field, so that the others are gone when it ends the runtime.
+    /// This must be the last field, so that the others are dropped before it ends the runtime.
     unwinding: Unwinding,
 }
 
-/// Acts when a panic drops a world that is not being finalized.
+/// Handles a panic that drops the world outside `finalize`: it finalizes a job of one PE, and abandons a larger one.
 struct Unwinding {
     n_pes: usize,
     is_finalizing: bool,
@@ -63,7 +63,8 @@ fn release(routine: Routine) {
     IS_CLAIMED.store(false, Ordering::Release);
 }
 
-/// Set from `init` to `finalize`: a second world would have turns and digests of its own.
+/// Set from `init` to `finalize`. A second `World` would have its own lock and digest for the same team, so two
+/// threads could be in that team's collectives at once.
 static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 
 /// Joins the job; a program started with no launcher is a job of one PE. Collective.
@@ -105,18 +106,19 @@ impl World {
         })
     }
 
-    /// Takes a turn, and ends the job unless all PEs are in `routine` with these values.
+    /// Takes the world team's turn, and ends the job unless all PEs have called `routine` with these values.
     #[track_caller]
     pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
-        // The first comparison meets a PE that is in some other collective; only the second is proof.
+        // Compare on the world team to detect mismatched calls, then on a private team, where a user's collective
+        // cannot imitate agreement.
         let turn: TurnGuard = self.all.compare_call(routine, values);
         self.all.confirm_on(&self.agreement_team, routine, values);
         turn
     }
 
-    /// Like `agree`, and no operation of any PE on these addresses is under way afterwards.
+    /// Like `agree`, and also waits until no PE has an operation in flight on these addresses.
     ///
-    /// The caller must have given up its cells at those addresses, so that it can start no other.
+    /// The caller must have given up its cells at those addresses, so that it cannot start a new one.
     #[track_caller]
     pub(super) fn drain(
         &self,
@@ -126,7 +128,7 @@ impl World {
     ) -> TurnGuard<'_> {
         let turn: TurnGuard = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
-        // Only a leaked future can still be waiting for a word there.
+        // A leaked future may still be polling a signal word at these addresses.
         background::forget_words(addresses.clone());
         crate::context::quiet_all(routine);
         self.all.confirm_on(&self.agreement_team, routine, values);
@@ -232,11 +234,14 @@ impl World {
 }
 
 impl Deref for World {
-    /// Only lent, and whatever is made from it borrows the loan, so `'static` never escapes.
+    /// The team is only ever borrowed, and whatever is made from it takes the borrow's lifetime, never `'static`.
     type Target = Team<'static>;
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &Team<'static> {
+        // With this, `world.put(..)` compiles to the default context's fast path alone, as `shmem_putmem` does.
+        // SAFETY: `start` gives this team the default context, and nothing replaces it.
+        unsafe { std::hint::assert_unchecked(self.all.is_default()) };
         &self.all
     }
 }

@@ -1,5 +1,8 @@
 //! Teams, their collectives, and the heap.
 
+use std::sync::Barrier;
+use std::thread;
+
 use tally::{Counter, ErrorKind, Reduction, Result, Slot, Team, World};
 
 use crate::values;
@@ -75,6 +78,27 @@ pub fn teams(world: &World) -> Result<()> {
     for (start, stride, size) in [(0, 1, n + 1), (n, 1, 1), (1 << 32, 1, 1), (0, 1, 0)] {
         let error = world.split_strided(start, stride, size).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+    }
+    Ok(())
+}
+
+/// Threads race into one team's collectives, in many new teams so that the first thread's bias is often revoked.
+pub fn racing_threads(world: &World) -> Result<()> {
+    const CALLS: usize = 10;
+    for _ in 0..10 {
+        let team = world.split_strided(0, 1, world.n_pes())?.expect("all are members");
+        let start = Barrier::new(3);
+        let race = || {
+            start.wait();
+            (0..CALLS).for_each(|_| assert_eq!(team.reduce_value(3, Reduction::SUM), 3 * team.n_pes()));
+        };
+        thread::scope(|threads| {
+            threads.spawn(race);
+            threads.spawn(race);
+            race();
+        });
+        // This compares the digests, which differ if two threads have ever updated one at once.
+        team.destroy();
     }
     Ok(())
 }

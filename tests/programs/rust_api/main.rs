@@ -33,6 +33,7 @@ const WORKING: &[(&str, Program)] = &[
     ("leaked_future", counters::leaked_future),
     ("many_pending", counters::many_pending),
     ("teams", collectives::teams),
+    ("racing_threads", collectives::racing_threads),
     ("non_blocking", collectives::non_blocking),
     ("heap", collectives::heap),
 ];

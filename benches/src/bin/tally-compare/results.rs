@@ -66,8 +66,8 @@ impl Figure {
         Self { median, spread: if median > 0.0 { (sorted[last] - sorted[0]) / median } else { 0.0 }, samples }
     }
 
-    /// The median of the runs' own ratios. Where the machine has a fast and a slow state, two medians can come from
-    /// different states, and their ratio is then far from that in either. A failed run leaves nothing to pair.
+    /// The median of the ratios within each run. A machine's speed can change between runs, so the ratio of two medians
+    /// could compare a fast run with a slow one. If a run has failed, the samples cannot be paired, and it is used anyway.
     fn over(&self, other: &Self) -> Option<f64> {
         let ratio: f64 = if self.samples.len() == other.samples.len() {
             Self::new(self.samples.iter().zip(&other.samples).map(|(a, b)| a / b).collect()).median

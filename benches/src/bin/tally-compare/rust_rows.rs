@@ -6,7 +6,7 @@ use std::slice;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use tally::{Atomic, Context, Counter, Event, Reduction, Slot, World};
+use tally::{Atomic, Context, Counter, Event, Reduction, Slot, World, mode};
 
 const WORDS: usize = 1024;
 const MIB_WORDS: usize = 1 << 17;
@@ -36,7 +36,7 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
     let (atomics, flag) = (world.alloc_atomic::<i64>(WORDS)?, world.alloc_atomic::<i64>(1)?);
     let turn = Cell::new(0);
     let arrived = world.alloc_atomic::<u64>(1)?;
-    let private = LazyCell::new(|| world.private_context());
+    let private_context = LazyCell::new(|| world.private_context());
     // As in C, counters and then private contexts come last, so that they cannot affect the other rows.
     let mut rows = rows.to_vec();
     rows.sort_by_key(|row| {
@@ -84,12 +84,12 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
             "put8_counted" => put8_counted(world, world, words, local),
             "get8_counted" => get8_counted(world, world, words),
             "add_counted" => add_counted(world, world, &atomics[0]),
-            "ctx_put8_quiet" => put8_quiet(world, &private, words, local),
-            "ctx_get8_quiet" => get8_quiet(world, &private, words),
-            "ctx_add_quiet" => add_quiet(world, &private, &atomics[0]),
-            "ctx_put8_counted" => put8_counted(world, &private, words, local),
-            "ctx_get8_counted" => get8_counted(world, &private, words),
-            "ctx_add_counted" => add_counted(world, &private, &atomics[0]),
+            "ctx_put8_quiet" => put8_quiet(world, &*private_context, words, local),
+            "ctx_get8_quiet" => get8_quiet(world, &*private_context, words),
+            "ctx_add_quiet" => add_quiet(world, &*private_context, &atomics[0]),
+            "ctx_put8_counted" => put8_counted(world, &*private_context, words, local),
+            "ctx_get8_counted" => get8_counted(world, &*private_context, words),
+            "ctx_add_counted" => add_counted(world, &*private_context, &atomics[0]),
             "put8_stream_bound" => {
                 let (events, unused) = ([Event::Get, Event::Atomic], world.counter());
                 world.bind(&events, &unused);
@@ -116,42 +116,63 @@ fn put8_stream(world: &World, words: &Words) -> f64 {
     on_pe_0(world, move |i| world.put_value(&words[i % WORDS], i as i64, far))
 }
 
-fn put8_quiet<M>(world: &World, context: &Context<M>, words: &Words, local: &[i64]) -> f64 {
+/// What a row issues its operations on. Like a program, a row on the default context reaches it through the `World`
+/// in each call, which lets the compiler see that it is the default one.
+trait Issuer {
+    type Mode;
+    fn context(&self) -> &Context<'_, Self::Mode>;
+}
+
+impl Issuer for World {
+    type Mode = mode::Shared;
+    fn context(&self) -> &Context<'_> {
+        self
+    }
+}
+
+impl Issuer for Context<'_, mode::Private> {
+    type Mode = mode::Private;
+    fn context(&self) -> &Context<'_, mode::Private> {
+        self
+    }
+}
+
+fn put8_quiet(world: &World, on: &impl Issuer, words: &Words, local: &[i64]) -> f64 {
     let (far, source) = (world.n_pes() - 1, &local[0]);
     on_pe_0(world, move |_| {
-        context.put(&words[..1], slice::from_ref(source), far);
-        context.quiet();
+        on.context().put(&words[..1], slice::from_ref(source), far);
+        on.context().quiet();
     })
 }
 
 /// The end of the scope is the quiet.
-fn get8_quiet<M>(world: &World, context: &Context<M>, words: &Words) -> f64 {
+fn get8_quiet(world: &World, on: &impl Issuer, words: &Words) -> f64 {
     let far = world.n_pes() - 1;
-    on_pe_0(world, move |_| context.scope(|scope| scope.get(&words[1..2], &words[..1], far)))
+    on_pe_0(world, move |_| on.context().scope(|scope| scope.get(&words[1..2], &words[..1], far)))
 }
 
-fn add_quiet<M>(world: &World, context: &Context<M>, word: &Atomic<i64>) -> f64 {
+fn add_quiet(world: &World, on: &impl Issuer, word: &Atomic<i64>) -> f64 {
     let far = world.n_pes() - 1;
     on_pe_0(world, move |_| {
-        context.add(word, 1, far);
-        context.quiet();
+        on.context().add(word, 1, far);
+        on.context().quiet();
     })
 }
 
-fn put8_counted<M>(world: &World, context: &Context<M>, words: &Words, local: &[i64]) -> f64 {
+fn put8_counted(world: &World, on: &impl Issuer, words: &Words, local: &[i64]) -> f64 {
     let (far, source) = (world.n_pes() - 1, &local[0]);
-    counted(world, context, Event::Put, move |calls, done| {
+    counted(world, on.context(), Event::Put, move |calls, done| {
         for issued in 1..calls + 1 {
-            context.put(&words[..1], slice::from_ref(source), far);
+            on.context().put(&words[..1], slice::from_ref(source), far);
             done.wait(issued).expect("a put failed");
         }
     })
 }
 
-fn get8_counted<M>(world: &World, context: &Context<M>, words: &Words) -> f64 {
+fn get8_counted(world: &World, on: &impl Issuer, words: &Words) -> f64 {
     let far = world.n_pes() - 1;
-    counted(world, context, Event::Get, move |calls, done| {
-        context.scope(move |scope| {
+    counted(world, on.context(), Event::Get, move |calls, done| {
+        on.context().scope(move |scope| {
             for issued in 1..calls + 1 {
                 scope.get(&words[1..2], &words[..1], far);
                 done.wait(issued).expect("a get failed");
@@ -160,11 +181,11 @@ fn get8_counted<M>(world: &World, context: &Context<M>, words: &Words) -> f64 {
     })
 }
 
-fn add_counted<M>(world: &World, context: &Context<M>, word: &Atomic<i64>) -> f64 {
+fn add_counted(world: &World, on: &impl Issuer, word: &Atomic<i64>) -> f64 {
     let far = world.n_pes() - 1;
-    counted(world, context, Event::Atomic, move |calls, done| {
+    counted(world, on.context(), Event::Atomic, move |calls, done| {
         for issued in 1..calls + 1 {
-            context.add(word, 1, far);
+            on.context().add(word, 1, far);
             done.wait(issued).expect("an add failed");
         }
     })

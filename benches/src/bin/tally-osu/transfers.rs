@@ -101,7 +101,7 @@ struct Buffers<'a> {
     memory: Symmetric<'a, Slot<u8>>,
     size: usize,
     window: usize,
-    /// Where the destination starts. When data flows one way, it is the source's twin on the other PE.
+    /// Where the destination starts. When data flows one way, it is at the source's offset on the other PE.
     dest_offset: usize,
     both_ways: bool,
     receives: bool,
