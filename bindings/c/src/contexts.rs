@@ -18,7 +18,7 @@ pub struct SessionConfig {
 pub unsafe fn create(routine: Routine, team: TeamHandle, options: i64, context: *mut ContextHandle) -> i32 {
     // SAFETY: the caller's promise.
     let (team, context) = unsafe { (team.try_get(routine), output(routine, "ctx", context)) };
-    // Nothing is saved by SHMEM_CTX_NOSTORE.
+    // SHMEM_CTX_NOSTORE is ignored, because it would not make anything faster.
     let options = Options {
         private: options & SHMEM_CTX_PRIVATE != 0,
         serialized: options & SHMEM_CTX_SERIALIZED != 0,
@@ -46,7 +46,7 @@ pub unsafe fn team(routine: Routine, context: ContextHandle, team: *mut TeamHand
     context.is_none().into()
 }
 
-/// A session only hints at batching, which the packed lane does unasked.
+/// Sessions are ignored. They only hint at batching, and small operations are always batched into packets.
 pub fn start_session(routine: Routine, _: ContextHandle, _options: i64, _: *const SessionConfig, _mask: i64) {
     job::current(routine);
 }

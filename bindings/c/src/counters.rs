@@ -81,7 +81,7 @@ pub unsafe fn add(routine: Routine, handle: CounterHandle, value: u64) {
     triggered::issue_due();
 }
 
-/// Which goal was reached, or the code to return.
+/// Returns the index of the counter that reached its threshold, or else the C routine's error code.
 fn wait_for(routine: Routine, goals: &[(&Counter, u64)], timeout_ms: i32) -> Result<usize, i32> {
     let limit: Option<Duration> = u64::try_from(timeout_ms).ok().map(Duration::from_millis);
     wait::for_counters(routine, goals, limit).map_err(|error| match error.kind() {

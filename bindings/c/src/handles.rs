@@ -1,6 +1,7 @@
 //! Every conversion between a C handle and the object behind it. A null handle ends the job.
 //!
-//! In checking mode so does a stale one, and no address is handed out twice. The core does that for contexts.
+//! In checking mode a stale handle ends the job too, and no address is reused. For contexts, the runtime itself does
+//! that check.
 
 use std::mem;
 use std::ptr::{self, NonNull};
@@ -105,7 +106,7 @@ impl TeamHandle {
 /// What a `shmemx_cntr_t` points to. C programs hold the layout of the first field, as `struct tally_counter`.
 #[repr(C)]
 struct CounterSlot {
-    /// What inlined code may read; null if every call must come to the library.
+    /// The counts that the header's inline functions read, or null if they must call the library.
     counts: *const Counts,
     /// `None` once the counter has been destroyed in checking mode.
     counter: Option<UserCounter>,
@@ -138,7 +139,7 @@ impl CounterHandle {
         unsafe { self.try_get(routine) }.unwrap_or_else(|| null_handle(routine, "SHMEMX_CNTR_INVALID"))
     }
 
-    /// Ends the handle's life.
+    /// Takes the counter out and invalidates the handle.
     pub unsafe fn take(self, routine: Routine) -> Option<UserCounter> {
         // SAFETY: a handle that is not null came from `new`, and nothing else is using it.
         unsafe {

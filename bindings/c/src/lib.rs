@@ -34,7 +34,7 @@ mod constants {
     include!(concat!(env!("OUT_DIR"), "/constants.rs"));
 }
 
-// "C-unwind" spares each function a landing pad, and with it a stack frame.
+// The exports are "C-unwind", because "C" would give each a landing pad, and with it a stack frame.
 #[allow(unsafe_op_in_unsafe_fn)]
 mod exports {
     use std::ffi::c_char;

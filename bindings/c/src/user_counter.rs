@@ -21,7 +21,7 @@ impl UserCounter {
         Self { _hold: Hold::on(&counter), counter, heap_generation }
     }
 
-    /// The counts, if a program may read them without a call, and else null.
+    /// The counts, if the header's inline functions may read them without a call. Otherwise null.
     pub fn inlinable_counts(&self) -> *const Counts {
         let is_plain = self.counter.signal_word().is_none() && !instrument::is_on();
         if is_plain { self.counter.as_raw() } else { std::ptr::null() }
@@ -45,7 +45,7 @@ impl UserCounter {
         &self.counter
     }
 
-    /// The counter, for a call that makes it rise.
+    /// The counter, for a call that increments it.
     #[inline]
     pub fn writable(&self, routine: Routine) -> &Counter {
         if self.counter.signal_word().is_some() {
@@ -60,7 +60,8 @@ impl UserCounter {
 }
 
 impl Drop for UserCounter {
-    /// Cancels the operations that are not due. The end of its job has done so for a counter that has lost its word.
+    /// Cancels the counter's triggered operations that are not yet due. If its signal word has been freed, finalize has
+    /// cancelled them already.
     fn drop(&mut self) {
         if !self.has_lost_its_word() {
             triggered::cancel_from(&self.counter, 0);

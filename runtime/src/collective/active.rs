@@ -1,4 +1,5 @@
-//! The start of a blocking collective: it is counted and, in checking mode, compared.
+//! What every blocking collective does first: report its events, count itself and, in checking mode, compare its
+//! arguments with the other members'.
 
 use std::sync::atomic::Ordering;
 
@@ -9,7 +10,7 @@ use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
 use crate::instrument::{self, SyncObject};
 
-/// One thread's turn in a team's blocking collectives.
+/// A blocking collective in progress. A team has at most one at a time on each PE.
 pub(crate) struct ActiveCollective<'a> {
     team: &'a Team,
     pub messenger: BlockingMessenger<'a>,
@@ -77,7 +78,8 @@ impl<'a> ActiveCollective<'a> {
         }
     }
 
-    /// Reduces a private value for which any bytes are valid, made of the reduction's elements.
+    /// Reduces a value that need not be symmetric. It must consist of the reduction's elements, and any bytes must be
+    /// valid for it.
     pub unsafe fn reduce_value<T: Copy>(&self, value: T, reduction: Reduction) -> T {
         // SAFETY: the caller's promise.
         run(unsafe { self.team.state.reduce_value(&self.messenger, value, &reduction) })
@@ -99,13 +101,13 @@ impl Drop for ActiveCollective<'_> {
 
 /// Syncs the team, and tells every member whether all passed the same routine and labelled values.
 ///
-/// It never succeeds while a member is in some other collective instead, though it may then not return.
+/// If a member is in some other collective, this fails or hangs, but never succeeds.
 pub fn agree(routine: Routine, team: &Team, values: &[(&'static str, u64)]) -> Result<()> {
     let active = ActiveCollective::begin_comparing(routine, team, true, || None);
     run(compare(routine, values, &team.state, &active.messenger, team.job.pe))
 }
 
-/// Like [`agree`], through a messenger of the caller's choice and before other threads know of the team.
+/// Like [`agree`], with the caller's messenger. It is for start-up, when no other thread knows of the team.
 pub(crate) fn agree_through(
     messenger: &BlockingMessenger,
     team: &Team,

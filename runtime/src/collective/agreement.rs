@@ -9,7 +9,7 @@ use super::{ReduceOp, Reduction};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::fatal::fatal;
 
-/// A call's arguments, as far as they must be equal on all members.
+/// The arguments of a call that must be equal on all members.
 #[derive(Hash)]
 pub(crate) struct CallSummary {
     operation: &'static str,
@@ -63,12 +63,13 @@ impl Display for Signature<'_> {
     }
 }
 
-/// The extremes of the members' hashed signatures, with a PE for each. It fits beside a flag.
+/// The lowest and highest hash of the members' signatures, and a PE that has each. It is small enough to share a cache
+/// line with a flag.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct Extremes {
-    /// The lane's count of calls, or 0 if those differ. A member that is in a plain sync leaves older
-    /// bytes where its own should be, and this gives them away.
+    /// The team's count of collectives, or 0 if the members' counts differ. A member that is in a plain sync writes no
+    /// payload, so the others read its stale bytes, and this count exposes them.
     calls: u64,
     hashes: [u64; 2],
     pes: [u32; 2],
@@ -111,7 +112,7 @@ impl Signature<'_> {
         Err(Error::new(ErrorKind::Mismatch, message))
     }
 
-    /// Has two PEs tell everyone what they called.
+    /// Has two PEs whose calls differ send everyone a description of their calls.
     #[cold]
     async fn describe_both(
         &self,

@@ -83,7 +83,7 @@ impl<'a> Arguments<'a> {
         self.buffers.dest.addr().abs_diff(self.buffers.source.addr()) < bytes
     }
 
-    /// Returns the root.
+    /// Checks a broadcast, and returns its root.
     #[inline]
     pub fn check_broadcast(&self, bytes: usize, root: i32, root_dest: RootDest) -> usize {
         let team = self.team;
@@ -103,7 +103,7 @@ impl<'a> Arguments<'a> {
         })
     }
 
-    /// Returns the bytes of a vector.
+    /// Checks a reduction or scan, and returns the size of its vector in bytes.
     #[inline]
     pub fn check_reduction(&self, count: usize, reduction: &Reduction) -> usize {
         let bytes: usize = vector_bytes(self.routine, count, reduction);
@@ -154,7 +154,8 @@ impl<'a> Arguments<'a> {
         false
     }
 
-    /// Programs that ignore the result pass arrays that are too short, and run on other libraries.
+    /// This is only a warning by default, because some programs ignore the result, pass arrays that are too short, and
+    /// run on other libraries.
     #[cold]
     fn report_overlap(&self, dest_bytes: usize, source_bytes: usize) {
         static WARNED: Once = Once::new();
@@ -171,7 +172,8 @@ impl<'a> Arguments<'a> {
         self.naming_buffers(count, CallSummary::reduction(count, reduction))
     }
 
-    /// Leaves the source out: in place, each member's is its own part of `dest`.
+    /// Like [`Self::call`], but does not compare the source. In an in-place collect, each member's source is a
+    /// different part of `dest`.
     pub fn collect_call<const N: usize>(
         &self,
         bytes: usize,
@@ -181,7 +183,7 @@ impl<'a> Arguments<'a> {
             .call(bytes, values)
     }
 
-    /// The call for checking mode: `values`, and which objects the buffers are, unless `bytes` is 0.
+    /// What checking mode compares: `values` and, unless `bytes` is 0, the buffers' symmetric addresses.
     pub fn call<const N: usize>(&self, bytes: usize, values: [(&'static str, usize); N]) -> CallSummary {
         self.naming_buffers(bytes, CallSummary::new(values))
     }

@@ -33,8 +33,8 @@ pub fn barrier(routine: Routine, team: &Team) {
     sync(routine, team);
 }
 
-/// A [`barrier`] that calls `on_mismatch`, which must end the job, unless all members pass the same `words`.
-/// `meanwhile` is work that no member depends on, and is done while the flags travel.
+/// A [`barrier`] that also compares `words` between the members. If they differ it calls `on_mismatch`, which must end
+/// the job. `meanwhile` runs while the flags are in flight, so no other member may depend on it.
 #[inline(always)]
 pub(crate) fn barrier_comparing(
     routine: Routine,
@@ -90,7 +90,7 @@ pub unsafe fn fcollect(routine: Routine, team: &Team, dest: *mut u8, source: *co
 /// Concatenates blocks whose lengths may differ, and returns the total length.
 ///
 /// # Safety
-/// As for [`broadcast`], but for `bytes`.
+/// As for [`broadcast`], except that `bytes` may differ between the members.
 pub unsafe fn collect(
     routine: Routine,
     team: &Team,
@@ -122,7 +122,7 @@ pub unsafe fn collect_within(
     let all: CollectSizes = unsafe {
         active.reduce_value(CollectSizes { total: bytes, capacity }, Reduction::of::<CollectSizes>())
     };
-    // Members in different calls give garbage, which must still stay within this member's buffers.
+    // If the members are in different calls, the result is garbage. Clamp it to this member's buffers.
     let (total, capacity) = (all.total.max(bytes), all.capacity.min(capacity));
     if total > capacity {
         let message = format!("the members give {total} bytes in all, but dest holds only {capacity}");
@@ -130,7 +130,7 @@ pub unsafe fn collect_within(
     }
     arguments.check_spans(total, 0);
     if total > 0 {
-        // Only now is it known that dest is used.
+        // `dest` need only agree between the members if it is used, which is known only now.
         active.check_more(|| arguments.collect_call(total, []));
         let offset: usize = run(team.state.sum_before(&active.messenger, bytes)).min(total - bytes);
         let block = Placement { offset, bytes, total, uniform: false };

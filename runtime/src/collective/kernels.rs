@@ -2,7 +2,7 @@
 
 use super::vectors::{ReduceOp, combine};
 
-/// The largest element of which the inbox holds one for every round.
+/// The size limit of a reduction's element. The inbox must hold one element for each round.
 pub const MAX_ELEMENT_BYTES: usize = 96;
 
 /// Sets `out[i] = left[i] op right[i]` for `i < count`. `out` may be the same pointer as either input.
@@ -135,7 +135,7 @@ impl Reduction {
     /// Each pointer spans `bytes`, a whole number of elements; `out` is an input or disjoint from both.
     #[inline]
     pub(crate) unsafe fn apply(&self, out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
-        // Spares a scalar reduction the division.
+        // Avoid the division for a single element.
         let count: usize = if bytes == self.element_bytes { 1 } else { bytes / self.element_bytes };
         // SAFETY: the caller's promise.
         unsafe { (self.combine)(out, left, right, count) }
@@ -152,7 +152,7 @@ impl Reduction {
 mod tests {
     use super::*;
 
-    /// The results with `out` apart from the inputs, which must equal those with `out` on either.
+    /// Combines into a separate buffer, and checks that combining in place into either input gives the same.
     fn combined<T: bytemuck::Pod>(reduction: Reduction, left: &[T], right: &[T]) -> Vec<T> {
         let [apart, on_left, on_right] = [2, 0, 1].map(|out: usize| {
             let mut buffers: [Vec<T>; 3] = [left.to_vec(), right.to_vec(), vec![T::zeroed(); left.len()]];

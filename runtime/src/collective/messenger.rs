@@ -1,4 +1,4 @@
-//! What a schedule needs from the world, and how a real job provides it.
+//! How an algorithm communicates with other PEs, and the implementation for a real job.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -13,18 +13,19 @@ use crate::context::{self, Signal, Strided};
 use crate::job::Job;
 use crate::progress::{oversubscription, wait};
 
-/// A PE's view of the others. PE numbers are the world's. Nothing is ordered but a signal behind its data.
+/// A PE's means of reaching the others, by their world numbers. The only ordering is that a signal arrives after its
+/// own data.
 pub(crate) trait Messenger {
     fn table(&self) -> &AlgorithmTable;
 
-    /// Takes an area of bulk scratch from here; `bulk_area` says where it lies.
+    /// The pool from which areas of bulk scratch are leased. `bulk_area` gives an area's address.
     fn bulk_pool(&self) -> &ScratchPool;
     fn bulk_area(&self, index: usize) -> *mut u8;
 
     /// Whether the PEs of a node can load and store each other's copies of this symmetric object.
     fn is_shared(&self, address: *const u8) -> bool;
 
-    /// Where this PE finds a shared object of a PE on its node.
+    /// The mapped address of a node-local PE's copy of a shared object.
     fn mapped(&self, address: *const u8, pe: usize) -> *mut u8;
 
     /// Starts a put-with-signal, of no bytes for a bare signal.
@@ -43,19 +44,21 @@ pub(crate) trait Messenger {
     /// Both buffers span `shape`; `dest` is symmetric, and `pe` expects these bytes there.
     unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize);
 
-    /// Whether a step among so many PEs of a node is waited for as a [`crowd`]; only if every wait blocks.
+    /// Whether a step among this many node-local PEs should wait as [`oversubscription`] describes. Only a blocking
+    /// messenger may say yes.
     #[inline(always)]
     fn is_oversubscribed(&self, _pes: usize) -> bool {
         false
     }
 
-    /// Whether `flag` is at least `value` after a short spin, which spares the usual wait its futures.
+    /// Spins briefly, and says whether `flag` has reached `value`. This avoids the cost of the futures in
+    /// [`Self::wait`].
     #[inline(always)]
     fn rises_soon(&self, _flag: &AtomicU64, _value: u64) -> bool {
         false
     }
 
-    /// Returns when `flag` is at least `value`; `pe` is who should raise it, if that is known.
+    /// Returns when `flag` is at least `value`. `pe` is the PE that should raise it, if known, for hang reports.
     async fn wait(&self, flag: &AtomicU64, value: u64, pe: Option<usize>);
 }
 
@@ -65,7 +68,7 @@ pub(crate) struct JobMessenger<'a, const BLOCKING: bool> {
     pub job: &'a Job,
     pub table: &'a AlgorithmTable,
     pub bulk_pool: &'a ScratchPool,
-    /// Raised whenever a wait of the background ends.
+    /// Set whenever a wait of a non-blocking collective ends, to tell the background poller of progress.
     pub advanced: Option<&'a Cell<bool>>,
 }
 

@@ -1,7 +1,8 @@
 //! Collectives over a team, in bytes.
 //!
-//! The algorithms in `schedule` are `async` functions over a `Messenger`, so that one text serves the blocking
-//! calls (whose messenger waits in place), the non-blocking ones (polled in the background) and the simulation.
+//! The algorithms are `async` functions that communicate through a `Messenger`. The same code therefore serves the
+//! blocking calls, whose messenger waits in place, the non-blocking calls, which are polled in the background, and the
+//! simulation.
 
 mod active;
 mod agreement;

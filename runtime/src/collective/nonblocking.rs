@@ -1,6 +1,6 @@
 //! Collectives that advance in the background and complete on a counter.
 //!
-//! They run one after another on a lane of their own, so blocking collectives may come between them.
+//! A team runs them one after another, with a [`TeamState`] of their own, so blocking collectives may run meanwhile.
 
 use super::agreement::CallSummary;
 use super::algorithms::TeamState;

@@ -11,17 +11,17 @@ use super::{ReduceOp, Reduction};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lease {
     pub index: usize,
-    /// No member's flags in the piece exceed this, so counting on from it spares zeroing them.
+    /// No member's flags in the piece exceed this value. Steps are numbered from here, so the flags need no zeroing.
     pub epoch: u64,
 }
 
-/// What members propose, and the summary of their proposals.
+/// One member's proposal of a piece, or the reduction of all members' proposals.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub(crate) struct Bid {
     lowest: u16,
     highest: u16,
-    /// Random if a member had to pass over another thread's proposal, and else zero.
+    /// Zero, unless the member passed over a piece that another of its threads had proposed. It is then random.
     skip: u32,
     epoch: u64,
 }
@@ -45,9 +45,11 @@ impl ReduceOp for Bid {
     }
 }
 
-/// Threads in each other's way skip a random number of pieces below this, or they could stay in step for ever.
+/// Threads that compete for the same pieces skip ahead by a random number below this. Otherwise they could collide for
+/// ever.
 const MAX_SKIP: usize = 4;
-/// How often a search that met other threads starts over. Not without end: they may be waiting for this one.
+/// How often a search starts over after it has met other threads' proposals. It is bounded because those threads may be
+/// waiting for this one.
 const RESTARTS: usize = 8;
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -64,7 +66,7 @@ struct PoolEntry {
     epoch: u64,
 }
 
-/// This PE's record of equal pieces of scratch.
+/// Which of a set of equal pieces of scratch are in use on this PE.
 pub(crate) struct ScratchPool(Mutex<Vec<PoolEntry>>);
 
 impl ScratchPool {
@@ -87,7 +89,7 @@ impl ScratchPool {
         Bid { lowest: index as u16, highest: index as u16, skip, epoch }
     }
 
-    /// Ends a proposal that was made from a range with this `end`.
+    /// Marks a proposed piece as taken or free. `end` is the end of the range that it was proposed from.
     fn settle(&self, proposal: Bid, end: usize, state: Availability) {
         if let Some(piece) = self.0.lock()[..end].get_mut(usize::from(proposal.lowest)) {
             piece.state = state;
@@ -105,9 +107,9 @@ impl ScratchPool {
         self.0.lock()[lease.index] = PoolEntry { state: Availability::Free, epoch: lease.epoch };
     }
 
-    /// Finds a piece of `range` that is free on every participant that `wants` one, or `None` on all.
-    /// `merge` reduces the bids of the participants. A piece is set aside before it is bid, so threads
-    /// that negotiate for different teams at once never settle on the same one.
+    /// Finds a piece of `range` that is free on every participant that `wants` one, or returns `None` on all of them.
+    /// `merge` reduces the participants' bids. A piece is reserved before it is bid, so threads that negotiate for
+    /// different teams at once never get the same one.
     pub async fn negotiate(
         &self,
         range: Range<usize>,

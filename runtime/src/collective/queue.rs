@@ -24,8 +24,8 @@ pub(crate) struct CollectiveQueue {
     finished: AtomicU64,
 }
 
-// SAFETY: only the queue's one runner uses the lane and `advanced`, and polls the futures. Those hold only the queue,
-// and addresses of buffers that the caller has lent.
+// SAFETY: only the queue's one runner uses `state` and `advanced` and polls the futures. The futures hold only the
+// queue and the addresses of buffers that the caller has lent.
 unsafe impl Send for CollectiveQueue {}
 // SAFETY: as above.
 unsafe impl Sync for CollectiveQueue {}
@@ -71,7 +71,7 @@ impl CollectiveQueue {
         next
     }
 
-    /// Waits for every collective that has been started, after which the lane is the caller's.
+    /// Waits for every collective that has been started. The caller may then use their state.
     pub fn drain(&self, routine: Routine) -> &TeamState {
         let started = self.started();
         let left = || started - self.finished.load(Ordering::Acquire);
@@ -109,7 +109,7 @@ impl Task for Runner {
 }
 
 impl Drop for Runner {
-    /// If the job ends first, the futures that are left must go, since each keeps the queue alive.
+    /// If the job ends before the queue is empty, drop the remaining futures, since each keeps the queue alive.
     fn drop(&mut self) {
         if self.current.is_some() {
             self.queue.waiting.lock().take();

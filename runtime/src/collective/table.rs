@@ -26,11 +26,11 @@ macro_rules! table {
 }
 
 table! {
-    // By the members of the team.
+    // The size is the number of members in the team.
     nested_below: "layout", "nested" below usize::MAX, else "flat";
-    // By the members on the node.
+    // The size is the number of members on the node.
     exchange_below: "node-sync", "exchange" below 33, else "leader";
-    // The rest by bytes.
+    // For the rest, the size is in bytes. "posted" means that the data travels in the members' slots.
     slot_reduce_below: "node-reduce", "posted" below 1025, else "shares";
     slot_broadcast_below: "node-broadcast", "posted" below 1025, else "shares";
     doubling_below: "reduce", "doubling" below 32 << 10, else "halving";

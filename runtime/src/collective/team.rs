@@ -1,4 +1,4 @@
-//! What collectives run on: an ordered set of PEs with a workspace of scratch. [`crate::team`] makes and ends them.
+//! A team: an ordered set of PEs with a workspace in the scratch. [`crate::team`] creates and destroys teams.
 
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -18,7 +18,7 @@ use crate::memory::Segment;
 
 const WORLD_WORKSPACE: usize = 0;
 
-/// What all teams of a PE use.
+/// What all teams of a PE share.
 pub(crate) struct TeamResources {
     pub table: AlgorithmTable,
     pub bulk_pool: ScratchPool,
@@ -36,16 +36,16 @@ pub struct Team {
     grouping: Arc<Grouping>,
     queue: OnceLock<Arc<CollectiveQueue>>,
     num_contexts: AtomicI32,
-    /// Set in checking mode and once destroyed, so that one branch covers both.
+    /// Set in checking mode, and when the team is destroyed, so that a collective tests for both with one branch.
     guarded: AtomicBool,
     destroyed: AtomicBool,
     pub(crate) busy: AtomicBool,
 }
 
-// SAFETY: the lane points only into scratch, which belongs to no thread.
+// SAFETY: the state points only into scratch, which belongs to no thread.
 unsafe impl Send for Team {}
-// SAFETY: only collectives touch the lane's cells. The standard admits one thread at a time to a team's, and
-// the Rust API enforces that.
+// SAFETY: only collectives touch the state's cells. The standard allows one thread at a time in a team's collectives,
+// and the Rust API enforces that.
 unsafe impl Sync for Team {}
 
 impl Team {
@@ -157,7 +157,7 @@ impl Team {
         })
     }
 
-    /// Waits for the non-blocking collectives, and gives their lane if there were any.
+    /// Waits for the non-blocking collectives, and returns their state if there have been any.
     pub(crate) fn drain(&self, routine: Routine) -> Option<&TeamState> {
         self.queue.get().map(|queue| queue.drain(routine))
     }
@@ -167,7 +167,7 @@ impl Team {
         self.guarded.store(true, Ordering::Relaxed);
     }
 
-    /// Gives the scratch back, once no member can be reading this PE's posts or sending to it.
+    /// Gives the scratch back. No member may still be reading this PE's slots or sending to it.
     pub(crate) fn release(&self, background: Option<&TeamState>) {
         self.mark_destroyed();
         let states = background.into_iter().chain([&self.state]);
@@ -183,7 +183,7 @@ impl TeamResources {
     }
 }
 
-/// The first or second lane of a workspace.
+/// The team state with this `index` in a workspace: 0 for blocking collectives and 1 for non-blocking ones.
 fn new_state(
     messenger: &BlockingMessenger,
     members: &Members,

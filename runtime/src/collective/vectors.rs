@@ -1,5 +1,6 @@
-//! The loop of a reduction, in registers of up to 256 bits. It mostly waits for other cores' memory, and wider ones
-//! slow that down on Intel's processors. AVX-512 still serves for its operations on 64-bit integers.
+//! The vectorised loop of a reduction. It uses registers of at most 256 bits, because it mostly waits for other cores'
+//! memory, and wider registers slow that down on Intel's processors. AVX-512 is used only for its operations on 64-bit
+//! integers.
 //!
 //! Safe code on another PE may be writing the buffers, so, as in [`memory::copy`], every access is assembly.
 //! That also lets the loop vectorise although `out` may be an input.
@@ -13,7 +14,7 @@ use std::arch::x86_64::{__m128i as Narrow, __m256i};
 use crate::fatal::without_unwinding;
 use crate::memory;
 
-/// One operation on two elements, as a type so that each kernel is compiled with it inlined.
+/// An operation on two elements. It is a type so that it is inlined into its kernel.
 pub(crate) trait ReduceOp {
     type Element: Copy;
     const NAME: &'static str;
@@ -25,8 +26,8 @@ trait Vector: Copy {
     unsafe fn store(self, dest: *mut u8);
 }
 
-/// A vector is a pair of registers, which halves the loop's own instructions. Each row gives a load up to its address,
-/// and a store before and after its address.
+/// A vector is a pair of registers, which halves the loop's overhead. Each row gives the text of a load before its
+/// address, and the text of a store before and after its address.
 macro_rules! vectors {
     ($second:literal; $($type:ty: $class:ident, $feature:literal, $load:literal, $store:literal _ $stored:literal;)*) => {$(
         impl Vector for [$type; 2] {

@@ -79,7 +79,7 @@ fn require_aligned(routine: Routine, role: &str, address: *const u8) {
 fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) {
     let Some(offset) = LOCAL_SEGMENTS.offset_in(Segment::Heap, address, 1) else { return };
     let block: Option<(usize, usize)> = job::current(routine).memory.allocator().block_before(offset);
-    // The padding up to the next cache line belongs to no other block.
+    // Padding up to the next cache line counts as part of the block, so that a small overrun is reported as one.
     let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))
     else {
         fatal(

@@ -7,14 +7,14 @@ use parking_lot::Mutex;
 use super::event::{ProgramEvent, Timing};
 use crate::base::error::Routine;
 
-/// Class 0 is empty messages, and class `k` those from `2^(k-1)` bytes to just under twice that.
+/// Class 0 counts empty operations, and class `k` those of `2^(k-1)` to `2^k - 1` bytes.
 const SIZE_CLASSES: usize = 48;
 
 #[derive(Clone)]
 pub struct Tallies {
-    /// Calls and nanoseconds.
+    /// For each routine, its calls and their total nanoseconds.
     pub routines: BTreeMap<Routine, [u64; 2]>,
-    /// Operations and bytes, by the PE that they were aimed at.
+    /// For each target PE, the operations and their total bytes.
     pub targets: BTreeMap<usize, [u64; 2]>,
     pub sizes: [u64; SIZE_CLASSES],
     pub wait_ns: u64,

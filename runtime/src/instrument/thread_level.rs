@@ -21,7 +21,7 @@ pub enum ThreadLevel {
 static PROMISE: Mutex<Option<(ThreadLevel, ThreadId)>> = Mutex::new(None);
 static IS_IN_LIBRARY: AtomicBool = AtomicBool::new(false);
 
-/// Holds the program to `level`, or to an earlier init's if that is higher; `None` at finalize.
+/// Sets the level to enforce, unless an earlier init asked for a higher one. Finalize passes `None`.
 pub(crate) fn promise_threads(level: Option<ThreadLevel>) {
     let mut promise = PROMISE.lock();
     *promise = level.map(|level| {
@@ -33,7 +33,7 @@ pub(crate) fn promised_level() -> Option<ThreadLevel> {
     PROMISE.lock().map(|(level, _)| level)
 }
 
-/// A thread's right to be in the library.
+/// Proof that the thread level allows this thread to be in the library now.
 pub(super) struct ThreadPermit {
     is_exclusive: bool,
 }

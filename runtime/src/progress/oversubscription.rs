@@ -1,7 +1,8 @@
-//! Steps among all PEs of a machine that has too few cores for them, in as few context switches as can be.
+//! Barriers among all PEs of an oversubscribed machine, with as few context switches as possible.
 //!
-//! A yield helps only while a PE that shares this core has yet to arrive. After that it runs one that can only yield
-//! back, and upsets the order in which each PE needs one turn. So the last to arrive on a core spins.
+//! Yielding helps only while a PE that shares this core has yet to arrive. After that it runs a PE that can only yield
+//! back, and disturbs the round-robin order in which each PE is scheduled once per barrier. So the last PE to arrive on
+//! a core spins instead.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -13,17 +14,18 @@ use crate::base::os::{machine, syscall};
 use crate::job::Job;
 use crate::progress::background;
 
-/// The job's PEs, if they are a crowd that waits plainly; else 0.
+/// The number of PEs if the job is oversubscribed, has at most 64 PEs, is not being profiled, and has no peer that
+/// needs polling. Otherwise it is 0.
 static PES: AtomicUsize = AtomicUsize::new(0);
-/// How many of them a core has at most, if they are spread evenly.
+/// The most PEs that a core has if they are spread evenly.
 static PES_PER_CORE: AtomicUsize = AtomicUsize::new(0);
 
 /// A wait that outlasts these is left to [`crate::progress::wait`], which sleeps and shows in hang reports.
 const YIELDS: u32 = 8;
 const SPINS: u32 = 1024;
 
-/// The kernel is slow to even out processes that keep yielding, so PEs do it when so many steps take so little time.
-/// Slower steps have work in them, which only the kernel can weigh.
+/// The kernel is slow to balance processes that keep yielding, so the PEs move themselves if this many steps take less
+/// than `QUICK_STEPS`. Slower steps contain real work, whose load only the kernel can judge.
 const STEPS_BETWEEN_BALANCES: u64 = 32;
 const QUICK_STEPS: Duration = Duration::from_millis(4);
 
@@ -34,13 +36,14 @@ pub(crate) fn configure(job: Option<&Job>) {
     PES_PER_CORE.store(oversubscribed.map_or(0, |job| job.pes_per_core), Relaxed);
 }
 
-/// Whether so many PEs are the whole of a crowd. In a part of it, a spin would take time from the rest.
+/// Whether a group of this many PEs is the whole of an oversubscribed job. A smaller group must not spin, since that
+/// would take time from the PEs outside it.
 #[inline(always)]
 pub(crate) fn covers_job(pes: usize) -> bool {
     pes == PES.load(Relaxed)
 }
 
-/// What one PE knows of where the others ran in the last step.
+/// Which PEs shared this PE's core in the last step.
 #[derive(Default)]
 pub(crate) struct CoreMap {
     /// A bit for each PE that was on another core.
@@ -59,7 +62,7 @@ impl CoreMap {
             && all_arrive(far, &has_arrived, SPINS, std::hint::spin_loop)
     }
 
-    /// Takes note of the cores on which the PEs arrived at `step`, and may move this one, `me`.
+    /// Records the cores on which the PEs arrived at `step`, and may move this PE, `me`, to another core.
     #[inline(always)]
     pub fn update(&self, step: u64, pes: usize, me: usize, core_of: impl Fn(usize) -> usize) {
         let own: usize = core_of(me);

@@ -1,6 +1,6 @@
-//! The collective calls of the symmetric heap. Every PE's allocator sees the same requests, so only
-//! backing new memory, which can fail on one node alone, needs an agreement. Each call's first barrier
-//! carries the request, so PEs whose requests differ end the job there.
+//! The collective calls of the symmetric heap. Every PE's allocator sees the same requests and so gives the same
+//! offsets. The PEs need to agree only on backing new memory, which can fail on one node alone. Each call's first
+//! barrier carries the request, and ends the job if the requests differ.
 
 use std::ptr::{self, NonNull};
 
@@ -18,7 +18,7 @@ use crate::{instrument, memory, team};
 /// A request that failed on every PE.
 struct Refusal {
     error: Error,
-    /// The one PE that tells the user.
+    /// The one PE that prints the warning.
     reporter: usize,
 }
 

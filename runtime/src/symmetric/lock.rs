@@ -1,8 +1,9 @@
 //! First come, first served locks in one symmetric word.
 //!
-//! The first half of the word, on the lock's home PE, is the queue; the second half, on each PE, is that PE's
-//! place in it. In general the queue is Mellor-Crummey and Scott's, in which a waiter spins on its own memory.
-//! A few PEs that all map the word take tickets instead, which moves one cache line rather than three.
+//! In general a lock is a Mellor-Crummey and Scott (MCS) queue, in which each waiter spins on its own memory. The first
+//! half of the word on the lock's home PE is the queue's tail. The second half on each PE is that PE's queue node. If
+//! there are few PEs and all map the word, the first half is a ticket lock instead, whose hand-over moves one cache
+//! line rather than three.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize};
@@ -19,15 +20,18 @@ use crate::progress::wait;
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
 const MAX_TICKET_PES: usize = 16;
-/// Enough for a short critical section. A long one should keep the line, which may hold its data.
+/// How often the next PE in line polls with writes. This covers a short critical section. During a long one the holder
+/// should keep the cache line, which may contain its data.
 const OWNING_POLLS: usize = 16;
-/// A PE that finds the lock taken lets this pass before it draws its ticket. It would have to wait about as long, and
-/// the holder keeps the line meanwhile, which nearly doubles the turns of a busy lock.
+/// A PE that finds the lock taken waits this long before it draws a ticket. It would have to wait about as long anyway,
+/// and the holder keeps the cache line meanwhile, which nearly doubles a busy lock's throughput.
 const DRAW_AFTER: Duration = Duration::from_nanos(120);
-/// About the time that a line takes between cores. A poll before then takes it from a holder who is about to clear.
+/// About the time that a cache line takes to move between cores. An earlier poll would take the line from a holder that
+/// is about to clear the lock.
 const FIRST_POLL_AFTER: Duration = Duration::from_nanos(60);
 
-/// In a PE's place: it holds the lock. The other bits are its successor's number plus one, or zero.
+/// The bit of a queue node that says that its PE holds the lock. The other bits are its successor's number plus one, or
+/// zero.
 const HELD: u32 = 1 << 31;
 
 /// Waits for the lock and takes it.
@@ -60,7 +64,8 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
         Some(tickets) => {
             let turn: u16 = tickets.serving.load(Acquire);
             let drawn = tickets.next.compare_exchange(turn, turn.wrapping_add(1), Acquire, Relaxed);
-            // The numbers may have come full circle since the load, and then the ticket's turn is still to come.
+            // The ticket numbers may have wrapped round since the load. This ticket is then not yet being served, so
+            // wait for it.
             drawn.map(|ticket| lock.await_ticket(tickets, ticket)).is_ok()
         }
         None => lock.update_tail(Atomic::CompareSwap { expected: 0, new: lock.queue_id() }) == 0,
@@ -143,7 +148,7 @@ struct LockWord {
     routine: Routine,
     job: &'static Job,
     word: *mut u32,
-    /// Not zero, and the same on every PE.
+    /// Identifies the lock in hang reports. It is not zero, and is the same on every PE.
     identity: usize,
     home: usize,
 }
@@ -164,7 +169,7 @@ impl LockWord {
         }
     }
 
-    /// This PE as the queue names it.
+    /// This PE's number plus one, since zero means no PE.
     fn queue_id(&self) -> u32 {
         self.job.pe as u32 + 1
     }
@@ -182,7 +187,7 @@ impl LockWord {
         }
     }
 
-    /// Where a PE of this node says which lock it took last, for the reports of those that wait.
+    /// The word in which a node-local PE records the lock that it took last, so that a hang report can name the holder.
     #[inline]
     fn held_lock(&self, pe: usize) -> Option<&AtomicUsize> {
         let own: *mut u8 = self.job.memory.scratch().wrapping_add(HELD_LOCK_OFFSET);
@@ -217,7 +222,8 @@ impl LockWord {
             pause(DRAW_AFTER);
         }
         let ticket: u16 = tickets.next.fetch_add(1, Relaxed);
-        // The next in line polls with writes, so that the line arrives ready for its own release.
+        // The next PE in line polls with writes, so that it already owns the cache line when it comes to clear the
+        // lock.
         let mut serving: u16 = tickets.serving.load(Acquire);
         if serving != ticket {
             pause(FIRST_POLL_AFTER);

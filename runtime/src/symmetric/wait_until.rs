@@ -58,7 +58,7 @@ pub enum Targets<T> {
     Each(*const T),
 }
 
-/// Checks the words, and begins the user's call.
+/// Checks that the words are symmetric, and begins the call.
 #[inline(always)]
 fn enter<T>(routine: Routine, words: *const T, count: usize) -> CallGuard {
     let bytes: usize = count.saturating_mul(size_of::<T>());
@@ -86,13 +86,13 @@ fn require_constant(routine: Routine, words: *const u8, bytes: usize) {
     }
 }
 
-/// The program is about to learn what these words hold, so any operation that they trigger must be due first.
+/// Makes due any operations that these words trigger. That must happen before the program learns what the words hold.
 #[inline(always)]
 pub(crate) fn fire_triggers<T>(words: *const T, count: usize) {
     background::read_words_in(words.addr()..words.wrapping_add(count).addr());
 }
 
-/// What a PE wrote before this word is visible after this read.
+/// Reads a word. Whatever its writer wrote before it is visible afterwards.
 #[inline(always)]
 unsafe fn acquire<T: Waitable>(word: *const T) -> T {
     // SAFETY: the caller has checked that the word is symmetric.
@@ -133,7 +133,7 @@ pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Compariso
     is_met
 }
 
-/// Reads a word that other PEs update, letting their updates in first.
+/// Makes progress, so that other PEs' updates can arrive, and then reads a word.
 #[inline]
 pub fn fetch<T: Waitable>(routine: Routine, word: *const T) -> T {
     let _call: CallGuard = enter(routine, word, 1);
@@ -242,7 +242,7 @@ impl<T: Waitable> WaitSet<T> {
         }
     }
 
-    /// Looks, and if `found` says that there was nothing, makes progress and looks again.
+    /// Calls `look`. If `found` rejects the result, makes progress and calls it once more.
     fn test<R>(&self, look: impl Fn() -> R, found: impl Fn(&R) -> bool) -> R {
         Some(look()).filter(found).unwrap_or_else(|| {
             wait::poll();
@@ -267,7 +267,7 @@ impl<T: Waitable> WaitSet<T> {
         self.test(|| unsafe { self.find_some(indices) }, |&found| found > 0)
     }
 
-    /// Each word must have been seen satisfied, though not all at one moment.
+    /// Waits until each word has been seen to meet the condition. They need not all meet it at the same moment.
     pub fn wait_all(&self) {
         let mut unmet = self.included().peekable();
         self.wait(|| {

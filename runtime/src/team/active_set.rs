@@ -26,7 +26,7 @@ pub struct ActiveSet(Ownership);
 
 enum Ownership {
     Kept(&'static Team),
-    /// Made for this call, because a member keeps as many sets as it can.
+    /// Made for this call only, because some member has no room to keep another set.
     Lent(Box<Team>, Routine),
 }
 

@@ -1,4 +1,4 @@
-//! The life of teams: the predefined ones, splits and active sets, and the contexts made on them.
+//! Creating and destroying teams: the predefined ones, splits and active sets, and the contexts on them.
 
 mod active_set;
 mod context_table;

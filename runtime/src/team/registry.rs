@@ -46,7 +46,7 @@ pub(super) fn registry(routine: Routine) -> &'static Registry {
 
 #[cold]
 fn not_started(routine: Routine) -> ! {
-    // This knows best how to word a call before init or after finalize.
+    // If there is no job, this ends the process with the usual message for a call before init or after finalize.
     job::current(routine);
     fatal(routine, "the library is still starting or already stopping in another thread")
 }
@@ -72,7 +72,8 @@ pub fn start(routine: Routine) -> Result<()> {
     let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.mapping.maps(pe as usize));
     let shared: Team = predefined(Members::listed(mapped.collect()));
 
-    // PEs that chose different algorithms would hang or compute nonsense, so compare by the default ones.
+    // PEs that chose different algorithms would hang or compute nonsense. Compare the tables, using the default
+    // algorithms to do so.
     let mut hasher = DefaultHasher::new();
     table.hash(&mut hasher);
     let values = [("table", hasher.finish())];
@@ -164,7 +165,7 @@ pub unsafe fn destroy(routine: Routine, team: *const Team) {
     }
     retire(routine, &live);
     if instrument::is_checking() {
-        // No later team gets this address, so a stale handle is always caught.
+        // Leak the team, so that no later one gets its address and a stale handle is always caught.
         std::mem::forget(live);
     }
 }

@@ -1,4 +1,5 @@
-//! How the members of an active set talk before they have a workspace: letters in a box that any PE can write to.
+//! How the members of a new active set agree on a workspace. They have none yet, so they send their bids to message
+//! slots in each other's scratch, which any PE may claim.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
@@ -29,7 +30,7 @@ struct BidMessage {
     bid: Bid,
 }
 
-/// A sender claims a pigeonhole, then fills it; the owner empties it and withdraws the claim.
+/// A sender claims a slot with an atomic and then fills it. The receiver reads the message and clears both flags.
 #[repr(C)]
 struct MessageSlot {
     claimed: u32,
@@ -37,7 +38,8 @@ struct MessageSlot {
     message: BidMessage,
 }
 
-/// Only a PE's neighbours in the trees of the sets that are being formed write to it, a letter each.
+/// This is ample: only a PE's parent and children in the tree of a set that is being formed write to it, one message
+/// each.
 const MESSAGE_SLOTS: usize = RENDEZVOUS_BYTES / size_of::<MessageSlot>();
 
 /// This PE's side of the message slots.
@@ -55,7 +57,7 @@ fn message_slots(job: &Job) -> impl Iterator<Item = *mut MessageSlot> + Clone {
 fn send(routine: Routine, job: &Job, message: BidMessage, pe: usize) {
     let (context, pe) = (context::internal(), pe as i32);
     let claim: Atomic<u32> = Atomic::CompareSwap { expected: 0, new: 1 };
-    // SAFETY: pigeonholes are scratch, and the claim makes one this sender's.
+    // SAFETY: the slots are symmetric scratch, and a successful claim gives one to this sender alone.
     unsafe {
         let claimed =
             |slot: &*mut MessageSlot| context.atomic(routine, &raw mut (**slot).claimed, claim, pe) == 0;
@@ -67,9 +69,10 @@ fn send(routine: Routine, job: &Job, message: BidMessage, pe: usize) {
 }
 
 impl Rendezvous {
+    /// Takes the bid of `sender` for this set out of its slot, if it has arrived.
     fn take(&self, job: &Job, set_id: SetId, sender: usize) -> Option<Bid> {
         let _reading = self.reading.lock();
-        // SAFETY: the two words are only accessed atomically, and a letter is read only once it is filled.
+        // SAFETY: the two flags are only accessed atomically, and a message is read only after its slot is filled.
         message_slots(job).find_map(|slot| unsafe {
             let filled: &AtomicU64 = AtomicU64::from_ptr(&raw mut (*slot).filled);
             if filled.load(Ordering::Acquire) == 0 {

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::Team;
 use crate::collective::scratch::{FIRST_LENT_WORKSPACE, SET_WORKSPACES};
 
-/// Over twice the sets that are ever kept, so probes are short and always end.
+/// This is over twice the number of sets that can be kept, so probes are short and always end.
 const CACHE_ENTRIES: usize = 1024;
 const _: () = assert!(2 * (FIRST_LENT_WORKSPACE - SET_WORKSPACES.start) < CACHE_ENTRIES);
 

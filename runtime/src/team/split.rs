@@ -1,4 +1,4 @@
-//! New teams from old ones.
+//! Splitting a team into new ones.
 
 use std::sync::Arc;
 

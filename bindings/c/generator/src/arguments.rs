@@ -14,7 +14,8 @@ pub fn with_watched_pointers(routine: &Routine) -> Routine {
     routine
 }
 
-/// Lists the types that can be waited on, each with the two basic types that may have its width, and the complex ones.
+/// Lists the complex types, and the types that can be waited on. Each of the latter comes with the two basic C types
+/// that may have its width.
 pub fn type_lists(table: &Table) -> String {
     let watched = |member: &Type| {
         let alike = match &member.rust[1..] {
@@ -30,7 +31,8 @@ pub fn type_lists(table: &Table) -> String {
         + "#define TALLY_DISTINCT_COMPLEX TALLY_EACH_COMPLEX\n"
 }
 
-/// The routine for those of its types whose calls may pass other arguments than the prototype has.
+/// If calls of the routine may pass `volatile` or `std::complex` arguments, returns it restricted to the types
+/// concerned.
 fn widened(table: &Table, routine: &Routine) -> Option<Routine> {
     let mut routine = Routine { comment: None, ..routine.clone() };
     if !routine.takes_volatile() {
@@ -76,7 +78,7 @@ fn call_macros(table: &Table, routine: &Routine) -> String {
     names.map(|name| format!("#define {name}(...) TALLY_CALL({name}, __VA_ARGS__)\n")).collect()
 }
 
-/// The macros that catch calls of these routines and, for C++, the overloads that they lead to.
+/// Writes the macros that intercept calls of these routines and, for C++, the overloads that the macros expand to.
 pub fn calls(table: &Table, routines: &[&Routine]) -> String {
     let widened = Vec::from_iter(routines.iter().filter_map(|routine| widened(table, routine)));
     let generic = Vec::from_iter(widened.iter().filter(|routine| routine.is_generic));

@@ -4,7 +4,7 @@
 pub(crate) struct Type {
     pub name: String,
     pub c: String,
-    /// The name of the type that this one cannot be told from in C; its own if there is none.
+    /// If this type is a typedef, the name of the type behind it. Otherwise its own name.
     pub underlying: String,
     pub rust: String,
     sets: Vec<String>,
@@ -139,7 +139,7 @@ impl Declarator {
     }
 }
 
-/// Whether a name belongs in `shmemx.h`. Such routines have no profiling twin.
+/// Whether a name belongs in `shmemx.h`. Such routines have no `pshmem` name.
 pub(crate) fn is_extension(name: &str) -> bool {
     name.to_ascii_lowercase().starts_with("shmemx_")
 }

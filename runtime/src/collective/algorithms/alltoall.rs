@@ -69,7 +69,7 @@ impl NetGroup {
         let rounds: usize = self.rounds().len();
         // SAFETY: the caller's promise.
         unsafe {
-            // Bundling has to halve the messages to pay for its rounds, which cannot overlap.
+            // Bruck's rounds cannot overlap, so bundling pays only if it at least halves the number of messages.
             if bytes < messenger.table().bruck_below && 2 * rounds < self.len() {
                 let wanted: usize = (self.len() / 2 * bytes).saturating_mul(rounds + 1);
                 let (staging, _borrowed) = self.staging(messenger, wanted).await;
@@ -87,8 +87,9 @@ impl NetGroup {
         }
     }
 
-    /// Bruck's all-to-all: a block makes one hop for each bit of its journey's length. Wherever it is, it waits
-    /// in the place in `dest` of the block that ends a journey of that length there.
+    /// Bruck's all-to-all. A block makes one hop for each set bit of the distance to its destination. Between hops, a
+    /// block that travels `distance` in all is kept in `dest`, at the position that finally holds the block from
+    /// `distance` ranks before.
     async unsafe fn bundle(
         &self,
         messenger: &impl Messenger,

@@ -1,4 +1,4 @@
-//! Broadcasts. Between nodes the data goes straight into `dest`, which the standard has ready on entry.
+//! Broadcasts. Between nodes the data goes straight into `dest`, which the standard requires to be ready on entry.
 
 use super::buffers::{UserBuffers, copy, pieces};
 use super::net::{Flag, NetGroup};
@@ -6,7 +6,8 @@ use super::node::PAYLOAD_BYTES;
 use super::state::{Hierarchy, TeamState};
 use crate::collective::messenger::Messenger;
 
-/// Long enough to hide a message's cost, short enough to keep every level of the tree busy.
+/// The size of a pipelined piece: long enough to hide a message's cost, and short enough to keep every level of the
+/// tree busy.
 const PIPELINE_BYTES: usize = 256 << 10;
 
 /// What a broadcast does with the root's own `dest`.
@@ -45,7 +46,7 @@ impl TeamState {
 }
 
 impl Hierarchy {
-    /// On each node, one member passes the data to the others in its post. Skips the root's `dest`.
+    /// On each node, one member passes the data to the others in its slot. The root's `dest` is not written.
     #[inline]
     async unsafe fn broadcast_in_slots(
         &self,
@@ -91,7 +92,7 @@ impl Hierarchy {
     ) {
         let Self { grouping, node, net } = self;
         let root_node: usize = grouping.group_of(root);
-        // SAFETY: mates read a buffer only between the step that follows its filling and the last one.
+        // SAFETY: node-local PEs read a buffer only after the step that follows its filling, and before the last step.
         unsafe {
             if root_node != net.rank {
                 let receive = async |_| net.broadcast(messenger, buffers, bytes, root_node).await;
@@ -129,7 +130,7 @@ impl NetGroup {
         if self.len() == 1 {
             return;
         }
-        // Places are ranks counted from the root.
+        // A position is a rank counted from the root.
         let position: usize = self.before(root);
         let buffers: UserBuffers = if position == 0 { buffers } else { UserBuffers::in_place(buffers.dest) };
         // SAFETY: the caller's promise.

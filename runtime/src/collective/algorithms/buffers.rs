@@ -17,7 +17,7 @@ impl UserBuffers {
     }
 }
 
-/// Consecutive pieces of at most `piece` bytes, as offset and length.
+/// Splits `bytes` into consecutive pieces of at most `piece` bytes, and yields the offset and length of each.
 #[inline]
 pub(super) fn pieces(bytes: usize, piece: usize) -> impl Iterator<Item = (usize, usize)> {
     let mut next: usize = 0;
@@ -28,7 +28,7 @@ pub(super) fn pieces(bytes: usize, piece: usize) -> impl Iterator<Item = (usize,
     })
 }
 
-/// A copy that does nothing in place.
+/// Copies, unless `dest` and `source` are the same address.
 #[inline]
 pub(super) unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     if dest.cast_const() != source {

@@ -40,8 +40,8 @@ impl TeamState {
 }
 
 impl Hierarchy {
-    /// Bruck's all-gather, in place: each round doubles the run of nodes, from its own on round the ring,
-    /// whose blocks a leader holds. A run that wraps round travels as two messages.
+    /// Bruck's all-gather, in place. A leader holds the blocks of a run of nodes that starts at its own and continues
+    /// round the ring, and each round doubles that run. A run that wraps round travels as two messages.
     async unsafe fn collect_between_nodes(
         &self,
         messenger: &impl Messenger,
@@ -77,7 +77,7 @@ impl Hierarchy {
 }
 
 impl NetGroup {
-    /// The `offset` that the rank `distance` after this one passes.
+    /// Exchanges offsets, and returns that of the rank `distance` after this one.
     async fn offset_after(
         &self,
         messenger: &impl Messenger,

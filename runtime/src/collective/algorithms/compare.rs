@@ -17,11 +17,12 @@ pub(crate) struct Disagreement {
     pub words: Option<Words>,
 }
 
-/// The words, and the step that they belong to. A member in a plain sync leaves older bytes in its place.
+/// The words and the step that they belong to. A member that is in a plain sync writes none, so the others read stale
+/// bytes, whose stamp is wrong.
 #[derive(Clone, Copy)]
 #[repr(C)]
 struct StampedWords {
-    /// The step, disguised so that a counter in some other collective's data cannot pass for it.
+    /// The step's number, scrambled so that a counter in another collective's data cannot be mistaken for it.
     stamp: u64,
     words: Words,
 }
@@ -45,8 +46,8 @@ impl StampedWords {
 }
 
 impl TeamState {
-    /// A sync that calls `on_mismatch` on meeting a member with other words. If that never returns, no member gets through
-    /// this call unless all have the same words. `meanwhile` is done while the flags travel.
+    /// A sync that calls `on_mismatch` when it sees a member with other words. If that function never returns, no
+    /// member leaves this call unless all have the same words. `meanwhile` runs while the flags are in flight.
     #[inline]
     pub async fn sync_comparing(
         &self,
@@ -74,7 +75,8 @@ impl TeamState {
             };
             node.through_leader(messenger, lead).await;
             if !node.is_leader() {
-                // SAFETY: the leader has raised its flag. It has compared nothing if it is in a plain sync.
+                // Check the leader too: it has compared nothing if it is in a plain sync.
+                // SAFETY: the leader has raised its flag.
                 unsafe { message.check(node.payload(node.steps(), 0), node.pe(0), &on_mismatch) };
             }
         }

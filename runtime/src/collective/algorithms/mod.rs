@@ -1,9 +1,9 @@
-//! The algorithms. Members that share memory form a [`NodeGroup`]; the first of each is its leader, and the
-//! leaders form a [`NetGroup`].
+//! The algorithms of the collectives, which have two levels. Members that share memory form a `NodeGroup`, whose first
+//! member is its leader. The leaders form a `NetGroup`.
 //!
-//! Both count *steps*. Nobody finishes a step before all participants have begun it, so two banks of flags
-//! and buffers, used in turn, are enough for calls back to back. Flags only grow, and every message is
-//! awaited by its receiver, so no collective needs a quiet or leaves anything in flight.
+//! Both groups work in numbered *steps*. No participant finishes a step before all have begun it, so two banks of flags
+//! and buffers, used alternately, are enough for back-to-back calls. Flags only grow, and a receiver waits for every
+//! message, so no collective needs a quiet or leaves anything in flight.
 //!
 //! The `unsafe` functions here share one contract: the arguments meet the standard's rules for the
 //! collective, and every participant makes the same call.

@@ -14,7 +14,8 @@ const MAX_ROUNDS: usize = 20;
 pub(crate) const MAX_PES: usize = 1 << MAX_ROUNDS;
 const FLAGS_PER_ROUND: usize = 3;
 const BANK_FLAGS: usize = 64;
-/// Broadcasts are not steps, so each has the next flag of a ring; a step comes before the ring wraps.
+/// A broadcast is not a step, because its root need not wait. Each takes the next flag of a ring of this size, and a
+/// barrier runs before the ring wraps.
 const RING_FLAGS: usize = 32;
 
 const FLAGS_BYTES: usize = (2 * BANK_FLAGS + RING_FLAGS) * size_of::<u64>();
@@ -36,7 +37,7 @@ impl Flag {
     }
 }
 
-/// One step's bank of flags.
+/// The number of a step, and the bank of flags that it uses.
 #[derive(Clone, Copy)]
 pub(super) struct StepFlags {
     flags: *mut u64,
@@ -48,7 +49,7 @@ impl StepFlags {
         self.number
     }
 
-    /// The flag of a round's `message`, which is below [`FLAGS_PER_ROUND`].
+    /// The flag for message number `message` of a round. That number is below [`FLAGS_PER_ROUND`].
     #[inline]
     pub fn flag(self, round: usize, message: usize) -> Flag {
         Flag { address: self.flags.wrapping_add(round * FLAGS_PER_ROUND + message), value: self.number }
@@ -66,7 +67,7 @@ impl StepFlags {
     }
 }
 
-/// Two banks in which a participant receives what it has yet to combine.
+/// Two banks of memory, in which a participant receives data before combining it.
 #[derive(Clone, Copy)]
 pub(super) struct Staging {
     banks: *mut u8,
@@ -84,8 +85,8 @@ impl Staging {
     }
 }
 
-/// Gives a bulk area back when dropped. By then every message to it has been awaited, and the next one can
-/// only follow this PE's next bid.
+/// Returns a bulk area to the pool when dropped. That is safe because this PE has awaited every message to the area,
+/// and no PE sends another before this PE bids for the area again.
 pub(super) struct BorrowedArea<'a> {
     pub pool: &'a ScratchPool,
     pub area: Lease,
@@ -97,6 +98,7 @@ impl Drop for BorrowedArea<'_> {
     }
 }
 
+/// One participant's state in a group that communicates by messages. Ranks are positions in `peers`.
 pub(super) struct NetGroup {
     peers: Members,
     size: usize,
@@ -106,7 +108,7 @@ pub(super) struct NetGroup {
     broadcasts: Cell<u64>,
     broadcasts_since_step: Cell<usize>,
     pub bulk: Cell<Option<Lease>>,
-    /// Bulk areas from this one on go back after each use.
+    /// Bulk areas from this index on are returned after each use.
     pub first_lent_area: usize,
     pub reported_no_bulk: Cell<bool>,
 }
@@ -221,7 +223,7 @@ impl NetGroup {
         messenger.wait(flag.word(), flag.value, Some(self.pe(from))).await;
     }
 
-    /// A send of a step in which each participant sends to every other. It borrows `source` until
+    /// Starts a send in a step in which each participant sends to every other. `source` stays borrowed until
     /// [`Messenger::finish_sends`], so that the sends overlap.
     pub unsafe fn start_counted(
         &self,
@@ -241,7 +243,7 @@ impl NetGroup {
         let arrivals: Flag = step.arrivals();
         let sender: Option<usize> = (self.size == 2).then(|| self.pe(self.after(1)));
         messenger.wait(arrivals.word(), self.size as u64 - 1, sender).await;
-        // Nobody adds to this bank again before hearing from this PE in the next step.
+        // Resetting is safe: no PE adds to this bank again before it hears from this PE in the next step.
         arrivals.word().store(0, Ordering::Release);
     }
 

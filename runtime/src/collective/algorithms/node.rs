@@ -1,5 +1,5 @@
-//! Members that share memory. Each writes only its own *post*, a flag followed by a payload, and reads the
-//! others': a step costs one store, and a few words of payload travel in the flag's cache line.
+//! Members that share memory. Each has a *slot*, a flag followed by a payload, which it writes and the others read. A
+//! step costs one store, and a short payload travels in the flag's cache line.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,7 +11,8 @@ use crate::memory::prefetch_for_write;
 use crate::progress::oversubscription::CoreMap;
 
 const SLOT_BYTES: usize = 2048;
-/// The flag, and the core that a member of a crowd raised it on. Keeps the payload aligned for any element.
+/// The header of a slot: the flag and, when oversubscribed, the core on which its owner raised it. The size keeps the
+/// payload aligned for any element.
 const FLAG_BYTES: usize = 16;
 pub(super) const PAYLOAD_BYTES: usize = SLOT_BYTES - FLAG_BYTES;
 pub(super) const NODE_BYTES: usize = 2 * SLOT_BYTES;
@@ -20,11 +21,14 @@ pub(super) const NODE_BYTES: usize = 2 * SLOT_BYTES;
 const BLOCK_BYTES: usize = 8 << 10;
 const CACHE_LINE: usize = 64;
 
+/// A member on this node.
 struct LocalPe {
     pe: usize,
+    /// The mapped address of its two slots.
     slots: *mut u8,
 }
 
+/// One member's state in the group of members on its node. Ranks are positions in `local_pes`.
 pub(super) struct NodeGroup {
     local_pes: Box<[LocalPe]>,
     pub rank: usize,
@@ -70,13 +74,13 @@ impl NodeGroup {
         self.steps.get()
     }
 
-    /// The other ranks, starting after this one so that mates do not all turn to the same one at once.
+    /// The other ranks. They start after this one, so that the PEs do not all access the same PE at once.
     #[inline]
     pub fn others(&self) -> impl Iterator<Item = usize> + Clone + use<> {
         (self.rank + 1..self.len()).chain(0..self.rank)
     }
 
-    /// LocalPe `rank`'s copy of a shared object.
+    /// The mapped address of member `rank`'s copy of a shared object.
     #[inline]
     pub fn object(&self, messenger: &impl Messenger, address: *const u8, rank: usize) -> *mut u8 {
         if rank == self.rank {
@@ -96,8 +100,8 @@ impl NodeGroup {
         self.slot(step, rank).wrapping_add(FLAG_BYTES)
     }
 
-    /// Where this member puts the payload of the step that it is about to take. Not for a lone member: the
-    /// flat route's posts are the nested route's, which mates may still be reading after start-up.
+    /// Where this member writes the payload of its next step. A group of one must not use it: the flat hierarchy shares
+    /// its slots with the nested one, and other PEs may still be reading them after start-up.
     #[inline(always)]
     pub fn next_payload(&self) -> *mut u8 {
         debug_assert!(self.len() > 1);
@@ -106,7 +110,7 @@ impl NodeGroup {
 
     #[inline]
     fn flag(&self, step: u64, rank: usize) -> &AtomicU64 {
-        // SAFETY: a post starts with an aligned word of scratch that is only accessed atomically.
+        // SAFETY: a slot starts with an aligned word of scratch that is only accessed atomically.
         unsafe { AtomicU64::from_ptr(self.slot(step, rank).cast()) }
     }
 
@@ -136,13 +140,15 @@ impl NodeGroup {
         }
     }
 
-    /// Whether steps are exchanges; on a large node, reading every post on every PE costs too much.
+    /// Whether a step is an exchange, or goes through the leader. On a large node it costs too much for every PE to
+    /// read every slot.
     #[inline]
     pub fn exchanges(&self, messenger: &impl Messenger) -> bool {
         self.len() < messenger.table().exchange_below
     }
 
-    /// A step in which all read all posts. On crowded cores each PE needs just one turn for it.
+    /// A step in which every member reads every other's flag. On oversubscribed cores, each PE needs to be scheduled
+    /// only once for it.
     #[inline]
     pub async fn exchange(&self, messenger: &impl Messenger, meanwhile: impl FnOnce()) -> u64 {
         if messenger.is_oversubscribed(self.len()) {
@@ -154,7 +160,8 @@ impl NodeGroup {
         }
     }
 
-    /// An exchange outside a crowd. `Err` if a mate is late, and [`Self::finish_exchange`] must follow.
+    /// An exchange that only spins briefly, for cores that are not oversubscribed. It returns `Err` if a member is
+    /// late, and [`Self::finish_exchange`] must then follow.
     #[inline(always)]
     pub fn try_exchange(&self, messenger: &impl Messenger, meanwhile: impl FnOnce()) -> Result<u64, u64> {
         let step: u64 = self.begin();
@@ -175,12 +182,14 @@ impl NodeGroup {
         step
     }
 
-    /// Wins back the line of the post that this thread will probably write next, which overlaps the caller's work.
-    /// That spares a transfer only just before the write, and two teams often take turns, as two `pSync` arrays do.
+    /// Prefetches for writing the slot that this thread will probably write next, so that the cache miss overlaps the
+    /// caller's work. That helps only shortly before the write. Programs often alternate between two teams, as with two
+    /// `pSync` arrays, so after a change of team it fetches the previous team's slot.
     #[inline(always)]
     fn reclaim_slot(&self, step: u64) {
         thread_local! {
-            /// Of the team that last exchanged. All have finished with it; it is only ever prefetched.
+            /// The next slot of the team that exchanged last. No PE is still reading it, and the pointer is only ever
+            /// prefetched.
             static NEXT_SLOT: Cell<*mut u8> = const { Cell::new(std::ptr::null_mut()) };
         }
         let own: *mut u8 = self.slot(step + 1, self.rank);
@@ -222,13 +231,13 @@ impl NodeGroup {
         step
     }
 
-    /// A step after which every mate's payload can be read.
+    /// A step after which every member's payload can be read.
     #[inline]
     pub fn sync(&self, messenger: &impl Messenger) -> impl Future<Output = u64> {
         self.sync_while(messenger, || ())
     }
 
-    /// [`Self::sync`], with work that no mate depends on done while the flags travel.
+    /// [`Self::sync`] that runs `meanwhile` while the flags are in flight. No other member may depend on that work.
     #[inline]
     pub async fn sync_while(&self, messenger: &impl Messenger, meanwhile: impl FnOnce()) -> u64 {
         if self.len() > 1 && self.exchanges(messenger) {
@@ -249,8 +258,8 @@ impl NodeGroup {
         blocks.map(move |(offset, length)| (start + offset, length))
     }
 
-    /// Copies `data`, one mate's buffer as this PE maps it, to `dest` on every mate but `skipped`. Each copies
-    /// its share, and the step that follows makes the whole visible and `data` reusable.
+    /// Copies `data`, the mapped address of one member's buffer, to `dest` on every member but `skipped`. Each member
+    /// copies its share. The closing step makes the whole result visible and `data` reusable.
     pub async unsafe fn spread(
         &self,
         messenger: &impl Messenger,
@@ -261,14 +270,14 @@ impl NodeGroup {
     ) {
         for (offset, length) in self.share(bytes, 1) {
             for rank in (0..self.len()).filter(|&rank| Some(rank) != skipped) {
-                // SAFETY: a share of buffers that span `bytes`; no other mate touches it.
+                // SAFETY: the share lies within buffers that span `bytes`, and no other member touches it.
                 unsafe { copy(self.object(messenger, dest, rank).add(offset), data.add(offset), length) };
             }
         }
         self.sync(messenger).await;
     }
 
-    /// Gives every mate the contents of the leader's `dest`.
+    /// Gives every member the contents of the leader's `dest`.
     pub async unsafe fn spread_from_leader(&self, messenger: &impl Messenger, dest: *mut u8, bytes: usize) {
         if self.len() > 1 {
             // SAFETY: the caller's promise.

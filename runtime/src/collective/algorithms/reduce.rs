@@ -30,7 +30,8 @@ impl TeamState {
                 if !is_one_exchange || messenger.is_oversubscribed(node.len()) {
                     return hierarchy.reduce_in_slots(messenger, buffers, bytes, reduction, halving).await;
                 }
-                // The same without its nested futures. Work that outlasts the reclaiming of a post costs another transfer.
+                // This is `reduce_in_slots` for a single exchange, without its nested futures. They are slow enough
+                // that another PE would take back the prefetched slot, which costs a cache miss.
                 copy(node.next_payload(), buffers.source, bytes);
                 let step: u64 = match node.try_exchange(messenger, || ()) {
                     Ok(step) => step,
@@ -54,7 +55,7 @@ impl TeamState {
         bytes: usize,
         reduction: &Reduction,
     ) {
-        // SAFETY: posts and doubling move data only through scratch.
+        // SAFETY: slots and recursive doubling move data only through scratch.
         unsafe {
             self.hierarchy(messenger)
                 .reduce_in_slots(messenger, UserBuffers::in_place(buffer), bytes, reduction, false)
@@ -77,7 +78,7 @@ impl TeamState {
 }
 
 impl Hierarchy {
-    /// Node mates pass their vectors in their posts.
+    /// Node-local PEs pass their vectors in their slots.
     #[inline]
     async unsafe fn reduce_in_slots(
         &self,
@@ -120,7 +121,7 @@ impl Hierarchy {
         }
     }
 
-    /// Each node mate reduces its share straight from the others' sources.
+    /// Each node-local PE reduces its share straight from the others' sources.
     async unsafe fn reduce_shares(
         &self,
         messenger: &impl Messenger,
@@ -130,7 +131,7 @@ impl Hierarchy {
         halving: bool,
     ) {
         let Self { node, net, .. } = self;
-        // SAFETY: the steps fence the time in which mates use each other's buffers.
+        // SAFETY: node-local PEs use each other's buffers only between the first step and the last.
         unsafe {
             if node.len() == 1 {
                 return net.reduce(messenger, buffers, bytes, reduction, halving).await;
@@ -156,7 +157,8 @@ impl NodeGroup {
     #[inline(always)]
     unsafe fn fold_slots(&self, step: u64, buffers: UserBuffers, bytes: usize, reduction: &Reduction) {
         let UserBuffers { dest, source } = buffers;
-        // A mate's read may have taken the line of this member's own post away.
+        // Read this member's vector from `source` if that is still intact, because another PE's read may have taken the
+        // slot's cache line away.
         let is_source_kept: bool = self.rank < 2 || dest.cast_const() != source;
         let vector =
             |rank: usize| if rank == self.rank && is_source_kept { source } else { self.payload(step, rank) };
@@ -179,7 +181,7 @@ impl NodeGroup {
     ) {
         for (offset, bytes) in self.share(bytes, reduction.element_bytes) {
             let UserBuffers { dest, source } = buffers.skip(offset);
-            // SAFETY: no other mate touches this share, and each source is read before a dest overwrites it.
+            // SAFETY: no other member touches this share, and each source is read before a dest overwrites it.
             unsafe {
                 let mut sum: *const u8 = source;
                 for rank in self.others() {
@@ -194,12 +196,12 @@ impl NodeGroup {
     }
 }
 
-/// The ranks below the largest power of two take part in the rounds; each other rank has one of them
-/// stand in for it.
+/// The ranks below the largest power of two form a hypercube, which does the rounds. Each *extra rank* above that sends
+/// its vector to a rank of the cube, and gets the result back from it.
 struct Cube {
     rounds: usize,
     size: usize,
-    /// The rank that stands in for this one, or that this one stands in for.
+    /// For an extra rank, its rank in the cube. For a rank of the cube, its extra rank, if it has one.
     paired: Option<usize>,
     has_extra_ranks: bool,
 }
@@ -228,7 +230,7 @@ impl NetGroup {
                 return copy(buffers.dest, buffers.source, bytes);
             }
             let Cube { rounds, has_extra_ranks, .. } = self.cube();
-            // Halves add up to one vector, plus an element of rounding in each round.
+            // The halves that arrive add up to one vector, plus one element of rounding for each round.
             let (vectors, slack) = if halving { (1, rounds * reduction.element_bytes) } else { (rounds, 0) };
             let vectors: usize = vectors + usize::from(has_extra_ranks);
             let (staging, _borrowed) = self.staging(messenger, bytes.saturating_mul(vectors) + slack).await;
@@ -242,8 +244,9 @@ impl NetGroup {
         }
     }
 
-    /// The inbox if `wanted` bytes fit in it, else a bulk area, else, when some participant has none free,
-    /// the inbox after all, for the caller to use in more pieces. Keep the loan for as long as the staging.
+    /// Finds room to receive `wanted` bytes: the inbox if they fit, and otherwise a bulk area. If some participant has
+    /// no area free, this returns the inbox anyway, and the caller must work in smaller pieces. Keep the borrowed area
+    /// for as long as the staging is in use.
     #[inline]
     pub(super) async fn staging<'a>(
         &self,
@@ -274,7 +277,7 @@ impl NetGroup {
         (Staging::bulk(messenger, area), is_lent.then(|| BorrowedArea { pool, area }))
     }
 
-    /// Adds the twin's vector, if this rank stands in for one. Returns the sum so far.
+    /// Adds in the vector of this rank's extra rank, if it has one. Returns the address of the sum so far.
     #[inline]
     async unsafe fn absorb_extra_rank(
         &self,
@@ -287,7 +290,7 @@ impl NetGroup {
     ) -> *const u8 {
         let Some(paired) = self.cube().paired else { return buffers.source };
         self.receive(messenger, step.extra_flag(), paired).await;
-        // SAFETY: the twin's vector has arrived.
+        // SAFETY: the extra rank's vector has arrived.
         unsafe { reduction.apply(buffers.dest, buffers.source, staged, bytes) };
         buffers.dest
     }
@@ -304,7 +307,7 @@ impl NetGroup {
     ) {
         let (cube, step, dest) = (self.cube(), self.begin(), buffers.dest);
         let staged = |round: usize| staging.bank(step).wrapping_add(round * bytes);
-        // SAFETY: the bank has room for a vector for each round and one for the twin.
+        // SAFETY: the bank has room for a vector for each round and one from the extra rank.
         unsafe {
             if let Some(paired) = cube.paired.filter(|_| self.rank >= cube.size) {
                 self.send(messenger, staged(cube.rounds), buffers.source, bytes, step.extra_flag(), paired)
@@ -351,8 +354,8 @@ impl NetGroup {
             });
             (start * unit, length * unit)
         };
-        // SAFETY: the bank has room for the twin's vector and the larger half of each round. A part of `dest`
-        // is written remotely only by someone who has received what this rank held there.
+        // SAFETY: the bank has room for the extra rank's vector and the larger half of each round. Another PE writes a
+        // part of `dest` only after it has received what this rank held there.
         unsafe {
             let mut staged: *mut u8 = staging.bank(step);
             if let Some(paired) = cube.paired.filter(|_| self.rank >= cube.size) {

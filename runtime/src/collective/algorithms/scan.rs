@@ -26,7 +26,7 @@ impl TeamState {
         kind: Scan,
     ) {
         let Hierarchy { node, net, .. } = self.hierarchy_for(messenger, buffers);
-        // SAFETY: the caller's promise; the steps fence the time in which mates use each other's buffers.
+        // SAFETY: the caller's promise. Node-local PEs use each other's buffers only between the two steps.
         unsafe {
             if net.len() > 1 {
                 return self.flat.net.scan(messenger, buffers, bytes, reduction, kind).await;
@@ -47,7 +47,7 @@ impl TeamState {
 }
 
 impl NodeGroup {
-    /// Carries this member's share of the elements through all mates' buffers.
+    /// Scans this member's share of the elements across the buffers of all node-local members.
     unsafe fn scan_share(
         &self,
         messenger: &impl Messenger,
@@ -60,7 +60,7 @@ impl NodeGroup {
             let UserBuffers { dest, source } = buffers.skip(offset);
             let (dest, source) =
                 (|rank| self.object(messenger, dest, rank), |rank| self.object(messenger, source, rank));
-            // SAFETY: no other mate touches this share.
+            // SAFETY: no other member touches this share.
             unsafe {
                 copy(dest(0), source(0), bytes);
                 for rank in 1..self.len() {
@@ -93,7 +93,8 @@ impl NetGroup {
             // SAFETY: the bank has room for a vector for each round and one for the final shift.
             unsafe {
                 copy(dest, source, bytes);
-                // Hillis and Steele's scan. The bare signals that wrap round the ring make it a step.
+                // Hillis and Steele's scan. Ranks whose message would wrap round the ring send a bare signal, so that
+                // nobody finishes before all have begun, as a step requires.
                 for (round, distance) in self.rounds() {
                     let sent: usize = if self.rank + distance < self.len() { bytes } else { 0 };
                     self.send(
@@ -140,7 +141,7 @@ impl NetGroup {
     }
 }
 
-/// Zeroes by copying, which, unlike `write_bytes`, may race with a put.
+/// Zeroes with the runtime's copy. Unlike `write_bytes`, that is defined even if a put races with it.
 unsafe fn zero(dest: *mut u8, bytes: usize) {
     static ZEROS: [u8; 1024] = [0; 1024];
     for (offset, bytes) in pieces(bytes, ZEROS.len()) {

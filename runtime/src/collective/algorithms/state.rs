@@ -14,7 +14,8 @@ use crate::context::Members;
 
 const _: () = assert!(NODE_BYTES + 2 * NET_BYTES == TEAM_STATE_BYTES);
 
-/// One way to reach all members: through the nodes' leaders, or with each member a node of its own.
+/// A division of a team into nodes and their leaders. The nested hierarchy follows the real nodes. In the flat one,
+/// each member is a node of its own.
 pub(super) struct Hierarchy {
     pub(super) grouping: Arc<Grouping>,
     pub(super) node: NodeGroup,
@@ -27,13 +28,13 @@ pub(crate) struct TeamState {
     pub(super) size: usize,
     nested: Hierarchy,
     pub(super) flat: Hierarchy,
-    /// Counts collectives from the epoch, to expose members that are in different ones.
+    /// The number of collectives so far, counted from the epoch. It exposes members that are in different collectives.
     calls: Cell<u64>,
 }
 
 impl TeamState {
-    /// `memory` is [`TEAM_STATE_BYTES`] of symmetric scratch in which no member's flag exceeds `epoch`.
-    /// The lane keeps a bulk area until it retires only if that is below `first_lent_area`.
+    /// `memory` is [`TEAM_STATE_BYTES`] of symmetric scratch in which no member's flag exceeds `epoch`. A bulk area
+    /// below `first_lent_area` is kept until [`Self::retire`]; any other is returned after each use.
     pub fn new(
         messenger: &impl Messenger,
         members: &Members,
@@ -85,13 +86,14 @@ impl TeamState {
         retire(&self.nested).max(retire(&self.flat)).max(self.calls())
     }
 
-    /// The route for data that travels only through scratch.
+    /// The hierarchy for data that travels only through scratch.
     #[inline]
     pub(super) fn hierarchy(&self, messenger: &impl Messenger) -> &Hierarchy {
         if self.size < messenger.table().nested_below { &self.nested } else { &self.flat }
     }
 
-    /// The route for data that node mates load and store in the user's buffers.
+    /// The hierarchy for data that node-local PEs load and store directly in the user's buffers. It is the flat one
+    /// unless they map both buffers.
     #[inline]
     pub(super) fn hierarchy_for(&self, messenger: &impl Messenger, buffers: UserBuffers) -> &Hierarchy {
         if messenger.is_shared(buffers.dest) && messenger.is_shared(buffers.source) {

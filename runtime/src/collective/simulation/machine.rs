@@ -44,14 +44,14 @@ pub struct Machine {
     table: AlgorithmTable,
     bulk_areas: usize,
     pub first_lent_area: usize,
-    /// Each PE's lane, then its bulk areas, then its user memory.
+    /// For each PE, its team state, then its bulk areas, then its user memory.
     memory: Box<[Cell<u64>]>,
     pe_bytes: usize,
     in_flight: RefCell<Vec<Message>>,
     advanced: Cell<bool>,
 }
 
-/// One PE's messenger.
+/// One simulated PE, which is its own messenger.
 pub struct SimulatedPe<'a> {
     machine: &'a Machine,
     pub number: usize,

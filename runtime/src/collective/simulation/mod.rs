@@ -1,4 +1,4 @@
-//! The real schedules, on a network that reorders and on more PEs than a machine can run.
+//! Tests of the real algorithms, on a simulated network that reorders messages and has more PEs than a machine can run.
 
 mod machine;
 mod model;
@@ -14,8 +14,8 @@ use model::{Case, Kind, RULES, UNTOUCHED};
 
 const WORD: usize = size_of::<u32>();
 
-/// Calls back to back. Each has a `dest` of its own, ready from the start; all share one `source`, which is
-/// filled just before a call and spoiled right after it.
+/// A sequence of back-to-back calls. Each has its own `dest`, which is ready from the start. All share one `source`,
+/// which is filled just before a call and overwritten right after it.
 struct Script {
     cases: Vec<Case>,
     /// How many members have begun each case.
@@ -149,7 +149,7 @@ fn a_root_may_run_far_ahead_of_the_others() {
     }
 }
 
-/// Start-up goes through the nodes' posts whatever the layout, and slow mates may still be reading them.
+/// Start-up uses the nested hierarchy's slots whatever the layout, and slow PEs may still be reading them afterwards.
 #[test]
 fn the_first_collective_leaves_the_slots_of_start_up_alone() {
     for seed in 0..240 {
