@@ -72,7 +72,7 @@ pub mod log {
 
 pub mod instrument {
     pub use crate::instrument::{
-        AccessKind, CollectiveId, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation, Role,
+        AccessKind, ArgumentRole, CollectiveId, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation,
         SyncObject, Timing, Until, is_checking, is_on, observe, set_element_alignment, subscribe,
     };
 }

@@ -6,7 +6,7 @@ use tally::raw::triggered::{self, Action};
 use crate::handles::{ContextHandle, CounterHandle};
 use crate::rma::signal_update;
 
-unsafe fn schedule(
+unsafe fn arm(
     routine: Routine,
     context: ContextHandle,
     action: Action,
@@ -39,7 +39,7 @@ pub unsafe fn put(
     threshold: u64,
 ) -> i32 {
     // SAFETY: the caller's promise.
-    unsafe { schedule(routine, context, Action::Put { dest, source, bytes }, pe, counter, threshold) }
+    unsafe { arm(routine, context, Action::Put { dest, source, bytes }, pe, counter, threshold) }
 }
 
 pub unsafe fn put_signal(
@@ -58,7 +58,7 @@ pub unsafe fn put_signal(
     let signal = signal_update(routine, address, value, operator);
     // SAFETY: the caller's promise.
     unsafe {
-        schedule(routine, context, Action::PutSignal { dest, source, bytes, signal }, pe, counter, threshold)
+        arm(routine, context, Action::PutSignal { dest, source, bytes, signal }, pe, counter, threshold)
     }
 }
 
@@ -73,7 +73,7 @@ pub unsafe fn add(
 ) -> i32 {
     // SAFETY: the caller's promise.
     unsafe {
-        schedule(
+        arm(
             routine,
             context,
             Action::Add { dest: dest.cast(), width: size_of::<u64>(), value },

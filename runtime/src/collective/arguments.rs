@@ -8,7 +8,9 @@ use super::{MAX_ELEMENT_BYTES, Reduction, RootDest, Team};
 use crate::base::error::Routine;
 use crate::base::log::warn;
 use crate::fatal::fatal;
-use crate::instrument::{self, AccessKind, Location, MemoryAccess, ProgramEvent, Role, Until, is_checking};
+use crate::instrument::{
+    self, AccessKind, ArgumentRole, Location, MemoryAccess, ProgramEvent, Until, is_checking,
+};
 use crate::memory::{LOCAL_SEGMENTS, Segment, not_symmetric};
 
 /// The buffers of a call, and who is making it.
@@ -70,8 +72,9 @@ impl<'a> Arguments<'a> {
             until: self.until,
             ..MemoryAccess::new(role, kind, Location::Local(address), bytes)
         };
-        let mut dest = access(Role::Dest, AccessKind::Write, self.buffers.dest.cast_const(), dest_bytes);
-        let mut source = access(Role::Source, AccessKind::Read, self.buffers.source, source_bytes);
+        let mut dest =
+            access(ArgumentRole::Dest, AccessKind::Write, self.buffers.dest.cast_const(), dest_bytes);
+        let mut source = access(ArgumentRole::Source, AccessKind::Read, self.buffers.source, source_bytes);
         refine(&mut dest, &mut source);
         for access in [dest, source].into_iter().filter(|access| access.span() > 0) {
             instrument::emit(self.routine, ProgramEvent::Access(access));

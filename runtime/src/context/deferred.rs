@@ -8,7 +8,7 @@ use std::sync::atomic::fence;
 
 use super::counters::{ContextCounters, Kind, Starved};
 use super::definition::Context;
-use super::observer::Outgoing;
+use super::observer::ResolvedCall;
 use super::resolve::Resolver;
 use super::signal::Signal;
 use crate::base::error::Routine;
@@ -73,7 +73,7 @@ impl Context {
         };
         let peer = resolver.peer(pe, operation.as_ref());
         if let Some(usage) = &mut usage {
-            usage.arm(Outgoing { counters, pe, peer, operation: &operation }, kind);
+            usage.arm(ResolvedCall { counters, pe, peer, operation: &operation }, kind);
         }
         self.track();
         counters.give_way(routine);
@@ -151,7 +151,7 @@ impl Deferred for Armed {
         if self.counters.worker(self.peer).has_back_pressure(self.pe) || !self.pass_fence() {
             return false;
         }
-        Outgoing { counters: &self.counters, pe: self.pe, peer: self.peer, operation: &self.operation }
+        ResolvedCall { counters: &self.counters, pe: self.pe, peer: self.peer, operation: &self.operation }
             .fire(self);
         match &self.operation {
             // SAFETY: whoever armed the operation lends its source until it is complete.

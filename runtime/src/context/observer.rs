@@ -10,7 +10,7 @@ use super::counters::{ContextCounters, Events, Kind};
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::instrument::{
-    self, AccessKind, CallGuard, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation, Role,
+    self, AccessKind, ArgumentRole, CallGuard, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation,
     SyncObject, Timing, Until,
 };
 use crate::memory::{Atomic, Buffer, Strided};
@@ -88,7 +88,7 @@ impl Observer {
 
 /// An operation on its way to a peer. `operation` is `None` if the call moves nothing.
 #[derive(Clone, Copy)]
-pub(super) struct Outgoing<'a> {
+pub(super) struct ResolvedCall<'a> {
     pub counters: &'a ContextCounters,
     pub pe: usize,
     pub peer: usize,
@@ -100,13 +100,16 @@ impl Use<'_> {
     /// Reports an operation that this call is about to issue.
     #[cold]
     #[inline(never)]
-    pub fn issue(mut self, outgoing: Outgoing<'_>, kind: Kind, is_blocking: bool) -> Self {
-        let event = outgoing.describe(Timing::Immediate, is_blocking, self.counter(kind));
+    pub fn issue(mut self, resolved: ResolvedCall<'_>, kind: Kind, is_blocking: bool) -> Self {
+        let event = resolved.describe(Timing::Immediate, is_blocking, self.counter(kind));
         self.call.report(|call| {
             call.emit(ProgramEvent::Rma(&event));
             released_word(&event).inspect(|&word| call.release(word));
-            if event.access(Role::Fetch).is_some_and(|fetch| fetch.until == Until::Return) {
-                event.access(Role::Dest).and_then(remote_word).inspect(|&word| call.acquire_at_end(word));
+            if event.access(ArgumentRole::Fetch).is_some_and(|fetch| fetch.until == Until::Return) {
+                event
+                    .access(ArgumentRole::Dest)
+                    .and_then(remote_word)
+                    .inspect(|&word| call.acquire_at_end(word));
             }
         });
         self
@@ -115,8 +118,8 @@ impl Use<'_> {
     /// Reports a triggered operation that this call is about to arm.
     #[cold]
     #[inline(never)]
-    pub fn arm(&mut self, outgoing: Outgoing<'_>, kind: Kind) {
-        let event = outgoing.describe(Timing::Armed, false, self.counter(kind));
+    pub fn arm(&mut self, resolved: ResolvedCall<'_>, kind: Kind) {
+        let event = resolved.describe(Timing::Armed, false, self.counter(kind));
         self.call.report(|call| call.emit(ProgramEvent::Rma(&event)));
     }
 
@@ -132,7 +135,7 @@ impl Use<'_> {
     }
 }
 
-impl Outgoing<'_> {
+impl ResolvedCall<'_> {
     /// Reports that the triggered operation `armed` is about to be issued.
     #[inline(always)]
     pub fn fire(self, armed: &impl Sized) {
@@ -179,29 +182,31 @@ fn accesses(operation: Operation, pe: usize, is_blocking: bool) -> [Option<Memor
             ]
         };
     match operation {
-        Operation::PutWord { to, bytes, .. } => [Some(remote(Role::Dest, Write, to, bytes)), None, None],
+        Operation::PutWord { to, bytes, .. } => {
+            [Some(remote(ArgumentRole::Dest, Write, to, bytes)), None, None]
+        }
         Operation::Put { to, from, shape } => strided(
-            local(Role::Source, Read, from, shape.block),
-            remote(Role::Dest, Write, to, shape.block),
+            local(ArgumentRole::Source, Read, from, shape.block),
+            remote(ArgumentRole::Dest, Write, to, shape.block),
             shape,
         ),
         Operation::Get { to, from, shape } => strided(
-            remote(Role::Source, Read, from, shape.block),
-            local(Role::Dest, Write, to, shape.block),
+            remote(ArgumentRole::Source, Read, from, shape.block),
+            local(ArgumentRole::Dest, Write, to, shape.block),
             shape,
         ),
         Operation::Atomic { at, width, update, fetch } => {
             let kind = if update == Atomic::Fetch { AtomicRead } else { AtomicUpdate };
             [
-                Some(remote(Role::Dest, kind, at, width)),
-                fetch.map(|to| local(Role::Fetch, Write, to, width)),
+                Some(remote(ArgumentRole::Dest, kind, at, width)),
+                fetch.map(|to| local(ArgumentRole::Fetch, Write, to, width)),
                 None,
             ]
         }
         Operation::PutSignal { to, from, bytes, signal, .. } => [
-            (bytes > 0).then(|| local(Role::Source, Read, from, bytes)),
-            (bytes > 0).then(|| remote(Role::Dest, Write, to, bytes)),
-            Some(remote(Role::Signal, AtomicUpdate, signal, size_of::<u64>())),
+            (bytes > 0).then(|| local(ArgumentRole::Source, Read, from, bytes)),
+            (bytes > 0).then(|| remote(ArgumentRole::Dest, Write, to, bytes)),
+            Some(remote(ArgumentRole::Signal, AtomicUpdate, signal, size_of::<u64>())),
         ],
     }
 }

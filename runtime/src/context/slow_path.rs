@@ -7,7 +7,7 @@ use std::mem::MaybeUninit;
 
 use super::counters::Kind;
 use super::definition::{Context, internal};
-use super::observer::Outgoing;
+use super::observer::ResolvedCall;
 use super::resolve::Resolver;
 use super::signal::Signal;
 use crate::base::error::Routine;
@@ -40,7 +40,7 @@ impl Context {
         let (pe, operation) = (resolver.world_pe(&state.members, pe), resolve(resolver));
         let peer = resolver.peer(pe, operation.as_ref());
         let _usage = usage.map(|usage| {
-            usage.issue(Outgoing { counters, pe, peer, operation: &operation }, kind, is_blocking)
+            usage.issue(ResolvedCall { counters, pe, peer, operation: &operation }, kind, is_blocking)
         });
         let Some(operation) = &operation else {
             // SAFETY: the handle is used at once.

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::event::{MemoryAccess, ProgramEvent, RmaOperation, Role, Timing};
+use super::event::{ArgumentRole, MemoryAccess, ProgramEvent, RmaOperation, Timing};
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::job;
@@ -22,7 +22,8 @@ pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
 }
 
 fn check_operation(routine: Routine, operation: &RmaOperation) {
-    let [dest, source, signal] = [Role::Dest, Role::Source, Role::Signal].map(|role| operation.access(role));
+    let [dest, source, signal] =
+        [ArgumentRole::Dest, ArgumentRole::Source, ArgumentRole::Signal].map(|role| operation.access(role));
     if let Some(signal) = signal {
         check_buffer(routine, signal);
         if dest.is_some_and(|dest| overlap(dest, signal)) {
@@ -53,7 +54,7 @@ fn overlap(first: &MemoryAccess, second: &MemoryAccess) -> bool {
 /// A buffer must be aligned for the routine's elements and, if it is in the heap, lie within one live block.
 fn check_buffer(routine: Routine, access: &MemoryAccess) {
     // These two have a type of their own, whatever the routine's elements are.
-    if !matches!(access.role, Role::Signal | Role::SyncArray) {
+    if !matches!(access.role, ArgumentRole::Signal | ArgumentRole::SyncArray) {
         require_aligned(routine, access.role.name(), access.address());
     }
     require_live(routine, access.role.name(), access.address(), access.span());

@@ -109,7 +109,7 @@ impl SyncObject {
 
 /// The argument through which a routine reaches memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ArgumentRole {
     Dest,
     Source,
     Signal,
@@ -119,7 +119,7 @@ pub enum Role {
     SyncArray,
 }
 
-impl Role {
+impl ArgumentRole {
     /// How messages name the argument.
     pub(super) fn name(self) -> &'static str {
         match self {
@@ -166,7 +166,7 @@ pub enum Until {
 /// An access to `count` blocks of `block` bytes, whose starts are `stride` bytes apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MemoryAccess {
-    pub role: Role,
+    pub role: ArgumentRole,
     pub kind: AccessKind,
     pub location: Location,
     pub block: usize,
@@ -177,7 +177,7 @@ pub struct MemoryAccess {
 
 impl MemoryAccess {
     /// A contiguous access that ends with the call.
-    pub(crate) fn new(role: Role, kind: AccessKind, location: Location, bytes: usize) -> Self {
+    pub(crate) fn new(role: ArgumentRole, kind: AccessKind, location: Location, bytes: usize) -> Self {
         Self { role, kind, location, block: bytes, stride: bytes, count: 1, until: Until::Return }
     }
 
@@ -232,7 +232,7 @@ impl RmaOperation {
         self.accesses.iter().flatten()
     }
 
-    pub(crate) fn access(&self, role: Role) -> Option<&MemoryAccess> {
+    pub(crate) fn access(&self, role: ArgumentRole) -> Option<&MemoryAccess> {
         self.accesses().find(|access| access.role == role)
     }
 }

@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hasher};
 use backtrace::Backtrace;
 use parking_lot::Mutex;
 
-use super::event::{Location, ObjectId, ProgramEvent, Role, SyncObject, Timing, Until};
+use super::event::{ArgumentRole, Location, ObjectId, ProgramEvent, SyncObject, Timing, Until};
 use crate::base::error::Routine;
 use crate::fatal::{fatal, source_line};
 
@@ -35,7 +35,8 @@ pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
         ProgramEvent::Rma(operation)
             if operation.timing == Timing::Immediate && !operation.context_has_counter =>
         {
-            if let Some(source) = operation.access(Role::Source).filter(|source| source.until == Until::Quiet)
+            if let Some(source) =
+                operation.access(ArgumentRole::Source).filter(|source| source.until == Until::Quiet)
                 && let Location::Local(address) = source.location
             {
                 lend(routine, operation.context, address.expose_provenance(), source.span());

@@ -18,6 +18,6 @@ pub use checker::set_element_alignment;
 pub(crate) use dispatch::{configure, emit, is_wanted};
 pub use dispatch::{is_checking, is_on, subscribe};
 pub use event::{
-    AccessKind, CollectiveId, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation, Role, SyncObject,
-    Timing, Until,
+    AccessKind, ArgumentRole, CollectiveId, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation,
+    SyncObject, Timing, Until,
 };

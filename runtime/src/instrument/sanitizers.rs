@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use super::event::{AccessKind, Location, MemoryAccess, ProgramEvent, Role, SyncObject, Timing, Until};
+use super::event::{
+    AccessKind, ArgumentRole, Location, MemoryAccess, ProgramEvent, SyncObject, Timing, Until,
+};
 use crate::base::sanitizer::{self, BufferUse};
 
 thread_local! {
@@ -14,7 +16,7 @@ pub(super) fn consume(event: &ProgramEvent<'_>) {
     match event {
         ProgramEvent::Rma(operation) if operation.timing == Timing::Immediate => {
             operation.accesses().for_each(check);
-            if operation.access(Role::Fetch).is_some_and(|fetch| fetch.until == Until::Quiet) {
+            if operation.access(ArgumentRole::Fetch).is_some_and(|fetch| fetch.until == Until::Quiet) {
                 HAS_FETCHED.set(true);
                 // On mapped memory the result is there at once, and a program can see that.
                 sanitizer::acquire();

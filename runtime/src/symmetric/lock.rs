@@ -13,7 +13,9 @@ use crate::base::error::Routine;
 use crate::collective::scratch::HELD_LOCK_OFFSET;
 use crate::context;
 use crate::fatal::fatal;
-use crate::instrument::{self, AccessKind, Location, MemoryAccess, ProgramEvent, Reporter, Role, SyncObject};
+use crate::instrument::{
+    self, AccessKind, ArgumentRole, Location, MemoryAccess, ProgramEvent, Reporter, SyncObject,
+};
 use crate::job::{self, Job};
 use crate::memory::{Atomic, SymmetricAddress, prefetch_for_write, symmetric_address};
 use crate::progress::wait;
@@ -62,8 +64,8 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
     lock.check_held(false);
     let taken: bool = match lock.tickets() {
         Some(tickets) => {
-            let turn: u16 = tickets.serving.load(Acquire);
-            let drawn = tickets.next.compare_exchange(turn, turn.wrapping_add(1), Acquire, Relaxed);
+            let serving: u16 = tickets.serving.load(Acquire);
+            let drawn = tickets.next.compare_exchange(serving, serving.wrapping_add(1), Acquire, Relaxed);
             // The ticket numbers may have wrapped round since the load. This ticket is then not yet being served, so
             // wait for it.
             drawn.map(|ticket| lock.await_ticket(tickets, ticket)).is_ok()
@@ -124,7 +126,7 @@ fn report_access(routine: Routine, call: &Reporter, word: *mut u64) -> Symmetric
     job::current(routine);
     let address = locate(routine, word);
     let access = MemoryAccess::new(
-        Role::Lock,
+        ArgumentRole::Lock,
         AccessKind::AtomicUpdate,
         Location::Local(word.cast()),
         size_of::<u64>(),

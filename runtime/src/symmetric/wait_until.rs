@@ -11,7 +11,7 @@ use bytemuck::Pod;
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::instrument::{
-    self, AccessKind, CallGuard, Location, MemoryAccess, ProgramEvent, Reporter, Role, SyncObject,
+    self, AccessKind, ArgumentRole, CallGuard, Location, MemoryAccess, ProgramEvent, Reporter, SyncObject,
 };
 use crate::job;
 use crate::memory::{self, LOCAL_SEGMENTS, not_symmetric};
@@ -72,7 +72,8 @@ fn enter<T>(routine: Routine, words: *const T, count: usize) -> CallGuard {
 #[inline(never)]
 fn report_words(call: &mut Reporter, words: *const u8, width: usize, count: usize) {
     if count > 0 {
-        let first = MemoryAccess::new(Role::Ivar, AccessKind::AtomicRead, Location::Local(words), width);
+        let first =
+            MemoryAccess::new(ArgumentRole::Ivar, AccessKind::AtomicRead, Location::Local(words), width);
         call.emit(ProgramEvent::Access(MemoryAccess { count, ..first }));
         SyncObject::of_own_words(words, count * width).inspect(|&words| call.acquire_at_end(words));
     }

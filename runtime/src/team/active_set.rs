@@ -15,7 +15,7 @@ use crate::collective::pool::Bid;
 use crate::collective::scratch::{FIRST_LENT_WORKSPACE, SET_WORKSPACES};
 use crate::context::Members;
 use crate::fatal::fatal;
-use crate::instrument::{self, AccessKind, Location, MemoryAccess, ProgramEvent, Role};
+use crate::instrument::{self, AccessKind, ArgumentRole, Location, MemoryAccess, ProgramEvent};
 use crate::memory::{self, SymmetricAddress, symmetric_address};
 
 /// The least length of every `pSync` array, all of which checking mode expects to be zero.
@@ -78,7 +78,7 @@ fn check_clean(routine: Routine, p_sync: *const c_long) {
     let bytes: usize = SYNC_WORDS * size_of::<c_long>();
     symmetric_address(routine, "pSync", p_sync.cast(), bytes);
     let access =
-        MemoryAccess::new(Role::SyncArray, AccessKind::Unused, Location::Local(p_sync.cast()), bytes);
+        MemoryAccess::new(ArgumentRole::SyncArray, AccessKind::Unused, Location::Local(p_sync.cast()), bytes);
     instrument::emit(routine, ProgramEvent::Access(access));
     // SAFETY: the words were just found to be symmetric.
     let words = (0..SYNC_WORDS).map(|index| unsafe { memory::load::<c_long>(p_sync.add(index).cast()) });

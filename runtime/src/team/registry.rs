@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Team;
 use super::context_table::ContextTable;
-use super::rendezvous::Rendezvous;
+use super::rendezvous::SetRendezvous;
 use super::set_cache::SetCache;
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::collective::algorithms::MAX_PES;
@@ -26,7 +26,7 @@ pub(super) struct Registry {
     shared: Team,
     pub splits: Mutex<Vec<Arc<Team>>>,
     pub active_sets: SetCache,
-    pub rendezvous: Rendezvous,
+    pub rendezvous: SetRendezvous,
     pub contexts: ContextTable,
 }
 

@@ -44,7 +44,7 @@ const MESSAGE_SLOTS: usize = RENDEZVOUS_BYTES / size_of::<MessageSlot>();
 
 /// This PE's side of the message slots.
 #[derive(Default)]
-pub(super) struct Rendezvous {
+pub(super) struct SetRendezvous {
     /// Keeps one thread from reading a message while another frees its slot.
     reading: Mutex<()>,
 }
@@ -68,7 +68,7 @@ fn send(routine: Routine, job: &Job, message: BidMessage, pe: usize) {
     }
 }
 
-impl Rendezvous {
+impl SetRendezvous {
     /// Takes the bid of `sender` for this set out of its slot, if it has arrived.
     fn take(&self, job: &Job, set_id: SetId, sender: usize) -> Option<Bid> {
         let _reading = self.reading.lock();

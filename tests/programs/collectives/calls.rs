@@ -10,7 +10,7 @@ use tally::raw::counter::Counter;
 use tally::raw::team::{self, SYNC_WORDS, Team};
 use tally::raw::{context, wait};
 
-use crate::model::{Case, Kind, UNTOUCHED};
+use crate::model::{Case, CaseKind, UNTOUCHED};
 use crate::{R, array, world};
 
 const WORD: usize = size_of::<u32>();
@@ -53,24 +53,24 @@ impl Placed {
         // SAFETY: symmetric buffers of the case's size, the same on all members.
         unsafe {
             match self.case.kind {
-                Kind::Sync => collective::sync(R, team),
-                Kind::Broadcast { root, writes_root } => {
+                CaseKind::Sync => collective::sync(R, team),
+                CaseKind::Broadcast { root, writes_root } => {
                     let root_dest: RootDest =
                         if writes_root { RootDest::Written } else { RootDest::Untouched };
                     collective::broadcast(R, team, dest, source, count * WORD, root as i32, root_dest);
                 }
-                Kind::Fcollect => collective::fcollect(R, team, dest, source, count * WORD),
-                Kind::Collect => {
+                CaseKind::Fcollect => collective::fcollect(R, team, dest, source, count * WORD),
+                CaseKind::Collect => {
                     let total: usize =
                         (0..team.n_pes()).map(|member| self.case.count_of(member) * WORD).sum();
                     assert_eq!(collective::collect(R, team, dest, source, count * WORD), total);
                 }
-                Kind::Alltoall => collective::alltoall(R, team, dest, source, count * WORD),
-                Kind::Alltoalls { dst, sst } => {
+                CaseKind::Alltoall => collective::alltoall(R, team, dest, source, count * WORD),
+                CaseKind::Alltoalls { dst, sst } => {
                     collective::alltoalls(R, team, dest, source, WORD, dst as isize, sst as isize, count);
                 }
-                Kind::Sum => collective::reduce(R, team, dest, source, count, sum),
-                Kind::Scan { inclusive } => {
+                CaseKind::Sum => collective::reduce(R, team, dest, source, count, sum),
+                CaseKind::Scan { inclusive } => {
                     let kind: Scan = if inclusive { Scan::Inclusive } else { Scan::Exclusive };
                     collective::scan(R, team, dest, source, count, sum, kind);
                 }
@@ -85,12 +85,12 @@ impl Placed {
         // SAFETY: as in `run`.
         unsafe {
             match self.case.kind {
-                Kind::Sync => collective::sync_nb(R, team, &done),
-                Kind::Broadcast { root, writes_root: true } => {
+                CaseKind::Sync => collective::sync_nb(R, team, &done),
+                CaseKind::Broadcast { root, writes_root: true } => {
                     collective::broadcast_nb(R, team, dest, source, count * WORD, root as i32, &done);
                 }
-                Kind::Alltoall => collective::alltoall_nb(R, team, dest, source, count * WORD, &done),
-                Kind::Sum => {
+                CaseKind::Alltoall => collective::alltoall_nb(R, team, dest, source, count * WORD, &done),
+                CaseKind::Sum => {
                     collective::reduce_nb(R, team, dest, source, count, Reduction::sum::<u32>(), &done)
                 }
                 _ => return None,
@@ -116,8 +116,14 @@ pub fn random_calls(team: &Team, seed: u64, calls: usize, arena: *mut u32) {
 }
 
 fn long_calls(team: &Team, count: usize, arena: *mut u32) {
-    let kinds = [Kind::Sum, Kind::Broadcast { root: team.n_pes() - 1, writes_root: true }];
-    let case = |kind: Kind| Case { kind, members: team.n_pes(), count, in_place: kind == Kind::Sum, salt: 7 };
+    let kinds = [CaseKind::Sum, CaseKind::Broadcast { root: team.n_pes() - 1, writes_root: true }];
+    let case = |kind: CaseKind| Case {
+        kind,
+        members: team.n_pes(),
+        count,
+        in_place: kind == CaseKind::Sum,
+        salt: 7,
+    };
     place(team, kinds.into_iter().map(case), arena).iter().for_each(|placed| placed.run(team));
 }
 

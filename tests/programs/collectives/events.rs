@@ -27,7 +27,7 @@ fn describe_access(access: &MemoryAccess) -> String {
         Location::Remote { pe, .. } => format!("PE {pe}"),
     };
     // The result of a blocking atomic is a temporary of the library's.
-    let offset = if role == instrument::Role::Fetch { 0 } else { access.address().addr() % 64 };
+    let offset = if role == instrument::ArgumentRole::Fetch { 0 } else { access.address().addr() % 64 };
     let shape = if count == 1 { format!("{block}") } else { format!("{count}x{block} every {stride}") };
     format!("{kind:?} {role:?} {side} +{offset} {shape} until {until:?}")
 }

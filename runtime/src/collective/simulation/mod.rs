@@ -10,7 +10,7 @@ use super::messenger::Messenger;
 use super::scratch::BULK_AREAS;
 use super::{Reduction, RootDest, Scan};
 use machine::{Machine, SimulatedPe};
-use model::{Case, Kind, RULES, UNTOUCHED};
+use model::{Case, CaseKind, RULES, UNTOUCHED};
 
 const WORD: usize = size_of::<u32>();
 
@@ -61,7 +61,7 @@ impl Script {
                 dest.write_bytes(0x55, case.words());
                 dest = dest.add(case.words());
             }
-            assert!(case.kind != Kind::Sync || begun.get() == case.members, "left a sync early");
+            assert!(case.kind != CaseKind::Sync || begun.get() == case.members, "left a sync early");
         }
     }
 }
@@ -71,13 +71,13 @@ async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, bu
     // SAFETY: the caller's promise.
     unsafe {
         match case.kind {
-            Kind::Sync => state.sync(pe).await,
+            CaseKind::Sync => state.sync(pe).await,
             _ if case.count == 0 => (),
-            Kind::Broadcast { root, writes_root } => {
+            CaseKind::Broadcast { root, writes_root } => {
                 let root_dest: RootDest = if writes_root { RootDest::Written } else { RootDest::Untouched };
                 state.broadcast(pe, buffers, bytes, root, root_dest).await;
             }
-            Kind::Fcollect => {
+            CaseKind::Fcollect => {
                 let block = Placement {
                     offset: bytes * pe.number,
                     bytes,
@@ -86,19 +86,19 @@ async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, bu
                 };
                 state.collect(pe, buffers, block).await;
             }
-            Kind::Collect => {
+            CaseKind::Collect => {
                 let total: usize = state.reduce_value(pe, bytes, &Reduction::sum::<usize>()).await;
                 let offset: usize = state.sum_before(pe, bytes).await;
                 state.collect(pe, buffers, Placement { offset, bytes, total, uniform: false }).await;
             }
-            Kind::Alltoall => state.alltoall(pe, buffers, bytes).await,
-            Kind::Alltoalls { dst, sst } => {
+            CaseKind::Alltoall => state.alltoall(pe, buffers, bytes).await,
+            CaseKind::Alltoalls { dst, sst } => {
                 let strides =
                     Strides { element: WORD, dest: dst * WORD, source: sst * WORD, count: case.count };
                 state.alltoall_strided(pe, buffers, strides).await;
             }
-            Kind::Sum => state.reduce(pe, buffers, bytes, &sum).await,
-            Kind::Scan { inclusive } => {
+            CaseKind::Sum => state.reduce(pe, buffers, bytes, &sum).await,
+            CaseKind::Scan { inclusive } => {
                 state
                     .scan(pe, buffers, bytes, &sum, if inclusive { Scan::Inclusive } else { Scan::Exclusive })
                     .await;
@@ -107,7 +107,7 @@ async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, bu
     }
 }
 
-fn case(kind: Kind, members: usize, count: usize) -> Case {
+fn case(kind: CaseKind, members: usize, count: usize) -> Case {
     Case { kind, members, count, in_place: false, salt: count as u32 }
 }
 
@@ -140,8 +140,9 @@ fn every_algorithm_matches_the_model_on_a_reordering_network() {
 #[test]
 fn a_root_may_run_far_ahead_of_the_others() {
     for (seed, rules) in RULES.into_iter().enumerate() {
-        let broadcast =
-            |index: usize| case(Kind::Broadcast { root: index / 150, writes_root: true }, 5, 1 + index % 7);
+        let broadcast = |index: usize| {
+            case(CaseKind::Broadcast { root: index / 150, writes_root: true }, 5, 1 + index % 7)
+        };
         let script = Script::new((0..300).map(broadcast).collect());
         let machine: Machine = script.machine(vec![0, 1, 2, 2, 3], rules, 0);
         let mut random = fastrand::Rng::with_seed(seed as u64);
@@ -169,7 +170,11 @@ fn the_first_collective_leaves_the_slots_of_start_up_alone() {
 
 #[test]
 fn vectors_longer_than_the_bulk_scratch_go_in_pieces() {
-    let kinds = [Kind::Sum, Kind::Scan { inclusive: false }, Kind::Broadcast { root: 2, writes_root: false }];
+    let kinds = [
+        CaseKind::Sum,
+        CaseKind::Scan { inclusive: false },
+        CaseKind::Broadcast { root: 2, writes_root: false },
+    ];
     let script = Script::new(kinds.map(|kind| case(kind, 4, 300_001)).into());
     let machine: Machine = script.machine(vec![0, 1, 1, 2], "", 2);
     machine.run_in_rounds(&machine.pes(), async |pe, state| script.play(pe, state).await);
@@ -178,7 +183,7 @@ fn vectors_longer_than_the_bulk_scratch_go_in_pieces() {
 #[test]
 fn all_fall_back_when_one_pe_has_no_bulk_scratch() {
     let rounds_with_taken = |taken_on_pe_2: usize| {
-        let script = Script::new(vec![case(Kind::Sum, 3, 20_000)]);
+        let script = Script::new(vec![case(CaseKind::Sum, 3, 20_000)]);
         let machine: Machine = script.machine(vec![0, 1, 2], "", 2);
         let pes: Vec<SimulatedPe> = machine.pes();
         (0..taken_on_pe_2).for_each(|_| _ = pes[2].bulk_pool.reserve(BULK_AREAS));
@@ -200,7 +205,7 @@ fn all_fall_back_when_one_pe_has_no_bulk_scratch() {
 fn cost(case: Case, pes_per_node: usize) -> (usize, usize) {
     let script = Script { check_every: 1 + case.members / 8, ..Script::new(vec![case]) };
     // Only these two need more than the inbox; the first round of either also agrees on the bulk area.
-    let bulk_areas = usize::from(case.kind == Kind::Alltoall || case.count > 1);
+    let bulk_areas = usize::from(case.kind == CaseKind::Alltoall || case.count > 1);
     let machine: Machine =
         script.machine((0..case.members).map(|pe| pe / pes_per_node).collect(), "", bulk_areas);
     let pes: Vec<SimulatedPe> = machine.pes();
@@ -210,28 +215,33 @@ fn cost(case: Case, pes_per_node: usize) -> (usize, usize) {
 
 #[test]
 fn two_nodes_need_one_simultaneous_exchange() {
-    for (kind, count) in [(Kind::Sync, 0), (Kind::Sum, 2), (Kind::Fcollect, 100), (Kind::Alltoall, 1024)] {
+    for (kind, count) in
+        [(CaseKind::Sync, 0), (CaseKind::Sum, 2), (CaseKind::Fcollect, 100), (CaseKind::Alltoall, 1024)]
+    {
         assert_eq!(cost(case(kind, 2, count), 1), (1, 1), "{kind:?}");
     }
 }
 
 #[test]
 fn rounds_and_messages_grow_logarithmically_up_to_4096_pes() {
-    let broadcast = Kind::Broadcast { root: 5, writes_root: true };
+    let broadcast = CaseKind::Broadcast { root: 5, writes_root: true };
     for (n_pes, pes_per_node) in [(64_usize, 1), (100, 4), (4096, 1), (4096, 64)] {
         let [log_pes, log_nodes] =
             [n_pes, n_pes / pes_per_node].map(|size| size.next_power_of_two().ilog2() as usize);
-        let mut limits: Vec<(Kind, usize, usize)> = vec![
-            (Kind::Sync, 0, log_nodes),
+        let mut limits: Vec<(CaseKind, usize, usize)> = vec![
+            (CaseKind::Sync, 0, log_nodes),
             (broadcast, 1, log_nodes),
-            (Kind::Sum, 1, log_nodes + 1),
-            (Kind::Fcollect, 1, 2 * log_nodes),
-            (Kind::Collect, 1, 4 * log_nodes + log_pes + 2),
-            (Kind::Scan { inclusive: false }, 1, log_pes + 1),
+            (CaseKind::Sum, 1, log_nodes + 1),
+            (CaseKind::Fcollect, 1, 2 * log_nodes),
+            (CaseKind::Collect, 1, 4 * log_nodes + log_pes + 2),
+            (CaseKind::Scan { inclusive: false }, 1, log_pes + 1),
         ];
         // These move data in proportion to the PEs on every PE, which one thread takes too long to simulate.
         if n_pes <= 100 {
-            limits.extend([(Kind::Sum, 10_000, 3 * log_nodes + 2), (Kind::Alltoall, 1, 2 * log_pes + 1)]);
+            limits.extend([
+                (CaseKind::Sum, 10_000, 3 * log_nodes + 2),
+                (CaseKind::Alltoall, 1, 2 * log_pes + 1),
+            ]);
         }
         for (kind, count, limit) in limits {
             let (rounds, messages) = cost(case(kind, n_pes, count), pes_per_node);

@@ -5,7 +5,7 @@
 pub const UNTOUCHED: u32 = 0xdead_beef;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum CaseKind {
     Sync,
     Broadcast { root: usize, writes_root: bool },
     Fcollect,
@@ -18,7 +18,7 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Case {
-    pub kind: Kind,
+    pub kind: CaseKind,
     pub members: usize,
     pub count: usize,
     pub in_place: bool,
@@ -28,17 +28,18 @@ pub struct Case {
 impl Case {
     /// Counts are below 2^`count_bits`, and short ones are as likely as long ones.
     pub fn random(random: &mut fastrand::Rng, members: usize, count_bits: u32) -> Self {
-        let kind: Kind = match random.u8(..12) {
-            0 => Kind::Sync,
-            1..=3 => Kind::Broadcast { root: random.usize(..members), writes_root: random.bool() },
-            4 => Kind::Fcollect,
-            5 => Kind::Collect,
-            6 => Kind::Alltoall,
-            7 => Kind::Alltoalls { dst: random.usize(1..4), sst: random.usize(1..4) },
-            8..=10 => Kind::Sum,
-            _ => Kind::Scan { inclusive: random.bool() },
+        let kind: CaseKind = match random.u8(..12) {
+            0 => CaseKind::Sync,
+            1..=3 => CaseKind::Broadcast { root: random.usize(..members), writes_root: random.bool() },
+            4 => CaseKind::Fcollect,
+            5 => CaseKind::Collect,
+            6 => CaseKind::Alltoall,
+            7 => CaseKind::Alltoalls { dst: random.usize(1..4), sst: random.usize(1..4) },
+            8..=10 => CaseKind::Sum,
+            _ => CaseKind::Scan { inclusive: random.bool() },
         };
-        let is_vector: bool = matches!(kind, Kind::Broadcast { .. } | Kind::Sum | Kind::Scan { .. });
+        let is_vector: bool =
+            matches!(kind, CaseKind::Broadcast { .. } | CaseKind::Sum | CaseKind::Scan { .. });
         let bits: u32 = random.u32(1..=if is_vector { count_bits } else { count_bits - 3 });
         Self {
             kind,
@@ -57,7 +58,7 @@ impl Case {
 
     /// The count that `member` passes.
     pub fn count_of(&self, member: usize) -> usize {
-        if self.kind == Kind::Collect {
+        if self.kind == CaseKind::Collect {
             self.count * (self.word(member, 0) >> 30) as usize / 3
         } else {
             self.count
@@ -67,17 +68,17 @@ impl Case {
     /// CollectSizes enough for either buffer on any member, with a word to spare.
     pub fn words(&self) -> usize {
         1 + match self.kind {
-            Kind::Alltoalls { dst, sst } => self.count * self.members * dst.max(sst),
-            Kind::Fcollect | Kind::Collect | Kind::Alltoall => self.count * self.members,
+            CaseKind::Alltoalls { dst, sst } => self.count * self.members * dst.max(sst),
+            CaseKind::Fcollect | CaseKind::Collect | CaseKind::Alltoall => self.count * self.members,
             _ => self.count,
         }
     }
 
     pub fn source(&self, member: usize) -> Vec<u32> {
         let words: usize = match self.kind {
-            Kind::Sync => 0,
-            Kind::Broadcast { root, .. } if root != member => 0,
-            Kind::Alltoall | Kind::Alltoalls { .. } => self.words() - 1,
+            CaseKind::Sync => 0,
+            CaseKind::Broadcast { root, .. } if root != member => 0,
+            CaseKind::Alltoall | CaseKind::Alltoalls { .. } => self.words() - 1,
             _ => self.count_of(member),
         };
         (0..words).map(|index| self.word(member, index)).collect()
@@ -97,16 +98,18 @@ impl Case {
                 .collect()
         };
         let mut dest: Vec<u32> = match self.kind {
-            Kind::Sync => Vec::new(),
-            Kind::Broadcast { root, writes_root: false } if root == member && !self.in_place => Vec::new(),
-            Kind::Broadcast { root, .. } => self.source(root),
-            Kind::Fcollect | Kind::Collect => {
+            CaseKind::Sync => Vec::new(),
+            CaseKind::Broadcast { root, writes_root: false } if root == member && !self.in_place => {
+                Vec::new()
+            }
+            CaseKind::Broadcast { root, .. } => self.source(root),
+            CaseKind::Fcollect | CaseKind::Collect => {
                 (0..self.members).flat_map(|other| self.source(other)).collect()
             }
-            Kind::Alltoall => transposed(1, 1),
-            Kind::Alltoalls { dst, sst } => transposed(dst, sst),
-            Kind::Sum => sum_of_first(self.members),
-            Kind::Scan { inclusive } => sum_of_first(member + usize::from(inclusive)),
+            CaseKind::Alltoall => transposed(1, 1),
+            CaseKind::Alltoalls { dst, sst } => transposed(dst, sst),
+            CaseKind::Sum => sum_of_first(self.members),
+            CaseKind::Scan { inclusive } => sum_of_first(member + usize::from(inclusive)),
         };
         dest.resize(self.words(), UNTOUCHED);
         dest
