@@ -1,14 +1,14 @@
 //! Network back ends, and the choice among them.
 
+mod budget;
 mod candidate;
 mod choice;
-mod descriptor_budget;
 mod devices;
-mod exposed;
 mod interface;
 mod ip;
 mod memlock;
 mod ofi;
+mod registrations;
 mod slots;
 mod strangers;
 mod survey;

@@ -11,7 +11,7 @@ use super::discovery::Info;
 use super::object::{Failure, Object, call, check};
 use super::resources::Resources;
 use crate::fabric::Remote;
-use crate::fabric::exposed::Exposed;
+use crate::fabric::registrations::Registrations;
 
 pub(super) struct Region(Object<fid_mr>);
 
@@ -28,7 +28,7 @@ pub(super) struct Regions {
     mode: u32,
     key_mask: u64,
     next_key: u64,
-    exposed: Exposed<Region>,
+    registered: Registrations<Region>,
 }
 
 impl Regions {
@@ -41,7 +41,7 @@ impl Regions {
             // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
             key_mask: u64::MAX >> (65 - 8 * key_bytes),
             next_key: if secret_keys { RandomState::new().hash_one(0) } else { 0 },
-            exposed: Exposed::default(),
+            registered: Registrations::default(),
         }
     }
 
@@ -87,13 +87,13 @@ impl Regions {
         start: *mut u8,
         bytes: usize,
     ) -> Result<Remote, Failure> {
-        let region: &Region = match self.exposed.get(start.addr(), bytes) {
+        let region: &Region = match self.registered.get(start.addr(), bytes) {
             Some(region) => region,
             None => {
                 let access: u64 = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
                 // SAFETY: the caller's promise.
                 let region: Region = unsafe { self.register(resources, start, bytes, access) }?;
-                self.exposed.insert(start.addr(), bytes, region)
+                self.registered.insert(start.addr(), bytes, region)
             }
         };
         // SAFETY: the region is open and enabled.
@@ -103,11 +103,11 @@ impl Regions {
 
     /// The exposed region that holds all of these bytes.
     pub(super) fn covering(&self, start: *mut u8, bytes: usize) -> Option<&Region> {
-        self.exposed.covering(start.addr(), bytes)
+        self.registered.covering(start.addr(), bytes)
     }
 
     pub(super) fn close_exposed(&mut self) {
-        self.exposed = Exposed::default();
+        self.registered = Registrations::default();
     }
 }
 

@@ -9,7 +9,7 @@ mod socket;
 
 use std::net::{IpAddr, SocketAddr, TcpListener};
 
-use super::{Candidate, Endpoint, Opener, Rank, Unconnected, descriptor_budget, ip};
+use super::{Candidate, Endpoint, Opener, Rank, Unconnected, budget, ip};
 use crate::base::error::{Error, ErrorKind, Result};
 use endpoint::{TcpDomain, TcpEndpoint};
 
@@ -50,12 +50,7 @@ impl Listening {
             Error::new(ErrorKind::Fabric, format_args!("cannot listen on {ip}: {}", socket::explain(cause)))
         })?;
         let description = format!("{FABRIC} on {device} ({address})");
-        Ok(Self {
-            listener,
-            address,
-            description,
-            affordable_workers: descriptor_budget::affordable_workers(n_pes),
-        })
+        Ok(Self { listener, address, description, affordable_workers: budget::affordable_workers(n_pes) })
     }
 }
 

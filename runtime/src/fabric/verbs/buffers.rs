@@ -9,7 +9,7 @@ use tally_rdma_core_sys::*;
 use super::fork;
 use super::object::{Object, verbs};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::fabric::exposed::Exposed;
+use crate::fabric::registrations::Registrations;
 use crate::fabric::slots::Slots;
 use crate::fabric::{Posted, Remote, memlock};
 use crate::memory;
@@ -98,7 +98,7 @@ pub(super) enum Role {
 pub(super) struct Buffers {
     domain: *mut ibv_pd,
     pools: [Pool; 2],
-    exposed: Exposed<Region>,
+    registered: Registrations<Region>,
     transients: usize,
     may_register_private: bool,
     /// Where reads go whose only purpose is to complete.
@@ -114,7 +114,14 @@ impl Buffers {
         let mut pools: [Pool; 2] = [small?, medium?];
         let slot: u32 = pools[0].slots.take().expect("a new pool has a slot");
         let sink: ibv_sge = pools[0].span(slot, 1);
-        Ok(Self { domain, pools, exposed: Exposed::default(), transients: 0, may_register_private, sink })
+        Ok(Self {
+            domain,
+            pools,
+            registered: Registrations::default(),
+            transients: 0,
+            may_register_private,
+            sink,
+        })
     }
 
     /// Whether locked memory will come free as transfers complete.
@@ -132,7 +139,7 @@ impl Buffers {
     ) -> Result<Remote> {
         let remote =
             |region: &Region| Remote { address: start.addr() as u64, key: region.fields().rkey.into() };
-        if let Some(region) = self.exposed.covering(start.addr(), bytes) {
+        if let Some(region) = self.registered.covering(start.addr(), bytes) {
             return Ok(remote(region));
         }
         if !self.may_register_private && !fork::is_shared(start, bytes) {
@@ -151,7 +158,7 @@ impl Buffers {
         if !self.may_register_private {
             fork::bequeath(start, bytes);
         }
-        Ok(remote(self.exposed.insert(start.addr(), bytes, region)))
+        Ok(remote(self.registered.insert(start.addr(), bytes, region)))
     }
 
     /// A slot in place of the caller's bytes, which must fit one.
@@ -181,7 +188,7 @@ impl Buffers {
     /// # Safety
     /// The bytes are valid for their role until [`Self::release`].
     pub(super) unsafe fn lend(&mut self, start: *mut u8, bytes: usize, role: Role) -> Result<Local, Posted> {
-        if let Some(region) = self.exposed.covering(start.addr(), bytes) {
+        if let Some(region) = self.registered.covering(start.addr(), bytes) {
             return Ok(Local { span: span(start, bytes, region.fields().lkey), hold: Hold::Registered });
         }
         if bytes <= POOLS[1].1 {

@@ -15,8 +15,8 @@ use super::links::Links;
 use super::socket;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
-use crate::fabric::descriptor_budget;
-use crate::fabric::exposed::Exposed;
+use crate::fabric::budget;
+use crate::fabric::registrations::Registrations;
 use crate::fabric::{Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
 use crate::memory::Buffer;
 use poll::Attention;
@@ -46,7 +46,7 @@ pub(super) struct TcpDomain {
 impl Domain for TcpDomain {
     /// A further worker has no listener. It makes all of its connections, and replies come back on them.
     fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>> {
-        descriptor_budget::admit(worker, self.affordable_workers, self.listeners.len())?;
+        budget::admit(worker, self.affordable_workers, self.listeners.len())?;
         Ok(Box::new(TcpEndpoint::new(self.clone(), worker, None)?))
     }
 }
@@ -70,7 +70,7 @@ pub(super) struct TcpEndpoint {
     links: Links,
     /// Links whose callers have not said who they are, oldest first.
     strangers: VecDeque<usize>,
-    exposed: Exposed<()>,
+    registered: Registrations<()>,
     attention: Attention,
     spare_buffers: Vec<Vec<u8>>,
 }
@@ -99,7 +99,7 @@ impl TcpEndpoint {
             reserved_descriptors,
             links,
             strangers: VecDeque::new(),
-            exposed: Exposed::default(),
+            registered: Registrations::default(),
             attention: Attention::new(),
             spare_buffers: Vec::new(),
         })
@@ -276,7 +276,7 @@ impl Endpoint for TcpEndpoint {
     /// No key is needed: only PEs of the job get past a link's first frame.
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
         let start = memory.as_ptr();
-        self.exposed.insert(start.addr(), bytes, ());
+        self.registered.insert(start.addr(), bytes, ());
         Ok(Remote { address: start.expose_provenance() as u64, key: 0 })
     }
 

@@ -131,7 +131,7 @@ impl TcpEndpoint {
         events: &mut Events<'_>,
     ) -> Option<usize> {
         let exposed = |address: u64, bytes: u32| {
-            let range = self.exposed.covering(address as usize, bytes as usize);
+            let range = self.registered.covering(address as usize, bytes as usize);
             range.map(|()| (ptr::with_exposed_provenance_mut::<u8>(address as usize), bytes as usize))
         };
         let awaited = |id: u16, is_read: bool| -> Option<Transfer> {

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 /// By first address and length.
-pub(super) struct Exposed<R>(BTreeMap<(usize, usize), R>);
+pub(super) struct Registrations<R>(BTreeMap<(usize, usize), R>);
 
-impl<R> Default for Exposed<R> {
+impl<R> Default for Registrations<R> {
     fn default() -> Self {
         Self(BTreeMap::new())
     }
 }
 
-impl<R> Exposed<R> {
+impl<R> Registrations<R> {
     /// Keeps `region` for a range that [`Self::get`] does not know.
     pub(super) fn insert(&mut self, start: usize, bytes: usize, region: R) -> &R {
         self.0.entry((start, bytes)).or_insert(region)
