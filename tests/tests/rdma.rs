@@ -7,13 +7,14 @@ use std::process::Command;
 use std::time::Duration;
 
 use regex_lite::Regex;
-use tally_tests::{Job, has_libfabric, has_program, libfabric2, repository, run, skip, staged};
+use tally_tests::{Job, compile_c, has_libfabric, has_program, libfabric2, repository, run, skip, staged};
 
 const STEP_LIMIT: Duration = Duration::from_secs(180);
 const GUEST_LIMIT: Duration = Duration::from_secs(1200);
 /// Enough for every path of a transfer; the guest moves only a few megabytes a second.
 const LARGEST: &str = "300000";
 const OSU: &str = "all --validate --json -m 8:131072 -i 1 -x 0 -W 2";
+const WORKERS: [&str; 4] = ["asleep", "lifetimes", "threads", "handed_over"];
 const MARK: &str = "@@step";
 
 /// One command in the guest, which must end with `status` and print each of the `expected` texts.
@@ -118,6 +119,7 @@ fn efa(scratch: &Path) -> Option<Network> {
 fn steps(scratch: &Path) -> Vec<Step> {
     let (own, fabric) = (env!("CARGO_BIN_EXE_rdma"), env!("CARGO_BIN_EXE_fabric"));
     let transport: &str = env!("CARGO_BIN_EXE_transport");
+    let workers = compile_c("fabric/workers.c", &["-pthread"]);
     let native = Network {
         name: "verbs",
         description: "verbs on rxe0:1, GID 1",
@@ -137,6 +139,8 @@ fn steps(scratch: &Path) -> Vec<Step> {
         );
         steps.push(network.step("transport", network.job(transport).args(["all", LARGEST])));
         steps.push(network.step("OSU", network.job(staged("bin/tally-osu")).args(OSU.split(' '))));
+        let opened = if network.name == "rxm" { "has one endpoint for each PE" } else { "worker 3: " };
+        steps.push(network.step("workers", network.job(&workers).args(WORKERS)).expecting(opened));
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
     let mixed: Job = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
@@ -146,6 +150,8 @@ fn steps(scratch: &Path) -> Vec<Step> {
     steps.push(native.step("adapter atomics OSU", osu.env("TALLY_ATOMICS", "nic")));
     let bulk: Job = native.job(transport).args(["buffers,ordering", "9000000"]);
     steps.push(native.step("8 MiB limit", bulk).with_locked_memory(8192).expecting("limit is 8192 KiB"));
+    let few = native.step("few workers", native.job(&workers).arg("lifetimes")).with_locked_memory(8192);
+    steps.push(few.expecting("only 2 further workers each; raise `ulimit -l`"));
     steps.push(native.step("by default", native.job(fabric).env("TALLY_FABRIC", "auto")));
     let refused: Job = native.job(fabric).env("TALLY_FABRIC", "auto").env("TALLY_GID_INDEX", "9");
     steps.push(Step::new(

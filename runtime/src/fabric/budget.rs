@@ -1,34 +1,39 @@
-//! How many workers a job can afford on a fabric whose connections are sockets.
+//! How many further workers each PE of a job may open.
 //!
-//! A further worker takes descriptors from every PE that it talks to, and opens without asking them. So each PE
-//! publishes what it can afford with its address, and the smallest number holds for all. Beyond it, contexts share.
+//! A worker's connections take descriptors or locked memory from every PE that it talks to, and it opens without
+//! asking them. So each PE publishes what it can afford with its address, and the smallest number holds for all.
+//! Beyond that number, contexts share workers.
 
 use rustix::process::{Resource, getrlimit};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 
-/// A worker's descriptors apart from its connections: epoll sets, a timer, pipes, and a provider's listener.
-const OVERHEAD: usize = 8;
-/// Workers may take one part in this many of the free descriptors. The rest stay the program's.
+/// The largest value of `TALLY_WORKERS`.
+pub(super) const MOST_WORKERS: u8 = 63;
+/// Workers may take one part in this many of a resource. The rest stays with the program and the first worker.
 const SHARE: usize = 4;
+/// A worker's descriptors apart from its connections: epoll sets, a timer, pipes, and a provider's own.
+const OTHER_DESCRIPTORS: usize = 16;
 
-/// How many further workers this PE can afford, if every PE of the job opens as many.
-pub(super) fn affordable_workers(n_pes: usize) -> u8 {
-    let hard_limit = getrlimit(Resource::Nofile).maximum.unwrap_or(u64::MAX) as usize;
-    let taken = descriptors::list_directory("/proc/self/fd").len() + 2 * n_pes;
-    (hard_limit.saturating_sub(taken) / SHARE / (2 * n_pes + OVERHEAD)).try_into().unwrap_or(u8::MAX)
+/// How many workers fit in their share of `available`, if each takes `each`.
+pub(super) fn workers_within(available: usize, each: usize) -> u8 {
+    (available / SHARE / each).min(MOST_WORKERS.into()) as u8
 }
 
-/// Makes room for the descriptors of `worker`, unless it is beyond what all PEs can afford.
-pub(super) fn admit(worker: usize, affordable: u8, n_pes: usize) -> Result<()> {
+/// How many further workers this PE can afford on a fabric whose connections are sockets.
+pub(super) fn workers_by_descriptors(n_pes: usize) -> u8 {
+    let hard_limit = getrlimit(Resource::Nofile).maximum.unwrap_or(u64::MAX) as usize;
+    let taken = descriptors::list_directory("/proc/self/fd").len() + 2 * n_pes;
+    workers_within(hard_limit.saturating_sub(taken), 2 * n_pes + OTHER_DESCRIPTORS)
+}
+
+/// Fails if `worker` is beyond what all PEs can afford under `limit`. Otherwise makes room for its descriptors, of
+/// which `sockets` are connections.
+pub(super) fn admit(worker: usize, affordable: u8, limit: &str, sockets: usize) -> Result<()> {
     if worker > affordable.into() {
-        return Err(Error::new(
-            ErrorKind::Resource,
-            format_args!(
-                "the PEs have file descriptors for {affordable} further workers each; raise `ulimit -n`"
-            ),
-        ));
+        let message = format!("the PEs can afford only {affordable} further workers each; raise {limit}");
+        return Err(Error::new(ErrorKind::Resource, message));
     }
-    descriptors::require(SHARE * (n_pes + OVERHEAD), "to be free before it opens another worker")
+    descriptors::require(SHARE * (sockets + OTHER_DESCRIPTORS), "to be free before it opens another worker")
 }

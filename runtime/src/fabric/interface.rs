@@ -3,8 +3,8 @@
 use std::os::fd::RawFd;
 use std::sync::Arc;
 
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::memory::Buffer;
+use crate::base::error::{Error, Result};
+use crate::memory::{Buffer, MemoryDomain};
 
 /// Names an endpoint: a world PE, and one of its workers.
 ///
@@ -45,16 +45,8 @@ impl Address {
 /// An adapter and its registrations, which all of a PE's endpoints on it share.
 pub trait Domain: Send + Sync {
     /// Opens the endpoint of a further worker, without any other PE taking part. Each number is asked for once, from 1.
+    /// The error says why this fabric, or a limit of the job, allows no such worker.
     fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>>;
-}
-
-/// A domain whose contexts all share the first worker.
-pub(crate) struct SingleEndpoint;
-
-impl Domain for SingleEndpoint {
-    fn open_endpoint(&self, _worker: usize) -> Result<Box<dyn Endpoint>> {
-        Err(Error::new(ErrorKind::Fabric, "this fabric has one endpoint"))
-    }
 }
 
 /// Sizes and abilities, fixed once the fabric is connected.
@@ -142,7 +134,14 @@ pub enum Sleep {
     Briefly,
 }
 
-/// One PE's endpoint. Calls come from any thread, one at a time, and never block. `pe` is a world
+/// The address by which a back end registers `memory`.
+pub(super) fn host_pointer(memory: Buffer) -> *mut u8 {
+    match memory.domain() {
+        MemoryDomain::Host => memory.as_ptr(),
+    }
+}
+
+/// One worker's endpoint. Calls come from any thread, one at a time, and never block. `pe` is a world
 /// number and may be the caller. Dropping it releases everything.
 pub trait Endpoint: Send {
     /// The back end, provider and device, for people.
@@ -171,12 +170,22 @@ pub trait Endpoint: Send {
         Posted::Declined
     }
 
-    /// Opens a range of symmetric memory to other PEs' writes and reads, for the fabric's life. The
-    /// error gives the limit, the need and the remedy; the packed lane then serves that range.
+    /// Opens a range of symmetric memory to other PEs' writes and reads. The error gives the limit, the need and the
+    /// remedy; the packed lane then serves that range.
+    ///
+    /// A further worker is never a target. It registers a range only to transfer from and to it without a copy, and
+    /// its [`Remote`] must not be published.
     ///
     /// # Safety
-    /// The range stays mapped until the fabric is dropped.
+    /// The range stays mapped until it is withdrawn or the endpoint is dropped.
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote>;
+
+    /// Withdraws this endpoint's registrations that overlap the range. Once every endpoint that registered it has done
+    /// so, its pages are not pinned, and a write or read of another PE fails.
+    ///
+    /// # Safety
+    /// No transfer of any PE is using those registrations.
+    unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize);
 
     /// Drives the fabric and hands over what has happened. The hot path of every wait.
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));

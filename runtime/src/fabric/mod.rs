@@ -1,6 +1,7 @@
 //! Network back ends, and the choice among them.
 
 mod budget;
+mod by_address;
 mod candidate;
 mod choice;
 mod devices;

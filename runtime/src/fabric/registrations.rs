@@ -1,8 +1,9 @@
-//! The ranges of this process that other PEs may reach, each with what a back end keeps for it.
+//! The registered ranges of this process, each with what a back end keeps for it.
 
 use std::collections::BTreeMap;
 
-/// By first address and length.
+/// Keyed by first address and length. Dropping an entry withdraws the registration, whether that is asked for or
+/// the endpoint closes.
 pub(super) struct Registrations<R>(BTreeMap<(usize, usize), R>);
 
 impl<R> Default for Registrations<R> {
@@ -25,5 +26,10 @@ impl<R> Registrations<R> {
     pub(super) fn covering(&self, start: usize, bytes: usize) -> Option<&R> {
         let (&(first, length), region) = self.0.range(..=(start, usize::MAX)).next_back()?;
         (start.checked_add(bytes)? <= first + length).then_some(region)
+    }
+
+    /// Drops every range that holds any of these bytes.
+    pub(super) fn withdraw(&mut self, start: usize, bytes: usize) {
+        self.0.retain(|&(first, length), _| first + length <= start || start + bytes <= first);
     }
 }

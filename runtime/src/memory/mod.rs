@@ -30,6 +30,7 @@ pub use buffer::Buffer;
 pub use control::SCRATCH_BYTES;
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
+pub use domain::MemoryDomain;
 pub(crate) use globals::{Constant, Executable};
 pub(crate) use host::{Cgroup, Constraint, Geometry, Supplies};
 pub use job_memory::Memory;

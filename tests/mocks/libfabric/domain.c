@@ -4,9 +4,8 @@
 struct fabric {
     struct fid_fabric api;
     const struct profile *profile;
+    atomic_int domains;
 };
-
-static int open_domains;
 
 int release(struct domain *domain, void *object) {
     domain->children--;
@@ -23,7 +22,7 @@ void *adopt(struct domain *domain, size_t bytes) {
 
 static int insert(struct fid_av *api, const void *name, size_t count, fi_addr_t *number, uint64_t flags,
                   void *context) {
-    ENTER;
+    ENTER(api);
     struct address_vector *vector = (struct address_vector *)api;
     REQUIRE(count == 1 && !flags && !context, "the stand-in inserts one address at a time");
     if (is_made_to_fail(vector->domain->profile, "fi_av_insert"))
@@ -35,15 +34,16 @@ static int insert(struct fid_av *api, const void *name, size_t count, fi_addr_t 
 }
 
 static int close_vector(struct fid *fid) {
-    ENTER;
+    ENTER(fid);
     struct address_vector *vector = (struct address_vector *)fid;
+    REQUIRE(!vector->endpoint, "an address vector was closed before its endpoint");
     free(vector->names);
     return release(vector->domain, vector);
 }
 
 static int open_vector(struct fid_domain *api, struct fi_av_attr *attributes, struct fid_av **opened,
                        void *context) {
-    ENTER;
+    ENTER(api);
     static struct fi_ops life = {.close = close_vector};
     static struct fi_ops_av calls = {.insert = insert};
     struct domain *domain = (struct domain *)api;
@@ -66,7 +66,7 @@ static struct fi_cq_err_entry take_entry(struct queue *queue) {
 }
 
 static ssize_t read_queue(struct fid_cq *api, void *buffer, size_t room) {
-    ENTER;
+    ENTER(api);
     struct queue *queue = (struct queue *)api;
     progress(queue->endpoint);
     size_t count = 0;
@@ -79,7 +79,7 @@ static ssize_t read_queue(struct fid_cq *api, void *buffer, size_t room) {
 }
 
 static ssize_t read_error(struct fid_cq *api, struct fi_cq_err_entry *report, uint64_t flags) {
-    ENTER;
+    ENTER(api);
     struct queue *queue = (struct queue *)api;
     if (flags || !queue->count || !STAILQ_FIRST(&queue->entries)->report.err)
         return -FI_EAGAIN;
@@ -88,7 +88,7 @@ static ssize_t read_error(struct fid_cq *api, struct fi_cq_err_entry *report, ui
 }
 
 static int close_queue(struct fid *fid) {
-    ENTER;
+    ENTER(fid);
     struct queue *queue = (struct queue *)fid;
     REQUIRE(!queue->endpoint, "a queue was closed before its endpoint");
     while (queue->count)
@@ -98,7 +98,7 @@ static int close_queue(struct fid *fid) {
 
 static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, struct fid_cq **opened,
                       void *context) {
-    ENTER;
+    ENTER(api);
     static struct fi_ops life = {.close = close_queue};
     static struct fi_ops_cq calls = {.read = read_queue, .readerr = read_error};
     struct domain *domain = (struct domain *)api;
@@ -115,7 +115,7 @@ static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, str
 }
 
 static uint64_t read_successes(struct fid_cntr *api) {
-    ENTER;
+    ENTER(api);
     struct counter *counter = (struct counter *)api;
     if (counter->domain->profile->reports_all)
         progress(counter->endpoint);
@@ -123,12 +123,12 @@ static uint64_t read_successes(struct fid_cntr *api) {
 }
 
 static uint64_t read_errors(struct fid_cntr *api) {
-    ENTER;
+    ENTER(api);
     return ((struct counter *)api)->errors;
 }
 
 static int close_counter(struct fid *fid) {
-    ENTER;
+    ENTER(fid);
     struct counter *counter = (struct counter *)fid;
     REQUIRE(!counter->endpoint, "a counter was closed before its endpoint");
     return release(counter->domain, counter);
@@ -136,7 +136,7 @@ static int close_counter(struct fid *fid) {
 
 static int open_counter(struct fid_domain *api, struct fi_cntr_attr *attributes, struct fid_cntr **opened,
                         void *context) {
-    ENTER;
+    ENTER(api);
     static struct fi_ops life = {.close = close_counter};
     static struct fi_ops_cntr calls = {.read = read_successes, .readerr = read_errors};
     struct domain *domain = (struct domain *)api;
@@ -149,10 +149,9 @@ static int open_counter(struct fid_domain *api, struct fi_cntr_attr *attributes,
 }
 
 static int close_domain(struct fid *fid) {
-    ENTER;
     struct domain *domain = (struct domain *)fid;
     REQUIRE(!domain->children, "a domain was closed before all that it holds");
-    open_domains--;
+    domain->fabric->domains--;
     totals.objects--;
     free(domain);
     return 0;
@@ -160,7 +159,6 @@ static int close_domain(struct fid *fid) {
 
 static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_domain **opened,
                        void *context) {
-    ENTER;
     static struct fi_ops life = {.close = close_domain};
     static struct fi_ops_domain calls = {
         .av_open = open_vector, .cq_open = open_queue, .cntr_open = open_counter, .endpoint = open_endpoint};
@@ -169,30 +167,30 @@ static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_
     if (is_made_to_fail(profile, "fi_domain") || is_made_to_fail(profile, info->domain_attr->name))
         return -FI_EIO;
     struct domain *domain = malloc(sizeof *domain);
-    *domain = (struct domain){{{FI_CLASS_DOMAIN, context, &life}, &calls, &region_calls}, .profile = profile};
-    open_domains++;
+    *domain = (struct domain){{{FI_CLASS_DOMAIN, context, &life}, &calls, &region_calls},
+                              .profile = profile,
+                              .fabric = (struct fabric *)api};
+    domain->fabric->domains++;
     totals.objects++;
     *opened = &domain->api;
     return 0;
 }
 
 static int close_fabric(struct fid *fid) {
-    ENTER;
-    REQUIRE(!open_domains, "a fabric was closed before its domain");
+    REQUIRE(!((struct fabric *)fid)->domains, "a fabric was closed before its domain");
     totals.objects--;
     free(fid);
     return 0;
 }
 
 int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **opened, void *context) {
-    ENTER;
     static struct fi_ops life = {.close = close_fabric};
     static struct fi_ops_fabric calls = {.domain = open_domain};
     const struct profile *profile = profile_of(attributes);
     if (is_made_to_fail(profile, "fi_fabric"))
         return -FI_EIO;
     struct fabric *fabric = malloc(sizeof *fabric);
-    *fabric = (struct fabric){{.fid = {FI_CLASS_FABRIC, context, &life}, .ops = &calls}, profile};
+    *fabric = (struct fabric){{.fid = {FI_CLASS_FABRIC, context, &life}, .ops = &calls}, .profile = profile};
     totals.objects++;
     *opened = &fabric->api;
     return 0;

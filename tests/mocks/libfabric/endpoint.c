@@ -21,8 +21,8 @@ static bool holds_context(const struct operation *table, size_t count, const voi
 }
 
 static ssize_t post(struct fid_ep *api, struct operation operation, void *descriptor, fi_addr_t peer) {
-    ENTER;
-    static uint64_t serial;
+    ENTER(api);
+    static _Atomic uint64_t serial;
     struct endpoint *endpoint = (struct endpoint *)api;
     bool receives = operation.kind == FI_RECV;
     REQUIRE(endpoint->enabled, "a post came before fi_enable");
@@ -114,7 +114,7 @@ static ssize_t post_read(struct fid_ep *api, const struct fi_msg_rma *message, u
 }
 
 static int get_name(fid_t fid, void *name, size_t *bytes) {
-    ENTER;
+    ENTER(fid);
     struct endpoint *endpoint = (struct endpoint *)fid;
     REQUIRE(endpoint->enabled && *bytes >= sizeof endpoint->name, "fi_getname came too early or had no room");
     if (is_made_to_fail(endpoint->domain->profile, "fi_getname"))
@@ -124,7 +124,7 @@ static int get_name(fid_t fid, void *name, size_t *bytes) {
 }
 
 static int get_option(fid_t fid, int level, int name, void *value, size_t *bytes) {
-    ENTER;
+    ENTER(fid);
     bool is_size = name == OPT_MAX_MSG_SIZE || name == OPT_MAX_RMA_SIZE;
     bool is_efa = !strcmp(((struct endpoint *)fid)->domain->profile->provider, "efa");
     if (level != FI_OPT_ENDPOINT || !is_efa ||
@@ -139,7 +139,7 @@ static int get_option(fid_t fid, int level, int name, void *value, size_t *bytes
 }
 
 static int set_option(fid_t fid, int level, int name, const void *value, size_t bytes) {
-    ENTER;
+    ENTER(fid);
     struct endpoint *endpoint = (struct endpoint *)fid;
     REQUIRE(!endpoint->enabled, "an option was set after fi_enable");
     if (level != FI_OPT_ENDPOINT || name != OPT_SHARED_MEMORY_PERMITTED || bytes != sizeof(bool))
@@ -149,13 +149,13 @@ static int set_option(fid_t fid, int level, int name, const void *value, size_t 
 }
 
 static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
-    ENTER;
+    ENTER(fid);
     struct endpoint *endpoint = (struct endpoint *)fid;
     REQUIRE(!endpoint->enabled, "fi_ep_bind came after fi_enable");
     if (is_made_to_fail(endpoint->domain->profile, "fi_ep_bind"))
         return -FI_EIO;
     if (other->fclass == FI_CLASS_AV) {
-        endpoint->addresses = (struct address_vector *)other;
+        (endpoint->addresses = (struct address_vector *)other)->endpoint = endpoint;
     } else if (other->fclass == FI_CLASS_CNTR) {
         REQUIRE(flags == (FI_READ | FI_WRITE), "the stand-in counts reads and writes, together");
         (endpoint->counter = (struct counter *)other)->endpoint = endpoint;
@@ -167,7 +167,7 @@ static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
 }
 
 static int enable_endpoint(struct fid *fid, int command, void *argument) {
-    ENTER;
+    ENTER(fid);
     struct endpoint *endpoint = (struct endpoint *)fid;
     REQUIRE(command == FI_ENABLE && !argument && endpoint->addresses && endpoint->queue,
             "fi_enable came before fi_ep_bind");
@@ -179,13 +179,15 @@ static int enable_endpoint(struct fid *fid, int command, void *argument) {
 }
 
 static int close_endpoint(struct fid *fid) {
-    ENTER;
+    ENTER(fid);
     struct endpoint *endpoint = (struct endpoint *)fid;
     struct region *region;
     LIST_FOREACH (region, &endpoint->domain->regions, link) {
         REQUIRE(region->endpoint != endpoint, "an endpoint was closed before a region that is bound to it");
         region->users = 0;
     }
+    if (endpoint->addresses)
+        endpoint->addresses->endpoint = NULL;
     if (endpoint->queue)
         endpoint->queue->endpoint = NULL;
     if (endpoint->counter)
@@ -195,7 +197,7 @@ static int close_endpoint(struct fid *fid) {
 }
 
 int open_endpoint(struct fid_domain *api, struct fi_info *info, struct fid_ep **opened, void *context) {
-    ENTER;
+    ENTER(api);
     static struct fi_ops life = {.close = close_endpoint, .bind = bind_endpoint, .control = enable_endpoint};
     static struct fi_ops_ep options = {.getopt = get_option, .setopt = set_option};
     static struct fi_ops_cm names = {.getname = get_name};

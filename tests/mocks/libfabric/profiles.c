@@ -9,8 +9,8 @@
 static const struct profile profiles[] = {
     {"efa-direct", "efa", "efa-direct", .mode = FI_CONTEXT2 | FI_RX_CQ_DATA, .mr_mode = PINNED,
      .key_size = 4},
-    {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .has_shm = true},
-    {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED, .key_size = 4},
+    {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .has_shm = true, .takes_strangers = true},
+    {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED, .key_size = 4, .takes_strangers = true},
     {"psm3", "psm3", "psm3", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID", .reports_all = true},
     {"opx", "opx", "opx", .mode = FI_CONTEXT2, .key_size = 8, .job_key = "FI_OPX_UUID"},
     {"verbs;ofi_rxm", "verbs;ofi_rxm", "IB", .mr_mode = PINNED, .key_size = 4, .job_key = "FI_UNIVERSE_SIZE",

@@ -6,7 +6,7 @@
 
 #define REMOTE (FI_REMOTE_READ | FI_REMOTE_WRITE)
 
-static size_t locked_bytes;
+static atomic_size_t locked_bytes;
 
 static bool needs(const struct domain *domain, int mode) {
     return domain->profile->mr_mode & mode;
@@ -25,7 +25,7 @@ static struct region *with_key(struct domain *domain, uint64_t key) {
 }
 
 static int close_region(struct fid *fid) {
-    ENTER;
+    ENTER(fid);
     struct region *region = (struct region *)fid;
     /* A region that is bound to the endpoint has to close first, with receives still posted. */
     REQUIRE(!region->users || (region->endpoint && region->access & FI_RECV),
@@ -36,7 +36,7 @@ static int close_region(struct fid *fid) {
 }
 
 static int bind_region(struct fid *fid, struct fid *other, uint64_t flags) {
-    ENTER;
+    ENTER(fid);
     struct region *region = (struct region *)fid;
     REQUIRE(needs(region->domain, FI_MR_ENDPOINT) && other->fclass == FI_CLASS_EP && !flags &&
                 !region->enabled,
@@ -52,7 +52,7 @@ static void enable(struct region *region) {
 }
 
 static int control_region(struct fid *fid, int command, void *argument) {
-    ENTER;
+    ENTER(fid);
     struct region *region = (struct region *)fid;
     if (command == FI_REFRESH) {
         const struct iovec *pages = ((struct fi_mr_modify *)argument)->attr.mr_iov;
@@ -73,16 +73,16 @@ static bool can_pin(const void *start, uint64_t access) {
 
 static int register_region(struct fid *fid, const void *start, size_t bytes, uint64_t access, uint64_t offset,
                            uint64_t key, uint64_t flags, struct fid_mr **opened, void *context) {
-    ENTER;
+    ENTER(fid);
     static struct fi_ops life = {.close = close_region, .bind = bind_region, .control = control_region};
-    static uint64_t provider_keys = 100;
+    static _Atomic uint64_t provider_keys = 100;
     struct domain *domain = (struct domain *)fid;
     size_t key_size = domain->profile->key_size;
     REQUIRE(bytes && !offset && !flags, "a region is empty, or has an offset or flags");
     REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL),
             "a local buffer was registered without FI_MR_LOCAL");
     REQUIRE(!(access & REMOTE) || !(domain->profile->no_rma || needs(domain, FI_MR_RAW)),
-            "memory was exposed without RMA, or without using raw keys");
+            "memory was opened to other PEs without RMA, or without using raw keys");
     if (needs(domain, FI_MR_PROV_KEY))
         key = provider_keys++;
     else

@@ -2,12 +2,10 @@
 #include "strict.h"
 
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 struct totals totals;
-static atomic_flag occupied = ATOMIC_FLAG_INIT;
 
 static const char *pe(void) {
     return getenv("PMI_RANK") ?: "0";
@@ -23,17 +21,28 @@ __attribute__((destructor)) static void print_totals(void) {
             totals.objects, totals.remote_regions, totals.local_regions, totals.reads_and_writes);
 }
 
-int enter(void) {
-    REQUIRE(!atomic_flag_test_and_set(&occupied), "two threads are inside one domain");
+static struct domain *domain_of(void *object) {
+    switch (((struct fid *)object)->fclass) {
+    case FI_CLASS_AV: return ((struct address_vector *)object)->domain;
+    case FI_CLASS_CNTR: return ((struct counter *)object)->domain;
+    case FI_CLASS_CQ: return ((struct queue *)object)->domain;
+    case FI_CLASS_EP: return ((struct endpoint *)object)->domain;
+    case FI_CLASS_MR: return ((struct region *)object)->domain;
+    default: return object;
+    }
+}
+
+struct domain *enter(void *object) {
+    struct domain *domain = domain_of(object);
+    REQUIRE(!atomic_flag_test_and_set(&domain->occupied), "two threads are inside one domain");
     /* Gives a second thread the chance to come in, even on one core. */
     if (one_in(64))
         sched_yield();
-    return 0;
+    return domain;
 }
 
-void leave(int *entered) {
-    (void)entered;
-    atomic_flag_clear(&occupied);
+void leave(struct domain **domain) {
+    atomic_flag_clear(&(*domain)->occupied);
 }
 
 static const char *fault(const char *variable) {
@@ -54,6 +63,6 @@ size_t lockable_bytes(void) {
 }
 
 bool one_in(unsigned chances) {
-    static unsigned seed = 1;
+    static _Thread_local unsigned seed = 1;
     return rand_r(&seed) % chances == 0;
 }

@@ -15,6 +15,7 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_rma.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,7 @@ struct profile {
     size_t key_size;
     const char *job_key; /* a variable that must be set */
     bool no_rma;
+    bool takes_strangers; /* accepts messages from endpoints that are not in its address vector */
     bool has_shm;         /* takes on-node traffic itself unless it is told not to */
     bool reports_all;     /* gives entries that were not asked for, and progresses when its counter is read */
     bool completes_early; /* accepts FI_DELIVERY_COMPLETE and ignores it */
@@ -39,6 +41,8 @@ struct domain {
     const struct profile *profile;
     LIST_HEAD(, region) regions;
     int children;
+    struct fabric *fabric;
+    atomic_flag occupied;
 };
 
 struct region {
@@ -62,6 +66,7 @@ struct address_vector {
     struct domain *domain;
     struct name *names;
     size_t count;
+    struct endpoint *endpoint;
 };
 
 struct entry {
@@ -113,15 +118,15 @@ struct endpoint {
 /* rules.c */
 _Noreturn void violation(const char *rule);
 #define REQUIRE(condition, rule) ((condition) ? (void)0 : violation(rule))
-int enter(void);
-void leave(int *);
-/* Starts each call: FI_THREAD_DOMAIN lets in one thread at a time. */
-#define ENTER __attribute__((cleanup(leave), unused)) int entered = enter()
+struct domain *enter(void *object);
+void leave(struct domain **domain);
+/* Starts each call on a domain or one of its objects: FI_THREAD_DOMAIN lets in one thread at a time. */
+#define ENTER(object) __attribute__((cleanup(leave), unused)) struct domain *entered = enter(object)
 bool is_made_to_fail(const struct profile *profile, const char *call);
 size_t lockable_bytes(void);
 bool one_in(unsigned chances);
 extern struct totals {
-    long objects, remote_regions, local_regions, reads_and_writes;
+    atomic_long objects, remote_regions, local_regions, reads_and_writes;
 } totals;
 
 /* profiles.c */

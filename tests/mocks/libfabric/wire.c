@@ -137,11 +137,13 @@ static bool knows(const struct endpoint *endpoint, const struct name *name) {
 }
 
 static void pull(struct endpoint *endpoint) {
-    static char data[FRAGMENT];
+    char data[FRAGMENT];
     struct header header;
     struct iovec pieces[] = {{&header, sizeof header}, {data, sizeof data}};
     for (ssize_t bytes; (bytes = readv(endpoint->socket, pieces, 2) - (ssize_t)sizeof header) >= 0;) {
-        REQUIRE(knows(endpoint, &header.from), "a sender is not yet in its target's address vector");
+        bool may_be_stranger = header.kind == FI_SEND && endpoint->domain->profile->takes_strangers;
+        REQUIRE(may_be_stranger || knows(endpoint, &header.from),
+                "a sender is not yet in its target's address vector");
         if (header.is_reply)
             take_reply(endpoint, header, data, bytes);
         else if (header.kind == FI_SEND)

@@ -4,6 +4,7 @@ use std::{fs, slice};
 
 use tally::raw::bootstrap::Exchange;
 use tally::raw::fabric::{self, Remote, Transfer};
+use tally::raw::memory::Buffer;
 use tally::raw::settings::Settings;
 
 use crate::rig::{Direction, Rig};
@@ -37,7 +38,7 @@ pub fn lost(mut rig: Rig) {
     assert!(rig.done.is_empty());
 }
 
-/// PE 0 writes one byte more than PE 1 has exposed.
+/// PE 0 writes one byte more than PE 1 has registered.
 pub fn beyond(mut rig: Rig) {
     let (own, remote) = rig.share(4096);
     rig.barrier();
@@ -53,6 +54,27 @@ pub fn beyond(mut rig: Rig) {
     }
     // SAFETY: our own memory, to which no connection is left.
     assert!(unsafe { slice::from_raw_parts(own, 4096) } == [0; 4096]);
+}
+
+/// PE 0 writes to a range of PE 1 before and after that has withdrawn it. Another range outlives it.
+pub fn withdrawn(mut rig: Rig) {
+    let [(own, remote), (_, lasting)] = [(); 2].map(|()| rig.share(4096));
+    let (first, mut second) = (pattern(1, 4096), pattern(2, 4096));
+    move_bytes(&mut rig, Direction::Write, first.as_ptr(), 4096, remote);
+    rig.barrier();
+    // SAFETY: every transfer has finished.
+    unsafe { rig.fabric.withdraw(Buffer::at(own).unwrap(), 4096) };
+    move_bytes(&mut rig, Direction::Write, second.as_ptr(), 4096, lasting);
+    rig.barrier();
+    if rig.exchange.pe() == 0 {
+        let transfer = Transfer { pe: 1, local: second.as_mut_ptr(), bytes: 4096, remote, work_id: 7 };
+        // SAFETY: the data outlives the work ID.
+        assert!(unsafe { rig.start(Direction::Write, transfer) });
+        rig.until("the refusal", |rig| rig.failed.contains(&(Some(1), Some(7))));
+    }
+    rig.meet();
+    // SAFETY: our own memory, to which no transfer is in flight.
+    assert!(unsafe { slice::from_raw_parts(own, 4096) } == first);
 }
 
 /// Whether or not the fabric starts, it leaves no descriptor, thread or variable behind.

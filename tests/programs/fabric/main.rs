@@ -35,6 +35,7 @@ fn main() {
             "handlers" => assert_eq!(process_status("SigCgt"), handlers),
             "lost" => return endings::lost(rig),
             "beyond" => return endings::beyond(rig),
+            "withdrawn" => return endings::withdrawn(rig),
             "no-descriptors" => no_descriptors(),
             "idle" => idle(&mut rig),
             "favourite" => favourite::is_not_all_that_is_heard(&mut rig),

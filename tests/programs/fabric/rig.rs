@@ -121,7 +121,11 @@ impl<'a> Rig<'a> {
         (0..n_pes).for_each(|pe| self.send(pe, &[0]));
         self.barriers += n_pes;
         self.until("a barrier", |rig| rig.arrivals >= rig.barriers && !rig.fabric.is_sending());
-        // A provider may still owe acknowledgements, so polling goes on during the last step.
+        self.meet();
+    }
+
+    /// Waits for all PEs through the launcher. It polls meanwhile, since a provider may still owe answers.
+    pub fn meet(&mut self) {
         std::thread::scope(|scope| {
             let exchange: &Exchange = self.exchange;
             let gathering = scope.spawn(|| exchange.all_gather(&[]).unwrap());
@@ -132,12 +136,12 @@ impl<'a> Rig<'a> {
         });
     }
 
-    /// Exposes zeroed memory on every PE; gives ours, and the way to the next PE's.
+    /// Registers zeroed memory on every PE; gives ours, and the way to the next PE's.
     pub fn share(&mut self, bytes: usize) -> (*mut u8, Remote) {
         let start: *mut u8 = crate::map(std::ptr::null_mut(), bytes);
         // SAFETY: it is never unmapped.
         let remote: Remote = unsafe { self.fabric.register(Buffer::at(start).unwrap(), bytes) }
-            .unwrap_or_else(|cause| fatal("expose", cause));
+            .unwrap_or_else(|cause| fatal("register", cause));
         let all: Vec<Vec<u8>> =
             self.exchange.all_gather(bytemuck::bytes_of(&[remote.address, remote.key])).unwrap();
         let [address, key]: [u64; 2] = bytemuck::pod_read_unaligned(&all[self.next_pe()]);

@@ -13,7 +13,7 @@ const MIB: usize = 1 << 20;
 
 pub fn check_all() {
     let before = Resources::held();
-    let checks: [(&str, fn()); 12] = [
+    let checks: [(&str, fn()); 13] = [
         ("GID", the_routable_gid_is_chosen_unless_overridden),
         ("first contact", all_pes_make_first_contact_at_once),
         ("late receiver", a_receiver_that_polls_late_loses_nothing),
@@ -23,6 +23,7 @@ pub fn check_all() {
         ("sleep", a_sleeper_is_woken_by_a_greeting_and_by_a_packet),
         ("stranger", another_job_gets_no_connection),
         ("failure", a_failed_connection_returns_every_ticket),
+        ("withdrawal", workers_share_a_registration_until_the_last_withdraws_it),
         ("fork", a_forked_child_disturbs_nothing),
         ("failed start", a_start_that_fails_half_way_explains_itself),
         ("small limit", a_small_locked_memory_limit_only_closes_the_direct_lane),
@@ -105,6 +106,28 @@ fn the_routable_gid_is_chosen_unless_overridden() {
     let opened = forced(0).unwrap()(1).unwrap();
     let address: Vec<u8> = opened.address();
     assert!(opened.connect(0, &[address], TOKEN).unwrap().describe().contains("GID 0 (RoCE v2, fe80:"));
+}
+
+fn workers_share_a_registration_until_the_last_withdraws_it() {
+    let mut target = Pages::new(MIB);
+    let memory = Buffer::at(target.0).unwrap();
+    let mut endpoints = Endpoints::new(&[TOKEN; 2]);
+    let mut further = endpoints.0[1].fabric.domain().open_endpoint(1).unwrap();
+    let regions = || Resources::held().count("mr");
+    let (before, remote) = (regions(), target.expose(&mut endpoints, 1).unwrap());
+    // SAFETY: the pages outlive the endpoints, and no transfer is in flight at either withdrawal.
+    unsafe {
+        further.register(memory, MIB).unwrap();
+        assert_eq!(regions(), before + 1);
+        further.withdraw(memory, MIB);
+        write(&mut endpoints, &[1; 8], remote);
+        endpoints.0[1].fabric.withdraw(memory, MIB);
+    }
+    assert_eq!(regions(), before);
+    // SAFETY: a write this small copies its source at once.
+    endpoints.post(|fabric| unsafe { fabric.write(to_pe_1([2; 8].as_ptr(), 8, remote, 5)) });
+    endpoints.poll_until(|pes| pes[0].failures.iter().any(|failure| failure.1 == Some(5)));
+    assert_eq!(target.bytes()[..8], [1; 8]);
 }
 
 fn all_pes_make_first_contact_at_once() {

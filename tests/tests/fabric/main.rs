@@ -6,6 +6,7 @@ mod real;
 mod stand_in;
 mod strict;
 mod tcp;
+mod workers;
 
 use tally_tests::Job;
 

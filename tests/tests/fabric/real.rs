@@ -58,6 +58,13 @@ fn junk_on_the_tcp_port_is_ignored() {
 }
 
 #[test]
+fn a_withdrawn_range_refuses_a_write() {
+    for job in on_each_library(direct().env("TALLY_FABRIC", "ofi:tcp")) {
+        job.arg("withdrawn").run().assert_success();
+    }
+}
+
+#[test]
 fn tcp_releases_its_sockets() {
     for job in on_each_library(direct().env("TALLY_FABRIC", "ofi:tcp")) {
         job.arg("teardown").run().assert_success();

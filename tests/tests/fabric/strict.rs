@@ -41,6 +41,13 @@ fn a_failed_transfer_is_named_by_queue_and_by_counter() {
 }
 
 #[test]
+fn a_withdrawn_range_refuses_a_write() {
+    for profile in ["efa", "cxi"] {
+        passes(profile, &["withdrawn"]);
+    }
+}
+
+#[test]
 fn a_provider_that_refuses_a_counter_completes_on_its_queue() {
     let Some(job) = on("psm3", direct()) else { return };
     let outcome: Outcome = job.env("TEST_STRICT_FAIL", "fi_cntr_open").args(["window", "failure"]).run();

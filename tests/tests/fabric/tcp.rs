@@ -52,6 +52,11 @@ fn a_transfer_beyond_exposed_memory_ends_the_connection_and_changes_nothing() {
 }
 
 #[test]
+fn a_withdrawn_range_refuses_a_write() {
+    tcp().arg("withdrawn").run().assert_success();
+}
+
+#[test]
 fn a_pe_with_no_descriptor_left_names_the_limit() {
     tcp().arg("no-descriptors").run().assert_failure_with("raise `ulimit -n`");
 }

@@ -35,6 +35,18 @@ pub(super) struct Info {
     pub library: Library,
 }
 
+// SAFETY: an `fi_info` is plain data that no thread owns, and only `&mut self` changes it.
+unsafe impl Send for Info {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Info {}
+
+impl Clone for Info {
+    fn clone(&self) -> Self {
+        // SAFETY: we own a valid one.
+        unsafe { Self::copy(self.library, self.raw()) }
+    }
+}
+
 impl Info {
     /// # Safety
     /// `source` is null, for a blank one, or valid.
@@ -67,6 +79,16 @@ impl Info {
     pub(super) fn depths(&self) -> (usize, usize) {
         // SAFETY: as in `domain`.
         unsafe { ((*self.get().tx_attr).size, (*self.get().rx_attr).size) }
+    }
+
+    /// Asks for queues of at most `depth` operations in each direction.
+    pub(super) fn limit_depths(&mut self, depth: usize) {
+        let (transmit, receive) = self.depths();
+        // SAFETY: as in `domain`.
+        unsafe {
+            ((*self.get().tx_attr).size, (*self.get().rx_attr).size) =
+                (transmit.min(depth), receive.min(depth))
+        };
     }
 
     pub(super) fn needs(&self, memory_mode: u32) -> bool {

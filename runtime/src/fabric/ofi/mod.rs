@@ -1,10 +1,12 @@
-//! The libfabric back end: one reliable-datagram endpoint per PE, on any provider.
+//! The libfabric back end: one reliable-datagram endpoint for each worker, on any provider.
 
 mod counter;
 mod dev_shm;
+mod directory;
 mod discovery;
 mod endpoint;
 mod environment;
+mod hello;
 mod object;
 mod operations;
 mod providers;
@@ -79,6 +81,8 @@ fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
         None if provider.family == "tcp" => ip::check_tcp_interface(&device),
         None => Ok(()),
     }
-    .map(|()| -> Opener { Box::new(move |n_pes| Ok(Box::new(OfiEndpoint::open(&info, &provider, n_pes)?))) });
+    .map(|()| -> Opener {
+        Box::new(move |n_pes| Ok(Box::new(OfiEndpoint::open_first(&info, &provider, n_pes)?)))
+    });
     Candidate { fabric, rank, device, sysfs, opener }
 }

@@ -6,8 +6,8 @@ use tally_libfabric_sys::{fi_rma_iov, iovec};
 
 use super::regions::Region;
 use crate::base::error::Result;
-use crate::fabric::Transfer;
 use crate::fabric::slots::Slots;
+use crate::fabric::{Address, Transfer};
 
 /// What a provider may use until the operation ends (`FI_CONTEXT2` and `FI_ASYNC_IOV`).
 #[repr(C)]
@@ -38,7 +38,7 @@ pub(super) struct Moving {
 
 pub(super) enum Operation {
     Receive { buffer: u32 },
-    Send { pe: usize, buffer: u32 },
+    Send { to: Address, buffer: u32 },
     Transfer(Moving),
 }
 

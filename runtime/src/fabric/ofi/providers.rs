@@ -52,6 +52,8 @@ pub(super) struct Provider {
     pub has_file: bool,
     /// It makes and accepts TCP connections within any call, so it opens descriptors after start-up.
     pub has_sockets: bool,
+    /// Why a PE cannot open further endpoints once the job has started, if it cannot.
+    pub single_endpoint: Option<&'static str>,
 }
 
 impl Provider {
@@ -69,6 +71,7 @@ impl Provider {
             wakes: false,
             has_file: false,
             has_sockets: rank == Rank::Sockets,
+            single_endpoint: None,
         }
     }
 
@@ -79,6 +82,7 @@ impl Provider {
             name: name.clone(),
             provider_name: name,
             has_sockets: true,
+            single_endpoint: Some("it is not known to accept messages from an endpoint that opens later"),
             ..Self::new("", Rank::OnRequest, Completion::QueueThenRead)
         }
     }
@@ -113,17 +117,21 @@ pub(super) fn between_nodes() -> [Provider; 9] {
         // efa_fabric_comparison.md: needs FI_CONTEXT2 and FI_MR_LOCAL, sends one MTU at most, has RMA
         // only where the device has, and drops a sender that the target's address vector lacks.
         row!("efa-direct", Vendor, Queue,
-            provider_name: Cow::Borrowed("efa"), fabric_name: Some("efa-direct"), mover: Mover::Adapter),
+            provider_name: Cow::Borrowed("efa"), fabric_name: Some("efa-direct"), mover: Mover::Adapter,
+            single_endpoint: Some("a target must know each sender before that sends")),
         // fi_cxi(7): regions are bound to the endpoint; RMA is counted in hardware.
         row!("cxi", Vendor, Counter, mover: Mover::Adapter),
         // fi_opx(7): needs FI_CONTEXT2, and one FI_OPX_UUID for the job.
-        row!("opx", Vendor, Counter),
+        row!("opx", Vendor, Counter,
+            single_endpoint: Some("each endpoint takes one of the adapter's few hardware contexts")),
         // rxm accepts FI_DELIVERY_COMPLETE, but verbs completes a write once it is transmitted
         // (verbs_info.c; Chapel pull request 15017). fi_rxm(7): queues are sized by FI_UNIVERSE_SIZE.
-        row!("verbs;ofi_rxm", LayeredVerbs, QueueThenRead, family: "verbs"),
+        row!("verbs;ofi_rxm", LayeredVerbs, QueueThenRead, family: "verbs",
+            single_endpoint: Some("its completion queue is sized at start-up for one connection from each PE")),
         // fi_psm3(7): needs no local registration, and one FI_PSM3_UUID for the job. It also offers
         // itself on any InfiniBand or Ethernet adapter, so it must not outrank their own fabrics.
-        row!("psm3", LayeredVerbs, Counter),
+        row!("psm3", LayeredVerbs, Counter,
+            single_endpoint: Some("its domains share one fabric object, and are not known to be independent")),
         // The native endpoint of 1.18 and later: one send per packet and one epoll_wait per poll.
         // It accepts FI_PEER but never calls back, and reading its counter is a system call (measured).
         row!("tcp", Sockets, Queue, packet: 64 * KIB, rdma_from: 32 * KIB, wakes: true),
@@ -136,5 +144,6 @@ pub(super) fn between_nodes() -> [Provider; 9] {
 
 /// The provider within a node. It honours `FI_PEER` (measured) and injects 4 KiB (smr_attr.c).
 pub(super) fn within_node() -> Provider {
-    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, rdma_from: 4 * KIB, has_file: true)
+    row!("shm", OnRequest, PeerCounter, packet: 4 * KIB, rdma_from: 4 * KIB, has_file: true,
+        single_endpoint: Some("each endpoint is a file that all PEs must map at start-up"))
 }

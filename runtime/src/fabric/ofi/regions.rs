@@ -80,8 +80,8 @@ impl Regions {
     }
 
     /// # Safety
-    /// The range stays mapped until `close_exposed`.
-    pub(super) unsafe fn expose(
+    /// The range stays mapped until it is withdrawn.
+    pub(super) unsafe fn register_symmetric(
         &mut self,
         resources: &Resources,
         start: *mut u8,
@@ -106,8 +106,8 @@ impl Regions {
         self.registered.covering(start.addr(), bytes)
     }
 
-    pub(super) fn close_exposed(&mut self) {
-        self.registered = Registrations::default();
+    pub(super) fn withdraw(&mut self, start: usize, bytes: usize) {
+        self.registered.withdraw(start, bytes);
     }
 }
 

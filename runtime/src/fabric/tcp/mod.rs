@@ -50,7 +50,7 @@ impl Listening {
             Error::new(ErrorKind::Fabric, format_args!("cannot listen on {ip}: {}", socket::explain(cause)))
         })?;
         let description = format!("{FABRIC} on {device} ({address})");
-        Ok(Self { listener, address, description, affordable_workers: budget::affordable_workers(n_pes) })
+        Ok(Self { listener, address, description, affordable_workers: budget::workers_by_descriptors(n_pes) })
     }
 }
 

@@ -1,165 +1,94 @@
-//! What all connections of one PE share: the domain, the completion queue and the receive queue.
+//! What all endpoints of a PE share: the open device, its protection domain, and registered symmetric memory.
 
+use std::collections::HashMap;
 use std::io;
-use std::mem::MaybeUninit;
-use std::os::fd::BorrowedFd;
-use std::ptr;
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use tally_rdma_core_sys::*;
 
-use super::buffers::{PACKET_BYTES, POOL_BYTES, Pool};
-use super::object::{Object, check, verbs};
+use super::fork;
+use super::object::{Object, verbs};
 use super::port::Port;
-use crate::base::error::{Error, ErrorKind};
-use crate::fabric::memlock;
+use super::sizes::Sizes;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::fabric::slots::Slots;
+use crate::fabric::{NicAtomics, memlock};
 
-const RECEIVE_SLOTS: usize = 256;
-/// Receive slots go back to the adapter this many at a time.
-const REPOST_BATCH: usize = 16;
-const COMPLETION_ENTRIES: usize = 4095;
-/// Posts pause at this many signalled requests, far from overrunning the completion queue: the rest
-/// is for receives, for reads that confirm writes, and for the requests of a broken connection.
-pub(super) const SIGNALLED_LIMIT: usize = 1024;
-/// The locked memory that a PE needs to start, with an allowance for the driver's queues.
-const START_BYTES: usize = RECEIVE_SLOTS * PACKET_BYTES + POOL_BYTES + (512 << 10);
-/// Set in the identifier of a receive, whose low bits are its slot.
-const RECEIVE: u64 = 1 << 63;
+/// Locked memory that registering symmetric memory leaves free, for connections that are made later.
+const HEADROOM_BYTES: usize = 1 << 20;
 
-/// The error of a step at start-up; drivers report the locked-memory limit as a bare number.
-pub(super) fn start_error(step: &str, cause: io::Error) -> Error {
-    match cause.raw_os_error() {
-        Some(libc::ENOMEM | libc::EPERM) => {
-            memlock::exhausted("the adapter's queues and buffers", START_BYTES, cause)
-        }
-        _ => Error::new(ErrorKind::Fabric, format_args!("cannot {step}: {cause}")),
-    }
-}
+pub(super) type Region = Object<ibv_mr>;
 
-/// The receive slot that a completion is about, if it is about one.
-pub(super) fn receive_slot(completion: &ibv_wc) -> Option<u32> {
-    (completion.wr_id & RECEIVE != 0).then_some(completion.wr_id as u32)
-}
-
+/// Fields are released in this order.
 pub(super) struct Adapter {
-    pub receive_queue: Object<ibv_srq>,
-    receive_pool: Pool,
-    /// Slots that have been read and await reposting.
-    spent: Vec<u32>,
-    pub completions: Object<ibv_cq>,
-    channel: Object<ibv_comp_channel>,
+    /// By start and length. Endpoints own the regions, so the lock is taken only when one first uses a range.
+    symmetric: Mutex<HashMap<(usize, usize), Weak<Region>>>,
     pub domain: Object<ibv_pd>,
-    context: Object<ibv_context>,
+    pub context: Object<ibv_context>,
     pub port: Port,
+    pub may_register_private: bool,
 }
 
 impl Adapter {
-    pub(super) fn open(port: Port) -> Result<Self, Error> {
-        let failed = |step: &'static str| move |cause: io::Error| start_error(step, cause);
-        let library: &Library = verbs();
-        let context = port.device.open().map_err(failed("open the device"))?;
-        let attr = ibv_srq_attr { max_wr: RECEIVE_SLOTS as u32, max_sge: 1, srq_limit: 0 };
-        // SAFETY: each object is made from live ones, and is dropped before them, also on an error.
-        let mut adapter: Self = unsafe {
-            let domain = Object::own((library.ibv_alloc_pd)(context.raw()), library.ibv_dealloc_pd)
-                .map_err(failed("allocate a protection domain"))?;
-            let channel = Object::own(
-                (library.ibv_create_comp_channel)(context.raw()),
-                library.ibv_destroy_comp_channel,
+    pub(super) fn open(port: Port) -> Result<Self> {
+        let may_register_private = fork::protect();
+        let context = port.device.open().map_err(|cause| Sizes::FIRST.explain("open the device", cause))?;
+        // SAFETY: the context is open, and is dropped after the domain.
+        let domain = unsafe { Object::own((verbs().ibv_alloc_pd)(context.raw()), verbs().ibv_dealloc_pd) }
+            .map_err(|cause| Sizes::FIRST.explain("allocate a protection domain", cause))?;
+        Ok(Self { symmetric: Mutex::default(), domain, context, port, may_register_private })
+    }
+
+    /// What other PEs may do to symmetric memory.
+    pub(super) fn remote_access(&self) -> ibv_access_flags {
+        let atomic = if self.port.atomics() == NicAtomics::None { 0 } else { IBV_ACCESS_REMOTE_ATOMIC };
+        IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | atomic
+    }
+
+    /// # Safety
+    /// The adapter, and the mapping of the range, outlive the region.
+    pub(super) unsafe fn register(
+        &self,
+        start: *mut u8,
+        bytes: usize,
+        access: ibv_access_flags,
+    ) -> io::Result<Region> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Object::own(
+                (verbs().ibv_reg_mr)(self.domain.raw(), start.cast(), bytes, access),
+                verbs().ibv_dereg_mr,
             )
-            .map_err(failed("create a completion channel"))?;
-            let raw = (library.ibv_create_cq)(
-                context.raw(),
-                COMPLETION_ENTRIES as i32,
-                ptr::null_mut(),
-                channel.raw(),
-                0,
-            );
-            let completions =
-                Object::own(raw, library.ibv_destroy_cq).map_err(failed("create a completion queue"))?;
-            let receive_pool =
-                Pool::new(domain.raw(), RECEIVE_SLOTS, PACKET_BYTES).map_err(failed("register buffers"))?;
-            let raw =
-                (library.ibv_create_srq)(domain.raw(), &mut ibv_srq_init_attr { attr, ..Default::default() });
-            let receive_queue =
-                Object::own(raw, library.ibv_destroy_srq).map_err(failed("create a shared receive queue"))?;
-            Self {
-                receive_queue,
-                receive_pool,
-                spent: Vec::new(),
-                completions,
-                channel,
-                domain,
-                context,
-                port,
-            }
-        };
-        rustix::io::ioctl_fionbio(adapter.channel(), true)
-            .map_err(io::Error::from)
-            .map_err(failed("set up the completion channel"))?;
-        (0..RECEIVE_SLOTS as u32)
-            .try_for_each(|slot| adapter.repost(slot))
-            .map_err(failed("post receives"))?;
-        Ok(adapter)
-    }
-
-    fn operations(&self) -> &ibv_context_ops {
-        &self.context.fields().ops
-    }
-
-    /// Readable once a completion follows [`Self::arm`].
-    pub(super) fn channel(&self) -> BorrowedFd<'_> {
-        // SAFETY: the descriptor is open while the channel lives.
-        unsafe { BorrowedFd::borrow_raw(self.channel.fields().fd) }
-    }
-
-    /// Consumes earlier wake-ups and asks for the next. They are consumed nowhere else: a thread that
-    /// is asleep on the channel would be left with no wake-up to come.
-    pub(super) fn arm(&mut self) -> io::Result<()> {
-        let notify = self.operations().req_notify_cq.expect("every driver has it");
-        let (mut queue, mut tag) = (ptr::null_mut(), ptr::null_mut());
-        // SAFETY: live objects; the channel does not block.
-        unsafe {
-            while (verbs().ibv_get_cq_event)(self.channel.raw(), &mut queue, &mut tag) == 0 {
-                (verbs().ibv_ack_cq_events)(queue, 1);
-            }
-            check(notify(self.completions.raw(), 0))
         }
     }
 
-    #[inline]
-    pub(super) fn poll<'a>(&mut self, space: &'a mut [MaybeUninit<ibv_wc>]) -> io::Result<&'a [ibv_wc]> {
-        let poll = self.operations().poll_cq.expect("every driver has it");
-        let first: *mut ibv_wc = space.as_mut_ptr().cast();
-        // SAFETY: the driver fills as many entries as it returns, and no more than there is space for.
-        unsafe {
-            match usize::try_from(poll(self.completions.raw(), space.len() as i32, first)) {
-                Ok(count) => Ok(std::slice::from_raw_parts(first, count)),
-                Err(_) => Err(io::Error::other("its completion queue has failed")),
-            }
+    /// The one region for a range of symmetric memory, which is withdrawn when its last holder drops it.
+    ///
+    /// # Safety
+    /// As for [`Self::register`].
+    pub(super) unsafe fn register_symmetric(&self, start: *mut u8, bytes: usize) -> Result<Arc<Region>> {
+        let mut symmetric = self.symmetric.lock();
+        if let Some(region) = symmetric.get(&(start.addr(), bytes)).and_then(Weak::upgrade) {
+            return Ok(region);
         }
-    }
-
-    /// The message of a successful receive.
-    pub(super) fn packet(&self, slot: u32, bytes: usize) -> &[u8] {
-        // SAFETY: the adapter has filled the slot, and leaves it alone until `repost`.
-        unsafe { std::slice::from_raw_parts(self.receive_pool.slots.address(slot), bytes.min(PACKET_BYTES)) }
-    }
-
-    pub(super) fn repost(&mut self, slot: u32) -> io::Result<()> {
-        self.spent.push(slot);
-        if self.spent.len() < REPOST_BATCH {
-            return Ok(());
+        if !self.may_register_private && !fork::is_shared(start, bytes) {
+            let cause = "before Linux 5.13, registering unshared global variables would break fork";
+            return Err(Error::new(ErrorKind::Resource, cause));
         }
-        let mut spans: [ibv_sge; REPOST_BATCH] =
-            std::array::from_fn(|i| self.receive_pool.span(self.spent[i], PACKET_BYTES));
-        let mut chain = [ibv_recv_wr::default(); REPOST_BATCH];
-        let mut next: *mut ibv_recv_wr = ptr::null_mut();
-        for ((request, span), slot) in chain.iter_mut().zip(&mut spans).zip(self.spent.drain(..)) {
-            *request = ibv_recv_wr { wr_id: RECEIVE | u64::from(slot), next, sg_list: span, num_sge: 1 };
-            next = request;
+        let exhausted = |cause: io::Error| memlock::exhausted("symmetric memory", bytes, cause);
+        // Holding another registration meanwhile proves that the headroom stays free.
+        let spare = Slots::new(1, HEADROOM_BYTES)?;
+        // SAFETY: the region is dropped before the mapping.
+        let _headroom = unsafe { self.register(spare.address(0), HEADROOM_BYTES, 0) }.map_err(exhausted)?;
+        // SAFETY: the caller's promise.
+        let region =
+            Arc::new(unsafe { self.register(start, bytes, self.remote_access()) }.map_err(exhausted)?);
+        if !self.may_register_private {
+            fork::bequeath(start, bytes);
         }
-        let post = self.operations().post_srq_recv.expect("a device with a shared receive queue has it");
-        // SAFETY: the chain is valid during the call, and the slots outlive the queue.
-        check(unsafe { post(self.receive_queue.raw(), next, &mut ptr::null_mut()) })
+        symmetric.retain(|_, region| region.strong_count() > 0);
+        symmetric.insert((start.addr(), bytes), Arc::downgrade(&region));
+        Ok(region)
     }
 }

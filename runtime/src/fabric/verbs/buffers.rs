@@ -3,38 +3,17 @@
 //! No registration of the user's private memory outlives its transfer, so none can go stale.
 
 use std::io;
+use std::sync::Arc;
 
 use tally_rdma_core_sys::*;
 
-use super::fork;
-use super::object::{Object, verbs};
-use crate::base::error::{Error, ErrorKind, Result};
+use super::adapter::{Adapter, Region};
+use super::sizes::{MEDIUM_BYTES, PACKET_BYTES, Sizes};
+use crate::base::error::Result;
 use crate::fabric::registrations::Registrations;
 use crate::fabric::slots::Slots;
 use crate::fabric::{Posted, Remote, memlock};
 use crate::memory;
-
-pub(super) const PACKET_BYTES: usize = 4096;
-/// Count and size of the slots for packets and small transfers, then of those for medium transfers.
-/// Beyond the larger size, registering the user's buffer costs less than copying it.
-const POOLS: [(usize, usize); 2] = [(128, PACKET_BYTES), (16, 64 << 10)];
-
-/// The locked memory of [`Buffers`].
-pub(super) const POOL_BYTES: usize = POOLS[0].0 * POOLS[0].1 + POOLS[1].0 * POOLS[1].1;
-
-type Region = Object<ibv_mr>;
-
-/// # Safety
-/// The domain, and the mapping of the range, outlive the region.
-unsafe fn register(
-    domain: *mut ibv_pd,
-    start: *mut u8,
-    bytes: usize,
-    access: ibv_access_flags,
-) -> io::Result<Region> {
-    // SAFETY: the caller's promise.
-    unsafe { Object::own((verbs().ibv_reg_mr)(domain, start.cast(), bytes, access), verbs().ibv_dereg_mr) }
-}
 
 fn span(start: *const u8, bytes: usize, lkey: u32) -> ibv_sge {
     ibv_sge { addr: start.expose_provenance() as u64, length: bytes as u32, lkey }
@@ -48,12 +27,12 @@ pub(super) struct Pool {
 
 impl Pool {
     /// # Safety
-    /// The domain outlives the pool.
-    pub(super) unsafe fn new(domain: *mut ibv_pd, count: usize, slot_bytes: usize) -> io::Result<Self> {
+    /// The adapter outlives the pool.
+    pub(super) unsafe fn new(adapter: &Adapter, count: usize, slot_bytes: usize) -> io::Result<Self> {
         let slots = Slots::new(count, slot_bytes).map_err(io::Error::other)?;
         let (start, bytes) = slots.span();
         // SAFETY: the region is dropped before the slots.
-        Ok(Self { region: unsafe { register(domain, start, bytes, IBV_ACCESS_LOCAL_WRITE) }?, slots })
+        Ok(Self { region: unsafe { adapter.register(start, bytes, IBV_ACCESS_LOCAL_WRITE) }?, slots })
     }
 
     pub(super) fn span(&self, slot: u32, bytes: usize) -> ibv_sge {
@@ -96,31 +75,34 @@ pub(super) enum Role {
 }
 
 pub(super) struct Buffers {
-    domain: *mut ibv_pd,
+    /// The small slots and the medium ones.
     pools: [Pool; 2],
-    registered: Registrations<Region>,
+    registered: Registrations<Arc<Region>>,
+    /// How many of the user's buffers are registered for a transfer in flight.
     transients: usize,
-    may_register_private: bool,
     /// Where reads go whose only purpose is to complete.
     pub sink: ibv_sge,
+    /// Declared last, so that it outlives the regions.
+    pub adapter: Arc<Adapter>,
 }
 
 impl Buffers {
-    /// # Safety
-    /// The domain outlives the buffers and every [`Local`].
-    pub(super) unsafe fn new(domain: *mut ibv_pd, may_register_private: bool) -> io::Result<Self> {
-        // SAFETY: the caller's promise.
-        let [small, medium] = POOLS.map(|(count, bytes)| unsafe { Pool::new(domain, count, bytes) });
-        let mut pools: [Pool; 2] = [small?, medium?];
-        let slot: u32 = pools[0].slots.take().expect("a new pool has a slot");
-        let sink: ibv_sge = pools[0].span(slot, 1);
+    pub(super) fn new(adapter: &Arc<Adapter>, sizes: Sizes) -> io::Result<Self> {
+        // SAFETY: the buffers keep the adapter.
+        let mut pools = unsafe {
+            [
+                Pool::new(adapter, sizes.small_slots, PACKET_BYTES)?,
+                Pool::new(adapter, sizes.medium_slots, MEDIUM_BYTES)?,
+            ]
+        };
+        let slot = pools[0].slots.take().expect("a new pool has a slot");
+        let sink = pools[0].span(slot, 1);
         Ok(Self {
-            domain,
             pools,
             registered: Registrations::default(),
             transients: 0,
-            may_register_private,
             sink,
+            adapter: adapter.clone(),
         })
     }
 
@@ -130,35 +112,21 @@ impl Buffers {
     }
 
     /// # Safety
-    /// The range stays mapped while the buffers live.
-    pub(super) unsafe fn expose(
-        &mut self,
-        start: *mut u8,
-        bytes: usize,
-        access: ibv_access_flags,
-    ) -> Result<Remote> {
-        let remote =
-            |region: &Region| Remote { address: start.addr() as u64, key: region.fields().rkey.into() };
-        if let Some(region) = self.registered.covering(start.addr(), bytes) {
-            return Ok(remote(region));
-        }
-        if !self.may_register_private && !fork::is_shared(start, bytes) {
-            let cause = "before Linux 5.13, registering unshared global variables would break fork";
-            return Err(Error::new(ErrorKind::Resource, cause));
-        }
-        let exhausted = |cause: io::Error| memlock::exhausted("symmetric memory", bytes, cause);
-        // Connections made later need locked memory too. Each registration counts against the limit,
-        // so a second one of a pool, held meanwhile, keeps that much free.
-        let (pool_start, pool_bytes) = self.pools[1].slots.span();
-        // SAFETY: the pool outlives this call.
-        let _headroom: Region =
-            unsafe { register(self.domain, pool_start, pool_bytes, 0) }.map_err(exhausted)?;
-        // SAFETY: the caller's promise.
-        let region: Region = unsafe { register(self.domain, start, bytes, access) }.map_err(exhausted)?;
-        if !self.may_register_private {
-            fork::bequeath(start, bytes);
-        }
-        Ok(remote(self.registered.insert(start.addr(), bytes, region)))
+    /// The range stays mapped until it is withdrawn or the buffers are dropped.
+    pub(super) unsafe fn register(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+        let region = match self.registered.covering(start.addr(), bytes) {
+            Some(region) => region,
+            None => {
+                // SAFETY: the caller's promise.
+                let region = unsafe { self.adapter.register_symmetric(start, bytes) }?;
+                self.registered.insert(start.addr(), bytes, region)
+            }
+        };
+        Ok(Remote { address: start.addr() as u64, key: region.fields().rkey.into() })
+    }
+
+    pub(super) fn withdraw(&mut self, start: *mut u8, bytes: usize) {
+        self.registered.withdraw(start.addr(), bytes);
     }
 
     /// A slot in place of the caller's bytes, which must fit one.
@@ -171,8 +139,8 @@ impl Buffers {
         bytes: usize,
         role: Role,
     ) -> Result<Local, Posted> {
-        let index = usize::from(bytes > POOLS[0].1);
-        assert!(bytes <= POOLS[index].1, "{bytes} bytes fit no slot");
+        let index = usize::from(bytes > PACKET_BYTES);
+        assert!(bytes <= MEDIUM_BYTES, "{bytes} bytes fit no slot");
         let pool: &mut Pool = &mut self.pools[index];
         let slot: u32 = pool.slots.take().ok_or(Posted::Busy)?;
         if role == Role::Source {
@@ -191,16 +159,16 @@ impl Buffers {
         if let Some(region) = self.registered.covering(start.addr(), bytes) {
             return Ok(Local { span: span(start, bytes, region.fields().lkey), hold: Hold::Registered });
         }
-        if bytes <= POOLS[1].1 {
+        if bytes <= MEDIUM_BYTES {
             // SAFETY: the caller's promise.
             return unsafe { self.bounce(start, bytes, role) };
         }
-        if !self.may_register_private {
+        if !self.adapter.may_register_private {
             return Err(Posted::Declined);
         }
         let access: ibv_access_flags = if role == Role::Destination { IBV_ACCESS_LOCAL_WRITE } else { 0 };
         // SAFETY: the caller's promise.
-        match unsafe { register(self.domain, start, bytes, access) } {
+        match unsafe { self.adapter.register(start, bytes, access) } {
             Ok(region) => {
                 self.transients += 1;
                 Ok(Local {

@@ -1,6 +1,7 @@
-//! The reliable connection to one PE, from first contact to failure.
+//! The reliable connection to one endpoint, from first contact to failure.
 
 use std::io;
+use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use tally_rdma_core_sys::ibv_sge;
@@ -10,20 +11,23 @@ use super::port::Port;
 use super::queue_pair::QueuePair;
 use super::send_queue::SendQueue;
 use crate::base::error::Error;
+use crate::fabric::Address;
 
 /// The pause before an unanswered greeting is repeated doubles from the first of these to the second.
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-/// The PE and the sequence number in the identifier of a request.
-pub(super) fn identify(identifier: u64) -> (usize, u32) {
-    ((identifier >> 32) as usize, identifier as u32)
+/// The remote endpoint and the sequence number in the identifier of a request.
+pub(super) fn identify(identifier: u64) -> (Address, u32) {
+    (Address::from_bits((identifier >> 32) as u32), identifier as u32)
 }
 
 pub(super) struct Connection {
     pair: QueuePair,
     pub queue: SendQueue,
-    pe: usize,
+    remote: Address,
+    /// Where the remote endpoint receives greetings.
+    socket: SocketAddr,
     stage: Stage,
     /// When we last greeted of our own accord, and how long to wait for the answer.
     call: Option<(Instant, Duration)>,
@@ -31,8 +35,16 @@ pub(super) struct Connection {
 }
 
 impl Connection {
-    pub(super) fn new(pe: usize, pair: QueuePair, sink: ibv_sge) -> Self {
-        Self { pair, queue: SendQueue::new(sink), pe, stage: Stage::Created, call: None, failure: None }
+    pub(super) fn new(remote: Address, socket: SocketAddr, pair: QueuePair, sink: ibv_sge) -> Self {
+        Self {
+            pair,
+            queue: SendQueue::new(sink),
+            remote,
+            socket,
+            stage: Stage::Created,
+            call: None,
+            failure: None,
+        }
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -43,11 +55,16 @@ impl Connection {
         self.failure.as_ref()
     }
 
-    /// Asks the other PE to connect, unless its answer may still be on the way.
+    /// Asks the other endpoint to connect, unless its answer may still be on the way.
     pub(super) fn call(&mut self, handshake: &Handshake, port: &Port) -> io::Result<()> {
-        if self.pe == handshake.pe {
+        if self.remote == handshake.address {
             return self.hear(
-                Greeting { from: self.pe, stage: Stage::Open, route: self.pair.route },
+                Greeting {
+                    from: self.remote,
+                    reply_to: self.socket,
+                    stage: Stage::Open,
+                    route: self.pair.route,
+                },
                 handshake,
                 port,
             );
@@ -58,7 +75,7 @@ impl Connection {
             None => FIRST_PAUSE,
         };
         self.call = Some((Instant::now(), pause));
-        handshake.greet(self.pe, self.stage, self.pair.route)
+        handshake.greet(self.remote, self.socket, self.stage, self.pair.route)
     }
 
     pub(super) fn hear(&mut self, greeting: Greeting, handshake: &Handshake, port: &Port) -> io::Result<()> {
@@ -76,7 +93,7 @@ impl Connection {
         self.stage = self.stage.after(greeting.stage);
         match greeting.stage {
             Stage::Open => Ok(()),
-            _ => handshake.greet(self.pe, self.stage, self.pair.route),
+            _ => handshake.greet(self.remote, self.socket, self.stage, self.pair.route),
         }
     }
 
@@ -87,9 +104,9 @@ impl Connection {
     #[inline]
     pub(super) unsafe fn post(&mut self, must_signal: bool) -> io::Result<()> {
         let Some(batch) = self.queue.take_batch(must_signal) else { return Ok(()) };
-        let pe_bits: u64 = (self.pe as u64) << 32;
+        let remote = u64::from(self.remote.to_bits()) << 32;
         // SAFETY: the caller's promise.
-        unsafe { self.pair.post(batch.map(|(sequence, request)| (pe_bits | u64::from(sequence), request))) }
+        unsafe { self.pair.post(batch.map(|(sequence, request)| (remote | u64::from(sequence), request))) }
     }
 
     /// Stops the connection for good. The queue pair stays, since destroying it would lose the

@@ -1,25 +1,32 @@
-//! The [`Endpoint`] of one PE: admits requests to its connections, and turns completions into events.
+//! The [`Endpoint`] of one worker: admits requests to its connections, and turns completions into events.
 
 use std::ffi::CStr;
 use std::fmt::Display;
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::net::{SocketAddr, UdpSocket};
+use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tally_rdma_core_sys::*;
 
-use super::adapter::{self, Adapter, SIGNALLED_LIMIT};
+use super::adapter::Adapter;
 use super::buffers::{Buffers, Local, Role};
 use super::connection::{self, Connection};
 use super::handshake::Handshake;
+use super::hardware::Hardware;
 use super::object::verbs;
-use super::queue_pair::{QueuePair, remote_access};
-use super::send_queue::{DEPTH, Retired, Work};
+use super::queue_pair::QueuePair;
+use super::queues;
+use super::send_queue::{Retired, Work};
+use super::sizes::{CONNECTION_BYTES, Sizes};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::descriptors;
+use crate::fabric::by_address::ByAddress;
 use crate::fabric::{
-    Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, memlock,
+    Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, budget,
+    host_pointer, memlock,
 };
 use crate::memory::Buffer;
 
@@ -29,21 +36,38 @@ const GREETING_INTERVAL: Duration = Duration::from_micros(100);
 /// Bounds one look, whatever floods the socket.
 const GREETINGS_PER_LOOK: usize = 64;
 
-/// The open port, in the order in which it is released.
-pub(super) struct Hardware {
-    pub buffers: Buffers,
-    pub adapter: Adapter,
-    /// Readable when a greeting or an armed completion arrives.
-    pub wake_up: OwnedFd,
-    pub inline_bytes: usize,
+/// What a PE's endpoints have in common.
+#[derive(Clone)]
+pub(super) struct VerbsDomain {
+    pub adapter: Arc<Adapter>,
+    pub pe: usize,
+    pub token: u64,
+    /// Where the first worker of each PE receives greetings.
+    pub sockets: Arc<[SocketAddr]>,
+    pub limits: Limits,
+    pub affordable_workers: u8,
+}
+
+impl Domain for VerbsDomain {
+    fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>> {
+        budget::admit(
+            worker,
+            self.affordable_workers,
+            "`ulimit -l`, unless the adapter is short of queue pairs",
+            0,
+        )?;
+        let ip = self.sockets[self.pe].ip();
+        let (hardware, socket) = descriptors::guarded(|| Hardware::open(&self.adapter, Sizes::FURTHER, ip))?;
+        Ok(Box::new(VerbsEndpoint::new(self.clone(), worker, hardware, socket)))
+    }
 }
 
 pub(super) struct VerbsEndpoint {
-    /// By PE. Declared first, so that no queue pair outlives what it uses.
-    connections: Vec<Option<Box<Connection>>>,
+    /// Declared first, so that no queue pair outlives what it uses.
+    connections: ByAddress<Box<Connection>>,
     hardware: Hardware,
     handshake: Handshake,
-    limits: Limits,
+    domain: VerbsDomain,
     /// Completions to come, over all connections.
     signalled: usize,
     next_look: Instant,
@@ -53,8 +77,8 @@ pub(super) struct VerbsEndpoint {
     is_closing: bool,
     /// A completion that `prepare_sleep` found.
     early: Option<ibv_wc>,
-    /// Failures to report: the PE, the work_id and the cause.
-    failures: Vec<(Option<usize>, Option<u32>, Error)>,
+    /// Failures to report: the remote endpoint, the work ID and the cause.
+    failures: Vec<(Option<Address>, Option<u32>, Error)>,
 }
 
 // SAFETY: the pointers inside are to libibverbs objects and to bytes that callers have lent, neither
@@ -62,12 +86,13 @@ pub(super) struct VerbsEndpoint {
 unsafe impl Send for VerbsEndpoint {}
 
 impl VerbsEndpoint {
-    pub(super) fn new(hardware: Hardware, handshake: Handshake, n_pes: usize, limits: Limits) -> Self {
+    pub(super) fn new(domain: VerbsDomain, worker: usize, hardware: Hardware, socket: UdpSocket) -> Self {
+        let n_pes = domain.sockets.len();
         Self {
-            connections: (0..n_pes).map(|_| None).collect(),
+            connections: ByAddress::new(n_pes),
             hardware,
-            handshake,
-            limits,
+            handshake: Handshake::new(socket, Address::new(domain.pe, worker), n_pes, domain.token),
+            domain,
             signalled: 0,
             next_look: Instant::now(),
             calling: false,
@@ -78,37 +103,46 @@ impl VerbsEndpoint {
     }
 
     fn error(&self, cause: impl Display) -> Error {
-        Error::new(ErrorKind::Fabric, format_args!("verbs {}: {cause}", self.hardware.adapter.port.name()))
+        Error::new(ErrorKind::Fabric, format_args!("verbs {}: {cause}", self.hardware.port().name()))
     }
 
-    /// Makes the queue pair for `pe` if there is none. `Ok(false)` means not yet.
-    fn create(&mut self, pe: usize) -> Result<bool> {
-        if self.connections[pe].is_none() {
-            let Hardware { buffers, adapter, inline_bytes, .. } = &self.hardware;
-            // SAFETY: the connections are dropped before the adapter.
-            match unsafe { QueuePair::new(adapter, *inline_bytes) } {
-                Ok(pair) => self.connections[pe] = Some(Box::new(Connection::new(pe, pair, buffers.sink))),
+    /// Makes the queue pair for `remote` if there is none. `Ok(false)` means not yet.
+    fn create(&mut self, remote: Address, socket: SocketAddr) -> Result<bool> {
+        if self.connections.get(remote).is_none() {
+            let Hardware { buffers, queues, inline_bytes, .. } = &self.hardware;
+            // SAFETY: the connections are dropped before the hardware.
+            match unsafe { QueuePair::new(&buffers.adapter, queues, *inline_bytes) } {
+                Ok(pair) => {
+                    _ = self
+                        .connections
+                        .insert(remote, Box::new(Connection::new(remote, socket, pair, buffers.sink)))
+                }
                 Err(_) if buffers.has_transients() => return Ok(false),
                 Err(cause) => {
-                    return Err(memlock::exhausted(&format!("a connection to PE {pe}"), DEPTH * 256, cause));
+                    return Err(memlock::exhausted(
+                        &format!("a connection to PE {}", remote.pe()),
+                        CONNECTION_BYTES,
+                        cause,
+                    ));
                 }
             }
         }
         Ok(true)
     }
 
-    /// Takes the connection to `pe` one step further, and tells a post what to do meanwhile.
+    /// Takes the connection to `remote` one step further, and tells a post what to do meanwhile.
     #[cold]
-    fn connect(&mut self, pe: usize) -> Posted {
-        if let Err(cause) = self.create(pe) {
+    fn connect(&mut self, remote: Address) -> Posted {
+        // A further worker is sent to only after it has made the connection, so the socket is used for first workers alone.
+        if let Err(cause) = self.create(remote, self.domain.sockets[remote.pe()]) {
             return Posted::Failed(cause);
         }
-        if let Some(connection) = &mut self.connections[pe] {
+        if let Some(connection) = self.connections.get_mut(remote) {
             if let Some(cause) = connection.failure() {
                 return Posted::Failed(cause.clone());
             }
-            if let Err(cause) = connection.call(&self.handshake, &self.hardware.adapter.port) {
-                return Posted::Failed(self.fail(pe, cause));
+            if let Err(cause) = connection.call(&self.handshake, self.hardware.port()) {
+                return Posted::Failed(self.fail(remote, cause));
             }
         }
         self.calling = true;
@@ -120,43 +154,43 @@ impl VerbsEndpoint {
         for _ in 0..GREETINGS_PER_LOOK {
             let Some(datagram) = self.handshake.receive() else { break };
             let Some(greeting) = datagram else { continue };
-            let pe: usize = greeting.from;
-            if let Err(cause) = self.create(pe) {
-                self.failures.push((Some(pe), None, cause));
-            } else if let Some(connection) = &mut self.connections[pe]
-                && let Err(cause) = connection.hear(greeting, &self.handshake, &self.hardware.adapter.port)
+            let remote = greeting.from;
+            if let Err(cause) = self.create(remote, greeting.reply_to) {
+                self.failures.push((Some(remote), None, cause));
+            } else if let Some(connection) = self.connections.get_mut(remote)
+                && let Err(cause) = connection.hear(greeting, &self.handshake, self.hardware.port())
             {
-                self.fail(pe, cause);
+                self.fail(remote, cause);
             }
         }
         self.next_look = Instant::now() + GREETING_INTERVAL;
     }
 
-    /// Ends the connection to `pe`; the next poll reports that, and each of its transfers.
+    /// Ends the connection to `remote`; the next poll reports that, and each of its transfers.
     #[cold]
-    fn fail(&mut self, pe: usize, cause: impl Display) -> Error {
-        let cause: Error = self.error(format_args!("the connection to PE {pe} failed: {cause}"));
-        let connection: &mut Connection = self.connections[pe].as_mut().expect("only a connection fails");
+    fn fail(&mut self, remote: Address, cause: impl Display) -> Error {
+        let cause: Error = self.error(format_args!("the connection to PE {} failed: {cause}", remote.pe()));
+        let connection: &mut Connection = self.connections.get_mut(remote).expect("only a connection fails");
         connection.fail(cause.clone());
         self.signalled -= connection.queue.signalled();
         connection.queue.abandon(|retired| match retired {
             Retired::Bytes(local) => self.hardware.buffers.release(local, false),
-            Retired::Ticket(work_id) => self.failures.push((Some(pe), Some(work_id), cause.clone())),
+            Retired::Ticket(work_id) => self.failures.push((Some(remote), Some(work_id), cause.clone())),
         });
-        self.failures.push((Some(pe), None, cause.clone()));
+        self.failures.push((Some(remote), None, cause.clone()));
         cause
     }
 
-    /// Posts what the connection to `pe` holds back.
+    /// Posts what the connection to `remote` holds back.
     #[inline]
-    fn post(&mut self, pe: usize) {
-        let Some(connection) = &mut self.connections[pe] else { return };
+    fn post(&mut self, remote: Address) {
+        let Some(connection) = self.connections.get_mut(remote) else { return };
         let before: usize = connection.queue.signalled();
         // SAFETY: `submit` posts inline bytes at once, and its caller vouches for the others.
         let outcome: io::Result<()> = unsafe { connection.post(self.is_closing) };
         self.signalled += connection.queue.signalled() - before;
         if let Err(cause) = outcome {
-            self.fail(pe, format_args!("the adapter refused a request: {cause}"));
+            self.fail(remote, format_args!("the adapter refused a request: {cause}"));
         }
     }
 
@@ -165,16 +199,17 @@ impl VerbsEndpoint {
     #[inline]
     unsafe fn submit(
         &mut self,
-        pe: usize,
+        remote: Address,
         work: Work,
         start: *mut u8,
         bytes: usize,
         work_id: Option<u32>,
     ) -> Posted {
-        let Some(connection) = self.connections[pe].as_mut().filter(|connection| connection.is_open()) else {
-            return self.connect(pe);
+        let Some(connection) = self.connections.get_mut(remote).filter(|connection| connection.is_open())
+        else {
+            return self.connect(remote);
         };
-        if !connection.queue.has_room() || self.signalled >= SIGNALLED_LIMIT {
+        if !connection.queue.has_room() || self.signalled >= self.hardware.most_signalled {
             return Posted::Busy;
         }
         let batch: bool = work_id.is_some() && connection.queue.would_batch(bytes);
@@ -185,7 +220,9 @@ impl VerbsEndpoint {
                 Work::Send | Work::Write(_) if bytes <= self.hardware.inline_bytes && !batch => {
                     Ok(Local::inline(start, bytes))
                 }
-                Work::Write(_) if bytes > self.limits.rdma_small => buffers.lend(start, bytes, Role::Source),
+                Work::Write(_) if bytes > self.domain.limits.rdma_small => {
+                    buffers.lend(start, bytes, Role::Source)
+                }
                 Work::Send | Work::Write(_) => buffers.bounce(start, bytes, Role::Source),
                 Work::Read(_) => buffers.lend(start, bytes, Role::Destination),
                 // A slot is aligned, which the caller's bytes may not be.
@@ -197,7 +234,7 @@ impl VerbsEndpoint {
             Err(refusal) => return refusal,
         }
         if !batch {
-            self.post(pe);
+            self.post(remote);
         }
         Posted::Yes
     }
@@ -207,31 +244,40 @@ impl VerbsEndpoint {
     #[inline]
     unsafe fn transfer(&mut self, work: Work, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        unsafe { self.submit(transfer.pe, work, transfer.local, transfer.bytes, Some(transfer.work_id)) }
+        unsafe {
+            self.submit(
+                Address::new(transfer.pe, 0),
+                work,
+                transfer.local,
+                transfer.bytes,
+                Some(transfer.work_id),
+            )
+        }
     }
 
     fn received(&mut self, slot: u32, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
         match completion.status {
             IBV_WC_SUCCESS => {
-                events(Event::Packet(self.hardware.adapter.packet(slot, completion.byte_len as usize)))
+                events(Event::Packet(self.hardware.queues.packet(slot, completion.byte_len as usize)))
             }
             // Follows the failure of a connection.
             IBV_WC_WR_FLUSH_ERR => {}
             status => self.fail_adapter(format_args!("a receive failed: {}", explain(status))),
         }
-        if let Err(cause) = self.hardware.adapter.repost(slot) {
+        if let Err(cause) = self.hardware.queues.repost(slot) {
             self.fail_adapter(format_args!("cannot post receives: {cause}"));
         }
     }
 
     fn completed(&mut self, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
-        let (pe, sequence) = connection::identify(completion.wr_id);
+        let (remote, sequence) = connection::identify(completion.wr_id);
         // The requests of a failed connection have been given up already.
-        let Some(connection) = self.connections[pe].as_mut().filter(|connection| connection.is_open()) else {
+        let Some(connection) = self.connections.get_mut(remote).filter(|connection| connection.is_open())
+        else {
             return;
         };
         if completion.status != IBV_WC_SUCCESS {
-            self.fail(pe, explain(completion.status));
+            self.fail(remote, explain(completion.status));
             return;
         }
         self.signalled -= 1;
@@ -239,12 +285,12 @@ impl VerbsEndpoint {
             Retired::Bytes(local) => self.hardware.buffers.release(local, true),
             Retired::Ticket(work_id) => events(Event::Done { work_id }),
         });
-        self.post(pe);
+        self.post(remote);
     }
 
     #[inline]
     fn dispatch(&mut self, completion: &ibv_wc, events: &mut dyn FnMut(Event<'_>)) {
-        match adapter::receive_slot(completion) {
+        match queues::receive_slot(completion) {
             Some(slot) => self.received(slot, completion, events),
             None => self.completed(completion, events),
         }
@@ -271,23 +317,22 @@ fn explain(status: ibv_wc_status) -> String {
 
 impl Endpoint for VerbsEndpoint {
     fn describe(&self) -> String {
-        let port = &self.hardware.adapter.port;
+        let port = self.hardware.port();
         format!("verbs on {}, {}", port.name(), port.gid)
     }
 
     fn domain(&self) -> Arc<dyn Domain> {
-        Arc::new(crate::fabric::SingleEndpoint)
+        Arc::new(self.domain.clone())
     }
 
     fn limits(&self) -> Limits {
-        self.limits.clone()
+        self.domain.limits.clone()
     }
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
-        let pe = to.pe();
-        debug_assert!(packet.len() <= self.limits.packet);
+        debug_assert!(packet.len() <= self.domain.limits.packet);
         // SAFETY: a send only reads its bytes, and does so before it returns.
-        unsafe { self.submit(pe, Work::Send, packet.as_ptr().cast_mut(), packet.len(), None) }
+        unsafe { self.submit(to, Work::Send, packet.as_ptr().cast_mut(), packet.len(), None) }
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
@@ -301,7 +346,7 @@ impl Endpoint for VerbsEndpoint {
     }
 
     unsafe fn atomic(&mut self, transfer: Transfer, operation: NicAtomic) -> Posted {
-        if self.limits.atomics == NicAtomics::None {
+        if self.domain.limits.atomics == NicAtomics::None {
             return Posted::Declined;
         }
         // SAFETY: the caller's promise.
@@ -309,9 +354,12 @@ impl Endpoint for VerbsEndpoint {
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
-        let start = memory.as_ptr();
         // SAFETY: the caller's promise.
-        unsafe { self.hardware.buffers.expose(start, bytes, remote_access(&self.hardware.adapter.port)) }
+        unsafe { self.hardware.buffers.register(host_pointer(memory), bytes) }
+    }
+
+    unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
+        self.hardware.buffers.withdraw(host_pointer(memory), bytes);
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
@@ -319,15 +367,15 @@ impl Endpoint for VerbsEndpoint {
             self.dispatch(&completion, events);
         }
         let mut space = [const { MaybeUninit::<ibv_wc>::uninit() }; COMPLETIONS_PER_POLL];
-        match self.hardware.adapter.poll(&mut space) {
+        match self.hardware.queues.poll(&mut space) {
             Ok(completions) => completions.iter().for_each(|completion| self.dispatch(completion, events)),
             Err(cause) => self.fail_adapter(cause),
         }
         if Instant::now() >= self.next_look {
             self.answer_greetings();
         }
-        for (pe, work_id, cause) in self.failures.drain(..) {
-            events(Event::Failed { address: pe.map(|pe| Address::new(pe, 0)), work_id, cause });
+        for (address, work_id, cause) in self.failures.drain(..) {
+            events(Event::Failed { address, work_id, cause });
         }
     }
 
@@ -345,11 +393,11 @@ impl Endpoint for VerbsEndpoint {
             return Sleep::No;
         }
         // Only another post repeats a lost greeting.
-        if std::mem::take(&mut self.calling) || self.hardware.adapter.arm().is_err() {
+        if std::mem::take(&mut self.calling) || self.hardware.queues.arm().is_err() {
             return Sleep::Briefly;
         }
         // A completion from before the arming raises no wake-up.
-        match self.hardware.adapter.poll(&mut [MaybeUninit::uninit()]) {
+        match self.hardware.queues.poll(&mut [MaybeUninit::uninit()]) {
             Ok([]) => Sleep::Until(self.hardware.wake_up.as_raw_fd()),
             found => {
                 self.early = found.ok().map(|completions| completions[0]);

@@ -1,8 +1,9 @@
-//! How two PEs tell each other their queue pairs: datagrams on one socket for each PE, so that a
+//! How two endpoints tell each other their queue pairs: datagrams on one socket each, so that a
 //! storm of first contacts costs no descriptors.
 //!
 //! A greeting states all that its sender knows, and is answered unless the sender is [`Stage::Open`].
 //! Greetings may therefore be lost, repeated or cross, and whoever waits simply greets again.
+//! Only the sockets of first workers are published. A further worker is answered where its greeting came from.
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
@@ -10,6 +11,7 @@ use std::net::{SocketAddr, UdpSocket};
 use bytemuck::{Pod, Zeroable};
 
 use super::queue_pair::Route;
+use crate::fabric::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Stage {
@@ -30,7 +32,8 @@ impl Stage {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Greeting {
-    pub from: usize,
+    pub from: Address,
+    pub reply_to: SocketAddr,
     pub stage: Stage,
     pub route: Route,
 }
@@ -47,16 +50,15 @@ struct Datagram {
 
 pub(super) struct Handshake {
     socket: UdpSocket,
-    /// By PE.
-    addresses: Vec<SocketAddr>,
-    pub pe: usize,
+    pub address: Address,
+    n_pes: usize,
     token: u64,
 }
 
 impl Handshake {
     /// `socket` must not block.
-    pub(super) fn new(socket: UdpSocket, addresses: Vec<SocketAddr>, pe: usize, token: u64) -> Self {
-        Self { socket, addresses, pe, token }
+    pub(super) fn new(socket: UdpSocket, address: Address, n_pes: usize, token: u64) -> Self {
+        Self { socket, address, n_pes, token }
     }
 
     /// The 24-bit number of every connection's first packet. It differs between jobs, so that a late
@@ -65,10 +67,20 @@ impl Handshake {
         self.token as u32 & 0xff_ffff
     }
 
-    pub(super) fn greet(&self, pe: usize, stage: Stage, route: Route) -> io::Result<()> {
-        let datagram =
-            Datagram { token: self.token, from: self.pe as u32, to: pe as u32, stage: stage as u64, route };
-        let address: SocketAddr = self.addresses[pe];
+    pub(super) fn greet(
+        &self,
+        to: Address,
+        address: SocketAddr,
+        stage: Stage,
+        route: Route,
+    ) -> io::Result<()> {
+        let datagram = Datagram {
+            token: self.token,
+            from: self.address.to_bits(),
+            to: to.to_bits(),
+            stage: stage as u64,
+            route,
+        };
         match self.socket.send_to(bytemuck::bytes_of(&datagram), address) {
             Ok(_) => Ok(()),
             // The same as a loss on the way.
@@ -86,18 +98,19 @@ impl Handshake {
     /// `None` when nothing waits; `Some(None)` for a datagram that is not from this job.
     pub(super) fn receive(&self) -> Option<Option<Greeting>> {
         let mut space = [0u8; size_of::<Datagram>() + 1];
-        let bytes: usize = self.socket.recv(&mut space).ok()?;
-        Some(self.decode(&space[..bytes]))
+        let (bytes, sender) = self.socket.recv_from(&mut space).ok()?;
+        Some(self.decode(&space[..bytes], sender))
     }
 
-    fn decode(&self, bytes: &[u8]) -> Option<Greeting> {
+    fn decode(&self, bytes: &[u8], reply_to: SocketAddr) -> Option<Greeting> {
         let Datagram { token, from, to, stage, route } = bytemuck::try_pod_read_unaligned(bytes).ok()?;
         let stage: Stage = [Stage::Created, Stage::Listening, Stage::Open]
             .into_iter()
             .find(|known| *known as u64 == stage)?;
-        let from = from as usize;
-        (token == self.token && to as usize == self.pe && from < self.addresses.len()).then_some(Greeting {
+        let from = Address::from_bits(from);
+        (token == self.token && to == self.address.to_bits() && from.pe() < self.n_pes).then_some(Greeting {
             from,
+            reply_to,
             stage,
             route,
         })
@@ -116,13 +129,14 @@ mod tests {
         let [own, other] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
         own.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         let address: SocketAddr = own.local_addr().unwrap();
-        let listener = Handshake::new(own, vec![address; 2], 0, 7);
+        let listener = Handshake::new(own, Address::new(0, 0), 2, 7);
         let route: Route = bytemuck::cast([9u8; size_of::<Route>()]);
         for (from, to, token) in [(1, 0, 8), (1, 1, 7), (2, 0, 7), (1, 0, 7)] {
-            let sender = Handshake::new(other.try_clone().unwrap(), vec![address; 2], from, token);
-            sender.greet(to, Stage::Listening, route).unwrap();
-            let expected =
-                ((from, to, token) == (1, 0, 7)).then_some(Greeting { from, stage: Stage::Listening, route });
+            let (is_heard, from) = ((from, to, token) == (1, 0, 7), Address::new(from, 3));
+            let sender = Handshake::new(other.try_clone().unwrap(), from, 2, token);
+            sender.greet(Address::new(to, 0), address, Stage::Listening, route).unwrap();
+            let reply_to = other.local_addr().unwrap();
+            let expected = is_heard.then_some(Greeting { from, reply_to, stage: Stage::Listening, route });
             assert_eq!(listener.receive(), Some(expected));
         }
         let whole = Datagram { token: 7, from: 1, to: 0, stage: 0, route };

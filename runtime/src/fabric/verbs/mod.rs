@@ -7,11 +7,14 @@ mod endpoint;
 mod fork;
 mod gid;
 mod handshake;
+mod hardware;
 mod object;
 mod opened;
 mod port;
 mod queue_pair;
+mod queues;
 mod send_queue;
+mod sizes;
 
 use super::{Candidate, Opener, Rank};
 use crate::base::os::descriptors;
@@ -53,7 +56,8 @@ fn candidates_of(device: &Device, gid_index: Option<u32>) -> Vec<Candidate> {
         rank: Rank::NativeVerbs,
         device: name,
         sysfs: Some(device.sysfs.join("device")),
-        opener: port.map(|port| -> Opener { Box::new(move |_| Ok(Box::new(Opened::new(port.clone())?))) }),
+        opener: port
+            .map(|port| -> Opener { Box::new(move |n_pes| Ok(Box::new(Opened::new(port.clone(), n_pes)?))) }),
     };
     match device.ports(gid_index) {
         Ok(ports) => ports

@@ -29,6 +29,11 @@ pub(super) struct Object<T> {
     process: u32,
 }
 
+// SAFETY: libibverbs' objects belong to no thread, and its calls on them are thread-safe.
+unsafe impl<T> Send for Object<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T> Sync for Object<T> {}
+
 impl<T> Object<T> {
     /// # Safety
     /// `raw` has just come from the call that `destroy` undoes, which sets `errno` if it gives null.

@@ -1,28 +1,21 @@
 //! A port that is open, before the other PEs are known.
 
-use std::io;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr, UdpSocket};
-use std::os::fd::{AsFd, OwnedFd};
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use rustix::event::epoll;
+use rustix::process::{Resource, getrlimit};
 
-use super::adapter::{Adapter, start_error};
-use super::buffers::Buffers;
-use super::buffers::PACKET_BYTES;
-use super::endpoint::{Hardware, VerbsEndpoint};
-use super::fork;
+use super::adapter::Adapter;
+use super::endpoint::{VerbsDomain, VerbsEndpoint};
 use super::gid::Protocol;
-use super::handshake::Handshake;
+use super::hardware::Hardware;
 use super::port::Port;
-use super::queue_pair::QueuePair;
+use super::sizes::{CONNECTION_BYTES, PACKET_BYTES, Sizes};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::os::descriptors;
 use crate::fabric::ip::host_address;
-use crate::fabric::{Endpoint, Limits, NicAtomics, Unconnected};
+use crate::fabric::{Endpoint, Limits, NicAtomics, Unconnected, budget};
 
-/// Inline sizes to try, since a device does not tell its own. The first fills a request of 256 bytes.
-const INLINE_SIZES: [usize; 3] = [220, 92, 28];
 /// Long enough for the full bandwidth, and short enough that registering the next piece of a private
 /// buffer overlaps the transfer, within a small locked-memory limit.
 const LONGEST_TRANSFER: u32 = 2 << 20;
@@ -35,6 +28,7 @@ const ATOMICS: [NicAtomics; 3] = [NicAtomics::None, NicAtomics::AdapterOnly, Nic
 struct Address {
     ip: [u8; 16],
     longest_transfer: u32,
+    affordable_workers: u32,
     udp_port: u16,
     is_infiniband: u8,
     atomics: u8,
@@ -60,54 +54,44 @@ pub(super) struct Opened {
 }
 
 impl Opened {
-    pub(super) fn new(port: Port) -> Result<Self> {
+    pub(super) fn new(port: Port, n_pes: usize) -> Result<Self> {
         let ip: IpAddr = port.gid.routable_address().or_else(host_address).ok_or_else(|| {
             Error::new(
                 ErrorKind::Fabric,
                 "connections are made over IP, and this node has no routable IPv4 address",
             )
         })?;
-        let may_register_private: bool = fork::protect();
-        let adapter = Adapter::open(port)?;
-        // SAFETY: `Hardware` drops the buffers before the adapter, as does an error here.
-        let buffers = unsafe { Buffers::new(adapter.domain.raw(), may_register_private) }
-            .map_err(|cause| start_error("register buffers", cause))?;
-        let inline_bytes: usize =
-            find_inline_size(&adapter).map_err(|cause| start_error("create a queue pair", cause))?;
-        let (socket, udp_port, wake_up) = listen(ip, &adapter).map_err(|cause| {
-            Error::new(ErrorKind::Fabric, format_args!("cannot open a UDP socket on {ip}: {cause}"))
-        })?;
-        let port: &Port = &adapter.port;
+        let adapter = Arc::new(Adapter::open(port)?);
+        let (hardware, socket) = Hardware::open(&adapter, Sizes::FIRST, ip)?;
+        let udp_port =
+            socket.local_addr().map_err(|cause| Sizes::FIRST.explain("name a UDP socket", cause))?.port();
+        let port = &adapter.port;
         let address = Address {
             ip: match ip {
                 IpAddr::V4(ip) => ip.to_ipv6_mapped().octets(),
                 IpAddr::V6(ip) => ip.octets(),
             },
             longest_transfer: port.link.max_msg_sz.min(LONGEST_TRANSFER),
+            affordable_workers: affordable_workers(port, n_pes).into(),
             udp_port,
             is_infiniband: u8::from(port.gid.protocol == Protocol::InfiniBand),
             atomics: ATOMICS.iter().take_while(|kind| **kind != port.atomics()).count() as u8,
         };
-        Ok(Self { hardware: Hardware { buffers, adapter, wake_up, inline_bytes }, socket, address })
+        Ok(Self { hardware, socket, address })
     }
 }
 
-fn find_inline_size(adapter: &Adapter) -> io::Result<usize> {
-    // SAFETY: the queue pair is dropped at once.
-    let attempt = |bytes: usize| unsafe { QueuePair::new(adapter, bytes) }.map(|_| bytes);
-    INLINE_SIZES.into_iter().find_map(|bytes| attempt(bytes).ok()).map_or_else(|| attempt(0), Ok)
-}
-
-/// The socket for greetings, its port, and one descriptor that stands for it and for completions.
-fn listen(ip: IpAddr, adapter: &Adapter) -> io::Result<(UdpSocket, u16, OwnedFd)> {
-    let socket = descriptors::open!(UdpSocket::bind((ip, 0)))?;
-    socket.set_nonblocking(true)?;
-    let wake_up = descriptors::open!(epoll::create(epoll::CreateFlags::CLOEXEC))?;
-    for source in [socket.as_fd(), adapter.channel()] {
-        epoll::add(&wake_up, source, epoll::EventData::new_u64(0), epoll::EventFlags::IN)?;
-    }
-    let udp_port: u16 = socket.local_addr()?.port();
-    Ok((socket, udp_port, wake_up))
+/// How many further workers fit this PE's locked memory and the device's queue pairs, if all PEs open as many.
+fn affordable_workers(port: &Port, n_pes: usize) -> u8 {
+    // A worker calls every PE, and the worker with its number on every PE calls this one.
+    let connections = 2 * n_pes;
+    let limit = getrlimit(Resource::Memlock).current.unwrap_or(u64::MAX) as usize;
+    let by_memory =
+        budget::workers_within(limit, Sizes::FURTHER.locked_bytes() + connections * CONNECTION_BYTES);
+    // SAFETY: it only returns a number.
+    let cpus = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
+    // The PEs of a node share the device, and there are seldom more of them than CPUs.
+    by_memory.min(budget::workers_within(port.abilities.max_qp as usize, connections * n_pes.min(cpus)))
 }
 
 impl Unconnected for Opened {
@@ -131,6 +115,7 @@ impl Unconnected for Opened {
             }
             weakest.atomics = weakest.atomics.min(address.atomics);
             weakest.longest_transfer = weakest.longest_transfer.min(address.longest_transfer);
+            weakest.affordable_workers = weakest.affordable_workers.min(address.affordable_workers);
             sockets.push(address.socket());
         }
         let limits = Limits {
@@ -141,7 +126,14 @@ impl Unconnected for Opened {
             pins_memory: true,
             atomics: ATOMICS[usize::from(weakest.atomics)],
         };
-        let handshake = Handshake::new(self.socket, sockets, pe, token);
-        Ok(Box::new(VerbsEndpoint::new(self.hardware, handshake, addresses.len(), limits)))
+        let domain = VerbsDomain {
+            adapter: self.hardware.buffers.adapter.clone(),
+            pe,
+            token,
+            sockets: sockets.into(),
+            limits,
+            affordable_workers: weakest.affordable_workers as u8,
+        };
+        Ok(Box::new(VerbsEndpoint::new(domain, 0, self.hardware, self.socket)))
     }
 }

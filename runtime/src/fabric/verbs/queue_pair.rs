@@ -11,8 +11,9 @@ use super::adapter::Adapter;
 use super::gid::{Gid, Protocol};
 use super::object::{Object, check, verbs};
 use super::port::Port;
+use super::queues::Queues;
 use super::send_queue::{BATCH, DEPTH, Request, Work};
-use crate::fabric::{NicAtomic, NicAtomics};
+use crate::fabric::NicAtomic;
 
 /// 4.096 µs × 2^18 is a second for each try, which rides out a congested switch.
 const ACK_TIMEOUT: u8 = 18;
@@ -34,13 +35,6 @@ pub(super) struct Route {
     lid: u16,
     mtu: u8,
     reads_served: u8,
-}
-
-/// What other PEs may do to exposed memory.
-pub(super) fn remote_access(port: &Port) -> ibv_access_flags {
-    let atomic: ibv_access_flags =
-        if port.atomics() == NicAtomics::None { 0 } else { IBV_ACCESS_REMOTE_ATOMIC };
-    IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | atomic
 }
 
 /// InfiniBand switches by LID within a subnet; RoCE and other subnets need the global header.
@@ -70,13 +64,13 @@ pub(super) struct QueuePair {
 
 impl QueuePair {
     /// # Safety
-    /// The adapter outlives the queue pair.
-    pub(super) unsafe fn new(adapter: &Adapter, inline_bytes: usize) -> io::Result<Self> {
+    /// The adapter and the queues outlive the queue pair.
+    pub(super) unsafe fn new(adapter: &Adapter, queues: &Queues, inline_bytes: usize) -> io::Result<Self> {
         let port: &Port = &adapter.port;
         let mut wanted = ibv_qp_init_attr {
-            send_cq: adapter.completions.raw(),
-            recv_cq: adapter.completions.raw(),
-            srq: adapter.receive_queue.raw(),
+            send_cq: queues.completions.raw(),
+            recv_cq: queues.completions.raw(),
+            srq: queues.receive_queue.raw(),
             cap: ibv_qp_cap {
                 max_send_wr: DEPTH as u32,
                 max_send_sge: 1,
@@ -102,7 +96,7 @@ impl QueuePair {
             ibv_qp_attr {
                 qp_state: IBV_QPS_INIT,
                 port_num: port.number,
-                qp_access_flags: remote_access(port),
+                qp_access_flags: adapter.remote_access(),
                 ..Default::default()
             },
             IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS,

@@ -8,7 +8,8 @@ use std::collections::VecDeque;
 
 use tally_rdma_core_sys::ibv_sge;
 
-use super::buffers::{Hold, Local, PACKET_BYTES};
+use super::buffers::{Hold, Local};
+use super::sizes::PACKET_BYTES;
 use crate::fabric::{NicAtomic, Remote};
 
 pub(super) const DEPTH: usize = 64;

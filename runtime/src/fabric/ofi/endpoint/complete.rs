@@ -8,6 +8,7 @@ use tally_libfabric_sys::*;
 use super::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::counter::Count;
+use crate::fabric::ofi::hello;
 use crate::fabric::ofi::object::{Failure, call, status, text};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
 use crate::fabric::{Address, Event, Posted, Transfer};
@@ -49,9 +50,11 @@ impl OfiEndpoint {
                 Some(Operation::Receive { buffer }) => {
                     let bytes: usize = entry.len.min(self.limits.packet);
                     // SAFETY: the buffer is ours again until it is posted anew.
-                    events(Event::Packet(unsafe {
-                        slice::from_raw_parts(self.buffers.address(buffer), bytes)
-                    }));
+                    let message = unsafe { slice::from_raw_parts(self.buffers.address(buffer), bytes) };
+                    match hello::decode(self.directory.token, message) {
+                        None => events(Event::Packet(message)),
+                        Some((from, name)) => self.welcome(from, name, events),
+                    }
                     self.receive_into(buffer, events);
                 }
                 Some(Operation::Send { buffer, .. }) => self.end_send(buffer),
@@ -65,6 +68,21 @@ impl OfiEndpoint {
             }
         }
         true
+    }
+
+    /// Learns how to answer a further worker.
+    #[cold]
+    fn welcome(&mut self, from: Address, name: &[u8], events: Events<'_>) {
+        if from.pe() >= self.directory.names.len() || self.routes.get(from).is_some() {
+            return;
+        }
+        if let Some(sockets) = &mut self.sockets {
+            sockets.expect_worker(from.worker());
+        }
+        match self.insert(from.pe(), name) {
+            Ok(route) => _ = self.routes.insert(from, route),
+            Err(cause) => events(Event::Failed { address: Some(from), work_id: None, cause }),
+        }
     }
 
     fn receive_into(&mut self, buffer: u32, events: Events<'_>) {
@@ -178,9 +196,9 @@ impl OfiEndpoint {
                 }
                 self.receive_into(buffer, events);
             }
-            Some(Operation::Send { pe, buffer }) => {
+            Some(Operation::Send { to, buffer }) => {
                 self.end_send(buffer);
-                events(Event::Failed { address: Some(Address::new(pe, 0)), work_id: None, cause });
+                events(Event::Failed { address: Some(to), work_id: None, cause });
             }
             Some(Operation::Transfer(moving)) => {
                 self.counting.retain(|&counted| counted != context);

@@ -5,6 +5,7 @@ mod post;
 mod shm_file;
 mod sockets;
 
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use tally_libfabric_sys::*;
 
 use super::counter::Count;
+use super::directory::Directory;
 use super::discovery::Info;
 use super::object::{Failure, status};
 use super::operations::{Context, Moving, Operations, Stage};
@@ -20,16 +22,19 @@ use super::regions::{Region, Regions};
 use super::resources::Resources;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
+use crate::fabric::by_address::ByAddress;
 use crate::fabric::slots::Slots;
 use crate::fabric::{
     Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, Unconnected,
-    memlock,
+    budget, host_pointer, memlock,
 };
 use crate::memory::Buffer;
 use sockets::Sockets;
 
 /// Buffer memory for each direction. Both together fit the common 8 MiB locked-memory limit.
 const BUFFER_BYTES: usize = 1 << 20;
+/// The queue depth of a further worker on an adapter, which pins memory in proportion. It receives only replies.
+const FURTHER_DEPTH: usize = 128;
 const FEWEST_BUFFERS: usize = 32;
 const MOST_TRANSFERS: usize = 64;
 /// A lone transfer up to this size is quicker through the adapter than through the target's CPU.
@@ -44,9 +49,9 @@ struct Quotas {
 }
 
 impl Quotas {
-    fn new(info: &Info, packet: usize) -> Self {
+    fn new(info: &Info, packet: usize, worker: usize) -> Self {
         let (transmit, receive) = info.depths();
-        let buffers: usize = (BUFFER_BYTES / packet).max(FEWEST_BUFFERS);
+        let buffers = if worker == 0 { (BUFFER_BYTES / packet).max(FEWEST_BUFFERS) } else { FEWEST_BUFFERS };
         let half: usize = (transmit / 2).max(1);
         Self {
             receives: buffers.min(receive).max(1),
@@ -58,6 +63,8 @@ impl Quotas {
 
 pub(super) struct OfiEndpoint {
     library: Library,
+    directory: Arc<Directory>,
+    worker: usize,
     description: String,
     name: Vec<u8>,
     limits: Limits,
@@ -66,8 +73,10 @@ pub(super) struct OfiEndpoint {
     has_file: bool,
     /// Present if the provider makes TCP connections.
     sockets: Option<Sockets>,
-    /// The provider's number for each PE.
-    routes: Vec<Option<fi_addr_t>>,
+    /// The provider's number for each endpoint that this one may post to.
+    routes: ByAddress<fi_addr_t>,
+    /// The numbers of the PEs to which a further worker has not yet sent its hello.
+    ungreeted: HashMap<Address, fi_addr_t>,
     quotas: Quotas,
     sends: usize,
     transfers: usize,
@@ -90,11 +99,27 @@ pub(super) struct OfiEndpoint {
 unsafe impl Send for OfiEndpoint {}
 
 impl OfiEndpoint {
-    pub(super) fn open(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
+    pub(super) fn open_first(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
         let _handlers = SignalHandlers::keep();
-        let library: Library = info.library;
-        let packet: usize = provider.packet.min(info.endpoint().max_msg_size);
-        let quotas = Quotas::new(info, packet);
+        let affordable_workers =
+            if provider.has_sockets { budget::workers_by_descriptors(n_pes) } else { budget::MOST_WORKERS };
+        // `connect` fills in the rest.
+        let (pe, token, names) = Default::default();
+        let directory = Directory {
+            info: info.clone(),
+            provider: provider.clone(),
+            pe,
+            token,
+            names,
+            affordable_workers,
+        };
+        Self::open(Arc::new(directory), info, n_pes, 0)
+    }
+
+    fn open(directory: Arc<Directory>, info: &Info, n_pes: usize, worker: usize) -> Result<Self> {
+        let (library, provider) = (info.library, &directory.provider);
+        let packet = provider.packet.min(info.endpoint().max_msg_size);
+        let quotas = Quotas::new(info, packet, worker);
         let total: usize = quotas.receives + quotas.sends + quotas.transfers;
         let buffers = Slots::new(quotas.receives + quotas.sends, packet)?;
         let operations = Operations::new(total)?;
@@ -120,7 +145,8 @@ impl OfiEndpoint {
             limits: limits(info, provider, &resources, packet),
             flushes: provider.completion == Completion::QueueThenRead,
             has_file: provider.has_file,
-            routes: Vec::new(),
+            routes: ByAddress::new(directory.names.len()),
+            ungreeted: HashMap::new(),
             quotas,
             sends: 0,
             transfers: 0,
@@ -134,9 +160,29 @@ impl OfiEndpoint {
             buffer_region: None,
             resources,
             buffers,
+            worker,
+            directory,
         };
         endpoint.start_receiving()?;
         Ok(endpoint)
+    }
+
+    /// Enters the first worker of every PE into the address vector.
+    fn insert_first_workers(&self) -> Result<HashMap<Address, fi_addr_t>> {
+        let named =
+            self.directory.names.iter().enumerate().filter_map(|(pe, name)| Some((pe, name.as_ref()?)));
+        named.map(|(pe, name)| Ok((Address::new(pe, 0), self.insert(pe, name)?))).collect()
+    }
+
+    fn insert(&self, pe: usize, name: &[u8]) -> Result<fi_addr_t> {
+        self.resources.insert(name).map_err(|failure| {
+            let cause = failure.explain(&self.library);
+            let advice = "TALLY_DEVICES can put all nodes on one network";
+            Error::new(
+                ErrorKind::Fabric,
+                format_args!("the address of PE {pe} is unusable ({cause}); {advice}"),
+            )
+        })
     }
 
     fn start_receiving(&mut self) -> Result<()> {
@@ -218,6 +264,7 @@ struct Abilities {
     rdma_from: u64,
     rdma_max: u64,
     rdma_small: u64,
+    affordable_workers: u64,
 }
 
 impl Unconnected for OfiEndpoint {
@@ -227,6 +274,7 @@ impl Unconnected for OfiEndpoint {
             rdma_from: self.limits.rdma_from as u64,
             rdma_max: self.limits.rdma_max as u64,
             rdma_small: self.limits.rdma_small as u64,
+            affordable_workers: self.directory.affordable_workers.into(),
         };
         [bytemuck::bytes_of(&abilities), &self.name].concat()
     }
@@ -235,13 +283,15 @@ impl Unconnected for OfiEndpoint {
     /// itself, so a stranger cannot be refused here. Its packets are dropped later, because they lack the job's token.
     fn connect(
         mut self: Box<Self>,
-        _pe: usize,
+        pe: usize,
         addresses: &[Vec<u8>],
-        _token: u64,
+        token: u64,
     ) -> Result<Box<dyn Endpoint>> {
-        for (pe, address) in addresses.iter().enumerate() {
+        let directory = Arc::make_mut(&mut self.directory);
+        (directory.pe, directory.token) = (pe, token);
+        for address in addresses {
             let Some((abilities, name)) = address.split_at_checked(size_of::<Abilities>()) else {
-                self.routes.push(None);
+                directory.names.push(None);
                 continue;
             };
             let abilities: Abilities = bytemuck::pod_read_unaligned(abilities);
@@ -250,20 +300,52 @@ impl Unconnected for OfiEndpoint {
             limits.rdma_from = limits.rdma_from.max(abilities.rdma_from as usize);
             limits.rdma_max = limits.rdma_max.min(abilities.rdma_max as usize);
             limits.rdma_small = limits.rdma_small.min(abilities.rdma_small as usize);
-            let route: fi_addr_t = self.resources.insert(name).map_err(|failure| {
-                let cause: Error = failure.explain(&self.library);
-                let advice: &str = "TALLY_DEVICES can put all nodes on one network";
-                Error::new(
-                    ErrorKind::Fabric,
-                    format_args!("the address of PE {pe} is unusable ({cause}); {advice}"),
-                )
-            })?;
-            self.routes.push(Some(route));
+            directory.affordable_workers =
+                directory.affordable_workers.min(abilities.affordable_workers as u8);
+            directory.names.push(Some(name.to_vec()));
+        }
+        self.routes = ByAddress::new(addresses.len());
+        for (address, route) in self.insert_first_workers()? {
+            self.routes.insert(address, route);
         }
         if self.has_file {
             self.unlink_file()?;
         }
         Ok(self)
+    }
+}
+
+/// Opens the endpoints of further workers.
+///
+/// Each gets a `fid_domain` of its own, as fi_domain(3) advises for threads that want no locks. Endpoints in one
+/// domain would need `FI_THREAD_SAFE`, under which tcp and efa take a domain-wide lock in every call.
+struct OfiDomain {
+    directory: Arc<Directory>,
+    /// What the PEs have agreed on.
+    limits: Limits,
+}
+
+impl Domain for OfiDomain {
+    /// The environment and the signal handlers need no care here: these providers read the one and change the other
+    /// only at start-up.
+    fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>> {
+        let Directory { info, provider, names, affordable_workers, .. } = &*self.directory;
+        if let Some(reason) = provider.single_endpoint {
+            let message = format!("ofi:{} has one endpoint for each PE, since {reason}", provider.name);
+            return Err(Error::new(ErrorKind::Fabric, message));
+        }
+        let sockets = if provider.has_sockets { names.len() } else { 0 };
+        budget::admit(worker, *affordable_workers, "`ulimit -n`", sockets)?;
+        let mut info = info.clone();
+        if provider.has_adapter() {
+            info.limit_depths(FURTHER_DEPTH);
+        }
+        descriptors::guarded(|| {
+            let mut endpoint = OfiEndpoint::open(self.directory.clone(), &info, names.len(), worker)?;
+            endpoint.limits = self.limits.clone();
+            endpoint.ungreeted = endpoint.insert_first_workers()?;
+            Ok(Box::new(endpoint) as Box<dyn Endpoint>)
+        })
     }
 }
 
@@ -273,7 +355,7 @@ impl Endpoint for OfiEndpoint {
     }
 
     fn domain(&self) -> Arc<dyn Domain> {
-        Arc::new(crate::fabric::SingleEndpoint)
+        Arc::new(OfiDomain { directory: self.directory.clone(), limits: self.limits.clone() })
     }
 
     fn limits(&self) -> Limits {
@@ -281,8 +363,7 @@ impl Endpoint for OfiEndpoint {
     }
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
-        let pe = to.pe();
-        self.guarded(|endpoint| endpoint.post_send(pe, packet))
+        self.guarded(|endpoint| endpoint.post_send(to, packet))
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
@@ -296,10 +377,18 @@ impl Endpoint for OfiEndpoint {
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
-        let start = memory.as_ptr();
+        let start = host_pointer(memory);
+        if self.worker != 0 && !self.regions.needs(FI_MR_LOCAL) {
+            // The provider reaches local buffers without a registration.
+            return Ok(Remote { address: 0, key: 0 });
+        }
         // SAFETY: the caller's promise.
-        unsafe { self.regions.expose(&self.resources, start, bytes) }
+        unsafe { self.regions.register_symmetric(&self.resources, start, bytes) }
             .map_err(|failure| self.unregistered("symmetric memory", bytes, failure))
+    }
+
+    unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
+        self.regions.withdraw(host_pointer(memory).addr(), bytes);
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
@@ -328,6 +417,6 @@ impl Drop for OfiEndpoint {
             self.resources.close_endpoint();
         }
         self.operations.abandon();
-        self.regions.close_exposed();
+        self.regions.withdraw(0, usize::MAX);
     }
 }

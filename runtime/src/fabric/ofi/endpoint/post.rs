@@ -7,10 +7,11 @@ use tally_libfabric_sys::*;
 
 use super::{OfiEndpoint, Sockets, lacks_locked_memory};
 use crate::base::error::{Error, ErrorKind};
+use crate::fabric::ofi::hello;
 use crate::fabric::ofi::object::{Failure, call, status};
 use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
 use crate::fabric::ofi::regions::Region;
-use crate::fabric::{Posted, Transfer, memlock};
+use crate::fabric::{Address, Posted, Transfer, memlock};
 use crate::memory;
 
 impl OfiEndpoint {
@@ -27,12 +28,50 @@ impl OfiEndpoint {
         self.answer("fi_recv", status)
     }
 
-    pub(super) fn post_send(&mut self, pe: usize, packet: &[u8]) -> Posted {
+    /// The provider's number for `to`, or the answer to a post that cannot go there now.
+    #[inline]
+    fn route(&mut self, to: Address) -> Result<fi_addr_t, Posted> {
+        match self.routes.get(to) {
+            Some(&route) => Ok(route),
+            None => self.first_route(to),
+        }
+    }
+
+    #[cold]
+    fn first_route(&mut self, to: Address) -> Result<fi_addr_t, Posted> {
+        if to.worker() != 0 {
+            // A packet of that worker has overtaken its hello.
+            return Err(Posted::Busy);
+        }
+        let Some(&route) = self.ungreeted.get(&to) else {
+            let message = format!("this fabric does not reach PE {}", to.pe());
+            return Err(Posted::Failed(Error::new(ErrorKind::Fabric, message)));
+        };
+        let hello =
+            hello::encode(self.directory.token, Address::new(self.directory.pe, self.worker), &self.name);
+        match self.send_by(route, to, &hello) {
+            Posted::Yes => {
+                self.ungreeted.remove(&to);
+                self.routes.insert(to, route);
+                Ok(route)
+            }
+            refusal => Err(refusal),
+        }
+    }
+
+    pub(super) fn post_send(&mut self, to: Address, packet: &[u8]) -> Posted {
+        match self.route(to) {
+            Ok(route) => self.send_by(route, to, packet),
+            Err(refusal) => refusal,
+        }
+    }
+
+    #[inline]
+    fn send_by(&mut self, route: fi_addr_t, to: Address, packet: &[u8]) -> Posted {
         assert!(packet.len() <= self.limits.packet, "a packet of {} bytes exceeds the limit", packet.len());
-        let Some(route) = self.routes[pe] else { return no_route(pe) };
         let Some(buffer) = self.buffers.take() else { return Posted::Busy };
         let start: *mut u8 = self.buffers.address(buffer);
-        let context: *mut Context = self.operations.start(Operation::Send { pe, buffer });
+        let context: *mut Context = self.operations.start(Operation::Send { to, buffer });
         // SAFETY: the packet fits the buffer, which with the context is the provider's until the end.
         let status: isize = unsafe {
             ptr::copy_nonoverlapping(packet.as_ptr(), start, packet.len());
@@ -116,7 +155,10 @@ impl OfiEndpoint {
     /// The transfer's local bytes, unless it has a bounce buffer, are valid until it ends.
     pub(super) unsafe fn post_transfer(&mut self, moving: Moving) -> Result<(), (Posted, Moving)> {
         let (Transfer { pe, local, bytes, remote, .. }, stage) = (moving.transfer, moving.stage);
-        let Some(route) = self.routes[pe] else { return Err((no_route(pe), moving)) };
+        let route = match self.route(Address::new(pe, 0)) {
+            Ok(route) => route,
+            Err(refusal) => return Err((refusal, moving)),
+        };
         let (start, descriptor): (*mut u8, *mut c_void) = match moving.bounce {
             Some(buffer) => (self.buffers.address(buffer), self.buffer_descriptor()),
             None => {
@@ -183,9 +225,4 @@ impl OfiEndpoint {
             Posted::Failed(Failure { call, status: result }.explain(&self.library))
         }
     }
-}
-
-#[cold]
-fn no_route(pe: usize) -> Posted {
-    Posted::Failed(Error::new(ErrorKind::Fabric, format_args!("this fabric does not reach PE {pe}")))
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::fabric::{Event, Posted};
+use crate::fabric::{Address, Event, Posted};
 
 /// The other PEs are at this same step, unless it has failed for one of them.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -13,8 +13,8 @@ impl OfiEndpoint {
     /// A PE maps the file before it first sends to us, so all greet each other. No other packet is
     /// under way yet.
     pub(super) fn unlink_file(&mut self) -> Result<()> {
-        let mut ungreeted: Vec<usize> =
-            (0..self.routes.len()).filter(|&pe| self.routes[pe].is_some()).collect();
+        let all = (0..self.directory.names.len()).map(|pe| Address::new(pe, 0));
+        let mut ungreeted = Vec::from_iter(all.filter(|&to| self.routes.get(to).is_some()));
         let mut unheard: usize = ungreeted.len();
         let started = Instant::now();
         while !ungreeted.is_empty() || unheard > 0 || self.sends > 0 {
@@ -26,7 +26,7 @@ impl OfiEndpoint {
                 ));
             }
             let mut outcome: Result<()> = Ok(());
-            ungreeted.retain(|&pe| match self.post_send(pe, &[0]) {
+            ungreeted.retain(|&to| match self.post_send(to, &[0]) {
                 Posted::Failed(cause) => {
                     outcome = Err(cause);
                     false

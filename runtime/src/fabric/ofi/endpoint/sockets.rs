@@ -25,6 +25,8 @@ pub(super) struct Sockets {
     /// The address on which the provider listens, if its name is one.
     address: Option<SocketAddr>,
     n_pes: usize,
+    /// The highest worker number for whose connections the limit on open files has been raised.
+    highest_worker: usize,
     next_check: Instant,
     /// Since when no descriptor has been free while a connection waited for one.
     starved_since: Option<Instant>,
@@ -38,7 +40,22 @@ impl Sockets {
         // Two PEs that call each other at once have two connections for a moment.
         descriptors::make_room(2 * n_pes);
         let address = socket_address(name);
-        Self { address, n_pes, next_check: Instant::now(), starved_since: None, has_postponed: false }
+        Self {
+            address,
+            n_pes,
+            highest_worker: 0,
+            next_check: Instant::now(),
+            starved_since: None,
+            has_postponed: false,
+        }
+    }
+
+    /// Makes room for the connections of every PE's worker with this number.
+    pub(super) fn expect_worker(&mut self, worker: usize) {
+        if worker > self.highest_worker {
+            descriptors::make_room((worker - self.highest_worker) * self.n_pes + HEADROOM);
+            self.highest_worker = worker;
+        }
     }
 
     /// Whether a post that has failed should be retried, since it may only lack a descriptor. [`Self::check`] then

@@ -15,9 +15,10 @@ use super::links::Links;
 use super::socket;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
-use crate::fabric::budget;
+use crate::fabric::by_address::ByAddress;
 use crate::fabric::registrations::Registrations;
 use crate::fabric::{Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
+use crate::fabric::{budget, host_pointer};
 use crate::memory::Buffer;
 use poll::Attention;
 
@@ -46,7 +47,7 @@ pub(super) struct TcpDomain {
 impl Domain for TcpDomain {
     /// A further worker has no listener. It makes all of its connections, and replies come back on them.
     fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>> {
-        budget::admit(worker, self.affordable_workers, self.listeners.len())?;
+        budget::admit(worker, self.affordable_workers, "`ulimit -n`", self.listeners.len())?;
         Ok(Box::new(TcpEndpoint::new(self.clone(), worker, None)?))
     }
 }
@@ -62,8 +63,7 @@ struct Partner {
 pub(super) struct TcpEndpoint {
     domain: TcpDomain,
     address: Address,
-    /// Indexed by [`Self::slot`], and lengthened when a further worker calls.
-    partners: Vec<Option<Box<Partner>>>,
+    partners: ByAddress<Box<Partner>>,
     listener: Option<TcpListener>,
     /// How many connections the limit on open files has been raised for.
     reserved_descriptors: usize,
@@ -93,7 +93,7 @@ impl TcpEndpoint {
             .map_err(|cause| failure(format_args!("cannot watch sockets: {}", socket::explain(cause))))?;
         Ok(Self {
             address: Address::new(domain.pe, worker),
-            partners: domain.listeners.iter().map(|_| None).collect(),
+            partners: ByAddress::new(domain.listeners.len()),
             domain,
             listener,
             reserved_descriptors,
@@ -110,38 +110,21 @@ impl TcpEndpoint {
         self.domain.listeners.len()
     }
 
-    #[inline]
-    fn slot(&self, address: Address) -> usize {
-        address.worker() * self.n_pes() + address.pe()
-    }
-
-    #[inline]
-    fn partner(&self, address: Address) -> Option<&Partner> {
-        self.partners.get(self.slot(address))?.as_deref()
-    }
-
-    fn partner_mut(&mut self, address: Address) -> Option<&mut Partner> {
-        let slot = self.slot(address);
-        self.partners.get_mut(slot)?.as_deref_mut()
-    }
-
     /// Returns the partner that this one replaces.
     fn set_partner(&mut self, address: Address, link: Result<usize>) -> Option<Box<Partner>> {
-        let slot = self.slot(address);
-        self.partners.resize_with(self.partners.len().max(slot + 1), || None);
-        self.partners[slot].replace(Box::new(Partner { link, transfers: Slab::new() }))
+        self.partners.insert(address, Box::new(Partner { link, transfers: Slab::new() }))
     }
 
     /// Whether the first post to `to` must wait, because strangers hold the last descriptors.
     #[inline]
     fn awaits_descriptor(&mut self, to: Address) -> bool {
-        self.partner(to).is_none() && !self.make_room(1)
+        self.partners.get(to).is_none() && !self.make_room(1)
     }
 
     /// The link to send on, which is made on first use.
     #[inline]
     fn link_to(&mut self, to: Address) -> Result<usize> {
-        match self.partner(to) {
+        match self.partners.get(to) {
             Some(partner) => partner.link.clone(),
             None => self.call(to),
         }
@@ -169,7 +152,7 @@ impl TcpEndpoint {
         self.strangers.retain(|&stranger| stranger != index);
         self.links.all[index].remote = Some(from);
         let is_preferred = from.pe() < self.address.pe();
-        match self.partner_mut(from) {
+        match self.partners.get_mut(from).map(Box::as_mut) {
             None => _ = self.set_partner(from, Ok(index)),
             Some(Partner { link: Ok(own), .. }) if is_preferred => {
                 let own = std::mem::replace(own, index);
@@ -216,7 +199,7 @@ impl TcpEndpoint {
             Ok(index) => index,
             Err(cause) => return Posted::Failed(cause),
         };
-        let partner = self.partner_mut(to).expect("a link has a partner");
+        let partner = self.partners.get_mut(to).expect("a link has a partner");
         if partner.transfers.len() >= MOST_TRANSFERS {
             return Posted::Busy;
         }
@@ -275,9 +258,13 @@ impl Endpoint for TcpEndpoint {
 
     /// No key is needed: only PEs of the job get past a link's first frame.
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
-        let start = memory.as_ptr();
+        let start = host_pointer(memory);
         self.registered.insert(start.addr(), bytes, ());
         Ok(Remote { address: start.expose_provenance() as u64, key: 0 })
+    }
+
+    unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
+        self.registered.withdraw(host_pointer(memory).addr(), bytes);
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {

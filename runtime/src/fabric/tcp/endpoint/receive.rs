@@ -135,7 +135,7 @@ impl TcpEndpoint {
             range.map(|()| (ptr::with_exposed_provenance_mut::<u8>(address as usize), bytes as usize))
         };
         let awaited = |id: u16, is_read: bool| -> Option<Transfer> {
-            let posted: &(Transfer, bool) = self.partner(remote)?.transfers.get(id.into())?;
+            let posted: &(Transfer, bool) = self.partners.get(remote)?.transfers.get(id.into())?;
             (posted.1 == is_read).then_some(posted.0)
         };
         let (to, left) = match frame {
@@ -178,7 +178,7 @@ impl TcpEndpoint {
     }
 
     fn finish(&mut self, remote: Address, id: u16, events: &mut Events<'_>) {
-        let ended = self.partner_mut(remote).and_then(|partner| partner.transfers.try_remove(id.into()));
+        let ended = self.partners.get_mut(remote).and_then(|partner| partner.transfers.try_remove(id.into()));
         if let Some((Transfer { work_id, .. }, _)) = ended {
             events(Event::Done { work_id });
         }
@@ -192,7 +192,7 @@ impl TcpEndpoint {
         let cause: io::Error = link.send_failure.take().unwrap_or(cause);
         let is_idle = link.landing.is_none();
         let is_ours =
-            link.is_retiring || self.partner(remote).is_some_and(|partner| partner.link == Ok(index));
+            link.is_retiring || self.partners.get(remote).is_some_and(|partner| partner.link == Ok(index));
         if cause.kind() == io::ErrorKind::UnexpectedEof && !is_ours && is_idle {
             // The other PE has given up its own connection for ours.
             self.links.close(index);

@@ -260,6 +260,10 @@ impl Endpoint for SimulatedEndpoint {
         Ok(Remote { address: start as u64, key: network.exposed.len() as u64 - 1 })
     }
 
+    unsafe fn withdraw(&mut self, _memory: Buffer, _bytes: usize) {
+        unreachable!("the protocol keeps its windows until the job ends");
+    }
+
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
         let arrivals = std::mem::take(self.network.lock().arrivals(self.address));
         for arrival in arrivals {
