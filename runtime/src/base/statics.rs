@@ -37,7 +37,7 @@ impl<T> Deref for Skewed<T> {
 /// rustc reads the address of another crate's static from the global offset table, with a relocation that the linker
 /// may not relax. A put's store waits for that load, which makes a stream of puts 50% slower. This macro emits the
 /// same load with a relaxable relocation, so the linker replaces it with a computed address.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(miri)))]
 macro_rules! nearby {
     ($name:ident: $type:ty) => {{
         let _: &$type = &$name;
@@ -58,7 +58,7 @@ macro_rules! nearby {
     }};
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(any(not(target_arch = "x86_64"), miri))]
 macro_rules! nearby {
     ($name:ident: $type:ty) => {
         std::convert::identity::<&$type>(&$name)

@@ -4,9 +4,19 @@
 //! it cannot see through. A racing copy yields some mix of old and new bytes, and never tears an
 //! aligned scalar.
 
+#[cfg(not(miri))]
 use std::arch::asm;
 
+#[cfg(not(miri))]
 use super::memmove::memmove;
+
+/// # Safety
+/// As for [`copy`].
+#[cfg(miri)]
+unsafe fn memmove(dest: *mut u8, source: *const u8, bytes: usize) {
+    // SAFETY: the caller vouches for the ranges.
+    unsafe { std::ptr::copy(source, dest, bytes) }
+}
 
 /// A scalar that moves with one instruction, aligned or not.
 pub(crate) trait Scalar: Copy {
@@ -27,6 +37,7 @@ pub(crate) trait Scalar: Copy {
 }
 
 /// Each row gives the assembly text of a load before its address, and that of a store before and after its address.
+#[cfg(not(miri))]
 macro_rules! scalars {
     ($sum:literal; $($type:ty: $load:literal, $store:literal _ $stored:literal;)*) => {$(
         impl Scalar for $type {
@@ -61,7 +72,7 @@ macro_rules! scalars {
     )*};
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(miri)))]
 scalars! {
     "[{at} + {offset}]";
     u8: "movzx {value:e}, byte ptr ", "mov " _ ", {value:l}";
@@ -70,7 +81,7 @@ scalars! {
     u64: "mov {value}, ", "mov " _ ", {value}";
 }
 
-#[cfg(target_arch = "aarch64")]
+#[cfg(all(target_arch = "aarch64", not(miri)))]
 scalars! {
     "[{at}, {offset}]";
     u8: "ldrb {value:w}, ", "strb {value:w}, " _ "";
@@ -79,12 +90,39 @@ scalars! {
     u64: "ldr {value}, ", "str {value}, " _ "";
 }
 
+/// Miri cannot run assembly. With ordinary accesses it checks every address, and reports copies that race.
+#[cfg(miri)]
+impl<T: bytemuck::Pod> Scalar for T {
+    unsafe fn load(source: *const u8) -> Self {
+        // SAFETY: the caller vouches for the address.
+        unsafe { source.cast::<T>().read_unaligned() }
+    }
+
+    unsafe fn store(self, dest: *mut u8) {
+        // SAFETY: the caller vouches for the address.
+        unsafe { dest.cast::<T>().write_unaligned(self) }
+    }
+
+    unsafe fn load_at(source: *const u8, offset: usize) -> Self {
+        // SAFETY: the caller vouches for the sum.
+        unsafe { Self::load(source.wrapping_add(offset)) }
+    }
+
+    unsafe fn store_at(self, dest: *mut u8, offset: usize) {
+        // SAFETY: the caller vouches for the sum.
+        unsafe { self.store(dest.wrapping_add(offset)) }
+    }
+}
+
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 compile_error!("Tally runs on x86-64 and AArch64");
 
 /// Asks for sole ownership of a cache line.
 #[inline(always)]
 pub(crate) fn prefetch_for_write(address: *const u8) {
+    #[cfg(miri)]
+    let _ = address;
+    #[cfg(not(miri))]
     // SAFETY: a hint, which never faults.
     unsafe {
         #[cfg(target_arch = "x86_64")]
@@ -105,7 +143,7 @@ pub unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
         // These compare ranges, because the compiler would turn a chain of equalities into a jump table.
         if bytes > 8 {
             #[cfg(target_arch = "x86_64")]
-            if bytes >= super::streaming::LEAST_BYTES {
+            if !cfg!(miri) && bytes >= super::streaming::LEAST_BYTES {
                 return super::streaming::copy(dest, source, bytes);
             }
             memmove(dest, source, bytes)
