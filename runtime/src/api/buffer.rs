@@ -119,3 +119,48 @@ pub fn copy<T: Pod>(dest: impl Sink<T>, source: &(impl Source<T> + ?Sized)) {
     // SAFETY: both ends are borrowed plain data of that size, and the copy is defined under races.
     unsafe { memory::copy(dest, source, bytes) }
 }
+
+/// These need no job, so that Miri can run them.
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn slots_in<T: Pod>(memory: &mut [T]) -> &[Slot<T>] {
+        // SAFETY: the slots borrow the memory, which nothing else can use meanwhile.
+        unsafe { Slot::from_raw_parts(memory.as_mut_ptr(), memory.len()) }
+    }
+
+    #[test]
+    fn copies_of_each_length_and_alignment_touch_only_their_range() {
+        for (start, len) in (0..3).flat_map(|start| (0..20).map(move |len| (start, len))) {
+            let (mut memory, bytes) = (vec![0_u8; start + len], Vec::from_iter(1..=len as u8));
+            let slots = slots_in(&mut memory);
+            copy(&slots[start..], &bytes);
+            let mut copied = vec![9; start + len];
+            copy(&mut copied, slots);
+            assert_eq!(copied, [vec![0; start], bytes].concat());
+        }
+    }
+
+    #[test]
+    fn slots_may_overlap_as_source_and_sink() {
+        let mut memory = [1_u32, 2, 3, 4, 5];
+        let slots = slots_in(&mut memory);
+        copy(&slots[1..], &slots[..4]);
+        copy(&slots[..2], &slots[1..3]);
+        assert_eq!(memory, [1, 2, 2, 3, 4]);
+    }
+
+    #[test]
+    fn a_slot_holds_a_value_of_any_size() {
+        fn check<const N: usize>() {
+            let mut memory = [[0_u8; N]; 3];
+            let slots = slots_in(&mut memory);
+            slots[1].set([7; N]);
+            assert_eq!([0, 1, 2].map(|index| slots[index].get()), [[0; N], [7; N], [0; N]]);
+        }
+        for check in [check::<0>, check::<1>, check::<2>, check::<3>, check::<4>, check::<8>, check::<24>] {
+            check();
+        }
+    }
+}

@@ -176,7 +176,7 @@ mod tests {
     #[test]
     fn blocks_never_overlap_and_everything_comes_back() {
         const LIMIT: usize = 1 << 20;
-        for seed in 0..200 {
+        for seed in 0..if cfg!(miri) { 2 } else { 200 } {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut allocator = Allocator::new(LIMIT, 1 << 16);
             let mut live: Vec<(usize, usize)> = Vec::new();
@@ -209,6 +209,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(miri, ignore = "a million blocks are too slow to interpret")]
     fn an_aligned_block_finds_the_one_hole_that_holds_it() {
         let mut allocator = Allocator::new(1 << 30, 1 << 16);
         let blocks: Vec<_> = (0..1_000_000).map(|_| allocator.allocate(64, 128).unwrap()).collect();

@@ -8,6 +8,8 @@ mod signal_words;
 mod sleeper;
 mod tasks;
 mod waitlist;
+#[cfg(test)]
+mod waitlist_tests;
 mod work;
 
 pub(crate) use due::Deferred;

@@ -106,7 +106,8 @@ fn one_record_out_of_bounds_spoils_its_whole_packet() {
 
 #[test]
 fn fuzzed_packets_stay_within_bounds() {
-    let rounds: u64 = std::env::var("TEST_FUZZ_ROUNDS").map_or(30_000, |rounds| rounds.parse().unwrap());
+    let rounds: u64 = std::env::var("TEST_FUZZ_ROUNDS")
+        .map_or(if cfg!(miri) { 200 } else { 30_000 }, |rounds| rounds.parse().unwrap());
     let applied = (0..rounds).filter(|&seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut records = every_kind();

@@ -10,17 +10,19 @@ use super::config::Rule;
 #[test]
 fn every_run_agrees_with_the_sequential_model() {
     let run = |seed| model::run(seed, None, false).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
-    assert!((0..2000).map(run).sum::<usize>() > 10_000, "the RDMA lane was hardly used");
+    let seeds = if cfg!(miri) { 4 } else { 2000 };
+    assert!((0..seeds).map(run).sum::<usize>() > 5 * seeds as usize, "the RDMA lane was hardly used");
 }
 
 #[test]
 fn every_operation_is_counted_once_when_links_are_cut() {
-    for seed in 0..1000 {
+    for seed in 0..if cfg!(miri) { 2 } else { 1000 } {
         model::run(seed, None, true).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
     }
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "it needs hundreds of runs")]
 fn the_simulator_notices_each_ordering_rule_being_dropped() {
     for rule in
         [Rule::PacketsInSequence, Rule::FenceAwaitsWrites, Rule::RdmaAwaitsFence, Rule::SignalAwaitsData]
