@@ -5,7 +5,7 @@ use std::{ptr, slice};
 
 use tally_libfabric_sys::*;
 
-use super::OfiEndpoint;
+use super::state::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::counter::Count;
 use crate::fabric::ofi::hello;

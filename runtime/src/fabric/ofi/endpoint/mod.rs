@@ -1,13 +1,12 @@
-//! One reliable-datagram endpoint as a [`Endpoint`]: its start, its sizes and its end.
+//! One reliable-datagram endpoint as an [`Endpoint`]: how it is opened and connected.
 
 mod complete;
 mod post;
 mod shm_file;
 mod sockets;
+mod state;
 
 use std::collections::HashMap;
-use std::ffi::c_void;
-use std::ptr;
 use std::sync::Arc;
 
 use tally_libfabric_sys::*;
@@ -15,10 +14,10 @@ use tally_libfabric_sys::*;
 use super::counter::Count;
 use super::directory::Directory;
 use super::discovery::Info;
-use super::object::{Failure, status};
-use super::operations::{Context, Moving, Operations, Stage};
+use super::object::Failure;
+use super::operations::{Operations, Stage};
 use super::providers::{Completion, Mover, Provider};
-use super::regions::{Region, Regions};
+use super::regions::Regions;
 use super::resources::Resources;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
@@ -30,73 +29,13 @@ use crate::fabric::{
 };
 use crate::memory::Buffer;
 use sockets::Sockets;
+pub(super) use state::OfiEndpoint;
+use state::{Quotas, lacks_locked_memory};
 
-/// Buffer memory for each direction. Both together fit the common 8 MiB locked-memory limit.
-const BUFFER_BYTES: usize = 1 << 20;
 /// The queue depth of a further worker on an adapter, which pins memory in proportion. It receives only replies.
 const FURTHER_DEPTH: usize = 128;
-const FEWEST_BUFFERS: usize = 32;
-const MOST_TRANSFERS: usize = 64;
 /// A lone transfer up to this size is quicker through the adapter than through the target's CPU.
 const ADAPTER_SMALL: usize = 256;
-
-/// How many operations of each kind may be outstanding, so that neither lane starves the other.
-#[derive(Clone, Copy)]
-struct Quotas {
-    receives: usize,
-    sends: usize,
-    transfers: usize,
-}
-
-impl Quotas {
-    fn new(info: &Info, packet: usize, worker: usize) -> Self {
-        let (transmit, receive) = info.depths();
-        let buffers = if worker == 0 { (BUFFER_BYTES / packet).max(FEWEST_BUFFERS) } else { FEWEST_BUFFERS };
-        let half: usize = (transmit / 2).max(1);
-        Self {
-            receives: buffers.min(receive).max(1),
-            sends: buffers.min(half),
-            transfers: MOST_TRANSFERS.min(half),
-        }
-    }
-}
-
-pub(super) struct OfiEndpoint {
-    library: Library,
-    directory: Arc<Directory>,
-    worker: usize,
-    description: String,
-    name: Vec<u8>,
-    limits: Limits,
-    /// A write is done only once a read has followed it.
-    flushes: bool,
-    has_file: bool,
-    /// Present if the provider makes TCP connections.
-    sockets: Option<Sockets>,
-    /// The provider's number for each endpoint that this one may post to.
-    routes: ByAddress<fi_addr_t>,
-    /// The numbers of the PEs to which a further worker has not yet sent its hello.
-    ungreeted: HashMap<Address, fi_addr_t>,
-    quotas: Quotas,
-    sends: usize,
-    transfers: usize,
-    /// Receive buffers and flushing reads that the provider had no room for yet.
-    unposted: Vec<u32>,
-    unflushed: Vec<Moving>,
-    /// Transfers that wait for the counter to catch up, and what it has been seen to count so far.
-    counting: Vec<*mut Context>,
-    accounted: Count,
-    /// The provider has answered a post with "try again". No descriptor signals when a retry would succeed.
-    refused: bool,
-    operations: Operations,
-    regions: Regions,
-    buffer_region: Option<Region>,
-    resources: Resources,
-    buffers: Slots,
-}
-
-// SAFETY: FI_THREAD_DOMAIN allows calls from any thread, one at a time, which `&mut self` ensures.
-unsafe impl Send for OfiEndpoint {}
 
 impl OfiEndpoint {
     pub(super) fn open_first(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
@@ -174,17 +113,6 @@ impl OfiEndpoint {
         named.map(|(pe, name)| Ok((Address::new(pe, 0), self.insert(pe, name)?))).collect()
     }
 
-    fn insert(&self, pe: usize, name: &[u8]) -> Result<fi_addr_t> {
-        self.resources.insert(name).map_err(|failure| {
-            let cause = failure.explain(&self.library);
-            let advice = "TALLY_DEVICES can put all nodes on one network";
-            Error::new(
-                ErrorKind::Fabric,
-                format_args!("the address of PE {pe} is unusable ({cause}); {advice}"),
-            )
-        })
-    }
-
     fn start_receiving(&mut self) -> Result<()> {
         if self.regions.needs(FI_MR_LOCAL) {
             let (start, bytes) = self.buffers.span();
@@ -204,30 +132,6 @@ impl OfiEndpoint {
         });
         outcome
     }
-
-    fn unregistered(&self, what: &str, bytes: usize, failure: Failure) -> Error {
-        let cause: Error = failure.explain(&self.library);
-        if lacks_locked_memory(failure) {
-            return memlock::exhausted(what, bytes, cause);
-        }
-        let advice: &str = "FI_LOG_LEVEL=warn shows the provider's reason";
-        Error::new(ErrorKind::Fabric, format_args!("cannot register {what}: {cause}; {advice}"))
-    }
-
-    /// Makes calls into the provider, and keeps any socket that it opens off the standard descriptors.
-    #[inline]
-    fn guarded<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        if self.sockets.is_some() { descriptors::guarded(|| calls(self)) } else { calls(self) }
-    }
-
-    fn buffer_descriptor(&self) -> *mut c_void {
-        self.buffer_region.as_ref().map_or(ptr::null_mut(), Region::descriptor)
-    }
-}
-
-/// Whether a failure is the kernel's refusal to pin more memory.
-fn lacks_locked_memory(failure: Failure) -> bool {
-    [FI_ENOMEM, FI_EPERM, FI_EAGAIN].map(status).contains(&failure.status)
 }
 
 fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize) -> Limits {
@@ -406,17 +310,5 @@ impl Endpoint for OfiEndpoint {
         let unannounced: bool = std::mem::take(&mut self.refused)
             || !(self.unposted.is_empty() && self.unflushed.is_empty() && self.counting.is_empty());
         if unannounced { Sleep::Briefly } else { self.guarded(|endpoint| endpoint.resources.prepare_sleep()) }
-    }
-}
-
-impl Drop for OfiEndpoint {
-    fn drop(&mut self) {
-        // Posted receives use their region until the endpoint closes, but a region that is bound to
-        // the endpoint must close first.
-        if !self.regions.needs(FI_MR_ENDPOINT) {
-            self.resources.close_endpoint();
-        }
-        self.operations.abandon();
-        self.regions.withdraw(0, usize::MAX);
     }
 }

@@ -5,7 +5,8 @@ use std::ptr;
 
 use tally_libfabric_sys::*;
 
-use super::{OfiEndpoint, Sockets, lacks_locked_memory};
+use super::sockets::Sockets;
+use super::state::{OfiEndpoint, lacks_locked_memory};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::hello;
 use crate::fabric::ofi::object::{Failure, call, status};

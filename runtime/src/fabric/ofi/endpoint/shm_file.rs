@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::OfiEndpoint;
+use super::state::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::{Address, Event, Posted};
 

@@ -1,11 +1,10 @@
 //! Accepts connections, and keeps strangers from using up the descriptors that the job needs.
 
 use std::io;
-use std::os::fd::AsFd;
 
-use super::{Events, TcpEndpoint};
+use super::state::{Events, TcpEndpoint};
 use crate::base::os::descriptors;
-use crate::fabric::strangers::{self, HEADROOM};
+use crate::fabric::strangers::HEADROOM;
 use crate::fabric::tcp::socket;
 
 /// Keeps a poll short, however many are calling.
@@ -44,29 +43,5 @@ impl TcpEndpoint {
             }
         }
         Ok(())
-    }
-
-    /// Drops idle strangers until `wanted` descriptors are free. Returns false if fewer are free, and it is worth
-    /// waiting because some callers may still turn out to be strangers.
-    pub(super) fn make_room(&mut self, wanted: usize) -> bool {
-        while !self.strangers.is_empty() && descriptors::spare(wanted) < wanted {
-            let is_idle = |&index: &usize| strangers::is_idle(self.links.all[index].socket.as_fd());
-            let Some(idle) = self.strangers.iter().copied().find(is_idle) else { return false };
-            self.dismiss(idle);
-        }
-        true
-    }
-
-    pub(super) fn dismiss(&mut self, stranger: usize) {
-        self.strangers.retain(|&other| other != stranger);
-        self.links.close(stranger);
-    }
-
-    /// The cause of a failed call on a socket, with its remedy.
-    pub(super) fn explain(&self, cause: io::Error) -> String {
-        if descriptors::is_exhaustion(&cause) {
-            return strangers::describe_shortage(self.n_pes());
-        }
-        socket::explain(cause)
     }
 }

@@ -1,26 +1,21 @@
-//! A PE's connections as a [`Endpoint`]: who is reached by which, and what is posted on them.
+//! The TCP back end's [`Domain`] and [`Endpoint`].
 
 mod accept;
+mod attention;
 mod poll;
 mod receive;
+mod state;
 
-use std::collections::VecDeque;
-use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
-use slab::Slab;
-
-use super::frame::{self, Frame, PACKET_BYTES};
-use super::links::Links;
-use super::socket;
-use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::os::descriptors;
-use crate::fabric::by_address::ByAddress;
-use crate::fabric::registrations::Registrations;
-use crate::fabric::{Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer};
-use crate::fabric::{budget, host_pointer};
+use super::frame::{Frame, PACKET_BYTES};
+use crate::base::error::Result;
+use crate::fabric::{
+    Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, budget,
+    host_pointer,
+};
 use crate::memory::Buffer;
-use poll::Attention;
+pub(super) use state::{TcpDomain, TcpEndpoint};
 
 /// From this size on, a write or a read is faster than copying the data into packets.
 const RDMA_FROM: usize = 32 << 10;
@@ -31,19 +26,6 @@ const RDMA_MAX: usize = 8 << 20;
 const MOST_TRANSFERS: usize = 64;
 const MOST_COPIED_BYTES: usize = 2 * PACKET_BYTES;
 
-type Events<'a> = dyn FnMut(Event<'_>) + 'a;
-
-/// What a PE's endpoints have in common.
-#[derive(Clone)]
-pub(super) struct TcpDomain {
-    pub description: String,
-    pub pe: usize,
-    pub token: u64,
-    /// Where the first worker of each PE listens.
-    pub listeners: Arc<[SocketAddr]>,
-    pub affordable_workers: u8,
-}
-
 impl Domain for TcpDomain {
     /// A further worker has no listener. It makes all of its connections, and replies come back on them.
     fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>> {
@@ -52,144 +34,7 @@ impl Domain for TcpDomain {
     }
 }
 
-/// An endpoint that this one has exchanged frames with.
-struct Partner {
-    /// The link that we send on, or why there is none any more.
-    link: Result<usize>,
-    /// Our writes and reads, by the number that they have on the wire; true for a read.
-    transfers: Slab<(Transfer, bool)>,
-}
-
-pub(super) struct TcpEndpoint {
-    domain: TcpDomain,
-    address: Address,
-    partners: ByAddress<Box<Partner>>,
-    listener: Option<TcpListener>,
-    /// How many connections the limit on open files has been raised for.
-    reserved_descriptors: usize,
-    links: Links,
-    /// Links whose callers have not said who they are, oldest first.
-    strangers: VecDeque<usize>,
-    registered: Registrations<()>,
-    attention: Attention,
-    spare_buffers: Vec<Vec<u8>>,
-}
-
-// SAFETY: the pointers inside name segments and buffers that are lent to any thread.
-unsafe impl Send for TcpEndpoint {}
-
-fn failure(cause: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::Fabric, cause)
-}
-
 impl TcpEndpoint {
-    pub(super) fn new(domain: TcpDomain, worker: usize, listener: Option<TcpListener>) -> Result<Self> {
-        // Two PEs that call each other at once have two connections for a moment.
-        let reserved_descriptors = 2 * domain.listeners.len();
-        if listener.is_some() {
-            descriptors::make_room(reserved_descriptors);
-        }
-        let links = Links::new(listener.as_ref())
-            .map_err(|cause| failure(format_args!("cannot watch sockets: {}", socket::explain(cause))))?;
-        Ok(Self {
-            address: Address::new(domain.pe, worker),
-            partners: ByAddress::new(domain.listeners.len()),
-            domain,
-            listener,
-            reserved_descriptors,
-            links,
-            strangers: VecDeque::new(),
-            registered: Registrations::default(),
-            attention: Attention::new(),
-            spare_buffers: Vec::new(),
-        })
-    }
-
-    #[inline]
-    fn n_pes(&self) -> usize {
-        self.domain.listeners.len()
-    }
-
-    /// Returns the partner that this one replaces.
-    fn set_partner(&mut self, address: Address, link: Result<usize>) -> Option<Box<Partner>> {
-        self.partners.insert(address, Box::new(Partner { link, transfers: Slab::new() }))
-    }
-
-    /// Whether the first post to `to` must wait, because strangers hold the last descriptors.
-    #[inline]
-    fn awaits_descriptor(&mut self, to: Address) -> bool {
-        self.partners.get(to).is_none() && !self.make_room(1)
-    }
-
-    /// The link to send on, which is made on first use.
-    #[inline]
-    fn link_to(&mut self, to: Address) -> Result<usize> {
-        match self.partners.get(to) {
-            Some(partner) => partner.link.clone(),
-            None => self.call(to),
-        }
-    }
-
-    #[cold]
-    fn call(&mut self, to: Address) -> Result<usize> {
-        if to.worker() != 0 {
-            return Err(self.broken(to, "that worker has never connected".to_owned()));
-        }
-        let link = socket::call(self.domain.listeners[to.pe()])
-            .and_then(|socket| self.links.add(socket, Some(to)))
-            .map_err(|cause| self.broken(to, self.explain(cause)));
-        if let Ok(index) = link {
-            let hello = Frame::Hello { from: self.address, proof: frame::proof(self.domain.token, to.pe()) };
-            self.links.send(index, hello, &[]);
-        }
-        self.set_partner(to, link.clone());
-        link
-    }
-
-    /// Adopts a connection whose caller has proved to be `from`. If two PEs have called each other, they keep the lower
-    /// PE's connection, because TCP can attach its acknowledgements to replies only on the same connection.
-    fn welcome(&mut self, index: usize, from: Address) -> std::io::Result<()> {
-        self.strangers.retain(|&stranger| stranger != index);
-        self.links.all[index].remote = Some(from);
-        let is_preferred = from.pe() < self.address.pe();
-        match self.partners.get_mut(from).map(Box::as_mut) {
-            None => _ = self.set_partner(from, Ok(index)),
-            Some(Partner { link: Ok(own), .. }) if is_preferred => {
-                let own = std::mem::replace(own, index);
-                self.links.all[own].is_retiring = true;
-                self.links.flush(own);
-            }
-            Some(Partner { link: Ok(_), .. }) => {}
-            Some(Partner { link: Err(_), .. }) => {
-                return Err(std::io::Error::other("an earlier one was lost"));
-            }
-        }
-        Ok(())
-    }
-
-    fn broken(&self, remote: Address, cause: String) -> Error {
-        failure(format_args!(
-            "the TCP connection with {} failed: {cause}",
-            self.domain.listeners[remote.pe()]
-        ))
-    }
-
-    /// Closes every link to `remote`, after which nothing refers to the buffers of its transfers, and fails those.
-    #[cold]
-    fn lose(&mut self, remote: Address, cause: String, events: &mut Events<'_>) {
-        let cause = self.broken(remote, cause);
-        let links = self.links.all.iter().filter(|(_, link)| link.remote == Some(remote));
-        for index in links.map(|(index, _)| index).collect::<Vec<usize>>() {
-            self.links.close(index);
-        }
-        let lost = self.set_partner(remote, Err(cause.clone()));
-        let work_ids =
-            lost.into_iter().flat_map(|lost| lost.transfers).map(|(_, (transfer, _))| Some(transfer.work_id));
-        for work_id in work_ids.chain([None]) {
-            events(Event::Failed { address: Some(remote), work_id, cause: cause.clone() });
-        }
-    }
-
     fn start(&mut self, transfer: Transfer, is_read: bool) -> Posted {
         let to = Address::new(transfer.pe, 0);
         if self.awaits_descriptor(to) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::epoll::{self, EventFlags};
 
-use super::{Events, TcpEndpoint, failure};
+use super::state::{Events, TcpEndpoint, failure};
 use crate::fabric::Event;
 use crate::fabric::tcp::links::LISTENER;
 
@@ -17,33 +17,6 @@ const STREAK: u32 = 4;
 const LONG_STREAK: u32 = 64;
 /// How long the other links may be overlooked. It is a time, since a program may poll seldom.
 const OVERLOOK: Duration = Duration::from_micros(10);
-const READY_AT_ONCE: usize = 64;
-
-pub(super) struct Attention {
-    latest: usize,
-    streak: u32,
-    asked_at: Instant,
-    /// The last poll returned at once with an arrival, so this one must look at the clock.
-    has_hurried: bool,
-    ready: Vec<epoll::Event>,
-}
-
-impl Attention {
-    pub(super) fn new() -> Self {
-        let ready: Vec<epoll::Event> = Vec::with_capacity(READY_AT_ONCE);
-        Self { latest: LISTENER, streak: 0, asked_at: Instant::now(), has_hurried: false, ready }
-    }
-
-    /// Makes the next poll look at every socket.
-    pub(super) fn widen(&mut self) {
-        self.streak = 0;
-    }
-
-    fn note_arrival(&mut self, index: usize) {
-        self.streak = if self.latest == index { self.streak.saturating_add(1) } else { 1 };
-        self.latest = index;
-    }
-}
 
 impl TcpEndpoint {
     #[inline]

@@ -3,7 +3,7 @@
 use std::io;
 use std::ptr;
 
-use super::{Events, TcpEndpoint};
+use super::state::{Events, TcpEndpoint};
 use crate::fabric::tcp::frame::{self, Frame, HEADER_BYTES, PACKET_BYTES};
 use crate::fabric::tcp::links::{Landing, Link};
 use crate::fabric::tcp::socket;

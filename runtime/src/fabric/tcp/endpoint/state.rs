@@ -1,0 +1,195 @@
+//! The state of an endpoint: which connection reaches each other endpoint, and how connections begin and end.
+
+use std::collections::VecDeque;
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::os::fd::AsFd;
+use std::sync::Arc;
+
+use slab::Slab;
+
+use super::attention::Attention;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::descriptors;
+use crate::fabric::by_address::ByAddress;
+use crate::fabric::registrations::Registrations;
+use crate::fabric::tcp::frame::{self, Frame};
+use crate::fabric::tcp::links::Links;
+use crate::fabric::tcp::socket;
+use crate::fabric::{Address, Event, Transfer, strangers};
+
+pub(super) type Events<'a> = dyn FnMut(Event<'_>) + 'a;
+
+/// What a PE's endpoints have in common.
+#[derive(Clone)]
+pub(crate) struct TcpDomain {
+    pub description: String,
+    pub pe: usize,
+    pub token: u64,
+    /// Where the first worker of each PE listens.
+    pub listeners: Arc<[SocketAddr]>,
+    pub affordable_workers: u8,
+}
+
+/// An endpoint that this one has exchanged frames with.
+pub(super) struct Partner {
+    /// The link that we send on, or why there is none any more.
+    pub(super) link: Result<usize>,
+    /// Our writes and reads, by the number that they have on the wire; true for a read.
+    pub(super) transfers: Slab<(Transfer, bool)>,
+}
+
+pub(crate) struct TcpEndpoint {
+    pub(super) domain: TcpDomain,
+    pub(super) address: Address,
+    pub(super) partners: ByAddress<Box<Partner>>,
+    pub(super) listener: Option<TcpListener>,
+    /// How many connections the limit on open files has been raised for.
+    pub(super) reserved_descriptors: usize,
+    pub(super) links: Links,
+    /// Links whose callers have not said who they are, oldest first.
+    pub(super) strangers: VecDeque<usize>,
+    pub(super) registered: Registrations<()>,
+    pub(super) attention: Attention,
+    pub(super) spare_buffers: Vec<Vec<u8>>,
+}
+
+// SAFETY: the pointers inside name segments and buffers that are lent to any thread.
+unsafe impl Send for TcpEndpoint {}
+
+pub(super) fn failure(cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Fabric, cause)
+}
+
+impl TcpEndpoint {
+    pub(crate) fn new(domain: TcpDomain, worker: usize, listener: Option<TcpListener>) -> Result<Self> {
+        // Two PEs that call each other at once have two connections for a moment.
+        let reserved_descriptors = 2 * domain.listeners.len();
+        if listener.is_some() {
+            descriptors::make_room(reserved_descriptors);
+        }
+        let links = Links::new(listener.as_ref())
+            .map_err(|cause| failure(format_args!("cannot watch sockets: {}", socket::explain(cause))))?;
+        Ok(Self {
+            address: Address::new(domain.pe, worker),
+            partners: ByAddress::new(domain.listeners.len()),
+            domain,
+            listener,
+            reserved_descriptors,
+            links,
+            strangers: VecDeque::new(),
+            registered: Registrations::default(),
+            attention: Attention::new(),
+            spare_buffers: Vec::new(),
+        })
+    }
+
+    #[inline]
+    pub(super) fn n_pes(&self) -> usize {
+        self.domain.listeners.len()
+    }
+
+    /// Returns the partner that this one replaces.
+    pub(super) fn set_partner(&mut self, address: Address, link: Result<usize>) -> Option<Box<Partner>> {
+        self.partners.insert(address, Box::new(Partner { link, transfers: Slab::new() }))
+    }
+
+    /// Whether the first post to `to` must wait, because strangers hold the last descriptors.
+    #[inline]
+    pub(super) fn awaits_descriptor(&mut self, to: Address) -> bool {
+        self.partners.get(to).is_none() && !self.make_room(1)
+    }
+
+    /// The link to send on, which is made on first use.
+    #[inline]
+    pub(super) fn link_to(&mut self, to: Address) -> Result<usize> {
+        match self.partners.get(to) {
+            Some(partner) => partner.link.clone(),
+            None => self.call(to),
+        }
+    }
+
+    #[cold]
+    pub(super) fn call(&mut self, to: Address) -> Result<usize> {
+        if to.worker() != 0 {
+            return Err(self.broken(to, "that worker has never connected".to_owned()));
+        }
+        let link = socket::call(self.domain.listeners[to.pe()])
+            .and_then(|socket| self.links.add(socket, Some(to)))
+            .map_err(|cause| self.broken(to, self.explain(cause)));
+        if let Ok(index) = link {
+            let hello = Frame::Hello { from: self.address, proof: frame::proof(self.domain.token, to.pe()) };
+            self.links.send(index, hello, &[]);
+        }
+        self.set_partner(to, link.clone());
+        link
+    }
+
+    /// Adopts a connection whose caller has proved to be `from`. If two PEs have called each other, they keep the lower
+    /// PE's connection, because TCP can attach its acknowledgements to replies only on the same connection.
+    pub(super) fn welcome(&mut self, index: usize, from: Address) -> io::Result<()> {
+        self.strangers.retain(|&stranger| stranger != index);
+        self.links.all[index].remote = Some(from);
+        let is_preferred = from.pe() < self.address.pe();
+        match self.partners.get_mut(from).map(Box::as_mut) {
+            None => _ = self.set_partner(from, Ok(index)),
+            Some(Partner { link: Ok(own), .. }) if is_preferred => {
+                let own = std::mem::replace(own, index);
+                self.links.all[own].is_retiring = true;
+                self.links.flush(own);
+            }
+            Some(Partner { link: Ok(_), .. }) => {}
+            Some(Partner { link: Err(_), .. }) => {
+                return Err(io::Error::other("an earlier one was lost"));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn broken(&self, remote: Address, cause: String) -> Error {
+        failure(format_args!(
+            "the TCP connection with {} failed: {cause}",
+            self.domain.listeners[remote.pe()]
+        ))
+    }
+
+    /// Closes every link to `remote`, after which nothing refers to the buffers of its transfers, and fails those.
+    #[cold]
+    pub(super) fn lose(&mut self, remote: Address, cause: String, events: &mut Events<'_>) {
+        let cause = self.broken(remote, cause);
+        let links = self.links.all.iter().filter(|(_, link)| link.remote == Some(remote));
+        for index in links.map(|(index, _)| index).collect::<Vec<usize>>() {
+            self.links.close(index);
+        }
+        let lost = self.set_partner(remote, Err(cause.clone()));
+        let work_ids =
+            lost.into_iter().flat_map(|lost| lost.transfers).map(|(_, (transfer, _))| Some(transfer.work_id));
+        for work_id in work_ids.chain([None]) {
+            events(Event::Failed { address: Some(remote), work_id, cause: cause.clone() });
+        }
+    }
+
+    /// Drops idle strangers until `wanted` descriptors are free. Returns false if fewer are free, and it is worth
+    /// waiting because some callers may still turn out to be strangers.
+    pub(super) fn make_room(&mut self, wanted: usize) -> bool {
+        while !self.strangers.is_empty() && descriptors::spare(wanted) < wanted {
+            let is_idle = |&index: &usize| strangers::is_idle(self.links.all[index].socket.as_fd());
+            let Some(idle) = self.strangers.iter().copied().find(is_idle) else { return false };
+            self.dismiss(idle);
+        }
+        true
+    }
+
+    pub(super) fn dismiss(&mut self, stranger: usize) {
+        self.strangers.retain(|&other| other != stranger);
+        self.links.close(stranger);
+    }
+
+    /// The cause of a failed call on a socket, with its remedy.
+    pub(super) fn explain(&self, cause: io::Error) -> String {
+        if descriptors::is_exhaustion(&cause) {
+            return strangers::describe_shortage(self.n_pes());
+        }
+        socket::explain(cause)
+    }
+}
