@@ -60,13 +60,13 @@ fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// What decides among devices.
-pub(super) struct Place {
+pub(super) struct Locality {
     cpus: Vec<usize>,
     default_interface: Option<String>,
     local_rank: usize,
 }
 
-impl Place {
+impl Locality {
     pub(super) fn here(local_rank: usize) -> Self {
         let routes: String = descriptors::read_to_string("/proc/net/route").unwrap_or_default();
         let default_interface: Option<String> = routes.lines().find_map(|route| {
@@ -162,7 +162,7 @@ mod tests {
             });
         let first = |cpus: &[usize], local_rank: usize| -> String {
             let mut devices: Vec<&Candidate> = adapters.iter().collect();
-            Place { cpus: cpus.to_vec(), default_interface: None, local_rank }.order(&mut devices);
+            Locality { cpus: cpus.to_vec(), default_interface: None, local_rank }.order(&mut devices);
             devices[0].device.clone()
         };
         assert_eq!([first(&[0], 0), first(&[9], 1), first(&[4], 2), first(&[7], 3)], ["a", "c", "b", "d"]);
@@ -177,11 +177,11 @@ mod tests {
         });
         for local_rank in 0..3 {
             let mut devices: Vec<&Candidate> = interfaces.iter().collect();
-            Place { cpus: vec![0], default_interface: Some("eth1".to_owned()), local_rank }
+            Locality { cpus: vec![0], default_interface: Some("eth1".to_owned()), local_rank }
                 .order(&mut devices);
             assert_eq!(devices[0].device, "eth1");
             devices.sort_by_key(|candidate| &candidate.device);
-            Place { cpus: vec![0], default_interface: None, local_rank }.order(&mut devices[1..]);
+            Locality { cpus: vec![0], default_interface: None, local_rank }.order(&mut devices[1..]);
             assert_eq!(devices[1].device, "eth0", "PEs on different networks cannot reach each other");
         }
     }

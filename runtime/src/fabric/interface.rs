@@ -54,14 +54,14 @@ pub trait Domain: Send + Sync {
 pub struct Limits {
     /// The largest message that every PE can receive; at least 256 bytes.
     pub packet: usize,
-    /// Transfers of at least this size take the direct lane; `usize::MAX` where there is none.
+    /// Transfers of at least this size take the RDMA lane; `usize::MAX` where there is none.
     pub rdma_from: usize,
     /// The largest single write or read.
     pub rdma_max: usize,
-    /// A lone transfer up to this size takes the direct lane, since hardware does it without the
+    /// A lone transfer up to this size takes the RDMA lane, since hardware does it without the
     /// target's CPU. A write this small copies its source before it returns. 0 on software fabrics.
     pub rdma_small: usize,
-    /// Exposed pages are pinned, so they must not be handed back to the system.
+    /// Registered pages are pinned, so they must not be handed back to the system.
     pub pins_memory: bool,
     /// Whether [`Endpoint::atomic`] is available, and whether it is atomic against the CPUs.
     pub atomics: NicAtomics,
@@ -75,14 +75,14 @@ pub enum NicAtomics {
     Coherent,
 }
 
-/// How another PE names one byte of an exposed range. Later bytes have later addresses.
+/// How another PE names one byte of a registered range. Later bytes have later addresses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Remote {
     pub address: u64,
     pub key: u64,
 }
 
-/// One write or read on the direct lane.
+/// One write or read on the RDMA lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
     pub pe: usize,
@@ -107,7 +107,7 @@ pub enum Posted {
     Yes,
     /// Not now: poll, then try again.
     Busy,
-    /// The direct lane cannot carry this transfer, say for want of locked memory; the packed lane will.
+    /// The RDMA lane cannot carry this transfer, say for want of locked memory; the packed lane will.
     Declined,
     /// The PE cannot be reached any more.
     Failed(Error),
@@ -119,9 +119,11 @@ pub enum Event<'a> {
     Packet(&'a [u8]),
     /// A write is placed in the target's memory, or a read's or an atomic's result in ours.
     Done { work_id: u32 },
-    /// A transfer (with a work_id), a send or a connection failed. `address` is `None` if it is unknown.
+    /// A transfer (with a work ID), a send or a connection failed. `address` is `None` if it is unknown.
     Failed { address: Option<Address>, work_id: Option<u32>, cause: Error },
 }
+
+pub(super) type EventHandler<'a> = dyn FnMut(Event<'_>) + 'a;
 
 /// Whether a thread may sleep until the fabric has work.
 #[derive(Clone, Copy, Debug)]
@@ -155,11 +157,11 @@ pub trait Endpoint: Send {
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted;
 
     /// # Safety
-    /// The local bytes stay valid until the work_id comes back (but see [`Limits::rdma_small`]).
+    /// The local bytes stay valid until the work ID comes back (but see [`Limits::rdma_small`]).
     unsafe fn write(&mut self, transfer: Transfer) -> Posted;
 
     /// # Safety
-    /// The local bytes stay valid and writable until the work_id comes back.
+    /// The local bytes stay valid and writable until the work ID comes back.
     unsafe fn read(&mut self, transfer: Transfer) -> Posted;
 
     /// Applies `operation` to the remote word and stores its old value in the transfer's 8 local bytes.

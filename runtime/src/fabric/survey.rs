@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use super::devices::{LOOPBACK, Patterns, Place};
+use super::devices::{LOOPBACK, Locality, Patterns};
 use super::ofi::ProviderDefaults;
 use super::{Candidate, Rank, Unconnected, ofi, tcp, verbs};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -34,7 +34,7 @@ pub fn preview(settings: &Settings) -> Result<Preview> {
 
 pub(super) struct Survey {
     candidates: Vec<Candidate>,
-    place: Place,
+    place: Locality,
     /// The node has an RDMA device, and the settings leave the choice open.
     expects_rdma: bool,
 }
@@ -68,13 +68,17 @@ impl Survey {
             candidate.opener = Err(refusal.to_owned());
         }
         let is_open: bool = matches!(settings.fabric, FabricChoice::Auto) && settings.devices.is_none();
-        Ok(Self { candidates, place: Place::here(local_rank), expects_rdma: is_open && verbs::has_device() })
+        Ok(Self {
+            candidates,
+            place: Locality::here(local_rank),
+            expects_rdma: is_open && verbs::has_device(),
+        })
     }
 
     pub(super) fn within_node(settings: &Settings, local_pes: usize, local_rank: usize) -> Self {
         Self {
             candidates: ofi::local_candidates(settings, local_pes, local_rank),
-            place: Place::here(0),
+            place: Locality::here(0),
             expects_rdma: false,
         }
     }

@@ -46,7 +46,7 @@ pub fn beyond(mut rig: Rig) {
     if rig.exchange.pe() == 0 {
         let remote = Remote { address: remote.address + 1, ..remote };
         let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes: 4096, remote, work_id: 7 };
-        // SAFETY: the data outlives the work_id.
+        // SAFETY: the data outlives the work ID.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
         rig.until("the work_id", |rig| rig.failed.contains(&(Some(1), Some(7))));
     } else {

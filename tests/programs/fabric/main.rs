@@ -1,7 +1,7 @@
 //! Scenarios for the fabric that the settings choose: `fabric SCENARIO...`, under any launcher.
 
+mod busiest;
 mod endings;
-mod favourite;
 mod rig;
 
 use std::io::Write;
@@ -38,7 +38,7 @@ fn main() {
             "withdrawn" => return endings::withdrawn(rig),
             "no-descriptors" => no_descriptors(),
             "idle" => idle(&mut rig),
-            "favourite" => favourite::is_not_all_that_is_heard(&mut rig),
+            "busiest" => busiest::is_not_all_that_is_heard(&mut rig),
             "nameless" => nameless(),
             "strangers" => strangers(&mut rig),
             "packets" => packets(&mut rig),
@@ -150,7 +150,7 @@ fn strangers(rig: &mut Rig) {
 
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {
     let transfer = Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, work_id: 0 };
-    // SAFETY: callers give that many bytes, and the work_id is awaited here.
+    // SAFETY: callers give that many bytes, and the work ID is awaited here.
     assert!(unsafe { rig.start(direction, transfer) }, "{bytes} bytes were declined");
     rig.finish(1);
 }
@@ -159,12 +159,12 @@ fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usiz
 fn buffers(rig: &mut Rig) {
     let (own, remote) = rig.share(2 * LARGE + 1);
     let remote = Remote { address: remote.address + 1, ..remote };
-    let (exposed, remapped) = (own.wrapping_add(LARGE + 1), map(ptr::null_mut(), LARGE));
+    let (registered, remapped) = (own.wrapping_add(LARGE + 1), map(ptr::null_mut(), LARGE));
     let mut stack = [0u8; LARGE];
     for (round, bytes) in sizes(&rig.fabric.limits()).into_iter().enumerate() {
         let mut allocated: Vec<u8> = vec![0; bytes];
         for (kind, local) in
-            [stack.as_mut_ptr(), allocated.as_mut_ptr(), exposed, remapped].into_iter().enumerate()
+            [stack.as_mut_ptr(), allocated.as_mut_ptr(), registered, remapped].into_iter().enumerate()
         {
             let data: Vec<u8> = pattern(round * 4 + kind, bytes);
             // SAFETY: each kind has room for `bytes`, and no transfer is in flight between the calls.
@@ -197,7 +197,7 @@ fn window(rig: &mut Rig) {
             for index in 0..COUNT {
                 let remote = Remote { address: remote.address + (index * bytes) as u64, ..remote };
                 let local: *mut u8 = data.as_mut_ptr().wrapping_add(index * bytes);
-                // SAFETY: the bytes are inside `data`, which outlives the work_ids.
+                // SAFETY: the bytes are inside `data`, which outlives the work IDs.
                 unsafe {
                     assert!(rig.start(
                         direction,
@@ -227,7 +227,7 @@ fn delivered(rig: &mut Rig) {
             let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, work_id: 0 };
             let (started, mut posted) = (Instant::now(), false);
             while started.elapsed() < Duration::from_millis(30) {
-                // SAFETY: the data outlives the work_id.
+                // SAFETY: the data outlives the work ID.
                 posted = posted || matches!(unsafe { rig.fabric.write(transfer) }, Posted::Yes);
                 rig.poll();
                 std::thread::sleep(Duration::from_millis(1));
@@ -243,7 +243,7 @@ fn delivered(rig: &mut Rig) {
     }
 }
 
-/// A transfer with a wrong key fails under its own work_id, among others that succeed.
+/// A transfer with a wrong key fails under its own work ID, among others that succeed.
 fn failure(rig: &mut Rig) {
     let (_, good) = rig.share(4096);
     let mut data = [7u8; 4096];
@@ -251,7 +251,7 @@ fn failure(rig: &mut Rig) {
         let remote = Remote { key: good.key ^ if work_id == 2 { 0x5500 } else { 0 }, ..good };
         let transfer =
             Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: data.len(), remote, work_id };
-        // SAFETY: the data outlives the work_ids.
+        // SAFETY: the data outlives the work IDs.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
     }
     rig.until("work_ids", |rig| rig.done.len() + rig.failed.len() >= 5);

@@ -99,7 +99,7 @@ impl<'a> Rig<'a> {
     }
 
     /// # Safety
-    /// The local bytes stay valid until the work_id comes back.
+    /// The local bytes stay valid until the work ID comes back.
     pub unsafe fn start(&mut self, direction: Direction, transfer: Transfer) -> bool {
         // SAFETY: the caller's promise.
         self.post(|fabric| unsafe {
@@ -107,7 +107,7 @@ impl<'a> Rig<'a> {
         })
     }
 
-    /// Waits for work_ids `0..count`, each exactly once.
+    /// Waits for work IDs `0..count`, each exactly once.
     pub fn finish(&mut self, count: usize) {
         self.until("work_ids", |rig| rig.done.len() + rig.failed.len() >= count);
         self.done.sort_unstable();

@@ -22,11 +22,11 @@ pub fn check_all() {
         ("atomics", atomics_from_afar_and_from_the_owner_share_one_word),
         ("sleep", a_sleeper_is_woken_by_a_greeting_and_by_a_packet),
         ("stranger", another_job_gets_no_connection),
-        ("failure", a_failed_connection_returns_every_ticket),
+        ("failure", a_failed_connection_returns_every_work_id),
         ("withdrawal", workers_share_a_registration_until_the_last_withdraws_it),
         ("fork", a_forked_child_disturbs_nothing),
         ("failed start", a_start_that_fails_half_way_explains_itself),
-        ("small limit", a_small_locked_memory_limit_only_closes_the_direct_lane),
+        ("small limit", a_small_locked_memory_limit_only_closes_the_rdma_lane),
     ];
     for (name, check) in checks {
         let start = Instant::now();
@@ -36,7 +36,7 @@ pub fn check_all() {
     assert_eq!(Resources::held(), before);
 }
 
-/// Pages that are unmapped on drop. Declare one that is exposed before its endpoints.
+/// Pages that are unmapped on drop. Declare one that is registered before its endpoints.
 struct Pages(*mut u8, usize);
 
 impl Pages {
@@ -62,7 +62,7 @@ impl Pages {
         unsafe { std::slice::from_raw_parts_mut(self.0, self.1) }
     }
 
-    fn expose(&self, endpoints: &mut Endpoints, pe: usize) -> tally::Result<Remote> {
+    fn register(&self, endpoints: &mut Endpoints, pe: usize) -> tally::Result<Remote> {
         // SAFETY: the pages outlive the endpoints.
         unsafe { endpoints.0[pe].fabric.register(Buffer::at(self.0).unwrap(), self.1) }
     }
@@ -114,7 +114,7 @@ fn workers_share_a_registration_until_the_last_withdraws_it() {
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
     let mut further = endpoints.0[1].fabric.domain().open_endpoint(1).unwrap();
     let regions = || Resources::held().count("mr");
-    let (before, remote) = (regions(), target.expose(&mut endpoints, 1).unwrap());
+    let (before, remote) = (regions(), target.register(&mut endpoints, 1).unwrap());
     // SAFETY: the pages outlive the endpoints, and no transfer is in flight at either withdrawal.
     unsafe {
         further.register(memory, MIB).unwrap();
@@ -185,15 +185,15 @@ fn a_closing_endpoint_is_sending_until_its_last_packet_has_arrived() {
 
 fn every_kind_of_local_buffer_works_and_none_goes_stale() {
     static READ_ONLY: [u8; 70_000] = [0x5a; 70_000];
-    let (mut target, mut exposed, mut private) = (Pages::new(MIB), Pages::new(MIB), Pages::new(MIB));
+    let (mut target, mut registered, mut private) = (Pages::new(MIB), Pages::new(MIB), Pages::new(MIB));
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-    let remote: Remote = target.expose(&mut endpoints, 1).unwrap();
-    exposed.expose(&mut endpoints, 0).unwrap();
+    let remote: Remote = target.register(&mut endpoints, 1).unwrap();
+    registered.register(&mut endpoints, 0).unwrap();
     let mut stack = [0u8; 70_000];
     let mut value: u8 = 0;
     for size in [1, 8, 220, 221, 4096, 4097, 65_536, 65_537, 69_999, MIB - 1] {
         private.replace();
-        for buffer in [&mut stack[..], private.bytes(), exposed.bytes()] {
+        for buffer in [&mut stack[..], private.bytes(), registered.bytes()] {
             let Some(buffer) = buffer.get_mut(1..=size) else { continue };
             value += 1;
             buffer.fill(value);
@@ -209,10 +209,10 @@ fn every_kind_of_local_buffer_works_and_none_goes_stale() {
 
     // A stream of small writes is batched, yet each has copied its source when it returns.
     for work_id in 0..500u32 {
-        exposed.bytes()[..4].copy_from_slice(&work_id.to_ne_bytes());
+        registered.bytes()[..4].copy_from_slice(&work_id.to_ne_bytes());
         let remote = Remote { address: remote.address + 4 * u64::from(work_id), ..remote };
         // SAFETY: the source is valid during the call.
-        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(exposed.0, 4, remote, work_id)) });
+        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(registered.0, 4, remote, work_id)) });
     }
     endpoints.finish(500);
     assert!(bytemuck::cast_slice::<u8, u32>(&target.bytes()[..2000]).iter().copied().eq(0..500));
@@ -223,7 +223,7 @@ fn atomics_from_afar_and_from_the_owner_share_one_word() {
     let mut word = Pages::new(8);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
     assert_eq!(endpoints.0[0].fabric.limits().atomics, NicAtomics::AdapterOnly);
-    let remote: Remote = word.expose(&mut endpoints, 1).unwrap();
+    let remote: Remote = word.register(&mut endpoints, 1).unwrap();
     let mut fetched: Vec<u64> = vec![u64::MAX; 2 * EACH];
     let results: *mut u64 = fetched.as_mut_ptr();
     let mut posted: [usize; 2] = [0; 2];
@@ -287,11 +287,11 @@ fn another_job_gets_no_connection() {
     assert_eq!(Resources::held().count("qp"), 1, "only the caller has a queue pair");
 }
 
-fn a_failed_connection_returns_every_ticket() {
+fn a_failed_connection_returns_every_work_id() {
     let (target, source) = (Pages::new(MIB), Pages::new(MIB));
     for peer_dies in [false, true] {
         let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-        let mut remote: Remote = target.expose(&mut endpoints, 1).unwrap();
+        let mut remote: Remote = target.register(&mut endpoints, 1).unwrap();
         write(&mut endpoints, b"connect", remote);
         if peer_dies {
             endpoints.0.pop();
@@ -322,7 +322,7 @@ fn a_failed_connection_returns_every_ticket() {
 fn a_forked_child_disturbs_nothing() {
     let mut target = Pages::new(4096);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-    let remote: Remote = target.expose(&mut endpoints, 1).unwrap();
+    let remote: Remote = target.register(&mut endpoints, 1).unwrap();
     write(&mut endpoints, &[1; 1000], remote);
     let mut status: i32 = -1;
     // SAFETY: this process has one thread.
@@ -357,13 +357,13 @@ fn a_start_that_fails_half_way_explains_itself() {
     }
 }
 
-fn a_small_locked_memory_limit_only_closes_the_direct_lane() {
+fn a_small_locked_memory_limit_only_closes_the_rdma_lane() {
     let (mut small, large) = (Pages::new(MIB), Pages::new(4 * MIB));
     // For two PEs, as they share this process.
     limit_locked_memory(8 * MIB);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-    assert!(large.expose(&mut endpoints, 1).unwrap_err().to_string().contains("limit is 8192 KiB"));
-    let remote: Remote = small.expose(&mut endpoints, 1).unwrap();
+    assert!(large.register(&mut endpoints, 1).unwrap_err().to_string().contains("limit is 8192 KiB"));
+    let remote: Remote = small.register(&mut endpoints, 1).unwrap();
     // Only one of these can be registered at a time, so the others wait their turn.
     for work_id in 0..4 {
         // SAFETY: the source outlives the endpoints.

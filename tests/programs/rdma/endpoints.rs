@@ -74,7 +74,7 @@ impl Endpoints {
         assert!(matches!(answer, Posted::Yes), "{answer:?}");
     }
 
-    /// Waits until PE 0 has had each work_id below `count` back, once.
+    /// Waits until PE 0 has had each work ID below `count` back, once.
     #[track_caller]
     pub fn finish(&mut self, count: u32) {
         self.poll_until(|pes| pes[0].done.len() >= count as usize);

@@ -46,12 +46,12 @@ fn the_transport_program_passes_on_libfabric() {
 fn jobs_keep_the_rules_of_each_provider() {
     for profile in ["efa", "efa-direct", "cxi", "psm3", "opx", "verbs;ofi_rxm"] {
         let Some(outcome) = passes_on(profile) else { return };
-        assert!(total(&outcome, "rma") > 0, "{profile} was not given the direct lane");
+        assert!(total(&outcome, "rma") > 0, "{profile} was not given the RDMA lane");
     }
 }
 
 #[test]
-fn packets_carry_everything_where_there_is_no_direct_lane() {
+fn packets_carry_everything_where_there_is_no_rdma_lane() {
     for profile in ["no-rma", "raw"] {
         let Some(outcome) = passes_on(profile) else { return };
         assert_eq!([total(&outcome, "rma"), total(&outcome, "remote_regions")], [0, 0], "{profile}");

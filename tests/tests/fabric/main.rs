@@ -10,7 +10,7 @@ mod workers;
 
 use tally_tests::Job;
 
-/// The scenarios of the `fabric` program that every fabric with a direct lane passes.
+/// The scenarios of the `fabric` program that every fabric with an RDMA lane passes.
 const EVERY_SCENARIO: [&str; 4] = ["packets", "buffers", "window", "delivered"];
 
 /// The program that drives a fabric directly, on two nodes.

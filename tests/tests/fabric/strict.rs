@@ -24,7 +24,7 @@ fn local_buffers_of_every_kind_are_registered_where_that_is_required() {
 fn nothing_is_registered_that_is_not_asked_for() {
     for profile in ["cxi", "psm3", "opx"] {
         let Some(outcome) = passes(profile, &EVERY_SCENARIO) else { return };
-        // Three scenarios expose one range each, on two PEs.
+        // Three scenarios register one range each, on two PEs.
         assert_eq!(
             [total(&outcome, "local_regions"), total(&outcome, "remote_regions")],
             [0, 6],

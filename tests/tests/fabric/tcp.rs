@@ -26,8 +26,8 @@ fn many_pes_call_each_other_at_once() {
 }
 
 #[test]
-fn a_link_with_all_the_traffic_neither_hides_others_nor_goes_unheard() {
-    tcp().pes(3).arg("favourite").run().assert_success();
+fn a_connection_with_all_the_traffic_neither_hides_others_nor_goes_unheard() {
+    tcp().pes(3).arg("busiest").run().assert_success();
 }
 
 #[test]
@@ -41,12 +41,12 @@ fn it_releases_its_sockets() {
 }
 
 #[test]
-fn a_lost_pe_fails_every_ticket_and_raises_no_signal() {
+fn a_lost_pe_fails_every_work_id_and_raises_no_signal() {
     tcp().arg("lost").run().assert_success();
 }
 
 #[test]
-fn a_transfer_beyond_exposed_memory_ends_the_connection_and_changes_nothing() {
+fn a_transfer_beyond_registered_memory_ends_the_connection_and_changes_nothing() {
     let outcome: Outcome = tcp().arg("beyond").run();
     assert!(outcome.assert_success().stderr.contains("out of bounds"), "{outcome}");
 }

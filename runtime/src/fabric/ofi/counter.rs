@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use tally_libfabric_sys::*;
 
-use super::object::{Failure, Object, call};
+use super::object::{Failure, Fid, call};
 
 /// The counter that we own, behind the handle that a provider gets.
 #[repr(C)]
@@ -41,14 +41,14 @@ pub(super) struct Count {
     pub errors: u64,
 }
 
-pub(super) struct Counter {
-    pub object: Object<fid_cntr>,
+pub(super) struct TransferCounter {
+    pub object: Fid<fid_cntr>,
     /// Present where the provider adds to it.
     owned: Option<Arc<Owned>>,
 }
 
-impl Counter {
-    pub(super) fn open(domain: &Object<fid_domain>, as_peer: bool) -> Result<Self, Failure> {
+impl TransferCounter {
+    pub(super) fn open(domain: &Fid<fid_domain>, as_peer: bool) -> Result<Self, Failure> {
         let owned: Option<Arc<Owned>> = as_peer.then(|| {
             let fid = fid { fclass: FI_CLASS_PEER_CNTR, ..Default::default() };
             let handle = fid_peer_cntr { fid, owner_ops: &OWNER_OPERATIONS };
@@ -62,7 +62,7 @@ impl Counter {
         let mut attributes = fi_cntr_attr { flags: if as_peer { FI_PEER } else { 0 }, ..Default::default() };
         // SAFETY: the domain is open; the provider keeps only the handle, which outlives its counter.
         let object = unsafe {
-            Object::open(
+            Fid::open(
                 "fi_cntr_open",
                 |counter| call!(domain.raw() => ops.cntr_open(&mut attributes, counter, context.cast())),
             )

@@ -56,9 +56,9 @@ pub(super) unsafe fn text(string: *const c_char) -> String {
 }
 
 /// An open `fid_*` object, closed when dropped. Its owner drops it before those that it depends on.
-pub(super) struct Object<T>(NonNull<T>);
+pub(super) struct Fid<T>(NonNull<T>);
 
-impl<T> Object<T> {
+impl<T> Fid<T> {
     /// # Safety
     /// `T` starts with a `fid`, and `open` stores an open object wherever it reports success.
     pub(super) unsafe fn open(
@@ -85,13 +85,13 @@ impl<T> Object<T> {
         unsafe { call!(self.fid() => ops.control(command as c_int, argument.cast())) }
     }
 
-    pub(super) fn bind<U>(&self, call: &'static str, other: &Object<U>, flags: u64) -> Result<(), Failure> {
+    pub(super) fn bind<U>(&self, call: &'static str, other: &Fid<U>, flags: u64) -> Result<(), Failure> {
         // SAFETY: both objects are open.
         check(call, unsafe { call!(self.fid() => ops.bind(other.fid(), flags)) })
     }
 }
 
-impl<T> Drop for Object<T> {
+impl<T> Drop for Fid<T> {
     fn drop(&mut self) {
         // SAFETY: the object is open, and nothing else closes it.
         let status: isize = unsafe { call!(self.fid() => ops.close()) };

@@ -4,14 +4,14 @@ use std::ffi::c_void;
 
 use tally_libfabric_sys::{fi_rma_iov, iovec};
 
-use super::regions::Region;
+use super::regions::OfiRegion;
 use crate::base::error::Result;
 use crate::fabric::slots::Slots;
 use crate::fabric::{Address, Transfer};
 
 /// What a provider may use until the operation ends (`FI_CONTEXT2` and `FI_ASYNC_IOV`).
 #[repr(C)]
-pub(super) struct Context {
+pub(super) struct OperationContext {
     scratch: [usize; 8],
     pub local: iovec,
     pub descriptor: *mut c_void,
@@ -19,7 +19,7 @@ pub(super) struct Context {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stage {
+pub(super) enum TransferStage {
     Write,
     /// The read that proves a write to be in the target's memory.
     Flush,
@@ -27,44 +27,44 @@ pub(super) enum Stage {
 }
 
 /// A write or a read, with what it borrowed.
-pub(super) struct Moving {
+pub(super) struct ActiveTransfer {
     pub transfer: Transfer,
-    pub stage: Stage,
+    pub stage: TransferStage,
     /// The buffer that stands in for the user's.
     pub bounce: Option<u32>,
     /// The user's buffer, registered for this transfer alone.
-    pub region: Option<Region>,
+    pub region: Option<OfiRegion>,
 }
 
-pub(super) enum Operation {
+pub(super) enum OfiOperation {
     Receive { buffer: u32 },
     Send { to: Address, buffer: u32 },
-    Transfer(Moving),
+    Transfer(ActiveTransfer),
 }
 
-pub(super) struct Operations {
+pub(super) struct OfiOperations {
     contexts: Slots,
-    table: Box<[Option<Operation>]>,
+    table: Box<[Option<OfiOperation>]>,
 }
 
-const CONTEXT_BYTES: usize = size_of::<Context>().next_power_of_two();
+const CONTEXT_BYTES: usize = size_of::<OperationContext>().next_power_of_two();
 
-impl Operations {
+impl OfiOperations {
     pub(super) fn new(count: usize) -> Result<Self> {
         Ok(Self { contexts: Slots::new(count, CONTEXT_BYTES)?, table: (0..count).map(|_| None).collect() })
     }
 
     /// The endpoint's quotas add up to the count, so there is always room.
-    pub(super) fn start(&mut self, operation: Operation) -> *mut Context {
+    pub(super) fn start(&mut self, operation: OfiOperation) -> *mut OperationContext {
         let index: u32 = self.contexts.take().expect("a context for each operation within the quotas");
         self.table[index as usize] = Some(operation);
         self.contexts.address(index).cast()
     }
 
     /// Ends the operation with this context, if there is one: an error may name none.
-    pub(super) fn finish(&mut self, context: *mut Context) -> Option<Operation> {
+    pub(super) fn finish(&mut self, context: *mut OperationContext) -> Option<OfiOperation> {
         let index: usize = context.addr().wrapping_sub(self.contexts.span().0.addr()) / CONTEXT_BYTES;
-        let operation: Operation = self.table.get_mut(index)?.take()?;
+        let operation: OfiOperation = self.table.get_mut(index)?.take()?;
         self.contexts.give_back(index as u32);
         Some(operation)
     }

@@ -5,36 +5,36 @@ use std::ptr;
 
 use tally_libfabric_sys::*;
 
-use super::object::{Failure, Object, call, status};
+use super::object::{Failure, Fid, call, status};
 use crate::fabric::Sleep;
 
 /// Before this version tcp's `fi_trywait` does nothing, and its descriptor stays ready for ever
 /// (libfabric commit 9057c4c95). A wait set clears it.
 const TRYWAIT_WORKS: u32 = version(1, 19);
 
-pub(super) struct Queue {
-    pub object: Object<fid_cq>,
-    wait_set: Option<Object<fid_wait>>,
+pub(super) struct CompletionQueue {
+    pub object: Fid<fid_cq>,
+    wait_set: Option<Fid<fid_wait>>,
     /// Belongs to the queue or its wait set.
     descriptor: Option<RawFd>,
 }
 
-impl Queue {
+impl CompletionQueue {
     /// With a descriptor if the provider `wakes` and grants one.
     pub(super) fn open(
         library: &Library,
-        fabric: &Object<fid_fabric>,
-        domain: &Object<fid_domain>,
+        fabric: &Fid<fid_fabric>,
+        domain: &Fid<fid_domain>,
         size: usize,
         wakes: bool,
     ) -> Result<Self, Failure> {
-        let open = |wait_obj: fi_wait_obj, wait_set: Option<Object<fid_wait>>| {
-            let set: *mut fid_wait = wait_set.as_ref().map_or(ptr::null_mut(), Object::raw);
+        let open = |wait_obj: fi_wait_obj, wait_set: Option<Fid<fid_wait>>| {
+            let set: *mut fid_wait = wait_set.as_ref().map_or(ptr::null_mut(), Fid::raw);
             let mut attributes =
                 fi_cq_attr { size, format: FI_CQ_FORMAT_MSG, wait_obj, wait_set: set, ..Default::default() };
             // SAFETY: the domain is open, and the wait set is closed after the queue.
             let object = unsafe {
-                Object::open(
+                Fid::open(
                     "fi_cq_open",
                     |new| call!(domain.raw() => ops.cq_open(&mut attributes, new, ptr::null_mut())),
                 )
@@ -48,7 +48,7 @@ impl Queue {
                 let mut attributes = fi_wait_attr { wait_obj: FI_WAIT_FD, flags: 0 };
                 // SAFETY: the fabric is open.
                 let set = unsafe {
-                    Object::open(
+                    Fid::open(
                         "fi_wait_open",
                         |new| call!(fabric.raw() => ops.wait_open(&mut attributes, new)),
                     )
@@ -61,7 +61,7 @@ impl Queue {
         wakes.then(waking).flatten().map_or_else(|| open(FI_WAIT_NONE, None), Ok)
     }
 
-    pub(super) fn prepare_sleep(&self, fabric: &Object<fid_fabric>) -> Sleep {
+    pub(super) fn prepare_sleep(&self, fabric: &Fid<fid_fabric>) -> Sleep {
         let Some(descriptor) = self.descriptor else { return Sleep::Briefly };
         // SAFETY: all are open; with no time-out, neither call blocks.
         let is_idle: bool = unsafe {

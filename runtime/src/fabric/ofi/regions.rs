@@ -8,14 +8,14 @@ use rustix::mm::{Advice, madvise};
 use tally_libfabric_sys::*;
 
 use super::discovery::Info;
-use super::object::{Failure, Object, call, check};
+use super::object::{Failure, Fid, call, check};
 use super::resources::Resources;
 use crate::fabric::Remote;
 use crate::fabric::registrations::Registrations;
 
-pub(super) struct Region(Object<fid_mr>);
+pub(super) struct OfiRegion(Fid<fid_mr>);
 
-impl Region {
+impl OfiRegion {
     pub(super) fn descriptor(&self) -> *mut c_void {
         // SAFETY: the region is open.
         unsafe { (*self.0.raw()).mem_desc }
@@ -28,7 +28,7 @@ pub(super) struct Regions {
     mode: u32,
     key_mask: u64,
     next_key: u64,
-    registered: Registrations<Region>,
+    registered: Registrations<OfiRegion>,
 }
 
 impl Regions {
@@ -57,13 +57,13 @@ impl Regions {
         start: *mut u8,
         bytes: usize,
         access: u64,
-    ) -> Result<Region, Failure> {
+    ) -> Result<OfiRegion, Failure> {
         self.next_key = self.next_key.wrapping_add(1);
         let key: u64 = self.next_key & self.key_mask;
         let domain: *mut fid_domain = resources.domain.raw();
         // SAFETY: the domain is open; the rest is the caller's promise.
-        let region: Object<fid_mr> = unsafe {
-            Object::open(
+        let region: Fid<fid_mr> = unsafe {
+            Fid::open(
                 "fi_mr_reg",
                 |new| call!(domain => mr.reg(start.cast(), bytes, access, 0, key, 0, new, ptr::null_mut())),
             )
@@ -76,7 +76,7 @@ impl Regions {
         if self.needs(FI_MR_MMU_NOTIFY) {
             back_and_refresh(&region, start, bytes, access)?;
         }
-        Ok(Region(region))
+        Ok(OfiRegion(region))
     }
 
     /// # Safety
@@ -87,12 +87,12 @@ impl Regions {
         start: *mut u8,
         bytes: usize,
     ) -> Result<Remote, Failure> {
-        let region: &Region = match self.registered.get(start.addr(), bytes) {
+        let region: &OfiRegion = match self.registered.get(start.addr(), bytes) {
             Some(region) => region,
             None => {
                 let access: u64 = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
                 // SAFETY: the caller's promise.
-                let region: Region = unsafe { self.register(resources, start, bytes, access) }?;
+                let region: OfiRegion = unsafe { self.register(resources, start, bytes, access) }?;
                 self.registered.insert(start.addr(), bytes, region)
             }
         };
@@ -101,8 +101,8 @@ impl Regions {
         Ok(Remote { address: if self.needs(FI_MR_VIRT_ADDR) { start.addr() as u64 } else { 0 }, key })
     }
 
-    /// The exposed region that holds all of these bytes.
-    pub(super) fn covering(&self, start: *mut u8, bytes: usize) -> Option<&Region> {
+    /// The registered region that holds all of these bytes.
+    pub(super) fn covering(&self, start: *mut u8, bytes: usize) -> Option<&OfiRegion> {
         self.registered.covering(start.addr(), bytes)
     }
 
@@ -112,12 +112,7 @@ impl Regions {
 }
 
 /// Such a provider sees only the pages that back a region when it is refreshed.
-fn back_and_refresh(
-    region: &Object<fid_mr>,
-    start: *mut u8,
-    bytes: usize,
-    access: u64,
-) -> Result<(), Failure> {
+fn back_and_refresh(region: &Fid<fid_mr>, start: *mut u8, bytes: usize, access: u64) -> Result<(), Failure> {
     let written: bool = access & (FI_READ | FI_RECV | FI_REMOTE_WRITE) != 0;
     let advice: Advice = if written { Advice::LinuxPopulateWrite } else { Advice::LinuxPopulateRead };
     let lead: usize = start.addr() % rustix::param::page_size();

@@ -5,22 +5,22 @@ use std::ptr;
 
 use tally_libfabric_sys::*;
 
-use super::counter::Counter;
+use super::counter::TransferCounter;
 use super::discovery::Info;
-use super::object::{Failure, Object, call, check, status};
+use super::object::{Failure, Fid, call, check, status};
 use super::providers::{Completion, Mover, Provider};
-use super::queue::Queue;
+use super::queue::CompletionQueue;
 use crate::fabric::Sleep;
 
 /// Fields are dropped, and so closed, in this order.
 pub(super) struct Resources {
     /// Gone only during teardown, where regions may have to outlive it.
-    endpoint: Option<Object<fid_ep>>,
-    pub counter: Option<Counter>,
-    pub queue: Queue,
-    addresses: Object<fid_av>,
-    pub domain: Object<fid_domain>,
-    fabric: Object<fid_fabric>,
+    endpoint: Option<Fid<fid_ep>>,
+    pub counter: Option<TransferCounter>,
+    pub queue: CompletionQueue,
+    addresses: Fid<fid_av>,
+    pub domain: Fid<fid_domain>,
+    fabric: Fid<fid_fabric>,
 }
 
 impl Resources {
@@ -35,22 +35,20 @@ impl Resources {
         let mut table = fi_av_attr { type_: FI_AV_TABLE, count: n_pes, ..Default::default() };
         // SAFETY: each call gets the open object that it belongs to, and attributes that outlive it.
         let (fabric, domain, addresses) = unsafe {
-            let fabric: Object<fid_fabric> = Object::open("fi_fabric", |new| {
+            let fabric: Fid<fid_fabric> = Fid::open("fi_fabric", |new| {
                 (info.library.fabric)(info.get().fabric_attr, new, nothing) as isize
             })?;
-            let domain: Object<fid_domain> =
-                Object::open("fi_domain", |new| call!(fabric.raw() => ops.domain(info.raw(), new, nothing)))?;
-            let addresses: Object<fid_av> = Object::open(
-                "fi_av_open",
-                |new| call!(domain.raw() => ops.av_open(&mut table, new, nothing)),
-            )?;
+            let domain: Fid<fid_domain> =
+                Fid::open("fi_domain", |new| call!(fabric.raw() => ops.domain(info.raw(), new, nothing)))?;
+            let addresses: Fid<fid_av> =
+                Fid::open("fi_av_open", |new| call!(domain.raw() => ops.av_open(&mut table, new, nothing)))?;
             (fabric, domain, addresses)
         };
-        let queue = Queue::open(&info.library, &fabric, &domain, operations, provider.wakes)?;
-        let counter: Option<Counter> = open_counter(info, provider, &domain);
+        let queue = CompletionQueue::open(&info.library, &fabric, &domain, operations, provider.wakes)?;
+        let counter: Option<TransferCounter> = open_counter(info, provider, &domain);
         // SAFETY: as above.
-        let endpoint: Object<fid_ep> = unsafe {
-            Object::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
+        let endpoint: Fid<fid_ep> = unsafe {
+            Fid::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
         }?;
         let resources = Self { endpoint: Some(endpoint), counter, queue, addresses, domain, fabric };
         resources.enable(provider)?;
@@ -58,7 +56,7 @@ impl Resources {
     }
 
     fn enable(&self, provider: &Provider) -> Result<(), Failure> {
-        let endpoint: &Object<fid_ep> = self.endpoint();
+        let endpoint: &Fid<fid_ep> = self.endpoint();
         if provider.mover == Mover::EfaDevice {
             // Libraries that lack the option obey FI_EFA_ENABLE_SHM_TRANSFER instead.
             let permitted: *const c_void = ptr::from_ref(&false).cast();
@@ -79,7 +77,7 @@ impl Resources {
         check("fi_enable", unsafe { endpoint.control::<c_void>(FI_ENABLE, ptr::null_mut()) })
     }
 
-    pub(super) fn endpoint(&self) -> &Object<fid_ep> {
+    pub(super) fn endpoint(&self) -> &Fid<fid_ep> {
         self.endpoint.as_ref().expect("the endpoint is open until teardown")
     }
 
@@ -133,11 +131,14 @@ impl Resources {
 }
 
 /// The best counter that the provider grants. Without one, the queue tells of every transfer.
-fn open_counter(info: &Info, provider: &Provider, domain: &Object<fid_domain>) -> Option<Counter> {
+fn open_counter(info: &Info, provider: &Provider, domain: &Fid<fid_domain>) -> Option<TransferCounter> {
     if !matches!(provider.completion, Completion::Counter | Completion::PeerCounter) {
         return None;
     }
     let as_peer: bool =
         provider.completion == Completion::PeerCounter && info.library.version >= version(1, 19);
-    as_peer.then(|| Counter::open(domain, true).ok()).flatten().or_else(|| Counter::open(domain, false).ok())
+    as_peer
+        .then(|| TransferCounter::open(domain, true).ok())
+        .flatten()
+        .or_else(|| TransferCounter::open(domain, false).ok())
 }

@@ -1,8 +1,8 @@
 //! The native back end for any IP network: one TCP connection to each PE that is spoken to.
 
+mod connections;
 mod endpoint;
 mod frame;
-mod links;
 mod outgoing;
 mod pipe;
 mod socket;

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tally_rdma_core_sys::*;
 
 use super::fork;
-use super::object::{Object, verbs};
+use super::object::{IbvObject, verbs};
 use super::port::Port;
 use super::sizes::Sizes;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -18,14 +18,14 @@ use crate::fabric::{NicAtomics, memlock};
 /// Locked memory that registering symmetric memory leaves free, for connections that are made later.
 const HEADROOM_BYTES: usize = 1 << 20;
 
-pub(super) type Region = Object<ibv_mr>;
+pub(super) type VerbsRegion = IbvObject<ibv_mr>;
 
 /// Fields are released in this order.
 pub(super) struct Adapter {
     /// By start and length. Endpoints own the regions, so the lock is taken only when one first uses a range.
-    symmetric: Mutex<HashMap<(usize, usize), Weak<Region>>>,
-    pub domain: Object<ibv_pd>,
-    pub context: Object<ibv_context>,
+    symmetric: Mutex<HashMap<(usize, usize), Weak<VerbsRegion>>>,
+    pub domain: IbvObject<ibv_pd>,
+    pub context: IbvObject<ibv_context>,
     pub port: Port,
     pub may_register_private: bool,
 }
@@ -35,7 +35,7 @@ impl Adapter {
         let may_register_private = fork::protect();
         let context = port.device.open().map_err(|cause| Sizes::FIRST.explain("open the device", cause))?;
         // SAFETY: the context is open, and is dropped after the domain.
-        let domain = unsafe { Object::own((verbs().ibv_alloc_pd)(context.raw()), verbs().ibv_dealloc_pd) }
+        let domain = unsafe { IbvObject::own((verbs().ibv_alloc_pd)(context.raw()), verbs().ibv_dealloc_pd) }
             .map_err(|cause| Sizes::FIRST.explain("allocate a protection domain", cause))?;
         Ok(Self { symmetric: Mutex::default(), domain, context, port, may_register_private })
     }
@@ -53,10 +53,10 @@ impl Adapter {
         start: *mut u8,
         bytes: usize,
         access: ibv_access_flags,
-    ) -> io::Result<Region> {
+    ) -> io::Result<VerbsRegion> {
         // SAFETY: the caller's promise.
         unsafe {
-            Object::own(
+            IbvObject::own(
                 (verbs().ibv_reg_mr)(self.domain.raw(), start.cast(), bytes, access),
                 verbs().ibv_dereg_mr,
             )
@@ -67,7 +67,7 @@ impl Adapter {
     ///
     /// # Safety
     /// As for [`Self::register`].
-    pub(super) unsafe fn register_symmetric(&self, start: *mut u8, bytes: usize) -> Result<Arc<Region>> {
+    pub(super) unsafe fn register_symmetric(&self, start: *mut u8, bytes: usize) -> Result<Arc<VerbsRegion>> {
         let mut symmetric = self.symmetric.lock();
         if let Some(region) = symmetric.get(&(start.addr(), bytes)).and_then(Weak::upgrade) {
             return Ok(region);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use tally_rdma_core_sys::*;
 
-use super::adapter::{Adapter, Region};
+use super::adapter::{Adapter, VerbsRegion};
 use super::sizes::{MEDIUM_BYTES, PACKET_BYTES, Sizes};
 use crate::base::error::Result;
 use crate::fabric::registrations::Registrations;
@@ -21,7 +21,7 @@ fn span(start: *const u8, bytes: usize, lkey: u32) -> ibv_sge {
 
 /// Registered slots.
 pub(super) struct Pool {
-    region: Region,
+    region: VerbsRegion,
     pub slots: Slots,
 }
 
@@ -41,7 +41,7 @@ impl Pool {
 }
 
 /// What must be held until a request completes.
-pub(super) enum Hold {
+pub(super) enum Backing {
     /// Nothing: the bytes are copied into the request as it is posted.
     Inline,
     /// Nothing: the bytes stay registered.
@@ -52,24 +52,24 @@ pub(super) enum Hold {
         copy_to: Option<*mut u8>,
     },
     Transient {
-        _region: Region,
+        _region: VerbsRegion,
     },
 }
 
 /// The local bytes of one request.
 pub(super) struct Local {
     pub span: ibv_sge,
-    pub hold: Hold,
+    pub backing: Backing,
 }
 
 impl Local {
     pub(super) fn inline(start: *const u8, bytes: usize) -> Self {
-        Self { span: span(start, bytes, 0), hold: Hold::Inline }
+        Self { span: span(start, bytes, 0), backing: Backing::Inline }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum Direction {
     Source,
     Destination,
 }
@@ -77,7 +77,7 @@ pub(super) enum Role {
 pub(super) struct Buffers {
     /// The small slots and the medium ones.
     pools: [Pool; 2],
-    registered: Registrations<Arc<Region>>,
+    registered: Registrations<Arc<VerbsRegion>>,
     /// How many of the user's buffers are registered for a transfer in flight.
     transients: usize,
     /// Where reads go whose only purpose is to complete.
@@ -137,43 +137,55 @@ impl Buffers {
         &mut self,
         start: *mut u8,
         bytes: usize,
-        role: Role,
+        direction: Direction,
     ) -> Result<Local, Posted> {
         let index = usize::from(bytes > PACKET_BYTES);
         assert!(bytes <= MEDIUM_BYTES, "{bytes} bytes fit no slot");
         let pool: &mut Pool = &mut self.pools[index];
         let slot: u32 = pool.slots.take().ok_or(Posted::Busy)?;
-        if role == Role::Source {
+        if direction == Direction::Source {
             // SAFETY: the caller's promise, and the slot is large enough.
             unsafe { memory::copy(pool.slots.address(slot), start, bytes) };
         }
-        let copy_to: Option<*mut u8> = (role == Role::Destination).then_some(start);
-        Ok(Local { span: pool.span(slot, bytes), hold: Hold::Slot { pool: index as u8, slot, copy_to } })
+        let copy_to: Option<*mut u8> = (direction == Direction::Destination).then_some(start);
+        Ok(Local {
+            span: pool.span(slot, bytes),
+            backing: Backing::Slot { pool: index as u8, slot, copy_to },
+        })
     }
 
     /// The cheapest way for the adapter to reach any bytes of this process.
     ///
     /// # Safety
-    /// The bytes are valid for their role until [`Self::release`].
-    pub(super) unsafe fn lend(&mut self, start: *mut u8, bytes: usize, role: Role) -> Result<Local, Posted> {
+    /// The bytes are valid for their direction until [`Self::release`].
+    pub(super) unsafe fn lend(
+        &mut self,
+        start: *mut u8,
+        bytes: usize,
+        direction: Direction,
+    ) -> Result<Local, Posted> {
         if let Some(region) = self.registered.covering(start.addr(), bytes) {
-            return Ok(Local { span: span(start, bytes, region.fields().lkey), hold: Hold::Registered });
+            return Ok(Local {
+                span: span(start, bytes, region.fields().lkey),
+                backing: Backing::Registered,
+            });
         }
         if bytes <= MEDIUM_BYTES {
             // SAFETY: the caller's promise.
-            return unsafe { self.bounce(start, bytes, role) };
+            return unsafe { self.bounce(start, bytes, direction) };
         }
         if !self.adapter.may_register_private {
             return Err(Posted::Declined);
         }
-        let access: ibv_access_flags = if role == Role::Destination { IBV_ACCESS_LOCAL_WRITE } else { 0 };
+        let access: ibv_access_flags =
+            if direction == Direction::Destination { IBV_ACCESS_LOCAL_WRITE } else { 0 };
         // SAFETY: the caller's promise.
         match unsafe { self.adapter.register(start, bytes, access) } {
             Ok(region) => {
                 self.transients += 1;
                 Ok(Local {
                     span: span(start, bytes, region.fields().lkey),
-                    hold: Hold::Transient { _region: region },
+                    backing: Backing::Transient { _region: region },
                 })
             }
             // Some mappings, such as a device's, can be copied but never pinned.
@@ -188,9 +200,9 @@ impl Buffers {
 
     /// Ends a loan. If the request `succeeded`, what it fetched into a slot goes to its destination.
     pub(super) fn release(&mut self, local: Local, succeeded: bool) {
-        match local.hold {
-            Hold::Inline | Hold::Registered => {}
-            Hold::Slot { pool, slot, copy_to } => {
+        match local.backing {
+            Backing::Inline | Backing::Registered => {}
+            Backing::Slot { pool, slot, copy_to } => {
                 let slots: &mut Slots = &mut self.pools[usize::from(pool)].slots;
                 if let Some(destination) = copy_to.filter(|_| succeeded) {
                     // SAFETY: the promise made to `bounce`.
@@ -198,7 +210,7 @@ impl Buffers {
                 }
                 slots.give_back(slot);
             }
-            Hold::Transient { .. } => self.transients -= 1,
+            Backing::Transient { .. } => self.transients -= 1,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tally_rdma_core_sys::ibv_sge;
 
-use super::handshake::{Greeting, Handshake, Stage};
+use super::handshake::{Handshake, HandshakeStage, VerbsGreeting};
 use super::port::Port;
 use super::queue_pair::QueuePair;
 use super::send_queue::SendQueue;
@@ -22,33 +22,33 @@ pub(super) fn identify(identifier: u64) -> (Address, u32) {
     (Address::from_bits((identifier >> 32) as u32), identifier as u32)
 }
 
-pub(super) struct Connection {
+pub(super) struct VerbsConnection {
     pair: QueuePair,
     pub queue: SendQueue,
     remote: Address,
     /// Where the remote endpoint receives greetings.
     socket: SocketAddr,
-    stage: Stage,
+    stage: HandshakeStage,
     /// When we last greeted of our own accord, and how long to wait for the answer.
     call: Option<(Instant, Duration)>,
     failure: Option<Error>,
 }
 
-impl Connection {
+impl VerbsConnection {
     pub(super) fn new(remote: Address, socket: SocketAddr, pair: QueuePair, sink: ibv_sge) -> Self {
         Self {
             pair,
             queue: SendQueue::new(sink),
             remote,
             socket,
-            stage: Stage::Created,
+            stage: HandshakeStage::Created,
             call: None,
             failure: None,
         }
     }
 
     pub(super) fn is_open(&self) -> bool {
-        self.stage == Stage::Open && self.failure.is_none()
+        self.stage == HandshakeStage::Open && self.failure.is_none()
     }
 
     pub(super) fn failure(&self) -> Option<&Error> {
@@ -59,11 +59,11 @@ impl Connection {
     pub(super) fn call(&mut self, handshake: &Handshake, port: &Port) -> io::Result<()> {
         if self.remote == handshake.address {
             return self.hear(
-                Greeting {
+                VerbsGreeting {
                     from: self.remote,
                     reply_to: self.socket,
-                    stage: Stage::Open,
-                    route: self.pair.route,
+                    stage: HandshakeStage::Open,
+                    pair_address: self.pair.pair_address,
                 },
                 handshake,
                 port,
@@ -75,15 +75,20 @@ impl Connection {
             None => FIRST_PAUSE,
         };
         self.call = Some((Instant::now(), pause));
-        handshake.greet(self.remote, self.socket, self.stage, self.pair.route)
+        handshake.greet(self.remote, self.socket, self.stage, self.pair.pair_address)
     }
 
-    pub(super) fn hear(&mut self, greeting: Greeting, handshake: &Handshake, port: &Port) -> io::Result<()> {
+    pub(super) fn hear(
+        &mut self,
+        greeting: VerbsGreeting,
+        handshake: &Handshake,
+        port: &Port,
+    ) -> io::Result<()> {
         if self.failure.is_some() {
             return Ok(());
         }
-        if self.stage == Stage::Created {
-            self.pair.join(port, &greeting.route, handshake.first_packet()).map_err(|cause| {
+        if self.stage == HandshakeStage::Created {
+            self.pair.join(port, &greeting.pair_address, handshake.first_packet()).map_err(|cause| {
                 io::Error::other(format!(
                     "no path from {}: {cause}; check TALLY_GID_INDEX and TALLY_DEVICES",
                     port.gid
@@ -92,8 +97,8 @@ impl Connection {
         }
         self.stage = self.stage.after(greeting.stage);
         match greeting.stage {
-            Stage::Open => Ok(()),
-            _ => handshake.greet(self.remote, self.socket, self.stage, self.pair.route),
+            HandshakeStage::Open => Ok(()),
+            _ => handshake.greet(self.remote, self.socket, self.stage, self.pair.pair_address),
         }
     }
 

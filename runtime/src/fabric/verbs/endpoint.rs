@@ -12,14 +12,14 @@ use std::time::{Duration, Instant};
 use tally_rdma_core_sys::*;
 
 use super::adapter::Adapter;
-use super::buffers::{Buffers, Local, Role};
-use super::connection::{self, Connection};
+use super::buffers::{Buffers, Direction, Local};
+use super::connection::{self, VerbsConnection};
 use super::handshake::Handshake;
 use super::hardware::Hardware;
 use super::object::verbs;
 use super::queue_pair::QueuePair;
 use super::queues;
-use super::send_queue::{Retired, Work};
+use super::send_queue::{Retired, WorkKind};
 use super::sizes::{CONNECTION_BYTES, Sizes};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
@@ -64,7 +64,7 @@ impl Domain for VerbsDomain {
 
 pub(super) struct VerbsEndpoint {
     /// Declared first, so that no queue pair outlives what it uses.
-    connections: ByAddress<Box<Connection>>,
+    connections: ByAddress<Box<VerbsConnection>>,
     hardware: Hardware,
     handshake: Handshake,
     domain: VerbsDomain,
@@ -115,7 +115,7 @@ impl VerbsEndpoint {
                 Ok(pair) => {
                     _ = self
                         .connections
-                        .insert(remote, Box::new(Connection::new(remote, socket, pair, buffers.sink)))
+                        .insert(remote, Box::new(VerbsConnection::new(remote, socket, pair, buffers.sink)))
                 }
                 Err(_) if buffers.has_transients() => return Ok(false),
                 Err(cause) => {
@@ -170,12 +170,13 @@ impl VerbsEndpoint {
     #[cold]
     fn fail(&mut self, remote: Address, cause: impl Display) -> Error {
         let cause: Error = self.error(format_args!("the connection to PE {} failed: {cause}", remote.pe()));
-        let connection: &mut Connection = self.connections.get_mut(remote).expect("only a connection fails");
+        let connection: &mut VerbsConnection =
+            self.connections.get_mut(remote).expect("only a connection fails");
         connection.fail(cause.clone());
         self.signalled -= connection.queue.signalled();
         connection.queue.abandon(|retired| match retired {
             Retired::Bytes(local) => self.hardware.buffers.release(local, false),
-            Retired::Ticket(work_id) => self.failures.push((Some(remote), Some(work_id), cause.clone())),
+            Retired::WorkId(work_id) => self.failures.push((Some(remote), Some(work_id), cause.clone())),
         });
         self.failures.push((Some(remote), None, cause.clone()));
         cause
@@ -200,7 +201,7 @@ impl VerbsEndpoint {
     unsafe fn submit(
         &mut self,
         remote: Address,
-        work: Work,
+        work: WorkKind,
         start: *mut u8,
         bytes: usize,
         work_id: Option<u32>,
@@ -217,16 +218,16 @@ impl VerbsEndpoint {
         // SAFETY: the caller's promise; a source that is only valid now is copied now.
         let local: Result<Local, Posted> = unsafe {
             match work {
-                Work::Send | Work::Write(_) if bytes <= self.hardware.inline_bytes && !batch => {
+                WorkKind::Send | WorkKind::Write(_) if bytes <= self.hardware.inline_bytes && !batch => {
                     Ok(Local::inline(start, bytes))
                 }
-                Work::Write(_) if bytes > self.domain.limits.rdma_small => {
-                    buffers.lend(start, bytes, Role::Source)
+                WorkKind::Write(_) if bytes > self.domain.limits.rdma_small => {
+                    buffers.lend(start, bytes, Direction::Source)
                 }
-                Work::Send | Work::Write(_) => buffers.bounce(start, bytes, Role::Source),
-                Work::Read(_) => buffers.lend(start, bytes, Role::Destination),
+                WorkKind::Send | WorkKind::Write(_) => buffers.bounce(start, bytes, Direction::Source),
+                WorkKind::Read(_) => buffers.lend(start, bytes, Direction::Destination),
                 // A slot is aligned, which the caller's bytes may not be.
-                Work::Atomic(..) => buffers.bounce(start, bytes, Role::Destination),
+                WorkKind::Atomic(..) => buffers.bounce(start, bytes, Direction::Destination),
             }
         };
         match local {
@@ -242,7 +243,7 @@ impl VerbsEndpoint {
     /// # Safety
     /// As for [`Self::submit`].
     #[inline]
-    unsafe fn transfer(&mut self, work: Work, transfer: Transfer) -> Posted {
+    unsafe fn transfer(&mut self, work: WorkKind, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
         unsafe {
             self.submit(
@@ -283,7 +284,7 @@ impl VerbsEndpoint {
         self.signalled -= 1;
         connection.queue.complete(sequence, |retired| match retired {
             Retired::Bytes(local) => self.hardware.buffers.release(local, true),
-            Retired::Ticket(work_id) => events(Event::Done { work_id }),
+            Retired::WorkId(work_id) => events(Event::Done { work_id }),
         });
         self.post(remote);
     }
@@ -332,17 +333,17 @@ impl Endpoint for VerbsEndpoint {
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
         debug_assert!(packet.len() <= self.domain.limits.packet);
         // SAFETY: a send only reads its bytes, and does so before it returns.
-        unsafe { self.submit(to, Work::Send, packet.as_ptr().cast_mut(), packet.len(), None) }
+        unsafe { self.submit(to, WorkKind::Send, packet.as_ptr().cast_mut(), packet.len(), None) }
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        unsafe { self.transfer(Work::Write(transfer.remote), transfer) }
+        unsafe { self.transfer(WorkKind::Write(transfer.remote), transfer) }
     }
 
     unsafe fn read(&mut self, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        unsafe { self.transfer(Work::Read(transfer.remote), transfer) }
+        unsafe { self.transfer(WorkKind::Read(transfer.remote), transfer) }
     }
 
     unsafe fn atomic(&mut self, transfer: Transfer, operation: NicAtomic) -> Posted {
@@ -350,7 +351,7 @@ impl Endpoint for VerbsEndpoint {
             return Posted::Declined;
         }
         // SAFETY: the caller's promise.
-        unsafe { self.transfer(Work::Atomic(transfer.remote, operation), transfer) }
+        unsafe { self.transfer(WorkKind::Atomic(transfer.remote, operation), transfer) }
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::net::{IpAddr, Ipv6Addr};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Protocol {
+pub(super) enum GidKind {
     InfiniBand,
     RoceV1,
     RoceV2,
@@ -16,7 +16,7 @@ pub(super) enum Protocol {
 pub(super) struct Gid {
     pub index: u8,
     pub value: Ipv6Addr,
-    pub protocol: Protocol,
+    pub protocol: GidKind,
 }
 
 impl Gid {
@@ -27,16 +27,16 @@ impl Gid {
             IpAddr::V4(address) => address.is_link_local(),
             IpAddr::V6(address) => address.is_unicast_link_local(),
         };
-        (self.protocol != Protocol::InfiniBand && !link_local).then_some(address)
+        (self.protocol != GidKind::InfiniBand && !link_local).then_some(address)
     }
 }
 
 impl Display for Gid {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let protocol: &str = match self.protocol {
-            Protocol::InfiniBand => "InfiniBand",
-            Protocol::RoceV1 => "RoCE v1",
-            Protocol::RoceV2 => "RoCE v2",
+            GidKind::InfiniBand => "InfiniBand",
+            GidKind::RoceV1 => "RoCE v1",
+            GidKind::RoceV2 => "RoCE v2",
         };
         write!(formatter, "GID {} ({protocol}, {})", self.index, self.value.to_canonical())
     }
@@ -50,7 +50,7 @@ pub(super) fn choose(table: &[Gid], forced: Option<u32>) -> Result<Gid, String> 
     let drawbacks = |gid: &&Gid| {
         let address: Option<IpAddr> = gid.routable_address();
         (
-            gid.protocol == Protocol::RoceV1,
+            gid.protocol == GidKind::RoceV1,
             address.is_none(),
             address.is_some_and(|ip| ip.is_ipv6()),
             gid.index,
@@ -65,11 +65,11 @@ pub(super) fn choose(table: &[Gid], forced: Option<u32>) -> Result<Gid, String> 
 
 #[cfg(test)]
 mod tests {
-    use super::Protocol::*;
+    use super::GidKind::*;
     use super::*;
 
-    fn table(entries: &[(Protocol, &str)]) -> Vec<Gid> {
-        let gid = |(index, &(protocol, text)): (u8, &(Protocol, &str))| Gid {
+    fn table(entries: &[(GidKind, &str)]) -> Vec<Gid> {
+        let gid = |(index, &(protocol, text)): (u8, &(GidKind, &str))| Gid {
             index,
             value: text.parse().unwrap(),
             protocol,

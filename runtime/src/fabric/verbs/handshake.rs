@@ -1,7 +1,7 @@
 //! How two endpoints tell each other their queue pairs: datagrams on one socket each, so that a
 //! storm of first contacts costs no descriptors.
 //!
-//! A greeting states all that its sender knows, and is answered unless the sender is [`Stage::Open`].
+//! A greeting states all that its sender knows, and is answered unless the sender is [`HandshakeStage::Open`].
 //! Greetings may therefore be lost, repeated or cross, and whoever waits simply greets again.
 //! Only the sockets of first workers are published. A further worker is answered where its greeting came from.
 
@@ -10,11 +10,11 @@ use std::net::{SocketAddr, UdpSocket};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::queue_pair::Route;
+use super::queue_pair::PairAddress;
 use crate::fabric::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Stage {
+pub(super) enum HandshakeStage {
     /// Our queue pair exists.
     Created,
     /// It is joined to the other's, and can receive.
@@ -23,7 +23,7 @@ pub(super) enum Stage {
     Open,
 }
 
-impl Stage {
+impl HandshakeStage {
     /// Our stage once we have joined a PE that greeted us from stage `theirs`.
     pub(super) fn after(self, theirs: Self) -> Self {
         self.max(if theirs == Self::Created { Self::Listening } else { Self::Open })
@@ -31,11 +31,11 @@ impl Stage {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Greeting {
+pub(super) struct VerbsGreeting {
     pub from: Address,
     pub reply_to: SocketAddr,
-    pub stage: Stage,
-    pub route: Route,
+    pub stage: HandshakeStage,
+    pub pair_address: PairAddress,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -45,7 +45,7 @@ struct Datagram {
     from: u32,
     to: u32,
     stage: u64,
-    route: Route,
+    pair_address: PairAddress,
 }
 
 pub(super) struct Handshake {
@@ -71,15 +71,15 @@ impl Handshake {
         &self,
         to: Address,
         address: SocketAddr,
-        stage: Stage,
-        route: Route,
+        stage: HandshakeStage,
+        pair_address: PairAddress,
     ) -> io::Result<()> {
         let datagram = Datagram {
             token: self.token,
             from: self.address.to_bits(),
             to: to.to_bits(),
             stage: stage as u64,
-            route,
+            pair_address,
         };
         match self.socket.send_to(bytemuck::bytes_of(&datagram), address) {
             Ok(_) => Ok(()),
@@ -96,24 +96,22 @@ impl Handshake {
     }
 
     /// `None` when nothing waits; `Some(None)` for a datagram that is not from this job.
-    pub(super) fn receive(&self) -> Option<Option<Greeting>> {
+    pub(super) fn receive(&self) -> Option<Option<VerbsGreeting>> {
         let mut space = [0u8; size_of::<Datagram>() + 1];
         let (bytes, sender) = self.socket.recv_from(&mut space).ok()?;
         Some(self.decode(&space[..bytes], sender))
     }
 
-    fn decode(&self, bytes: &[u8], reply_to: SocketAddr) -> Option<Greeting> {
-        let Datagram { token, from, to, stage, route } = bytemuck::try_pod_read_unaligned(bytes).ok()?;
-        let stage: Stage = [Stage::Created, Stage::Listening, Stage::Open]
-            .into_iter()
-            .find(|known| *known as u64 == stage)?;
+    fn decode(&self, bytes: &[u8], reply_to: SocketAddr) -> Option<VerbsGreeting> {
+        let Datagram { token, from, to, stage, pair_address } =
+            bytemuck::try_pod_read_unaligned(bytes).ok()?;
+        let stage: HandshakeStage =
+            [HandshakeStage::Created, HandshakeStage::Listening, HandshakeStage::Open]
+                .into_iter()
+                .find(|known| *known as u64 == stage)?;
         let from = Address::from_bits(from);
-        (token == self.token && to == self.address.to_bits() && from.pe() < self.n_pes).then_some(Greeting {
-            from,
-            reply_to,
-            stage,
-            route,
-        })
+        (token == self.token && to == self.address.to_bits() && from.pe() < self.n_pes)
+            .then_some(VerbsGreeting { from, reply_to, stage, pair_address })
     }
 }
 
@@ -130,16 +128,21 @@ mod tests {
         own.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
         let address: SocketAddr = own.local_addr().unwrap();
         let listener = Handshake::new(own, Address::new(0, 0), 2, 7);
-        let route: Route = bytemuck::cast([9u8; size_of::<Route>()]);
+        let pair_address: PairAddress = bytemuck::cast([9u8; size_of::<PairAddress>()]);
         for (from, to, token) in [(1, 0, 8), (1, 1, 7), (2, 0, 7), (1, 0, 7)] {
             let (is_heard, from) = ((from, to, token) == (1, 0, 7), Address::new(from, 3));
             let sender = Handshake::new(other.try_clone().unwrap(), from, 2, token);
-            sender.greet(Address::new(to, 0), address, Stage::Listening, route).unwrap();
+            sender.greet(Address::new(to, 0), address, HandshakeStage::Listening, pair_address).unwrap();
             let reply_to = other.local_addr().unwrap();
-            let expected = is_heard.then_some(Greeting { from, reply_to, stage: Stage::Listening, route });
+            let expected = is_heard.then_some(VerbsGreeting {
+                from,
+                reply_to,
+                stage: HandshakeStage::Listening,
+                pair_address,
+            });
             assert_eq!(listener.receive(), Some(expected));
         }
-        let whole = Datagram { token: 7, from: 1, to: 0, stage: 0, route };
+        let whole = Datagram { token: 7, from: 1, to: 0, stage: 0, pair_address };
         let bytes: &[u8] = bytemuck::bytes_of(&whole);
         let unknown_stage = Datagram { stage: 3, ..whole };
         for bad in [&bytes[..bytes.len() - 1], &bytes.repeat(2), &[], bytemuck::bytes_of(&unknown_stage)] {

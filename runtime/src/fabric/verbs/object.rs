@@ -23,18 +23,18 @@ pub(super) fn check(status: c_int) -> io::Result<()> {
 }
 
 /// Destroyed on drop. Its owner declares it before the objects that it depends on.
-pub(super) struct Object<T> {
+pub(super) struct IbvObject<T> {
     raw: NonNull<T>,
     destroy: unsafe extern "C" fn(*mut T) -> c_int,
     process: u32,
 }
 
 // SAFETY: libibverbs' objects belong to no thread, and its calls on them are thread-safe.
-unsafe impl<T> Send for Object<T> {}
+unsafe impl<T> Send for IbvObject<T> {}
 // SAFETY: as for `Send`.
-unsafe impl<T> Sync for Object<T> {}
+unsafe impl<T> Sync for IbvObject<T> {}
 
-impl<T> Object<T> {
+impl<T> IbvObject<T> {
     /// # Safety
     /// `raw` has just come from the call that `destroy` undoes, which sets `errno` if it gives null.
     pub(super) unsafe fn own(
@@ -56,7 +56,7 @@ impl<T> Object<T> {
     }
 }
 
-impl<T> Drop for Object<T> {
+impl<T> Drop for IbvObject<T> {
     fn drop(&mut self) {
         // A forked child shares the device's descriptor, and would destroy its parent's object.
         if std::process::id() != self.process {

@@ -8,7 +8,7 @@ use rustix::process::{Resource, getrlimit};
 
 use super::adapter::Adapter;
 use super::endpoint::{VerbsDomain, VerbsEndpoint};
-use super::gid::Protocol;
+use super::gid::GidKind;
 use super::hardware::Hardware;
 use super::port::Port;
 use super::sizes::{CONNECTION_BYTES, PACKET_BYTES, Sizes};
@@ -25,7 +25,7 @@ const ATOMICS: [NicAtomics; 3] = [NicAtomics::None, NicAtomics::AdapterOnly, Nic
 /// What every PE learns about every other at start-up.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Address {
+struct Published {
     ip: [u8; 16],
     longest_transfer: u32,
     affordable_workers: u32,
@@ -34,7 +34,7 @@ struct Address {
     atomics: u8,
 }
 
-impl Address {
+impl Published {
     fn socket(&self) -> SocketAddr {
         SocketAddr::new(Ipv6Addr::from(self.ip).to_canonical(), self.udp_port)
     }
@@ -50,7 +50,7 @@ impl Address {
 pub(super) struct Opened {
     hardware: Hardware,
     socket: UdpSocket,
-    address: Address,
+    address: Published,
 }
 
 impl Opened {
@@ -66,7 +66,7 @@ impl Opened {
         let udp_port =
             socket.local_addr().map_err(|cause| Sizes::FIRST.explain("name a UDP socket", cause))?.port();
         let port = &adapter.port;
-        let address = Address {
+        let address = Published {
             ip: match ip {
                 IpAddr::V4(ip) => ip.to_ipv6_mapped().octets(),
                 IpAddr::V6(ip) => ip.octets(),
@@ -74,7 +74,7 @@ impl Opened {
             longest_transfer: port.link.max_msg_sz.min(LONGEST_TRANSFER),
             affordable_workers: affordable_workers(port, n_pes).into(),
             udp_port,
-            is_infiniband: u8::from(port.gid.protocol == Protocol::InfiniBand),
+            is_infiniband: u8::from(port.gid.protocol == GidKind::InfiniBand),
             atomics: ATOMICS.iter().take_while(|kind| **kind != port.atomics()).count() as u8,
         };
         Ok(Self { hardware, socket, address })
@@ -100,11 +100,11 @@ impl Unconnected for Opened {
     }
 
     fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>> {
-        let mut weakest: Address = self.address;
+        let mut weakest: Published = self.address;
         let mut sockets: Vec<SocketAddr> = Vec::with_capacity(addresses.len());
         for (other, bytes) in addresses.iter().enumerate() {
             let refuse = |cause: &str| Error::new(ErrorKind::Fabric, format_args!("PE {other} {cause}"));
-            let address: Address = bytemuck::try_pod_read_unaligned(bytes)
+            let address: Published = bytemuck::try_pod_read_unaligned(bytes)
                 .map_err(|_| refuse("gave a malformed verbs address; run the same build on every node"))?;
             let (theirs, ours) = (address.network(), self.address.network());
             if theirs != ours {

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 
 use tally_rdma_core_sys::*;
 
-use super::gid::{self, Gid, Protocol};
-use super::object::{Object, check, verbs};
+use super::gid::{self, Gid, GidKind};
+use super::object::{IbvObject, check, verbs};
 use crate::fabric::NicAtomics;
 
 #[derive(Clone)]
@@ -54,12 +54,12 @@ impl Device {
         devices
     }
 
-    pub(super) fn open(&self) -> io::Result<Object<ibv_context>> {
-        let mut context: io::Result<Object<ibv_context>> = Err(io::Error::from_raw_os_error(libc::ENODEV));
+    pub(super) fn open(&self) -> io::Result<IbvObject<ibv_context>> {
+        let mut context: io::Result<IbvObject<ibv_context>> = Err(io::Error::from_raw_os_error(libc::ENODEV));
         each_device(|device, raw| {
             if device.name == self.name {
                 // SAFETY: a listed device, whose context outlives the list.
-                context = unsafe { Object::own((verbs().ibv_open_device)(raw), verbs().ibv_close_device) };
+                context = unsafe { IbvObject::own((verbs().ibv_open_device)(raw), verbs().ibv_close_device) };
             }
         });
         context
@@ -104,7 +104,7 @@ impl Device {
 }
 
 /// The entries in use, of all ports.
-fn gid_entries(context: &Object<ibv_context>, capacity: usize) -> io::Result<Vec<ibv_gid_entry>> {
+fn gid_entries(context: &IbvObject<ibv_context>, capacity: usize) -> io::Result<Vec<ibv_gid_entry>> {
     let mut entries: Vec<ibv_gid_entry> = vec![ibv_gid_entry::default(); capacity];
     // SAFETY: there is room for `capacity` entries of the size that we state.
     let count: isize = unsafe {
@@ -122,10 +122,10 @@ fn gid_entries(context: &Object<ibv_context>, capacity: usize) -> io::Result<Vec
 }
 
 fn to_gid(entry: &ibv_gid_entry) -> Option<Gid> {
-    let protocol: Protocol = match entry.gid_type {
-        IBV_GID_TYPE_IB => Protocol::InfiniBand,
-        IBV_GID_TYPE_ROCE_V1 => Protocol::RoceV1,
-        IBV_GID_TYPE_ROCE_V2 => Protocol::RoceV2,
+    let protocol: GidKind = match entry.gid_type {
+        IBV_GID_TYPE_IB => GidKind::InfiniBand,
+        IBV_GID_TYPE_ROCE_V1 => GidKind::RoceV1,
+        IBV_GID_TYPE_ROCE_V2 => GidKind::RoceV2,
         _ => return None,
     };
     // SAFETY: both members of the union are plain bytes.

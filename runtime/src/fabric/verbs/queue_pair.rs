@@ -8,11 +8,11 @@ use bytemuck::{Pod, Zeroable};
 use tally_rdma_core_sys::*;
 
 use super::adapter::Adapter;
-use super::gid::{Gid, Protocol};
-use super::object::{Object, check, verbs};
+use super::gid::{Gid, GidKind};
+use super::object::{IbvObject, check, verbs};
 use super::port::Port;
 use super::queues::Queues;
-use super::send_queue::{BATCH, DEPTH, Request, Work};
+use super::send_queue::{BATCH, DEPTH, WorkKind, WorkRequest};
 use crate::fabric::NicAtomic;
 
 /// 4.096 µs × 2^18 is a second for each try, which rides out a congested switch.
@@ -29,7 +29,7 @@ const READS_AT_ONCE: i32 = 16;
 /// What the other end needs in order to connect to a queue pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Route {
+pub(super) struct PairAddress {
     gid: [u8; 16],
     queue_pair: u32,
     lid: u16,
@@ -38,8 +38,8 @@ pub(super) struct Route {
 }
 
 /// InfiniBand switches by LID within a subnet; RoCE and other subnets need the global header.
-fn path(port_number: u8, gid: &Gid, port_flags: u8, peer: &Route) -> ibv_ah_attr {
-    let by_lid: bool = gid.protocol == Protocol::InfiniBand
+fn path(port_number: u8, gid: &Gid, port_flags: u8, peer: &PairAddress) -> ibv_ah_attr {
+    let by_lid: bool = gid.protocol == GidKind::InfiniBand
         && gid.value.octets()[..8] == peer.gid[..8]
         && u32::from(port_flags) & IB_UVERBS_QPF_GRH_REQUIRED == 0;
     let grh = ibv_global_route {
@@ -58,8 +58,8 @@ fn path(port_number: u8, gid: &Gid, port_flags: u8, peer: &Route) -> ibv_ah_attr
 }
 
 pub(super) struct QueuePair {
-    object: Object<ibv_qp>,
-    pub route: Route,
+    object: IbvObject<ibv_qp>,
+    pub pair_address: PairAddress,
 }
 
 impl QueuePair {
@@ -82,16 +82,16 @@ impl QueuePair {
         };
         // SAFETY: the caller's promise.
         let object = unsafe {
-            Object::own((verbs().ibv_create_qp)(adapter.domain.raw(), &mut wanted), verbs().ibv_destroy_qp)
+            IbvObject::own((verbs().ibv_create_qp)(adapter.domain.raw(), &mut wanted), verbs().ibv_destroy_qp)
         }?;
-        let route = Route {
+        let pair_address = PairAddress {
             gid: port.gid.value.octets(),
             queue_pair: object.fields().qp_num,
             lid: port.link.lid,
             mtu: port.link.active_mtu as u8,
             reads_served: port.abilities.max_qp_rd_atom.min(READS_AT_ONCE) as u8,
         };
-        let mut pair = Self { object, route };
+        let mut pair = Self { object, pair_address };
         pair.enter(
             ibv_qp_attr {
                 qp_state: IBV_QPS_INIT,
@@ -110,14 +110,14 @@ impl QueuePair {
     }
 
     /// Makes it ready to receive from `peer` and to send. Both ends give the same `first_packet`.
-    pub(super) fn join(&mut self, port: &Port, peer: &Route, first_packet: u32) -> io::Result<()> {
+    pub(super) fn join(&mut self, port: &Port, peer: &PairAddress, first_packet: u32) -> io::Result<()> {
         let attributes = ibv_qp_attr {
             ah_attr: path(port.number, &port.gid, port.link.flags, peer),
-            path_mtu: self.route.mtu.min(peer.mtu).into(),
+            path_mtu: self.pair_address.mtu.min(peer.mtu).into(),
             dest_qp_num: peer.queue_pair,
             rq_psn: first_packet,
             sq_psn: first_packet,
-            max_dest_rd_atomic: self.route.reads_served,
+            max_dest_rd_atomic: self.pair_address.reads_served,
             max_rd_atomic: port.abilities.max_qp_init_rd_atom.min(peer.reads_served.into()) as u8,
             min_rnr_timer: RECEIVER_PAUSE,
             rnr_retry: RECEIVER_RETRIES,
@@ -153,7 +153,7 @@ impl QueuePair {
     #[inline]
     pub(super) unsafe fn post<'a>(
         &mut self,
-        requests: impl DoubleEndedIterator<Item = (u64, &'a Request)>,
+        requests: impl DoubleEndedIterator<Item = (u64, &'a WorkRequest)>,
     ) -> io::Result<()> {
         let mut chain = [const { MaybeUninit::<ibv_send_wr>::uninit() }; BATCH];
         let mut next: *mut ibv_send_wr = ptr::null_mut();
@@ -170,15 +170,15 @@ impl QueuePair {
     }
 }
 
-fn work_request(request: &Request) -> ibv_send_wr {
+fn work_request(request: &WorkRequest) -> ibv_send_wr {
     let mut wr = ibv_send_wr__bindgen_ty_2::default();
     let opcode: ibv_wr_opcode = match request.work {
-        Work::Send => IBV_WR_SEND,
-        Work::Write(remote) | Work::Read(remote) => {
+        WorkKind::Send => IBV_WR_SEND,
+        WorkKind::Write(remote) | WorkKind::Read(remote) => {
             (wr.rdma.remote_addr, wr.rdma.rkey) = (remote.address, remote.key as u32);
-            if matches!(request.work, Work::Write(_)) { IBV_WR_RDMA_WRITE } else { IBV_WR_RDMA_READ }
+            if matches!(request.work, WorkKind::Write(_)) { IBV_WR_RDMA_WRITE } else { IBV_WR_RDMA_READ }
         }
-        Work::Atomic(remote, operation) => {
+        WorkKind::Atomic(remote, operation) => {
             let (opcode, compare_add, swap) = match operation {
                 NicAtomic::FetchAdd(addend) => (IBV_WR_ATOMIC_FETCH_AND_ADD, addend, 0),
                 NicAtomic::CompareSwap { expected, new } => (IBV_WR_ATOMIC_CMP_AND_SWP, expected, new),
@@ -212,16 +212,20 @@ mod tests {
 
     #[test]
     fn only_infiniband_within_a_subnet_goes_by_lid() {
-        let route = |protocol: Protocol, flags: u32, peer: &str| {
+        let is_global = |protocol: GidKind, flags: u32, peer: &str| {
             let gid = Gid { index: 3, value: "fe80::1".parse().unwrap(), protocol };
-            let peer = Route { gid: peer.parse::<Ipv6Addr>().unwrap().octets(), lid: 17, ..Route::zeroed() };
+            let peer = PairAddress {
+                gid: peer.parse::<Ipv6Addr>().unwrap().octets(),
+                lid: 17,
+                ..PairAddress::zeroed()
+            };
             let path: ibv_ah_attr = path(2, &gid, flags as u8, &peer);
             assert_eq!((path.dlid, path.port_num, path.grh.sgid_index), (17, 2, 3));
             path.is_global
         };
-        assert_eq!(route(Protocol::InfiniBand, 0, "fe80::2"), 0);
-        assert_eq!(route(Protocol::InfiniBand, 0, "fec0::2"), 1);
-        assert_eq!(route(Protocol::InfiniBand, IB_UVERBS_QPF_GRH_REQUIRED, "fe80::2"), 1);
-        assert_eq!(route(Protocol::RoceV2, 0, "fe80::2"), 1);
+        assert_eq!(is_global(GidKind::InfiniBand, 0, "fe80::2"), 0);
+        assert_eq!(is_global(GidKind::InfiniBand, 0, "fec0::2"), 1);
+        assert_eq!(is_global(GidKind::InfiniBand, IB_UVERBS_QPF_GRH_REQUIRED, "fe80::2"), 1);
+        assert_eq!(is_global(GidKind::RoceV2, 0, "fe80::2"), 1);
     }
 }

@@ -9,7 +9,7 @@ use tally_rdma_core_sys::*;
 
 use super::adapter::Adapter;
 use super::buffers::Pool;
-use super::object::{Object, check, verbs};
+use super::object::{IbvObject, check, verbs};
 use super::sizes::{PACKET_BYTES, Sizes};
 use crate::base::error::Error;
 
@@ -24,12 +24,12 @@ pub(super) fn receive_slot(completion: &ibv_wc) -> Option<u32> {
 }
 
 pub(super) struct Queues {
-    pub receive_queue: Object<ibv_srq>,
+    pub receive_queue: IbvObject<ibv_srq>,
     receive_pool: Pool,
     /// Slots that have been read and await reposting.
     spent: Vec<u32>,
-    pub completions: Object<ibv_cq>,
-    channel: Object<ibv_comp_channel>,
+    pub completions: IbvObject<ibv_cq>,
+    channel: IbvObject<ibv_comp_channel>,
     /// The driver's functions, copied from the device's context.
     operations: ibv_context_ops,
 }
@@ -44,7 +44,7 @@ impl Queues {
         let attr = ibv_srq_attr { max_wr: sizes.receive_slots as u32, max_sge: 1, srq_limit: 0 };
         // SAFETY: each object is made from live ones, and is dropped before them, also on an error.
         let mut queues = unsafe {
-            let channel = Object::own(
+            let channel = IbvObject::own(
                 (library.ibv_create_comp_channel)(context.raw()),
                 library.ibv_destroy_comp_channel,
             )
@@ -57,13 +57,13 @@ impl Queues {
                 0,
             );
             let completions =
-                Object::own(raw, library.ibv_destroy_cq).map_err(failed("create a completion queue"))?;
+                IbvObject::own(raw, library.ibv_destroy_cq).map_err(failed("create a completion queue"))?;
             let receive_pool =
                 Pool::new(adapter, sizes.receive_slots, PACKET_BYTES).map_err(failed("register buffers"))?;
             let raw =
                 (library.ibv_create_srq)(domain.raw(), &mut ibv_srq_init_attr { attr, ..Default::default() });
-            let receive_queue =
-                Object::own(raw, library.ibv_destroy_srq).map_err(failed("create a shared receive queue"))?;
+            let receive_queue = IbvObject::own(raw, library.ibv_destroy_srq)
+                .map_err(failed("create a shared receive queue"))?;
             Self {
                 receive_queue,
                 receive_pool,

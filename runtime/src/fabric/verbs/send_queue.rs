@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 
 use tally_rdma_core_sys::ibv_sge;
 
-use super::buffers::{Hold, Local};
+use super::buffers::{Backing, Local};
 use super::sizes::PACKET_BYTES;
 use crate::fabric::{NicAtomic, Remote};
 
@@ -19,43 +19,43 @@ pub(super) const BATCH: usize = 16;
 const LOADED: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Work {
+pub(super) enum WorkKind {
     Send,
     Write(Remote),
     Read(Remote),
     Atomic(Remote, NicAtomic),
 }
 
-pub(super) struct Request {
-    pub work: Work,
+pub(super) struct WorkRequest {
+    pub work: WorkKind,
     pub local: Local,
     pub signalled: bool,
     work_id: Option<u32>,
 }
 
-impl Request {
+impl WorkRequest {
     pub(super) fn is_inline(&self) -> bool {
-        matches!(self.local.hold, Hold::Inline)
+        matches!(self.local.backing, Backing::Inline)
     }
 
     /// A write needs none, since the read that confirms it has one.
     fn needs_completion(&self) -> bool {
         match self.work {
-            Work::Send => !self.is_inline(),
-            Work::Write(_) => false,
-            Work::Read(_) | Work::Atomic(..) => true,
+            WorkKind::Send => !self.is_inline(),
+            WorkKind::Write(_) => false,
+            WorkKind::Read(_) | WorkKind::Atomic(..) => true,
         }
     }
 }
 
-/// What becomes of a request as it leaves the queue; its bytes come before its work_id.
+/// What becomes of a request as it leaves the queue; its bytes come before its work ID.
 pub(super) enum Retired {
     Bytes(Local),
-    Ticket(u32),
+    WorkId(u32),
 }
 
 pub(super) struct SendQueue {
-    requests: VecDeque<Request>,
+    requests: VecDeque<WorkRequest>,
     /// The sequence number of the first request.
     first: u32,
     /// Requests at the end that are not posted yet.
@@ -66,7 +66,7 @@ pub(super) struct SendQueue {
     work_ids: usize,
     /// The last byte of the last write, if no read follows it.
     unconfirmed: Option<Remote>,
-    /// The work_ids of writes that have completed and wait for a read.
+    /// The work IDs of writes that have completed and wait for a read.
     acknowledged: Vec<u32>,
     sink: ibv_sge,
 }
@@ -104,13 +104,13 @@ impl SendQueue {
         bytes <= PACKET_BYTES && self.work_ids >= LOADED && self.signalled > 0 && self.unposted + 4 <= BATCH
     }
 
-    pub(super) fn push(&mut self, work: Work, local: Local, work_id: Option<u32>) {
+    pub(super) fn push(&mut self, work: WorkKind, local: Local, work_id: Option<u32>) {
         let bytes: u32 = local.span.length;
-        self.requests.push_back(Request { work, local, signalled: false, work_id });
+        self.requests.push_back(WorkRequest { work, local, signalled: false, work_id });
         self.unposted += 1;
         self.work_ids += usize::from(work_id.is_some());
         match work {
-            Work::Write(remote) => {
+            WorkKind::Write(remote) => {
                 let address: u64 = remote.address + u64::from(bytes.saturating_sub(1));
                 self.unconfirmed = Some(Remote { address, ..remote });
                 // Small writes share a read; beside a large one, a read costs nothing.
@@ -118,17 +118,17 @@ impl SendQueue {
                     self.confirm();
                 }
             }
-            Work::Read(_) => {
+            WorkKind::Read(_) => {
                 self.reads += 1;
                 self.unconfirmed = None;
             }
-            Work::Send | Work::Atomic(..) => {}
+            WorkKind::Send | WorkKind::Atomic(..) => {}
         }
     }
 
     fn confirm(&mut self) {
         if let Some(remote) = self.unconfirmed {
-            self.push(Work::Read(remote), Local { span: self.sink, hold: Hold::Registered }, None);
+            self.push(WorkKind::Read(remote), Local { span: self.sink, backing: Backing::Registered }, None);
         }
     }
 
@@ -136,7 +136,7 @@ impl SendQueue {
     pub(super) fn take_batch(
         &mut self,
         must_signal: bool,
-    ) -> Option<impl DoubleEndedIterator<Item = (u32, &Request)>> {
+    ) -> Option<impl DoubleEndedIterator<Item = (u32, &WorkRequest)>> {
         if self.unposted == 0 {
             return None;
         }
@@ -144,7 +144,7 @@ impl SendQueue {
         self.unsignalled_run += std::mem::take(&mut self.unposted);
         if must_signal
             || self.unsignalled_run >= BATCH
-            || self.requests.range(start..).any(Request::needs_completion)
+            || self.requests.range(start..).any(WorkRequest::needs_completion)
         {
             self.requests.back_mut()?.signalled = true;
             self.signalled += 1;
@@ -164,19 +164,19 @@ impl SendQueue {
         let count: usize = sequence.wrapping_sub(self.first) as usize + 1;
         self.first = sequence.wrapping_add(1);
         self.signalled -= 1;
-        for Request { work, local, work_id, .. } in self.requests.drain(..count) {
+        for WorkRequest { work, local, work_id, .. } in self.requests.drain(..count) {
             retire(Retired::Bytes(local));
             let mut done = |work_id: u32| {
                 self.work_ids -= 1;
-                retire(Retired::Ticket(work_id));
+                retire(Retired::WorkId(work_id));
             };
             match work {
-                Work::Write(_) => self.acknowledged.extend(work_id),
-                Work::Read(_) => {
+                WorkKind::Write(_) => self.acknowledged.extend(work_id),
+                WorkKind::Read(_) => {
                     self.reads -= 1;
                     self.acknowledged.drain(..).chain(work_id).for_each(done);
                 }
-                Work::Send | Work::Atomic(..) => work_id.into_iter().for_each(&mut done),
+                WorkKind::Send | WorkKind::Atomic(..) => work_id.into_iter().for_each(&mut done),
             }
         }
         if self.reads == 0 {
@@ -187,11 +187,11 @@ impl SendQueue {
     /// Gives up every request.
     pub(super) fn abandon(&mut self, mut retire: impl FnMut(Retired)) {
         let Self { requests, mut acknowledged, .. } = std::mem::replace(self, Self::new(self.sink));
-        for Request { local, work_id, .. } in requests {
+        for WorkRequest { local, work_id, .. } in requests {
             retire(Retired::Bytes(local));
             acknowledged.extend(work_id);
         }
-        acknowledged.into_iter().map(Retired::Ticket).for_each(retire);
+        acknowledged.into_iter().map(Retired::WorkId).for_each(retire);
     }
 }
 
@@ -206,12 +206,12 @@ mod tests {
     /// An adapter whose writes become visible only when a read follows them.
     struct Model {
         queue: SendQueue,
-        posted: VecDeque<(u32, Work, Option<u32>, bool)>,
+        posted: VecDeque<(u32, WorkKind, Option<u32>, bool)>,
         /// Requests keep their place in the adapter's queue until a later completion is taken.
         occupied: usize,
         invisible: Vec<u32>,
         effective: BTreeSet<u32>,
-        open_tickets: BTreeSet<u32>,
+        open_work_ids: BTreeSet<u32>,
         doorbells: usize,
         completions: usize,
     }
@@ -220,14 +220,14 @@ mod tests {
         fn new() -> Self {
             let mut queue = SendQueue::new(ibv_sge::default());
             queue.first = u32::MAX - 100;
-            let (posted, invisible, effective, open_tickets) = Default::default();
+            let (posted, invisible, effective, open_work_ids) = Default::default();
             Self {
                 queue,
                 posted,
                 occupied: 0,
                 invisible,
                 effective,
-                open_tickets,
+                open_work_ids,
                 doorbells: 0,
                 completions: 0,
             }
@@ -242,13 +242,13 @@ mod tests {
             assert!(self.posted.len() - before <= BATCH && self.occupied <= DEPTH);
         }
 
-        fn submit(&mut self, work: Work, bytes: usize, work_id: u32) {
+        fn submit(&mut self, work: WorkKind, bytes: usize, work_id: u32) {
             while !self.queue.has_room() {
                 assert!(self.complete_one(), "a full queue awaits no completion");
             }
-            let work_id: Option<u32> = (!matches!(work, Work::Send)).then_some(work_id);
+            let work_id: Option<u32> = (!matches!(work, WorkKind::Send)).then_some(work_id);
             let batch: bool = work_id.is_some() && self.queue.would_batch(bytes);
-            self.open_tickets.extend(work_id);
+            self.open_work_ids.extend(work_id);
             self.queue.push(work, Local::inline(std::ptr::null(), bytes), work_id);
             if !batch {
                 self.ring();
@@ -260,17 +260,17 @@ mod tests {
             let sequence: u32 = self.posted[last].0;
             for (_, work, work_id, _) in self.posted.drain(..=last) {
                 match work {
-                    Work::Write(_) => self.invisible.extend(work_id),
-                    Work::Read(_) => self.effective.extend(self.invisible.drain(..).chain(work_id)),
+                    WorkKind::Write(_) => self.invisible.extend(work_id),
+                    WorkKind::Read(_) => self.effective.extend(self.invisible.drain(..).chain(work_id)),
                     _ => self.effective.extend(work_id),
                 }
             }
             self.occupied -= last + 1;
             self.completions += 1;
             self.queue.complete(sequence, |retired| {
-                if let Retired::Ticket(work_id) = retired {
+                if let Retired::WorkId(work_id) = retired {
                     assert!(self.effective.contains(&work_id), "{work_id} is done before it took effect");
-                    assert!(self.open_tickets.remove(&work_id), "{work_id} is done twice");
+                    assert!(self.open_work_ids.remove(&work_id), "{work_id} is done twice");
                 }
             });
             self.ring();
@@ -279,18 +279,18 @@ mod tests {
     }
 
     #[test]
-    fn every_ticket_returns_once_and_only_after_its_effect_is_visible() {
+    fn every_work_id_returns_once_and_only_after_its_effect_is_visible() {
         let kinds = [
-            Work::Send,
-            Work::Write(REMOTE),
-            Work::Read(REMOTE),
-            Work::Atomic(REMOTE, NicAtomic::FetchAdd(1)),
+            WorkKind::Send,
+            WorkKind::Write(REMOTE),
+            WorkKind::Read(REMOTE),
+            WorkKind::Atomic(REMOTE, NicAtomic::FetchAdd(1)),
         ];
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut model, favourite, pace) = (Model::new(), random.usize(..4), random.u32(1..80));
             for work_id in 0..random.u32(1..300) {
-                let work: Work = kinds[if random.u8(..4) == 0 { random.usize(..4) } else { favourite }];
+                let work: WorkKind = kinds[if random.u8(..4) == 0 { random.usize(..4) } else { favourite }];
                 model.submit(work, if random.u8(..20) == 0 { 1 << 20 } else { 8 }, work_id);
                 if random.u32(..pace) == 0 {
                     model.complete_one();
@@ -301,23 +301,23 @@ mod tests {
             } else {
                 model.queue.abandon(|retired| {
                     assert!(
-                        !matches!(retired, Retired::Ticket(work_id) if !model.open_tickets.remove(&work_id))
+                        !matches!(retired, Retired::WorkId(work_id) if !model.open_work_ids.remove(&work_id))
                     );
                 });
             }
-            assert!(model.open_tickets.is_empty(), "seed {seed} leaves {:?}", model.open_tickets);
+            assert!(model.open_work_ids.is_empty(), "seed {seed} leaves {:?}", model.open_work_ids);
         }
     }
 
     #[test]
     fn a_lone_write_leaves_at_once_and_a_stream_shares_doorbells_and_completions() {
         let mut model = Model::new();
-        model.submit(Work::Write(REMOTE), 8, 0);
+        model.submit(WorkKind::Write(REMOTE), 8, 0);
         assert!(matches!(
             model.posted.make_contiguous(),
-            [(_, Work::Write(_), _, false), (_, Work::Read(_), _, true)]
+            [(_, WorkKind::Write(_), _, false), (_, WorkKind::Read(_), _, true)]
         ));
-        (1..1000).for_each(|work_id| model.submit(Work::Write(REMOTE), 8, work_id));
+        (1..1000).for_each(|work_id| model.submit(WorkKind::Write(REMOTE), 8, work_id));
         assert!(
             model.doorbells < 200 && model.completions < 200,
             "{} {}",

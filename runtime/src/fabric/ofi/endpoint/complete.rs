@@ -10,17 +10,15 @@ use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::counter::Count;
 use crate::fabric::ofi::hello;
 use crate::fabric::ofi::object::{Failure, call, status, text};
-use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
-use crate::fabric::{Address, Event, Posted, Transfer};
+use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, OperationContext, TransferStage};
+use crate::fabric::{Address, Event, EventHandler, Posted, Transfer};
 use crate::memory;
-
-type Events<'a> = &'a mut dyn FnMut(Event<'_>);
 
 /// Entries taken in one read of the queue, which on tcp is one system call.
 const BATCH: usize = 64;
 
 impl OfiEndpoint {
-    pub(super) fn complete(&mut self, events: Events<'_>) {
+    pub(super) fn complete(&mut self, events: &mut EventHandler<'_>) {
         if !(self.unposted.is_empty() && self.unflushed.is_empty()) {
             self.post_deferred(events);
         }
@@ -31,7 +29,7 @@ impl OfiEndpoint {
     }
 
     /// Returns whether the queue held anything.
-    fn read_queue(&mut self, events: Events<'_>) -> bool {
+    fn read_queue(&mut self, events: &mut EventHandler<'_>) -> bool {
         let mut entries = [const { MaybeUninit::<fi_cq_msg_entry>::uninit() }; BATCH];
         // SAFETY: the queue has this format, and the array that many entries.
         let count: isize = unsafe {
@@ -47,7 +45,7 @@ impl OfiEndpoint {
             // SAFETY: the provider has filled it in.
             let entry: &fi_cq_msg_entry = unsafe { entry.assume_init_ref() };
             match self.operations.finish(entry.op_context.cast()) {
-                Some(Operation::Receive { buffer }) => {
+                Some(OfiOperation::Receive { buffer }) => {
                     let bytes: usize = entry.len.min(self.limits.packet);
                     // SAFETY: the buffer is ours again until it is posted anew.
                     let message = unsafe { slice::from_raw_parts(self.buffers.address(buffer), bytes) };
@@ -57,13 +55,13 @@ impl OfiEndpoint {
                     }
                     self.receive_into(buffer, events);
                 }
-                Some(Operation::Send { buffer, .. }) => self.end_send(buffer),
+                Some(OfiOperation::Send { buffer, .. }) => self.end_send(buffer),
                 // Some providers give an entry that was not asked for; they count the transfer as well.
                 Some(transfer) if self.resources.counter.is_some() => {
-                    let context: *mut Context = self.operations.start(transfer);
+                    let context: *mut OperationContext = self.operations.start(transfer);
                     debug_assert_eq!(context, entry.op_context.cast());
                 }
-                Some(Operation::Transfer(moving)) => self.advance(moving, events),
+                Some(OfiOperation::Transfer(active)) => self.advance(active, events),
                 None => (),
             }
         }
@@ -72,7 +70,7 @@ impl OfiEndpoint {
 
     /// Learns how to answer a further worker.
     #[cold]
-    fn welcome(&mut self, from: Address, name: &[u8], events: Events<'_>) {
+    fn welcome(&mut self, from: Address, name: &[u8], events: &mut EventHandler<'_>) {
         if from.pe() >= self.directory.names.len() || self.routes.get(from).is_some() {
             return;
         }
@@ -85,7 +83,7 @@ impl OfiEndpoint {
         }
     }
 
-    fn receive_into(&mut self, buffer: u32, events: Events<'_>) {
+    fn receive_into(&mut self, buffer: u32, events: &mut EventHandler<'_>) {
         match self.post_receive(buffer) {
             Posted::Yes => (),
             Posted::Busy | Posted::Declined => self.unposted.push(buffer),
@@ -99,61 +97,61 @@ impl OfiEndpoint {
     }
 
     #[cold]
-    fn post_deferred(&mut self, events: Events<'_>) {
+    fn post_deferred(&mut self, events: &mut EventHandler<'_>) {
         for buffer in mem::take(&mut self.unposted) {
             self.receive_into(buffer, events);
         }
-        for moving in mem::take(&mut self.unflushed) {
-            self.flush(moving, events);
+        for active in mem::take(&mut self.unflushed) {
+            self.flush(active, events);
         }
     }
 
     /// Takes a transfer past the stage that has just succeeded.
-    fn advance(&mut self, mut moving: Moving, events: Events<'_>) {
-        let Transfer { local, bytes, work_id, .. } = moving.transfer;
-        if moving.stage == Stage::Write && self.flushes {
-            (moving.stage, moving.region) = (Stage::Flush, None);
-            return self.flush(moving, events);
+    fn advance(&mut self, mut active: ActiveTransfer, events: &mut EventHandler<'_>) {
+        let Transfer { local, bytes, work_id, .. } = active.transfer;
+        if active.stage == TransferStage::Write && self.flushes {
+            (active.stage, active.region) = (TransferStage::Flush, None);
+            return self.flush(active, events);
         }
-        if let (Stage::Read, Some(buffer)) = (moving.stage, moving.bounce) {
-            // SAFETY: the destination is valid until the work_id goes back.
+        if let (TransferStage::Read, Some(buffer)) = (active.stage, active.bounce) {
+            // SAFETY: the destination is valid until the work ID goes back.
             unsafe { memory::copy(local, self.buffers.address(buffer), bytes) };
         }
-        self.end_transfer(moving, Event::Done { work_id }, events);
+        self.end_transfer(active, Event::Done { work_id }, events);
     }
 
     /// Reads a write's last byte back, into a buffer of ours.
-    fn flush(&mut self, mut moving: Moving, events: Events<'_>) {
-        moving.bounce = moving.bounce.or_else(|| self.buffers.take());
-        if moving.bounce.is_none() {
-            return self.unflushed.push(moving);
+    fn flush(&mut self, mut active: ActiveTransfer, events: &mut EventHandler<'_>) {
+        active.bounce = active.bounce.or_else(|| self.buffers.take());
+        if active.bounce.is_none() {
+            return self.unflushed.push(active);
         }
         // SAFETY: it has a bounce buffer.
-        match unsafe { self.post_transfer(moving) } {
+        match unsafe { self.post_transfer(active) } {
             Ok(()) => (),
-            Err((Posted::Failed(cause), moving)) => self.fail(moving, cause, events),
-            Err((_, moving)) => self.unflushed.push(moving),
+            Err((Posted::Failed(cause), active)) => self.fail(active, cause, events),
+            Err((_, active)) => self.unflushed.push(active),
         }
     }
 
-    fn fail(&mut self, moving: Moving, cause: Error, events: Events<'_>) {
-        let Transfer { pe, work_id, .. } = moving.transfer;
+    fn fail(&mut self, active: ActiveTransfer, cause: Error, events: &mut EventHandler<'_>) {
+        let Transfer { pe, work_id, .. } = active.transfer;
         self.end_transfer(
-            moving,
+            active,
             Event::Failed { address: Some(Address::new(pe, 0)), work_id: Some(work_id), cause },
             events,
         );
     }
 
-    fn end_transfer(&mut self, moving: Moving, outcome: Event<'_>, events: Events<'_>) {
+    fn end_transfer(&mut self, active: ActiveTransfer, outcome: Event<'_>, events: &mut EventHandler<'_>) {
         self.transfers -= 1;
-        self.release(moving);
+        self.release(active);
         events(outcome);
     }
 
     /// A count does not say which transfer has finished, so all are released when it has caught up.
     /// The quota of transfers bounds how many can join them meanwhile.
-    fn read_counter(&mut self, events: Events<'_>) {
+    fn read_counter(&mut self, events: &mut EventHandler<'_>) {
         let Some(counter) = &self.resources.counter else { return };
         let count: Count = counter.read();
         let successes: u64 = count.successes - self.accounted.successes;
@@ -168,27 +166,27 @@ impl OfiEndpoint {
         }
         self.accounted = Count { successes: count.successes, errors: self.accounted.errors + unnamed_errors };
         while let Some(context) = self.counting.pop() {
-            let Some(Operation::Transfer(moving)) = self.operations.finish(context) else { continue };
+            let Some(OfiOperation::Transfer(active)) = self.operations.finish(context) else { continue };
             if unnamed_errors == 0 {
-                self.advance(moving, events);
+                self.advance(active, events);
             } else {
                 let cause =
                     Error::new(ErrorKind::Fabric, "the provider counted a failed transfer and gave no cause");
-                self.fail(moving, cause, events);
+                self.fail(active, cause, events);
             }
         }
     }
 
     /// Returns whether an entry was taken.
     #[cold]
-    fn read_error(&mut self, result: isize, events: Events<'_>) -> bool {
+    fn read_error(&mut self, result: isize, events: &mut EventHandler<'_>) -> bool {
         let Some((context, code, cause)) = self.take_error(result) else {
             let cause: Error = Failure { call: "fi_cq_read", status: result }.explain(&self.library);
             events(Event::Failed { address: None, work_id: None, cause });
             return false;
         };
         match self.operations.finish(context) {
-            Some(Operation::Receive { buffer }) => {
+            Some(OfiOperation::Receive { buffer }) => {
                 // An oversized message is a stranger's. A broken connection is the sender's to report,
                 // and is also how a stranger, or a PE that has finished, leaves.
                 if ![FI_ETRUNC, FI_ECANCELED, FI_ENOTCONN, FI_ECONNRESET].contains(&code) {
@@ -196,14 +194,14 @@ impl OfiEndpoint {
                 }
                 self.receive_into(buffer, events);
             }
-            Some(Operation::Send { to, buffer }) => {
+            Some(OfiOperation::Send { to, buffer }) => {
                 self.end_send(buffer);
                 events(Event::Failed { address: Some(to), work_id: None, cause });
             }
-            Some(Operation::Transfer(moving)) => {
+            Some(OfiOperation::Transfer(active)) => {
                 self.counting.retain(|&counted| counted != context);
                 self.accounted.errors += 1;
-                self.fail(moving, cause, events);
+                self.fail(active, cause, events);
             }
             None => events(Event::Failed { address: None, work_id: None, cause }),
         }
@@ -211,7 +209,7 @@ impl OfiEndpoint {
     }
 
     /// The context, the code and the explanation of the queue's error entry.
-    fn take_error(&self, result: isize) -> Option<(*mut Context, u32, Error)> {
+    fn take_error(&self, result: isize) -> Option<(*mut OperationContext, u32, Error)> {
         let queue: *mut fid_cq = self.resources.queue.object.raw();
         let mut entry = fi_cq_err_entry::default();
         // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.

@@ -15,7 +15,7 @@ use super::counter::Count;
 use super::directory::Directory;
 use super::discovery::Info;
 use super::object::Failure;
-use super::operations::{Operations, Stage};
+use super::operations::{OfiOperations, TransferStage};
 use super::providers::{Completion, Mover, Provider};
 use super::regions::Regions;
 use super::resources::Resources;
@@ -61,7 +61,7 @@ impl OfiEndpoint {
         let quotas = Quotas::new(info, packet, worker);
         let total: usize = quotas.receives + quotas.sends + quotas.transfers;
         let buffers = Slots::new(quotas.receives + quotas.sends, packet)?;
-        let operations = Operations::new(total)?;
+        let operations = OfiOperations::new(total)?;
         let resources = Resources::open(info, provider, n_pes, total).map_err(|failure| {
             if provider.has_adapter() && lacks_locked_memory(failure) {
                 memlock::exhausted("queues and buffers", buffers.span().1, failure.explain(&library))
@@ -272,12 +272,12 @@ impl Endpoint for OfiEndpoint {
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, Stage::Write) })
+        self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, TransferStage::Write) })
     }
 
     unsafe fn read(&mut self, transfer: Transfer) -> Posted {
         // SAFETY: the caller's promise.
-        self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, Stage::Read) })
+        self.guarded(|endpoint| unsafe { endpoint.start_transfer(transfer, TransferStage::Read) })
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {

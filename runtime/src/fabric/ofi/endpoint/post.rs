@@ -10,14 +10,14 @@ use super::state::{OfiEndpoint, lacks_locked_memory};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::hello;
 use crate::fabric::ofi::object::{Failure, call, status};
-use crate::fabric::ofi::operations::{Context, Moving, Operation, Stage};
-use crate::fabric::ofi::regions::Region;
+use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, OperationContext, TransferStage};
+use crate::fabric::ofi::regions::OfiRegion;
 use crate::fabric::{Address, Posted, Transfer, memlock};
 use crate::memory;
 
 impl OfiEndpoint {
     pub(super) fn post_receive(&mut self, buffer: u32) -> Posted {
-        let context: *mut Context = self.operations.start(Operation::Receive { buffer });
+        let context: *mut OperationContext = self.operations.start(OfiOperation::Receive { buffer });
         let (start, descriptor) = (self.buffers.address(buffer).cast(), self.buffer_descriptor());
         // SAFETY: the buffer and the context are the provider's until the operation ends.
         let status: isize = unsafe {
@@ -72,7 +72,7 @@ impl OfiEndpoint {
         assert!(packet.len() <= self.limits.packet, "a packet of {} bytes exceeds the limit", packet.len());
         let Some(buffer) = self.buffers.take() else { return Posted::Busy };
         let start: *mut u8 = self.buffers.address(buffer);
-        let context: *mut Context = self.operations.start(Operation::Send { to, buffer });
+        let context: *mut OperationContext = self.operations.start(OfiOperation::Send { to, buffer });
         // SAFETY: the packet fits the buffer, which with the context is the provider's until the end.
         let status: isize = unsafe {
             ptr::copy_nonoverlapping(packet.as_ptr(), start, packet.len());
@@ -100,39 +100,39 @@ impl OfiEndpoint {
 
     /// # Safety
     /// As for `Endpoint::write` or `Endpoint::read`.
-    pub(super) unsafe fn start_transfer(&mut self, transfer: Transfer, stage: Stage) -> Posted {
+    pub(super) unsafe fn start_transfer(&mut self, transfer: Transfer, stage: TransferStage) -> Posted {
         if self.transfers == self.quotas.transfers {
             return Posted::Busy;
         }
         let Transfer { local, bytes, .. } = transfer;
-        let mut moving = Moving { transfer, stage, bounce: None, region: None };
+        let mut active = ActiveTransfer { transfer, stage, bounce: None, region: None };
         let unregistered: bool =
             self.regions.needs(FI_MR_LOCAL) && self.regions.covering(local, bytes).is_none();
-        let small_write: bool = stage == Stage::Write && bytes <= self.limits.rdma_small;
+        let small_write: bool = stage == TransferStage::Write && bytes <= self.limits.rdma_small;
         if small_write || (unregistered && bytes <= self.limits.packet) {
             let Some(buffer) = self.buffers.take() else { return Posted::Busy };
-            moving.bounce = Some(buffer);
-            if stage == Stage::Write {
+            active.bounce = Some(buffer);
+            if stage == TransferStage::Write {
                 // SAFETY: the source is valid, and fits the buffer.
                 unsafe { memory::copy(self.buffers.address(buffer), local, bytes) };
             }
         } else if unregistered {
             // A source gets no right to be written, so read-only memory can be registered.
-            let access: u64 = if stage == Stage::Write { FI_WRITE } else { FI_READ };
-            // SAFETY: the region is closed before the work_id goes back.
+            let access: u64 = if stage == TransferStage::Write { FI_WRITE } else { FI_READ };
+            // SAFETY: the region is closed before the work ID goes back.
             match unsafe { self.regions.register(&self.resources, local, bytes, access) } {
-                Ok(region) => moving.region = Some(region),
+                Ok(region) => active.region = Some(region),
                 Err(failure) => return self.unregistrable(failure, bytes),
             }
         }
         // SAFETY: the caller's promise.
-        match unsafe { self.post_transfer(moving) } {
+        match unsafe { self.post_transfer(active) } {
             Ok(()) => {
                 self.transfers += 1;
                 Posted::Yes
             }
-            Err((refusal, moving)) => {
-                self.release(moving);
+            Err((refusal, active)) => {
+                self.release(active);
                 refusal
             }
         }
@@ -154,24 +154,27 @@ impl OfiEndpoint {
     ///
     /// # Safety
     /// The transfer's local bytes, unless it has a bounce buffer, are valid until it ends.
-    pub(super) unsafe fn post_transfer(&mut self, moving: Moving) -> Result<(), (Posted, Moving)> {
-        let (Transfer { pe, local, bytes, remote, .. }, stage) = (moving.transfer, moving.stage);
+    pub(super) unsafe fn post_transfer(
+        &mut self,
+        active: ActiveTransfer,
+    ) -> Result<(), (Posted, ActiveTransfer)> {
+        let (Transfer { pe, local, bytes, remote, .. }, stage) = (active.transfer, active.stage);
         let route = match self.route(Address::new(pe, 0)) {
             Ok(route) => route,
-            Err(refusal) => return Err((refusal, moving)),
+            Err(refusal) => return Err((refusal, active)),
         };
-        let (start, descriptor): (*mut u8, *mut c_void) = match moving.bounce {
+        let (start, descriptor): (*mut u8, *mut c_void) = match active.bounce {
             Some(buffer) => (self.buffers.address(buffer), self.buffer_descriptor()),
             None => {
-                let region: Option<&Region> =
-                    moving.region.as_ref().or_else(|| self.regions.covering(local, bytes));
-                (local, region.map_or(ptr::null_mut(), Region::descriptor))
+                let region: Option<&OfiRegion> =
+                    active.region.as_ref().or_else(|| self.regions.covering(local, bytes));
+                (local, region.map_or(ptr::null_mut(), OfiRegion::descriptor))
             }
         };
-        let length: usize = if stage == Stage::Flush { bytes.min(1) } else { bytes };
+        let length: usize = if stage == TransferStage::Flush { bytes.min(1) } else { bytes };
         let counted: bool = self.resources.counter.is_some();
         let flags: u64 = if counted { 0 } else { FI_COMPLETION };
-        let context: *mut Context = self.operations.start(Operation::Transfer(moving));
+        let context: *mut OperationContext = self.operations.start(OfiOperation::Transfer(active));
         let endpoint: *mut fid_ep = self.resources.endpoint().raw();
         // SAFETY: the context is the provider's until the operation ends; the rest is the caller's promise.
         let (call, status) = unsafe {
@@ -190,17 +193,19 @@ impl OfiEndpoint {
                 data: 0,
             };
             match stage {
-                Stage::Write => {
+                TransferStage::Write => {
                     ("fi_writemsg", call!(endpoint => rma.writemsg(&message, flags | FI_DELIVERY_COMPLETE)))
                 }
-                Stage::Flush | Stage::Read => ("fi_readmsg", call!(endpoint => rma.readmsg(&message, flags))),
+                TransferStage::Flush | TransferStage::Read => {
+                    ("fi_readmsg", call!(endpoint => rma.readmsg(&message, flags)))
+                }
             }
         };
         if status != 0 {
-            let Some(Operation::Transfer(moving)) = self.operations.finish(context) else {
+            let Some(OfiOperation::Transfer(active)) = self.operations.finish(context) else {
                 unreachable!("just started")
             };
-            return Err((self.answer(call, status), moving));
+            return Err((self.answer(call, status), active));
         }
         if counted {
             self.counting.push(context);
@@ -209,8 +214,8 @@ impl OfiEndpoint {
     }
 
     /// Gives back what a transfer borrowed.
-    pub(super) fn release(&mut self, moving: Moving) {
-        if let Some(buffer) = moving.bounce {
+    pub(super) fn release(&mut self, active: ActiveTransfer) {
+        if let Some(buffer) = active.bounce {
             self.buffers.give_back(buffer);
         }
     }

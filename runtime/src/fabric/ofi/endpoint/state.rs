@@ -15,8 +15,8 @@ use crate::fabric::ofi::counter::Count;
 use crate::fabric::ofi::directory::Directory;
 use crate::fabric::ofi::discovery::Info;
 use crate::fabric::ofi::object::{Failure, status};
-use crate::fabric::ofi::operations::{Context, Moving, Operations};
-use crate::fabric::ofi::regions::{Region, Regions};
+use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperations, OperationContext};
+use crate::fabric::ofi::regions::{OfiRegion, Regions};
 use crate::fabric::ofi::resources::Resources;
 use crate::fabric::slots::Slots;
 use crate::fabric::{Address, Limits, memlock};
@@ -68,15 +68,15 @@ pub(crate) struct OfiEndpoint {
     pub(super) transfers: usize,
     /// Receive buffers and flushing reads that the provider had no room for yet.
     pub(super) unposted: Vec<u32>,
-    pub(super) unflushed: Vec<Moving>,
+    pub(super) unflushed: Vec<ActiveTransfer>,
     /// Transfers that wait for the counter to catch up, and what it has been seen to count so far.
-    pub(super) counting: Vec<*mut Context>,
+    pub(super) counting: Vec<*mut OperationContext>,
     pub(super) accounted: Count,
     /// The provider has answered a post with "try again". No descriptor signals when a retry would succeed.
     pub(super) refused: bool,
-    pub(super) operations: Operations,
+    pub(super) operations: OfiOperations,
     pub(super) regions: Regions,
-    pub(super) buffer_region: Option<Region>,
+    pub(super) buffer_region: Option<OfiRegion>,
     pub(super) resources: Resources,
     pub(super) buffers: Slots,
 }
@@ -112,7 +112,7 @@ impl OfiEndpoint {
     }
 
     pub(super) fn buffer_descriptor(&self) -> *mut c_void {
-        self.buffer_region.as_ref().map_or(ptr::null_mut(), Region::descriptor)
+        self.buffer_region.as_ref().map_or(ptr::null_mut(), OfiRegion::descriptor)
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::io;
 
-use super::state::{Events, TcpEndpoint};
+use super::state::TcpEndpoint;
 use crate::base::os::descriptors;
+use crate::fabric::EventHandler;
 use crate::fabric::strangers::HEADROOM;
 use crate::fabric::tcp::socket;
 
@@ -15,9 +16,9 @@ const MOST_STRANGERS: usize = 64;
 impl TcpEndpoint {
     /// Accepts waiting connections. The kernel has reported at least one.
     #[cold]
-    pub(super) fn accept(&mut self, events: &mut Events<'_>) -> io::Result<()> {
+    pub(super) fn accept(&mut self, events: &mut EventHandler<'_>) -> io::Result<()> {
         for turn in 0..ACCEPTS_IN_A_POLL {
-            if self.links.all.len() >= self.reserved_descriptors {
+            if self.connections.all.len() >= self.reserved_descriptors {
                 // Further workers are calling.
                 descriptors::make_room(self.reserved_descriptors + HEADROOM);
                 self.reserved_descriptors *= 2;
@@ -33,7 +34,7 @@ impl TcpEndpoint {
                 // With no descriptor left, `accept` fails even if nobody is calling. The next poll finds out.
                 Ok(None) | Err(_) => break,
             };
-            let index = self.links.add(socket, None)?;
+            let index = self.connections.add(socket, None)?;
             self.strangers.push_back(index);
             self.receive(index, events);
             if self.strangers.len()

@@ -1,7 +1,7 @@
 //! The TCP back end's [`Domain`] and [`Endpoint`].
 
 mod accept;
-mod attention;
+mod arrivals;
 mod poll;
 mod receive;
 mod state;
@@ -40,20 +40,20 @@ impl TcpEndpoint {
         if self.awaits_descriptor(to) {
             return Posted::Busy;
         }
-        let index = match self.link_to(to) {
+        let index = match self.connection_to(to) {
             Ok(index) => index,
             Err(cause) => return Posted::Failed(cause),
         };
-        let partner = self.partners.get_mut(to).expect("a link has a partner");
+        let partner = self.partners.get_mut(to).expect("a connection has a partner");
         if partner.transfers.len() >= MOST_TRANSFERS {
             return Posted::Busy;
         }
         let id = partner.transfers.insert((transfer, is_read)) as u16;
         let (address, bytes) = (transfer.remote.address, transfer.bytes as u32);
         if is_read {
-            self.links.send(index, Frame::Read { id, address, bytes }, &[]);
+            self.connections.send(index, Frame::Read { id, address, bytes }, &[]);
         } else {
-            self.links.lend(index, Frame::Write { id, address, bytes }, transfer.local, transfer.bytes);
+            self.connections.lend(index, Frame::Write { id, address, bytes }, transfer.local, transfer.bytes);
         }
         Posted::Yes
     }
@@ -83,10 +83,12 @@ impl Endpoint for TcpEndpoint {
         if self.awaits_descriptor(to) {
             return Posted::Busy;
         }
-        match self.link_to(to) {
-            Ok(index) if self.links.all[index].outgoing.copied_bytes >= MOST_COPIED_BYTES => Posted::Busy,
+        match self.connection_to(to) {
+            Ok(index) if self.connections.all[index].outgoing.copied_bytes >= MOST_COPIED_BYTES => {
+                Posted::Busy
+            }
             Ok(index) => {
-                self.links.send(index, Frame::Packet { bytes: packet.len() as u32 }, packet);
+                self.connections.send(index, Frame::Packet { bytes: packet.len() as u32 }, packet);
                 Posted::Yes
             }
             Err(cause) => Posted::Failed(cause),
@@ -101,7 +103,7 @@ impl Endpoint for TcpEndpoint {
         self.start(transfer, true)
     }
 
-    /// No key is needed: only PEs of the job get past a link's first frame.
+    /// No key is needed: only PEs of the job get past a connection's first frame.
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
         let start = host_pointer(memory);
         self.registered.insert(start.addr(), bytes, ());
@@ -113,20 +115,20 @@ impl Endpoint for TcpEndpoint {
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
-        self.attend(events);
+        self.poll_sockets(events);
     }
 
     fn is_sending(&self) -> bool {
-        self.links.blocked > 0
+        self.connections.blocked > 0
     }
 
     fn is_disarmed(&self) -> bool {
-        self.links.unwatched.is_some()
+        self.connections.unwatched.is_some()
     }
 
     fn prepare_sleep(&mut self) -> Sleep {
-        self.attention.widen();
-        self.links.watch_all();
-        if self.is_disarmed() { Sleep::Briefly } else { Sleep::Until(self.links.descriptor()) }
+        self.arrivals.widen();
+        self.connections.watch_all();
+        if self.is_disarmed() { Sleep::Briefly } else { Sleep::Until(self.connections.descriptor()) }
     }
 }

@@ -1,11 +1,12 @@
-//! What arrives on a link: cut into frames, checked and acted on.
+//! What arrives on a connection: cut into frames, checked and acted on.
 
 use std::io;
 use std::ptr;
 
-use super::state::{Events, TcpEndpoint};
+use super::state::TcpEndpoint;
+use crate::fabric::EventHandler;
+use crate::fabric::tcp::connections::{Payload, TcpConnection};
 use crate::fabric::tcp::frame::{self, Frame, HEADER_BYTES, PACKET_BYTES};
-use crate::fabric::tcp::links::{Landing, Link};
 use crate::fabric::tcp::socket;
 use crate::fabric::{Address, Event, Transfer};
 use crate::memory;
@@ -31,13 +32,15 @@ fn buffered_length(bytes: &[u8]) -> usize {
 }
 
 impl TcpEndpoint {
-    /// Returns whether anything had arrived. `index` need not be that of a link.
+    /// Returns whether anything had arrived. `index` need not be that of a connection.
     #[inline]
-    pub(super) fn receive(&mut self, index: usize, events: &mut Events<'_>) -> bool {
+    pub(super) fn receive(&mut self, index: usize, events: &mut EventHandler<'_>) -> bool {
         let mut has_arrived: bool = false;
         for _ in 0..READS_IN_A_POLL {
-            let read: io::Result<(usize, usize)> = match self.links.all.get(index) {
-                Some(Link { landing: Some(landing), .. }) => self.read_payload(index, *landing, events),
+            let read: io::Result<(usize, usize)> = match self.connections.all.get(index) {
+                Some(TcpConnection { payload: Some(payload), .. }) => {
+                    self.read_payload(index, *payload, events)
+                }
                 Some(_) => self.read_frames(index, events),
                 None => break,
             };
@@ -54,30 +57,31 @@ impl TcpEndpoint {
     fn read_payload(
         &mut self,
         index: usize,
-        landing: Landing,
-        events: &mut Events<'_>,
+        payload: Payload,
+        events: &mut EventHandler<'_>,
     ) -> io::Result<(usize, usize)> {
-        // SAFETY: a landing lies in exposed memory, or in the buffer of a read that has not ended.
+        // SAFETY: a payload lies in registered memory, or in the buffer of a read that has not ended.
         let bytes: usize =
-            unsafe { socket::receive(&self.links.all[index].socket, landing.to, landing.left) }?;
-        self.land(index, landing, bytes, events);
+            unsafe { socket::receive(&self.connections.all[index].socket, payload.to, payload.left) }?;
+        self.advance_payload(index, payload, bytes, events);
         // Whoever waits for a whole payload should not wait for another call too.
-        Ok((bytes, landing.left + 1))
+        Ok((bytes, payload.left + 1))
     }
 
     /// Gives the bytes that came, and those that were asked for.
     #[inline]
-    fn read_frames(&mut self, index: usize, events: &mut Events<'_>) -> io::Result<(usize, usize)> {
-        let link: &mut Link = &mut self.links.all[index];
-        let mut buffer: Vec<u8> = match link.partial.is_empty() {
+    fn read_frames(&mut self, index: usize, events: &mut EventHandler<'_>) -> io::Result<(usize, usize)> {
+        let connection: &mut TcpConnection = &mut self.connections.all[index];
+        let mut buffer: Vec<u8> = match connection.partial.is_empty() {
             true => self.spare_buffers.pop().unwrap_or_else(|| Vec::with_capacity(BUFFER_BYTES)),
-            false => std::mem::take(&mut link.partial),
+            false => std::mem::take(&mut connection.partial),
         };
         let wanted: usize = buffered_length(&buffer) + LOOKAHEAD - buffer.len();
         let room: *mut u8 = buffer.spare_capacity_mut()[..wanted].as_mut_ptr().cast();
         // SAFETY: the room is the buffer's, and the call fills as much of it as it says.
         let bytes: usize = unsafe {
-            socket::receive(&link.socket, room, wanted).inspect(|bytes| buffer.set_len(buffer.len() + bytes))
+            socket::receive(&connection.socket, room, wanted)
+                .inspect(|bytes| buffer.set_len(buffer.len() + bytes))
         }
         .map_err(|cause| match cause.kind() {
             io::ErrorKind::UnexpectedEof if !buffer.is_empty() => io::Error::other("it ended within a frame"),
@@ -86,7 +90,7 @@ impl TcpEndpoint {
         let used: usize = self.take_frames(index, &buffer, events)?;
         buffer.drain(..used);
         if !buffer.is_empty() {
-            self.links.all[index].partial = buffer;
+            self.connections.all[index].partial = buffer;
         } else if self.spare_buffers.len() < SPARE_BUFFERS {
             self.spare_buffers.push(buffer);
         }
@@ -95,10 +99,15 @@ impl TcpEndpoint {
 
     /// Acts on the whole frames in `buffer`, and gives their length.
     #[inline]
-    fn take_frames(&mut self, index: usize, buffer: &[u8], events: &mut Events<'_>) -> io::Result<usize> {
+    fn take_frames(
+        &mut self,
+        index: usize,
+        buffer: &[u8],
+        events: &mut EventHandler<'_>,
+    ) -> io::Result<usize> {
         let mut rest: &[u8] = buffer;
         while let Some((&header, after)) = rest.split_first_chunk() {
-            rest = match (Frame::decode(header).ok_or_else(malformed)?, self.links.all[index].remote) {
+            rest = match (Frame::decode(header).ok_or_else(malformed)?, self.connections.all[index].remote) {
                 (Frame::Packet { bytes }, Some(_)) => {
                     let Some((packet, after)) = after.split_at_checked(bytes as usize) else { break };
                     events(Event::Packet(packet));
@@ -128,9 +137,9 @@ impl TcpEndpoint {
         remote: Address,
         frame: Frame,
         after: &[u8],
-        events: &mut Events<'_>,
+        events: &mut EventHandler<'_>,
     ) -> Option<usize> {
-        let exposed = |address: u64, bytes: u32| {
+        let registered = |address: u64, bytes: u32| {
             let range = self.registered.covering(address as usize, bytes as usize);
             range.map(|()| (ptr::with_exposed_provenance_mut::<u8>(address as usize), bytes as usize))
         };
@@ -140,7 +149,7 @@ impl TcpEndpoint {
         };
         let (to, left) = match frame {
             Frame::Hello { .. } | Frame::Packet { .. } => return None,
-            Frame::Write { address, bytes, .. } => exposed(address, bytes)?,
+            Frame::Write { address, bytes, .. } => registered(address, bytes)?,
             Frame::Data { id } => awaited(id, true).map(|read| (read.local, read.bytes))?,
             Frame::Placed { id } => {
                 awaited(id, false)?;
@@ -148,54 +157,60 @@ impl TcpEndpoint {
                 return Some(0);
             }
             Frame::Read { id, address, bytes } => {
-                let (start, bytes) = exposed(address, bytes)?;
-                let answering: usize = self.link_to(remote).ok()?;
-                self.links.lend(answering, Frame::Data { id }, start, bytes);
+                let (start, bytes) = registered(address, bytes)?;
+                let answering: usize = self.connection_to(remote).ok()?;
+                self.connections.lend(answering, Frame::Data { id }, start, bytes);
                 return Some(0);
             }
         };
         let bytes: usize = left.min(after.len());
-        // SAFETY: `to` is in exposed memory, or the buffer of a read that has not ended.
+        // SAFETY: `to` is in registered memory, or the buffer of a read that has not ended.
         unsafe { memory::copy(to, after.as_ptr(), bytes) };
-        self.land(index, Landing { to, left, frame }, bytes, events);
+        self.advance_payload(index, Payload { to, left, frame }, bytes, events);
         Some(bytes)
     }
 
     /// Another `bytes` of a payload are in place.
-    fn land(&mut self, index: usize, landing: Landing, bytes: usize, events: &mut Events<'_>) {
-        let (link, Landing { to, left, frame }) = (&mut self.links.all[index], landing);
-        link.landing =
-            (bytes < left).then(|| Landing { to: to.wrapping_add(bytes), left: left - bytes, frame });
-        match (frame, link.remote.filter(|_| bytes == left)) {
+    fn advance_payload(
+        &mut self,
+        index: usize,
+        payload: Payload,
+        bytes: usize,
+        events: &mut EventHandler<'_>,
+    ) {
+        let (connection, Payload { to, left, frame }) = (&mut self.connections.all[index], payload);
+        connection.payload =
+            (bytes < left).then(|| Payload { to: to.wrapping_add(bytes), left: left - bytes, frame });
+        match (frame, connection.remote.filter(|_| bytes == left)) {
             (Frame::Data { id }, Some(remote)) => self.finish(remote, id, events),
             (Frame::Write { id, .. }, Some(remote)) => {
-                if let Ok(answering) = self.link_to(remote) {
-                    self.links.send(answering, Frame::Placed { id }, &[]);
+                if let Ok(answering) = self.connection_to(remote) {
+                    self.connections.send(answering, Frame::Placed { id }, &[]);
                 }
             }
             _ => {}
         }
     }
 
-    fn finish(&mut self, remote: Address, id: u16, events: &mut Events<'_>) {
+    fn finish(&mut self, remote: Address, id: u16, events: &mut EventHandler<'_>) {
         let ended = self.partners.get_mut(remote).and_then(|partner| partner.transfers.try_remove(id.into()));
         if let Some((Transfer { work_id, .. }, _)) = ended {
             events(Event::Done { work_id });
         }
     }
 
-    /// A link has reached its end, or failed.
+    /// A connection has reached its end, or failed.
     #[cold]
-    fn end(&mut self, index: usize, cause: io::Error, events: &mut Events<'_>) {
-        let link: &mut Link = &mut self.links.all[index];
-        let Some(remote) = link.remote else { return self.dismiss(index) };
-        let cause: io::Error = link.send_failure.take().unwrap_or(cause);
-        let is_idle = link.landing.is_none();
-        let is_ours =
-            link.is_retiring || self.partners.get(remote).is_some_and(|partner| partner.link == Ok(index));
+    fn end(&mut self, index: usize, cause: io::Error, events: &mut EventHandler<'_>) {
+        let connection: &mut TcpConnection = &mut self.connections.all[index];
+        let Some(remote) = connection.remote else { return self.dismiss(index) };
+        let cause: io::Error = connection.send_failure.take().unwrap_or(cause);
+        let is_idle = connection.payload.is_none();
+        let is_ours = connection.is_retiring
+            || self.partners.get(remote).is_some_and(|partner| partner.connection == Ok(index));
         if cause.kind() == io::ErrorKind::UnexpectedEof && !is_ours && is_idle {
             // The other PE has given up its own connection for ours.
-            self.links.close(index);
+            self.connections.close(index);
         } else {
             self.lose(remote, socket::explain(cause), events);
         }

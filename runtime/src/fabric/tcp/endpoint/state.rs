@@ -8,17 +8,15 @@ use std::sync::Arc;
 
 use slab::Slab;
 
-use super::attention::Attention;
+use super::arrivals::Arrivals;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 use crate::fabric::by_address::ByAddress;
 use crate::fabric::registrations::Registrations;
+use crate::fabric::tcp::connections::Connections;
 use crate::fabric::tcp::frame::{self, Frame};
-use crate::fabric::tcp::links::Links;
 use crate::fabric::tcp::socket;
-use crate::fabric::{Address, Event, Transfer, strangers};
-
-pub(super) type Events<'a> = dyn FnMut(Event<'_>) + 'a;
+use crate::fabric::{Address, Event, EventHandler, Transfer, strangers};
 
 /// What a PE's endpoints have in common.
 #[derive(Clone)]
@@ -33,8 +31,8 @@ pub(crate) struct TcpDomain {
 
 /// An endpoint that this one has exchanged frames with.
 pub(super) struct Partner {
-    /// The link that we send on, or why there is none any more.
-    pub(super) link: Result<usize>,
+    /// The connection that we send on, or why there is none any more.
+    pub(super) connection: Result<usize>,
     /// Our writes and reads, by the number that they have on the wire; true for a read.
     pub(super) transfers: Slab<(Transfer, bool)>,
 }
@@ -46,11 +44,11 @@ pub(crate) struct TcpEndpoint {
     pub(super) listener: Option<TcpListener>,
     /// How many connections the limit on open files has been raised for.
     pub(super) reserved_descriptors: usize,
-    pub(super) links: Links,
-    /// Links whose callers have not said who they are, oldest first.
+    pub(super) connections: Connections,
+    /// Connections whose callers have not said who they are, oldest first.
     pub(super) strangers: VecDeque<usize>,
     pub(super) registered: Registrations<()>,
-    pub(super) attention: Attention,
+    pub(super) arrivals: Arrivals,
     pub(super) spare_buffers: Vec<Vec<u8>>,
 }
 
@@ -68,7 +66,7 @@ impl TcpEndpoint {
         if listener.is_some() {
             descriptors::make_room(reserved_descriptors);
         }
-        let links = Links::new(listener.as_ref())
+        let connections = Connections::new(listener.as_ref())
             .map_err(|cause| failure(format_args!("cannot watch sockets: {}", socket::explain(cause))))?;
         Ok(Self {
             address: Address::new(domain.pe, worker),
@@ -76,10 +74,10 @@ impl TcpEndpoint {
             domain,
             listener,
             reserved_descriptors,
-            links,
+            connections,
             strangers: VecDeque::new(),
             registered: Registrations::default(),
-            attention: Attention::new(),
+            arrivals: Arrivals::new(),
             spare_buffers: Vec::new(),
         })
     }
@@ -90,8 +88,12 @@ impl TcpEndpoint {
     }
 
     /// Returns the partner that this one replaces.
-    pub(super) fn set_partner(&mut self, address: Address, link: Result<usize>) -> Option<Box<Partner>> {
-        self.partners.insert(address, Box::new(Partner { link, transfers: Slab::new() }))
+    pub(super) fn set_partner(
+        &mut self,
+        address: Address,
+        connection: Result<usize>,
+    ) -> Option<Box<Partner>> {
+        self.partners.insert(address, Box::new(Partner { connection, transfers: Slab::new() }))
     }
 
     /// Whether the first post to `to` must wait, because strangers hold the last descriptors.
@@ -100,11 +102,11 @@ impl TcpEndpoint {
         self.partners.get(to).is_none() && !self.make_room(1)
     }
 
-    /// The link to send on, which is made on first use.
+    /// The connection to send on, which is made on first use.
     #[inline]
-    pub(super) fn link_to(&mut self, to: Address) -> Result<usize> {
+    pub(super) fn connection_to(&mut self, to: Address) -> Result<usize> {
         match self.partners.get(to) {
-            Some(partner) => partner.link.clone(),
+            Some(partner) => partner.connection.clone(),
             None => self.call(to),
         }
     }
@@ -114,32 +116,32 @@ impl TcpEndpoint {
         if to.worker() != 0 {
             return Err(self.broken(to, "that worker has never connected".to_owned()));
         }
-        let link = socket::call(self.domain.listeners[to.pe()])
-            .and_then(|socket| self.links.add(socket, Some(to)))
+        let connection = socket::call(self.domain.listeners[to.pe()])
+            .and_then(|socket| self.connections.add(socket, Some(to)))
             .map_err(|cause| self.broken(to, self.explain(cause)));
-        if let Ok(index) = link {
+        if let Ok(index) = connection {
             let hello = Frame::Hello { from: self.address, proof: frame::proof(self.domain.token, to.pe()) };
-            self.links.send(index, hello, &[]);
+            self.connections.send(index, hello, &[]);
         }
-        self.set_partner(to, link.clone());
-        link
+        self.set_partner(to, connection.clone());
+        connection
     }
 
     /// Adopts a connection whose caller has proved to be `from`. If two PEs have called each other, they keep the lower
     /// PE's connection, because TCP can attach its acknowledgements to replies only on the same connection.
     pub(super) fn welcome(&mut self, index: usize, from: Address) -> io::Result<()> {
         self.strangers.retain(|&stranger| stranger != index);
-        self.links.all[index].remote = Some(from);
+        self.connections.all[index].remote = Some(from);
         let is_preferred = from.pe() < self.address.pe();
         match self.partners.get_mut(from).map(Box::as_mut) {
             None => _ = self.set_partner(from, Ok(index)),
-            Some(Partner { link: Ok(own), .. }) if is_preferred => {
+            Some(Partner { connection: Ok(own), .. }) if is_preferred => {
                 let own = std::mem::replace(own, index);
-                self.links.all[own].is_retiring = true;
-                self.links.flush(own);
+                self.connections.all[own].is_retiring = true;
+                self.connections.flush(own);
             }
-            Some(Partner { link: Ok(_), .. }) => {}
-            Some(Partner { link: Err(_), .. }) => {
+            Some(Partner { connection: Ok(_), .. }) => {}
+            Some(Partner { connection: Err(_), .. }) => {
                 return Err(io::Error::other("an earlier one was lost"));
             }
         }
@@ -153,13 +155,14 @@ impl TcpEndpoint {
         ))
     }
 
-    /// Closes every link to `remote`, after which nothing refers to the buffers of its transfers, and fails those.
+    /// Closes every connection to `remote`, after which nothing refers to the buffers of its transfers, and fails those.
     #[cold]
-    pub(super) fn lose(&mut self, remote: Address, cause: String, events: &mut Events<'_>) {
+    pub(super) fn lose(&mut self, remote: Address, cause: String, events: &mut EventHandler<'_>) {
         let cause = self.broken(remote, cause);
-        let links = self.links.all.iter().filter(|(_, link)| link.remote == Some(remote));
-        for index in links.map(|(index, _)| index).collect::<Vec<usize>>() {
-            self.links.close(index);
+        let connections =
+            self.connections.all.iter().filter(|(_, connection)| connection.remote == Some(remote));
+        for index in connections.map(|(index, _)| index).collect::<Vec<usize>>() {
+            self.connections.close(index);
         }
         let lost = self.set_partner(remote, Err(cause.clone()));
         let work_ids =
@@ -173,7 +176,7 @@ impl TcpEndpoint {
     /// waiting because some callers may still turn out to be strangers.
     pub(super) fn make_room(&mut self, wanted: usize) -> bool {
         while !self.strangers.is_empty() && descriptors::spare(wanted) < wanted {
-            let is_idle = |&index: &usize| strangers::is_idle(self.links.all[index].socket.as_fd());
+            let is_idle = |&index: &usize| strangers::is_idle(self.connections.all[index].socket.as_fd());
             let Some(idle) = self.strangers.iter().copied().find(is_idle) else { return false };
             self.dismiss(idle);
         }
@@ -182,7 +185,7 @@ impl TcpEndpoint {
 
     pub(super) fn dismiss(&mut self, stranger: usize) {
         self.strangers.retain(|&other| other != stranger);
-        self.links.close(stranger);
+        self.connections.close(stranger);
     }
 
     /// The cause of a failed call on a socket, with its remedy.

@@ -15,27 +15,27 @@ use crate::base::os::descriptors;
 use crate::base::os::syscall::invoke;
 use crate::fabric::Address;
 
-/// Stands for the listening socket among the indexes of links.
+/// Stands for the listening socket among the indexes of connections.
 pub(super) const LISTENER: usize = usize::MAX;
 /// A packet up to this size is joined to its header, since a gathering call costs more than that copy.
 const JOINED_BYTES: usize = 1024;
 
 /// A payload that is being received straight into its place.
 #[derive(Clone, Copy)]
-pub(super) struct Landing {
+pub(super) struct Payload {
     pub to: *mut u8,
     pub left: usize,
     /// The `Write` or the `Data` that it belongs to.
     pub frame: Frame,
 }
 
-pub(super) struct Link {
+pub(super) struct TcpConnection {
     pub socket: OwnedFd,
     /// `None` until a caller has shown that it is of this job.
     pub remote: Option<Address>,
     /// The start of a frame that is not whole yet.
     pub partial: Vec<u8>,
-    pub landing: Option<Landing>,
+    pub payload: Option<Payload>,
     pub outgoing: Outgoing,
     /// Why it sends no more. Reported once all that had arrived is read, which may hold the PE's last words.
     pub send_failure: Option<io::Error>,
@@ -44,24 +44,24 @@ pub(super) struct Link {
     is_blocked: bool,
 }
 
-impl Link {
+impl TcpConnection {
     fn interest(&self) -> EventFlags {
         if self.is_blocked { EventFlags::IN | EventFlags::OUT } else { EventFlags::IN }
     }
 }
 
-pub(super) struct Links {
-    pub all: Slab<Link>,
+pub(super) struct Connections {
+    pub all: Slab<TcpConnection>,
     watched: OwnedFd,
-    /// The one link that is not in the epoll set, and so must be read on every poll.
+    /// The one connection that is not in the epoll set, and so must be read on every poll.
     pub unwatched: Option<usize>,
-    /// How many links are waiting for room in their sockets' send buffers.
+    /// How many connections are waiting for room in their sockets' send buffers.
     pub blocked: usize,
     pipe: SparePipe,
     joined: Vec<u8>,
 }
 
-impl Links {
+impl Connections {
     pub(super) fn new(listener: Option<impl AsFd>) -> io::Result<Self> {
         let watched = descriptors::open!(epoll::create(CreateFlags::CLOEXEC))?;
         if let Some(listener) = listener {
@@ -100,12 +100,12 @@ impl Links {
 
     pub(super) fn add(&mut self, socket: OwnedFd, remote: Option<Address>) -> io::Result<usize> {
         epoll::add(&self.watched, &socket, EventData::new_u64(self.all.vacant_key() as u64), EventFlags::IN)?;
-        let (partial, landing, outgoing, send_failure, is_retiring, is_blocked) = Default::default();
-        Ok(self.all.insert(Link {
+        let (partial, payload, outgoing, send_failure, is_retiring, is_blocked) = Default::default();
+        Ok(self.all.insert(TcpConnection {
             socket,
             remote,
             partial,
-            landing,
+            payload,
             outgoing,
             send_failure,
             is_retiring,
@@ -113,104 +113,108 @@ impl Links {
         }))
     }
 
-    /// Takes a link out of the epoll set, which makes its arrivals cheaper. The link must not be blocked, and no other
+    /// Takes a connection out of the epoll set, which makes its arrivals cheaper. The connection must not be blocked, and no other
     /// may be unwatched.
     #[cold]
     pub(super) fn unwatch(&mut self, index: usize) {
-        if self.all.get(index).is_some_and(|link| epoll::delete(&self.watched, &link.socket).is_ok()) {
+        if self
+            .all
+            .get(index)
+            .is_some_and(|connection| epoll::delete(&self.watched, &connection.socket).is_ok())
+        {
             self.unwatched = Some(index);
         }
     }
 
-    /// Puts the unwatched link back, unless the kernel has no memory for that.
+    /// Puts the unwatched connection back, unless the kernel has no memory for that.
     pub(super) fn watch_all(&mut self) {
         if let Some(index) = self.unwatched {
-            let (link, name) = (&self.all[index], EventData::new_u64(index as u64));
-            if epoll::add(&self.watched, &link.socket, name, link.interest()).is_ok() {
+            let (connection, name) = (&self.all[index], EventData::new_u64(index as u64));
+            if epoll::add(&self.watched, &connection.socket, name, connection.interest()).is_ok() {
                 self.unwatched = None;
             }
         }
     }
 
-    /// Closes a link. Bytes that the kernel has already accepted are still delivered.
+    /// Closes a connection. Bytes that the kernel has already accepted are still delivered.
     pub(super) fn close(&mut self, index: usize) {
-        let mut link: Link = self.all.remove(index);
-        link.outgoing.abandon(&mut self.pipe);
-        self.blocked -= usize::from(link.is_blocked);
+        let mut connection: TcpConnection = self.all.remove(index);
+        connection.outgoing.abandon(&mut self.pipe);
+        self.blocked -= usize::from(connection.is_blocked);
         self.unwatched.take_if(|unwatched| *unwatched == index);
         // Closing alone does neither of these while a forked child holds the socket.
-        let _ = epoll::delete(&self.watched, &link.socket);
-        let _ = shutdown(&link.socket, Shutdown::Write);
+        let _ = epoll::delete(&self.watched, &connection.socket);
+        let _ = shutdown(&connection.socket, Shutdown::Write);
     }
 
     /// Sends a frame, and copies what the socket does not take at once.
     #[inline]
     pub(super) fn send(&mut self, index: usize, frame: Frame, payload: &[u8]) {
-        let (link, header) = (&mut self.all[index], frame.encode());
+        let (connection, header) = (&mut self.all[index], frame.encode());
         let mut taken: usize = 0;
-        if link.outgoing.is_empty() && link.send_failure.is_none() {
+        if connection.outgoing.is_empty() && connection.send_failure.is_none() {
             let sent: io::Result<usize> = if payload.len() <= JOINED_BYTES {
                 self.joined.clear();
                 self.joined.extend_from_slice(&header);
                 self.joined.extend_from_slice(payload);
-                socket::send(&link.socket, &[span(&self.joined)], false)
+                socket::send(&connection.socket, &[span(&self.joined)], false)
             } else {
-                socket::send(&link.socket, &[span(&header), span(payload)], false)
+                socket::send(&connection.socket, &[span(&header), span(payload)], false)
             };
             match sent {
                 Ok(bytes) if bytes == HEADER_BYTES + payload.len() => return,
                 Ok(bytes) => taken = bytes,
-                Err(cause) => return self.settle(index, Err(cause)),
+                Err(cause) => return self.after_send(index, Err(cause)),
             }
         }
-        link.outgoing.copy(&header[taken.min(HEADER_BYTES)..]);
-        link.outgoing.copy(&payload[taken.saturating_sub(HEADER_BYTES)..]);
-        self.settle(index, Ok(()));
+        connection.outgoing.copy(&header[taken.min(HEADER_BYTES)..]);
+        connection.outgoing.copy(&payload[taken.saturating_sub(HEADER_BYTES)..]);
+        self.after_send(index, Ok(()));
     }
 
-    /// Sends a frame whose payload stays where it is until the other PE has it, or the link is closed.
+    /// Sends a frame whose payload stays where it is until the other PE has it, or the connection is closed.
     pub(super) fn lend(&mut self, index: usize, frame: Frame, start: *const u8, bytes: usize) {
-        let link: &mut Link = &mut self.all[index];
-        link.outgoing.copy(&frame.encode());
-        link.outgoing.lend(start, bytes);
-        if link.is_blocked { self.settle(index, Ok(())) } else { self.flush(index) }
+        let connection: &mut TcpConnection = &mut self.all[index];
+        connection.outgoing.copy(&frame.encode());
+        connection.outgoing.lend(start, bytes);
+        if connection.is_blocked { self.after_send(index, Ok(())) } else { self.flush(index) }
     }
 
     pub(super) fn flush(&mut self, index: usize) {
-        let link: &mut Link = &mut self.all[index];
-        let outcome: io::Result<()> = match link.send_failure {
-            None => link.outgoing.flush(&link.socket, &mut self.pipe),
+        let connection: &mut TcpConnection = &mut self.all[index];
+        let outcome: io::Result<()> = match connection.send_failure {
+            None => connection.outgoing.flush(&connection.socket, &mut self.pipe),
             Some(_) => Ok(()),
         };
-        self.settle(index, outcome);
+        self.after_send(index, outcome);
     }
 
     /// After a send: records any failure, and asks epoll to report room in the socket only while bytes remain queued.
     #[inline(never)]
-    fn settle(&mut self, index: usize, outcome: io::Result<()>) {
-        let link: &mut Link = &mut self.all[index];
+    fn after_send(&mut self, index: usize, outcome: io::Result<()>) {
+        let connection: &mut TcpConnection = &mut self.all[index];
         if let Err(cause) = outcome {
-            link.send_failure.get_or_insert(cause);
+            connection.send_failure.get_or_insert(cause);
             // Makes the socket readable, with an end.
-            let _ = shutdown(&link.socket, Shutdown::Both);
+            let _ = shutdown(&connection.socket, Shutdown::Both);
         }
-        if link.send_failure.is_some() {
-            link.outgoing.abandon(&mut self.pipe);
-        } else if link.is_retiring && link.outgoing.is_empty() {
+        if connection.send_failure.is_some() {
+            connection.outgoing.abandon(&mut self.pipe);
+        } else if connection.is_retiring && connection.outgoing.is_empty() {
             return self.close(index);
         }
-        if link.is_blocked == link.outgoing.is_empty() {
-            link.is_blocked = !link.is_blocked;
-            self.blocked = if link.is_blocked { self.blocked + 1 } else { self.blocked - 1 };
+        if connection.is_blocked == connection.outgoing.is_empty() {
+            connection.is_blocked = !connection.is_blocked;
+            self.blocked = if connection.is_blocked { self.blocked + 1 } else { self.blocked - 1 };
             if self.unwatched != Some(index)
                 && let Err(cause) = epoll::modify(
                     &self.watched,
-                    &link.socket,
+                    &connection.socket,
                     EventData::new_u64(index as u64),
-                    link.interest(),
+                    connection.interest(),
                 )
             {
-                self.settle(index, Err(cause.into()));
+                self.after_send(index, Err(cause.into()));
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::rig::Rig;
 
 pub fn is_not_all_that_is_heard(rig: &mut Rig) {
     let me: usize = rig.exchange.pe();
-    // Another link gets through, and the favourite after it.
+    // Another link gets through, and the busiest after it.
     play_ping_pong(rig);
     match me {
         2 => rig.send(0, b"other"),
@@ -20,13 +20,13 @@ pub fn is_not_all_that_is_heard(rig: &mut Rig) {
             rig.send(0, b"pong");
         }
     }
-    // The favourite wakes a sleeper.
+    // The busiest wakes a sleeper.
     play_ping_pong(rig);
     if me == 1 {
         std::thread::sleep(Duration::from_millis(20));
         rig.send(0, b"late");
     } else if me == 0 {
-        rig.until("the favourite", |rig| rig.packets.pop().is_some());
+        rig.until("the busiest", |rig| rig.packets.pop().is_some());
     }
     // It fills up.
     play_ping_pong(rig);

@@ -4,22 +4,22 @@ use std::time::Instant;
 
 use rustix::event::epoll;
 
-use crate::fabric::tcp::links::LISTENER;
+use crate::fabric::tcp::connections::LISTENER;
 
 const READY_AT_ONCE: usize = 64;
 
-pub(super) struct Attention {
-    /// The link of the last arrival, and how many in a row came on it.
+pub(super) struct Arrivals {
+    /// The connection of the last arrival, and how many in a row came on it.
     pub latest: usize,
     pub streak: u32,
-    /// When epoll was last asked about the other links.
+    /// When epoll was last asked about the other connections.
     pub asked_at: Instant,
     /// The last poll returned at once with an arrival, so this one must look at the clock.
     pub has_hurried: bool,
     pub ready: Vec<epoll::Event>,
 }
 
-impl Attention {
+impl Arrivals {
     pub(super) fn new() -> Self {
         let ready: Vec<epoll::Event> = Vec::with_capacity(READY_AT_ONCE);
         Self { latest: LISTENER, streak: 0, asked_at: Instant::now(), has_hurried: false, ready }
