@@ -1,4 +1,4 @@
-//! One way to reach other nodes, as a back end offers it to the choice.
+//! A fabric and device that a back end offers for reaching other nodes.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use crate::base::error::Result;
 /// Opens the candidate's device for a job of the given number of PEs.
 pub type Opener = Box<dyn Fn(usize) -> Result<Box<dyn Unconnected>>>;
 
-/// How good a fabric is; the least is tried first.
+/// How good a fabric is; earlier variants are tried first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     /// A provider that the adapter's maker wrote for it.

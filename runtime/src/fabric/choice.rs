@@ -1,5 +1,5 @@
-//! Starts the best fabric that works on every PE. Each step ends with all PEs learning how it went
-//! on the others, so they all go on, fall back or fail together.
+//! Starts the best fabric that works on every PE. After each step the PEs exchange its outcome, so that
+//! they all go on, fall back or fail together.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -116,12 +116,12 @@ fn attempt(
     };
     addresses.iter_mut().enumerate().filter(|(pe, _)| !serves(*pe)).for_each(|(_, address)| address.clear());
     let connected: Result<Box<dyn Endpoint>> = endpoint.connect(exchange.pe(), &addresses, exchange.token());
-    // Also a barrier: no packet leaves before its target knows the sender.
+    // This exchange is also a barrier, so no packet leaves before its target knows the sender.
     let all_connected = share(exchange, connected.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
     Ok(all_connected.and(connected))
 }
 
-/// Every PE's value, or an error: this PE's own, else that of the first PE that has one.
+/// Gathers every PE's value. If any PE failed, returns this PE's error, or else that of the lowest PE that failed.
 fn share(exchange: &Exchange, outcome: Result<Vec<u8>>) -> Result<Result<Vec<Vec<u8>>>> {
     let (mut record, succeeded) = match &outcome {
         Ok(value) => (value.clone(), true),

@@ -1,4 +1,4 @@
-//! Which of a fabric's devices a PE uses: the user's patterns, then the nearest, spread over the PEs.
+//! Chooses a PE's device: one that `TALLY_DEVICES` allows, near its CPUs, and with the node's PEs spread evenly.
 
 use std::path::Path;
 
@@ -26,7 +26,7 @@ impl Patterns {
                 Some(pattern) => (&mut patterns.excluded, pattern.trim_start()),
                 None => (&mut patterns.included, item),
             };
-            // Alone first, so that a stray bracket cannot pair with one of ours.
+            // Compile the pattern alone first, so that a stray bracket in it cannot pair with one that we add.
             let whole = Regex::new(pattern)
                 .and_then(|_| RegexBuilder::new(&format!("^(?:{pattern})$")).case_insensitive(true).build());
             list.push(whole.map_err(|cause| {
@@ -59,7 +59,7 @@ fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// What decides among devices.
+/// Where this PE runs, which decides among devices.
 pub(super) struct Locality {
     cpus: Vec<usize>,
     default_interface: Option<String>,
@@ -76,7 +76,7 @@ impl Locality {
         Self { cpus: machine::allowed_cpus().collect(), default_interface, local_rank }
     }
 
-    /// Orders the devices of one fabric. Equally good adapters take turns, by this PE's place on its node.
+    /// Orders the devices of one fabric. Among equally good adapters, the PE's node-local rank picks one.
     pub(super) fn order(&self, devices: &mut [&Candidate]) {
         let merit = |candidate: &&Candidate| {
             (

@@ -58,8 +58,8 @@ pub struct Limits {
     pub rdma_from: usize,
     /// The largest single write or read.
     pub rdma_max: usize,
-    /// A lone transfer up to this size takes the RDMA lane, since hardware does it without the
-    /// target's CPU. A write this small copies its source before it returns. 0 on software fabrics.
+    /// A transfer up to this size also takes the RDMA lane if nothing else is in flight, since the adapter needs no
+    /// help from the target's CPU. A write this small copies its source before it returns. 0 on software fabrics.
     pub rdma_small: usize,
     /// Registered pages are pinned, so they must not be handed back to the system.
     pub pins_memory: bool,
@@ -101,11 +101,11 @@ pub enum NicAtomic {
     CompareSwap { expected: u64, new: u64 },
 }
 
-/// The answer to a post. Only after `Yes` does an event follow.
+/// The answer to a post. An event follows only if it is `Yes`.
 #[derive(Debug)]
 pub enum Posted {
     Yes,
-    /// Not now: poll, then try again.
+    /// There is no room, or no connection yet. Poll, then try again.
     Busy,
     /// The RDMA lane cannot carry this transfer, say for want of locked memory; the packed lane will.
     Declined,
@@ -115,7 +115,7 @@ pub enum Posted {
 
 #[derive(Debug)]
 pub enum Event<'a> {
-    /// One whole message, from anyone. Messages arrive once each, in any order.
+    /// One whole message, from any endpoint. Messages arrive once each, in any order.
     Packet(&'a [u8]),
     /// A write is placed in the target's memory, or a read's or an atomic's result in ours.
     Done { work_id: u32 },
@@ -192,18 +192,19 @@ pub trait Endpoint: Send {
     /// Drives the fabric and hands over what has happened. The hot path of every wait.
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));
 
-    /// The job is ending: from now on [`Endpoint::is_sending`] also covers what dropping the fabric would lose.
+    /// Says that the job is ending. From now on, [`Endpoint::is_sending`] also covers messages that closing the
+    /// endpoint would lose.
     fn expect_closing(&mut self) {}
 
     /// Whether sent messages still depend on this process polling.
     fn is_sending(&self) -> bool;
 
-    /// Whether an arrival may no longer wake a thread that is asleep, which must then arm the wake-up again.
+    /// Whether polling has undone [`Endpoint::prepare_sleep`], so that a thread which is asleep must call it again.
     fn is_disarmed(&self) -> bool {
         false
     }
 
-    /// Arms the wake-up. The thread then sleeps without the lock, while others may use the fabric.
+    /// Arms the wake-up. The thread then sleeps without the worker's lock, and others may use the endpoint meanwhile.
     fn prepare_sleep(&mut self) -> Sleep;
 }
 

@@ -30,7 +30,7 @@ pub(super) fn sysfs(interface: &str) -> Option<PathBuf> {
     Some(Path::new("/sys/class/net").join(interface).join("device")).filter(|path| path.exists())
 }
 
-/// The variable of libfabric's tcp provider holds for every way to use TCP.
+/// Applies libfabric's `FI_TCP_IFACE` to an interface, for the native TCP back end too.
 pub(super) fn check_tcp_interface(interface: &str) -> Result<(), String> {
     match std::env::var("FI_TCP_IFACE") {
         Ok(name) if !name.is_empty() && name != interface => Err("FI_TCP_IFACE names another".to_owned()),

@@ -7,7 +7,7 @@ use rustix::mm::{MapFlags, ProtFlags, mmap_anonymous, munmap};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::limits;
 
-/// Zeroed, page-aligned and backed only as it is touched or registered.
+/// The mapping is zeroed and page-aligned, and takes memory only as it is touched or registered.
 pub(crate) struct Slots {
     start: NonNull<u8>,
     slot_bytes: usize,

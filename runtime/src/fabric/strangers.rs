@@ -1,4 +1,4 @@
-//! Recognises idle strangers on a TCP port, such as port scanners, so that they can be dropped when descriptors run short.
+//! Recognises idle strangers on a TCP port, such as port scanners, to drop them when descriptors run short.
 
 use std::os::fd::{AsRawFd, BorrowedFd};
 use std::time::Duration;

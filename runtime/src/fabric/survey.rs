@@ -45,9 +45,9 @@ impl Survey {
         let patterns = Patterns::parse(settings.devices.as_deref().unwrap_or_default())?;
         let mut candidates: Vec<Candidate> = match &settings.fabric {
             FabricChoice::Auto => {
-                // libfabric first: one that has its own libibverbs needs it to be the one that is loaded.
+                // Load libfabric first, since a build that ships its own libibverbs must get that copy.
                 let layered: Vec<Candidate> = ofi::candidates(settings, None);
-                // Among equals, our own back ends have fewer layers.
+                // At equal rank the native back ends come first, since they have fewer layers.
                 verbs::candidates(settings).into_iter().chain(tcp::candidates()).chain(layered).collect()
             }
             FabricChoice::Tcp => tcp::candidates(),
@@ -97,7 +97,7 @@ impl Survey {
         fabrics
     }
 
-    /// Opens the best device of `fabric` that starts, and names it. Those that fail become refused.
+    /// Opens the best device of `fabric` that starts, and names it. Devices that fail are marked as refused.
     pub(super) fn open(&mut self, fabric: &str, n_pes: usize) -> Result<(String, Box<dyn Unconnected>)> {
         let mut devices: Vec<&Candidate> = self
             .candidates

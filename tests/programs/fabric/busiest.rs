@@ -1,4 +1,4 @@
-//! The TCP link that has had all the traffic for long, and that the kernel no longer watches. Needs three PEs.
+//! A TCP connection that has had all the traffic for so long that it has left the epoll set. Needs three PEs.
 
 use std::time::Duration;
 
@@ -6,7 +6,7 @@ use crate::rig::Rig;
 
 pub fn is_not_all_that_is_heard(rig: &mut Rig) {
     let me: usize = rig.exchange.pe();
-    // Another link gets through, and the busiest after it.
+    // A packet on another connection arrives, and then one on the busiest.
     play_ping_pong(rig);
     match me {
         2 => rig.send(0, b"other"),
@@ -20,7 +20,7 @@ pub fn is_not_all_that_is_heard(rig: &mut Rig) {
             rig.send(0, b"pong");
         }
     }
-    // The busiest wakes a sleeper.
+    // A packet on the busiest connection wakes a sleeping thread.
     play_ping_pong(rig);
     if me == 1 {
         std::thread::sleep(Duration::from_millis(20));
@@ -28,7 +28,7 @@ pub fn is_not_all_that_is_heard(rig: &mut Rig) {
     } else if me == 0 {
         rig.until("the busiest", |rig| rig.packets.pop().is_some());
     }
-    // It fills up.
+    // The busiest connection fills up.
     play_ping_pong(rig);
     crate::packets(rig);
 }

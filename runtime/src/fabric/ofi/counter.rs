@@ -1,5 +1,5 @@
-//! Counts a provider's finished writes and reads: through a peer counter that it adds to, or by
-//! folding in a counter of its own.
+//! Counts a provider's finished writes and reads: through a peer counter (`FI_PEER`) that it adds to, or
+//! by polling the provider's own counter.
 
 use std::ptr;
 use std::sync::Arc;
@@ -43,7 +43,7 @@ pub(super) struct Count {
 
 pub(super) struct TransferCounter {
     pub object: Fid<fid_cntr>,
-    /// Present where the provider adds to it.
+    /// Present if this is a peer counter.
     owned: Option<Arc<Owned>>,
 }
 

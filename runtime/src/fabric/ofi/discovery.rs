@@ -9,10 +9,11 @@ use tally_libfabric_sys::*;
 use super::object::text;
 use super::providers::Provider;
 
-/// 1.18 turns on EFA's device RDMA; later versions lengthen structures that we pass.
+/// The API version to ask for. 1.18 turns on EFA's device RDMA, and later ones lengthen structures that we pass.
 const NEWEST_API: u32 = version(1, 18);
 
-/// Every operation lends scratch space and keeps its vectors, and none carries completion data.
+/// The mode bits that we can obey: every operation has a context and keeps its I/O vectors valid, and none carries
+/// remote completion data.
 const MODES: u64 = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV | FI_RX_CQ_DATA;
 
 const MEMORY_MODES: u32 = FI_MR_LOCAL
@@ -95,7 +96,7 @@ impl Info {
         self.domain().mr_mode as u32 & memory_mode != 0
     }
 
-    /// Raw keys do not fit the net peer's, so such a provider carries only packets.
+    /// Raw keys do not fit the protocol's 64 bits, so a provider that needs them carries only packets.
     pub(super) fn has_rma(&self) -> bool {
         self.get().caps & FI_RMA != 0 && !self.needs(FI_MR_RAW)
     }

@@ -26,11 +26,11 @@ pub(super) enum TransferStage {
     Read,
 }
 
-/// A write or a read, with what it borrowed.
+/// A write or a read in flight, with the resources that it holds.
 pub(super) struct ActiveTransfer {
     pub transfer: Transfer,
     pub stage: TransferStage,
-    /// The buffer that stands in for the user's.
+    /// The registered buffer that is used in place of the user's.
     pub bounce: Option<u32>,
     /// The user's buffer, registered for this transfer alone.
     pub region: Option<OfiRegion>,

@@ -12,9 +12,9 @@ const KIB: usize = 1024;
 pub(super) enum Completion {
     /// An entry in the completion queue.
     Queue,
-    /// An entry, but a write's proves only that the far adapter has it: a read must follow.
+    /// A queue entry, which for a write proves only that the remote adapter has the data. A read must follow.
     QueueThenRead,
-    /// Its counter, which we read and fold into ours.
+    /// The provider's own counter, which is polled.
     Counter,
     /// It adds straight to our counter (`FI_PEER`), in 1.19 and later; before that, as `Counter`.
     PeerCounter,
@@ -26,7 +26,7 @@ pub(super) enum Mover {
     /// The target's CPU, or an adapter at a cost that only bulk data repays.
     Software,
     Adapter,
-    /// Either, by the generation of the EFA device; the endpoint tells.
+    /// It depends on the generation of the EFA device, which the endpoint's options reveal.
     EfaDevice,
 }
 
@@ -75,7 +75,7 @@ impl Provider {
         }
     }
 
-    /// A provider that is not in the table, and so is trusted with the least.
+    /// The most cautious settings, for a provider that is not in the table.
     pub(super) fn unlisted(name: &str) -> Self {
         let name: Cow<'static, str> = Cow::Owned(name.to_owned());
         Self {
@@ -87,7 +87,7 @@ impl Provider {
         }
     }
 
-    /// It is known to run on an adapter that pins memory.
+    /// Whether it is known to run on an adapter that pins memory.
     pub(super) fn has_adapter(&self) -> bool {
         self.rank < Rank::Sockets
     }
@@ -97,7 +97,7 @@ impl Provider {
     }
 }
 
-/// A row, with the fields in which it differs from the usual.
+/// A row of the table, which lists only the fields that differ from the defaults.
 macro_rules! row {
     ($name:literal, $rank:ident, $completion:ident $(, $field:ident: $value:expr)*) => {
         Provider { $($field: $value,)* ..Provider::new($name, Rank::$rank, Completion::$completion) }

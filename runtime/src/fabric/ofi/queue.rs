@@ -20,7 +20,7 @@ pub(super) struct CompletionQueue {
 }
 
 impl CompletionQueue {
-    /// With a descriptor if the provider `wakes` and grants one.
+    /// Opens a queue, with a descriptor to sleep on if the provider `wakes` and grants one.
     pub(super) fn open(
         library: &Library,
         fabric: &Fid<fid_fabric>,

@@ -111,7 +111,7 @@ impl Regions {
     }
 }
 
-/// Such a provider sees only the pages that back a region when it is refreshed.
+/// Under `FI_MR_MMU_NOTIFY`, the provider sees only pages that exist when the region is refreshed, so fault them in.
 fn back_and_refresh(region: &Fid<fid_mr>, start: *mut u8, bytes: usize, access: u64) -> Result<(), Failure> {
     let written: bool = access & (FI_READ | FI_RECV | FI_REMOTE_WRITE) != 0;
     let advice: Advice = if written { Advice::LinuxPopulateWrite } else { Advice::LinuxPopulateRead };

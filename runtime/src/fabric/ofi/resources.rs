@@ -14,7 +14,7 @@ use crate::fabric::Sleep;
 
 /// Fields are dropped, and so closed, in this order.
 pub(super) struct Resources {
-    /// Gone only during teardown, where regions may have to outlive it.
+    /// `None` only during teardown, where regions may have to outlive it.
     endpoint: Option<Fid<fid_ep>>,
     pub counter: Option<TransferCounter>,
     pub queue: CompletionQueue,
@@ -130,7 +130,7 @@ impl Resources {
     }
 }
 
-/// The best counter that the provider grants. Without one, the queue tells of every transfer.
+/// The best counter that the provider grants. Without one, the completion queue reports every transfer.
 fn open_counter(info: &Info, provider: &Provider, domain: &Fid<fid_domain>) -> Option<TransferCounter> {
     if !matches!(provider.completion, Completion::Counter | Completion::PeerCounter) {
         return None;

@@ -31,15 +31,16 @@ pub(super) struct Payload {
 
 pub(super) struct TcpConnection {
     pub socket: OwnedFd,
-    /// `None` until a caller has shown that it is of this job.
+    /// The endpoint at the other end; `None` until a caller has proved that it belongs to this job.
     pub remote: Option<Address>,
     /// The start of a frame that is not whole yet.
     pub partial: Vec<u8>,
     pub payload: Option<Payload>,
     pub outgoing: Outgoing,
-    /// Why it sends no more. Reported once all that had arrived is read, which may hold the PE's last words.
+    /// Why sending failed. It is reported only after all received bytes are read, since they may hold the other PE's
+    /// final acknowledgements.
     pub send_failure: Option<io::Error>,
-    /// To be closed as soon as all is sent.
+    /// Another connection has replaced this one, which closes once its queue is empty.
     pub is_retiring: bool,
     is_blocked: bool,
 }
@@ -82,7 +83,7 @@ impl Connections {
         self.watched.as_raw_fd()
     }
 
-    /// Fills the room that `ready` has.
+    /// Lists ready sockets, up to the capacity of `ready`.
     #[inline]
     pub(super) fn find_ready(&self, ready: &mut Vec<Event>) -> io::Result<()> {
         ready.clear();
@@ -113,7 +114,7 @@ impl Connections {
         }))
     }
 
-    /// Takes a connection out of the epoll set, which makes its arrivals cheaper. The connection must not be blocked, and no other
+    /// Takes a connection out of the epoll set, which makes its arrivals cheaper. It must not be blocked, and no other
     /// may be unwatched.
     #[cold]
     pub(super) fn unwatch(&mut self, index: usize) {
@@ -142,7 +143,7 @@ impl Connections {
         connection.outgoing.abandon(&mut self.pipe);
         self.blocked -= usize::from(connection.is_blocked);
         self.unwatched.take_if(|unwatched| *unwatched == index);
-        // Closing alone does neither of these while a forked child holds the socket.
+        // While a forked child holds the socket, closing it neither leaves the epoll set nor ends the stream.
         let _ = epoll::delete(&self.watched, &connection.socket);
         let _ = shutdown(&connection.socket, Shutdown::Write);
     }
@@ -195,7 +196,7 @@ impl Connections {
         let connection: &mut TcpConnection = &mut self.all[index];
         if let Err(cause) = outcome {
             connection.send_failure.get_or_insert(cause);
-            // Makes the socket readable, with an end.
+            // The next read then sees the end of the stream, and reports the failure.
             let _ = shutdown(&connection.socket, Shutdown::Both);
         }
         if connection.send_failure.is_some() {

@@ -3,7 +3,7 @@
 use crate::fabric::Address;
 
 pub(super) const HEADER_BYTES: usize = 16;
-/// The largest packet. With both headers it still fits the kernel's largest segment.
+/// The largest packet. With this frame's header and TCP's, it still fits the kernel's largest segment.
 pub(super) const PACKET_BYTES: usize = 63 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Frame {
     }
 }
 
-/// The proof that a caller owes PE `to`.
+/// What a caller's hello to PE `to` must contain.
 pub(super) fn proof(token: u64, to: usize) -> u64 {
     token.wrapping_add(to as u64)
 }

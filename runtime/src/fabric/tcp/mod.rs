@@ -1,4 +1,4 @@
-//! The native back end for any IP network: one TCP connection to each PE that is spoken to.
+//! The native back end for any IP network: each worker has one TCP connection to each PE that it uses.
 
 mod connections;
 mod endpoint;

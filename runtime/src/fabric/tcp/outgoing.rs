@@ -16,7 +16,7 @@ const PIPED_FROM: usize = 32 << 10;
 
 enum Piece {
     Copied(Vec<u8>),
-    /// Somebody's memory, valid until the other PE has answered or the connection has failed.
+    /// The caller's buffer or registered memory, valid until the other PE has answered or the connection has failed.
     Lent(iovec),
 }
 
@@ -40,7 +40,7 @@ pub(super) fn span(bytes: &[u8]) -> iovec {
 
 #[derive(Default)]
 pub(super) struct Outgoing {
-    /// Holds bytes that go before the pieces.
+    /// Holds bytes that must be sent before any of the pieces.
     pipe: Option<Pipe>,
     pieces: VecDeque<Piece>,
     /// How much of the first piece has gone.
@@ -103,7 +103,7 @@ impl Outgoing {
         Ok(taken == spans[..count].iter().map(|span| span.iov_len).sum::<usize>())
     }
 
-    /// Drops everything, and with it all claims on lent memory.
+    /// Discards the queue, after which nothing refers to lent memory.
     pub(super) fn abandon(&mut self, spare: &mut SparePipe) {
         if std::mem::take(self).pipe.is_some() {
             *spare = SparePipe::Unmade;

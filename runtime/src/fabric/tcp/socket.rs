@@ -21,15 +21,15 @@ fn open(ip: IpAddr) -> io::Result<OwnedFd> {
     Ok(socket)
 }
 
-/// BBR is made for long paths: it spreads a burst over time, and works on every acknowledgement. Any other choice of
-/// the administrator's stands. Every user may choose Reno.
+/// Replaces BBR congestion control, which paces bursts and costs CPU time for every acknowledgement. Any other
+/// algorithm is kept. Reno is the fallback, because unprivileged users may always choose it.
 fn avoid_pacing(socket: &OwnedFd) {
     if sockopt::tcp_congestion(socket).is_ok_and(|name| name.starts_with("bbr")) {
         let _ = ["cubic", "reno"].iter().any(|name| sockopt::set_tcp_congestion(socket, name).is_ok());
     }
 }
 
-/// The connections that it accepts inherit its options.
+/// Opens a listener. The connections that it accepts inherit its options.
 pub(super) fn listen(ip: IpAddr) -> io::Result<(TcpListener, SocketAddr)> {
     let listener = TcpListener::from(open(ip)?);
     net::bind(&listener, &SocketAddr::new(ip, 0))?;
@@ -39,7 +39,7 @@ pub(super) fn listen(ip: IpAddr) -> io::Result<(TcpListener, SocketAddr)> {
     Ok((listener, address))
 }
 
-/// Starts a connection. Until it stands, the socket takes no bytes.
+/// Starts a connection. The socket accepts no bytes until it is established.
 pub(super) fn call(address: SocketAddr) -> io::Result<OwnedFd> {
     let socket: OwnedFd = open(address.ip())?;
     match net::connect(&socket, &address) {

@@ -40,7 +40,7 @@ impl Pool {
     }
 }
 
-/// What must be held until a request completes.
+/// What backs a request's local bytes, and must be kept until it completes.
 pub(super) enum Backing {
     /// Nothing: the bytes are copied into the request as it is posted.
     Inline,
@@ -80,7 +80,7 @@ pub(super) struct Buffers {
     registered: Registrations<Arc<VerbsRegion>>,
     /// How many of the user's buffers are registered for a transfer in flight.
     transients: usize,
-    /// Where reads go whose only purpose is to complete.
+    /// The destination of the reads that confirm writes.
     pub sink: ibv_sge,
     /// Declared last, so that it outlives the regions.
     pub adapter: Arc<Adapter>,
@@ -129,7 +129,7 @@ impl Buffers {
         self.registered.withdraw(start.addr(), bytes);
     }
 
-    /// A slot in place of the caller's bytes, which must fit one.
+    /// Takes a registered slot to use in place of the caller's bytes, which must fit in one.
     ///
     /// # Safety
     /// A source is valid during the call, and a destination until [`Self::release`].
@@ -198,7 +198,7 @@ impl Buffers {
         }
     }
 
-    /// Ends a loan. If the request `succeeded`, what it fetched into a slot goes to its destination.
+    /// Releases a request's local bytes. If it `succeeded`, what it fetched into a slot goes to its destination.
     pub(super) fn release(&mut self, local: Local, succeeded: bool) {
         match local.backing {
             Backing::Inline | Backing::Registered => {}

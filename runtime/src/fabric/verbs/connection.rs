@@ -29,7 +29,7 @@ pub(super) struct VerbsConnection {
     /// Where the remote endpoint receives greetings.
     socket: SocketAddr,
     stage: HandshakeStage,
-    /// When we last greeted of our own accord, and how long to wait for the answer.
+    /// When we last asked to connect, and how long to wait before asking again.
     call: Option<(Instant, Duration)>,
     failure: Option<Error>,
 }

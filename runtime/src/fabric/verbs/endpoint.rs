@@ -33,7 +33,7 @@ use crate::memory::Buffer;
 const COMPLETIONS_PER_POLL: usize = 16;
 /// Looking for greetings is a system call, so a busy poll does it only this often.
 const GREETING_INTERVAL: Duration = Duration::from_micros(100);
-/// Bounds one look, whatever floods the socket.
+/// Keeps a poll short, however many datagrams arrive.
 const GREETINGS_PER_LOOK: usize = 64;
 
 /// What a PE's endpoints have in common.
@@ -68,12 +68,12 @@ pub(super) struct VerbsEndpoint {
     hardware: Hardware,
     handshake: Handshake,
     domain: VerbsDomain,
-    /// Completions to come, over all connections.
+    /// How many signalled requests are in flight, over all connections.
     signalled: usize,
     next_look: Instant,
     /// Whether a post has met an unfinished connection since the last attempt to sleep.
     calling: bool,
-    /// Every post asks for a completion.
+    /// The job is ending, so every post asks for a completion.
     is_closing: bool,
     /// A completion that `prepare_sleep` found.
     early: Option<ibv_wc>,
@@ -106,7 +106,7 @@ impl VerbsEndpoint {
         Error::new(ErrorKind::Fabric, format_args!("verbs {}: {cause}", self.hardware.port().name()))
     }
 
-    /// Makes the queue pair for `remote` if there is none. `Ok(false)` means not yet.
+    /// Makes the queue pair for `remote` if there is none. `Ok(false)` means that locked memory must come free first.
     fn create(&mut self, remote: Address, socket: SocketAddr) -> Result<bool> {
         if self.connections.get(remote).is_none() {
             let Hardware { buffers, queues, inline_bytes, .. } = &self.hardware;
@@ -133,7 +133,7 @@ impl VerbsEndpoint {
     /// Takes the connection to `remote` one step further, and tells a post what to do meanwhile.
     #[cold]
     fn connect(&mut self, remote: Address) -> Posted {
-        // A further worker is sent to only after it has made the connection, so the socket is used for first workers alone.
+        // A further worker always connects first, so a new connection here is to a first worker.
         if let Err(cause) = self.create(remote, self.domain.sockets[remote.pe()]) {
             return Posted::Failed(cause);
         }
@@ -182,7 +182,7 @@ impl VerbsEndpoint {
         cause
     }
 
-    /// Posts what the connection to `remote` holds back.
+    /// Posts what the connection to `remote` has batched.
     #[inline]
     fn post(&mut self, remote: Address) {
         let Some(connection) = self.connections.get_mut(remote) else { return };
@@ -261,7 +261,7 @@ impl VerbsEndpoint {
             IBV_WC_SUCCESS => {
                 events(Event::Packet(self.hardware.queues.packet(slot, completion.byte_len as usize)))
             }
-            // Follows the failure of a connection.
+            // This only follows the failure of a connection, which is reported separately.
             IBV_WC_WR_FLUSH_ERR => {}
             status => self.fail_adapter(format_args!("a receive failed: {}", explain(status))),
         }
@@ -384,7 +384,7 @@ impl Endpoint for VerbsEndpoint {
         self.is_closing = true;
     }
 
-    /// The adapter has each message as soon as `send` returns, and drops it with its queue pair.
+    /// The adapter sends without polling. But closing a queue pair discards its unfinished sends, so those count then.
     fn is_sending(&self) -> bool {
         self.is_closing && self.signalled > 0
     }
@@ -393,7 +393,7 @@ impl Endpoint for VerbsEndpoint {
         if self.early.is_some() || !self.failures.is_empty() {
             return Sleep::No;
         }
-        // Only another post repeats a lost greeting.
+        // A lost greeting is repeated only by another post, so the caller must keep retrying.
         if std::mem::take(&mut self.calling) || self.hardware.queues.arm().is_err() {
             return Sleep::Briefly;
         }

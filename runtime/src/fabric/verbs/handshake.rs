@@ -19,7 +19,7 @@ pub(super) enum HandshakeStage {
     Created,
     /// It is joined to the other's, and can receive.
     Listening,
-    /// So can the other's: we may send.
+    /// Both queue pairs can receive, so we may send.
     Open,
 }
 

@@ -17,7 +17,7 @@ use crate::fabric::NicAtomic;
 
 /// 4.096 µs × 2^18 is a second for each try, which rides out a congested switch.
 const ACK_TIMEOUT: u8 = 18;
-/// One short of the most, which Soft-RoCE takes to mean for ever.
+/// The maximum is 7, but Soft-RoCE takes that to mean unlimited retries.
 const RETRIES: u8 = 6;
 /// A receiver that has run out of slots is tried again without limit, after 0.08 ms.
 const RECEIVER_RETRIES: u8 = 7;

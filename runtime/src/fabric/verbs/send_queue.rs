@@ -38,7 +38,7 @@ impl WorkRequest {
         matches!(self.local.backing, Backing::Inline)
     }
 
-    /// A write needs none, since the read that confirms it has one.
+    /// Whether the request must be signalled. A write need not be, since the read that confirms it is.
     fn needs_completion(&self) -> bool {
         match self.work {
             WorkKind::Send => !self.is_inline(),
@@ -48,7 +48,7 @@ impl WorkRequest {
     }
 }
 
-/// What becomes of a request as it leaves the queue; its bytes come before its work ID.
+/// What a finished request gives back. Its local bytes are always released before its work ID is reported.
 pub(super) enum Retired {
     Bytes(Local),
     WorkId(u32),
@@ -93,7 +93,7 @@ impl SendQueue {
         self.requests.len() + 2 <= DEPTH
     }
 
-    /// The completions to come.
+    /// How many signalled requests are in flight.
     pub(super) fn signalled(&self) -> usize {
         self.signalled
     }
@@ -113,7 +113,7 @@ impl SendQueue {
             WorkKind::Write(remote) => {
                 let address: u64 = remote.address + u64::from(bytes.saturating_sub(1));
                 self.unconfirmed = Some(Remote { address, ..remote });
-                // Small writes share a read; beside a large one, a read costs nothing.
+                // Small writes share one confirming read. A large one gets its own, whose cost is negligible beside it.
                 if self.reads == 0 || bytes as usize > PACKET_BYTES {
                     self.confirm();
                 }
@@ -159,7 +159,7 @@ impl SendQueue {
         )
     }
 
-    /// Takes the completion of request `sequence`, which stands for all before it.
+    /// Takes the completion of request `sequence`, which implies that all earlier ones are complete.
     pub(super) fn complete(&mut self, sequence: u32, mut retire: impl FnMut(Retired)) {
         let count: usize = sequence.wrapping_sub(self.first) as usize + 1;
         self.first = sequence.wrapping_add(1);

@@ -17,7 +17,7 @@ pub(super) struct Sizes {
     /// Slots for packets and small transfers.
     pub small_slots: usize,
     pub medium_slots: usize,
-    /// Posts pause at this many signalled requests.
+    /// Posts are refused while this many signalled requests are in flight.
     pub most_signalled: usize,
 }
 

@@ -149,8 +149,8 @@ impl OfiEndpoint {
         events(outcome);
     }
 
-    /// A count does not say which transfer has finished, so all are released when it has caught up.
-    /// The quota of transfers bounds how many can join them meanwhile.
+    /// A counter does not say which transfer has finished, so all of them complete together when it reaches the number
+    /// posted. The quota of transfers ensures that it does, however fast new ones are posted.
     fn read_counter(&mut self, events: &mut EventHandler<'_>) {
         let Some(counter) = &self.resources.counter else { return };
         let count: Count = counter.read();
@@ -187,8 +187,8 @@ impl OfiEndpoint {
         };
         match self.operations.finish(context) {
             Some(OfiOperation::Receive { buffer }) => {
-                // An oversized message is a stranger's. A broken connection is the sender's to report,
-                // and is also how a stranger, or a PE that has finished, leaves.
+                // These errors are harmless. An oversized message comes from outside the job. A broken connection is
+                // reported by its sender, and is normal when a stranger or a finished PE disconnects.
                 if ![FI_ETRUNC, FI_ECANCELED, FI_ENOTCONN, FI_ECONNRESET].contains(&code) {
                     events(Event::Failed { address: None, work_id: None, cause });
                 }

@@ -34,7 +34,7 @@ use state::{Quotas, lacks_locked_memory};
 
 /// The queue depth of a further worker on an adapter, which pins memory in proportion. It receives only replies.
 const FURTHER_DEPTH: usize = 128;
-/// A lone transfer up to this size is quicker through the adapter than through the target's CPU.
+/// A single transfer up to this size is quicker through the adapter than through the target's CPU.
 const ADAPTER_SMALL: usize = 256;
 
 impl OfiEndpoint {
@@ -160,7 +160,7 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
     }
 }
 
-/// What a PE publishes before its name. Nodes may have different devices, so the least holds for all.
+/// What a PE publishes before its name. Nodes may have different devices, so the strictest values hold for all.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Abilities {

@@ -86,7 +86,7 @@ impl OfiEndpoint {
                 context: context.cast(),
                 data: 0,
             };
-            // With no completion level, which on tcp would cost an acknowledgement of its own.
+            // No completion level is asked for, since on tcp that would cost an extra acknowledgement.
             call!(self.resources.endpoint().raw() => msg.sendmsg(&message, FI_COMPLETION))
         };
         if status == 0 {
@@ -141,7 +141,7 @@ impl OfiEndpoint {
     #[cold]
     fn unregistrable(&self, failure: Failure, bytes: usize) -> Posted {
         if lacks_locked_memory(failure) {
-            // Those in flight will give locked memory back.
+            // The transfers in flight will free locked memory when they complete.
             if self.transfers > 0 {
                 return Posted::Busy;
             }
@@ -213,7 +213,7 @@ impl OfiEndpoint {
         Ok(())
     }
 
-    /// Gives back what a transfer borrowed.
+    /// Releases a transfer's bounce buffer and its registration.
     pub(super) fn release(&mut self, active: ActiveTransfer) {
         if let Some(buffer) = active.bounce {
             self.buffers.give_back(buffer);

@@ -6,12 +6,12 @@ use super::state::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::{Address, Event, Posted};
 
-/// The other PEs are at this same step, unless it has failed for one of them.
+/// All PEs are at this step together, so a long wait means that one of them has failed.
 const PATIENCE: Duration = Duration::from_secs(30);
 
 impl OfiEndpoint {
-    /// A PE maps the file before it first sends to us, so all greet each other. No other packet is
-    /// under way yet.
+    /// A PE maps our file when it first sends to us, so every PE sends one byte to every other. No other packet can
+    /// be in flight yet.
     pub(super) fn unlink_file(&mut self) -> Result<()> {
         let all = (0..self.directory.names.len()).map(|pe| Address::new(pe, 0));
         let mut ungreeted = Vec::from_iter(all.filter(|&to| self.routes.get(to).is_some()));

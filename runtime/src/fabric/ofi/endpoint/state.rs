@@ -54,8 +54,9 @@ pub(crate) struct OfiEndpoint {
     pub(super) description: String,
     pub(super) name: Vec<u8>,
     pub(super) limits: Limits,
-    /// A write is done only once a read has followed it.
+    /// Whether a write is complete only once a read has followed it.
     pub(super) flushes: bool,
+    /// Whether the endpoint is a file in /dev/shm.
     pub(super) has_file: bool,
     /// Present if the provider makes TCP connections.
     pub(super) sockets: Option<Sockets>,
@@ -64,12 +65,13 @@ pub(crate) struct OfiEndpoint {
     /// The numbers of the PEs to which a further worker has not yet sent its hello.
     pub(super) ungreeted: HashMap<Address, fi_addr_t>,
     pub(super) quotas: Quotas,
+    /// How many sends and transfers are in flight.
     pub(super) sends: usize,
     pub(super) transfers: usize,
     /// Receive buffers and flushing reads that the provider had no room for yet.
     pub(super) unposted: Vec<u32>,
     pub(super) unflushed: Vec<ActiveTransfer>,
-    /// Transfers that wait for the counter to catch up, and what it has been seen to count so far.
+    /// Transfers that the counter has yet to count, and its value when the last batch of them completed.
     pub(super) counting: Vec<*mut OperationContext>,
     pub(super) accounted: Count,
     /// The provider has answered a post with "try again". No descriptor signals when a retry would succeed.

@@ -19,7 +19,7 @@ impl TcpEndpoint {
     pub(super) fn accept(&mut self, events: &mut EventHandler<'_>) -> io::Result<()> {
         for turn in 0..ACCEPTS_IN_A_POLL {
             if self.connections.all.len() >= self.reserved_descriptors {
-                // Further workers are calling.
+                // Further workers are connecting, and start-up made no room for them.
                 descriptors::make_room(self.reserved_descriptors + HEADROOM);
                 self.reserved_descriptors *= 2;
             }

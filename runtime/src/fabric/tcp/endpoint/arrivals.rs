@@ -14,7 +14,7 @@ pub(super) struct Arrivals {
     pub streak: u32,
     /// When epoll was last asked about the other connections.
     pub asked_at: Instant,
-    /// The last poll returned at once with an arrival, so this one must look at the clock.
+    /// The last poll returned early with an arrival, so the next must check whether other connections are due.
     pub has_hurried: bool,
     pub ready: Vec<epoll::Event>,
 }

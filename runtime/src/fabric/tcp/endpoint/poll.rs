@@ -14,7 +14,7 @@ use crate::fabric::tcp::connections::LISTENER;
 
 /// Arrivals in a row that make a connection the busiest, which is read without epoll.
 const STREAK: u32 = 4;
-/// Arrivals in a row that are make it worth taking that connection out of the epoll set, which adds 4% to each arrival.
+/// After this many, that connection also leaves the epoll set, since being in it adds 4% to each arrival.
 const LONG_STREAK: u32 = 64;
 /// How long the other connections may be overlooked. It is a time, since a program may poll seldom.
 const OVERLOOK: Duration = Duration::from_micros(10);
@@ -64,7 +64,7 @@ impl TcpEndpoint {
                 outcome = self.accept(events);
                 continue;
             }
-            // An earlier turn may have closed the connection, and another may have its index; trying that is harmless.
+            // An earlier iteration may have closed this connection and reused its index. Reading that is harmless.
             if self.receive(index, events) {
                 self.arrivals.note_arrival(index);
             }

@@ -53,7 +53,7 @@ impl TcpEndpoint {
         has_arrived
     }
 
-    /// Gives the bytes that came, and those that were asked for.
+    /// Returns how many bytes were received and how many were asked for. Fewer than asked ends the poll.
     fn read_payload(
         &mut self,
         index: usize,
@@ -64,11 +64,11 @@ impl TcpEndpoint {
         let bytes: usize =
             unsafe { socket::receive(&self.connections.all[index].socket, payload.to, payload.left) }?;
         self.advance_payload(index, payload, bytes, events);
-        // Whoever waits for a whole payload should not wait for another call too.
+        // Always report a short read, so that a finished payload's waiter is not delayed by one more system call.
         Ok((bytes, payload.left + 1))
     }
 
-    /// Gives the bytes that came, and those that were asked for.
+    /// Returns how many bytes were received and how many were asked for. Fewer than asked ends the poll.
     #[inline]
     fn read_frames(&mut self, index: usize, events: &mut EventHandler<'_>) -> io::Result<(usize, usize)> {
         let connection: &mut TcpConnection = &mut self.connections.all[index];
@@ -129,7 +129,7 @@ impl TcpEndpoint {
         Ok(buffer.len() - rest.len())
     }
 
-    /// Gives the length of the frame's payload within `after`; `None` if the frame makes no sense.
+    /// Gives the length of the frame's payload within `after`; `None` if the frame is invalid.
     #[inline(never)]
     fn take_transfer(
         &mut self,
@@ -170,7 +170,7 @@ impl TcpEndpoint {
         Some(bytes)
     }
 
-    /// Another `bytes` of a payload are in place.
+    /// Records that `bytes` more of a payload are in place, and completes its transfer after the last.
     fn advance_payload(
         &mut self,
         index: usize,

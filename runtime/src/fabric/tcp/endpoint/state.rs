@@ -155,7 +155,7 @@ impl TcpEndpoint {
         ))
     }
 
-    /// Closes every connection to `remote`, after which nothing refers to the buffers of its transfers, and fails those.
+    /// Closes every connection to `remote` and fails its transfers. Nothing refers to their buffers afterwards.
     #[cold]
     pub(super) fn lose(&mut self, remote: Address, cause: String, events: &mut EventHandler<'_>) {
         let cause = self.broken(remote, cause);
