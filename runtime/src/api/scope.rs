@@ -30,15 +30,16 @@ pub struct Scope<'env> {
 /// Completes a scope's operations when it is dropped. That covers a panic, which would otherwise free buffers in use.
 struct ScopeEnd<'env> {
     context: &'env context::Context,
-    triggers: RefCell<Vec<Trigger<'env>>>,
+    /// `finish_triggers` frees the list, so that a scope with no triggers pays one test and no call.
+    triggers: ManuallyDrop<RefCell<Vec<Trigger<'env>>>>,
 }
 
 impl Drop for ScopeEnd<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         let triggers = self.triggers.get_mut();
-        if !triggers.is_empty() {
-            finish_triggers(self.context, triggers);
+        if triggers.capacity() > 0 {
+            finish_triggers(self.context, std::mem::take(triggers));
         }
         self.context.quiet("scope");
     }
@@ -63,9 +64,9 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     pub fn scope<'env, R>(&'env self, body: impl FnOnce(&Scope<'env>) -> R) -> R {
-        let end = ScopeEnd { context: self.core(), triggers: RefCell::default() };
+        let end = ScopeEnd { context: self.core(), triggers: ManuallyDrop::default() };
         // SAFETY: `body` cannot keep the scope, and `end` outlives the call.
-        let triggers = unsafe { Lent::new(&end.triggers) };
+        let triggers = unsafe { Lent::new(&*end.triggers) };
         let scope = Scope { context: ManuallyDrop::new(self.borrowed()), triggers, _buffers: PhantomData };
         body(&scope)
     }

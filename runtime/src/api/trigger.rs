@@ -67,7 +67,7 @@ impl<'env> Trigger<'env> {
 
 /// Completes every triggered operation that is due, including those that become due meanwhile, and cancels the rest.
 #[cold]
-pub fn finish_triggers(context: &Context, triggers: &[Trigger]) {
+pub fn finish_triggers(context: &Context, triggers: Vec<Trigger>) {
     context.quiet("scope");
     // Cancel in reverse order. Otherwise a counter that rises now could issue an operation whose predecessor is cancelled.
     for trigger in triggers.iter().rev() {
