@@ -35,12 +35,8 @@ pub struct Team<'w> {
 impl<'w> Team<'w> {
     pub(super) fn with_context(core: &team::Team, context: Context<'w>) -> Self {
         // SAFETY: the runtime keeps every team until `destroy` consumes this handle or finalize ends `'w`.
-        Self {
-            core: unsafe { Lent::new(core) },
-            context,
-            turn: BiasedMutex::default(),
-            digest: Digest::default(),
-        }
+        let core = unsafe { Lent::new(core) };
+        Self { core, context, turn: BiasedMutex::default(), digest: Digest::default() }
     }
 
     pub(super) fn new(routine: Routine, core: &team::Team) -> Self {
