@@ -10,7 +10,8 @@ fn states() -> PathBuf {
     compile_c("diagnostics/states.c", &["-pthread"])
 }
 
-/// The job must end with every one of `words`, and with the line that is marked for the scenario.
+/// The job must fail with a message that has all of `words`, and names the source line that is marked for the
+/// scenario.
 fn assert_caught(scenario: &str, words: &[&str]) {
     let source = std::fs::read_to_string(repository().join("tests/c/diagnostics/misuse.c")).unwrap();
     let is_marked = |line: &str| {

@@ -171,7 +171,7 @@ fn a_capped_heap_gives_all_of_its_cap_and_then_names_the_variable() {
     }
 }
 
-/// What `room.c` says where each PE sees the mock cgroup that `group` names, with 100 MiB of room.
+/// Returns the output of `room.c` when each PE sees the mock cgroup that `group` names, which has 100 MiB free.
 fn in_mock_cgroups(group: &str, nodes: usize, mebibytes: &[&str]) -> Option<String> {
     if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|probe| probe.status.success()) {
         skip("a mount namespace needs root");

@@ -59,7 +59,7 @@ impl Launch<'_> {
         assert_greetings(&run(&mut self.scenario(words), LIMIT), PES, PES / self.nodes);
     }
 
-    /// Lets one PE leave while the others are busy with `activity`.
+    /// Makes one PE exit or crash while the others are busy with `activity`.
     #[track_caller]
     pub fn lose(&self, victim: usize, how: &str, activity: &str) -> Outcome {
         let mut command: Command = self.scenario(&["lose", &victim.to_string(), how, activity]);
@@ -104,7 +104,7 @@ impl Launch<'_> {
         assert_eq!(job.finish().status.code(), None);
     }
 
-    /// `flags` link an MPI library. Each order spells inits in capitals, and finalizes in small letters.
+    /// `flags` link an MPI library. In each order, M and S initialize MPI and OpenSHMEM, and m and s finalize them.
     #[track_caller]
     pub fn runs_beside_mpi(&self, flags: &str, orders: &[&str]) {
         let program = with_mpi(flags);

@@ -26,7 +26,7 @@ fn a_node_runs_256_pes_although_each_may_open_only_128_files() {
 
 #[test]
 fn too_few_descriptors_give_advice() {
-    // The cause must beat the complaints of the PEs that it cuts off, every time.
+    // The PE with the limit must report it before the other PEs report that they have lost that PE, on every run.
     for _ in 0..20 {
         let outcome: Outcome = prepared("ulimit -n 16").arg("hello").pes(24).run();
         assert!(first_message(&outcome).contains("ulimit -n") && !outcome.status.success(), "{outcome}");

@@ -7,7 +7,7 @@ use tally_tests::{Running, has_program, run, skip, start};
 
 use crate::checks::LIMIT;
 
-/// Lasts as long as its one idle process.
+/// The namespace exists as long as its one idle process does.
 pub struct Machine(Running);
 
 pub fn is_root() -> bool {
@@ -19,7 +19,7 @@ pub fn is_root() -> bool {
 }
 
 impl Machine {
-    /// A machine named `localhost` with no way out; skips if namespaces are not to be had.
+    /// Makes a machine named `localhost` with no route to the outside. The test skips if namespaces are unavailable.
     pub fn new() -> Option<Self> {
         if !(is_root() && ["unshare", "nsenter", "ip"].into_iter().all(has_program)) {
             return None;
