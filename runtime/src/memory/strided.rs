@@ -96,6 +96,7 @@ impl Strided {
         let Self { dest_stride, source_stride, count, .. } = *self;
         // This is unrolled by hand, because the compiler does not unroll loops that hold assembly. The loads come
         // before the stores, so that the processor never suspects them of depending on those.
+        // SAFETY: both loops together visit `count` blocks.
         unsafe {
             for _ in 0..count / 4 {
                 let values: [T; 4] = std::array::from_fn(|index| T::load_at(source, index * source_stride));
