@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <infiniband/efadv.h>
 #include <infiniband/verbs.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,20 +26,43 @@ enum {
     SEND_SEGMENTS = 2,
     RECEIVE_SEGMENTS = 3,
     HEADER_BYTES = 40,
+    MOST_DOMAINS = 64,
 };
 
 /* A datagram arrives behind a routing header, which EFA does not have. Each receive gets a first
  * segment that discards it, and each completion a length without it. */
 
 static char header[HEADER_BYTES];
-static struct ibv_mr *header_region;
+/* The header is registered once in each protection domain. */
+static struct ibv_mr *header_regions[MOST_DOMAINS];
+static pthread_mutex_t header_lock = PTHREAD_MUTEX_INITIALIZER;
 static int (*real_post_recv)(struct ibv_qp *, struct ibv_recv_wr *, struct ibv_recv_wr **);
 static uint32_t (*real_read_byte_len)(struct ibv_cq_ex *);
+
+/* The entry of `domain`, or a free one if it is null. The caller holds the lock. */
+static struct ibv_mr **header_entry(struct ibv_pd *domain)
+{
+    for (struct ibv_mr **entry = header_regions; entry < header_regions + MOST_DOMAINS; entry++)
+        if ((*entry ? (*entry)->pd : NULL) == domain)
+            return entry;
+    return NULL;
+}
+
+static uint32_t header_key(struct ibv_pd *domain)
+{
+    pthread_mutex_lock(&header_lock);
+    struct ibv_mr **entry = header_entry(domain);
+    if (!entry)
+        *(entry = header_entry(NULL)) = ibv_reg_mr(domain, header, HEADER_BYTES, IBV_ACCESS_LOCAL_WRITE);
+    uint32_t key = (*entry)->lkey;
+    pthread_mutex_unlock(&header_lock);
+    return key;
+}
 
 static int post_recv(struct ibv_qp *pair, struct ibv_recv_wr *request, struct ibv_recv_wr **refused)
 {
     for (; request; request = request->next) {
-        struct ibv_sge segments[1 + RECEIVE_SEGMENTS] = {{(uintptr_t)header, HEADER_BYTES, header_region->lkey}};
+        struct ibv_sge segments[1 + RECEIVE_SEGMENTS] = {{(uintptr_t)header, HEADER_BYTES, header_key(pair->pd)}};
         memcpy(segments + 1, request->sg_list, request->num_sge * sizeof *segments);
         struct ibv_recv_wr longer = {.wr_id = request->wr_id, .sg_list = segments, .num_sge = 1 + request->num_sge};
         int error = real_post_recv(pair, &longer, refused);
@@ -66,19 +90,19 @@ struct ibv_qp *efadv_create_qp_ex(struct ibv_context *context, struct ibv_qp_ini
     struct ibv_qp_init_attr_ex datagram = *wanted;
     datagram.qp_type = IBV_QPT_UD;
     datagram.cap.max_recv_sge++;
-    struct ibv_qp *pair = ibv_create_qp_ex(context, &datagram);
-    if (pair && !header_region)
-        header_region = ibv_reg_mr(wanted->pd, header, HEADER_BYTES, IBV_ACCESS_LOCAL_WRITE);
-    return pair;
+    return ibv_create_qp_ex(context, &datagram);
 }
 
 /* The mock's own region must not keep the provider from releasing its domain. */
 int ibv_dealloc_pd(struct ibv_pd *domain)
 {
-    if (header_region && header_region->pd == domain) {
-        REAL(ibv_dereg_mr, "IBVERBS_1.1")(header_region);
-        header_region = NULL;
+    pthread_mutex_lock(&header_lock);
+    struct ibv_mr **entry = header_entry(domain);
+    if (entry) {
+        REAL(ibv_dereg_mr, "IBVERBS_1.1")(*entry);
+        *entry = NULL;
     }
+    pthread_mutex_unlock(&header_lock);
     return REAL(ibv_dealloc_pd, "IBVERBS_1.1")(domain);
 }
 

@@ -33,7 +33,7 @@ pub(super) use state::OfiEndpoint;
 use state::{Quotas, lacks_locked_memory};
 
 /// The queue depth of a further worker on an adapter, which pins memory in proportion. It receives only replies.
-const FURTHER_DEPTH: usize = 128;
+const FURTHER_DEPTH: usize = 512;
 /// A single transfer up to this size is quicker through the adapter than through the target's CPU.
 const ADAPTER_SMALL: usize = 256;
 
