@@ -4,6 +4,7 @@
 #   make miri                                         interprets the unit tests that need no operating system
 #
 # The first needs the C compiler's libasan. The second needs `rustup +nightly component add miri rust-src`.
+# Miri itself has never been run on Tally: its tests and stand-ins have only been run natively, with `--cfg miri`.
 
 .PHONY: asan miri
 
@@ -14,6 +15,9 @@ ASAN_OUT = $(TARGET_DIR)/asan/$(ASAN_HOST)/debug
 # RUSTC_BOOTSTRAP lets a stable compiler take -Z. Naming the target keeps the sanitizer out of build scripts and macros.
 ASAN_ENVIRONMENT = RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address CARGO_BUILD_TARGET=$(ASAN_HOST) \
 	CARGO_TARGET_DIR=$(abspath $(TARGET_DIR))/asan TALLY_CC="$(CC) -fsanitize=address" TALLY_CXX="$(CXX) -fsanitize=address"
+# Start-up reads the program's globals as whole pages, red zones included, so globals get none. Some unit tests leak on
+# purpose, so neither target looks for leaks.
+ASAN_ENVIRONMENT += ASAN_OPTIONS=report_globals=0:detect_leaks=0
 
 asan:
 	$(ASAN_ENVIRONMENT) $(MAKE) build PROFILE=dev OUT=$(ASAN_OUT) ARCHIVE=$(ASAN_OUT)/libtally_c.a LDFLAGS=-fsanitize=address
@@ -23,4 +27,4 @@ MIRI ?= $(CARGO) +nightly miri
 MIRI_TESTS := memory::allocator peer::net::protocol progress::background::waitlist api::buffer api::distributed
 
 miri:
-	$(MIRI) test -p tally-shmem --lib -- $(MIRI_TESTS)
+	MIRIFLAGS=-Zmiri-ignore-leaks $(MIRI) test -p tally-shmem --lib -- $(MIRI_TESTS)
