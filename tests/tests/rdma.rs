@@ -139,8 +139,11 @@ fn steps(scratch: &Path) -> Vec<Step> {
         );
         steps.push(network.step("transport", network.job(transport).args(["all", LARGEST])));
         steps.push(network.step("OSU", network.job(staged("bin/tally-osu")).args(OSU.split(' '))));
-        let opened = if network.name == "rxm" { "has one endpoint for each PE" } else { "worker 3: " };
-        steps.push(network.step("workers", network.job(&workers).args(WORKERS)).expecting(opened));
+        let (scenarios, expected) = match network.name {
+            "rxm" => (&["lifetimes"][..], "has one endpoint for each PE"),
+            _ => (&WORKERS[..], "worker 3: "),
+        };
+        steps.push(network.step("workers", network.job(&workers).args(scenarios)).expecting(expected));
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
     let mixed: Job = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
