@@ -256,6 +256,12 @@ fn c_key(key: &str) -> CString {
 }
 
 fn load(chosen: Option<&str>) -> Result<Library> {
+    // SAFETY: the name is a C string. Only a fully static program has no dynamic symbol of the C library.
+    if unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"pthread_create".as_ptr()) }.is_null() {
+        let message = "the launcher speaks PMIx, and libpmix cannot run in a program that was linked with -static; \
+                       link with -static-libtally instead, or use oshrun, Hydra or srun --mpi=pmi2";
+        return Err(launch_error(message));
+    }
     let candidates: Vec<PathBuf> = match chosen {
         Some(path) => vec![path.into()],
         None => library_in_use().into_iter().chain([sys::SONAME.into()]).collect(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tally_tests::{Outcome, has_program, installed_prefix, run, start};
+use tally_tests::{Outcome, compile_c, has_program, installed_prefix, run, start};
 
 use crate::checks::{LIMIT, Launch, PES, scenarios, with_mpi};
 use crate::machine::Machine;
@@ -49,6 +49,15 @@ fn version_5_runs_and_ends_jobs_with_its_own_libpmix() {
         let expected: String = format!("using PMIx from {}", prefix.canonicalize().unwrap().display());
         assert!(outcome.assert_success().stderr.contains(&expected), "{outcome}");
     });
+}
+
+#[test]
+fn a_static_program_is_told_that_it_cannot_use_libpmix() {
+    let Some(machine) = Machine::new().filter(|_| has_program(MPIRUN)) else { return };
+    let scratch = tempfile::tempdir().unwrap();
+    let mut command = mpirun(&machine, Path::new(MPIRUN), scratch.path(), 2);
+    run(command.arg(compile_c("programs/globals.c", &["-static"])), LIMIT)
+        .assert_failure_with("-static-libtally");
 }
 
 #[test]
