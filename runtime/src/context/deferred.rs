@@ -66,8 +66,8 @@ impl Context {
             Action::PutSignal { dest, source, bytes, signal } => {
                 (Kind::Put, resolver.put_signal(dest, source, bytes, signal))
             }
-            // SAFETY: it has no result.
             Action::Add { dest, width, value } => {
+                // SAFETY: it has no result.
                 (Kind::Atomic, unsafe { resolver.atomic(dest, width, Atomic::Add(value), None) })
             }
         };
@@ -87,7 +87,7 @@ impl Context {
             handle: unsafe { counters.handle(kind, peer) }.0.clone(),
             counters: counters.clone(),
             fences_before: counters.triggers.arm(is_watching),
-            stage: Stage::Waiting { is_watching },
+            phase: Phase::Waiting { is_watching },
         }));
         background::issue_due();
         counters.await_triggers(routine, MOST_DUE);
@@ -105,10 +105,10 @@ struct Armed {
     counters: Arc<ContextCounters>,
     /// How many fences and quiets its context had made when it was armed.
     fences_before: u64,
-    stage: Stage,
+    phase: Phase,
 }
 
-enum Stage {
+enum Phase {
     Waiting {
         is_watching: bool,
     },
@@ -127,7 +127,7 @@ impl Armed {
         let oldest = &self.counters.triggers.oldest_unfenced;
         if oldest.load(Relaxed) < self.fences_before {
             if self.counters.job.paths.has_split_paths() && self.counters.busy_workers().next().is_some() {
-                self.stage = Stage::Fencing { _hold: Starved::on(&self.counters) };
+                self.phase = Phase::Fencing { _hold: Starved::on(&self.counters) };
                 return false;
             }
             fence(Release);
@@ -142,7 +142,7 @@ impl Deferred for Armed {
     fn become_due(&mut self) {
         // It counts as due before it stops counting as watching, so that a fence sees one or the other.
         self.counters.triggers.due.fetch_add(1, Release);
-        if let Stage::Waiting { is_watching: true } = std::mem::replace(&mut self.stage, Stage::Due) {
+        if let Phase::Waiting { is_watching: true } = std::mem::replace(&mut self.phase, Phase::Due) {
             self.counters.triggers.watching.fetch_sub(1, Release);
         }
     }
@@ -173,9 +173,9 @@ impl Drop for Armed {
     /// The operation has been posted or cancelled, or the job has ended.
     fn drop(&mut self) {
         let triggers = &self.counters.triggers;
-        match self.stage {
-            Stage::Waiting { is_watching } => triggers.watching.fetch_sub(is_watching.into(), Release),
-            Stage::Due | Stage::Fencing { .. } => triggers.due.fetch_sub(1, Release),
+        match self.phase {
+            Phase::Waiting { is_watching } => triggers.watching.fetch_sub(is_watching.into(), Release),
+            Phase::Due | Phase::Fencing { .. } => triggers.due.fetch_sub(1, Release),
         };
     }
 }

@@ -84,9 +84,11 @@ impl Context {
                 local.mapped_address(class, segment, pe, address)
             });
         }
+        if pe >= self.limits[class as usize].load(Relaxed) as usize {
+            return None;
+        }
         // SAFETY: a limit is at most the number of members.
-        (pe < self.limits[class as usize].load(Relaxed) as usize)
-            .then(|| unsafe { self.translate_member(address, bytes, pe) })?
+        unsafe { self.translate_member(address, bytes, pe) }
     }
 
     /// Runs `operation` on the mapped address of a range, and counts it. `None` if the slow path is needed.

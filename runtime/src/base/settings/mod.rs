@@ -86,7 +86,7 @@ settings! {
         "Backs heap blocks with huge pages when they are allocated; auto leaves very large ones to be backed as they are touched.";
     share_globals: bool = true, parse::switch,
         "TALLY_SHARE_GLOBALS", "switch", "on",
-        "Maps global variables between the PEs of a node; when off, they are reached through the network.";
+        "Maps the global variables of a C program between the PEs of a node; when off, they are reached through the network.";
     libfabric: Option<String> = None, parse::text,
         "TALLY_LIBFABRIC", "path", "libfabric.so.1", "The libfabric to load.";
     libpmix: Option<String> = None, parse::text,

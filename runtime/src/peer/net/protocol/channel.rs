@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::config::Rule;
 use super::pending::{Attempt, Pending, Stage};
-use super::rdma::{Admission, Class, Completed, Extent, Finished, RdmaLane};
+use super::rdma::{Admission, Completed, Extent, Finished, Purpose, RdmaLane};
 use super::receiver::{Applied, Receiver, Replies};
 use super::sender::Sender;
 use super::shared::{Notice, Shared};
@@ -247,7 +247,7 @@ impl Channel {
         let (acknowledged, is_packing) = (self.sender.acknowledged(), self.sender.has_operations());
         let obstacle = match self.rdma.admit(extent, acknowledged, is_packing, &shared.config) {
             Admission::Now => {
-                if extent.class == Class::Bulk {
+                if extent.purpose == Purpose::Bulk {
                     register_local(extent, shared, endpoint);
                 }
                 return Continue(Stage::Posting(self.rdma.open(extent.is_write)));
@@ -261,7 +261,7 @@ impl Channel {
                 Attempt::Blocked
             }
         };
-        if extent.class == Class::Small { Continue(Stage::Packing) } else { Break(obstacle) }
+        if extent.purpose == Purpose::Small { Continue(Stage::Packing) } else { Break(obstacle) }
     }
 
     /// Posts what is left of the extent. Gives the operation's next stage, or says that it is done or blocked.
@@ -280,7 +280,7 @@ impl Channel {
         } else {
             match self.post_pieces(index, extent, &mut pending.done, shared, endpoint) {
                 Posted::Yes => {}
-                Posted::Busy if extent.class == Class::Bulk => return Break(Attempt::Blocked),
+                Posted::Busy if extent.purpose == Purpose::Bulk => return Break(Attempt::Blocked),
                 Posted::Busy | Posted::Declined => {
                     // Packets carry all of it again, once the pieces that were posted cannot overwrite later data.
                     pending.done = 0;
@@ -298,7 +298,7 @@ impl Channel {
         if let Operation::PutSignal { .. } = pending.operation {
             return Continue(Stage::Draining(index));
         }
-        if extent.class != Class::Bulk && !pending.operation.is_read() {
+        if extent.purpose != Purpose::Bulk && !pending.operation.is_read() {
             // The endpoint has copied what little there is.
             pending.completion.release(true);
         }

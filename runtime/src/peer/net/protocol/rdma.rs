@@ -13,7 +13,7 @@ use crate::peer::{CompletionHandle, Operation};
 
 /// Why an operation may take the lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Class {
+pub enum Purpose {
     /// It is large enough that copying it into packets costs more than waiting for the lane.
     Bulk,
     /// The adapter does it without the target's CPU. It takes the lane only if it is alone and nothing is in its way.
@@ -29,7 +29,7 @@ pub struct Extent {
     pub local: *mut u8,
     pub bytes: usize,
     pub is_write: bool,
-    pub class: Class,
+    pub purpose: Purpose,
 }
 
 impl Extent {
@@ -45,14 +45,14 @@ impl Extent {
             _ => return None,
         };
         let is_programs = remote.segment != Segment::Control;
-        let class = match operation {
-            Operation::Atomic { .. } => (config.adapter_atomics && is_programs).then_some(Class::Atomic)?,
-            _ if bytes > 8 && bytes >= config.limits.rdma_from => Class::Bulk,
+        let purpose = match operation {
+            Operation::Atomic { .. } => (config.adapter_atomics && is_programs).then_some(Purpose::Atomic)?,
+            _ if bytes > 8 && bytes >= config.limits.rdma_from => Purpose::Bulk,
             // One packet carries both data and signal sooner than a write and a packet could.
             Operation::PutSignal { .. } => return None,
-            _ => (bytes <= config.limits.rdma_small && is_programs).then_some(Class::Small)?,
+            _ => (bytes <= config.limits.rdma_small && is_programs).then_some(Purpose::Small)?,
         };
-        Some(Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), class })
+        Some(Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), purpose })
     }
 }
 
@@ -158,7 +158,7 @@ impl RdmaLane {
     /// incomplete.
     pub fn admit(&self, extent: Extent, acknowledged: u64, is_packing: bool, config: &Config) -> Admission {
         let is_fenced = acknowledged < self.fenced_behind && config.obeys(Rule::RdmaAwaitsFence);
-        if extent.class == Class::Small && (is_fenced || is_packing || !self.is_idle()) {
+        if extent.purpose == Purpose::Small && (is_fenced || is_packing || !self.is_idle()) {
             return Admission::Declined;
         }
         let mut covered = 0;
