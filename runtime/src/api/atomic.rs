@@ -30,7 +30,7 @@ macro_rules! fetching {
             #[inline(always)]
             #[track_caller]
             pub fn $name<T: $bound>(&self, word: &Atomic<T>, $($operand: T,)* pe: usize) -> T {
-                let pe: i32 = self.member(stringify!($name), pe);
+                let pe = self.target(stringify!($name), pe);
                 $(let $operand: T::Bits = cast($operand);)*
                 // SAFETY: `word` names an atomic word on every PE.
                 cast(unsafe { self.core().atomic(stringify!($name), word.bits(), $operation, pe) })
@@ -51,7 +51,7 @@ macro_rules! fetching {
             pub fn $name<T: $bound>(&self, fetched: &'env mut T, word: &'env Atomic<T>, $($operand: T,)* pe: usize) {
                 let routine = concat!("Scope::", stringify!($name));
                 let (context, fetched): (_, *mut T) = (self.context(), fetched);
-                let pe: i32 = context.member(routine, pe);
+                let pe = context.target(routine, pe);
                 $(let $operand: T::Bits = cast($operand);)*
                 // SAFETY: `word` names an atomic word on every PE, and `fetched` outlives the scope's quiet.
                 unsafe { context.core().atomic_nbi(routine, fetched.cast(), word.bits(), $operation, pe) }
@@ -80,7 +80,7 @@ macro_rules! posted {
         #[inline(always)]
         #[track_caller]
         pub fn $name<T: $bound>(&self, word: &Atomic<T>, value: T, pe: usize) {
-            let pe: i32 = self.member(stringify!($name), pe);
+            let pe = self.target(stringify!($name), pe);
             // SAFETY: `word` names an atomic word on every PE.
             unsafe { self.core().atomic_post(stringify!($name), word.bits(), Operation::$operation(cast(value)), pe) }
         }
@@ -97,7 +97,7 @@ impl<M> Context<'_, M> {
     #[inline(always)]
     #[track_caller]
     pub fn store<T: Word>(&self, word: &Atomic<T>, value: T, pe: usize) {
-        word.write_to("store", self.core(), value, self.member("store", pe))
+        word.write_to("store", self.core(), value, self.target("store", pe))
     }
 
     posted! {

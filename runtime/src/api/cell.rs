@@ -205,7 +205,7 @@ pub mod sealed {
 
     use super::{Atomic, Slot, Word};
     use crate::base::error::Routine;
-    use crate::context::{self, Atomic as Operation, Context};
+    use crate::context::{self, Atomic as Operation, Context, TargetPe};
 
     /// The unsigned integers that the core does atomics on.
     pub trait Bits: context::Word + Pod {
@@ -240,7 +240,7 @@ pub mod sealed {
         unsafe fn start_read(&self, routine: Routine, context: &Context, value: *mut T, pe: i32);
 
         #[doc(hidden)]
-        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32);
+        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: impl TargetPe);
     }
 
     impl<T: Pod> CellAccess<T> for Slot<T> {
@@ -263,7 +263,7 @@ pub mod sealed {
         }
 
         #[inline(always)]
-        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32) {
+        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: impl TargetPe) {
             // SAFETY: the slot names one writable `T` on every PE.
             unsafe { context.put_value(routine, self.as_ptr(), value, pe) }
         }
@@ -289,7 +289,7 @@ pub mod sealed {
         }
 
         #[inline(always)]
-        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: i32) {
+        fn write_to(&self, routine: Routine, context: &Context, value: T, pe: impl TargetPe) {
             let store = Operation::Swap(bytemuck::cast(value));
             // SAFETY: `self` names an atomic word on every PE.
             unsafe { context.atomic_post(routine, self.bits(), store, pe) }

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
+use std::panic::Location;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 
 use super::lent::Lent;
-use super::misuse::misuse;
+use super::misuse::misuse_at;
 use super::{Counter, mode};
 use crate::base::error::Routine;
 use crate::base::statics::nearby;
-use crate::context::{self, DEFAULT, Events, Members, Options};
+use crate::context::{self, DEFAULT, Events, Members, Options, TargetPe};
 
 /// A stream of one-sided operations to the PEs of a team, ordered and completed apart from other streams.
 ///
@@ -59,6 +60,42 @@ impl Drop for Owner {
 pub fn close_all() {
     let _closing = CLOSING.write();
     OPEN.lock().clear();
+}
+
+/// A PE number from the program, and what the error message needs if it is out of range.
+#[derive(Clone, Copy)]
+pub struct UncheckedPe<'a> {
+    pe: usize,
+    /// A reference, so that the fast path does not load the number.
+    n_pes: &'a usize,
+    routine: Routine,
+    caller: &'static Location<'static>,
+}
+
+impl TargetPe for UncheckedPe<'_> {
+    const HAS_GLOBALS: bool = false;
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.pe
+    }
+
+    #[inline(always)]
+    fn for_slow_path(self) -> i32 {
+        #[cold]
+        #[inline(never)]
+        fn fail(routine: Routine, pe: usize, n_pes: usize, caller: &Location) -> ! {
+            misuse_at(
+                routine,
+                format_args!("PE {pe} is out of range; the team has PEs 0 to {}", n_pes - 1),
+                caller,
+            )
+        }
+        if self.pe >= *self.n_pes {
+            fail(self.routine, self.pe, *self.n_pes, self.caller)
+        }
+        self.pe as i32
+    }
 }
 
 /// A kind of operation that a bound [`Counter`] counts; see [`Context::bind`].
@@ -129,16 +166,14 @@ impl<M> Context<'_, M> {
     #[inline]
     #[track_caller]
     pub(super) fn member(&self, routine: Routine, pe: usize) -> i32 {
-        #[cold]
-        #[inline(never)]
-        #[track_caller]
-        fn fail(routine: Routine, pe: usize, n_pes: usize) -> ! {
-            misuse(routine, format_args!("PE {pe} is out of range; the team has PEs 0 to {}", n_pes - 1))
-        }
-        if pe >= self.n_pes {
-            fail(routine, pe, self.n_pes)
-        }
-        pe as i32
+        self.target(routine, pe).for_slow_path()
+    }
+
+    /// Like `member`, but leaves the check to the slow path.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn target(&self, routine: Routine, pe: usize) -> UncheckedPe<'_> {
+        UncheckedPe { pe, n_pes: &self.n_pes, routine, caller: Location::caller() }
     }
 
     /// This PE's number in the team.

@@ -12,8 +12,13 @@ use crate::lifecycle::panics;
 #[inline(never)]
 #[track_caller]
 pub fn misuse(routine: Routine, cause: impl Display) -> ! {
+    misuse_at(routine, cause, Location::caller())
+}
+
+/// [`misuse`], for a source line that was recorded earlier.
+pub fn misuse_at(routine: Routine, cause: impl Display, caller: &Location) -> ! {
     let panic = panics::latest().map_or_else(String::new, |panic| format!("\n  earlier, {panic}"));
-    fatal(routine, format_args!("{cause} (called at {}){panic}", Location::caller()))
+    fatal(routine, format_args!("{cause} (called at {caller}){panic}"))
 }
 
 /// Ends the job unless the destination has as many elements as arrive in it.

@@ -95,7 +95,7 @@ impl<'env> Scope<'env> {
     pub fn put<T: Pod>(&self, dest: &'env [Slot<T>], source: &'env (impl Source<T> + ?Sized), pe: usize) {
         let routine: Routine = "Scope::put";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
-        let pe: i32 = self.context.member(routine, pe);
+        let pe = self.context.target(routine, pe);
         // SAFETY: the slots name writable plain data on every PE, and the source outlives the scope's quiet.
         unsafe { self.context.core().put_nbi(routine, dest, source, bytes, pe) }
     }
@@ -119,7 +119,7 @@ impl<'env> Scope<'env> {
     ) {
         let routine: Routine = "Scope::get";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
-        let pe: i32 = self.context.member(routine, pe);
+        let pe = self.context.target(routine, pe);
         // SAFETY: the slots name readable plain data on every PE, and the sink outlives the scope's quiet.
         unsafe { self.context.core().get_nbi(routine, dest, source, bytes, pe) }
     }

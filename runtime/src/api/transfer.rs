@@ -96,7 +96,7 @@ impl<M> Context<'_, M> {
     pub fn put<T: Pod>(&self, dest: &[Slot<T>], source: &(impl Source<T> + ?Sized), pe: usize) {
         let Ends { dest, source, bytes } = Ends::new("put", dest, source);
         // SAFETY: the slots name writable plain data on every PE, and the source is borrowed.
-        unsafe { self.core().put("put", dest, source, bytes, self.member("put", pe)) }
+        unsafe { self.core().put("put", dest, source, bytes, self.target("put", pe)) }
     }
 
     /// Copies `source` on `pe` into `dest`.
@@ -113,7 +113,7 @@ impl<M> Context<'_, M> {
     pub fn get<T: Pod, const W: bool>(&self, dest: impl Sink<T>, source: &[Slot<T, W>], pe: usize) {
         let Ends { dest, source, bytes } = Ends::new("get", dest, source);
         // SAFETY: the slots name readable plain data on every PE, and the destination is borrowed.
-        unsafe { self.core().get("get", dest, source, bytes, self.member("get", pe)) }
+        unsafe { self.core().get("get", dest, source, bytes, self.target("get", pe)) }
     }
 
     /// Writes one value to `dest` on `pe`.
@@ -128,7 +128,7 @@ impl<M> Context<'_, M> {
     #[inline(always)]
     #[track_caller]
     pub fn put_value<T: Pod>(&self, dest: &Slot<T>, value: T, pe: usize) {
-        dest.write_to("put_value", self.core(), value, self.member("put_value", pe))
+        dest.write_to("put_value", self.core(), value, self.target("put_value", pe))
     }
 
     /// Reads one value from `source` on `pe`.
@@ -142,7 +142,7 @@ impl<M> Context<'_, M> {
     #[track_caller]
     pub fn get_value<T: Pod, const W: bool>(&self, source: &Slot<T, W>, pe: usize) -> T {
         // SAFETY: the slot names readable plain data on every PE.
-        unsafe { self.core().get_value("get_value", source.as_ptr(), self.member("get_value", pe)) }
+        unsafe { self.core().get_value("get_value", source.as_ptr(), self.target("get_value", pe)) }
     }
 
     /// Copies evenly spaced blocks of `source` to evenly spaced blocks of `dest` on `pe`.
@@ -240,6 +240,6 @@ impl<M> Context<'_, M> {
     #[track_caller]
     pub fn signal(&self, signal: Signal, pe: usize) {
         // SAFETY: the signal names an atomic word on every PE.
-        unsafe { self.core().signal("signal", signal.core(), self.member("signal", pe)) }
+        unsafe { self.core().signal("signal", signal.core(), self.target("signal", pe)) }
     }
 }

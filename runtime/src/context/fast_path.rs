@@ -14,6 +14,7 @@ use super::counters::Kind;
 use super::definition::{Context, DEFAULT};
 use super::signal::Signal;
 use super::slow_path::Origin;
+use super::target::TargetPe;
 use crate::base::error::Routine;
 use crate::base::statics::{Skewed, nearby};
 use crate::memory::{self, Atomic, Class, LOCAL_SEGMENTS, LocalSegments, Segment, Strided, Word};
@@ -23,7 +24,7 @@ use crate::progress::background;
 /// The mapped address of a range of this PE's heap or globals, which `find` works out from the segment. It leaves the
 /// last few bytes of a segment to the slow path.
 #[inline(always)]
-fn translate(
+fn translate<P: TargetPe>(
     address: *const u8,
     bytes: usize,
     find: impl Fn(Segment, &LocalSegments) -> Option<*mut u8>,
@@ -33,7 +34,8 @@ fn translate(
         return find(Segment::Heap, local);
     }
     std::hint::cold_path();
-    local.surely_holds(Segment::Globals, address, bytes).then(|| find(Segment::Globals, local))?
+    (P::HAS_GLOBALS && local.surely_holds(Segment::Globals, address, bytes))
+        .then(|| find(Segment::Globals, local))?
 }
 
 /// Keeps later loads and stores behind a blocking get, such as the flag that lets its source be overwritten. On x86-64
@@ -61,10 +63,15 @@ impl Context {
     /// # Safety
     /// `pe` is below the number of members.
     #[inline(always)]
-    unsafe fn translate_member(&self, address: *const u8, bytes: usize, pe: usize) -> Option<*mut u8> {
+    unsafe fn translate_member<P: TargetPe>(
+        &self,
+        address: *const u8,
+        bytes: usize,
+        pe: usize,
+    ) -> Option<*mut u8> {
         // SAFETY: there is an entry for each member.
         let mapped = unsafe { &*self.mapped.load(Relaxed).add(pe) };
-        translate(address, bytes, |segment, local| {
+        translate::<P>(address, bytes, |segment, local| {
             let base = if segment == Segment::Heap { mapped.heap } else { mapped.globals };
             (!base.is_null()).then(|| base.wrapping_add(address.addr() - local.start(segment).addr()))
         })
@@ -72,7 +79,7 @@ impl Context {
 
     /// The mapped address of a range, if an operation of `class` on it needs nothing more.
     #[inline(always)]
-    fn translate_uncounted(
+    fn translate_uncounted<P: TargetPe>(
         &self,
         class: Class,
         address: *const u8,
@@ -80,7 +87,7 @@ impl Context {
         pe: usize,
     ) -> Option<*mut u8> {
         if std::ptr::eq(self, nearby!(DEFAULT: Context)) {
-            return translate(address, bytes, |segment, local| {
+            return translate::<P>(address, bytes, |segment, local| {
                 local.mapped_address(class, segment, pe, address)
             });
         }
@@ -88,20 +95,23 @@ impl Context {
             return None;
         }
         // SAFETY: a limit is at most the number of members.
-        unsafe { self.translate_member(address, bytes, pe) }
+        unsafe { self.translate_member::<P>(address, bytes, pe) }
     }
 
     /// Runs `operation` on the mapped address of a range, and counts it. `None` if the slow path is needed.
+    ///
+    /// Mark `operation` `#[inline(always)]` unless it is one load or store. Otherwise the counted branch, which is cold,
+    /// calls it, and the uncounted branch has to store what it captures.
     #[inline(always)]
-    fn on_mapped<R>(
+    fn on_mapped<P: TargetPe, R>(
         &self,
         class: Class,
         (address, bytes): (*const u8, usize),
-        pe: i32,
+        pe: P,
         operation: impl Fn(*mut u8) -> R,
     ) -> Option<R> {
-        let pe = pe as u32 as usize;
-        if let Some(target) = self.translate_uncounted(class, address, bytes, pe) {
+        let pe = pe.index();
+        if let Some(target) = self.translate_uncounted::<P>(class, address, bytes, pe) {
             return Some(operation(target));
         }
         std::hint::cold_path();
@@ -111,7 +121,7 @@ impl Context {
         }
         // SAFETY: the PE is a member, and the context keeps the counter alive (see `Binding::FastPath`).
         unsafe {
-            let result = operation(self.translate_member(address, bytes, pe)?);
+            let result = operation(self.translate_member::<P>(address, bytes, pe)?);
             if (*counts).add(1) {
                 count_reached(counts);
             }
@@ -120,21 +130,47 @@ impl Context {
     }
 
     #[inline(always)]
-    fn on_mapped_word<W, R>(&self, word: *mut W, pe: i32, operation: impl Fn(*mut W) -> R) -> Option<R> {
+    fn on_mapped_word<W, R>(
+        &self,
+        word: *mut W,
+        pe: impl TargetPe,
+        operation: impl Fn(*mut W) -> R,
+    ) -> Option<R> {
         let class = if size_of::<W>() == 8 { Class::WideAtomic } else { Class::NarrowAtomic };
-        word.is_aligned().then(|| {
-            self.on_mapped(class, (word.cast(), size_of::<W>()), pe, |word| operation(word.cast()))
-        })?
+        if !word.is_aligned() {
+            return None;
+        }
+        self.on_mapped(
+            class,
+            (word.cast(), size_of::<W>()),
+            pe,
+            #[inline(always)]
+            |word| operation(word.cast()),
+        )
     }
 
     #[inline(always)]
-    pub unsafe fn put(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+    pub unsafe fn put(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: impl TargetPe,
+    ) {
         // SAFETY: see the module.
         unsafe { self.put_as::<true>(routine, dest, source, bytes, pe) }
     }
 
     #[inline(always)]
-    pub unsafe fn put_nbi(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+    pub unsafe fn put_nbi(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: impl TargetPe,
+    ) {
         // SAFETY: see the module.
         unsafe { self.put_as::<false>(routine, dest, source, bytes, pe) }
     }
@@ -146,25 +182,49 @@ impl Context {
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
-        pe: i32,
+        pe: impl TargetPe,
     ) {
         // SAFETY: see the module; a translated range lies within a mapped segment.
         unsafe {
-            let copy = |target: *mut u8| memory::copy(target, source, bytes);
-            if source.is_null() || self.on_mapped(Class::Put, (dest, bytes), pe, copy).is_none() {
+            if source.is_null()
+                || self
+                    .on_mapped(
+                        Class::Put,
+                        (dest, bytes),
+                        pe,
+                        #[inline(always)]
+                        |target| memory::copy(target, source, bytes),
+                    )
+                    .is_none()
+            {
+                let pe = pe.for_slow_path();
                 self.put_slowly(dest, source, bytes, pe, &Origin { routine, is_blocking: BLOCKING })
             }
         }
     }
 
     #[inline(always)]
-    pub unsafe fn get(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+    pub unsafe fn get(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: impl TargetPe,
+    ) {
         // SAFETY: see the module.
         unsafe { self.get_as::<true>(routine, dest, source, bytes, pe) }
     }
 
     #[inline(always)]
-    pub unsafe fn get_nbi(&self, routine: Routine, dest: *mut u8, source: *const u8, bytes: usize, pe: i32) {
+    pub unsafe fn get_nbi(
+        &self,
+        routine: Routine,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        pe: impl TargetPe,
+    ) {
         // SAFETY: see the module.
         unsafe { self.get_as::<false>(routine, dest, source, bytes, pe) }
     }
@@ -176,36 +236,50 @@ impl Context {
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
-        pe: i32,
+        pe: impl TargetPe,
     ) {
         // SAFETY: see the module; a translated range lies within a mapped segment.
         unsafe {
-            let copy = |target: *mut u8| {
-                memory::copy(dest, target, bytes);
-                if BLOCKING {
-                    complete_get();
-                }
-            };
-            if dest.is_null() || self.on_mapped(Class::Get, (source, bytes), pe, copy).is_none() {
+            if dest.is_null()
+                || self
+                    .on_mapped(
+                        Class::Get,
+                        (source, bytes),
+                        pe,
+                        #[inline(always)]
+                        |target| {
+                            memory::copy(dest, target, bytes);
+                            if BLOCKING {
+                                complete_get();
+                            }
+                        },
+                    )
+                    .is_none()
+            {
+                let pe = pe.for_slow_path();
                 self.get_slowly(dest, source, bytes, pe, &Origin { routine, is_blocking: BLOCKING })
             }
         }
     }
 
     #[inline(always)]
-    pub unsafe fn put_value<T: Copy>(&self, routine: Routine, dest: *mut T, value: T, pe: i32) {
+    pub unsafe fn put_value<T: Copy>(&self, routine: Routine, dest: *mut T, value: T, pe: impl TargetPe) {
         // SAFETY: a translated range lies within a mapped segment.
         unsafe {
-            self.on_mapped(Class::Put, (dest.cast(), size_of::<T>()), pe, |target| {
-                memory::store(target, value)
-            })
-            .unwrap_or_else(|| self.put_value_slowly(dest, value, pe, routine))
+            if self
+                .on_mapped(Class::Put, (dest.cast(), size_of::<T>()), pe, |target| {
+                    memory::store(target, value)
+                })
+                .is_none()
+            {
+                self.put_value_slowly(dest, value, pe.for_slow_path(), routine)
+            }
         }
     }
 
     /// Any bytes must make a valid `T`.
     #[inline(always)]
-    pub unsafe fn get_value<T: Copy>(&self, routine: Routine, source: *const T, pe: i32) -> T {
+    pub unsafe fn get_value<T: Copy>(&self, routine: Routine, source: *const T, pe: impl TargetPe) -> T {
         // SAFETY: a translated range lies within a mapped segment.
         unsafe {
             let load = |target: *mut u8| {
@@ -213,8 +287,10 @@ impl Context {
                 complete_get();
                 value
             };
-            self.on_mapped(Class::Get, (source.cast(), size_of::<T>()), pe, load)
-                .unwrap_or_else(|| self.get_value_slowly(source, pe, routine))
+            match self.on_mapped(Class::Get, (source.cast(), size_of::<T>()), pe, load) {
+                Some(value) => value,
+                None => self.get_value_slowly(source, pe.for_slow_path(), routine),
+            }
         }
     }
 
@@ -261,22 +337,49 @@ impl Context {
     }
 
     #[inline(always)]
-    pub unsafe fn atomic<W: Word>(&self, routine: Routine, dest: *mut W, operation: Atomic<W>, pe: i32) -> W {
+    pub unsafe fn atomic<W: Word>(
+        &self,
+        routine: Routine,
+        dest: *mut W,
+        operation: Atomic<W>,
+        pe: impl TargetPe,
+    ) -> W {
         // SAFETY: a translated word is aligned and lies within a mapped segment.
         unsafe {
-            // The copy that `map` makes keeps the fast path from storing the operation, which its atomic would wait for.
-            self.on_mapped_word(dest, pe, |word| W::apply(word, operation))
-                .unwrap_or_else(|| self.fetch_slowly(dest, operation.map(|value| value), pe, routine))
+            match self.on_mapped_word(
+                dest,
+                pe,
+                #[inline(always)]
+                |word| W::apply(word, operation),
+            ) {
+                Some(old) => old,
+                // The copy that `map` makes keeps the fast path from storing the operation, which its atomic would wait for.
+                None => self.fetch_slowly(dest, operation.map(|value| value), pe.for_slow_path(), routine),
+            }
         }
     }
 
     /// An atomic whose old value nobody wants. It may take effect after the call.
     #[inline(always)]
-    pub unsafe fn atomic_post<W: Word>(&self, routine: Routine, dest: *mut W, operation: Atomic<W>, pe: i32) {
+    pub unsafe fn atomic_post<W: Word>(
+        &self,
+        routine: Routine,
+        dest: *mut W,
+        operation: Atomic<W>,
+        pe: impl TargetPe,
+    ) {
         // SAFETY: a translated word is aligned and lies within a mapped segment.
         unsafe {
-            if self.on_mapped_word(dest, pe, |word| W::post(word, operation)).is_none() {
-                let origin = Origin { routine, is_blocking: true };
+            if self
+                .on_mapped_word(
+                    dest,
+                    pe,
+                    #[inline(always)]
+                    |word| W::post(word, operation),
+                )
+                .is_none()
+            {
+                let (origin, pe) = (Origin { routine, is_blocking: true }, pe.for_slow_path());
                 self.update_slowly((dest.cast(), size_of::<W>()), operation.map(W::into), None, pe, &origin)
             }
         }
@@ -289,13 +392,22 @@ impl Context {
         fetch: *mut W,
         dest: *mut W,
         operation: Atomic<W>,
-        pe: i32,
+        pe: impl TargetPe,
     ) {
         // SAFETY: see the module; a translated word is aligned and lies within a mapped segment.
         unsafe {
-            let apply = |word: *mut W| memory::store(fetch.cast(), W::apply(word, operation));
-            if fetch.is_null() || self.on_mapped_word(dest, pe, apply).is_none() {
+            if fetch.is_null()
+                || self
+                    .on_mapped_word(
+                        dest,
+                        pe,
+                        #[inline(always)]
+                        |word| memory::store(fetch.cast(), W::apply(word, operation)),
+                    )
+                    .is_none()
+            {
                 let (origin, fetch) = (Origin { routine, is_blocking: false }, Some(fetch.cast()));
+                let pe = pe.for_slow_path();
                 self.update_slowly((dest.cast(), size_of::<W>()), operation.map(W::into), fetch, pe, &origin)
             }
         }
@@ -344,8 +456,9 @@ impl Context {
         // SAFETY: see the module; the PE is a member, and translated ranges lie within a mapped segment.
         unsafe {
             // The call counts as a put, so it does not matter what is bound to atomics.
-            let word =
-                is_sound.then(|| self.translate_member(signal.address.cast(), 8, pe as usize)).flatten();
+            let word = is_sound
+                .then(|| self.translate_member::<i32>(signal.address.cast(), 8, pe as usize))
+                .flatten();
             let done = word.and_then(|word| {
                 self.on_mapped(Class::Put, (dest, bytes), pe, |target| {
                     memory::copy(target, source, bytes);
@@ -365,11 +478,19 @@ impl Context {
     }
 
     #[inline(always)]
-    pub unsafe fn signal(&self, routine: Routine, signal: Signal, pe: i32) {
+    pub unsafe fn signal(&self, routine: Routine, signal: Signal, pe: impl TargetPe) {
         // SAFETY: a translated word is aligned and lies within a mapped segment.
         unsafe {
-            if self.on_mapped_word(signal.address, pe, |word| u64::post(word, signal.update())).is_none() {
-                let no_data = (std::ptr::null_mut(), std::ptr::null(), 0);
+            if self
+                .on_mapped_word(
+                    signal.address,
+                    pe,
+                    #[inline(always)]
+                    |word| u64::post(word, signal.update()),
+                )
+                .is_none()
+            {
+                let (no_data, pe) = ((std::ptr::null_mut(), std::ptr::null(), 0), pe.for_slow_path());
                 self.signal_slowly(Kind::Atomic, no_data, signal, pe, &Origin { routine, is_blocking: true })
             }
         }

@@ -14,6 +14,7 @@ mod pointer;
 mod resolve;
 mod signal;
 mod slow_path;
+mod target;
 mod trigger_counts;
 
 pub use counters::Events;
@@ -27,5 +28,6 @@ pub use order::quiet_all;
 pub use pointer::{is_accessible, pointer_to};
 pub use signal::{Signal, SignalOp};
 pub(crate) use slow_path::status_of;
+pub use target::TargetPe;
 
 pub use crate::memory::{Atomic, Strided, Word};
