@@ -19,7 +19,7 @@ pub(crate) const PANIC_STATUS: i32 = 101;
 #[inline(never)]
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::defer_to_ending();
-    let caller: Option<String> =
+    let caller =
         settings::verbosity().source_lines.then(|| source_line(&Backtrace::new_unresolved())).flatten();
     report(format_args!(
         "{routine}: {cause}{}",

@@ -37,13 +37,12 @@ pub fn run(command: &mut Command, limit: Duration) -> Outcome {
 #[track_caller]
 pub fn start(command: &mut Command, limit: Duration) -> Running {
     static STARTED: AtomicUsize = AtomicUsize::new(0);
-    let description: String = format!("{command:?}");
-    let mark: String =
-        format!("TEST_MARK_{}_{}_", std::process::id(), STARTED.fetch_add(1, Ordering::Relaxed));
+    let description = format!("{command:?}");
+    let mark = format!("TEST_MARK_{}_{}_", std::process::id(), STARTED.fetch_add(1, Ordering::Relaxed));
     let (stdout, stderr) = (tempfile::tempfile().unwrap(), tempfile::tempfile().unwrap());
     command.env(&mark, "1").stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
     let started = Instant::now();
-    let child: Child = command.spawn().unwrap_or_else(|error| panic!("cannot start {description}: {error}"));
+    let child = command.spawn().unwrap_or_else(|error| panic!("cannot start {description}: {error}"));
     command.env_remove(&mark);
     Running { child, command: description, mark, stdout, stderr, started, limit }
 }
@@ -71,9 +70,9 @@ impl Running {
     /// Waits until `text` has appeared `times` times on standard output and error together.
     #[track_caller]
     pub fn wait_for_output(&mut self, text: &str, times: usize) {
-        let mut seen: bool = false;
+        let mut seen = false;
         holds_by(self.started + self.limit, || {
-            let ended: bool = self.has_ended();
+            let ended = self.has_ended();
             seen = (self.stdout() + &self.stderr()).matches(text).count() >= times;
             seen || ended
         });
@@ -83,10 +82,10 @@ impl Running {
     /// Waits for the end; panics past the time limit or if a process is left behind.
     #[track_caller]
     pub fn finish(mut self) -> Outcome {
-        let ended: bool = holds_by(self.started + self.limit, || self.has_ended());
-        let outcome: Outcome = self.stop();
+        let ended = holds_by(self.started + self.limit, || self.has_ended());
+        let outcome = self.stop();
         assert!(ended, "the time limit of {:?} ended {outcome}", self.limit);
-        let clean: bool = holds_by(Instant::now() + LEFTOVER_GRACE, || self.processes().is_empty());
+        let clean = holds_by(Instant::now() + LEFTOVER_GRACE, || self.processes().is_empty());
         assert!(clean, "processes {:?} were left behind by {outcome}", self.processes());
         outcome
     }
@@ -94,7 +93,7 @@ impl Running {
     /// The ids of the command and of its living descendants.
     pub fn processes(&self) -> Vec<i32> {
         let is_marked = |id: &i32| {
-            let environment: Vec<u8> = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+            let environment = fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
             environment.split(|&byte| byte == 0).any(|entry| entry.starts_with(self.mark.as_bytes()))
         };
         let entries = fs::read_dir("/proc").unwrap().flatten();
@@ -106,7 +105,7 @@ impl Running {
     }
 
     fn stop(&mut self) -> Outcome {
-        let elapsed: Duration = self.started.elapsed();
+        let elapsed = self.started.elapsed();
         let _ = self.child.kill();
         let status = self.child.wait().unwrap();
         Outcome {
@@ -124,7 +123,7 @@ impl Drop for Running {
         let _ = self.child.kill();
         let _ = self.child.wait();
         holds_by(Instant::now() + LEFTOVER_GRACE, || {
-            let living: Vec<i32> = self.processes();
+            let living = self.processes();
             for pid in living.iter().filter_map(|&id| Pid::from_raw(id)) {
                 let _ = kill_process(pid, Signal::KILL);
             }
@@ -147,7 +146,7 @@ fn holds_by(deadline: Instant, mut condition: impl FnMut() -> bool) -> bool {
 
 /// Reads the whole file without moving its offset, which the command's processes share.
 fn contents(file: &File) -> String {
-    let mut bytes: Vec<u8> = vec![0; file.metadata().unwrap().len() as usize];
+    let mut bytes = vec![0; file.metadata().unwrap().len() as usize];
     file.read_exact_at(&mut bytes, 0).unwrap();
     String::from_utf8_lossy(&bytes).into_owned()
 }

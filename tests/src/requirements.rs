@@ -7,7 +7,7 @@ use std::path::PathBuf;
 /// Reports that the calling test cannot run here; under `TEST_SKIPS=fail` that fails it.
 #[track_caller]
 pub fn skip(reason: &str) {
-    let line: String = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    let line = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     assert!(env::var_os("TEST_SKIPS").is_none_or(|policy| policy != "fail"), "{line}");
     // Unlike `eprintln!`, this is not captured by the test runner, so it shows even when the test passes.
     let _ = std::io::stderr().write_all(line.as_bytes());
@@ -39,7 +39,7 @@ pub fn has_libfabric() -> bool {
 /// The directory that a variable such as `TEST_OPENMPI5_PREFIX` names; skips if there is none.
 #[track_caller]
 pub fn installed_prefix(variable: &str) -> Option<PathBuf> {
-    let prefix: Option<PathBuf> = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_dir());
+    let prefix = env::var_os(variable).map(PathBuf::from).filter(|path| path.is_dir());
     if prefix.is_none() {
         skip(&format!("{variable} names no directory"));
     }

@@ -19,7 +19,7 @@ fn profile_directory() -> PathBuf {
 /// A path in the staged tree, such as `bin/oshrun`.
 #[track_caller]
 pub fn staged(relative: &str) -> PathBuf {
-    let path: PathBuf = profile_directory().join("stage").join(relative);
+    let path = profile_directory().join("stage").join(relative);
     assert!(path.exists(), "{} is missing; run `make build` in this profile first", path.display());
     path
 }
@@ -28,22 +28,22 @@ pub fn staged(relative: &str) -> PathBuf {
 /// it ends in `.c`. The program is cached until the stage or a file beside the source changes.
 #[track_caller]
 pub fn compile_c(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
-    let sources: PathBuf = repository().join("tests/c");
-    let source: PathBuf = sources.join(source);
+    let sources = repository().join("tests/c");
+    let source = sources.join(source);
     let mut hasher = DefaultHasher::new();
     (&source, flags).hash(&mut hasher);
-    let directory: PathBuf = profile_directory().join(format!("c-programs/{:016x}", hasher.finish()));
+    let directory = profile_directory().join(format!("c-programs/{:016x}", hasher.finish()));
     fs::create_dir_all(&directory).unwrap();
-    let program: PathBuf = directory.join(source.file_stem().unwrap());
+    let program = directory.join(source.file_stem().unwrap());
 
     let lock = File::create(directory.join(".lock")).unwrap();
     lock.lock().unwrap();
-    let inputs: [&Path; 3] = [&sources, source.parent().unwrap(), &staged("")];
+    let inputs = [&sources, source.parent().unwrap(), &staged("")];
     if last_change(&program) <= inputs.into_iter().filter_map(last_change).max() {
-        let is_c: bool = source.extension().is_some_and(|extension| extension == "c");
+        let is_c = source.extension().is_some_and(|extension| extension == "c");
         let mut compiler = Command::new(staged(if is_c { "bin/oshcc" } else { "bin/oshc++" }));
         // Renamed into place, so that an interrupted compiler leaves nothing that looks finished.
-        let unfinished: PathBuf = directory.join(".unfinished");
+        let unfinished = directory.join(".unfinished");
         compiler.args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(&unfinished).arg(&source).args(flags);
         crate::run(&mut compiler, Duration::from_secs(300)).assert_success();
         fs::rename(unfinished, &program).unwrap();

@@ -7,7 +7,7 @@ mod model;
 use std::time::Duration;
 
 use model::RULES;
-use tally_tests::{Job, Outcome};
+use tally_tests::Job;
 
 const NO_BULK_SCRATCH: &str = "has no bulk scratch free";
 
@@ -80,7 +80,7 @@ fn barriers_back_to_back_complete_puts() {
 
 #[test]
 fn a_team_falls_back_when_some_members_have_no_scratch() {
-    let outcome: Outcome = job(3, 3, &["short-scratch"]).env("SHMEM_DEBUG", "1").run();
+    let outcome = job(3, 3, &["short-scratch"]).env("SHMEM_DEBUG", "1").run();
     outcome.assert_success();
     // Once on each PE: the team that is made after the scratch is freed has no need to.
     assert_eq!(outcome.stderr.matches(NO_BULK_SCRATCH).count(), 3, "{}", outcome.stderr);
@@ -88,7 +88,7 @@ fn a_team_falls_back_when_some_members_have_no_scratch() {
 
 #[test]
 fn active_sets_never_use_up_the_bulk_scratch() {
-    let outcome: Outcome = job(4, 3, &["long-calls-on-sets"]).env("SHMEM_DEBUG", "1").run();
+    let outcome = job(4, 3, &["long-calls-on-sets"]).env("SHMEM_DEBUG", "1").run();
     assert!(!outcome.assert_success().stderr.contains(NO_BULK_SCRATCH), "{outcome}");
 }
 
@@ -132,7 +132,7 @@ fn locks_exclude_and_serve_in_order_of_arrival() {
 #[test]
 fn heap_blocks_keep_their_contents_and_fail_on_all_pes() {
     for nodes in [1, 2] {
-        let outcome: Outcome = job(3, nodes, &["huge-heap"]).run();
+        let outcome = job(3, nodes, &["huge-heap"]).run();
         outcome.assert_success();
         assert_eq!(outcome.stderr.matches("returns NULL on every PE").count(), 3, "{}", outcome.stderr);
     }
@@ -140,27 +140,27 @@ fn heap_blocks_keep_their_contents_and_fail_on_all_pes() {
 
 #[test]
 fn a_capped_heap_gives_its_whole_cap_and_then_names_the_variable_once() {
-    let outcome: Outcome = job(3, 1, &["capped-heap"]).env("SHMEM_SYMMETRIC_SIZE", "4m").run();
+    let outcome = job(3, 1, &["capped-heap"]).env("SHMEM_SYMMETRIC_SIZE", "4m").run();
     outcome.assert_success();
     assert_eq!(outcome.stderr.matches("SHMEM_SYMMETRIC_SIZE").count(), 1, "{}", outcome.stderr);
 }
 
 #[test]
 fn an_alignment_that_the_heap_cannot_give_is_named_as_the_cause() {
-    let outcome: Outcome = job(2, 1, &["huge-alignment"]).run();
+    let outcome = job(2, 1, &["huge-alignment"]).run();
     assert!(outcome.assert_success().stderr.contains("ask for a smaller alignment"), "{outcome}");
 }
 
 #[test]
 fn a_malformed_table_names_itself_at_start_up() {
-    let outcome: Outcome = job(2, 1, &[]).env("TALLY_COLLECTIVES", "reduce=ring").run();
+    let outcome = job(2, 1, &[]).env("TALLY_COLLECTIVES", "reduce=ring").run();
     outcome.assert_failure_with("TALLY_COLLECTIVES=\"reduce=ring\" is malformed");
 }
 
 #[test]
 fn pes_with_different_tables_are_refused_at_start_up() {
     let script = r#"[ "$PMI_RANK" = 1 ] && export TALLY_COLLECTIVES=node-sync=leader; exec "$0""#;
-    let outcome: Outcome =
+    let outcome =
         Job::new("/bin/sh").pes(3).arg("-c").arg(script).arg(env!("CARGO_BIN_EXE_collectives")).run();
     outcome.assert_failure_with("TALLY_COLLECTIVES differs between PEs");
 }
@@ -187,8 +187,8 @@ fn misuse_that_one_pe_can_see_always_ends_the_job() {
 #[test]
 fn an_all_to_all_whose_arrays_run_into_each_other_gets_a_warning() {
     for misuse in ["misuse=short-arrays", "misuse=strided-overlap"] {
-        let outcome: Outcome = job(2, 1, &[misuse]).run();
-        let warning: &str = "warning: scenario: the result is undefined";
+        let outcome = job(2, 1, &[misuse]).run();
+        let warning = "warning: scenario: the result is undefined";
         assert!(outcome.assert_success().stderr.contains(warning), "{outcome}");
     }
 }

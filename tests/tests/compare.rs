@@ -18,7 +18,7 @@ fn compare(arguments: &[&str]) -> (Value, String, String) {
 
 #[test]
 fn the_comparison_measures_every_kind_of_section_and_keeps_names_as_text() {
-    let other: String = format!("<b>|&={}", staged("").display());
+    let other = format!("<b>|&={}", staged("").display());
     let rows = "fetch_add,ctx_put8_counted,trigger_round_trip,hello_ms,private_mib";
     let (json, tables, chart) = compare(&[
         "--no-default",
@@ -29,7 +29,7 @@ fn the_comparison_measures_every_kind_of_section_and_keeps_names_as_text() {
         "--rows",
         rows,
     ]);
-    let sections: &Vec<Value> = json["sections"].as_array().unwrap();
+    let sections = json["sections"].as_array().unwrap();
     assert_eq!(sections.len(), 4);
     for row in sections.iter().flat_map(|section| section["rows"].as_array().unwrap()) {
         let is_measured = |figure: &Value| figure["median"].as_f64().is_some_and(|median| median > 0.0);

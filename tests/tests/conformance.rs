@@ -12,7 +12,7 @@ const FLAGS: [&str; 1] = ["-fwrapv"];
 fn conforms(source: &str, pes: usize, nodes: usize, checking: &str) {
     let job = Job::new(compile_c(source, &FLAGS)).pes(pes).nodes(nodes).arg((pes * 10 + nodes).to_string());
     let outcome = job.env("TALLY_CHECK", checking).time_limit(Duration::from_secs(300)).run();
-    let passed: String = format!("of {pes} on {nodes} nodes passed");
+    let passed = format!("of {pes} on {nodes} nodes passed");
     assert_eq!(outcome.assert_success().stdout.matches(&passed).count(), pes, "{outcome}");
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 use std::{env, fs};
 
-use tally_tests::{Job, Outcome, compile_c, has_program, repository, run};
+use tally_tests::{Job, compile_c, has_program, repository, run};
 
 const BUILD_LIMIT: Duration = Duration::from_secs(1200);
 const LIBRARY_CRATES: [&str; 4] =
@@ -33,7 +33,7 @@ fn cache(name: &str) -> PathBuf {
 
 /// A git repository of the sources as they are now, committed or not.
 static SNAPSHOT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let snapshot: PathBuf = cache("tally");
+    let snapshot = cache("tally");
     let _ = fs::remove_dir_all(&snapshot);
     fs::create_dir_all(&snapshot).unwrap();
     let git = |work_tree: &Path, arguments: &[&str]| {
@@ -70,7 +70,7 @@ fn cargo(directory: &Path, arguments: &[&str]) {
 
 /// The fenced blocks of a page in `language` that contain `mark`.
 fn blocks(page: &str, language: &str, mark: &str) -> Vec<String> {
-    let text: String = fs::read_to_string(repository().join(page)).unwrap();
+    let text = fs::read_to_string(repository().join(page)).unwrap();
     let blocks = text
         .split("```")
         .skip(1)
@@ -139,7 +139,7 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
     cargo(home.path(), &["new", "--vcs=none", "project"]);
     cargo(&project, &["add", "tally-shmem", "--git", &url]);
     cargo(&project, &["add", "pollster@0.4"]);
-    let programs: Vec<String> =
+    let programs =
         [samples("docs/getting-started-rust.md", "rust"), samples("docs/counters.md", "rust")].concat();
     fs::create_dir(project.join("src/bin")).unwrap();
     for (index, program) in programs.iter().enumerate() {
@@ -147,7 +147,7 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
     }
     // As a Python extension would be. Its inlined operations must link as position-independent code.
     fs::write(project.join("src/lib.rs"), EXTENSION).unwrap();
-    let manifest: String = fs::read_to_string(project.join("Cargo.toml")).unwrap();
+    let manifest = fs::read_to_string(project.join("Cargo.toml")).unwrap();
     fs::write(project.join("Cargo.toml"), manifest + "\n[lib]\ncrate-type = [\"cdylib\"]\n").unwrap();
     cargo(&project, &["build"]);
     let caller = compile_c(repository().join("tests/c/install/call_extension.c"), &["-ldl"]);
@@ -160,7 +160,7 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
             .args(["-np", "2"])
             .arg(cache(&format!("target/debug/sample{index}")))
             .env_remove("SLURM_JOB_ID");
-        let outcome: Outcome = run(&mut oshrun, BUILD_LIMIT).assert_success().clone();
+        let outcome = run(&mut oshrun, BUILD_LIMIT).assert_success().clone();
         if index == 0 {
             assert_eq!(outcome.sorted_lines(), ["PE 0 got 101", "PE 1 got 100"]);
         }
@@ -182,9 +182,9 @@ fn the_library_crates_can_be_packaged() {
 fn the_c_samples_of_counters_run() {
     let directory = tempfile::tempdir().unwrap();
     for (index, program) in samples("docs/counters.md", "c").iter().enumerate() {
-        let source: PathBuf = directory.path().join(format!("sample{index}.c"));
+        let source = directory.path().join(format!("sample{index}.c"));
         fs::write(&source, program).unwrap();
-        let job: Job = Job::new(compile_c(source, &[])).pes(3);
+        let job = Job::new(compile_c(source, &[])).pes(3);
         job.run().assert_success();
         job.nodes(2).run().assert_success();
     }

@@ -14,7 +14,7 @@ fn sources(directory: &str, extension: &str) -> Vec<PathBuf> {
 
 fn run_everywhere(program: &Path) -> Vec<Outcome> {
     let job = Job::new(program);
-    let jobs: [Job; 4] = [
+    let jobs = [
         job.clone().pes(1),
         job.clone().pes(3),
         job.clone().pes(4).nodes(2),
@@ -26,8 +26,8 @@ fn run_everywhere(program: &Path) -> Vec<Outcome> {
 #[test]
 fn rust_examples_check_out() {
     for source in sources("examples/src/bin", "rs") {
-        let name: &str = source.file_stem().unwrap().to_str().unwrap();
-        let program: PathBuf = staged("").with_file_name(name);
+        let name = source.file_stem().unwrap().to_str().unwrap();
+        let program = staged("").with_file_name(name);
         assert!(program.exists(), "run `cargo build -p tally-examples` in this profile first");
         assert!(fs::read_to_string(&source).unwrap().contains("#![forbid(unsafe_code)]"), "{name}");
         for outcome in run_everywhere(&program) {

@@ -1,7 +1,7 @@
 //! An installed or unpacked Tally that has outlived its build tree.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -12,8 +12,8 @@ const LIMIT: Duration = Duration::from_secs(300);
 
 /// Runs a make goal in a scratch build tree that holds only what Cargo has already built.
 fn make(goal: &[&str]) -> TempDir {
-    let tree: TempDir = tempdir().unwrap();
-    let built: PathBuf = staged("..");
+    let tree = tempdir().unwrap();
+    let built = staged("..");
     fs::create_dir(tree.path().join("debug")).unwrap();
     fs::copy(staged("lib/libtally.a"), tree.path().join("debug/libtally_c.a")).unwrap();
     for file in ["oshcc", "oshrun", "oshinfo", "tally-osu"] {
@@ -27,7 +27,7 @@ fn make(goal: &[&str]) -> TempDir {
 
 /// Builds `ring.c` in a fresh directory by a shell `recipe` that finds Tally at `$TALLY`, and runs `programs`.
 fn builds_and_runs(prefix: &Path, recipe: &str, programs: &[&str]) {
-    let directory: TempDir = tempdir().unwrap();
+    let directory = tempdir().unwrap();
     for file in ["examples/c/ring.c", "tests/c/install/CMakeLists.txt"].map(Path::new) {
         fs::copy(repository().join(file), directory.path().join(file.file_name().unwrap())).unwrap();
     }
@@ -37,10 +37,10 @@ fn builds_and_runs(prefix: &Path, recipe: &str, programs: &[&str]) {
     };
     succeeds(Command::new("sh").args(["-ec", recipe]));
     for program in programs {
-        let printed: String = succeeds(Command::new(prefix.join("bin/oshrun")).args(["-np", "3", program]));
+        let printed = succeeds(Command::new(prefix.join("bin/oshrun")).args(["-np", "3", program]));
         assert_eq!(printed, "The token passed 3 PEs\n", "{recipe}");
-        let loaded: String = succeeds(Command::new("ldd").arg(program));
-        let is_ours: bool = loaded.contains(&format!("libtally.so.0 => {}/lib", prefix.display()));
+        let loaded = succeeds(Command::new("ldd").arg(program));
+        let is_ours = loaded.contains(&format!("libtally.so.0 => {}/lib", prefix.display()));
         assert!(is_ours != program.ends_with("static"), "{recipe}: {loaded}");
     }
 }
@@ -67,8 +67,8 @@ fn serves_every_kind_of_build(prefix: &Path) {
 
 #[test]
 fn an_installed_tree_needs_no_build_tree() {
-    let home: TempDir = tempdir().unwrap();
-    let prefix: PathBuf = home.path().join("my tally");
+    let home = tempdir().unwrap();
+    let prefix = home.path().join("my tally");
     drop(make(&["install", &format!("PREFIX={}", prefix.display())]));
     assert!(prefix.join("bin/oshinfo").is_file() && prefix.join("bin/tally-osu").is_file());
     serves_every_kind_of_build(&prefix);
@@ -76,10 +76,10 @@ fn an_installed_tree_needs_no_build_tree() {
 
 #[test]
 fn the_package_works_wherever_it_is_unpacked() {
-    let home: TempDir = tempdir().unwrap();
-    let name: String = format!("tally-{}-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
-    let tree: TempDir = make(&["package"]);
-    let tarball: PathBuf = tree.path().join(format!("debug/{name}.tar.gz"));
+    let home = tempdir().unwrap();
+    let name = format!("tally-{}-{}", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH);
+    let tree = make(&["package"]);
+    let tarball = tree.path().join(format!("debug/{name}.tar.gz"));
     run(Command::new("tar").arg("-xf").arg(tarball).current_dir(&home), LIMIT).assert_success();
     drop(tree);
     serves_every_kind_of_build(&home.path().join(name));
@@ -88,7 +88,7 @@ fn the_package_works_wherever_it_is_unpacked() {
 #[test]
 fn a_tilde_in_the_prefix_is_the_home_directory() {
     for (prefix, below) in [("~", ""), ("~/tally", "tally")] {
-        let home: TempDir = tempdir().unwrap();
+        let home = tempdir().unwrap();
         drop(make(&["install", &format!("PREFIX={prefix}"), &format!("HOME={}", home.path().display())]));
         assert!(home.path().join(below).join("bin/oshcc").is_file(), "{prefix}");
     }

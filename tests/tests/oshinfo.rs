@@ -18,12 +18,12 @@ fn every_fabric_is_listed_as_usable_or_with_a_reason() {
     if !has_libfabric() {
         return;
     }
-    let outcome: Outcome = oshinfo(&[], &[("TALLY_DEVICES", "lo")]);
+    let outcome = oshinfo(&[], &[("TALLY_DEVICES", "lo")]);
     let listing: &str = &outcome.assert_success().stdout;
     for fabric in
         ["verbs", "ofi:efa", "ofi:efa-direct", "ofi:cxi", "ofi:opx", "ofi:psm3", "ofi:verbs;ofi_rxm"]
     {
-        let line: Option<&str> = listing.lines().find(|line| line.split_whitespace().next() == Some(fabric));
+        let line = listing.lines().find(|line| line.split_whitespace().next() == Some(fabric));
         assert!(line.is_some_and(|line| line.contains("refused: ")), "{fabric} in {listing}");
     }
     assert!(listing.contains("Chosen: tcp on lo, "), "{listing}");
@@ -33,13 +33,13 @@ fn every_fabric_is_listed_as_usable_or_with_a_reason() {
 fn no_network_is_an_error_only_when_one_is_forced() {
     let absent = [("TALLY_LIBFABRIC", "/absent/libfabric.so"), ("TALLY_DEVICES", "absent")];
     assert!(oshinfo(&[], &absent).assert_success().stdout.contains("Chosen: none"));
-    let forced: Outcome = oshinfo(&[], &[absent[0], ("TALLY_FABRIC", "ofi:efa")]);
+    let forced = oshinfo(&[], &[absent[0], ("TALLY_FABRIC", "ofi:efa")]);
     assert!(forced.assert_failure_with("TALLY_FABRIC").stdout.contains("cannot load libfabric"));
 }
 
 #[test]
 fn settings_are_shown_and_checked() {
-    let outcome: Outcome = oshinfo(&["--settings"], &[("TALLY_CHECK", "ON"), ("TALLY_FABIRC", "verbs")]);
+    let outcome = oshinfo(&["--settings"], &[("TALLY_CHECK", "ON"), ("TALLY_FABIRC", "verbs")]);
     assert!(outcome.assert_success().stdout.contains("TALLY_CHECK = \"ON\""));
     assert!(outcome.stderr.contains("the nearest is TALLY_FABRIC"), "{}", outcome.stderr);
     oshinfo(&[], &[("TALLY_FABRIC", "ucx")]).assert_failure_with("TALLY_FABRIC=\"ucx\" is malformed");
@@ -48,7 +48,7 @@ fn settings_are_shown_and_checked() {
 
 #[test]
 fn the_self_test_reports_each_path() {
-    let outcome: Outcome = Job::new(staged("bin/oshinfo")).arg("--self-test").pes(4).nodes(2).run();
+    let outcome = Job::new(staged("bin/oshinfo")).arg("--self-test").pes(4).nodes(2).run();
     for expected in [
         "4 PEs on 2 nodes",
         "all 16 pairs",

@@ -19,7 +19,7 @@ fn assert_valid(job: Job, ports: usize, nodes: usize) {
     let reports: Vec<Value> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(reports.len(), ports, "{outcome}");
     for report in reports {
-        let rows: &Vec<Value> = report["rows"].as_array().unwrap();
+        let rows = report["rows"].as_array().unwrap();
         assert!(report["nodes"] == nodes && !rows.is_empty(), "{report}");
         assert!(rows.iter().all(|row| row["valid"] == true && row["iterations"] == 2), "{report}");
     }

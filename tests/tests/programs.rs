@@ -1,7 +1,6 @@
 //! C programs as people really write and link them.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
@@ -24,10 +23,9 @@ fn habit(scenario: &str) -> Job {
 
 #[test]
 fn globals_of_a_pie_work_at_different_addresses() {
-    let is_random: bool =
-        fs::read_to_string("/proc/sys/kernel/randomize_va_space").is_ok_and(|on| on != "0\n");
+    let is_random = fs::read_to_string("/proc/sys/kernel/randomize_va_space").is_ok_and(|on| on != "0\n");
     for outcome in succeeds_everywhere(globals(&["-fPIE", "-pie"])) {
-        let addresses: Vec<&str> = outcome.sorted_lines();
+        let addresses = outcome.sorted_lines();
         assert!(!is_random || addresses[0] != addresses[2], "{outcome}");
     }
 }
@@ -63,7 +61,7 @@ fn two_different_executables_in_one_job_are_diagnosed() {
 #[test]
 fn a_huge_bss_stays_untouched() {
     // Past 2 GiB, x86-64 needs a code model that gives the array a section of its own.
-    let model: &str = if cfg!(target_arch = "x86_64") { "-mcmodel=medium" } else { "-mcmodel=small" };
+    let model = if cfg!(target_arch = "x86_64") { "-mcmodel=medium" } else { "-mcmodel=small" };
     succeeds_everywhere(globals(&["-DHUGE_BYTES=(3UL<<30)", model]).pes(2));
     succeeds_everywhere(globals(&["-DHUGE_BYTES=(3UL<<29)"]).pes(2));
 }
@@ -117,7 +115,7 @@ fn exit_handlers_and_destructors_can_use_the_library() {
 fn libfabric_outlasts_the_job_wherever_it_comes_among_the_libraries() {
     if has_libfabric() {
         assert_cleans_up(exits(&[], "handler", ["0", "0"]).env("TALLY_FABRIC", "ofi:tcp"));
-        let linked_first: Job = exits(&["-Wl,--no-as-needed", "-l:libfabric.so.1"], "no_handler", ["0", "0"]);
+        let linked_first = exits(&["-Wl,--no-as-needed", "-l:libfabric.so.1"], "no_handler", ["0", "0"]);
         assert_eq!(linked_first.nodes(2).env("TALLY_FABRIC", "ofi:tcp").run().assert_success().stderr, "");
     }
 }
@@ -128,7 +126,7 @@ fn exit_handlers_neither_change_a_failing_status_nor_hang_the_job() {
         for (scenario, others) in
             [("handler_that_finalizes", "3"), ("handler_that_finalizes", "0"), ("fail_alone", "0")]
         {
-            let outcome: Outcome = exits(&[], scenario, ["3", others]).nodes(nodes).run();
+            let outcome = exits(&[], scenario, ["3", others]).nodes(nodes).run();
             assert_eq!(outcome.status.code(), Some(3), "{outcome}");
         }
     }
@@ -179,7 +177,7 @@ fn in_mock_cgroups(group: &str, nodes: usize, mebibytes: &[&str]) -> Option<Stri
     }
     let groups = tempfile::tempdir().unwrap();
     for name in ["0", "1"] {
-        let directory: PathBuf = groups.path().join(name);
+        let directory = groups.path().join(name);
         fs::create_dir_all(directory.join("memory")).unwrap();
         for [limit, usage] in [
             ["memory.max", "memory.current"],
@@ -189,7 +187,7 @@ fn in_mock_cgroups(group: &str, nodes: usize, mebibytes: &[&str]) -> Option<Stri
             fs::write(directory.join(usage), "0").unwrap();
         }
     }
-    let script: String = format!(r#"mount -n --bind "$0/{group}" /sys/fs/cgroup && exec "$@""#);
+    let script = format!(r#"mount -n --bind "$0/{group}" /sys/fs/cgroup && exec "$@""#);
     let job = Job::new("unshare").nodes(nodes).args(["-m", "sh", "-c", &script]).arg(groups.path());
     Some(job.arg(compile_c("programs/room.c", &[])).args(mebibytes).run().assert_success().stdout.clone())
 }
@@ -219,7 +217,7 @@ fn heaps_need_no_common_address() {
 
 #[test]
 fn the_library_works_through_dlopen() {
-    let program: PathBuf = compile_c("programs/loaded.c", &["-ldl", "-Wl,--as-needed"]);
+    let program = compile_c("programs/loaded.c", &["-ldl", "-Wl,--as-needed"]);
     succeeds_everywhere(Job::new(program).arg(staged("lib/libtally.so")));
 }
 
@@ -230,12 +228,12 @@ fn mpich_shares_a_program_under_oshrun_in_any_order() {
         return;
     }
     let directory = tempfile::tempdir().unwrap();
-    let program: PathBuf = directory.path().join("with_mpi");
+    let program = directory.path().join("with_mpi");
     let mut compiler = Command::new(staged("bin/oshcc"));
     compiler.env("TALLY_CC", "mpicc.mpich").arg(repository().join("tests/c/jobs/with_mpi.c"));
     run(compiler.arg("-o").arg(&program), LIMIT).assert_success();
     for order in ["MSsm", "MSms", "SMsm", "SMms"] {
-        let outcome: Outcome = Job::new(&program).arg(order).env("UCX_TLS", "self,posix").run();
+        let outcome = Job::new(&program).arg(order).env("UCX_TLS", "self,posix").run();
         assert_eq!(outcome.assert_success().sorted_lines(), ["same number, 2 ranks, 2 PEs"; 2]);
     }
 }

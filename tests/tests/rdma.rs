@@ -38,7 +38,7 @@ impl Step {
             .filter_map(|(name, value)| Some(format!("{}={}", name.display(), quote(value?))));
         let words = [command.get_program()].into_iter().chain(command.get_args()).map(quote);
         let line: Vec<String> = variables.chain(words).collect();
-        let line: String = format!("setpriv --bounding-set -ipc_lock env {}", line.join(" "));
+        let line = format!("setpriv --bounding-set -ipc_lock env {}", line.join(" "));
         Self { name: name.into(), line, status: 0, expected: expected.to_vec() }
     }
 
@@ -66,7 +66,7 @@ struct Network {
 
 impl Network {
     fn job(&self, program: impl AsRef<OsStr>) -> Job {
-        let job: Job = Job::new(program).nodes(2).env("SHMEM_DEBUG", "1");
+        let job = Job::new(program).nodes(2).env("SHMEM_DEBUG", "1");
         self.variables.iter().fold(job, |job, (name, value)| job.env(name, value))
     }
 
@@ -96,14 +96,14 @@ fn rig_can_run() -> bool {
 }
 
 fn efa(scratch: &Path) -> Option<Network> {
-    let libfabric: PathBuf = libfabric2().filter(|_| has_program("/usr/include/infiniband/efadv.h"))?;
-    let mock: PathBuf = scratch.join("efa-mock.so");
+    let libfabric = libfabric2().filter(|_| has_program("/usr/include/infiniband/efadv.h"))?;
+    let mock = scratch.join("efa-mock.so");
     let mut compile = Command::new("cc");
     compile
         .args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC"])
         .arg(repository().join("tests/mocks/efa.c"));
     run(compile.args(["-ldl", "-o"]).arg(&mock), STEP_LIMIT).assert_success();
-    let variables: Vec<(&str, String)> = vec![
+    let variables = vec![
         ("TALLY_FABRIC", "ofi:efa".to_owned()),
         ("TALLY_LIBFABRIC", libfabric.display().to_string()),
         (
@@ -118,21 +118,20 @@ fn efa(scratch: &Path) -> Option<Network> {
 
 fn steps(scratch: &Path) -> Vec<Step> {
     let (own, fabric) = (env!("CARGO_BIN_EXE_rdma"), env!("CARGO_BIN_EXE_fabric"));
-    let transport: &str = env!("CARGO_BIN_EXE_transport");
+    let transport = env!("CARGO_BIN_EXE_transport");
     let workers = compile_c("fabric/workers.c", &["-pthread"]);
     let native = Network {
         name: "verbs",
         description: "verbs on rxe0:1, GID 1",
         variables: vec![("TALLY_FABRIC", "verbs".to_owned())],
     };
-    let rxm: Option<Network> = has_libfabric().then(|| Network {
+    let rxm = has_libfabric().then(|| Network {
         name: "rxm",
         description: "ofi:verbs;ofi_rxm on rxe0",
         variables: vec![("TALLY_FABRIC", "ofi:verbs".to_owned())],
     });
 
-    let mut steps: Vec<Step> =
-        vec![Step::new("verbs back end", Command::new(own).arg("back-end"), &["small limit"])];
+    let mut steps = vec![Step::new("verbs back end", Command::new(own).arg("back-end"), &["small limit"])];
     for network in [&native].into_iter().chain(&rxm).chain(&efa(scratch)) {
         steps.push(
             network.step("fabric", network.job(fabric).args(["packets", "buffers", "window", "delivered"])),
@@ -146,17 +145,17 @@ fn steps(scratch: &Path) -> Vec<Step> {
         steps.push(network.step("workers", network.job(&workers).args(scenarios)).expecting(expected));
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
-    let mixed: Job = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
+    let mixed = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
     steps.push(native.step("mixed targets", mixed.clone()));
     steps.push(native.step("adapter atomics", mixed.env("TALLY_ATOMICS", "nic")));
-    let osu: Job = native.job(staged("bin/tally-osu")).args(OSU.split(' '));
+    let osu = native.job(staged("bin/tally-osu")).args(OSU.split(' '));
     steps.push(native.step("adapter atomics OSU", osu.env("TALLY_ATOMICS", "nic")));
-    let bulk: Job = native.job(transport).args(["buffers,ordering", "9000000"]);
+    let bulk = native.job(transport).args(["buffers,ordering", "9000000"]);
     steps.push(native.step("8 MiB limit", bulk).with_locked_memory(8192).expecting("limit is 8192 KiB"));
     let few = native.step("few workers", native.job(&workers).arg("lifetimes")).with_locked_memory(8192);
     steps.push(few.expecting("only 2 further workers each; raise `ulimit -l`"));
     steps.push(native.step("by default", native.job(fabric).env("TALLY_FABRIC", "auto")));
-    let refused: Job = native.job(fabric).env("TALLY_FABRIC", "auto").env("TALLY_GID_INDEX", "9");
+    let refused = native.job(fabric).env("TALLY_FABRIC", "auto").env("TALLY_GID_INDEX", "9");
     steps.push(Step::new(
         "verbs refused",
         &refused.env("TALLY_LIBFABRIC", "/absent").command(),
@@ -182,7 +181,7 @@ fn rdma_fabrics_work_in_the_soft_roce_guest() {
     assert!(!steps.is_empty(), "no step's name matches {wanted}");
     let mut script = String::from("exec 2>&1\n");
     for step in &steps {
-        let seconds: u64 = STEP_LIMIT.as_secs();
+        let seconds = STEP_LIMIT.as_secs();
         writeln!(script, "SECONDS=0; timeout -k 5 {seconds} {}", step.line).unwrap();
         writeln!(script, "echo \"status $? after $SECONDS s{MARK}\"").unwrap();
     }
@@ -195,7 +194,7 @@ fn rdma_fabrics_work_in_the_soft_roce_guest() {
     assert_eq!(outputs.len(), steps.len(), "{outcome}");
     let mut failed: Vec<&str> = Vec::new();
     for (step, output) in steps.iter().zip(outputs) {
-        let ending: &str = &output[output.rfind("status ").unwrap()..];
+        let ending = &output[output.rfind("status ").unwrap()..];
         println!("{}: {ending}", step.name);
         if !ending.starts_with(&format!("status {} ", step.status))
             || !step.expected.iter().all(|text| output.contains(text))

@@ -27,7 +27,7 @@ on_active_set! {
     fn barrier() = |routine, team| collective::barrier(routine, team);
     fn sync() = |routine, team| collective::sync(routine, team);
     fn broadcast<T>(dest: *mut T, source: *const T, count: usize, root: i32) = |routine, team| {
-        let bytes: usize = bytes::<T>(routine, count);
+        let bytes = bytes::<T>(routine, count);
         collective::broadcast(routine, team, dest.cast(), source.cast(), bytes, root, RootDest::Untouched)
     };
     fn collect<T>(dest: *mut T, source: *const T, count: usize) = |routine, team|

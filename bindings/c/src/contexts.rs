@@ -77,7 +77,7 @@ pub unsafe fn pe_quiet(routine: Routine, context: ContextHandle, pes: *const i32
     let (context, pes) = unsafe { (context.try_get(), input(routine, "target_pes", pes, count)) };
     let Some(context) = context.filter(|_| !pes.is_empty()) else { return };
     job::current(routine);
-    let size: usize = context.members().len();
+    let size = context.members().len();
     if let Some(pe) = pes.iter().find(|&&pe| pe as usize >= size) {
         fatal(routine, format_args!("PE {pe} is out of range; the context has PEs 0 to {}", size - 1));
     }

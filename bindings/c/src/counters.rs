@@ -20,7 +20,7 @@ const EVENTS: [(i64, Events); 3] =
 
 unsafe fn hand_out(routine: Routine, counter: Counter, handle: *mut CounterHandle) -> i32 {
     // SAFETY: the caller's promise.
-    let handle: &mut CounterHandle = unsafe { output(routine, "cntr", handle) };
+    let handle = unsafe { output(routine, "cntr", handle) };
     *handle = CounterHandle::new(UserCounter::new(counter));
     0
 }
@@ -83,7 +83,7 @@ pub unsafe fn add(routine: Routine, handle: CounterHandle, value: u64) {
 
 /// Returns the index of the counter that reached its threshold, or else the C routine's error code.
 fn wait_for(routine: Routine, goals: &[(&Counter, u64)], timeout_ms: i32) -> Result<usize, i32> {
-    let limit: Option<Duration> = u64::try_from(timeout_ms).ok().map(Duration::from_millis);
+    let limit = u64::try_from(timeout_ms).ok().map(Duration::from_millis);
     wait::for_counters(routine, goals, limit).map_err(|error| match error.kind() {
         ErrorKind::TimedOut => SHMEMX_TIMED_OUT,
         _ => SHMEMX_FAILED,

@@ -14,7 +14,7 @@ macro_rules! contiguous {
         pub unsafe fn $name<T>(
             routine: Routine, context: ContextHandle, dest: *mut T, source: *const T, count: usize, pe: i32,
         ) {
-            let bytes: usize = bytes::<T>(routine, count);
+            let bytes = bytes::<T>(routine, count);
             // SAFETY: the caller's promise.
             unsafe { context.get(routine).$name(routine, dest.cast(), source.cast(), bytes, pe) }
         }
@@ -64,7 +64,7 @@ strided! {
 /// The update that the `sig_addr`, `signal` and `sig_op` arguments ask for.
 #[inline]
 pub fn signal_update(routine: Routine, address: *mut u64, value: u64, operator: i32) -> Signal {
-    let op: SignalOp = match operator {
+    let op = match operator {
         SHMEM_SIGNAL_SET => SignalOp::Set,
         SHMEM_SIGNAL_ADD => SignalOp::Add,
         _ => fatal(routine, format_args!("sig_op is {operator}; give SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD")),
@@ -79,8 +79,8 @@ macro_rules! signalling {
             routine: Routine, context: ContextHandle, dest: *mut T, source: *const T, count: usize,
             address: *mut u64, value: u64, operator: i32, pe: i32,
         ) {
-            let bytes: usize = bytes::<T>(routine, count);
-            let signal: Signal = signal_update(routine, address, value, operator);
+            let bytes = bytes::<T>(routine, count);
+            let signal = signal_update(routine, address, value, operator);
             // SAFETY: the caller's promise.
             unsafe { context.get(routine).$name(routine, dest.cast(), source.cast(), bytes, signal, pe) }
         }

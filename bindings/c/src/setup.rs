@@ -95,7 +95,7 @@ pub fn n_pes(routine: Routine) -> i32 {
 }
 
 fn existing_pe(routine: Routine, pe: i32) -> Option<usize> {
-    let n_pes: usize = job::current(routine).n_pes;
+    let n_pes = job::current(routine).n_pes;
     usize::try_from(pe).ok().filter(|&pe| pe < n_pes)
 }
 

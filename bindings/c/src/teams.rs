@@ -38,7 +38,7 @@ pub unsafe fn config(routine: Routine, team: TeamHandle, mask: i64, config: *mut
 
 pub unsafe fn translate_pe(routine: Routine, from: TeamHandle, pe: i32, to: TeamHandle) -> i32 {
     // SAFETY: the caller's promise.
-    let teams: Option<(&Team, &Team)> = unsafe { from.try_get(routine).zip(to.try_get(routine)) };
+    let teams = unsafe { from.try_get(routine).zip(to.try_get(routine)) };
     teams.and_then(|(from, to)| from.translate(pe, to)).map_or(-1, |pe| pe as i32)
 }
 
@@ -67,7 +67,7 @@ pub unsafe fn split_strided(
 ) -> i32 {
     // SAFETY: the caller's promise.
     unsafe {
-        let new_team: &mut TeamHandle = output(routine, "new_team", new_team);
+        let new_team = output(routine, "new_team", new_team);
         *new_team = TeamHandle::INVALID;
         let Some(parent) = parent.try_get(routine) else { return 1 };
         let split = parent.split_strided(routine, start, stride, size).map(|team| {

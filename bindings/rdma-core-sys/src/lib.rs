@@ -63,7 +63,7 @@ functions! {
 
 fn find_symbol(handle: *mut c_void, name: &str, version: &CStr) -> Result<*mut c_void, String> {
     // SAFETY: an open library and two terminated strings.
-    let symbol: *mut c_void = unsafe { libc::dlvsym(handle, name.as_ptr().cast(), version.as_ptr()) };
+    let symbol = unsafe { libc::dlvsym(handle, name.as_ptr().cast(), version.as_ptr()) };
     if symbol.is_null() {
         return Err(format!(
             "libibverbs lacks {}; install rdma-core 35 or later",
@@ -77,7 +77,7 @@ fn find_symbol(handle: *mut c_void, name: &str, version: &CStr) -> Result<*mut c
 pub fn library() -> Result<&'static Library, &'static str> {
     static LOADED: LazyLock<Result<Library, String>> = LazyLock::new(|| {
         // SAFETY: a terminated name.
-        let handle: *mut c_void = unsafe { libc::dlopen(LIBRARY.as_ptr(), libc::RTLD_NOW) };
+        let handle = unsafe { libc::dlopen(LIBRARY.as_ptr(), libc::RTLD_NOW) };
         if handle.is_null() {
             // SAFETY: after a failure, dlerror gives a terminated string.
             let cause = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();

@@ -15,7 +15,7 @@ fn main() -> tally::Result<()> {
     let world = tally::init()?;
     let (me, n_pes) = (world.pe(), world.n_pes());
     let owner = |key: u32| key as usize * n_pes / KEY_LIMIT as usize;
-    let mut buckets: Vec<Vec<u32>> = vec![Vec::new(); n_pes];
+    let mut buckets = vec![Vec::new(); n_pes];
     keys_of(me).for_each(|key| buckets[owner(key)].push(key));
 
     // Reserve room at each owner, and so learn how much the fullest one needs.
@@ -23,7 +23,7 @@ fn main() -> tally::Result<()> {
     let starts: Vec<usize> =
         (0..n_pes).map(|pe| world.fetch_add(&filled[0], buckets[pe].len(), pe)).collect();
     world.barrier();
-    let received: usize = filled[0].get();
+    let received = filled[0].get();
     let inbox = world.alloc::<u32>(world.reduce_value(received, Reduction::MAX))?;
 
     world.scope(|scope| {
@@ -34,7 +34,7 @@ fn main() -> tally::Result<()> {
 
     // Once no PE can write to it, the inbox is an ordinary slice.
     let mut inbox = inbox.into_exclusive();
-    let sorted: &mut [u32] = &mut inbox[..received];
+    let sorted = &mut inbox[..received];
     sorted.sort_unstable();
 
     let mut expected: Vec<u32> = (0..n_pes).flat_map(keys_of).filter(|&key| owner(key) == me).collect();

@@ -29,9 +29,9 @@ fn main() -> tally::Result<()> {
 
     let start = Instant::now();
     update(&world, &table);
-    let rate: f64 = (UPDATES_PER_PE * world.n_pes()) as f64 / start.elapsed().as_secs_f64();
+    let rate = (UPDATES_PER_PE * world.n_pes()) as f64 / start.elapsed().as_secs_f64();
 
-    let mut expected: Vec<u64> = vec![0; TABLE_WORDS];
+    let mut expected = vec![0; TABLE_WORDS];
     (0..world.n_pes()).flat_map(updates).for_each(|(index, value)| expected[index] ^= value);
     for (position, word) in table.local().iter().enumerate() {
         assert_eq!(word.get(), expected[table.global_index(position)]);

@@ -24,7 +24,7 @@ impl<'w> Table<'w> {
 
     /// The bucket of `key`, which claims a vacant one if no PE has inserted it yet.
     fn bucket(&self, key: u64) -> usize {
-        let home: usize = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
+        let home = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize;
         let mut probes = (home..home + CAPACITY).map(|bucket| bucket % CAPACITY);
         let claim = |&bucket: &usize| {
             let (word, pe) = self.keys.at(bucket);
@@ -50,7 +50,7 @@ fn main() -> tally::Result<()> {
     if world.pe() == 0 {
         let all: Vec<usize> = (0..CAPACITY).collect();
         let entries = table.keys.gather(&all).into_iter().zip(table.counts.gather(&all));
-        let mut expected: HashMap<u64, u64> = HashMap::new();
+        let mut expected = HashMap::new();
         (0..world.n_pes()).flat_map(keys_of).for_each(|key| *expected.entry(key).or_default() += 1);
         assert_eq!(entries.filter(|&(key, _)| key != VACANT).collect::<HashMap<_, _>>(), expected);
         println!("hash_table: ok");

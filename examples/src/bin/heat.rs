@@ -15,7 +15,7 @@ fn initial_row(row: usize) -> Row {
 }
 
 fn relax(above: &Row, row: &Row, below: &Row) -> Row {
-    let mut next: Row = *row;
+    let mut next = *row;
     for column in 1..COLUMNS - 1 {
         next[column] = (above[column] + below[column] + row[column - 1] + row[column + 1]) / 4.0;
     }
@@ -44,7 +44,7 @@ struct Side {
 fn main() -> tally::Result<()> {
     let world = tally::init()?;
     let (me, n_pes) = (world.pe(), world.n_pes());
-    let below: Option<usize> = Some(me + 1).filter(|&pe| pe < n_pes);
+    let below = Some(me + 1).filter(|&pe| pe < n_pes);
     let sides = [
         Side { index: 0, neighbour: me.checked_sub(1), edge_row: 1, halo_row: 0 },
         Side { index: 1, neighbour: below, edge_row: ROWS_PER_PE, halo_row: ROWS_PER_PE + 1 },
@@ -54,15 +54,15 @@ fn main() -> tally::Result<()> {
     let signals = world.alloc_atomic::<u64>(4)?;
     let arrivals: Vec<Counter> = signals.iter().map(|signal| signal.counter()).collect();
 
-    let first: usize = me * ROWS_PER_PE;
+    let first = me * ROWS_PER_PE;
     let mut strip: Vec<Row> = (first..first + ROWS_PER_PE + 2).map(initial_row).collect();
-    let mut next: Vec<Row> = strip.clone();
+    let mut next = strip.clone();
     for step in 0..STEPS {
-        let bank: usize = 2 * (step % 2);
+        let bank = 2 * (step % 2);
         world.scope(|scope| {
             for side in &sides {
                 let (Some(pe), facing) = (side.neighbour, bank + 1 - side.index) else { continue };
-                let edge: &[Row] = &strip[side.edge_row..][..1];
+                let edge = &strip[side.edge_row..][..1];
                 scope.put_signal(&halos[facing..][..1], edge, Signal::Add(&signals[facing], 1), pe);
             }
             for row in 2..ROWS_PER_PE {
@@ -74,7 +74,7 @@ fn main() -> tally::Result<()> {
                 arrivals[bank + side.index].wait(step as u64 / 2 + 1)?;
                 strip[side.halo_row] = halos[bank + side.index].get();
             }
-            let row: usize = side.edge_row;
+            let row = side.edge_row;
             next[row] = relax(&strip[row - 1], &strip[row], &strip[row + 1]);
         }
         std::mem::swap(&mut strip, &mut next);

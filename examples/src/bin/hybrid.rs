@@ -35,7 +35,7 @@ fn main() -> tally::Result<()> {
     world.barrier();
 
     if world.pe() == 0 {
-        let mut expected: [u64; BINS] = [0; BINS];
+        let mut expected = [0; BINS];
         (0..SAMPLES).for_each(|index| expected[bin(sample(index))] += 1);
         assert_eq!(histogram.gather(&Vec::from_iter(0..BINS)), expected);
         println!("hybrid: ok");

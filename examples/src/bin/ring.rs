@@ -13,7 +13,7 @@ fn main() -> tally::Result<()> {
 
     for lap in 0..LAPS {
         // PE 0 starts each lap, so it waits for the lap before.
-        let needed: u64 = if me == 0 { lap } else { lap + 1 };
+        let needed = if me == 0 { lap } else { lap + 1 };
         world.wait_until(&arrivals[0], |count| count >= needed);
         world.put_signal(&token, &[token[0].get() + me + 1], Signal::Add(&arrivals[0], 1), (me + 1) % n_pes);
     }

@@ -69,7 +69,7 @@ macro_rules! sinks {
         impl<T: Pod, $($generics)*> $crate::api::buffer::sealed::Writable<T> for $type {
             #[inline]
             fn into_elements(self) -> *mut [T] {
-                let len: usize = self.len();
+                let len = self.len();
                 std::ptr::slice_from_raw_parts_mut(self.$start() as *mut T, len)
             }
         }

@@ -34,7 +34,7 @@ impl Team<'_> {
     #[inline]
     #[track_caller]
     pub(super) fn bytes_per_pair<T>(&self, routine: Routine, dest: &[Slot<T>]) -> usize {
-        let count: usize = dest.len() / self.n_pes();
+        let count = dest.len() / self.n_pes();
         check_lengths(routine, dest.len(), count * self.n_pes());
         count * size_of::<T>()
     }
@@ -125,7 +125,7 @@ impl Team<'_> {
     pub fn broadcast_value<T: Pod>(&self, value: T, root: usize) -> T {
         let (routine, name) = const { named("broadcast_value") };
         self.member(routine, root);
-        let mut value: T = if self.pe() == root { value } else { T::zeroed() };
+        let mut value = if self.pe() == root { value } else { T::zeroed() };
         let _turn = self.turn(routine, name, [size_of::<T>() as u64, root as u64]);
         let (bytes, merge) = ((&raw mut value).cast(), Reduction::<u8>::OR.core);
         // SAFETY: `value` is that many bytes of plain data.
@@ -175,7 +175,7 @@ impl Team<'_> {
         let (team, capacity) = (self.core_team(), size_of_val(dest));
         let _turn = self.turn_into(routine, name, dest, 0);
         // SAFETY: both buffers are slots on every PE, and the core keeps within `capacity`.
-        let bytes: usize = unsafe {
+        let bytes = unsafe {
             collective::collect_within(
                 routine,
                 team,

@@ -51,7 +51,7 @@ struct Owner(u64);
 impl Drop for Owner {
     fn drop(&mut self) {
         let _closing = CLOSING.read_recursive();
-        let context: Option<Arc<context::Context>> = OPEN.lock().remove(&self.0);
+        let context = OPEN.lock().remove(&self.0);
         drop(context);
     }
 }

@@ -85,7 +85,7 @@ impl Counter<'_> {
     #[inline]
     #[track_caller]
     pub(super) fn writable(&self, routine: Routine) -> &counter::Counter {
-        let owner: &str = match self.counted_by {
+        let owner = match self.counted_by {
             CountedBy::Program { .. } => return &self.core,
             CountedBy::Signal => "a signal word",
             CountedBy::Collective => "a collective",
@@ -178,7 +178,7 @@ impl Counter<'_> {
     /// ```
     #[track_caller]
     pub fn wait_any(counters: &[(&Counter, u64)], timeout: Option<Duration>) -> Result<usize> {
-        let routine: Routine = "Counter::wait_any";
+        let routine = "Counter::wait_any";
         if counters.is_empty() {
             misuse(routine, "there is no counter to wait for");
         }

@@ -109,7 +109,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// ```
     #[track_caller]
     pub fn new(world: &'w World, len: usize, distribution: Distribution) -> Result<Self> {
-        let routine: Routine = "Distributed::new";
+        let routine = "Distributed::new";
         drop(world.agree(routine, &[("length", len as u64), ("distribution", distribution as u64)]));
         let map = IndexMap::new(len, world.n_pes(), distribution);
         Ok(Self { parts: Symmetric::allocate(routine, world, map.share)?, map })
@@ -156,7 +156,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     #[inline]
     #[track_caller]
     pub fn global_index(&self, position: usize) -> usize {
-        let len: usize = self.local().len();
+        let len = self.local().len();
         if position >= len {
             let cause = format_args!("position {position} is out of range for this PE's {len} elements");
             misuse("Distributed::global_index", cause);
@@ -195,7 +195,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// ```
     #[track_caller]
     pub fn get(&self, index: usize) -> E::Value {
-        let mut value: [E::Value; 1] = [bytemuck::Zeroable::zeroed()];
+        let mut value = [bytemuck::Zeroable::zeroed()];
         self.read("Distributed::get", &[index], &mut value);
         value[0]
     }
@@ -219,7 +219,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     /// ```
     #[track_caller]
     pub fn gather(&self, indices: &[usize]) -> Vec<E::Value> {
-        let mut values: Vec<E::Value> = vec![bytemuck::Zeroable::zeroed(); indices.len()];
+        let mut values = vec![bytemuck::Zeroable::zeroed(); indices.len()];
         self.read("Distributed::gather", indices, &mut values);
         values
     }
@@ -286,7 +286,7 @@ impl<'w, E: Element> Distributed<'w, E> {
     #[track_caller]
     fn read(&self, routine: Routine, indices: &[usize], values: &mut [E::Value]) {
         let core = self.world().core();
-        let failures: u64 = core.failures();
+        let failures = core.failures();
         // SAFETY: `batch` quiets before the borrow ends. A bad index ends the job, and does not unwind past that quiet.
         self.batch(routine, indices, values.iter_mut(), |cell, value, pe| unsafe {
             cell.start_read(routine, core, value, pe)
@@ -334,9 +334,9 @@ mod tests {
             for (len, n_pes) in (0..40).flat_map(|len| (1..10).map(move |n_pes| (len, n_pes))) {
                 let map = IndexMap::new(len, n_pes, distribution);
                 let places = (0..n_pes).flat_map(|pe| map.positions(pe).map(move |position| (pe, position)));
-                let mut indices: Vec<usize> = Vec::new();
+                let mut indices = Vec::new();
                 for (pe, position) in places {
-                    let index: usize = map.global_index(pe, position);
+                    let index = map.global_index(pe, position);
                     assert!(position < map.share && map.locate(index) == (pe, position), "{map:?}");
                     indices.push(index);
                 }

@@ -58,9 +58,9 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// ```
     #[track_caller]
     pub fn new(world: &'w World, value: T) -> Result<Self> {
-        let routine: Routine = "Lock::new";
-        let word: Block<u64> = Block::allocate(routine, world, 1, ("part", 0))?;
-        let home: Block<T> = match Block::allocate(routine, world, 1, ("part", 1)) {
+        let routine = "Lock::new";
+        let word = Block::allocate(routine, world, 1, ("part", 0))?;
+        let home = match Block::allocate(routine, world, 1, ("part", 1)) {
             Ok(home) => home,
             Err(error) => {
                 word.free(routine);
@@ -82,8 +82,8 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// assert_eq!(*next.lock(), 2);
     /// ```
     pub fn lock(&self) -> LockGuard<'_, T> {
-        let routine: Routine = "Lock::lock";
-        let guard: TurnGuard = self.threads.enter(routine, "for this PE to release the lock");
+        let routine = "Lock::lock";
+        let guard = self.threads.enter(routine, "for this PE to release the lock");
         // SAFETY: the word is symmetric and serves only as this lock, which this PE does not hold.
         unsafe { lock::set(routine, self.word()) };
         self.guard(routine, guard)
@@ -99,7 +99,7 @@ impl<'w, T: Pod> Lock<'w, T> {
     /// ```
     pub fn try_lock(&self) -> Option<LockGuard<'_, T>> {
         let routine: Routine = "Lock::try_lock";
-        let guard: TurnGuard = self.threads.try_enter()?;
+        let guard = self.threads.try_enter()?;
         // SAFETY: as in `lock`.
         unsafe { lock::test(routine, self.word()) }.then(|| self.guard(routine, guard))
     }
@@ -125,7 +125,7 @@ impl<'w, T: Pod> Lock<'w, T> {
     }
 
     fn guard<'a>(&'a self, routine: Routine, guard: TurnGuard<'a>) -> LockGuard<'a, T> {
-        let value: T = match size_of::<T>() {
+        let value = match size_of::<T>() {
             0 => T::zeroed(),
             // SAFETY: the block holds one `T` on every PE, which nothing borrows.
             _ => unsafe { context::internal().get_value(routine, self.home(), HOME) },
@@ -151,7 +151,7 @@ impl<T: Pod> DerefMut for LockGuard<'_, T> {
 
 impl<T: Pod> Drop for LockGuard<'_, T> {
     fn drop(&mut self) {
-        let routine: Routine = "LockGuard::drop";
+        let routine = "LockGuard::drop";
         if self.is_changed {
             // SAFETY: the block holds one `T` on every PE, which nothing borrows.
             unsafe { context::internal().put_value(routine, self.lock.home(), self.value, HOME) };

@@ -10,7 +10,6 @@ use super::buffer::Ends;
 use super::lent::Lent;
 use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
-use crate::base::error::Routine;
 use crate::context;
 
 /// Starts operations that need not be complete until the end of [`Context::scope`].
@@ -93,7 +92,7 @@ impl<'env> Scope<'env> {
     #[inline(always)]
     #[track_caller]
     pub fn put<T: Pod>(&self, dest: &'env [Slot<T>], source: &'env (impl Source<T> + ?Sized), pe: usize) {
-        let routine: Routine = "Scope::put";
+        let routine = "Scope::put";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         let pe = self.context.target(routine, pe);
         // SAFETY: the slots name writable plain data on every PE, and the source outlives the scope's quiet.
@@ -117,7 +116,7 @@ impl<'env> Scope<'env> {
         source: &'env [Slot<T, W>],
         pe: usize,
     ) {
-        let routine: Routine = "Scope::get";
+        let routine = "Scope::get";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         let pe = self.context.target(routine, pe);
         // SAFETY: the slots name readable plain data on every PE, and the sink outlives the scope's quiet.
@@ -141,9 +140,9 @@ impl<'env> Scope<'env> {
         signal: Signal<'env>,
         pe: usize,
     ) {
-        let routine: Routine = "Scope::put_signal";
+        let routine = "Scope::put_signal";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
-        let pe: i32 = self.context.member(routine, pe);
+        let pe = self.context.member(routine, pe);
         // SAFETY: as in `put`; the signal names an atomic word on every PE.
         unsafe { self.context.core().put_signal_nbi(routine, dest, source, bytes, signal.core(), pe) }
     }

@@ -34,7 +34,7 @@ impl<'w, T: Pod> Block<'w, T> {
         detail: (&'static str, u64),
     ) -> Result<Self> {
         let _call = instrument::enter(routine);
-        let (size, alignment): (usize, usize) = (size_of::<T>(), align_of::<T>());
+        let (size, alignment) = (size_of::<T>(), align_of::<T>());
         let layout =
             [("length", len as u64), ("element size", size as u64), ("alignment", alignment as u64), detail];
         let _turn = world.agree(routine, &layout);
@@ -66,7 +66,7 @@ impl<'w, T: Pod> Block<'w, T> {
     }
 
     fn addresses(&self) -> Range<usize> {
-        let start: usize = self.elements.addr().get();
+        let start = self.elements.addr().get();
         start..start + self.elements.len() * size_of::<T>()
     }
 
@@ -159,12 +159,12 @@ impl World {
         slots: &'a [Slot<T, W>],
         pe: usize,
     ) -> Option<&'a [Slot<T, W>]> {
-        let routine: Routine = "World::mapped";
+        let routine = "World::mapped";
         self.member(routine, pe);
         if slots.is_empty() {
             return job::current(routine).mapping.maps(pe).then_some(slots);
         }
-        let start: *mut u8 = job::current(routine).mapped(slots.as_ptr().cast(), pe)?;
+        let start = job::current(routine).mapped(slots.as_ptr().cast(), pe)?;
         // SAFETY: `pe` cannot free its slots, or change their phase, while this PE's are borrowed.
         Some(unsafe { Slot::from_raw_parts(start.cast(), slots.len()) })
     }
@@ -190,7 +190,7 @@ impl<'w, E: Element> Symmetric<'w, E> {
     /// ```
     #[track_caller]
     pub fn resize(&mut self, len: usize) -> Result<()> {
-        let routine: Routine = "Symmetric::resize";
+        let routine = "Symmetric::resize";
         let resized = Self::allocate(routine, self.0.world(), len)?;
         self.0.drain(routine);
         resized.iter().zip(self.iter()).for_each(|(new, old)| new.write(old.read()));

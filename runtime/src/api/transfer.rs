@@ -32,7 +32,7 @@ impl Strided {
             if stride < self.block.max(1) || isize::try_from(stride).is_err() {
                 misuse(routine, format_args!("the {side} stride of {self:?} cannot keep its blocks apart"));
             }
-            let span: usize = match self.count {
+            let span = match self.count {
                 0 => 0,
                 count => stride.saturating_mul(count - 1).saturating_add(self.block),
             };
@@ -164,8 +164,8 @@ impl<M> Context<'_, M> {
         shape: Strided,
         pe: usize,
     ) {
-        let routine: Routine = "put_strided";
-        let (dest, source): (*mut [T], *const [T]) = (dest.into_elements(), source.elements());
+        let routine = "put_strided";
+        let (dest, source) = (dest.into_elements(), source.elements());
         let shape = shape.in_bytes(routine, dest, source);
         // SAFETY: as in `put`; every block lies inside its buffer.
         unsafe {
@@ -193,8 +193,8 @@ impl<M> Context<'_, M> {
         shape: Strided,
         pe: usize,
     ) {
-        let routine: Routine = "get_strided";
-        let (dest, source): (*mut [T], *const [T]) = (dest.into_elements(), source.elements());
+        let routine = "get_strided";
+        let (dest, source) = (dest.into_elements(), source.elements());
         let shape = shape.in_bytes(routine, dest, source);
         // SAFETY: as in `get`; every block lies inside its buffer.
         unsafe {
@@ -220,7 +220,7 @@ impl<M> Context<'_, M> {
         signal: Signal,
         pe: usize,
     ) {
-        let routine: Routine = "put_signal";
+        let routine = "put_signal";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         // SAFETY: as in `put`; the signal names an atomic word on every PE.
         unsafe {

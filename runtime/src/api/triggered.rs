@@ -40,7 +40,7 @@ impl<'env> Scope<'env> {
         counter: &'env Counter,
         threshold: u64,
     ) -> Trigger<'env> {
-        let routine: Routine = "Scope::put_triggered";
+        let routine = "Scope::put_triggered";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         // SAFETY: the slots name writable plain data on every PE, and both buffers are borrowed for `'env`.
         unsafe { self.schedule(routine, Action::Put { dest, source, bytes }, pe, counter, threshold) }
@@ -69,7 +69,7 @@ impl<'env> Scope<'env> {
         counter: &'env Counter,
         threshold: u64,
     ) -> Trigger<'env> {
-        let routine: Routine = "Scope::put_signal_triggered";
+        let routine = "Scope::put_signal_triggered";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         let action = Action::PutSignal { dest, source, bytes, signal: signal.core() };
         // SAFETY: as in `put_triggered`; the signal names an atomic word on every PE.
@@ -115,7 +115,7 @@ impl<'env> Scope<'env> {
         threshold: u64,
     ) -> Trigger<'env> {
         let (context, counter) = (self.context(), counter.core());
-        let pe: i32 = context.member(routine, pe);
+        let pe = context.member(routine, pe);
         // SAFETY: the scope's end sees the action issued or cancelled, and then quiets.
         let core = unsafe { triggered::arm(routine, context.core(), action, pe, counter, threshold) };
         let trigger = Trigger::new(core, counter);

@@ -32,8 +32,8 @@ fn wait_with_progress<R>(
     seen: impl Fn() -> String,
     mut attempt: impl FnMut() -> Option<R>,
 ) -> R {
-    let caller: &Location = Location::caller();
-    let mut found: Option<R> = None;
+    let caller = Location::caller();
+    let mut found = None;
     let is_found = || {
         found = attempt();
         found.is_some()
@@ -96,7 +96,7 @@ impl<M> Context<'_, M> {
     /// ```
     #[track_caller]
     pub fn wait_all<E: Element>(&self, cells: &[E], mut condition: impl FnMut(usize, E::Value) -> bool) {
-        let next: Cell<usize> = Cell::new(0);
+        let next = Cell::new(0);
         wait_for(
             "wait_all",
             || format!(", for element {}", next.get()),

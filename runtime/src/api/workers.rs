@@ -38,7 +38,7 @@ impl<'a> Workers<'a> {
     /// ```
     #[inline]
     pub fn context(&self) -> &Context<'a, Private> {
-        let this_thread: ThreadId = THIS_THREAD.with(|id| *id);
+        let this_thread = THIS_THREAD.with(|id| *id);
         let entry = rayon::current_thread_index().and_then(|index| self.own.get(index));
         match entry.map(|entry| entry.get_or_init(|| (this_thread, self.team.private_context()))) {
             Some((owner, context)) if *owner == this_thread => context,
@@ -62,7 +62,7 @@ impl Team<'_> {
     /// ```
     pub fn with_workers<R>(&self, body: impl FnOnce(&Workers) -> R) -> R {
         let own = (0..rayon::current_num_threads()).map(|_| OnceLock::new()).collect();
-        let result: R = body(&Workers { team: self, own, fallback: self.borrowed() });
+        let result = body(&Workers { team: self, own, fallback: self.borrowed() });
         self.quiet();
         result
     }

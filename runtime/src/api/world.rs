@@ -93,7 +93,7 @@ pub fn init() -> Result<World> {
 impl World {
     fn start(routine: Routine) -> Result<Self> {
         lifecycle::init(routine, ThreadLevel::Multiple, job::JobConfig::from_environment(Language::Rust)?)?;
-        let all: &team::Team = team::world(routine);
+        let all = team::world(routine);
         let agreement_team = all
             .split_strided(routine, 0, 1, all.n_pes() as i32)
             .inspect_err(|_| lifecycle::finalize(routine))?;
@@ -111,7 +111,7 @@ impl World {
     pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
         // Compare on the world team to detect mismatched calls, then on a private team, where a user's collective
         // cannot imitate agreement.
-        let turn: TurnGuard = self.all.compare_call(routine, values);
+        let turn = self.all.compare_call(routine, values);
         self.all.confirm_on(&self.agreement_team, routine, values);
         turn
     }
@@ -126,7 +126,7 @@ impl World {
         addresses: &Range<usize>,
         values: &[(&'static str, u64)],
     ) -> TurnGuard<'_> {
-        let turn: TurnGuard = self.all.compare(routine, values);
+        let turn = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
         // A leaked future may still be polling a signal word at these addresses.
         background::forget_words(addresses.clone());
@@ -145,11 +145,11 @@ impl World {
     #[track_caller]
     pub fn finalize(mut self) {
         self.unwinding.is_finalizing = true;
-        let routine: Routine = "World::finalize";
+        let routine = "World::finalize";
         let call = instrument::enter(routine);
         drop(self.drain(routine, &(0..usize::MAX), &[]));
         context::close_all();
-        let agreement_team: *const team::Team = Arc::as_ptr(&self.agreement_team);
+        let agreement_team = Arc::as_ptr(&self.agreement_team);
         drop(self);
         // SAFETY: all PEs are here, and the one handle is gone.
         unsafe { team::destroy(routine, agreement_team) };
@@ -206,7 +206,7 @@ impl World {
     /// ```
     #[track_caller]
     pub fn node_of(&self, pe: usize) -> usize {
-        let routine: Routine = "World::node_of";
+        let routine = "World::node_of";
         self.member(routine, pe);
         job::current(routine).layout().node_of(pe)
     }

@@ -20,7 +20,7 @@ fn known_pe() -> Option<usize> {
 
 /// Prints one line that names this PE, in a single write so that lines of PEs do not mix.
 pub fn report(message: impl Display) {
-    let line: String = match known_pe() {
+    let line = match known_pe() {
         Some(pe) => format!("tally: PE {pe}: {message}\n"),
         None => format!("tally: {message}\n"),
     };

@@ -64,10 +64,10 @@ const TASK_VARIABLES: &[(&str, usize, &str)] = &[
 /// Returns advice if this process is one of several tasks of a launcher that offers no PMI.
 fn foreign_launcher(number: impl Fn(&str) -> Option<usize>) -> Option<String> {
     // A batch script or an interactive shell sees the allocation's task count, yet runs only once.
-    let runs_once: bool = number("SLURM_STEP_NUM_TASKS").is_some() || number("SLURM_JOB_ID").is_some();
+    let runs_once = number("SLURM_STEP_NUM_TASKS").is_some() || number("SLURM_JOB_ID").is_some();
     let allocation = (!runs_once).then_some(&("SLURM_NTASKS", 2, SLURM_ADVICE));
     TASK_VARIABLES.iter().chain(allocation).find_map(|&(name, lowest, advice)| {
-        let value: usize = number(name).filter(|&value| value >= lowest)?;
+        let value = number(name).filter(|&value| value >= lowest)?;
         Some(format!(
             "this is one of several tasks ({name}={value}), but their launcher offers neither PMIx nor PMI-1, \
              so each would run alone as PE 0; {advice}"

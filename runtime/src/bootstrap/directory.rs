@@ -16,10 +16,10 @@ pub(super) fn find_hubs(
     n_pes: usize,
     mut entry_of: impl FnMut(usize) -> Result<Vec<u8>>,
 ) -> Result<Vec<u32>> {
-    let mut hubs: Vec<Option<u32>> = vec![None; n_pes];
+    let mut hubs = vec![None; n_pes];
     for pe in 0..n_pes {
         if hubs[pe].is_none() {
-            let entry: Vec<u32> = words(&entry_of(pe)?);
+            let entry = words(&entry_of(pe)?);
             let (&hub, members) = entry.split_first().ok_or_else(damaged)?;
             for &member in members {
                 *hubs.get_mut(member as usize).ok_or_else(damaged)? = Some(hub);
@@ -39,7 +39,7 @@ pub(super) fn bundle(parts: &[Vec<u8>]) -> Vec<u8> {
 
 /// Splits the concatenated bundles of all nodes into the parts of all PEs, by PE.
 pub(super) fn unbundle(layout: &Layout, mut bundles: &[u8]) -> Result<Vec<Vec<u8>>> {
-    let mut parts: Vec<Vec<u8>> = vec![Vec::new(); layout.n_pes()];
+    let mut parts = vec![Vec::new(); layout.n_pes()];
     for &pe in (0..layout.n_nodes()).flat_map(|node| layout.members(node)) {
         let (length, rest) = bundles.split_first_chunk().ok_or_else(damaged)?;
         let (part, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(damaged)?;

@@ -63,7 +63,7 @@ pub(crate) fn begin_ending(status: i32) -> bool {
 /// Ends this PE. Call it once all PEs have flushed and know the status. The PE that `decided` to end the job tells
 /// the launcher.
 pub(crate) fn finish_ending(decided: bool) -> ! {
-    let status: i32 = *STATUS.get().expect("the ending has begun");
+    let status = *STATUS.get().expect("the ending has begun");
     // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
     if session::connected().is_some_and(|launcher| launcher.kind() == LauncherKind::Slurm) {
         session::finalize();

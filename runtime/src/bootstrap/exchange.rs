@@ -60,24 +60,24 @@ impl Exchange {
         join: u32,
     ) -> Result<Self> {
         let mut keys = Keys { join, used: 0 };
-        let key: String = keys.next();
+        let key = keys.next();
         let (pe, n_pes) = (launcher.pe(), launcher.n_pes());
         if pe == 0 {
             launcher.put(&key, bytemuck::bytes_of(&Rendezvous::random()?))?;
         }
         launcher.fence()?;
-        let rendezvous: Rendezvous =
+        let rendezvous =
             bytemuck::try_pod_read_unaligned(&launcher.get(0, &key)?).map_err(|_| directory::damaged())?;
         let (node, members) = LocalNode::form(launcher, &rendezvous, virtual_node)?;
         if members.len() == n_pes {
-            let hub_of: Vec<u32> = vec![node.hub as u32; n_pes];
+            let hub_of = vec![node.hub as u32; n_pes];
             return Ok(Self::new(None, node, &hub_of, rendezvous.token));
         }
-        let key: String = keys.next();
+        let key = keys.next();
         if members[0] as usize == pe {
             launcher.put(&key, &directory::describe_node(node.hub, &members))?;
         }
-        let hub_of: Vec<u8> = read_after_fence(launcher, &node, || {
+        let hub_of = read_after_fence(launcher, &node, || {
             Ok(bytemuck::cast_slice(&directory::find_hubs(n_pes, |lowest| launcher.get(lowest, &key))?)
                 .to_vec())
         })?;
@@ -125,12 +125,12 @@ impl Exchange {
     /// Every PE's contribution, by PE. Returns only once all PEs have called it.
     pub fn all_gather(&self, contribution: &[u8]) -> Result<Vec<Vec<u8>>> {
         let mut keys = self.keys.lock();
-        let bundle: Vec<u8> = if self.node.is_hub() {
+        let bundle = if self.node.is_hub() {
             directory::bundle(&self.node.gather(contribution)?)
         } else {
             self.node.broadcast(contribution).map(|()| Vec::new())?
         };
-        let bundles: Vec<u8> = match self.launcher {
+        let bundles = match self.launcher {
             Some(launcher) => self.trade_bundles(launcher, &keys.next(), &bundle)?,
             None if self.node.is_hub() => self.node.broadcast(&bundle).map(|()| bundle)?,
             None => self.node.receive_from_hub()?,
@@ -163,11 +163,11 @@ fn read_after_fence(
 ) -> Result<Vec<u8>> {
     if node.is_hub() {
         launcher.fence()?;
-        let result: Vec<u8> = read()?;
+        let result = read()?;
         return node.broadcast(&result).map(|()| result);
     }
     launcher.enter_fence()?;
     // Wait for the hub before leaving the fence. That detects its death, after which the fence would never complete.
-    let result: Vec<u8> = node.receive_from_hub()?;
+    let result = node.receive_from_hub()?;
     launcher.leave_fence().map(|()| result)
 }

@@ -22,10 +22,10 @@ struct Position {
 impl Layout {
     /// The layout in which two PEs share a node when their labels are equal.
     pub fn from_nodes(labels: &[u32]) -> Self {
-        let mut numbers: HashMap<u32, usize> = HashMap::new();
+        let mut numbers = HashMap::new();
         let mut tables = Tables { positions: Vec::with_capacity(labels.len()), members: Vec::new() };
         for (pe, &label) in labels.iter().enumerate() {
-            let node: usize = *numbers.entry(label).or_insert_with(|| {
+            let node = *numbers.entry(label).or_insert_with(|| {
                 tables.members.push(Vec::new());
                 tables.members.len() - 1
             });

@@ -36,7 +36,7 @@ pub(super) struct Rendezvous {
 impl Rendezvous {
     pub(super) fn random() -> Result<Self> {
         let mut rendezvous = Self::zeroed();
-        let bytes: &mut [u8] = bytemuck::bytes_of_mut(&mut rendezvous);
+        let bytes = bytemuck::bytes_of_mut(&mut rendezvous);
         rustix::io::retry_on_intr(|| {
             rustix::rand::getrandom(&mut *bytes, rustix::rand::GetRandomFlags::empty())
         })
@@ -74,7 +74,7 @@ impl LocalNode {
         rendezvous: &Rendezvous,
         virtual_node: Option<u32>,
     ) -> Result<(Self, Vec<u32>)> {
-        let pe: usize = launcher.pe();
+        let pe = launcher.pe();
         let role = rendezvous.address(virtual_node).and_then(|address| elect(&address));
         match role.map_err(meeting_error)? {
             ElectedAs::Hub(listener) => {
@@ -93,9 +93,9 @@ impl LocalNode {
                 send_all(stream.as_fd(), bytemuck::bytes_of(&greeting)).map_err(meeting_error)?;
                 launcher.enter_fence()?;
                 let mut socket = NodeSocket { pe, stream };
-                let roll: Vec<u8> = socket.read_message().map_err(meeting_error)?;
+                let roll = socket.read_message().map_err(meeting_error)?;
                 launcher.leave_fence()?;
-                let mut members: Vec<u32> = words(&roll);
+                let mut members = words(&roll);
                 socket.pe = members.last().map_or(pe, |&hub| hub as usize);
                 members.sort_unstable();
                 Ok((Self { pe, hub: socket.pe, sockets: vec![socket] }, members))
@@ -125,9 +125,9 @@ impl LocalNode {
 
     pub(super) fn share_descriptor(&self, make: impl FnOnce() -> Result<OwnedFd>) -> Result<OwnedFd> {
         if self.is_hub() {
-            let made: Result<OwnedFd> = make();
+            let made = make();
             self.broadcast(made.as_ref().err().map(Error::to_string).unwrap_or_default().as_bytes())?;
-            let descriptor: OwnedFd = made?;
+            let descriptor = made?;
             self.sockets.iter().try_for_each(|socket| socket.send_descriptor(descriptor.as_fd()))?;
             return Ok(descriptor);
         }

@@ -129,7 +129,7 @@ impl Pmi1 {
 
     /// Reads exactly one line. An MPI library may share the socket, so later bytes must stay in it.
     fn read_line(&self) -> io::Result<String> {
-        let mut line: Vec<u8> = Vec::new();
+        let mut line = Vec::new();
         let mut buffer = [0u8; 1024];
         while line.last() != Some(&b'\n') {
             becomes_ready(self.socket.as_fd(), PollFlags::IN, None);
@@ -137,9 +137,8 @@ impl Pmi1 {
             if seen == 0 {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
-            let wanted: usize =
-                buffer[..seen].iter().position(|&byte| byte == b'\n').map_or(seen, |at| at + 1);
-            let taken: usize = retry_on_intr(|| rustix::io::read(&self.socket, &mut buffer[..wanted]))?;
+            let wanted = buffer[..seen].iter().position(|&byte| byte == b'\n').map_or(seen, |at| at + 1);
+            let taken = retry_on_intr(|| rustix::io::read(&self.socket, &mut buffer[..wanted]))?;
             line.extend_from_slice(&buffer[..taken]);
         }
         Ok(String::from_utf8_lossy(&line).trim_end().to_owned())
@@ -179,11 +178,11 @@ impl Launcher for Pmi1 {
     }
 
     fn get(&self, owner: usize, key: &str) -> Result<Vec<u8>> {
-        let mut value: Vec<u8> = Vec::new();
+        let mut value = Vec::new();
         for index in 0.. {
             let request = format!("cmd=get kvsname={} key={key}-{owner}-{index}", self.store);
-            let reply: Pmi1Reply = self.request(&request, "get_result")?;
-            let piece: Option<bool> = reply.field("value").and_then(|piece| decode(piece, &mut value));
+            let reply = self.request(&request, "get_result")?;
+            let piece = reply.field("value").and_then(|piece| decode(piece, &mut value));
             if piece.ok_or_else(|| reply.unexpected("the value that was put"))? {
                 break;
             }
@@ -274,7 +273,7 @@ fn dial(address: &str) -> Result<OwnedFd> {
 
 /// Splits a value into hexadecimal pieces, because PMI-1 limits the length of a value and forbids spaces and `=`.
 fn encode(value: &[u8], piece_bytes: usize) -> impl Iterator<Item = String> {
-    let count: usize = value.len().div_ceil(piece_bytes).max(1);
+    let count = value.len().div_ceil(piece_bytes).max(1);
     (0..count).map(move |index| {
         let mut piece = String::new();
         for byte in value[index * piece_bytes..].iter().take(piece_bytes) {
@@ -287,7 +286,7 @@ fn encode(value: &[u8], piece_bytes: usize) -> impl Iterator<Item = String> {
 
 /// Appends a piece to `value`, and says whether it was the last.
 fn decode(piece: &str, value: &mut Vec<u8>) -> Option<bool> {
-    let digits: &str = piece.strip_suffix([COMPLETE, CONTINUED])?;
+    let digits = piece.strip_suffix([COMPLETE, CONTINUED])?;
     for at in (0..digits.len()).step_by(2) {
         value.push(u8::from_str_radix(digits.get(at..at + 2)?, 16).ok()?);
     }
@@ -302,7 +301,7 @@ mod tests {
     fn values_of_any_length_survive_being_split() {
         for length in 0..40 {
             let value: Vec<u8> = (0..length).map(|index: u8| index.wrapping_mul(37)).collect();
-            let mut decoded: Vec<u8> = Vec::new();
+            let mut decoded = Vec::new();
             let lasts: Vec<bool> =
                 encode(&value, 8).map(|piece| decode(&piece, &mut decoded).unwrap()).collect();
             assert_eq!(decoded, value);

@@ -96,7 +96,7 @@ impl Pmix {
     fn watch_server(&self) {
         const LOSSES: &[pmix_status_t] =
             &[sys::PMIX_ERR_LOST_CONNECTION, sys::PMIX_ERR_LOST_CONNECTION_TO_SERVER, sys::PMIX_ERR_UNREACH];
-        let codes: *mut pmix_status_t = LOSSES.as_ptr().cast_mut();
+        let codes = LOSSES.as_ptr().cast_mut();
         // SAFETY: the codes are static and only read. If this fails, only the server's death goes unnoticed.
         unsafe {
             let register = self.library.PMIx_Register_event_handler;
@@ -109,19 +109,19 @@ impl Pmix {
             return Ok(());
         }
         // SAFETY: every status has a static name.
-        let name: &CStr = unsafe { CStr::from_ptr(self.library.PMIx_Error_string(status)) };
+        let name = unsafe { CStr::from_ptr(self.library.PMIx_Error_string(status)) };
         Err(launch_error(format_args!("{call} failed with {}", name.to_string_lossy())))
     }
 
     /// Gets a value of type `kind` and passes it to `take`, which owns whatever it points to.
     fn read<T>(&self, rank: u32, key: &CStr, kind: u32, take: impl FnOnce(pmix_value_t) -> T) -> Result<T> {
         let owner = pmix_proc_t { rank, ..self.me };
-        let mut found: *mut pmix_value_t = null_mut();
+        let mut found = null_mut();
         // SAFETY: all pointers are valid for the call.
         let status = unsafe { self.library.PMIx_Get(&owner, key.as_ptr(), null(), 0, &mut found) };
         self.check(&format!("PMIx_Get of {key:?}"), status)?;
         // SAFETY: on success the value is ours, and comes from malloc.
-        let value: pmix_value_t = unsafe {
+        let value = unsafe {
             let value = found.read();
             libc::free(found.cast());
             value
@@ -158,7 +158,7 @@ impl Launcher for Pmix {
         // SAFETY: `read` has checked the type; the bytes come from malloc, and we never put an empty value.
         self.read(owner as u32, &c_key(key), sys::PMIX_BYTE_OBJECT, |value| unsafe {
             let sys::pmix_byte_object_t { bytes, size } = value.data.bo;
-            let copy: Vec<u8> = std::slice::from_raw_parts(bytes.cast::<u8>(), size).to_vec();
+            let copy = std::slice::from_raw_parts(bytes.cast::<u8>(), size).to_vec();
             libc::free(bytes.cast());
             copy
         })
@@ -166,7 +166,7 @@ impl Launcher for Pmix {
 
     fn enter_fence(&self) -> Result<BorrowedFd<'_>> {
         let everyone = pmix_proc_t { rank: sys::PMIX_RANK_WILDCARD, ..self.me };
-        let fence: *mut c_void = (&raw const *self.fence).cast_mut().cast();
+        let fence = (&raw const *self.fence).cast_mut().cast();
         // SAFETY: the fence is never dropped once connected, and the processes are copied during the call.
         let status = unsafe {
             self.library.PMIx_Fence_nb(&everyone, 1, &self.fence.collect_data, 1, Some(complete_fence), fence)
@@ -266,7 +266,7 @@ fn load(chosen: Option<&str>) -> Result<Library> {
         Some(path) => vec![path.into()],
         None => library_in_use().into_iter().chain([sys::SONAME.into()]).collect(),
     };
-    let mut failures: Vec<String> = Vec::new();
+    let mut failures = Vec::new();
     for path in candidates {
         // SAFETY: the user, the launcher or the search path names this as libpmix.
         match unsafe { sys::load(path.as_os_str()) } {

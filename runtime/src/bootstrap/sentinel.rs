@@ -33,8 +33,8 @@ pub(crate) fn start_sentinel(message: &str) {
     };
     let Ok((lifeline, far_end)) = descriptors::open!(UnixStream::pair()) else { return };
     // Hydra acts only once every copy of the PMI socket has closed, so the sentinel's copy delays it until the message is out.
-    let pmi: Option<RawFd> = launcher.pmi1_socket().map(|socket| socket.as_raw_fd());
-    let request: &str =
+    let pmi = launcher.pmi1_socket().map(|socket| socket.as_raw_fd());
+    let request =
         if pmi.is_some() && launcher.kind() == LauncherKind::Slurm { "cmd=abort exitcode=1\n" } else { "" };
     let words = ["sh", "-c", SCRIPT, "tally-sentinel", message, request];
     // The shell gets a copy of standard error. If that is closed, the guard's placeholder stands in for it.
@@ -62,10 +62,10 @@ fn run_shell(words: &[&str], input: RawFd, output: Option<RawFd>) -> bool {
         words.iter().map(|word| word.as_ptr().cast_mut()).chain([null_mut()]).collect();
     let open = descriptors::list_directory("/proc/self/fd");
     let open = open.iter().filter_map(|name| name.to_str()?.parse::<RawFd>().ok());
-    let mut child: libc::pid_t = 0;
+    let mut child = 0;
     // SAFETY: the actions are initialized before use and destroyed after; both lists end in a null pointer.
     let code = unsafe {
-        let mut actions: libc::posix_spawn_file_actions_t = std::mem::zeroed();
+        let mut actions = std::mem::zeroed();
         libc::posix_spawn_file_actions_init(&mut actions);
         libc::posix_spawn_file_actions_adddup2(&mut actions, input, libc::STDIN_FILENO);
         libc::posix_spawn_file_actions_adddup2(

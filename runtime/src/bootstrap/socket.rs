@@ -28,7 +28,7 @@ pub(crate) struct NodeSocket {
 
 impl NodeSocket {
     pub(super) fn send(&self, message: &[u8]) -> Result<()> {
-        let framed: Vec<u8> = [&(message.len() as u64).to_le_bytes(), message].concat();
+        let framed = [&(message.len() as u64).to_le_bytes(), message].concat();
         send_all(self.stream.as_fd(), &framed).map_err(|cause| self.broken(cause))
     }
 
@@ -39,7 +39,7 @@ impl NodeSocket {
     pub(super) fn read_message(&self) -> io::Result<Vec<u8>> {
         let mut length = [0u8; 8];
         (&self.stream).read_exact(&mut length)?;
-        let mut message: Vec<u8> = vec![0; u64::from_le_bytes(length) as usize];
+        let mut message = vec![0; u64::from_le_bytes(length) as usize];
         (&self.stream).read_exact(&mut message)?;
         Ok(message)
     }
@@ -91,9 +91,8 @@ impl NodeSocket {
     /// Returns the union of the flags that have arrived, and whether the other PE has gone. It never blocks.
     pub(crate) fn receive_flags(&self) -> (u64, bool) {
         // Check the process too, because a child that the PE forked keeps the socket open after the PE's death.
-        let process: Option<Pid> = credentials(&self.stream).and_then(|peer| Pid::from_raw(peer.pid));
-        let has_ended: bool =
-            process.is_some_and(|id| rustix::process::test_kill_process(id) == Err(Errno::SRCH));
+        let process = credentials(&self.stream).and_then(|peer| Pid::from_raw(peer.pid));
+        let has_ended = process.is_some_and(|id| rustix::process::test_kill_process(id) == Err(Errno::SRCH));
         let (mut flags, mut word) = (0u64, [0u8; 8]);
         loop {
             match rustix::net::recv(&self.stream, &mut word, RecvFlags::DONTWAIT) {
@@ -123,7 +122,7 @@ fn socket_error(other: impl std::fmt::Display, cause: io::Error) -> Error {
         return launch_error(format_args!("{other} ended while the job was starting"));
     }
     let out_of_descriptors = matches!(Errno::from_io_error(&cause), Some(Errno::MFILE | Errno::TOOMANYREFS));
-    let remedy: &str = if out_of_descriptors { "; raise ulimit -n" } else { "" };
+    let remedy = if out_of_descriptors { "; raise ulimit -n" } else { "" };
     launch_error(format_args!("cannot talk to {other} over a Unix socket: {cause}{remedy}"))
 }
 

@@ -103,7 +103,7 @@ fn any_placement_is_found_with_two_gets_between_each_pair_of_nodes() {
         let run = |client: &'static Client| {
             let exchange = Exchange::meet(client, Some(labels[client.pe]), 0).unwrap();
             assert_eq!(exchange.layout(), expected);
-            let parts: Vec<Vec<u8>> = exchange.all_gather(&contribution(client.pe)).unwrap();
+            let parts = exchange.all_gather(&contribution(client.pe)).unwrap();
             assert_eq!(parts, (0..n_pes).map(contribution).collect::<Vec<_>>());
             let file = exchange.share_descriptor(|| Ok(tempfile::tempfile().unwrap().into())).unwrap();
             (exchange.token(), rustix::fs::fstat(&file).unwrap().st_ino, file)
@@ -117,7 +117,7 @@ fn any_placement_is_found_with_two_gets_between_each_pair_of_nodes() {
             assert_eq!(seen[a].1 == seen[b].1, labels[a] == labels[b], "the files of PEs {a} and {b}");
         }
         let gets: usize = clients.iter().map(|client| client.gets.load(Relaxed)).sum();
-        let between_nodes: usize = if expected.n_nodes() == 1 { 0 } else { 2 * expected.n_nodes().pow(2) };
+        let between_nodes = if expected.n_nodes() == 1 { 0 } else { 2 * expected.n_nodes().pow(2) };
         assert_eq!(gets, n_pes + between_nodes);
     }
 }
@@ -130,7 +130,7 @@ fn a_node_learns_the_places_of_4096_pes_with_one_get_for_each_node() {
         let mut gets: usize = 0;
         let hubs = directory::find_hubs(4096, |owner| {
             gets += 1;
-            let members: &[u32] = layout.neighbours(owner);
+            let members = layout.neighbours(owner);
             assert_eq!(members[0] as usize, owner, "only a node's lowest PE publishes it");
             Ok(directory::describe_node(members[17] as usize, members))
         });
@@ -143,7 +143,7 @@ fn a_node_learns_the_places_of_4096_pes_with_one_get_for_each_node() {
 fn as_another_user<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
     let nobody = Uid::from_raw(65534);
     let attempt = || rustix::thread::set_thread_res_uid(nobody, nobody, nobody).ok().map(|()| action());
-    let result: Option<T> = thread::scope(|scope| scope.spawn(attempt).join().unwrap());
+    let result = thread::scope(|scope| scope.spawn(attempt).join().unwrap());
     if result.is_none() {
         assert!(std::env::var("TEST_SKIPS").as_deref() != Ok("fail"), "changing user needs root");
         let _ = writeln!(std::io::stderr(), "skipped the other user's part: changing user needs root");
@@ -165,7 +165,7 @@ fn a_hub_admits_neither_another_user_nor_a_caller_without_the_password() {
         stream
     };
     let [first, second] = rendezvous.password;
-    let mut strangers: Vec<UnixStream> = vec![call(&[]), call(&[first]), call(&[first, !second, 1])];
+    let mut strangers = vec![call(&[]), call(&[first]), call(&[first, !second, 1])];
     strangers.extend(as_another_user(|| call(&[first, second, 1])));
 
     assert_eq!(LocalNode::form(&clients[1], &rendezvous, None).unwrap().1, [0, 1]);

@@ -80,8 +80,8 @@ impl ReduceOp for Extremes {
     const NAME: &'static str = "extremes";
 
     fn apply(left: Self, right: Self) -> Self {
-        let lowest: Self = if right.hashes[0] < left.hashes[0] { right } else { left };
-        let highest: Self = if right.hashes[1] > left.hashes[1] { right } else { left };
+        let lowest = if right.hashes[0] < left.hashes[0] { right } else { left };
+        let highest = if right.hashes[1] > left.hashes[1] { right } else { left };
         Self {
             calls: if left.calls == right.calls { left.calls } else { 0 },
             hashes: [lowest.hashes[0], highest.hashes[1]],
@@ -98,9 +98,8 @@ impl Signature<'_> {
         self.hash(&mut hasher);
         let mine = Extremes { calls: state.calls(), hashes: [hasher.finish(); 2], pes: [pe as u32; 2] };
         // SAFETY: the reduction is of this type, for which any bytes are valid.
-        let all: Extremes =
-            unsafe { state.reduce_value(messenger, mine, &Reduction::of::<Extremes>()).await };
-        let difference: String = if all.calls != mine.calls {
+        let all = unsafe { state.reduce_value(messenger, mine, &Reduction::of::<Extremes>()).await };
+        let difference = if all.calls != mine.calls {
             format!("PE {pe} called {self} while another member was in a different collective")
         } else if all.hashes != mine.hashes {
             self.describe_both(state, messenger, pe, all.pes).await
@@ -122,7 +121,7 @@ impl Signature<'_> {
         mut pes: [u32; 2],
     ) -> String {
         pes.sort_unstable();
-        let mut texts: [[u8; TEXT_BYTES]; 2] = [[0; TEXT_BYTES]; 2];
+        let mut texts = [[0; TEXT_BYTES]; 2];
         if let Some(side) = pes.iter().position(|&reporter| reporter as usize == pe) {
             texts[side].iter_mut().zip(self.to_string().bytes()).for_each(|(place, byte)| *place = byte);
         }

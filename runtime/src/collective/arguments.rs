@@ -97,7 +97,7 @@ impl<'a> Arguments<'a> {
                 dest.kind = AccessKind::Unused;
             }
         });
-        let size: usize = self.team.n_pes();
+        let size = self.team.n_pes();
         usize::try_from(root).ok().filter(|&root| root < size).unwrap_or_else(|| {
             fatal(
                 self.routine,
@@ -109,7 +109,7 @@ impl<'a> Arguments<'a> {
     /// Checks a reduction or scan, and returns the size of its vector in bytes.
     #[inline]
     pub fn check_reduction(&self, count: usize, reduction: &Reduction) -> usize {
-        let bytes: usize = vector_bytes(self.routine, count, reduction);
+        let bytes = vector_bytes(self.routine, count, reduction);
         self.check_spans(bytes, bytes);
         if self.buffers.dest.cast_const() != self.buffers.source && self.overlap(bytes) {
             fatal(self.routine, "dest and source overlap; they must be the same array or disjoint");
@@ -119,7 +119,7 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     pub fn check_alltoall(&self, bytes: usize) {
-        let total: usize = bytes.saturating_mul(self.team.n_pes());
+        let total = bytes.saturating_mul(self.team.n_pes());
         self.check_spans(total, total);
         if self.team.n_pes() > 1 && self.overlap(total) {
             self.report_overlap(total, total);
@@ -127,7 +127,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn check_strided_alltoall(&self, strides: Strides) {
-        let elements: usize = strides.count.saturating_mul(self.team.n_pes());
+        let elements = strides.count.saturating_mul(self.team.n_pes());
         let span = |stride: usize| (elements - 1).saturating_mul(stride).saturating_add(strides.element);
         let (dest_bytes, source_bytes) = (span(strides.dest), span(strides.source));
         self.check_buffers(dest_bytes, source_bytes, move |dest, source| {
@@ -135,8 +135,8 @@ impl<'a> Arguments<'a> {
             (source.block, source.stride, source.count) = (strides.element, strides.source, elements);
         });
         let (dest, source) = (self.buffers.dest.addr(), self.buffers.source.addr());
-        let spans_cross: bool = dest < source + source_bytes && source < dest + dest_bytes;
-        let moves_nothing: bool = self.team.n_pes() == 1 && (dest, dest_bytes) == (source, source_bytes);
+        let spans_cross = dest < source + source_bytes && source < dest + dest_bytes;
+        let moves_nothing = self.team.n_pes() == 1 && (dest, dest_bytes) == (source, source_bytes);
         if spans_cross && !moves_nothing && self.elements_overlap(strides, elements) {
             self.report_overlap(dest_bytes, source_bytes);
         }
@@ -147,8 +147,8 @@ impl<'a> Arguments<'a> {
     fn elements_overlap(&self, strides: Strides, elements: usize) -> bool {
         let (mut in_dest, mut in_source) = (0, 0);
         while in_dest < elements && in_source < elements {
-            let dest: usize = self.buffers.dest.addr() + in_dest * strides.dest;
-            let source: usize = self.buffers.source.addr() + in_source * strides.source;
+            let dest = self.buffers.dest.addr() + in_dest * strides.dest;
+            let source = self.buffers.source.addr() + in_source * strides.source;
             if dest.abs_diff(source) < strides.element {
                 return true;
             }
@@ -203,7 +203,7 @@ impl<'a> Arguments<'a> {
 
 #[inline]
 pub(super) fn vector_bytes(routine: Routine, count: usize, reduction: &Reduction) -> usize {
-    let element_bytes: usize = reduction.element_bytes;
+    let element_bytes = reduction.element_bytes;
     if !(1..=MAX_ELEMENT_BYTES).contains(&element_bytes) {
         fatal(
             routine,

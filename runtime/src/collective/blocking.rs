@@ -62,7 +62,7 @@ pub unsafe fn broadcast(
     root_dest: RootDest,
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
-    let root: usize = arguments.check_broadcast(bytes, root, root_dest);
+    let root = arguments.check_broadcast(bytes, root, root_dest);
     let active =
         ActiveCollective::begin(routine, team, || arguments.call(bytes, [("bytes", bytes), ("root", root)]));
     if bytes > 0 {
@@ -77,7 +77,7 @@ pub unsafe fn broadcast(
 /// As for [`broadcast`].
 pub unsafe fn fcollect(routine: Routine, team: &Team, dest: *mut u8, source: *const u8, bytes: usize) {
     let arguments = Arguments::new(routine, team, dest, source);
-    let total: usize = bytes.saturating_mul(team.n_pes());
+    let total = bytes.saturating_mul(team.n_pes());
     arguments.check_spans(total, bytes);
     let active = ActiveCollective::begin(routine, team, || arguments.collect_call(bytes, [("bytes", bytes)]));
     if bytes > 0 {
@@ -119,7 +119,7 @@ pub unsafe fn collect_within(
     arguments.check_spans(0, bytes);
     let active = ActiveCollective::begin(routine, team, || CallSummary::new([]));
     // SAFETY: the reduction is of this type, for which any bytes are valid.
-    let all: CollectSizes = unsafe {
+    let all = unsafe {
         active.reduce_value(CollectSizes { total: bytes, capacity }, Reduction::of::<CollectSizes>())
     };
     // If the members are in different calls, the result is garbage. Clamp it to this member's buffers.
@@ -132,7 +132,7 @@ pub unsafe fn collect_within(
     if total > 0 {
         // `dest` need only agree between the members if it is used, which is known only now.
         active.check_more(|| arguments.collect_call(total, []));
-        let offset: usize = run(team.state.sum_before(&active.messenger, bytes)).min(total - bytes);
+        let offset = run(team.state.sum_before(&active.messenger, bytes)).min(total - bytes);
         let block = Placement { offset, bytes, total, uniform: false };
         // SAFETY: the caller's promise.
         run(unsafe { team.state.collect(&active.messenger, arguments.buffers, block) });
@@ -216,7 +216,7 @@ pub unsafe fn reduce(
     reduction: Reduction,
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
-    let bytes: usize = arguments.check_reduction(count, &reduction);
+    let bytes = arguments.check_reduction(count, &reduction);
     let active = ActiveCollective::begin(routine, team, || arguments.reduction_call(count, &reduction));
     if bytes > 0 {
         // SAFETY: the caller's promise.
@@ -236,7 +236,7 @@ pub unsafe fn reduce_private(
     count: usize,
     reduction: Reduction,
 ) {
-    let bytes: usize = vector_bytes(routine, count, &reduction);
+    let bytes = vector_bytes(routine, count, &reduction);
     let active = ActiveCollective::begin(routine, team, || CallSummary::reduction(count, &reduction));
     // SAFETY: the caller's promise.
     run(unsafe { team.state.reduce_private(&active.messenger, buffer, bytes, &reduction) });
@@ -256,7 +256,7 @@ pub unsafe fn scan(
     kind: Scan,
 ) {
     let arguments = Arguments::new(routine, team, dest, source);
-    let bytes: usize = arguments.check_reduction(count, &reduction);
+    let bytes = arguments.check_reduction(count, &reduction);
     let active = ActiveCollective::begin(routine, team, || arguments.reduction_call(count, &reduction));
     if bytes > 0 {
         // SAFETY: the caller's promise.

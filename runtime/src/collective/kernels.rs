@@ -136,7 +136,7 @@ impl Reduction {
     #[inline]
     pub(crate) unsafe fn apply(&self, out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
         // Avoid the division for a single element.
-        let count: usize = if bytes == self.element_bytes { 1 } else { bytes / self.element_bytes };
+        let count = if bytes == self.element_bytes { 1 } else { bytes / self.element_bytes };
         // SAFETY: the caller's promise.
         unsafe { (self.combine)(out, left, right, count) }
     }
@@ -155,8 +155,8 @@ mod tests {
     /// Combines into a separate buffer, and checks that combining in place into either input gives the same.
     fn combined<T: bytemuck::Pod>(reduction: Reduction, left: &[T], right: &[T]) -> Vec<T> {
         let [apart, on_left, on_right] = [2, 0, 1].map(|out: usize| {
-            let mut buffers: [Vec<T>; 3] = [left.to_vec(), right.to_vec(), vec![T::zeroed(); left.len()]];
-            let pointers: [*mut u8; 3] = buffers.each_mut().map(|buffer| buffer.as_mut_ptr().cast());
+            let mut buffers = [left.to_vec(), right.to_vec(), vec![T::zeroed(); left.len()]];
+            let pointers = buffers.each_mut().map(|buffer| buffer.as_mut_ptr().cast());
             // SAFETY: three buffers of one length.
             unsafe { reduction.apply(pointers[out], pointers[0], pointers[1], size_of_val(left)) };
             buffers[out].clone()

@@ -25,7 +25,7 @@ fn start(
         call.emit(ProgramEvent::Started { collective, counter: SyncObject::of_counter(done) });
     });
     team.require_live(routine);
-    let call: Option<CallSummary> = team.is_guarded().then(call);
+    let call = team.is_guarded().then(call);
     let (job, resources, queue) = (team.job, team.resources.clone(), team.queue(routine).clone());
     let future = async move {
         let (table, bulk_pool) = (&resources.table, &resources.bulk_pool);

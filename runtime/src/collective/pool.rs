@@ -77,12 +77,12 @@ impl ScratchPool {
     /// Sets aside the first free piece of `range`, and bids it, or `range.end` if there is none.
     fn propose(&self, range: Range<usize>) -> Bid {
         let mut pieces = self.0.lock();
-        let index: usize =
+        let index =
             range.clone().find(|&index| pieces[index].state == Availability::Free).unwrap_or(range.end);
-        let is_contended: bool =
+        let is_contended =
             pieces[range.start..index].iter().any(|piece| piece.state == Availability::Proposed);
-        let skip: u32 = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
-        let epoch: u64 = pieces[..range.end].get_mut(index).map_or(0, |piece| {
+        let skip = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
+        let epoch = pieces[..range.end].get_mut(index).map_or(0, |piece| {
             piece.state = Availability::Proposed;
             piece.epoch
         });
@@ -98,7 +98,7 @@ impl ScratchPool {
 
     /// Takes the first free piece of `range` without asking anyone; the index is `range.end` if there is none.
     pub fn reserve(&self, range: Range<usize>) -> Lease {
-        let proposal: Bid = self.propose(range.clone());
+        let proposal = self.propose(range.clone());
         self.settle(proposal, range.end, Availability::Taken);
         Lease { index: proposal.lowest.into(), epoch: proposal.epoch }
     }
@@ -119,10 +119,10 @@ impl ScratchPool {
         for _ in 0..=RESTARTS {
             let (mut from, mut met_others) = (range.start, false);
             while from < range.end {
-                let mine: Bid = if wants { self.propose(from..range.end) } else { Bid::ABSTAIN };
-                let all: Bid = merge(mine).await;
+                let mine = if wants { self.propose(from..range.end) } else { Bid::ABSTAIN };
+                let all = merge(mine).await;
                 let index: usize = all.highest.into();
-                let is_agreed: bool = all.lowest == all.highest && range.contains(&index);
+                let is_agreed = all.lowest == all.highest && range.contains(&index);
                 self.settle(
                     mine,
                     range.end,
@@ -153,16 +153,16 @@ mod tests {
     /// Two threads on each of two PEs bid in step, and the PEs always serve them in opposite orders.
     #[test]
     fn threads_that_keep_outbidding_each_other_still_get_pieces() {
-        let pools: [ScratchPool; 2] = [ScratchPool::new(64), ScratchPool::new(64)];
+        let pools = [ScratchPool::new(64), ScratchPool::new(64)];
         let bids: [[RefCell<Vec<Bid>>; 2]; 2] = Default::default();
         let negotiation = |(pe, thread): (usize, usize)| {
             let (mine, theirs) = (&bids[thread][pe], &bids[thread][1 - pe]);
             let merge = async move |bid: Bid| {
-                let round: usize = mine.borrow().len();
+                let round = mine.borrow().len();
                 mine.borrow_mut().push(bid);
-                let mut has_waited: bool = false;
+                let mut has_waited = false;
                 let other = |_: &mut Context| {
-                    let may_end: bool = std::mem::replace(&mut has_waited, true);
+                    let may_end = std::mem::replace(&mut has_waited, true);
                     theirs
                         .borrow()
                         .get(round)

@@ -41,7 +41,7 @@ table! {
 impl AlgorithmTable {
     /// Applies rules such as `layout=flat,reduce=doubling:4k`.
     pub fn with_rules(rules: &str) -> Result<Self> {
-        let mut table: Self = Self::DEFAULT;
+        let mut table = Self::DEFAULT;
         for rule in rules.split([',', ';']).map(str::trim).filter(|rule| !rule.is_empty()) {
             table.apply(&rule.to_ascii_lowercase()).ok_or_else(|| {
                 Error::new(

@@ -56,7 +56,7 @@ impl Team {
         members: Members,
         workspace: Lease,
     ) -> Self {
-        let me: usize = members.index_of(job.pe).expect("only members make a team");
+        let me = members.index_of(job.pe).expect("only members make a team");
         let grouping = Arc::new(if !job.mapping.is_shared(Segment::Control) {
             Grouping::Apart
         } else {
@@ -94,7 +94,7 @@ impl Team {
 
     /// The number in `to` of this team's member `pe`, if it is in both.
     pub fn translate(&self, pe: i32, to: &Team) -> Option<usize> {
-        let pe: usize = usize::try_from(pe).ok().filter(|&pe| pe < self.n_pes())?;
+        let pe = usize::try_from(pe).ok().filter(|&pe| pe < self.n_pes())?;
         to.members.index_of(self.members.world_pe(pe))
     }
 
@@ -171,7 +171,7 @@ impl Team {
     pub(crate) fn release(&self, background: Option<&TeamState>) {
         self.mark_destroyed();
         let states = background.into_iter().chain([&self.state]);
-        let epoch: u64 = states.map(|state| state.retire(&self.resources.bulk_pool)).fold(0, u64::max);
+        let epoch = states.map(|state| state.retire(&self.resources.bulk_pool)).fold(0, u64::max);
         self.resources.workspaces.release(Lease { epoch, ..self.workspace });
     }
 }
@@ -192,12 +192,12 @@ fn new_state(
     workspace: Lease,
     index: usize,
 ) -> TeamState {
-    let memory: *mut u8 = messenger
+    let memory = messenger
         .job
         .memory
         .scratch()
         .wrapping_add(workspace_offset(workspace.index) + index * TEAM_STATE_BYTES);
-    let first_lent_area: usize =
+    let first_lent_area =
         if SET_WORKSPACES.contains(&workspace.index) { FIRST_LENT_AREA } else { BULK_AREAS.end };
     TeamState::new(messenger, members, me, grouping, memory, workspace.epoch, first_lent_area)
 }

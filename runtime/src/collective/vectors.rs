@@ -76,7 +76,7 @@ pub(super) unsafe extern "C" fn combine<O: ReduceOp>(
     right: *const u8,
     count: usize,
 ) {
-    let bytes: usize = count * size_of::<O::Element>();
+    let bytes = count * size_of::<O::Element>();
     // The elements may be of the program's own type, whose arithmetic can panic.
     // SAFETY: the contract of `Combine`; each variant runs only on a CPU that has its features.
     without_unwinding("a reduction", || unsafe {
@@ -109,7 +109,7 @@ variant!(with_avx512, "avx512vl,avx512dq");
 #[inline(always)]
 unsafe fn in_vectors<O: ReduceOp, V: Vector>(out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
     let (element, width) = (size_of::<O::Element>(), size_of::<V>());
-    let mut done: usize = 0;
+    let mut done = 0;
     // SAFETY: every access is below `bytes`, and within the vectors. An element may be aligned more strictly than they are.
     unsafe {
         while width.is_multiple_of(element) && bytes - done >= width {

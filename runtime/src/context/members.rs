@@ -20,7 +20,7 @@ impl Members {
     /// Takes no memory if the list happens to be evenly spaced.
     pub fn listed(pes: Vec<u32>) -> Self {
         let step = |pair: &[u32]| pair[1] as isize - pair[0] as isize;
-        let stride: isize = pes.windows(2).next().map_or(1, step);
+        let stride = pes.windows(2).next().map_or(1, step);
         match pes.first() {
             Some(&start) if pes.windows(2).all(|pair| step(pair) == stride) => {
                 Self::strided(start as usize, stride, pes.len())
@@ -50,7 +50,7 @@ impl Members {
     pub fn index_of(&self, world_pe: usize) -> Option<usize> {
         match &self.0 {
             Form::Strided { start, stride, size } => {
-                let distance: isize = world_pe as isize - *start as isize;
+                let distance = world_pe as isize - *start as isize;
                 usize::try_from(distance.checked_div(*stride)?)
                     .ok()
                     .filter(|index| distance % stride == 0 && index < size)

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use rustix::thread::futex::{self, Flags, Timespec};
+use rustix::thread::futex::{self, Flags};
 
 use super::states::{self, Answer, PeState};
 use crate::base::error::{Result, Routine};
@@ -72,13 +72,13 @@ impl Drop for HangReporter {
 }
 
 fn run(job: &'static Job) {
-    let limit: Option<Duration> = job.settings.hang_timeout;
-    let interval: Option<Timespec> = limit.and_then(|limit| {
+    let limit = job.settings.hang_timeout;
+    let interval = limit.and_then(|limit| {
         (limit / 8).clamp(Duration::from_millis(10), Duration::from_secs(1)).try_into().ok()
     });
     loop {
         let _ = futex::wait(&REQUESTS, Flags::PRIVATE, 0, interval.as_ref());
-        let requests: u32 = REQUESTS.swap(0, Acquire);
+        let requests = REQUESTS.swap(0, Acquire);
         if requests & STOP != 0 {
             return;
         }
@@ -87,7 +87,7 @@ fn run(job: &'static Job) {
         }
         if let Some(limit) = limit.filter(|&limit| status::longest_stall() >= limit) {
             if is_first_to_report() {
-                let states: String = states::describe(&gather(job));
+                let states = states::describe(&gather(job));
                 report(format_args!(
                     "a wait made no progress for {limit:?} (TALLY_HANG_TIMEOUT); what each PE is doing:{states}"
                 ));
@@ -99,7 +99,7 @@ fn run(job: &'static Job) {
 }
 
 fn wait_for_answers(is_done: impl Fn() -> bool) {
-    let deadline: Instant = Instant::now() + ANSWER_TIMEOUT;
+    let deadline = Instant::now() + ANSWER_TIMEOUT;
     while !is_done() && Instant::now() < deadline {
         std::thread::sleep(Duration::from_millis(1));
     }
@@ -121,8 +121,8 @@ fn is_first_to_report() -> bool {
 /// Reads every PE's status. It never blocks on a PE, because that PE may be the one that is stuck.
 fn gather(job: &Job) -> Vec<PeState> {
     const BYTES: usize = size_of::<Snapshot>();
-    let mut buffer: Vec<u8> = vec![0xFF; job.n_pes * BYTES];
-    let base: *mut u8 = buffer.as_mut_ptr();
+    let mut buffer = vec![0xFF; job.n_pes * BYTES];
+    let base = buffer.as_mut_ptr();
     // SAFETY: each PE has its own part of the buffer, which is kept while any answer is outstanding.
     let (has_answered, snapshot) = unsafe {
         (0..job.n_pes).for_each(|pe| {

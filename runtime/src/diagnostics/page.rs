@@ -20,8 +20,8 @@ fn escape(text: &str) -> String {
 }
 
 fn scaled(amount: u64, step: f64, units: &[&str]) -> String {
-    let power: usize = (1..units.len()).take_while(|&power| amount as f64 >= step.powi(power as i32)).count();
-    let value: f64 = amount as f64 / step.powi(power as i32);
+    let power = (1..units.len()).take_while(|&power| amount as f64 >= step.powi(power as i32)).count();
+    let value = amount as f64 / step.powi(power as i32);
     format!("{value:.*} {}", usize::from(value.fract() != 0.0 && value < 100.0), units[power])
 }
 
@@ -53,7 +53,7 @@ fn rectangle([x, y, width, height]: [f64; 4], fill: &str, tip: &str) -> String {
 /// Draws a bar chart. Each row is a name, an amount and a caption.
 fn bars(title: &str, note: &str, rows: &[(String, u64, String)]) -> String {
     const LEFT: f64 = 270.0;
-    let most: f64 = rows.iter().map(|row| row.1).max().unwrap_or(0).max(1) as f64;
+    let most = rows.iter().map(|row| row.1).max().unwrap_or(0).max(1) as f64;
     let drawn = rows.iter().enumerate().map(|(index, (name, amount, caption))| {
         let (y, length) = (index as f64 * 22.0, *amount as f64 / most * 280.0);
         label(LEFT - 8.0, y + 15.0, "end", name)
@@ -71,26 +71,25 @@ fn ticks(n_pes: usize) -> impl Iterator<Item = usize> {
 fn heat_map(pes: &[PeProfile]) -> String {
     const MARGIN: f64 = 56.0;
     const SIDE: f64 = 512.0;
-    let group: usize = pes.len().div_ceil(MOST_CELLS);
-    let cells: usize = pes.len().div_ceil(group);
-    let mut traffic: Vec<Vec<u64>> = vec![vec![0; cells]; cells];
+    let group = pes.len().div_ceil(MOST_CELLS);
+    let cells = pes.len().div_ceil(group);
+    let mut traffic = vec![vec![0; cells]; cells];
     pes.iter().for_each(|pe| {
         pe.targets.iter().for_each(|target| traffic[pe.pe / group][target.pe / group] += target.bytes)
     });
-    let most: u64 = traffic.iter().flatten().copied().max().unwrap_or(0);
+    let most = traffic.iter().flatten().copied().max().unwrap_or(0);
     // Each shade's upper bound is a quarter of the next darker one's. The lightest shade means no traffic.
     let ceiling = |shade: usize| if shade == 0 { 0 } else { most >> (2 * (SHADES.len() - 1 - shade)) };
     let shade = |amount: u64| (0..SHADES.len()).find(|&shade| amount <= ceiling(shade)).unwrap_or(0);
-    let cell: f64 = SIDE / cells as f64;
-    let mut body: String = rectangle([MARGIN, MARGIN, SIDE, SIDE], SHADES[0], "no traffic");
+    let cell = SIDE / cells as f64;
+    let mut body = rectangle([MARGIN, MARGIN, SIDE, SIDE], SHADES[0], "no traffic");
     for (row, amounts) in traffic.iter().enumerate() {
-        let mut column: usize = 0;
+        let mut column = 0;
         // In a large job, adjacent cells of one shade become one rectangle, to keep the page small.
         for run in amounts.chunk_by(|left, right| cells > 32 && shade(*left) == shade(*right)) {
             if run[0] > 0 {
                 let (first, last) = (column * group, ((column + run.len()) * group).min(pes.len()) - 1);
-                let targets: String =
-                    if first == last { first.to_string() } else { format!("{first}-{last}") };
+                let targets = if first == last { first.to_string() } else { format!("{first}-{last}") };
                 let tip: String = format!("PE {} to {targets}: {}", row * group, bytes(run.iter().sum()));
                 let area = [
                     MARGIN + column as f64 * cell,
@@ -104,7 +103,7 @@ fn heat_map(pes: &[PeProfile]) -> String {
         }
     }
     for pe in ticks(pes.len()) {
-        let middle: f64 = MARGIN + ((pe / group) as f64 + 0.5) * cell;
+        let middle = MARGIN + ((pe / group) as f64 + 0.5) * cell;
         body += &(label(middle, MARGIN - 6.0, "middle", &pe.to_string())
             + &label(MARGIN - 6.0, middle + 4.0, "end", &pe.to_string()));
     }
@@ -131,11 +130,11 @@ fn heat_map(pes: &[PeProfile]) -> String {
 fn waiting(pes: &[PeProfile]) -> String {
     const LEFT: f64 = 70.0;
     const HEIGHT: f64 = 150.0;
-    let most: u64 = pes.iter().map(|pe| pe.wait_ns).max().unwrap_or(0).max(1);
-    let step: f64 = ((WIDTH - LEFT - 10.0) / pes.len() as f64).min(48.0);
+    let most = pes.iter().map(|pe| pe.wait_ns).max().unwrap_or(0).max(1);
+    let step = ((WIDTH - LEFT - 10.0) / pes.len() as f64).min(48.0);
     let columns = pes.iter().map(|pe| {
-        let height: f64 = pe.wait_ns as f64 / most as f64 * HEIGHT;
-        let tip: String = format!("PE {}: {} of {}", pe.pe, time(pe.wait_ns), time(pe.elapsed_ns));
+        let height = pe.wait_ns as f64 / most as f64 * HEIGHT;
+        let tip = format!("PE {}: {} of {}", pe.pe, time(pe.wait_ns), time(pe.elapsed_ns));
         rectangle(
             [
                 LEFT + pe.pe as f64 * step,
@@ -149,9 +148,8 @@ fn waiting(pes: &[PeProfile]) -> String {
     });
     let numbers = ticks(pes.len())
         .map(|pe| label(LEFT + (pe as f64 + 0.5) * step, HEIGHT + 26.0, "middle", &pe.to_string()));
-    let scale: String =
-        label(LEFT - 6.0, 16.0, "end", &time(most)) + &label(LEFT - 6.0, HEIGHT + 10.0, "end", "0");
-    let body: String = columns.chain(numbers).collect::<String>() + &scale;
+    let scale = label(LEFT - 6.0, 16.0, "end", &time(most)) + &label(LEFT - 6.0, HEIGHT + 10.0, "end", "0");
+    let body = columns.chain(numbers).collect::<String>() + &scale;
     let note = "Time that each PE spent waiting inside the library. The PEs that wait least are the ones that the others wait for.";
     section(
         "Waiting time per PE",
@@ -171,8 +169,7 @@ fn routines(pes: &[PeProfile]) -> String {
     let mut rows: Vec<_> =
         totals.into_iter().map(|(name, total)| (name.to_owned(), total.ns, caption(total))).collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.1));
-    let note: String =
-        format!("Summed over PEs; the {} slowest of {}.", rows.len().min(MOST_ROUTINES), rows.len());
+    let note = format!("Summed over PEs; the {} slowest of {}.", rows.len().min(MOST_ROUTINES), rows.len());
     bars("Time in each routine", &note, &rows[..rows.len().min(MOST_ROUTINES)])
 }
 
@@ -198,7 +195,7 @@ fn paths(pes: &[PeProfile]) -> String {
         ("packed lane", sum(|pe| pe.packed_bytes)),
         ("RDMA lane", sum(|pe| pe.direct_bytes)),
     ];
-    let all: f64 = shares.iter().map(|share| share.1).sum::<u64>().max(1) as f64;
+    let all = shares.iter().map(|share| share.1).sum::<u64>().max(1) as f64;
     let rows = shares.map(|(name, amount)| {
         (name.to_owned(), amount, format!("{} ({:.1}%)", bytes(amount), amount as f64 / all * 100.0))
     });
@@ -207,8 +204,8 @@ fn paths(pes: &[PeProfile]) -> String {
 
 pub(super) fn render(profile: &Profile) -> String {
     let pes: &[PeProfile] = &profile.pes;
-    let nodes: usize = pes.iter().map(|pe| pe.node + 1).max().unwrap_or(0);
-    let elapsed: String = time(pes.iter().map(|pe| pe.elapsed_ns).max().unwrap_or(0));
+    let nodes = pes.iter().map(|pe| pe.node + 1).max().unwrap_or(0);
+    let elapsed = time(pes.iter().map(|pe| pe.elapsed_ns).max().unwrap_or(0));
     format!(
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\
          <title>Tally profile</title><style>{STYLE}</style>\n<h1>Tally profile</h1>\

@@ -71,7 +71,7 @@ pub fn submit(routine: Routine, job: &Job) {
     if job.settings.profile.is_some() {
         context::quiet_all(routine);
         let (slot, capacity) = job.memory.profile_slot(job.pe, job.n_pes);
-        let text: Vec<u8> = serde_json::to_vec(&own_profile(job)).unwrap_or_default();
+        let text = serde_json::to_vec(&own_profile(job)).unwrap_or_default();
         // SAFETY: a blocking put of part of `text`; the slot keeps its last zero.
         unsafe { context::internal().put(routine, slot, text.as_ptr(), text.len().min(capacity - 1), 0) };
         context::internal().quiet(routine);
@@ -98,7 +98,7 @@ impl ProfileFiles {
             std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
         let pes: Vec<PeProfile> = (0..job.n_pes).map(|pe| received(job, pe)).collect();
         let profile = Profile { format_version: FORMAT_VERSION, program: words.join(" "), pes };
-        let texts: [String; 2] =
+        let texts =
             [serde_json::to_string(&profile).unwrap_or_default() + "\n", super::page::render(&profile)];
         for ((name, mut file), text) in self.0.into_iter().zip(texts) {
             if let Err(cause) = file.write_all(text.as_bytes()) {

@@ -24,7 +24,7 @@ fn name_pes(pes: &[usize]) -> String {
 }
 
 pub(super) fn describe(states: &[PeState]) -> String {
-    let least_syncs: u64 = states.iter().flatten().map(|answer| answer.world_syncs).min().unwrap_or(0);
+    let least_syncs = states.iter().flatten().map(|answer| answer.world_syncs).min().unwrap_or(0);
     let laggards: Vec<usize> = (0..states.len())
         .filter(|&pe| states[pe].as_ref().is_some_and(|answer| answer.world_syncs == least_syncs))
         .collect();

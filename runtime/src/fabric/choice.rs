@@ -18,8 +18,8 @@ use crate::bootstrap::Exchange;
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
 pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint>> {
     descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
-    let hosts: Vec<Vec<u8>> = exchange.all_gather(network_identity().as_bytes())?;
-    let one_host: bool = hosts.iter().all(|host| *host == hosts[0]);
+    let hosts = exchange.all_gather(network_identity().as_bytes())?;
+    let one_host = hosts.iter().all(|host| *host == hosts[0]);
     let _defaults = ProviderDefaults::between_nodes(settings, exchange.n_pes(), exchange.token());
     let survey = Survey::between_nodes(settings, exchange.layout().local_rank(exchange.pe()), one_host);
     start(exchange, survey, exchange.n_pes(), |_| true)
@@ -29,7 +29,7 @@ pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint
 pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint>> {
     descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
     let layout = exchange.layout();
-    let node: usize = layout.node_of(exchange.pe());
+    let node = layout.node_of(exchange.pe());
     // libfabric reads its environment once, whichever fabric is opened first.
     let _defaults = ProviderDefaults::set(exchange.n_pes(), exchange.token());
     let local_pes = layout.members(node).len();
@@ -39,7 +39,7 @@ pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn En
 
 /// A text that is equal for exactly those processes that share a loopback interface.
 fn network_identity() -> String {
-    let namespace: u64 = fs::metadata("/proc/self/ns/net").map_or(0, |file| file.ino());
+    let namespace = fs::metadata("/proc/self/ns/net").map_or(0, |file| file.ino());
     format!("{}{namespace}{:?}", machine::boot_id(), rustix::system::uname().nodename())
 }
 
@@ -50,25 +50,24 @@ fn start(
     n_served: usize,
     serves: impl Fn(usize) -> bool,
 ) -> Result<Box<dyn Endpoint>> {
-    let offer: Result<Vec<u8>> =
-        survey.as_ref().map_err(Error::clone).and_then(|survey| match survey.usable_fabrics() {
-            fabrics if fabrics.is_empty() => Err(start_error(format_args!("no fabric is usable:{survey}"))),
-            fabrics => Ok(fabrics.join("\n").into_bytes()),
-        });
-    let offers: Vec<Vec<u8>> = share(exchange, offer)??;
-    let mut survey: Survey = survey?;
+    let offer = survey.as_ref().map_err(Error::clone).and_then(|survey| match survey.usable_fabrics() {
+        fabrics if fabrics.is_empty() => Err(start_error(format_args!("no fabric is usable:{survey}"))),
+        fabrics => Ok(fabrics.join("\n").into_bytes()),
+    });
+    let offers = share(exchange, offer)??;
+    let mut survey = survey?;
     let offers: Vec<String> =
         offers.iter().map(|offer| String::from_utf8_lossy(offer).into_owned()).collect();
     // Each fabric that some PE would have preferred, with the reason that it is not used.
-    let mut setbacks: Vec<String> = Vec::new();
+    let mut setbacks = Vec::new();
     if survey.falls_short() {
-        let advice: &str = "`oshinfo` says why, and TALLY_FABRIC=tcp accepts it";
+        let advice = "`oshinfo` says why, and TALLY_FABRIC=tcp accepts it";
         setbacks.push(format!("no RDMA device of this node is usable ({advice})"));
     }
     let favourites = offers.iter().filter_map(|offer| offer.lines().next());
     let lacked_by_first: BTreeSet<&str> = favourites.filter(|name| !has(&offers[0], name)).collect();
     for fabric in lacked_by_first.into_iter().chain(offers[0].lines()) {
-        let attempt: Result<Box<dyn Endpoint>> = match offers.iter().position(|offer| !has(offer, fabric)) {
+        let attempt = match offers.iter().position(|offer| !has(offer, fabric)) {
             Some(pe) => Err(Error::new(
                 ErrorKind::Fabric,
                 format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
@@ -109,13 +108,13 @@ fn attempt(
     serves: impl Fn(usize) -> bool,
 ) -> Result<Result<Box<dyn Endpoint>>> {
     let opened = survey.open(fabric, n_served).map(|(_, endpoint)| endpoint).map_err(start_error);
-    let address: Result<Vec<u8>> = opened.as_ref().map(|endpoint| endpoint.address()).map_err(Error::clone);
+    let address = opened.as_ref().map(|endpoint| endpoint.address()).map_err(Error::clone);
     let (mut addresses, endpoint) = match (share(exchange, address)?, opened) {
         (Ok(addresses), Ok(endpoint)) => (addresses, endpoint),
         (Err(cause), _) | (_, Err(cause)) => return Ok(Err(cause)),
     };
     addresses.iter_mut().enumerate().filter(|(pe, _)| !serves(*pe)).for_each(|(_, address)| address.clear());
-    let connected: Result<Box<dyn Endpoint>> = endpoint.connect(exchange.pe(), &addresses, exchange.token());
+    let connected = endpoint.connect(exchange.pe(), &addresses, exchange.token());
     // This exchange is also a barrier, so no packet leaves before its target knows the sender.
     let all_connected = share(exchange, connected.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
     Ok(all_connected.and(connected))
@@ -128,8 +127,8 @@ fn share(exchange: &Exchange, outcome: Result<Vec<u8>>) -> Result<Result<Vec<Vec
         Err(cause) => (cause.to_string().into_bytes(), false),
     };
     record.push(u8::from(succeeded));
-    let mut records: Vec<Vec<u8>> = exchange.all_gather(&record)?;
-    let failed: Option<usize> = records.iter_mut().position(|record| record.pop() != Some(1));
+    let mut records = exchange.all_gather(&record)?;
+    let failed = records.iter_mut().position(|record| record.pop() != Some(1));
     Ok(outcome.and_then(|_| match failed {
         Some(pe) => Err(Error::new(
             ErrorKind::Fabric,

@@ -30,7 +30,7 @@ impl Patterns {
             let whole = Regex::new(pattern)
                 .and_then(|_| RegexBuilder::new(&format!("^(?:{pattern})$")).case_insensitive(true).build());
             list.push(whole.map_err(|cause| {
-                let advice: &str = "give regular expressions such as mlx5_[01],!docker.*";
+                let advice = "give regular expressions such as mlx5_[01],!docker.*";
                 Error::new(
                     ErrorKind::Setting,
                     format_args!("TALLY_DEVICES={text:?} is malformed ({cause}); {advice}"),
@@ -43,7 +43,7 @@ impl Patterns {
     /// A pattern matches a whole name, with or without the port or the endpoint type that a back end
     /// appends: `mlx5_1` matches `mlx5_1:1` but not `mlx5_10:1`.
     pub(super) fn allow(&self, device: &str) -> bool {
-        let adapter: &str = device.split(':').next().unwrap_or(device).trim_end_matches("-rdm");
+        let adapter = device.split(':').next().unwrap_or(device).trim_end_matches("-rdm");
         let any =
             |list: &[Regex]| list.iter().any(|pattern| pattern.is_match(device) || pattern.is_match(adapter));
         (self.included.is_empty() || any(&self.included)) && !any(&self.excluded)
@@ -52,7 +52,7 @@ impl Patterns {
 
 /// Splits at commas, except those that belong to an expression such as `x{1,2}`.
 fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth: i32 = 0;
+    let mut depth = 0;
     text.split(move |character: char| {
         depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
         character == ',' && depth <= 0
@@ -68,8 +68,8 @@ pub(super) struct Locality {
 
 impl Locality {
     pub(super) fn here(local_rank: usize) -> Self {
-        let routes: String = descriptors::read_to_string("/proc/net/route").unwrap_or_default();
-        let default_interface: Option<String> = routes.lines().find_map(|route| {
+        let routes = descriptors::read_to_string("/proc/net/route").unwrap_or_default();
+        let default_interface = routes.lines().find_map(|route| {
             let mut columns = route.split_whitespace();
             columns.next().filter(|_| columns.next() == Some("00000000")).map(str::to_owned)
         });
@@ -87,7 +87,7 @@ impl Locality {
         devices.sort_by_cached_key(merit);
         let adapter = devices.first().filter(|device| device.rank != Rank::Sockets);
         let Some(best) = adapter.map(merit) else { return };
-        let equals: usize = devices.iter().take_while(|device| merit(device) == best).count();
+        let equals = devices.iter().take_while(|device| merit(device) == best).count();
         devices[..equals].rotate_left(self.local_rank % equals);
     }
 
@@ -106,7 +106,7 @@ impl Locality {
     }
 
     fn is_near(&self, device: &Path) -> bool {
-        let list: String = descriptors::read_to_string(device.join("local_cpulist")).unwrap_or_default();
+        let list = descriptors::read_to_string(device.join("local_cpulist")).unwrap_or_default();
         list.trim().split(',').any(|range| {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
             matches!((first.parse(), last.parse()), (Ok(first), Ok(last)) if self.cpus.iter().any(|cpu| (first..=last).contains(cpu)))
@@ -141,7 +141,7 @@ mod tests {
     #[test]
     fn a_malformed_pattern_names_the_setting() {
         for text in ["mlx5_[", "a)(b", "*"] {
-            let message: String = Patterns::parse(text).err().unwrap().to_string();
+            let message = Patterns::parse(text).err().unwrap().to_string();
             assert!(message.starts_with("TALLY_DEVICES="), "{message}");
         }
     }

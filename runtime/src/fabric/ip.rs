@@ -18,7 +18,7 @@ pub(super) fn addresses() -> Vec<(String, IpAddr)> {
 pub(super) fn host_address() -> Option<IpAddr> {
     let routable = addresses().into_iter().map(|(_, address)| address);
     let own: Vec<IpAddr> = routable.filter(|address| address.is_ipv4() && !address.is_loopback()).collect();
-    let name: String = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let name = rustix::system::uname().nodename().to_string_lossy().into_owned();
     #[allow(clippy::disallowed_methods)]
     let named =
         descriptors::guarded(|| (name, 0).to_socket_addrs()).into_iter().flatten().map(|socket| socket.ip());

@@ -10,7 +10,7 @@ use crate::base::log;
 
 /// The error for `bytes` of `what` that could not be registered: the limit, the need and the remedy.
 pub(crate) fn exhausted(what: &str, bytes: usize, cause: impl Display) -> Error {
-    let advice: String = match getrlimit(Resource::Memlock).current {
+    let advice = match getrlimit(Resource::Memlock).current {
         Some(limit) => format!(
             "the locked-memory limit is {} KiB. Raise it with `ulimit -l unlimited` where the PEs start \
              (memlock in limits.conf, LimitMEMLOCK for slurmd, --ulimit memlock=-1 for a container)",

@@ -18,8 +18,8 @@ pub(crate) struct Slots {
 
 impl Slots {
     pub(crate) fn new(count: usize, slot_bytes: usize) -> Result<Self> {
-        let slot_bytes: usize = slot_bytes.next_multiple_of(64);
-        let bytes: usize = count * slot_bytes;
+        let slot_bytes = slot_bytes.next_multiple_of(64);
+        let bytes = count * slot_bytes;
         // SAFETY: a new mapping at an address of the kernel's choice.
         let mapped = unsafe {
             mmap_anonymous(ptr::null_mut(), bytes, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE)
@@ -33,7 +33,7 @@ impl Slots {
                 ),
             )
         })?;
-        let start: NonNull<u8> = NonNull::new(start.cast()).expect("mmap gives no null mapping");
+        let start = NonNull::new(start.cast()).expect("mmap gives no null mapping");
         Ok(Self { start, slot_bytes, count, free: (0..count as u32).rev().collect() })
     }
 

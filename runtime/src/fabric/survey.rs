@@ -43,10 +43,10 @@ impl Survey {
     /// What the settings allow between nodes. `one_host` says that loopback reaches every PE.
     pub(super) fn between_nodes(settings: &Settings, local_rank: usize, one_host: bool) -> Result<Self> {
         let patterns = Patterns::parse(settings.devices.as_deref().unwrap_or_default())?;
-        let mut candidates: Vec<Candidate> = match &settings.fabric {
+        let mut candidates = match &settings.fabric {
             FabricChoice::Auto => {
                 // Load libfabric first, since a build that ships its own libibverbs must get that copy.
-                let layered: Vec<Candidate> = ofi::candidates(settings, None);
+                let layered = ofi::candidates(settings, None);
                 // At equal rank the native back ends come first, since they have fewer layers.
                 verbs::candidates(settings).into_iter().chain(tcp::candidates()).chain(layered).collect()
             }
@@ -56,7 +56,7 @@ impl Survey {
         };
         candidates.sort_by_key(|candidate| candidate.rank);
         for candidate in candidates.iter_mut().filter(|candidate| candidate.opener.is_ok()) {
-            let refusal: &str = if !patterns.allow(&candidate.device) {
+            let refusal = if !patterns.allow(&candidate.device) {
                 "TALLY_DEVICES leaves it out"
             } else if settings.nic_atomics && candidate.rank != Rank::NativeVerbs {
                 "TALLY_ATOMICS=nic needs the verbs fabric"
@@ -67,7 +67,7 @@ impl Survey {
             };
             candidate.opener = Err(refusal.to_owned());
         }
-        let is_open: bool = matches!(settings.fabric, FabricChoice::Auto) && settings.devices.is_none();
+        let is_open = matches!(settings.fabric, FabricChoice::Auto) && settings.devices.is_none();
         Ok(Self {
             candidates,
             place: Locality::here(local_rank),
@@ -105,9 +105,9 @@ impl Survey {
             .filter(|candidate| candidate.fabric == fabric && candidate.opener.is_ok())
             .collect();
         self.place.order(&mut devices);
-        let mut failures: Vec<(String, Error)> = Vec::new();
+        let mut failures = Vec::new();
         let opened = devices.into_iter().find_map(|candidate| {
-            let device: String = candidate.device.clone();
+            let device = candidate.device.clone();
             match candidate.opener.as_ref().ok()?(n_pes) {
                 Ok(endpoint) => Some((device, endpoint)),
                 Err(cause) => {
@@ -135,7 +135,7 @@ impl Display for Survey {
         let width = |column: fn(&Candidate) -> usize| self.candidates.iter().map(column).max().unwrap_or(0);
         let (fabric_width, device_width) = (width(|row| row.fabric.len()), width(|row| row.device.len()));
         for Candidate { fabric, device, opener, .. } in &self.candidates {
-            let device: &str = if device.is_empty() { "-" } else { device };
+            let device = if device.is_empty() { "-" } else { device };
             write!(formatter, "\n  {fabric:fabric_width$}  {device:device_width$}  ")?;
             match opener {
                 Ok(_) => write!(formatter, "usable")?,

@@ -66,7 +66,7 @@ pub fn set_element_alignment(of_routine: fn(Routine) -> usize) {
 }
 
 fn require_aligned(routine: Routine, role: &str, address: *const u8) {
-    let alignment: usize = ELEMENT_ALIGNMENT.get().map_or(1, |of_routine| of_routine(routine));
+    let alignment = ELEMENT_ALIGNMENT.get().map_or(1, |of_routine| of_routine(routine));
     if !address.addr().is_multiple_of(alignment) {
         fatal(
             routine,
@@ -79,7 +79,7 @@ fn require_aligned(routine: Routine, role: &str, address: *const u8) {
 
 fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) {
     let Some(offset) = LOCAL_SEGMENTS.offset_in(Segment::Heap, address, 1) else { return };
-    let block: Option<(usize, usize)> = job::current(routine).memory.allocator().block_before(offset);
+    let block = job::current(routine).memory.allocator().block_before(offset);
     // Padding up to the next cache line counts as part of the block, so that a small overrun is reported as one.
     let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))
     else {
@@ -91,7 +91,7 @@ fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) 
         );
     };
     if bytes > (start + size).saturating_sub(offset) {
-        let excess: usize = (offset - start).saturating_add(bytes) - size;
+        let excess = (offset - start).saturating_add(bytes) - size;
         fatal(
             routine,
             format_args!(

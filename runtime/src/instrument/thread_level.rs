@@ -41,7 +41,7 @@ pub(super) struct ThreadPermit {
 impl ThreadPermit {
     pub fn take(routine: Routine) -> Self {
         const REMEDY: &str = "ask shmem_init_thread for SHMEM_THREAD_MULTIPLE";
-        let promise: Option<(ThreadLevel, ThreadId)> = *PROMISE.lock();
+        let promise = *PROMISE.lock();
         let Some((level, initializer)) = promise else { return Self { is_exclusive: false } };
         if level <= ThreadLevel::Funneled && thread::current().id() != initializer {
             fatal(

@@ -75,7 +75,7 @@ pub(crate) fn install(job: Job) -> &'static Job {
 /// # Safety
 /// Nothing uses the job after the box is dropped.
 pub(crate) unsafe fn uninstall() -> Option<Box<Job>> {
-    let job: *mut Job = CURRENT.swap(std::ptr::null_mut(), AcqRel);
+    let job = CURRENT.swap(std::ptr::null_mut(), AcqRel);
     // SAFETY: it came from `install`'s box.
     (!job.is_null()).then(|| unsafe { Box::from_raw(job) })
 }

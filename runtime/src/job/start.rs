@@ -51,7 +51,7 @@ impl Job {
         let exists = move |access: Access| has_symmetric_globals || access.segment != Segment::Globals;
         let (mut remote, mut local, mut loops_atomics_back) = (None, None, false);
         if exchange.layout().n_nodes() > 1 {
-            let fabric: Box<dyn Endpoint> = fabric::open(&settings, &exchange)?;
+            let fabric = fabric::open(&settings, &exchange)?;
             loops_atomics_back = settings.nic_atomics
                 && agree_on_adapter_atomics(&exchange, &*fabric)? == NicAtomics::AdapterOnly;
             remote = Some(fabric);
@@ -123,7 +123,7 @@ impl Job {
 
 /// The weakest kind of atomics that any PE's adapter has.
 fn agree_on_adapter_atomics(exchange: &Exchange, fabric: &dyn Endpoint) -> Result<NicAtomics> {
-    let kinds: Vec<Vec<u8>> = exchange.all_gather(&[fabric.limits().atomics as u8])?;
+    let kinds = exchange.all_gather(&[fabric.limits().atomics as u8])?;
     let first_with = |kind: NicAtomics| kinds.iter().position(|answer| answer == &[kind as u8]);
     if let Some(pe) = first_with(NicAtomics::None) {
         let cause = format!(

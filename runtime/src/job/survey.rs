@@ -76,7 +76,7 @@ impl PeReport {
                 "PE {pe} runs a different executable from PE 0, so their global variables do not match; start the same build everywhere"
             ));
         }
-        let name: String = if self.cap != first.cap {
+        let name = if self.cap != first.cap {
             format!("SHMEM_SYMMETRIC_SIZE is {} on PE 0 and {} on PE {pe}", cap(first), cap(self))
         } else {
             let (name, _) = SWITCHES.get((self.switches ^ first.switches).trailing_zeros() as usize)?;
@@ -97,7 +97,7 @@ impl JobSurvey {
     /// Collective. If the PEs conflict, all of them get the same error.
     pub fn take(exchange: &Exchange, config: &JobConfig, program: &Executable) -> Result<Self> {
         let proposal = Memory::propose_geometry(&config.settings, program, exchange);
-        let cgroups: Vec<Cgroup> = Cgroup::all();
+        let cgroups = Cgroup::all();
         let own = PeReport::own(config, program, proposal, &cgroups);
         let reports: Vec<PeReport> = exchange
             .all_gather(bytemuck::bytes_of(&own))?
@@ -122,7 +122,7 @@ impl JobSurvey {
             .map(|word| neighbours.iter().fold(0, |all, report| all | report.cores[word]).count_ones())
             .sum();
         let with_sharers = |group: Cgroup| {
-            let identity: u32 = group.identity();
+            let identity = group.identity();
             (group, neighbours.iter().filter(|report| report.cgroups.contains(&identity)).count().max(1))
         };
         Ok(Self {

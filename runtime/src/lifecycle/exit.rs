@@ -58,11 +58,11 @@ fn is_libfabric_destroyed_first() -> bool {
     unsafe extern "C" fn identify(object: *mut libc::dl_phdr_info, _size: usize, _: *mut c_void) -> c_int {
         // SAFETY: the loader describes an object that it has mapped.
         let (bias, headers, name) = unsafe {
-            let object: &libc::dl_phdr_info = &*object;
+            let object = &*object;
             let headers = std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
             (object.dlpi_addr, headers, CStr::from_ptr(object.dlpi_name))
         };
-        let ours: u64 = ((&raw const HOOKS).addr() as u64).wrapping_sub(bias);
+        let ours = ((&raw const HOOKS).addr() as u64).wrapping_sub(bias);
         if headers.iter().any(|header| ours.wrapping_sub(header.p_vaddr) < header.p_memsz) {
             OURS
         } else if name.to_string_lossy().contains("libfabric.so") {

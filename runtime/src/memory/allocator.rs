@@ -79,7 +79,7 @@ impl Allocator {
 
     /// Frees the block that starts at `offset`, and gives its size.
     pub fn free(&mut self, offset: usize) -> Option<usize> {
-        let bytes: usize = self.blocks.remove(&offset)?;
+        let bytes = self.blocks.remove(&offset)?;
         self.give_back(offset, offset + granules(bytes)?);
         Some(bytes)
     }
@@ -179,7 +179,7 @@ mod tests {
         for seed in 0..if cfg!(miri) { 2 } else { 200 } {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut allocator = Allocator::new(LIMIT, 1 << 16);
-            let mut live: Vec<(usize, usize)> = Vec::new();
+            let mut live = Vec::new();
             for _ in 0..200 {
                 let (bytes, alignment) = (random.usize(1..50_000), 8 << random.u32(..12));
                 match random.u8(..4) {

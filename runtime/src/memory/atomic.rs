@@ -35,7 +35,7 @@ impl<W> Atomic<W> {
 impl Atomic<u64> {
     /// What the operation leaves in a word that held `old`.
     pub(crate) fn result(self, old: u64) -> u64 {
-        let mut word: u64 = old;
+        let mut word = old;
         // SAFETY: a local, aligned word.
         unsafe { u64::apply(&raw mut word, self) };
         word
@@ -61,7 +61,7 @@ macro_rules! words {
             #[inline(always)]
             unsafe fn apply(word: *mut Self, operation: Atomic<Self>) -> Self {
                 // SAFETY: the caller vouches for the word.
-                let word: &$atomic = unsafe { <$atomic>::from_ptr(word) };
+                let word = unsafe { <$atomic>::from_ptr(word) };
                 match operation {
                     Atomic::Fetch => word.load(Acquire),
                     Atomic::Swap(value) => word.swap(value, AcqRel),

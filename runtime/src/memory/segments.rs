@@ -93,8 +93,8 @@ impl Segments {
     /// The offset of a range that lies wholly within `segment`.
     #[inline(always)]
     pub fn offset_in(&self, segment: Segment, address: *const u8, bytes: usize) -> Option<usize> {
-        let offset: usize = address.addr().wrapping_sub(self.start(segment).addr());
-        let room: usize = self.bytes(segment).checked_sub(offset)?;
+        let offset = address.addr().wrapping_sub(self.start(segment).addr());
+        let room = self.bytes(segment).checked_sub(offset)?;
         (bytes <= room).then_some(offset)
     }
 
@@ -140,7 +140,7 @@ impl Segments {
     /// The local address of `bytes` at `at`, if they are within bounds.
     #[inline]
     pub fn resolve(&self, at: SymmetricAddress, bytes: usize) -> Option<*mut u8> {
-        let room: usize = self.bytes(at.segment).checked_sub(at.offset)?;
+        let room = self.bytes(at.segment).checked_sub(at.offset)?;
         (bytes <= room).then(|| self.start(at.segment).wrapping_add(at.offset))
     }
 }

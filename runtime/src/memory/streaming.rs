@@ -25,9 +25,9 @@ const TURNS: usize = 3;
 /// The size from which a copy streams: half of the last-level cache, where source and destination no longer fit in it
 /// together.
 static THRESHOLD: LazyLock<usize> = LazyLock::new(|| {
-    let text: Option<String> =
+    let text =
         crate::base::os::descriptors::read_to_string("/sys/devices/system/cpu/cpu0/cache/index3/size").ok();
-    let cache: Option<usize> = text.and_then(|text| crate::base::settings::parse_size(text.trim()).ok());
+    let cache = text.and_then(|text| crate::base::settings::parse_size(text.trim()).ok());
     cache.filter(|_| is_x86_feature_detected!("avx")).map_or(usize::MAX, |bytes| bytes / 2)
 });
 
@@ -71,15 +71,15 @@ pub(super) unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
 /// # Safety
 /// As for [`Pattern::copy`].
 unsafe fn copy_in_trial(dest: *mut u8, source: *const u8, bytes: usize) -> usize {
-    let piece: usize = bytes / (TURNS * PATTERNS.len()) / BLOCK * BLOCK;
+    let piece = bytes / (TURNS * PATTERNS.len()) / BLOCK * BLOCK;
     let mut times = [[Duration::ZERO; TURNS]; PATTERNS.len()];
-    let mut done: usize = dest.align_offset(LINE).min(bytes - piece * TURNS * PATTERNS.len());
+    let mut done = dest.align_offset(LINE).min(bytes - piece * TURNS * PATTERNS.len());
     // SAFETY: the head, the pieces and the rest cover the range.
     unsafe {
         memmove(dest, source, done);
         for turn in 0..TURNS {
             for (pattern, times) in PATTERNS.iter().zip(&mut times) {
-                let start: Instant = Instant::now();
+                let start = Instant::now();
                 pattern.copy(dest.add(done), source.add(done), piece);
                 (times[turn], done) = (start.elapsed(), done + piece);
             }
@@ -95,8 +95,8 @@ impl Pattern {
     /// The ranges are valid and disjoint, and the CPU has AVX.
     #[target_feature(enable = "avx")]
     unsafe fn copy(self, dest: *mut u8, source: *const u8, bytes: usize) {
-        let head: usize = dest.align_offset(LINE).min(bytes);
-        let tail: usize = head + (bytes - head) / BLOCK * BLOCK;
+        let head = dest.align_offset(LINE).min(bytes);
+        let tail = head + (bytes - head) / BLOCK * BLOCK;
         let prefetch = |base: *const u8, at: usize| _mm_prefetch::<_MM_HINT_T0>(base.wrapping_add(at).cast());
         macro_rules! line {
             ($store:literal, $at:expr) => {
@@ -120,8 +120,8 @@ impl Pattern {
                     for block in (head..tail).step_by(BLOCK) {
                         for first in (block..block + PAGE).step_by(2 * LINE) {
                             // Near the end of a page, prefetch the start of the corresponding page of the next block.
-                            let is_ending: bool = first + 4 * LINE >= block + PAGE;
-                            let ahead: usize = 4 * LINE + if is_ending { BLOCK - PAGE } else { 0 };
+                            let is_ending = first + 4 * LINE >= block + PAGE;
+                            let ahead = 4 * LINE + if is_ending { BLOCK - PAGE } else { 0 };
                             for at in (0..BLOCK / PAGE).map(|page| first + page * PAGE) {
                                 prefetch(source, at + ahead);
                                 prefetch(source, at + ahead + LINE);
@@ -132,9 +132,9 @@ impl Pattern {
                     }
                 }
                 Self::Mixed => {
-                    let half: usize = (tail - head) / 2;
+                    let half = (tail - head) / 2;
                     for at in (head..head + half).step_by(LINE) {
-                        let ahead: usize = at + 32 * LINE;
+                        let ahead = at + 32 * LINE;
                         prefetch(source, ahead);
                         prefetch(source, half + ahead);
                         prefetch(dest, half + ahead);

@@ -173,11 +173,11 @@ impl Spacing {
     /// Splits part of the stream into a partial block, whole blocks and a partial block, each given
     /// as its spaced offset, dense offset, block size and count.
     fn pieces(self, skip: usize, bytes: usize, mut visit: impl FnMut(usize, usize, usize, usize)) {
-        let mut done: usize = 0;
+        let mut done = 0;
         while done < bytes {
             let (index, within) = ((skip + done) / self.block, (skip + done) % self.block);
-            let left: usize = bytes - done;
-            let whole: bool = within == 0 && left >= self.block;
+            let left = bytes - done;
+            let whole = within == 0 && left >= self.block;
             let (block, count) =
                 if whole { (self.block, left / self.block) } else { (left.min(self.block - within), 1) };
             visit(index * self.stride + within, done, block, count);

@@ -55,8 +55,8 @@ impl CoreMap {
     /// Waits a short while for the PEs on this core, then for the rest. Says whether all have arrived.
     #[inline(always)]
     pub fn await_arrivals(&self, pes: usize, has_arrived: impl Fn(usize) -> bool) -> bool {
-        let far: u64 = self.far.get();
-        let near: u64 = !far & (u64::MAX >> (u64::BITS as usize - pes));
+        let far = self.far.get();
+        let near = !far & (u64::MAX >> (u64::BITS as usize - pes));
         background::is_idle()
             && all_arrive(near, &has_arrived, YIELDS, syscall::yield_core)
             && all_arrive(far, &has_arrived, SPINS, std::hint::spin_loop)
@@ -65,7 +65,7 @@ impl CoreMap {
     /// Records the cores on which the PEs arrived at `step`, and may move this PE, `me`, to another core.
     #[inline(always)]
     pub fn update(&self, step: u64, pes: usize, me: usize, core_of: impl Fn(usize) -> usize) {
-        let own: usize = core_of(me);
+        let own = core_of(me);
         self.far.set((0..pes).fold(0, |far, pe| far | u64::from(core_of(pe) != own) << pe));
         if step.is_multiple_of(STEPS_BETWEEN_BALANCES) {
             self.balance(pes, me, &core_of);
@@ -76,8 +76,7 @@ impl CoreMap {
     #[inline(never)]
     fn balance(&self, pes: usize, me: usize, core_of: &dyn Fn(usize) -> usize) {
         let now = Instant::now();
-        let is_quick: bool =
-            self.last_balance.replace(Some(now)).is_some_and(|last| now - last < QUICK_STEPS);
+        let is_quick = self.last_balance.replace(Some(now)).is_some_and(|last| now - last < QUICK_STEPS);
         if is_quick && (0..me).filter(|&pe| core_of(pe) == core_of(me)).count() >= PES_PER_CORE.load(Relaxed)
         {
             let core_of_pe: Vec<usize> = (0..pes).map(core_of).collect();
@@ -106,9 +105,9 @@ fn all_arrive(mut pes: u64, has_arrived: impl Fn(usize) -> bool, mut tries: u32,
 /// Where PE `me` should go so that none of `cores` has more than its share. All PEs work out the same moves.
 fn better_core(core_of_pe: &[usize], me: usize, cores: impl Iterator<Item = usize>) -> Option<usize> {
     let mut loads: BTreeMap<usize, usize> = cores.map(|core| (core, 0)).collect();
-    let share: usize =
+    let share =
         core_of_pe.iter().filter(|current| loads.contains_key(current)).count().div_ceil(loads.len().max(1));
-    let mut surplus: Vec<usize> = Vec::new();
+    let mut surplus = Vec::new();
     for (pe, current) in core_of_pe.iter().enumerate() {
         match loads.get_mut(current) {
             Some(load) if *load == share => surplus.push(pe),

@@ -34,7 +34,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// The routine and what it waits for, such as "shmem_barrier_all for PE 3".
     pub fn text(&self) -> String {
-        let text: &[u8] = self.text.split(|&byte| byte == 0).next().unwrap_or_default();
+        let text = self.text.split(|&byte| byte == 0).next().unwrap_or_default();
         String::from_utf8_lossy(text).into_owned()
     }
 }
@@ -76,10 +76,10 @@ fn update(change: impl FnOnce(&mut Snapshot)) {
     if !block().is_null() {
         // SAFETY: the block is mapped, and any bytes make a snapshot.
         unsafe {
-            let mut snapshot: Snapshot = memory::load(block().cast());
+            let mut snapshot = memory::load(block().cast());
             change(&mut snapshot);
             // The count of syncs is another thread's to write.
-            let rest: &[u8] = &bytemuck::bytes_of(&snapshot)[8..];
+            let rest = &bytemuck::bytes_of(&snapshot)[8..];
             memory::copy(block().cast::<u8>().add(8), rest.as_ptr(), rest.len());
         }
     }

@@ -25,7 +25,7 @@ const PUBLISH_AFTER: Duration = Duration::from_millis(5);
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) fn configure(job: Option<&Job>) {
-    let spins: bool = job.is_some_and(|job| !job.oversubscribed && job.waits_plainly());
+    let spins = job.is_some_and(|job| !job.oversubscribed && job.waits_plainly());
     BARE_SPINS.store(if spins { 256 } else { 0 }, Relaxed);
 }
 
@@ -106,19 +106,19 @@ fn drive_until(
     describe: &dyn Fn() -> String,
     ready: &mut dyn FnMut() -> bool,
 ) {
-    let job: &Job = job::current(routine);
+    let job = job::current(routine);
     // A store by another PE of the node wakes nobody, so each sleep is only a small share of the time waited so far.
     let (spins, yield_for, share, longest) = match job.oversubscribed {
         false => (POLLS_BEFORE_YIELD, Duration::from_millis(20), 128, Duration::from_millis(2)),
         true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
     };
-    let _waiting: Option<Waiting> = Waiting::begin(routine);
+    let _waiting = Waiting::begin(routine);
     let _counted = Waiter::arrive();
     let mut idle_polls: u32 = 0;
-    let mut idle_since: Option<Instant> = None;
+    let mut idle_since = None;
     let mut publisher = Publisher { ends_by_itself, ..Publisher::default() };
     loop {
-        let mut is_active: bool = step(job, drive);
+        let mut is_active = step(job, drive);
         if ready() {
             return;
         }
@@ -129,8 +129,8 @@ fn drive_until(
                 continue;
             }
             // The first yields usually end the wait, and are not worth a look at the clock.
-            let now: Option<Instant> = (idle_polls > spins + 8).then(Instant::now);
-            let idle: Duration = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
+            let now = (idle_polls > spins + 8).then(Instant::now);
+            let idle = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
             now.inspect(|&now| publisher.update(now, || format!("{routine} {}", describe())));
             if idle < yield_for {
                 syscall::yield_core();
@@ -174,7 +174,7 @@ struct Publisher {
 
 impl Publisher {
     fn update(&mut self, now: Instant, text: impl Fn() -> String) {
-        let waited: Duration = now - *self.start.get_or_insert(now);
+        let waited = now - *self.start.get_or_insert(now);
         if waited >= PUBLISH_AFTER && self.shown.as_ref().is_none_or(|(_, at)| now - *at >= PUBLISH_INTERVAL)
         {
             let mut wait = self.shown.take().map_or_else(LongWait::new, |(wait, _)| wait);
@@ -206,7 +206,7 @@ pub fn for_counters(
         format!("for a counter {}", wanted.take(4).collect::<Vec<String>>().join(", or "))
     };
     let has_failed = || targets.iter().any(|(counter, _)| counter.read_errors() > 0);
-    let deadline: Option<Instant> = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     // At least one step of progress is made, so that a time-out of zero polls.
     drive_until(routine, Drive::Complete, deadline.is_some(), &describe, &mut || {
         reached().is_some() || has_failed() || deadline.is_some_and(|deadline| Instant::now() >= deadline)

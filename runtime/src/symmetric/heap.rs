@@ -93,13 +93,13 @@ pub fn allocate_aligned(routine: Routine, alignment: usize, bytes: usize) -> *mu
 
 /// A block, or an error on every PE that is left to the caller to report.
 pub fn try_allocate(routine: Routine, bytes: usize, alignment: usize, zeroed: bool) -> Result<NonNull<u8>> {
-    let block: *mut u8 = new_block(routine, job::current(routine), bytes, alignment, zeroed)
+    let block = new_block(routine, job::current(routine), bytes, alignment, zeroed)
         .map_err(|refusal| refusal.error)?;
     Ok(NonNull::new(block).expect("the heap is mapped"))
 }
 
 fn allocate_or_null(routine: Routine, bytes: usize, alignment: usize, zeroed: bool) -> *mut u8 {
-    let job: &Job = job::current(routine);
+    let job = job::current(routine);
     if bytes == 0 {
         return ptr::null_mut();
     }
@@ -161,19 +161,19 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
         unsafe { free(routine, block) };
         return ptr::null_mut();
     }
-    let job: &Job = job::current(routine);
+    let job = job::current(routine);
     let mut call = instrument::enter(routine);
     let (offset, old_bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset), ("bytes", bytes)]);
     HeapRequest::Resize { offset, bytes }.agree(routine, || ());
-    let stays: bool = job.memory.allocator().resize_in_place(offset, bytes);
-    let resized: Result<*mut u8, Refusal> = if stays {
+    let stays = job.memory.allocator().resize_in_place(offset, bytes);
+    let resized = if stays {
         back(routine, job, offset + bytes).map(|()| block).inspect_err(|_| {
             job.memory.allocator().resize_in_place(offset, old_bytes);
         })
     } else {
         place(routine, job, bytes, GRANULE).map(|new_offset| {
-            let moved: *mut u8 = job.memory.heap().wrapping_add(new_offset);
+            let moved = job.memory.heap().wrapping_add(new_offset);
             // SAFETY: two live blocks, which no PE uses between the barriers.
             unsafe { memory::copy(moved, block, bytes.min(old_bytes)) };
             discard(job, offset);
@@ -199,7 +199,7 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
     if block.is_null() {
         return;
     }
-    let job: &Job = job::current(routine);
+    let job = job::current(routine);
     let mut call = instrument::enter(routine);
     let (offset, bytes) = live_block(routine, job, block);
     check(routine, job, [("the block's heap offset", offset)]);
@@ -231,9 +231,9 @@ fn check<const N: usize>(routine: Routine, job: &Job, values: [(&'static str, us
 
 /// The offset and size of the block that starts at `block`.
 fn live_block(routine: Routine, job: &Job, block: *mut u8) -> (usize, usize) {
-    let offset: usize = block.addr().wrapping_sub(job.memory.heap().addr());
-    let bytes: Option<usize> = job.memory.allocator().size_of(offset);
-    let bytes: usize = bytes.unwrap_or_else(|| {
+    let offset = block.addr().wrapping_sub(job.memory.heap().addr());
+    let bytes = job.memory.allocator().size_of(offset);
+    let bytes = bytes.unwrap_or_else(|| {
         fatal(
             routine,
             format_args!(
@@ -245,14 +245,14 @@ fn live_block(routine: Routine, job: &Job, block: *mut u8) -> (usize, usize) {
 }
 
 fn discard(job: &Job, offset: usize) {
-    let bytes: Option<usize> = job.memory.allocator().free(offset);
+    let bytes = job.memory.allocator().free(offset);
     job.release(offset, bytes.expect("a live block"));
 }
 
 /// The offset of a new block that every PE has backed.
 fn place(routine: Routine, job: &Job, bytes: usize, alignment: usize) -> Result<usize, Refusal> {
-    let offset: Option<usize> = job.memory.allocator().allocate(bytes, alignment);
-    let offset: usize = offset.ok_or_else(|| Refusal::explain(job, bytes, alignment))?;
+    let offset = job.memory.allocator().allocate(bytes, alignment);
+    let offset = offset.ok_or_else(|| Refusal::explain(job, bytes, alignment))?;
     back(routine, job, offset + bytes).map(|()| offset).inspect_err(|_| {
         job.memory.allocator().free(offset);
     })
@@ -263,14 +263,14 @@ fn back(routine: Routine, job: &Job, end: usize) -> Result<(), Refusal> {
     if end <= job.memory.extent() {
         return Ok(());
     }
-    let mine: Result<()> = job.memory.try_back(end);
+    let mine = job.memory.try_back(end);
     let active = ActiveCollective::begin(routine, team::world(routine), || CallSummary::new([]));
-    let reporter: usize = active.minimum(if mine.is_ok() { job.n_pes } else { job.pe });
+    let reporter = active.minimum(if mine.is_ok() { job.n_pes } else { job.pe });
     if reporter == job.n_pes {
         job.memory.extend_to(end);
         return Ok(());
     }
-    let error: Error = mine.err().unwrap_or_else(|| {
+    let error = mine.err().unwrap_or_else(|| {
         let message = format!("the node of PE {reporter} has no memory for a heap of {end} bytes; allocate less, or run fewer PEs on it");
         Error::new(ErrorKind::OutOfMemory, message)
     });
@@ -290,11 +290,10 @@ impl Refusal {
     #[cold]
     fn explain(job: &Job, bytes: usize, alignment: usize) -> Self {
         let mut allocator = job.memory.allocator();
-        let fits_unaligned: bool =
-            allocator.allocate(bytes, 1).and_then(|offset| allocator.free(offset)).is_some();
+        let fits_unaligned = allocator.allocate(bytes, 1).and_then(|offset| allocator.free(offset)).is_some();
         let (used, limit) = (allocator.used(), job.memory.limit());
         let remedy = job.memory.explain_limit(&job.settings, used.saturating_add(bytes));
-        let message: String = if fits_unaligned {
+        let message = if fits_unaligned {
             format!(
                 "the symmetric heap has room for {bytes} bytes, but not aligned to {alignment}; ask for a smaller alignment"
             )

@@ -62,9 +62,9 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
     let mut call = instrument::enter_with(routine, move |call| _ = report_access(routine, call, lock));
     let (word, lock) = (lock, LockWord::new(routine, lock));
     lock.check_held(false);
-    let taken: bool = match lock.tickets() {
+    let taken = match lock.tickets() {
         Some(tickets) => {
-            let serving: u16 = tickets.serving.load(Acquire);
+            let serving = tickets.serving.load(Acquire);
             let drawn = tickets.next.compare_exchange(serving, serving.wrapping_add(1), Acquire, Relaxed);
             // The ticket numbers may have wrapped round since the load. This ticket is then not yet being served, so
             // wait for it.
@@ -136,7 +136,7 @@ fn report_access(routine: Routine, call: &Reporter, word: *mut u64) -> Symmetric
 }
 
 fn pause(time: Duration) {
-    let start: Instant = Instant::now();
+    let start = Instant::now();
     while start.elapsed() < time {}
 }
 
@@ -158,7 +158,7 @@ struct LockWord {
 impl LockWord {
     #[inline]
     fn new(routine: Routine, word: *mut u64) -> Self {
-        let job: &Job = job::current(routine);
+        let job = job::current(routine);
         let address = locate(routine, word);
         // The locks of an array have different homes.
         let home = (address.offset / size_of::<u64>()) as u32 % job.n_pes as u32;
@@ -184,7 +184,7 @@ impl LockWord {
     #[inline]
     fn check_held(&self, expected: bool) {
         if self.job.settings.check && (self.queue_node().load(Relaxed) & HELD != 0) != expected {
-            let state: &str = if expected { "does not hold" } else { "already holds" };
+            let state = if expected { "does not hold" } else { "already holds" };
             fatal(self.routine, format_args!("this PE {state} the lock at {:p}", self.word));
         }
     }
@@ -192,8 +192,8 @@ impl LockWord {
     /// The word in which a node-local PE records the lock that it took last, so that a hang report can name the holder.
     #[inline]
     fn held_lock(&self, pe: usize) -> Option<&AtomicUsize> {
-        let own: *mut u8 = self.job.memory.scratch().wrapping_add(HELD_LOCK_OFFSET);
-        let record: *mut u8 = if pe == self.job.pe { own } else { self.job.mapped(own, pe)? };
+        let own = self.job.memory.scratch().wrapping_add(HELD_LOCK_OFFSET);
+        let record = if pe == self.job.pe { own } else { self.job.mapped(own, pe)? };
         // SAFETY: an aligned word of scratch that is only accessed atomically.
         Some(unsafe { AtomicUsize::from_ptr(record.cast()) })
     }
@@ -208,8 +208,8 @@ impl LockWord {
 
     #[inline]
     fn tickets(&self) -> Option<&Tickets> {
-        let job: &Job = self.job;
-        let all_map_it: bool = job.layout().n_nodes() == 1 && job.is_shared(self.word.cast());
+        let job = self.job;
+        let all_map_it = job.layout().n_nodes() == 1 && job.is_shared(self.word.cast());
         if !all_map_it || job.n_pes > MAX_TICKET_PES {
             return None;
         }
@@ -223,10 +223,10 @@ impl LockWord {
         if tickets.next.load(Relaxed) != tickets.serving.load(Relaxed) {
             pause(DRAW_AFTER);
         }
-        let ticket: u16 = tickets.next.fetch_add(1, Relaxed);
+        let ticket = tickets.next.fetch_add(1, Relaxed);
         // The next PE in line polls with writes, so that it already owns the cache line when it comes to clear the
         // lock.
-        let mut serving: u16 = tickets.serving.load(Acquire);
+        let mut serving = tickets.serving.load(Acquire);
         if serving != ticket {
             pause(FIRST_POLL_AFTER);
         }
@@ -275,7 +275,7 @@ impl LockWord {
     }
 
     fn join_queue(&self) {
-        let predecessor: u32 = self.update_tail(Atomic::Swap(self.queue_id()));
+        let predecessor = self.update_tail(Atomic::Swap(self.queue_id()));
         if predecessor != 0 {
             self.set_bits(predecessor, self.queue_id());
             let describe = || format!("for PE {} to clear the lock", predecessor - 1);
@@ -286,7 +286,7 @@ impl LockWord {
     fn leave_queue(&self) {
         let successor = || self.queue_node().load(Acquire) & !HELD;
         if successor() == 0 {
-            let last: u32 = self.update_tail(Atomic::CompareSwap { expected: self.queue_id(), new: 0 });
+            let last = self.update_tail(Atomic::CompareSwap { expected: self.queue_id(), new: 0 });
             if last == 0 {
                 fatal(self.routine, format_args!("no PE holds the lock at {:p}", self.word));
             }
@@ -295,7 +295,7 @@ impl LockWord {
                 wait::until(self.routine, describe, || successor() != 0);
             }
         }
-        let successor: u32 = self.queue_node().swap(0, Release) & !HELD;
+        let successor = self.queue_node().swap(0, Release) & !HELD;
         if successor != 0 {
             self.set_bits(successor, HELD);
         }

@@ -61,7 +61,7 @@ pub enum Targets<T> {
 /// Checks that the words are symmetric, and begins the call.
 #[inline(always)]
 fn enter<T>(routine: Routine, words: *const T, count: usize) -> CallGuard {
-    let bytes: usize = count.saturating_mul(size_of::<T>());
+    let bytes = count.saturating_mul(size_of::<T>());
     if count > 0 && LOCAL_SEGMENTS.locate(words.cast(), bytes).is_none() {
         require_constant(routine, words.cast(), bytes);
     }
@@ -97,7 +97,7 @@ pub(crate) fn fire_triggers<T>(words: *const T, count: usize) {
 #[inline(always)]
 unsafe fn acquire<T: Waitable>(word: *const T) -> T {
     // SAFETY: the caller has checked that the word is symmetric.
-    let value: T = unsafe { memory::load(word.cast()) };
+    let value = unsafe { memory::load(word.cast()) };
     fence(Ordering::Acquire);
     value
 }
@@ -105,8 +105,8 @@ unsafe fn acquire<T: Waitable>(word: *const T) -> T {
 /// Returns the value that met the condition.
 #[inline(always)]
 pub fn wait_until<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
-    let _call: CallGuard = enter(routine, word, 1);
-    let mut seen: T = target;
+    let _call = enter(routine, word, 1);
+    let mut seen = target;
     // SAFETY: the word is symmetric.
     let read = move || unsafe { acquire(word) };
     wait::until(
@@ -123,7 +123,7 @@ pub fn wait_until<T: Waitable>(routine: Routine, word: *const T, comparison: Com
 
 #[inline(always)]
 pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
-    let _call: CallGuard = enter(routine, word, 1);
+    let _call = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
     let is_met = holds() || {
@@ -137,7 +137,7 @@ pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Compariso
 /// Makes progress, so that other PEs' updates can arrive, and then reads a word.
 #[inline]
 pub fn fetch<T: Waitable>(routine: Routine, word: *const T) -> T {
-    let _call: CallGuard = enter(routine, word, 1);
+    let _call = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.
     let value = unsafe { acquire(word) };
@@ -177,7 +177,7 @@ impl<T: Waitable> WaitSet<T> {
         comparison: Comparison,
         targets: Targets<T>,
     ) -> Self {
-        let _call: CallGuard = enter(routine, words, count);
+        let _call = enter(routine, words, count);
         if count > 0 && matches!(targets, Targets::Each(values) if values.is_null()) {
             fatal(routine, "cmp_values is NULL, which only a count of 0 allows");
         }
@@ -197,7 +197,7 @@ impl<T: Waitable> WaitSet<T> {
     fn operands(&self, index: usize) -> (T, T) {
         // SAFETY: there are `count` symmetric words, and as many targets.
         unsafe {
-            let target: T = match self.targets {
+            let target = match self.targets {
                 Targets::Same(target) => target,
                 Targets::Each(targets) => targets.add(index).read(),
             };
@@ -279,7 +279,7 @@ impl<T: Waitable> WaitSet<T> {
 
     /// `None` if every word is excluded.
     pub fn wait_any(&self) -> Option<usize> {
-        let mut found: Option<usize> = None;
+        let mut found = None;
         self.wait(|| {
             found = self.find_any();
             found.is_some()
@@ -290,7 +290,7 @@ impl<T: Waitable> WaitSet<T> {
     /// # Safety
     /// `indices` has room for `count` entries.
     pub unsafe fn wait_some(&self, indices: *mut usize) -> usize {
-        let mut found: usize = 0;
+        let mut found = 0;
         self.wait(|| {
             // SAFETY: passed on from our caller.
             found = unsafe { self.find_some(indices) };

@@ -16,7 +16,7 @@ use crate::collective::scratch::{FIRST_LENT_WORKSPACE, SET_WORKSPACES};
 use crate::context::Members;
 use crate::fatal::fatal;
 use crate::instrument::{self, AccessKind, ArgumentRole, Location, MemoryAccess, ProgramEvent};
-use crate::memory::{self, SymmetricAddress, symmetric_address};
+use crate::memory::{self, symmetric_address};
 
 /// The least length of every `pSync` array, all of which checking mode expects to be zero.
 pub const SYNC_WORDS: usize = 64;
@@ -75,7 +75,7 @@ pub unsafe fn active_set(
 
 #[cold]
 fn check_clean(routine: Routine, p_sync: *const c_long) {
-    let bytes: usize = SYNC_WORDS * size_of::<c_long>();
+    let bytes = SYNC_WORDS * size_of::<c_long>();
     symmetric_address(routine, "pSync", p_sync.cast(), bytes);
     let access =
         MemoryAccess::new(ArgumentRole::SyncArray, AccessKind::Unused, Location::Local(p_sync.cast()), bytes);
@@ -96,9 +96,9 @@ fn check_clean(routine: Routine, p_sync: *const c_long) {
 fn make(routine: Routine, registry: &'static Registry, key: SetKey, p_sync: *const u8) -> ActiveSet {
     let _observed = instrument::enter(routine);
     let Team { job, resources, .. } = &registry.world;
-    let members: Members = key.members(routine, job.pe, job.n_pes);
-    let place: SymmetricAddress = symmetric_address(routine, "pSync", p_sync, size_of::<c_long>());
-    let set: [u32; 4] = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
+    let members = key.members(routine, job.pe, job.n_pes);
+    let place = symmetric_address(routine, "pSync", p_sync, size_of::<c_long>());
+    let set = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
     let set_id = rendezvous::SetId { set, p_sync: place.offset as u64 };
     let merge = async |bid: Bid| registry.rendezvous.merge(routine, job, &members, set_id, bid);
     let Some(workspace) = run(resources.workspaces.negotiate(SET_WORKSPACES, true, merge)) else {
@@ -117,7 +117,7 @@ impl SetKey {
         let Self { start, log_stride, size, .. } = self;
         let set =
             format!("the active set with PE_start {start}, logPE_stride {log_stride} and PE_size {size}");
-        let stride: isize = if size == 1 { 1 } else { 1 << log_stride.clamp(0, 31) };
+        let stride = if size == 1 { 1 } else { 1 << log_stride.clamp(0, 31) };
         if start < 0
             || log_stride < 0
             || size < 1

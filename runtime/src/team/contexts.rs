@@ -2,7 +2,7 @@
 
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
-use std::thread::{self, ThreadId};
+use std::thread::{self};
 
 use super::Team;
 use super::context_table::OwnedContext;
@@ -15,10 +15,9 @@ use crate::instrument;
 impl Team {
     /// A context on this team that lives until [`destroy_context`] or the team's end.
     pub fn create_context(&self, routine: Routine, options: Options) -> NonNull<Context> {
-        let owner: Option<ThreadId> =
-            (options.private && instrument::is_checking()).then(|| thread::current().id());
+        let owner = (options.private && instrument::is_checking()).then(|| thread::current().id());
         let context = Arc::new(Context::new(routine, self.members().clone(), options));
-        let address: NonNull<Context> = NonNull::from(&*context);
+        let address = NonNull::from(&*context);
         registry(routine).contexts.insert(OwnedContext { context, team: self, owner });
         address
     }
@@ -41,7 +40,7 @@ fn unknown_context(routine: Routine, context: *const Context) -> ! {
 pub unsafe fn destroy_context(routine: Routine, context: *const Context) {
     let _observed = instrument::enter(routine);
     let removed = try_registry().and_then(|registry| registry.contexts.remove(context));
-    let owned: OwnedContext = removed.unwrap_or_else(|| unknown_context(routine, context));
+    let owned = removed.unwrap_or_else(|| unknown_context(routine, context));
     if owned.owner.is_some_and(|owner| owner != thread::current().id()) {
         fatal(routine, "the context is private to another thread, which must destroy it itself");
     }

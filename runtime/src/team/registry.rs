@@ -57,8 +57,7 @@ pub fn start(routine: Routine) -> Result<()> {
     if job.n_pes > MAX_PES {
         return Err(Error::new(ErrorKind::Resource, format_args!("a job can have at most {MAX_PES} PEs")));
     }
-    let table: AlgorithmTable =
-        AlgorithmTable::with_rules(job.settings.collectives.as_deref().unwrap_or_default())?;
+    let table = AlgorithmTable::with_rules(job.settings.collectives.as_deref().unwrap_or_default())?;
     let resources = Arc::new(TeamResources {
         table,
         bulk_pool: ScratchPool::new(BULK_AREAS.end),
@@ -67,7 +66,7 @@ pub fn start(routine: Routine) -> Result<()> {
     let predefined = |members: Members| {
         Team::new(routine, job, &resources, members, resources.workspaces.reserve(TEAM_WORKSPACES))
     };
-    let world: Team = predefined(Members::strided(0, 1, job.n_pes));
+    let world = predefined(Members::strided(0, 1, job.n_pes));
     let neighbours = job.layout().neighbours(job.pe).iter().copied();
     let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.mapping.maps(pe as usize));
     let shared: Team = predefined(Members::listed(mapped.collect()));
@@ -96,7 +95,7 @@ pub fn start(routine: Routine) -> Result<()> {
 pub fn stop(routine: Routine) {
     let Some(registry) = NonNull::new(REGISTRY.swap(ptr::null_mut(), Ordering::AcqRel)) else { return };
     // SAFETY: `start` made it from a box, and no call is using it any more.
-    let registry: Box<Registry> = unsafe { Box::from_raw(registry.as_ptr()) };
+    let registry = unsafe { Box::from_raw(registry.as_ptr()) };
     drop(registry.contexts.remove_of_teams(routine, |_| true));
     registry.splits.lock().iter().for_each(|team| team.mark_destroyed());
 }
@@ -141,7 +140,7 @@ fn stale(routine: Routine, team: *const Team) -> ! {
 
 /// Ends the job unless `team` is the address of a live team.
 pub fn check_handle(routine: Routine, team: *const Team) {
-    let registry: &Registry = registry(routine);
+    let registry = registry(routine);
     if !registry.is_predefined(team) && !registry.splits.lock().iter().any(|live| Arc::as_ptr(live) == team) {
         stale(routine, team);
     }
@@ -153,13 +152,12 @@ pub fn check_handle(routine: Routine, team: *const Team) {
 /// Nothing uses the team's contexts afterwards, nor the team, except through an `Arc` of its own.
 pub unsafe fn destroy(routine: Routine, team: *const Team) {
     let _observed = instrument::enter(routine);
-    let registry: &Registry = registry(routine);
+    let registry = registry(routine);
     if registry.is_predefined(team) {
         fatal(routine, "the world and shared teams cannot be destroyed");
     }
-    let removed: Option<Arc<Team>> =
-        registry.splits.lock().extract_if(.., |live| Arc::as_ptr(live) == team).next();
-    let live: Arc<Team> = removed.unwrap_or_else(|| stale(routine, team));
+    let removed = registry.splits.lock().extract_if(.., |live| Arc::as_ptr(live) == team).next();
+    let live = removed.unwrap_or_else(|| stale(routine, team));
     for context in registry.contexts.remove_of_teams(routine, |owner| owner == team) {
         context::destroy(routine, context);
     }

@@ -56,14 +56,14 @@ fn message_slots(job: &Job) -> impl Iterator<Item = *mut MessageSlot> + Clone {
 
 fn send(routine: Routine, job: &Job, message: BidMessage, pe: usize) {
     let (context, pe) = (context::internal(), pe as i32);
-    let claim: Atomic<u32> = Atomic::CompareSwap { expected: 0, new: 1 };
+    let claim = Atomic::CompareSwap { expected: 0, new: 1 };
     // SAFETY: the slots are symmetric scratch, and a successful claim gives one to this sender alone.
     unsafe {
         let claimed =
             |slot: &*mut MessageSlot| context.atomic(routine, &raw mut (**slot).claimed, claim, pe) == 0;
-        let slot: *mut MessageSlot = message_slots(job).cycle().find(claimed).expect("a cycle is endless");
+        let slot = message_slots(job).cycle().find(claimed).expect("a cycle is endless");
         let signal = Signal { address: &raw mut (*slot).filled, value: 1, op: SignalOp::Set };
-        let dest: *mut u8 = (&raw mut (*slot).message).cast();
+        let dest = (&raw mut (*slot).message).cast();
         context.put_signal(routine, dest, (&raw const message).cast(), size_of::<BidMessage>(), signal, pe);
     }
 }
@@ -74,7 +74,7 @@ impl SetRendezvous {
         let _reading = self.reading.lock();
         // SAFETY: the two flags are only accessed atomically, and a message is read only after its slot is filled.
         message_slots(job).find_map(|slot| unsafe {
-            let filled: &AtomicU64 = AtomicU64::from_ptr(&raw mut (*slot).filled);
+            let filled = AtomicU64::from_ptr(&raw mut (*slot).filled);
             if filled.load(Ordering::Acquire) == 0 {
                 return None;
             }
@@ -88,7 +88,7 @@ impl SetRendezvous {
     }
 
     fn receive(&self, routine: Routine, job: &Job, set_id: SetId, sender: usize) -> Bid {
-        let mut received: Option<Bid> = None;
+        let mut received = None;
         wait::until(
             routine,
             || format!("for PE {sender} to call with the same active set and pSync"),
@@ -102,12 +102,12 @@ impl SetRendezvous {
 
     /// Merges the members' bids up a binary tree and passes the result down.
     pub fn merge(&self, routine: Routine, job: &Job, members: &Members, set_id: SetId, mine: Bid) -> Bid {
-        let me: usize = members.index_of(job.pe).expect("only members call");
+        let me = members.index_of(job.pe).expect("only members call");
         let children = (2 * me + 1..members.len().min(2 * me + 3)).map(|child| members.world_pe(child));
-        let mut bid: Bid =
+        let mut bid =
             children.clone().map(|child| self.receive(routine, job, set_id, child)).fold(mine, Bid::apply);
         if me > 0 {
-            let parent: usize = members.world_pe((me - 1) / 2);
+            let parent = members.world_pe((me - 1) / 2);
             send(routine, job, BidMessage { set_id, sender: job.pe, bid }, parent);
             bid = self.receive(routine, job, set_id, parent);
         }

@@ -42,7 +42,7 @@ impl SetCache {
     }
 
     pub fn insert(&self, key: SetKey, team: Team) -> &Team {
-        let mut entry: Option<CachedSet> = Some(Box::new((key, team)));
+        let mut entry = Some(Box::new((key, team)));
         let kept = self.probe(key).find_map(|place| {
             let occupant: &(SetKey, Team) = place.get_or_init(|| entry.take().expect("not placed yet"));
             entry.is_none().then_some(&occupant.1)

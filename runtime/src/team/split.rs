@@ -39,8 +39,8 @@ impl Team {
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         let chosen = (0..size).map(|index| member(index) as usize);
-        let is_chosen: bool = chosen.clone().any(|member| member == self.my_pe());
-        let workspace: Lease = self.negotiate_workspace(&active, is_chosen)?;
+        let is_chosen = chosen.clone().any(|member| member == self.my_pe());
+        let workspace = self.negotiate_workspace(&active, is_chosen)?;
         Ok(is_chosen.then(|| self.child(routine, chosen, workspace)))
     }
 
@@ -56,8 +56,8 @@ impl Team {
             ));
         }
         // Rows have no member in common, so one workspace serves them all; likewise columns.
-        let row_workspace: Lease = self.negotiate_workspace(&active, true)?;
-        let column_workspace: Lease = self
+        let row_workspace = self.negotiate_workspace(&active, true)?;
+        let column_workspace = self
             .negotiate_workspace(&active, true)
             .inspect_err(|_| self.resources.workspaces.release(row_workspace))?;
         let (size, width) = (self.n_pes(), xrange as usize);

@@ -18,7 +18,7 @@ const PUTS: usize = 100;
 static GLOBAL: [AtomicU64; PUTS + 1] = [const { AtomicU64::new(0) }; _];
 
 fn main() {
-    let pe: usize = std::env::var("PMI_RANK").unwrap().parse().unwrap();
+    let pe = std::env::var("PMI_RANK").unwrap().parse().unwrap();
     let added = DatagramPeer::new(pe, std::env::args_os().nth(1).expect("a directory").into());
     let mut config = JobConfig::from_environment(Language::C).unwrap();
     config.added_peers.push(Arc::new(added.clone()));

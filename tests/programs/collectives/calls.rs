@@ -26,9 +26,9 @@ struct Placed {
 
 /// Gives each case buffers of its own, so that the calls may run back to back after one sync.
 fn place(team: &Team, cases: impl Iterator<Item = Case>, arena: *mut u32) -> Vec<Placed> {
-    let mut used: usize = 0;
+    let mut used = 0;
     let placed = cases.map(|case| {
-        let dest: *mut u32 = arena.wrapping_add(used);
+        let dest = arena.wrapping_add(used);
         used += 2 * case.words();
         assert!(used <= ARENA_WORDS);
         // SAFETY: part of the arena that no call is using.
@@ -42,7 +42,7 @@ fn place(team: &Team, cases: impl Iterator<Item = Case>, arena: *mut u32) -> Vec
 
 impl Placed {
     fn fill_source(&self, team: &Team) -> (*mut u8, *const u8, usize) {
-        let input: Vec<u32> = self.case.source(team.my_pe());
+        let input = self.case.source(team.my_pe());
         // SAFETY: the source has the case's words.
         unsafe { self.source.copy_from(input.as_ptr(), input.len()) };
         (self.dest.cast(), self.source.cast(), self.case.count_of(team.my_pe()))
@@ -55,8 +55,7 @@ impl Placed {
             match self.case.kind {
                 CaseKind::Sync => collective::sync(R, team),
                 CaseKind::Broadcast { root, writes_root } => {
-                    let root_dest: RootDest =
-                        if writes_root { RootDest::Written } else { RootDest::Untouched };
+                    let root_dest = if writes_root { RootDest::Written } else { RootDest::Untouched };
                     collective::broadcast(R, team, dest, source, count * WORD, root as i32, root_dest);
                 }
                 CaseKind::Fcollect => collective::fcollect(R, team, dest, source, count * WORD),
@@ -71,7 +70,7 @@ impl Placed {
                 }
                 CaseKind::Sum => collective::reduce(R, team, dest, source, count, sum),
                 CaseKind::Scan { inclusive } => {
-                    let kind: Scan = if inclusive { Scan::Inclusive } else { Scan::Exclusive };
+                    let kind = if inclusive { Scan::Inclusive } else { Scan::Exclusive };
                     collective::scan(R, team, dest, source, count, sum, kind);
                 }
             }
@@ -161,7 +160,7 @@ pub fn in_the_background() {
     let (arena, mut random) = (array::<u32>(ARENA_WORDS), fastrand::Rng::with_seed(5));
     for sleeping in [false, true] {
         let cases = (0..24).map(|_| Case::random(&mut random, world().n_pes(), 14));
-        let mut outstanding: Vec<(Placed, Counter)> = Vec::new();
+        let mut outstanding = Vec::new();
         for placed in place(world(), cases, arena) {
             match placed.start(world()) {
                 Some(done) => outstanding.push((placed, done)),
@@ -186,11 +185,11 @@ pub fn in_the_background() {
 
 /// A put before each barrier is there after it, and the put after the next one is not.
 pub fn barriers(count: u64) {
-    let word: *mut u64 = array(1);
+    let word = array(1);
     let next = ((world().my_pe() + 1) % world().n_pes()) as i32;
     for turn in 1..=count {
         // SAFETY: a symmetric word, which is read atomically.
-        let seen: u64 = unsafe {
+        let seen = unsafe {
             context::default_context().put_value(R, word, turn, next);
             team::barrier_all(R);
             AtomicU64::from_ptr(word).load(Ordering::Relaxed)
@@ -201,7 +200,7 @@ pub fn barriers(count: u64) {
 
 /// Teams of PEs 0 and 1 take all of their bulk scratch, while PE 2 has all of its own.
 pub fn with_scratch_short_on_some() {
-    let arena: *mut u32 = array(ARENA_WORDS);
+    let arena = array(ARENA_WORDS);
     let hoarders: Vec<_> = (0..14).filter_map(|_| world().split_strided(R, 0, 1, 2).unwrap()).collect();
     hoarders.iter().for_each(|team| long_calls(team, 1000, arena));
     long_calls(world(), 10_000, arena);
@@ -248,7 +247,7 @@ pub fn agree() {
     let both_sides = format!("scenario with length = 8, but PE {last} called scenario with length = 9");
     assert!(error.to_string().contains(&both_sides), "{error}");
 
-    let buffer: *mut u8 = array(64);
+    let buffer = array(64);
     // SAFETY: a symmetric buffer, which is not written because it is declared too short.
     let collected =
         unsafe { collective::collect_within(R, world(), buffer, if me == 0 { last } else { 64 }, buffer, 1) };

@@ -1,6 +1,6 @@
 //! Locks exclude, and serve in order of arrival.
 
-use tally::raw::context::{self, Context};
+use tally::raw::context::{self};
 use tally::raw::memory::Atomic;
 use tally::raw::{collective, lock, team};
 
@@ -11,11 +11,11 @@ const TURNS: u64 = 30;
 pub fn exclude_and_queue() {
     let (words, counter, p_sync) = (array::<u64>(2), array::<u64>(1), array(team::SYNC_WORDS));
     let (me, n_pes) = (world().my_pe(), world().n_pes());
-    let context: &Context = context::default_context();
+    let context = context::default_context();
     // SAFETY: symmetric words, of which the first two are used only as locks.
     unsafe {
         let increment = || {
-            let count: u64 = context.get_value(R, counter, 0);
+            let count = context.get_value(R, counter, 0);
             context.put_value(R, counter, count + 1, 0);
             count
         };
@@ -29,7 +29,7 @@ pub fn exclude_and_queue() {
         team::barrier_all(R);
 
         // PE 0 holds the lock while the others queue from the highest down, each once the one before has.
-        let lock: *mut u64 = words.add(1);
+        let lock = words.add(1);
         let queues = || (0..n_pes).map(|pe| context.atomic(R, lock.cast::<u32>(), Atomic::Fetch, pe as i32));
         if me == 0 {
             assert!(lock::test(R, lock));

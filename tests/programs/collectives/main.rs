@@ -22,7 +22,7 @@ fn world() -> &'static Team {
 
 /// A zeroed symmetric array that lasts until finalize.
 fn array<T>(count: usize) -> *mut T {
-    let block: *mut u8 = heap::allocate_zeroed(R, count, size_of::<T>());
+    let block = heap::allocate_zeroed(R, count, size_of::<T>());
     assert!(!block.is_null());
     block.cast()
 }

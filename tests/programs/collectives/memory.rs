@@ -13,7 +13,7 @@ unsafe fn mark_neighbour(block: *mut u8, bytes: usize) {
 }
 
 pub fn blocks() {
-    let before: usize = heap::used(R);
+    let before = heap::used(R);
     // SAFETY: every block is used within its size and its life.
     unsafe {
         if world().my_pe() == 0 {
@@ -21,19 +21,19 @@ pub fn blocks() {
             assert!(heap::allocate(R, 0).is_null() && heap::allocate_zeroed(R, 0, 8).is_null());
             heap::free(R, std::ptr::null_mut());
         }
-        let dirty: *mut u8 = heap::allocate(R, 5000);
+        let dirty = heap::allocate(R, 5000);
         dirty.write_bytes(0xff, 5000);
         heap::free(R, dirty);
-        let block: *mut u8 = heap::allocate_zeroed(R, 1000, 5);
+        let block = heap::allocate_zeroed(R, 1000, 5);
         mark_neighbour(block, 5000);
 
-        let grown: *mut u8 = heap::reallocate(R, block, 5 << 20);
-        let obstacle: *mut u8 = heap::allocate_aligned(R, 1 << 16, 1);
+        let grown = heap::reallocate(R, block, 5 << 20);
+        let obstacle = heap::allocate_aligned(R, 1 << 16, 1);
         assert!(obstacle.addr().is_multiple_of(1 << 16));
         mark_neighbour(grown, 5 << 20);
-        let moved: *mut u8 = heap::reallocate(R, grown, 12 << 20);
+        let moved = heap::reallocate(R, grown, 12 << 20);
         assert!(moved != grown && moved.add((5 << 20) - 1).read() == 9);
-        let shrunk: *mut u8 = heap::reallocate(R, moved, 5000);
+        let shrunk = heap::reallocate(R, moved, 5000);
         assert_eq!(std::slice::from_raw_parts(shrunk, 5000), [&[0; 4999][..], &[9]].concat());
 
         assert!(heap::reallocate(R, shrunk, 0).is_null());
@@ -45,7 +45,7 @@ pub fn blocks() {
 
 /// With a cap of 4 MiB.
 pub fn capped() {
-    let whole: *mut u8 = heap::allocate(R, 4 << 20);
+    let whole = heap::allocate(R, 4 << 20);
     assert!(!whole.is_null() && heap::available(R) == 0);
     // SAFETY: a live block of that size.
     unsafe { mark_neighbour(whole, 4 << 20) };
@@ -57,7 +57,7 @@ pub fn capped() {
 
 /// Asks for all that is reserved, which the machine cannot back for every PE.
 pub fn more_than_the_node_has() {
-    let block: *mut u8 = heap::allocate(R, 64);
+    let block = heap::allocate(R, 64);
     // SAFETY: a live block, which a failed resize leaves alone.
     unsafe {
         mark_neighbour(block, 64);

@@ -1,11 +1,10 @@
 //! Calls that must end the job, at 2 PEs.
 
 use std::ffi::c_long;
-use std::sync::Arc;
 
 use tally::raw::collective::{self, Reduction, RootDest};
 use tally::raw::context::Options;
-use tally::raw::team::{self, SYNC_WORDS, Team};
+use tally::raw::team::{self, SYNC_WORDS};
 use tally::raw::{heap, lock};
 
 use crate::{R, array, world};
@@ -13,7 +12,7 @@ use crate::{R, array, world};
 pub fn commit(name: &str) {
     let (dest, source, p_sync) = (array::<u8>(64), array::<u8>(64), array::<c_long>(SYNC_WORDS));
     let (me, mut private) = (world().my_pe(), [0_u64; 8]);
-    let (team, sum): (Arc<Team>, _) = (world().split_2d(R, 2).unwrap().0, Reduction::sum::<u8>());
+    let (team, sum) = (world().split_2d(R, 2).unwrap().0, Reduction::sum::<u8>());
     // SAFETY: each of these is refused before it touches anything.
     unsafe {
         let broadcast =

@@ -25,7 +25,7 @@ fn destroy(team: Arc<Team>) {
 }
 
 fn assert_sums(team: &Team, scale: usize) {
-    let mut value: usize = world().my_pe() * scale;
+    let mut value = world().my_pe() * scale;
     // SAFETY: one element.
     unsafe { collective::reduce_private(R, team, (&raw mut value).cast(), 1, Reduction::sum::<usize>()) };
     assert_eq!(value, world_pes(team).iter().sum::<usize>() * scale);
@@ -33,7 +33,7 @@ fn assert_sums(team: &Team, scale: usize) {
 
 /// At 7 PEs.
 pub fn splits() {
-    let me: usize = world().my_pe();
+    let me = world().my_pe();
     for (start, stride, size) in
         [(0, 1, 0), (-1, 1, 2), (0, 1, 8), (5, 1, 3), (1, -1, 3), (0, 0, 2), (1, i32::MAX, 3)]
     {
@@ -55,10 +55,10 @@ pub fn splits() {
     assert_eq!((row.translate(-1, world()), row.translate(3, world())), (None, None));
     assert_eq!(world().translate(((me + 1) % 7) as i32, &column).is_some(), me == 6);
 
-    let word: *mut usize = array(1);
+    let word = array(1);
     let Some(reversed) = world().split_strided(R, 6, -2, 4).unwrap() else { return };
     assert_eq!(world_pes(&reversed), [6, 4, 2, 0]);
-    let child: Option<Arc<Team>> = reversed.split_strided(R, 3, -2, 2).unwrap();
+    let child = reversed.split_strided(R, 3, -2, 2).unwrap();
     let context = reversed.create_context(R, Options::default());
     assert_eq!(team::of_context(R, context.as_ptr()), Some(Arc::as_ptr(&reversed)));
     // SAFETY: a live context and a symmetric word, which is read after the team's end has completed the put.
@@ -116,7 +116,7 @@ pub fn threads() {
                     let set =
                         unsafe { team::active_set(R, 0, 0, parent.n_pes() as i32, p_sync as *mut c_long) };
                     random_calls(&set, seed, 4, arena as *mut u32);
-                    let child: Arc<Team> = copy_of(&parent).unwrap();
+                    let child = copy_of(&parent).unwrap();
                     random_calls(&child, seed, 4, arena as *mut u32);
                     destroy(child);
                 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::rig::Rig;
 
 pub fn is_not_all_that_is_heard(rig: &mut Rig) {
-    let me: usize = rig.exchange.pe();
+    let me = rig.exchange.pe();
     // A packet on another connection arrives, and then one on the busiest.
     play_ping_pong(rig);
     match me {
@@ -43,7 +43,7 @@ fn spin_for_packet(rig: &mut Rig) {
 
 fn play_ping_pong(rig: &mut Rig) {
     rig.barrier();
-    let me: usize = rig.exchange.pe();
+    let me = rig.exchange.pe();
     for _ in (0..200).filter(|_| me < 2) {
         if me == 0 {
             rig.send(1, b"ping");

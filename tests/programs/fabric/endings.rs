@@ -26,7 +26,7 @@ pub fn lost(mut rig: Rig) {
     exchange.all_gather(&[]).unwrap();
     exchange.all_gather(&[]).unwrap();
     for work_id in 0..COUNT {
-        let direction: Direction = if work_id % 4 == 3 { Direction::Read } else { Direction::Write };
+        let direction = if work_id % 4 == 3 { Direction::Read } else { Direction::Write };
         // SAFETY: the memory is never unmapped.
         assert!(unsafe {
             rig.start(direction, Transfer { pe: 1, local: own, bytes: LARGE, remote, work_id })
@@ -42,7 +42,7 @@ pub fn lost(mut rig: Rig) {
 pub fn beyond(mut rig: Rig) {
     let (own, remote) = rig.share(4096);
     rig.barrier();
-    let mut data: Vec<u8> = pattern(1, 4096);
+    let mut data = pattern(1, 4096);
     if rig.exchange.pe() == 0 {
         let remote = Remote { address: remote.address + 1, ..remote };
         let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes: 4096, remote, work_id: 7 };
@@ -81,7 +81,7 @@ pub fn withdrawn(mut rig: Rig) {
 pub fn teardown(settings: &Settings, exchange: &Exchange) {
     let holdings = || ["/proc/self/fd", "/proc/self/task"].map(|path| fs::read_dir(path).unwrap().count());
     let variables: Vec<_> = std::env::vars_os().collect();
-    let after: [[usize; 2]; 3] = [(); 3].map(|()| {
+    let after = [(); 3].map(|()| {
         if fabric::open(settings, exchange).is_ok() {
             let mut rig = Rig::open(settings, exchange);
             let (own, remote) = rig.share(4096);

@@ -27,7 +27,7 @@ fn main() {
     if scenarios == ["teardown"] {
         return endings::teardown(&settings, &exchange);
     }
-    let handlers: String = process_status("SigCgt");
+    let handlers = process_status("SigCgt");
     let mut rig = Rig::open(&settings, &exchange);
     println!("PE {} uses {}", exchange.pe(), rig.fabric.describe());
     for scenario in scenarios {
@@ -66,13 +66,13 @@ fn map(address: *mut u8, bytes: usize) -> *mut u8 {
 }
 
 fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
-    let mut data: Vec<u8> = vec![0; bytes];
+    let mut data = vec![0; bytes];
     fastrand::Rng::with_seed(seed as u64).fill(&mut data);
     data
 }
 
 fn process_status(field: &str) -> String {
-    let status: String = fs::read_to_string("/proc/self/status").unwrap();
+    let status = fs::read_to_string("/proc/self/status").unwrap();
     status.lines().find(|line| line.starts_with(field)).unwrap().to_owned()
 }
 
@@ -90,7 +90,7 @@ fn packets(rig: &mut Rig) {
     let lengths: Vec<usize> = (0..150).map(|index| [2, 17, 129, largest / 2, largest][index % 5]).collect();
     let packet = |from: usize, index: usize| pattern(from * 1000 + index, lengths[index]);
     for index in 0..lengths.len() {
-        let packet: Vec<u8> = packet(me, index);
+        let packet = packet(me, index);
         (0..n_pes).for_each(|pe| rig.send(pe, &packet));
     }
     rig.until("packets", |rig| rig.packets.len() >= n_pes * lengths.len());
@@ -106,7 +106,7 @@ fn packets(rig: &mut Rig) {
 /// After traffic has ended, the descriptor lets a thread sleep.
 fn idle(rig: &mut Rig) {
     rig.barrier();
-    let slept: bool = (0..100).any(|_| {
+    let slept = (0..100).any(|_| {
         rig.poll();
         let Sleep::Until(fd) = rig.fabric.prepare_sleep() else { return false };
         // SAFETY: one entry.
@@ -123,7 +123,7 @@ fn no_descriptors() {
 
 /// The shm provider's file is mapped, and already gone from /dev/shm.
 fn nameless() {
-    let mappings: String = fs::read_to_string("/proc/self/maps").unwrap();
+    let mappings = fs::read_to_string("/proc/self/maps").unwrap();
     let own_file = format!("/dev/shm/{}:", std::process::id());
     let own: Vec<&str> = mappings.lines().filter(|line| line.contains(&own_file)).collect();
     assert!(!own.is_empty() && own.iter().all(|line| line.ends_with("(deleted)")), "{own:?}");
@@ -131,7 +131,7 @@ fn nameless() {
 
 /// Callers that are not of the job, one silent and some with junk, do not disturb this PE's own port.
 fn strangers(rig: &mut Rig) {
-    let port: SocketAddr = (0..1024)
+    let port = (0..1024)
         .find_map(|descriptor| {
             // SAFETY: only queried, which is harmless on a number that is not open.
             let socket = unsafe { BorrowedFd::borrow_raw(descriptor) };
@@ -139,7 +139,7 @@ fn strangers(rig: &mut Rig) {
             getsockname(socket).ok()?.try_into().ok().filter(|port: &SocketAddr| port.ip().is_loopback())
         })
         .expect("a listening socket on loopback");
-    let _callers: [TcpStream; 4] = [0, 3, 40, 5000].map(|bytes| {
+    let _callers = [0, 3, 40, 5000].map(|bytes| {
         let mut caller = TcpStream::connect(port).unwrap();
         caller.write_all(&pattern(bytes, bytes)).unwrap();
         caller
@@ -162,11 +162,11 @@ fn buffers(rig: &mut Rig) {
     let (registered, remapped) = (own.wrapping_add(LARGE + 1), map(ptr::null_mut(), LARGE));
     let mut stack = [0u8; LARGE];
     for (round, bytes) in sizes(&rig.fabric.limits()).into_iter().enumerate() {
-        let mut allocated: Vec<u8> = vec![0; bytes];
+        let mut allocated = vec![0; bytes];
         for (kind, local) in
             [stack.as_mut_ptr(), allocated.as_mut_ptr(), registered, remapped].into_iter().enumerate()
         {
-            let data: Vec<u8> = pattern(round * 4 + kind, bytes);
+            let data = pattern(round * 4 + kind, bytes);
             // SAFETY: each kind has room for `bytes`, and no transfer is in flight between the calls.
             unsafe {
                 local.copy_from(data.as_ptr(), bytes);
@@ -188,15 +188,15 @@ fn buffers(rig: &mut Rig) {
 /// More transfers at once than any queue holds. A small write's source is free at once.
 fn window(rig: &mut Rig) {
     const COUNT: usize = 300;
-    let limits: Limits = rig.fabric.limits();
+    let limits = rig.fabric.limits();
     let (_, remote) = rig.share(COUNT * 4096);
     for bytes in [8, 4096] {
-        let expected: Vec<u8> = pattern(bytes, COUNT * bytes);
-        let mut data: Vec<u8> = expected.clone();
+        let expected = pattern(bytes, COUNT * bytes);
+        let mut data = expected.clone();
         for direction in [Direction::Write, Direction::Read] {
             for index in 0..COUNT {
                 let remote = Remote { address: remote.address + (index * bytes) as u64, ..remote };
-                let local: *mut u8 = data.as_mut_ptr().wrapping_add(index * bytes);
+                let local = data.as_mut_ptr().wrapping_add(index * bytes);
                 // SAFETY: the bytes are inside `data`, which outlives the work IDs.
                 unsafe {
                     assert!(rig.start(
@@ -236,7 +236,7 @@ fn delivered(rig: &mut Rig) {
             rig.finish(usize::from(posted));
         } else if rig.exchange.all_gather(&[]).unwrap()[0] == [1] && rig.exchange.pe() == 1 {
             // SAFETY: our own memory, to which the write is done.
-            let arrived: &[u8] = unsafe { slice::from_raw_parts(own, bytes) };
+            let arrived = unsafe { slice::from_raw_parts(own, bytes) };
             assert!(arrived == data, "{bytes} bytes were done but not delivered");
         }
         rig.barrier();
@@ -264,7 +264,7 @@ fn failure(rig: &mut Rig) {
 /// With room to register the target but not also the source, large writes are declined.
 fn declined(rig: &mut Rig) {
     let (_, remote) = rig.share(LARGE);
-    let mut data: Vec<u8> = pattern(0, LARGE);
+    let mut data = pattern(0, LARGE);
     let transfer = Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: LARGE, remote, work_id: 0 };
     for _ in 0..3 {
         // SAFETY: it is not accepted.

@@ -29,7 +29,7 @@ pub struct Rig<'a> {
 impl<'a> Rig<'a> {
     pub fn open(settings: &Settings, exchange: &'a Exchange) -> Self {
         let open = if settings.local_ofi { fabric::open_local } else { fabric::open };
-        let fabric: Box<dyn Endpoint> = open(settings, exchange).unwrap_or_else(|cause| fatal("open", cause));
+        let fabric = open(settings, exchange).unwrap_or_else(|cause| fatal("open", cause));
         Self {
             exchange,
             fabric,
@@ -81,7 +81,7 @@ impl<'a> Rig<'a> {
 
     /// Repeats a post while the fabric is busy; false if it declines.
     fn post(&mut self, mut post: impl FnMut(&mut dyn Endpoint) -> Posted) -> bool {
-        let mut answer: Posted = post(&mut *self.fabric);
+        let mut answer = post(&mut *self.fabric);
         if matches!(answer, Posted::Busy) {
             self.until("room", |rig| {
                 answer = post(&mut *rig.fabric);
@@ -117,7 +117,7 @@ impl<'a> Rig<'a> {
 
     /// Keeps the fabric going until all PEs are here, and leaves nothing unsent.
     pub fn barrier(&mut self) {
-        let n_pes: usize = self.exchange.n_pes();
+        let n_pes = self.exchange.n_pes();
         (0..n_pes).for_each(|pe| self.send(pe, &[0]));
         self.barriers += n_pes;
         self.until("a barrier", |rig| rig.arrivals >= rig.barriers && !rig.fabric.is_sending());
@@ -127,7 +127,7 @@ impl<'a> Rig<'a> {
     /// Waits for all PEs through the launcher. It polls meanwhile, since a provider may still owe answers.
     pub fn meet(&mut self) {
         std::thread::scope(|scope| {
-            let exchange: &Exchange = self.exchange;
+            let exchange = self.exchange;
             let gathering = scope.spawn(|| exchange.all_gather(&[]).unwrap());
             while !gathering.is_finished() {
                 self.poll();
@@ -138,13 +138,12 @@ impl<'a> Rig<'a> {
 
     /// Registers zeroed memory on every PE; gives ours, and the way to the next PE's.
     pub fn share(&mut self, bytes: usize) -> (*mut u8, Remote) {
-        let start: *mut u8 = crate::map(std::ptr::null_mut(), bytes);
+        let start = crate::map(std::ptr::null_mut(), bytes);
         // SAFETY: it is never unmapped.
-        let remote: Remote = unsafe { self.fabric.register(Buffer::at(start).unwrap(), bytes) }
+        let remote = unsafe { self.fabric.register(Buffer::at(start).unwrap(), bytes) }
             .unwrap_or_else(|cause| fatal("register", cause));
-        let all: Vec<Vec<u8>> =
-            self.exchange.all_gather(bytemuck::bytes_of(&[remote.address, remote.key])).unwrap();
-        let [address, key]: [u64; 2] = bytemuck::pod_read_unaligned(&all[self.next_pe()]);
+        let all = self.exchange.all_gather(bytemuck::bytes_of(&[remote.address, remote.key])).unwrap();
+        let [address, key] = bytemuck::pod_read_unaligned(&all[self.next_pe()]);
         (start, Remote { address, key })
     }
 }

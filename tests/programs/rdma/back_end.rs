@@ -45,7 +45,7 @@ impl Pages {
     }
 
     fn map(at: *mut u8, bytes: usize, flags: i32) -> *mut u8 {
-        let flags: i32 = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: a new mapping, or the replacement of our own.
         let start = unsafe { libc::mmap(at.cast(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
         assert_ne!(start, libc::MAP_FAILED);
@@ -104,7 +104,7 @@ fn the_routable_gid_is_chosen_unless_overridden() {
     assert!(forced(9).err().unwrap().contains("GID 1 (RoCE v2, 10.77.0.1)"));
     // A link-local GID, like InfiniBand's, leaves the socket to the host's address.
     let opened = forced(0).unwrap()(1).unwrap();
-    let address: Vec<u8> = opened.address();
+    let address = opened.address();
     assert!(opened.connect(0, &[address], TOKEN).unwrap().describe().contains("GID 0 (RoCE v2, fe80:"));
 }
 
@@ -152,8 +152,8 @@ fn all_pes_make_first_contact_at_once() {
 
 fn a_receiver_that_polls_late_loses_nothing() {
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-    let largest: usize = endpoints.0[0].fabric.limits().packet;
-    let sizes: [usize; 7] = [1, 8, 220, 221, 1000, largest, 0];
+    let largest = endpoints.0[0].fabric.limits().packet;
+    let sizes = [1, 8, 220, 221, 1000, largest, 0];
     let packets: Vec<Vec<u8>> =
         (0..1000).map(|number| vec![number as u8; sizes[number % sizes.len()]]).collect();
     endpoints.post(|fabric| fabric.send(Address::new(1, 0), &packets[0]));
@@ -187,10 +187,10 @@ fn every_kind_of_local_buffer_works_and_none_goes_stale() {
     static READ_ONLY: [u8; 70_000] = [0x5a; 70_000];
     let (mut target, mut registered, mut private) = (Pages::new(MIB), Pages::new(MIB), Pages::new(MIB));
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-    let remote: Remote = target.register(&mut endpoints, 1).unwrap();
+    let remote = target.register(&mut endpoints, 1).unwrap();
     registered.register(&mut endpoints, 0).unwrap();
     let mut stack = [0u8; 70_000];
-    let mut value: u8 = 0;
+    let mut value = 0;
     for size in [1, 8, 220, 221, 4096, 4097, 65_536, 65_537, 69_999, MIB - 1] {
         private.replace();
         for buffer in [&mut stack[..], private.bytes(), registered.bytes()] {
@@ -223,10 +223,10 @@ fn atomics_from_afar_and_from_the_owner_share_one_word() {
     let mut word = Pages::new(8);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
     assert_eq!(endpoints.0[0].fabric.limits().atomics, NicAtomics::AdapterOnly);
-    let remote: Remote = word.register(&mut endpoints, 1).unwrap();
-    let mut fetched: Vec<u64> = vec![u64::MAX; 2 * EACH];
-    let results: *mut u64 = fetched.as_mut_ptr();
-    let mut posted: [usize; 2] = [0; 2];
+    let remote = word.register(&mut endpoints, 1).unwrap();
+    let mut fetched = vec![u64::MAX; 2 * EACH];
+    let results = fetched.as_mut_ptr();
+    let mut posted = [0; 2];
     endpoints.poll_until(|pes| {
         for (index, (pe, count)) in pes.iter_mut().zip(&mut posted).enumerate() {
             let transfer = |count: usize| {
@@ -246,7 +246,7 @@ fn atomics_from_afar_and_from_the_owner_share_one_word() {
     assert!(fetched.iter().copied().eq(0..2 * EACH as u64));
     for (expected, after) in [(3, 400u64), (400, 7)] {
         let mut old: u64 = 0;
-        let transfer: Transfer = to_pe_1((&raw mut old).cast(), 8, remote, 0);
+        let transfer = to_pe_1((&raw mut old).cast(), 8, remote, 0);
         // SAFETY: the result outlives the wait.
         endpoints
             .post(|fabric| unsafe { fabric.atomic(transfer, NicAtomic::CompareSwap { expected, new: 7 }) });
@@ -267,7 +267,7 @@ fn a_sleeper_is_woken_by_a_greeting_and_by_a_packet() {
         endpoints.0[1].poll();
         let Sleep::Until(descriptor) = endpoints.0[1].fabric.prepare_sleep() else { panic!("cannot sleep") };
         assert!(!is_readable(descriptor, 20), "woken for nothing in round {round}");
-        let answer: Posted = endpoints.0[0].fabric.send(Address::new(1, 0), b"wake up");
+        let answer = endpoints.0[0].fabric.send(Address::new(1, 0), b"wake up");
         assert!(is_readable(descriptor, 30_000), "not woken in round {round}");
         if matches!(answer, Posted::Busy) {
             endpoints.post(|fabric| fabric.send(Address::new(1, 0), b"wake up"));
@@ -291,7 +291,7 @@ fn a_failed_connection_returns_every_work_id() {
     let (target, source) = (Pages::new(MIB), Pages::new(MIB));
     for peer_dies in [false, true] {
         let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-        let mut remote: Remote = target.register(&mut endpoints, 1).unwrap();
+        let mut remote = target.register(&mut endpoints, 1).unwrap();
         write(&mut endpoints, b"connect", remote);
         if peer_dies {
             endpoints.0.pop();
@@ -306,7 +306,7 @@ fn a_failed_connection_returns_every_work_id() {
         let caller = &endpoints.0[0];
         let work_ids = caller.failures.iter().filter_map(|failure| failure.1);
         assert!(work_ids.eq(0..6) && caller.done.is_empty(), "{:?}", caller.failures);
-        let cause: &str = if peer_dies { "that PE has ended" } else { "remote access error" };
+        let cause = if peer_dies { "that PE has ended" } else { "remote access error" };
         assert!(
             caller.failures.iter().all(|(pe, _, text)| *pe == Some(1) && text.contains(cause)),
             "{:?}",
@@ -322,9 +322,9 @@ fn a_failed_connection_returns_every_work_id() {
 fn a_forked_child_disturbs_nothing() {
     let mut target = Pages::new(4096);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
-    let remote: Remote = target.register(&mut endpoints, 1).unwrap();
+    let remote = target.register(&mut endpoints, 1).unwrap();
     write(&mut endpoints, &[1; 1000], remote);
-    let mut status: i32 = -1;
+    let mut status = -1;
     // SAFETY: this process has one thread.
     unsafe {
         match libc::fork() {
@@ -350,7 +350,7 @@ fn limit_locked_memory(bytes: usize) {
 fn a_start_that_fails_half_way_explains_itself() {
     for kib in [0, 64, 1200, 2000] {
         limit_locked_memory(kib << 10);
-        let error: String = open().err().expect("the limit is too small").to_string();
+        let error = open().err().expect("the limit is too small").to_string();
         for part in ["cannot register 3072 KiB", &format!("limit is {kib} KiB"), "ulimit -l"] {
             assert!(error.contains(part), "{error}");
         }
@@ -363,7 +363,7 @@ fn a_small_locked_memory_limit_only_closes_the_rdma_lane() {
     limit_locked_memory(8 * MIB);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
     assert!(large.register(&mut endpoints, 1).unwrap_err().to_string().contains("limit is 8192 KiB"));
-    let remote: Remote = small.register(&mut endpoints, 1).unwrap();
+    let remote = small.register(&mut endpoints, 1).unwrap();
     // Only one of these can be registered at a time, so the others wait their turn.
     for work_id in 0..4 {
         // SAFETY: the source outlives the endpoints.
@@ -372,8 +372,7 @@ fn a_small_locked_memory_limit_only_closes_the_rdma_lane() {
     endpoints.finish(4);
     limit_locked_memory(6 * MIB);
     // SAFETY: as above.
-    let answer: Posted =
-        endpoints.try_post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, 0)) });
+    let answer = endpoints.try_post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, 0)) });
     assert!(matches!(answer, Posted::Declined), "{answer:?}");
     write(&mut endpoints, &[9; 50_000], remote);
     assert_eq!(small.bytes()[49_999], 9);

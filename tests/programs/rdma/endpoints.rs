@@ -50,7 +50,7 @@ impl Endpoints {
 
     #[track_caller]
     pub fn poll_until(&mut self, mut ready: impl FnMut(&mut [Pe]) -> bool) {
-        let deadline: Instant = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + PATIENCE;
         while !ready(&mut self.0) {
             self.0.iter_mut().for_each(Pe::poll);
             assert!(Instant::now() < deadline, "stuck; failures of PE 0: {:?}", self.0[0].failures);
@@ -70,7 +70,7 @@ impl Endpoints {
 
     #[track_caller]
     pub fn post(&mut self, post: impl FnMut(&mut dyn Endpoint) -> Posted) {
-        let answer: Posted = self.try_post(post);
+        let answer = self.try_post(post);
         assert!(matches!(answer, Posted::Yes), "{answer:?}");
     }
 
@@ -78,7 +78,7 @@ impl Endpoints {
     #[track_caller]
     pub fn finish(&mut self, count: u32) {
         self.poll_until(|pes| pes[0].done.len() >= count as usize);
-        let mut done: Vec<u32> = std::mem::take(&mut self.0[0].done);
+        let mut done = std::mem::take(&mut self.0[0].done);
         done.sort();
         assert_eq!((done, &self.0[0].failures), ((0..count).collect(), &vec![]));
     }

@@ -15,7 +15,7 @@ impl Resources {
         // The kernel names an object's creator by thread.
         let owners: Vec<String> =
             entries("/proc/self/task").map(|task| format!(" pid {} ", task.file_name().display())).collect();
-        let mut objects: Vec<&str> = Vec::new();
+        let mut objects = Vec::new();
         for kind in ["pd", "mr", "cq", "srq", "qp", "cm_id"] {
             let listing = Command::new("rdma").args(["resource", "show", kind]).output().unwrap();
             assert!(listing.status.success(), "{listing:?}");
@@ -26,8 +26,8 @@ impl Resources {
         let targets = entries("/proc/self/fd").filter_map(|entry| entry.path().read_link().ok());
         let mut descriptors: Vec<String> = targets.map(|target| target.display().to_string()).collect();
         descriptors.sort();
-        let status: String = std::fs::read_to_string("/proc/self/status").unwrap();
-        let pinned: String = status.lines().find(|line| line.starts_with("VmPin")).unwrap().to_owned();
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let pinned = status.lines().find(|line| line.starts_with("VmPin")).unwrap().to_owned();
         Self { objects, descriptors, pinned }
     }
 

@@ -12,7 +12,7 @@ const BYTES: usize = 100_000;
 fn run_job(is_first: bool) -> Resources {
     lifecycle::init(ROUTINE, ThreadLevel::Single, JobConfig::from_environment(Language::C).unwrap()).unwrap();
     let (pe, n_pes) = (job::current(ROUTINE).pe, job::current(ROUTINE).n_pes);
-    let (symmetric, private): (*mut u8, Vec<u8>) = (heap::allocate(ROUTINE, BYTES), vec![7; BYTES]);
+    let (symmetric, private) = (heap::allocate(ROUTINE, BYTES), vec![7; BYTES]);
     // SAFETY: both buffers have this size, and the barrier ends every put before the look.
     unsafe {
         context::default_context().put(
@@ -37,7 +37,7 @@ fn run_job(is_first: bool) -> Resources {
 }
 
 pub fn check() {
-    let after: [Resources; 2] = [true, false].map(run_job);
+    let after = [true, false].map(run_job);
     // From its first use on, libfabric keeps the device open, with one protection domain.
     for held in &after {
         assert!(matches!(held.objects[..], [] | ["pd"]) && held.pinned.ends_with(" 0 kB"), "{held:?}");

@@ -3,7 +3,7 @@
 use std::sync::Barrier;
 use std::thread;
 
-use tally::{Counter, ErrorKind, Reduction, Result, Slot, Team, World};
+use tally::{ErrorKind, Reduction, Result, Slot, Team, World};
 
 use crate::values;
 
@@ -40,7 +40,7 @@ fn every_collective(team: &Team, dest: &[Slot<usize>], source: &[Slot<usize>]) {
             |index| value(index / count, me * count + index % count),
         );
     }
-    let spaced: &[Slot<usize>] = &dest[..2 * n];
+    let spaced = &dest[..2 * n];
     let expected = |index: usize| if index.is_multiple_of(2) { value(index / 2, 3 * me) } else { 0 };
     check(team, spaced, || team.all_to_all_strided(spaced, source, 2, 3, 1), expected);
 
@@ -62,7 +62,7 @@ fn every_collective(team: &Team, dest: &[Slot<usize>], source: &[Slot<usize>]) {
 pub fn teams(world: &World) -> Result<()> {
     let (me, n) = (world.pe(), world.n_pes());
     let (dest, source) = (world.alloc(700 * n)?, world.alloc(700 * n)?);
-    let reversed: Team = world.split_strided(n - 1, -1, n)?.expect("all are members");
+    let reversed = world.split_strided(n - 1, -1, n)?.expect("all are members");
     assert_eq!((reversed.pe(), reversed.translate(0, world)), (n - 1 - me, Some(n - 1)));
     assert_eq!(reversed.translate(usize::MAX, world), None);
     let (row, column) = reversed.split_2d(2)?;
@@ -108,7 +108,7 @@ pub fn non_blocking(world: &World) -> Result<()> {
     let [source, copied, summed, swapped] = [(); 4].map(|()| world.alloc(5000 * n).expect("memory"));
     fill(&source, |index| me + index);
     world.sync();
-    let started: [Counter; 3] = [
+    let started = [
         world.start_broadcast(&copied, &source, n - 1),
         world.start_sync(),
         world.start_all_to_all(&swapped, &source),
@@ -129,7 +129,7 @@ pub fn non_blocking(world: &World) -> Result<()> {
 }
 
 pub fn heap(world: &World) -> Result<()> {
-    let before: usize = world.heap_used();
+    let before = world.heap_used();
     for len in [usize::MAX, usize::MAX / 16, 1 << 50] {
         assert_eq!(world.alloc::<u64>(len).unwrap_err().kind(), ErrorKind::OutOfMemory);
     }

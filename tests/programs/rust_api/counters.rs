@@ -19,7 +19,7 @@ pub fn bound(world: &World) -> Result<()> {
     let (puts, others) = (world.counter(), world.counter());
     context.bind(&[Event::Put], &puts);
     context.bind(&[Event::Get, Event::Atomic], &others);
-    let each: u64 = world.n_pes() as u64;
+    let each = world.n_pes() as u64;
     context.scope(|scope| {
         for pe in 0..world.n_pes() {
             scope.put(&data, &large, pe);
@@ -110,7 +110,7 @@ fn poll_once(future: &mut (impl Future + Unpin)) -> (bool, Arc<Flag>) {
 
 pub fn futures(world: &World) -> Result<()> {
     let (data, arrived) = (world.alloc::<usize>(1)?, world.alloc_atomic::<u64>(1)?);
-    let arrivals: Counter = arrived[0].counter();
+    let arrivals = arrived[0].counter();
     let mut future = arrivals.reached(1);
     let ((was_ready, replaced), (is_ready, latest)) = (poll_once(&mut future), poll_once(&mut future));
     assert!(!was_ready && !is_ready);
@@ -134,7 +134,7 @@ pub fn futures(world: &World) -> Result<()> {
 /// A leaked future must not go on reading a signal word that has been freed.
 pub fn leaked_future(world: &World) -> Result<()> {
     let arrived = world.alloc_atomic::<u64>(1)?;
-    let arrivals: Counter = arrived[0].counter();
+    let arrivals = arrived[0].counter();
     let mut future = arrivals.reached(1);
     let (_, flag) = poll_once(&mut future);
     std::mem::forget(future);
@@ -143,7 +143,7 @@ pub fn leaked_future(world: &World) -> Result<()> {
     assert_eq!(Arc::strong_count(&flag), 1);
 
     // This one is left for finalize.
-    let never: Counter = world.counter();
+    let never = world.counter();
     let mut future = never.reached(1);
     poll_once(&mut future);
     std::mem::forget(future);

@@ -39,7 +39,7 @@ const WORKING: &[(&str, Program)] = &[
 ];
 
 fn main() -> tally::Result<()> {
-    let scenario: String = std::env::args().nth(1).expect("a scenario");
+    let scenario = std::env::args().nth(1).expect("a scenario");
     if scenario == "exit_from_thread" {
         let exit = || tally::init().map(World::finalize).map(|()| std::process::exit(0));
         return std::thread::spawn(exit).join().unwrap();
@@ -47,7 +47,7 @@ fn main() -> tally::Result<()> {
     if scenario == "environment" {
         return environment::read_during_init();
     }
-    let world: World = tally::init()?;
+    let world = tally::init()?;
     if let Some(scenario) = scenario.strip_prefix("panic_") {
         return panics::run(scenario, world);
     }
@@ -83,7 +83,7 @@ fn outlive(world: World) -> tally::Result<()> {
     old_context.put_value(&old_data[0], 1, next(&world));
     world.finalize();
 
-    let world: World = tally::init()?;
+    let world = tally::init()?;
     let (data, context) = (world.alloc::<usize>(1)?, world.private_context());
     assert_eq!(data[0].get(), 0);
     world.sync();

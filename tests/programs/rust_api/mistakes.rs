@@ -31,7 +31,7 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         "roots_differ" => world.broadcast(&first[..4], &second[..4], me),
         "reductions_differ" => _ = world.reduce_value(1, [Reduction::SUM, Reduction::MAX][me]),
         "counts_differ" => {
-            let count: usize = [4, 100_000][me];
+            let count = [4, 100_000][me];
             world.all_gather(&first[..count], &second[..count / 2]);
         }
         "collect_meets_garbage" if is_odd => {

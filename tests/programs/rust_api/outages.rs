@@ -35,7 +35,7 @@ pub fn slow_drop(world: &World) -> Result<()> {
 }
 
 fn is_stopped(process: Pid) -> bool {
-    let status: String = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap();
     status.contains("State:\tT")
 }
 
@@ -76,8 +76,7 @@ fn cut_connections() {
         // SAFETY: the descriptor is listed as open, and the runtime keeps its sockets until they fail.
         let socket =
             unsafe { BorrowedFd::borrow_raw(entry.unwrap().file_name().to_str().unwrap().parse().unwrap()) };
-        let family: Option<AddressFamily> =
-            net::getpeername(socket).ok().flatten().map(|peer| peer.address_family());
+        let family = net::getpeername(socket).ok().flatten().map(|peer| peer.address_family());
         if matches!(family, Some(AddressFamily::INET | AddressFamily::INET6))
             && fcntl_getfd(socket).is_ok_and(|flags| flags.contains(FdFlags::CLOEXEC))
         {

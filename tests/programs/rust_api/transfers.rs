@@ -31,11 +31,11 @@ pub fn structs(world: &World) -> Result<()> {
     world.barrier();
     assert!(records.iter().enumerate().all(|(index, slot)| slot.get() == record(previous(world), index)));
 
-    let mut fetched: Vec<Record> = vec![Record::zeroed(); records.len()];
+    let mut fetched = vec![Record::zeroed(); records.len()];
     world.get(&mut fetched, &records, next(world));
     assert_eq!(fetched, mine);
     assert_eq!(world.get_value(&records[7], next(world)), mine[7]);
-    let is_near: bool = world.translate(next(world), world.node_team()).is_some();
+    let is_near = world.translate(next(world), world.node_team()).is_some();
     assert_eq!(world.mapped(&records, next(world)).map(values), is_near.then_some(mine));
     records.free();
     Ok(())
@@ -72,7 +72,7 @@ pub fn strided(world: &World) -> Result<()> {
     world.put_strided(&matrix, &[], Strided { count: 0, ..shape }, next(world));
     world.barrier();
     assert_eq!(values(&matrix), [1, 2, 0, 0, 0, 3, 4, 0, 0, 0, 5, 6]);
-    let mut column: [u16; 5] = [7; 5];
+    let mut column = [7; 5];
     let shape = Strided { count: 3, block: 1, dest_stride: 2, source_stride: 5 };
     world.get_strided(&mut column, &matrix[1..], shape, next(world));
     assert_eq!(column, [2, 7, 4, 7, 6]);
@@ -83,14 +83,14 @@ pub fn atomics(world: &World) -> Result<()> {
     let (me, n_pes, last) = (world.pe(), world.n_pes(), world.n_pes() - 1);
     let (narrow, wide) = (world.alloc_atomic::<i32>(4)?, world.alloc_atomic::<u64>(3)?);
     let level = world.alloc_atomic::<f64>(1)?;
-    let mut work_ids: [i32; 50] = [0; 50];
+    let mut work_ids = [0; 50];
     world.scope(|scope| {
         work_ids.iter_mut().for_each(|work_id| scope.fetch_add(work_id, &narrow[0], -1, last))
     });
     let ticket_sum: i32 = world.reduce_value(work_ids.iter().sum(), tally::Reduction::SUM);
     assert_eq!(ticket_sum, -(0..50 * n_pes as i32).sum::<i32>());
 
-    let is_winner: bool = world.compare_swap(&narrow[1], 0, me as i32 + 1, last) == 0;
+    let is_winner = world.compare_swap(&narrow[1], 0, me as i32 + 1, last) == 0;
     assert_eq!(world.reduce_value(u8::from(is_winner), tally::Reduction::SUM), 1);
     world.add(&narrow[2], -2, last);
     world.or(&wide[0], 1 << (40 + me), last);
@@ -126,9 +126,9 @@ pub fn waits(world: &World) -> Result<()> {
         world.put_signal(&data[me..=me], &[100 + me], Signal::Set(&flags[me], me as u64 + 1), pe)
     });
 
-    let mut seen: Vec<bool> = vec![false; n_pes];
-    let first: usize = world.wait_any(&flags, |_, flag| flag != 0).expect("there are flags");
-    let mut arrived: Vec<usize> = vec![first];
+    let mut seen = vec![false; n_pes];
+    let first = world.wait_any(&flags, |_, flag| flag != 0).expect("there are flags");
+    let mut arrived = vec![first];
     loop {
         for pe in arrived {
             assert_eq!((data[pe].get(), std::mem::replace(&mut seen[pe], true)), (100 + pe, false));
@@ -149,7 +149,7 @@ pub fn waits(world: &World) -> Result<()> {
 pub fn locks(world: &World) -> Result<()> {
     let guarded = Lock::new(world, [1000 + world.pe(); 3])?;
     let (bare, plain) = (Lock::new(world, ())?, world.alloc::<usize>(1)?);
-    let last: usize = world.n_pes() - 1;
+    let last = world.n_pes() - 1;
     let work = || {
         for _ in 0..5 {
             guarded.lock().iter_mut().for_each(|count| *count += 1);
@@ -262,7 +262,7 @@ pub fn workers(world: &World) -> Result<()> {
         world.with_workers(|workers| {
             let hit = || workers.context().add(&hits[0], 1, next(world));
             let address = |_: rayon::BroadcastContext| std::ptr::from_ref(workers.context()).addr();
-            let mut own: Vec<usize> = rayon::broadcast(address);
+            let mut own = rayon::broadcast(address);
             (0..1000).into_par_iter().for_each(|_| hit());
             // Threads of another pool have the same indices, and must not get the same contexts.
             assert!(other_pool.broadcast(address).iter().all(|context| !own.contains(context)));

@@ -14,20 +14,20 @@ pub fn on_one_word(rig: &Rig) {
         [&(|index: usize| rig.word(index)) as &dyn Fn(usize) -> _, &|index: usize| &GLOBAL_WORDS[index]]
     {
         rig.reset_words();
-        let mut work_ids: u64 = 0;
+        let mut work_ids = 0;
         for round in 0..ROUNDS {
             (0..20).for_each(|_| post(context, word(0), Atomic::Add(3), 0));
             work_ids += atomic(context, word(1).as_ptr(), Atomic::Add(1), 0);
             atomic(context, word(2).as_ptr().cast::<u32>(), Atomic::Add(u32::MAX), 0);
-            let mut expected: u64 = 0;
+            let mut expected = 0;
             loop {
-                let seen: u64 =
+                let seen =
                     atomic(context, word(3).as_ptr(), Atomic::CompareSwap { expected, new: expected + 1 }, 0);
                 if std::mem::replace(&mut expected, seen) == seen {
                     break;
                 }
             }
-            let bit: u64 = 1 << rig.pe;
+            let bit = 1 << rig.pe;
             assert_eq!(atomic(context, word(4).as_ptr(), Atomic::Or(bit), 0) & bit, 0);
             let clear = if round % 2 == 0 { Atomic::And(!bit) } else { Atomic::Xor(bit) };
             assert_eq!(atomic(context, word(4).as_ptr(), clear, 0) & bit, bit);
@@ -43,7 +43,7 @@ pub fn on_one_word(rig: &Rig) {
         }
         post(context, word(7), Atomic::Add(work_ids), 0);
         rig.barrier();
-        let total: u64 = ROUNDS * pes;
+        let total = ROUNDS * pes;
         let mut seen = [0u64; 9];
         for (index, seen) in seen.iter_mut().enumerate() {
             // SAFETY: the results outlive the quiet.
@@ -91,7 +91,7 @@ pub fn from_threads(rig: &Rig) {
                     );
                     // Blocking transfers must finish with their buffers, even if another thread is using the worker.
                     let (data, at) = (pattern(round as usize, 100 << round), thread << 17);
-                    let mut back: Vec<u8> = vec![0; data.len()];
+                    let mut back = vec![0; data.len()];
                     rig.put(context, at, &data, rig.right(1));
                     context.quiet(ROUTINE);
                     rig.get(context, &mut back, at, rig.right(1));

@@ -29,7 +29,7 @@ const SCENARIOS: [(&str, Scenario); 11] = [
 
 fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let wanted: &str = arguments.first().map_or("all", String::as_str);
+    let wanted = arguments.first().map_or("all", String::as_str);
     let rig = Rig::start(arguments.get(1).map_or(64 << 20, |bytes| bytes.parse().expect("a size in bytes")));
     if wanted == "failure" {
         failure::reaches_the_error_count(&rig);

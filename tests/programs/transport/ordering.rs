@@ -12,11 +12,11 @@ use crate::rig::{
 pub fn fence_and_signal(rig: &Rig) {
     let (context, pe) = (default_context(), rig.right(1));
     rig.reset_words();
-    let mut turn: u64 = 0;
+    let mut turn = 0;
     for bytes in boundary_sizes(rig.largest.min(1 << 20)) {
         for form in 0..4 {
             turn += 1;
-            let data: Vec<u8> = pattern(turn as usize, bytes);
+            let data = pattern(turn as usize, bytes);
             let flag = if form == 1 { &GLOBAL_WORDS[0] } else { rig.word(form) };
             // SAFETY: `data` outlives the quiet.
             unsafe {
@@ -67,10 +67,10 @@ pub fn quiet_reaches_third_parties(rig: &Rig) {
         rig.n_pes - 1,
         rig.n_pes / 2 - usize::from(rig.n_pes > 1 && rig.n_pes.is_multiple_of(2)),
     );
-    let sizes: Vec<usize> = boundary_sizes(rig.largest.min(1 << 20));
+    let sizes = boundary_sizes(rig.largest.min(1 << 20));
     rig.reset_words();
     for (turn, &bytes) in (1..).zip(&sizes) {
-        let data: Vec<u8> = pattern(turn as usize, bytes);
+        let data = pattern(turn as usize, bytes);
         if rig.pe == 0 {
             await_at_least(rig.word(1), turn - 1);
             rig.put(context, 0, &data, holder as i32);
@@ -79,7 +79,7 @@ pub fn quiet_reaches_third_parties(rig: &Rig) {
         }
         if rig.pe == reader {
             await_at_least(rig.word(0), turn);
-            let mut seen: Vec<u8> = vec![0; bytes];
+            let mut seen = vec![0; bytes];
             rig.get(context, &mut seen, 0, holder as i32);
             assert!(seen == data, "{bytes} bytes were not visible after a quiet");
             [0, holder].into_iter().for_each(|pe| put_word(context, rig.word(1), turn, pe as i32));

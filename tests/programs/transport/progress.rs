@@ -23,7 +23,7 @@ pub fn without_library_calls(rig: &Rig) {
     if rig.pe == 0 {
         // Long enough for both progress threads to fall asleep.
         std::thread::sleep(Duration::from_millis(30));
-        let mut back: Vec<u8> = vec![0; bytes];
+        let mut back = vec![0; bytes];
         // SAFETY: the buffers stay alive until the counters show that the operations are complete.
         unsafe {
             context.put_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, last);

@@ -95,7 +95,7 @@ impl Rig {
 
     pub fn read(&self, offset: usize, bytes: usize) -> Vec<u8> {
         assert!(offset + bytes <= self.area_bytes);
-        let mut copy: Vec<u8> = vec![0; bytes];
+        let mut copy = vec![0; bytes];
         // SAFETY: the range lies within the area.
         unsafe { tally::raw::memory::copy(copy.as_mut_ptr(), self.at(offset), bytes) };
         copy
@@ -159,9 +159,9 @@ pub fn await_at_least(word: &AtomicU64, value: u64) {
 /// Bytes that differ with the seed and with their position, made quickly even in a debug build.
 pub fn pattern(seed: usize, bytes: usize) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed as u64);
-    let mut period: Vec<u8> = vec![0; bytes.min(4099)];
+    let mut period = vec![0; bytes.min(4099)];
     random.fill(&mut period);
-    let mut data: Vec<u8> = period.repeat(bytes.div_ceil(4099));
+    let mut data = period.repeat(bytes.div_ceil(4099));
     data.truncate(bytes);
     data
 }

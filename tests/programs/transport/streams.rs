@@ -20,7 +20,7 @@ pub fn keep_order_and_counts(rig: &Rig) {
     rig.reset_words();
     std::thread::scope(|scope| {
         for thread in 0..THREADS {
-            let together: &Barrier = &together;
+            let together = &together;
             scope.spawn(move || {
                 // Each round makes new contexts, which also tests workers that earlier contexts have used.
                 for round in 1..=ROUNDS {
@@ -43,7 +43,7 @@ fn put_words(rig: &Rig, context: &Context, thread: usize, value: u64) {
 
 /// A stream before a fence never overwrites the stream or the bulk put that follows the fence.
 fn stream_before_bulk(rig: &Rig, thread: usize, round: u64) {
-    let context: Context = rig.context(Options { private: true, ..Options::default() });
+    let context = rig.context(Options { private: true, ..Options::default() });
     let (data, mut back) = (pattern(round as usize, BYTES), vec![0; BYTES]);
     put_words(rig, &context, thread, u64::MAX);
     context.fence(ROUTINE);

@@ -8,7 +8,7 @@ const GUARD: usize = 64;
 
 pub fn sizes(rig: &Rig) {
     let counted = rig.counted();
-    let mut calls: u64 = 0;
+    let mut calls = 0;
     for (round, bytes) in boundary_sizes(rig.largest).into_iter().enumerate() {
         // The largest sizes go only to the next PE, which is on this node for some PEs and not for others.
         for distance in if bytes > 1 << 20 { 1..2 } else { 0..rig.n_pes } {
@@ -97,16 +97,16 @@ pub fn strided(rig: &Rig) {
     let counted = rig.counted();
     let mut random = fastrand::Rng::with_seed(7);
     for round in 0..24 {
-        let block: usize = [1, 2, 4, 8, 16, 24, 1000, 70_001][round % 8];
+        let block = [1, 2, 4, 8, 16, 24, 1000, 70_001][round % 8];
         let (dest_stride, source_stride) = (block + random.usize(..20), block + random.usize(..20));
-        let count: usize = random.usize(1..=SPAN.min(block * 20_000) / (block + 20));
-        let pe: i32 = rig.right(round % rig.n_pes);
+        let count = random.usize(1..=SPAN.min(block * 20_000) / (block + 20));
+        let pe = rig.right(round % rig.n_pes);
         rig.write(0, &[0; SPAN]);
         rig.barrier();
-        let source: Vec<u8> = pattern(round, SPAN);
+        let source = pattern(round, SPAN);
         let (mut back, mut expected_back, mut expected) = (vec![0u8; SPAN], vec![0u8; SPAN], vec![0u8; SPAN]);
         for index in 0..count {
-            let piece: &[u8] = &source[index * source_stride..][..block];
+            let piece = &source[index * source_stride..][..block];
             expected[index * dest_stride..][..block].copy_from_slice(piece);
             expected_back[index * source_stride..][..block].copy_from_slice(piece);
         }
@@ -126,7 +126,7 @@ pub fn strided(rig: &Rig) {
 
 /// Streams to every PE at once on one context, with one quiet at the end.
 pub fn mixed_targets(rig: &Rig) {
-    let each: usize = (1 << 20) / 8 / rig.n_pes.max(16);
+    let each = (1 << 20) / 8 / rig.n_pes.max(16);
     let counted = rig.counted();
     let value = |from: usize, index: usize| ((from as u64) << 32) + index as u64 + 1;
     let slot = |from: usize, index: usize| rig.at((from * each + index) * 8);
@@ -140,7 +140,7 @@ pub fn mixed_targets(rig: &Rig) {
     counted.context.quiet(ROUTINE);
     let calls = (each * rig.n_pes) as u64;
     counted.assert_counts([calls, 0, calls]);
-    let mut back: Vec<u64> = vec![0; each * rig.n_pes];
+    let mut back = vec![0; each * rig.n_pes];
     for ((index, pe), dest) in targets().zip(&mut back) {
         // SAFETY: `back` outlives the wait.
         unsafe {

@@ -13,6 +13,6 @@ use std::process::Command;
 use std::time::Duration;
 
 use regex_lite::Regex;
-use tally_tests::{Job, Outcome, compile_c, has_program, repository, run, staged};
+use tally_tests::{Job, compile_c, has_program, repository, run, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);

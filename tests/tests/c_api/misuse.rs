@@ -75,8 +75,8 @@ fn misuser() -> Job {
 
 fn each_ends_the_job(job: Job, misuses: &[Misuse], speaker: &str) {
     for (misuse, routine, cause) in misuses {
-        let outcome: Outcome = job.clone().arg(misuse).run();
-        let opening: String = format!("{speaker}{routine}: ");
+        let outcome = job.clone().arg(misuse).run();
+        let opening = format!("{speaker}{routine}: ");
         let said =
             outcome.assert_failure_with(&opening).stderr.lines().find_map(|line| line.split_once(&opening));
         assert!(said.is_some_and(|(_, message)| message.contains(cause)), "no {cause:?} in {outcome}");

@@ -13,7 +13,7 @@ const CACHE_ROUTINES: [&str; 6] = [
 
 /// The binding, such as `WEAK`, of each function that a library defines.
 fn functions(library: &str, option: &str) -> BTreeMap<String, String> {
-    let listing: Outcome = run(Command::new("readelf").args(["-W", option]).arg(staged(library)), LIMIT);
+    let listing = run(Command::new("readelf").args(["-W", option]).arg(staged(library)), LIMIT);
     let rows =
         listing.assert_success().stdout.lines().map(|line| line.split_whitespace().collect::<Vec<&str>>());
     rows.filter_map(|row| match row[..] {

@@ -1,14 +1,14 @@
 //! Which fabric and device a job takes, and what it says when there is none.
 
-use tally_tests::{Job, Outcome, has_libfabric};
+use tally_tests::{Job, has_libfabric};
 
 use crate::direct;
 use crate::stand_in::{offering, on};
 
 /// The fabric and the device of each PE.
 fn choices(job: Job) -> (Vec<String>, String) {
-    let outcome: Outcome = job.run();
-    let lines: Vec<&str> = outcome.assert_success().sorted_lines();
+    let outcome = job.run();
+    let lines = outcome.assert_success().sorted_lines();
     let chosen = lines.iter().map(|line| line.split(' ').skip(3).take(3).collect::<Vec<_>>().join(" "));
     (chosen.collect(), outcome.stderr.clone())
 }
@@ -72,7 +72,7 @@ fn a_forced_fabric_that_cannot_start_names_the_requirement() {
 
 #[test]
 fn pes_with_no_fabric_in_common_say_what_each_has() {
-    let script: &str = r#"TALLY_FABRIC=ofi:$([ "$PMI_RANK" = 0 ] && echo cxi || echo opx) exec "$0""#;
+    let script = r#"TALLY_FABRIC=ofi:$([ "$PMI_RANK" = 0 ] && echo cxi || echo opx) exec "$0""#;
     let Some(job) = offering("cxi,opx", Job::new("sh").nodes(2)) else { return };
     job.args(["-c", script, env!("CARGO_BIN_EXE_fabric")]).run().assert_failure_with("PE 1 has only ofi:opx");
 }

@@ -15,7 +15,7 @@ fn scenarios() -> Job {
 }
 
 fn passes_on(profile: &str) -> Option<Outcome> {
-    let outcome: Outcome = on(profile, scenarios())?.args(SCENARIOS).run();
+    let outcome = on(profile, scenarios())?.args(SCENARIOS).run();
     assert_eq!(total(outcome.assert_success(), "open"), 0, "{profile} is not wholly closed");
     Some(outcome)
 }
@@ -23,7 +23,7 @@ fn passes_on(profile: &str) -> Option<Outcome> {
 #[test]
 fn jobs_run_on_tcp_and_on_real_providers() {
     scenarios().args(SCENARIOS).run().assert_success();
-    let tcp: Job = scenarios().env("TALLY_FABRIC", "ofi:tcp");
+    let tcp = scenarios().env("TALLY_FABRIC", "ofi:tcp");
     for job in [tcp.clone(), tcp.nodes(2).env("TALLY_LOCAL", "ofi:shm")].into_iter().flat_map(on_each_library)
     {
         job.args(SCENARIOS).run().assert_success();
@@ -33,11 +33,11 @@ fn jobs_run_on_tcp_and_on_real_providers() {
 /// The transport tests proper run on native TCP.
 #[test]
 fn the_transport_program_passes_on_libfabric() {
-    let transport: Job = Job::new(env!("CARGO_BIN_EXE_transport")).pes(3).nodes(2).args(["all", "300000"]);
+    let transport = Job::new(env!("CARGO_BIN_EXE_transport")).pes(3).nodes(2).args(["all", "300000"]);
     let through_tcp = on_each_library(transport.clone().env("TALLY_FABRIC", "ofi:tcp"));
     let through_shm = on_each_library(transport.clone().nodes(1).env("TALLY_LOCAL", "ofi:shm"));
     for job in through_tcp.chain(through_shm).chain(on("efa-direct", transport.pes(2))) {
-        let outcome: Outcome = job.run();
+        let outcome = job.run();
         assert!(outcome.assert_success().stdout.ends_with("progress ok\n"), "{}", outcome.stdout);
     }
 }
@@ -61,7 +61,7 @@ fn packets_carry_everything_where_there_is_no_rdma_lane() {
 #[test]
 fn a_pe_that_cannot_register_its_heap_warns_once_and_goes_on() {
     let Some(job) = on("efa-direct", scenarios().args(["private_buffers", "ordered_flags"])) else { return };
-    let outcome: Outcome = job.env("TEST_STRICT_LOCKED_BYTES", "200000").env("TEST_STRICT_PE", "1").run();
+    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "200000").env("TEST_STRICT_PE", "1").run();
     let warnings: Vec<&str> =
         outcome.assert_success().stderr.lines().filter(|line| line.contains("warning")).collect();
     let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };
@@ -71,7 +71,7 @@ fn a_pe_that_cannot_register_its_heap_warns_once_and_goes_on() {
 #[test]
 fn a_pe_that_the_network_does_not_reach_is_named() {
     let Some(job) = on("efa", scenarios().pes(2).nodes(2).arg("private_buffers")) else { return };
-    let job: Job = job.env("TEST_STRICT_FAIL", "network").env("TEST_STRICT_PE", "1");
+    let job = job.env("TEST_STRICT_FAIL", "network").env("TEST_STRICT_PE", "1");
     job.env("TALLY_PEER_TIMEOUT", "1").run().assert_failure_with("TALLY_PEER_TIMEOUT");
 }
 

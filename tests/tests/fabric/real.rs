@@ -33,12 +33,12 @@ fn many_pes_first_meet_all_at_once() {
 
 #[test]
 fn shm_and_rxm_add_to_our_counter_where_they_can() {
-    let shm: Job = direct().nodes(1).env("TALLY_LOCAL", "ofi:shm");
+    let shm = direct().nodes(1).env("TALLY_LOCAL", "ofi:shm");
     for job in [shm, direct().env("TALLY_FABRIC", "ofi:tcp;ofi_rxm")].into_iter().flat_map(on_each_library) {
         let outcome = job.arg("handlers").args(EVERY_SCENARIO).run();
         outcome.assert_success();
-        let is_too_old: bool = ["1.17", "1.18"].iter().any(|version| outcome.stdout.contains(version));
-        let counter: &str = if is_too_old { "its own counter" } else { "a peer counter" };
+        let is_too_old = ["1.17", "1.18"].iter().any(|version| outcome.stdout.contains(version));
+        let counter = if is_too_old { "its own counter" } else { "a peer counter" };
         assert_eq!(outcome.stdout.matches(counter).count(), 2, "{}", outcome.stdout);
     }
 }

@@ -10,16 +10,16 @@ use tally_tests::{Job, Outcome, repository, run, skip};
 
 fn build() -> Option<PathBuf> {
     let limit = Duration::from_secs(300);
-    let headers: Outcome = run(
+    let headers = run(
         Command::new("cc").args(["-fsyntax-only", "-include", "rdma/fabric.h", "-xc", "/dev/null"]),
         limit,
     );
     if !headers.status.success() {
         return None;
     }
-    let directory: PathBuf = repository().join("tests/mocks/libfabric");
+    let directory = repository().join("tests/mocks/libfabric");
     let files = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path());
-    let library: PathBuf = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libfabric-strict.so");
+    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libfabric-strict.so");
     let mut compiler = Command::new("cc");
     compiler
         .args([

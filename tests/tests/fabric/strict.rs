@@ -6,7 +6,7 @@ use crate::stand_in::{on, total};
 use crate::{EVERY_SCENARIO, direct};
 
 fn passes(profile: &str, scenarios: &[&str]) -> Option<Outcome> {
-    let outcome: Outcome = on(profile, direct())?.args(scenarios).run();
+    let outcome = on(profile, direct())?.args(scenarios).run();
     outcome.assert_success();
     assert_eq!(total(&outcome, "open"), 0, "{profile} is not wholly closed");
     Some(outcome)
@@ -50,14 +50,14 @@ fn a_withdrawn_range_refuses_a_write() {
 #[test]
 fn a_provider_that_refuses_a_counter_completes_on_its_queue() {
     let Some(job) = on("psm3", direct()) else { return };
-    let outcome: Outcome = job.env("TEST_STRICT_FAIL", "fi_cntr_open").args(["window", "failure"]).run();
+    let outcome = job.env("TEST_STRICT_FAIL", "fi_cntr_open").args(["window", "failure"]).run();
     assert!(outcome.assert_success().stdout.contains("completing on its queue"));
 }
 
 #[test]
 fn a_transfer_that_cannot_be_registered_is_declined_with_one_warning() {
     let Some(job) = on("efa-direct", direct()) else { return };
-    let outcome: Outcome = job.env("TEST_STRICT_LOCKED_BYTES", "1500000").arg("declined").run();
+    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "1500000").arg("declined").run();
     let warnings: Vec<&str> =
         outcome.assert_success().stderr.lines().filter(|line| line.contains("PE 1: warning")).collect();
     let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };
@@ -80,8 +80,7 @@ fn a_start_that_fails_at_any_step_on_one_pe_releases_everything_on_all() {
     for call in calls.split(' ') {
         for profile in ["efa-direct", "cxi"] {
             let Some(job) = on(profile, direct()) else { return };
-            let outcome: Outcome =
-                job.env("TEST_STRICT_FAIL", call).env("TEST_STRICT_PE", "1").arg("teardown").run();
+            let outcome = job.env("TEST_STRICT_FAIL", call).env("TEST_STRICT_PE", "1").arg("teardown").run();
             assert_eq!(total(outcome.assert_success(), "open"), 0, "{profile} after {call}");
             assert_eq!(total(&outcome, "rma") > 0, call == "none", "{profile} after {call}");
         }

@@ -1,6 +1,6 @@
 //! The native TCP back end.
 
-use tally_tests::{Job, Outcome};
+use tally_tests::Job;
 
 use crate::{EVERY_SCENARIO, direct};
 
@@ -10,13 +10,13 @@ fn tcp() -> Job {
 
 #[test]
 fn it_carries_everything_and_lets_a_thread_sleep() {
-    let outcome: Outcome = tcp().pes(3).arg("handlers").args(EVERY_SCENARIO).arg("idle").run();
+    let outcome = tcp().pes(3).arg("handlers").args(EVERY_SCENARIO).arg("idle").run();
     assert_eq!(outcome.assert_success().stdout.matches("uses tcp on lo ").count(), 3, "{outcome}");
 }
 
 #[test]
 fn it_is_chosen_before_libfabrics_tcp() {
-    let outcome: Outcome = direct().env("TALLY_FABRIC", "auto").run();
+    let outcome = direct().env("TALLY_FABRIC", "auto").run();
     assert_eq!(outcome.assert_success().stdout.matches("uses tcp on lo ").count(), 2, "{outcome}");
 }
 
@@ -47,7 +47,7 @@ fn a_lost_pe_fails_every_work_id_and_raises_no_signal() {
 
 #[test]
 fn a_transfer_beyond_registered_memory_ends_the_connection_and_changes_nothing() {
-    let outcome: Outcome = tcp().arg("beyond").run();
+    let outcome = tcp().arg("beyond").run();
     assert!(outcome.assert_success().stderr.contains("out of bounds"), "{outcome}");
 }
 

@@ -38,7 +38,7 @@ pub struct Launch<'a> {
 
 impl Launch<'_> {
     pub fn scenario(&self, words: &[&str]) -> Command {
-        let mut command: Command = (self.command)();
+        let mut command = (self.command)();
         command.arg(scenarios()).args(words);
         command
     }
@@ -47,7 +47,7 @@ impl Launch<'_> {
     pub fn on_virtual_nodes(&self, nodes: usize, check: impl FnOnce(&Launch)) {
         let script = format!("TALLY_VIRTUAL_NODE=$((${{PMI_RANK:-$PMIX_RANK}} % {nodes})) exec \"$@\"");
         let command = || {
-            let mut command: Command = (self.command)();
+            let mut command = (self.command)();
             command.env("FI_TCP_IFACE", "lo").env("FI_NET_IFACE", "lo").args(["sh", "-c", &script, "sh"]);
             command
         };
@@ -62,21 +62,21 @@ impl Launch<'_> {
     /// Makes one PE exit or crash while the others are busy with `activity`.
     #[track_caller]
     pub fn lose(&self, victim: usize, how: &str, activity: &str) -> Outcome {
-        let mut command: Command = self.scenario(&["lose", &victim.to_string(), how, activity]);
+        let mut command = self.scenario(&["lose", &victim.to_string(), how, activity]);
         ends_promptly_after(&mut command, |job| job.wait_for_output("leaving", 1))
     }
 
     #[track_caller]
     pub fn names_a_lost_pe(&self, victim: usize, how: &str, activity: &str, cause: &str) {
-        let outcome: Outcome = self.lose(victim, how, activity);
-        let message: &str = first_message(&outcome);
+        let outcome = self.lose(victim, how, activity);
+        let message = first_message(&outcome);
         assert!(message.contains(&format!("PE {victim}")) && message.contains(cause), "{outcome}");
         assert!(!outcome.status.success(), "{outcome}");
     }
 
     #[track_caller]
     pub fn exits_globally(&self, status: i32, activity: &str) {
-        let outcome: Outcome = self.lose(PES - 1, &format!("global{status}"), activity);
+        let outcome = self.lose(PES - 1, &format!("global{status}"), activity);
         assert_eq!(outcome.status.code(), Some(status), "{outcome}");
         assert_eq!(outcome.stdout.matches("buffered").count(), PES, "{outcome}");
         assert!(!outcome.stderr.contains("tally:"), "{outcome}");
@@ -86,9 +86,9 @@ impl Launch<'_> {
     pub fn runs_and_ends_jobs(&self) {
         self.greets(&["again"]);
         run((self.command)().arg(descriptors()).args(["closed", "7", "0"]), LIMIT).assert_success();
-        let report: Outcome = run((self.command)().arg(staged("bin/oshinfo")).arg("--self-test"), LIMIT);
+        let report = run((self.command)().arg(staged("bin/oshinfo")).arg("--self-test"), LIMIT);
         assert!(report.assert_success().stdout.contains(&format!("all {} pairs", PES * PES)), "{report}");
-        let outcome: Outcome = run(&mut self.scenario(&["return", "50"]), LIMIT);
+        let outcome = run(&mut self.scenario(&["return", "50"]), LIMIT);
         assert_eq!(outcome.assert_success().stdout, "outlasted 0\n");
         self.exits_globally(0, "barrier");
         self.exits_globally(7, "compute");
@@ -98,7 +98,7 @@ impl Launch<'_> {
     /// The harness fails the test if a PE stays behind.
     #[track_caller]
     pub fn leaves_nothing_when_killed(&self) {
-        let mut job: Running = start(&mut self.scenario(&["forever", "compute"]), LIMIT);
+        let mut job = start(&mut self.scenario(&["forever", "compute"]), LIMIT);
         job.wait_for_output("ready", PES);
         job.signal(libc::SIGKILL);
         assert_eq!(job.finish().status.code(), None);
@@ -109,8 +109,8 @@ impl Launch<'_> {
     pub fn runs_beside_mpi(&self, flags: &str, orders: &[&str]) {
         let program = with_mpi(flags);
         for order in orders {
-            let outcome: Outcome = run((self.command)().arg(&program).arg(order), LIMIT);
-            let expected: String = format!("same number, {PES} ranks, {PES} PEs\n");
+            let outcome = run((self.command)().arg(&program).arg(order), LIMIT);
+            let expected = format!("same number, {PES} ranks, {PES} PEs\n");
             assert_eq!(outcome.assert_success().stdout.matches(&expected).count(), PES, "{outcome}");
         }
     }
@@ -119,10 +119,10 @@ impl Launch<'_> {
 #[track_caller]
 pub fn ends_promptly_after(command: &mut Command, event: impl FnOnce(&mut Running)) -> Outcome {
     let started = Instant::now();
-    let mut job: Running = start(command, LIMIT);
+    let mut job = start(command, LIMIT);
     event(&mut job);
-    let before: Duration = started.elapsed();
-    let outcome: Outcome = job.finish();
+    let before = started.elapsed();
+    let outcome = job.finish();
     assert!(outcome.elapsed < before + PROMPTLY, "the loss came after {before:?} in {outcome}");
     outcome
 }

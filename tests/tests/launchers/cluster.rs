@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tally_tests::{Outcome, has_libfabric, has_program};
+use tally_tests::{has_libfabric, has_program};
 use tempfile::TempDir;
 
 use crate::checks::{Launch, PES, ends_promptly_after, first_message};
@@ -60,7 +60,7 @@ impl Cluster {
     }
 
     fn hydra(&self, nodes: usize) -> Command {
-        let mut command: Command = self.head.command(HYDRA);
+        let mut command = self.head.command(HYDRA);
         command.args(["-launcher", "rsh", "-launcher-exec"]).arg(self.remote_shell());
         command.args(["-iface", "control", "-hosts", &self.hosts(nodes), "-n", &PES.to_string()]);
         command.envs(DATA_NETWORK);
@@ -68,7 +68,7 @@ impl Cluster {
     }
 
     fn open_mpi(&self, nodes: usize) -> Command {
-        let mut command: Command = mpirun(&self.head, Path::new(MPIRUN), self.files.path(), PES);
+        let mut command = mpirun(&self.head, Path::new(MPIRUN), self.files.path(), PES);
         command.args(["--mca", "plm_rsh_agent"]).arg(self.remote_shell());
         command.args(["--mca", "oob_tcp_if_include", "control", "--mca", "plm_rsh_no_tree_spawn", "1"]);
         command.args(["--map-by", "node", "--host", &self.hosts(nodes)]).envs(DATA_NETWORK);
@@ -104,8 +104,8 @@ fn a_cut_link_is_named_after_the_time_out_even_if_every_pe_computes() {
     let launch = Launch { command: &|| cluster.hydra(PES), nodes: PES };
     for (fabric, activity) in [("tcp", "put"), ("tcp", "compute"), ("ofi:tcp", "put")] {
         cluster.head.shell("ip link set data3 master data");
-        let mut command: Command = launch.scenario(&["forever", activity]);
-        let outcome: Outcome = ends_promptly_after(
+        let mut command = launch.scenario(&["forever", activity]);
+        let outcome = ends_promptly_after(
             command.envs([("TALLY_PEER_TIMEOUT", "2s"), ("TALLY_FABRIC", fabric)]),
             |job| {
                 job.wait_for_output("ready", PES);

@@ -1,9 +1,8 @@
 //! Every way for a job to start and end, under oshrun and alone.
 
-use std::path::PathBuf;
 use std::process::Command;
 
-use tally_tests::{Job, Outcome, Running, compile_c, run};
+use tally_tests::{Job, Running, compile_c, run};
 
 use crate::checks::{LIMIT, Launch, PES, assert_greetings, scenarios};
 
@@ -16,7 +15,7 @@ fn on_one_node_and_two(check: impl Fn(&Launch)) {
 #[test]
 fn a_program_without_a_launcher_is_one_pe() {
     assert_greetings(&run(Command::new(scenarios()).arg("again"), LIMIT), 1, 1);
-    let outcome: Outcome = run(Command::new(scenarios()).args(["lose", "0", "global7", "none"]), LIMIT);
+    let outcome = run(Command::new(scenarios()).args(["lose", "0", "global7", "none"]), LIMIT);
     assert_eq!((outcome.status.code(), outcome.stdout.as_str()), (Some(7), "buffered 0\n"));
 }
 
@@ -57,7 +56,7 @@ fn a_crash_or_a_kill_names_the_pe() {
 fn a_death_is_reported_before_the_broken_connections_that_follow() {
     let launch = Launch { command: &|| Job::new("env").pes(PES).nodes(PES).command(), nodes: PES };
     for _ in 0..5 {
-        let outcome: Outcome = launch.lose(2, "kill", "put");
+        let outcome = launch.lose(2, "kill", "put");
         assert!(outcome.status.code() == Some(137) && !outcome.stderr.contains("reached"), "{outcome}");
     }
 }
@@ -65,9 +64,9 @@ fn a_death_is_reported_before_the_broken_connections_that_follow() {
 #[test]
 fn a_failing_exit_ends_the_job_with_its_status() {
     on_one_node_and_two(|launch| {
-        let outcome: Outcome = launch.lose(2, "exit3", "compute");
+        let outcome = launch.lose(2, "exit3", "compute");
         assert_eq!(outcome.assert_failure_with("PE 2 exited with status 3").status.code(), Some(3));
-        let outcome: Outcome = run(&mut launch.scenario(&["usage"]), LIMIT);
+        let outcome = run(&mut launch.scenario(&["usage"]), LIMIT);
         assert_eq!((outcome.status.code(), outcome.stdout.as_str()), (Some(64), "usage 0\n"), "{outcome}");
     });
 }
@@ -89,7 +88,7 @@ fn an_early_return_ends_the_job_if_others_wait_for_it() {
 #[test]
 fn pes_that_have_returned_serve_one_that_still_computes() {
     on_one_node_and_two(|launch| {
-        let outcome: Outcome = run(&mut launch.scenario(&["return", "3000"]), LIMIT);
+        let outcome = run(&mut launch.scenario(&["return", "3000"]), LIMIT);
         assert_eq!(
             (outcome.assert_success().stdout.as_str(), outcome.stderr.as_str()),
             ("outlasted 0\n", "")
@@ -127,12 +126,12 @@ fn jobs_that_start_together_do_not_meet() {
 
 #[test]
 fn different_executables_or_heap_sizes_are_diagnosed() {
-    let other: PathBuf = compile_c("jobs/scenarios.c", &["-DOTHER_EXECUTABLE"]);
+    let other = compile_c("jobs/scenarios.c", &["-DOTHER_EXECUTABLE"]);
     let cases = [("shift", "executable"), ("export SHMEM_SYMMETRIC_SIZE=8M", "SHMEM_SYMMETRIC_SIZE")];
     on_one_node_and_two(|launch| {
         for (difference, diagnosis) in cases {
             let script = format!("[ $PMI_RANK != 3 ] || {difference}; exec \"$1\" hello");
-            let outcome: Outcome =
+            let outcome =
                 run((launch.command)().args(["sh", "-c", &script, "sh"]).arg(scenarios()).arg(&other), LIMIT);
             assert_eq!(outcome.assert_failure_with(diagnosis).stdout, "");
         }
@@ -142,12 +141,11 @@ fn different_executables_or_heap_sizes_are_diagnosed() {
 /// A quarter of the jobs return without finalizing, and a third have two nodes.
 #[test]
 fn short_jobs_with_ragged_ends_all_succeed() {
-    let count: usize =
-        std::env::var("TEST_SHORT_JOBS").map_or(24, |text| text.parse().expect("a number of jobs"));
-    let program: PathBuf = scenarios();
+    let count = std::env::var("TEST_SHORT_JOBS").map_or(24, |text| text.parse().expect("a number of jobs"));
+    let program = scenarios();
     for seed in 0..count {
-        let nodes: usize = if seed % 3 == 0 { 2 } else { 1 };
-        let outcome: Outcome =
+        let nodes = if seed % 3 == 0 { 2 } else { 1 };
+        let outcome =
             Job::new(&program).pes(2 + seed % 5).nodes(nodes).args(["ragged", &seed.to_string()]).run();
         assert_eq!(outcome.assert_success().stderr, "", "{outcome}");
     }

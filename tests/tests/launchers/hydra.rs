@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use tally_tests::{Outcome, has_program, run};
+use tally_tests::{has_program, run};
 
 use crate::checks::{LIMIT, Launch, PES, with_mpi};
 use crate::machine::Machine;
@@ -12,7 +12,7 @@ pub const HYDRA: &str = "mpiexec.hydra";
 fn under_hydra(options: &[&str], check: impl FnOnce(&Launch)) {
     let Some(machine) = has_program(HYDRA).then(Machine::new).flatten() else { return };
     let command = || {
-        let mut command: Command = machine.command(HYDRA);
+        let mut command = machine.command(HYDRA);
         command.args(options).args(["-n", &PES.to_string()]);
         command
     };
@@ -41,10 +41,10 @@ fn shares_its_link_with_mpich() {
     if !has_program("mpicc.mpich") {
         return;
     }
-    let shown: Outcome = run(Command::new("mpicc.mpich").arg("-show"), LIMIT);
+    let shown = run(Command::new("mpicc.mpich").arg("-show"), LIMIT);
     let flags =
         shown.stdout.split_whitespace().filter(|word| ["-I", "-L", "-l"].iter().any(|p| word.starts_with(p)));
-    let flags: String = flags.collect::<Vec<_>>().join(" ");
+    let flags = flags.collect::<Vec<_>>().join(" ");
     // The pauses outlast the check for a vanished launcher.
     under_hydra(&[], |launch| {
         launch.runs_beside_mpi(&flags, &["MSsm", "MSm...s", "SMsm", "SMms", "SsMm"]);

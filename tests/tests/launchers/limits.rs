@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use tally_tests::{Job, Outcome, has_program, run, skip, staged};
 
@@ -28,7 +27,7 @@ fn a_node_runs_256_pes_although_each_may_open_only_128_files() {
 fn too_few_descriptors_give_advice() {
     // The PE with the limit must report it before the other PEs report that they have lost that PE, on every run.
     for _ in 0..20 {
-        let outcome: Outcome = prepared("ulimit -n 16").arg("hello").pes(24).run();
+        let outcome = prepared("ulimit -n 16").arg("hello").pes(24).run();
         assert!(first_message(&outcome).contains("ulimit -n") && !outcome.status.success(), "{outcome}");
     }
 }
@@ -37,7 +36,7 @@ fn too_few_descriptors_give_advice() {
 fn a_small_dev_shm_and_denied_copies_between_processes_do_not_matter() {
     let Some(machine) = Machine::new() else { return };
     machine.shell("mount -t tmpfs -o size=64m none /dev/shm");
-    let mut command: Command = machine.command(staged("bin/oshrun"));
+    let mut command = machine.command(staged("bin/oshrun"));
     command.args(["-n", "4"]).arg(scenarios()).args(["memory", "96"]).env("TEST_DENY_COPIES", "1");
     assert_every_pe_says(&run(&mut command, LIMIT), "copied", 4);
     machine.shell("[ -z \"$(ls -A /dev/shm)\" ]");
@@ -163,10 +162,10 @@ struct MemoryGroup(PathBuf);
 
 impl MemoryGroup {
     fn new(mebibytes: usize) -> Option<Self> {
-        let groups: String = fs::read_to_string("/proc/self/cgroup").ok()?;
+        let groups = fs::read_to_string("/proc/self/cgroup").ok()?;
         let versions = [(":memory:", "/memory", "memory.limit_in_bytes"), ("0::", "", "memory.max")];
         versions.into_iter().find_map(|(label, mount, limit)| {
-            let own: &str = groups.lines().find_map(|line| Some(line.split_once(label)?.1))?;
+            let own = groups.lines().find_map(|line| Some(line.split_once(label)?.1))?;
             let group = Self(format!("/sys/fs/cgroup{mount}{own}/tally-test-{}", std::process::id()).into());
             fs::create_dir(&group.0).ok()?;
             group.0.join(limit).exists().then_some(())?;
@@ -187,8 +186,7 @@ fn a_memory_cgroup_gives_null_instead_of_a_kill() {
         return;
     }
     let Some(group) = MemoryGroup::new(256) else { return skip("no memory cgroup can be created") };
-    let job: Job =
-        prepared("echo $$ >\"$TEST_GROUP/cgroup.procs\"").env("TEST_GROUP", &group.0).arg("memory");
+    let job = prepared("echo $$ >\"$TEST_GROUP/cgroup.procs\"").env("TEST_GROUP", &group.0).arg("memory");
     assert_every_pe_says(&job.clone().arg("16").run(), "copied", 2);
     assert_every_pe_says(&job.arg("200").run(), "refused", 2);
 }

@@ -11,7 +11,7 @@ use crate::checks::LIMIT;
 pub struct Machine(Running);
 
 pub fn is_root() -> bool {
-    let is_root: bool = rustix::process::geteuid().is_root();
+    let is_root = rustix::process::geteuid().is_root();
     if !is_root {
         skip("this test needs root");
     }
@@ -37,7 +37,7 @@ impl Machine {
         let script = "echo localhost >/proc/sys/kernel/hostname && ip link set lo up \
                       && ip link add name spare type bridge && ip address add 10.0.0.1/32 dev spare \
                       && ip link set spare up && echo up && exec sleep 3600";
-        let mut holder: Running = start(unshare().args(["sh", "-c", script]), LIMIT);
+        let mut holder = start(unshare().args(["sh", "-c", script]), LIMIT);
         holder.wait_for_output("up\n", 1);
         Some(Self(holder))
     }

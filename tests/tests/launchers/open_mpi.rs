@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tally_tests::{Outcome, compile_c, has_program, installed_prefix, run, start};
+use tally_tests::{compile_c, has_program, installed_prefix, run, start};
 
 use crate::checks::{LIMIT, Launch, PES, scenarios, with_mpi};
 use crate::machine::Machine;
@@ -13,7 +13,7 @@ const ORDERS: [&str; 7] = ["MSsm", "MSms", "SMsm", "SMms", "SsMm", "SMmsSs", "MS
 
 /// Session files go to `scratch`, since a killed `mpirun` cannot remove them.
 pub fn mpirun(machine: &Machine, program: &Path, scratch: &Path, n_pes: usize) -> Command {
-    let mut command: Command = machine.command(program);
+    let mut command = machine.command(program);
     command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", &n_pes.to_string()]);
     command.env("TMPDIR", scratch);
     command
@@ -45,8 +45,8 @@ fn version_5_runs_and_ends_jobs_with_its_own_libpmix() {
     let Some(prefix): Option<PathBuf> = installed_prefix("TEST_OPENMPI5_PREFIX") else { return };
     under(&prefix.join("bin/mpirun"), |launch| {
         runs_and_ends_jobs(launch);
-        let outcome: Outcome = run(launch.scenario(&["hello"]).env("SHMEM_DEBUG", "1"), LIMIT);
-        let expected: String = format!("using PMIx from {}", prefix.canonicalize().unwrap().display());
+        let outcome = run(launch.scenario(&["hello"]).env("SHMEM_DEBUG", "1"), LIMIT);
+        let expected = format!("using PMIx from {}", prefix.canonicalize().unwrap().display());
         assert!(outcome.assert_success().stderr.contains(&expected), "{outcome}");
     });
 }
@@ -90,7 +90,7 @@ fn shares_libpmix_with_open_mpi() {
     if has_program(MPIRUN) && has_program("mpicc.openmpi") {
         let show = |part: &str| run(Command::new("mpicc.openmpi").arg(part), LIMIT).stdout;
         // Open MPI has a shmem.h of its own, which must not be found before ours.
-        let flags: String = show("--showme:compile").replace("-I", "-idirafter") + &show("--showme:link");
+        let flags = show("--showme:compile").replace("-I", "-idirafter") + &show("--showme:link");
         under(Path::new(MPIRUN), |launch| launch.runs_beside_mpi(&flags, &ORDERS));
     }
 }

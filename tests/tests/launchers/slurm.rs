@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use tally_tests::{Outcome, Running, has_program, run, staged, start};
+use tally_tests::{Running, has_program, run, staged, start};
 use tempfile::TempDir;
 
 use crate::checks::{LIMIT, Launch, PES, assert_greetings, scenarios};
@@ -45,7 +45,7 @@ impl Slurm {
         ["munged", "slurmctld", "slurmd", "srun"].into_iter().all(has_program).then_some(())?;
         let mut slurm =
             Self { daemons: Vec::new(), machine: Machine::new()?, home: tempfile::tempdir().unwrap() };
-        let home: &Path = slurm.home.path();
+        let home = slurm.home.path();
         fs::write(home.join("slurm.conf"), configuration(home)).unwrap();
         // Keeps slurmd out of the machine's control groups.
         fs::write(home.join("cgroup.conf"), "CgroupPlugin=cgroup/v1\n").unwrap();
@@ -62,7 +62,7 @@ impl Slurm {
             ("--pid-file", "pid"),
             ("--seed-file", "seed"),
         ];
-        let mut munged: Command = slurm.command("munged");
+        let mut munged = slurm.command("munged");
         munged
             .arg("--foreground")
             .args(files.map(|(option, name)| format!("{option}={}", home.join(name).display())));
@@ -73,19 +73,19 @@ impl Slurm {
     }
 
     fn start_daemon(&mut self, command: &mut Command, sign_of_life: &str) {
-        let mut daemon: Running = start(command, LIMIT);
+        let mut daemon = start(command, LIMIT);
         daemon.wait_for_output(sign_of_life, 1);
         self.daemons.push(daemon);
     }
 
     fn command(&self, program: &str) -> Command {
-        let mut command: Command = self.machine.command(program);
+        let mut command = self.machine.command(program);
         command.env("SLURM_CONF", self.home.path().join("slurm.conf"));
         command
     }
 
     fn srun(&self, plugin: &str) -> Command {
-        let mut command: Command = self.command("srun");
+        let mut command = self.command("srun");
         command.args([format!("--mpi={plugin}"), format!("--ntasks={PES}")]);
         command
     }
@@ -122,7 +122,7 @@ fn pmix_runs_and_ends_jobs() {
 #[test]
 fn without_pmi_several_tasks_get_advice_and_a_single_one_runs() {
     let Some(slurm) = Slurm::start() else { return };
-    let outcome: Outcome = run(slurm.srun("none").arg(scenarios()).arg("hello"), LIMIT);
+    let outcome = run(slurm.srun("none").arg(scenarios()).arg("hello"), LIMIT);
     assert_eq!(outcome.assert_failure_with("srun --mpi=pmix or srun --mpi=pmi2").stdout, "");
     assert_greetings(
         &run(slurm.command("salloc").arg("--ntasks=4").arg(scenarios()).arg("hello"), LIMIT),
@@ -142,7 +142,7 @@ fn a_bad_setting_on_one_task_ends_all() {
 #[test]
 fn inside_an_allocation_oshrun_hands_over_to_srun() {
     let Some(slurm) = Slurm::start() else { return };
-    let mut command: Command = slurm.command("salloc");
+    let mut command = slurm.command("salloc");
     command.arg("--ntasks=2").arg(staged("bin/oshrun"));
     command.args([
         "-n",
@@ -156,7 +156,7 @@ fn inside_an_allocation_oshrun_hands_over_to_srun() {
         "60",
     ]);
     command.args(["sh", "-c", "echo \"$A in task $SLURM_PROCID\"; exec \"$0\" hello"]).arg(scenarios());
-    let outcome: Outcome = run(&mut command, LIMIT);
+    let outcome = run(&mut command, LIMIT);
     let expected = (0..2).flat_map(|pe| {
         [format!("{pe}: PE {pe} of 2 shares memory with 2"), format!("{pe}: b c in task {pe}")]
     });

@@ -6,7 +6,7 @@ use super::*;
 const STUBBORN: &str = "trap '' TERM; sleep 1000 & echo ready; wait";
 
 fn started(job: Job) -> Running {
-    let mut running: Running = job.start();
+    let mut running = job.start();
     running.wait_for_output("ready", 2);
     running
 }
@@ -61,7 +61,7 @@ fn the_timeout_ends_the_job() {
 fn signals_are_passed_on() {
     let text =
         "trap 'echo USR2' USR2; trap 'echo TERM; exit' TERM; sleep 1000 & echo ready; while :; do wait; done";
-    let mut running: Running = started(script(text));
+    let mut running = started(script(text));
     running.signal(libc::SIGUSR2);
     running.wait_for_output("USR2", 2);
     running.signal(libc::SIGTERM);
@@ -72,7 +72,7 @@ fn signals_are_passed_on() {
 
 #[test]
 fn a_killed_launcher_leaves_no_pe_and_no_child_of_one() {
-    let running: Running = started(script(STUBBORN));
+    let running = started(script(STUBBORN));
     assert!(running.processes().len() >= 5);
     running.signal(libc::SIGKILL);
     assert_eq!(running.finish().status.code(), None);
@@ -103,7 +103,7 @@ fn a_report_is_asked_of_pe_0_only_and_only_once_it_listens() {
         // Behind a wrapper that stays as the parent.
         (format!(r#"({listen}; pmi "$init"; {IDLE})"#), "report from 0"),
     ] {
-        let mut running: Running = started(script(&format!("{setup}; {IDLE}")));
+        let mut running = started(script(&format!("{setup}; {IDLE}")));
         running.signal(libc::SIGUSR1);
         running.wait_for_output(answer, 1);
         running.signal(libc::SIGTERM);

@@ -48,7 +48,7 @@ fn a_long_list_of_hosts_reaches_the_launcher_in_a_file() {
     let directory = tempfile::tempdir().unwrap();
     let names: Vec<String> = (0..1000).map(|host| format!("compute-node-{host:04}")).collect();
     fs::write(directory.path().join("hosts"), names.join("\n")).unwrap();
-    let srun: &str = r#"for word; do case $word in --nodelist=*) sort -u "${word#*=}";; esac; done"#;
+    let srun = r#"for word; do case $word in --nodelist=*) sort -u "${word#*=}";; esac; done"#;
     // Written by another process, so that no sibling test's child holds it open for writing.
     let mut writer = Command::new("sh");
     writer.args(["-c", r#"printf '#!/bin/sh\n%s\n' "$0" >srun && chmod +x srun"#, srun]);

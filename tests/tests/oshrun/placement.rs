@@ -11,7 +11,7 @@ fn pes_run_where_the_report_says_within_the_inherited_set() {
     for (pe, cpu) in outcome.stdout.lines().filter_map(|line| line.split_once(' ')) {
         assert!(outcome.stderr.contains(&format!("PE {pe} is bound to CPU {cpu} (")), "{outcome}");
     }
-    let cpu: &str = &outcome.sorted_lines()[1][2..];
+    let cpu = &outcome.sorted_lines()[1][2..];
     if has_program("taskset") {
         let mut confined = Command::new("taskset");
         confined.args(["-c", cpu]).arg(staged("bin/oshrun")).args(["-H", "localhost:2", "--bind-to", "core"]);

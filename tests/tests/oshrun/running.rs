@@ -83,7 +83,7 @@ fn values_are_exchanged_among_256_pes_under_a_low_soft_file_limit() {
            [[ $reply == *" value=$next==" ]] && pmi "get kvsname=tally key=none" && [[ $reply == *rc=-1* ]] &&
            ulimit -Sn"#,
     );
-    let inner: Command = job.pes(256).command();
+    let inner = job.pes(256).command();
     let mut command = Command::new("bash");
     command.args(["-c", r#"ulimit -Sn 700; exec "$@""#, ""]).arg(inner.get_program()).args(inner.get_args());
     assert_eq!(run(command.env_remove("SLURM_JOB_ID"), LIMIT).assert_success().stdout, "700\n".repeat(256));

@@ -52,8 +52,8 @@ struct Installation {
 
 impl Installation {
     fn around_this_program() -> Result<Self> {
-        let program: PathBuf = env::current_exe().context("cannot tell where this program is installed")?;
-        let prefix: &Path = program.ancestors().nth(2).unwrap_or(Path::new("/"));
+        let program = env::current_exe().context("cannot tell where this program is installed")?;
+        let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
         let installation = Self { include: prefix.join("include"), lib: prefix.join("lib") };
         ensure!(
             installation.include.join("shmem.h").exists() && installation.lib.join("libtally.so").exists(),
@@ -69,7 +69,7 @@ impl Installation {
     }
 
     fn link_flags(&self, statically: bool) -> Result<Vec<OsString>> {
-        let mut flags: Vec<OsString> = vec![joined("-L", &self.lib)];
+        let mut flags = vec![joined("-L", &self.lib)];
         if statically {
             flags.push("-l:libtally.a".into());
             flags.extend(self.system_libraries()?);
@@ -84,9 +84,9 @@ impl Installation {
 
     /// The system libraries that `libtally.a` needs, from its pkg-config file.
     fn system_libraries(&self) -> Result<Vec<OsString>> {
-        let path: PathBuf = self.lib.join("pkgconfig/tally.pc");
+        let path = self.lib.join("pkgconfig/tally.pc");
         let failure = || format!("cannot read Libs.private from {}; install Tally again", path.display());
-        let text: String = fs::read_to_string(&path).with_context(failure)?;
+        let text = fs::read_to_string(&path).with_context(failure)?;
         let libraries =
             text.lines().find_map(|line| line.strip_prefix("Libs.private:")).with_context(failure)?;
         Ok(libraries.split_whitespace().map(OsString::from).collect())
@@ -104,7 +104,7 @@ fn is_cxx(wrapper: &str) -> bool {
 /// The variable that chooses the compiler, and the compiler's command line.
 fn compiler(wrapper: &str) -> Result<(&'static str, Vec<OsString>)> {
     let (variable, default) = if is_cxx(wrapper) { ("TALLY_CXX", "c++") } else { ("TALLY_CC", "cc") };
-    let chosen: String = env::var_os(variable).unwrap_or_default().to_string_lossy().into_owned();
+    let chosen = env::var_os(variable).unwrap_or_default().to_string_lossy().into_owned();
     let Some(words) = shlex::split(&chosen) else {
         bail!("{variable}={chosen:?} is malformed; close its quotes")
     };
@@ -127,7 +127,7 @@ fn is_among(word: &OsStr, options: &[&str]) -> bool {
 /// Each argument, together with the next if that is its value.
 fn grouped(mut arguments: &[OsString]) -> impl Iterator<Item = &[OsString]> {
     std::iter::from_fn(move || {
-        let words: usize = if is_among(arguments.first()?, &TAKE_A_VALUE) { 2 } else { 1 };
+        let words = if is_among(arguments.first()?, &TAKE_A_VALUE) { 2 } else { 1 };
         arguments.split_off(..words.min(arguments.len()))
     })
 }
@@ -190,10 +190,10 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
         return show_part(wrapper, part, links_statically);
     }
     let installation = Installation::around_this_program()?;
-    let shows: bool = has(&SHOW);
+    let shows = has(&SHOW);
     // Link only if there is an input file. Otherwise -ltally would make a query such as `oshcc -v` try to link.
-    let has_input: bool = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
-    let links: bool = !has(&COMPILE_ONLY) && (has_input || shows);
+    let has_input = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
+    let links = !has(&COMPILE_ONLY) && (has_input || shows);
     let passed_on =
         grouped(arguments).filter(|group| !is_among(&group[0], &STATIC_TALLY) && !is_among(&group[0], &SHOW));
 

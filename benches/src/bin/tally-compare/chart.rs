@@ -26,7 +26,7 @@ pub fn draw(tables: &[Table]) -> Option<String> {
         tables.iter().filter(|table| matches!(table.kind, Kind::Operations(_))).collect();
     let figures = tables.iter().flat_map(|table| &table.rows).flat_map(|row| row.figures.iter().flatten());
     let powers = figures.map(|figure| figure.median.max(0.1).log10().floor() as i32);
-    let decades: (i32, i32) = (powers.clone().min()?, powers.max()? + 1);
+    let decades = (powers.clone().min()?, powers.max()? + 1);
     let mut chart = Chart { body: String::new(), y: 24.0, decades, legend: Vec::new() };
     for column in tables.iter().flat_map(|table| &table.columns) {
         if chart.legend.iter().all(|(name, _)| *name != column.name) {
@@ -62,7 +62,7 @@ impl Chart<'_> {
     fn mark(&mut self, x: f64, name: &str, role: Role) {
         let mut rivals =
             self.legend.iter().filter(|(_, role)| matches!(role, Role::Rival | Role::OtherBuild));
-        let (radius, colour): (f64, &str) = match role {
+        let (radius, colour) = match role {
             Role::Baseline => return self.line((x, x), (self.y - 8.0, self.y + 8.0), "#222", 2.0),
             Role::Subject => (5.5, SUBJECT),
             Role::Rival | Role::OtherBuild => {
@@ -75,9 +75,9 @@ impl Chart<'_> {
     fn draw_legend(&mut self) {
         self.text(12.0, "font-size='15' font-weight='bold'", "Time for one call; further left is faster");
         self.y += 1.5 * LINE;
-        let mut x: f64 = 18.0;
+        let mut x = 18.0;
         for (name, role) in self.legend.clone() {
-            let width: f64 = 36.0 + 7.0 * name.chars().count() as f64;
+            let width = 36.0 + 7.0 * name.chars().count() as f64;
             if x + width > WIDTH {
                 (x, self.y) = (18.0, self.y + LINE);
             }
@@ -91,7 +91,7 @@ impl Chart<'_> {
     fn draw_table(&mut self, table: &Table) {
         self.text(12.0, "font-weight='bold'", table.title.trim_end_matches(" (ns)"));
         self.y += LINE;
-        let rows: (f64, f64) = (self.y + 0.5 * LINE, self.y + (table.rows.len() as f64 + 0.5) * LINE);
+        let rows = (self.y + 0.5 * LINE, self.y + (table.rows.len() as f64 + 0.5) * LINE);
         for power in self.decades.0..=self.decades.1 {
             let (x, unit) = (self.x(f64::from(power)), (power / 3).clamp(0, 3));
             let label =

@@ -42,14 +42,13 @@ impl Library {
     }
 
     fn new(name: Option<&str>, oshcc: PathBuf, oshrun: PathBuf, is_on_tcp: bool) -> Result<Self> {
-        let banner: String =
-            process::run(Command::new(&oshrun).arg("--version"), Duration::from_secs(60))?.stdout;
-        let banner: &str = banner.lines().next().unwrap_or("");
-        let version: &str = banner.rsplit(' ').next().unwrap_or("");
-        let (family, own_name): (Family, String) = if banner.contains("(Tally") {
+        let banner = process::run(Command::new(&oshrun).arg("--version"), Duration::from_secs(60))?.stdout;
+        let banner = banner.lines().next().unwrap_or("");
+        let version = banner.rsplit(' ').next().unwrap_or("");
+        let (family, own_name) = if banner.contains("(Tally") {
             (Family::Tally, format!("Tally {version}"))
         } else if banner.contains("(OpenRTE)") || banner.contains("(Open MPI)") {
-            let is_old: bool = version.starts_with(['3', '4']);
+            let is_old = version.starts_with(['3', '4']);
             (if is_old { Family::OpenMpi4 } else { Family::OpenMpi5 }, format!("Open MPI {version}"))
         } else {
             (Family::Other, oshcc.display().to_string())
@@ -82,7 +81,7 @@ impl Library {
     /// The launcher's command, up to the program.
     pub fn launcher(&self, layout: Layout) -> Command {
         let (Layout::Node(pes) | Layout::Tcp(pes) | Layout::Oversubscribed(pes)) = layout;
-        let is_tcp: bool = matches!(layout, Layout::Tcp(_));
+        let is_tcp = matches!(layout, Layout::Tcp(_));
         let mut command = Command::new(&self.oshrun);
         command.args(["-np", &pes.to_string()]).env_remove("SLURM_JOB_ID");
         for name in [
@@ -119,7 +118,7 @@ impl Library {
 
 /// Builds `benches/c/SOURCE.c` as `program`.
 pub fn compile(mut compiler: Command, source: &str, program: &Path) -> Result<()> {
-    let source: PathBuf = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("c/{source}.c"));
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("c/{source}.c"));
     // The active-set collectives are deprecated, but they are the ones that every library has.
     compiler.args([
         "-O2",

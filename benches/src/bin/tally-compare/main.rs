@@ -63,8 +63,8 @@ fn main() -> Result<()> {
         return rust_rows::run(&options.rows);
     }
     let selection = select(&options)?;
-    let program: PathBuf = std::env::current_exe()?;
-    let output: PathBuf = options.output.clone().unwrap_or(program.with_file_name("compare"));
+    let program = std::env::current_exe()?;
+    let output = options.output.clone().unwrap_or(program.with_file_name("compare"));
     fs::create_dir_all(&output).with_context(|| format!("cannot make {output:?}"))?;
     let runner = Runner {
         libraries: libraries(&options, &program.with_file_name("stage"))?,
@@ -72,7 +72,7 @@ fn main() -> Result<()> {
         time_limit: Duration::from_secs(options.time_limit.get()),
         programs: tempfile::tempdir_in(&output).with_context(|| format!("cannot write in {output:?}"))?,
     };
-    let machine: String = describe_machine();
+    let machine = describe_machine();
     let mut page = format!(
         "{machine}. Each figure is the median of {} runs, with their range as a share of it. \
          Each ratio is the median of the runs' own ratios.\n",
@@ -86,9 +86,9 @@ fn main() -> Result<()> {
         page += &text;
         io::stdout().write_all(text.as_bytes())
     };
-    let mut tables: Vec<Table> = Vec::new();
+    let mut tables = Vec::new();
     for (section, rows) in selection {
-        let table: Table = runner.measure(section, &rows)?;
+        let table = runner.measure(section, &rows)?;
         publish(markdown::section(&table))?;
         tables.push(table);
     }
@@ -134,9 +134,9 @@ fn libraries(options: &Options, stage: &Path) -> Result<Vec<Library>> {
     let others =
         options.with.iter().map(|text| (text, false)).chain(options.with_tcp.iter().map(|text| (text, true)));
     for (text, is_on_tcp) in others {
-        let library: Library =
+        let library =
             Library::find(text, is_on_tcp).with_context(|| format!("cannot use the library {text:?}"))?;
-        let is_new: bool = !["Floor", "PEs", "Threads"].contains(&library.name.as_str())
+        let is_new = !["Floor", "PEs", "Threads"].contains(&library.name.as_str())
             && libraries.iter().all(|known| known.name != library.name);
         ensure!(is_new, "two columns would be called {:?}; put another NAME= before {text:?}", library.name);
         libraries.push(library);
@@ -145,10 +145,10 @@ fn libraries(options: &Options, stage: &Path) -> Result<Vec<Library>> {
 }
 
 fn describe_machine() -> String {
-    let facts: String = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let facts = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model =
         facts.lines().find_map(|line| Some(line.strip_prefix("model name")?.split_once(':')?.1.trim()));
-    let processors: usize = std::thread::available_parallelism().map_or(1, usize::from);
+    let processors = std::thread::available_parallelism().map_or(1, usize::from);
     let kernel = rustix::system::uname();
     format!(
         "{}, {processors} processors, Linux {}",

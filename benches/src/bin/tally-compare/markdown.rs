@@ -5,16 +5,16 @@ use crate::results::{Figure, Role, Table, escaped, shown};
 pub fn section(table: &Table) -> String {
     let baseline = table.columns_of(Role::Baseline).next().map(|column| column.name.as_str());
     let has_rival = table.columns_of(Role::Rival).next().is_some();
-    let mut header: Vec<String> = vec!["Row".to_owned()];
+    let mut header = vec!["Row".to_owned()];
     header.extend(table.columns.iter().map(|column| escaped(&column.name)));
     header.extend(baseline.map(|name| format!("× {name}")));
     header.extend(has_rival.then(|| "× better".to_owned()));
     header.extend(table.columns_of(Role::OtherBuild).map(|column| format!("× {}", escaped(&column.name))));
 
     let ratio = |ratio: Option<f64>| ratio.map(shown).unwrap_or_default();
-    let mut lines: Vec<Vec<String>> = vec![header];
+    let mut lines = vec![header];
     for row in &table.rows {
-        let mut cells: Vec<String> = vec![format!("`{}`", row.name)];
+        let mut cells = vec![format!("`{}`", row.name)];
         cells.extend(row.figures.iter().map(|figure| figure.as_ref().map(with_spread).unwrap_or_default()));
         cells.extend(baseline.map(|_| ratio(row.times_baseline)));
         cells.extend(has_rival.then(|| ratio(row.times_better)));

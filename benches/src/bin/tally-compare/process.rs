@@ -34,7 +34,7 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     let (output, elapsed) =
         ending.with_context(|| format!("{command:?} left processes that would disturb the rest"))?;
     let Output { status, stdout, stderr } = output?;
-    let failure: Option<String> = if elapsed > limit {
+    let failure = if elapsed > limit {
         Some(format!("did not finish within {limit:?}"))
     } else {
         (!status.success()).then(|| format!("{status}\n{}", String::from_utf8_lossy(&stderr).trim_end()))
@@ -43,7 +43,7 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
 }
 
 pub fn confine_to_two_processors(command: &mut Command) -> Result<()> {
-    let allowed: CpuSet = sched_getaffinity(None)?;
+    let allowed = sched_getaffinity(None)?;
     let mut two = CpuSet::new();
     (0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).take(2).for_each(|cpu| two.set(cpu));
     // SAFETY: the child makes one system call before exec.

@@ -59,17 +59,17 @@ pub struct Table {
 
 impl Figure {
     fn new(samples: Vec<f64>) -> Self {
-        let mut sorted: Vec<f64> = samples.clone();
+        let mut sorted = samples.clone();
         sorted.sort_by(f64::total_cmp);
-        let last: usize = sorted.len() - 1;
-        let median: f64 = sorted[last / 2].midpoint(sorted[last.div_ceil(2)]);
+        let last = sorted.len() - 1;
+        let median = sorted[last / 2].midpoint(sorted[last.div_ceil(2)]);
         Self { median, spread: if median > 0.0 { (sorted[last] - sorted[0]) / median } else { 0.0 }, samples }
     }
 
     /// The median of the ratios within each run. A machine's speed can change between runs, so the ratio of two medians
     /// could compare a fast run with a slow one. If a run has failed, the samples cannot be paired, and it is used anyway.
     fn over(&self, other: &Self) -> Option<f64> {
-        let ratio: f64 = if self.samples.len() == other.samples.len() {
+        let ratio = if self.samples.len() == other.samples.len() {
             Self::new(self.samples.iter().zip(&other.samples).map(|(a, b)| a / b).collect()).median
         } else {
             self.median / other.median
@@ -123,10 +123,10 @@ impl Table {
 /// Three significant digits or a whole number, with the thousands marked.
 pub fn shown(value: f64) -> String {
     if value < 999.5 {
-        let decimals: usize = [9.995, 99.95].iter().filter(|&&limit| value < limit).count();
+        let decimals = [9.995, 99.95].iter().filter(|&&limit| value < limit).count();
         return format!("{value:.decimals$}");
     }
-    let digits: String = format!("{value:.0}");
+    let digits = format!("{value:.0}");
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
     groups.collect::<Vec<_>>().join(",")
 }

@@ -36,7 +36,7 @@ struct Plan {
 
 impl Plan {
     fn add(&mut self, name: &str, role: Role, command: Command, timed_as: Option<&'static str>) {
-        let column: usize = self.columns.iter().position(|column| column.name == name).unwrap_or_else(|| {
+        let column = self.columns.iter().position(|column| column.name == name).unwrap_or_else(|| {
             self.columns.push(Column { name: name.to_owned(), role });
             self.columns.len() - 1
         });
@@ -48,12 +48,12 @@ impl Runner {
     pub fn measure(&self, section: &'static Section, rows: &[&'static str]) -> Result<Table> {
         let Plan { columns, mut trials } = self.plan(section, rows)?;
         let mut samples: BTreeMap<(String, usize), Vec<f64>> = BTreeMap::new();
-        let mut failures: Vec<(usize, String)> = Vec::new();
+        let mut failures = Vec::new();
         for run in 1..=self.runs {
             eprintln!("{}: run {run} of {}", section.name, self.runs);
             for Trial { column, command, timed_as } in &mut trials {
                 let finished = process::run(command, self.time_limit)?;
-                let mut figures: BTreeMap<&str, f64> = worst_figures(&finished.stdout);
+                let mut figures = worst_figures(&finished.stdout);
                 match finished.failure {
                     None => figures.extend(timed_as.map(|row| (row, finished.elapsed.as_secs_f64() * 1e3))),
                     Some(failure) => {
@@ -87,12 +87,12 @@ impl Runner {
             }
             Kind::Rust(layout) => {
                 plan.add("C", Role::Baseline, self.job(0, layout, "operations", rows)?, None);
-                let mut rust: Command = self.libraries[0].launcher(layout);
+                let mut rust = self.libraries[0].launcher(layout);
                 rust.arg(std::env::current_exe()?).args(["--as-pe", "--rows", &rows.join(",")]);
                 plan.add("Rust", Role::Subject, rust, None);
             }
             Kind::Threads(layout) => {
-                let doubled: Layout = match layout {
+                let doubled = match layout {
                     Layout::Tcp(pes) => Layout::Tcp(2 * pes),
                     Layout::Node(pes) | Layout::Oversubscribed(pes) => Layout::Node(2 * pes),
                 };
@@ -117,10 +117,10 @@ impl Runner {
 
     /// The row's name says what is measured and in which layout.
     fn footprint(&self, plan: &mut Plan, row: &'static str) -> Result<()> {
-        let is_large: bool = row.contains("_256_");
+        let is_large = row.contains("_256_");
         let layout =
             if row.contains("_tcp_") { Layout::Tcp(2) } else { Layout::Node(if is_large { 256 } else { 2 }) };
-        let is_timed: bool = row.starts_with("hello_");
+        let is_timed = row.starts_with("hello_");
         let arguments: &[&str] = if is_timed { &[] } else { &[row] };
         // So many PEs of another library could exhaust the machine's memory.
         for (index, library, role) in
@@ -146,7 +146,7 @@ impl Runner {
     }
 
     fn job(&self, library: usize, layout: Layout, source: &str, arguments: &[&str]) -> Result<Command> {
-        let mut command: Command = self.libraries[library].launcher(layout);
+        let mut command = self.libraries[library].launcher(layout);
         command.arg(self.program(library, source)?).args(arguments);
         Ok(command)
     }
@@ -156,7 +156,7 @@ impl Runner {
     }
 
     fn built(&self, name: &str, source: &str, compiler: impl FnOnce() -> Command) -> Result<PathBuf> {
-        let program: PathBuf = self.programs.path().join(name);
+        let program = self.programs.path().join(name);
         if !Path::exists(&program) {
             compile(compiler(), source, &program)?;
         }

@@ -15,7 +15,7 @@ const LEAST_TIME: Duration = Duration::from_millis(20);
 
 /// Runs as one PE of a job.
 pub fn run(rows: &[String]) -> Result<()> {
-    let world: World = tally::init()?;
+    let world = tally::init()?;
     measure_all(&world, rows)?;
     world.finalize();
     Ok(())
@@ -26,12 +26,11 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
     let symmetric = world.alloc::<i64>(3 * MIB_WORDS + PAGE)?;
     symmetric.iter().for_each(|slot| slot.set(0));
     // Page-aligned as in C, because the speed of a copy depends on it.
-    let (big, rest): (&[Slot<i64>], _) =
-        symmetric[symmetric.as_ptr().align_offset(PAGE)..].split_at(MIB_WORDS);
+    let (big, rest) = symmetric[symmetric.as_ptr().align_offset(PAGE)..].split_at(MIB_WORDS);
     let (source, dest) = (&rest[..MIB_WORDS], &rest[MIB_WORDS..2 * MIB_WORDS]);
     let mut memory = vec![1_i64; MIB_WORDS + PAGE];
     let skipped = memory.as_ptr().align_offset(PAGE);
-    let local: &mut [i64] = &mut memory[skipped..][..MIB_WORDS];
+    let local = &mut memory[skipped..][..MIB_WORDS];
     let words: &[Slot<i64>; WORDS] = big[..WORDS].try_into()?;
     let (atomics, flag) = (world.alloc_atomic::<i64>(WORDS)?, world.alloc_atomic::<i64>(1)?);
     let turn = Cell::new(0);
@@ -43,7 +42,7 @@ fn measure_all(world: &World, rows: &[String]) -> Result<()> {
         (row.starts_with("ctx_"), ["counted", "bound", "trigger"].map(|word| row.contains(word)))
     });
     for row in rows {
-        let ns: f64 = match row.as_str() {
+        let ns = match row.as_str() {
             "put8_quiet" => put8_quiet(world, world, words, local),
             "get8" => {
                 let (into, word) = (&mut local[0], &words[0]);

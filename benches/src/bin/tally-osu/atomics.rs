@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use anyhow::Result;
-use tally::{Atomic, Event, Integer, Symmetric, World};
+use tally::{Atomic, Event, Integer, Symmetric};
 
 use crate::method::{Bench, Completions, Sample};
 use crate::report::Column;
@@ -56,10 +56,10 @@ impl<'a, T: Word> Targets<'a, T> {
             }
         };
         let check = |seed: u64, iterations: u64| {
-            let moved: u64 = if self.bench.initiates() { 0 } else { iterations * self.step };
+            let moved = if self.bench.initiates() { 0 } else { iterations * self.step };
             fetched_right.get() && values(start(seed) + moved).all(|(word, value)| word.get() == value)
         };
-        let sample: Sample<()> = self.bench.measure(size_of_val(&*self.words), prepare, body, check);
+        let sample = self.bench.measure(size_of_val(&*self.words), prepare, body, check);
         self.words.free();
         sample
     }
@@ -75,16 +75,16 @@ pub enum Update {
 
 /// OpenSHMEM has no vector atomics, so a message is one operation on each of its 64-bit words.
 pub fn latency(bench: &mut Bench, update: Update) -> Result<()> {
-    let is_vector: bool = matches!(update, Update::Accumulate | Update::GetAccumulate);
-    let sizes: Vec<usize> = if is_vector { bench.sizes(8, 4 << 20)? } else { vec![8] };
+    let is_vector = matches!(update, Update::Accumulate | Update::GetAccumulate);
+    let sizes = if is_vector { bench.sizes(8, 4 << 20)? } else { vec![8] };
     let (world, partner) = (bench.world, bench.partner());
     bench.report.begin_one_sided("u64", Column::LATENCY);
     for size in sizes {
         let targets = Targets::<u64>::new(bench, size / 8, STEP)?;
         let completions = Completions::bind(world, Event::Atomic);
-        let mut fetched: Vec<u64> = vec![0; size / 8];
-        let checks_fetched: bool = bench.options.validate && update != Update::Accumulate;
-        let sample: Sample<()> = targets.measure(|words, base| {
+        let mut fetched = vec![0; size / 8];
+        let checks_fetched = bench.options.validate && update != Update::Accumulate;
+        let sample = targets.measure(|words, base| {
             world.scope(|scope| {
                 for (word, before) in words.iter().zip(&mut fetched) {
                     match update {
@@ -99,7 +99,7 @@ pub fn latency(bench: &mut Bench, update: Update) -> Result<()> {
             });
             !checks_fetched || fetched.iter().zip(base..).all(|(&before, expected)| before == expected)
         });
-        let sample: Sample<()> = completions.confirm(sample);
+        let sample = completions.confirm(sample);
         bench.report.row(size, &[sample.latency()], sample.run);
     }
     Ok(())
@@ -113,7 +113,7 @@ pub fn rates(bench: &mut Bench) -> Result<()> {
 }
 
 fn rates_of<T: Word>(bench: &mut Bench, prefix: &str) -> Result<()> {
-    let (world, pe): (&World, usize) = (bench.world, bench.partner());
+    let (world, pe) = (bench.world, bench.partner());
     let name = |operation: &str| format!("{prefix}_{operation}");
     let (one, step) = (T::wrap(1), T::wrap(STEP));
     rate(bench, name("fadd"), STEP, |word, _, _| Some(world.fetch_add(word, step, pe)))?;
@@ -139,9 +139,9 @@ fn rate<T: Word>(
     step: u64,
     operation: impl Fn(&Atomic<T>, T, T) -> Option<T>,
 ) -> Result<()> {
-    let window: usize = bench.options.window_size.unwrap_or(500);
-    let sample: Sample<()> = Targets::new(bench, window, step)?.measure(|words, base| {
-        let mut fetched_right: bool = true;
+    let window = bench.options.window_size.unwrap_or(500);
+    let sample = Targets::new(bench, window, step)?.measure(|words, base| {
+        let mut fetched_right = true;
         for (word, now) in words.iter().zip(base..) {
             fetched_right &=
                 operation(word, T::wrap(now), T::wrap(now + step)).is_none_or(|got| got == T::wrap(now));
@@ -149,7 +149,7 @@ fn rate<T: Word>(
         bench.world.quiet();
         fetched_right
     });
-    let latency: f64 = sample.latency() / window as f64;
+    let latency = sample.latency() / window as f64;
     let figures =
         [bench.sum_over_initiators(1.0 / latency), bench.sum_over_initiators(latency) / bench.pairs() as f64];
     bench.report.row(name, &figures, sample.run);

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tally::{Reduction, World};
+use tally::Reduction;
 
 use crate::method::{Bench, Sample, pattern};
 use crate::report::Column;
@@ -26,7 +26,7 @@ pub enum Collective {
 
 pub fn barrier(bench: &mut Bench) -> Result<()> {
     begin(bench, None, Column { title: "# Avg Latency(us)", title_width: 17, width: 17, ..AVERAGE });
-    let world: &World = bench.world;
+    let world = bench.world;
     let arrivals = world.alloc_atomic::<u64>(1)?;
     let (rounds, is_valid) = (Cell::new(0), Cell::new(true));
     let body = |iterations: u64| {
@@ -42,17 +42,17 @@ pub fn barrier(bench: &mut Bench) -> Result<()> {
             }
         }
     };
-    let sample: Sample<()> = bench.measure(0, |_| {}, body, |_, _| is_valid.get());
+    let sample = bench.measure(0, |_| {}, body, |_, _| is_valid.get());
     arrivals.free();
     row(bench, 0, sample.latency(), &sample);
     Ok(())
 }
 
 pub fn sweep(bench: &mut Bench, collective: Collective) -> Result<()> {
-    let sizes: Vec<usize> = bench.sizes(size_of::<f32>(), 1 << 20)?;
+    let sizes = bench.sizes(size_of::<f32>(), 1 << 20)?;
     begin(bench, Some(Column::SIZE), AVERAGE);
     for size in sizes {
-        let sample: Sample<Duration> = measure(bench, collective, size / size_of::<f32>())?;
+        let sample = measure(bench, collective, size / size_of::<f32>())?;
         row(bench, size, sample.each(sample.result), &sample);
     }
     Ok(())
@@ -60,8 +60,8 @@ pub fn sweep(bench: &mut Bench, collective: Collective) -> Result<()> {
 
 /// The sample's result is the time within the collective, without the barriers between its calls.
 fn measure(bench: &Bench, collective: Collective, count: usize) -> Result<Sample<Duration>> {
-    let world: &World = bench.world;
-    let gathers: bool = matches!(collective, Collective::Collect | Collective::FCollect);
+    let world = bench.world;
+    let gathers = matches!(collective, Collective::Collect | Collective::FCollect);
     let source = world.alloc::<f32>(count)?;
     let dest = world.alloc::<f32>(if gathers { count * world.n_pes() } else { count })?;
     // Small whole numbers, whose sum is exact in any order.
@@ -85,7 +85,7 @@ fn measure(bench: &Bench, collective: Collective, count: usize) -> Result<Sample
             }
             Collective::FCollect => world.all_gather(&dest, &source),
         }
-        let elapsed: Duration = start.elapsed();
+        let elapsed = start.elapsed();
         world.barrier();
         elapsed
     };

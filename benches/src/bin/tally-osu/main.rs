@@ -23,9 +23,9 @@ fn main() -> Result<ExitCode> {
         clap_mangen::Man::new(Options::definition(ports::names())).render(&mut std::io::stdout())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let world: World = tally::init()?;
+    let world = tally::init()?;
     // All PEs meet the same error, and one copy of the message is enough.
-    let status: u8 = match Options::from_command_line(ports::names()).map(|options| run(&world, &options)) {
+    let status = match Options::from_command_line(ports::names()).map(|options| run(&world, &options)) {
         Ok(Ok(())) => 0,
         Ok(Err(error)) => {
             if world.pe() == 0 {
@@ -49,7 +49,7 @@ fn run(world: &World, options: &Options) -> Result<()> {
         options.memory.as_deref() != Some("global"),
         "safe Rust has no symmetric globals; give `heap`, or build OSU's C sources with oshcc"
     );
-    let n_pes: usize = world.n_pes();
+    let n_pes = world.n_pes();
     for port in ports::select(&options.names, n_pes) {
         ensure!(
             port.pes.admits(n_pes),

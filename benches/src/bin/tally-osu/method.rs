@@ -44,8 +44,8 @@ impl Bench<'_> {
     /// The sizes that `-m` selects, in whole elements of `unit` bytes.
     pub fn sizes(&self, unit: usize, usual_most: usize) -> Result<Vec<usize>> {
         let SizeRange { least, most } = self.options.message_size.unwrap_or_default();
-        let least: usize = least.unwrap_or(1).next_multiple_of(unit);
-        let most: usize = most.unwrap_or(usual_most.max(least));
+        let least = least.unwrap_or(1).next_multiple_of(unit);
+        let most = most.unwrap_or(usual_most.max(least));
         ensure!(least <= most, "-m selects no size: the least is {least} bytes and the greatest {most}");
         let doubling = std::iter::successors(Some(least), |size| Some(unit.max(2 * size)));
         Ok(doubling.take_while(|&size| size <= most).collect())
@@ -83,27 +83,27 @@ impl Bench<'_> {
         let mut timed = |iterations: u64| {
             world.barrier();
             let start = Instant::now();
-            let result: T = body(iterations);
-            let elapsed: Duration = start.elapsed();
+            let result = body(iterations);
+            let elapsed = start.elapsed();
             // Not a barrier, which would complete whatever the body had left unfinished.
             world.sync();
             Sample { run: Run { iterations, is_valid: true }, elapsed, result }
         };
         prepare(0);
-        let mut done: u64 = options.warmup.unwrap_or(if bytes > LARGE_MESSAGE { 10 } else { 100 });
+        let mut done = options.warmup.unwrap_or(if bytes > LARGE_MESSAGE { 10 } else { 100 });
         timed(done);
-        let mut iterations: u64 = options.iterations.unwrap_or(LEAST_ITERATIONS);
-        let mut sample: Sample<T> = loop {
-            let sample: Sample<T> = timed(iterations);
+        let mut iterations = options.iterations.unwrap_or(LEAST_ITERATIONS);
+        let mut sample = loop {
+            let sample = timed(iterations);
             done += iterations;
-            let share: f64 = world.reduce_value(sample.elapsed.div_duration_f64(LEAST_TIME), Reduction::MAX);
+            let share = world.reduce_value(sample.elapsed.div_duration_f64(LEAST_TIME), Reduction::MAX);
             if options.iterations.is_some() || share >= 1.0 {
                 break sample;
             }
             iterations = (iterations as f64 * (1.2 / share).min(100.0)).ceil() as u64;
         };
         if options.validate {
-            let mut is_valid: bool = check(0, done);
+            let mut is_valid = check(0, done);
             // Repeated iterations carry the same bytes, so one more has to succeed alone.
             prepare(1);
             timed(1);
@@ -124,7 +124,7 @@ pub struct Completions<'a> {
 
 impl<'a> Completions<'a> {
     pub fn bind(world: &'a World, event: Event) -> Self {
-        let counter: Counter = world.counter();
+        let counter = world.counter();
         world.bind(&[event], &counter);
         Self { world, event, counter, issued: Cell::new(0) }
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tally::{Event, Scope, Slot, Symmetric, World};
+use tally::{Event, Scope, Slot, Symmetric};
 
 use crate::method::{Bench, Completions, LARGE_MESSAGE, Sample, pattern};
 use crate::report::{Column, Run};
@@ -32,10 +32,9 @@ pub enum Figure {
 }
 
 pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()> {
-    let is_counted: bool = matches!(transfer, Transfer::CountedPut | Transfer::CountedGet);
-    let sizes: Vec<usize> =
-        bench.sizes(1, if is_counted || figure == Figure::Rate { 4 << 20 } else { 1 << 20 })?;
-    let column: Column = match figure {
+    let is_counted = matches!(transfer, Transfer::CountedPut | Transfer::CountedGet);
+    let sizes = bench.sizes(1, if is_counted || figure == Figure::Rate { 4 << 20 } else { 1 << 20 })?;
+    let column = match figure {
         Figure::Latency => Column::LATENCY,
         Figure::Bandwidth | Figure::BothWays => Column::figure("Bandwidth (MB/s)", "bandwidth_mb_s"),
         Figure::Rate => Column::figure("Messages/s", "messages_per_s"),
@@ -46,16 +45,16 @@ pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()
         bench.report.begin("", Some(Column::SIZE), &[column]);
     }
     for size in sizes {
-        let window: usize = match figure {
+        let window = match figure {
             Figure::Latency => 1,
             Figure::Bandwidth | Figure::BothWays => bench.options.window_size.unwrap_or(64),
             Figure::Rate => bench.options.window_size.unwrap_or(if size < LARGE_MESSAGE { 500 } else { 50 }),
         };
         let buffers = Buffers::new(bench, transfer, size, window, figure == Figure::BothWays)?;
-        let sample: Sample<()> = buffers.time(transfer);
+        let sample = buffers.time(transfer);
         buffers.memory.free();
-        let per_microsecond: f64 = window as f64 / sample.latency();
-        let value: f64 = match figure {
+        let per_microsecond = window as f64 / sample.latency();
+        let value = match figure {
             Figure::Latency => sample.latency(),
             Figure::Bandwidth => size as f64 * per_microsecond,
             Figure::BothWays => 2.0 * size as f64 * per_microsecond,
@@ -68,7 +67,7 @@ pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()
 
 /// How much of a put's time can hide behind a computation that takes as long.
 pub fn overlap(bench: &mut Bench) -> Result<()> {
-    let sizes: Vec<usize> = bench.sizes(1, 1 << 20)?;
+    let sizes = bench.sizes(1, 1 << 20)?;
     let columns = [
         Column::microseconds("Compute(us)", "compute_us"),
         Column::microseconds("Coll. Init(us)", "start_us"),
@@ -80,12 +79,11 @@ pub fn overlap(bench: &mut Bench) -> Result<()> {
     bench.report.begin(notes, Some(Column::SIZE), &columns.map(|column| Column { width: 17, ..column }));
     for size in sizes {
         let buffers = Buffers::new(bench, Transfer::PutNbi, size, 1, false)?;
-        let pure: Sample<()> = buffers.time(Transfer::Put);
-        let sample: Sample<[Duration; 3]> =
-            buffers.time_overlapped(Duration::from_secs_f64(pure.latency() / 1e6));
+        let pure = buffers.time(Transfer::Put);
+        let sample = buffers.time_overlapped(Duration::from_secs_f64(pure.latency() / 1e6));
         buffers.memory.free();
         let [start, compute, wait] = sample.result.map(|total| sample.each(total));
-        let hidden: f64 = (100.0 * (1.0 - (start + wait) / pure.latency())).max(0.0);
+        let hidden = (100.0 * (1.0 - (start + wait) / pure.latency())).max(0.0);
         let run = Run { is_valid: pure.run.is_valid && sample.run.is_valid, ..sample.run };
         bench.report.row(size, &[compute, start, wait, pure.latency(), hidden], run);
     }
@@ -115,10 +113,10 @@ impl<'a> Buffers<'a> {
         window: usize,
         both_ways: bool,
     ) -> Result<Self> {
-        let is_get: bool = matches!(transfer, Transfer::Get | Transfer::GetNbi | Transfer::CountedGet);
-        let dest_offset: usize = if both_ways { (size * window).next_multiple_of(4096) } else { 0 };
+        let is_get = matches!(transfer, Transfer::Get | Transfer::GetNbi | Transfer::CountedGet);
+        let dest_offset = if both_ways { (size * window).next_multiple_of(4096) } else { 0 };
         let memory = bench.world.alloc::<u8>(dest_offset + size * window + GUARD)?;
-        let receives: bool = both_ways || bench.initiates() == is_get;
+        let receives = both_ways || bench.initiates() == is_get;
         Ok(Self { bench, memory, size, window, dest_offset, both_ways, receives })
     }
 
@@ -131,7 +129,7 @@ impl<'a> Buffers<'a> {
 
     fn measure<T: Default>(&self, mut body: impl FnMut(u64) -> T) -> Sample<T> {
         let (me, partner) = (self.bench.world.pe(), self.bench.partner());
-        let bytes: usize = self.size * self.window;
+        let bytes = self.size * self.window;
         let is_dest =
             |index: usize| self.receives && (self.dest_offset..self.dest_offset + bytes).contains(&index);
         let expected = |seed: u64, index: usize| {
@@ -148,7 +146,7 @@ impl<'a> Buffers<'a> {
         };
         let check =
             |seed, _| self.memory.iter().enumerate().all(|(index, slot)| slot.get() == expected(seed, index));
-        let is_active: bool = self.both_ways || self.bench.initiates();
+        let is_active = self.both_ways || self.bench.initiates();
         self.bench.measure(
             bytes,
             prepare,
@@ -184,9 +182,9 @@ impl<'a> Buffers<'a> {
     }
 
     fn repeat_counted<'s>(&'s self, event: Event, issue_window: impl Fn(&Scope<'s>)) -> Sample<()> {
-        let world: &World = self.bench.world;
+        let world = self.bench.world;
         let completions = Completions::bind(world, event);
-        let sample: Sample<()> = self.measure(|iterations| {
+        let sample = self.measure(|iterations| {
             world.scope(|scope| {
                 for _ in 0..iterations {
                     issue_window(scope);

@@ -47,8 +47,7 @@ pub fn constants(table: &Table) -> String {
         .iter()
         .map(|element| format!("({:?}, align_of::<{}>())", element.name, element.rust))
         .collect();
-    let alignments: String =
-        format!("pub const ALIGNMENTS: &[(&str, usize)] = &[{}];\n", alignments.join(", "));
+    let alignments = format!("pub const ALIGNMENTS: &[(&str, usize)] = &[{}];\n", alignments.join(", "));
     constants + &alignments
 }
 
@@ -58,14 +57,14 @@ fn constant(Constant { c_type, name, value, .. }: &Constant) -> String {
 }
 
 fn function(routine: &Routine, element: Option<&Type>) -> String {
-    let name: String = routine.function.name.replace("NAME", element.map_or("", |element| &element.name));
-    let result: String = rust_type(&routine.function.c_type, element);
-    let mut parameters: Vec<String> = Vec::new();
+    let name = routine.function.name.replace("NAME", element.map_or("", |element| &element.name));
+    let result = rust_type(&routine.function.c_type, element);
+    let mut parameters = Vec::new();
     let mut arguments: Vec<String> = vec![format!("{name:?}")];
     arguments.extend(routine.has_context_form.then(|| "ContextHandle::DEFAULT".to_owned()));
     let mut leading: &[String] = &routine.leading_arguments;
     for parameter in &routine.parameters {
-        let identifier: String = parameter.name.to_ascii_lowercase();
+        let identifier = parameter.name.to_ascii_lowercase();
         parameters.push(format!("{identifier}: {}", rust_type(&parameter.c_type, element)));
         if parameter.c_type != "shmem_ctx_t" {
             arguments.extend_from_slice(std::mem::take(&mut leading));
@@ -78,8 +77,8 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
     let scope = if needs_scope { "let _scope = tally::raw::sanitizer::HiddenScope::enter();\n" } else { "" };
 
     // Rust cannot pass a long double by value, so native/long_double.c wraps those few functions.
-    let is_wrapped: bool = result == "LongDouble" || parameters.iter().any(|p| p.ends_with(": LongDouble"));
-    let (symbol, alias): (String, String) = if is_wrapped {
+    let is_wrapped = result == "LongDouble" || parameters.iter().any(|p| p.ends_with(": LongDouble"));
+    let (symbol, alias) = if is_wrapped {
         (format!("tally_{name}"), String::new())
     } else if is_extension(&name) {
         (name, String::new())

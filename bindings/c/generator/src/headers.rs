@@ -34,7 +34,7 @@ fn constants(table: &Table, extensions: bool) -> String {
     let chosen = table.constants.iter().filter(|constant| is_extension(&constant.name) == extensions);
     chosen
         .map(|constant| {
-            let suffix: &str = if constant.c_type == "long" { "L" } else { "" };
+            let suffix = if constant.c_type == "long" { "L" } else { "" };
             format!("{}#define {} {}{suffix}\n", comment(&constant.comment), constant.name, constant.value)
         })
         .collect()
@@ -50,10 +50,10 @@ fn sets<'a>(routines: impl IntoIterator<Item = &'a Routine>) -> Vec<&'a str> {
 
 /// The members of a set that C and C++ can tell apart.
 fn distinct_members<'a>(table: &'a Table, set: &str) -> Vec<&'a Type> {
-    let mut members: Vec<&Type> = table.members(set);
-    let mut seen: Vec<&str> = Vec::new();
+    let mut members = table.members(set);
+    let mut seen = Vec::new();
     members.retain(|member| {
-        let is_new: bool = !seen.contains(&member.underlying.as_str());
+        let is_new = !seen.contains(&member.underlying.as_str());
         seen.push(&member.underlying);
         is_new
     });
@@ -62,7 +62,7 @@ fn distinct_members<'a>(table: &'a Table, set: &str) -> Vec<&'a Type> {
 
 /// A macro definition whose items fill continuation lines.
 pub(crate) fn define(head: &str, items: impl IntoIterator<Item = String>) -> String {
-    let mut lines: Vec<String> = vec![format!("#define {head}")];
+    let mut lines = vec![format!("#define {head}")];
     for item in items {
         match lines.last_mut().filter(|line| line.len() + item.len() < WIDTH) {
             Some(line) => *line += &format!(" {item}"),
@@ -91,7 +91,7 @@ pub(crate) fn signature(routine: &Routine, name: &str) -> String {
     let mut parameters: Vec<String> =
         routine.parameters.iter().map(|parameter| declare(parameter, &parameter.name)).collect();
     parameters.extend(routine.is_variadic.then(|| "...".to_owned()));
-    let list: String = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+    let list = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
     format!("{}({list})", declare(&routine.function, name))
 }
 
@@ -104,7 +104,7 @@ pub(crate) fn for_each_type(routines: &[&Routine], list: &str, line: impl Fn(&Ro
     let groups = routines.chunk_by(|first, next| first.set == next.set && next.comment.is_none());
     let texts = groups.map(|group| {
         let lines: Vec<String> = group.iter().flat_map(|routine| routine.forms()).map(|f| line(&f)).collect();
-        let body: String = match &group[0].set {
+        let body = match &group[0].set {
             None => lines.join("\n"),
             Some(set) => format!(
                 "#define TALLY_FAMILY(NAME, TYPE) \\\n    {}\n{list}_{set}(TALLY_FAMILY)\n#undef TALLY_FAMILY",
@@ -118,8 +118,8 @@ pub(crate) fn for_each_type(routines: &[&Routine], list: &str, line: impl Fn(&Ro
 
 fn prototypes(routines: &[&Routine]) -> String {
     for_each_type(routines, "TALLY_EACH", |routine| {
-        let name: String = pasted_name(routine);
-        let name: String = if is_extension(&name) { name } else { format!("TALLY_NAME({name})") };
+        let name = pasted_name(routine);
+        let name = if is_extension(&name) { name } else { format!("TALLY_NAME({name})") };
         format!("TALLY_API {};", signature(&arguments::with_watched_pointers(routine), &name))
     })
 }
@@ -137,22 +137,22 @@ fn generics(table: &Table, routines: &[&Routine]) -> String {
     let selectors = sets(routines.iter().copied()).into_iter().map(|set| {
         let cases = distinct_members(table, set).into_iter();
         let cases: Vec<String> = cases.map(|member| format!("{}: a##{}##z", member.c, member.name)).collect();
-        let selection: String = format!("_Generic(*(pointer), {})", cases.join(", "));
+        let selection = format!("_Generic(*(pointer), {})", cases.join(", "));
         define(
             &format!("TALLY_PICK_{set}(pointer, a, z)"),
             selection.split_inclusive(", ").map(|s| s.trim().into()),
         )
     });
     let macros = routines.iter().map(|routine| {
-        let suffix: &str = suffix(routine);
-        let function: String = match (&routine.set, routine.has_context_form) {
+        let suffix = suffix(routine);
+        let function = match (&routine.set, routine.has_context_form) {
             (None, _) => format!("TALLY_IF_CTX(shmem_ctx{suffix}, shmem{suffix}, __VA_ARGS__)"),
             (Some(set), true) => format!(
                 "TALLY_IF_CTX(TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), shmem_ctx_, {suffix}), \\\n    \
                  TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), shmem_, {suffix}), __VA_ARGS__)"
             ),
             (Some(set), false) => {
-                let position: &str = if routine.parameters[0].name == "team" { "SECOND" } else { "FIRST" };
+                let position = if routine.parameters[0].name == "team" { "SECOND" } else { "FIRST" };
                 format!("TALLY_PICK_{set}(TALLY_{position}(__VA_ARGS__, ~), shmem_, {suffix})")
             }
         };
@@ -170,11 +170,11 @@ fn overloads(table: &Table, routines: &[&Routine]) -> String {
     let lists = sets(routines.iter().copied()).into_iter();
     let lists: String =
         lists.map(|set| type_list(&format!("TALLY_DISTINCT_{set}"), &distinct_members(table, set))).collect();
-    let functions: String = for_each_type(routines, "TALLY_DISTINCT", |routine| {
-        let name: String = format!("shmem{}", suffix(routine));
+    let functions = for_each_type(routines, "TALLY_DISTINCT", |routine| {
+        let name = format!("shmem{}", suffix(routine));
         let arguments: Vec<&str> = routine.parameters.iter().map(|p| p.name.as_str()).collect();
         // A template may share its signature with a C function, which then takes precedence.
-        let is_also_function: bool = table.routines.iter().any(|other| other.function.name == name);
+        let is_also_function = table.routines.iter().any(|other| other.function.name == name);
         format!(
             "{} {} {{ return {}({}); }}",
             if is_also_function { "template <class = void>" } else { "inline" },

@@ -52,7 +52,7 @@ impl Table {
     /// Parses the table.
     pub fn read() -> Self {
         let mut table = Self::default();
-        let mut comment: Option<String> = None;
+        let mut comment = None;
         for line in include_str!("../../api.table").lines().filter(|line| !line.starts_with('#')) {
             if let Some(text) = line.strip_prefix("// ") {
                 comment = Some(text.to_owned());
@@ -118,9 +118,9 @@ impl Routine {
 
     /// The routine and, if it has one, the form that takes a context.
     pub fn forms(&self) -> Vec<Self> {
-        let mut forms: Vec<Self> = vec![self.clone()];
+        let mut forms = vec![self.clone()];
         if self.has_context_form {
-            let mut form: Self = self.clone();
+            let mut form = self.clone();
             form.function.name = form.function.name.replacen("shmem_", "shmem_ctx_", 1);
             form.parameters.insert(0, Declarator::parse("shmem_ctx_t ctx"));
             form.has_context_form = false;
@@ -155,7 +155,7 @@ fn split_call(text: &str) -> (&str, Vec<&str>) {
 /// The lines that `line` stands for: the nth takes the nth alternative of every `{a,b}` group.
 fn alternatives(line: &str) -> Vec<String> {
     let pieces: Vec<&str> = line.split(['{', '}']).collect();
-    let count: usize = pieces.get(1).map_or(1, |group| group.split(',').count());
+    let count = pieces.get(1).map_or(1, |group| group.split(',').count());
     let choose = |choice: usize, (position, piece): (usize, &&str)| match position % 2 {
         0 => piece.to_string(),
         _ => piece.split(',').nth(choice).expect("groups of equal length").to_string(),

@@ -11,7 +11,7 @@ pub(crate) fn boot_id() -> String {
 
 /// The CPUs that the calling thread may run on; all, if the kernel does not say.
 pub(crate) fn allowed_cpus() -> impl Iterator<Item = usize> {
-    let allowed: Option<CpuSet> = sched_getaffinity(None).ok();
+    let allowed = sched_getaffinity(None).ok();
     (0..CpuSet::MAX_CPU).filter(move |&cpu| allowed.is_none_or(|allowed| allowed.is_set(cpu)))
 }
 

@@ -12,7 +12,7 @@ use libc::sighandler_t;
 pub unsafe fn replace_handler(signal: c_int, old: sighandler_t, new: sighandler_t, flags: c_int) {
     // SAFETY: zeros are a valid action, and the caller vouches for the handler.
     unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
+        let mut action = std::mem::zeroed();
         if libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == old {
             (action.sa_sigaction, action.sa_flags) = (new, flags);
             libc::sigaction(signal, &action, std::ptr::null_mut());
@@ -26,10 +26,10 @@ pub(crate) fn without_sigpipe(call: impl FnOnce() -> bool) {
     const AT_ONCE: libc::timespec = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: zeros are an empty set, and the thread gets its own mask back.
     unsafe {
-        let (mut sigpipe, mut before): (libc::sigset_t, libc::sigset_t) = std::mem::zeroed();
+        let (mut sigpipe, mut before) = std::mem::zeroed();
         libc::sigaddset(&mut sigpipe, libc::SIGPIPE);
         libc::pthread_sigmask(libc::SIG_BLOCK, &sigpipe, &mut before);
-        let may_be_raised: bool = call();
+        let may_be_raised = call();
         if libc::sigismember(&before, libc::SIGPIPE) == 0 {
             if may_be_raised {
                 libc::sigtimedwait(&sigpipe, std::ptr::null_mut(), &AT_ONCE);
@@ -46,7 +46,7 @@ pub(crate) fn without_signals<T>(work: impl FnOnce() -> T) -> T {
     unsafe {
         libc::sigfillset(all.as_mut_ptr());
         libc::pthread_sigmask(libc::SIG_SETMASK, all.as_ptr(), before.as_mut_ptr());
-        let outcome: T = work();
+        let outcome = work();
         libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), std::ptr::null_mut());
         outcome
     }

@@ -128,7 +128,7 @@ impl Environment {
 
     fn read<T>(&self, name: &str, parse: impl Fn(&str) -> parse::Parsed<T>) -> Result<Option<T>> {
         let Some((spelling, value)) = self.find(name) else { return Ok(None) };
-        let text: &str = value.trim();
+        let text = value.trim();
         // Empty means unset, except where the standard lets any value switch a variable on.
         if text.is_empty() && TABLE.iter().any(|row| row.name == name && row.values != "any") {
             return Ok(None);
@@ -155,9 +155,9 @@ impl Environment {
             .filter(|name| name.starts_with("TALLY_") && TABLE.iter().all(|row| row.name != *name));
         unknown
             .filter_map(|name| {
-                let typed: String = name["TALLY_".len()..].to_ascii_uppercase();
+                let typed = name["TALLY_".len()..].to_ascii_uppercase();
                 let likeness = |row: &Setting| strsim::jaro_winkler(&typed, &row.name["TALLY_".len()..]);
-                let nearest: &Setting = TABLE.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+                let nearest = TABLE.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
                 Some(format!(
                     "{} is not a setting and is ignored; the nearest is {}",
                     name.escape_debug(),

@@ -22,8 +22,7 @@ pub(super) fn automatic(text: &str) -> Parsed<Option<bool>> {
 
 /// Splits off a leading non-negative number, which may have a fraction and an exponent.
 fn leading_number(text: &str) -> Option<(f64, &str)> {
-    let longest: usize =
-        text.find(|c: char| !c.is_ascii_digit() && !".eE+-".contains(c)).unwrap_or(text.len());
+    let longest = text.find(|c: char| !c.is_ascii_digit() && !".eE+-".contains(c)).unwrap_or(text.len());
     (1..=longest).rev().find_map(|end| {
         let number: f64 = text[..end].parse().ok()?;
         (number.is_finite() && number.is_sign_positive()).then(|| (number, text[end..].trim_start()))
@@ -42,7 +41,7 @@ pub fn size(text: &str) -> Parsed<usize> {
         Some('t') => 40,
         Some(_) => return Err(EXPECTED),
     };
-    let bytes: f64 = (number * (1u64 << shift) as f64).ceil();
+    let bytes = (number * (1u64 << shift) as f64).ceil();
     if bytes < (1u64 << 62) as f64 { Ok(bytes as usize) } else { Err("a size below 2^62 bytes") }
 }
 
@@ -53,14 +52,14 @@ pub fn time_limit(text: &str) -> Parsed<Option<Duration>> {
         return Ok(None);
     }
     let (number, unit) = leading_number(text).ok_or(EXPECTED)?;
-    let scale: f64 = match unit.to_ascii_lowercase().as_str() {
+    let scale = match unit.to_ascii_lowercase().as_str() {
         "ms" => 0.001,
         "" | "s" | "sec" | "secs" | "second" | "seconds" => 1.0,
         "m" | "min" | "minute" | "minutes" => 60.0,
         "h" | "hour" | "hours" => 3600.0,
         _ => return Err(EXPECTED),
     };
-    let limit: Duration = Duration::try_from_secs_f64(number * scale).map_err(|_| EXPECTED)?;
+    let limit = Duration::try_from_secs_f64(number * scale).map_err(|_| EXPECTED)?;
     Ok((!limit.is_zero()).then_some(limit))
 }
 

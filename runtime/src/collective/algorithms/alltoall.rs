@@ -2,7 +2,7 @@
 //! tiny blocks among many members are bundled to save messages.
 
 use super::buffers::{UserBuffers, copy};
-use super::net::{NetGroup, Staging, StepFlags};
+use super::net::{NetGroup, Staging};
 use super::state::{Hierarchy, TeamState};
 use crate::collective::messenger::Messenger;
 use crate::context::Strided;
@@ -26,7 +26,7 @@ impl TeamState {
             if net.len() > 1 {
                 return self.flat.net.alltoall(messenger, buffers, bytes).await;
             }
-            let dest: *mut u8 = buffers.dest.add(self.me * bytes);
+            let dest = buffers.dest.add(self.me * bytes);
             let give = |rank: usize| {
                 copy(node.object(messenger, dest, rank), buffers.source.add(rank * bytes), bytes)
             };
@@ -42,12 +42,12 @@ impl TeamState {
         strides: Strides,
     ) {
         let Strides { element, count, .. } = strides;
-        let (net, step): (&NetGroup, StepFlags) = (&self.flat.net, self.flat.net.begin());
+        let (net, step) = (&self.flat.net, self.flat.net.begin());
         let shape =
             Strided { dest_stride: strides.dest, source_stride: strides.source, block: element, count };
         // SAFETY: as in `alltoall`.
         unsafe {
-            let dest: *mut u8 = buffers.dest.add(self.me * count * strides.dest);
+            let dest = buffers.dest.add(self.me * count * strides.dest);
             for member in (1..=self.size).map(|distance| net.after(distance)) {
                 messenger.put_strided(
                     dest,
@@ -66,12 +66,12 @@ impl TeamState {
 
 impl NetGroup {
     async unsafe fn alltoall(&self, messenger: &impl Messenger, buffers: UserBuffers, bytes: usize) {
-        let rounds: usize = self.rounds().len();
+        let rounds = self.rounds().len();
         // SAFETY: the caller's promise.
         unsafe {
             // Bruck's rounds cannot overlap, so bundling pays only if it at least halves the number of messages.
             if bytes < messenger.table().bruck_below && 2 * rounds < self.len() {
-                let wanted: usize = (self.len() / 2 * bytes).saturating_mul(rounds + 1);
+                let wanted = (self.len() / 2 * bytes).saturating_mul(rounds + 1);
                 let (staging, _borrowed) = self.staging(messenger, wanted).await;
                 if wanted <= staging.bytes {
                     return self.bundle(messenger, buffers, bytes, staging).await;
@@ -97,10 +97,10 @@ impl NetGroup {
         bytes: usize,
         staging: Staging,
     ) {
-        let step: StepFlags = self.begin();
+        let step = self.begin();
         let bundle = |round: usize| staging.bank(step).wrapping_add(round * (self.len() / 2) * bytes);
         let position = |distance: usize| buffers.dest.wrapping_add(self.before(distance) * bytes);
-        let outgoing: *mut u8 = bundle(self.rounds().len());
+        let outgoing = bundle(self.rounds().len());
         // SAFETY: at most half of the blocks hop in a round, and the bank has room for one bundle more than rounds.
         unsafe {
             for distance in 0..self.len() {
@@ -109,7 +109,7 @@ impl NetGroup {
             for (round, hop) in self.rounds() {
                 let hopping =
                     (hop..self.len()).filter(|distance| distance & hop != 0).map(position).enumerate();
-                let mut packed: usize = 0;
+                let mut packed = 0;
                 for (index, block) in hopping.clone() {
                     copy(outgoing.add(index * bytes), block, bytes);
                     packed += bytes;

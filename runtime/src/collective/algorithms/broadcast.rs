@@ -1,7 +1,7 @@
 //! Broadcasts. Between nodes the data goes straight into `dest`, which the standard requires to be ready on entry.
 
 use super::buffers::{UserBuffers, copy, pieces};
-use super::net::{Flag, NetGroup};
+use super::net::NetGroup;
 use super::node::PAYLOAD_BYTES;
 use super::state::{Hierarchy, TeamState};
 use crate::collective::messenger::Messenger;
@@ -57,11 +57,11 @@ impl Hierarchy {
         me: usize,
     ) {
         let Self { grouping, node, net } = self;
-        let root_node: usize = grouping.group_of(root);
-        let holder: usize = if root_node == net.rank { grouping.rank(root) } else { 0 };
+        let root_node = grouping.group_of(root);
+        let holder = if root_node == net.rank { grouping.rank(root) } else { 0 };
         for (offset, bytes) in pieces(bytes, PAYLOAD_BYTES) {
             let UserBuffers { dest, source } = buffers.skip(offset);
-            let data: *const u8 = if me == root { source } else { dest };
+            let data = if me == root { source } else { dest };
             // SAFETY: a piece fits a payload, which is read only after the step.
             unsafe {
                 if node.is_leader() && holder == 0 {
@@ -70,7 +70,7 @@ impl Hierarchy {
                 if node.rank == holder && node.len() > 1 {
                     copy(node.next_payload(), data, bytes);
                 }
-                let step: u64 = node.sync(messenger).await;
+                let step = node.sync(messenger).await;
                 if node.rank != holder {
                     copy(dest, node.payload(step, holder), bytes);
                     if node.is_leader() {
@@ -91,7 +91,7 @@ impl Hierarchy {
         root_dest: RootDest,
     ) {
         let Self { grouping, node, net } = self;
-        let root_node: usize = grouping.group_of(root);
+        let root_node = grouping.group_of(root);
         // SAFETY: node-local PEs read a buffer only after the step that follows its filling, and before the last step.
         unsafe {
             if root_node != net.rank {
@@ -99,7 +99,7 @@ impl Hierarchy {
                 node.through_leader(messenger, receive).await;
                 return node.spread_from_leader(messenger, buffers.dest, bytes).await;
             }
-            let holder: usize = grouping.rank(root);
+            let holder = grouping.rank(root);
             node.sync(messenger).await;
             let source: *const u8 = node.object(messenger, buffers.source, holder);
             if node.is_leader() {
@@ -131,13 +131,13 @@ impl NetGroup {
             return;
         }
         // A position is a rank counted from the root.
-        let position: usize = self.before(root);
-        let buffers: UserBuffers = if position == 0 { buffers } else { UserBuffers::in_place(buffers.dest) };
+        let position = self.before(root);
+        let buffers = if position == 0 { buffers } else { UserBuffers::in_place(buffers.dest) };
         // SAFETY: the caller's promise.
         unsafe {
             if bytes < messenger.table().tree_below || self.len() == 2 {
                 // A binomial tree, which takes the fewest rounds.
-                let parent: Option<usize> = position.checked_ilog2().map(|round| position - (1 << round));
+                let parent = position.checked_ilog2().map(|round| position - (1 << round));
                 let children = self
                     .rounds()
                     .filter(|&(_, distance)| distance > position)
@@ -146,7 +146,7 @@ impl NetGroup {
             }
             // A binary tree, in which no rank sends the data more than twice.
             for (offset, bytes) in pieces(bytes, PIPELINE_BYTES) {
-                let parent: Option<usize> = position.checked_sub(1).map(|position| position / 2);
+                let parent = position.checked_sub(1).map(|position| position / 2);
                 self.relay(
                     messenger,
                     buffers.skip(offset),
@@ -169,7 +169,7 @@ impl NetGroup {
         parent: Option<usize>,
         children: impl Iterator<Item = usize>,
     ) {
-        let flag: Flag = self.begin_broadcast(messenger).await;
+        let flag = self.begin_broadcast(messenger).await;
         let rank = |position: usize| (position + root) % self.len();
         if let Some(parent) = parent {
             self.receive(messenger, flag, rank(parent)).await;

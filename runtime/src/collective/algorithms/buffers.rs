@@ -20,7 +20,7 @@ impl UserBuffers {
 /// Splits `bytes` into consecutive pieces of at most `piece` bytes, and yields the offset and length of each.
 #[inline]
 pub(super) fn pieces(bytes: usize, piece: usize) -> impl Iterator<Item = (usize, usize)> {
-    let mut next: usize = 0;
+    let mut next = 0;
     std::iter::from_fn(move || {
         let (offset, length) = (next, piece.min(bytes - next));
         next += length;

@@ -17,8 +17,8 @@ pub(crate) struct Placement {
 
 impl TeamState {
     pub async unsafe fn collect(&self, messenger: &impl Messenger, buffers: UserBuffers, block: Placement) {
-        let direct: &Hierarchy = self.hierarchy_for(messenger, UserBuffers::in_place(buffers.dest));
-        let hierarchy: &Hierarchy = if direct.grouping.is_consecutive() { direct } else { &self.flat };
+        let direct = self.hierarchy_for(messenger, UserBuffers::in_place(buffers.dest));
+        let hierarchy = if direct.grouping.is_consecutive() { direct } else { &self.flat };
         let (Hierarchy { node, net, .. }, UserBuffers { dest, source }) = (hierarchy, buffers);
         // SAFETY: blocks are disjoint, and `dest` is ready on every member.
         unsafe {
@@ -48,21 +48,21 @@ impl Hierarchy {
         dest: *mut u8,
         block: Placement,
     ) {
-        let net: &NetGroup = &self.net;
-        let step: StepFlags = net.begin();
+        let net = &self.net;
+        let step = net.begin();
         for (round, distance) in net.rounds() {
-            let run: usize = distance.min(net.len() - distance);
-            let end: usize = if block.uniform {
+            let run = distance.min(net.len() - distance);
+            let end = if block.uniform {
                 self.grouping.leader(net.after(run)) * block.bytes
             } else {
                 net.offset_after(messenger, run, block.offset, step, round).await.min(block.total)
             };
             let (to, from) = (net.before(distance), net.after(distance));
-            let before_wrap: usize =
+            let before_wrap =
                 if net.rank + run < net.len() { end } else { block.total }.saturating_sub(block.offset);
             // SAFETY: the run lies in `dest`, and what arrives meanwhile lies outside it.
             unsafe {
-                let start: *mut u8 = dest.add(block.offset);
+                let start = dest.add(block.offset);
                 net.send(messenger, start, start, before_wrap, step.flag(round, 0), to).await;
                 if net.rank + run > net.len() {
                     net.send(messenger, dest, dest, end, step.flag(round, 1), to).await;
@@ -86,10 +86,10 @@ impl NetGroup {
         step: StepFlags,
         round: usize,
     ) -> usize {
-        let staged: *mut usize = self.inbox().bank(step).cast::<usize>().wrapping_add(round);
+        let staged = self.inbox().bank(step).cast::<usize>().wrapping_add(round);
         // SAFETY: the inbox has an aligned word for each round, which is read after its flag.
         unsafe {
-            let mine: *const u8 = (&raw const offset).cast();
+            let mine = (&raw const offset).cast();
             self.send(
                 messenger,
                 staged.cast(),

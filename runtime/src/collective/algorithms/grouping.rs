@@ -20,8 +20,8 @@ pub(crate) enum Grouping {
 impl Grouping {
     /// Groups `members` by the node, below `n_nodes`, of each world PE.
     pub fn by_node(members: &Members, n_nodes: usize, node_of: impl Fn(usize) -> usize) -> Self {
-        let mut group_of_node: Vec<Option<u32>> = vec![None; n_nodes];
-        let mut leaders: Vec<u32> = Vec::new();
+        let mut group_of_node = vec![None; n_nodes];
+        let mut leaders = Vec::new();
         let pes = (0..members.len()).map(|member| members.world_pe(member));
         let group_of: Vec<u32> = pes
             .map(|pe| {
@@ -62,7 +62,7 @@ impl Grouping {
 
     /// The members of `member`'s group, in order.
     pub fn local_pes(&self, member: usize) -> impl Iterator<Item = usize> {
-        let group: Option<&[u32]> = self.group(self.group_of(member));
+        let group = self.group(self.group_of(member));
         group
             .into_iter()
             .flatten()

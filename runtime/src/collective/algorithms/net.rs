@@ -142,7 +142,7 @@ impl NetGroup {
     /// The rank `distance` after this one, round the ring.
     #[inline]
     pub fn after(&self, distance: usize) -> usize {
-        let rank: usize = self.rank + distance;
+        let rank = self.rank + distance;
         if rank < self.size { rank } else { rank - self.size }
     }
 
@@ -172,7 +172,7 @@ impl NetGroup {
 
     #[inline]
     pub fn begin(&self) -> StepFlags {
-        let number: u64 = self.steps.get() + 1;
+        let number = self.steps.get() + 1;
         self.steps.set(number);
         self.broadcasts_since_step.set(0);
         StepFlags {
@@ -186,7 +186,7 @@ impl NetGroup {
             self.sync(messenger).await;
         }
         self.broadcasts_since_step.set(self.broadcasts_since_step.get() + 1);
-        let value: u64 = self.broadcasts.get() + 1;
+        let value = self.broadcasts.get() + 1;
         self.broadcasts.set(value);
         Flag {
             address: self.memory.cast::<u64>().wrapping_add(2 * BANK_FLAGS + value as usize % RING_FLAGS),
@@ -240,8 +240,8 @@ impl NetGroup {
     }
 
     pub async fn receive_from_all(&self, messenger: &impl Messenger, step: StepFlags) {
-        let arrivals: Flag = step.arrivals();
-        let sender: Option<usize> = (self.size == 2).then(|| self.pe(self.after(1)));
+        let arrivals = step.arrivals();
+        let sender = (self.size == 2).then(|| self.pe(self.after(1)));
         messenger.wait(arrivals.word(), self.size as u64 - 1, sender).await;
         // Resetting is safe: no PE adds to this bank again before it hears from this PE in the next step.
         arrivals.word().store(0, Ordering::Release);
@@ -250,7 +250,7 @@ impl NetGroup {
     /// The dissemination barrier of Hensgen, Finkel and Manber.
     #[inline]
     pub async fn sync(&self, messenger: &impl Messenger) {
-        let step: StepFlags = self.begin();
+        let step = self.begin();
         for (round, distance) in self.rounds() {
             self.notify(messenger, step.flag(round, 0), self.after(distance)).await;
             self.receive(messenger, step.flag(round, 0), self.before(distance)).await;

@@ -164,7 +164,7 @@ impl NodeGroup {
     /// late, and [`Self::finish_exchange`] must then follow.
     #[inline(always)]
     pub fn try_exchange(&self, messenger: &impl Messenger, meanwhile: impl FnOnce()) -> Result<u64, u64> {
-        let step: u64 = self.begin();
+        let step = self.begin();
         self.raise(step);
         meanwhile();
         for rank in 0..self.len() {
@@ -192,13 +192,13 @@ impl NodeGroup {
             /// prefetched.
             static NEXT_SLOT: Cell<*mut u8> = const { Cell::new(std::ptr::null_mut()) };
         }
-        let own: *mut u8 = self.slot(step + 1, self.rank);
-        let last: *mut u8 = NEXT_SLOT.replace(own);
+        let own = self.slot(step + 1, self.rank);
+        let last = NEXT_SLOT.replace(own);
         prefetch_for_write(if last == self.slot(step, self.rank) { own } else { last });
     }
 
     async fn exchange_oversubscribed(&self, messenger: &impl Messenger, meanwhile: impl FnOnce()) -> u64 {
-        let step: u64 = self.begin();
+        let step = self.begin();
         self.core(step, self.rank).store(machine::current_cpu() as u64, Ordering::Relaxed);
         self.raise(step);
         meanwhile();
@@ -217,7 +217,7 @@ impl NodeGroup {
     /// A step in which the leader waits for the others, does `work`, and then lets them go.
     #[inline]
     pub async fn through_leader(&self, messenger: &impl Messenger, work: impl AsyncFnOnce(u64)) -> u64 {
-        let step: u64 = self.begin();
+        let step = self.begin();
         if self.is_leader() {
             self.wait_for_others(messenger, step).await;
             work(step).await;
@@ -251,9 +251,9 @@ impl NodeGroup {
     /// This member's share of `bytes`, in blocks of whole `unit`s. Shares of an aligned buffer have no
     /// cache line in common.
     pub fn share(&self, bytes: usize, unit: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let grain: usize = unit * CACHE_LINE;
-        let each: usize = bytes.div_ceil(self.len()).next_multiple_of(grain);
-        let start: usize = bytes.min(each * self.rank);
+        let grain = unit * CACHE_LINE;
+        let each = bytes.div_ceil(self.len()).next_multiple_of(grain);
+        let start = bytes.min(each * self.rank);
         let blocks = pieces(each.min(bytes - start), BLOCK_BYTES.next_multiple_of(grain));
         blocks.map(move |(offset, length)| (start + offset, length))
     }

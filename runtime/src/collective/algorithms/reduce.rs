@@ -8,7 +8,7 @@ use super::state::{Hierarchy, TeamState};
 use crate::base::log;
 use crate::collective::Reduction;
 use crate::collective::messenger::Messenger;
-use crate::collective::pool::{Bid, ScratchPool};
+use crate::collective::pool::Bid;
 use crate::collective::scratch::BULK_AREAS;
 
 impl TeamState {
@@ -20,12 +20,12 @@ impl TeamState {
         bytes: usize,
         reduction: &Reduction,
     ) {
-        let halving: bool = bytes >= messenger.table().doubling_below;
+        let halving = bytes >= messenger.table().doubling_below;
         // SAFETY: the caller's promise.
         unsafe {
             if bytes < messenger.table().slot_reduce_below {
                 let hierarchy @ Hierarchy { node, net, .. } = self.hierarchy(messenger);
-                let is_one_exchange: bool =
+                let is_one_exchange =
                     bytes <= PAYLOAD_BYTES && net.len() == 1 && node.len() > 1 && node.exchanges(messenger);
                 if !is_one_exchange || messenger.is_oversubscribed(node.len()) {
                     return hierarchy.reduce_in_slots(messenger, buffers, bytes, reduction, halving).await;
@@ -33,7 +33,7 @@ impl TeamState {
                 // This is `reduce_in_slots` for a single exchange, without its nested futures. They are slow enough
                 // that another PE would take back the prefetched slot, which costs a cache miss.
                 copy(node.next_payload(), buffers.source, bytes);
-                let step: u64 = match node.try_exchange(messenger, || ()) {
+                let step = match node.try_exchange(messenger, || ()) {
                     Ok(step) => step,
                     Err(step) => node.finish_exchange(messenger, step).await,
                 };
@@ -89,7 +89,7 @@ impl Hierarchy {
         halving: bool,
     ) {
         let Self { node, net, .. } = self;
-        let piece: usize = if bytes <= PAYLOAD_BYTES { bytes } else { reduction.round_down(PAYLOAD_BYTES) };
+        let piece = if bytes <= PAYLOAD_BYTES { bytes } else { reduction.round_down(PAYLOAD_BYTES) };
         // SAFETY: a piece fits a payload, which is read only after its owner's flag.
         unsafe {
             for (offset, bytes) in pieces(bytes, piece) {
@@ -113,7 +113,7 @@ impl Hierarchy {
                     net.reduce(messenger, UserBuffers::in_place(dest), bytes, reduction, halving).await;
                     copy(node.payload(step, 0), dest, bytes);
                 };
-                let step: u64 = node.through_leader(messenger, lead).await;
+                let step = node.through_leader(messenger, lead).await;
                 if !node.is_leader() {
                     copy(dest, node.payload(step, 0), bytes);
                 }
@@ -159,10 +159,10 @@ impl NodeGroup {
         let UserBuffers { dest, source } = buffers;
         // Read this member's vector from `source` if that is still intact, because another PE's read may have taken the
         // slot's cache line away.
-        let is_source_kept: bool = self.rank < 2 || dest.cast_const() != source;
+        let is_source_kept = self.rank < 2 || dest.cast_const() != source;
         let vector =
             |rank: usize| if rank == self.rank && is_source_kept { source } else { self.payload(step, rank) };
-        let mut sum: *const u8 = vector(0);
+        let mut sum = vector(0);
         for rank in 1..self.len() {
             // SAFETY: the caller has seen every flag of the step.
             unsafe { reduction.apply(dest, sum, vector(rank), bytes) };
@@ -183,7 +183,7 @@ impl NodeGroup {
             let UserBuffers { dest, source } = buffers.skip(offset);
             // SAFETY: no other member touches this share, and each source is read before a dest overwrites it.
             unsafe {
-                let mut sum: *const u8 = source;
+                let mut sum = source;
                 for rank in self.others() {
                     reduction.apply(dest, sum, self.object(messenger, source, rank), bytes);
                     sum = dest;
@@ -210,8 +210,8 @@ impl NetGroup {
     #[inline]
     fn cube(&self) -> Cube {
         let rounds = self.len().ilog2() as usize;
-        let size: usize = 1 << rounds;
-        let paired: Option<usize> = Some(self.rank ^ size).filter(|&paired| paired < self.len());
+        let size = 1 << rounds;
+        let paired = Some(self.rank ^ size).filter(|&paired| paired < self.len());
         Cube { rounds, size, paired, has_extra_ranks: size < self.len() }
     }
 
@@ -232,7 +232,7 @@ impl NetGroup {
             let Cube { rounds, has_extra_ranks, .. } = self.cube();
             // The halves that arrive add up to one vector, plus one element of rounding for each round.
             let (vectors, slack) = if halving { (1, rounds * reduction.element_bytes) } else { (rounds, 0) };
-            let vectors: usize = vectors + usize::from(has_extra_ranks);
+            let vectors = vectors + usize::from(has_extra_ranks);
             let (staging, _borrowed) = self.staging(messenger, bytes.saturating_mul(vectors) + slack).await;
             for (offset, bytes) in pieces(bytes, reduction.round_down((staging.bytes - slack) / vectors)) {
                 if halving {
@@ -265,14 +265,14 @@ impl NetGroup {
             unsafe { self.double(messenger, buffers, size_of::<Bid>(), &Bid::MERGE, self.inbox()).await };
             bid
         };
-        let pool: &ScratchPool = messenger.bulk_pool();
+        let pool = messenger.bulk_pool();
         let Some(area) = pool.negotiate(BULK_AREAS, true, merge).await else {
             if !self.reported_no_bulk.replace(true) {
                 log::debug("a member of a team has no bulk scratch free, so the team uses smaller messages");
             }
             return (self.inbox(), None);
         };
-        let is_lent: bool = area.index >= self.first_lent_area;
+        let is_lent = area.index >= self.first_lent_area;
         self.bulk.set((!is_lent).then_some(area));
         (Staging::bulk(messenger, area), is_lent.then(|| BorrowedArea { pool, area }))
     }
@@ -315,7 +315,7 @@ impl NetGroup {
                 self.receive(messenger, step.extra_flag(), paired).await;
                 return copy(dest, staged(0), bytes);
             }
-            let mut sum: *const u8 =
+            let mut sum =
                 self.absorb_extra_rank(messenger, buffers, bytes, reduction, step, staged(cube.rounds)).await;
             for round in 0..cube.rounds {
                 let (partner, theirs) = (self.rank ^ (1 << round), staged(round));
@@ -357,16 +357,15 @@ impl NetGroup {
         // SAFETY: the bank has room for the extra rank's vector and the larger half of each round. Another PE writes a
         // part of `dest` only after it has received what this rank held there.
         unsafe {
-            let mut staged: *mut u8 = staging.bank(step);
+            let mut staged = staging.bank(step);
             if let Some(paired) = cube.paired.filter(|_| self.rank >= cube.size) {
                 self.send(messenger, staged, buffers.source, bytes, step.extra_flag(), paired).await;
                 return self.receive(messenger, step.extra_flag(), paired).await;
             }
-            let mut sum: *const u8 =
-                self.absorb_extra_rank(messenger, buffers, bytes, reduction, step, staged).await;
+            let mut sum = self.absorb_extra_rank(messenger, buffers, bytes, reduction, step, staged).await;
             staged = staged.add(if cube.has_extra_ranks { bytes } else { 0 });
             for round in 0..cube.rounds {
-                let partner: usize = self.rank ^ (1 << round);
+                let partner = self.rank ^ (1 << round);
                 let ((kept, kept_bytes), (given, given_bytes)) =
                     (part(self.rank, round + 1), part(partner, round + 1));
                 self.send(messenger, staged, sum.add(given), given_bytes, step.flag(round, 0), partner).await;
@@ -376,7 +375,7 @@ impl NetGroup {
                 staged = staged.add(count.div_ceil(2 << round) * unit);
             }
             for round in (0..cube.rounds).rev() {
-                let partner: usize = self.rank ^ (1 << round);
+                let partner = self.rank ^ (1 << round);
                 let (held, held_bytes) = part(self.rank, round + 1);
                 self.send(
                     messenger,

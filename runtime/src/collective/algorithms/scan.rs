@@ -84,10 +84,10 @@ impl NetGroup {
         reduction: &Reduction,
         kind: Scan,
     ) {
-        let vectors: usize = self.rounds().len() + 1;
+        let vectors = self.rounds().len() + 1;
         let (staging, _borrowed) = self.staging(messenger, bytes.saturating_mul(vectors)).await;
         for (offset, bytes) in pieces(bytes, reduction.round_down(staging.bytes / vectors)) {
-            let step: StepFlags = self.begin();
+            let step = self.begin();
             let staged = |round: usize| staging.bank(step).wrapping_add(round * bytes);
             let UserBuffers { dest, source } = buffers.skip(offset);
             // SAFETY: the bank has room for a vector for each round and one for the final shift.
@@ -96,7 +96,7 @@ impl NetGroup {
                 // Hillis and Steele's scan. Ranks whose message would wrap round the ring send a bare signal, so that
                 // nobody finishes before all have begun, as a step requires.
                 for (round, distance) in self.rounds() {
-                    let sent: usize = if self.rank + distance < self.len() { bytes } else { 0 };
+                    let sent = if self.rank + distance < self.len() { bytes } else { 0 };
                     self.send(
                         messenger,
                         staged(round),

@@ -28,7 +28,7 @@ impl Message {
         // SAFETY: both addresses were checked to lie in the target's memory.
         unsafe {
             if self.fragments.is_empty() {
-                let old: u64 = if matches!(self.signal.op, SignalOp::Add) { *self.signal.address } else { 0 };
+                let old = if matches!(self.signal.op, SignalOp::Add) { *self.signal.address } else { 0 };
                 *self.signal.address = old + self.signal.value;
                 return true;
             }
@@ -69,12 +69,12 @@ fn is_done(program: &mut Program) -> bool {
 
 impl Machine {
     pub fn new(node_of: Vec<usize>, rules: &str, bulk_areas: usize, user_bytes: usize) -> Self {
-        let pe_bytes: usize =
+        let pe_bytes =
             (TEAM_STATE_BYTES + bulk_areas * 2 * BULK_BANK_BYTES + user_bytes).next_multiple_of(64);
         let zeroed: Box<[u64]> = vec![0; pe_bytes / 8 * node_of.len()].into();
         // SAFETY: a cell has the layout of its contents; going through `u64` leaves unused pages untouched.
         let memory = unsafe { Box::from_raw(Box::into_raw(zeroed) as *mut [Cell<u64>]) };
-        let table: AlgorithmTable = AlgorithmTable::with_rules(rules).unwrap();
+        let table = AlgorithmTable::with_rules(rules).unwrap();
         Self {
             node_of,
             table,
@@ -115,7 +115,7 @@ impl Machine {
         let members = Members::strided(0, 1, pes.len());
         let grouping = Arc::new(Grouping::by_node(&members, pes.len(), |pe| self.node_of[pe]));
         let start = |pe: &'a SimulatedPe| -> Program<'a> {
-            let memory: *mut u8 = self.memory_of(pe.number);
+            let memory = self.memory_of(pe.number);
             let state = TeamState::new(pe, &members, pe.number, &grouping, memory, 0, self.first_lent_area);
             Box::pin(async move { program(pe, &state).await })
         };
@@ -130,10 +130,10 @@ impl Machine {
         random: &mut fastrand::Rng,
         program: impl AsyncFn(&SimulatedPe, &TeamState),
     ) {
-        let mut programs: Vec<Program> = self.programs(pes, &program);
+        let mut programs = self.programs(pes, &program);
         let mut idle_turns: usize = 0;
         while !programs.is_empty() {
-            let chosen: usize = random.usize(..programs.len()).min(random.usize(..programs.len()));
+            let chosen = random.usize(..programs.len()).min(random.usize(..programs.len()));
             if (0..random.usize(1..20)).any(|_| is_done(&mut programs[chosen])) {
                 drop(programs.remove(chosen));
             }
@@ -142,7 +142,7 @@ impl Machine {
             assert!(idle_turns < 100_000, "deadlock");
             for _ in 0..random.usize(..4) {
                 let Some(newest) = in_flight.len().checked_sub(1) else { break };
-                let chosen: usize = if random.u8(..8) == 0 { random.usize(..=newest) } else { newest };
+                let chosen = if random.u8(..8) == 0 { random.usize(..=newest) } else { newest };
                 if (0..random.usize(1..20)).any(|_| in_flight[chosen].advance(random)) {
                     in_flight.remove(chosen);
                 }
@@ -158,12 +158,12 @@ impl Machine {
         pes: &[SimulatedPe],
         program: impl AsyncFn(&SimulatedPe, &TeamState),
     ) -> usize {
-        let mut programs: Vec<Program> = self.programs(pes, &program);
+        let mut programs = self.programs(pes, &program);
         let (mut rounds, mut random) = (0, fastrand::Rng::with_seed(0));
         while !programs.is_empty() {
             programs.retain_mut(|program| !is_done(program));
             if !self.advanced.take() && !programs.is_empty() {
-                let arriving: Vec<Message> = self.in_flight.take();
+                let arriving = self.in_flight.take();
                 assert!(!arriving.is_empty(), "deadlock");
                 arriving.into_iter().for_each(|mut message| while !message.advance(&mut random) {});
                 rounds += 1;
@@ -180,14 +180,14 @@ impl SimulatedPe<'_> {
 
     /// The address on `pe` of a symmetric range of this PE.
     fn translate(&self, address: *const u8, bytes: usize, pe: usize) -> *mut u8 {
-        let offset: usize = address.addr().wrapping_sub(self.machine.memory_of(self.number).addr());
+        let offset = address.addr().wrapping_sub(self.machine.memory_of(self.number).addr());
         assert!(offset.saturating_add(bytes) <= self.machine.pe_bytes, "not symmetric");
         self.machine.memory_of(pe).wrapping_add(offset)
     }
 
     /// Lets other PEs run.
     async fn pause(&self) {
-        let mut paused: bool = false;
+        let mut paused = false;
         self.machine.advanced.set(true);
         poll_fn(|_| if std::mem::replace(&mut paused, true) { Poll::Ready(()) } else { Poll::Pending }).await;
         self.machine.advanced.set(true);
@@ -218,9 +218,9 @@ impl Messenger for SimulatedPe<'_> {
 
     unsafe fn start_send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
         let fragment = |offset: usize| {
-            let length: usize = FRAGMENT_BYTES.min(bytes - offset);
+            let length = FRAGMENT_BYTES.min(bytes - offset);
             // SAFETY: the caller's promise.
-            let data: &[u8] = unsafe { std::slice::from_raw_parts(source.add(offset), length) };
+            let data = unsafe { std::slice::from_raw_parts(source.add(offset), length) };
             (self.translate(dest.wrapping_add(offset), length, pe), data.to_vec())
         };
         let signal = Signal { address: self.translate(signal.address.cast(), 8, pe).cast(), ..signal };

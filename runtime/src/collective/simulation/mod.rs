@@ -34,9 +34,9 @@ impl Script {
     }
 
     fn machine(&self, node_of: Vec<usize>, rules: &str, bulk_areas: usize) -> Machine {
-        let source_words: usize = self.cases.iter().map(Case::words).max().unwrap();
+        let source_words = self.cases.iter().map(Case::words).max().unwrap();
         let machine = Machine::new(node_of, rules, bulk_areas, (self.dest_words() + source_words) * WORD);
-        let untouched: Vec<u32> = vec![UNTOUCHED; self.dest_words()];
+        let untouched = vec![UNTOUCHED; self.dest_words()];
         for pe in machine.pes() {
             // SAFETY: the user memory starts with the dests.
             unsafe { pe.user_memory().cast::<u32>().copy_from(untouched.as_ptr(), untouched.len()) };
@@ -74,7 +74,7 @@ async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, bu
             CaseKind::Sync => state.sync(pe).await,
             _ if case.count == 0 => (),
             CaseKind::Broadcast { root, writes_root } => {
-                let root_dest: RootDest = if writes_root { RootDest::Written } else { RootDest::Untouched };
+                let root_dest = if writes_root { RootDest::Written } else { RootDest::Untouched };
                 state.broadcast(pe, buffers, bytes, root, root_dest).await;
             }
             CaseKind::Fcollect => {
@@ -87,8 +87,8 @@ async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, bu
                 state.collect(pe, buffers, block).await;
             }
             CaseKind::Collect => {
-                let total: usize = state.reduce_value(pe, bytes, &Reduction::sum::<usize>()).await;
-                let offset: usize = state.sum_before(pe, bytes).await;
+                let total = state.reduce_value(pe, bytes, &Reduction::sum::<usize>()).await;
+                let offset = state.sum_before(pe, bytes).await;
                 state.collect(pe, buffers, Placement { offset, bytes, total, uniform: false }).await;
             }
             CaseKind::Alltoall => state.alltoall(pe, buffers, bytes).await,
@@ -129,9 +129,9 @@ fn every_algorithm_matches_the_model_on_a_reordering_network() {
         let mut random = fastrand::Rng::with_seed(seed);
         let (n_pes, rules) = (1 + seed as usize % 13, RULES[seed as usize % RULES.len()]);
         let script = Script::new((0..30).map(|_| Case::random(&mut random, n_pes, 11)).collect());
-        let layout: Vec<usize> = random_layout(&mut random, n_pes);
+        let layout = random_layout(&mut random, n_pes);
         println!("seed {seed}, nodes {layout:?}, rules {rules:?}");
-        let mut machine: Machine = script.machine(layout, rules, random.usize(..3));
+        let mut machine = script.machine(layout, rules, random.usize(..3));
         machine.first_lent_area = random.usize(..2);
         machine.run_shuffled(&machine.pes(), &mut random, async |pe, state| script.play(pe, state).await);
     }
@@ -144,7 +144,7 @@ fn a_root_may_run_far_ahead_of_the_others() {
             case(CaseKind::Broadcast { root: index / 150, writes_root: true }, 5, 1 + index % 7)
         };
         let script = Script::new((0..300).map(broadcast).collect());
-        let machine: Machine = script.machine(vec![0, 1, 2, 2, 3], rules, 0);
+        let machine = script.machine(vec![0, 1, 2, 2, 3], rules, 0);
         let mut random = fastrand::Rng::with_seed(seed as u64);
         machine.run_shuffled(&machine.pes(), &mut random, async |pe, state| script.play(pe, state).await);
     }
@@ -156,7 +156,7 @@ fn the_first_collective_leaves_the_slots_of_start_up_alone() {
     for seed in 0..240 {
         let mut random = fastrand::Rng::with_seed(seed);
         let script = Script::new(vec![Case::random(&mut random, 3, 6)]);
-        let machine: Machine = script.machine(vec![0; 3], "layout=flat", 0);
+        let machine = script.machine(vec![0; 3], "layout=flat", 0);
         machine.run_shuffled(&machine.pes(), &mut random, async |pe, state| {
             pe.is_starting.set(true);
             // SAFETY: a number and its own reduction.
@@ -176,7 +176,7 @@ fn vectors_longer_than_the_bulk_scratch_go_in_pieces() {
         CaseKind::Broadcast { root: 2, writes_root: false },
     ];
     let script = Script::new(kinds.map(|kind| case(kind, 4, 300_001)).into());
-    let machine: Machine = script.machine(vec![0, 1, 1, 2], "", 2);
+    let machine = script.machine(vec![0, 1, 1, 2], "", 2);
     machine.run_in_rounds(&machine.pes(), async |pe, state| script.play(pe, state).await);
 }
 
@@ -184,10 +184,10 @@ fn vectors_longer_than_the_bulk_scratch_go_in_pieces() {
 fn all_fall_back_when_one_pe_has_no_bulk_scratch() {
     let rounds_with_taken = |taken_on_pe_2: usize| {
         let script = Script::new(vec![case(CaseKind::Sum, 3, 20_000)]);
-        let machine: Machine = script.machine(vec![0, 1, 2], "", 2);
-        let pes: Vec<SimulatedPe> = machine.pes();
+        let machine = script.machine(vec![0, 1, 2], "", 2);
+        let pes = machine.pes();
         (0..taken_on_pe_2).for_each(|_| _ = pes[2].bulk_pool.reserve(BULK_AREAS));
-        let rounds: usize = machine.run_in_rounds(&pes, async |pe, state| script.play(pe, state).await);
+        let rounds = machine.run_in_rounds(&pes, async |pe, state| script.play(pe, state).await);
         (
             rounds,
             pes[0].bulk_pool().reserve(BULK_AREAS).index,
@@ -208,8 +208,8 @@ fn cost(case: Case, pes_per_node: usize) -> (usize, usize) {
     let bulk_areas = usize::from(case.kind == CaseKind::Alltoall || case.count > 1);
     let machine: Machine =
         script.machine((0..case.members).map(|pe| pe / pes_per_node).collect(), "", bulk_areas);
-    let pes: Vec<SimulatedPe> = machine.pes();
-    let rounds: usize = machine.run_in_rounds(&pes, async |pe, state| script.play(pe, state).await);
+    let pes = machine.pes();
+    let rounds = machine.run_in_rounds(&pes, async |pe, state| script.play(pe, state).await);
     (rounds, pes.iter().map(|pe| pe.messages_sent.get()).max().unwrap())
 }
 
@@ -228,7 +228,7 @@ fn rounds_and_messages_grow_logarithmically_up_to_4096_pes() {
     for (n_pes, pes_per_node) in [(64_usize, 1), (100, 4), (4096, 1), (4096, 64)] {
         let [log_pes, log_nodes] =
             [n_pes, n_pes / pes_per_node].map(|size| size.next_power_of_two().ilog2() as usize);
-        let mut limits: Vec<(CaseKind, usize, usize)> = vec![
+        let mut limits = vec![
             (CaseKind::Sync, 0, log_nodes),
             (broadcast, 1, log_nodes),
             (CaseKind::Sum, 1, log_nodes + 1),
@@ -257,7 +257,7 @@ fn rounds_and_messages_grow_logarithmically_up_to_4096_pes() {
 fn all_members_get_the_same_floating_point_bits() {
     for (seed, rules) in RULES.into_iter().enumerate() {
         let machine = Machine::new(vec![0, 0, 0, 1, 2, 2, 3, 4, 5, 5, 6], rules, 1, 400 * WORD);
-        let results: Cell<Vec<Vec<u32>>> = Cell::default();
+        let results = Cell::default();
         machine.run_shuffled(
             &machine.pes(),
             &mut fastrand::Rng::with_seed(seed as u64),
@@ -280,7 +280,7 @@ fn all_members_get_the_same_floating_point_bits() {
                 results.set([results.take(), vec![result]].concat());
             },
         );
-        let results: Vec<Vec<u32>> = results.take();
+        let results = results.take();
         assert!(results.len() == 11 && results.iter().all(|result| *result == results[0]), "{rules}");
     }
 }

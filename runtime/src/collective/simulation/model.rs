@@ -28,7 +28,7 @@ pub struct Case {
 impl Case {
     /// Counts are below 2^`count_bits`, and short ones are as likely as long ones.
     pub fn random(random: &mut fastrand::Rng, members: usize, count_bits: u32) -> Self {
-        let kind: CaseKind = match random.u8(..12) {
+        let kind = match random.u8(..12) {
             0 => CaseKind::Sync,
             1..=3 => CaseKind::Broadcast { root: random.usize(..members), writes_root: random.bool() },
             4 => CaseKind::Fcollect,
@@ -38,9 +38,8 @@ impl Case {
             8..=10 => CaseKind::Sum,
             _ => CaseKind::Scan { inclusive: random.bool() },
         };
-        let is_vector: bool =
-            matches!(kind, CaseKind::Broadcast { .. } | CaseKind::Sum | CaseKind::Scan { .. });
-        let bits: u32 = random.u32(1..=if is_vector { count_bits } else { count_bits - 3 });
+        let is_vector = matches!(kind, CaseKind::Broadcast { .. } | CaseKind::Sum | CaseKind::Scan { .. });
+        let bits = random.u32(1..=if is_vector { count_bits } else { count_bits - 3 });
         Self {
             kind,
             members,
@@ -75,7 +74,7 @@ impl Case {
     }
 
     pub fn source(&self, member: usize) -> Vec<u32> {
-        let words: usize = match self.kind {
+        let words = match self.kind {
             CaseKind::Sync => 0,
             CaseKind::Broadcast { root, .. } if root != member => 0,
             CaseKind::Alltoall | CaseKind::Alltoalls { .. } => self.words() - 1,
@@ -97,7 +96,7 @@ impl Case {
                 .map(|at| if at % dst == 0 { word(at / dst) } else { UNTOUCHED })
                 .collect()
         };
-        let mut dest: Vec<u32> = match self.kind {
+        let mut dest = match self.kind {
             CaseKind::Sync => Vec::new(),
             CaseKind::Broadcast { root, writes_root: false } if root == member && !self.in_place => {
                 Vec::new()
@@ -116,9 +115,9 @@ impl Case {
     }
 
     pub fn assert_result(&self, member: usize, dest: &[u32]) {
-        let expected: Vec<u32> = self.expected(member);
+        let expected = self.expected(member);
         if dest != expected {
-            let wrong: Option<usize> = dest.iter().zip(&expected).position(|(found, wanted)| found != wanted);
+            let wrong = dest.iter().zip(&expected).position(|(found, wanted)| found != wanted);
             panic!("member {member} has a wrong word at {wrong:?} after {self:?}");
         }
     }

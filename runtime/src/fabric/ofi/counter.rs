@@ -49,16 +49,16 @@ pub(super) struct TransferCounter {
 
 impl TransferCounter {
     pub(super) fn open(domain: &Fid<fid_domain>, as_peer: bool) -> Result<Self, Failure> {
-        let owned: Option<Arc<Owned>> = as_peer.then(|| {
+        let owned = as_peer.then(|| {
             let fid = fid { fclass: FI_CLASS_PEER_CNTR, ..Default::default() };
             let handle = fid_peer_cntr { fid, owner_ops: &OWNER_OPERATIONS };
             Arc::new(Owned { handle, successes: AtomicU64::new(0), errors: AtomicU64::new(0) })
         });
-        let mut peer: Option<fi_peer_cntr_context> = owned.as_ref().map(|owned| fi_peer_cntr_context {
+        let mut peer = owned.as_ref().map(|owned| fi_peer_cntr_context {
             size: size_of::<fi_peer_cntr_context>(),
             cntr: Arc::as_ptr(owned).cast_mut().cast(),
         });
-        let context: *mut fi_peer_cntr_context = peer.as_mut().map_or(ptr::null_mut(), ptr::from_mut);
+        let context = peer.as_mut().map_or(ptr::null_mut(), ptr::from_mut);
         let mut attributes = fi_cntr_attr { flags: if as_peer { FI_PEER } else { 0 }, ..Default::default() };
         // SAFETY: the domain is open; the provider keeps only the handle, which outlives its counter.
         let object = unsafe {

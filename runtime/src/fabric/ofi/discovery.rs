@@ -53,7 +53,7 @@ impl Info {
     /// `source` is null, for a blank one, or valid.
     unsafe fn copy(library: Library, source: *const fi_info) -> Self {
         // SAFETY: the caller's promise.
-        let raw: *mut fi_info = unsafe { (library.dupinfo)(source) };
+        let raw = unsafe { (library.dupinfo)(source) };
         Self { raw: NonNull::new(raw).expect("memory for an fi_info"), library }
     }
 
@@ -109,7 +109,7 @@ impl Info {
     fn is_from(&self, provider: &Provider) -> bool {
         // SAFETY: as in `domain` and `device`.
         let (name, fabric) = unsafe {
-            let attributes: &fi_fabric_attr = &*self.get().fabric_attr;
+            let attributes = &*self.get().fabric_attr;
             (text(attributes.prov_name), text(attributes.name))
         };
         name.eq_ignore_ascii_case(&provider.provider_name)
@@ -124,7 +124,7 @@ impl Info {
     /// The adapter's directory in sysfs.
     pub(super) fn sysfs(&self) -> Option<PathBuf> {
         // SAFETY: null, or owned by this answer.
-        let bus: &fi_bus_attr = unsafe { self.nic()?.bus_attr.as_ref() }?;
+        let bus = unsafe { self.nic()?.bus_attr.as_ref() }?;
         // SAFETY: the union's only member.
         let fi_pci_attr { domain_id, bus_id, device_id, function_id } = unsafe { bus.attr.pci };
         (bus.bus_type == FI_BUS_PCI).then(|| {
@@ -136,12 +136,12 @@ impl Info {
     /// The requirement that this device fails.
     pub(super) fn defect(&self) -> Option<&'static str> {
         // SAFETY: null, or owned by this answer.
-        let link: Option<&fi_link_attr> = self.nic().and_then(|nic| unsafe { nic.link_attr.as_ref() });
+        let link = self.nic().and_then(|nic| unsafe { nic.link_attr.as_ref() });
         if link.is_some_and(|link| link.state == FI_LINK_DOWN) {
             return Some("its link is down");
         }
         let address: *const libc::sockaddr_in6 = self.get().src_addr.cast();
-        let link_local: bool = self.is_ipv6()
+        let link_local = self.is_ipv6()
             // SAFETY: the format says what the address is.
             && unsafe { address.as_ref() }.is_some_and(|ip| std::net::Ipv6Addr::from(ip.sin6_addr.s6_addr).is_unicast_link_local());
         link_local.then_some("it has only a link-local address")
@@ -162,10 +162,10 @@ impl Drop for Info {
 /// Every answer of `provider` to hints that `fill` has completed.
 fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info)) -> Vec<Info> {
     let Ok(name) = CString::new(provider.provider_name.as_bytes()) else { return Vec::new() };
-    let api: u32 = library.version.min(NEWEST_API);
-    let mut list: *mut fi_info = ptr::null_mut();
+    let api = library.version.min(NEWEST_API);
+    let mut list = ptr::null_mut();
     // SAFETY: blank hints have every attribute, and own the name, which libfabric frees with `free`.
-    let status: c_int = unsafe {
+    let status = unsafe {
         let hints = Info::copy(library, ptr::null());
         (*hints.get().fabric_attr).prov_name = libc::strdup(name.as_ptr());
         (*hints.get().domain_attr).mr_mode = MEMORY_MODES as c_int;
@@ -184,7 +184,7 @@ fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info))
 /// The best answer for each device of `provider`, or the requirement that they all fail.
 pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>, String> {
     let suitable = |capabilities: u64| -> Vec<Info> {
-        let mut answers: Vec<Info> = query(library, provider, |hints| {
+        let mut answers = query(library, provider, |hints| {
             (hints.caps, hints.mode) = (capabilities, MODES);
             // SAFETY: blank hints have every attribute.
             unsafe {
@@ -197,7 +197,7 @@ pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>
         answers.retain(|answer| answer.is_from(provider));
         answers
     };
-    let mut answers: Vec<Info> = suitable(MESSAGES | RMA);
+    let mut answers = suitable(MESSAGES | RMA);
     if answers.is_empty() {
         answers = suitable(MESSAGES);
     }
@@ -211,10 +211,10 @@ pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>
 
 /// Compares what the provider offers when nothing is asked of it with what we ask.
 fn unmet_requirement(library: Library, provider: &Provider) -> String {
-    let mut offers: Vec<Info> = query(library, provider, |hints| hints.mode = u64::MAX);
+    let mut offers = query(library, provider, |hints| hints.mode = u64::MAX);
     offers.retain(|offer| offer.is_from(provider));
     if offers.is_empty() {
-        let filter: String =
+        let filter =
             std::env::var("FI_PROVIDER").map(|value| format!(" (FI_PROVIDER={value:?})")).unwrap_or_default();
         return format!(
             "libfabric {} has no device for it, or lacks the provider{filter}",

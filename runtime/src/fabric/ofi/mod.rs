@@ -53,7 +53,7 @@ pub(super) fn local_candidates(settings: &Settings, local_pes: usize, local_rank
 }
 
 fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
-    let library: Library = match Library::load(settings.libfabric.as_deref().unwrap_or("libfabric.so.1")) {
+    let library = match Library::load(settings.libfabric.as_deref().unwrap_or("libfabric.so.1")) {
         Ok(library) => library,
         Err(cause) => {
             let reason =
@@ -76,7 +76,7 @@ fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
 fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
     let (rank, device) = (provider.rank, info.device());
     let sysfs = info.sysfs().or_else(|| ip::sysfs(&device));
-    let opener: Result<Opener, String> = match info.defect() {
+    let opener = match info.defect() {
         Some(defect) => Err(defect.to_owned()),
         None if provider.family == "tcp" => ip::check_tcp_interface(&device),
         None => Ok(()),

@@ -42,7 +42,7 @@ pub(super) fn check(call: &'static str, status: isize) -> Result<(), Failure> {
 impl Failure {
     pub(super) fn explain(self, library: &Library) -> Error {
         // SAFETY: fi_strerror takes any number and gives a static string.
-        let cause: String = unsafe { text((library.strerror)(-self.status as c_int)) };
+        let cause = unsafe { text((library.strerror)(-self.status as c_int)) };
         Error::new(ErrorKind::Fabric, format_args!("{}: {cause}", self.call))
     }
 }
@@ -65,7 +65,7 @@ impl<T> Fid<T> {
         call: &'static str,
         open: impl FnOnce(*mut *mut T) -> isize,
     ) -> Result<Self, Failure> {
-        let mut object: *mut T = ptr::null_mut();
+        let mut object = ptr::null_mut();
         check(call, open(&mut object))?;
         NonNull::new(object).map(Self).ok_or(Failure { call, status: UNSUPPORTED })
     }
@@ -94,7 +94,7 @@ impl<T> Fid<T> {
 impl<T> Drop for Fid<T> {
     fn drop(&mut self) {
         // SAFETY: the object is open, and nothing else closes it.
-        let status: isize = unsafe { call!(self.fid() => ops.close()) };
+        let status = unsafe { call!(self.fid() => ops.close()) };
         if status < 0 {
             log::debug(format_args!("closing a {} failed with {status}", std::any::type_name::<T>()));
         }

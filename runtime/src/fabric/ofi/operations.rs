@@ -56,15 +56,15 @@ impl OfiOperations {
 
     /// The endpoint's quotas add up to the count, so there is always room.
     pub(super) fn start(&mut self, operation: OfiOperation) -> *mut OperationContext {
-        let index: u32 = self.contexts.take().expect("a context for each operation within the quotas");
+        let index = self.contexts.take().expect("a context for each operation within the quotas");
         self.table[index as usize] = Some(operation);
         self.contexts.address(index).cast()
     }
 
     /// Ends the operation with this context, if there is one: an error may name none.
     pub(super) fn finish(&mut self, context: *mut OperationContext) -> Option<OfiOperation> {
-        let index: usize = context.addr().wrapping_sub(self.contexts.span().0.addr()) / CONTEXT_BYTES;
-        let operation: OfiOperation = self.table.get_mut(index)?.take()?;
+        let index = context.addr().wrapping_sub(self.contexts.span().0.addr()) / CONTEXT_BYTES;
+        let operation = self.table.get_mut(index)?.take()?;
         self.contexts.give_back(index as u32);
         Some(operation)
     }

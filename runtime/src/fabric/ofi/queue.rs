@@ -29,7 +29,7 @@ impl CompletionQueue {
         wakes: bool,
     ) -> Result<Self, Failure> {
         let open = |wait_obj: fi_wait_obj, wait_set: Option<Fid<fid_wait>>| {
-            let set: *mut fid_wait = wait_set.as_ref().map_or(ptr::null_mut(), Fid::raw);
+            let set = wait_set.as_ref().map_or(ptr::null_mut(), Fid::raw);
             let mut attributes =
                 fi_cq_attr { size, format: FI_CQ_FORMAT_MSG, wait_obj, wait_set: set, ..Default::default() };
             // SAFETY: the domain is open, and the wait set is closed after the queue.
@@ -42,7 +42,7 @@ impl CompletionQueue {
             Ok(Self { object, wait_set, descriptor: None })
         };
         let waking = || -> Option<Self> {
-            let mut queue: Self = if library.version >= TRYWAIT_WORKS {
+            let mut queue = if library.version >= TRYWAIT_WORKS {
                 open(FI_WAIT_FD, None).ok()?
             } else {
                 let mut attributes = fi_wait_attr { wait_obj: FI_WAIT_FD, flags: 0 };
@@ -64,7 +64,7 @@ impl CompletionQueue {
     pub(super) fn prepare_sleep(&self, fabric: &Fid<fid_fabric>) -> Sleep {
         let Some(descriptor) = self.descriptor else { return Sleep::Briefly };
         // SAFETY: all are open; with no time-out, neither call blocks.
-        let is_idle: bool = unsafe {
+        let is_idle = unsafe {
             match &self.wait_set {
                 Some(set) => call!(set.raw() => ops.wait(0)) == status(FI_ETIMEDOUT),
                 None => call!(fabric.raw() => ops.trywait(&mut self.object.fid(), 1)) == 0,

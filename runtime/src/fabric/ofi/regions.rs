@@ -35,7 +35,7 @@ impl Regions {
     /// `secret_keys` are random, so that a stranger who reaches a port cannot guess them. Others count
     /// up from 1: cxi is quickest below 100 (fi_cxi(7)).
     pub(super) fn new(info: &Info, secret_keys: bool) -> Self {
-        let key_bytes: u32 = info.domain().mr_key_size.clamp(1, 8) as u32;
+        let key_bytes = info.domain().mr_key_size.clamp(1, 8) as u32;
         Self {
             mode: info.domain().mr_mode as u32,
             // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
@@ -59,10 +59,10 @@ impl Regions {
         access: u64,
     ) -> Result<OfiRegion, Failure> {
         self.next_key = self.next_key.wrapping_add(1);
-        let key: u64 = self.next_key & self.key_mask;
-        let domain: *mut fid_domain = resources.domain.raw();
+        let key = self.next_key & self.key_mask;
+        let domain = resources.domain.raw();
         // SAFETY: the domain is open; the rest is the caller's promise.
-        let region: Fid<fid_mr> = unsafe {
+        let region = unsafe {
             Fid::open(
                 "fi_mr_reg",
                 |new| call!(domain => mr.reg(start.cast(), bytes, access, 0, key, 0, new, ptr::null_mut())),
@@ -87,17 +87,17 @@ impl Regions {
         start: *mut u8,
         bytes: usize,
     ) -> Result<Remote, Failure> {
-        let region: &OfiRegion = match self.registered.get(start.addr(), bytes) {
+        let region = match self.registered.get(start.addr(), bytes) {
             Some(region) => region,
             None => {
-                let access: u64 = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+                let access = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
                 // SAFETY: the caller's promise.
-                let region: OfiRegion = unsafe { self.register(resources, start, bytes, access) }?;
+                let region = unsafe { self.register(resources, start, bytes, access) }?;
                 self.registered.insert(start.addr(), bytes, region)
             }
         };
         // SAFETY: the region is open and enabled.
-        let key: u64 = unsafe { (*region.0.raw()).key };
+        let key = unsafe { (*region.0.raw()).key };
         Ok(Remote { address: if self.needs(FI_MR_VIRT_ADDR) { start.addr() as u64 } else { 0 }, key })
     }
 
@@ -113,9 +113,9 @@ impl Regions {
 
 /// Under `FI_MR_MMU_NOTIFY`, the provider sees only pages that exist when the region is refreshed, so fault them in.
 fn back_and_refresh(region: &Fid<fid_mr>, start: *mut u8, bytes: usize, access: u64) -> Result<(), Failure> {
-    let written: bool = access & (FI_READ | FI_RECV | FI_REMOTE_WRITE) != 0;
-    let advice: Advice = if written { Advice::LinuxPopulateWrite } else { Advice::LinuxPopulateRead };
-    let lead: usize = start.addr() % rustix::param::page_size();
+    let written = access & (FI_READ | FI_RECV | FI_REMOTE_WRITE) != 0;
+    let advice = if written { Advice::LinuxPopulateWrite } else { Advice::LinuxPopulateRead };
+    let lead = start.addr() % rustix::param::page_size();
     // SAFETY: populating changes no byte.
     let populated = unsafe { madvise(start.wrapping_sub(lead).cast(), lead + bytes, advice) };
     check("madvise", populated.map_or_else(|errno| -errno.raw_os_error() as isize, |()| 0))?;

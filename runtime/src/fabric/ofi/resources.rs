@@ -31,23 +31,23 @@ impl Resources {
         n_pes: usize,
         operations: usize,
     ) -> Result<Self, Failure> {
-        let nothing: *mut c_void = ptr::null_mut();
+        let nothing = ptr::null_mut();
         let mut table = fi_av_attr { type_: FI_AV_TABLE, count: n_pes, ..Default::default() };
         // SAFETY: each call gets the open object that it belongs to, and attributes that outlive it.
         let (fabric, domain, addresses) = unsafe {
-            let fabric: Fid<fid_fabric> = Fid::open("fi_fabric", |new| {
+            let fabric = Fid::open("fi_fabric", |new| {
                 (info.library.fabric)(info.get().fabric_attr, new, nothing) as isize
             })?;
-            let domain: Fid<fid_domain> =
+            let domain =
                 Fid::open("fi_domain", |new| call!(fabric.raw() => ops.domain(info.raw(), new, nothing)))?;
-            let addresses: Fid<fid_av> =
+            let addresses =
                 Fid::open("fi_av_open", |new| call!(domain.raw() => ops.av_open(&mut table, new, nothing)))?;
             (fabric, domain, addresses)
         };
         let queue = CompletionQueue::open(&info.library, &fabric, &domain, operations, provider.wakes)?;
-        let counter: Option<TransferCounter> = open_counter(info, provider, &domain);
+        let counter = open_counter(info, provider, &domain);
         // SAFETY: as above.
-        let endpoint: Fid<fid_ep> = unsafe {
+        let endpoint = unsafe {
             Fid::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
         }?;
         let resources = Self { endpoint: Some(endpoint), counter, queue, addresses, domain, fabric };
@@ -56,10 +56,10 @@ impl Resources {
     }
 
     fn enable(&self, provider: &Provider) -> Result<(), Failure> {
-        let endpoint: &Fid<fid_ep> = self.endpoint();
+        let endpoint = self.endpoint();
         if provider.mover == Mover::EfaDevice {
             // Libraries that lack the option obey FI_EFA_ENABLE_SHM_TRANSFER instead.
-            let permitted: *const c_void = ptr::from_ref(&false).cast();
+            let permitted = ptr::from_ref(&false).cast();
             // SAFETY: the option is a `bool`.
             unsafe {
                 call!(endpoint.raw() => ops.setopt(FI_OPT_ENDPOINT as c_int, FI_OPT_SHARED_MEMORY_PERMITTED, permitted, 1))
@@ -91,17 +91,17 @@ impl Resources {
     /// The option's type is `T`.
     pub(super) unsafe fn option<T: Default>(&self, name: c_int) -> Option<T> {
         let (mut value, mut bytes) = (T::default(), size_of::<T>());
-        let place: *mut c_void = ptr::from_mut(&mut value).cast();
+        let place = ptr::from_mut(&mut value).cast();
         // SAFETY: the caller's promise.
-        let status: isize = unsafe {
+        let status = unsafe {
             call!(self.endpoint().raw() => ops.getopt(FI_OPT_ENDPOINT as c_int, name, place, &mut bytes))
         };
         (status == 0).then_some(value)
     }
 
     pub(super) fn name(&self) -> Result<Vec<u8>, Failure> {
-        let mut name: Vec<u8> = vec![0; FI_PATH_MAX as usize];
-        let mut bytes: usize = name.len();
+        let mut name = vec![0; FI_PATH_MAX as usize];
+        let mut bytes = name.len();
         // SAFETY: the buffer has that many bytes.
         check("fi_getname", unsafe {
             call!(self.endpoint().raw() => cm.getname(name.as_mut_ptr().cast(), &mut bytes))
@@ -115,9 +115,9 @@ impl Resources {
         // Aligned for any format, and terminated for those that are text.
         let mut padded = [0u64; FI_PATH_MAX as usize / 8 + 1];
         bytemuck::bytes_of_mut(&mut padded).iter_mut().zip(name).for_each(|(to, from)| *to = *from);
-        let mut route: fi_addr_t = FI_ADDR_UNSPEC;
+        let mut route = FI_ADDR_UNSPEC;
         // SAFETY: one name and one result.
-        let inserted: isize = unsafe {
+        let inserted = unsafe {
             call!(self.addresses.raw() => ops.insert(padded.as_ptr().cast(), 1, &mut route, 0, ptr::null_mut()))
         };
         check("fi_av_insert", if inserted == 0 { status(FI_EADDRNOTAVAIL) } else { inserted })?;
@@ -135,8 +135,7 @@ fn open_counter(info: &Info, provider: &Provider, domain: &Fid<fid_domain>) -> O
     if !matches!(provider.completion, Completion::Counter | Completion::PeerCounter) {
         return None;
     }
-    let as_peer: bool =
-        provider.completion == Completion::PeerCounter && info.library.version >= version(1, 19);
+    let as_peer = provider.completion == Completion::PeerCounter && info.library.version >= version(1, 19);
     as_peer
         .then(|| TransferCounter::open(domain, true).ok())
         .flatten()

@@ -139,7 +139,7 @@ impl Connections {
 
     /// Closes a connection. Bytes that the kernel has already accepted are still delivered.
     pub(super) fn close(&mut self, index: usize) {
-        let mut connection: TcpConnection = self.all.remove(index);
+        let mut connection = self.all.remove(index);
         connection.outgoing.abandon(&mut self.pipe);
         self.blocked -= usize::from(connection.is_blocked);
         self.unwatched.take_if(|unwatched| *unwatched == index);
@@ -152,9 +152,9 @@ impl Connections {
     #[inline]
     pub(super) fn send(&mut self, index: usize, frame: Frame, payload: &[u8]) {
         let (connection, header) = (&mut self.all[index], frame.encode());
-        let mut taken: usize = 0;
+        let mut taken = 0;
         if connection.outgoing.is_empty() && connection.send_failure.is_none() {
-            let sent: io::Result<usize> = if payload.len() <= JOINED_BYTES {
+            let sent = if payload.len() <= JOINED_BYTES {
                 self.joined.clear();
                 self.joined.extend_from_slice(&header);
                 self.joined.extend_from_slice(payload);
@@ -175,15 +175,15 @@ impl Connections {
 
     /// Sends a frame whose payload stays where it is until the other PE has it, or the connection is closed.
     pub(super) fn lend(&mut self, index: usize, frame: Frame, start: *const u8, bytes: usize) {
-        let connection: &mut TcpConnection = &mut self.all[index];
+        let connection = &mut self.all[index];
         connection.outgoing.copy(&frame.encode());
         connection.outgoing.lend(start, bytes);
         if connection.is_blocked { self.after_send(index, Ok(())) } else { self.flush(index) }
     }
 
     pub(super) fn flush(&mut self, index: usize) {
-        let connection: &mut TcpConnection = &mut self.all[index];
-        let outcome: io::Result<()> = match connection.send_failure {
+        let connection = &mut self.all[index];
+        let outcome = match connection.send_failure {
             None => connection.outgoing.flush(&connection.socket, &mut self.pipe),
             Some(_) => Ok(()),
         };
@@ -193,7 +193,7 @@ impl Connections {
     /// After a send: records any failure, and asks epoll to report room in the socket only while bytes remain queued.
     #[inline(never)]
     fn after_send(&mut self, index: usize, outcome: io::Result<()>) {
-        let connection: &mut TcpConnection = &mut self.all[index];
+        let connection = &mut self.all[index];
         if let Err(cause) = outcome {
             connection.send_failure.get_or_insert(cause);
             // The next read then sees the end of the stream, and reports the failure.

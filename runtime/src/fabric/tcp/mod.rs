@@ -17,14 +17,14 @@ const FABRIC: &str = "tcp";
 
 /// One candidate for each interface that is running and has an address.
 pub(super) fn candidates() -> Vec<Candidate> {
-    let mut interfaces: Vec<(String, IpAddr)> = ip::addresses();
+    let mut interfaces = ip::addresses();
     interfaces.sort_by_key(|(name, address)| (name.clone(), address.is_ipv6()));
     interfaces.dedup_by_key(|(name, _)| name.clone());
     if interfaces.is_empty() {
         return vec![Candidate::absent(FABRIC, Rank::Sockets, "no network interface is up with an address")];
     }
     let candidate = |(device, address): (String, IpAddr)| {
-        let name: String = device.clone();
+        let name = device.clone();
         let opener: Opener = Box::new(move |n_pes| Ok(Box::new(Listening::on(&name, address, n_pes)?)));
         Candidate {
             fabric: FABRIC.to_owned(),

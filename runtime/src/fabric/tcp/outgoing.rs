@@ -98,7 +98,7 @@ impl Outgoing {
         for piece in self.pieces.iter().take(GATHERED).skip(1).take_while(|piece| !piece.is_bulk()) {
             (spans[count], count) = (piece.span(), count + 1);
         }
-        let taken: usize = socket::send(socket, &spans[..count], count < self.pieces.len())?;
+        let taken = socket::send(socket, &spans[..count], count < self.pieces.len())?;
         self.advance(taken);
         Ok(taken == spans[..count].iter().map(|span| span.iov_len).sum::<usize>())
     }

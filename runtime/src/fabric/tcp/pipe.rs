@@ -27,9 +27,9 @@ impl Pipe {
 
     /// Passes on what the socket takes, and says whether that was all.
     pub(super) fn drain(&mut self, socket: &OwnedFd, more_follows: bool) -> io::Result<bool> {
-        let mut flags: SpliceFlags = SpliceFlags::NONBLOCK;
+        let mut flags = SpliceFlags::NONBLOCK;
         flags.set(SpliceFlags::MORE, more_follows);
-        let mut outcome: io::Result<bool> = Ok(false);
+        let mut outcome = Ok(false);
         signals::without_sigpipe(|| {
             match pipe::splice(&self.outlet, None, socket, None, self.held, flags) {
                 Ok(bytes) => self.held -= bytes,

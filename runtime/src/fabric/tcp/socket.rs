@@ -14,7 +14,7 @@ use crate::base::os::syscall::invoke;
 const FLAGS: SocketFlags = SocketFlags::CLOEXEC.union(SocketFlags::NONBLOCK);
 
 fn open(ip: IpAddr) -> io::Result<OwnedFd> {
-    let family: AddressFamily = if ip.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
+    let family = if ip.is_ipv4() { AddressFamily::INET } else { AddressFamily::INET6 };
     let socket = descriptors::open!(net::socket_with(family, SocketType::STREAM, FLAGS, None))?;
     sockopt::set_tcp_nodelay(&socket, true)?;
     avoid_pacing(&socket);
@@ -35,13 +35,13 @@ pub(super) fn listen(ip: IpAddr) -> io::Result<(TcpListener, SocketAddr)> {
     net::bind(&listener, &SocketAddr::new(ip, 0))?;
     // The kernel cuts this down to its limit.
     net::listen(&listener, i32::MAX)?;
-    let address: SocketAddr = listener.local_addr()?;
+    let address = listener.local_addr()?;
     Ok((listener, address))
 }
 
 /// Starts a connection. The socket accepts no bytes until it is established.
 pub(super) fn call(address: SocketAddr) -> io::Result<OwnedFd> {
-    let socket: OwnedFd = open(address.ip())?;
+    let socket = open(address.ip())?;
     match net::connect(&socket, &address) {
         Ok(()) | Err(Errno::INPROGRESS | Errno::INTR) => Ok(socket),
         Err(cause) => Err(cause.into()),
@@ -75,7 +75,7 @@ pub(super) fn send(socket: &OwnedFd, parts: &[iovec], more_follows: bool) -> io:
     let socket = socket.as_raw_fd() as usize;
     let flags = (libc::MSG_NOSIGNAL | if more_follows { libc::MSG_MORE } else { 0 }) as usize;
     // SAFETY: the calls only read, and zeros are a valid message header.
-    let outcome: Result<usize, Errno> = unsafe {
+    let outcome = unsafe {
         if let [part] = parts {
             invoke(libc::SYS_sendto, [socket, part.iov_base.expose_provenance(), part.iov_len, flags, 0, 0])
         } else {
@@ -93,7 +93,7 @@ pub(super) fn send(socket: &OwnedFd, parts: &[iovec], more_follows: bool) -> io:
 /// The bytes may be written.
 #[inline]
 pub(super) unsafe fn receive(socket: &OwnedFd, to: *mut u8, bytes: usize) -> io::Result<usize> {
-    let arguments: [usize; 6] = [socket.as_raw_fd() as usize, to.expose_provenance(), bytes, 0, 0, 0];
+    let arguments = [socket.as_raw_fd() as usize, to.expose_provenance(), bytes, 0, 0, 0];
     // SAFETY: the caller's promise.
     match moved(unsafe { invoke(libc::SYS_recvfrom, arguments) })? {
         Some(0) => Err(io::ErrorKind::UnexpectedEof.into()),
@@ -103,7 +103,7 @@ pub(super) unsafe fn receive(socket: &OwnedFd, to: *mut u8, bytes: usize) -> io:
 
 /// The cause of a failure, with its remedy.
 pub(super) fn explain(cause: io::Error) -> String {
-    let remedy: &str = match cause.raw_os_error() {
+    let remedy = match cause.raw_os_error() {
         Some(libc::EMFILE) => "; raise `ulimit -n`",
         Some(libc::ENFILE) => "; the whole system has too many files open, so raise the sysctl fs.file-max",
         Some(libc::EFAULT) => "; check the local buffer and the count of each transfer",
@@ -124,11 +124,11 @@ mod tests {
     #[test]
     fn only_bbr_is_replaced() {
         for chosen in ["reno", "bbr"] {
-            let socket: OwnedFd = net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
+            let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
             // Not every kernel has BBR.
             if sockopt::set_tcp_congestion(&socket, chosen).is_ok() {
                 avoid_pacing(&socket);
-                let used: String = sockopt::tcp_congestion(&socket).unwrap();
+                let used = sockopt::tcp_congestion(&socket).unwrap();
                 assert!(
                     used == "reno" || (chosen, used.as_str()) == ("bbr", "cubic"),
                     "{chosen} became {used}"

@@ -141,13 +141,13 @@ impl Buffers {
     ) -> Result<Local, Posted> {
         let index = usize::from(bytes > PACKET_BYTES);
         assert!(bytes <= MEDIUM_BYTES, "{bytes} bytes fit no slot");
-        let pool: &mut Pool = &mut self.pools[index];
-        let slot: u32 = pool.slots.take().ok_or(Posted::Busy)?;
+        let pool = &mut self.pools[index];
+        let slot = pool.slots.take().ok_or(Posted::Busy)?;
         if direction == Direction::Source {
             // SAFETY: the caller's promise, and the slot is large enough.
             unsafe { memory::copy(pool.slots.address(slot), start, bytes) };
         }
-        let copy_to: Option<*mut u8> = (direction == Direction::Destination).then_some(start);
+        let copy_to = (direction == Direction::Destination).then_some(start);
         Ok(Local {
             span: pool.span(slot, bytes),
             backing: Backing::Slot { pool: index as u8, slot, copy_to },
@@ -177,8 +177,7 @@ impl Buffers {
         if !self.adapter.may_register_private {
             return Err(Posted::Declined);
         }
-        let access: ibv_access_flags =
-            if direction == Direction::Destination { IBV_ACCESS_LOCAL_WRITE } else { 0 };
+        let access = if direction == Direction::Destination { IBV_ACCESS_LOCAL_WRITE } else { 0 };
         // SAFETY: the caller's promise.
         match unsafe { self.adapter.register(start, bytes, access) } {
             Ok(region) => {
@@ -203,7 +202,7 @@ impl Buffers {
         match local.backing {
             Backing::Inline | Backing::Registered => {}
             Backing::Slot { pool, slot, copy_to } => {
-                let slots: &mut Slots = &mut self.pools[usize::from(pool)].slots;
+                let slots = &mut self.pools[usize::from(pool)].slots;
                 if let Some(destination) = copy_to.filter(|_| succeeded) {
                     // SAFETY: the promise made to `bounce`.
                     unsafe { memory::copy(destination, slots.address(slot), local.span.length as usize) };

@@ -69,7 +69,7 @@ impl VerbsConnection {
                 port,
             );
         }
-        let pause: Duration = match self.call {
+        let pause = match self.call {
             Some((when, pause)) if when.elapsed() < pause => return Ok(()),
             Some((_, pause)) => LONGEST_PAUSE.min(2 * pause),
             None => FIRST_PAUSE,

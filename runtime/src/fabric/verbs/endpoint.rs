@@ -2,7 +2,6 @@
 
 use std::ffi::CStr;
 use std::fmt::Display;
-use std::io;
 use std::mem::MaybeUninit;
 use std::net::{SocketAddr, UdpSocket};
 use std::os::fd::AsRawFd;
@@ -12,7 +11,7 @@ use std::time::{Duration, Instant};
 use tally_rdma_core_sys::*;
 
 use super::adapter::Adapter;
-use super::buffers::{Buffers, Direction, Local};
+use super::buffers::{Direction, Local};
 use super::connection::{self, VerbsConnection};
 use super::handshake::Handshake;
 use super::hardware::Hardware;
@@ -169,7 +168,7 @@ impl VerbsEndpoint {
     /// Ends the connection to `remote`; the next poll reports that, and each of its transfers.
     #[cold]
     fn fail(&mut self, remote: Address, cause: impl Display) -> Error {
-        let cause: Error = self.error(format_args!("the connection to PE {} failed: {cause}", remote.pe()));
+        let cause = self.error(format_args!("the connection to PE {} failed: {cause}", remote.pe()));
         let connection: &mut VerbsConnection =
             self.connections.get_mut(remote).expect("only a connection fails");
         connection.fail(cause.clone());
@@ -186,9 +185,9 @@ impl VerbsEndpoint {
     #[inline]
     fn post(&mut self, remote: Address) {
         let Some(connection) = self.connections.get_mut(remote) else { return };
-        let before: usize = connection.queue.signalled();
+        let before = connection.queue.signalled();
         // SAFETY: `submit` posts inline bytes at once, and its caller vouches for the others.
-        let outcome: io::Result<()> = unsafe { connection.post(self.is_closing) };
+        let outcome = unsafe { connection.post(self.is_closing) };
         self.signalled += connection.queue.signalled() - before;
         if let Err(cause) = outcome {
             self.fail(remote, format_args!("the adapter refused a request: {cause}"));
@@ -213,10 +212,10 @@ impl VerbsEndpoint {
         if !connection.queue.has_room() || self.signalled >= self.hardware.most_signalled {
             return Posted::Busy;
         }
-        let batch: bool = work_id.is_some() && connection.queue.would_batch(bytes);
-        let buffers: &mut Buffers = &mut self.hardware.buffers;
+        let batch = work_id.is_some() && connection.queue.would_batch(bytes);
+        let buffers = &mut self.hardware.buffers;
         // SAFETY: the caller's promise; a source that is only valid now is copied now.
-        let local: Result<Local, Posted> = unsafe {
+        let local = unsafe {
             match work {
                 WorkKind::Send | WorkKind::Write(_) if bytes <= self.hardware.inline_bytes && !batch => {
                     Ok(Local::inline(start, bytes))

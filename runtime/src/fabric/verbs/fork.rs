@@ -16,7 +16,7 @@ pub(super) fn protect() -> bool {
     // SAFETY: neither call takes an argument. The second fails if another library has already
     // registered memory, and nothing better can be done then.
     unsafe {
-        let unneeded: bool = (verbs().ibv_is_fork_initialized)() == IBV_FORK_UNNEEDED;
+        let unneeded = (verbs().ibv_is_fork_initialized)() == IBV_FORK_UNNEEDED;
         if !unneeded {
             (verbs().ibv_fork_init)();
         }
@@ -38,7 +38,7 @@ pub(super) fn is_shared(start: *mut u8, bytes: usize) -> bool {
 
 /// Lets children have a shared range that libibverbs withheld when it was registered.
 pub(super) fn bequeath(start: *mut u8, bytes: usize) {
-    let slack: usize = start.addr() % rustix::param::page_size();
+    let slack = start.addr() % rustix::param::page_size();
     // SAFETY: this advice restores the default, and changes no byte.
     let _ = unsafe { madvise(start.wrapping_sub(slack).cast(), bytes + slack, Advice::LinuxDoFork) };
 }
@@ -51,9 +51,9 @@ mod tests {
 
     #[test]
     fn one_private_page_makes_a_range_private() {
-        let page: usize = rustix::param::page_size();
+        let page = rustix::param::page_size();
         // SAFETY: a new mapping, whose last page is then replaced.
-        let start: *mut u8 = unsafe {
+        let start = unsafe {
             let start =
                 mmap_anonymous(std::ptr::null_mut(), 3 * page, ProtFlags::READ, MapFlags::SHARED).unwrap();
             mmap_anonymous(

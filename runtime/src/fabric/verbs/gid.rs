@@ -22,8 +22,8 @@ pub(super) struct Gid {
 impl Gid {
     /// The address of the port's network interface that this entry mirrors, unless it is link-local.
     pub(super) fn routable_address(&self) -> Option<IpAddr> {
-        let address: IpAddr = self.value.to_canonical();
-        let link_local: bool = match address {
+        let address = self.value.to_canonical();
+        let link_local = match address {
             IpAddr::V4(address) => address.is_link_local(),
             IpAddr::V6(address) => address.is_unicast_link_local(),
         };
@@ -33,7 +33,7 @@ impl Gid {
 
 impl Display for Gid {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let protocol: &str = match self.protocol {
+        let protocol = match self.protocol {
             GidKind::InfiniBand => "InfiniBand",
             GidKind::RoceV1 => "RoCE v1",
             GidKind::RoceV2 => "RoCE v2",
@@ -48,7 +48,7 @@ pub(super) fn choose(table: &[Gid], forced: Option<u32>) -> Result<Gid, String> 
         return Err("the port has no GID; give its network interface an address".to_owned());
     }
     let drawbacks = |gid: &&Gid| {
-        let address: Option<IpAddr> = gid.routable_address();
+        let address = gid.routable_address();
         (
             gid.protocol == GidKind::RoceV1,
             address.is_none(),
@@ -106,7 +106,7 @@ mod tests {
     #[test]
     fn the_override_is_obeyed_or_refused_with_the_table() {
         assert_eq!(choose(&mlx5(), Some(2)).unwrap().to_string(), "GID 2 (RoCE v1, 10.1.2.3)");
-        let refusal: String = choose(&mlx5(), Some(259)).unwrap_err();
+        let refusal = choose(&mlx5(), Some(259)).unwrap_err();
         assert!(refusal.contains("TALLY_GID_INDEX") && refusal.contains("GID 3 (RoCE v2"), "{refusal}");
         assert!(choose(&[], None).unwrap_err().contains("no GID"));
     }

@@ -105,10 +105,9 @@ impl Handshake {
     fn decode(&self, bytes: &[u8], reply_to: SocketAddr) -> Option<VerbsGreeting> {
         let Datagram { token, from, to, stage, pair_address } =
             bytemuck::try_pod_read_unaligned(bytes).ok()?;
-        let stage: HandshakeStage =
-            [HandshakeStage::Created, HandshakeStage::Listening, HandshakeStage::Open]
-                .into_iter()
-                .find(|known| *known as u64 == stage)?;
+        let stage = [HandshakeStage::Created, HandshakeStage::Listening, HandshakeStage::Open]
+            .into_iter()
+            .find(|known| *known as u64 == stage)?;
         let from = Address::from_bits(from);
         (token == self.token && to == self.address.to_bits() && from.pe() < self.n_pes)
             .then_some(VerbsGreeting { from, reply_to, stage, pair_address })
@@ -126,9 +125,9 @@ mod tests {
     fn only_whole_greetings_of_this_job_for_this_pe_are_heard() {
         let [own, other] = [(); 2].map(|()| UdpSocket::bind("127.0.0.1:0").unwrap());
         own.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
-        let address: SocketAddr = own.local_addr().unwrap();
+        let address = own.local_addr().unwrap();
         let listener = Handshake::new(own, Address::new(0, 0), 2, 7);
-        let pair_address: PairAddress = bytemuck::cast([9u8; size_of::<PairAddress>()]);
+        let pair_address = bytemuck::cast([9u8; size_of::<PairAddress>()]);
         for (from, to, token) in [(1, 0, 8), (1, 1, 7), (2, 0, 7), (1, 0, 7)] {
             let (is_heard, from) = ((from, to, token) == (1, 0, 7), Address::new(from, 3));
             let sender = Handshake::new(other.try_clone().unwrap(), from, 2, token);
@@ -143,7 +142,7 @@ mod tests {
             assert_eq!(listener.receive(), Some(expected));
         }
         let whole = Datagram { token: 7, from: 1, to: 0, stage: 0, pair_address };
-        let bytes: &[u8] = bytemuck::bytes_of(&whole);
+        let bytes = bytemuck::bytes_of(&whole);
         let unknown_stage = Datagram { stage: 3, ..whole };
         for bad in [&bytes[..bytes.len() - 1], &bytes.repeat(2), &[], bytemuck::bytes_of(&unknown_stage)] {
             other.send_to(bad, address).unwrap();

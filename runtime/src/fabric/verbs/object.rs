@@ -41,7 +41,7 @@ impl<T> IbvObject<T> {
         raw: *mut T,
         destroy: unsafe extern "C" fn(*mut T) -> c_int,
     ) -> io::Result<Self> {
-        let raw: NonNull<T> = NonNull::new(raw).ok_or_else(io::Error::last_os_error)?;
+        let raw = NonNull::new(raw).ok_or_else(io::Error::last_os_error)?;
         Ok(Self { raw, destroy, process: std::process::id() })
     }
 

@@ -55,7 +55,7 @@ pub(super) struct Opened {
 
 impl Opened {
     pub(super) fn new(port: Port, n_pes: usize) -> Result<Self> {
-        let ip: IpAddr = port.gid.routable_address().or_else(host_address).ok_or_else(|| {
+        let ip = port.gid.routable_address().or_else(host_address).ok_or_else(|| {
             Error::new(
                 ErrorKind::Fabric,
                 "connections are made over IP, and this node has no routable IPv4 address",
@@ -100,8 +100,8 @@ impl Unconnected for Opened {
     }
 
     fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>> {
-        let mut weakest: Published = self.address;
-        let mut sockets: Vec<SocketAddr> = Vec::with_capacity(addresses.len());
+        let mut weakest = self.address;
+        let mut sockets = Vec::with_capacity(addresses.len());
         for (other, bytes) in addresses.iter().enumerate() {
             let refuse = |cause: &str| Error::new(ErrorKind::Fabric, format_args!("PE {other} {cause}"));
             let address: Published = bytemuck::try_pod_read_unaligned(bytes)

@@ -32,10 +32,10 @@ pub(super) struct Port {
 fn each_device(mut visit: impl FnMut(Device, *mut ibv_device)) {
     // SAFETY: the library terminates the strings of a device.
     let text = |field: &[c_char]| unsafe { CStr::from_ptr(field.as_ptr()) }.to_string_lossy().into_owned();
-    let mut count: i32 = 0;
+    let mut count = 0;
     // SAFETY: the list holds `count` devices until it is freed.
     unsafe {
-        let list: *mut *mut ibv_device = (verbs().ibv_get_device_list)(&mut count);
+        let list = (verbs().ibv_get_device_list)(&mut count);
         if list.is_null() {
             return;
         }
@@ -49,13 +49,13 @@ fn each_device(mut visit: impl FnMut(Device, *mut ibv_device)) {
 
 impl Device {
     pub(super) fn all() -> Vec<Self> {
-        let mut devices: Vec<Self> = Vec::new();
+        let mut devices = Vec::new();
         each_device(|device, _| devices.push(device));
         devices
     }
 
     pub(super) fn open(&self) -> io::Result<IbvObject<ibv_context>> {
-        let mut context: io::Result<IbvObject<ibv_context>> = Err(io::Error::from_raw_os_error(libc::ENODEV));
+        let mut context = Err(io::Error::from_raw_os_error(libc::ENODEV));
         each_device(|device, raw| {
             if device.name == self.name {
                 // SAFETY: a listed device, whose context outlives the list.
@@ -82,21 +82,20 @@ impl Device {
             return Err("it has no shared receive queue; use libfabric".to_owned());
         }
         let numbers = 1..=abilities.phys_port_cnt;
-        let mut links: Vec<ibv_port_attr> = vec![ibv_port_attr::default(); numbers.len()];
+        let mut links = vec![ibv_port_attr::default(); numbers.len()];
         for (number, link) in numbers.clone().zip(&mut links) {
             // SAFETY: as above.
             check(unsafe { (verbs().ibv_query_port)(context.raw(), number, link) })
                 .map_err(|cause| format!("cannot query port {number}: {cause}"))?;
         }
-        let entries: Vec<ibv_gid_entry> =
-            gid_entries(&context, links.iter().map(|link| link.gid_tbl_len as usize).sum())
-                .map_err(|cause| format!("cannot read its GID table: {cause}"))?;
+        let entries = gid_entries(&context, links.iter().map(|link| link.gid_tbl_len as usize).sum())
+            .map_err(|cause| format!("cannot read its GID table: {cause}"))?;
         let port = |number: u8, link: ibv_port_attr| {
             if link.state != IBV_PORT_ACTIVE {
                 return Err("the port is not active; check its cable and the subnet manager".to_owned());
             }
             let own = entries.iter().filter(|entry| entry.port_num == u32::from(number));
-            let gid: Gid = gid::choose(&own.filter_map(to_gid).collect::<Vec<Gid>>(), gid_index)?;
+            let gid = gid::choose(&own.filter_map(to_gid).collect::<Vec<Gid>>(), gid_index)?;
             Ok(Port { device: self.clone(), abilities, number, link, gid })
         };
         Ok(numbers.zip(links).map(|(number, link)| (number, port(number, link))).collect())
@@ -105,9 +104,9 @@ impl Device {
 
 /// The entries in use, of all ports.
 fn gid_entries(context: &IbvObject<ibv_context>, capacity: usize) -> io::Result<Vec<ibv_gid_entry>> {
-    let mut entries: Vec<ibv_gid_entry> = vec![ibv_gid_entry::default(); capacity];
+    let mut entries = vec![ibv_gid_entry::default(); capacity];
     // SAFETY: there is room for `capacity` entries of the size that we state.
-    let count: isize = unsafe {
+    let count = unsafe {
         (verbs()._ibv_query_gid_table)(
             context.raw(),
             entries.as_mut_ptr(),
@@ -122,7 +121,7 @@ fn gid_entries(context: &IbvObject<ibv_context>, capacity: usize) -> io::Result<
 }
 
 fn to_gid(entry: &ibv_gid_entry) -> Option<Gid> {
-    let protocol: GidKind = match entry.gid_type {
+    let protocol = match entry.gid_type {
         IBV_GID_TYPE_IB => GidKind::InfiniBand,
         IBV_GID_TYPE_ROCE_V1 => GidKind::RoceV1,
         IBV_GID_TYPE_ROCE_V2 => GidKind::RoceV2,

@@ -39,7 +39,7 @@ pub(super) struct PairAddress {
 
 /// InfiniBand switches by LID within a subnet; RoCE and other subnets need the global header.
 fn path(port_number: u8, gid: &Gid, port_flags: u8, peer: &PairAddress) -> ibv_ah_attr {
-    let by_lid: bool = gid.protocol == GidKind::InfiniBand
+    let by_lid = gid.protocol == GidKind::InfiniBand
         && gid.value.octets()[..8] == peer.gid[..8]
         && u32::from(port_flags) & IB_UVERBS_QPF_GRH_REQUIRED == 0;
     let grh = ibv_global_route {
@@ -66,7 +66,7 @@ impl QueuePair {
     /// # Safety
     /// The adapter and the queues outlive the queue pair.
     pub(super) unsafe fn new(adapter: &Adapter, queues: &Queues, inline_bytes: usize) -> io::Result<Self> {
-        let port: &Port = &adapter.port;
+        let port = &adapter.port;
         let mut wanted = ibv_qp_init_attr {
             send_cq: queues.completions.raw(),
             recv_cq: queues.completions.raw(),
@@ -156,7 +156,7 @@ impl QueuePair {
         requests: impl DoubleEndedIterator<Item = (u64, &'a WorkRequest)>,
     ) -> io::Result<()> {
         let mut chain = [const { MaybeUninit::<ibv_send_wr>::uninit() }; BATCH];
-        let mut next: *mut ibv_send_wr = ptr::null_mut();
+        let mut next = ptr::null_mut();
         let mut links = chain.iter_mut();
         for (identifier, request) in requests.rev() {
             let link = links.next().expect("a batch fits the chain");
@@ -172,7 +172,7 @@ impl QueuePair {
 
 fn work_request(request: &WorkRequest) -> ibv_send_wr {
     let mut wr = ibv_send_wr__bindgen_ty_2::default();
-    let opcode: ibv_wr_opcode = match request.work {
+    let opcode = match request.work {
         WorkKind::Send => IBV_WR_SEND,
         WorkKind::Write(remote) | WorkKind::Read(remote) => {
             (wr.rdma.remote_addr, wr.rdma.rkey) = (remote.address, remote.key as u32);
@@ -192,7 +192,7 @@ fn work_request(request: &WorkRequest) -> ibv_send_wr {
             opcode
         }
     };
-    let inline: ibv_send_flags = if request.is_inline() { IBV_SEND_INLINE } else { 0 };
+    let inline = if request.is_inline() { IBV_SEND_INLINE } else { 0 };
     ibv_send_wr {
         sg_list: ptr::from_ref(&request.local.span).cast_mut(),
         // Some adapters take a length of 0 for 2 GiB.
@@ -219,7 +219,7 @@ mod tests {
                 lid: 17,
                 ..PairAddress::zeroed()
             };
-            let path: ibv_ah_attr = path(2, &gid, flags as u8, &peer);
+            let path = path(2, &gid, flags as u8, &peer);
             assert_eq!((path.dlid, path.port_num, path.grh.sgid_index), (17, 2, 3));
             path.is_global
         };

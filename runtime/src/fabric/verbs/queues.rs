@@ -39,7 +39,7 @@ impl Queues {
     /// The adapter outlives the queues.
     pub(super) unsafe fn new(adapter: &Adapter, sizes: Sizes) -> Result<Self, Error> {
         let failed = |step: &'static str| move |cause: io::Error| sizes.explain(step, cause);
-        let library: &Library = verbs();
+        let library = verbs();
         let Adapter { context, domain, .. } = adapter;
         let attr = ibv_srq_attr { max_wr: sizes.receive_slots as u32, max_sge: 1, srq_limit: 0 };
         // SAFETY: each object is made from live ones, and is dropped before them, also on an error.
@@ -105,7 +105,7 @@ impl Queues {
     #[inline]
     pub(super) fn poll<'a>(&mut self, space: &'a mut [MaybeUninit<ibv_wc>]) -> io::Result<&'a [ibv_wc]> {
         let poll = self.operations.poll_cq.expect("every driver has it");
-        let first: *mut ibv_wc = space.as_mut_ptr().cast();
+        let first = space.as_mut_ptr().cast();
         // SAFETY: the driver fills as many entries as it returns, and no more than there is space for.
         unsafe {
             match usize::try_from(poll(self.completions.raw(), space.len() as i32, first)) {
@@ -129,7 +129,7 @@ impl Queues {
         let mut spans: [ibv_sge; REPOST_BATCH] =
             std::array::from_fn(|i| self.receive_pool.span(self.spent[i], PACKET_BYTES));
         let mut chain = [ibv_recv_wr::default(); REPOST_BATCH];
-        let mut next: *mut ibv_recv_wr = ptr::null_mut();
+        let mut next = ptr::null_mut();
         for ((request, span), slot) in chain.iter_mut().zip(&mut spans).zip(self.spent.drain(..)) {
             *request = ibv_recv_wr { wr_id: RECEIVE | u64::from(slot), next, sg_list: span, num_sge: 1 };
             next = request;

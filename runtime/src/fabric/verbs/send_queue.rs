@@ -105,13 +105,13 @@ impl SendQueue {
     }
 
     pub(super) fn push(&mut self, work: WorkKind, local: Local, work_id: Option<u32>) {
-        let bytes: u32 = local.span.length;
+        let bytes = local.span.length;
         self.requests.push_back(WorkRequest { work, local, signalled: false, work_id });
         self.unposted += 1;
         self.work_ids += usize::from(work_id.is_some());
         match work {
             WorkKind::Write(remote) => {
-                let address: u64 = remote.address + u64::from(bytes.saturating_sub(1));
+                let address = remote.address + u64::from(bytes.saturating_sub(1));
                 self.unconfirmed = Some(Remote { address, ..remote });
                 // Small writes share one confirming read. A large one gets its own, whose cost is negligible beside it.
                 if self.reads == 0 || bytes as usize > PACKET_BYTES {
@@ -140,7 +140,7 @@ impl SendQueue {
         if self.unposted == 0 {
             return None;
         }
-        let start: usize = self.requests.len() - self.unposted;
+        let start = self.requests.len() - self.unposted;
         self.unsignalled_run += std::mem::take(&mut self.unposted);
         if must_signal
             || self.unsignalled_run >= BATCH
@@ -150,7 +150,7 @@ impl SendQueue {
             self.signalled += 1;
             self.unsignalled_run = 0;
         }
-        let first: u32 = self.first.wrapping_add(start as u32);
+        let first = self.first.wrapping_add(start as u32);
         Some(
             self.requests
                 .range(start..)
@@ -161,7 +161,7 @@ impl SendQueue {
 
     /// Takes the completion of request `sequence`, which implies that all earlier ones are complete.
     pub(super) fn complete(&mut self, sequence: u32, mut retire: impl FnMut(Retired)) {
-        let count: usize = sequence.wrapping_sub(self.first) as usize + 1;
+        let count = sequence.wrapping_sub(self.first) as usize + 1;
         self.first = sequence.wrapping_add(1);
         self.signalled -= 1;
         for WorkRequest { work, local, work_id, .. } in self.requests.drain(..count) {
@@ -235,7 +235,7 @@ mod tests {
 
         fn ring(&mut self) {
             let Some(batch) = self.queue.take_batch(false) else { return };
-            let before: usize = self.posted.len();
+            let before = self.posted.len();
             self.posted.extend(batch.map(|(number, r)| (number, r.work, r.work_id, r.signalled)));
             self.occupied += self.posted.len() - before;
             self.doorbells += 1;
@@ -246,8 +246,8 @@ mod tests {
             while !self.queue.has_room() {
                 assert!(self.complete_one(), "a full queue awaits no completion");
             }
-            let work_id: Option<u32> = (!matches!(work, WorkKind::Send)).then_some(work_id);
-            let batch: bool = work_id.is_some() && self.queue.would_batch(bytes);
+            let work_id = (!matches!(work, WorkKind::Send)).then_some(work_id);
+            let batch = work_id.is_some() && self.queue.would_batch(bytes);
             self.open_work_ids.extend(work_id);
             self.queue.push(work, Local::inline(std::ptr::null(), bytes), work_id);
             if !batch {
@@ -257,7 +257,7 @@ mod tests {
 
         fn complete_one(&mut self) -> bool {
             let Some(last) = self.posted.iter().position(|request| request.3) else { return false };
-            let sequence: u32 = self.posted[last].0;
+            let sequence = self.posted[last].0;
             for (_, work, work_id, _) in self.posted.drain(..=last) {
                 match work {
                     WorkKind::Write(_) => self.invisible.extend(work_id),
@@ -290,7 +290,7 @@ mod tests {
             let mut random = fastrand::Rng::with_seed(seed);
             let (mut model, favourite, pace) = (Model::new(), random.usize(..4), random.u32(1..80));
             for work_id in 0..random.u32(1..300) {
-                let work: WorkKind = kinds[if random.u8(..4) == 0 { random.usize(..4) } else { favourite }];
+                let work = kinds[if random.u8(..4) == 0 { random.usize(..4) } else { favourite }];
                 model.submit(work, if random.u8(..20) == 0 { 1 << 20 } else { 8 }, work_id);
                 if random.u32(..pace) == 0 {
                     model.complete_one();

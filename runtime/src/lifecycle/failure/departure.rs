@@ -29,13 +29,13 @@ pub fn depart(job: &Job, status: i32) {
     context::quiet_all("exit");
     status::publish_departure();
     let children = flags::children(job.pe, job.n_pes);
-    let whole_subtree: u64 = (1 << children.len()) - 1;
+    let whole_subtree = (1 << children.len()) - 1;
     let started = Instant::now();
     let mut inquiry = Some(Inquiry { last: started, check: DeadlockCheck::new(), has_warned: false });
-    let mut has_reported: bool = false;
+    let mut has_reported = false;
     loop {
         inquiry = inquiry.and_then(|inquiry| inquiry.step(job, status));
-        let flags: u64 = FlagWord::Departures.read(job);
+        let flags = FlagWord::Departures.read(job);
         match flags::parent(job.pe) {
             None if flags == whole_subtree => break,
             Some(_) if flags & ALL_DEPARTED != 0 => break,
@@ -97,7 +97,7 @@ struct Inquiry {
 impl Inquiry {
     /// Takes one step. Returns `None` once a lower PE has departed, since that one takes over the inquiry.
     fn step(mut self, job: &Job, status: i32) -> Option<Self> {
-        let is_due: bool = self.last.elapsed() >= CHECK_INTERVAL;
+        let is_due = self.last.elapsed() >= CHECK_INTERVAL;
         // Between full readings, check only the next lower PE. That is enough in the usual case, where all PEs exit
         // together.
         let mut lower = (0..job.pe).rev().take(if is_due { job.pe } else { 1 });

@@ -88,9 +88,8 @@ struct Monitor {
 
 impl Monitor {
     fn run(mut self) {
-        let job: &Job = self.job;
-        let interval: Duration =
-            if self.has_remote_neighbours() { REMOTE_POLL_INTERVAL } else { CHECK_INTERVAL };
+        let job = self.job;
+        let interval = if self.has_remote_neighbours() { REMOTE_POLL_INTERVAL } else { CHECK_INTERVAL };
         loop {
             self.listen(interval);
             let decided = job.termination.requested_status();
@@ -162,7 +161,7 @@ impl Monitor {
         }
         // All PEs of a node see their hub die. Only the lowest reports it at once; the others do so only if the job
         // is still running later.
-        let members: &[u32] = self.job.layout().neighbours(lost.pe);
+        let members = self.job.layout().neighbours(lost.pe);
         if lost.relation == Relation::Parent
             && members.iter().find(|&&pe| pe as usize != lost.pe) != Some(&(self.job.pe as u32))
         {
@@ -177,7 +176,7 @@ impl Monitor {
     /// Ends the job in order. The status spreads through the tree, each PE flushes its output, `FLUSHED` travels up
     /// to the root, and `ALL_FLUSHED` comes back down.
     fn end(&mut self, status: i32) -> ! {
-        let job: &Job = self.job;
+        let job = self.job;
         self.neighbours
             .iter_mut()
             .for_each(|neighbour| neighbour.tell(job, ENDING | u64::from(status as u32)));

@@ -18,7 +18,7 @@ pub(super) enum FlagWord {
 
 impl FlagWord {
     fn address(self, job: &Job) -> *mut u64 {
-        let index: usize = match self {
+        let index = match self {
             Self::Departures => 0,
             Self::ParentNode => 1,
             Self::ChildNode(which) => 2 + which,

@@ -43,8 +43,8 @@ impl Neighbour {
     pub(super) fn all(job: &'static Job) -> Vec<Self> {
         let new = |pe, relation, medium| Self { pe, relation, is_gone: false, medium, heard: 0, told: 0 };
         let (hubs, node) = (job.exchange.hubs(), job.layout().node_of(job.pe));
-        let is_hub: bool = hubs[node] as usize == job.pe;
-        let local_relation: Relation = if is_hub { Relation::Child } else { Relation::Parent };
+        let is_hub = hubs[node] as usize == job.pe;
+        let local_relation = if is_hub { Relation::Child } else { Relation::Parent };
         let mut neighbours: Vec<Self> = job
             .exchange
             .sockets()

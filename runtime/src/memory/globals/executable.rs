@@ -41,13 +41,13 @@ impl Executable {
     /// # Safety
     /// The headers describe an object that is loaded at `bias`.
     unsafe fn from_headers(bias: usize, headers: &[Elf64_Phdr]) -> Self {
-        let page: usize = rustix::param::page_size();
+        let page = rustix::param::page_size();
         let range = |header: &Elf64_Phdr| {
             bias + header.p_vaddr as usize..bias + (header.p_vaddr + header.p_memsz) as usize
         };
         let of_type = |kind: u32| headers.iter().filter(move |header| header.p_type == kind);
         // The loader makes the whole pages below the end of RELRO read-only.
-        let relro_end: usize = of_type(PT_GNU_RELRO).map(|header| range(header).end).max().unwrap_or(0);
+        let relro_end = of_type(PT_GNU_RELRO).map(|header| range(header).end).max().unwrap_or(0);
         let (writable, constant): (Vec<&Elf64_Phdr>, Vec<&Elf64_Phdr>) =
             of_type(PT_LOAD).partition(|header| header.p_flags & PF_W != 0);
         let file_ends =

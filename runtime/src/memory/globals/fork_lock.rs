@@ -10,7 +10,7 @@ static NEXT: AtomicU32 = AtomicU32::new(0);
 static SERVING: AtomicU32 = AtomicU32::new(0);
 
 pub(super) fn lock() {
-    let ticket: u32 = NEXT.fetch_add(1, Relaxed);
+    let ticket = NEXT.fetch_add(1, Relaxed);
     while let Some(serving) = Some(SERVING.load(Acquire)).filter(|&serving| serving != ticket) {
         let _ = futex::wait(&SERVING, Flags::PRIVATE, serving, None);
     }

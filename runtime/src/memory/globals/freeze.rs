@@ -65,7 +65,7 @@ unsafe extern "C" fn hold(signal: c_int, info: *const QueuedSiginfo, context: *m
         if (*info).code != libc::SI_QUEUE {
             return std::mem::transmute::<usize, Handler>(GLIBC_HANDLER.load(Acquire))(signal, info, context);
         }
-        let latch: &Latch = &*(*info).latch;
+        let latch = &*(*info).latch;
         latch.held.fetch_add(1, Release);
         while latch.open.load(Acquire) == 0 {
             let _ = futex::wait(&latch.open, futex::Flags::PRIVATE, 0, None);
@@ -98,7 +98,7 @@ fn signal_new_threads(tasks: &OwnedFd, signalled: &mut Vec<c_int>, latch: &Latch
     let mut buffer = [MaybeUninit::<u8>::uninit(); 4096];
     let _ = seek(tasks, SeekFrom::Start(0));
     let mut entries = RawDir::new(tasks, &mut buffer);
-    let process: c_int = rustix::process::getpid().as_raw_pid();
+    let process = rustix::process::getpid().as_raw_pid();
     while let Some(Ok(entry)) = entries.next() {
         let Some(thread) = entry.file_name().to_str().ok().and_then(|name| name.parse::<c_int>().ok()) else {
             continue;
@@ -127,12 +127,12 @@ fn signal_new_threads(tasks: &OwnedFd, signalled: &mut Vec<c_int>, latch: &Latch
 pub(super) fn exclusively<T>(work: impl FnOnce() -> T) -> Result<T, &'static str> {
     const NO_PROC: &str = "/proc is not mounted, so its threads cannot be counted";
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    let tasks: OwnedFd = open("/proc/self/task", flags, Mode::empty()).map_err(|_| NO_PROC)?;
-    let others: usize = other_threads(&tasks).ok_or(NO_PROC)?;
+    let tasks = open("/proc/self/task", flags, Mode::empty()).map_err(|_| NO_PROC)?;
+    let others = other_threads(&tasks).ok_or(NO_PROC)?;
     if others == 0 {
         return Ok(without_signals(work));
     }
-    let original: KernelSigaction = swap_action(None);
+    let original = swap_action(None);
     if original.handler <= libc::SIG_IGN {
         return Err("it has threads that the C library did not start, as every process has under qemu-user");
     }
@@ -140,7 +140,7 @@ pub(super) fn exclusively<T>(work: impl FnOnce() -> T) -> Result<T, &'static str
     swap_action(Some(&KernelSigaction { handler: hold as Handler as usize, mask: u64::MAX, ..original }));
     let latch = &*Box::leak(Box::<Latch>::default());
     LATCHES.lock().push(latch);
-    let mut signalled: Vec<c_int> = Vec::with_capacity(others + 4096);
+    let mut signalled = Vec::with_capacity(others + 4096);
     signalled.push(rustix::thread::gettid().as_raw_pid());
     let hold_all_and_work = || {
         let seconds = || clock_gettime(ClockId::Monotonic).tv_sec;

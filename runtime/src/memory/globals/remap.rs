@@ -46,10 +46,9 @@ impl SharedGlobals {
         alias: *mut u8,
     ) -> Result<Arc<Self>, String> {
         let shared = Arc::new(Self { program: program.clone(), file, file_offset });
-        let first: usize = program.globals().start;
-        let page_map: Option<OwnedFd> =
-            open("/proc/self/pagemap", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok();
-        let page: usize = rustix::param::page_size();
+        let first = program.globals().start;
+        let page_map = open("/proc/self/pagemap", OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok();
+        let page = rustix::param::page_size();
         let moved = freeze::exclusively(|| {
             // This comes before the copy, because `SHARED` may itself be one of the globals.
             SHARED.store(Arc::as_ptr(&shared).cast_mut(), Release);
@@ -120,10 +119,10 @@ impl SharedGlobals {
     /// # Safety
     /// `copy` comes from [`Self::snapshot`], and stores made since then may be lost.
     pub unsafe fn install(&self, copy: *mut u8) -> Result<(), Errno> {
-        let globals: Range<usize> = self.program.globals();
-        let mut moved: usize = 0;
+        let globals = self.program.globals();
+        let mut moved = 0;
         self.program.writable.iter().try_for_each(|range| {
-            let offset: usize = range.start - globals.start;
+            let offset = range.start - globals.start;
             // SAFETY: the gap before this range and the range itself are parts of the copy.
             unsafe {
                 let _ = munmap(copy.add(moved).cast(), offset - moved);
@@ -177,7 +176,7 @@ fn for_each_written_page(
         for (start, entry) in (batch..range.end).step_by(page).zip(entries) {
             if start < zeroed_from || entry & PRESENT_OR_SWAPPED != 0 {
                 // SAFETY: a mapped page, which nothing else is writing.
-                let words: &[u64] = unsafe { std::slice::from_raw_parts(start as *const u64, page / 8) };
+                let words = unsafe { std::slice::from_raw_parts(start as *const u64, page / 8) };
                 if words.iter().any(|&word| word != 0) {
                     visit(start);
                 }

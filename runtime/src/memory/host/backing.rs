@@ -90,8 +90,8 @@ impl HostMemory {
             Error::new(ErrorKind::OutOfMemory, message + "; allocate less, or run fewer PEs on a node")
         };
         // Counting pages takes time, and matters only when memory is short.
-        let backed: usize = if growth.end.saturating_mul(pes) > available { self.backed_per_pe() } else { 0 };
-        let needed: usize = growth.end.saturating_sub(backed).saturating_mul(pes);
+        let backed = if growth.end.saturating_mul(pes) > available { self.backed_per_pe() } else { 0 };
+        let needed = growth.end.saturating_sub(backed).saturating_mul(pes);
         if needed > available {
             return Err(refuse(format!(
                 "needs {} MiB more, and {limiter} has {} MiB available",
@@ -103,7 +103,7 @@ impl HostMemory {
             self.allocate_pages(growth.clone(), FallocateFlags::empty())
                 .map_err(|cause| refuse(format!("was refused: {cause}")))?;
         }
-        let is_cheap: bool = growth.len() <= EAGER_GROWTH && growth.len() * pes <= available / 4;
+        let is_cheap = growth.len() <= EAGER_GROWTH && growth.len() * pes <= available / 4;
         if self.huge_pages.unwrap_or(is_cheap) {
             self.collapse(growth);
         }
@@ -117,7 +117,7 @@ impl HostMemory {
             let others = node.file_offset(rank, Segment::Control)..node.file_offset(rank, Segment::Heap);
             sparse::written(&node.file, 0, others).map(|data| data.len())
         };
-        let all: usize = fstat(&node.file).map_or(0, |stat| stat.st_blocks as usize * 512);
+        let all = fstat(&node.file).map_or(0, |stat| stat.st_blocks as usize * 512);
         all.saturating_sub((0..node.local_pes).flat_map(outside_heap).sum()) / node.local_pes
     }
 
@@ -145,7 +145,7 @@ impl HostMemory {
     }
 
     fn allocate_pages(&self, heap_range: Range<usize>, flags: FallocateFlags) -> rustix::io::Result<()> {
-        let offset: usize = self.node.file_offset(self.node.local_rank, Segment::Heap) + heap_range.start;
+        let offset = self.node.file_offset(self.node.local_rank, Segment::Heap) + heap_range.start;
         rustix::io::retry_on_intr(|| {
             fallocate(&self.node.file, flags, offset as u64, heap_range.len() as u64)
         })
@@ -153,7 +153,7 @@ impl HostMemory {
 
     /// Backs the range with huge pages, if the kernel can.
     fn collapse(&self, heap_range: Range<usize>) {
-        let all_huge: bool = heap_range.step_by(HUGE_PAGE).all(|offset| {
+        let all_huge = heap_range.step_by(HUGE_PAGE).all(|offset| {
             let page = self.heap_at(offset).cast();
             // SAFETY: neither call changes the heap's contents. The kernel collapses only a range
             // that has a page in it.

@@ -60,8 +60,8 @@ impl Cgroup {
     /// The bytes that the group can still use, or `None` if it has no limit.
     fn room(&self) -> Option<usize> {
         let [limit, usage, prefix] = self.names;
-        let limit: usize = number_in(self.directory.join(limit))?;
-        let stat: String = read_to_string(self.directory.join("memory.stat")).unwrap_or_default();
+        let limit = number_in(self.directory.join(limit))?;
+        let stat = read_to_string(self.directory.join("memory.stat")).unwrap_or_default();
         let reclaimable: usize = ["inactive_file ", "active_file "]
             .iter()
             .filter_map(|key| field(&stat, &format!("{prefix}{key}")))
@@ -86,8 +86,8 @@ pub(super) struct MemoryBudget {
 
 /// The pool that has the least memory left for each of its PEs.
 pub(super) fn tightest(supplies: &Supplies) -> MemoryBudget {
-    let meminfo: String = read_to_string("/proc/meminfo").unwrap_or_default();
-    let available: usize = field(&meminfo, "MemAvailable:")
+    let meminfo = read_to_string("/proc/meminfo").unwrap_or_default();
+    let available = field(&meminfo, "MemAvailable:")
         .map_or_else(installed, |kib| (kib + field(&meminfo, "SwapFree:").unwrap_or(0)) * 1024);
     let machine = MemoryBudget { limiter: "the node", pes: supplies.machine_pes, available };
     let cgroups = supplies.cgroups.iter().filter_map(|(group, pes)| {

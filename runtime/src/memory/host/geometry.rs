@@ -36,13 +36,12 @@ impl Geometry {
         let local_pes = exchange.layout().neighbours(pe).len();
         let heap = heap_cap.unwrap_or(usize::MAX).min(capacity::installed()).next_multiple_of(HUGE_PAGE);
         let ideal = Self { control, globals, heap, alignment: 1 << 30, shrunk_by: None };
-        let wanted: usize = ideal.slot() * local_pes + ideal.alignment;
+        let wanted = ideal.slot() * local_pes + ideal.alignment;
         match address_space::shortfall(wanted) {
             None => ideal,
             Some((room, limit)) => {
-                let slot: usize = room.saturating_sub(HUGE_PAGE) / local_pes;
-                let heap: usize =
-                    heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
+                let slot = room.saturating_sub(HUGE_PAGE) / local_pes;
+                let heap = heap.min(slot.saturating_sub(ideal.offset(Segment::Heap)) / HUGE_PAGE * HUGE_PAGE);
                 let shrunk_by = (heap < ideal.heap).then(|| Constraint::new(limit, pe, local_pes));
                 Self { heap, alignment: HUGE_PAGE, shrunk_by, ..ideal }
             }
@@ -50,7 +49,7 @@ impl Geometry {
     }
 
     pub(super) fn offset(&self, segment: Segment) -> usize {
-        let control: usize = (STAGGER_BYTES + self.control).next_multiple_of(HUGE_PAGE);
+        let control = (STAGGER_BYTES + self.control).next_multiple_of(HUGE_PAGE);
         match segment {
             Segment::Control => 0,
             Segment::Globals => control,

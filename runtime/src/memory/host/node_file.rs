@@ -36,9 +36,9 @@ impl NodeFile {
     /// Collective over the node.
     pub fn map(exchange: &Exchange, geometry: Geometry) -> Result<Self> {
         let layout = exchange.layout();
-        let local_pes: usize = layout.neighbours(exchange.pe()).len();
-        let local_rank: usize = layout.local_rank(exchange.pe());
-        let bytes: usize = geometry.slot() * local_pes;
+        let local_pes = layout.neighbours(exchange.pe()).len();
+        let local_rank = layout.local_rank(exchange.pe());
+        let bytes = geometry.slot() * local_pes;
         let refused = |cause: &dyn Display| {
             let message =
                 format!("cannot map {} MiB for the {local_pes} PEs of this node: {cause}", bytes >> 20);
@@ -64,13 +64,13 @@ impl NodeFile {
             Limit::System => refused(&format_args!("mmap: {cause}; run fewer PEs on a node")),
             limit => limited_by(limit),
         };
-        let padded: usize = bytes + geometry.alignment;
+        let padded = bytes + geometry.alignment;
         let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
         // SAFETY: a fresh mapping.
         let reserved = unsafe { mmap_anonymous(std::ptr::null_mut(), padded, ProtFlags::empty(), flags) }
             .map_err(unmappable)?;
-        let own_heap: usize = reserved.addr() + local_rank * geometry.slot() + geometry.offset(Segment::Heap);
-        let start: *mut u8 =
+        let own_heap = reserved.addr() + local_rank * geometry.slot() + geometry.offset(Segment::Heap);
+        let start =
             reserved.cast::<u8>().wrapping_add(own_heap.next_multiple_of(geometry.alignment) - own_heap);
         let node = Self {
             file: Arc::new(file),
@@ -92,7 +92,7 @@ impl NodeFile {
     }
 
     pub fn file_offset(&self, local_rank: usize, segment: Segment) -> usize {
-        let stagger: usize = if segment == Segment::Control {
+        let stagger = if segment == Segment::Control {
             local_rank * rustix::param::page_size() % STAGGER_BYTES
         } else {
             0

@@ -15,9 +15,9 @@ pub(in crate::memory) fn written(
         seek(file, kind((origin + from) as u64))
             .map_or(range.end, |found| range.end.min(found as usize - origin))
     };
-    let mut position: usize = range.start;
+    let mut position = range.start;
     std::iter::from_fn(move || {
-        let start: usize = Some(next(SeekFrom::Data, position)).filter(|&start| start < range.end)?;
+        let start = Some(next(SeekFrom::Data, position)).filter(|&start| start < range.end)?;
         position = next(SeekFrom::Hole, start);
         Some(start..position)
     })

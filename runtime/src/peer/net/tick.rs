@@ -62,7 +62,7 @@ impl Tick {
     /// Postpones the timer. Call it from a thread that has just polled the network itself.
     #[inline]
     pub fn put_off(&self) {
-        let due: u64 = self.due.load(Relaxed);
+        let due = self.due.load(Relaxed);
         if let Some(now) = (due != NOT_AWAITED).then(|| self.now()).filter(|&now| now >= due)
             && self.due.compare_exchange(due, now + PUT_OFF_AFTER_NS, Relaxed, Relaxed).is_ok()
         {

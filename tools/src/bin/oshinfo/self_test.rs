@@ -83,13 +83,13 @@ fn untested(job: &Job) -> Option<String> {
 /// The job's shape, and the host and the networks of each node.
 fn describe(job: &Job) -> Result<String> {
     let system = rustix::system::uname();
-    let host: String =
+    let host =
         [system.nodename(), system.release(), system.machine()].map(|name| name.to_string_lossy()).join(" ");
     let own: Vec<String> =
         [host].into_iter().chain(job.paths.asynchronous().iter().map(|peer| peer.describe())).collect();
-    let all: Vec<String> = gather_texts(job, &own.join("\n"))?;
+    let all = gather_texts(job, &own.join("\n"))?;
     let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let n_nodes: usize = job.layout().n_nodes();
+    let n_nodes = job.layout().n_nodes();
     let mut text = format!(
         "Tally {}: {} on {}",
         env!("CARGO_PKG_VERSION"),
@@ -112,12 +112,12 @@ fn describe(job: &Job) -> Result<String> {
 
 /// Every PE's text, by PE.
 fn gather_texts(job: &Job, own: &str) -> Result<Vec<String>> {
-    let total: usize = TEXT_BYTES * job.n_pes;
-    let all: *mut u8 = heap::try_allocate(SELF_TEST, total, 1, true)?.as_ptr();
+    let total = TEXT_BYTES * job.n_pes;
+    let all = heap::try_allocate(SELF_TEST, total, 1, true)?.as_ptr();
     // SAFETY: the zeroed block has a slot for each PE. The collective fills the other PEs' slots, and nothing
     // writes to the block once it has returned.
-    let texts: &[u8] = unsafe {
-        let slot: *mut u8 = all.add(TEXT_BYTES * job.pe);
+    let texts = unsafe {
+        let slot = all.add(TEXT_BYTES * job.pe);
         slot.copy_from(own.as_ptr(), own.len().min(TEXT_BYTES));
         collective::fcollect(SELF_TEST, team::world(SELF_TEST), all, slot, TEXT_BYTES);
         slice::from_raw_parts(all, total)
@@ -127,7 +127,7 @@ fn gather_texts(job: &Job, own: &str) -> Result<Vec<String>> {
 
 /// Test data that depends on the pair of PEs and on the position, so that misplaced bytes are detected.
 fn pattern(from: usize, to: usize, bytes: usize) -> Vec<u8> {
-    let seed: usize = from * 31 + to * 17 + bytes;
+    let seed = from * 31 + to * 17 + bytes;
     (0..bytes).map(|index| ((seed + index) % 251 + 1) as u8).collect()
 }
 
@@ -149,7 +149,7 @@ impl Bench {
                 let (sent, mut fetched) = (pattern(me, to, bytes), vec![0u8; bytes]);
                 // SAFETY: every buffer has `bytes`. The block is read after the barrier that completes the put to
                 // it, and `received` is last used before the barrier that lets the next put start.
-                let received: &[u8] = unsafe {
+                let received = unsafe {
                     self.context.put(SELF_TEST, self.block, sent.as_ptr(), bytes, to as i32);
                     team::barrier_all(SELF_TEST);
                     self.context.get(SELF_TEST, fetched.as_mut_ptr(), self.block, bytes, to as i32);
@@ -160,8 +160,7 @@ impl Bench {
                 team::barrier_all(SELF_TEST);
             }
             // SAFETY: `word` is an aligned, symmetric `u64` that only atomics touch.
-            let earlier: u64 =
-                unsafe { self.context.atomic(SELF_TEST, self.word, Atomic::Add(1), to as i32) };
+            let earlier = unsafe { self.context.atomic(SELF_TEST, self.word, Atomic::Add(1), to as i32) };
             expect(earlier == shift as u64, "an atomic add on", to);
         }
         team::barrier_all(SELF_TEST);
@@ -177,7 +176,7 @@ impl Bench {
     fn time(&self, pe: usize) -> String {
         let (context, target) = (self.context, pe as i32);
         // SAFETY: the block and the word are symmetric, and nobody else uses them now.
-        let [put, get, add, bulk_put, bulk_get]: [f64; 5] = unsafe {
+        let [put, get, add, bulk_put, bulk_get] = unsafe {
             let put = |bytes: usize| {
                 context.put_nbi(SELF_TEST, self.block, self.block, bytes, target);
                 context.quiet(SELF_TEST);

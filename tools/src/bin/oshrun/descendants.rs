@@ -18,7 +18,7 @@ pub struct Descendants(());
 impl Descendants {
     /// Forks, and returns only in the child, which is the supervisor. The parent relays signals to it until it exits.
     pub fn fork_supervisor(signals: &Signals) -> io::Result<Self> {
-        let relay: Pid = process::getpid();
+        let relay = process::getpid();
         // SAFETY: the launcher has one thread at this point.
         match unsafe { libc::fork() } {
             -1 => return Err(io::Error::last_os_error()),

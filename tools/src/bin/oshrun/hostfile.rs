@@ -64,10 +64,10 @@ fn quoted(text: &str) -> String {
 }
 
 fn parse_line(line: &str) -> Result<Host, String> {
-    let line: String = line.split('=').map(str::trim).collect::<Vec<&str>>().join("=");
+    let line = line.split('=').map(str::trim).collect::<Vec<&str>>().join("=");
     let mut words = line.split_whitespace();
     let (mut name, mut slots) = name_and_slots(words.next().unwrap_or(""))?;
-    let mut max_slots: Option<usize> = None;
+    let mut max_slots = None;
     for word in words {
         let (key, value) = word.split_once('=').unwrap_or(("", word));
         match key.to_ascii_lowercase().replace('-', "_").as_str() {
@@ -127,7 +127,7 @@ mod tests {
     }
 
     fn slots(bytes: &[u8]) -> String {
-        let hosts: Vec<Host> = parse_file(bytes).unwrap();
+        let hosts = parse_file(bytes).unwrap();
         hosts.iter().map(|host| format!("{}:{} ", host.name, host.slots)).collect()
     }
 
@@ -153,8 +153,7 @@ mod tests {
         for line in
             ["b slots=two", "b:0", "b 4", "b,c", "b:2 slots=3", "b slot=2", "-oX", "$(b)", "b user=-l", "::1"]
         {
-            let error: String =
-                parse_file(format!("a\r\n\r\n{line}\r\n").as_bytes()).unwrap_err().to_string();
+            let error = parse_file(format!("a\r\n\r\n{line}\r\n").as_bytes()).unwrap_err().to_string();
             assert!(error.starts_with(&format!("line 3, {line:?}: ")), "{error}");
         }
         assert!(parse_file(b"# none\n").unwrap_err().to_string().starts_with("no host is named"));

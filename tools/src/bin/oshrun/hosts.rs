@@ -106,7 +106,7 @@ impl Assignment {
 
     pub fn is_this_machine(&self) -> bool {
         let own = own_name();
-        let names: [&str; 4] = ["localhost", "127.0.0.1", &own, own.split('.').next().unwrap_or(&own)];
+        let names = ["localhost", "127.0.0.1", &own, own.split('.').next().unwrap_or(&own)];
         self.names_by_pe().all(|host| names.iter().any(|name| name.eq_ignore_ascii_case(host)))
     }
 
@@ -179,15 +179,15 @@ fn merged(entries: Vec<Host>) -> Vec<Host> {
 /// Returns the host of each PE. It fills the slots first, and then spreads the remaining PEs evenly.
 fn distribute(hosts: &[Host], n_pes: usize, in_turn: bool) -> Result<Vec<usize>> {
     let most = |host: &Host| host.max_slots.unwrap_or(usize::MAX);
-    let mut counts: Vec<usize> = vec![0; hosts.len()];
-    let mut by_pe: Vec<usize> = Vec::with_capacity(n_pes);
+    let mut counts = vec![0; hosts.len()];
+    let mut by_pe = Vec::with_capacity(n_pes);
     for overfill in [false, true] {
         loop {
-            let before: usize = by_pe.len();
+            let before = by_pe.len();
             for (index, host) in hosts.iter().enumerate() {
-                let limit: usize = if overfill { most(host) } else { host.slots.min(most(host)) };
-                let batch: usize = if in_turn || overfill { 1 } else { limit };
-                let taken: usize = batch.min(limit - counts[index]).min(n_pes - by_pe.len());
+                let limit = if overfill { most(host) } else { host.slots.min(most(host)) };
+                let batch = if in_turn || overfill { 1 } else { limit };
+                let taken = batch.min(limit - counts[index]).min(n_pes - by_pe.len());
                 counts[index] += taken;
                 by_pe.extend(std::iter::repeat_n(index, taken));
             }

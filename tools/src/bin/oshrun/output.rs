@@ -72,7 +72,7 @@ pub struct Output {
 
 impl Output {
     pub fn start(streams: Vec<Stream>) -> io::Result<Self> {
-        let poller: OwnedFd = epoll::create(epoll::CreateFlags::CLOEXEC)?;
+        let poller = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let doorbell = Arc::new(eventfd(0, EventfdFlags::CLOEXEC)?);
         epoll::add(&poller, &doorbell, epoll::EventData::new_u64(DOORBELL), epoll::EventFlags::IN)?;
         for (index, source) in streams.iter().flat_map(|stream| &stream.source).enumerate() {
@@ -139,11 +139,10 @@ struct Forwarder {
 
 impl Forwarder {
     fn run(mut self, inbox: &Receiver<Instruction>) -> io::Result<()> {
-        let shows_prompts: bool = io::stdout().is_terminal();
-        let mut events: Vec<epoll::Event> = Vec::with_capacity(self.streams.len() + 1);
+        let shows_prompts = io::stdout().is_terminal();
+        let mut events = Vec::with_capacity(self.streams.len() + 1);
         loop {
-            let has_prompt: bool =
-                shows_prompts && self.streams.iter().any(|stream| !stream.unfinished.is_empty());
+            let has_prompt = shows_prompts && self.streams.iter().any(|stream| !stream.unfinished.is_empty());
             match epoll::wait(&self.poller, spare_capacity(&mut events), has_prompt.then_some(&PROMPT_DELAY))
             {
                 Ok(0) => self.pass_on_unfinished_lines(),
@@ -176,7 +175,7 @@ impl Forwarder {
     fn catch_up(&mut self) {
         const LARGEST_PIPE: usize = 1 << 20;
         for index in 0..self.streams.len() {
-            let mut total: usize = 0;
+            let mut total = 0;
             while let bytes @ 1.. = self.read(index)
                 && total < LARGEST_PIPE
             {
@@ -186,21 +185,21 @@ impl Forwarder {
     }
 
     fn read(&mut self, index: usize) -> usize {
-        let stream: &mut Stream = &mut self.streams[index];
+        let stream = &mut self.streams[index];
         let Some(source) = &stream.source else { return 0 };
-        let bytes: usize = match rustix::io::read(source, &mut self.buffer[..]) {
+        let bytes = match rustix::io::read(source, &mut self.buffer[..]) {
             Err(Errno::AGAIN | Errno::INTR) => return 0,
             // A pseudo-terminal reports the end of its stream as an error.
             result => result.unwrap_or(0),
         };
-        let held: usize = stream.unfinished.len();
+        let held = stream.unfinished.len();
         stream.unfinished.extend_from_slice(&self.buffer[..bytes]);
         if bytes == 0 {
             stream.source = None;
         }
         // What follows a prompt is shown at once, since it may echo the keys that are typed at a debugger.
         let follows_prompt = self.sinks[stream.channel as usize].open_line == Some(index);
-        let ready: usize = match self.buffer[..bytes].iter().rposition(|&byte| byte == b'\n') {
+        let ready = match self.buffer[..bytes].iter().rposition(|&byte| byte == b'\n') {
             Some(last_newline) => held + last_newline + 1,
             None if bytes == 0 || follows_prompt || held > LONGEST_LINE => held + bytes,
             None => 0,
@@ -221,7 +220,7 @@ impl Forwarder {
     }
 
     fn write(&mut self, channel: Channel, writer: usize, text: &[u8]) {
-        let sink: usize = channel as usize;
+        let sink = channel as usize;
         self.sinks[sink].write(
             writer,
             &self.streams.get(writer).map(Stream::prefix).unwrap_or_default(),
@@ -247,7 +246,7 @@ impl Sink {
     }
 
     fn write(&mut self, writer: usize, tag: &str, text: &[u8]) {
-        let mut bytes: Vec<u8> = Vec::with_capacity(text.len());
+        let mut bytes = Vec::with_capacity(text.len());
         for line in text.split_inclusive(|&byte| byte == b'\n') {
             if self.open_line.take_if(|owner| *owner != writer).is_some() {
                 bytes.push(b'\n');

@@ -124,7 +124,7 @@ impl<'a> Domain<'a> {
 
     /// Takes the next `width` units. Once all are taken, it starts again from the first.
     fn take(&mut self, width: usize) -> Result<Vec<Cpu>> {
-        let available: usize = self.units.len();
+        let available = self.units.len();
         ensure!(
             width <= available,
             "--map-by asks for PE={width} where there is room for {available}; ask for fewer"
@@ -159,7 +159,7 @@ impl Binding {
 /// Prefers a NUMA node's memory without requiring it, so that allocations spill over when the node is full. A policy
 /// that was inherited from numactl is left alone.
 fn prefer_memory_of(node: usize) {
-    let mut policy: libc::c_int = libc::MPOL_DEFAULT;
+    let mut policy = libc::MPOL_DEFAULT;
     let mut mask: Vec<u64> = vec![0; node / 64 + 2];
     mask[node / 64] = 1 << (node % 64);
     // SAFETY: the first call writes only `policy`; the second reads no more bits than the mask has.

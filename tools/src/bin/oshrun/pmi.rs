@@ -34,14 +34,14 @@ impl Server {
 
     pub fn handle(&mut self, pe: usize, request: &str) -> Response {
         let field = |name: &str| request.split_whitespace().find_map(|word| word.strip_prefix(name));
-        let reply: String = match (field("cmd="), field("key="), field("value=")) {
+        let reply = match (field("cmd="), field("key="), field("value=")) {
             (Some("abort"), ..) => {
                 return Response::Abort(field("exitcode=").and_then(|code| code.parse().ok()).unwrap_or(1));
             }
             _ if self.is_waiting[pe] => return Response::Unknown,
             (Some("barrier_in"), ..) => return self.enter_barrier(pe),
             (Some("init"), ..) => {
-                let code: i32 = if field("pmi_version=") == Some("1") { 0 } else { -1 };
+                let code = if field("pmi_version=") == Some("1") { 0 } else { -1 };
                 format!("response_to_init pmi_version=1 pmi_subversion=1 rc={code}")
             }
             (Some("finalize"), ..) => "finalize_ack".to_owned(),

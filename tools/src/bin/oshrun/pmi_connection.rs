@@ -53,7 +53,7 @@ impl PmiConnection {
     }
 
     fn receive(&mut self) -> Result<(), Errno> {
-        let socket: &UnixStream = self.socket.as_ref().ok_or(Errno::NOTCONN)?;
+        let socket = self.socket.as_ref().ok_or(Errno::NOTCONN)?;
         // Peek for the end of the stream first. `recvmsg` would report it with the credentials of process 0, which a
         // `Pid` cannot hold.
         if net::recv(socket, &mut [0], RecvFlags::DONTWAIT | RecvFlags::PEEK)?.0 == 0 {

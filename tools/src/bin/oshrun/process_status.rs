@@ -5,12 +5,12 @@ use std::fs;
 use rustix::process::Pid;
 
 fn field(process: Pid, name: &str) -> Option<String> {
-    let status: String = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).ok()?;
+    let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).ok()?;
     status.lines().find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
 }
 
 pub fn has_handler(process: Pid, signal: i32) -> bool {
-    let caught: Option<u64> = field(process, "SigCgt:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+    let caught = field(process, "SigCgt:").and_then(|mask| u64::from_str_radix(&mask, 16).ok());
     caught.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 

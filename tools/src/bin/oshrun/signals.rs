@@ -28,14 +28,14 @@ impl Signals {
         // An inherited SIG_IGN for SIGCHLD would discard the PEs' exit statuses, so reset it. One for SIGHUP comes from
         // nohup, so keep it.
         // SAFETY: these calls install no new handler.
-        let ignores_hangup: bool = unsafe {
+        let ignores_hangup = unsafe {
             libc::signal(SIGCHLD, libc::SIG_DFL);
             let inherited = libc::signal(SIGHUP, libc::SIG_IGN);
             libc::signal(SIGHUP, inherited);
             inherited == libc::SIG_IGN
         };
         let ending = ENDING.into_iter().filter(|&signal| !(signal == SIGHUP && ignores_hangup));
-        let set: libc::sigset_t = set_of(ending.chain([SIGCHLD, SIGPIPE, SIGUSR1, SIGUSR2]));
+        let set = set_of(ending.chain([SIGCHLD, SIGPIPE, SIGUSR1, SIGUSR2]));
         change_mask(libc::SIG_BLOCK, &set);
         // SAFETY: the set is initialised.
         match unsafe { libc::signalfd(-1, &set, libc::SFD_CLOEXEC | libc::SFD_NONBLOCK) } {
@@ -101,6 +101,6 @@ pub fn send(process: Pid, signal: i32) {
 /// For example "signal 11 (Segmentation fault)".
 pub fn describe(signal: i32) -> String {
     // SAFETY: strsignal returns a C string for any number, which lasts until this thread calls it again.
-    let text: &CStr = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
+    let text = unsafe { CStr::from_ptr(libc::strsignal(signal)) };
     format!("signal {signal} ({})", text.to_string_lossy())
 }

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command};
 
@@ -30,7 +30,7 @@ pub struct Started {
 pub fn start_all(options: &Options, bindings: &[Option<Binding>]) -> Result<(Vec<Started>, Vec<Stream>)> {
     // The launcher holds three descriptors for each PE, and a fourth under `--stdin all`. It raises its own limit, and
     // restores the user's limit in each PE.
-    let open_files: Rlimit = process::getrlimit(Resource::Nofile);
+    let open_files = process::getrlimit(Resource::Nofile);
     let needed = (3 + u64::from(options.stdin == Some(Readers::All))) * bindings.len() as u64 + 16;
     ensure!(
         open_files.maximum.is_none_or(|limit| needed <= limit),
@@ -110,10 +110,10 @@ fn start(
         outputs.push(near);
         far
     };
-    let pmi_fd: RawFd = far_connection.as_raw_fd();
+    let pmi_fd = far_connection.as_raw_fd();
     command.env("PMI_FD", pmi_fd.to_string()).stdout(far_stdout).stderr(far_stderr);
-    let launcher: Pid = process::getpid();
-    let binding: Option<Binding> = binding.cloned();
+    let launcher = process::getpid();
+    let binding = binding.cloned();
     let prepare = move || {
         process::set_parent_process_death_signal(Some(Signal::KILL))?;
         if process::getppid() != Some(launcher) {
@@ -141,9 +141,9 @@ fn pipe() -> rustix::io::Result<(OwnedFd, OwnedFd)> {
 /// is killed later.
 fn terminal() -> rustix::io::Result<(OwnedFd, OwnedFd)> {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let near: OwnedFd = pty::openpt(flags)?;
+    let near = pty::openpt(flags)?;
     pty::unlockpt(&near)?;
-    let far: OwnedFd = pty::ioctl_tiocgptpeer(&near, flags)?;
+    let far = pty::ioctl_tiocgptpeer(&near, flags)?;
     let mut modes = termios::tcgetattr(&far)?;
     modes.make_raw();
     termios::tcsetattr(&far, OptionalActions::Now, &modes)?;

@@ -1,15 +1,14 @@
 //! Supervises a running job: serves PMI, passes signals on, and ends every PE when one fails.
 
 use std::io::{self, ErrorKind};
-use std::os::fd::OwnedFd;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use libc::{SIGCHLD, SIGKILL, SIGPIPE, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::buffer::spare_capacity;
-use rustix::event::{Timespec, epoll};
+use rustix::event::epoll;
 use rustix::io::Errno;
-use rustix::process::{Pid, WaitOptions, WaitStatus};
+use rustix::process::{Pid, WaitOptions};
 
 use crate::options::Options;
 use crate::output::{self, Output};
@@ -64,7 +63,7 @@ pub fn run(options: &Options, bindings: &[Option<Binding>]) -> Result<i32> {
     let pes = started
         .into_iter()
         .map(|spawn::Started { process, connection }| Pe { process: Some(process), connection });
-    let deadline: Option<Instant> = options.time_limit().and_then(|limit| Instant::now().checked_add(limit));
+    let deadline = options.time_limit().and_then(|limit| Instant::now().checked_add(limit));
     let mut supervisor = Supervisor {
         pes: pes.collect(),
         server: pmi::Server::new(bindings.len()),
@@ -86,7 +85,7 @@ impl Supervisor {
         self.take_signals();
         self.signals.release();
         let now = Instant::now();
-        let stop: Option<Instant> = self.interruption.map(|_| now).or(self.deadline);
+        let stop = self.interruption.map(|_| now).or(self.deadline);
         match self.output.finish(stop.and_then(|time| time.max(now).checked_add(GRACE))) {
             Some(Err(error)) if error.kind() == ErrorKind::BrokenPipe => {
                 Ok(self.status.unwrap_or(128 + SIGPIPE))
@@ -106,14 +105,14 @@ impl Supervisor {
     }
 
     fn serve(&mut self) -> io::Result<()> {
-        let poller: OwnedFd = epoll::create(epoll::CreateFlags::CLOEXEC)?;
+        let poller = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         epoll::add(&poller, &self.signals, epoll::EventData::new_u64(SIGNALS), epoll::EventFlags::IN)?;
         for (pe, connection) in self.pes.iter().flat_map(|pe| pe.connection.descriptor()).enumerate() {
             epoll::add(&poller, connection, epoll::EventData::new_u64(pe as u64), epoll::EventFlags::IN)?;
         }
-        let mut events: Vec<epoll::Event> = Vec::with_capacity(self.pes.len() + 1);
+        let mut events = Vec::with_capacity(self.pes.len() + 1);
         while self.living().next().is_some() {
-            let timeout: Option<Timespec> = self
+            let timeout = self
                 .alarm
                 .and_then(|(time, _)| time.saturating_duration_since(Instant::now()).try_into().ok());
             match epoll::wait(&poller, spare_capacity(&mut events), timeout.as_ref()) {
@@ -150,7 +149,7 @@ impl Supervisor {
 
     /// Schedules `next`, unless that stage or a later one is already scheduled. Returns whether it did.
     fn escalate(&mut self, next: Alarm) -> bool {
-        let is_later: bool = self.alarm.is_none_or(|(_, current)| current < next);
+        let is_later = self.alarm.is_none_or(|(_, current)| current < next);
         if is_later {
             self.alarm = Some((Instant::now() + GRACE, next));
         }
@@ -231,7 +230,7 @@ impl Supervisor {
     }
 
     fn reap(&mut self) {
-        let mut ended: Vec<(usize, WaitStatus)> = Vec::new();
+        let mut ended = Vec::new();
         while let Ok(Some((process, status))) = rustix::process::wait(WaitOptions::NOHANG) {
             if let Some(pe) = self.pes.iter().position(|pe| pe.process == Some(process)) {
                 self.pes[pe].process = None;
@@ -284,7 +283,7 @@ impl Pe {
     /// The process that speaks PMI, which a wrapper script may have started as its child.
     fn program(&self) -> Option<Pid> {
         // Check its ancestry, because its process ID may have been reused since it exited.
-        let started: Pid = self.process?;
+        let started = self.process?;
         self.connection
             .last_sender()
             .filter(|&last_sender| process_status::descends_from(last_sender, started))

@@ -39,7 +39,7 @@ pub fn split(cpus: &[Cpu], level: Level) -> impl Iterator<Item = &[Cpu]> {
 /// The processors in the inherited CPU set, sorted so that those of one socket, cache or core are adjacent.
 pub fn usable_cpus() -> Vec<Cpu> {
     // If the set cannot be read, it is empty and the PEs stay unbound.
-    let allowed: CpuSet = sched_getaffinity(None).unwrap_or_default();
+    let allowed = sched_getaffinity(None).unwrap_or_default();
     let allowed: Vec<usize> = (0..CpuSet::MAX_CPU).filter(|&id| allowed.is_set(id)).collect();
     #[cfg(feature = "hwloc")]
     if let Some(cpus) = hwloc::describe(&allowed) {
@@ -62,7 +62,7 @@ mod hwloc {
     const BLACKLIST: &str = "HWLOC_PLUGINS_BLACKLIST";
 
     pub fn describe(allowed: &[usize]) -> Option<Vec<Cpu>> {
-        let topology: Topology = load()?;
+        let topology = load()?;
         let describe = |thread: &TopologyObject| {
             let index_of = |kind| thread.first_ancestor_with_type(kind).map(TopologyObject::logical_index);
             let core = index_of(ObjectType::Core).unwrap_or(thread.logical_index());
@@ -88,7 +88,7 @@ mod hwloc {
         }
         // SAFETY: the launcher has one thread until the PEs have started.
         unsafe { std::env::set_var(BLACKLIST, DEVICE_PLUGINS) };
-        let topology: Option<Topology> = Topology::new().ok();
+        let topology = Topology::new().ok();
         // SAFETY: there is still one thread, since hwloc starts none without its device plugins.
         unsafe { std::env::remove_var(BLACKLIST) };
         topology
@@ -141,7 +141,7 @@ mod sysfs {
             fs::write(cpu.join("topology/thread_siblings_list"), format!("{},{}\n", id % 4, id % 4 + 4))
                 .unwrap();
         }
-        let cpus: Vec<Cpu> = describe(system.path(), &[0, 1, 2, 4, 5, 7]);
+        let cpus = describe(system.path(), &[0, 1, 2, 4, 5, 7]);
         assert_eq!(cpus.iter().map(|cpu| cpu.id).collect::<Vec<_>>(), [0, 4, 2, 1, 5, 7]);
         assert_eq!(cpus[5], Cpu { id: 7, core: 3, socket: 1, numa: 1, caches: [3, 3, 3] });
         assert_eq!(

@@ -32,7 +32,7 @@ impl OfiEndpoint {
     fn read_queue(&mut self, events: &mut EventHandler<'_>) -> bool {
         let mut entries = [const { MaybeUninit::<fi_cq_msg_entry>::uninit() }; BATCH];
         // SAFETY: the queue has this format, and the array that many entries.
-        let count: isize = unsafe {
+        let count = unsafe {
             call!(self.resources.queue.object.raw() => ops.read(entries.as_mut_ptr().cast(), BATCH))
         };
         if count == status(FI_EAGAIN) || count == 0 {
@@ -43,10 +43,10 @@ impl OfiEndpoint {
         }
         for entry in &entries[..count as usize] {
             // SAFETY: the provider has filled it in.
-            let entry: &fi_cq_msg_entry = unsafe { entry.assume_init_ref() };
+            let entry = unsafe { entry.assume_init_ref() };
             match self.operations.finish(entry.op_context.cast()) {
                 Some(OfiOperation::Receive { buffer }) => {
-                    let bytes: usize = entry.len.min(self.limits.packet);
+                    let bytes = entry.len.min(self.limits.packet);
                     // SAFETY: the buffer is ours again until it is posted anew.
                     let message = unsafe { slice::from_raw_parts(self.buffers.address(buffer), bytes) };
                     match hello::decode(self.directory.token, message) {
@@ -58,7 +58,7 @@ impl OfiEndpoint {
                 Some(OfiOperation::Send { buffer, .. }) => self.end_send(buffer),
                 // Some providers give an entry that was not asked for; they count the transfer as well.
                 Some(transfer) if self.resources.counter.is_some() => {
-                    let context: *mut OperationContext = self.operations.start(transfer);
+                    let context = self.operations.start(transfer);
                     debug_assert_eq!(context, entry.op_context.cast());
                 }
                 Some(OfiOperation::Transfer(active)) => self.advance(active, events),
@@ -153,14 +153,14 @@ impl OfiEndpoint {
     /// posted. The quota of transfers ensures that it does, however fast new ones are posted.
     fn read_counter(&mut self, events: &mut EventHandler<'_>) {
         let Some(counter) = &self.resources.counter else { return };
-        let count: Count = counter.read();
-        let successes: u64 = count.successes - self.accounted.successes;
+        let count = counter.read();
+        let successes = count.successes - self.accounted.successes;
         if count.errors > self.accounted.errors || successes >= self.counting.len() as u64 {
             // The queue names the transfers that failed. It may also hold entries that were not asked for,
             // which must not outlive their contexts.
             while self.read_queue(events) {}
         }
-        let unnamed_errors: u64 = count.errors.saturating_sub(self.accounted.errors);
+        let unnamed_errors = count.errors.saturating_sub(self.accounted.errors);
         if successes + unnamed_errors < self.counting.len() as u64 {
             return;
         }
@@ -181,7 +181,7 @@ impl OfiEndpoint {
     #[cold]
     fn read_error(&mut self, result: isize, events: &mut EventHandler<'_>) -> bool {
         let Some((context, code, cause)) = self.take_error(result) else {
-            let cause: Error = Failure { call: "fi_cq_read", status: result }.explain(&self.library);
+            let cause = Failure { call: "fi_cq_read", status: result }.explain(&self.library);
             events(Event::Failed { address: None, work_id: None, cause });
             return false;
         };
@@ -210,14 +210,14 @@ impl OfiEndpoint {
 
     /// The context, the code and the explanation of the queue's error entry.
     fn take_error(&self, result: isize) -> Option<(*mut OperationContext, u32, Error)> {
-        let queue: *mut fid_cq = self.resources.queue.object.raw();
+        let queue = self.resources.queue.object.raw();
         let mut entry = fi_cq_err_entry::default();
         // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.
         if result != status(FI_EAVAIL) || unsafe { call!(queue => ops.readerr(&mut entry, 0)) } <= 0 {
             return None;
         }
-        let code: u32 = entry.err.unsigned_abs();
-        let mut cause: String =
+        let code = entry.err.unsigned_abs();
+        let mut cause =
             Failure { call: "libfabric", status: status(code) }.explain(&self.library).to_string();
         // SAFETY: the error's data lasts until the next read of the queue; the answer is a C string.
         if let Some(describe) = unsafe { (*(*queue).ops).strerror }.filter(|_| !entry.err_data.is_null()) {

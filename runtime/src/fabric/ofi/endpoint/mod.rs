@@ -59,7 +59,7 @@ impl OfiEndpoint {
         let (library, provider) = (info.library, &directory.provider);
         let packet = provider.packet.min(info.endpoint().max_msg_size);
         let quotas = Quotas::new(info, packet, worker);
-        let total: usize = quotas.receives + quotas.sends + quotas.transfers;
+        let total = quotas.receives + quotas.sends + quotas.transfers;
         let buffers = Slots::new(quotas.receives + quotas.sends, packet)?;
         let operations = OfiOperations::new(total)?;
         let resources = Resources::open(info, provider, n_pes, total).map_err(|failure| {
@@ -69,7 +69,7 @@ impl OfiEndpoint {
                 failure.explain(&library)
             }
         })?;
-        let counted_by: &str = resources.counter.as_ref().map_or("its queue", |counter| counter.describe());
+        let counted_by = resources.counter.as_ref().map_or("its queue", |counter| counter.describe());
         let name = resources.name().map_err(|failure| failure.explain(&library))?;
         let mut endpoint = Self {
             library,
@@ -116,7 +116,7 @@ impl OfiEndpoint {
     fn start_receiving(&mut self) -> Result<()> {
         if self.regions.needs(FI_MR_LOCAL) {
             let (start, bytes) = self.buffers.span();
-            let access: u64 = FI_SEND | FI_RECV | FI_READ | FI_WRITE;
+            let access = FI_SEND | FI_RECV | FI_READ | FI_WRITE;
             // SAFETY: the buffers are dropped last.
             let region = unsafe { self.regions.register(&self.resources, start, bytes, access) };
             let explain = |failure: Failure| self.unregistered("packet buffers", bytes, failure);
@@ -124,7 +124,7 @@ impl OfiEndpoint {
         }
         self.unposted = (0..self.quotas.receives).filter_map(|_| self.buffers.take()).collect();
         // This also makes efa post its own buffers, which must precede the first packet.
-        let mut outcome: Result<()> = Ok(());
+        let mut outcome = Ok(());
         self.poll(&mut |event| {
             if let Event::Failed { cause, .. } = event {
                 outcome = Err(cause);
@@ -138,7 +138,7 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
     // SAFETY: these are the types of these options, and only EFA is asked for its own.
     let (largest_message, largest_rma, in_adapter) = unsafe {
         let native = |emulated| resources.option::<bool>(emulated) == Some(false);
-        let in_adapter: bool = match provider.mover {
+        let in_adapter = match provider.mover {
             Mover::Software => false,
             Mover::Adapter => true,
             Mover::EfaDevice => native(FI_OPT_EFA_EMULATED_READ) && native(FI_OPT_EFA_EMULATED_WRITE),
@@ -149,7 +149,7 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
             in_adapter,
         )
     };
-    let rdma_from: usize = if info.has_rma() { provider.rdma_from } else { usize::MAX };
+    let rdma_from = if info.has_rma() { provider.rdma_from } else { usize::MAX };
     Limits {
         packet: largest_message.filter(|&bytes| bytes > 0).map_or(packet, |bytes| bytes.min(packet)),
         rdma_from,
@@ -307,7 +307,7 @@ impl Endpoint for OfiEndpoint {
     }
 
     fn prepare_sleep(&mut self) -> Sleep {
-        let unannounced: bool = std::mem::take(&mut self.refused)
+        let unannounced = std::mem::take(&mut self.refused)
             || !(self.unposted.is_empty() && self.unflushed.is_empty() && self.counting.is_empty());
         if unannounced { Sleep::Briefly } else { self.guarded(|endpoint| endpoint.resources.prepare_sleep()) }
     }

@@ -1,6 +1,5 @@
 //! Hands receives, sends, writes and reads to the provider.
 
-use std::ffi::c_void;
 use std::ptr;
 
 use tally_libfabric_sys::*;
@@ -10,17 +9,17 @@ use super::state::{OfiEndpoint, lacks_locked_memory};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::ofi::hello;
 use crate::fabric::ofi::object::{Failure, call, status};
-use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, OperationContext, TransferStage};
+use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, TransferStage};
 use crate::fabric::ofi::regions::OfiRegion;
 use crate::fabric::{Address, Posted, Transfer, memlock};
 use crate::memory;
 
 impl OfiEndpoint {
     pub(super) fn post_receive(&mut self, buffer: u32) -> Posted {
-        let context: *mut OperationContext = self.operations.start(OfiOperation::Receive { buffer });
+        let context = self.operations.start(OfiOperation::Receive { buffer });
         let (start, descriptor) = (self.buffers.address(buffer).cast(), self.buffer_descriptor());
         // SAFETY: the buffer and the context are the provider's until the operation ends.
-        let status: isize = unsafe {
+        let status = unsafe {
             call!(self.resources.endpoint().raw() => msg.recv(start, self.limits.packet, descriptor, FI_ADDR_UNSPEC, context.cast()))
         };
         if status != 0 {
@@ -71,10 +70,10 @@ impl OfiEndpoint {
     fn send_by(&mut self, route: fi_addr_t, to: Address, packet: &[u8]) -> Posted {
         assert!(packet.len() <= self.limits.packet, "a packet of {} bytes exceeds the limit", packet.len());
         let Some(buffer) = self.buffers.take() else { return Posted::Busy };
-        let start: *mut u8 = self.buffers.address(buffer);
-        let context: *mut OperationContext = self.operations.start(OfiOperation::Send { to, buffer });
+        let start = self.buffers.address(buffer);
+        let context = self.operations.start(OfiOperation::Send { to, buffer });
         // SAFETY: the packet fits the buffer, which with the context is the provider's until the end.
-        let status: isize = unsafe {
+        let status = unsafe {
             ptr::copy_nonoverlapping(packet.as_ptr(), start, packet.len());
             (*context).local = iovec { iov_base: start.cast(), iov_len: packet.len() };
             (*context).descriptor = self.buffer_descriptor();
@@ -106,9 +105,8 @@ impl OfiEndpoint {
         }
         let Transfer { local, bytes, .. } = transfer;
         let mut active = ActiveTransfer { transfer, stage, bounce: None, region: None };
-        let unregistered: bool =
-            self.regions.needs(FI_MR_LOCAL) && self.regions.covering(local, bytes).is_none();
-        let small_write: bool = stage == TransferStage::Write && bytes <= self.limits.rdma_small;
+        let unregistered = self.regions.needs(FI_MR_LOCAL) && self.regions.covering(local, bytes).is_none();
+        let small_write = stage == TransferStage::Write && bytes <= self.limits.rdma_small;
         if small_write || (unregistered && bytes <= self.limits.packet) {
             let Some(buffer) = self.buffers.take() else { return Posted::Busy };
             active.bounce = Some(buffer);
@@ -118,7 +116,7 @@ impl OfiEndpoint {
             }
         } else if unregistered {
             // A source gets no right to be written, so read-only memory can be registered.
-            let access: u64 = if stage == TransferStage::Write { FI_WRITE } else { FI_READ };
+            let access = if stage == TransferStage::Write { FI_WRITE } else { FI_READ };
             // SAFETY: the region is closed before the work ID goes back.
             match unsafe { self.regions.register(&self.resources, local, bytes, access) } {
                 Ok(region) => active.region = Some(region),
@@ -163,19 +161,18 @@ impl OfiEndpoint {
             Ok(route) => route,
             Err(refusal) => return Err((refusal, active)),
         };
-        let (start, descriptor): (*mut u8, *mut c_void) = match active.bounce {
+        let (start, descriptor) = match active.bounce {
             Some(buffer) => (self.buffers.address(buffer), self.buffer_descriptor()),
             None => {
-                let region: Option<&OfiRegion> =
-                    active.region.as_ref().or_else(|| self.regions.covering(local, bytes));
+                let region = active.region.as_ref().or_else(|| self.regions.covering(local, bytes));
                 (local, region.map_or(ptr::null_mut(), OfiRegion::descriptor))
             }
         };
-        let length: usize = if stage == TransferStage::Flush { bytes.min(1) } else { bytes };
-        let counted: bool = self.resources.counter.is_some();
-        let flags: u64 = if counted { 0 } else { FI_COMPLETION };
-        let context: *mut OperationContext = self.operations.start(OfiOperation::Transfer(active));
-        let endpoint: *mut fid_ep = self.resources.endpoint().raw();
+        let length = if stage == TransferStage::Flush { bytes.min(1) } else { bytes };
+        let counted = self.resources.counter.is_some();
+        let flags = if counted { 0 } else { FI_COMPLETION };
+        let context = self.operations.start(OfiOperation::Transfer(active));
+        let endpoint = self.resources.endpoint().raw();
         // SAFETY: the context is the provider's until the operation ends; the rest is the caller's promise.
         let (call, status) = unsafe {
             (*context).local = iovec { iov_base: start.cast(), iov_len: length };

@@ -15,17 +15,17 @@ impl OfiEndpoint {
     pub(super) fn unlink_file(&mut self) -> Result<()> {
         let all = (0..self.directory.names.len()).map(|pe| Address::new(pe, 0));
         let mut ungreeted = Vec::from_iter(all.filter(|&to| self.routes.get(to).is_some()));
-        let mut unheard: usize = ungreeted.len();
+        let mut unheard = ungreeted.len();
         let started = Instant::now();
         while !ungreeted.is_empty() || unheard > 0 || self.sends > 0 {
             if started.elapsed() > PATIENCE {
-                let advice: &str = "check the free space in /dev/shm, or unset TALLY_LOCAL";
+                let advice = "check the free space in /dev/shm, or unset TALLY_LOCAL";
                 return Err(Error::new(
                     ErrorKind::Fabric,
                     format_args!("{unheard} PEs of this node do not answer; {advice}"),
                 ));
             }
-            let mut outcome: Result<()> = Ok(());
+            let mut outcome = Ok(());
             ungreeted.retain(|&to| match self.post_send(to, &[0]) {
                 Posted::Failed(cause) => {
                     outcome = Err(cause);

@@ -38,7 +38,7 @@ impl Quotas {
     pub(super) fn new(info: &Info, packet: usize, worker: usize) -> Self {
         let (transmit, receive) = info.depths();
         let buffers = if worker == 0 { (BUFFER_BYTES / packet).max(FEWEST_BUFFERS) } else { FEWEST_BUFFERS };
-        let half: usize = (transmit / 2).max(1);
+        let half = (transmit / 2).max(1);
         Self {
             receives: buffers.min(receive).max(1),
             sends: buffers.min(half),
@@ -99,11 +99,11 @@ impl OfiEndpoint {
     }
 
     pub(super) fn unregistered(&self, what: &str, bytes: usize, failure: Failure) -> Error {
-        let cause: Error = failure.explain(&self.library);
+        let cause = failure.explain(&self.library);
         if lacks_locked_memory(failure) {
             return memlock::exhausted(what, bytes, cause);
         }
-        let advice: &str = "FI_LOG_LEVEL=warn shows the provider's reason";
+        let advice = "FI_LOG_LEVEL=warn shows the provider's reason";
         Error::new(ErrorKind::Fabric, format_args!("cannot register {what}: {cause}; {advice}"))
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Arrivals {
 
 impl Arrivals {
     pub(super) fn new() -> Self {
-        let ready: Vec<epoll::Event> = Vec::with_capacity(READY_AT_ONCE);
+        let ready = Vec::with_capacity(READY_AT_ONCE);
         Self { latest: LISTENER, streak: 0, asked_at: Instant::now(), has_hurried: false, ready }
     }
 

@@ -26,13 +26,13 @@ impl TcpEndpoint {
             if self.arrivals.streak >= LONG_STREAK && self.connections.unwatched.is_none() {
                 self.connections.unwatch(self.arrivals.latest);
             }
-            let has_arrived: bool = self.receive(self.arrivals.latest, events);
+            let has_arrived = self.receive(self.arrivals.latest, events);
             self.arrivals.streak = self.arrivals.streak.saturating_add(has_arrived.into());
             if has_arrived && !std::mem::replace(&mut self.arrivals.has_hurried, true) {
                 return;
             }
             self.arrivals.has_hurried = false;
-            let now: Instant = Instant::now();
+            let now = Instant::now();
             if now - self.arrivals.asked_at < OVERLOOK {
                 return;
             }
@@ -56,7 +56,7 @@ impl TcpEndpoint {
     }
 
     fn poll_all_sockets(&mut self, events: &mut EventHandler<'_>) {
-        let mut ready: Vec<epoll::Event> = std::mem::take(&mut self.arrivals.ready);
+        let mut ready = std::mem::take(&mut self.arrivals.ready);
         let mut outcome = self.connections.find_ready(&mut ready);
         for epoll::Event { flags, data, .. } in ready.drain(..) {
             let index = data.u64() as usize;

@@ -35,9 +35,9 @@ impl TcpEndpoint {
     /// Returns whether anything had arrived. `index` need not be that of a connection.
     #[inline]
     pub(super) fn receive(&mut self, index: usize, events: &mut EventHandler<'_>) -> bool {
-        let mut has_arrived: bool = false;
+        let mut has_arrived = false;
         for _ in 0..READS_IN_A_POLL {
-            let read: io::Result<(usize, usize)> = match self.connections.all.get(index) {
+            let read = match self.connections.all.get(index) {
                 Some(TcpConnection { payload: Some(payload), .. }) => {
                     self.read_payload(index, *payload, events)
                 }
@@ -61,7 +61,7 @@ impl TcpEndpoint {
         events: &mut EventHandler<'_>,
     ) -> io::Result<(usize, usize)> {
         // SAFETY: a payload lies in registered memory, or in the buffer of a read that has not ended.
-        let bytes: usize =
+        let bytes =
             unsafe { socket::receive(&self.connections.all[index].socket, payload.to, payload.left) }?;
         self.advance_payload(index, payload, bytes, events);
         // Always report a short read, so that a finished payload's waiter is not delayed by one more system call.
@@ -71,15 +71,15 @@ impl TcpEndpoint {
     /// Returns how many bytes were received and how many were asked for. Fewer than asked ends the poll.
     #[inline]
     fn read_frames(&mut self, index: usize, events: &mut EventHandler<'_>) -> io::Result<(usize, usize)> {
-        let connection: &mut TcpConnection = &mut self.connections.all[index];
-        let mut buffer: Vec<u8> = match connection.partial.is_empty() {
+        let connection = &mut self.connections.all[index];
+        let mut buffer = match connection.partial.is_empty() {
             true => self.spare_buffers.pop().unwrap_or_else(|| Vec::with_capacity(BUFFER_BYTES)),
             false => std::mem::take(&mut connection.partial),
         };
-        let wanted: usize = buffered_length(&buffer) + LOOKAHEAD - buffer.len();
-        let room: *mut u8 = buffer.spare_capacity_mut()[..wanted].as_mut_ptr().cast();
+        let wanted = buffered_length(&buffer) + LOOKAHEAD - buffer.len();
+        let room = buffer.spare_capacity_mut()[..wanted].as_mut_ptr().cast();
         // SAFETY: the room is the buffer's, and the call fills as much of it as it says.
-        let bytes: usize = unsafe {
+        let bytes = unsafe {
             socket::receive(&connection.socket, room, wanted)
                 .inspect(|bytes| buffer.set_len(buffer.len() + bytes))
         }
@@ -87,7 +87,7 @@ impl TcpEndpoint {
             io::ErrorKind::UnexpectedEof if !buffer.is_empty() => io::Error::other("it ended within a frame"),
             _ => cause,
         })?;
-        let used: usize = self.take_frames(index, &buffer, events)?;
+        let used = self.take_frames(index, &buffer, events)?;
         buffer.drain(..used);
         if !buffer.is_empty() {
             self.connections.all[index].partial = buffer;
@@ -105,7 +105,7 @@ impl TcpEndpoint {
         buffer: &[u8],
         events: &mut EventHandler<'_>,
     ) -> io::Result<usize> {
-        let mut rest: &[u8] = buffer;
+        let mut rest = buffer;
         while let Some((&header, after)) = rest.split_first_chunk() {
             rest = match (Frame::decode(header).ok_or_else(malformed)?, self.connections.all[index].remote) {
                 (Frame::Packet { bytes }, Some(_)) => {
@@ -158,12 +158,12 @@ impl TcpEndpoint {
             }
             Frame::Read { id, address, bytes } => {
                 let (start, bytes) = registered(address, bytes)?;
-                let answering: usize = self.connection_to(remote).ok()?;
+                let answering = self.connection_to(remote).ok()?;
                 self.connections.lend(answering, Frame::Data { id }, start, bytes);
                 return Some(0);
             }
         };
-        let bytes: usize = left.min(after.len());
+        let bytes = left.min(after.len());
         // SAFETY: `to` is in registered memory, or the buffer of a read that has not ended.
         unsafe { memory::copy(to, after.as_ptr(), bytes) };
         self.advance_payload(index, Payload { to, left, frame }, bytes, events);
@@ -202,9 +202,9 @@ impl TcpEndpoint {
     /// A connection has reached its end, or failed.
     #[cold]
     fn end(&mut self, index: usize, cause: io::Error, events: &mut EventHandler<'_>) {
-        let connection: &mut TcpConnection = &mut self.connections.all[index];
+        let connection = &mut self.connections.all[index];
         let Some(remote) = connection.remote else { return self.dismiss(index) };
-        let cause: io::Error = connection.send_failure.take().unwrap_or(cause);
+        let cause = connection.send_failure.take().unwrap_or(cause);
         let is_idle = connection.payload.is_none();
         let is_ours = connection.is_retiring
             || self.partners.get(remote).is_some_and(|partner| partner.connection == Ok(index));

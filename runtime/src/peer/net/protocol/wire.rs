@@ -27,8 +27,8 @@ pub struct Header {
 impl Header {
     /// Fills in the start of a whole packet.
     pub fn write(&self, packet: &mut [u8]) {
-        let flags: u64 = u64::from(self.urgent) | u64::from(self.refusal) << 1;
-        let mixed: u64 = u64::from(self.source.to_bits()) | (packet.len() as u64) << 32 | flags << 62;
+        let flags = u64::from(self.urgent) | u64::from(self.refusal) << 1;
+        let mixed = u64::from(self.source.to_bits()) | (packet.len() as u64) << 32 | flags << 62;
         for (slot, word) in
             packet.chunks_exact_mut(8).zip([self.token, mixed, self.sequence, self.acknowledged])
         {
@@ -102,7 +102,7 @@ impl Record {
     /// Changes the length of the reply whose record ends `packet`.
     #[inline(always)]
     pub fn resize_reply(packet: &mut [u8], bytes: usize) {
-        let head: &mut [u8; 8] = packet.last_chunk_mut().expect("a record");
+        let head = packet.last_chunk_mut().expect("a record");
         *head = (u64::from(REPLY) | (bytes as u64) << 16).to_le_bytes();
     }
 
@@ -111,7 +111,7 @@ impl Record {
     pub fn write(self, packet: &mut Vec<u8>) {
         let head = |kind: u8, detail: u8, place: SymmetricAddress| {
             // An offset that does not fit stays out of bounds.
-            let offset: u64 = (place.offset as u64).min((1 << OFFSET_BITS) - 1);
+            let offset = (place.offset as u64).min((1 << OFFSET_BITS) - 1);
             u64::from(kind) | u64::from(detail) << 8 | (place.segment as u64) << 14 | offset << 16
         };
         let number = |offset: usize| SymmetricAddress { segment: Segment::Heap, offset };
@@ -132,7 +132,7 @@ impl Record {
                 words!(head(GET, SPACED, from), bytes, spacing.stride, spacing.block)
             }
             Self::Atomic { at, width, update, fetch } => {
-                let flags: u8 = if width == 8 { WIDE } else { 0 } | if fetch { FETCH } else { 0 };
+                let flags = if width == 8 { WIDE } else { 0 } | if fetch { FETCH } else { 0 };
                 let (code, operand) = match update {
                     Atomic::Fetch => (0, 0),
                     Atomic::Swap(value) => (1, value),
@@ -198,13 +198,13 @@ impl<'a> Records<'a> {
     /// The next record and its payload; `None` if it is malformed.
     #[inline(always)]
     pub fn read(&mut self) -> Option<(Record, &'a [u8])> {
-        let head: u64 = self.word()?;
-        let detail: u8 = (head >> 8) as u8 & 63;
+        let head = self.word()?;
+        let detail = (head >> 8) as u8 & 63;
         let place = SymmetricAddress {
             segment: *Segment::ALL.get((head >> 14) as usize & 3)?,
             offset: (head >> 16) as usize,
         };
-        let record: Record = match head as u8 {
+        let record = match head as u8 {
             PING => Record::Ping,
             PUT_WORD if (1..=8).contains(&detail) => {
                 Record::PutWord { to: place, value: self.word()?, bytes: detail.into() }
@@ -224,8 +224,8 @@ impl<'a> Records<'a> {
                 spacing: self.spacing(detail)?,
             },
             ATOMIC => {
-                let operand: u64 = self.word()?;
-                let update: Atomic<u64> = match detail & 7 {
+                let operand = self.word()?;
+                let update = match detail & 7 {
                     0 => Atomic::Fetch,
                     1 => Atomic::Swap(operand),
                     2 => Atomic::Add(operand),
@@ -245,7 +245,7 @@ impl<'a> Records<'a> {
             REPLY => Record::Reply { bytes: place.offset },
             ASK_WINDOW => Record::AskWindow { at: place },
             WINDOW => {
-                let bytes: usize = self.size().filter(|&bytes| bytes >> OFFSET_BITS == 0)?;
+                let bytes = self.size().filter(|&bytes| bytes >> OFFSET_BITS == 0)?;
                 let remote = if detail == 0 {
                     None
                 } else {
@@ -255,7 +255,7 @@ impl<'a> Records<'a> {
             }
             _ => return None,
         };
-        let payload: &[u8] = match record {
+        let payload = match record {
             Record::Put { bytes, .. } | Record::Reply { bytes } => self.0.split_off(..bytes)?,
             _ => &[],
         };

@@ -56,11 +56,11 @@ impl LauncherCommand<'_> {
         let items = |separator: &str| {
             Vec::from_iter(hosts.iter().map(|(name, pes)| format!("{name}{separator}{pes}")))
         };
-        let list: String = items(":").join(",");
+        let list = items(":").join(",");
         if list.len() <= LONGEST_HOST_LIST {
             self.add([list_option, &list]);
         } else {
-            let path: String = self.write_host_file(items(separator).join("\n"))?;
+            let path = self.write_host_file(items(separator).join("\n"))?;
             self.add([file_option, &path]);
         }
         Ok(())
@@ -69,10 +69,10 @@ impl LauncherCommand<'_> {
     /// Returns the path under which the launcher finds the file.
     pub fn write_host_file(&mut self, lines: String) -> Result<String> {
         const FAILURE: &str = "cannot write the list of hosts for the launcher";
-        let text: String = lines + "\n";
+        let text = lines + "\n";
         let mut file = File::from(memfd_create("hosts", MemfdFlags::empty()).context(FAILURE)?);
         file.write_all(text.as_bytes()).context(FAILURE)?;
-        let path: String = format!("/proc/self/fd/{}", file.as_raw_fd());
+        let path = format!("/proc/self/fd/{}", file.as_raw_fd());
         self.host_file = Some(HostFile { file, text });
         Ok(path)
     }

@@ -25,8 +25,7 @@ pub enum Dialect {
 /// Whether Slurm should start a job that names no hosts.
 pub fn belongs_to_slurm() -> bool {
     // A shell that srun started on the allocation's only node already has what the job needs.
-    let is_on_only_node: bool =
-        is_set("SLURM_STEP_ID") && env::var("SLURM_JOB_NUM_NODES").is_ok_and(|n| n == "1");
+    let is_on_only_node = is_set("SLURM_STEP_ID") && env::var("SLURM_JOB_NUM_NODES").is_ok_and(|n| n == "1");
     is_set("SLURM_JOB_ID") && !is_on_only_node
 }
 
@@ -57,8 +56,8 @@ fn dialect_of(program: &OsStr) -> Option<Dialect> {
     if Path::new(program).file_name()? == "srun" {
         return Some(Dialect::Slurm);
     }
-    let answer: Vec<u8> = Command::new(program).arg("--version").stdin(Stdio::null()).output().ok()?.stdout;
-    let marks: [(&str, Dialect); 8] = [
+    let answer = Command::new(program).arg("--version").stdin(Stdio::null()).output().ok()?.stdout;
+    let marks = [
         ("HYDRA", Dialect::Hydra),
         ("Intel(R) MPI", Dialect::Hydra),
         ("(OpenRTE)", Dialect::OpenMpi4),

@@ -10,7 +10,7 @@ use crate::peer::{CompletionHandle, Drive, Operation};
 const HEAP_BYTES: usize = 1024;
 
 fn packet(token: u64, records: &[Record]) -> Vec<u8> {
-    let mut packet: Vec<u8> = vec![0; HEADER_BYTES];
+    let mut packet = vec![0; HEADER_BYTES];
     for record in records {
         record.write(&mut packet);
         if let Record::Put { bytes, .. } | Record::Reply { bytes } = record {
@@ -69,17 +69,17 @@ fn changes_memory(packet: Vec<u8>) -> bool {
         pe.workers[0].progress(Drive::Flush);
         network.lock().intercept();
     }
-    let memory: &[u8] = bytemuck::cast_slice(&pe.memory);
+    let memory = bytemuck::cast_slice(&pe.memory);
     let outside = [&memory[..MARGIN], &memory[MARGIN + HEAP_BYTES..], &answer[..4], &answer[8..]];
     assert!(outside.concat().iter().all(|&byte| byte == 0), "a byte outside the heap changed");
-    let has_changed: bool = memory.iter().chain(&answer).any(|&byte| byte != 0);
+    let has_changed = memory.iter().chain(&answer).any(|&byte| byte != 0);
     assert!(!has_changed || pe.workers[0].protocol.failure(1).is_none(), "a refused packet changed memory");
     has_changed
 }
 
 #[test]
 fn a_truncated_or_foreign_packet_changes_nothing() {
-    let whole: Vec<u8> = packet(TOKEN, &every_kind());
+    let whole = packet(TOKEN, &every_kind());
     assert!(changes_memory(whole.clone()));
     assert!((0..whole.len()).all(|length| !changes_memory(whole[..length].to_vec())));
     assert!(!changes_memory(packet(TOKEN ^ 1, &every_kind())));
@@ -106,15 +106,15 @@ fn one_record_out_of_bounds_spoils_its_whole_packet() {
 
 #[test]
 fn fuzzed_packets_stay_within_bounds() {
-    let rounds: u64 = std::env::var("TEST_FUZZ_ROUNDS")
+    let rounds = std::env::var("TEST_FUZZ_ROUNDS")
         .map_or(if cfg!(miri) { 200 } else { 30_000 }, |rounds| rounds.parse().unwrap());
     let applied = (0..rounds).filter(|&seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut records = every_kind();
         random.shuffle(&mut records);
-        let mut packet: Vec<u8> = packet(TOKEN, &records[..random.usize(1..=records.len())]);
+        let mut packet = packet(TOKEN, &records[..random.usize(1..=records.len())]);
         for _ in 0..random.usize(1..4) {
-            let at: usize = random.usize(8..packet.len());
+            let at = random.usize(8..packet.len());
             match random.u8(..3) {
                 0 => packet[at] ^= 1 << random.u8(..8),
                 1 => packet[at] = random.u8(..),

@@ -56,7 +56,7 @@ fn copy_blocks(dest: &mut [u8], source: &[u8], shape: Strided) {
 }
 
 fn random_shape(random: &mut fastrand::Rng) -> Strided {
-    let block: usize = random.usize(1..40);
+    let block = random.usize(1..40);
     match random.u8(..4) {
         0 => Strided {
             dest_stride: block + random.usize(..9),
@@ -80,7 +80,7 @@ impl Program {
         if self.is_quieting || self.loans.last().is_some_and(|loan| loan.completion.is_some()) {
             return;
         }
-        let index: usize = random.usize(..self.slots.len());
+        let index = random.usize(..self.slots.len());
         match self.slots[index].needs {
             _ if self.calls == CALLS => self.is_quieting = true,
             Needs::Quiet => self.is_quieting = random.u8(..4) == 0,
@@ -115,7 +115,7 @@ impl Program {
         random.fill(&mut loan.buffer);
         let local = Buffer::at(loan.buffer.as_mut_ptr()).unwrap();
         slot.signalled = None;
-        let operation: Operation = match random.u8(..8) {
+        let operation = match random.u8(..8) {
             0..3 => {
                 copy_blocks(&mut slot.expected, &loan.buffer, shape);
                 Operation::Put { to: place, from: local, shape }
@@ -142,7 +142,7 @@ impl Program {
                 let (width, fetches, value) = (4 << random.u8(..2), random.bool(), random.u64(..));
                 let mut word = [0u8; 8];
                 word[..width].copy_from_slice(&slot.expected[..width]);
-                let old: u64 = u64::from_le_bytes(word);
+                let old = u64::from_le_bytes(word);
                 let (update, new) = match random.u8(..8) {
                     0 => (Atomic::Fetch, old),
                     1 => (Atomic::Swap(value), value),
@@ -163,7 +163,7 @@ impl Program {
 
     /// Holds the PEs to every promise that has come due.
     fn check(&mut self, pes: &[Pe], compares: bool) -> Result<(), &'static str> {
-        let mut fault: Option<&'static str> = None;
+        let mut fault = None;
         let mut require =
             |holds: bool, what: &'static str| fault = fault.or((compares && !holds).then_some(what));
         let is_answered =
@@ -178,9 +178,9 @@ impl Program {
             loan.buffer.fill(0xDD);
             (loan.expected, loan.completion) = (Some(loan.buffer.clone()), None);
         }
-        let is_quiet: bool = self.is_quieting && pes[self.pe].workers[self.worker].ledger.is_drained();
+        let is_quiet = self.is_quieting && pes[self.pe].workers[self.worker].ledger.is_drained();
         for (index, slot) in self.slots.iter().enumerate() {
-            let actual: &[u8] = &pes[index / SLOTS].heap()[self.offset(index)..][..SLOT_BYTES];
+            let actual = &pes[index / SLOTS].heap()[self.offset(index)..][..SLOT_BYTES];
             if slot.signalled.is_some_and(|value| actual[DATA_BYTES..] == value.to_le_bytes()) {
                 require(actual == slot.expected, "wrong data behind a signal");
             }
@@ -212,7 +212,7 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
     let heap_bytes = n_pes * WORKERS * SLOTS * SLOT_BYTES;
     let setup = Setup { n_pes, heap_bytes, network: network.clone(), adapter_atomics, dropped_rule };
     let mut pes: Vec<Pe> = (0..n_pes).map(|pe| Pe::new(pe, &setup)).collect();
-    let slots: Vec<Slot> = vec![Slot { expected: vec![0; SLOT_BYTES], ..Slot::default() }; n_pes * SLOTS];
+    let slots = vec![Slot { expected: vec![0; SLOT_BYTES], ..Slot::default() }; n_pes * SLOTS];
     let program = |index: usize| {
         let (pe, worker) = (index / WORKERS, index % WORKERS);
         Program { pe, worker, slots: slots.clone(), loans: Vec::new(), calls: 0, is_quieting: false }

@@ -132,7 +132,7 @@ impl Network {
             return;
         }
         let Item { from, to, work } = self.items.swap_remove(self.random.usize(..self.items.len()));
-        let next: Work = match work {
+        let next = match work {
             Work::Packet(_) if self.is_cut(from, to) => return,
             Work::Packet(packet) => return self.inject(to, packet),
             Work::Completion { work_id } => return self.arrivals(from).push_back(Arrival::Done(work_id)),
@@ -142,7 +142,7 @@ impl Network {
             Work::Copy { work_id, dest, source, mut fragments, copied } => match fragments.pop() {
                 None => Work::Completion { work_id },
                 Some((offset, bytes)) => {
-                    let from: usize = copied.as_ref().map_or(source, |copied| copied.as_ptr() as usize);
+                    let from = copied.as_ref().map_or(source, |copied| copied.as_ptr() as usize);
                     // SAFETY: the remote side was checked against a registration, and the local one is lent.
                     unsafe {
                         std::ptr::copy((from + offset) as *const u8, (dest + offset) as *mut u8, bytes)

@@ -71,7 +71,7 @@ impl Pe {
     }
 
     pub fn heap(&self) -> &[u8] {
-        let bytes: &[u8] = bytemuck::cast_slice(&self.memory);
+        let bytes = bytemuck::cast_slice(&self.memory);
         &bytes[MARGIN..bytes.len() - MARGIN]
     }
 }
