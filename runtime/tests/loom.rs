@@ -16,7 +16,7 @@ mod completion;
 #[expect(dead_code, reason = "only the concurrent part is modelled")]
 #[path = "../src/peer/counter.rs"]
 mod counter;
-#[path = "../src/peer/net/lock.rs"]
+#[path = "../src/base/spin_lock.rs"]
 mod lock;
 #[path = "../src/progress/background/sleeper.rs"]
 mod sleeper;

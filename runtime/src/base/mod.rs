@@ -7,5 +7,7 @@ pub(crate) mod os;
 pub(crate) mod primitive;
 pub(crate) mod sanitizer;
 pub(crate) mod settings;
+mod spin_lock;
+pub(crate) mod spin_mutex;
 pub(crate) mod statics;
 pub(crate) mod sweep;

@@ -76,7 +76,10 @@ impl Resolver<'_> {
 
     #[inline(always)]
     pub fn put(self, dest: *mut u8, source: *const u8, shape: Strided) -> Option<Operation> {
-        (shape.bytes() > 0).then(|| Operation::Put {
+        if shape.bytes() == 0 {
+            return None;
+        }
+        Some(Operation::Put {
             from: self.local("source", source),
             to: self.symmetric("dest", dest, shape.dest().span(shape.bytes())),
             shape,

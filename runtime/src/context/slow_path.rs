@@ -37,7 +37,8 @@ impl Context {
         let state = self.state(routine);
         let (counters, usage) = (&*state.counters, state.begin_use(routine));
         let resolver = Resolver { routine, counters };
-        let (pe, operation) = (resolver.world_pe(&state.members, pe), resolve(resolver));
+        let pe = resolver.world_pe(&state.members, pe);
+        let operation = resolve(resolver);
         let peer = resolver.peer(pe, operation.as_ref());
         let _usage = usage.map(|usage| {
             usage.issue(ResolvedCall { counters, pe, peer, operation: &operation }, kind, is_blocking)
@@ -84,9 +85,13 @@ impl Context {
     ) {
         // SAFETY: passed on from our caller.
         unsafe {
-            self.issue(origin, Kind::Put, pe, |resolver| {
-                resolver.put(dest, source, Strided::contiguous(bytes))
-            })
+            self.issue(
+                origin,
+                Kind::Put,
+                pe,
+                #[inline(always)]
+                |resolver| resolver.put(dest, source, Strided::contiguous(bytes)),
+            )
         }
     }
 
@@ -101,9 +106,13 @@ impl Context {
     ) {
         // SAFETY: passed on from our caller.
         unsafe {
-            self.issue(origin, Kind::Get, pe, |resolver| {
-                resolver.get(dest, source, Strided::contiguous(bytes))
-            })
+            self.issue(
+                origin,
+                Kind::Get,
+                pe,
+                #[inline(always)]
+                |resolver| resolver.get(dest, source, Strided::contiguous(bytes)),
+            )
         }
     }
 
@@ -119,10 +128,16 @@ impl Context {
     ) {
         // SAFETY: passed on from our caller.
         unsafe {
-            self.issue(&Origin { routine, is_blocking: true }, kind, pe, |resolver| match kind {
-                Kind::Get => resolver.get(dest, source, shape),
-                _ => resolver.put(dest, source, shape),
-            })
+            self.issue(
+                &Origin { routine, is_blocking: true },
+                kind,
+                pe,
+                #[inline(always)]
+                |resolver| match kind {
+                    Kind::Get => resolver.get(dest, source, shape),
+                    _ => resolver.put(dest, source, shape),
+                },
+            )
         }
     }
 
@@ -137,7 +152,16 @@ impl Context {
     ) {
         // SAFETY: passed on from our caller.
         unsafe {
-            self.issue(origin, Kind::Atomic, pe, |resolver| resolver.atomic(dest, width, update, fetch))
+            self.issue(
+                origin,
+                Kind::Atomic,
+                pe,
+                #[inline(always)]
+                |resolver| {
+                    // The copy goes field by field, so that no wide load waits for the caller's narrow stores.
+                    resolver.atomic(dest, width, update.map(|value| value), fetch)
+                },
+            )
         }
     }
 
@@ -152,7 +176,15 @@ impl Context {
         origin: &Origin,
     ) {
         // SAFETY: passed on from our caller.
-        unsafe { self.issue(origin, kind, pe, |resolver| resolver.put_signal(dest, source, bytes, signal)) }
+        unsafe {
+            self.issue(
+                origin,
+                kind,
+                pe,
+                #[inline(always)]
+                |resolver| resolver.put_signal(dest, source, bytes, signal),
+            )
+        }
     }
 
     #[inline(never)]

@@ -23,7 +23,9 @@ impl TriggerCounts {
     /// Counts a new operation, and returns the number of fences before it.
     pub fn arm(&self, is_watching: bool) -> u64 {
         self.is_used.store(true, Relaxed);
-        self.watching.fetch_add(is_watching.into(), Relaxed);
+        if is_watching {
+            self.watching.fetch_add(1, Relaxed);
+        }
         self.fences.load(Relaxed)
     }
 

@@ -110,7 +110,7 @@ impl Segments {
     }
 
     /// The symmetric address of a range that is not empty and lies within one segment.
-    #[inline]
+    #[inline(always)]
     pub fn locate(&self, address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
         Segment::ALL.into_iter().find_map(|segment| {
             Some(SymmetricAddress { segment, offset: self.offset_in(segment, address, bytes)? })

@@ -149,8 +149,10 @@ impl Counter {
     /// Lowers the threshold. Look at the count afterwards: an addition that this misses notifies the listener.
     pub(crate) fn notify_also_at(&self, threshold: u64) {
         self.0.threshold.store(threshold.min(self.0.threshold.load(Relaxed)), Release);
-        // Of this and a concurrent addition, the later sees what came before the earlier.
-        self.0.successes.fetch_add(0, AcqRel);
+        if self.0.signal.is_none() {
+            // Of this and a concurrent addition, the later sees what came before the earlier.
+            self.0.successes.fetch_add(0, AcqRel);
+        }
     }
 
     /// Raises the threshold, once the listener has dealt with everything below it.

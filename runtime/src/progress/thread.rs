@@ -18,6 +18,7 @@ use crate::peer::Wakeups;
 use crate::threads;
 
 static THREAD: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+static IS_RUNNING: AtomicBool = AtomicBool::new(false);
 static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 
 /// The bounds of a sleep while background work is pending that only polling can advance.
@@ -30,13 +31,16 @@ pub(crate) fn start(job: &'static Job) -> Result<()> {
     if thread.is_none() {
         job.doorbell.install()?;
         *thread = Some(threads::spawn("tally-progress", move || serve(job))?);
+        IS_RUNNING.store(true, Release);
     }
     Ok(())
 }
 
 /// Call before adding background work.
 pub(crate) fn require(routine: Routine) {
-    start(job::current(routine)).unwrap_or_else(|cause| fatal(routine, cause));
+    if !IS_RUNNING.load(Acquire) {
+        start(job::current(routine)).unwrap_or_else(|cause| fatal(routine, cause));
+    }
 }
 
 pub(crate) fn stop(job: &Job) {
@@ -47,6 +51,7 @@ pub(crate) fn stop(job: &Job) {
         // A panic in the thread has ended the job already.
         let _ = thread.join();
         IS_STOPPING.store(false, Release);
+        IS_RUNNING.store(false, Release);
     }
 }
 

@@ -192,7 +192,11 @@ pub fn for_counters(
     timeout: Option<Duration>,
 ) -> Result<usize> {
     let _call = instrument::enter_counter_wait(routine, targets);
-    let reached = || targets.iter().position(|(counter, threshold)| counter.read() >= *threshold);
+    let reached = || {
+        let index = targets.iter().position(|(counter, threshold)| counter.read() >= *threshold);
+        // Reading the count may have made triggered operations due, and they should not wait for the next call.
+        index.inspect(|_| background::issue_due())
+    };
     if let Some(index) = reached() {
         return Ok(index);
     }

@@ -1,7 +1,6 @@
 //! The network peer: the packet protocol over a fabric, with a worker for each exclusive context.
 
 mod failures;
-mod lock;
 mod peer;
 mod protocol;
 mod tick;

@@ -12,13 +12,12 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
-use parking_lot::lock_api::{self, GuardSend, RawMutex};
 
 use super::failures::Failures;
-use super::lock::SpinLock;
 use super::protocol::{Config, Notice, Protocol};
 use super::tick::{TICK, Tick};
 use crate::base::error::Result;
+use crate::base::spin_mutex::{SpinGuard, SpinMutex};
 use crate::fabric::{Endpoint, Sleep};
 use crate::memory::Strided;
 use crate::peer::counter::PeerCounter;
@@ -32,29 +31,7 @@ thread_local! {
     static ATTENDED: Cell<u64> = const { Cell::new(0) };
 }
 
-// SAFETY: only the thread whose compare-exchange finds the lock free holds it, until it releases it.
-unsafe impl RawMutex for SpinLock {
-    const INIT: Self =
-        Self { is_held: AtomicBool::new(false), waiters: std::sync::atomic::AtomicU64::new(0) };
-    type GuardMarker = GuardSend;
-
-    #[inline(always)]
-    fn try_lock(&self) -> bool {
-        self.try_acquire()
-    }
-
-    #[inline(always)]
-    fn lock(&self) {
-        self.acquire()
-    }
-
-    #[inline(always)]
-    unsafe fn unlock(&self) {
-        self.release()
-    }
-}
-
-type Guard<'a> = lock_api::MutexGuard<'a, SpinLock, State>;
+type Guard<'a> = SpinGuard<'a, State>;
 
 pub struct State {
     pub endpoint: Box<dyn Endpoint>,
@@ -84,7 +61,7 @@ enum Watch {
 }
 
 pub struct NetWorker {
-    state: CachePadded<lock_api::Mutex<SpinLock, State>>,
+    state: CachePadded<SpinMutex<State>>,
     /// Its bit in [`ATTENDED`]; 0 for the first worker, which every waiting thread drives.
     bit: u64,
     /// A thread of the program has driven it since the progress thread last looked.
@@ -107,12 +84,8 @@ impl NetWorker {
     ) -> Result<Self> {
         Ok(Self {
             bit: (1 << config.address.worker()) & !1,
-            state: lock_api::Mutex::new(State {
-                endpoint,
-                protocol: Protocol::new(config),
-                is_parked: false,
-            })
-            .into(),
+            state: SpinMutex::new(State { endpoint, protocol: Protocol::new(config), is_parked: false })
+                .into(),
             is_attended: AtomicBool::new(false),
             wants_flush: AtomicBool::new(false),
             tick: Tick::new()?,
@@ -312,7 +285,9 @@ impl Worker for NetWorker {
                         counter,
                         completion,
                     ),
-                Operation::Atomic { at, width, update, fetch: None } => {
+                Operation::Atomic { at, width, ref update, fetch: None } => {
+                    // Copying it field by field spares a wide load that would wait for the caller's narrow stores.
+                    let update = update.map(|value| value);
                     self.submit(pe, Operation::Atomic { at, width, update, fetch: None }, counter, completion)
                 }
                 Operation::Get { to, from, shape: Strided { block: 8, count: 1, .. } } => self.submit(

@@ -1,17 +1,15 @@
 //! Operations and wakers whose counters have reached their thresholds.
 //!
-//! A counter may rise under a transport's lock, so whoever raises it only queues them here. A later poll issues them.
+//! A counter may rise under a worker's lock, so whoever raises it only queues them here. A later poll issues them.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
+use std::collections::{BTreeMap, VecDeque};
 use std::task::Waker;
 
-use parking_lot::Mutex;
-
 use super::work::Work;
+use crate::base::spin_mutex::SpinMutex;
 
-/// How many blocked queues one poll tries before it leaves the rest to the next.
-const MOST_BLOCKED: usize = 16;
+/// How many counters' blocked operations one poll tries before it leaves the rest to the next.
+const MOST_RETRIES: usize = 16;
 
 /// An operation that waits for a counter.
 pub(crate) trait Deferred: Send {
@@ -22,70 +20,85 @@ pub(crate) trait Deferred: Send {
     fn try_issue(&mut self) -> bool;
 }
 
-/// The due operations of one counter, in the order in which they must leave.
-#[derive(Default)]
-pub(super) struct Queue(Mutex<Operations>);
+/// Operations with their counters' identities, in the order in which they became due.
+type Batch = Vec<(usize, Box<dyn Deferred>)>;
 
-#[derive(Default)]
-struct Operations {
-    waiting: VecDeque<Box<dyn Deferred>>,
-    /// The queue is in [`QUEUES`], or the issuing thread has taken it from there.
-    is_listed: bool,
+/// What the thread that issues operations works on.
+struct Issuer {
+    /// Empty between polls. It changes places with [`NEW`], so that neither is allocated again.
+    batch: Batch,
+    /// By counter, an operation that could not leave, and those that must follow it.
+    blocked: BTreeMap<usize, VecDeque<Box<dyn Deferred>>>,
+    /// The keys of `blocked`, in the order in which they are tried again.
+    turns: VecDeque<usize>,
 }
 
-static QUEUES: Mutex<VecDeque<Arc<Queue>>> = Mutex::new(VecDeque::new());
-/// Held by the one thread that issues. So [`Deferred::try_issue`] never runs twice at once.
-static ISSUER: Mutex<()> = Mutex::new(());
-static WAKERS: Mutex<Vec<Waker>> = Mutex::new(Vec::new());
+static NEW: SpinMutex<Batch> = SpinMutex::new(Vec::new());
+/// One thread issues at a time, so [`Deferred::try_issue`] never runs twice at once.
+static ISSUER: SpinMutex<Issuer> = SpinMutex::new(Issuer::new());
+static WAKERS: SpinMutex<Vec<Waker>> = SpinMutex::new(Vec::new());
 
-impl Queue {
-    pub fn push(self: &Arc<Self>, mut operation: Box<dyn Deferred>) {
-        operation.become_due();
-        let mut operations = self.0.lock();
-        operations.waiting.push_back(operation);
-        if !std::mem::replace(&mut operations.is_listed, true) {
-            let mut queues = QUEUES.lock();
-            queues.push_back(self.clone());
-            Work::Operations.mark();
-        }
+/// Queues an operation behind the earlier ones of the counter with this identity.
+pub(super) fn push_operation(counter: usize, mut operation: Box<dyn Deferred>) {
+    operation.become_due();
+    let mut new = NEW.lock();
+    new.push((counter, operation));
+    Work::Operations.mark();
+}
+
+impl Issuer {
+    const fn new() -> Self {
+        Self { batch: Vec::new(), blocked: BTreeMap::new(), turns: VecDeque::new() }
     }
 
-    fn pop(&self) -> Option<Box<dyn Deferred>> {
-        let mut operations = self.0.lock();
-        let first = operations.waiting.pop_front();
-        operations.is_listed = first.is_some();
-        first
+    fn retry_blocked(&mut self) -> bool {
+        let mut has_issued = false;
+        for _ in 0..self.turns.len().min(MOST_RETRIES) {
+            let counter = self.turns.pop_front().expect("there are this many turns");
+            let queue = self.blocked.get_mut(&counter).expect("each turn has a queue");
+            while queue.pop_front_if(|operation| operation.try_issue()).is_some() {
+                has_issued = true;
+            }
+            if queue.is_empty() { drop(self.blocked.remove(&counter)) } else { self.turns.push_back(counter) }
+        }
+        has_issued
+    }
+
+    fn issue_batch(&mut self) -> bool {
+        let mut has_issued = false;
+        for (counter, mut operation) in self.batch.drain(..) {
+            if let Some(queue) = self.blocked.get_mut(&counter) {
+                queue.push_back(operation);
+            } else if operation.try_issue() {
+                has_issued = true;
+            } else {
+                self.blocked.insert(counter, [operation].into());
+                self.turns.push_back(counter);
+            }
+        }
+        has_issued
     }
 }
 
 /// Issues operations until none is left or the rest are blocked. Returns whether any left.
 pub(super) fn issue() -> bool {
-    let Some(_turn) = Work::Operations.is_pending().then(|| ISSUER.try_lock()).flatten() else {
+    let Some(mut issuer) = Work::Operations.is_pending().then(|| ISSUER.try_lock()).flatten() else {
         return false;
     };
-    let (mut has_issued, mut blocked) = (false, Vec::new());
-    while blocked.len() < MOST_BLOCKED
-        && let Some(queue) = next_queue()
-    {
-        while let Some(mut operation) = queue.pop() {
-            if !operation.try_issue() {
-                queue.0.lock().waiting.push_front(operation);
-                blocked.push(queue);
-                break;
+    let mut has_issued = issuer.retry_blocked();
+    // An operation that completes at once may make others due.
+    loop {
+        let mut new = NEW.lock();
+        if new.is_empty() {
+            if issuer.blocked.is_empty() {
+                Work::Operations.unmark();
             }
-            has_issued = true;
+            return has_issued;
         }
+        std::mem::swap(&mut *new, &mut issuer.batch);
+        drop(new);
+        has_issued |= issuer.issue_batch();
     }
-    let mut queues = QUEUES.lock();
-    queues.extend(blocked);
-    if queues.is_empty() {
-        Work::Operations.unmark();
-    }
-    has_issued
-}
-
-fn next_queue() -> Option<Arc<Queue>> {
-    QUEUES.lock().pop_front()
 }
 
 pub(super) fn push_waker(waker: Waker) {
@@ -106,10 +119,9 @@ fn take_wakers() -> Vec<Waker> {
 }
 
 pub(super) fn clear() {
-    let _turn = ISSUER.lock();
-    while let Some(queue) = next_queue() {
-        while queue.pop().is_some() {}
-    }
+    let mut issuer = ISSUER.lock();
+    *issuer = Issuer::new();
+    let new = std::mem::take(&mut *NEW.lock());
     Work::Operations.unmark();
-    take_wakers();
+    drop((issuer, new, take_wakers()));
 }

@@ -6,47 +6,54 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use parking_lot::Mutex;
-
 use super::waitlist::{Entry, Key, Waitlist};
 use super::work::Work;
+use crate::base::spin_mutex::SpinMutex;
 use crate::peer::counter::Counter;
 
 /// The word's address, then the counter's identity: several counters may read one word.
 type WordKey = (usize, usize);
 
 struct Watched {
-    counters: BTreeMap<WordKey, Counter>,
+    /// Each with the number of reads in a row at which nothing waited for it.
+    counters: BTreeMap<WordKey, (Counter, u32)>,
     /// Where the next poll's turn begins.
     cursor: WordKey,
     /// The last counter that was found due. In a pipeline, it or one of the next few is due next.
     recent: WordKey,
 }
 
-static WATCHED: Mutex<Watched> =
-    Mutex::new(Watched { counters: BTreeMap::new(), cursor: (0, 0), recent: (0, 0) });
+static WATCHED: SpinMutex<Watched> =
+    SpinMutex::new(Watched { counters: BTreeMap::new(), cursor: (0, 0), recent: (0, 0) });
 
 /// How many counters from the recent one on every poll reads.
 const NEAR_RECENT: usize = 4;
 
+/// A counter that nothing waits for is dropped after this many reads. Until then, arming it again costs less.
+const IDLE_READS: u32 = 64;
+
 impl Watched {
     /// Reads up to `most` counters, and drops those that nothing waits for. Returns the key of the next one.
     fn read(&mut self, keys: Range<WordKey>, most: usize) -> Option<WordKey> {
-        let (mut counters, mut unwanted) = (self.counters.range(keys), Vec::new());
-        for (&key, counter) in counters.by_ref().take(most) {
+        let (mut counters, mut unwanted) = (self.counters.range_mut(keys), Vec::new());
+        for (&key, (counter, idle_reads)) in counters.by_ref().take(most) {
+            // A word that nothing waits for may have been freed, so it is not read.
             if !counter.has_threshold() && Waitlist::of(counter).is_empty() {
-                unwanted.push(key);
+                *idle_reads += 1;
+                unwanted.extend((*idle_reads >= IDLE_READS).then_some(key));
             } else if counter.notify_if_due(counter.peek()) {
                 self.recent = key;
             }
         }
         let next = counters.next().map(|(&key, _)| key);
-        self.remove(unwanted);
+        if !unwanted.is_empty() {
+            self.remove(unwanted);
+        }
         next
     }
 
     fn remove(&mut self, keys: Vec<WordKey>) -> Vec<Counter> {
-        let removed = keys.iter().filter_map(|key| self.counters.remove(key)).collect();
+        let removed = keys.iter().filter_map(|key| Some(self.counters.remove(key)?.0)).collect();
         if self.counters.is_empty() {
             Work::SignalWords.unmark();
         }
@@ -68,7 +75,8 @@ pub(crate) fn defer(counter: &Counter, threshold: u64, entry: Entry) -> Key {
     // The lock is held until the entry is in, or a poll might find the list empty and drop the counter again.
     let _watched = counter.signal_word().map(|word| {
         let mut watched = WATCHED.lock();
-        watched.counters.entry((word.addr(), counter.identity())).or_insert_with(|| counter.clone());
+        watched.counters.entry((word.addr(), counter.identity())).or_insert_with(|| (counter.clone(), 0)).1 =
+            0;
         Work::SignalWords.mark();
         watched
     });

@@ -9,7 +9,8 @@ use std::task::Waker;
 
 use parking_lot::Mutex;
 
-use super::due::{self, Deferred, Queue};
+use super::due::{self, Deferred};
+use crate::base::spin_mutex::SpinMutex;
 use crate::base::sweep::push_sweeping;
 use crate::peer::counter::{Counter, Listener};
 
@@ -24,8 +25,7 @@ pub(crate) enum Entry {
 
 #[derive(Default)]
 pub(crate) struct Waitlist {
-    entries: Mutex<Entries>,
-    due: Arc<Queue>,
+    entries: SpinMutex<Entries>,
 }
 
 #[derive(Default)]
@@ -72,7 +72,7 @@ impl Waitlist {
     fn collect(&self, counter: &Counter, entries: &mut Entries) {
         let (count, has_failed) = (counter.peek(), counter.read_errors() > 0);
         while let Some(first) = entries.operations.first_entry().filter(|first| first.key().0 <= count) {
-            self.due.push(first.remove());
+            due::push_operation(counter.identity(), first.remove());
         }
         while let Some(first) =
             entries.wakers.first_entry().filter(|first| has_failed || first.key().0 <= count)

@@ -55,7 +55,8 @@ pub(crate) fn unpark() {
 }
 
 pub(super) fn note_advance() {
-    ADVANCES.fetch_add(1, Relaxed);
+    // An increment that a race loses still leaves the number changed.
+    ADVANCES.store(advances() + 1, Relaxed);
 }
 
 /// A number that changes whenever background work advances.

@@ -1,5 +1,5 @@
-//! The lock on a worker. It is taken for every operation, so releasing it is a plain store, where a lock that parks its
-//! waiters needs a second atomic instruction.
+//! A lock for what is locked in every operation, such as a worker. Releasing it is a plain store, where a lock that
+//! parks its waiters needs a second atomic instruction.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
