@@ -156,7 +156,7 @@ struct LockWord {
 }
 
 impl LockWord {
-    #[inline]
+    #[inline(always)]
     fn new(routine: Routine, word: *mut u64) -> Self {
         let job = job::current(routine);
         let address = locate(routine, word);
