@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <shmem.h>
@@ -77,6 +78,8 @@ static void require_numbers_are_free(void) {
 /* Closes one set of streams before the first init, and another after it. */
 static void run_with_closed_streams(int before, int after) {
     pthread_t logger;
+    /* When glibc first shrinks a thread's arena, `free` itself briefly opens a file in /proc for reading. */
+    mallopt(M_ARENA_MAX, 1);
     close_streams(before);
     REQUIRE(pthread_create(&logger, NULL, use_closed_streams, NULL) == 0);
     for (int round = 0; round < 2; round++) {

@@ -104,7 +104,8 @@ fn any_limit_on_descriptors_is_named_or_enough() {
 
 #[test]
 fn a_limit_on_private_memory_is_named_or_enough() {
-    assert_named_until_it_is_enough("-d", (0..8).map(|power| 4096 << power), |job| job.nodes(2));
+    // Below 8 MiB, the loader cannot map the libraries.
+    assert_named_until_it_is_enough("-d", (0..7).map(|power| 8192 << power), |job| job.nodes(2));
 }
 
 #[test]

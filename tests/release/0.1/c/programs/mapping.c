@@ -38,8 +38,11 @@ int main(void) {
     int left = (shmem_my_pe() + shmem_n_pes() - 1) % shmem_n_pes();
     shmem_long_p(&global, 1, left);
     CHECK(tally_mapping_v1.default_context->is_tracked || shmem_ptr(&global, left));
-    /* A bound counter needs the library to see every put. */
-    CHECK(!shmemx_ctx_bind_cntr(ctx, SHMEMX_CNTR_PUT, counter) && !ctx->mapped_pes && !ctx->atomic_pes);
+    /* The library must see every operation of a kind that has a counter. Only 64-bit atomics read `atomic_pes`. */
+    for (long kind = SHMEMX_CNTR_PUT; kind <= SHMEMX_CNTR_AMO; kind *= 2) {
+        CHECK(!shmem_ctx_create(0, &ctx) && !shmemx_ctx_bind_cntr(ctx, kind, counter));
+        CHECK(!ctx->mapped_pes && (kind != SHMEMX_CNTR_AMO || !ctx->atomic_pes));
+    }
     shmem_finalize();
     return 0;
 }
