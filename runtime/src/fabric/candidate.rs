@@ -30,6 +30,10 @@ pub struct Candidate {
     pub device: String,
     /// The device's directory under `/sys`, whose `local_cpulist` names the nearest CPUs.
     pub sysfs: Option<PathBuf>,
+    /// Devices reach each other only if this is equal: a link layer and a subnet, say. Empty if it is unknown.
+    pub network: String,
+    /// The link's nominal rate in bits a second, if it is known.
+    pub rate: Option<u64>,
     /// The way to open it, or the requirement that it fails.
     pub opener: Result<Opener, String>,
 }
@@ -42,6 +46,8 @@ impl Candidate {
             rank,
             device: String::new(),
             sysfs: None,
+            network: String::new(),
+            rate: None,
             opener: Err(reason.to_string()),
         }
     }

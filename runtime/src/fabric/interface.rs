@@ -65,6 +65,22 @@ pub struct Limits {
     pub pins_memory: bool,
     /// Whether [`Endpoint::atomic`] is available, and whether it is atomic against the CPUs.
     pub atomics: NicAtomics,
+    /// A write is in place before any later write, read, atomic or message of this endpoint to the same PE takes
+    /// effect. It says nothing of other rails.
+    pub is_ordered: bool,
+    /// Writes can carry [`Transfer::immediate`], on every PE of the job.
+    pub reports_arrivals: bool,
+    /// Software carries writes or reads, so they advance only while their target polls, and that is not woken.
+    pub needs_target_polling: bool,
+    /// Set if the adapter reaches only registered memory. A transfer whose local bytes do not lie in one range from
+    /// [`Endpoint::register`] is then at most this long, and passes through a buffer of the endpoint's. Such a write has
+    /// copied its source when the call returns.
+    pub bounce_bytes: Option<usize>,
+    /// How many connections the adapter holds for all PEs of its node; `usize::MAX` if they are sockets, and `None` if
+    /// the fabric needs none.
+    pub connections: Option<usize>,
+    /// How many adapters the endpoint has: see [`Endpoint::further_rail`]. Every PE has the same number.
+    pub rails: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +108,8 @@ pub struct Transfer {
     pub remote: Remote,
     /// Given back in exactly one [`Event::Done`] or [`Event::Failed`].
     pub work_id: u32,
+    /// For a write: the target gets this in an [`Event::Arrived`].
+    pub immediate: Option<u32>,
 }
 
 /// A 64-bit operation of the adapter.
@@ -119,6 +137,8 @@ pub enum Event<'a> {
     Packet(&'a [u8]),
     /// A write is placed in the target's memory, or a read's or an atomic's result in ours.
     Done { work_id: u32 },
+    /// All of another endpoint's write, which carried this value, is in this PE's memory and visible to its CPUs.
+    Arrived { immediate: u32 },
     /// A transfer (with a work ID), a send or a connection failed. `address` is `None` if it is unknown.
     Failed { address: Option<Address>, work_id: Option<u32>, cause: Error },
 }
@@ -188,6 +208,18 @@ pub trait Endpoint: Send {
     /// # Safety
     /// No transfer of any PE is using those registrations.
     unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize);
+
+    /// The endpoint on another of this PE's adapters, from 1 to below [`Limits::rails`]. It reaches the same rail of
+    /// other PEs, and serves only to register, write and read. Its events come from [`Endpoint::poll`] of this one.
+    fn further_rail(&mut self, rail: usize) -> &mut dyn Endpoint {
+        unreachable!("there is no rail {rail}")
+    }
+
+    /// Whether this endpoint can afford writes and reads between itself and `other`, which need a connection of their
+    /// own on some fabrics. Both sides ask before the first. Once given, the answer stands.
+    fn admits_rdma(&mut self, _other: Address) -> bool {
+        true
+    }
 
     /// Drives the fabric and hands over what has happened. The hot path of every wait.
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));

@@ -149,7 +149,8 @@ fn strangers(rig: &mut Rig) {
 }
 
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {
-    let transfer = Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, work_id: 0 };
+    let transfer =
+        Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, work_id: 0, immediate: None };
     // SAFETY: callers give that many bytes, and the work ID is awaited here.
     assert!(unsafe { rig.start(direction, transfer) }, "{bytes} bytes were declined");
     rig.finish(1);
@@ -201,7 +202,14 @@ fn window(rig: &mut Rig) {
                 unsafe {
                     assert!(rig.start(
                         direction,
-                        Transfer { pe: rig.next_pe(), local, bytes, remote, work_id: index as u32 }
+                        Transfer {
+                            pe: rig.next_pe(),
+                            local,
+                            bytes,
+                            remote,
+                            work_id: index as u32,
+                            immediate: None
+                        }
                     ));
                     if direction == Direction::Write && bytes <= limits.rdma_small {
                         local.write_bytes(0, bytes);
@@ -224,7 +232,8 @@ fn delivered(rig: &mut Rig) {
     for bytes in [8, 129, 4097, 70_000] {
         let (mut data, is_writer) = (pattern(bytes, bytes), rig.exchange.pe() == 0);
         if is_writer {
-            let transfer = Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, work_id: 0 };
+            let transfer =
+                Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, work_id: 0, immediate: None };
             let (started, mut posted) = (Instant::now(), false);
             while started.elapsed() < Duration::from_millis(30) {
                 // SAFETY: the data outlives the work ID.
@@ -249,8 +258,14 @@ fn failure(rig: &mut Rig) {
     let mut data = [7u8; 4096];
     for work_id in 0..5 {
         let remote = Remote { key: good.key ^ if work_id == 2 { 0x5500 } else { 0 }, ..good };
-        let transfer =
-            Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: data.len(), remote, work_id };
+        let transfer = Transfer {
+            pe: rig.next_pe(),
+            local: data.as_mut_ptr(),
+            bytes: data.len(),
+            remote,
+            work_id,
+            immediate: None,
+        };
         // SAFETY: the data outlives the work IDs.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
     }
@@ -265,7 +280,14 @@ fn failure(rig: &mut Rig) {
 fn declined(rig: &mut Rig) {
     let (_, remote) = rig.share(LARGE);
     let mut data = pattern(0, LARGE);
-    let transfer = Transfer { pe: rig.next_pe(), local: data.as_mut_ptr(), bytes: LARGE, remote, work_id: 0 };
+    let transfer = Transfer {
+        pe: rig.next_pe(),
+        local: data.as_mut_ptr(),
+        bytes: LARGE,
+        remote,
+        work_id: 0,
+        immediate: None,
+    };
     for _ in 0..3 {
         // SAFETY: it is not accepted.
         assert!(!unsafe { rig.start(Direction::Write, transfer) });

@@ -49,6 +49,7 @@ impl<'a> Rig<'a> {
         self.fabric.poll(&mut |event| match event {
             Event::Packet([_]) => self.arrivals += 1,
             Event::Packet(packet) => self.packets.push(packet.to_vec()),
+            Event::Arrived { .. } => {}
             Event::Done { work_id } => self.done.push(work_id),
             Event::Failed { address, work_id, cause } => {
                 let pe = address.map(Address::pe);

@@ -76,7 +76,7 @@ impl Drop for Pages {
 }
 
 fn to_pe_1(local: *const u8, bytes: usize, remote: Remote, work_id: u32) -> Transfer {
-    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, work_id }
+    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, work_id, immediate: None }
 }
 
 fn write(endpoints: &mut Endpoints, source: &[u8], remote: Remote) {

@@ -23,6 +23,7 @@ pub struct Pe {
 impl Pe {
     pub fn poll(&mut self) {
         self.fabric.poll(&mut |event| match event {
+            Event::Arrived { .. } => {}
             Event::Packet(bytes) => self.packets.push(bytes.to_vec()),
             Event::Done { work_id } => self.done.push(work_id),
             Event::Failed { address, work_id, cause } => {

@@ -72,6 +72,17 @@ settings! {
         "Comma-separated regular expressions for the network devices to use; one that starts with ! excludes.";
     gid_index: Option<u32> = None, parse::index,
         "TALLY_GID_INDEX", "number", "a routable one", "The RoCE GID to use.";
+    partition_key: Option<u16> = None, parse::partition_key,
+        "TALLY_PKEY", "number", "the first with full membership", "The InfiniBand partition to use, such as 0x8001.";
+    service_level: u8 = 0, |text| text.parse().ok().filter(|&level| level < 16).ok_or("a number from 0 to 15"),
+        "TALLY_SERVICE_LEVEL", "number", "0", "The service level of the verbs fabric's connections.";
+    traffic_class: u8 = 0, |text| text.parse().map_err(|_| "a number from 0 to 255"),
+        "TALLY_TRAFFIC_CLASS", "number", "0", "The traffic class of the verbs fabric's connections; on RoCE, 4 times the DSCP.";
+    adapters: Option<usize> = None, parse::count,
+        "TALLY_ADAPTERS", "number", "a fair share of the node's", "The most adapters over which a PE stripes bulk transfers.";
+    connections: Option<usize> = None, parse::count,
+        "TALLY_CONNECTIONS", "number", "what the adapter affords",
+        "The most PEs that a PE connects to, on fabrics that need connections; a larger job relays packets by node.";
     nic_atomics: bool = false, |text| parse::either(text, "cpu", "nic").ok_or("cpu or nic"),
         "TALLY_ATOMICS", "cpu, nic", "cpu", "Where 64-bit atomics run; nic needs the verbs fabric.";
     workers: usize = 8, |text| text.parse().ok().filter(|&count| count < 64).ok_or("a number from 0 to 63"),

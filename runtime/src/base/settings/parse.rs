@@ -67,6 +67,19 @@ pub(super) fn index(text: &str) -> Parsed<Option<u32>> {
     text.parse().map(Some).map_err(|_| "a whole number, 0 or more")
 }
 
+pub(super) fn count(text: &str) -> Parsed<Option<usize>> {
+    text.parse().ok().filter(|&count| count > 0).map(Some).ok_or("a whole number, 1 or more")
+}
+
+/// Takes hexadecimal after `0x`, and otherwise decimal.
+pub(super) fn partition_key(text: &str) -> Parsed<Option<u16>> {
+    let key = match text.to_ascii_lowercase().strip_prefix("0x") {
+        Some(digits) => u16::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    key.ok().filter(|key| key & 0x7fff != 0).map(Some).ok_or("a partition key such as 0x8001")
+}
+
 pub(super) fn text(text: &str) -> Parsed<Option<String>> {
     Ok(Some(text.to_owned()))
 }

@@ -84,5 +84,5 @@ fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
     .map(|()| -> Opener {
         Box::new(move |n_pes| Ok(Box::new(OfiEndpoint::open_first(&info, &provider, n_pes)?)))
     });
-    Candidate { fabric, rank, device, sysfs, opener }
+    Candidate { fabric, rank, device, sysfs, network: String::new(), rate: None, opener }
 }

@@ -56,6 +56,8 @@ fn candidates_of(device: &Device, gid_index: Option<u32>) -> Vec<Candidate> {
         rank: Rank::NativeVerbs,
         device: name,
         sysfs: Some(device.sysfs.join("device")),
+        network: String::new(),
+        rate: None,
         opener: port
             .map(|port| -> Opener { Box::new(move |n_pes| Ok(Box::new(Opened::new(port.clone(), n_pes)?))) }),
     };

@@ -125,6 +125,12 @@ impl Unconnected for Opened {
             rdma_small: PACKET_BYTES,
             pins_memory: true,
             atomics: ATOMICS[usize::from(weakest.atomics)],
+            is_ordered: false,
+            reports_arrivals: false,
+            needs_target_polling: false,
+            bounce_bytes: None,
+            connections: Some(usize::MAX),
+            rails: 1,
         };
         let domain = VerbsDomain {
             adapter: self.hardware.buffers.adapter.clone(),

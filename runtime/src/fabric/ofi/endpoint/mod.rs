@@ -157,6 +157,12 @@ fn limits(info: &Info, provider: &Provider, resources: &Resources, packet: usize
         rdma_small: if in_adapter && info.has_rma() { ADAPTER_SMALL } else { 0 },
         pins_memory: info.needs(FI_MR_ALLOCATED | FI_MR_MMU_NOTIFY) || provider.has_adapter(),
         atomics: NicAtomics::None,
+        is_ordered: false,
+        reports_arrivals: false,
+        needs_target_polling: false,
+        bounce_bytes: None,
+        connections: None,
+        rails: 1,
     }
 }
 

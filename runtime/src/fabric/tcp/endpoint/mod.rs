@@ -76,6 +76,12 @@ impl Endpoint for TcpEndpoint {
             rdma_small: 0,
             pins_memory: false,
             atomics: NicAtomics::None,
+            is_ordered: false,
+            reports_arrivals: false,
+            needs_target_polling: false,
+            bounce_bytes: None,
+            connections: Some(usize::MAX),
+            rails: 1,
         }
     }
 

@@ -319,7 +319,7 @@ impl Channel {
             let (remote, room) = self.rdma.locate(extent.remote.after(*done));
             let bytes = (extent.bytes - *done).min(room).min(shared.config.limits.rdma_max);
             let (local, work_id) = (extent.local.wrapping_add(*done), shared.work_ids.vacant_key() as u32);
-            let transfer = Transfer { pe: self.pe(), local, bytes, remote, work_id };
+            let transfer = Transfer { pe: self.pe(), local, bytes, remote, work_id, immediate: None };
             // SAFETY: the poster lends the buffer until the request is over, and a small write is copied at once.
             let posted =
                 unsafe { if extent.is_write { endpoint.write(transfer) } else { endpoint.read(transfer) } };
@@ -337,8 +337,14 @@ impl Channel {
     /// Makes the next attempt of an adapter atomic.
     pub fn post_atomic(&mut self, index: usize, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
         let (operation, remote, local) = self.rdma.next_attempt(index);
-        let transfer =
-            Transfer { pe: self.pe(), local, bytes: 8, remote, work_id: shared.work_ids.vacant_key() as u32 };
+        let transfer = Transfer {
+            pe: self.pe(),
+            local,
+            bytes: 8,
+            remote,
+            work_id: shared.work_ids.vacant_key() as u32,
+            immediate: None,
+        };
         let posted = match &self.failure {
             Some(cause) => Posted::Failed(cause.clone()),
             // SAFETY: the result's place lives as long as the request.

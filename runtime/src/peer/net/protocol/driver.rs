@@ -95,6 +95,7 @@ impl Protocol {
     fn handle(&mut self, event: Event<'_>) {
         match event {
             Event::Packet(packet) => self.receive(packet),
+            Event::Arrived { .. } => {}
             Event::Done { work_id } => self.complete(work_id, Ok(())),
             Event::Failed { work_id: Some(work_id), cause, .. } => self.complete(work_id, Err(cause)),
             Event::Failed { address: Some(address), cause, .. } => {

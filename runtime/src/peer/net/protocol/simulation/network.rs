@@ -78,6 +78,12 @@ impl Network {
             rdma_small: pick(&[0, 0, 32]),
             pins_memory: true,
             atomics: NicAtomics::Coherent,
+            is_ordered: false,
+            reports_arrivals: false,
+            needs_target_polling: false,
+            bounce_bytes: None,
+            connections: None,
+            rails: 1,
         };
         let (queue_depth, refusals) = (pick(&[1, 3, 200]), pick(&[0, 5, 40]) as u8);
         let (items, exposed, cut) = Default::default();
