@@ -169,7 +169,9 @@ static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_
     struct domain *domain = malloc(sizeof *domain);
     *domain = (struct domain){{{FI_CLASS_DOMAIN, context, &life}, &calls, &region_calls},
                               .profile = profile,
+                              .adapter = atoi(info->domain_attr->name + strlen("nic")),
                               .fabric = (struct fabric *)api};
+    totals.adapters[domain->adapter].domains++;
     domain->fabric->domains++;
     totals.objects++;
     *opened = &domain->api;

@@ -50,7 +50,10 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
         operation.peer = endpoint->addresses->names[peer];
     operation.serial = ++serial;
     operation.unsent = operation.unanswered = fragments_of(operation.bytes);
-    totals.reads_and_writes += !!(operation.kind & (FI_READ | FI_WRITE));
+    if (operation.kind & (FI_READ | FI_WRITE)) {
+        totals.reads_and_writes++;
+        totals.adapters[endpoint->domain->adapter].bytes += operation.bytes;
+    }
     *place = operation;
     return 0;
 }

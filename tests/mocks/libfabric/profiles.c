@@ -34,6 +34,8 @@ struct whole_info {
     struct fi_ep_attr ep;
     struct fi_domain_attr domain;
     struct fi_fabric_attr fabric;
+    struct fid_nic nic;
+    struct fi_link_attr link;
 };
 
 static char *copy_text(const char *text) {
@@ -50,6 +52,8 @@ struct fi_info *fi_dupinfo(const struct fi_info *source) {
     whole->info.ep_attr = &whole->ep;
     whole->info.domain_attr = &whole->domain;
     whole->info.fabric_attr = &whole->fabric;
+    whole->info.nic = source ? &whole->nic : NULL;
+    whole->nic.link_attr = &whole->link;
     whole->domain.name = copy_text(whole->domain.name);
     whole->fabric.name = copy_text(whole->fabric.name);
     whole->fabric.prov_name = copy_text(whole->fabric.prov_name);
@@ -69,7 +73,7 @@ void fi_freeinfo(struct fi_info *info) {
 }
 
 uint32_t fi_version(void) {
-    return FI_VERSION(2, 1);
+    return this_machine().version;
 }
 
 const char *fi_strerror(int code) {
@@ -84,10 +88,7 @@ const struct profile *profile_of(const struct fi_fabric_attr *fabric) {
 }
 
 static bool is_offered(const struct profile *profile) {
-    char list[256], item[64];
-    snprintf(list, sizeof list, ",%s,", getenv("TEST_STRICT_PROVIDERS") ?: "");
-    snprintf(item, sizeof item, ",%s,", profile->name);
-    return strstr(list, item) && !is_made_to_fail(profile, "fi_getinfo");
+    return is_listed(this_machine().profiles, profile->name) && !is_made_to_fail(profile, "fi_getinfo");
 }
 
 static uint64_t capabilities(const struct profile *profile) {
@@ -103,14 +104,17 @@ static bool satisfies(const struct profile *profile, const struct fi_info *hints
            (hints->ep_attr->type == FI_EP_UNSPEC || hints->ep_attr->type == FI_EP_RDM);
 }
 
-static struct fi_info *answer(const struct profile *profile, const char *device) {
+static struct fi_info *answer(const struct profile *profile, int adapter) {
+    char device[16];
+    snprintf(device, sizeof device, "nic%d", adapter);
     struct whole_info whole = {
         .info = {.caps = capabilities(profile), .mode = profile->mode},
         .tx.size = TRANSMIT_DEPTH,
         .rx.size = RECEIVE_DEPTH,
         .ep = {.type = FI_EP_RDM, .max_msg_size = LARGEST_RMA},
-        .domain = {.name = (char *)device, .mr_mode = profile->mr_mode, .mr_key_size = profile->key_size},
+        .domain = {.name = device, .mr_mode = profile->mr_mode, .mr_key_size = profile->key_size},
         .fabric = {.name = (char *)profile->fabric, .prov_name = (char *)profile->provider},
+        .link = {.speed = this_machine().bits_per_second, .state = is_down(adapter) ? FI_LINK_DOWN : FI_LINK_UP},
     };
     return fi_dupinfo(&whole.info);
 }
@@ -126,9 +130,10 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
             continue;
         if (hints && !(flags & FI_PROV_ATTR_ONLY) && !satisfies(profile, hints))
             continue;
-        *end = answer(profile, "nic0");
-        (*end)->next = answer(profile, "nic1");
-        end = &(*end)->next->next;
+        for (int adapter = 0; adapter < this_machine().adapters; adapter++) {
+            *end = answer(profile, adapter);
+            end = &(*end)->next;
+        }
     }
     return *answers ? 0 : -FI_ENODATA;
 }

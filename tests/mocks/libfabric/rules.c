@@ -19,6 +19,10 @@ void violation(const char *rule) {
 __attribute__((destructor)) static void print_totals(void) {
     fprintf(stderr, "strict libfabric: PE %s: open=%ld remote_regions=%ld local_regions=%ld rma=%ld\n", pe(),
             totals.objects, totals.remote_regions, totals.local_regions, totals.reads_and_writes);
+    for (int adapter = 0; adapter < MOST_ADAPTERS; adapter++)
+        if (totals.adapters[adapter].domains)
+            fprintf(stderr, "strict libfabric: PE %s: nic%d_bytes=%ld\n", pe(), adapter,
+                    totals.adapters[adapter].bytes);
 }
 
 static struct domain *domain_of(void *object) {
@@ -55,6 +59,20 @@ bool is_made_to_fail(const struct profile *profile, const char *call) {
     char qualified[64];
     snprintf(qualified, sizeof qualified, "%s:%s", profile->name, call);
     return wanted && (!strcmp(wanted, call) || !strcmp(wanted, qualified));
+}
+
+bool is_listed(const char *list, const char *item) {
+    size_t length = strlen(item);
+    for (; list; list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL)
+        if (strcspn(list, ",") == length && !strncmp(list, item, length))
+            return true;
+    return false;
+}
+
+bool is_down(int adapter) {
+    char name[16];
+    snprintf(name, sizeof name, "nic%d", adapter);
+    return is_listed(fault("TEST_STRICT_DOWN"), name);
 }
 
 size_t lockable_bytes(void) {

@@ -2,10 +2,17 @@
  * when one of their rules is broken. It carries real data between processes, as unkindly as the
  * rules allow: out of order, through tiny queues, and with posts refused at random.
  *
- *   TEST_STRICT_PROVIDERS     the profiles to offer, separated by commas
+ *   TEST_STRICT_PROVIDERS     the profiles to offer, separated by commas, or one machine of machines.c:
+ *                             p5 (32 adapters), hpc7g (1) or slingshot (4)
+ *   TEST_STRICT_ADAPTERS      how many adapters there are, from nic0 on; the machine's number, or else 2
+ *   TEST_STRICT_DOWN          the adapters whose link is down, separated by commas
  *   TEST_STRICT_FAIL          a call or a device that fails, or "network"; "profile:" may precede it
  *   TEST_STRICT_LOCKED_BYTES  how much memory may be registered
- *   TEST_STRICT_PE            confines the last two to one PE
+ *   TEST_STRICT_PE            confines the last three to one PE
+ *
+ * Each process prints its totals as it ends, in words such as rma=12. For each adapter that it has
+ * opened, nic3_bytes=N counts the bytes of the writes and reads that it posted there. Any adapter
+ * reaches any other, unless one of them is down.
  */
 #pragma once
 #define _GNU_SOURCE
@@ -23,6 +30,16 @@
 
 enum { TRANSMIT_DEPTH = 16, RECEIVE_DEPTH = 8, LARGEST_SEND = 8928, LARGEST_RMA = 2 << 20 };
 
+enum { MOST_ADAPTERS = 32 };
+
+/* A kind of node: its adapters, and the libfabric that it comes with. */
+struct machine {
+    const char *name, *profiles;
+    int adapters;
+    size_t bits_per_second;
+    uint32_t version;
+};
+
 struct profile {
     const char *name, *provider, *fabric;
     uint64_t mode;
@@ -39,6 +56,7 @@ struct profile {
 struct domain {
     struct fid_domain api;
     const struct profile *profile;
+    int adapter;
     LIST_HEAD(, region) regions;
     int children;
     struct fabric *fabric;
@@ -123,11 +141,19 @@ void leave(struct domain **domain);
 /* Starts each call on a domain or one of its objects: FI_THREAD_DOMAIN lets in one thread at a time. */
 #define ENTER(object) __attribute__((cleanup(leave), unused)) struct domain *entered = enter(object)
 bool is_made_to_fail(const struct profile *profile, const char *call);
+bool is_listed(const char *list, const char *item);
+bool is_down(int adapter);
 size_t lockable_bytes(void);
 bool one_in(unsigned chances);
 extern struct totals {
     atomic_long objects, remote_regions, local_regions, reads_and_writes;
+    struct {
+        atomic_long domains, bytes;
+    } adapters[MOST_ADAPTERS];
 } totals;
+
+/* machines.c */
+struct machine this_machine(void);
 
 /* profiles.c */
 const struct profile *profile_of(const struct fi_fabric_attr *fabric);

@@ -87,7 +87,7 @@ static void keep(struct frames *frames, struct header header, const void *data, 
 
 /* Sends what the socket takes. A dead peer looks like a full one, as it does under rxm. */
 static void push(struct endpoint *endpoint, struct operation *operation) {
-    if (is_made_to_fail(endpoint->domain->profile, "network"))
+    if (is_made_to_fail(endpoint->domain->profile, "network") || is_down(endpoint->domain->adapter))
         return;
     while (operation->unsent) {
         size_t offset = (operation->unsent - 1) * FRAGMENT;
@@ -177,7 +177,8 @@ void progress(struct endpoint *endpoint) {
     endpoint->idle_polls = is_idle ? endpoint->idle_polls + 1 : 0;
     if (endpoint->idle_polls == 3)
         check_none_kept(endpoint->domain);
-    pull(endpoint);
+    if (!is_down(endpoint->domain->adapter))
+        pull(endpoint);
     match_receives(endpoint);
     for (struct frame *reply; (reply = STAILQ_FIRST(&endpoint->replies));) {
         if (transmit(endpoint, &reply->header.from, reply->header, reply->data, reply->bytes) == EAGAIN)

@@ -41,6 +41,13 @@ fn a_failed_transfer_is_named_by_queue_and_by_counter() {
 }
 
 #[test]
+fn an_adapter_whose_link_is_down_carries_nothing() {
+    let Some(job) = on("cxi", direct()) else { return };
+    let outcome = job.env("TEST_STRICT_DOWN", "nic0").arg("window").run();
+    assert!(total(outcome.assert_success(), "nic1_bytes") > 0 && !outcome.stderr.contains("nic0_bytes"));
+}
+
+#[test]
 fn a_withdrawn_range_refuses_a_write() {
     for profile in ["efa", "cxi"] {
         passes(profile, &["withdrawn"]);
