@@ -1,13 +1,16 @@
-/* The machine's floor: the work of the rows in operations.c with no library, on shared pages or on a loopback
- * socket. Usage: floor node|tcp|crowd [ROW...]. A figure is the best of five runs, in nanoseconds a call. */
+/* The machine's floor: the work of the rows in operations.c and patterns.c with no library, on shared pages or on a
+ * loopback socket. A figure is the best of five runs, in nanoseconds a call.
+ * Usage: floor node|tcp|crowd|polling [ROW...] */
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <errno.h>
 #include <math.h>
 #include <netinet/tcp.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -126,7 +129,8 @@ static void exchange(int connection, char *buffer, long bytes) {
     if (me == 1) send_all(connection, buffer, 8);
 }
 
-static void over_tcp(char *local) {
+/* Becomes a bound pair, and returns the connection between the two. */
+static int become_connected_pair(void) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     socklen_t length = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0), on = 1;
@@ -137,6 +141,11 @@ static void over_tcp(char *local) {
     int connection = me == 0 ? accept(listener, NULL, NULL) : socket(AF_INET, SOCK_STREAM, 0);
     require(me == 0 || connect(connection, (struct sockaddr *)&address, length) == 0, "connect");
     require(setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0, "TCP_NODELAY");
+    return connection;
+}
+
+static void over_tcp(char *local) {
+    int connection = become_connected_pair();
     const char *round_trips[] = {"put8_quiet", "get8", "fetch_add", "round_trip"};
     for (size_t row = 0; row < sizeof round_trips / sizeof *round_trips; row++)
         ROW(round_trips[row], 3000, exchange(connection, local, 8))
@@ -144,9 +153,29 @@ static void over_tcp(char *local) {
     rejoin();
 }
 
+static void *store_arrivals(void *connection) {
+    for (long turn; recv((intptr_t)connection, &turn, sizeof turn, MSG_WAITALL) == sizeof turn;)
+        post(&shared->mailbox[me].turn, turn);
+    return NULL;
+}
+
+/* Each process spins on memory, while a second thread on its processor sleeps on the socket and stores what arrives. */
+static void polling_memory(void) {
+    int connection = become_connected_pair();
+    pthread_t receiver;
+    errno = pthread_create(&receiver, NULL, store_arrivals, (void *)(intptr_t)connection);
+    require(errno == 0, "pthread_create");
+    long turn = 0;
+    ROW("load_round_trip", 500, turn++;
+        if (me == 0) send_all(connection, (char *)&turn, sizeof turn);
+        while (shared->mailbox[me].turn != turn) {}
+        if (me == 1) send_all(connection, (char *)&turn, sizeof turn))
+    rejoin();
+}
+
 int main(int argc, char **argv) {
     errno = EINVAL;
-    require(argc > 1, "usage: floor node|tcp|crowd [ROW...]");
+    require(argc > 1, "usage: floor node|tcp|crowd|polling [ROW...]");
     selection = argv + 1;
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     require(shared != MAP_FAILED, "mmap");
@@ -156,6 +185,8 @@ int main(int argc, char **argv) {
         over_tcp(local);
     else if (strcmp(argv[1], "crowd") == 0)
         in_a_crowd();
+    else if (strcmp(argv[1], "polling") == 0)
+        polling_memory();
     else
         on_one_node(local);
     return 0;

@@ -6,7 +6,7 @@
 #include <shmemx.h>
 #endif
 
-#include "rows.h"
+#include "timing.h"
 
 #define TABLE_WORDS (1L << 17)
 #define LEAST_NS 20000000
@@ -179,30 +179,6 @@ static const struct row {
 #endif
 };
 
-/* PE 0's time for n calls. All PEs learn in *agreed_ns how long the slowest took, and so choose the same next count. */
-static long time_calls(const struct row *row, long n) {
-    shmem_barrier_all();
-    long start = now_ns();
-    row->run(n);
-    long elapsed = now_ns() - start;
-    shmem_barrier_all();
-    long slowest = now_ns() - start;
-    for (int pe = 0; me == 0 && pe < n_pes; pe++) shmem_long_p(agreed_ns, slowest, pe);
-    shmem_barrier_all();
-    return elapsed;
-}
-
-static double median_ns_per_call(const struct row *row) {
-    long n = 1, times[REPEATS];
-    time_calls(row, 2);
-    for (time_calls(row, n); *agreed_ns < LEAST_NS; time_calls(row, n)) n *= 2;
-    for (int repeat = 0; repeat < REPEATS; repeat++) times[repeat] = time_calls(row, n);
-    qsort(times, REPEATS, sizeof *times, ascending);
-    return (double)times[REPEATS / 2] / n;
-}
-
-static void *symmetric(size_t bytes) { return filled(shmem_align(PAGE, bytes), 0, bytes); }
-
 int main(int argc, char **argv) {
     (void)argc;
     for (int i = 0; i < SHMEM_SYNC_SIZE; i++) psync[0][i] = psync[1][i] = SHMEM_SYNC_VALUE;
@@ -224,7 +200,7 @@ int main(int argc, char **argv) {
 
     for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
         if (!is_selected(row->name, argv)) continue;
-        double ns = median_ns_per_call(row);
+        double ns = median_ns_per_call(row->run, LEAST_NS, agreed_ns);
         if (me == 0) print_row(row->name, ns);
     }
     shmem_finalize();

@@ -64,8 +64,8 @@ impl Chart<'_> {
             self.legend.iter().filter(|(_, role)| matches!(role, Role::Rival | Role::OtherBuild));
         let (radius, colour) = match role {
             Role::Baseline => return self.line((x, x), (self.y - 8.0, self.y + 8.0), "#222", 2.0),
-            Role::Subject => (5.5, SUBJECT),
-            Role::Rival | Role::OtherBuild => {
+            Role::Subject | Role::OtherFabric => (5.5, SUBJECT),
+            Role::Rival | Role::OtherBuild | Role::OtherBuildAndFabric => {
                 (4.0, RIVALS[rivals.position(|(known, _)| *known == name).unwrap_or(0) % RIVALS.len()])
             }
         };

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process;
-use crate::sections::Layout;
+use crate::sections::{Layout, Links};
+use crate::{far_apart, process};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Family {
@@ -68,6 +68,7 @@ impl Library {
         match layout {
             Layout::Tcp(_) => self.is_on_tcp || self.family != Family::Other,
             Layout::Node(_) | Layout::Oversubscribed(_) => !self.is_on_tcp,
+            Layout::FarApart(_) => self.family != Family::Other,
         }
     }
 
@@ -80,10 +81,28 @@ impl Library {
 
     /// The launcher's command, up to the program.
     pub fn launcher(&self, layout: Layout) -> Command {
-        let (Layout::Node(pes) | Layout::Tcp(pes) | Layout::Oversubscribed(pes)) = layout;
-        let is_tcp = matches!(layout, Layout::Tcp(_));
+        let mut command = match layout {
+            Layout::Node(pes) | Layout::Tcp(pes) | Layout::Oversubscribed(pes) => {
+                self.on_loopback(layout, pes)
+            }
+            Layout::FarApart(links) => self.far_apart(links),
+        };
+        command.env_remove("SLURM_JOB_ID");
+        if self.is_open_mpi() {
+            let is_tcp = matches!(layout, Layout::Tcp(_) | Layout::FarApart(_));
+            command.arg("--allow-run-as-root");
+            command.env("UCX_TLS", if is_tcp { "tcp,self" } else { "posix,sysv,self" });
+            // Otherwise its collectives would go through shared memory.
+            command.envs(is_tcp.then_some(("OMPI_MCA_btl", "self,tcp")));
+        }
+        // With its memory patcher, it crashes at exit.
+        command.envs((self.family == Family::OpenMpi4).then_some(("OMPI_MCA_memory", "^patcher")));
+        command
+    }
+
+    fn on_loopback(&self, layout: Layout, pes: usize) -> Command {
         let mut command = Command::new(&self.oshrun);
-        command.args(["-np", &pes.to_string()]).env_remove("SLURM_JOB_ID");
+        command.args(["-np", &pes.to_string()]);
         for name in [
             "UCX_NET_DEVICES",
             "FI_TCP_IFACE",
@@ -93,24 +112,33 @@ impl Library {
         ] {
             command.env(name, "lo");
         }
-        if self.is_tally() && is_tcp {
+        if self.is_tally() && matches!(layout, Layout::Tcp(_)) {
             command.args(["--virtual-nodes", "2"]);
         }
-        if self.is_open_mpi() {
-            command.arg("--allow-run-as-root");
-            command.env("UCX_TLS", if is_tcp { "tcp,self" } else { "posix,sysv,self" });
-            // Otherwise its collectives would go through shared memory.
-            command.envs(is_tcp.then_some(("OMPI_MCA_btl", "self,tcp")));
-            if matches!(layout, Layout::Oversubscribed(_)) {
-                // On a larger machine Open MPI cannot tell that the job is oversubscribed.
-                command
-                    .args(["--oversubscribe", "--bind-to", "none"])
-                    .env("OMPI_MCA_mpi_yield_when_idle", "1");
-            }
+        if self.is_open_mpi() && matches!(layout, Layout::Oversubscribed(_)) {
+            // On a larger machine Open MPI cannot tell that the job is oversubscribed.
+            command.args(["--oversubscribe", "--bind-to", "none"]).env("OMPI_MCA_mpi_yield_when_idle", "1");
         }
-        if self.family == Family::OpenMpi4 {
-            // With its memory patcher, it crashes at exit.
-            command.env("OMPI_MCA_memory", "^patcher").env("OMPI_MCA_oob_tcp_if_include", "lo");
+        command.envs((self.family == Family::OpenMpi4).then_some(("OMPI_MCA_oob_tcp_if_include", "lo")));
+        command
+    }
+
+    fn far_apart(&self, links: Links) -> Command {
+        let mut command = links.command(&self.oshrun);
+        command.args(["-np", "2"]).env_remove("FI_TCP_IFACE").env_remove("FI_NET_IFACE");
+        if self.is_tally() {
+            command.arg("on-own-node").env("TALLY_DEVICES", links.devices());
+            return command;
+        }
+        // Each node would bind its PE to the same first core.
+        command.args(["--bind-to", "none", "--host", far_apart::HOSTS]);
+        command.args(match self.family {
+            Family::OpenMpi4 => ["--mca", "plm_rsh_agent", "remote-shell"],
+            _ => ["--prtemca", "plm_ssh_agent", "remote-shell"],
+        });
+        command.env("UCX_NET_DEVICES", links.devices()).env("OMPI_MCA_btl_tcp_if_include", "link1");
+        for name in ["UCX_MAX_RMA_RAILS", "UCX_MAX_RNDV_RAILS", "UCX_MAX_EAGER_RAILS"] {
+            command.env(name, links.count.to_string());
         }
         command
     }

@@ -1,6 +1,7 @@
 //! `tally-compare`, which `make compare` runs: Tally beside other OpenSHMEM libraries and the machine's floor.
 
 mod chart;
+mod far_apart;
 mod library;
 mod markdown;
 mod process;
@@ -98,27 +99,27 @@ fn main() -> Result<()> {
     save(&output.join("chart.svg"), chart::draw(&tables))?;
     eprintln!("The results are in {}", output.display());
     let is_ours = |table: &Table| {
-        table
-            .failures
-            .iter()
-            .any(|(column, _)| matches!(table.columns[*column].role, Role::Subject | Role::Baseline))
+        table.failures.iter().any(|(column, _)| {
+            matches!(table.columns[*column].role, Role::Subject | Role::OtherFabric | Role::Baseline)
+        })
     };
     ensure!(!tables.iter().any(is_ours), "a run of Tally or of the floor failed; its messages are above");
     Ok(())
 }
 
-/// The sections that have a selected row, with those rows.
+/// The sections that have a selected row, with those rows and the section's unit.
 fn select(options: &Options) -> Result<Vec<(&'static Section, Vec<&'static str>)>> {
     let is_in = |list: &[String], name: &str| list.is_empty() || list.iter().any(|listed| listed == name);
     let sections = || SECTIONS.iter().filter(|section| is_in(&options.sections, section.name));
-    let names = |section: &'static Section| section.rows.iter().copied();
-    let known: std::collections::BTreeSet<&str> = sections().flat_map(names).collect();
+    let known: std::collections::BTreeSet<&str> = sections().flat_map(Section::rows).collect();
     for row in &options.rows {
         ensure!(known.contains(row.as_str()), "these sections have no row {row:?}; they have {known:?}");
     }
-    let chosen = sections()
-        .map(|section| (section, names(section).filter(|name| is_in(&options.rows, name)).collect()));
-    Ok(chosen.filter(|(_, rows): &(_, Vec<&str>)| !rows.is_empty()).collect())
+    let chosen = sections().filter(|section| section.rows().any(|row| is_in(&options.rows, row)));
+    let rows_of = |section: &Section| {
+        section.rows().filter(|&row| is_in(&options.rows, row) || section.unit() == Some(row)).collect()
+    };
+    Ok(chosen.map(|section| (section, rows_of(section))).collect())
 }
 
 fn libraries(options: &Options, stage: &Path) -> Result<Vec<Library>> {

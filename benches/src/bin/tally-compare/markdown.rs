@@ -3,6 +3,22 @@
 use crate::results::{Figure, Role, Table, escaped, shown};
 
 pub fn section(table: &Table) -> String {
+    let mut text = format!("\n### {}\n", table.title);
+    if !table.columns.is_empty() {
+        text += &format!("\n{}", aligned(&cells(table)));
+    }
+    for (column, cause) in &table.failures {
+        text +=
+            &format!("\nA run of {} failed: {}.\n", escaped(&table.columns[*column].name), escaped(cause));
+    }
+    for omission in &table.left_out {
+        text += &format!("\n{}.\n", escaped(omission));
+    }
+    text
+}
+
+/// The header, a line for each row, and a line for each row's ratios to the unit.
+fn cells(table: &Table) -> Vec<Vec<String>> {
     let baseline = table.columns_of(Role::Baseline).next().map(|column| column.name.as_str());
     let has_rival = table.columns_of(Role::Rival).next().is_some();
     let mut header = vec!["Row".to_owned()];
@@ -21,10 +37,16 @@ pub fn section(table: &Table) -> String {
         cells.extend(row.times_other_builds.iter().copied().map(ratio));
         lines.push(cells);
     }
-    let failures = table.failures.iter().map(|(column, cause)| {
-        format!("\nA run of {} failed: {}.\n", escaped(&table.columns[*column].name), escaped(cause))
-    });
-    format!("\n### {}\n\n{}{}", table.title, aligned(&lines), failures.collect::<String>())
+    if let Some(unit) = table.unit {
+        let divisor = baseline.map_or(format!("`{unit}`"), str::to_owned);
+        for row in table.rows.iter().filter(|row| baseline.is_some() || row.name != unit) {
+            let mut cells = vec![format!("`{}` / {divisor}", row.name)];
+            cells.extend(row.times_unit.iter().copied().map(ratio));
+            cells.resize(lines[0].len(), String::new());
+            lines.push(cells);
+        }
+    }
+    lines
 }
 
 fn with_spread(figure: &Figure) -> String {

@@ -18,6 +18,13 @@ pub struct Finished {
     pub failure: Option<String>,
 }
 
+impl Finished {
+    /// If the command failed, the first line of its errors, or else its status.
+    pub fn complaint(&self) -> Option<String> {
+        self.failure.as_ref()?.lines().take(2).last().map(str::to_owned)
+    }
+}
+
 pub fn run(command: &mut Command, limit: Duration) -> Result<Finished> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let start = Instant::now();

@@ -17,6 +17,10 @@ pub enum Role {
     Rival,
     /// Another build of Tally.
     OtherBuild,
+    /// This build of Tally on a second fabric.
+    OtherFabric,
+    /// Another build of Tally on that fabric.
+    OtherBuildAndFabric,
 }
 
 #[derive(Serialize)]
@@ -43,6 +47,8 @@ pub struct Row {
     pub times_better: Option<f64>,
     /// The subject's ratio to each other build of Tally, in the order of their columns.
     pub times_other_builds: Vec<Option<f64>>,
+    /// By column, the ratio to the table's unit. It is empty if the table has none.
+    pub times_unit: Vec<Option<f64>>,
 }
 
 #[derive(Serialize)]
@@ -53,8 +59,13 @@ pub struct Table {
     pub kind: Kind,
     pub columns: Vec<Column>,
     pub rows: Vec<Row>,
+    /// The first row, if the others are shown as multiples of it: of the baseline's figure there, or else of their
+    /// own column's.
+    pub unit: Option<&'static str>,
     /// The column and the cause of each run that failed.
     pub failures: Vec<(usize, String)>,
+    /// What cannot run on this machine, and why.
+    pub left_out: Vec<String>,
 }
 
 impl Figure {
@@ -88,7 +99,7 @@ impl Row {
         let times_baseline = of(Role::Baseline).find_map(|baseline| subject?.over(baseline?));
         let times_better = of(Role::Rival).filter_map(|rival| rival?.over(subject?)).min_by(f64::total_cmp);
         let times_other_builds = of(Role::OtherBuild).map(|other| subject?.over(other?)).collect();
-        Self { name, figures, times_baseline, times_better, times_other_builds }
+        Self { name, figures, times_baseline, times_better, times_other_builds, times_unit: Vec::new() }
     }
 }
 
@@ -100,18 +111,35 @@ impl Table {
         mut samples: BTreeMap<(String, usize), Vec<f64>>,
         failures: Vec<(usize, String)>,
     ) -> Self {
-        let rows = section.rows.iter().filter(|name| selected.contains(name)).map(|&name| {
+        let rows = section.rows().filter(|name| selected.contains(name)).map(|name| {
             let figures =
                 (0..columns.len()).map(|column| samples.remove(&(name.to_owned(), column)).map(Figure::new));
             Row::new(name, &columns, figures.collect())
         });
-        Self {
+        let mut table = Self {
             name: section.name,
             title: section.title,
             kind: section.kind,
             rows: rows.collect(),
+            unit: section.unit(),
             columns,
             failures,
+            left_out: Vec::new(),
+        };
+        if table.unit.is_some() {
+            table.divide_by_first_row();
+        }
+        table
+    }
+
+    fn divide_by_first_row(&mut self) {
+        let baseline = self.columns.iter().position(|column| column.role == Role::Baseline);
+        for row in 0..self.rows.len() {
+            let ratio = |column: usize| {
+                let unit = self.rows[0].figures[baseline.unwrap_or(column)].as_ref()?;
+                self.rows[row].figures[column].as_ref()?.over(unit)
+            };
+            self.rows[row].times_unit = (0..self.columns.len()).map(ratio).collect();
         }
     }
 
@@ -158,6 +186,30 @@ mod tests {
         assert_eq!(ratios(all), (Some(1.25), Some(3.0), vec![Some(0.5)]));
         assert_eq!(ratios([Some(8.0), Some(10.0), None, None, None]), (Some(1.25), None, vec![None]));
         assert_eq!(ratios([Some(8.0), None, Some(1.0), None, Some(1.0)]), (None, None, vec![None]));
+    }
+
+    /// The ratios to the unit in a section of two rows, whose figures are given by column.
+    fn times_unit(section: &str, roles: [Role; 2], figures: [[f64; 2]; 2]) -> Vec<Vec<Option<f64>>> {
+        let section = crate::sections::SECTIONS.iter().find(|known| known.name == section).unwrap();
+        let rows: Vec<_> = section.rows().collect();
+        let sample = |row: usize, column: usize| ((rows[row].to_owned(), column), vec![figures[row][column]]);
+        let samples = [sample(0, 0), sample(0, 1), sample(1, 0), sample(1, 1)].into();
+        let columns = roles.map(|role| Column { name: String::new(), role }).into();
+        Table::new(section, &rows, columns, samples, Vec::new())
+            .rows
+            .into_iter()
+            .map(|row| row.times_unit)
+            .collect()
+    }
+
+    #[test]
+    fn the_unit_is_the_floors_first_row_or_else_each_columns_own() {
+        let figures = [[10.0, 20.0], [30.0, 100.0]];
+        assert_eq!(times_unit("private", [Role::Subject, Role::Rival], figures)[1], [Some(3.0), Some(5.0)]);
+        assert_eq!(
+            times_unit("polling", [Role::Baseline, Role::Subject], figures),
+            [[Some(1.0), Some(2.0)], [Some(3.0), Some(10.0)]]
+        );
     }
 
     #[test]

@@ -8,6 +8,17 @@ pub enum Layout {
     Tcp(usize),
     /// More PEs than the two processors that they may use.
     Oversubscribed(usize),
+    /// Two PEs on two network namespaces, which `far-apart/run.sh` makes.
+    FarApart(Links),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Links {
+    pub count: usize,
+    /// The time one way.
+    pub delay_us: u32,
+    /// Each link's rate, as `tc` writes it.
+    pub rate: Option<&'static str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -18,6 +29,12 @@ pub enum Kind {
     Rust(Layout),
     /// Two threads of one PE beside two PEs.
     Threads(Layout),
+    /// `patterns.c` with every library, and with Tally on two fabrics.
+    Patterns(Layout),
+    /// Likewise, on as many of these links as [`LINK_COUNTS`] gives for each row.
+    Striping(Links),
+    /// Tally on two fabrics beside `floor.c`, while the PEs poll memory. Open MPI would never deliver the data.
+    Polling,
     Footprint,
 }
 
@@ -25,7 +42,19 @@ pub struct Section {
     pub name: &'static str,
     pub title: &'static str,
     pub kind: Kind,
-    pub rows: &'static [&'static str],
+    rows: &'static [&'static str],
+}
+
+impl Section {
+    pub fn rows(&self) -> impl Iterator<Item = &'static str> {
+        let is_rust = matches!(self.kind, Kind::Rust(_));
+        self.rows.iter().copied().filter(move |row| !(is_rust && ONLY_IN_C.contains(row)))
+    }
+
+    /// The row that the others are also shown as multiples of.
+    pub fn unit(&self) -> Option<&'static str> {
+        matches!(self.kind, Kind::Patterns(_) | Kind::Striping(_) | Kind::Polling).then_some(self.rows[0])
+    }
 }
 
 pub const SECTIONS: &[Section] = &[
@@ -48,16 +77,40 @@ pub const SECTIONS: &[Section] = &[
         rows: OPERATIONS,
     },
     Section {
+        name: "delay",
+        title: "Two nodes, 5 ms apart each way (ns)",
+        kind: Kind::Patterns(Layout::FarApart(Links { count: 1, delay_us: 5000, rate: None })),
+        rows: &["get8", "fence_round_trip", "signal_stream"],
+    },
+    Section {
+        name: "links",
+        title: "Two nodes, joined by links of 800 Mbit/s (ns)",
+        kind: Kind::Striping(Links { count: 1, delay_us: 0, rate: Some("800mbit") }),
+        rows: &[LINK_COUNTS[0].0, LINK_COUNTS[1].0, LINK_COUNTS[2].0],
+    },
+    Section {
+        name: "polling",
+        title: "PEs that poll memory, over loopback TCP (ns)",
+        kind: Kind::Polling,
+        rows: &["load_round_trip", "burst_round_trip"],
+    },
+    Section {
+        name: "private",
+        title: "A put from symmetric and from private memory, over loopback TCP (ns)",
+        kind: Kind::Patterns(Layout::Tcp(2)),
+        rows: &["put_16m_symmetric", "put_16m"],
+    },
+    Section {
         name: "rust",
         title: "The Rust API beside C, one node (ns)",
         kind: Kind::Rust(Layout::Node(2)),
-        rows: RUST,
+        rows: OPERATIONS,
     },
     Section {
         name: "rust-tcp",
         title: "The Rust API beside C, TCP (ns)",
         kind: Kind::Rust(Layout::Tcp(2)),
-        rows: RUST,
+        rows: OPERATIONS,
     },
     Section {
         name: "threads",
@@ -117,33 +170,23 @@ const OPERATIONS: &[&str] = &[
     "malloc_free",
 ];
 
-const RUST: &[&str] = &[
-    "put8_quiet",
-    "put8_counted",
-    "get8",
-    "get8_quiet",
-    "get8_counted",
-    "put8_stream",
-    "put8_stream_bound",
-    "get8_nbi_stream",
-    "fetch_add",
-    "add_quiet",
-    "add_counted",
-    "add_stream",
-    "ctx_put8_quiet",
-    "ctx_put8_counted",
-    "ctx_get8_quiet",
-    "ctx_get8_counted",
-    "ctx_add_quiet",
-    "ctx_add_counted",
-    "round_trip",
-    "trigger_round_trip",
-    "put_1m",
-    "get_1m",
-    "barrier",
-    "reduce_8",
-    "reduce_1m",
+/// The rows of [`OPERATIONS`] that `rust_rows.rs` does not have.
+const ONLY_IN_C: &[&str] = &[
+    "random_update",
+    "put_64k",
+    "put_32m",
+    "iput_1k",
+    "global_put8_quiet",
+    "global_fetch_add",
+    "bcast_1m",
+    "alltoall_4k",
+    "lock_unlock",
+    "malloc_free",
 ];
+
+/// Each row is `put_16m` on this many links.
+pub const LINK_COUNTS: [(&str, usize); 3] =
+    [("put_16m_1_link", 1), ("put_16m_2_links", 2), ("put_16m_4_links", 4)];
 
 const THREADS: &[&str] = &["put8_stream", "fetch_add"];
 
