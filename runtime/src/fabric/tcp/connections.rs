@@ -174,10 +174,17 @@ impl Connections {
     }
 
     /// Sends a frame whose payload stays where it is until the other PE has it, or the connection is closed.
-    pub(super) fn lend(&mut self, index: usize, frame: Frame, start: *const u8, bytes: usize) {
+    pub(super) fn lend(
+        &mut self,
+        index: usize,
+        frame: Frame,
+        (start, bytes): (*const u8, usize),
+        trailer: Option<Frame>,
+    ) {
         let connection = &mut self.all[index];
         connection.outgoing.copy(&frame.encode());
         connection.outgoing.lend(start, bytes);
+        trailer.inspect(|trailer| connection.outgoing.copy(&trailer.encode()));
         if connection.is_blocked { self.after_send(index, Ok(())) } else { self.flush(index) }
     }
 

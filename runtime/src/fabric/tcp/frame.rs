@@ -26,6 +26,8 @@ pub(super) enum Frame {
     Placed {
         id: u16,
     },
+    /// Follows a write that has immediate data.
+    Immediate(u32),
     /// Answered by `Data`.
     Read {
         id: u16,
@@ -48,6 +50,7 @@ impl Frame {
             Self::Placed { id } => (4, id, 0, 0),
             Self::Read { id, address, bytes } => (5, id, bytes, address),
             Self::Data { id } => (6, id, 0, 0),
+            Self::Immediate(value) => (7, 0, value, 0),
         };
         (u128::from(kind) | u128::from(id) << 16 | u128::from(number) << 32 | u128::from(word) << 64)
             .to_le_bytes()
@@ -64,6 +67,7 @@ impl Frame {
             4 => Self::Placed { id },
             5 => Self::Read { id, address: word, bytes: number },
             6 => Self::Data { id },
+            7 => Self::Immediate(number),
             _ => return None,
         })
     }

@@ -20,6 +20,9 @@ use crate::peer::{Access, Doorbell, Drive, Peer, Wakeups, Worker};
 /// How often silent PEs are looked for.
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
 const WINDOW_BYTES: usize = 32 << 20;
+const SHORTEST_STRIPE: usize = 64 << 10;
+/// Registering a window pins it, which a few small transfers do not justify.
+const MISSES_FOR_WINDOW: u32 = 64;
 
 type Carries = Box<dyn Fn(usize, Access) -> bool + Send + Sync>;
 
@@ -64,6 +67,8 @@ impl NetPeer {
             limits: endpoint.limits(),
             adapter_atomics,
             window_bytes: WINDOW_BYTES,
+            shortest_stripe: SHORTEST_STRIPE,
+            misses_for_window: MISSES_FOR_WINDOW,
             #[cfg(test)]
             dropped_rule: None,
         };
@@ -105,9 +110,9 @@ impl NetPeer {
     }
 
     fn open(&self, index: usize) -> Result<Arc<NetWorker>> {
-        let config =
-            Config { address: Address::new(self.protocol.address.pe(), index), ..self.protocol.clone() };
         let endpoint = self.domain.open_endpoint(index)?;
+        let address = Address::new(self.protocol.address.pe(), index);
+        let config = Config { address, limits: endpoint.limits(), ..self.protocol.clone() };
         debug(format_args!("worker {index}: {}", endpoint.describe()));
         NetWorker::new(endpoint, config, self.doorbell.clone(), self.failures.clone()).map(Arc::new)
     }

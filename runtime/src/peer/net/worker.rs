@@ -45,6 +45,10 @@ impl State {
         self.protocol.has_output() || self.endpoint.is_sending()
     }
 
+    fn prepare_sleep(&mut self) -> Sleep {
+        if self.protocol.is_polled_target() { Sleep::No } else { self.endpoint.prepare_sleep() }
+    }
+
     fn progress(&mut self, drive: Drive) -> bool {
         self.protocol.progress(&mut *self.endpoint, drive)
     }
@@ -176,7 +180,7 @@ impl NetWorker {
     pub fn prepare_sleep(&self, wakeups: &mut Wakeups) -> bool {
         self.with(|state| {
             let is_active = state.progress(Drive::Flush);
-            match if is_active { Sleep::No } else { state.endpoint.prepare_sleep() } {
+            match if is_active { Sleep::No } else { state.prepare_sleep() } {
                 Sleep::No => wakeups.within(Duration::ZERO),
                 Sleep::Until(descriptor) => wakeups.on(descriptor),
                 Sleep::Briefly => {}
@@ -212,7 +216,7 @@ impl NetWorker {
         let is_active = state.progress(Drive::Flush);
         let brief = (last_active.elapsed() / 8).clamp(RETRY, 4 * TICK);
         (*watch, state.is_parked) = (Watch::Polling, false);
-        match if is_active { Sleep::No } else { state.endpoint.prepare_sleep() } {
+        match if is_active { Sleep::No } else { state.prepare_sleep() } {
             Sleep::No => wakeups.within(Duration::ZERO),
             Sleep::Until(descriptor) if !state.protocol.needs_retry() && !state.endpoint.is_sending() => {
                 wakeups.on(descriptor);
@@ -257,7 +261,7 @@ impl NetWorker {
         counter.issue();
         // SAFETY: passed on from our caller.
         let has_room = unsafe { protocol.post(&mut **endpoint, pe, operation, counter, completion) };
-        if protocol.wants_poll() {
+        while state.protocol.wants_poll() {
             self.progress_within_stream(&mut state);
         }
         self.leave(state);

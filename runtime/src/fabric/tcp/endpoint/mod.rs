@@ -53,7 +53,12 @@ impl TcpEndpoint {
         if is_read {
             self.connections.send(index, Frame::Read { id, address, bytes }, &[]);
         } else {
-            self.connections.lend(index, Frame::Write { id, address, bytes }, transfer.local, transfer.bytes);
+            self.connections.lend(
+                index,
+                Frame::Write { id, address, bytes },
+                (transfer.local, transfer.bytes),
+                transfer.immediate.map(Frame::Immediate),
+            );
         }
         Posted::Yes
     }
@@ -76,8 +81,8 @@ impl Endpoint for TcpEndpoint {
             rdma_small: 0,
             pins_memory: false,
             atomics: NicAtomics::None,
-            is_ordered: false,
-            reports_arrivals: false,
+            is_ordered: true,
+            reports_arrivals: true,
             needs_target_polling: false,
             bounce_bytes: None,
             connections: Some(usize::MAX),

@@ -156,10 +156,14 @@ impl TcpEndpoint {
                 self.finish(remote, id, events);
                 return Some(0);
             }
+            Frame::Immediate(immediate) => {
+                events(Event::Arrived { immediate });
+                return Some(0);
+            }
             Frame::Read { id, address, bytes } => {
                 let (start, bytes) = registered(address, bytes)?;
                 let answering = self.connection_to(remote).ok()?;
-                self.connections.lend(answering, Frame::Data { id }, start, bytes);
+                self.connections.lend(answering, Frame::Data { id }, (start, bytes), None);
                 return Some(0);
             }
         };
@@ -196,6 +200,7 @@ impl TcpEndpoint {
         let ended = self.partners.get_mut(remote).and_then(|partner| partner.transfers.try_remove(id.into()));
         if let Some((Transfer { work_id, .. }, _)) = ended {
             events(Event::Done { work_id });
+            self.move_to_successor(remote);
         }
     }
 
@@ -207,7 +212,10 @@ impl TcpEndpoint {
         let cause = connection.send_failure.take().unwrap_or(cause);
         let is_idle = connection.payload.is_none();
         let is_ours = connection.is_retiring
-            || self.partners.get(remote).is_some_and(|partner| partner.connection == Ok(index));
+            || self
+                .partners
+                .get(remote)
+                .is_some_and(|partner| partner.connection == Ok(index) || partner.successor == Some(index));
         if cause.kind() == io::ErrorKind::UnexpectedEof && !is_ours && is_idle {
             // The other PE has given up its own connection for ours.
             self.connections.close(index);

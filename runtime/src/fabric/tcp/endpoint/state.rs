@@ -33,6 +33,8 @@ pub(crate) struct TcpDomain {
 pub(super) struct Partner {
     /// The connection that we send on, or why there is none any more.
     pub(super) connection: Result<usize>,
+    /// The other side's connection, to which we move once no write could be overtaken on it.
+    pub(super) successor: Option<usize>,
     /// Our writes and reads, by the number that they have on the wire; true for a read.
     pub(super) transfers: Slab<(Transfer, bool)>,
 }
@@ -93,7 +95,8 @@ impl TcpEndpoint {
         address: Address,
         connection: Result<usize>,
     ) -> Option<Box<Partner>> {
-        self.partners.insert(address, Box::new(Partner { connection, transfers: Slab::new() }))
+        self.partners
+            .insert(address, Box::new(Partner { connection, successor: None, transfers: Slab::new() }))
     }
 
     /// Whether the first post to `to` must wait, because strangers hold the last descriptors.
@@ -135,10 +138,9 @@ impl TcpEndpoint {
         let is_preferred = from.pe() < self.address.pe();
         match self.partners.get_mut(from).map(Box::as_mut) {
             None => _ = self.set_partner(from, Ok(index)),
-            Some(Partner { connection: Ok(own), .. }) if is_preferred => {
-                let own = std::mem::replace(own, index);
-                self.connections.all[own].is_retiring = true;
-                self.connections.flush(own);
+            Some(Partner { connection: Ok(_), successor, .. }) if is_preferred => {
+                *successor = Some(index);
+                self.move_to_successor(from);
             }
             Some(Partner { connection: Ok(_), .. }) => {}
             Some(Partner { connection: Err(_), .. }) => {
@@ -146,6 +148,18 @@ impl TcpEndpoint {
             }
         }
         Ok(())
+    }
+
+    /// Retires our own connection to `remote`, if it has a successor and carries no transfer.
+    pub(super) fn move_to_successor(&mut self, remote: Address) {
+        if let Some(Partner { connection: Ok(own), successor, transfers }) =
+            self.partners.get_mut(remote).map(Box::as_mut)
+            && let Some(successor) = successor.take_if(|_| transfers.is_empty())
+        {
+            let own = std::mem::replace(own, successor);
+            self.connections.all[own].is_retiring = true;
+            self.connections.flush(own);
+        }
     }
 
     pub(super) fn broken(&self, remote: Address, cause: String) -> Error {

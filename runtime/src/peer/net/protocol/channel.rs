@@ -1,23 +1,20 @@
 //! Everything that a worker keeps about one other endpoint. The channel orders operations across the two lanes, and
-//! makes every call to the endpoint on their behalf.
+//! sends and receives their packets.
 
 use std::collections::VecDeque;
-use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
-use super::config::Rule;
 use super::pending::{Attempt, Pending, Stage};
-use super::rdma::{Admission, Completed, Extent, Finished, Purpose, RdmaLane};
+use super::posting::{Poster, Step};
+use super::rdma::{Completed, Extent, Finished, PieceOrder, Purpose, RdmaLane};
 use super::receiver::{Applied, Receiver, Replies};
 use super::sender::Sender;
 use super::shared::{Notice, Shared};
-use super::windows::Window;
 use super::wire::{HEADER_BYTES, Header, Record};
 use crate::base::error::{Error, ErrorKind};
-use crate::fabric::{Address, Endpoint, Posted, Transfer};
-use crate::memory::{Segment, SymmetricAddress};
+use crate::fabric::{Address, Endpoint, Posted};
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Operation};
 
@@ -54,26 +51,55 @@ impl Burst {
     }
 }
 
+/// All that must be kept of an idle channel: how many packets and numbered writes have gone each way.
+#[derive(Clone, Copy, Default)]
+pub struct Dormant {
+    sent: u64,
+    written: [u64; 2],
+    received: [u64; 2],
+}
+
 pub struct Channel {
     pub address: Address,
     sender: Sender,
     receiver: Receiver,
-    rdma: RdmaLane,
+    /// Made by the first operation that could take the lane.
+    rdma: Option<Box<RdmaLane>>,
     /// Operations that cannot go yet, in the order of their calls.
     backlog: VecDeque<Queued>,
     /// The worker's fence epoch when the last operation was posted.
     epoch: u64,
     burst: Burst,
-    failure: Option<Error>,
+    failure: Option<Box<Error>>,
     /// How long the other side has owed an answer and sent nothing.
     pub silence: Duration,
 }
 
 impl Channel {
-    pub fn new(address: Address) -> Self {
-        let (sender, receiver, rdma, backlog, epoch, failure, silence) = Default::default();
-        let burst = Burst { flush: 0, operations: 0, eager_packets: EAGER_PACKETS };
-        Self { address, sender, receiver, rdma, backlog, epoch, burst, failure, silence }
+    pub fn new(address: Address, Dormant { sent, written, received }: Dormant) -> Self {
+        Self {
+            address,
+            sender: Sender::resume(sent),
+            receiver: Receiver::resume(received),
+            rdma: (written[0] > 0).then(|| Box::new(RdmaLane::resume(written))),
+            backlog: VecDeque::new(),
+            epoch: 0,
+            burst: Burst { flush: 0, operations: 0, eager_packets: EAGER_PACKETS },
+            failure: None,
+            silence: Duration::ZERO,
+        }
+    }
+
+    /// `None` unless the channel is idle.
+    pub fn as_dormant(&self) -> Option<Dormant> {
+        let expects_more = |lane: &RdmaLane| lane.windows_due() > 0 || lane.is_announced;
+        let is_busy =
+            self.failure.is_some() || self.is_waiting() || self.rdma.as_deref().is_some_and(expects_more);
+        (!is_busy && self.receiver.is_idle()).then(|| Dormant {
+            sent: self.sender.sent(),
+            written: self.rdma.as_ref().map_or([0; 2], |lane| lane.numbered.counts()),
+            received: self.receiver.counts(),
+        })
     }
 
     fn pe(&self) -> usize {
@@ -85,27 +111,31 @@ impl Channel {
     }
 
     pub fn failure(&self) -> Option<&Error> {
-        self.failure.as_ref()
+        self.failure.as_deref()
     }
 
     /// Whether this side has something to send, now or when credit comes.
-    pub fn has_output(&self) -> bool {
-        self.sender.has_open_packet() || !self.backlog.is_empty() || self.receiver.has_output()
+    pub fn has_output(&self, shared: &Shared) -> bool {
+        self.sender.has_open_packet()
+            || !self.backlog.is_empty()
+            || self.receiver.has_output()
+            || self.writes_to_tell(shared).is_some()
     }
 
     /// Whether anything here waits on the other side.
     pub fn is_waiting(&self) -> bool {
         let is_unanswered =
             self.sender.position() > self.sender.acknowledged() || self.sender.has_operations();
-        self.failure.is_none() && (is_unanswered || !self.backlog.is_empty() || !self.rdma.is_idle())
+        let has_requests = self.rdma.as_ref().is_some_and(|lane| !lane.is_idle());
+        self.failure.is_none() && (is_unanswered || !self.backlog.is_empty() || has_requests)
     }
 
     /// Makes the other side owe an answer, so that its silence shows.
     pub fn ping(&mut self, shared: &mut Shared) {
-        if let Some(cause) = self.failure.clone() {
+        if let Some(cause) = self.failure().cloned() {
             shared.notices.push(Notice::Failure { pe: Some(self.pe()), cause });
-        } else if !self.is_waiting() {
-            self.sender.push(Record::Ping, &mut shared.packets);
+        } else if !self.is_waiting() && self.sender.make_room(&mut shared.packets) {
+            self.sender.push(Record::Ping);
         }
     }
 
@@ -124,7 +154,7 @@ impl Channel {
         endpoint: &mut dyn Endpoint,
     ) {
         if epoch != std::mem::replace(&mut self.epoch, epoch)
-            && (!self.backlog.is_empty() || !self.pass_fence(shared))
+            && (!self.backlog.is_empty() || self.pass_fence(shared) != Attempt::Done)
         {
             self.backlog.push_back(Queued::Fence);
         }
@@ -139,7 +169,7 @@ impl Channel {
             attempt
         } else {
             // SAFETY: passed on from our caller.
-            unsafe { self.sender.pack(&mut pending, counter, &mut shared.packets) }
+            unsafe { self.sender.pack(&mut pending, counter, &mut shared.packets, shared.most_reads) }
         };
         if attempt != Attempt::Done {
             return self.enqueue(Pending { ..pending }, counter, shared, endpoint);
@@ -164,21 +194,23 @@ impl Channel {
         if !was_blocked || self.failure.is_some() {
             self.drain_backlog(shared, endpoint);
             // The tail of a transfer follows its head at once. An operation that merely found the packet full is part
-            // of a stream, and starts the next packet.
-            if has_started {
+            // of a stream, and starts the next packet. One that is blocked needs the open packet answered.
+            if !self.backlog.is_empty() {
+                self.sender.mark_urgent();
+            }
+            if has_started || !self.backlog.is_empty() {
                 self.send_open_packet(shared, endpoint);
             }
         }
     }
 
-    /// A fence holds back everything until earlier RDMA writes have completed, and later RDMA until earlier packets
-    /// are acknowledged. Packets need nothing among themselves, since they are applied in order.
-    fn pass_fence(&mut self, shared: &Shared) -> bool {
-        if self.rdma.has_writes() && self.failure.is_none() && shared.config.obeys(Rule::FenceAwaitsWrites) {
-            return false;
+    /// Packets need nothing among themselves, since they are applied in order.
+    #[inline]
+    fn pass_fence(&mut self, shared: &mut Shared) -> Attempt {
+        match self.rdma.as_mut().filter(|_| self.failure.is_none()) {
+            Some(lane) => lane.fence(&mut self.sender, &mut shared.packets, &shared.config),
+            None => Attempt::Done,
         }
-        self.rdma.fence_behind(self.sender.position());
-        true
     }
 
     /// Returns whether any operation left the backlog.
@@ -186,8 +218,7 @@ impl Channel {
         let before = self.backlog.len();
         while let Some(mut queued) = self.backlog.pop_front() {
             let attempt = match &mut queued {
-                Queued::Fence if self.pass_fence(shared) => Attempt::Done,
-                Queued::Fence => Attempt::Blocked,
+                Queued::Fence => self.pass_fence(shared),
                 Queued::Operation(pending, counter) => self.advance(pending, counter, shared, endpoint),
             };
             if attempt != Attempt::Done {
@@ -195,8 +226,13 @@ impl Channel {
                 if attempt == Attempt::Blocked || !self.send_open_packet(shared, endpoint) {
                     break;
                 }
+                if attempt == Attempt::Paced {
+                    shared.hints.is_pacing = true;
+                    break;
+                }
             }
         }
+        self.backlog.shrink_to(2 * shared.longest_backlog.max(self.backlog.len()));
         self.backlog.len() < before
     }
 
@@ -215,166 +251,75 @@ impl Channel {
             if self.failure.is_some() {
                 return self.abandon(pending, counter, shared);
             }
-            let next = match (pending.stage, extent) {
-                (Stage::New, Some(extent)) => self.choose_lane(extent, shared, endpoint),
-                (Stage::Posting(index), Some(extent)) => {
-                    self.post_rdma(index, extent, pending, counter, shared, endpoint)
-                }
-                (Stage::Draining(index), _) => {
-                    if self.rdma.has_pieces(index) && shared.config.obeys(Rule::SignalAwaitsData) {
-                        return Attempt::Blocked;
-                    }
-                    self.rdma.close(index);
-                    Continue(Stage::Packing)
-                }
+            let Some(extent) = extent.filter(|_| pending.stage != Stage::Packing) else {
                 // SAFETY: the poster's promise holds until the completion is released or the operation is counted.
-                _ => return unsafe { self.sender.pack(pending, counter, &mut shared.packets) },
+                return unsafe { self.sender.pack(pending, counter, &mut shared.packets, shared.most_reads) };
             };
-            match next {
-                Continue(stage) => pending.stage = stage,
-                Break(attempt) => return attempt,
+            // SAFETY: as above.
+            match unsafe { self.poster(shared, endpoint).step(pending, extent, counter) } {
+                Step::Next(stage) => pending.stage = stage,
+                Step::Send => _ = self.send_open_packet(shared, endpoint),
+                Step::Stop(attempt) => return attempt,
+                Step::Failed(cause) => self.fail(cause, shared),
+                Step::Posted(finished) => {
+                    self.report(finished, shared);
+                    if extent.purpose == Purpose::Bulk {
+                        // Its signal leaves now, and so will a flag that follows it.
+                        self.burst.eager_packets = self.burst.eager_packets.max(1);
+                        if matches!(operation, Operation::PutSignal { .. }) {
+                            self.send_open_packet(shared, endpoint);
+                        }
+                    }
+                    return Attempt::Done;
+                }
             }
         }
     }
 
-    /// The next stage of a new operation, or why it cannot begin.
-    fn choose_lane(
-        &mut self,
-        extent: Extent,
-        shared: &mut Shared,
-        endpoint: &mut dyn Endpoint,
-    ) -> ControlFlow<Attempt, Stage> {
-        let (acknowledged, is_packing) = (self.sender.acknowledged(), self.sender.has_operations());
-        let obstacle = match self.rdma.admit(extent, acknowledged, is_packing, &shared.config) {
-            Admission::Now => {
-                if extent.purpose == Purpose::Bulk {
-                    register_local(extent, shared, endpoint);
-                }
-                return Continue(Stage::Posting(self.rdma.open(extent.is_write)));
-            }
-            Admission::Declined => return Continue(Stage::Packing),
-            Admission::Later => Attempt::Blocked,
-            Admission::AskForWindow(_) if !self.sender.has_room(&shared.packets) => Attempt::PacketFull,
-            Admission::AskForWindow(at) => {
-                self.sender.push(Record::AskWindow { at }, &mut shared.packets);
-                self.rdma.await_window();
-                Attempt::Blocked
-            }
-        };
-        if extent.purpose == Purpose::Small { Continue(Stage::Packing) } else { Break(obstacle) }
-    }
-
-    /// Posts what is left of the extent. Gives the operation's next stage, or says that it is done or blocked.
-    fn post_rdma(
-        &mut self,
-        index: usize,
-        extent: Extent,
-        pending: &mut Pending,
-        counter: &Arc<PeerCounter>,
-        shared: &mut Shared,
-        endpoint: &mut dyn Endpoint,
-    ) -> ControlFlow<Attempt, Stage> {
-        if let Operation::Atomic { at, update, fetch, .. } = pending.operation {
-            self.rdma.add_atomic(index, at, update, fetch);
-            self.post_atomic(index, shared, endpoint);
-        } else {
-            match self.post_pieces(index, extent, &mut pending.done, shared, endpoint) {
-                Posted::Yes => {}
-                Posted::Busy if extent.purpose == Purpose::Bulk => return Break(Attempt::Blocked),
-                Posted::Busy | Posted::Declined => {
-                    // Packets carry all of it again, once the pieces that were posted cannot overwrite later data.
-                    pending.done = 0;
-                    return Continue(Stage::Draining(index));
-                }
-                Posted::Failed(cause) => {
-                    self.fail(cause, shared);
-                    return Continue(pending.stage);
-                }
-            }
-        }
-        if !counter.is_internal() {
-            shared.rdma_bytes += extent.bytes as u64;
-        }
-        if let Operation::PutSignal { .. } = pending.operation {
-            return Continue(Stage::Draining(index));
-        }
-        if extent.purpose != Purpose::Bulk && !pending.operation.is_read() {
-            // The endpoint has copied what little there is.
-            pending.completion.release(true);
-        }
-        let finished = self.rdma.hand_over(index, counter, pending.completion);
-        self.report(finished, shared);
-        Break(Attempt::Done)
-    }
-
-    fn post_pieces(
-        &mut self,
-        index: usize,
-        extent: Extent,
-        done: &mut usize,
-        shared: &mut Shared,
-        endpoint: &mut dyn Endpoint,
-    ) -> Posted {
-        while *done < extent.bytes {
-            let (remote, room) = self.rdma.locate(extent.remote.after(*done));
-            let bytes = (extent.bytes - *done).min(room).min(shared.config.limits.rdma_max);
-            let (local, work_id) = (extent.local.wrapping_add(*done), shared.work_ids.vacant_key() as u32);
-            let transfer = Transfer { pe: self.pe(), local, bytes, remote, work_id, immediate: None };
-            // SAFETY: the poster lends the buffer until the request is over, and a small write is copied at once.
-            let posted =
-                unsafe { if extent.is_write { endpoint.write(transfer) } else { endpoint.read(transfer) } };
-            if !matches!(posted, Posted::Yes) {
-                shared.hints.was_refused = true;
-                return posted;
-            }
-            shared.work_ids.insert((self.address, index));
-            self.rdma.add_piece(index);
-            *done += bytes;
-        }
-        Posted::Yes
+    fn poster<'a>(&'a mut self, shared: &'a mut Shared, endpoint: &'a mut dyn Endpoint) -> Poster<'a> {
+        let lane = self.rdma.get_or_insert_default();
+        Poster { address: self.address, sender: &mut self.sender, lane, shared, endpoint }
     }
 
     /// Makes the next attempt of an adapter atomic.
-    pub fn post_atomic(&mut self, index: usize, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
-        let (operation, remote, local) = self.rdma.next_attempt(index);
-        let transfer = Transfer {
-            pe: self.pe(),
-            local,
-            bytes: 8,
-            remote,
-            work_id: shared.work_ids.vacant_key() as u32,
-            immediate: None,
+    pub fn retry_atomic(&mut self, index: usize, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
+        let attempt = match self.failure() {
+            Some(cause) => Err(cause.clone()),
+            None => self.poster(shared, endpoint).attempt_atomic(index),
         };
-        let posted = match &self.failure {
-            Some(cause) => Posted::Failed(cause.clone()),
-            // SAFETY: the result's place lives as long as the request.
-            None => unsafe { endpoint.atomic(transfer, operation) },
-        };
-        match posted {
-            Posted::Yes => _ = shared.work_ids.insert((self.address, index)),
-            Posted::Busy => shared.retries.push((self.address, index)),
-            Posted::Declined => {
-                let cause =
-                    Error::new(ErrorKind::Fabric, "the adapter declined an atomic; unset TALLY_ATOMICS");
-                self.complete_rdma(index, Err(cause), shared)
-            }
-            Posted::Failed(cause) => self.complete_rdma(index, Err(cause), shared),
+        if attempt.is_err() {
+            self.complete_rdma(index, PieceOrder::Atomic, attempt, shared);
         }
     }
 
     /// One piece of an RDMA request is back.
-    pub fn complete_rdma(&mut self, index: usize, outcome: Result<(), Error>, shared: &mut Shared) {
+    pub fn complete_rdma(
+        &mut self,
+        index: usize,
+        order: PieceOrder,
+        outcome: Result<(), Error>,
+        shared: &mut Shared,
+    ) {
         let has_failed = outcome.map_err(|cause| self.fail(cause, shared)).is_err();
-        match self.rdma.complete(index, has_failed) {
+        match self.rdma.get_or_insert_default().complete(index, order, has_failed) {
             Completed::Piece => {}
             Completed::RetryAtomic => shared.retries.push((self.address, index)),
             Completed::Operation(finished) => self.report(Some(finished), shared),
         }
     }
 
+    /// Ends the parts of RDMA requests that are in the packets up to this one.
+    #[inline]
+    fn acknowledge_rdma(&mut self, packet: u64, shared: &mut Shared) {
+        let has_failed = self.failure.is_some();
+        while let Some(finished) = self.rdma.as_mut().and_then(|lane| lane.acknowledge(packet, has_failed)) {
+            self.report(Some(finished), shared);
+        }
+    }
+
     fn report(&self, finished: Option<Finished>, shared: &mut Shared) {
         if let Some(Finished { counter, mut completion, has_failed }) = finished {
-            match self.failure.as_ref().filter(|_| has_failed) {
+            match self.failure().filter(|_| has_failed) {
                 Some(cause) => count_failures(self.pe(), cause, &counter, 1, shared),
                 None => counter.succeed(1),
             }
@@ -387,9 +332,10 @@ impl Channel {
         let mut must_send = flush || self.receiver.has_replies() || self.sender.has_open_reply();
         loop {
             match self.receiver.pack_replies(&mut self.sender, &mut shared.packets) {
-                Replies::NeedWindow(at) => {
-                    let window = register(at, shared, endpoint);
-                    self.receiver.reply_with(window, &mut self.sender, &mut shared.packets);
+                Replies::NeedWindow { at, rail } => {
+                    let window = shared.grant(self.address, at, rail, endpoint);
+                    self.receiver.reply_with(window, rail, &mut self.sender);
+                    must_send = true;
                 }
                 Replies::PacketFull if self.send_open_packet(shared, endpoint) => {}
                 Replies::PacketFull | Replies::AllPacked => break,
@@ -403,13 +349,40 @@ impl Channel {
                 self.sender.mark_urgent();
             }
         }
+        if let Some(lane) = self.rdma.as_mut().filter(|lane| lane.is_announced && lane.is_idle())
+            && self.backlog.is_empty()
+            && self.failure.is_none()
+            && self.sender.make_room(&mut shared.packets)
+        {
+            self.sender.push(Record::Transferring(false));
+            lane.is_announced = false;
+        }
         if must_send || self.sender.sent() == self.sender.acknowledged() {
             self.send_open_packet(shared, endpoint);
+        }
+        if let Some(count) = self.writes_to_tell(shared) {
+            self.tell_of_writes(count, shared, endpoint);
         }
         if self.receiver.must_acknowledge(flush) {
             let posted =
                 transmit((&mut [0; HEADER_BYTES], 0, false), self.address, &self.receiver, shared, endpoint);
             self.note_sent(posted, shared);
+        }
+    }
+
+    /// On a fabric without immediate data: how many writes have completed, if the other side holds a packet for them.
+    #[inline]
+    fn writes_to_tell(&self, shared: &Shared) -> Option<u64> {
+        let count = self.rdma.as_ref()?.numbered.count_to_tell()?;
+        (shared.config.immediate().is_none() && self.failure.is_none()).then_some(count)
+    }
+
+    fn tell_of_writes(&mut self, count: u64, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
+        let mut packet = vec![0; HEADER_BYTES];
+        Record::WritesPlaced(count).write(&mut packet);
+        let posted = transmit((&mut packet, 0, false), self.address, &self.receiver, shared, endpoint);
+        if self.note_sent(posted, shared) {
+            self.rdma.get_or_insert_default().numbered.mark_told(count);
         }
     }
 
@@ -451,23 +424,44 @@ impl Channel {
             return false;
         }
         self.sender.acknowledge(header.acknowledged, shared.hints.is_awaiting_completion);
+        self.acknowledge_rdma(header.acknowledged, shared);
         if header.refusal {
             let cause = "it refused an operation that lies outside its symmetric memory";
             self.fail(Error::new(ErrorKind::Fabric, cause), shared);
         } else if self.receiver.admit(header, records, &shared.config) {
             self.apply((header, records), shared);
-            while let Some((header, records)) = self.receiver.take_next() {
-                self.apply((header, &records), shared);
-            }
         }
+        self.apply_kept(shared);
+        self.sender.reads.shrink_to(2 * shared.most_reads.max(self.sender.reads.len()));
         true
     }
 
+    /// A numbered write of the other side is in place.
+    pub fn receive_write(&mut self, number: u8, shared: &mut Shared) {
+        self.receiver.arrivals.add(number);
+        self.apply_kept(shared);
+    }
+
+    #[inline]
+    fn apply_kept(&mut self, shared: &mut Shared) {
+        while let Some((header, records)) = self.receiver.take_next() {
+            self.apply((header, &records), shared);
+        }
+    }
+
     fn apply(&mut self, packet: (Header, &[u8]), shared: &mut Shared) {
-        let (expects_window, segments) = (self.rdma.is_awaiting_window(), shared.config.segments);
-        match self.receiver.apply(packet, expects_window, segments, &mut self.sender, &mut shared.packets) {
-            Applied::Whole(None) => {}
-            Applied::Whole(Some(window)) => self.rdma.add_window(window),
+        let windows_due = self.rdma.as_ref().map_or(0, |lane| lane.windows_due());
+        let (segments, was_target) = (shared.config.segments, self.receiver.is_target);
+        let applied =
+            self.receiver.apply(packet, windows_due, segments, &mut self.sender, &mut shared.packets);
+        shared.origins = shared.origins + usize::from(self.receiver.is_target) - usize::from(was_target);
+        match applied {
+            Applied::Held => {}
+            Applied::Whole(windows) => {
+                for (rail, window) in windows {
+                    self.rdma.get_or_insert_default().add_window(rail, window);
+                }
+            }
             Applied::Refused => {
                 let cause = "it sent a packet that is malformed or out of bounds";
                 self.fail(Error::new(ErrorKind::Fabric, cause), shared)
@@ -477,25 +471,28 @@ impl Channel {
 
     /// Fails everything that is packed. The pump then fails the backlog, and all that comes later.
     pub fn fail(&mut self, cause: Error, shared: &mut Shared) {
-        let (pe, cause) = (self.pe(), &*self.failure.get_or_insert(cause));
+        let (pe, cause) = (self.pe(), &**self.failure.get_or_insert(cause.into()));
+        shared.origins -= usize::from(self.receiver.is_target);
         self.receiver.abandon();
-        for (counter, operations) in self.sender.abandon() {
+        for (counter, operations) in self.sender.abandon(&mut shared.packets) {
             count_failures(pe, cause, &counter, operations, shared);
         }
         for (counter, mut completion) in self.sender.reads.abandon() {
             count_failures(pe, cause, &counter, 1, shared);
             completion.release(false);
         }
+        self.acknowledge_rdma(u64::MAX, shared);
     }
 
     /// Fails an operation of a failed channel. One with pieces in flight fails when they are back.
     fn abandon(&mut self, pending: &Pending, counter: &Arc<PeerCounter>, shared: &mut Shared) -> Attempt {
+        let lane = self.rdma.get_or_insert_default();
         let index = match pending.stage {
-            Stage::Posting(index) | Stage::Draining(index) => index,
-            Stage::New | Stage::Packing => self.rdma.open(false),
+            Stage::Posting(index) | Stage::Signalling(index) | Stage::Draining(index) => index,
+            Stage::New | Stage::Packing => lane.open(),
         };
-        self.rdma.mark_failed(index);
-        let finished = self.rdma.hand_over(index, counter, pending.completion);
+        lane.mark_failed(index);
+        let finished = lane.hand_over(index, counter, pending.completion);
         self.report(finished, shared);
         Attempt::Done
     }
@@ -515,30 +512,6 @@ fn transmit(
     // What was applied must be visible here before its sender learns of it.
     fence(Ordering::Release);
     endpoint.send(to, packet)
-}
-
-/// This PE's window over an address that is within its segments. It is registered on first use.
-fn register(at: SymmetricAddress, shared: &mut Shared, endpoint: &mut dyn Endpoint) -> Window {
-    shared.registered.find(at).unwrap_or_else(|| {
-        let segments = shared.config.segments;
-        let (start, bytes) = shared.registered.plan(at, shared.config.window_bytes, segments);
-        // SAFETY: the range is part of a segment, and the segments outlive the endpoint.
-        let remote = unsafe { endpoint.register(segments.buffer(start), bytes) };
-        let remote = remote.map_err(|cause| shared.notices.push(Notice::Unregistered(cause))).ok();
-        let window = Window { start, bytes, remote };
-        shared.registered.insert(window);
-        window
-    })
-}
-
-/// Lets an endpoint that pins memory move a buffer in the symmetric heap without copying it.
-fn register_local(extent: Extent, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
-    let in_heap = shared.config.segments.offset_in(Segment::Heap, extent.local, extent.bytes);
-    let Some(offset) = in_heap.filter(|_| shared.config.limits.pins_memory) else { return };
-    let mut at = SymmetricAddress { segment: Segment::Heap, offset };
-    while at.offset < offset + extent.bytes {
-        at = at.after(register(at, shared, endpoint).from(at).0);
-    }
 }
 
 fn count_failures(pe: usize, cause: &Error, counter: &PeerCounter, operations: u64, shared: &mut Shared) {

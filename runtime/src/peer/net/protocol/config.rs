@@ -1,10 +1,13 @@
 //! What is fixed for the life of a protocol instance.
 
+use super::write_order;
 use crate::fabric::{Address, Limits};
 use crate::memory::Segments;
 
 /// How many packets of a channel may be unacknowledged at once.
 pub const CREDITS: u64 = 32;
+/// How many rails a record can name.
+pub const MOST_RAILS: usize = 32;
 
 /// The parts of the ordering logic. The simulator drops each in turn, to show that it would notice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +16,7 @@ pub enum Rule {
     FenceAwaitsWrites,
     RdmaAwaitsFence,
     SignalAwaitsData,
+    RailsAwaitFence,
 }
 
 #[derive(Clone)]
@@ -28,11 +32,29 @@ pub struct Config {
     pub adapter_atomics: bool,
     /// Memory is registered in windows that end at multiples of this.
     pub window_bytes: usize,
+    /// A transfer is not cut into stripes shorter than this, a multiple of 64.
+    pub shortest_stripe: usize,
+    /// How many lone small transfers must have missed a window before one is asked for on their behalf.
+    pub misses_for_window: u32,
     #[cfg(test)]
     pub dropped_rule: Option<Rule>,
 }
 
 impl Config {
+    pub fn rails(&self) -> usize {
+        self.limits.rails.min(MOST_RAILS)
+    }
+
+    /// The longest piece of a transfer of `bytes`, which gives each rail an equal share.
+    pub fn stripe_of(&self, bytes: usize) -> usize {
+        bytes.div_ceil(self.rails()).next_multiple_of(64).max(self.shortest_stripe).min(self.limits.rdma_max)
+    }
+
+    /// The immediate data of this worker's numbered writes, if they carry any.
+    pub fn immediate(&self) -> Option<u32> {
+        write_order::immediate_base(self.address, self.n_pes).filter(|_| self.limits.reports_arrivals)
+    }
+
     #[inline(always)]
     pub fn obeys(&self, _rule: Rule) -> bool {
         #[cfg(test)]

@@ -8,13 +8,11 @@ use super::channels::Channels;
 use super::config::Config;
 use super::shared::{Notice, Shared};
 use super::wire::Header;
+use super::write_order;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Event};
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Drive, Operation};
-
-/// A channel whose backlog is this long applies back-pressure, until half of that is left.
-const LONGEST_BACKLOG: usize = 1024;
 
 /// Call [`Self::post`] for each operation, and [`Self::progress`] until it is counted.
 pub struct Protocol {
@@ -49,7 +47,7 @@ impl Protocol {
         let channel = self.channels.activate(Address::new(pe, 0));
         // SAFETY: passed on from our caller.
         unsafe { channel.post(operation, counter, completion, self.epoch, &mut self.shared, endpoint) };
-        channel.backlog() < LONGEST_BACKLOG
+        channel.backlog() < self.shared.longest_backlog && !self.channels.is_overloaded()
     }
 
     /// Orders, for each PE, what has been posted before what will be.
@@ -68,6 +66,7 @@ impl Protocol {
     /// A lazy acknowledgement leaves only at the start of the next flush, so that an operation which the caller makes
     /// in response can carry it.
     pub fn progress(&mut self, endpoint: &mut dyn Endpoint, drive: Drive) -> bool {
+        self.shared.share_among(self.channels.len());
         let hints = &mut self.shared.hints;
         (hints.is_awaiting_completion, hints.wants_poll) = (drive == Drive::Complete, false);
         if drive != Drive::Reap {
@@ -79,6 +78,7 @@ impl Protocol {
             is_active = true;
             self.handle(event);
         });
+        is_active |= std::mem::take(&mut self.shared.hints.is_pacing);
         if is_active || self.shared.hints.was_refused {
             self.pump(endpoint, false);
         }
@@ -87,15 +87,24 @@ impl Protocol {
 
     fn pump(&mut self, endpoint: &mut dyn Endpoint, flush: bool) {
         for (address, index) in std::mem::take(&mut self.shared.retries) {
-            self.channels.activate(address).post_atomic(index, &mut self.shared, endpoint);
+            self.channels.activate(address).retry_atomic(index, &mut self.shared, endpoint);
         }
-        self.channels.pump(|channel| channel.pump(flush, &mut self.shared, endpoint));
+        self.channels.pump(|channel| {
+            channel.pump(flush, &mut self.shared, endpoint);
+            channel.has_output(&self.shared)
+        });
     }
 
     fn handle(&mut self, event: Event<'_>) {
         match event {
             Event::Packet(packet) => self.receive(packet),
-            Event::Arrived { .. } => {}
+            Event::Arrived { immediate } => {
+                if let Some((origin, number)) =
+                    write_order::read_immediate(immediate, self.shared.config.n_pes)
+                {
+                    self.channels.activate(origin).receive_write(number, &mut self.shared);
+                }
+            }
             Event::Done { work_id } => self.complete(work_id, Ok(())),
             Event::Failed { work_id: Some(work_id), cause, .. } => self.complete(work_id, Err(cause)),
             Event::Failed { address: Some(address), cause, .. } => {
@@ -119,13 +128,13 @@ impl Protocol {
     }
 
     fn complete(&mut self, work_id: u32, outcome: Result<(), Error>) {
-        let Some((address, index)) = self.shared.work_ids.try_remove(work_id as usize) else {
+        let Some(piece) = self.shared.take_piece(work_id) else {
             let cause = Error::new(ErrorKind::Fabric, "the fabric reported a completion twice");
             return self.shared.notices.push(Notice::Failure { pe: None, cause });
         };
-        let channel = self.channels.activate(address);
+        let channel = self.channels.activate(piece.address);
         channel.silence = Duration::ZERO;
-        channel.complete_rdma(index, outcome, &mut self.shared);
+        channel.complete_rdma(piece.request, piece.order, outcome, &mut self.shared);
     }
 
     /// Adds `elapsed` to the silence of each endpoint that owes an answer, and returns the longest with its PE.
@@ -149,24 +158,33 @@ impl Protocol {
         self.channels.to_pe(pe)?.failure().cloned()
     }
 
-    pub fn has_back_pressure(&self, pe: usize) -> bool {
-        self.channels.to_pe(pe).is_some_and(|channel| channel.backlog() >= LONGEST_BACKLOG / 2)
+    pub fn has_back_pressure(&mut self, pe: usize) -> bool {
+        if self.channels.is_overloaded() {
+            self.channels.sweep();
+        }
+        let is_long = |channel: &Channel| channel.backlog() >= self.shared.longest_backlog / 2;
+        self.channels.is_overloaded() || self.channels.to_pe(pe).is_some_and(is_long)
     }
 
     /// Whether a thread that is posting should call [`Self::progress`] before it goes on.
     #[inline]
     pub fn wants_poll(&self) -> bool {
-        self.shared.hints.wants_poll
+        self.shared.hints.wants_poll | self.shared.hints.is_pacing
     }
 
     /// Whether something is still to be sent.
     pub fn has_output(&self) -> bool {
-        self.needs_retry() || self.channels.active().any(Channel::has_output)
+        self.needs_retry() || self.channels.active().any(|channel| channel.has_output(&self.shared))
     }
 
     /// Whether only polling, and no arrival, can move things on.
     pub fn needs_retry(&self) -> bool {
         self.shared.hints.was_refused || !self.shared.retries.is_empty()
+    }
+
+    /// Whether other PEs' transfers stand still unless this worker polls.
+    pub fn is_polled_target(&self) -> bool {
+        self.shared.origins > 0
     }
 
     #[inline]
@@ -177,6 +195,12 @@ impl Protocol {
     /// Whether any RDMA piece is in the endpoint's hands.
     #[cfg(test)]
     pub fn has_pieces(&self) -> bool {
-        !self.shared.work_ids.is_empty()
+        !self.shared.pieces.is_empty()
+    }
+
+    /// Does what a worker with very many channels does.
+    #[cfg(test)]
+    pub fn sweep(&mut self) {
+        self.channels.sweep();
     }
 }

@@ -2,13 +2,16 @@
 //! network can drive it.
 //!
 //! A [`Protocol`] has a `Channel` for each endpoint that it has met. A channel owns a `Sender`, a `Receiver` and an
-//! `RdmaLane`. Each of those keeps its own state and says what it needs; only the channel calls the endpoint.
+//! `RdmaLane`. Each of those keeps its own state and says what it needs; only the channel, and the `Poster` that it
+//! lends them to, call the endpoint.
 
 mod channel;
 mod channels;
 mod config;
 mod driver;
+mod packet_pool;
 mod pending;
+mod posting;
 mod rdma;
 mod reads;
 mod receiver;
@@ -18,6 +21,7 @@ mod shared;
 mod simulation;
 mod windows;
 mod wire;
+mod write_order;
 
 pub use config::Config;
 pub use driver::Protocol;

@@ -11,16 +11,20 @@ pub enum Attempt {
     PacketFull,
     /// Something must arrive or complete first.
     Blocked,
+    /// Part of it has filled the open packet. Send that, and poll before packing more.
+    Paced,
 }
 
 /// An operation moves through these in order, and may skip any.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
-    /// No lane has been chosen.
+    /// No lane has been chosen, although the start of a put may have gone in packets.
     New,
     /// Its pieces are being posted, as part of the RDMA request with this index.
     Posting(usize),
-    /// The pieces of that request must complete before the rest of the operation goes in packets.
+    /// All pieces of that request are posted, and its signal is still to be packed.
+    Signalling(usize),
+    /// The endpoint has declined that request, whose pieces must complete before the operation goes in packets.
     Draining(usize),
     Packing,
 }

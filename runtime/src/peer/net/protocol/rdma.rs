@@ -1,12 +1,18 @@
 //! The RDMA lane: which operations take it, and the state of its writes, reads and adapter atomics.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use slab::Slab;
 
 use super::config::{Config, Rule};
+use super::packet_pool::PacketPool;
+use super::pending::Attempt;
+use super::sender::Sender;
 use super::windows::{Window, Windows};
-use crate::fabric::{NicAtomic, Remote};
+use super::wire::Record;
+use super::write_order::NumberedWrites;
+use crate::fabric::{Address, NicAtomic, Remote};
 use crate::memory::{self, Atomic, Buffer, Segment, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Operation};
@@ -54,6 +60,16 @@ impl Extent {
         };
         Some(Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), purpose })
     }
+
+    /// What is left when `done` bytes have gone.
+    pub fn after(self, done: usize) -> Self {
+        Self {
+            remote: self.remote.after(done),
+            local: self.local.wrapping_add(done),
+            bytes: self.bytes - done,
+            ..self
+        }
+    }
 }
 
 /// Whether an operation can take the lane now.
@@ -61,10 +77,35 @@ pub enum Admission {
     Now,
     /// It should go in packets instead.
     Declined,
-    /// A fence, or a window that has been asked for, holds it back.
-    Later,
+    /// It could overtake something that came before a fence.
+    Fenced,
+    /// A window that has been asked for must come first.
+    AwaitsWindow,
     /// The other PE must be asked for the window over this address.
     AskForWindow(SymmetricAddress),
+}
+
+/// How later operations are ordered behind a piece.
+#[derive(Clone, Copy)]
+pub enum PieceOrder {
+    /// They need not be: it is a read.
+    Free,
+    /// By the first rail's connection. It was posted after this many fences.
+    Connection(u64),
+    /// By counting arrivals. These are the low bits of its number.
+    Numbered(u8),
+    /// By waiting for it, since it may have to be repeated.
+    Atomic,
+}
+
+/// A write, a read or an atomic that is in the endpoint's hands.
+pub struct Piece {
+    pub address: Address,
+    /// Its request's index in that channel's lane.
+    pub request: usize,
+    pub rail: usize,
+    pub bytes: usize,
+    pub order: PieceOrder,
 }
 
 /// What the completion of one piece means for its request.
@@ -85,8 +126,7 @@ pub struct Finished {
 
 /// The pieces of one operation that are in the endpoint's hands.
 struct Request {
-    is_write: bool,
-    /// One for each piece, and one while more may be added.
+    /// One for each piece, one for each packet that it waits for, and one while more may be added.
     holds: usize,
     has_failed: bool,
     /// Who hears of the end, if the operation ends with this request.
@@ -118,77 +158,171 @@ impl AdapterAtomic {
 
 #[derive(Default)]
 pub struct RdmaLane {
-    /// The other PE's windows, as far as they have been asked for.
-    windows: Windows,
-    is_awaiting_window: bool,
+    /// The other PE's windows on each rail, as far as they have been asked for.
+    windows: Vec<Windows>,
+    windows_due: usize,
+    /// The lone small transfers that have found no window since the last was asked for.
+    misses: u32,
     requests: Slab<Request>,
-    /// How many requests change the other PE's memory.
-    writes: usize,
+    /// The requests that have a part in a packet, behind that packet's sequence number.
+    packed_parts: VecDeque<(u64, usize)>,
+    pub numbered: NumberedWrites,
+    atomics: usize,
+    fences: u64,
+    /// The writes that only the first rail's connection orders: those before the last fence, and those after it.
+    ordered_writes: [usize; 2],
     /// Nothing leaves on this lane until this packet is acknowledged.
     fenced_behind: u64,
+    /// The other PE has been told to keep polling.
+    pub is_announced: bool,
 }
 
 impl RdmaLane {
+    /// Goes on from what [`NumberedWrites::counts`] gave while the lane was idle. The windows are asked for again.
+    pub fn resume(counts: [u64; 2]) -> Self {
+        Self { numbered: NumberedWrites::resume(counts), ..Self::default() }
+    }
+
     pub fn is_idle(&self) -> bool {
         self.requests.is_empty()
     }
 
-    pub fn has_writes(&self) -> bool {
-        self.writes > 0
+    /// Orders what comes later behind what has been posted and packed.
+    ///
+    /// Later packets follow writes by the order of the connection, or await them at the target. Later RDMA waits for
+    /// earlier packets to be acknowledged, and so also for the writes that those await.
+    pub fn fence(&mut self, sender: &mut Sender, pool: &mut PacketPool, config: &Config) -> Attempt {
+        if config.obeys(Rule::FenceAwaitsWrites) {
+            if self.atomics > 0 {
+                return Attempt::Blocked;
+            }
+            if self.numbered.can_be_overtaken() && self.await_writes(sender, pool) != Attempt::Done {
+                return Attempt::PacketFull;
+            }
+        }
+        self.ordered_writes = [self.ordered_writes.iter().sum(), 0];
+        (self.fences, self.fenced_behind) = (self.fences + 1, sender.position());
+        Attempt::Done
     }
 
-    pub fn fence_behind(&mut self, packet: u64) {
-        self.fenced_behind = packet;
+    /// Makes the open packet await all numbered writes.
+    pub fn await_writes(&mut self, sender: &mut Sender, pool: &mut PacketPool) -> Attempt {
+        if !sender.make_room(pool) {
+            return Attempt::PacketFull;
+        }
+        sender.push(Record::AwaitWrites(self.numbered.await_in(sender.sent() + 1)));
+        Attempt::Done
     }
 
-    pub fn is_awaiting_window(&self) -> bool {
-        self.is_awaiting_window
+    pub fn windows_due(&self) -> usize {
+        self.windows_due
     }
 
-    pub fn await_window(&mut self) {
-        self.is_awaiting_window = true;
+    pub fn await_windows(&mut self, rails: usize) {
+        self.windows.resize_with(rails, Windows::default);
+        (self.windows_due, self.misses) = (rails, 0);
     }
 
-    pub fn add_window(&mut self, window: Window) {
-        self.windows.insert(window);
-        self.is_awaiting_window = false;
+    pub fn add_window(&mut self, rail: usize, window: Window) {
+        self.windows.get_mut(rail).into_iter().for_each(|windows| windows.insert(window));
+        self.windows_due -= 1;
+    }
+
+    /// The bytes from `at` to the end of the other PE's window on `rail`, and how that adapter names the first.
+    fn window(&self, rail: usize, at: SymmetricAddress) -> Option<(usize, Option<Remote>)> {
+        Some(self.windows.get(rail)?.find(at)?.from(at))
+    }
+
+    /// Whether a fence keeps transfers on the first rail, behind writes that only its connection orders.
+    fn is_confined(&self) -> bool {
+        self.ordered_writes[0] > 0
     }
 
     /// `acknowledged` is the last packet that the other PE has applied, and `is_packing` whether any packed operation is
     /// incomplete.
-    pub fn admit(&self, extent: Extent, acknowledged: u64, is_packing: bool, config: &Config) -> Admission {
-        let is_fenced = acknowledged < self.fenced_behind && config.obeys(Rule::RdmaAwaitsFence);
+    pub fn admit(
+        &mut self,
+        extent: Extent,
+        acknowledged: u64,
+        is_packing: bool,
+        config: &Config,
+    ) -> Admission {
+        let is_striped = config.rails() > 1 && extent.bytes > config.shortest_stripe;
+        let is_fenced = (acknowledged < self.fenced_behind && config.obeys(Rule::RdmaAwaitsFence))
+            || (is_striped && self.is_confined() && config.obeys(Rule::RailsAwaitFence));
         if extent.purpose == Purpose::Small && (is_fenced || is_packing || !self.is_idle()) {
             return Admission::Declined;
         }
         let mut covered = 0;
         while covered < extent.bytes {
             let at = extent.remote.after(covered);
-            match self.windows.find(at).map(|window| window.from(at)) {
+            match self.window(0, at) {
                 Some((bytes, Some(_))) => covered += bytes,
                 Some((_, None)) => return Admission::Declined,
-                None if self.is_awaiting_window => return Admission::Later,
+                None if self.windows_due > 0 => return Admission::AwaitsWindow,
+                None if extent.purpose == Purpose::Small && self.misses < config.misses_for_window => {
+                    self.misses += 1;
+                    return Admission::Declined;
+                }
                 None => return Admission::AskForWindow(at),
             }
         }
-        if is_fenced { Admission::Later } else { Admission::Now }
+        if is_fenced { Admission::Fenced } else { Admission::Now }
     }
 
-    /// How the other PE's adapter names a byte of an admitted extent, and how many bytes follow it in its window.
-    pub fn locate(&self, at: SymmetricAddress) -> (Remote, usize) {
-        let found = self.windows.find(at).map(|window| window.from(at));
-        found.and_then(|(bytes, remote)| Some((remote?, bytes))).expect("an admitted extent has its windows")
+    /// The rail for the next piece of an admitted extent, how the other PE's adapter names its first byte, and how many
+    /// bytes follow that in its window. `loads` are the bytes in flight on each rail.
+    pub fn choose_rail(&self, rest: Extent, loads: &[usize], config: &Config) -> (usize, Remote, usize) {
+        let is_confined = self.is_confined() && config.obeys(Rule::RailsAwaitFence);
+        let rails = if rest.purpose == Purpose::Bulk && !is_confined { loads.len() } else { 1 };
+        let usable = (0..rails).filter_map(|rail| {
+            let (bytes, remote) = self.window(rail, rest.remote)?;
+            Some((rail, remote?, bytes))
+        });
+        usable.min_by_key(|&(rail, ..)| loads[rail]).expect("an admitted extent has its windows")
+    }
+
+    /// How the next piece on `rail` will be ordered; `None` if it must wait for a number.
+    pub fn order_on(&self, rail: usize, is_write: bool, config: &Config) -> Option<PieceOrder> {
+        match is_write {
+            false => Some(PieceOrder::Free),
+            true if rail == 0 && config.limits.is_ordered => Some(PieceOrder::Connection(self.fences)),
+            true => self.numbered.next_number(config.immediate().is_some()).map(PieceOrder::Numbered),
+        }
     }
 
     /// Begins a request, and returns its index. It stays until [`Self::close`] or [`Self::hand_over`].
-    pub fn open(&mut self, is_write: bool) -> usize {
-        self.writes += usize::from(is_write);
-        self.requests.insert(Request { is_write, holds: 1, has_failed: false, owner: None, atomic: None })
+    pub fn open(&mut self) -> usize {
+        self.requests.insert(Request { holds: 1, has_failed: false, owner: None, atomic: None })
     }
 
     /// The endpoint has taken another piece of the request.
-    pub fn add_piece(&mut self, index: usize) {
+    pub fn add_piece(&mut self, index: usize, order: PieceOrder) {
         self.requests[index].holds += 1;
+        match order {
+            PieceOrder::Free => {}
+            PieceOrder::Connection(_) => self.ordered_writes[1] += 1,
+            PieceOrder::Numbered(_) => self.numbered.add_posted(),
+            PieceOrder::Atomic => self.atomics += 1,
+        }
+    }
+
+    /// Part of the request's operation is in packets, of which this is the last.
+    pub fn hold_until_acknowledged(&mut self, index: usize, packet: u64) {
+        self.requests[index].holds += 1;
+        self.packed_parts.push_back((packet, index));
+    }
+
+    /// The packets up to this one have been applied or, if `has_failed`, never will be. Call it until it returns `None`.
+    pub fn acknowledge(&mut self, packet: u64, has_failed: bool) -> Option<Finished> {
+        while let Some((_, index)) = self.packed_parts.pop_front_if(|(part, _)| *part <= packet) {
+            self.requests[index].has_failed |= has_failed;
+            if let Some(finished) = self.release_hold(index) {
+                return Some(finished);
+            }
+        }
+        self.numbered.acknowledge(packet);
+        None
     }
 
     pub fn has_pieces(&self, index: usize) -> bool {
@@ -203,9 +337,11 @@ impl RdmaLane {
         update: Atomic<u64>,
         fetch: Option<Buffer>,
     ) {
-        let atomic = AdapterAtomic { update, remote: self.locate(at).0, guess: 0, old: 0, fetch };
+        let remote =
+            self.window(0, at).and_then(|(_, remote)| remote).expect("an admitted atomic has its window");
+        let atomic = AdapterAtomic { update, remote, guess: 0, old: 0, fetch };
         self.requests[index].atomic = Some(Box::new(atomic));
-        self.add_piece(index);
+        self.add_piece(index, PieceOrder::Atomic);
     }
 
     /// An atomic's next attempt, its target, and where its result goes, which stays valid as long as the request.
@@ -235,7 +371,7 @@ impl RdmaLane {
     }
 
     /// A piece of the request has completed or failed.
-    pub fn complete(&mut self, index: usize, has_failed: bool) -> Completed {
+    pub fn complete(&mut self, index: usize, order: PieceOrder, has_failed: bool) -> Completed {
         let request = &mut self.requests[index];
         request.has_failed |= has_failed;
         if let Some(atomic) = request.atomic.as_mut().filter(|_| !has_failed) {
@@ -247,6 +383,12 @@ impl RdmaLane {
             // SAFETY: the poster lends the result's place until the operation is counted.
             atomic.fetch.inspect(|fetch| unsafe { fetch.store_word(old, size_of::<u64>()) });
         }
+        match order {
+            PieceOrder::Free => {}
+            PieceOrder::Connection(fences) => self.ordered_writes[usize::from(fences == self.fences)] -= 1,
+            PieceOrder::Numbered(number) => self.numbered.add_completed(number),
+            PieceOrder::Atomic => self.atomics -= 1,
+        }
         self.release_hold(index).map_or(Completed::Piece, Completed::Operation)
     }
 
@@ -255,8 +397,7 @@ impl RdmaLane {
         if self.requests[index].holds > 0 {
             return None;
         }
-        let Request { is_write, has_failed, owner, .. } = self.requests.remove(index);
-        self.writes -= usize::from(is_write);
+        let Request { has_failed, owner, .. } = self.requests.remove(index);
         owner.map(|(counter, completion)| Finished { counter, completion, has_failed })
     }
 }

@@ -29,6 +29,12 @@ impl Reads {
         self.waiting.len()
     }
 
+    /// Gives back the memory of a longer queue than `most`.
+    #[inline]
+    pub fn shrink_to(&mut self, most: usize) {
+        self.waiting.shrink_to(most);
+    }
+
     /// How many bytes of replies are still to come.
     pub fn bytes_due(&self) -> usize {
         self.bytes_due

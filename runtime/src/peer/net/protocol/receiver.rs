@@ -5,22 +5,26 @@ use std::collections::VecDeque;
 use std::sync::atomic::{Ordering, fence};
 
 use super::config::{CREDITS, Config, Rule};
-use super::sender::{PacketPool, Sender};
+use super::packet_pool::PacketPool;
+use super::sender::Sender;
 use super::windows::Window;
 use super::wire::{Header, Record, Records};
+use super::write_order::Arrivals;
 use crate::memory::{Buffer, Segments, Spacing, SymmetricAddress};
 
 /// A reply that this side owes.
 enum Reply {
     Word { value: u64, bytes: usize },
     Memory { from: Buffer, spacing: Spacing, bytes: usize, done: usize },
-    Window(SymmetricAddress),
+    Window { at: SymmetricAddress, rail: usize },
 }
 
 /// What came of applying a packet.
 pub enum Applied {
-    /// All of it took effect. It may have brought the window that this side had asked for.
-    Whole(Option<Window>),
+    /// All of it took effect. It may have brought windows that this side had asked for, each with its rail.
+    Whole(Vec<(usize, Window)>),
+    /// It awaits writes that have not arrived, and is kept for [`Receiver::take_next`].
+    Held,
     /// Some record was malformed or out of bounds, so none took effect.
     Refused,
 }
@@ -30,7 +34,10 @@ pub enum Replies {
     AllPacked,
     PacketFull,
     /// The next reply is the window over this address. There is room for it; pass it to [`Receiver::reply_with`].
-    NeedWindow(SymmetricAddress),
+    NeedWindow {
+        at: SymmetricAddress,
+        rail: usize,
+    },
 }
 
 #[derive(Default)]
@@ -42,12 +49,30 @@ pub struct Receiver {
     /// The other side wants an acknowledgement now.
     is_urgent: bool,
     has_refused: bool,
-    /// The records of packets that overtook an earlier one.
+    /// The other side has transfers under way that need this side to poll.
+    pub is_target: bool,
+    /// The records of packets that overtook an earlier packet or write.
     early: Vec<(Header, Vec<u8>)>,
+    /// The other side's numbered writes, and how many of them the next packet was found to await.
+    pub arrivals: Arrivals,
+    awaited_writes: u64,
     replies: VecDeque<Reply>,
 }
 
 impl Receiver {
+    /// Goes on from what [`Self::counts`] gave while it was idle.
+    pub fn resume([applied, arrived]: [u64; 2]) -> Self {
+        Self { applied, acknowledged: applied, arrivals: Arrivals::up_to(arrived), ..Self::default() }
+    }
+
+    pub fn counts(&self) -> [u64; 2] {
+        [self.applied, self.arrivals.prefix()]
+    }
+
+    pub fn is_idle(&self) -> bool {
+        !self.has_output() && self.early.is_empty() && !self.arrivals.has_gaps() && !self.is_target
+    }
+
     pub fn has_replies(&self) -> bool {
         !self.replies.is_empty()
     }
@@ -80,36 +105,51 @@ impl Receiver {
     #[inline]
     pub fn admit(&mut self, header: Header, records: &[u8], config: &Config) -> bool {
         if header.sequence == 0 {
+            if let Some((Record::WritesPlaced(count), _)) = Records(records).read() {
+                self.arrivals.raise_to(count);
+            }
             return false;
         }
         let is_next = header.sequence == self.applied + 1 || !config.obeys(Rule::PacketsInSequence);
-        if !is_next && self.early.iter().all(|(early, _)| early.sequence != header.sequence) {
-            self.early.push((header, records.to_vec()));
+        if !is_next {
+            self.keep(header, records);
         }
         is_next
+    }
+
+    fn keep(&mut self, header: Header, records: &[u8]) {
+        if self.early.iter().all(|(early, _)| early.sequence != header.sequence) {
+            self.early.push((header, records.to_vec()));
+        }
     }
 
     /// An early packet whose turn has come.
     #[inline]
     pub fn take_next(&mut self) -> Option<(Header, Vec<u8>)> {
         let next = self.early.iter().position(|(early, _)| early.sequence == self.applied + 1)?;
-        Some(self.early.swap_remove(next))
+        (self.arrivals.prefix() >= self.awaited_writes).then(|| self.early.swap_remove(next))
     }
 
     /// Applies all of a packet or, if any part of it is bad, none. Replies go to `sender`, in both directions.
     pub fn apply(
         &mut self,
         (header, records): (Header, &[u8]),
-        expects_window: bool,
+        expected_windows: usize,
         segments: &Segments,
         sender: &mut Sender,
         pool: &mut PacketPool,
     ) -> Applied {
-        if check(Records(records), segments, sender.reads.bytes_due(), expects_window).is_none() {
+        let Some(awaited) = check(Records(records), segments, sender.reads.bytes_due(), expected_windows)
+        else {
             (self.has_refused, self.is_urgent) = (true, true);
             return Applied::Refused;
+        };
+        if awaited > self.arrivals.prefix() {
+            self.awaited_writes = awaited;
+            self.keep(header, records);
+            return Applied::Held;
         }
-        let (mut records, mut window) = (Records(records), None);
+        let (mut records, mut windows) = (Records(records), Vec::new());
         while let Some((record, payload)) = records.read() {
             // Records take effect in order for every observer, which is what a fence relies on.
             fence(Ordering::Release);
@@ -117,7 +157,8 @@ impl Receiver {
             // shrink. A payload has the length that its record gives.
             unsafe {
                 match record {
-                    Record::Ping => {}
+                    Record::Ping | Record::AwaitWrites(_) | Record::WritesPlaced(_) => {}
+                    Record::Transferring(is_so) => self.is_target = is_so,
                     Record::PutWord { to, value, bytes } => segments.buffer(to).store_word(value, bytes),
                     Record::Put { to, spacing, skip, .. } => {
                         segments.buffer(to).scatter(spacing, skip, payload)
@@ -138,21 +179,24 @@ impl Receiver {
                         }
                     }
                     Record::Reply { .. } => sender.reads.answer(payload),
-                    Record::AskWindow { at } => self.replies.push_back(Reply::Window(at)),
-                    Record::Window(granted) => window = Some(granted),
+                    // The first rail comes last, since the asker goes ahead once it has that.
+                    Record::AskWindow { at, rails } => {
+                        self.replies.extend((0..rails).rev().map(|rail| Reply::Window { at, rail }))
+                    }
+                    Record::Window { window, rail } => windows.push((rail, window)),
                 }
             }
         }
         self.applied += 1;
         self.is_urgent |= header.urgent;
-        Applied::Whole(window)
+        Applied::Whole(windows)
     }
 
     /// Skips the queue of replies if that is empty.
     #[inline(always)]
     fn reply_with_word(&mut self, value: u64, bytes: usize, sender: &mut Sender, pool: &mut PacketPool) {
-        if self.replies.is_empty() && sender.has_room(pool) {
-            sender.push_word_reply(value, bytes, pool);
+        if self.replies.is_empty() && sender.make_room(pool) {
+            sender.push_word_reply(value, bytes);
         } else {
             self.replies.push_back(Reply::Word { value, bytes });
         }
@@ -166,14 +210,14 @@ impl Receiver {
             };
             let Some(share) = sender.share_of(left, pool) else { return Replies::PacketFull };
             match *reply {
-                Reply::Word { value, bytes } => sender.push_word_reply(value, bytes, pool),
+                Reply::Word { value, bytes } => sender.push_word_reply(value, bytes),
                 Reply::Memory { from, spacing, ref mut done, .. } => {
-                    sender.push_reply(share, pool);
+                    sender.push_reply(share);
                     // SAFETY: the get was checked against the segment's bounds.
                     unsafe { sender.push_payload(from, spacing, *done, share) };
                     *done += share;
                 }
-                Reply::Window(at) => return Replies::NeedWindow(at),
+                Reply::Window { at, rail } => return Replies::NeedWindow { at, rail },
             }
             if share == left {
                 self.replies.pop_front();
@@ -183,36 +227,40 @@ impl Receiver {
     }
 
     /// Answers [`Replies::NeedWindow`].
-    pub fn reply_with(&mut self, window: Window, sender: &mut Sender, pool: &mut PacketPool) {
+    pub fn reply_with(&mut self, window: Window, rail: usize, sender: &mut Sender) {
         self.replies.pop_front();
-        sender.push(Record::Window(window), pool);
+        sender.push(Record::Window { window, rail });
     }
 
     /// Drops the early packets and the replies, since the channel has failed.
     pub fn abandon(&mut self) {
-        (self.early, self.replies) = Default::default();
+        (self.early, self.replies, self.is_target) = Default::default();
     }
 }
 
-/// `None` unless every record is well formed, lies within the segments, and answers only what was asked.
+/// How many writes the packet awaits. `None` unless every record is well formed, lies within the segments, and answers
+/// only what was asked.
 fn check(
     mut records: Records<'_>,
     segments: &Segments,
     mut bytes_due: usize,
-    expects_window: bool,
-) -> Option<()> {
+    mut windows_due: usize,
+) -> Option<u64> {
+    let mut awaited = 0;
     let within = |address: SymmetricAddress, span: usize| segments.resolve(address, span).map(drop);
     while !records.0.is_empty() {
         match records.read()?.0 {
-            Record::Ping => {}
+            Record::Ping | Record::Transferring(_) => {}
+            Record::AwaitWrites(count) => awaited = count,
+            Record::WritesPlaced(_) => return None,
             Record::PutWord { to, bytes, .. } => within(to, bytes)?,
             Record::Put { to, spacing, skip, bytes } => within(to, spacing.span(skip.checked_add(bytes)?))?,
             Record::Get { from, spacing, bytes } => within(from, spacing.span(bytes))?,
             Record::Atomic { at, width, .. } => within(at, width).filter(|()| at.offset % width == 0)?,
             Record::Reply { bytes } => bytes_due = bytes_due.checked_sub(bytes)?,
-            Record::AskWindow { at } => within(at, 1)?,
-            Record::Window(_) => expects_window.then_some(())?,
+            Record::AskWindow { at, .. } => within(at, 1)?,
+            Record::Window { .. } => windows_due = windows_due.checked_sub(1)?,
         }
     }
-    Some(())
+    Some(awaited)
 }

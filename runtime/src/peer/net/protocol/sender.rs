@@ -6,28 +6,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::config::CREDITS;
+use super::packet_pool::PacketPool;
 use super::pending::{Attempt, Pending};
 use super::reads::Reads;
 use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, append};
 use crate::memory::{Buffer, Spacing, Strided, SymmetricAddress};
 use crate::peer::Operation;
 use crate::peer::counter::PeerCounter;
-
-/// Bounds the replies that this side's reads make their target remember.
-const MAX_READS: usize = 8192;
-const MAX_SPARE_PACKETS: usize = 16;
-
-/// The packet buffers of all channels, so that an idle channel holds none.
-pub struct PacketPool {
-    packet_bytes: usize,
-    spare: Vec<Vec<u8>>,
-}
-
-impl PacketPool {
-    pub fn new(packet_bytes: usize) -> Self {
-        Self { packet_bytes, spare: Vec::new() }
-    }
-}
 
 /// Consecutive operations of one counter that end in one packet.
 struct Run {
@@ -52,6 +37,11 @@ pub struct Sender {
 }
 
 impl Sender {
+    /// Goes on after `sent` packets, all of them acknowledged.
+    pub fn resume(sent: u64) -> Self {
+        Self { sent, acknowledged: sent, ..Self::default() }
+    }
+
     pub fn sent(&self) -> u64 {
         self.sent
     }
@@ -88,7 +78,7 @@ impl Sender {
         self.is_urgent |= self.has_open_packet();
     }
 
-    /// Packs as much of the operation as fits.
+    /// Packs as much of the operation as fits. A read waits while `most_reads` others await their replies.
     ///
     /// # Safety
     /// The operation's buffers are valid as for [`crate::peer::Worker::post`].
@@ -98,12 +88,13 @@ impl Sender {
         pending: &mut Pending,
         counter: &Arc<PeerCounter>,
         pool: &mut PacketPool,
+        most_reads: usize,
     ) -> Attempt {
-        if !self.has_room(pool) {
-            return Attempt::PacketFull;
-        }
-        if pending.operation.is_read() && self.reads.len() >= MAX_READS {
+        if pending.operation.is_read() && self.reads.len() >= most_reads {
             return Attempt::Blocked;
+        }
+        if !self.make_room(pool) {
+            return Attempt::PacketFull;
         }
         // SAFETY: passed on from our caller.
         if unsafe { self.pack_records(pending, counter, pool) }.is_none() {
@@ -127,28 +118,41 @@ impl Sender {
         // SAFETY: the poster lends the buffers until the completion is released or the operation is counted.
         unsafe {
             match *operation {
-                Operation::PutWord { to, value, bytes } => {
-                    self.push(Record::PutWord { to, value, bytes }, pool)
-                }
+                Operation::PutWord { to, value, bytes } => self.push(Record::PutWord { to, value, bytes }),
                 Operation::Put { to, from, shape } => self.pack_data(to, from, shape, done, pool)?,
                 Operation::PutSignal { to, from, bytes, signal, update } => {
                     self.pack_data(to, from, Strided::contiguous(bytes), done, pool)?;
-                    self.room(pool)?;
-                    self.push(Record::Atomic { at: signal, width: 8, update, fetch: false }, pool);
+                    self.room(0, pool)?;
+                    self.push(Record::Atomic { at: signal, width: 8, update, fetch: false });
                 }
                 Operation::Atomic { at, width, update, fetch } => {
                     if let Some(fetch) = fetch {
                         self.reads.expect((fetch, Spacing::DENSE, width), *completion, counter);
                     }
-                    self.push(Record::Atomic { at, width, update, fetch: fetch.is_some() }, pool);
+                    self.push(Record::Atomic { at, width, update, fetch: fetch.is_some() });
                 }
                 Operation::Get { to, from, shape } => {
                     self.reads.expect((to, shape.dest(), shape.bytes()), *completion, counter);
-                    self.push(Record::Get { from, spacing: shape.source(), bytes: shape.bytes() }, pool);
+                    self.push(Record::Get { from, spacing: shape.source(), bytes: shape.bytes() });
                 }
             }
         }
         Some(())
+    }
+
+    /// Fills the open packet from a contiguous put of which more than a packet is left.
+    ///
+    /// # Safety
+    /// As for [`Self::pack`].
+    pub unsafe fn pack_head(&mut self, pending: &mut Pending, pool: &mut PacketPool) {
+        let (Operation::Put { to, from, .. } | Operation::PutSignal { to, from, .. }) = pending.operation
+        else {
+            unreachable!("only a put has a head")
+        };
+        let shape = Strided::contiguous(pending.operation.bytes());
+        // SAFETY: passed on from our caller.
+        unsafe { self.pack_data(to, from, shape, &mut pending.done, pool) };
+        self.mark_urgent();
     }
 
     /// Packs a put's bytes from `done` on. `None` if the packet filled first.
@@ -163,7 +167,7 @@ impl Sender {
     ) -> Option<()> {
         while *done < shape.bytes() {
             let bytes = self.share_of(shape.bytes() - *done, pool)?;
-            self.push(Record::Put { to, spacing: shape.dest(), skip: *done, bytes }, pool);
+            self.push(Record::Put { to, spacing: shape.dest(), skip: *done, bytes });
             // SAFETY: passed on from our caller.
             unsafe { self.push_payload(from, shape.source(), *done, bytes) };
             *done += bytes;
@@ -185,45 +189,44 @@ impl Sender {
         }
     }
 
-    /// The payload that one more record could carry; `None` if the packet is full.
+    /// The payload that one more record could carry, after growing the packet for `wanted`; `None` if it is full.
     #[inline(always)]
-    fn room(&self, pool: &PacketPool) -> Option<usize> {
-        pool.packet_bytes.checked_sub(self.open.len().max(HEADER_BYTES) + MAX_RECORD_BYTES)
+    fn room(&mut self, wanted: usize, pool: &mut PacketPool) -> Option<usize> {
+        let taken = self.open.len().max(HEADER_BYTES) + MAX_RECORD_BYTES;
+        if taken + wanted > self.open.capacity() {
+            pool.grow(&mut self.open, taken + wanted);
+        }
+        self.open.capacity().checked_sub(taken)
     }
 
+    /// Whether one more record fits. If it does, the caller pushes one.
     #[inline(always)]
-    pub fn has_room(&self, pool: &PacketPool) -> bool {
-        self.room(pool).is_some()
+    pub fn make_room(&mut self, pool: &mut PacketPool) -> bool {
+        self.room(0, pool).is_some()
     }
 
     /// How much of a payload with `left` bytes to go fits now. Cuts fall between aligned words, so none tears.
     #[inline(always)]
-    pub fn share_of(&self, left: usize, pool: &PacketPool) -> Option<usize> {
-        let room = self.room(pool)?;
+    pub fn share_of(&mut self, left: usize, pool: &mut PacketPool) -> Option<usize> {
+        let room = self.room(left, pool)?;
         if left <= room { Some(left) } else { Some(room / 64 * 64).filter(|&bytes| bytes > 0) }
     }
 
-    /// Appends a record, for which there is room.
+    /// Appends a record, for which room has been made.
     #[inline(always)]
-    pub fn push(&mut self, record: Record, pool: &mut PacketPool) {
+    pub fn push(&mut self, record: Record) {
         if self.open.is_empty() {
-            self.begin_packet(pool);
+            append(&mut self.open, [0; HEADER_BYTES / 8]);
+            self.reply = 0..0;
         }
         record.write(&mut self.open);
     }
 
-    #[inline(never)]
-    fn begin_packet(&mut self, pool: &mut PacketPool) {
-        self.open = pool.spare.pop().unwrap_or_else(|| Vec::with_capacity(pool.packet_bytes));
-        self.open.extend_from_slice(&[0; HEADER_BYTES]);
-        self.reply = 0..0;
-    }
-
     /// Announces `bytes` of reply, which the caller appends. Replies in a row share one record.
     #[inline(always)]
-    pub fn push_reply(&mut self, bytes: usize, pool: &mut PacketPool) {
+    pub fn push_reply(&mut self, bytes: usize) {
         if self.open.is_empty() || self.reply.end != self.open.len() {
-            self.push(Record::Reply { bytes }, pool);
+            self.push(Record::Reply { bytes });
             self.reply = self.open.len()..self.open.len();
         }
         self.reply.end += bytes;
@@ -232,8 +235,8 @@ impl Sender {
 
     /// Replies with the low `bytes` of `value`.
     #[inline(always)]
-    pub fn push_word_reply(&mut self, value: u64, bytes: usize, pool: &mut PacketPool) {
-        self.push_reply(bytes, pool);
+    pub fn push_word_reply(&mut self, value: u64, bytes: usize) {
+        self.push_reply(bytes);
         append(&mut self.open, [value.to_le()]);
         self.open.truncate(self.reply.end);
     }
@@ -259,11 +262,7 @@ impl Sender {
 
     /// The endpoint has taken the open packet.
     pub fn close_packet(&mut self, pool: &mut PacketPool) {
-        let mut packet = std::mem::take(&mut self.open);
-        if pool.spare.len() < MAX_SPARE_PACKETS {
-            packet.clear();
-            pool.spare.push(packet);
-        }
+        pool.give_back(std::mem::take(&mut self.open));
         (self.sent, self.is_urgent) = (self.sent + 1, false);
     }
 
@@ -277,8 +276,11 @@ impl Sender {
     }
 
     /// Gives up the open packet, and yields the writes that will never be acknowledged.
-    pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, u64)> {
-        self.open = Vec::new();
+    pub fn abandon(
+        &mut self,
+        pool: &mut PacketPool,
+    ) -> impl Iterator<Item = (Arc<PeerCounter>, u64)> + use<'_> {
+        pool.give_back(std::mem::take(&mut self.open));
         self.unacknowledged.drain(..).map(|run| (run.counter, run.operations))
     }
 }

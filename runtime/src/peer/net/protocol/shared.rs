@@ -3,10 +3,21 @@
 use slab::Slab;
 
 use super::config::Config;
-use super::sender::PacketPool;
-use super::windows::Windows;
+use super::packet_pool::PacketPool;
+use super::rdma::{Extent, Piece, Purpose};
+use super::windows::{Window, Windows};
+use super::wire::OFFSET_BITS;
 use crate::base::error::Error;
-use crate::fabric::Address;
+use crate::fabric::{Address, Endpoint, Limits};
+use crate::memory::SymmetricAddress;
+
+/// A channel whose backlog is this long applies back-pressure, until half of that is left.
+const LONGEST_BACKLOG: usize = 1024;
+/// Bounds the replies that a channel's reads make their target remember.
+const MOST_READS: usize = 8192;
+/// Many channels share about this many of each, but none gets fewer than the smallest share.
+const QUEUED_OPERATIONS: usize = 32 << 10;
+const SMALLEST_SHARE: usize = 8;
 
 /// What the user should hear of.
 pub enum Notice {
@@ -28,6 +39,8 @@ pub struct Hints {
     pub is_awaiting_completion: bool,
     /// A packet filled or an operation stalled, so there may be credit to collect.
     pub wants_poll: bool,
+    /// A put has sent one packet and has more to send, unless a poll finds that it can take the RDMA lane.
+    pub is_pacing: bool,
     /// The endpoint said "not now", and will not signal when to try again.
     pub was_refused: bool,
 }
@@ -35,12 +48,19 @@ pub struct Hints {
 pub struct Shared {
     pub config: Config,
     pub packets: PacketPool,
-    /// This PE's windows.
-    pub registered: Windows,
-    /// By work ID, the request of each piece that is in the endpoint's hands.
-    pub work_ids: Slab<RequestId>,
+    /// How many operations one channel may hold in its backlog, and how many reads it may have unanswered.
+    pub longest_backlog: usize,
+    pub most_reads: usize,
+    /// This PE's windows on each rail.
+    registered: Vec<Windows>,
+    /// By work ID, the pieces that are in the endpoint's hands.
+    pub pieces: Slab<Piece>,
+    /// The bytes of those on each rail.
+    pub loads: Vec<usize>,
     /// Adapter atomics whose next attempt has yet to be posted.
     pub retries: Vec<RequestId>,
+    /// How many other endpoints have transfers under way that need this one to poll.
+    pub origins: usize,
     pub notices: Vec<Notice>,
     pub hints: Hints,
     /// The bytes of the user's operations that have taken the RDMA lane.
@@ -49,8 +69,78 @@ pub struct Shared {
 
 impl Shared {
     pub fn new(config: Config) -> Self {
-        let (registered, work_ids, retries, notices, hints, rdma_bytes) = Default::default();
-        let packets = PacketPool::new(config.limits.packet);
-        Self { config, packets, registered, work_ids, retries, notices, hints, rdma_bytes }
+        Self {
+            packets: PacketPool::new(config.limits.packet),
+            longest_backlog: LONGEST_BACKLOG,
+            most_reads: MOST_READS,
+            registered: (0..config.rails()).map(|_| Windows::default()).collect(),
+            pieces: Slab::new(),
+            loads: vec![0; config.rails()],
+            retries: Vec::new(),
+            origins: 0,
+            notices: Vec::new(),
+            hints: Hints::default(),
+            rdma_bytes: 0,
+            config,
+        }
+    }
+
+    /// Lowers each channel's limits as there come to be more channels, which bounds their sum.
+    pub fn share_among(&mut self, channels: usize) {
+        let share = (QUEUED_OPERATIONS >> channels.max(1).ilog2()).max(SMALLEST_SHARE);
+        (self.longest_backlog, self.most_reads) = (share.min(LONGEST_BACKLOG), share.min(MOST_READS));
+    }
+
+    pub fn add_piece(&mut self, piece: Piece) {
+        self.loads[piece.rail] += piece.bytes;
+        self.pieces.insert(piece);
+    }
+
+    pub fn take_piece(&mut self, work_id: u32) -> Option<Piece> {
+        self.pieces.try_remove(work_id as usize).inspect(|piece| self.loads[piece.rail] -= piece.bytes)
+    }
+
+    pub fn rail(endpoint: &mut dyn Endpoint, rail: usize) -> &mut dyn Endpoint {
+        if rail == 0 { endpoint } else { endpoint.further_rail(rail) }
+    }
+
+    /// This PE's window over an address that is within its segments. It is registered on first use.
+    fn register(&mut self, at: SymmetricAddress, rail: usize, endpoint: &mut dyn Endpoint) -> Window {
+        let (windows, segments) = (&mut self.registered[rail], self.config.segments);
+        windows.find(at).unwrap_or_else(|| {
+            let (start, bytes) = windows.plan(at, self.config.window_bytes, segments);
+            // SAFETY: the range is part of a segment, and the segments outlive the endpoint.
+            let remote = unsafe { Self::rail(endpoint, rail).register(segments.buffer(start), bytes) };
+            let remote = remote.map_err(|cause| self.notices.push(Notice::Unregistered(cause))).ok();
+            let window = Window { start, bytes, remote };
+            windows.insert(window);
+            window
+        })
+    }
+
+    /// The answer to `asker`, who wants the window over `at`. A refusal covers the whole segment.
+    pub fn grant(
+        &mut self,
+        asker: Address,
+        at: SymmetricAddress,
+        rail: usize,
+        endpoint: &mut dyn Endpoint,
+    ) -> Window {
+        if rail < self.config.rails() && endpoint.admits_rdma(asker) {
+            return self.register(at, rail, endpoint);
+        }
+        Window { start: SymmetricAddress { offset: 0, ..at }, bytes: (1 << OFFSET_BITS) - 1, remote: None }
+    }
+
+    /// How much of the local side of `rest` one piece may take. Symmetric memory is registered, so that bulk transfers
+    /// need no copy. Other memory may be freed at any time, so it never is.
+    pub fn local_share(&mut self, rest: Extent, rail: usize, endpoint: &mut dyn Endpoint) -> usize {
+        let Limits { pins_memory, bounce_bytes, .. } = self.config.limits;
+        let registers = rest.purpose == Purpose::Bulk && (pins_memory || bounce_bytes.is_some());
+        let symmetric = registers.then(|| self.config.segments.locate(rest.local, rest.bytes)).flatten();
+        match symmetric.map(|at| self.register(at, rail, endpoint).from(at)) {
+            Some((room, Some(_))) => rest.bytes.min(room),
+            _ => rest.bytes.min(bounce_bytes.unwrap_or(usize::MAX)),
+        }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A record starts with one word: its kind (8 bits), a detail (6), a segment (2) and an offset (48).
 
+use super::config::MOST_RAILS;
 use super::windows::Window;
 use crate::fabric::{Address, Remote};
 use crate::memory::{Atomic, Segment, Spacing, SymmetricAddress};
@@ -78,10 +79,21 @@ pub enum Record {
     Reply {
         bytes: usize,
     },
+    /// Answered by a window for each of the first `rails` rails.
     AskWindow {
         at: SymmetricAddress,
+        rails: usize,
     },
-    Window(Window),
+    Window {
+        window: Window,
+        rail: usize,
+    },
+    /// The packet takes effect only when this many of its sender's numbered writes have arrived.
+    AwaitWrites(u64),
+    /// This many numbered writes have arrived. It travels alone, in a packet without a sequence number.
+    WritesPlaced(u64),
+    /// Whether the sender has transfers under way that need the receiver to poll.
+    Transferring(bool),
 }
 
 const PING: u8 = 1;
@@ -92,11 +104,14 @@ const ATOMIC: u8 = 5;
 const REPLY: u8 = 6;
 const ASK_WINDOW: u8 = 7;
 const WINDOW: u8 = 8;
+const AWAIT_WRITES: u8 = 9;
+const WRITES_PLACED: u8 = 10;
+const TRANSFERRING: u8 = 11;
 
 const SPACED: u8 = 1;
 const WIDE: u8 = 8;
 const FETCH: u8 = 16;
-const OFFSET_BITS: u32 = 48;
+pub const OFFSET_BITS: u32 = 48;
 
 impl Record {
     /// Changes the length of the reply whose record ends `packet`.
@@ -147,11 +162,16 @@ impl Record {
                 words!(head(ATOMIC, code | flags, at), operand)
             }
             Self::Reply { bytes } => words!(head(REPLY, 0, number(bytes))),
-            Self::AskWindow { at } => words!(head(ASK_WINDOW, 0, at)),
-            Self::Window(Window { start, bytes, remote: None }) => words!(head(WINDOW, 0, start), bytes),
-            Self::Window(Window { start, bytes, remote: Some(remote) }) => {
-                words!(head(WINDOW, 1, start), bytes, remote.address, remote.key)
+            Self::AskWindow { at, rails } => words!(head(ASK_WINDOW, rails as u8, at)),
+            Self::Window { window: Window { start, bytes, remote: None }, rail } => {
+                words!(head(WINDOW, (rail as u8) << 1, start), bytes)
             }
+            Self::Window { window: Window { start, bytes, remote: Some(remote) }, rail } => {
+                words!(head(WINDOW, (rail as u8) << 1 | 1, start), bytes, remote.address, remote.key)
+            }
+            Self::AwaitWrites(count) => words!(AWAIT_WRITES, count),
+            Self::WritesPlaced(count) => words!(WRITES_PLACED, count),
+            Self::Transferring(is_so) => words!(head(TRANSFERRING, is_so.into(), number(0))),
         }
     }
 }
@@ -243,16 +263,21 @@ impl<'a> Records<'a> {
                 }
             }
             REPLY => Record::Reply { bytes: place.offset },
-            ASK_WINDOW => Record::AskWindow { at: place },
+            ASK_WINDOW if usize::from(detail) <= MOST_RAILS => {
+                Record::AskWindow { at: place, rails: detail.into() }
+            }
             WINDOW => {
                 let bytes = self.size().filter(|&bytes| bytes >> OFFSET_BITS == 0)?;
-                let remote = if detail == 0 {
+                let remote = if detail & 1 == 0 {
                     None
                 } else {
                     Some(Remote { address: self.word()?, key: self.word()? })
                 };
-                Record::Window(Window { start: place, bytes, remote })
+                Record::Window { window: Window { start: place, bytes, remote }, rail: (detail >> 1).into() }
             }
+            AWAIT_WRITES => Record::AwaitWrites(self.word()?),
+            WRITES_PLACED => Record::WritesPlaced(self.word()?),
+            TRANSFERRING => Record::Transferring(detail != 0),
             _ => return None,
         };
         let payload = match record {

@@ -25,11 +25,13 @@ fn packet(token: u64, records: &[Record]) -> Vec<u8> {
 const HARMLESS: Record =
     Record::PutWord { to: SymmetricAddress { segment: Segment::Heap, offset: 0 }, value: 5, bytes: 8 };
 
-fn every_kind() -> [Record; 9] {
+fn every_kind() -> [Record; 11] {
     let spacing = Spacing { stride: 24, block: 8 };
     [
         HARMLESS,
         Record::Ping,
+        Record::AwaitWrites(0),
+        Record::Transferring(true),
         Record::Put { to: heap_address(900), spacing: Spacing::DENSE, skip: 0, bytes: 40 },
         Record::Put { to: heap_address(800), spacing, skip: 12, bytes: 30 },
         Record::Get { from: heap_address(700), spacing, bytes: 64 },
@@ -41,20 +43,14 @@ fn every_kind() -> [Record; 9] {
         },
         Record::Atomic { at: heap_address(1012), width: 4, update: Atomic::Add(1), fetch: false },
         Record::Reply { bytes: 4 },
-        Record::AskWindow { at: heap_address(16) },
+        Record::AskWindow { at: heap_address(16), rails: 2 },
     ]
 }
 
 /// Delivers a packet to a PE that awaits a 4-byte answer. Returns whether any memory changed.
 fn changes_memory(packet: Vec<u8>) -> bool {
     let network = Network::new(&mut fastrand::Rng::with_seed(1), 2);
-    let setup = Setup {
-        n_pes: 2,
-        heap_bytes: HEAP_BYTES,
-        network: network.clone(),
-        adapter_atomics: false,
-        dropped_rule: None,
-    };
+    let setup = Setup::new(2, HEAP_BYTES, network.clone());
     let mut pe = Pe::new(0, &setup);
     let mut answer = [0u8; 12];
     let fetch = Operation::Atomic {
@@ -98,7 +94,9 @@ fn one_record_out_of_bounds_spoils_its_whole_packet() {
         Record::Get { from: heap_address(1), spacing: Spacing::DENSE, bytes: HEAP_BYTES },
         Record::Atomic { at: heap_address(4), width: 8, update: Atomic::Add(1), fetch: false },
         Record::Reply { bytes: 5 },
-        Record::AskWindow { at: heap_address(HEAP_BYTES) },
+        Record::AskWindow { at: heap_address(HEAP_BYTES), rails: 1 },
+        Record::AskWindow { at: heap_address(0), rails: 33 },
+        Record::WritesPlaced(1),
     ] {
         assert!(!changes_memory(packet(TOKEN, &[HARMLESS, bad])), "{bad:?}");
     }

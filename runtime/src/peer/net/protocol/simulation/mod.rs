@@ -4,6 +4,7 @@ mod hostile_packets;
 mod model;
 mod network;
 mod pe;
+mod round_trips;
 
 use super::config::Rule;
 
@@ -27,7 +28,7 @@ fn the_simulator_notices_each_ordering_rule_being_dropped() {
     for rule in
         [Rule::PacketsInSequence, Rule::FenceAwaitsWrites, Rule::RdmaAwaitsFence, Rule::SignalAwaitsData]
     {
-        let faults = (0..200).filter_map(|seed| model::run(seed, Some(rule), false).err());
+        let faults = (0..400).filter_map(|seed| model::run(seed, Some(rule), false).err());
         assert!(faults.into_iter().any(|fault| fault.starts_with("wrong")), "no wrong data without {rule:?}");
     }
 }

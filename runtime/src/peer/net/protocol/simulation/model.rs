@@ -210,7 +210,7 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
     let (n_pes, adapter_atomics) = (random.usize(1..=2) + usize::from(random.bool()), random.u8(..4) == 0);
     let network = Network::new(&mut random, n_pes);
     let heap_bytes = n_pes * WORKERS * SLOTS * SLOT_BYTES;
-    let setup = Setup { n_pes, heap_bytes, network: network.clone(), adapter_atomics, dropped_rule };
+    let setup = Setup { adapter_atomics, dropped_rule, ..Setup::new(n_pes, heap_bytes, network.clone()) };
     let mut pes: Vec<Pe> = (0..n_pes).map(|pe| Pe::new(pe, &setup)).collect();
     let slots = vec![Slot { expected: vec![0; SLOT_BYTES], ..Slot::default() }; n_pes * SLOTS];
     let program = |index: usize| {
@@ -227,6 +227,7 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
         }
         match random.u8(..10) {
             turn if turn < network_share => network.lock().tick(),
+            8 if random.u8(..50) == 0 => worker.protocol.sweep(),
             9 => worker.progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
             _ => program.step(worker, &mut random),
         }

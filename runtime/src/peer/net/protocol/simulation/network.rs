@@ -1,6 +1,7 @@
 //! A seeded, hostile network: it delays and reorders packets, the fragments of one transfer and
 //! completions, refuses posts and registrations, has tiny queues, and cuts links.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -20,6 +21,9 @@ pub const WORKERS: usize = 2;
 struct Item {
     from: Address,
     to: Address,
+    rail: usize,
+    /// Rises with each post.
+    serial: usize,
     work: Work,
 }
 
@@ -32,6 +36,8 @@ enum Work {
         source: usize,
         fragments: Vec<(usize, usize)>,
         copied: Option<Vec<u8>>,
+        is_write: bool,
+        immediate: Option<u32>,
     },
     Atomic {
         work_id: u32,
@@ -42,11 +48,14 @@ enum Work {
     Completion {
         work_id: u32,
     },
+    /// The target's notice of a write that is in place.
+    Immediate(u32),
 }
 
 enum Arrival {
     Packet(Vec<u8>),
     Done(u32),
+    Immediate(u32),
     Failed(Address, Option<u32>),
 }
 
@@ -58,10 +67,14 @@ pub struct Network {
     refusals: u8,
     items: Vec<Item>,
     arrivals: Vec<VecDeque<Arrival>>,
-    /// PE, start and length; a key is an index.
-    exposed: Vec<(usize, usize, usize)>,
+    posts: usize,
+    /// Owner, rail, start and length; a key is an index.
+    exposed: Vec<(Address, usize, usize, usize)>,
+    /// The pairs of PEs whose numbers add up to this cannot afford RDMA.
+    unaffordable: usize,
     cut: Vec<[usize; 2]>,
     pub rdma_transfers: usize,
+    pub bytes_by_rail: Vec<usize>,
 }
 
 fn broken() -> Error {
@@ -78,27 +91,43 @@ impl Network {
             rdma_small: pick(&[0, 0, 32]),
             pins_memory: true,
             atomics: NicAtomics::Coherent,
-            is_ordered: false,
-            reports_arrivals: false,
-            needs_target_polling: false,
-            bounce_bytes: None,
+            is_ordered: pick(&[0, 1]) == 1,
+            reports_arrivals: pick(&[0, 1, 1]) == 1,
+            needs_target_polling: pick(&[0, 0, 1]) == 1,
+            bounce_bytes: Some(pick(&[0, 64, 64, 320])).filter(|&bytes| bytes > 0),
             connections: None,
-            rails: 1,
+            rails: pick(&[1, 1, 2, 3]),
         };
-        let (queue_depth, refusals) = (pick(&[1, 3, 200]), pick(&[0, 5, 40]) as u8);
-        let (items, exposed, cut) = Default::default();
-        let arrivals = (0..n_pes * WORKERS).map(|_| VecDeque::new()).collect();
+        let (queue_depth, refusals, unaffordable) =
+            (pick(&[1, 3, 200, 200]), pick(&[0, 5, 40]) as u8, pick(&[1, 9, 9, 9]));
+        let network = Self::in_lockstep(limits, n_pes);
+        let mut hostile = network.lock();
+        (hostile.random, hostile.queue_depth) = (random.fork(), queue_depth);
+        (hostile.refusals, hostile.unaffordable) = (refusals, unaffordable);
+        drop(hostile);
+        network
+    }
+
+    /// A network that refuses nothing, for [`Self::move_everything`].
+    pub fn in_lockstep(limits: Limits, n_pes: usize) -> Arc<Mutex<Self>> {
         Arc::new(Mutex::new(Self {
-            random: random.fork(),
+            random: fastrand::Rng::with_seed(0),
+            bytes_by_rail: vec![0; limits.rails],
             limits,
-            queue_depth,
-            refusals,
-            items,
-            arrivals,
-            exposed,
-            cut,
+            queue_depth: usize::MAX,
+            refusals: 0,
+            items: Vec::new(),
+            arrivals: (0..n_pes * WORKERS).map(|_| VecDeque::new()).collect(),
+            posts: 0,
+            exposed: Vec::new(),
+            unaffordable: usize::MAX,
+            cut: Vec::new(),
             rdma_transfers: 0,
         }))
+    }
+
+    pub fn registrations(&self) -> usize {
+        self.exposed.len()
     }
 
     pub fn cut_link(&mut self, pes: [usize; 2]) {
@@ -134,28 +163,74 @@ impl Network {
 
     /// Moves one random thing one step.
     pub fn tick(&mut self) {
-        if self.items.is_empty() {
-            return;
+        if !self.items.is_empty() {
+            let index = self.random.usize(..self.items.len());
+            self.step(index);
         }
-        let Item { from, to, work } = self.items.swap_remove(self.random.usize(..self.items.len()));
+    }
+
+    /// Takes everything that is in flight across the network once. Wherever they may, packets go first, and then the last
+    /// rail and the latest writes.
+    pub fn move_everything(&mut self) {
+        let is_completion = |item: &Item| matches!(item.work, Work::Completion { .. });
+        while let Some(index) = self.items.iter().position(is_completion) {
+            self.step(index);
+        }
+        while let Some(index) =
+            (0..self.items.len()).filter(|&index| !is_completion(&self.items[index])).min_by_key(|&index| {
+                let Item { work, rail, serial, .. } = &self.items[index];
+                (!matches!(work, Work::Packet(_)), Reverse((*rail, *serial)))
+            })
+        {
+            self.step(index);
+        }
+    }
+
+    /// The item that must move before this one can: itself, or the first write ahead of it on an ordered connection.
+    fn head_of(&self, index: usize) -> usize {
+        let item = &self.items[index];
+        let is_ahead = |other: &Item| {
+            (other.from, other.to, other.rail) == (item.from, item.to, item.rail)
+                && other.serial < item.serial
+                && matches!(other.work, Work::Copy { is_write: true, .. })
+        };
+        let ahead =
+            (0..self.items.len()).filter(|&other| self.limits.is_ordered && is_ahead(&self.items[other]));
+        ahead.min_by_key(|&other| self.items[other].serial).unwrap_or(index)
+    }
+
+    fn step(&mut self, index: usize) {
+        let Item { from, to, rail, serial, work } = self.items.swap_remove(self.head_of(index));
         let next = match work {
+            Work::Immediate(immediate) => return self.arrivals(to).push_back(Arrival::Immediate(immediate)),
             Work::Packet(_) if self.is_cut(from, to) => return,
             Work::Packet(packet) => return self.inject(to, packet),
             Work::Completion { work_id } => return self.arrivals(from).push_back(Arrival::Done(work_id)),
             Work::Copy { work_id, .. } | Work::Atomic { work_id, .. } if self.is_cut(from, to) => {
                 return self.arrivals(from).push_back(Arrival::Failed(to, Some(work_id)));
             }
-            Work::Copy { work_id, dest, source, mut fragments, copied } => match fragments.pop() {
-                None => Work::Completion { work_id },
-                Some((offset, bytes)) => {
-                    let from = copied.as_ref().map_or(source, |copied| copied.as_ptr() as usize);
-                    // SAFETY: the remote side was checked against a registration, and the local one is lent.
-                    unsafe {
-                        std::ptr::copy((from + offset) as *const u8, (dest + offset) as *mut u8, bytes)
-                    };
-                    Work::Copy { work_id, dest, source, fragments, copied }
+            Work::Copy { work_id, dest, source, mut fragments, copied, is_write, immediate } => {
+                match fragments.pop() {
+                    None => {
+                        self.items.extend(immediate.map(|value| Item {
+                            from,
+                            to,
+                            rail,
+                            serial,
+                            work: Work::Immediate(value),
+                        }));
+                        Work::Completion { work_id }
+                    }
+                    Some((offset, bytes)) => {
+                        let from = copied.as_ref().map_or(source, |copied| copied.as_ptr() as usize);
+                        // SAFETY: the remote side was checked against a registration, and the local one is lent.
+                        unsafe {
+                            std::ptr::copy((from + offset) as *const u8, (dest + offset) as *mut u8, bytes)
+                        };
+                        Work::Copy { work_id, dest, source, fragments, copied, is_write, immediate }
+                    }
                 }
-            },
+            }
             Work::Atomic { work_id, word, result, operation } => {
                 let update = match operation {
                     NicAtomic::FetchAdd(value) => Atomic::Add(value),
@@ -166,10 +241,10 @@ impl Network {
                 Work::Completion { work_id }
             }
         };
-        self.items.push(Item { from, to, work: next });
+        self.items.push(Item { from, to, rail, serial, work: next });
     }
 
-    fn accept(&mut self, from: Address, to: Address, work: Work) -> Posted {
+    fn accept(&mut self, (from, rail): (Address, usize), to: Address, work: Work) -> Posted {
         if self.is_cut(from, to) && self.random.bool() {
             return Posted::Failed(broken());
         }
@@ -179,44 +254,67 @@ impl Network {
             return Posted::Busy;
         }
         self.rdma_transfers += usize::from(!matches!(work, Work::Packet(_)));
-        self.items.push(Item { from, to, work });
+        self.posts += 1;
+        self.items.push(Item { from, to, rail, serial: self.posts, work });
         Posted::Yes
     }
 
-    fn registered(&self, transfer: &Transfer) -> usize {
-        let (owner, start, bytes) = self.exposed[transfer.remote.key as usize];
+    fn registered(&self, transfer: &Transfer, rail: usize) -> usize {
+        let (owner, owners_rail, start, bytes) = self.exposed[transfer.remote.key as usize];
         let address = transfer.remote.address as usize;
         assert!(
-            owner == transfer.pe && start <= address && address + transfer.bytes <= start + bytes,
+            (owner, owners_rail) == (Address::new(transfer.pe, 0), rail)
+                && start <= address
+                && address + transfer.bytes <= start + bytes,
             "outside its window"
         );
         assert!(transfer.bytes <= self.limits.rdma_max);
         address
     }
 
-    fn copy(&mut self, from: Address, transfer: Transfer, is_write: bool) -> Posted {
-        let (remote, local) = (self.registered(&transfer), transfer.local as usize);
+    fn copy(&mut self, from: (Address, usize), transfer: Transfer, is_write: bool) -> Posted {
+        let (remote, local) = (self.registered(&transfer, from.1), transfer.local as usize);
+        let is_registered = self.exposed.iter().any(|&(owner, rail, start, bytes)| {
+            (owner, rail) == from && start <= local && local + transfer.bytes <= start + bytes
+        });
+        let bounce_bytes = self.limits.bounce_bytes.filter(|_| !is_registered);
+        assert!(bounce_bytes.is_none_or(|most| transfer.bytes <= most), "too long to bounce");
+        assert!(transfer.immediate.is_none() || (is_write && self.limits.reports_arrivals));
+        assert_ne!(from.0.pe() + transfer.pe, self.unaffordable, "RDMA was not admitted");
         if self.random.u8(..200) < self.refusals {
             return Posted::Declined;
         }
+        let fragment = (transfer.bytes / 16).max(96);
         let mut fragments: Vec<_> =
-            (0..transfer.bytes).step_by(96).map(|at| (at, 96.min(transfer.bytes - at))).collect();
+            (0..transfer.bytes).step_by(fragment).map(|at| (at, fragment.min(transfer.bytes - at))).collect();
         self.random.shuffle(&mut fragments);
         // SAFETY: the source is lent at least for this call.
-        let copied = (is_write && transfer.bytes <= self.limits.rdma_small)
+        let copied = (is_write && (transfer.bytes <= self.limits.rdma_small || bounce_bytes.is_some()))
             .then(|| unsafe { std::slice::from_raw_parts(transfer.local, transfer.bytes) }.to_vec());
         let (dest, source) = if is_write { (remote, local) } else { (local, remote) };
+        let Transfer { pe, work_id, immediate, bytes, .. } = transfer;
+        self.bytes_by_rail[from.1] += bytes;
         self.accept(
             from,
-            Address::new(transfer.pe, 0),
-            Work::Copy { work_id: transfer.work_id, dest, source, fragments, copied },
+            Address::new(pe, 0),
+            Work::Copy { work_id, dest, source, fragments, copied, is_write, immediate },
         )
     }
 }
 
 pub struct SimulatedEndpoint {
-    pub address: Address,
-    pub network: Arc<Mutex<Network>>,
+    address: Address,
+    rail: usize,
+    network: Arc<Mutex<Network>>,
+    further_rails: Vec<Self>,
+}
+
+impl SimulatedEndpoint {
+    pub fn new(address: Address, network: &Arc<Mutex<Network>>) -> Self {
+        let on = |rail| Self { address, rail, network: network.clone(), further_rails: Vec::new() };
+        let rails = network.lock().limits.rails;
+        Self { further_rails: (1..rails).map(on).collect(), ..on(0) }
+    }
 }
 
 impl Endpoint for SimulatedEndpoint {
@@ -234,26 +332,26 @@ impl Endpoint for SimulatedEndpoint {
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
         assert!(packet.len() <= self.limits().packet && (self.address.worker() == 0 || to.worker() == 0));
-        self.network.lock().accept(self.address, to, Work::Packet(packet.to_vec()))
+        self.network.lock().accept((self.address, 0), to, Work::Packet(packet.to_vec()))
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
-        self.network.lock().copy(self.address, transfer, true)
+        self.network.lock().copy((self.address, self.rail), transfer, true)
     }
 
     unsafe fn read(&mut self, transfer: Transfer) -> Posted {
-        self.network.lock().copy(self.address, transfer, false)
+        self.network.lock().copy((self.address, self.rail), transfer, false)
     }
 
     unsafe fn atomic(&mut self, transfer: Transfer, operation: NicAtomic) -> Posted {
         let mut network = self.network.lock();
         let work = Work::Atomic {
             work_id: transfer.work_id,
-            word: network.registered(&transfer),
+            word: network.registered(&transfer, 0),
             result: transfer.local as usize,
             operation,
         };
-        network.accept(self.address, Address::new(transfer.pe, 0), work)
+        network.accept((self.address, 0), Address::new(transfer.pe, 0), work)
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
@@ -262,7 +360,7 @@ impl Endpoint for SimulatedEndpoint {
         if network.random.u8(..200) < network.refusals {
             return Err(Error::new(ErrorKind::Resource, "no locked memory"));
         }
-        network.exposed.push((self.address.pe(), start as usize, bytes));
+        network.exposed.push((self.address, self.rail, start as usize, bytes));
         Ok(Remote { address: start as u64, key: network.exposed.len() as u64 - 1 })
     }
 
@@ -270,11 +368,21 @@ impl Endpoint for SimulatedEndpoint {
         unreachable!("the protocol keeps its windows until the job ends");
     }
 
+    fn further_rail(&mut self, rail: usize) -> &mut dyn Endpoint {
+        &mut self.further_rails[rail - 1]
+    }
+
+    fn admits_rdma(&mut self, other: Address) -> bool {
+        // Only the higher PE of such a pair refuses, so that both an origin's and a target's refusal occur.
+        self.address.pe() + other.pe() != self.network.lock().unaffordable || self.address.pe() < other.pe()
+    }
+
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
         let arrivals = std::mem::take(self.network.lock().arrivals(self.address));
         for arrival in arrivals {
             match arrival {
                 Arrival::Packet(packet) => events(Event::Packet(&packet)),
+                Arrival::Immediate(immediate) => events(Event::Arrived { immediate }),
                 Arrival::Done(work_id) => events(Event::Done { work_id }),
                 Arrival::Failed(address, work_id) => {
                     events(Event::Failed { address: Some(address), work_id, cause: broken() })

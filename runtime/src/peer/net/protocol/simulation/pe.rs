@@ -40,19 +40,37 @@ pub struct Setup {
     pub heap_bytes: usize,
     pub network: Arc<Mutex<Network>>,
     pub adapter_atomics: bool,
+    pub window_bytes: usize,
+    pub misses_for_window: u32,
     pub dropped_rule: Option<Rule>,
+}
+
+impl Setup {
+    pub fn new(n_pes: usize, heap_bytes: usize, network: Arc<Mutex<Network>>) -> Self {
+        Self {
+            n_pes,
+            heap_bytes,
+            network,
+            adapter_atomics: false,
+            window_bytes: 2048,
+            misses_for_window: 1,
+            dropped_rule: None,
+        }
+    }
 }
 
 impl Pe {
     pub fn new(pe: usize, setup: &Setup) -> Self {
-        let Setup { n_pes, heap_bytes, adapter_atomics, dropped_rule, .. } = *setup;
+        let Setup {
+            n_pes, heap_bytes, adapter_atomics, window_bytes, misses_for_window, dropped_rule, ..
+        } = *setup;
         let mut memory = vec![0u64; (heap_bytes + 2 * MARGIN) / 8];
         let segments: &Segments = Box::leak(Box::new(Segments::empty()));
         segments.set(Segment::Heap, memory.as_mut_ptr().cast::<u8>().wrapping_add(MARGIN), heap_bytes);
         let workers = std::array::from_fn(|worker| {
             let address = Address::new(pe, worker);
-            let endpoint = SimulatedEndpoint { address, network: setup.network.clone() };
-            let (limits, token, window_bytes) = (endpoint.limits(), TOKEN, 2048);
+            let endpoint = SimulatedEndpoint::new(address, &setup.network);
+            let (limits, token) = (endpoint.limits(), TOKEN);
             let config = Config {
                 address,
                 n_pes,
@@ -61,6 +79,8 @@ impl Pe {
                 limits,
                 adapter_atomics,
                 window_bytes,
+                shortest_stripe: 128,
+                misses_for_window,
                 dropped_rule,
             };
             let (ledger, bound): (Arc<Ledger>, Counter) = Default::default();
@@ -90,6 +110,9 @@ impl Worker {
             };
             self.protocol.post(&mut self.endpoint, pe, operation, &self.counter, completion)
         };
+        while self.protocol.wants_poll() {
+            self.progress(Drive::Reap);
+        }
     }
 
     pub fn progress(&mut self, drive: Drive) {
