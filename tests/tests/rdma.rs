@@ -145,6 +145,8 @@ fn steps(scratch: &Path) -> Vec<Step> {
         steps.push(network.step("workers", network.job(&workers).args(scenarios)).expecting(expected));
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
+    let observed = native.job(compile_c("fabric/verbs.c", &["-rdynamic", "-ldl"]));
+    steps.push(native.step("requests", observed.args(["ordering", "private_buffers"])));
     let mixed = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
     steps.push(native.step("mixed targets", mixed.clone()));
     steps.push(native.step("adapter atomics", mixed.env("TALLY_ATOMICS", "nic")));
@@ -152,7 +154,7 @@ fn steps(scratch: &Path) -> Vec<Step> {
     steps.push(native.step("adapter atomics OSU", osu.env("TALLY_ATOMICS", "nic")));
     let bulk = native.job(transport).args(["buffers,ordering", "9000000"]);
     steps.push(native.step("8 MiB limit", bulk).with_locked_memory(8192).expecting("limit is 8192 KiB"));
-    let few = native.step("few workers", native.job(&workers).arg("lifetimes")).with_locked_memory(8192);
+    let few = native.step("few workers", native.job(&workers).arg("lifetimes")).with_locked_memory(6144);
     steps.push(few.expecting("only 2 further workers each; raise `ulimit -l`"));
     steps.push(native.step("by default", native.job(fabric).env("TALLY_FABRIC", "auto")));
     let refused = native.job(fabric).env("TALLY_FABRIC", "auto").env("TALLY_GID_INDEX", "9");

@@ -40,6 +40,7 @@ functions! {
     c"IBVERBS_1.1" ibv_close_device(*mut ibv_context) -> c_int;
     c"IBVERBS_1.1" ibv_query_device(*mut ibv_context, *mut ibv_device_attr) -> c_int;
     c"IBVERBS_1.1" ibv_query_port(*mut ibv_context, u8, *mut ibv_port_attr) -> c_int;
+    c"IBVERBS_1.1" ibv_query_pkey(*mut ibv_context, u8, c_int, *mut u16) -> c_int;
     c"IBVERBS_1.11" _ibv_query_gid_table(*mut ibv_context, *mut ibv_gid_entry, usize, u32, usize) -> isize;
     c"IBVERBS_1.1" ibv_fork_init() -> c_int;
     c"IBVERBS_1.13" ibv_is_fork_initialized() -> ibv_fork_status;

@@ -2,95 +2,46 @@
 
 use std::time::Instant;
 
-use tally::raw::fabric::{Address, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, verbs};
+use tally::raw::fabric::{Address, NicAtomic, NicAtomics, Posted, Remote, Sleep, verbs};
 use tally::raw::memory::Buffer;
 use tally::raw::settings::Settings;
 
+use crate::Check;
 use crate::endpoints::{Endpoints, TOKEN, open};
 use crate::resources::Resources;
+use crate::traffic;
+use crate::transfers::{MIB, Pages, read, to_pe_1, write};
 
-const MIB: usize = 1 << 20;
+/// The checks that hold on the stand-in too.
+pub const ON_ANY_ADAPTER: [Check; 9] = [
+    ("late receiver", a_receiver_that_polls_late_loses_nothing),
+    ("closing", a_closing_endpoint_is_sending_until_its_last_packet_has_arrived),
+    ("local buffers", every_kind_of_local_buffer_works_and_none_goes_stale),
+    ("atomics", atomics_from_afar_and_from_the_owner_share_one_word),
+    ("sleep", a_sleeper_is_woken_by_a_greeting_and_by_a_packet),
+    ("failure", a_failed_connection_returns_every_work_id),
+    ("order", traffic::a_message_or_a_read_never_passes_a_write),
+    ("arrivals", traffic::each_immediate_is_reported_once_its_data_is_in_place),
+    ("stopped PE", traffic::a_stopped_pe_leaves_room_for_bulk_transfers),
+];
 
 pub fn check_all() {
     let before = Resources::held();
-    let checks: [(&str, fn()); 13] = [
+    let on_soft_roce: [Check; 7] = [
         ("GID", the_routable_gid_is_chosen_unless_overridden),
         ("first contact", all_pes_make_first_contact_at_once),
-        ("late receiver", a_receiver_that_polls_late_loses_nothing),
-        ("closing", a_closing_endpoint_is_sending_until_its_last_packet_has_arrived),
-        ("local buffers", every_kind_of_local_buffer_works_and_none_goes_stale),
-        ("atomics", atomics_from_afar_and_from_the_owner_share_one_word),
-        ("sleep", a_sleeper_is_woken_by_a_greeting_and_by_a_packet),
         ("stranger", another_job_gets_no_connection),
-        ("failure", a_failed_connection_returns_every_work_id),
         ("withdrawal", workers_share_a_registration_until_the_last_withdraws_it),
         ("fork", a_forked_child_disturbs_nothing),
         ("failed start", a_start_that_fails_half_way_explains_itself),
         ("small limit", a_small_locked_memory_limit_only_closes_the_rdma_lane),
     ];
-    for (name, check) in checks {
+    for (name, check) in ON_ANY_ADAPTER.into_iter().chain(on_soft_roce) {
         let start = Instant::now();
         check();
         println!("{name}: {:.1?}", start.elapsed());
     }
     assert_eq!(Resources::held(), before);
-}
-
-/// Pages that are unmapped on drop. Declare one that is registered before its endpoints.
-struct Pages(*mut u8, usize);
-
-impl Pages {
-    fn new(bytes: usize) -> Self {
-        Self(Self::map(std::ptr::null_mut(), bytes, 0), bytes)
-    }
-
-    fn map(at: *mut u8, bytes: usize, flags: i32) -> *mut u8 {
-        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        // SAFETY: a new mapping, or the replacement of our own.
-        let start = unsafe { libc::mmap(at.cast(), bytes, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
-        assert_ne!(start, libc::MAP_FAILED);
-        start.cast()
-    }
-
-    /// Puts other pages at the same addresses.
-    fn replace(&mut self) {
-        Self::map(self.0, self.1, libc::MAP_FIXED);
-    }
-
-    fn bytes(&mut self) -> &mut [u8] {
-        // SAFETY: the checks look only while no transfer is in flight.
-        unsafe { std::slice::from_raw_parts_mut(self.0, self.1) }
-    }
-
-    fn register(&self, endpoints: &mut Endpoints, pe: usize) -> tally::Result<Remote> {
-        // SAFETY: the pages outlive the endpoints.
-        unsafe { endpoints.0[pe].fabric.register(Buffer::at(self.0).unwrap(), self.1) }
-    }
-}
-
-impl Drop for Pages {
-    fn drop(&mut self) {
-        // SAFETY: our own mapping.
-        unsafe { libc::munmap(self.0.cast(), self.1) };
-    }
-}
-
-fn to_pe_1(local: *const u8, bytes: usize, remote: Remote, work_id: u32) -> Transfer {
-    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, work_id, immediate: None }
-}
-
-fn write(endpoints: &mut Endpoints, source: &[u8], remote: Remote) {
-    // SAFETY: the source outlives the wait.
-    endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(source.as_ptr(), source.len(), remote, 0)) });
-    endpoints.finish(1);
-}
-
-fn read(endpoints: &mut Endpoints, destination: &mut [u8], remote: Remote) {
-    // SAFETY: the destination outlives the wait.
-    endpoints.post(|fabric| unsafe {
-        fabric.read(to_pe_1(destination.as_mut_ptr(), destination.len(), remote, 0))
-    });
-    endpoints.finish(1);
 }
 
 fn the_routable_gid_is_chosen_unless_overridden() {
@@ -298,7 +249,7 @@ fn a_failed_connection_returns_every_work_id() {
         } else {
             remote.address += MIB as u64;
         }
-        for (work_id, bytes) in (0..).zip([8, 5000, 100_000, 8, 8, 8]) {
+        for (work_id, bytes) in (0..).zip([8, 5000, 60_000, 8, 8, 8]) {
             // SAFETY: the source outlives the endpoints.
             endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(source.0, bytes, remote, work_id)) });
         }
@@ -348,32 +299,23 @@ fn limit_locked_memory(bytes: usize) {
 }
 
 fn a_start_that_fails_half_way_explains_itself() {
-    for kib in [0, 64, 1200, 2000] {
+    for kib in [0, 64, 600, 1100] {
         limit_locked_memory(kib << 10);
         let error = open().err().expect("the limit is too small").to_string();
-        for part in ["cannot register 3072 KiB", &format!("limit is {kib} KiB"), "ulimit -l"] {
+        for part in ["KiB for the adapter's queues and buffers", &format!("limit is {kib} KiB"), "ulimit -l"]
+        {
             assert!(error.contains(part), "{error}");
         }
     }
 }
 
 fn a_small_locked_memory_limit_only_closes_the_rdma_lane() {
-    let (mut small, large) = (Pages::new(MIB), Pages::new(4 * MIB));
+    let (mut small, large) = (Pages::new(MIB), Pages::new(6 * MIB));
     // For two PEs, as they share this process.
     limit_locked_memory(8 * MIB);
     let mut endpoints = Endpoints::new(&[TOKEN; 2]);
     assert!(large.register(&mut endpoints, 1).unwrap_err().to_string().contains("limit is 8192 KiB"));
     let remote = small.register(&mut endpoints, 1).unwrap();
-    // Only one of these can be registered at a time, so the others wait their turn.
-    for work_id in 0..4 {
-        // SAFETY: the source outlives the endpoints.
-        endpoints.post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, work_id)) });
-    }
-    endpoints.finish(4);
-    limit_locked_memory(6 * MIB);
-    // SAFETY: as above.
-    let answer = endpoints.try_post(|fabric| unsafe { fabric.write(to_pe_1(large.0, MIB, remote, 0)) });
-    assert!(matches!(answer, Posted::Declined), "{answer:?}");
-    write(&mut endpoints, &[9; 50_000], remote);
-    assert_eq!(small.bytes()[49_999], 9);
+    write(&mut endpoints, &[9; MIB], remote);
+    assert_eq!(small.bytes()[MIB - 1], 9);
 }

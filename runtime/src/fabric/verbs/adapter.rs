@@ -5,6 +5,7 @@ use std::io;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
+use rustix::process::{Resource, getrlimit};
 use tally_rdma_core_sys::*;
 
 use super::fork;
@@ -15,10 +16,17 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::slots::Slots;
 use crate::fabric::{NicAtomics, memlock};
 
-/// Locked memory that registering symmetric memory leaves free, for connections that are made later.
-const HEADROOM_BYTES: usize = 1 << 20;
+/// The least and the most locked memory that optional registrations leave free, for connections that are made later.
+const HEADROOM_BYTES: (usize, usize) = (1 << 20, 16 << 20);
 
 pub(super) type VerbsRegion = IbvObject<ibv_mr>;
+
+/// Fields are released in this order.
+pub(super) struct Headroom<'a> {
+    _region: VerbsRegion,
+    _mapping: Slots,
+    _adapter: &'a Adapter,
+}
 
 /// Fields are released in this order.
 pub(super) struct Adapter {
@@ -27,20 +35,22 @@ pub(super) struct Adapter {
     pub domain: IbvObject<ibv_pd>,
     pub context: IbvObject<ibv_context>,
     pub port: Port,
-    pub may_register_private: bool,
+    may_register_private: bool,
+    headroom_bytes: usize,
 }
 
 impl Adapter {
-    pub(super) fn open(port: Port) -> Result<Self> {
+    pub(super) fn open(port: Port, sizes: Sizes, n_pes: usize) -> Result<Self> {
         let may_register_private = fork::protect();
-        let context = port.device.open().map_err(|cause| Sizes::FIRST.explain("open the device", cause))?;
+        let context = port.device.open().map_err(|cause| sizes.explain("open the device", cause))?;
         // SAFETY: the context is open, and is dropped after the domain.
         let domain = unsafe { IbvObject::own((verbs().ibv_alloc_pd)(context.raw()), verbs().ibv_dealloc_pd) }
-            .map_err(|cause| Sizes::FIRST.explain("allocate a protection domain", cause))?;
-        Ok(Self { symmetric: Mutex::default(), domain, context, port, may_register_private })
+            .map_err(|cause| sizes.explain("allocate a protection domain", cause))?;
+        let headroom_bytes = (n_pes * sizes.connection_bytes()).clamp(HEADROOM_BYTES.0, HEADROOM_BYTES.1);
+        Ok(Self { symmetric: Mutex::default(), domain, context, port, may_register_private, headroom_bytes })
     }
 
-    /// What other PEs may do to symmetric memory.
+    /// What other PEs may do to symmetric memory. Relaxed ordering stays off, or a write could pass an earlier one.
     pub(super) fn remote_access(&self) -> ibv_access_flags {
         let atomic = if self.port.atomics() == NicAtomics::None { 0 } else { IBV_ACCESS_REMOTE_ATOMIC };
         IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | atomic
@@ -63,6 +73,17 @@ impl Adapter {
         }
     }
 
+    /// Pins the headroom, if locked memory is limited. What is registered while that is held leaves it free afterwards.
+    pub(super) fn hold_headroom(&self) -> io::Result<Option<Headroom<'_>>> {
+        if getrlimit(Resource::Memlock).current.is_none() {
+            return Ok(None);
+        }
+        let mapping = Slots::new(1, self.headroom_bytes).map_err(io::Error::other)?;
+        // SAFETY: the region is dropped before the mapping, and the result borrows the adapter.
+        let region = unsafe { self.register(mapping.address(0), self.headroom_bytes, 0) }?;
+        Ok(Some(Headroom { _region: region, _mapping: mapping, _adapter: self }))
+    }
+
     /// The one region for a range of symmetric memory, which is withdrawn when its last holder drops it.
     ///
     /// # Safety
@@ -77,10 +98,7 @@ impl Adapter {
             return Err(Error::new(ErrorKind::Resource, cause));
         }
         let exhausted = |cause: io::Error| memlock::exhausted("symmetric memory", bytes, cause);
-        // Holding another registration meanwhile proves that the headroom stays free.
-        let spare = Slots::new(1, HEADROOM_BYTES)?;
-        // SAFETY: the region is dropped before the mapping.
-        let _headroom = unsafe { self.register(spare.address(0), HEADROOM_BYTES, 0) }.map_err(exhausted)?;
+        let _headroom = self.hold_headroom().map_err(exhausted)?;
         // SAFETY: the caller's promise.
         let region =
             Arc::new(unsafe { self.register(start, bytes, self.remote_access()) }.map_err(exhausted)?);

@@ -1,43 +1,27 @@
 //! The local side of each request: memory that the adapter may touch.
 //!
-//! No registration of the user's private memory outlives its transfer, so none can go stale.
+//! The user's private memory is never registered, so no registration can go stale. It is copied through slots.
 
 use std::io;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tally_rdma_core_sys::*;
 
 use super::adapter::{Adapter, VerbsRegion};
-use super::sizes::{MEDIUM_BYTES, PACKET_BYTES, Sizes};
+use super::pool::{Pool, start_of};
+use super::sizes::{BOUNCE_BYTES, FIRST_SMALL_SLOTS, PACKET_BYTES, Sizes};
 use crate::base::error::Result;
 use crate::fabric::registrations::Registrations;
-use crate::fabric::slots::Slots;
 use crate::fabric::{Posted, Remote, memlock};
 use crate::memory;
 
+const FIRST_BOUNCE_SLOTS: usize = 4;
+/// If no bounce slot comes back for this long, PEs that have stopped hold them all.
+const STALL: Duration = Duration::from_millis(10);
+
 fn span(start: *const u8, bytes: usize, lkey: u32) -> ibv_sge {
     ibv_sge { addr: start.expose_provenance() as u64, length: bytes as u32, lkey }
-}
-
-/// Registered slots.
-pub(super) struct Pool {
-    region: VerbsRegion,
-    pub slots: Slots,
-}
-
-impl Pool {
-    /// # Safety
-    /// The adapter outlives the pool.
-    pub(super) unsafe fn new(adapter: &Adapter, count: usize, slot_bytes: usize) -> io::Result<Self> {
-        let slots = Slots::new(count, slot_bytes).map_err(io::Error::other)?;
-        let (start, bytes) = slots.span();
-        // SAFETY: the region is dropped before the slots.
-        Ok(Self { region: unsafe { adapter.register(start, bytes, IBV_ACCESS_LOCAL_WRITE) }?, slots })
-    }
-
-    pub(super) fn span(&self, slot: u32, bytes: usize) -> ibv_sge {
-        span(self.slots.address(slot), bytes, self.region.fields().lkey)
-    }
 }
 
 /// What backs a request's local bytes, and must be kept until it completes.
@@ -46,14 +30,8 @@ pub(super) enum Backing {
     Inline,
     /// Nothing: the bytes stay registered.
     Registered,
-    Slot {
-        pool: u8,
-        slot: u32,
-        copy_to: Option<*mut u8>,
-    },
-    Transient {
-        _region: VerbsRegion,
-    },
+    /// The smallest kind of slot that they fit.
+    Slot { copy_to: Option<*mut u8> },
 }
 
 /// The local bytes of one request.
@@ -74,12 +52,19 @@ pub(super) enum Direction {
     Destination,
 }
 
+/// How many slots of each kind one connection has.
+#[derive(Default)]
+pub(super) struct HeldSlots {
+    small: usize,
+    bounce: usize,
+}
+
 pub(super) struct Buffers {
-    /// The small slots and the medium ones.
-    pools: [Pool; 2],
+    small: Pool,
+    bounce: Pool,
+    /// When a connection first found that others had every bounce slot, if none has come back since.
+    starved_since: Option<Instant>,
     registered: Registrations<Arc<VerbsRegion>>,
-    /// How many of the user's buffers are registered for a transfer in flight.
-    transients: usize,
     /// The destination of the reads that confirm writes.
     pub sink: ibv_sge,
     /// Declared last, so that it outlives the regions.
@@ -88,27 +73,20 @@ pub(super) struct Buffers {
 
 impl Buffers {
     pub(super) fn new(adapter: &Arc<Adapter>, sizes: Sizes) -> io::Result<Self> {
+        let mut small = Pool::new(PACKET_BYTES, FIRST_SMALL_SLOTS, sizes.small_slots);
         // SAFETY: the buffers keep the adapter.
-        let mut pools = unsafe {
-            [
-                Pool::new(adapter, sizes.small_slots, PACKET_BYTES)?,
-                Pool::new(adapter, sizes.medium_slots, MEDIUM_BYTES)?,
-            ]
+        let sink = unsafe {
+            small.grow(adapter)?;
+            small.take(adapter).expect("a pool that has grown has a slot")
         };
-        let slot = pools[0].slots.take().expect("a new pool has a slot");
-        let sink = pools[0].span(slot, 1);
         Ok(Self {
-            pools,
+            small,
+            bounce: Pool::new(BOUNCE_BYTES, FIRST_BOUNCE_SLOTS, sizes.bounce_slots),
+            starved_since: None,
             registered: Registrations::default(),
-            transients: 0,
-            sink,
+            sink: ibv_sge { length: 1, ..sink },
             adapter: adapter.clone(),
         })
-    }
-
-    /// Whether locked memory will come free as transfers complete.
-    pub(super) fn has_transients(&self) -> bool {
-        self.transients > 0
     }
 
     /// # Safety
@@ -127,31 +105,62 @@ impl Buffers {
 
     pub(super) fn withdraw(&mut self, start: *mut u8, bytes: usize) {
         self.registered.withdraw(start.addr(), bytes);
+        self.small.forget_shortage();
+        self.bounce.forget_shortage();
     }
 
-    /// Takes a registered slot to use in place of the caller's bytes, which must fit in one.
+    /// A connection can always have one small slot, however many the others hold.
+    #[inline]
+    fn take_small_slot(&mut self, held: &mut usize) -> Result<ibv_sge, Posted> {
+        if *held > 0 && !self.small.has_share_for(*held) {
+            return Err(Posted::Busy);
+        }
+        // SAFETY: the buffers keep the adapter.
+        unsafe { self.small.take(&self.adapter) }.inspect(|_| *held += 1).ok_or(Posted::Busy)
+    }
+
+    /// Bounce slots are too large to keep one for each connection. The packed lane stands in if none is to be had.
+    fn take_bounce_slot(&mut self, held: &mut usize) -> Result<ibv_sge, Posted> {
+        if self.bounce.has_share_for(*held)
+            // SAFETY: the buffers keep the adapter.
+            && let Some(slot) = unsafe { self.bounce.take(&self.adapter) }
+        {
+            *held += 1;
+            return Ok(slot);
+        }
+        if let Some((bytes, cause)) = self.bounce.failure() {
+            memlock::warn_of_fallback(&memlock::exhausted("copies of private buffers", bytes, cause));
+            return Err(Posted::Declined);
+        }
+        let is_stalled = *held == 0 && self.starved_since.get_or_insert_with(Instant::now).elapsed() > STALL;
+        Err(if is_stalled { Posted::Declined } else { Posted::Busy })
+    }
+
+    /// Takes a registered slot to use in place of the caller's bytes.
     ///
     /// # Safety
     /// A source is valid during the call, and a destination until [`Self::release`].
+    #[inline]
     pub(super) unsafe fn bounce(
         &mut self,
         start: *mut u8,
         bytes: usize,
         direction: Direction,
+        held: &mut HeldSlots,
     ) -> Result<Local, Posted> {
-        let index = usize::from(bytes > PACKET_BYTES);
-        assert!(bytes <= MEDIUM_BYTES, "{bytes} bytes fit no slot");
-        let pool = &mut self.pools[index];
-        let slot = pool.slots.take().ok_or(Posted::Busy)?;
+        let slot = if bytes <= PACKET_BYTES {
+            self.take_small_slot(&mut held.small)?
+        } else if bytes <= BOUNCE_BYTES {
+            self.take_bounce_slot(&mut held.bounce)?
+        } else {
+            return Err(Posted::Declined);
+        };
         if direction == Direction::Source {
             // SAFETY: the caller's promise, and the slot is large enough.
-            unsafe { memory::copy(pool.slots.address(slot), start, bytes) };
+            unsafe { memory::copy(start_of(slot), start, bytes) };
         }
         let copy_to = (direction == Direction::Destination).then_some(start);
-        Ok(Local {
-            span: pool.span(slot, bytes),
-            backing: Backing::Slot { pool: index as u8, slot, copy_to },
-        })
+        Ok(Local { span: ibv_sge { length: bytes as u32, ..slot }, backing: Backing::Slot { copy_to } })
     }
 
     /// The cheapest way for the adapter to reach any bytes of this process.
@@ -163,53 +172,32 @@ impl Buffers {
         start: *mut u8,
         bytes: usize,
         direction: Direction,
+        held: &mut HeldSlots,
     ) -> Result<Local, Posted> {
-        if let Some(region) = self.registered.covering(start.addr(), bytes) {
-            return Ok(Local {
-                span: span(start, bytes, region.fields().lkey),
-                backing: Backing::Registered,
-            });
-        }
-        if bytes <= MEDIUM_BYTES {
+        match self.registered.covering(start.addr(), bytes) {
+            Some(region) => {
+                Ok(Local { span: span(start, bytes, region.fields().lkey), backing: Backing::Registered })
+            }
             // SAFETY: the caller's promise.
-            return unsafe { self.bounce(start, bytes, direction) };
-        }
-        if !self.adapter.may_register_private {
-            return Err(Posted::Declined);
-        }
-        let access = if direction == Direction::Destination { IBV_ACCESS_LOCAL_WRITE } else { 0 };
-        // SAFETY: the caller's promise.
-        match unsafe { self.adapter.register(start, bytes, access) } {
-            Ok(region) => {
-                self.transients += 1;
-                Ok(Local {
-                    span: span(start, bytes, region.fields().lkey),
-                    backing: Backing::Transient { _region: region },
-                })
-            }
-            // Some mappings, such as a device's, can be copied but never pinned.
-            Err(cause) if cause.kind() != io::ErrorKind::OutOfMemory => Err(Posted::Declined),
-            Err(_) if self.has_transients() => Err(Posted::Busy),
-            Err(cause) => {
-                memlock::warn_of_fallback(&memlock::exhausted("a local buffer", bytes, cause));
-                Err(Posted::Declined)
-            }
+            None => unsafe { self.bounce(start, bytes, direction, held) },
         }
     }
 
     /// Releases a request's local bytes. If it `succeeded`, what it fetched into a slot goes to its destination.
-    pub(super) fn release(&mut self, local: Local, succeeded: bool) {
-        match local.backing {
-            Backing::Inline | Backing::Registered => {}
-            Backing::Slot { pool, slot, copy_to } => {
-                let slots = &mut self.pools[usize::from(pool)].slots;
-                if let Some(destination) = copy_to.filter(|_| succeeded) {
-                    // SAFETY: the promise made to `bounce`.
-                    unsafe { memory::copy(destination, slots.address(slot), local.span.length as usize) };
-                }
-                slots.give_back(slot);
-            }
-            Backing::Transient { .. } => self.transients -= 1,
+    pub(super) fn release(&mut self, local: Local, succeeded: bool, held: &mut HeldSlots) {
+        let Backing::Slot { copy_to } = local.backing else { return };
+        let bytes = local.span.length as usize;
+        if let Some(destination) = copy_to.filter(|_| succeeded) {
+            // SAFETY: the promise made to `bounce`.
+            unsafe { memory::copy(destination, start_of(local.span), bytes) };
+        }
+        if bytes <= PACKET_BYTES {
+            self.small.give_back(local.span);
+            held.small -= 1;
+        } else {
+            self.bounce.give_back(local.span);
+            held.bounce -= 1;
+            self.starved_since = None;
         }
     }
 }

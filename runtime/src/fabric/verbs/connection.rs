@@ -4,8 +4,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use tally_rdma_core_sys::ibv_sge;
-
+use super::buffers::HeldSlots;
 use super::handshake::{Handshake, HandshakeStage, VerbsGreeting};
 use super::port::Port;
 use super::queue_pair::QueuePair;
@@ -25,6 +24,7 @@ pub(super) fn identify(identifier: u64) -> (Address, u32) {
 pub(super) struct VerbsConnection {
     pair: QueuePair,
     pub queue: SendQueue,
+    pub slots: HeldSlots,
     remote: Address,
     /// Where the remote endpoint receives greetings.
     socket: SocketAddr,
@@ -35,10 +35,11 @@ pub(super) struct VerbsConnection {
 }
 
 impl VerbsConnection {
-    pub(super) fn new(remote: Address, socket: SocketAddr, pair: QueuePair, sink: ibv_sge) -> Self {
+    pub(super) fn new(remote: Address, socket: SocketAddr, pair: QueuePair, queue: SendQueue) -> Self {
         Self {
             pair,
-            queue: SendQueue::new(sink),
+            queue,
+            slots: HeldSlots::default(),
             remote,
             socket,
             stage: HandshakeStage::Created,
@@ -84,16 +85,14 @@ impl VerbsConnection {
         handshake: &Handshake,
         port: &Port,
     ) -> io::Result<()> {
-        if self.failure.is_some() {
-            return Ok(());
-        }
         if self.stage == HandshakeStage::Created {
-            self.pair.join(port, &greeting.pair_address, handshake.first_packet()).map_err(|cause| {
-                io::Error::other(format!(
-                    "no path from {}: {cause}; check TALLY_GID_INDEX and TALLY_DEVICES",
-                    port.gid
-                ))
-            })?;
+            self.queue.most_reads =
+                self.pair.join(port, &greeting.pair_address, handshake.first_packet()).map_err(|cause| {
+                    io::Error::other(format!(
+                        "no path from {}: {cause}; check TALLY_GID_INDEX and TALLY_DEVICES",
+                        port.gid
+                    ))
+                })?;
         }
         self.stage = self.stage.after(greeting.stage);
         match greeting.stage {

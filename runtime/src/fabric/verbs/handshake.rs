@@ -2,7 +2,8 @@
 //! storm of first contacts costs no descriptors.
 //!
 //! A greeting states all that its sender knows, and is answered unless the sender is [`HandshakeStage::Open`].
-//! Greetings may therefore be lost, repeated or cross, and whoever waits simply greets again.
+//! Greetings may therefore be lost, repeated or cross, and whoever waits simply greets again. An endpoint that cannot
+//! connect answers with the reason, so that the caller does not wait in vain.
 //! Only the sockets of first workers are published. A further worker is answered where its greeting came from.
 
 use std::io;
@@ -12,6 +13,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::queue_pair::PairAddress;
 use crate::fabric::Address;
+
+/// In place of a stage, this marks a refusal, whose reason follows the datagram's fields.
+const REFUSAL: u64 = u64::MAX;
+/// A longer reason is cut off, so that the datagram fits any link.
+const LONGEST_REASON: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum HandshakeStage {
@@ -36,6 +42,12 @@ pub(super) struct VerbsGreeting {
     pub reply_to: SocketAddr,
     pub stage: HandshakeStage,
     pub pair_address: PairAddress,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Heard {
+    Greeting(VerbsGreeting),
+    Refusal { from: Address, reason: String },
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,14 +86,23 @@ impl Handshake {
         stage: HandshakeStage,
         pair_address: PairAddress,
     ) -> io::Result<()> {
-        let datagram = Datagram {
-            token: self.token,
-            from: self.address.to_bits(),
-            to: to.to_bits(),
-            stage: stage as u64,
-            pair_address,
-        };
-        match self.socket.send_to(bytemuck::bytes_of(&datagram), address) {
+        self.send(bytemuck::bytes_of(&self.datagram(to, stage as u64, pair_address)), address)
+    }
+
+    /// Answers a greeting that cannot lead to a connection.
+    pub(super) fn refuse(&self, greeting: &VerbsGreeting, reason: &str) {
+        let fields = self.datagram(greeting.from, REFUSAL, PairAddress::zeroed());
+        let reason = &reason.as_bytes()[..reason.len().min(LONGEST_REASON)];
+        // If this is lost, the caller greets again.
+        let _ = self.send(&[bytemuck::bytes_of(&fields), reason].concat(), greeting.reply_to);
+    }
+
+    fn datagram(&self, to: Address, stage: u64, pair_address: PairAddress) -> Datagram {
+        Datagram { token: self.token, from: self.address.to_bits(), to: to.to_bits(), stage, pair_address }
+    }
+
+    fn send(&self, datagram: &[u8], address: SocketAddr) -> io::Result<()> {
+        match self.socket.send_to(datagram, address) {
             Ok(_) => Ok(()),
             // The same as a loss on the way.
             Err(cause)
@@ -96,21 +117,26 @@ impl Handshake {
     }
 
     /// `None` when nothing waits; `Some(None)` for a datagram that is not from this job.
-    pub(super) fn receive(&self) -> Option<Option<VerbsGreeting>> {
-        let mut space = [0u8; size_of::<Datagram>() + 1];
+    pub(super) fn receive(&self) -> Option<Option<Heard>> {
+        let mut space = [0u8; size_of::<Datagram>() + LONGEST_REASON];
         let (bytes, sender) = self.socket.recv_from(&mut space).ok()?;
         Some(self.decode(&space[..bytes], sender))
     }
 
-    fn decode(&self, bytes: &[u8], reply_to: SocketAddr) -> Option<VerbsGreeting> {
-        let Datagram { token, from, to, stage, pair_address } =
-            bytemuck::try_pod_read_unaligned(bytes).ok()?;
+    fn decode(&self, bytes: &[u8], reply_to: SocketAddr) -> Option<Heard> {
+        let (fields, reason) = bytes.split_at_checked(size_of::<Datagram>())?;
+        let Datagram { token, from, to, stage, pair_address } = bytemuck::pod_read_unaligned(fields);
+        let from = Address::from_bits(from);
+        if token != self.token || to != self.address.to_bits() || from.pe() >= self.n_pes {
+            return None;
+        }
+        if stage == REFUSAL {
+            return Some(Heard::Refusal { from, reason: String::from_utf8_lossy(reason).into_owned() });
+        }
         let stage = [HandshakeStage::Created, HandshakeStage::Listening, HandshakeStage::Open]
             .into_iter()
             .find(|known| *known as u64 == stage)?;
-        let from = Address::from_bits(from);
-        (token == self.token && to == self.address.to_bits() && from.pe() < self.n_pes)
-            .then_some(VerbsGreeting { from, reply_to, stage, pair_address })
+        reason.is_empty().then_some(Heard::Greeting(VerbsGreeting { from, reply_to, stage, pair_address }))
     }
 }
 
@@ -139,7 +165,7 @@ mod tests {
                 stage: HandshakeStage::Listening,
                 pair_address,
             });
-            assert_eq!(listener.receive(), Some(expected));
+            assert_eq!(listener.receive(), Some(expected.map(Heard::Greeting)));
         }
         let whole = Datagram { token: 7, from: 1, to: 0, stage: 0, pair_address };
         let bytes = bytemuck::bytes_of(&whole);

@@ -15,8 +15,9 @@ use super::queues::Queues;
 use super::sizes::Sizes;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
+use crate::fabric::memlock;
 
-/// Inline sizes to try, since a device does not tell its own. The first fills a request of 256 bytes.
+/// Inline sizes to try, since a device does not tell its own. The first fills a write request of 256 bytes.
 const INLINE_SIZES: [usize; 3] = [220, 92, 28];
 
 /// Fields are released in this order, and the buffers keep the adapter open.
@@ -26,7 +27,7 @@ pub(super) struct Hardware {
     /// Readable when a greeting or an armed completion arrives.
     pub wake_up: OwnedFd,
     pub inline_bytes: usize,
-    pub most_signalled: usize,
+    pub sizes: Sizes,
 }
 
 impl Hardware {
@@ -36,12 +37,12 @@ impl Hardware {
         let queues = unsafe { Queues::new(adapter, sizes) }?;
         let buffers =
             Buffers::new(adapter, sizes).map_err(|cause| sizes.explain("register buffers", cause))?;
-        let inline_bytes = find_inline_size(adapter, &queues)
-            .map_err(|cause| sizes.explain("create a queue pair", cause))?;
+        let inline_bytes = find_inline_size(adapter, &queues, sizes.depth)
+            .map_err(|cause| explain_lack_of_queue_pair(&adapter.port, sizes, cause))?;
         let (socket, wake_up) = listen(ip, &queues).map_err(|cause| {
             Error::new(ErrorKind::Fabric, format_args!("cannot open a UDP socket on {ip}: {cause}"))
         })?;
-        Ok((Self { queues, buffers, wake_up, inline_bytes, most_signalled: sizes.most_signalled }, socket))
+        Ok((Self { queues, buffers, wake_up, inline_bytes, sizes }, socket))
     }
 
     pub(super) fn port(&self) -> &Port {
@@ -49,9 +50,23 @@ impl Hardware {
     }
 }
 
-fn find_inline_size(adapter: &Adapter, queues: &Queues) -> io::Result<usize> {
+/// Drivers give one error number for a full adapter and for the locked-memory limit, so this names both remedies.
+pub(super) fn explain_lack_of_queue_pair(port: &Port, sizes: Sizes, cause: io::Error) -> Error {
+    Error::new(
+        ErrorKind::Resource,
+        format_args!(
+            "cannot make a queue pair: {cause}. The adapter holds {} for all processes of its node; if they are \
+             used up, lower TALLY_CONNECTIONS or TALLY_WORKERS. Each also locks {} KiB, and {}",
+            port.abilities.max_qp,
+            sizes.connection_bytes() >> 10,
+            memlock::advice()
+        ),
+    )
+}
+
+fn find_inline_size(adapter: &Adapter, queues: &Queues, depth: usize) -> io::Result<usize> {
     // SAFETY: the queue pair is dropped at once.
-    let attempt = |bytes: usize| unsafe { QueuePair::new(adapter, queues, bytes) }.map(|_| bytes);
+    let attempt = |bytes: usize| unsafe { QueuePair::new(adapter, queues, depth, bytes) }.map(|_| bytes);
     INLINE_SIZES.into_iter().find_map(|bytes| attempt(bytes).ok()).map_or_else(|| attempt(0), Ok)
 }
 

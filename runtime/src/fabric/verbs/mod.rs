@@ -3,13 +3,18 @@
 mod adapter;
 mod buffers;
 mod connection;
+mod connections;
+mod directory;
 mod endpoint;
 mod fork;
 mod gid;
 mod handshake;
 mod hardware;
+mod network;
 mod object;
 mod opened;
+mod partition;
+mod pool;
 mod port;
 mod queue_pair;
 mod queues;
@@ -26,7 +31,9 @@ const FABRIC: &str = "verbs";
 
 /// Whether the kernel knows an RDMA device of any kind.
 pub(super) fn has_device() -> bool {
-    !descriptors::list_directory("/sys/class/infiniband").is_empty()
+    // libibverbs reads this variable too.
+    let sysfs = std::env::var("SYSFS_PATH").unwrap_or_else(|_| "/sys".to_owned());
+    !descriptors::list_directory(&format!("{sysfs}/class/infiniband")).is_empty()
 }
 
 /// One candidate for each port of each RDMA device.
@@ -40,7 +47,7 @@ pub fn candidates(settings: &Settings) -> Vec<Candidate> {
         return absent(reason);
     }
     let candidates: Vec<Candidate> =
-        Device::all().iter().flat_map(|device| candidates_of(device, settings.gid_index)).collect();
+        Device::all().iter().flat_map(|device| candidates_of(device, settings)).collect();
     if candidates.is_empty() {
         return absent(
             "libibverbs can use none of this node's RDMA devices; install their drivers \
@@ -50,18 +57,18 @@ pub fn candidates(settings: &Settings) -> Vec<Candidate> {
     candidates
 }
 
-fn candidates_of(device: &Device, gid_index: Option<u32>) -> Vec<Candidate> {
+fn candidates_of(device: &Device, settings: &Settings) -> Vec<Candidate> {
     let candidate = |name: String, port: Result<Port, String>| Candidate {
         fabric: FABRIC.to_owned(),
         rank: Rank::NativeVerbs,
         device: name,
         sysfs: Some(device.sysfs.join("device")),
-        network: String::new(),
-        rate: None,
+        network: port.as_ref().map(|port| port.network().to_string()).unwrap_or_default(),
+        rate: port.as_ref().ok().and_then(Port::rate),
         opener: port
             .map(|port| -> Opener { Box::new(move |n_pes| Ok(Box::new(Opened::new(port.clone(), n_pes)?))) }),
     };
-    match device.ports(gid_index) {
+    match device.ports(settings) {
         Ok(ports) => ports
             .into_iter()
             .map(|(number, port)| candidate(format!("{}:{number}", device.name), port))

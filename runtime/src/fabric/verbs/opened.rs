@@ -7,17 +7,17 @@ use bytemuck::{Pod, Zeroable};
 use rustix::process::{Resource, getrlimit};
 
 use super::adapter::Adapter;
+use super::directory::Directory;
 use super::endpoint::{VerbsDomain, VerbsEndpoint};
-use super::gid::GidKind;
 use super::hardware::Hardware;
+use super::network::Network;
 use super::port::Port;
-use super::sizes::{CONNECTION_BYTES, PACKET_BYTES, Sizes};
+use super::sizes::{BOUNCE_BYTES, PACKET_BYTES, Sizes};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::ip::host_address;
 use crate::fabric::{Endpoint, Limits, NicAtomics, Unconnected, budget};
 
-/// Long enough for the full bandwidth, and short enough that registering the next piece of a private
-/// buffer overlaps the transfer, within a small locked-memory limit.
+/// Long enough for the full bandwidth of a link.
 const LONGEST_TRANSFER: u32 = 2 << 20;
 /// From the weakest to the strongest.
 const ATOMICS: [NicAtomics; 3] = [NicAtomics::None, NicAtomics::AdapterOnly, NicAtomics::Coherent];
@@ -28,22 +28,16 @@ const ATOMICS: [NicAtomics; 3] = [NicAtomics::None, NicAtomics::AdapterOnly, Nic
 struct Published {
     ip: [u8; 16],
     longest_transfer: u32,
-    affordable_workers: u32,
+    queue_pairs: u32,
+    network: Network,
     udp_port: u16,
-    is_infiniband: u8,
-    atomics: u8,
+    affordable_workers: u16,
+    atomics: u16,
 }
 
 impl Published {
     fn socket(&self) -> SocketAddr {
         SocketAddr::new(Ipv6Addr::from(self.ip).to_canonical(), self.udp_port)
-    }
-
-    fn network(&self) -> (&'static str, &'static str) {
-        (
-            if self.is_infiniband == 1 { "InfiniBand" } else { "RoCE" },
-            if self.socket().is_ipv4() { "IPv4" } else { "IPv6" },
-        )
     }
 }
 
@@ -61,10 +55,10 @@ impl Opened {
                 "connections are made over IP, and this node has no routable IPv4 address",
             )
         })?;
-        let adapter = Arc::new(Adapter::open(port)?);
-        let (hardware, socket) = Hardware::open(&adapter, Sizes::FIRST, ip)?;
-        let udp_port =
-            socket.local_addr().map_err(|cause| Sizes::FIRST.explain("name a UDP socket", cause))?.port();
+        let sizes = Sizes::of_first_worker(&port.abilities, n_pes);
+        let adapter = Arc::new(Adapter::open(port, sizes, n_pes)?);
+        let (hardware, socket) = Hardware::open(&adapter, sizes, ip)?;
+        let udp_port = socket.local_addr().map_err(|cause| sizes.explain("name a UDP socket", cause))?.port();
         let port = &adapter.port;
         let address = Published {
             ip: match ip {
@@ -74,8 +68,9 @@ impl Opened {
             longest_transfer: port.link.max_msg_sz.min(LONGEST_TRANSFER),
             affordable_workers: affordable_workers(port, n_pes).into(),
             udp_port,
-            is_infiniband: u8::from(port.gid.protocol == GidKind::InfiniBand),
-            atomics: ATOMICS.iter().take_while(|kind| **kind != port.atomics()).count() as u8,
+            queue_pairs: port.abilities.max_qp as u32,
+            network: port.network(),
+            atomics: ATOMICS.iter().take_while(|kind| **kind != port.atomics()).count() as u16,
         };
         Ok(Self { hardware, socket, address })
     }
@@ -86,12 +81,37 @@ fn affordable_workers(port: &Port, n_pes: usize) -> u8 {
     // A worker calls every PE, and the worker with its number on every PE calls this one.
     let connections = 2 * n_pes;
     let limit = getrlimit(Resource::Memlock).current.unwrap_or(u64::MAX) as usize;
+    let sizes = Sizes::of_further_worker(&port.abilities, n_pes);
     let by_memory =
-        budget::workers_within(limit, Sizes::FURTHER.locked_bytes() + connections * CONNECTION_BYTES);
+        budget::workers_within(limit, sizes.locked_bytes() + connections * sizes.connection_bytes());
     // SAFETY: it only returns a number.
     let cpus = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize;
     // The PEs of a node share the device, and there are seldom more of them than CPUs.
     by_memory.min(budget::workers_within(port.abilities.max_qp as usize, connections * n_pes.min(cpus)))
+}
+
+/// Fails unless `pe` can reach every other PE. A connection that is refused on the wire would only time out.
+fn check_reach(pe: usize, ours: &Network, all: &[Published]) -> Result<()> {
+    let refuse = |cause: String| Err(Error::new(ErrorKind::Fabric, cause));
+    let has_full_member = all.iter().any(|address| !address.network.is_limited_member());
+    for (other, Published { network: theirs, .. }) in all.iter().enumerate().filter(|(other, _)| *other != pe)
+    {
+        if !ours.is_same(theirs) {
+            return refuse(format!(
+                "PE {other} is on {theirs}, but PE {pe} is on {ours}; choose one network with TALLY_DEVICES, \
+                 TALLY_PKEY or TALLY_GID_INDEX"
+            ));
+        }
+        // PEs that share a port usually reach each other through memory, but not if the whole job shares it.
+        let is_needed = !ours.is_same_port(theirs) || !has_full_member;
+        if ours.is_limited_member() && theirs.is_limited_member() && is_needed {
+            return refuse(format!(
+                "PEs {pe} and {other} are both limited members of {ours}, and so cannot reach each other; name \
+                 another partition with TALLY_PKEY, or have the subnet manager grant full membership"
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl Unconnected for Opened {
@@ -100,23 +120,23 @@ impl Unconnected for Opened {
     }
 
     fn connect(self: Box<Self>, pe: usize, addresses: &[Vec<u8>], token: u64) -> Result<Box<dyn Endpoint>> {
+        let decode = |(other, bytes): (usize, &Vec<u8>)| {
+            bytemuck::try_pod_read_unaligned(bytes).map_err(|_| {
+                let advice = "run the same build on every node";
+                Error::new(
+                    ErrorKind::Fabric,
+                    format_args!("PE {other} gave a malformed verbs address; {advice}"),
+                )
+            })
+        };
+        let all = addresses.iter().enumerate().map(decode).collect::<Result<Vec<Published>>>()?;
+        check_reach(pe, &self.address.network, &all)?;
         let mut weakest = self.address;
-        let mut sockets = Vec::with_capacity(addresses.len());
-        for (other, bytes) in addresses.iter().enumerate() {
-            let refuse = |cause: &str| Error::new(ErrorKind::Fabric, format_args!("PE {other} {cause}"));
-            let address: Published = bytemuck::try_pod_read_unaligned(bytes)
-                .map_err(|_| refuse("gave a malformed verbs address; run the same build on every node"))?;
-            let (theirs, ours) = (address.network(), self.address.network());
-            if theirs != ours {
-                return Err(refuse(&format!(
-                    "uses {} with {}, but PE {pe} uses {} with {}; choose ports of one network with TALLY_DEVICES",
-                    theirs.0, theirs.1, ours.0, ours.1
-                )));
-            }
+        for address in &all {
             weakest.atomics = weakest.atomics.min(address.atomics);
             weakest.longest_transfer = weakest.longest_transfer.min(address.longest_transfer);
+            weakest.queue_pairs = weakest.queue_pairs.min(address.queue_pairs);
             weakest.affordable_workers = weakest.affordable_workers.min(address.affordable_workers);
-            sockets.push(address.socket());
         }
         let limits = Limits {
             packet: PACKET_BYTES,
@@ -125,18 +145,18 @@ impl Unconnected for Opened {
             rdma_small: PACKET_BYTES,
             pins_memory: true,
             atomics: ATOMICS[usize::from(weakest.atomics)],
-            is_ordered: false,
-            reports_arrivals: false,
+            is_ordered: true,
+            reports_arrivals: true,
             needs_target_polling: false,
-            bounce_bytes: None,
-            connections: Some(usize::MAX),
+            bounce_bytes: Some(BOUNCE_BYTES),
+            connections: Some(weakest.queue_pairs as usize),
             rails: 1,
         };
         let domain = VerbsDomain {
             adapter: self.hardware.buffers.adapter.clone(),
             pe,
             token,
-            sockets: sockets.into(),
+            directory: Arc::new(Directory::new(all.iter().map(Published::socket))),
             limits,
             affordable_workers: weakest.affordable_workers as u8,
         };

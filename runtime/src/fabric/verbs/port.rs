@@ -8,7 +8,11 @@ use std::path::PathBuf;
 use tally_rdma_core_sys::*;
 
 use super::gid::{self, Gid, GidKind};
+use super::network::Network;
 use super::object::{IbvObject, check, verbs};
+use super::partition::{self, Partition};
+use crate::base::os::descriptors;
+use crate::base::settings::Settings;
 use crate::fabric::NicAtomics;
 
 #[derive(Clone)]
@@ -18,7 +22,7 @@ pub(super) struct Device {
     transport: ibv_transport_type,
 }
 
-/// A port that is up, with what its device can do.
+/// A port that is up, with what its device can do and how the settings have it used.
 #[derive(Clone)]
 pub(super) struct Port {
     pub device: Device,
@@ -26,6 +30,9 @@ pub(super) struct Port {
     pub number: u8,
     pub link: ibv_port_attr,
     pub gid: Gid,
+    pub partition: Partition,
+    pub service_level: u8,
+    pub traffic_class: u8,
 }
 
 /// Calls `visit` on each device, which is valid only during the call.
@@ -67,7 +74,7 @@ impl Device {
 
     /// Each port by number, or the requirement that it, or the whole device, fails.
     #[allow(clippy::type_complexity)]
-    pub(super) fn ports(&self, gid_index: Option<u32>) -> Result<Vec<(u8, Result<Port, String>)>, String> {
+    pub(super) fn ports(&self, settings: &Settings) -> Result<Vec<(u8, Result<Port, String>)>, String> {
         match self.transport {
             IBV_TRANSPORT_IB => {}
             IBV_TRANSPORT_IWARP => return Err("iWARP connects only through rdmacm; use libfabric".to_owned()),
@@ -95,8 +102,24 @@ impl Device {
                 return Err("the port is not active; check its cable and the subnet manager".to_owned());
             }
             let own = entries.iter().filter(|entry| entry.port_num == u32::from(number));
-            let gid = gid::choose(&own.filter_map(to_gid).collect::<Vec<Gid>>(), gid_index)?;
-            Ok(Port { device: self.clone(), abilities, number, link, gid })
+            let gid = gid::choose(&own.filter_map(to_gid).collect::<Vec<Gid>>(), settings.gid_index)?;
+            let partition = match gid.protocol {
+                GidKind::InfiniBand => {
+                    partition::choose(&partitions(&context, number, &link), settings.partition_key)?
+                }
+                GidKind::RoceV1 | GidKind::RoceV2 => Partition::ROCE,
+            };
+            let Settings { service_level, traffic_class, .. } = *settings;
+            Ok(Port {
+                device: self.clone(),
+                abilities,
+                number,
+                link,
+                gid,
+                partition,
+                service_level,
+                traffic_class,
+            })
         };
         Ok(numbers.zip(links).map(|(number, link)| (number, port(number, link))).collect())
     }
@@ -120,6 +143,17 @@ fn gid_entries(context: &IbvObject<ibv_context>, capacity: usize) -> io::Result<
     Ok(entries)
 }
 
+/// The entries of a port's partition table that can be read.
+fn partitions(context: &IbvObject<ibv_context>, number: u8, link: &ibv_port_attr) -> Vec<Partition> {
+    let entry = |index: u16| {
+        let mut key = 0;
+        // SAFETY: an open device and a word to fill.
+        check(unsafe { (verbs().ibv_query_pkey)(context.raw(), number, index.into(), &mut key) }).ok()?;
+        Some(Partition { index, key: u16::from_be(key) })
+    };
+    (0..link.pkey_tbl_len).filter_map(entry).collect()
+}
+
 fn to_gid(entry: &ibv_gid_entry) -> Option<Gid> {
     let protocol = match entry.gid_type {
         IBV_GID_TYPE_IB => GidKind::InfiniBand,
@@ -135,6 +169,18 @@ fn to_gid(entry: &ibv_gid_entry) -> Option<Gid> {
 impl Port {
     pub(super) fn name(&self) -> String {
         format!("{}:{}", self.device.name, self.number)
+    }
+
+    pub(super) fn network(&self) -> Network {
+        Network::new(&self.gid, self.partition.key, self.link.lid)
+    }
+
+    /// In bits a second. The kernel says "400 Gb/sec (4X NDR)", and knows newer speeds than the port's attributes do.
+    pub(super) fn rate(&self) -> Option<u64> {
+        let text = descriptors::read_to_string(self.device.sysfs.join(format!("ports/{}/rate", self.number)))
+            .ok()?;
+        let gigabits: f64 = text.split_once(" Gb/sec")?.0.parse().ok()?;
+        Some((gigabits * 1e9) as u64).filter(|rate| *rate > 0)
     }
 
     pub(super) fn atomics(&self) -> NicAtomics {

@@ -12,16 +12,17 @@ use super::gid::{Gid, GidKind};
 use super::object::{IbvObject, check, verbs};
 use super::port::Port;
 use super::queues::Queues;
-use super::send_queue::{BATCH, DEPTH, WorkKind, WorkRequest};
+use super::send_queue::{BATCH, WorkKind, WorkRequest};
 use crate::fabric::NicAtomic;
 
 /// 4.096 µs × 2^18 is a second for each try, which rides out a congested switch.
 const ACK_TIMEOUT: u8 = 18;
 /// The maximum is 7, but Soft-RoCE takes that to mean unlimited retries.
 const RETRIES: u8 = 6;
-/// A receiver that has run out of slots is tried again without limit, after 0.08 ms.
+/// A receiver that has run out of slots is tried again without limit, after 0.64 ms. A shorter pause would let
+/// the retries to a PE that has stopped crowd the link of its node.
 const RECEIVER_RETRIES: u8 = 7;
-const RECEIVER_PAUSE: u8 = 6;
+const RECEIVER_PAUSE: u8 = 12;
 const HOP_LIMIT: u8 = 64;
 /// Reads and atomics that a connection serves at once.
 const READS_AT_ONCE: i32 = 16;
@@ -65,14 +66,19 @@ pub(super) struct QueuePair {
 impl QueuePair {
     /// # Safety
     /// The adapter and the queues outlive the queue pair.
-    pub(super) unsafe fn new(adapter: &Adapter, queues: &Queues, inline_bytes: usize) -> io::Result<Self> {
+    pub(super) unsafe fn new(
+        adapter: &Adapter,
+        queues: &Queues,
+        depth: usize,
+        inline_bytes: usize,
+    ) -> io::Result<Self> {
         let port = &adapter.port;
         let mut wanted = ibv_qp_init_attr {
             send_cq: queues.completions.raw(),
             recv_cq: queues.completions.raw(),
             srq: queues.receive_queue.raw(),
             cap: ibv_qp_cap {
-                max_send_wr: DEPTH as u32,
+                max_send_wr: depth as u32,
                 max_send_sge: 1,
                 max_inline_data: inline_bytes as u32,
                 ..Default::default()
@@ -95,6 +101,7 @@ impl QueuePair {
         pair.enter(
             ibv_qp_attr {
                 qp_state: IBV_QPS_INIT,
+                pkey_index: port.partition.index,
                 port_num: port.number,
                 qp_access_flags: adapter.remote_access(),
                 ..Default::default()
@@ -110,9 +117,12 @@ impl QueuePair {
     }
 
     /// Makes it ready to receive from `peer` and to send. Both ends give the same `first_packet`.
-    pub(super) fn join(&mut self, port: &Port, peer: &PairAddress, first_packet: u32) -> io::Result<()> {
+    /// Returns how many reads and atomics it can have in flight.
+    pub(super) fn join(&mut self, port: &Port, peer: &PairAddress, first_packet: u32) -> io::Result<usize> {
+        let mut path = path(port.number, &port.gid, port.link.flags, peer);
+        (path.sl, path.grh.traffic_class) = (port.service_level, port.traffic_class);
         let attributes = ibv_qp_attr {
-            ah_attr: path(port.number, &port.gid, port.link.flags, peer),
+            ah_attr: path,
             path_mtu: self.pair_address.mtu.min(peer.mtu).into(),
             dest_qp_num: peer.queue_pair,
             rq_psn: first_packet,
@@ -137,7 +147,8 @@ impl QueuePair {
         self.enter(
             ibv_qp_attr { qp_state: IBV_QPS_RTS, ..attributes },
             IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_RNR_RETRY | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT,
-        )
+        )?;
+        Ok(attributes.max_rd_atomic.into())
     }
 
     /// Stops the adapter from touching the memory of any request.
@@ -172,11 +183,19 @@ impl QueuePair {
 
 fn work_request(request: &WorkRequest) -> ibv_send_wr {
     let mut wr = ibv_send_wr__bindgen_ty_2::default();
+    let mut immediate = ibv_send_wr__bindgen_ty_1::default();
     let opcode = match request.work {
         WorkKind::Send => IBV_WR_SEND,
-        WorkKind::Write(remote) | WorkKind::Read(remote) => {
+        WorkKind::Write(remote, _) | WorkKind::Read(remote) => {
             (wr.rdma.remote_addr, wr.rdma.rkey) = (remote.address, remote.key as u32);
-            if matches!(request.work, WorkKind::Write(_)) { IBV_WR_RDMA_WRITE } else { IBV_WR_RDMA_READ }
+            match request.work {
+                WorkKind::Write(_, Some(value)) => {
+                    immediate.imm_data = value.to_be();
+                    IBV_WR_RDMA_WRITE_WITH_IMM
+                }
+                WorkKind::Write(_, None) => IBV_WR_RDMA_WRITE,
+                _ => IBV_WR_RDMA_READ,
+            }
         }
         WorkKind::Atomic(remote, operation) => {
             let (opcode, compare_add, swap) = match operation {
@@ -199,6 +218,7 @@ fn work_request(request: &WorkRequest) -> ibv_send_wr {
         num_sge: i32::from(request.local.span.length > 0),
         opcode,
         send_flags: inline | if request.signalled { IBV_SEND_SIGNALED } else { 0 },
+        __bindgen_anon_1: immediate,
         wr,
         ..Default::default()
     }

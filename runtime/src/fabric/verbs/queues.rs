@@ -2,15 +2,16 @@
 
 use std::io;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::os::fd::BorrowedFd;
 use std::ptr;
 
 use tally_rdma_core_sys::*;
 
 use super::adapter::Adapter;
-use super::buffers::Pool;
 use super::object::{IbvObject, check, verbs};
-use super::sizes::{PACKET_BYTES, Sizes};
+use super::pool::{Chunk, start_of};
+use super::sizes::{PACKET_BYTES, RECEIVES_PER_CONNECTION, Sizes};
 use crate::base::error::Error;
 
 /// Receive slots go back to the adapter this many at a time.
@@ -25,7 +26,10 @@ pub(super) fn receive_slot(completion: &ibv_wc) -> Option<u32> {
 
 pub(super) struct Queues {
     pub receive_queue: IbvObject<ibv_srq>,
-    receive_pool: Pool,
+    chunks: Vec<Chunk>,
+    /// Each message takes a slot, and so does each write with an immediate.
+    slots: Vec<ibv_sge>,
+    most_slots: usize,
     /// Slots that have been read and await reposting.
     spent: Vec<u32>,
     pub completions: IbvObject<ibv_cq>,
@@ -41,7 +45,7 @@ impl Queues {
         let failed = |step: &'static str| move |cause: io::Error| sizes.explain(step, cause);
         let library = verbs();
         let Adapter { context, domain, .. } = adapter;
-        let attr = ibv_srq_attr { max_wr: sizes.receive_slots as u32, max_sge: 1, srq_limit: 0 };
+        let attr = ibv_srq_attr { max_wr: sizes.most_receive_slots as u32, max_sge: 1, srq_limit: 0 };
         // SAFETY: each object is made from live ones, and is dropped before them, also on an error.
         let mut queues = unsafe {
             let channel = IbvObject::own(
@@ -51,22 +55,22 @@ impl Queues {
             .map_err(failed("create a completion channel"))?;
             let raw = (library.ibv_create_cq)(
                 context.raw(),
-                sizes.completion_entries() as i32,
+                sizes.completion_entries as i32,
                 ptr::null_mut(),
                 channel.raw(),
                 0,
             );
             let completions =
                 IbvObject::own(raw, library.ibv_destroy_cq).map_err(failed("create a completion queue"))?;
-            let receive_pool =
-                Pool::new(adapter, sizes.receive_slots, PACKET_BYTES).map_err(failed("register buffers"))?;
             let raw =
                 (library.ibv_create_srq)(domain.raw(), &mut ibv_srq_init_attr { attr, ..Default::default() });
             let receive_queue = IbvObject::own(raw, library.ibv_destroy_srq)
                 .map_err(failed("create a shared receive queue"))?;
             Self {
                 receive_queue,
-                receive_pool,
+                chunks: Vec::new(),
+                slots: Vec::new(),
+                most_slots: sizes.most_receive_slots,
                 spent: Vec::new(),
                 completions,
                 channel,
@@ -76,10 +80,44 @@ impl Queues {
         rustix::io::ioctl_fionbio(queues.channel(), true)
             .map_err(io::Error::from)
             .map_err(failed("set up the completion channel"))?;
-        (0..sizes.receive_slots as u32)
-            .try_for_each(|slot| queues.repost(slot))
-            .map_err(failed("post receives"))?;
+        // SAFETY: the caller's promise.
+        let added = unsafe { queues.add_slots(adapter, sizes.first_receive_slots) };
+        let mut slots = added.map_err(failed("register buffers"))?;
+        slots.try_for_each(|slot| queues.repost(slot)).map_err(failed("post receives"))?;
         Ok(queues)
+    }
+
+    /// Returns the new slots, which are not posted yet.
+    ///
+    /// # Safety
+    /// The adapter outlives the queues.
+    unsafe fn add_slots(&mut self, adapter: &Adapter, count: usize) -> io::Result<Range<u32>> {
+        let first = self.slots.len() as u32;
+        // SAFETY: the caller's promise.
+        self.chunks.push(unsafe { Chunk::new(adapter, count, PACKET_BYTES, &mut self.slots) }?);
+        Ok(first..self.slots.len() as u32)
+    }
+
+    #[inline]
+    pub(super) fn wants_slots_for(&self, connections: usize) -> bool {
+        self.slots.len() < self.most_slots.min(RECEIVES_PER_CONNECTION * connections)
+    }
+
+    /// Doubles the receive slots. If they cannot be pinned, senders only have to try again more often.
+    ///
+    /// # Safety
+    /// The adapter outlives the queues.
+    #[cold]
+    pub(super) unsafe fn grow(&mut self, adapter: &Adapter) -> io::Result<()> {
+        let count = self.slots.len().min(self.most_slots - self.slots.len());
+        // SAFETY: the caller's promise.
+        match adapter.hold_headroom().and_then(|_headroom| unsafe { self.add_slots(adapter, count) }) {
+            Ok(mut slots) => slots.try_for_each(|slot| self.repost(slot)),
+            Err(_) => {
+                self.most_slots = self.slots.len();
+                Ok(())
+            }
+        }
     }
 
     /// Readable once a completion follows [`Self::arm`].
@@ -118,7 +156,7 @@ impl Queues {
     /// The message of a successful receive.
     pub(super) fn packet(&self, slot: u32, bytes: usize) -> &[u8] {
         // SAFETY: the adapter has filled the slot, and leaves it alone until `repost`.
-        unsafe { std::slice::from_raw_parts(self.receive_pool.slots.address(slot), bytes.min(PACKET_BYTES)) }
+        unsafe { std::slice::from_raw_parts(start_of(self.slots[slot as usize]), bytes.min(PACKET_BYTES)) }
     }
 
     pub(super) fn repost(&mut self, slot: u32) -> io::Result<()> {
@@ -126,8 +164,7 @@ impl Queues {
         if self.spent.len() < REPOST_BATCH {
             return Ok(());
         }
-        let mut spans: [ibv_sge; REPOST_BATCH] =
-            std::array::from_fn(|i| self.receive_pool.span(self.spent[i], PACKET_BYTES));
+        let mut spans: [ibv_sge; REPOST_BATCH] = std::array::from_fn(|i| self.slots[self.spent[i] as usize]);
         let mut chain = [ibv_recv_wr::default(); REPOST_BATCH];
         let mut next = ptr::null_mut();
         for ((request, span), slot) in chain.iter_mut().zip(&mut spans).zip(self.spent.drain(..)) {
