@@ -1,7 +1,8 @@
-//! What libfabric added after 1.17, from its `fi_endpoint.h`, `fi_ext.h` and `providers/fi_peer.h`.
+//! What libfabric added after 1.17, from its `fi_endpoint.h`, `fi_ext.h`, `fi_cxi_ext.h` and
+//! `providers/fi_peer.h`.
 #![allow(non_camel_case_types)]
 
-use std::ffi::c_int;
+use std::ffi::{CStr, c_int, c_void};
 
 use crate::fid;
 
@@ -17,6 +18,25 @@ const EFA_OPTIONS: c_int = -(0xefa << 16);
 pub const FI_OPT_EFA_EMULATED_READ: c_int = EFA_OPTIONS + 1;
 /// A `bool`; since 1.18.
 pub const FI_OPT_EFA_EMULATED_WRITE: c_int = EFA_OPTIONS + 2;
+/// A `bool`; since 2.5.
+pub const FI_OPT_EFA_USE_UNSOLICITED_WRITE_RECV: c_int = EFA_OPTIONS + 8;
+
+const CXI_COMMANDS: c_int = -(0xccc << 16);
+/// A command for a domain, which takes a `bool`.
+pub const FI_OPT_CXI_SET_PROV_KEY_CACHE: c_int = CXI_COMMANDS + 7;
+/// A command for a domain, which takes a C string; since 2.4.
+pub const FI_OPT_CXI_SET_RX_MATCH_MODE_OVERRIDE: c_int = CXI_COMMANDS + 10;
+
+/// The name by which a domain gives its [`fi_cxi_dom_ops`].
+pub const FI_CXI_DOM_OPS_3: &CStr = c"dom_ops_v3";
+
+/// The first entries of the table.
+#[repr(C)]
+pub struct fi_cxi_dom_ops {
+    pub cntr_read: *const c_void,
+    pub topology: *const c_void,
+    pub enable_hybrid_mr_desc: Option<unsafe extern "C" fn(*mut fid, bool) -> c_int>,
+}
 
 /// Peer counters came with 1.19.
 pub const FI_CLASS_PEER_CNTR: usize = 29;

@@ -17,7 +17,8 @@ macro_rules! widen {
     ($($flag:ident),*) => { $(pub const $flag: u64 = generated::$flag as u64;)* };
 }
 widen!(FI_MSG, FI_RMA, FI_READ, FI_WRITE, FI_RECV, FI_SEND, FI_REMOTE_READ, FI_REMOTE_WRITE);
-widen!(FI_COMPLETION, FI_DELIVERY_COMPLETE);
+widen!(FI_COMPLETION, FI_DELIVERY_COMPLETE, FI_MULTI_RECV, FI_REMOTE_CQ_DATA);
+widen!(FI_ORDER_RAW, FI_ORDER_WAW, FI_ORDER_SAW);
 
 /// Any source, for a receive.
 pub const FI_ADDR_UNSPEC: fi_addr_t = u64::MAX;

@@ -23,7 +23,7 @@ pub struct Library {
 }
 
 impl Library {
-    /// Loads the library at `path`, or of that name, and starts its providers.
+    /// Loads the library at `path`, or of that name. Call [`Self::start_providers`] next.
     pub fn load(path: &str) -> Result<Self, String> {
         let name = CString::new(path).map_err(|_| format!("{path:?} is not a file name"))?;
         let _handlers = SignalHandlers::keep();
@@ -46,7 +46,6 @@ impl Library {
         if library.version < OLDEST {
             return Err(format!("{path} is version {}, and 1.17 or later is needed", library.version_text()));
         }
-        library.start_providers();
         Ok(library)
     }
 
@@ -54,8 +53,10 @@ impl Library {
         format!("{}.{}", self.version >> 16, self.version & 0xffff)
     }
 
-    /// The first query loads the providers that are libraries of their own.
-    fn start_providers(&self) {
+    /// Makes the first query, which loads the providers that are libraries of their own. They and libfabric then read
+    /// their variables, once for the process.
+    pub fn start_providers(&self) {
+        let _handlers = SignalHandlers::keep();
         let mut providers: *mut fi_info = ptr::null_mut();
         // SAFETY: node, service and hints may be null, and so may the list that is freed.
         unsafe {

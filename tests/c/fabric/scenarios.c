@@ -88,6 +88,50 @@ static void ordered_flags(void) {
     free(local);
 }
 
+enum { BLOCKS = 16, BLOCK = 70000 };
+
+/* PE 0 sends a block with a signal, and PE 1 checks the block once it sees the signal. */
+static void pass_block(uint64_t block) {
+    unsigned char *place = target + block * BLOCK;
+    if (me == 0) {
+        shmem_putmem_signal_nbi(place, memset(place, block, BLOCK), BLOCK, word, block, SHMEM_SIGNAL_SET, 1);
+    } else if (me == 1) {
+        shmem_signal_wait_until(word, SHMEM_CMP_GE, block);
+        EXPECT(holds_only(place, BLOCK, block));
+    }
+}
+
+static void signal_stream(void) {
+    for (uint64_t block = 1; block <= BLOCKS; block++) {
+        pass_block(block);
+        shmem_fence();
+    }
+}
+
+/* PE 1 answers each signal with a word that spells ANSWER, for the stand-in to recognise. */
+static void answered_signals(void) {
+    for (uint64_t block = 1; block <= BLOCKS; block++) {
+        uint64_t answer = block << 48;
+        memcpy(&answer, "ANSWER", 6);
+        pass_block(block);
+        if (me == 0)
+            shmem_uint64_wait_until(word, SHMEM_CMP_EQ, answer);
+        else if (me == 1)
+            shmem_uint64_atomic_set(word, answer, 0);
+    }
+}
+
+/* Transfers one at a time, of the sizes at which an adapter's abilities decide the lane. */
+static void lone_transfers(void) {
+    for (uint64_t round = 1; round <= 20 && me == 0; round++) {
+        shmem_putmem(target, memset(target, round, 1 << 16), round % 2 ? 1 << 16 : 20000, 1);
+        shmem_quiet();
+        shmem_uint64_p(word, round, 1);
+        shmem_quiet();
+        EXPECT(shmem_uint64_g(word, 1) == round && shmem_uchar_g(target, 1) == round);
+    }
+}
+
 enum { ADDS = 40 };
 
 /* Half of the work is on a private context and half on the shared one. */
@@ -150,6 +194,9 @@ int main(int count, char **names) {
     } scenarios[] = {{"private_buffers", private_buffers},
                      {"third_party", third_party},
                      {"ordered_flags", ordered_flags},
+                     {"signal_stream", signal_stream},
+                     {"answered_signals", answered_signals},
+                     {"lone_transfers", lone_transfers},
                      {"threads", threads},
                      {"locks_and_collectives", locks_and_collectives}};
     int provided, ran = 0;

@@ -164,6 +164,54 @@ static void stopped_neighbour(void) {
     pthread_join(flooder, NULL);
 }
 
+static void stop(pid_t process) {
+    char path[32], state = 0;
+    snprintf(path, sizeof path, "/proc/%d/stat", process);
+    for (kill(process, SIGSTOP); state != 'T'; usleep(1000)) {
+        FILE *status = fopen(path, "r");
+        EXPECT(status && fscanf(status, "%*d %*s %c", &state) == 1 && !fclose(status));
+    }
+}
+
+/* One operation of each kind that takes something of the endpoint's: a transfer, a bounce buffer, a packet. */
+static void post_each_kind(shmem_ctx_t context, unsigned char *allocated, int pe) {
+    enum { BULK = 140000, PACKED = 4000 };
+    shmem_ctx_putmem_nbi(context, targets, sources, BULK, pe);
+    shmem_ctx_putmem_nbi(context, targets + LARGEST, allocated, BULK, pe);
+    shmem_ctx_getmem_nbi(context, allocated + BULK, targets + 2 * LARGEST, BULK, pe);
+    for (int count = 0; count < 3; count++)
+        shmem_ctx_putmem_nbi(context, targets + BULK, sources, PACKED, pe);
+}
+
+/* All PEs from 2 on are stopped and flooded, and stay so until traffic of the same worker to PE 1 has finished. */
+static void stopped_neighbours(void) {
+    *words = getpid();
+    shmem_barrier_all();
+    if (me != 0)
+        return;
+    shmem_ctx_t flooded = create(0);
+    unsigned char *allocated = calloc(2, LARGEST);
+    pid_t stopped[n_pes];
+    for (int pe = 2; pe < n_pes; pe++) {
+        stopped[pe] = shmem_uint64_g(words, pe);
+        post_each_kind(flooded, allocated, pe);
+    }
+    shmem_ctx_quiet(flooded);
+    for (int pe = 2; pe < n_pes; pe++) {
+        stop(stopped[pe]);
+        for (int round = 0; round < 40; round++)
+            post_each_kind(flooded, allocated, pe);
+    }
+    for (int round = 0; round < 10; round++) {
+        post_each_kind(SHMEM_CTX_DEFAULT, allocated + LARGEST, 1);
+        shmem_quiet();
+    }
+    for (int pe = 2; pe < n_pes; pe++)
+        kill(stopped[pe], SIGCONT);
+    shmem_ctx_destroy(flooded);
+    free(allocated);
+}
+
 /* PE 1 stops for good, and only a private context is waiting for it. */
 static void silent_pe(void) {
     if (me == 1) {
@@ -197,7 +245,8 @@ int main(int count, char **names) {
     } scenarios[] = {{"lifetimes", lifetimes}, {"threads", threads},
                      {"asleep", asleep},       {"handed_over", handed_over},
                      {"silent_pe", silent_pe}, {"stopped_neighbour", stopped_neighbour},
-                     {"dead_pe", dead_pe},     {"leave", leave}};
+                     {"dead_pe", dead_pe},     {"leave", leave},
+                     {"stopped_neighbours", stopped_neighbours}};
     int provided;
     shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided);
     me = shmem_my_pe();

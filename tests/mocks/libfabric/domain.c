@@ -1,4 +1,4 @@
-/* The fabric, the domain, and the address vector, queue and counter that an endpoint is bound to. */
+/* The fabric, the domain, and the address vector and counter that an endpoint is bound to. */
 #include "strict.h"
 
 struct fabric {
@@ -56,64 +56,6 @@ static int open_vector(struct fid_domain *api, struct fi_av_attr *attributes, st
     return 0;
 }
 
-static struct fi_cq_err_entry take_entry(struct queue *queue) {
-    struct entry *entry = STAILQ_FIRST(&queue->entries);
-    struct fi_cq_err_entry report = entry->report;
-    STAILQ_REMOVE_HEAD(&queue->entries, link);
-    queue->count--;
-    free(entry);
-    return report;
-}
-
-static ssize_t read_queue(struct fid_cq *api, void *buffer, size_t room) {
-    ENTER(api);
-    struct queue *queue = (struct queue *)api;
-    progress(queue->endpoint);
-    size_t count = 0;
-    while (count < room && queue->count && !STAILQ_FIRST(&queue->entries)->report.err) {
-        struct fi_cq_err_entry report = take_entry(queue);
-        ((struct fi_cq_msg_entry *)buffer)[count++] =
-            (struct fi_cq_msg_entry){report.op_context, report.flags, report.len};
-    }
-    return count ? (ssize_t)count : queue->count ? -FI_EAVAIL : -FI_EAGAIN;
-}
-
-static ssize_t read_error(struct fid_cq *api, struct fi_cq_err_entry *report, uint64_t flags) {
-    ENTER(api);
-    struct queue *queue = (struct queue *)api;
-    if (flags || !queue->count || !STAILQ_FIRST(&queue->entries)->report.err)
-        return -FI_EAGAIN;
-    *report = take_entry(queue);
-    return 1;
-}
-
-static int close_queue(struct fid *fid) {
-    ENTER(fid);
-    struct queue *queue = (struct queue *)fid;
-    REQUIRE(!queue->endpoint, "a queue was closed before its endpoint");
-    while (queue->count)
-        take_entry(queue);
-    return release(queue->domain, queue);
-}
-
-static int open_queue(struct fid_domain *api, struct fi_cq_attr *attributes, struct fid_cq **opened,
-                      void *context) {
-    ENTER(api);
-    static struct fi_ops life = {.close = close_queue};
-    static struct fi_ops_cq calls = {.read = read_queue, .readerr = read_error};
-    struct domain *domain = (struct domain *)api;
-    if (attributes->wait_obj != FI_WAIT_NONE || attributes->format != FI_CQ_FORMAT_MSG)
-        return -FI_ENOSYS;
-    if (is_made_to_fail(domain->profile, "fi_cq_open"))
-        return -FI_ENOMEM;
-    struct queue *queue = adopt(domain, sizeof *queue);
-    *queue =
-        (struct queue){{{FI_CLASS_CQ, context, &life}, &calls}, .domain = domain, .size = attributes->size};
-    STAILQ_INIT(&queue->entries);
-    *opened = &queue->api;
-    return 0;
-}
-
 static uint64_t read_successes(struct fid_cntr *api) {
     ENTER(api);
     struct counter *counter = (struct counter *)api;
@@ -159,7 +101,7 @@ static int close_domain(struct fid *fid) {
 
 static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_domain **opened,
                        void *context) {
-    static struct fi_ops life = {.close = close_domain};
+    static struct fi_ops life = {.close = close_domain, .control = control_domain, .ops_open = open_extension};
     static struct fi_ops_domain calls = {
         .av_open = open_vector, .cq_open = open_queue, .cntr_open = open_counter, .endpoint = open_endpoint};
     const struct profile *profile = ((struct fabric *)api)->profile;
@@ -170,6 +112,8 @@ static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_
     *domain = (struct domain){{{FI_CLASS_DOMAIN, context, &life}, &calls, &region_calls},
                               .profile = profile,
                               .adapter = atoi(info->domain_attr->name + strlen("nic")),
+                              .matches_in_software = variables.matches_in_software,
+                              .caches_keys = is_from(profile, "cxi") && !variables.has_no_cache,
                               .fabric = (struct fabric *)api};
     totals.adapters[domain->adapter].domains++;
     domain->fabric->domains++;
@@ -187,7 +131,7 @@ static int close_fabric(struct fid *fid) {
 
 int fi_fabric(struct fi_fabric_attr *attributes, struct fid_fabric **opened, void *context) {
     static struct fi_ops life = {.close = close_fabric};
-    static struct fi_ops_fabric calls = {.domain = open_domain};
+    static struct fi_ops_fabric calls = {.domain = open_domain, .eq_open = open_event_queue, .trywait = try_wait};
     const struct profile *profile = profile_of(attributes);
     if (is_made_to_fail(profile, "fi_fabric"))
         return -FI_EIO;

@@ -1,9 +1,6 @@
 /* The endpoint: its set-up, the checks on each post, and completion. */
 #include "strict.h"
 
-/* Later than the headers that this may be built with. */
-enum { OPT_SHARED_MEMORY_PERMITTED = 11, OPT_MAX_MSG_SIZE = 12, OPT_MAX_RMA_SIZE = 14 };
-enum { OPT_EFA_EMULATED_READ = -(0xefa << 16) + 1, OPT_EFA_EMULATED_WRITE };
 enum { SCRIBBLE = 0xa5 };
 
 static size_t context_bytes(const struct endpoint *endpoint) {
@@ -13,11 +10,30 @@ static size_t context_bytes(const struct endpoint *endpoint) {
                                : 0;
 }
 
-static bool holds_context(const struct operation *table, size_t count, const void *context) {
-    for (size_t index = 0; index < count; index++)
-        if (table[index].kind && table[index].context == context)
+static bool holds_context(struct operations table, const void *context) {
+    FOR_EACH_IN_USE (operation, table)
+        if (operation->context == context)
             return true;
     return false;
+}
+
+static struct operation *find_room(struct operations *table) {
+    while (table->end > table->start && !table->end[-1].kind)
+        table->end--;
+    for (struct operation *place = table->start; place < table->end; place++)
+        if (!place->kind)
+            return place;
+    return table->end < table->start + table->depth ? table->end++ : NULL;
+}
+
+static void count(const struct endpoint *endpoint, const struct operation *operation) {
+    if (operation->kind & (FI_READ | FI_WRITE)) {
+        totals.reads_and_writes++;
+        totals.adapters[endpoint->domain->adapter].bytes += operation->bytes;
+    }
+    totals.small_reads += operation->kind == FI_READ && operation->bytes <= 256;
+    totals.emulated_writes +=
+        operation->kind == FI_WRITE && this_machine().emulates_writes && operation->bytes < 64 << 10;
 }
 
 static ssize_t post(struct fid_ep *api, struct operation operation, void *descriptor, fi_addr_t peer) {
@@ -27,20 +43,24 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
     bool receives = operation.kind == FI_RECV;
     REQUIRE(endpoint->enabled, "a post came before fi_enable");
     REQUIRE(receives || peer < endpoint->addresses->count, "the target is not in the address vector");
-    REQUIRE(operation.bytes <= (operation.kind == FI_SEND ? LARGEST_SEND : LARGEST_RMA),
+    size_t largest_send = is_from(entered->profile, "tcp;ofi_rxm") ? 16 << 10 : LARGEST_SEND;
+    REQUIRE(operation.bytes <= (operation.kind == FI_SEND ? largest_send : LARGEST_RMA),
             "an operation is too large");
     REQUIRE(!(operation.flags & (FI_INJECT | FI_FENCE)), "FI_INJECT and FI_FENCE are not offered");
+    REQUIRE(!(operation.flags & FI_REMOTE_CQ_DATA) || (is_from(entered->profile, "efa") && !(operation.data >> 32)),
+            "an immediate is too wide, or the provider drops it");
+    /* Each posted receive takes one of the list entries that the PEs of a node share (fi_cxi(7)). */
+    REQUIRE(!receives || !is_from(entered->profile, "cxi") || operation.flags & FI_MULTI_RECV,
+            "a receive is for one message alone");
+    REQUIRE(!(operation.flags & FI_MULTI_RECV) || endpoint->least_room, "FI_OPT_MIN_MULTI_RECV was not set");
     operation.region =
         check_local(endpoint->domain, descriptor, operation.local, operation.bytes, operation.kind);
     if (context_bytes(endpoint))
-        REQUIRE(operation.context && !holds_context(endpoint->transmits, TRANSMIT_DEPTH, operation.context) &&
-                    !holds_context(endpoint->receives, RECEIVE_DEPTH, operation.context),
+        REQUIRE(operation.context && !holds_context(endpoint->transmits, operation.context) &&
+                    !holds_context(endpoint->receives, operation.context),
                 "an operation has no context of its own");
-    struct operation *place = receives ? endpoint->receives : endpoint->transmits;
-    struct operation *end = place + (receives ? RECEIVE_DEPTH : TRANSMIT_DEPTH);
-    while (place < end && place->kind)
-        place++;
-    if (place == end || one_in(8))
+    struct operation *place = find_room(receives ? &endpoint->receives : &endpoint->transmits);
+    if (!place || one_in(8))
         return -FI_EAGAIN;
     if (context_bytes(endpoint))
         memset(operation.context, SCRIBBLE, context_bytes(endpoint));
@@ -50,15 +70,14 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
         operation.peer = endpoint->addresses->names[peer];
     operation.serial = ++serial;
     operation.unsent = operation.unanswered = fragments_of(operation.bytes);
-    if (operation.kind & (FI_READ | FI_WRITE)) {
-        totals.reads_and_writes++;
-        totals.adapters[endpoint->domain->adapter].bytes += operation.bytes;
-    }
+    operation.is_held = operation.kind == FI_WRITE && is_made_to_fail(entered->profile, "completions");
+    count(endpoint, &operation);
     *place = operation;
     return 0;
 }
 
-void finish(struct endpoint *endpoint, struct operation *operation) {
+/* Ends an operation. `report` holds what its entry says beyond the context and the error. */
+void finish(struct endpoint *endpoint, struct operation *operation, struct fi_cq_err_entry report) {
     for (size_t index = 0; index < context_bytes(endpoint); index++)
         REQUIRE(((unsigned char *)operation->context)[index] == SCRIBBLE,
                 "a context was changed while it was lent");
@@ -66,13 +85,9 @@ void finish(struct endpoint *endpoint, struct operation *operation) {
         ++*(operation->error ? &endpoint->counter->errors : &endpoint->counter->successes);
     if (operation->error || operation->kind == FI_RECV || !endpoint->selective ||
         operation->flags & FI_COMPLETION || endpoint->domain->profile->reports_all) {
-        struct entry *entry = calloc(1, sizeof *entry);
-        entry->report = (struct fi_cq_err_entry){.op_context = operation->context,
-                                                 .flags = operation->kind,
-                                                 .len = operation->bytes,
-                                                 .err = operation->error};
-        STAILQ_INSERT_TAIL(&endpoint->queue->entries, entry, link);
-        REQUIRE(++endpoint->queue->count <= endpoint->queue->size, "the completion queue overran");
+        report.op_context = operation->context;
+        report.err = operation->error;
+        add_entry(endpoint->queue, report);
     }
     if (operation->region)
         operation->region->users--;
@@ -83,6 +98,16 @@ static ssize_t post_receive(struct fid_ep *api, void *buffer, size_t bytes, void
                             void *context) {
     return post(api, (struct operation){.kind = FI_RECV, .context = context, .local = buffer, .bytes = bytes},
                 descriptor, from);
+}
+
+static ssize_t post_receive_with_flags(struct fid_ep *api, const struct fi_msg *message, uint64_t flags) {
+    REQUIRE(message->iov_count == 1, "a receive has several pieces");
+    struct operation receive = {.kind = FI_RECV,
+                                .flags = flags,
+                                .context = message->context,
+                                .local = message->msg_iov->iov_base,
+                                .bytes = message->msg_iov->iov_len};
+    return post(api, receive, message->desc ? *message->desc : NULL, message->addr);
 }
 
 static ssize_t post_send(struct fid_ep *api, const struct fi_msg *message, uint64_t flags) {
@@ -103,6 +128,7 @@ static ssize_t post_rma(struct fid_ep *api, const struct fi_msg_rma *message, ui
                                  .flags = flags,
                                  .context = message->context,
                                  .remote = *message->rma_iov,
+                                 .data = message->data,
                                  .local = message->msg_iov->iov_base,
                                  .bytes = message->msg_iov->iov_len};
     return post(api, transfer, message->desc ? *message->desc : NULL, message->addr);
@@ -126,31 +152,6 @@ static int get_name(fid_t fid, void *name, size_t *bytes) {
     return 0;
 }
 
-static int get_option(fid_t fid, int level, int name, void *value, size_t *bytes) {
-    ENTER(fid);
-    bool is_size = name == OPT_MAX_MSG_SIZE || name == OPT_MAX_RMA_SIZE;
-    bool is_efa = !strcmp(((struct endpoint *)fid)->domain->profile->provider, "efa");
-    if (level != FI_OPT_ENDPOINT || !is_efa ||
-        !(is_size || name == OPT_EFA_EMULATED_READ || name == OPT_EFA_EMULATED_WRITE))
-        return -FI_ENOPROTOOPT;
-    REQUIRE(*bytes == (is_size ? sizeof(size_t) : sizeof(bool)), "an option has the wrong size");
-    if (is_size)
-        *(size_t *)value = name == OPT_MAX_MSG_SIZE ? LARGEST_SEND : LARGEST_RMA;
-    else
-        *(bool *)value = false;
-    return 0;
-}
-
-static int set_option(fid_t fid, int level, int name, const void *value, size_t bytes) {
-    ENTER(fid);
-    struct endpoint *endpoint = (struct endpoint *)fid;
-    REQUIRE(!endpoint->enabled, "an option was set after fi_enable");
-    if (level != FI_OPT_ENDPOINT || name != OPT_SHARED_MEMORY_PERMITTED || bytes != sizeof(bool))
-        return -FI_ENOPROTOOPT;
-    endpoint->shm_permitted = *(const bool *)value;
-    return 0;
-}
-
 static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
     ENTER(fid);
     struct endpoint *endpoint = (struct endpoint *)fid;
@@ -159,6 +160,8 @@ static int bind_endpoint(struct fid *fid, struct fid *other, uint64_t flags) {
         return -FI_EIO;
     if (other->fclass == FI_CLASS_AV) {
         (endpoint->addresses = (struct address_vector *)other)->endpoint = endpoint;
+    } else if (other->fclass == FI_CLASS_EQ) {
+        (endpoint->events = (struct event_queue *)other)->endpoint = endpoint;
     } else if (other->fclass == FI_CLASS_CNTR) {
         REQUIRE(flags == (FI_READ | FI_WRITE), "the stand-in counts reads and writes, together");
         (endpoint->counter = (struct counter *)other)->endpoint = endpoint;
@@ -174,7 +177,7 @@ static int enable_endpoint(struct fid *fid, int command, void *argument) {
     struct endpoint *endpoint = (struct endpoint *)fid;
     REQUIRE(command == FI_ENABLE && !argument && endpoint->addresses && endpoint->queue,
             "fi_enable came before fi_ep_bind");
-    REQUIRE(!endpoint->shm_permitted, "the provider's own shm was left on");
+    check_options(endpoint);
     if (is_made_to_fail(endpoint->domain->profile, "fi_enable"))
         return -FI_EIO;
     endpoint->enabled = true;
@@ -195,16 +198,25 @@ static int close_endpoint(struct fid *fid) {
         endpoint->queue->endpoint = NULL;
     if (endpoint->counter)
         endpoint->counter->endpoint = NULL;
+    if (endpoint->events)
+        endpoint->events->endpoint = NULL;
     close_wire(endpoint);
+    free(endpoint->transmits.start);
+    free(endpoint->receives.start);
     return release(endpoint->domain, endpoint);
+}
+
+static struct operations new_table(size_t depth) {
+    struct operation *start = calloc(depth, sizeof *start);
+    return (struct operations){start, start, depth};
 }
 
 int open_endpoint(struct fid_domain *api, struct fi_info *info, struct fid_ep **opened, void *context) {
     ENTER(api);
     static struct fi_ops life = {.close = close_endpoint, .bind = bind_endpoint, .control = enable_endpoint};
-    static struct fi_ops_ep options = {.getopt = get_option, .setopt = set_option};
     static struct fi_ops_cm names = {.getname = get_name};
-    static struct fi_ops_msg messages = {.recv = post_receive, .sendmsg = post_send};
+    static struct fi_ops_msg messages = {
+        .recv = post_receive, .recvmsg = post_receive_with_flags, .sendmsg = post_send};
     static struct fi_ops_rma transfers = {.writemsg = post_write, .readmsg = post_read};
     struct domain *domain = (struct domain *)api;
     REQUIRE(profile_of(info->fabric_attr) == domain->profile,
@@ -213,12 +225,16 @@ int open_endpoint(struct fid_domain *api, struct fi_info *info, struct fid_ep **
         return -FI_EIO;
     struct endpoint *endpoint = adopt(domain, sizeof *endpoint);
     endpoint->api = (struct fid_ep){.fid = {FI_CLASS_EP, context, &life},
-                                    .ops = &options,
+                                    .ops = &endpoint_options,
                                     .cm = &names,
                                     .msg = &messages,
                                     .rma = &transfers};
     endpoint->domain = domain;
-    endpoint->shm_permitted = domain->profile->has_shm;
+    endpoint->capabilities = info->caps;
+    endpoint->shm_permitted = domain->profile->has_shm && info->caps & FI_LOCAL_COMM;
+    endpoint->takes_unsolicited_writes = !this_machine().emulates_writes;
+    endpoint->transmits = new_table(info->tx_attr->size);
+    endpoint->receives = new_table(info->rx_attr->size);
     open_wire(endpoint);
     *opened = &endpoint->api;
     return 0;

@@ -7,14 +7,18 @@
 #define PINNED (FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY)
 
 static const struct profile profiles[] = {
-    {"efa-direct", "efa", "efa-direct", .mode = FI_CONTEXT2 | FI_RX_CQ_DATA, .mr_mode = PINNED,
-     .key_size = 4},
-    {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .has_shm = true, .takes_strangers = true},
-    {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED, .key_size = 4, .takes_strangers = true},
-    {"psm3", "psm3", "psm3", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID", .reports_all = true},
+    {"efa-direct", "efa", "efa-direct", .mode = FI_CONTEXT2 | FI_RX_CQ_DATA, .mr_mode = PINNED, .key_size = 4,
+     .wakes_from = FI_VERSION(2, 3), .is_direct = true, .takes_strangers = true},
+    {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .wakes_from = FI_VERSION(2, 5), .has_shm = true,
+     .takes_strangers = true},
+    {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY, .key_size = 8,
+     .wakes_from = FI_VERSION(2, 1), .takes_strangers = true},
+    {"psm3", "psm3", "RoCE-192.0.2.0/24", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID"},
+    {"psm3-sockets", "psm3", "TCP-192.0.2.0/24", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID"},
+    {"tcp;ofi_rxm", "tcp;ofi_rxm", "192.0.2.0/24", .key_size = 4, .takes_strangers = true, .reports_all = true},
     {"opx", "opx", "opx", .mode = FI_CONTEXT2, .key_size = 8, .job_key = "FI_OPX_UUID"},
-    {"verbs;ofi_rxm", "verbs;ofi_rxm", "IB", .mr_mode = PINNED, .key_size = 4, .job_key = "FI_UNIVERSE_SIZE",
-     .completes_early = true},
+    {"verbs;ofi_rxm", "verbs;ofi_rxm", "IB-0xfe80000000000000", .mr_mode = PINNED, .key_size = 4,
+     .job_key = "FI_UNIVERSE_SIZE", .completes_early = true},
     /* No provider is known to be like the rest; they cover the remaining bits. */
     {"notify", "notify", "notify", .mode = FI_ASYNC_IOV, .key_size = 2,
      .mr_mode =
@@ -87,13 +91,22 @@ const struct profile *profile_of(const struct fi_fabric_attr *fabric) {
     violation("fi_fabric was given a fabric that fi_getinfo did not offer");
 }
 
+bool is_from(const struct profile *profile, const char *provider) {
+    return !strcmp(profile->provider, provider);
+}
+
+bool has_rma(const struct profile *profile) {
+    return !profile->no_rma && !(profile->is_direct && this_machine().emulates_writes);
+}
+
 static bool is_offered(const struct profile *profile) {
     return is_listed(this_machine().profiles, profile->name) && !is_made_to_fail(profile, "fi_getinfo");
 }
 
 static uint64_t capabilities(const struct profile *profile) {
     uint64_t rma = FI_RMA | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
-    return FI_MSG | FI_SEND | FI_RECV | (profile->no_rma ? 0 : rma);
+    return FI_MSG | FI_SEND | FI_RECV | FI_LOCAL_COMM | FI_REMOTE_COMM | (has_rma(profile) ? rma : 0) |
+           (is_from(profile, "cxi") ? FI_MULTI_RECV : 0);
 }
 
 /* Atomics, fences, remote events, ordering, automatic progress and shared contexts are all refused. */
@@ -109,10 +122,11 @@ static struct fi_info *answer(const struct profile *profile, int adapter) {
     snprintf(device, sizeof device, "nic%d", adapter);
     struct whole_info whole = {
         .info = {.caps = capabilities(profile), .mode = profile->mode},
-        .tx.size = TRANSMIT_DEPTH,
-        .rx.size = RECEIVE_DEPTH,
+        .tx.size = this_machine().transmit_depth,
+        .rx.size = this_machine().receive_depth,
         .ep = {.type = FI_EP_RDM, .max_msg_size = LARGEST_RMA},
-        .domain = {.name = device, .mr_mode = profile->mr_mode, .mr_key_size = profile->key_size},
+        .domain = {.name = device, .mr_mode = profile->mr_mode, .mr_key_size = profile->key_size,
+                   .cq_data_size = 4, .ep_cnt = 1 << 15},
         .fabric = {.name = (char *)profile->fabric, .prov_name = (char *)profile->provider},
         .link = {.speed = this_machine().bits_per_second, .state = is_down(adapter) ? FI_LINK_DOWN : FI_LINK_UP},
     };
@@ -123,6 +137,7 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
                const struct fi_info *hints, struct fi_info **answers) {
     REQUIRE(version <= fi_version() && !node && !service,
             "fi_getinfo was given a later version or an address");
+    read_variables();
     struct fi_info **end = answers;
     *end = NULL;
     FOR_EACH (profile) {

@@ -30,6 +30,7 @@ static int close_region(struct fid *fid) {
     /* A region that is bound to the endpoint has to close first, with receives still posted. */
     REQUIRE(!region->users || (region->endpoint && region->access & FI_RECV),
             "a region was closed while in use");
+    region->domain->has_closed_local_region |= !(region->access & REMOTE);
     LIST_REMOVE(region, link);
     locked_bytes -= region->bytes;
     return release(region->domain, region);
@@ -79,10 +80,16 @@ static int register_region(struct fid *fid, const void *start, size_t bytes, uin
     struct domain *domain = (struct domain *)fid;
     size_t key_size = domain->profile->key_size;
     REQUIRE(bytes && !offset && !flags, "a region is empty, or has an offset or flags");
-    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL),
+    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL) || domain->takes_descriptors,
             "a local buffer was registered without FI_MR_LOCAL");
-    REQUIRE(!(access & REMOTE) || !(domain->profile->no_rma || needs(domain, FI_MR_RAW)),
+    REQUIRE(!(access & REMOTE) || (has_rma(domain->profile) && !needs(domain, FI_MR_RAW)),
             "memory was opened to other PEs without RMA, or without using raw keys");
+    /* A cached key stays valid when its region is closed (fi_cxi(7)). */
+    REQUIRE(!(access & REMOTE) || !domain->caches_keys, "a key would outlive its region");
+    /* efa_mr_regattr. */
+    if (domain->profile->is_direct && this_machine().emulates_writes && access & FI_WRITE &&
+        fi_version() >= FI_VERSION(2, 5))
+        return -FI_EOPNOTSUPP;
     if (needs(domain, FI_MR_PROV_KEY))
         key = provider_keys++;
     else
@@ -112,6 +119,12 @@ struct fi_ops_mr region_calls = {.reg = register_region};
 
 struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
                            uint64_t access) {
+    REQUIRE(!domain->has_closed_local_region, "a buffer was registered for one transfer");
+    if (is_from(domain->profile, "cxi")) {
+        /* Messages ignore descriptors (cxip_send_buf_init), so only the cache saves them from pinning. */
+        bool is_message = access & (FI_SEND | FI_RECV);
+        totals.pinnings += is_message ? variables.has_no_cache : !descriptor || !domain->takes_descriptors;
+    }
     if (!descriptor && !needs(domain, FI_MR_LOCAL))
         return NULL;
     struct region *region;
@@ -131,10 +144,4 @@ char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t a
         return NULL;
     uint64_t offset = target.addr - (needs(domain, FI_MR_VIRT_ADDR) ? (uintptr_t)region->start : 0);
     return offset <= region->bytes && target.len <= region->bytes - offset ? region->start + offset : NULL;
-}
-
-void check_none_kept(struct domain *domain) {
-    struct region *region;
-    LIST_FOREACH (region, &domain->regions, link)
-        REQUIRE(region->access & (REMOTE | FI_RECV), "a user's buffer stays registered, and could go stale");
 }

@@ -19,6 +19,11 @@ void violation(const char *rule) {
 __attribute__((destructor)) static void print_totals(void) {
     fprintf(stderr, "strict libfabric: PE %s: open=%ld remote_regions=%ld local_regions=%ld rma=%ld\n", pe(),
             totals.objects, totals.remote_regions, totals.local_regions, totals.reads_and_writes);
+    fprintf(stderr,
+            "strict libfabric: PE %s: pinnings=%ld arrivals=%ld early_answers=%ld small_reads=%ld "
+            "emulated_writes=%ld\n",
+            pe(), totals.pinnings, totals.arrivals, totals.early_answers, totals.small_reads,
+            totals.emulated_writes);
     for (int adapter = 0; adapter < MOST_ADAPTERS; adapter++)
         if (totals.adapters[adapter].domains)
             fprintf(stderr, "strict libfabric: PE %s: nic%d_bytes=%ld\n", pe(), adapter,

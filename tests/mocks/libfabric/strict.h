@@ -3,10 +3,12 @@
  * rules allow: out of order, through tiny queues, and with posts refused at random.
  *
  *   TEST_STRICT_PROVIDERS     the profiles to offer, separated by commas, or one machine of machines.c:
- *                             p5 (32 adapters), hpc7g (1) or slingshot (4)
+ *                             p5 (32 adapters), hpc7g or c7gn (1), or slingshot (4)
+ *   TEST_STRICT_VERSION       the library's version; 2.6 on those machines, or else 2.1
  *   TEST_STRICT_ADAPTERS      how many adapters there are, from nic0 on; the machine's number, or else 2
  *   TEST_STRICT_DOWN          the adapters whose link is down, separated by commas
- *   TEST_STRICT_FAIL          a call or a device that fails, or "network"; "profile:" may precede it
+ *   TEST_STRICT_FAIL          a call or a device that fails, "network" or "event"; "profile:" may precede it.
+ *                             With "completions", a write completes only once a message says ANSWER
  *   TEST_STRICT_LOCKED_BYTES  how much memory may be registered
  *   TEST_STRICT_PE            confines the last three to one PE
  *
@@ -28,16 +30,16 @@
 #include <string.h>
 #include <sys/queue.h>
 
-enum { TRANSMIT_DEPTH = 16, RECEIVE_DEPTH = 8, LARGEST_SEND = 8928, LARGEST_RMA = 2 << 20 };
-
-enum { MOST_ADAPTERS = 32 };
+enum { LARGEST_SEND = 8928, LARGEST_RMA = 2 << 20, MOST_ADAPTERS = 32 };
 
 /* A kind of node: its adapters, and the libfabric that it comes with. */
 struct machine {
     const char *name, *profiles;
     int adapters;
     size_t bits_per_second;
+    size_t transmit_depth, receive_depth;
     uint32_t version;
+    bool emulates_writes; /* its EFA device reads, but cannot write */
 };
 
 struct profile {
@@ -46,7 +48,9 @@ struct profile {
     int mr_mode;
     size_t key_size;
     const char *job_key; /* a variable that must be set */
+    uint32_t wakes_from; /* the first version whose queue has a descriptor, if any has */
     bool no_rma;
+    bool is_direct;       /* efa-direct: it has only what the device has */
     bool takes_strangers; /* accepts messages from endpoints that are not in its address vector */
     bool has_shm;         /* takes on-node traffic itself unless it is told not to */
     bool reports_all;     /* gives entries that were not asked for, and progresses when its counter is read */
@@ -59,6 +63,8 @@ struct domain {
     int adapter;
     LIST_HEAD(, region) regions;
     int children;
+    bool takes_descriptors, matches_in_software, caches_keys; /* cxi's options */
+    bool has_closed_local_region;
     struct fabric *fabric;
     atomic_flag occupied;
 };
@@ -98,6 +104,13 @@ struct queue {
     struct endpoint *endpoint;
     STAILQ_HEAD(, entry) entries;
     size_t count, size;
+    int descriptor; /* an epoll set, or -1 */
+};
+
+struct event_queue {
+    struct fid_eq api;
+    struct endpoint *endpoint;
+    int error;
 };
 
 struct counter {
@@ -116,21 +129,36 @@ struct operation {
     struct region *region;
     struct name peer;
     struct fi_rma_iov remote;
+    uint64_t data;
+    size_t filled;             /* of a buffer for many messages */
     size_t unsent, unanswered; /* fragments */
+    bool is_held;
     int error;
 };
+
+struct operations {
+    struct operation *start, *end; /* none is in use from `end` on */
+    size_t depth;
+};
+#define FOR_EACH_IN_USE(each, table) \
+    for (struct operation *each = (table).start; each < (table).end; each++) \
+        if (each->kind)
 
 struct endpoint {
     struct fid_ep api;
     struct domain *domain;
     struct address_vector *addresses;
     struct queue *queue;
+    struct event_queue *events;
     struct counter *counter;
-    bool selective, enabled, shm_permitted;
-    int socket, idle_polls;
+    uint64_t capabilities;
+    bool selective, enabled, shm_permitted, takes_unsolicited_writes;
+    size_t least_room; /* FI_OPT_MIN_MULTI_RECV */
+    int socket;
     struct name name;
-    struct operation transmits[TRANSMIT_DEPTH], receives[RECEIVE_DEPTH];
-    STAILQ_HEAD(frames, frame) unexpected, replies;
+    struct operations transmits, receives;
+    TAILQ_HEAD(frames, frame) unexpected, replies;
+    LIST_HEAD(, link) links;
 };
 
 /* rules.c */
@@ -147,6 +175,10 @@ size_t lockable_bytes(void);
 bool one_in(unsigned chances);
 extern struct totals {
     atomic_long objects, remote_regions, local_regions, reads_and_writes;
+    atomic_long pinnings;      /* buffers that the provider had to pin for one operation */
+    atomic_long arrivals;      /* writes that were reported to their target */
+    atomic_long early_answers; /* messages that said ANSWER while a write was kept from completing */
+    atomic_long small_reads, emulated_writes; /* up to 256 bytes; below 64 KiB */
     struct {
         atomic_long domains, bytes;
     } adapters[MOST_ADAPTERS];
@@ -157,6 +189,25 @@ struct machine this_machine(void);
 
 /* profiles.c */
 const struct profile *profile_of(const struct fi_fabric_attr *fabric);
+bool is_from(const struct profile *profile, const char *provider);
+bool has_rma(const struct profile *profile);
+
+/* options.c */
+extern struct variables {
+    bool has_no_cache, matches_in_software;
+} variables;
+void read_variables(void);
+extern struct fi_ops_ep endpoint_options;
+int control_domain(struct fid *fid, int command, void *argument);
+int open_extension(struct fid *fid, const char *name, uint64_t flags, void **calls, void *context);
+void check_options(const struct endpoint *endpoint);
+
+/* queues.c */
+int open_queue(struct fid_domain *domain, struct fi_cq_attr *attributes, struct fid_cq **opened, void *context);
+int open_event_queue(struct fid_fabric *fabric, struct fi_eq_attr *attributes, struct fid_eq **opened,
+                     void *context);
+int try_wait(struct fid_fabric *fabric, struct fid **queues, int count);
+void add_entry(struct queue *queue, struct fi_cq_err_entry report);
 
 /* domain.c: the memory of an object that a domain holds */
 void *adopt(struct domain *domain, size_t bytes);
@@ -167,14 +218,14 @@ extern struct fi_ops_mr region_calls;
 struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
                            uint64_t access);
 char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access);
-void check_none_kept(struct domain *domain);
 
 /* endpoint.c */
 int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_ep **opened, void *context);
-void finish(struct endpoint *endpoint, struct operation *operation);
+void finish(struct endpoint *endpoint, struct operation *operation, struct fi_cq_err_entry report);
 
 /* wire.c */
 void open_wire(struct endpoint *endpoint);
 void close_wire(struct endpoint *endpoint);
 size_t fragments_of(size_t bytes);
+bool has_work(const struct endpoint *endpoint);
 void progress(struct endpoint *endpoint);

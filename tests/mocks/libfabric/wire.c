@@ -1,5 +1,6 @@
 /* Carries operations between processes over local datagram sockets. Operations leave in random
- * order, and a transfer's last fragment first. Nothing arrives unless the target polls. */
+ * order, and a transfer's last fragment first. Writes lag behind sends, and messages and immediates are
+ * reported in any order. Nothing arrives unless the target polls. */
 #include "strict.h"
 
 #include <errno.h>
@@ -16,15 +17,23 @@ struct header {
     uint64_t kind, serial, offset;
     struct fi_rma_iov target;
     struct name from;
-    bool is_reply;
+    uint64_t data;
+    bool is_reply, has_immediate;
     int error;
 };
 
 struct frame {
-    STAILQ_ENTRY(frame) link;
+    TAILQ_ENTRY(frame) link;
     struct header header;
     size_t bytes;
     char data[];
+};
+
+/* A socket for each peer, since what a stopped one leaves unread counts against the sender's buffer. */
+struct link {
+    LIST_ENTRY(link) link;
+    struct name peer;
+    int socket;
 };
 
 static struct sockaddr_un address_of(const struct name *name) {
@@ -41,22 +50,37 @@ void open_wire(struct endpoint *endpoint) {
     endpoint->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     REQUIRE(!bind(endpoint->socket, (struct sockaddr *)&address, sizeof address),
             "the stand-in has no socket");
-    STAILQ_INIT(&endpoint->unexpected);
-    STAILQ_INIT(&endpoint->replies);
+    TAILQ_INIT(&endpoint->unexpected);
+    TAILQ_INIT(&endpoint->replies);
 }
 
-static void drop_first(struct frames *frames) {
-    struct frame *frame = STAILQ_FIRST(frames);
-    STAILQ_REMOVE_HEAD(frames, link);
+static void drop(struct frames *frames, struct frame *frame) {
+    TAILQ_REMOVE(frames, frame, link);
     free(frame);
 }
 
 void close_wire(struct endpoint *endpoint) {
-    while (!STAILQ_EMPTY(&endpoint->unexpected))
-        drop_first(&endpoint->unexpected);
-    while (!STAILQ_EMPTY(&endpoint->replies))
-        drop_first(&endpoint->replies);
+    for (struct frame *frame; (frame = TAILQ_FIRST(&endpoint->unexpected));)
+        drop(&endpoint->unexpected, frame);
+    for (struct frame *frame; (frame = TAILQ_FIRST(&endpoint->replies));)
+        drop(&endpoint->replies, frame);
+    for (struct link *link; (link = LIST_FIRST(&endpoint->links)); free(link)) {
+        LIST_REMOVE(link, link);
+        close(link->socket);
+    }
     close(endpoint->socket);
+}
+
+static int socket_to(struct endpoint *endpoint, const struct name *peer) {
+    struct link *link;
+    LIST_FOREACH (link, &endpoint->links, link)
+        if (!strcmp(link->peer.text, peer->text))
+            return link->socket;
+    link = malloc(sizeof *link);
+    *link = (struct link){.peer = *peer, .socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+    REQUIRE(link->socket >= 0, "the stand-in has no socket");
+    LIST_INSERT_HEAD(&endpoint->links, link, link);
+    return link->socket;
 }
 
 size_t fragments_of(size_t bytes) {
@@ -71,7 +95,7 @@ static int transmit(struct endpoint *endpoint, const struct name *to, struct hea
     struct iovec pieces[] = {{&header, sizeof header}, {data, bytes}};
     struct msghdr message = {
         .msg_name = &address, .msg_namelen = sizeof address, .msg_iov = pieces, .msg_iovlen = 2};
-    int error = sendmsg(endpoint->socket, &message, 0) < 0 ? errno : 0;
+    int error = sendmsg(socket_to(endpoint, to), &message, 0) < 0 ? errno : 0;
     REQUIRE(error != EFAULT, "a source buffer went away before its operation ended");
     return error;
 }
@@ -82,7 +106,7 @@ static void keep(struct frames *frames, struct header header, const void *data, 
     frame->bytes = bytes;
     if (bytes)
         memcpy(frame->data, data, bytes);
-    STAILQ_INSERT_TAIL(frames, frame, link);
+    TAILQ_INSERT_TAIL(frames, frame, link);
 }
 
 /* Sends what the socket takes. A dead peer looks like a full one, as it does under rxm. */
@@ -95,6 +119,8 @@ static void push(struct endpoint *endpoint, struct operation *operation) {
         struct header header = {.kind = operation->kind,
                                 .serial = operation->serial,
                                 .offset = offset,
+                                .data = operation->data,
+                                .has_immediate = !offset && operation->flags & FI_REMOTE_CQ_DATA,
                                 .target = {operation->remote.addr + offset, bytes, operation->remote.key}};
         if (transmit(endpoint, &operation->peer, header, operation->local + offset,
                      operation->kind == FI_READ ? 0 : bytes))
@@ -104,7 +130,7 @@ static void push(struct endpoint *endpoint, struct operation *operation) {
     bool awaits_delivery =
         operation->flags & FI_DELIVERY_COMPLETE && !endpoint->domain->profile->completes_early;
     if (operation->kind == FI_SEND || (operation->kind == FI_WRITE && !awaits_delivery))
-        finish(endpoint, operation);
+        finish(endpoint, operation, (struct fi_cq_err_entry){.flags = operation->kind});
 }
 
 static void serve(struct endpoint *endpoint, struct header header, const char *data) {
@@ -112,21 +138,36 @@ static void serve(struct endpoint *endpoint, struct header header, const char *d
     char *place = resolve_remote(endpoint->domain, header.target, writes ? FI_REMOTE_WRITE : FI_REMOTE_READ);
     if (place && writes)
         memcpy(place, data, header.target.len);
+    if (place && header.has_immediate) {
+        /* Nothing then holds senders back, and fi_efa(7) warns of an overflow. */
+        REQUIRE(!endpoint->takes_unsolicited_writes, "unsolicited writes can overrun the completion queue");
+        keep(&endpoint->unexpected, header, NULL, 0);
+    }
     header.is_reply = true;
     header.error = place ? 0 : FI_EACCES;
     keep(&endpoint->replies, header, place, place && !writes ? header.target.len : 0);
 }
 
 static void take_reply(struct endpoint *endpoint, struct header header, const char *data, size_t bytes) {
-    for (struct operation *operation = endpoint->transmits; operation < endpoint->transmits + TRANSMIT_DEPTH;
-         operation++) {
-        if (!operation->kind || operation->serial != header.serial)
+    FOR_EACH_IN_USE (operation, endpoint->transmits) {
+        if (operation->serial != header.serial)
             continue;
         memcpy(operation->local + header.offset, data, bytes);
         operation->error = operation->error ?: header.error;
-        if (!--operation->unanswered)
-            finish(endpoint, operation);
+        if (!--operation->unanswered && !operation->is_held)
+            finish(endpoint, operation, (struct fi_cq_err_entry){.flags = operation->kind});
     }
+}
+
+static void release_held_writes(struct endpoint *endpoint) {
+    bool was_any_held = false;
+    FOR_EACH_IN_USE (operation, endpoint->transmits) {
+        was_any_held |= operation->is_held;
+        operation->is_held = false;
+        if (!operation->unanswered)
+            finish(endpoint, operation, (struct fi_cq_err_entry){.flags = operation->kind});
+    }
+    totals.early_answers += was_any_held;
 }
 
 static bool knows(const struct endpoint *endpoint, const struct name *name) {
@@ -141,9 +182,13 @@ static void pull(struct endpoint *endpoint) {
     struct header header;
     struct iovec pieces[] = {{&header, sizeof header}, {data, sizeof data}};
     for (ssize_t bytes; (bytes = readv(endpoint->socket, pieces, 2) - (ssize_t)sizeof header) >= 0;) {
-        bool may_be_stranger = header.kind == FI_SEND && endpoint->domain->profile->takes_strangers;
+        const struct profile *profile = endpoint->domain->profile;
+        /* efa inserts a stranger itself; efa-direct takes only its messages (fi_efa(7)). */
+        bool may_be_stranger = profile->takes_strangers && (header.kind == FI_SEND || !profile->is_direct);
         REQUIRE(may_be_stranger || knows(endpoint, &header.from),
                 "a sender is not yet in its target's address vector");
+        if (header.kind == FI_SEND && memmem(data, bytes, "ANSWER", strlen("ANSWER")))
+            release_held_writes(endpoint);
         if (header.is_reply)
             take_reply(endpoint, header, data, bytes);
         else if (header.kind == FI_SEND)
@@ -153,36 +198,81 @@ static void pull(struct endpoint *endpoint) {
     }
 }
 
-static void match_receives(struct endpoint *endpoint) {
-    for (struct operation *receive = endpoint->receives; receive < endpoint->receives + RECEIVE_DEPTH;
-         receive++) {
-        struct frame *frame = STAILQ_FIRST(&endpoint->unexpected);
-        if (!frame || !receive->kind)
+static void receive_into(struct endpoint *endpoint, struct operation *receive, const struct frame *frame) {
+    struct fi_cq_err_entry report = {.op_context = receive->context, .flags = FI_RECV, .len = frame->bytes};
+    REQUIRE(frame->bytes <= receive->bytes - receive->filled, "a message is larger than the receive buffers");
+    memcpy(receive->local + receive->filled, frame->data, frame->bytes);
+    if (receive->flags & FI_MULTI_RECV) {
+        report.buf = receive->local + receive->filled;
+        receive->filled += frame->bytes;
+        bool is_full = receive->bytes - receive->filled < endpoint->least_room;
+        /* A full buffer comes back with its last message, or in an entry of its own (fi_cq(3)). */
+        if (!is_full || one_in(2)) {
+            add_entry(endpoint->queue, report);
+            report = (struct fi_cq_err_entry){0};
+        }
+        if (!is_full)
+            return;
+        report.flags |= FI_MULTI_RECV;
+    }
+    finish(endpoint, receive, report);
+}
+
+static struct operation *posted_receive(const struct endpoint *endpoint) {
+    FOR_EACH_IN_USE (receive, endpoint->receives)
+        return receive;
+    return NULL;
+}
+
+/* Like the device, this holds back what finds no receive posted. */
+static void report_arrivals(struct endpoint *endpoint) {
+    struct frame *frame = TAILQ_FIRST(&endpoint->unexpected), *next;
+    size_t room = endpoint->receives.depth;
+    for (struct operation *receive; frame && endpoint->queue->count < room && (receive = posted_receive(endpoint));
+         frame = next) {
+        next = TAILQ_NEXT(frame, link);
+        if (one_in(frame->header.has_immediate ? 2 : 8))
             continue;
-        REQUIRE(frame->bytes <= receive->bytes, "a message is larger than the receive buffers");
-        memcpy(receive->local, frame->data, receive->bytes = frame->bytes);
-        drop_first(&endpoint->unexpected);
-        finish(endpoint, receive);
+        struct fi_cq_err_entry arrival = {.flags = FI_RMA | FI_REMOTE_WRITE | FI_REMOTE_CQ_DATA,
+                                          .len = frame->header.target.len,
+                                          .data = frame->header.data};
+        if (!frame->header.has_immediate)
+            receive_into(endpoint, receive, frame);
+        else if (endpoint->domain->profile->mode & FI_RX_CQ_DATA)
+            finish(endpoint, receive, arrival);
+        else
+            add_entry(endpoint->queue, arrival);
+        totals.arrivals += frame->header.has_immediate;
+        drop(&endpoint->unexpected, frame);
     }
 }
 
+/* efa_base_ep_write_eq_error. */
+static void raise_event(struct endpoint *endpoint) {
+    REQUIRE(endpoint->events, "an error found no event queue, so the provider calls abort()");
+    endpoint->events->error = FI_EIO;
+}
+
+/* Whether anything is left that an adapter would do by itself. */
+bool has_work(const struct endpoint *endpoint) {
+    FOR_EACH_IN_USE (operation, endpoint->transmits)
+        if (operation->unsent)
+            return true;
+    return !TAILQ_EMPTY(&endpoint->unexpected) || !TAILQ_EMPTY(&endpoint->replies);
+}
+
 void progress(struct endpoint *endpoint) {
-    bool is_idle = !endpoint->queue->count;
-    for (struct operation *operation = endpoint->transmits; operation < endpoint->transmits + TRANSMIT_DEPTH;
-         operation++) {
-        is_idle &= !operation->kind;
-        if (operation->kind && operation->unsent && one_in(2))
+    FOR_EACH_IN_USE (operation, endpoint->transmits)
+        if (operation->unsent && one_in(operation->kind == FI_WRITE ? 4 : 2))
             push(endpoint, operation);
-    }
-    endpoint->idle_polls = is_idle ? endpoint->idle_polls + 1 : 0;
-    if (endpoint->idle_polls == 3)
-        check_none_kept(endpoint->domain);
     if (!is_down(endpoint->domain->adapter))
         pull(endpoint);
-    match_receives(endpoint);
-    for (struct frame *reply; (reply = STAILQ_FIRST(&endpoint->replies));) {
-        if (transmit(endpoint, &reply->header.from, reply->header, reply->data, reply->bytes) == EAGAIN)
-            break;
-        drop_first(&endpoint->replies);
+    if (!TAILQ_EMPTY(&endpoint->unexpected) && is_made_to_fail(endpoint->domain->profile, "event"))
+        raise_event(endpoint);
+    report_arrivals(endpoint);
+    for (struct frame *reply = TAILQ_FIRST(&endpoint->replies), *next; reply; reply = next) {
+        next = TAILQ_NEXT(reply, link);
+        if (transmit(endpoint, &reply->header.from, reply->header, reply->data, reply->bytes) != EAGAIN)
+            drop(&endpoint->replies, reply);
     }
 }

@@ -2,6 +2,7 @@
 
 mod busiest;
 mod endings;
+mod order;
 mod rig;
 
 use std::io::Write;
@@ -45,6 +46,9 @@ fn main() {
             "buffers" => buffers(&mut rig),
             "window" => window(&mut rig),
             "delivered" => delivered(&mut rig),
+            "ordered" => order::messages_stay_behind_writes(&mut rig),
+            "arrivals" => order::immediates_follow_their_data(&mut rig),
+            "limits" => println!("{:?}", rig.fabric.limits()),
             "failure" => failure(&mut rig),
             "declined" => declined(&mut rig),
             other => panic!("no scenario {other}"),
@@ -276,7 +280,7 @@ fn failure(rig: &mut Rig) {
     move_bytes(rig, Direction::Write, data.as_ptr(), data.len(), good);
 }
 
-/// With room to register the target but not also the source, large writes are declined.
+/// With room to register the target but no bounce buffers, large writes are declined.
 fn declined(rig: &mut Rig) {
     let (_, remote) = rig.share(LARGE);
     let mut data = pattern(0, LARGE);

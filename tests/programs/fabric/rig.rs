@@ -1,5 +1,7 @@
 //! A fabric driven directly, with no net peer above it.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use tally::raw::bootstrap::Exchange;
@@ -22,8 +24,20 @@ pub struct Rig<'a> {
     pub packets: Vec<Vec<u8>>,
     pub done: Vec<u32>,
     pub failed: Vec<(Option<usize>, Option<u32>)>,
+    pub immediates: Vec<u32>,
+    /// How many pieces of each work ID are in flight, and one more while others may be added.
+    pieces: HashMap<u32, usize>,
+    registered: Vec<Range<*mut u8>>,
     arrivals: usize,
     barriers: usize,
+}
+
+/// Gives the work ID if this was its last piece, or if it was posted whole.
+fn end_piece(pieces: &mut HashMap<u32, usize>, work_id: u32) -> Option<u32> {
+    match pieces.remove(&work_id) {
+        Some(left @ 2..) => pieces.insert(work_id, left - 1).and(None),
+        _ => Some(work_id),
+    }
 }
 
 impl<'a> Rig<'a> {
@@ -36,6 +50,9 @@ impl<'a> Rig<'a> {
             packets: Vec::new(),
             done: Vec::new(),
             failed: Vec::new(),
+            immediates: Vec::new(),
+            pieces: HashMap::new(),
+            registered: Vec::new(),
             arrivals: 0,
             barriers: 0,
         }
@@ -49,8 +66,8 @@ impl<'a> Rig<'a> {
         self.fabric.poll(&mut |event| match event {
             Event::Packet([_]) => self.arrivals += 1,
             Event::Packet(packet) => self.packets.push(packet.to_vec()),
-            Event::Arrived { .. } => {}
-            Event::Done { work_id } => self.done.push(work_id),
+            Event::Arrived { immediate } => self.immediates.push(immediate),
+            Event::Done { work_id } => self.done.extend(end_piece(&mut self.pieces, work_id)),
             Event::Failed { address, work_id, cause } => {
                 let pe = address.map(Address::pe);
                 eprintln!("failed: {cause}");
@@ -99,13 +116,31 @@ impl<'a> Rig<'a> {
         assert!(self.post(|fabric| fabric.send(Address::new(pe, 0), packet)));
     }
 
+    /// Posts a transfer, in pieces if it must pass through the endpoint's buffers; false if the fabric declines.
+    ///
     /// # Safety
     /// The local bytes stay valid until the work ID comes back.
     pub unsafe fn start(&mut self, direction: Direction, transfer: Transfer) -> bool {
-        // SAFETY: the caller's promise.
-        self.post(|fabric| unsafe {
-            if direction == Direction::Write { fabric.write(transfer) } else { fabric.read(transfer) }
-        })
+        let Transfer { local, bytes, remote, work_id, .. } = transfer;
+        let holds = |range: &Range<*mut u8>| range.start <= local && local.wrapping_add(bytes) <= range.end;
+        let longest = self.fabric.limits().bounce_bytes.filter(|_| !self.registered.iter().any(holds));
+        let longest = longest.unwrap_or(bytes);
+        self.pieces.insert(work_id, bytes.div_ceil(longest) + 1);
+        let is_posted = (0..bytes).step_by(longest).all(|offset| {
+            let remote = Remote { address: remote.address + offset as u64, ..remote };
+            let piece = Transfer {
+                local: local.wrapping_add(offset),
+                bytes: longest.min(bytes - offset),
+                remote,
+                ..transfer
+            };
+            // SAFETY: the caller's promise.
+            self.post(|fabric| unsafe {
+                if direction == Direction::Write { fabric.write(piece) } else { fabric.read(piece) }
+            })
+        });
+        self.done.extend(end_piece(&mut self.pieces, work_id));
+        is_posted
     }
 
     /// Waits for work IDs `0..count`, each exactly once.
@@ -143,6 +178,7 @@ impl<'a> Rig<'a> {
         // SAFETY: it is never unmapped.
         let remote = unsafe { self.fabric.register(Buffer::at(start).unwrap(), bytes) }
             .unwrap_or_else(|cause| fatal("register", cause));
+        self.registered.push(start..start.wrapping_add(bytes));
         let all = self.exchange.all_gather(bytemuck::bytes_of(&[remote.address, remote.key])).unwrap();
         let [address, key] = bytemuck::pod_read_unaligned(&all[self.next_pe()]);
         (start, Remote { address, key })

@@ -10,7 +10,7 @@ use crate::stand_in::{on, total};
 const SCENARIOS: [&str; 5] =
     ["threads", "private_buffers", "third_party", "ordered_flags", "locks_and_collectives"];
 
-fn scenarios() -> Job {
+pub fn scenarios() -> Job {
     Job::new(compile_c("fabric/scenarios.c", &["-pthread"])).pes(3).nodes(3)
 }
 

@@ -2,6 +2,7 @@
 
 mod choosing;
 mod jobs;
+mod machines;
 mod real;
 mod stand_in;
 mod strict;

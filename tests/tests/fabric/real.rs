@@ -18,9 +18,13 @@ pub fn on_each_library(job: Job) -> impl Iterator<Item = Job> {
 #[test]
 fn tcp_carries_everything_without_rxm_and_lets_a_thread_sleep() {
     for job in on_each_library(direct().pes(3).env("TALLY_FABRIC", "ofi:tcp")) {
-        let outcome = job.arg("handlers").args(EVERY_SCENARIO).arg("idle").run();
+        let outcome =
+            job.arg("handlers").args(EVERY_SCENARIO).args(["idle", "ordered", "arrivals", "limits"]).run();
         outcome.assert_success();
         assert!(outcome.stdout.contains(" on lo ") && !outcome.stdout.contains("rxm"), "{}", outcome.stdout);
+        assert!(
+            outcome.stdout.contains("needs_target_polling: false, bounce_bytes: None, connections: Some")
+        );
     }
 }
 
@@ -40,6 +44,14 @@ fn shm_and_rxm_add_to_our_counter_where_they_can() {
         let is_too_old = ["1.17", "1.18"].iter().any(|version| outcome.stdout.contains(version));
         let counter = if is_too_old { "its own counter" } else { "a peer counter" };
         assert_eq!(outcome.stdout.matches(counter).count(), 2, "{}", outcome.stdout);
+    }
+}
+
+#[test]
+fn rxm_keeps_the_order_of_its_connections_but_must_be_polled() {
+    for job in on_each_library(direct().env("TALLY_FABRIC", "ofi:tcp;ofi_rxm")) {
+        let outcome = job.args(["ordered", "limits"]).run();
+        assert!(outcome.assert_success().stdout.contains("needs_target_polling: true"), "{outcome}");
     }
 }
 

@@ -50,7 +50,16 @@ pub fn offering(profiles: &str, job: Job) -> Option<Job> {
 
 /// `job` over this one profile.
 pub fn on(profile: &str, job: Job) -> Option<Job> {
-    offering(profile, job.env("TALLY_FABRIC", format!("ofi:{profile}")))
+    // The stand-in's tcp has adapters in place of interfaces, and opens no port.
+    offering(profile, job.env("TALLY_FABRIC", format!("ofi:{profile}")).env("FI_TCP_IFACE", "nic0"))
+}
+
+/// `job` over the fabric that it chooses on one of the stand-in's machines, or over `provider` there.
+pub fn on_machine(machine: &str, provider: Option<&str>, job: Job) -> Option<Job> {
+    offering(
+        machine,
+        job.env("TALLY_FABRIC", provider.map_or("ofi".to_owned(), |name| format!("ofi:{name}"))),
+    )
 }
 
 /// One of the totals that the stand-in prints at exit, over all PEs.

@@ -13,16 +13,16 @@ fn passes(profile: &str, scenarios: &[&str]) -> Option<Outcome> {
 }
 
 #[test]
-fn local_buffers_of_every_kind_are_registered_where_that_is_required() {
-    for profile in ["efa", "efa-direct", "verbs;ofi_rxm", "notify"] {
+fn local_buffers_of_every_kind_pass_through_buffers_that_are_registered_once() {
+    for profile in ["efa", "efa-direct", "cxi", "verbs;ofi_rxm", "notify"] {
         let Some(outcome) = passes(profile, &EVERY_SCENARIO) else { return };
-        assert!(total(&outcome, "local_regions") > 2, "{profile}");
+        assert!(total(&outcome, "local_regions") > 2 && total(&outcome, "pinnings") == 0, "{outcome}");
     }
 }
 
 #[test]
 fn nothing_is_registered_that_is_not_asked_for() {
-    for profile in ["cxi", "psm3", "opx"] {
+    for profile in ["psm3", "opx", "tcp;ofi_rxm"] {
         let Some(outcome) = passes(profile, &EVERY_SCENARIO) else { return };
         // Three scenarios register one range each, on two PEs.
         assert_eq!(
@@ -35,7 +35,7 @@ fn nothing_is_registered_that_is_not_asked_for() {
 
 #[test]
 fn a_failed_transfer_is_named_by_queue_and_by_counter() {
-    for profile in ["efa-direct", "cxi", "verbs;ofi_rxm"] {
+    for profile in ["efa-direct", "cxi", "verbs;ofi_rxm", "tcp;ofi_rxm"] {
         passes(profile, &["failure"]);
     }
 }
@@ -56,7 +56,7 @@ fn a_withdrawn_range_refuses_a_write() {
 
 #[test]
 fn a_provider_that_refuses_a_counter_completes_on_its_queue() {
-    let Some(job) = on("psm3", direct()) else { return };
+    let Some(job) = on("tcp;ofi_rxm", direct()) else { return };
     let outcome = job.env("TEST_STRICT_FAIL", "fi_cntr_open").args(["window", "failure"]).run();
     assert!(outcome.assert_success().stdout.contains("completing on its queue"));
 }
@@ -64,20 +64,23 @@ fn a_provider_that_refuses_a_counter_completes_on_its_queue() {
 #[test]
 fn a_transfer_that_cannot_be_registered_is_declined_with_one_warning() {
     let Some(job) = on("efa-direct", direct()) else { return };
-    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "1500000").arg("declined").run();
+    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "1300000").arg("declined").run();
     let warnings: Vec<&str> =
         outcome.assert_success().stderr.lines().filter(|line| line.contains("PE 1: warning")).collect();
     let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };
-    assert!(warning.contains("1025 KiB") && warning.contains("locked-memory limit is"), "{warning}");
+    assert!(
+        warning.contains("512 KiB for bounce buffers") && warning.contains("locked-memory limit is"),
+        "{warning}"
+    );
 }
 
 #[test]
 fn too_little_locked_memory_on_one_pe_ends_all_with_the_need_and_the_limit() {
     let Some(job) = on("efa", direct().pes(3)) else { return };
-    job.env("TEST_STRICT_LOCKED_BYTES", "65536")
+    job.env("TEST_STRICT_LOCKED_BYTES", "32768")
         .env("TEST_STRICT_PE", "2")
         .run()
-        .assert_failure_with("cannot register 128 KiB for packet buffers")
+        .assert_failure_with("cannot register 64 KiB for packet buffers")
         .assert_failure_with("locked-memory limit is");
 }
 

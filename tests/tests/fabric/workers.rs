@@ -41,7 +41,7 @@ fn each_context_gets_a_worker_on_first_use_and_leaves_it_to_a_later_one() {
 
 #[test]
 fn workers_keep_the_rules_of_their_providers() {
-    for profile in ["efa", "cxi"] {
+    for profile in ["efa", "efa-direct", "cxi"] {
         let Some(job) = on(profile, workers()) else { return };
         let outcome = job.args(TRAFFIC).run();
         assert_eq!(history(&outcome), "1 use use 2 use 3 replace", "{outcome}");
@@ -51,7 +51,7 @@ fn workers_keep_the_rules_of_their_providers() {
 
 #[test]
 fn a_provider_that_cannot_open_a_worker_says_why_and_its_contexts_share() {
-    for profile in ["efa-direct", "opx", "psm3", "verbs;ofi_rxm", "notify"] {
+    for profile in ["opx", "psm3", "verbs;ofi_rxm", "notify"] {
         let Some(job) = on(profile, workers()) else { return };
         let outcome = job.arg("lifetimes").run();
         assert_eq!(history(&outcome), "use use use replace", "{outcome}");
@@ -91,7 +91,19 @@ fn contexts_share_if_another_pe_is_short_of_descriptors() {
 
 #[test]
 fn a_stopped_pe_holds_up_only_the_context_that_floods_it() {
-    for job in on_sockets(workers().pes(3).nodes(3).arg("stopped_neighbour")) {
+    let job = workers().pes(3).nodes(3).arg("stopped_neighbour");
+    for job in [job.clone(), job.env("TALLY_WORKERS", "0")].into_iter().flat_map(on_sockets) {
+        job.run().assert_success();
+    }
+}
+
+#[test]
+fn several_stopped_pes_hold_up_nothing_else_of_the_same_worker() {
+    let job = workers().pes(5).nodes(5).arg("stopped_neighbours");
+    let counted = on_each_library(job.clone().env("TALLY_FABRIC", "ofi:tcp;ofi_rxm"));
+    let imitated =
+        ["efa", "efa-direct", "cxi", "psm3", "verbs;ofi_rxm"].map(|profile| on(profile, job.clone()));
+    for job in on_sockets(job).chain(counted).chain(imitated.into_iter().flatten()) {
         job.run().assert_success();
     }
 }

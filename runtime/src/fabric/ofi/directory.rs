@@ -9,7 +9,34 @@ pub(super) struct Directory {
     pub provider: Provider,
     pub pe: usize,
     pub token: u64,
-    /// The provider's name for the first endpoint of each PE; `None` for a PE that this fabric does not serve.
-    pub names: Vec<Option<Vec<u8>>>,
-    pub affordable_workers: u8,
+    pub names: Names,
+}
+
+/// The provider's name for the first endpoint of each PE, end to end.
+#[derive(Clone, Default)]
+pub(super) struct Names {
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+}
+
+impl Names {
+    /// Adds the next PE's name, which is empty if this fabric does not serve it.
+    pub(super) fn push(&mut self, name: &[u8]) {
+        self.bytes.extend(name);
+        self.ends.push(self.bytes.len() as u32);
+    }
+
+    pub(super) fn n_pes(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub(super) fn get(&self, pe: usize) -> Option<&[u8]> {
+        let start = pe.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        Some(&self.bytes[start as usize..self.ends[pe] as usize]).filter(|name| !name.is_empty())
+    }
+
+    /// The PEs that have a name.
+    pub(super) fn served(&self) -> impl Iterator<Item = usize> {
+        (0..self.n_pes()).filter(|&pe| self.get(pe).is_some())
+    }
 }

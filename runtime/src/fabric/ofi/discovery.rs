@@ -7,13 +7,13 @@ use std::ptr::{self, NonNull};
 use tally_libfabric_sys::*;
 
 use super::object::text;
-use super::providers::Provider;
+use super::providers::{Provider, Vendor};
 
 /// The API version to ask for. 1.18 turns on EFA's device RDMA, and later ones lengthen structures that we pass.
 const NEWEST_API: u32 = version(1, 18);
 
-/// The mode bits that we can obey: every operation has a context and keeps its I/O vectors valid, and none carries
-/// remote completion data.
+/// The mode bits that we can obey: every operation has a context and keeps its I/O vectors valid, and a receive
+/// that an immediate has used up is posted again.
 const MODES: u64 = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV | FI_RX_CQ_DATA;
 
 const MEMORY_MODES: u32 = FI_MR_LOCAL
@@ -29,6 +29,9 @@ const MEMORY_MODES: u32 = FI_MR_LOCAL
 
 const MESSAGES: u64 = FI_MSG | FI_SEND | FI_RECV;
 const RMA: u64 = FI_RMA | FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+
+/// What follows a write stays behind it.
+const AFTER_WRITES: u64 = FI_ORDER_WAW | FI_ORDER_RAW | FI_ORDER_SAW;
 
 /// An owned `fi_info`: hints, a list of answers or one of them.
 pub(super) struct Info {
@@ -82,14 +85,29 @@ impl Info {
         unsafe { ((*self.get().tx_attr).size, (*self.get().rx_attr).size) }
     }
 
-    /// Asks for queues of at most `depth` operations in each direction.
-    pub(super) fn limit_depths(&mut self, depth: usize) {
-        let (transmit, receive) = self.depths();
+    /// Asks for queues of at most these depths.
+    pub(super) fn limit_depths(&mut self, transmit: usize, receive: usize) {
+        let offered = self.depths();
         // SAFETY: as in `domain`.
         unsafe {
             ((*self.get().tx_attr).size, (*self.get().rx_attr).size) =
-                (transmit.min(depth), receive.min(depth))
+                (transmit.min(offered.0), receive.min(offered.1))
         };
+    }
+
+    /// Says that the provider need not treat the PEs of this node specially.
+    pub(super) fn forgo_local_path(&mut self) {
+        // SAFETY: we own it.
+        let info = unsafe { self.raw.as_mut() };
+        info.caps = info.caps & !FI_LOCAL_COMM | FI_REMOTE_COMM;
+    }
+
+    /// Whether a write of up to `bytes` is in place before a later operation to the same peer takes effect.
+    pub(super) fn orders_after_writes(&self, bytes: usize) -> bool {
+        // SAFETY: as in `domain`.
+        let order = unsafe { (*self.get().tx_attr).msg_order & (*self.get().rx_attr).msg_order };
+        let fi_ep_attr { max_order_raw_size, max_order_waw_size, .. } = *self.endpoint();
+        order & AFTER_WRITES == AFTER_WRITES && max_order_raw_size.min(max_order_waw_size) >= bytes
     }
 
     pub(super) fn needs(&self, memory_mode: u32) -> bool {
@@ -106,19 +124,40 @@ impl Info {
         unsafe { text(self.domain().name) }
     }
 
+    pub(super) fn fabric(&self) -> String {
+        // SAFETY: as in `domain` and `device`.
+        unsafe { text((*self.get().fabric_attr).name) }
+    }
+
     fn is_from(&self, provider: &Provider) -> bool {
         // SAFETY: as in `domain` and `device`.
-        let (name, fabric) = unsafe {
-            let attributes = &*self.get().fabric_attr;
-            (text(attributes.prov_name), text(attributes.name))
-        };
+        let name = unsafe { text((*self.get().fabric_attr).prov_name) };
         name.eq_ignore_ascii_case(&provider.provider_name)
-            && provider.fabric_name.is_none_or(|wanted| wanted == fabric)
+            && provider.fabric_name.is_none_or(|wanted| wanted == self.fabric())
     }
 
     fn nic(&self) -> Option<&fid_nic> {
         // SAFETY: null, or owned by this answer.
         unsafe { self.get().nic.as_ref() }
+    }
+
+    fn link(&self) -> Option<&fi_link_attr> {
+        // SAFETY: null, or owned by this answer.
+        unsafe { self.nic()?.link_attr.as_ref() }
+    }
+
+    /// The link's nominal rate in bits a second.
+    pub(super) fn rate(&self) -> Option<u64> {
+        self.link().map(|link| link.speed as u64).filter(|&rate| rate > 0)
+    }
+
+    /// An InfiniBand subnet, after which verbs and psm3 name their fabrics. Other subnets may be routed, so they say
+    /// nothing about which devices reach each other.
+    pub(super) fn network(&self) -> String {
+        // SAFETY: as in `device`.
+        let link_layer = self.link().map(|link| unsafe { text(link.network_type) }).unwrap_or_default();
+        let fabric = self.fabric();
+        if link_layer == "InfiniBand" || fabric.starts_with("IB/OPA-") { fabric } else { String::new() }
     }
 
     /// The adapter's directory in sysfs.
@@ -135,9 +174,7 @@ impl Info {
 
     /// The requirement that this device fails.
     pub(super) fn defect(&self) -> Option<&'static str> {
-        // SAFETY: null, or owned by this answer.
-        let link = self.nic().and_then(|nic| unsafe { nic.link_attr.as_ref() });
-        if link.is_some_and(|link| link.state == FI_LINK_DOWN) {
+        if self.link().is_some_and(|link| link.state == FI_LINK_DOWN) {
             return Some("its link is down");
         }
         let address: *const libc::sockaddr_in6 = self.get().src_addr.cast();
@@ -183,12 +220,13 @@ fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info))
 
 /// The best answer for each device of `provider`, or the requirement that they all fail.
 pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>, String> {
-    let suitable = |capabilities: u64| -> Vec<Info> {
+    let suitable = |(capabilities, order): (u64, u64)| -> Vec<Info> {
         let mut answers = query(library, provider, |hints| {
             (hints.caps, hints.mode) = (capabilities, MODES);
             // SAFETY: blank hints have every attribute.
             unsafe {
                 (*hints.ep_attr).type_ = FI_EP_RDM;
+                ((*hints.tx_attr).msg_order, (*hints.rx_attr).msg_order) = (order, order);
                 (*hints.domain_attr).threading = FI_THREAD_DOMAIN;
                 (*hints.domain_attr).data_progress = FI_PROGRESS_MANUAL;
                 (*hints.domain_attr).av_type = FI_AV_TABLE;
@@ -197,13 +235,12 @@ pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>
         answers.retain(|answer| answer.is_from(provider));
         answers
     };
-    let mut answers = suitable(MESSAGES | RMA);
-    if answers.is_empty() {
-        answers = suitable(MESSAGES);
-    }
-    if answers.is_empty() {
+    let messages = if provider.vendor == Vendor::Cxi { MESSAGES | FI_MULTI_RECV } else { MESSAGES };
+    let ordered = provider.has_connections.then_some((messages | RMA, AFTER_WRITES));
+    let wishes = ordered.into_iter().chain([(messages | RMA, 0), (messages, 0)]);
+    let Some(mut answers) = wishes.map(suitable).find(|answers| !answers.is_empty()) else {
         return Err(unmet_requirement(library, provider));
-    }
+    };
     answers.sort_by_cached_key(|answer| (answer.device(), answer.defect().is_some(), answer.is_ipv6()));
     answers.dedup_by_key(|answer| answer.device());
     Ok(answers)

@@ -1,4 +1,5 @@
-//! The message by which a further worker tells the first worker of a PE how to answer it.
+//! The message by which a further worker tells the first worker of a PE how to answer it. Where the worker must
+//! know that this has arrived, the first worker replies with a hello of its own.
 //!
 //! It is the complement of the job's token, the worker's address, and the provider's name for its endpoint. Every
 //! packet of the protocol starts with the token itself, so the two cannot be confused.

@@ -6,15 +6,20 @@ mod directory;
 mod discovery;
 mod endpoint;
 mod environment;
+mod events;
 mod hello;
 mod object;
 mod operations;
+mod options;
+mod peers;
+mod pool;
 mod providers;
 mod queue;
+mod quotas;
 mod regions;
 mod resources;
 
-use tally_libfabric_sys::Library;
+use tally_libfabric_sys::{Library, version};
 
 use super::{Candidate, Opener, Rank, ip};
 use crate::base::settings::Settings;
@@ -61,20 +66,42 @@ fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
             return vec![Candidate::absent("ofi", Rank::Sockets, reason)];
         }
     };
-    let of_provider = |provider: &Provider| -> Vec<Candidate> {
+    let defaults = ProviderDefaults::at_start(library.version, providers);
+    library.start_providers();
+    drop(defaults);
+    let of_provider = |provider: &Provider| -> Vec<(bool, Candidate)> {
         let fabric = format!("ofi:{}", provider.name);
         match discovery::devices(library, provider) {
             Ok(devices) => {
-                devices.into_iter().map(|info| candidate(fabric.clone(), provider.clone(), info)).collect()
+                let is_favoured = is_favoured(provider, &devices);
+                let offer = |info| (is_favoured, candidate(fabric.clone(), provider.clone(), info));
+                devices.into_iter().map(offer).collect()
             }
-            Err(reason) => vec![Candidate::absent(&fabric, provider.rank, reason)],
+            Err(reason) => vec![(false, Candidate::absent(&fabric, provider.rank, reason))],
         }
     };
-    providers.iter().flat_map(of_provider).collect()
+    let mut candidates = Vec::from_iter(providers.iter().flat_map(of_provider));
+    // Equal ranks keep this order.
+    candidates.sort_by_key(|&(is_favoured, _)| !is_favoured);
+    candidates.into_iter().map(|(_, candidate)| candidate).collect()
+}
+
+/// efa-direct is the provider's fast path (fi_efa(7)), and can wake a sleeper. It goes before efa where it gives up
+/// nothing: on a device with RDMA in both directions, and with a library that lets it report arrivals.
+fn is_favoured(provider: &Provider, devices: &[Info]) -> bool {
+    let is_complete = |info: &Info| info.has_rma() && info.library.version >= version(2, 5);
+    provider.name == "efa-direct" && devices.iter().all(is_complete)
+}
+
+/// psm3 also offers itself on any Ethernet port, through sockets. Its fabric's name says which it would use.
+fn rank(provider: &Provider, info: &Info) -> Rank {
+    let has_rdma = || ["IB/OPA-", "RoCE-"].iter().any(|protocol| info.fabric().contains(protocol));
+    if provider.name == "psm3" && !has_rdma() { Rank::OnRequest } else { provider.rank }
 }
 
 fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
-    let (rank, device) = (provider.rank, info.device());
+    let (rank, device) = (rank(&provider, &info), info.device());
+    let (network, rate) = (info.network(), info.rate());
     let sysfs = info.sysfs().or_else(|| ip::sysfs(&device));
     let opener = match info.defect() {
         Some(defect) => Err(defect.to_owned()),
@@ -84,5 +111,5 @@ fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
     .map(|()| -> Opener {
         Box::new(move |n_pes| Ok(Box::new(OfiEndpoint::open_first(&info, &provider, n_pes)?)))
     });
-    Candidate { fabric, rank, device, sysfs, network: String::new(), rate: None, opener }
+    Candidate { fabric, rank, device, sysfs, network, rate, opener }
 }

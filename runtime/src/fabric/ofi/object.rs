@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_int};
 use std::ptr::{self, NonNull};
 
-use tally_libfabric_sys::{FI_ENOSYS, Library, fid};
+use tally_libfabric_sys::{FI_EAGAIN, FI_ENOMEM, FI_ENOSYS, FI_EPERM, Library, fid};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log;
@@ -40,6 +40,11 @@ pub(super) fn check(call: &'static str, status: isize) -> Result<(), Failure> {
 }
 
 impl Failure {
+    /// Whether this is the kernel's refusal to pin more memory.
+    pub(super) fn lacks_locked_memory(self) -> bool {
+        [FI_ENOMEM, FI_EPERM, FI_EAGAIN].map(status).contains(&self.status)
+    }
+
     pub(super) fn explain(self, library: &Library) -> Error {
         // SAFETY: fi_strerror takes any number and gives a static string.
         let cause = unsafe { text((library.strerror)(-self.status as c_int)) };

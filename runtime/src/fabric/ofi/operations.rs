@@ -4,7 +4,8 @@ use std::ffi::c_void;
 
 use tally_libfabric_sys::{fi_rma_iov, iovec};
 
-use super::regions::OfiRegion;
+use super::peers::PeerId;
+use super::pool::Slot;
 use crate::base::error::Result;
 use crate::fabric::slots::Slots;
 use crate::fabric::{Address, Transfer};
@@ -26,19 +27,31 @@ pub(super) enum TransferStage {
     Read,
 }
 
-/// A write or a read in flight, with the resources that it holds.
-pub(super) struct ActiveTransfer {
-    pub transfer: Transfer,
-    pub stage: TransferStage,
-    /// The registered buffer that is used in place of the user's.
-    pub bounce: Option<u32>,
-    /// The user's buffer, registered for this transfer alone.
-    pub region: Option<OfiRegion>,
+/// Where a transfer's bytes are while the provider has it.
+#[derive(Clone, Copy)]
+pub(super) enum Staging {
+    /// In the caller's own buffer, which has this descriptor.
+    None(*mut c_void),
+    /// In a packet buffer.
+    Small(Slot),
+    Bounce(Slot),
 }
 
+/// A write or a read in flight, with the resources that it holds.
+#[derive(Clone, Copy)]
+pub(super) struct ActiveTransfer {
+    pub transfer: Transfer,
+    pub peer: PeerId,
+    pub stage: TransferStage,
+    pub staging: Staging,
+    /// The counter tells of its end, and no queue entry.
+    pub is_counted: bool,
+}
+
+#[derive(Clone, Copy)]
 pub(super) enum OfiOperation {
-    Receive { buffer: u32 },
-    Send { to: Address, buffer: u32 },
+    Receive(Slot),
+    Send { to: Address, peer: PeerId, slot: Slot },
     Transfer(ActiveTransfer),
 }
 
@@ -51,7 +64,7 @@ const CONTEXT_BYTES: usize = size_of::<OperationContext>().next_power_of_two();
 
 impl OfiOperations {
     pub(super) fn new(count: usize) -> Result<Self> {
-        Ok(Self { contexts: Slots::new(count, CONTEXT_BYTES)?, table: (0..count).map(|_| None).collect() })
+        Ok(Self { contexts: Slots::new(count, CONTEXT_BYTES)?, table: vec![None; count].into() })
     }
 
     /// The endpoint's quotas add up to the count, so there is always room.
@@ -61,16 +74,21 @@ impl OfiOperations {
         self.contexts.address(index).cast()
     }
 
-    /// Ends the operation with this context, if there is one: an error may name none.
-    pub(super) fn finish(&mut self, context: *mut OperationContext) -> Option<OfiOperation> {
-        let index = context.addr().wrapping_sub(self.contexts.span().0.addr()) / CONTEXT_BYTES;
-        let operation = self.table.get_mut(index)?.take()?;
-        self.contexts.give_back(index as u32);
-        Some(operation)
+    fn index(&self, context: *mut OperationContext) -> usize {
+        context.addr().wrapping_sub(self.contexts.span().0.addr()) / CONTEXT_BYTES
     }
 
-    /// Forgets every operation, which closes the regions that they hold.
-    pub(super) fn abandon(&mut self) {
-        self.table.fill_with(|| None);
+    /// The operation with this context, if there is one: an error or an immediate may name none.
+    #[inline]
+    pub(super) fn get(&self, context: *mut OperationContext) -> Option<OfiOperation> {
+        *self.table.get(self.index(context))?
+    }
+
+    /// Ends an operation that has been started.
+    #[inline]
+    pub(super) fn finish(&mut self, context: *mut OperationContext) {
+        let index = self.index(context);
+        self.table[index] = None;
+        self.contexts.give_back(index as u32);
     }
 }

@@ -20,7 +20,8 @@ pub(super) struct CompletionQueue {
 }
 
 impl CompletionQueue {
-    /// Opens a queue, with a descriptor to sleep on if the provider `wakes` and grants one.
+    /// Opens a queue, with a descriptor to sleep on if the provider `wakes` and grants one. A `size` of 0 leaves
+    /// that to the provider.
     pub(super) fn open(
         library: &Library,
         fabric: &Fid<fid_fabric>,
@@ -31,7 +32,7 @@ impl CompletionQueue {
         let open = |wait_obj: fi_wait_obj, wait_set: Option<Fid<fid_wait>>| {
             let set = wait_set.as_ref().map_or(ptr::null_mut(), Fid::raw);
             let mut attributes =
-                fi_cq_attr { size, format: FI_CQ_FORMAT_MSG, wait_obj, wait_set: set, ..Default::default() };
+                fi_cq_attr { size, format: FI_CQ_FORMAT_DATA, wait_obj, wait_set: set, ..Default::default() };
             // SAFETY: the domain is open, and the wait set is closed after the queue.
             let object = unsafe {
                 Fid::open(
@@ -61,15 +62,24 @@ impl CompletionQueue {
         wakes.then(waking).flatten().map_or_else(|| open(FI_WAIT_NONE, None), Ok)
     }
 
+    pub(super) fn wakes(&self) -> bool {
+        self.descriptor.is_some()
+    }
+
     pub(super) fn prepare_sleep(&self, fabric: &Fid<fid_fabric>) -> Sleep {
         let Some(descriptor) = self.descriptor else { return Sleep::Briefly };
         // SAFETY: all are open; with no time-out, neither call blocks.
-        let is_idle = unsafe {
+        let (result, idle, busy) = unsafe {
             match &self.wait_set {
-                Some(set) => call!(set.raw() => ops.wait(0)) == status(FI_ETIMEDOUT),
-                None => call!(fabric.raw() => ops.trywait(&mut self.object.fid(), 1)) == 0,
+                Some(set) => (call!(set.raw() => ops.wait(0)), status(FI_ETIMEDOUT), 0),
+                None => (call!(fabric.raw() => ops.trywait(&mut self.object.fid(), 1)), 0, status(FI_EAGAIN)),
             }
         };
-        if is_idle { Sleep::Until(descriptor) } else { Sleep::No }
+        match result {
+            _ if result == idle => Sleep::Until(descriptor),
+            _ if result == busy => Sleep::No,
+            // A provider that cannot arm its descriptor must not make the thread spin.
+            _ => Sleep::Briefly,
+        }
     }
 }

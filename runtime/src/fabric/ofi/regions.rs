@@ -10,8 +10,9 @@ use tally_libfabric_sys::*;
 use super::discovery::Info;
 use super::object::{Failure, Fid, call, check};
 use super::resources::Resources;
-use crate::fabric::Remote;
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::registrations::Registrations;
+use crate::fabric::{Remote, memlock};
 
 pub(super) struct OfiRegion(Fid<fid_mr>);
 
@@ -22,13 +23,15 @@ impl OfiRegion {
     }
 }
 
-/// Registers memory, and keeps the ranges that other PEs may reach. Nothing else is kept beyond the
-/// transfer that needs it, so no registration can outlast the user's buffer.
+/// Registers symmetric memory and the endpoint's own buffers. A user's private buffer is never registered, so no
+/// registration can outlast one.
 pub(super) struct Regions {
+    library: Library,
     mode: u32,
     key_mask: u64,
     next_key: u64,
     registered: Registrations<OfiRegion>,
+    buffers: Vec<OfiRegion>,
 }
 
 impl Regions {
@@ -37,11 +40,13 @@ impl Regions {
     pub(super) fn new(info: &Info, secret_keys: bool) -> Self {
         let key_bytes = info.domain().mr_key_size.clamp(1, 8) as u32;
         Self {
+            library: info.library,
             mode: info.domain().mr_mode as u32,
             // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
             key_mask: u64::MAX >> (65 - 8 * key_bytes),
             next_key: if secret_keys { RandomState::new().hash_one(0) } else { 0 },
             registered: Registrations::default(),
+            buffers: Vec::new(),
         }
     }
 
@@ -51,7 +56,7 @@ impl Regions {
 
     /// # Safety
     /// The range stays mapped while the region lives.
-    pub(super) unsafe fn register(
+    unsafe fn register(
         &mut self,
         resources: &Resources,
         start: *mut u8,
@@ -79,6 +84,37 @@ impl Regions {
         Ok(OfiRegion(region))
     }
 
+    fn explain(&self, purpose: &str, bytes: usize, failure: Failure) -> Error {
+        let cause = failure.explain(&self.library);
+        if failure.lacks_locked_memory() {
+            return memlock::exhausted(purpose, bytes, cause);
+        }
+        let advice = "FI_LOG_LEVEL=warn shows the provider's reason";
+        Error::new(ErrorKind::Fabric, format_args!("cannot register {purpose}: {cause}; {advice}"))
+    }
+
+    /// Registers buffers of the endpoint's for good, and gives their descriptor.
+    ///
+    /// # Safety
+    /// The range stays mapped while `self` lives.
+    pub(super) unsafe fn keep(
+        &mut self,
+        resources: &Resources,
+        purpose: &str,
+        start: *mut u8,
+        bytes: usize,
+        access: u64,
+    ) -> Result<*mut c_void> {
+        // SAFETY: the caller's promise.
+        let region = unsafe { self.register(resources, start, bytes, access) };
+        let region = region.map_err(|failure| self.explain(purpose, bytes, failure))?;
+        let descriptor = region.descriptor();
+        self.buffers.push(region);
+        Ok(descriptor)
+    }
+
+    /// Only a range that `is_target` is opened to other PEs.
+    ///
     /// # Safety
     /// The range stays mapped until it is withdrawn.
     pub(super) unsafe fn register_symmetric(
@@ -86,13 +122,15 @@ impl Regions {
         resources: &Resources,
         start: *mut u8,
         bytes: usize,
-    ) -> Result<Remote, Failure> {
+        is_target: bool,
+    ) -> Result<Remote> {
         let region = match self.registered.get(start.addr(), bytes) {
             Some(region) => region,
             None => {
-                let access = FI_READ | FI_WRITE | FI_REMOTE_READ | FI_REMOTE_WRITE;
+                let remote = if is_target { FI_REMOTE_READ | FI_REMOTE_WRITE } else { 0 };
                 // SAFETY: the caller's promise.
-                let region = unsafe { self.register(resources, start, bytes, access) }?;
+                let region = unsafe { self.register(resources, start, bytes, FI_READ | FI_WRITE | remote) };
+                let region = region.map_err(|failure| self.explain("symmetric memory", bytes, failure))?;
                 self.registered.insert(start.addr(), bytes, region)
             }
         };

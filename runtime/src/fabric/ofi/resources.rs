@@ -7,8 +7,10 @@ use tally_libfabric_sys::*;
 
 use super::counter::TransferCounter;
 use super::discovery::Info;
+use super::events::EventQueue;
 use super::object::{Failure, Fid, call, check, status};
-use super::providers::{Completion, Mover, Provider};
+use super::options;
+use super::providers::{Completion, Provider, Vendor};
 use super::queue::CompletionQueue;
 use crate::fabric::Sleep;
 
@@ -18,52 +20,80 @@ pub(super) struct Resources {
     endpoint: Option<Fid<fid_ep>>,
     pub counter: Option<TransferCounter>,
     pub queue: CompletionQueue,
+    pub events: Option<EventQueue>,
     addresses: Fid<fid_av>,
     pub domain: Fid<fid_domain>,
     fabric: Fid<fid_fabric>,
+    /// Local buffers must be registered, or are slow unless they are.
+    pub takes_descriptors: bool,
+    /// A receive's buffer takes messages until it is full (`FI_MULTI_RECV`).
+    pub packs_receives: bool,
+    /// No number of immediates can overrun the completion queue.
+    pub bounds_arrivals: bool,
 }
 
 impl Resources {
-    /// `operations` is the most that are ever outstanding, so the queue cannot overrun.
+    /// `operations` is the most that are ever outstanding, so the queue cannot overrun. The address vector grows
+    /// beyond `peers` as it must.
     pub(super) fn open(
         info: &Info,
         provider: &Provider,
-        n_pes: usize,
+        peers: usize,
         operations: usize,
+        packet: usize,
     ) -> Result<Self, Failure> {
         let nothing = ptr::null_mut();
-        let mut table = fi_av_attr { type_: FI_AV_TABLE, count: n_pes, ..Default::default() };
+        let (is_efa, is_cxi) = (provider.vendor == Vendor::Efa, provider.vendor == Vendor::Cxi);
         // SAFETY: each call gets the open object that it belongs to, and attributes that outlive it.
-        let (fabric, domain, addresses) = unsafe {
+        let (fabric, domain) = unsafe {
             let fabric = Fid::open("fi_fabric", |new| {
                 (info.library.fabric)(info.get().fabric_attr, new, nothing) as isize
             })?;
             let domain =
                 Fid::open("fi_domain", |new| call!(fabric.raw() => ops.domain(info.raw(), new, nothing)))?;
-            let addresses =
-                Fid::open("fi_av_open", |new| call!(domain.raw() => ops.av_open(&mut table, new, nothing)))?;
-            (fabric, domain, addresses)
+            (fabric, domain)
         };
-        let queue = CompletionQueue::open(&info.library, &fabric, &domain, operations, provider.wakes)?;
+        let takes_descriptors = (is_cxi && options::set_on_cxi(&domain)) || info.needs(FI_MR_LOCAL);
+        let mut table = fi_av_attr { type_: FI_AV_TABLE, count: peers, ..Default::default() };
+        // SAFETY: as above.
+        let addresses = unsafe {
+            Fid::open("fi_av_open", |new| call!(domain.raw() => ops.av_open(&mut table, new, nothing)))
+        }?;
+        let events = is_efa.then(|| EventQueue::open(&fabric)).transpose()?;
+        let wakes = provider.wakes_from.is_some_and(|first| info.library.version >= first);
+        // On cxi one receive gives any number of entries.
+        let entries = if is_cxi { 0 } else { operations };
+        let queue = CompletionQueue::open(&info.library, &fabric, &domain, entries, wakes)?;
         let counter = open_counter(info, provider, &domain);
         // SAFETY: as above.
         let endpoint = unsafe {
             Fid::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
         }?;
-        let resources = Self { endpoint: Some(endpoint), counter, queue, addresses, domain, fabric };
-        resources.enable(provider)?;
+        // The queues of other providers grow.
+        let bounds_arrivals = !is_efa || options::set_on_efa(&endpoint);
+        // SAFETY: the option is a `size_t`.
+        let packs_receives =
+            is_cxi && unsafe { options::set(&endpoint, FI_OPT_MIN_MULTI_RECV as c_int, packet) };
+        let resources = Self {
+            endpoint: Some(endpoint),
+            counter,
+            queue,
+            events,
+            addresses,
+            domain,
+            fabric,
+            takes_descriptors,
+            packs_receives,
+            bounds_arrivals,
+        };
+        resources.enable()?;
         Ok(resources)
     }
 
-    fn enable(&self, provider: &Provider) -> Result<(), Failure> {
+    fn enable(&self) -> Result<(), Failure> {
         let endpoint = self.endpoint();
-        if provider.mover == Mover::EfaDevice {
-            // Libraries that lack the option obey FI_EFA_ENABLE_SHM_TRANSFER instead.
-            let permitted = ptr::from_ref(&false).cast();
-            // SAFETY: the option is a `bool`.
-            unsafe {
-                call!(endpoint.raw() => ops.setopt(FI_OPT_ENDPOINT as c_int, FI_OPT_SHARED_MEMORY_PERMITTED, permitted, 1))
-            };
+        if let Some(events) = &self.events {
+            endpoint.bind("fi_ep_bind", &events.object, 0)?;
         }
         endpoint.bind("fi_ep_bind", &self.addresses, 0)?;
         if let Some(counter) = &self.counter {
@@ -125,18 +155,20 @@ impl Resources {
     }
 
     /// The descriptor to sleep on, if the provider has one.
-    pub(super) fn prepare_sleep(&self) -> Sleep {
+    pub(super) fn prepare_sleep(&mut self) -> Sleep {
+        if self.events.as_mut().is_some_and(EventQueue::has_error) {
+            return Sleep::No;
+        }
         self.queue.prepare_sleep(&self.fabric)
     }
 }
 
 /// The best counter that the provider grants. Without one, the completion queue reports every transfer.
 fn open_counter(info: &Info, provider: &Provider, domain: &Fid<fid_domain>) -> Option<TransferCounter> {
-    if !matches!(provider.completion, Completion::Counter | Completion::PeerCounter) {
+    if provider.completion != Completion::PeerCounter {
         return None;
     }
-    let as_peer = provider.completion == Completion::PeerCounter && info.library.version >= version(1, 19);
-    as_peer
+    (info.library.version >= version(1, 19))
         .then(|| TransferCounter::open(domain, true).ok())
         .flatten()
         .or_else(|| TransferCounter::open(domain, false).ok())

@@ -1,26 +1,55 @@
-//! Hands receives, sends, writes and reads to the provider.
+//! Hands receives and sends to the provider.
 
 use std::ptr;
 
 use tally_libfabric_sys::*;
 
 use super::sockets::Sockets;
-use super::state::{OfiEndpoint, lacks_locked_memory};
-use crate::base::error::{Error, ErrorKind};
-use crate::fabric::ofi::hello;
+use super::state::OfiEndpoint;
+use crate::base::log;
 use crate::fabric::ofi::object::{Failure, call, status};
-use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, TransferStage};
-use crate::fabric::ofi::regions::OfiRegion;
-use crate::fabric::{Address, Posted, Transfer, memlock};
-use crate::memory;
+use crate::fabric::ofi::operations::{OfiOperation, OperationContext};
+use crate::fabric::ofi::peers::{Greeting, PeerId};
+use crate::fabric::ofi::pool::Slot;
+use crate::fabric::ofi::quotas::Resource;
+use crate::fabric::{Address, Posted};
+
+/// How many packet buffers are added when all are in use.
+const BATCH: usize = 32;
+
+/// A message of one piece, whose vectors lie in its context.
+///
+/// # Safety
+/// The context has just been started.
+#[inline]
+unsafe fn message(context: *mut OperationContext, slot: Slot, bytes: usize, route: fi_addr_t) -> fi_msg {
+    // SAFETY: the caller's promise.
+    unsafe {
+        (*context).local = iovec { iov_base: slot.start.cast(), iov_len: bytes };
+        (*context).descriptor = slot.descriptor;
+        fi_msg {
+            msg_iov: &raw const (*context).local,
+            desc: &raw mut (*context).descriptor,
+            iov_count: 1,
+            addr: route,
+            context: context.cast(),
+            data: 0,
+        }
+    }
+}
 
 impl OfiEndpoint {
-    pub(super) fn post_receive(&mut self, buffer: u32) -> Posted {
-        let context = self.operations.start(OfiOperation::Receive { buffer });
-        let (start, descriptor) = (self.buffers.address(buffer).cast(), self.buffer_descriptor());
+    pub(super) fn post_receive(&mut self, slot: Slot) -> Posted {
+        let context = self.operations.start(OfiOperation::Receive(slot));
+        let (endpoint, bytes) = (self.resources.endpoint().raw(), self.receives.slot_bytes);
         // SAFETY: the buffer and the context are the provider's until the operation ends.
         let status = unsafe {
-            call!(self.resources.endpoint().raw() => msg.recv(start, self.limits.packet, descriptor, FI_ADDR_UNSPEC, context.cast()))
+            if self.resources.packs_receives {
+                let message = message(context, slot, bytes, FI_ADDR_UNSPEC);
+                call!(endpoint => msg.recvmsg(&message, FI_MULTI_RECV | FI_COMPLETION))
+            } else {
+                call!(endpoint => msg.recv(slot.start.cast(), bytes, slot.descriptor, FI_ADDR_UNSPEC, context.cast()))
+            }
         };
         if status != 0 {
             self.operations.finish(context);
@@ -28,196 +57,51 @@ impl OfiEndpoint {
         self.answer("fi_recv", status)
     }
 
-    /// The provider's number for `to`, or the answer to a post that cannot go there now.
-    #[inline]
-    fn route(&mut self, to: Address) -> Result<fi_addr_t, Posted> {
-        match self.routes.get(to) {
-            Some(&route) => Ok(route),
-            None => self.first_route(to),
-        }
-    }
-
-    #[cold]
-    fn first_route(&mut self, to: Address) -> Result<fi_addr_t, Posted> {
-        if to.worker() != 0 {
-            // A packet of that worker has overtaken its hello.
-            return Err(Posted::Busy);
-        }
-        let Some(&route) = self.ungreeted.get(&to) else {
-            let message = format!("this fabric does not reach PE {}", to.pe());
-            return Err(Posted::Failed(Error::new(ErrorKind::Fabric, message)));
-        };
-        let hello =
-            hello::encode(self.directory.token, Address::new(self.directory.pe, self.worker), &self.name);
-        match self.send_by(route, to, &hello) {
-            Posted::Yes => {
-                self.ungreeted.remove(&to);
-                self.routes.insert(to, route);
-                Ok(route)
-            }
-            refusal => Err(refusal),
-        }
-    }
-
     pub(super) fn post_send(&mut self, to: Address, packet: &[u8]) -> Posted {
-        match self.route(to) {
-            Ok(route) => self.send_by(route, to, packet),
+        match self.route(to, Greeting::Sent) {
+            Ok(peer) => self.send_to(to, peer, packet),
             Err(refusal) => refusal,
         }
     }
 
     #[inline]
-    fn send_by(&mut self, route: fi_addr_t, to: Address, packet: &[u8]) -> Posted {
+    pub(super) fn send_to(&mut self, to: Address, peer: PeerId, packet: &[u8]) -> Posted {
         assert!(packet.len() <= self.limits.packet, "a packet of {} bytes exceeds the limit", packet.len());
-        let Some(buffer) = self.buffers.take() else { return Posted::Busy };
-        let start = self.buffers.address(buffer);
-        let context = self.operations.start(OfiOperation::Send { to, buffer });
+        if !self.quotas.admits(&self.peers[peer].held, Resource::Send) {
+            return Posted::Busy;
+        }
+        let Some(slot) = self.take_packet_buffer() else { return Posted::Busy };
+        let context = self.operations.start(OfiOperation::Send { to, peer, slot });
         // SAFETY: the packet fits the buffer, which with the context is the provider's until the end.
         let status = unsafe {
-            ptr::copy_nonoverlapping(packet.as_ptr(), start, packet.len());
-            (*context).local = iovec { iov_base: start.cast(), iov_len: packet.len() };
-            (*context).descriptor = self.buffer_descriptor();
-            let message = fi_msg {
-                msg_iov: &raw const (*context).local,
-                desc: &raw mut (*context).descriptor,
-                iov_count: 1,
-                addr: route,
-                context: context.cast(),
-                data: 0,
-            };
+            ptr::copy_nonoverlapping(packet.as_ptr(), slot.start, packet.len());
+            let message = message(context, slot, packet.len(), self.peers[peer].route);
             // No completion level is asked for, since on tcp that would cost an extra acknowledgement.
             call!(self.resources.endpoint().raw() => msg.sendmsg(&message, FI_COMPLETION))
         };
         if status == 0 {
-            self.sends += 1;
+            self.quotas.take(&mut self.peers[peer].held, Resource::Send);
         } else {
             self.operations.finish(context);
-            self.buffers.give_back(buffer);
+            self.packets.give_back(slot);
         }
         self.answer("fi_sendmsg", status)
     }
 
-    /// # Safety
-    /// As for `Endpoint::write` or `Endpoint::read`.
-    pub(super) unsafe fn start_transfer(&mut self, transfer: Transfer, stage: TransferStage) -> Posted {
-        if self.transfers == self.quotas.transfers {
-            return Posted::Busy;
-        }
-        let Transfer { local, bytes, .. } = transfer;
-        let mut active = ActiveTransfer { transfer, stage, bounce: None, region: None };
-        let unregistered = self.regions.needs(FI_MR_LOCAL) && self.regions.covering(local, bytes).is_none();
-        let small_write = stage == TransferStage::Write && bytes <= self.limits.rdma_small;
-        if small_write || (unregistered && bytes <= self.limits.packet) {
-            let Some(buffer) = self.buffers.take() else { return Posted::Busy };
-            active.bounce = Some(buffer);
-            if stage == TransferStage::Write {
-                // SAFETY: the source is valid, and fits the buffer.
-                unsafe { memory::copy(self.buffers.address(buffer), local, bytes) };
+    /// The quotas bound how many buffers there come to be.
+    #[inline]
+    pub(super) fn take_packet_buffer(&mut self) -> Option<Slot> {
+        self.packets.take().or_else(|| {
+            if !self.packets.is_full
+                && let Err(cause) = self.packets.grow(BATCH, &mut self.regions, &self.resources)
+            {
+                log::debug(format_args!("peers now wait for each other's buffers: {cause}"));
             }
-        } else if unregistered {
-            // A source gets no right to be written, so read-only memory can be registered.
-            let access = if stage == TransferStage::Write { FI_WRITE } else { FI_READ };
-            // SAFETY: the region is closed before the work ID goes back.
-            match unsafe { self.regions.register(&self.resources, local, bytes, access) } {
-                Ok(region) => active.region = Some(region),
-                Err(failure) => return self.unregistrable(failure, bytes),
-            }
-        }
-        // SAFETY: the caller's promise.
-        match unsafe { self.post_transfer(active) } {
-            Ok(()) => {
-                self.transfers += 1;
-                Posted::Yes
-            }
-            Err((refusal, active)) => {
-                self.release(active);
-                refusal
-            }
-        }
+            self.packets.take()
+        })
     }
 
-    #[cold]
-    fn unregistrable(&self, failure: Failure, bytes: usize) -> Posted {
-        if lacks_locked_memory(failure) {
-            // The transfers in flight will free locked memory when they complete.
-            if self.transfers > 0 {
-                return Posted::Busy;
-            }
-            memlock::warn_of_fallback(&self.unregistered("a transfer", bytes, failure));
-        }
-        Posted::Declined
-    }
-
-    /// Posts the transfer's present stage, or gives it back with the reason.
-    ///
-    /// # Safety
-    /// The transfer's local bytes, unless it has a bounce buffer, are valid until it ends.
-    pub(super) unsafe fn post_transfer(
-        &mut self,
-        active: ActiveTransfer,
-    ) -> Result<(), (Posted, ActiveTransfer)> {
-        let (Transfer { pe, local, bytes, remote, .. }, stage) = (active.transfer, active.stage);
-        let route = match self.route(Address::new(pe, 0)) {
-            Ok(route) => route,
-            Err(refusal) => return Err((refusal, active)),
-        };
-        let (start, descriptor) = match active.bounce {
-            Some(buffer) => (self.buffers.address(buffer), self.buffer_descriptor()),
-            None => {
-                let region = active.region.as_ref().or_else(|| self.regions.covering(local, bytes));
-                (local, region.map_or(ptr::null_mut(), OfiRegion::descriptor))
-            }
-        };
-        let length = if stage == TransferStage::Flush { bytes.min(1) } else { bytes };
-        let counted = self.resources.counter.is_some();
-        let flags = if counted { 0 } else { FI_COMPLETION };
-        let context = self.operations.start(OfiOperation::Transfer(active));
-        let endpoint = self.resources.endpoint().raw();
-        // SAFETY: the context is the provider's until the operation ends; the rest is the caller's promise.
-        let (call, status) = unsafe {
-            (*context).local = iovec { iov_base: start.cast(), iov_len: length };
-            (*context).descriptor = descriptor;
-            (*context).remote =
-                fi_rma_iov { addr: remote.address + (bytes - length) as u64, len: length, key: remote.key };
-            let message = fi_msg_rma {
-                msg_iov: &raw const (*context).local,
-                desc: &raw mut (*context).descriptor,
-                iov_count: 1,
-                addr: route,
-                rma_iov: &raw const (*context).remote,
-                rma_iov_count: 1,
-                context: context.cast(),
-                data: 0,
-            };
-            match stage {
-                TransferStage::Write => {
-                    ("fi_writemsg", call!(endpoint => rma.writemsg(&message, flags | FI_DELIVERY_COMPLETE)))
-                }
-                TransferStage::Flush | TransferStage::Read => {
-                    ("fi_readmsg", call!(endpoint => rma.readmsg(&message, flags)))
-                }
-            }
-        };
-        if status != 0 {
-            let Some(OfiOperation::Transfer(active)) = self.operations.finish(context) else {
-                unreachable!("just started")
-            };
-            return Err((self.answer(call, status), active));
-        }
-        if counted {
-            self.counting.push(context);
-        }
-        Ok(())
-    }
-
-    /// Releases a transfer's bounce buffer and its registration.
-    pub(super) fn release(&mut self, active: ActiveTransfer) {
-        if let Some(buffer) = active.bounce {
-            self.buffers.give_back(buffer);
-        }
-    }
-
-    fn answer(&mut self, call: &'static str, result: isize) -> Posted {
+    pub(super) fn answer(&mut self, call: &'static str, result: isize) -> Posted {
         if result == 0 {
             Posted::Yes
         } else if result == status(FI_EAGAIN) || self.sockets.as_mut().is_some_and(Sockets::postpones_failure)

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::state::OfiEndpoint;
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::fabric::{Address, Event, Posted};
+use crate::fabric::{Address, Endpoint, Event, Posted};
 
 /// All PEs are at this step together, so a long wait means that one of them has failed.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -13,11 +13,10 @@ impl OfiEndpoint {
     /// A PE maps our file when it first sends to us, so every PE sends one byte to every other. No other packet can
     /// be in flight yet.
     pub(super) fn unlink_file(&mut self) -> Result<()> {
-        let all = (0..self.directory.names.len()).map(|pe| Address::new(pe, 0));
-        let mut ungreeted = Vec::from_iter(all.filter(|&to| self.routes.get(to).is_some()));
+        let mut ungreeted = Vec::from_iter(self.directory.names.served().map(|pe| Address::new(pe, 0)));
         let mut unheard = ungreeted.len();
         let started = Instant::now();
-        while !ungreeted.is_empty() || unheard > 0 || self.sends > 0 {
+        while !ungreeted.is_empty() || unheard > 0 || self.is_sending() {
             if started.elapsed() > PATIENCE {
                 let advice = "check the free space in /dev/shm, or unset TALLY_LOCAL";
                 return Err(Error::new(
