@@ -25,16 +25,20 @@ PACKAGE := tally-$(VERSION)-$(shell uname -m)
 
 # Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
 SELECTION := -p tally-tools -p tally-benches
-test: SELECTION := $(TESTED) --lib --bins --tests
+test cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
+test cargo-tests: CARGO_FLAGS += --config mk/test-profile.toml
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build cargo programs manuals run test lint install package clean
+.PHONY: build cargo cargo-tests programs manuals run test lint install package clean
 
 build: programs manuals library
 
 cargo:
 	$(CARGO) build $(CARGO_FLAGS) $(SELECTION)
+
+# Only the longest step of `make test`, for CI to run beside others.
+cargo-tests: cargo
 
 programs: cargo
 	@mkdir -p $(STAGE)/bin $(STAGE)/share/doc/tally
@@ -54,7 +58,7 @@ run: build
 	$(STAGE)/bin/oshrun -np 2 $(STAGE)/bin/tally-osu put_latency
 
 test: build
-	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast
+	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) mk/run-tests.sh $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast
 
 lint: check-generated
 	$(CARGO) fmt --all --check
