@@ -1,12 +1,13 @@
 //! Contexts. A context owns a stream of operations and the counters that its peers report to, and gives fence and quiet.
 //!
-//! An operation on mapped memory is done in `fast_path`. Any other goes through `slow_path`, which checks it, finds its
-//! peer in the path table, and posts it to the context's worker there.
+//! An operation on mapped memory is done in `fast_path`, at the address that `mapped` finds. Any other goes through
+//! `slow_path`, which checks it, finds its peer in the path table, and posts it to the context's worker there.
 
 mod counters;
 mod deferred;
 mod definition;
 mod fast_path;
+mod mapped;
 mod members;
 mod observer;
 mod order;
@@ -22,7 +23,7 @@ pub use deferred::Action;
 pub use definition::{
     Context, DEFAULT, Options, default_context, destroy, generation, internal, reset_static,
 };
-pub use fast_path::count_reached;
+pub use mapped::count_reached;
 pub use members::Members;
 pub use order::quiet_all;
 pub use pointer::{is_accessible, pointer_to};
