@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
-
 use super::allocator::{Allocator, GRANULE};
 use super::control::{LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
 use super::domain::MemoryDomain;
@@ -15,6 +13,7 @@ use super::segments::Segment;
 use crate::base::error::Result;
 use crate::base::log::debug;
 use crate::base::settings::Settings;
+use crate::base::spin_mutex::{SpinGuard, SpinMutex};
 use crate::bootstrap::Exchange;
 
 /// This PE's segments, and its view of those of the node-local PEs.
@@ -22,7 +21,7 @@ pub struct Memory {
     host: HostMemory,
     pub(crate) program: Executable,
     shared_globals: Option<Arc<SharedGlobals>>,
-    allocator: Mutex<Allocator>,
+    allocator: SpinMutex<Allocator>,
     limit: usize,
 }
 
@@ -53,7 +52,7 @@ impl Memory {
         LOCAL_SEGMENTS.set(Segment::Control, host.own(Segment::Control), geometry.control);
         LOCAL_SEGMENTS.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
         program.constants.publish();
-        let allocator = Mutex::new(Allocator::new(limit, geometry.alignment));
+        let allocator = SpinMutex::new(Allocator::new(limit, geometry.alignment));
         Ok(Self { host, program, shared_globals: None, allocator, limit })
     }
 
@@ -90,7 +89,7 @@ impl Memory {
         LOCAL_SEGMENTS.start(Segment::Heap)
     }
 
-    pub fn allocator(&self) -> MutexGuard<'_, Allocator> {
+    pub fn allocator(&self) -> SpinGuard<'_, Allocator> {
         self.allocator.lock()
     }
 
