@@ -100,7 +100,7 @@ pub mod team {
 
 pub mod triggered {
     pub use crate::context::Action;
-    pub use crate::progress::background::issue_due;
+    pub use crate::progress::background::{issue_due, read_counter};
     pub use crate::symmetric::triggered::{arm, cancel_from};
 }
 

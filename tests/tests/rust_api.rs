@@ -240,3 +240,8 @@ fn a_panic_that_may_have_left_other_pes_waiting_gets_a_warning() {
 fn a_second_thread_may_finalize_and_exit() {
     (0..20).for_each(|_| _ = job("exit_from_thread").pes(4).run().assert_success());
 }
+
+#[test]
+fn counters_report_what_they_release_and_acquire() {
+    job("counter_events").pes(1).run().assert_success();
+}

@@ -62,7 +62,7 @@ pub unsafe fn read(routine: Routine, handle: CounterHandle) -> u64 {
     let counter = unsafe { handle.get(routine) }.readable(routine);
     let _observed =
         instrument::observe(routine, move |call| call.acquire_at_end(SyncObject::of_counter(counter)));
-    counter.read()
+    triggered::read_counter(counter)
 }
 
 pub unsafe fn read_errors(routine: Routine, handle: CounterHandle) -> u64 {
@@ -93,7 +93,7 @@ fn wait_for(routine: Routine, goals: &[(&Counter, u64)], timeout_ms: i32) -> Res
 pub unsafe fn wait(routine: Routine, handle: CounterHandle, threshold: u64, timeout_ms: i32) -> i32 {
     // SAFETY: the caller's promise.
     let counter = unsafe { handle.get(routine) }.readable(routine);
-    if !instrument::is_on() && counter.read() >= threshold {
+    if !instrument::is_on() && triggered::read_counter(counter) >= threshold {
         return 0;
     }
     wait_for(routine, &[(counter, threshold)], timeout_ms).err().unwrap_or(0)

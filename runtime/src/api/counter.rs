@@ -9,7 +9,7 @@ use super::Atomic;
 use super::future::Reached;
 use super::misuse::misuse;
 use crate::base::error::{Result, Routine};
-use crate::instrument;
+use crate::instrument::{self, SyncObject};
 use crate::peer::counter;
 use crate::progress::{background, wait};
 
@@ -28,7 +28,7 @@ use crate::progress::{background, wait};
 pub struct Counter<'w> {
     core: counter::Counter,
     counted_by: CountedBy,
-    /// Checking, profiling or a sanitizer must see every wait. A copy here is cheaper to read than the global flag.
+    /// Checking, profiling or a sanitizer must see every call. A copy here is cheaper to read than the global flag.
     is_observed: bool,
     _job: PhantomData<&'w ()>,
 }
@@ -93,6 +93,14 @@ impl Counter<'_> {
         misuse(routine, format_args!("the counter belongs to {owner}; use one from World::counter"))
     }
 
+    /// Spans a read, which orders its caller after what it has seen counted.
+    #[inline(always)]
+    fn acquiring(&self, routine: Routine) -> Option<instrument::CallGuard> {
+        let report =
+            |call: &mut instrument::Reporter| call.acquire_at_end(SyncObject::of_counter(&self.core));
+        self.is_observed.then(|| instrument::observe(routine, report))
+    }
+
     /// The count now.
     ///
     /// ```
@@ -103,7 +111,8 @@ impl Counter<'_> {
     /// ```
     #[inline]
     pub fn read(&self) -> u64 {
-        self.core.read()
+        let _observed = self.acquiring("Counter::read");
+        background::read_counter(&self.core)
     }
 
     /// How many of the counted operations have failed.
@@ -114,6 +123,7 @@ impl Counter<'_> {
     /// ```
     #[inline]
     pub fn read_errors(&self) -> u64 {
+        let _observed = self.acquiring("Counter::read_errors");
         self.core.read_errors()
     }
 
@@ -130,7 +140,12 @@ impl Counter<'_> {
     #[inline]
     #[track_caller]
     pub fn add(&self, amount: u64) {
-        self.writable("Counter::add").add(amount);
+        let routine = "Counter::add";
+        let core = self.writable(routine);
+        let _observed = self
+            .is_observed
+            .then(|| instrument::observe(routine, move |call| call.release(SyncObject::of_counter(core))));
+        core.add(amount);
         background::issue_due();
     }
 
@@ -145,7 +160,11 @@ impl Counter<'_> {
     /// ```
     #[inline(always)]
     pub fn wait(&self, threshold: u64) -> Result<()> {
-        if !self.is_observed && self.core.read() >= threshold { Ok(()) } else { self.wait_slowly(threshold) }
+        if !self.is_observed && background::read_counter(&self.core) >= threshold {
+            Ok(())
+        } else {
+            self.wait_slowly(threshold)
+        }
     }
 
     #[cold]

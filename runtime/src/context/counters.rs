@@ -68,7 +68,7 @@ pub(super) struct Connection {
     worker: UnsafeCell<OnceLock<Arc<dyn Worker>>>,
     ledger: Arc<Ledger>,
     /// The handle for kinds that have no counter bound.
-    unbound: Arc<PeerCounter>,
+    pub unbound: Arc<PeerCounter>,
     pub is_synchronous: bool,
 }
 

@@ -79,15 +79,17 @@ impl Context {
         counters.give_way(routine);
         // A worker that has to be opened is opened now, and not by whichever thread issues the operation.
         counters.worker(peer);
+        // SAFETY: the handle is cloned while the guard is held.
+        let bound = counters.is_bound(kind).then(|| unsafe { counters.handle(kind, peer) }.0.clone());
         let held = hold(Box::new(Armed {
             pe,
             peer,
             operation,
-            // SAFETY: the handle is cloned while the guard is held.
-            handle: unsafe { counters.handle(kind, peer) }.0.clone(),
+            bound,
             counters: counters.clone(),
             fences_before: counters.triggers.arm(is_watching),
-            phase: Phase::Waiting { is_watching },
+            is_watching,
+            phase: Phase::Waiting,
         }));
         background::issue_due();
         counters.await_triggers(routine, MOST_DUE);
@@ -101,17 +103,18 @@ struct Armed {
     peer: usize,
     /// `None` if it moves nothing.
     operation: Option<Operation>,
-    handle: Arc<PeerCounter>,
+    /// The handle of the counter that was bound when it was armed, if one was.
+    bound: Option<Arc<PeerCounter>>,
     counters: Arc<ContextCounters>,
     /// How many fences and quiets its context had made when it was armed.
     fences_before: u64,
+    /// Its counter reads a signal word.
+    is_watching: bool,
     phase: Phase,
 }
 
 enum Phase {
-    Waiting {
-        is_watching: bool,
-    },
+    Waiting,
     Due,
     /// It is due behind a fence that has to wait, and holds other threads' operations back so that the wait ends.
     Fencing {
@@ -140,11 +143,8 @@ impl Armed {
 
 impl Deferred for Armed {
     fn become_due(&mut self) {
-        // It counts as due before it stops counting as watching, so that a fence sees one or the other.
         self.counters.triggers.due.fetch_add(1, Release);
-        if let Phase::Waiting { is_watching: true } = std::mem::replace(&mut self.phase, Phase::Due) {
-            self.counters.triggers.watching.fetch_sub(1, Release);
-        }
+        self.phase = Phase::Due;
     }
 
     fn try_issue(&mut self) -> bool {
@@ -153,17 +153,13 @@ impl Deferred for Armed {
         }
         ResolvedCall { counters: &self.counters, pe: self.pe, peer: self.peer, operation: &self.operation }
             .fire(self);
+        let handle = self.bound.as_ref().unwrap_or(&self.counters.connection(self.peer).unbound);
         match &self.operation {
             // SAFETY: whoever armed the operation lends its source until it is complete.
             Some(operation) => unsafe {
-                self.counters.worker(self.peer).post(
-                    self.pe,
-                    operation,
-                    &self.handle,
-                    CompletionHandle::ABSENT,
-                );
+                self.counters.worker(self.peer).post(self.pe, operation, handle, CompletionHandle::ABSENT);
             },
-            None => self.handle.succeed_at_once(),
+            None => handle.succeed_at_once(),
         }
         true
     }
@@ -173,9 +169,12 @@ impl Drop for Armed {
     /// The operation has been posted or cancelled, or the job has ended.
     fn drop(&mut self) {
         let triggers = &self.counters.triggers;
-        match self.phase {
-            Phase::Waiting { is_watching } => triggers.watching.fetch_sub(is_watching.into(), Release),
-            Phase::Due | Phase::Fencing { .. } => triggers.due.fetch_sub(1, Release),
-        };
+        if !matches!(self.phase, Phase::Waiting) {
+            triggers.due.fetch_sub(1, Release);
+        }
+        // Doing this here, and not when it becomes due, keeps an atomic instruction out of a trigger's latency.
+        if self.is_watching {
+            triggers.watching.fetch_sub(1, Release);
+        }
     }
 }

@@ -11,7 +11,7 @@ pub(super) struct TriggerCounts {
     is_used: AtomicBool,
     /// The context's fences and quiets since then.
     fences: AtomicU64,
-    /// Operations that wait for a signal word.
+    /// Operations that were armed on a signal word, and have not been handed to a peer.
     pub watching: AtomicUsize,
     /// Operations that are due, and have not been handed to a peer.
     pub due: AtomicUsize,

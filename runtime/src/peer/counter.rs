@@ -88,7 +88,9 @@ impl Counter {
     #[inline]
     pub fn read(&self) -> u64 {
         let count = self.peek();
-        self.notify_if_due(count);
+        if count >= self.threshold() {
+            self.notify();
+        }
         count
     }
 
@@ -121,14 +123,10 @@ impl Counter {
         self.notify();
     }
 
-    /// Notifies the listener if `count` has reached its threshold, and says whether it has.
+    /// The lowest count that the listener waits for, or the largest count if it waits for nothing.
     #[inline]
-    pub(crate) fn notify_if_due(&self, count: u64) -> bool {
-        let is_due = count >= self.0.threshold.load(Acquire);
-        if is_due {
-            self.notify();
-        }
-        is_due
+    pub(crate) fn threshold(&self) -> u64 {
+        self.0.threshold.load(Acquire)
     }
 
     #[cold]
@@ -162,7 +160,7 @@ impl Counter {
 
     /// False if the listener waits for nothing, or only for the largest count.
     pub(crate) fn has_threshold(&self) -> bool {
-        self.0.threshold.load(Acquire) != NO_THRESHOLD
+        self.threshold() != NO_THRESHOLD
     }
 
     /// The counts, for a fast path that raises them itself. They live as long as any handle.

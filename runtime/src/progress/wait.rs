@@ -193,7 +193,8 @@ pub fn for_counters(
 ) -> Result<usize> {
     let _call = instrument::enter_counter_wait(routine, targets);
     let reached = || {
-        let index = targets.iter().position(|(counter, threshold)| counter.read() >= *threshold);
+        let index =
+            targets.iter().position(|(counter, threshold)| background::read_counter(counter) >= *threshold);
         // Reading the count may have made triggered operations due, and they should not wait for the next call.
         index.inspect(|_| background::issue_due())
     };

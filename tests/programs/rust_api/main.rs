@@ -6,6 +6,7 @@ mod aligned;
 mod collectives;
 mod counters;
 mod environment;
+mod events;
 mod mistakes;
 mod outages;
 mod panics;
@@ -46,6 +47,9 @@ fn main() -> tally::Result<()> {
     }
     if scenario == "environment" {
         return environment::read_during_init();
+    }
+    if scenario == "counter_events" {
+        return events::of_counters();
     }
     let world = tally::init()?;
     if let Some(scenario) = scenario.strip_prefix("panic_") {

@@ -1,12 +1,13 @@
 //! Operations and wakers whose counters have reached their thresholds.
 //!
 //! A counter may rise under a worker's lock, so whoever raises it only queues them here. A later poll issues them.
+//! A thread that finds them due where it may post takes them past the queue, with a [`Handover`].
 
 use std::collections::{BTreeMap, VecDeque};
 use std::task::Waker;
 
-use super::work::Work;
-use crate::base::spin_mutex::SpinMutex;
+use super::work::{self, Work};
+use crate::base::spin_mutex::{SpinGuard, SpinMutex};
 
 /// How many counters' blocked operations one poll tries before it leaves the rest to the next.
 const MOST_RETRIES: usize = 16;
@@ -25,7 +26,7 @@ type Batch = Vec<(usize, Box<dyn Deferred>)>;
 
 /// What the thread that issues operations works on.
 struct Issuer {
-    /// Empty between polls. It changes places with [`NEW`], so that neither is allocated again.
+    /// Empty while nobody holds the lock. It changes places with [`NEW`], so that neither is allocated again.
     batch: Batch,
     /// By counter, an operation that could not leave, and those that must follow it.
     blocked: BTreeMap<usize, VecDeque<Box<dyn Deferred>>>,
@@ -38,12 +39,45 @@ static NEW: SpinMutex<Batch> = SpinMutex::new(Vec::new());
 static ISSUER: SpinMutex<Issuer> = SpinMutex::new(Issuer::new());
 static WAKERS: SpinMutex<Vec<Waker>> = SpinMutex::new(Vec::new());
 
-/// Queues an operation behind the earlier ones of the counter with this identity.
-pub(super) fn push_operation(counter: usize, mut operation: Box<dyn Deferred>) {
-    operation.become_due();
-    let mut new = NEW.lock();
-    new.push((counter, operation));
-    Work::Operations.mark();
+/// Takes the operations that one thread finds due, and keeps each counter's in order.
+pub(super) struct Handover {
+    may_issue: bool,
+    /// Held from the first operation that this thread will issue itself.
+    issuer: Option<SpinGuard<'static, Issuer>>,
+}
+
+impl Handover {
+    /// For a thread that may hold a worker's lock. It only queues.
+    pub fn to_queue() -> Self {
+        Self { may_issue: false, issuer: None }
+    }
+
+    /// Runs `find`, and then issues what that has found due. Also returns whether any operation left.
+    ///
+    /// The caller holds no lock that posting may need, and `find` releases those that it takes.
+    #[inline(always)]
+    pub fn issuing<R>(find: impl FnOnce(&mut Self) -> R) -> (R, bool) {
+        let mut handover = Self { may_issue: true, issuer: None };
+        let found = find(&mut handover);
+        (found, handover.issuer.is_some_and(|mut issuer| issuer.issue_all()))
+    }
+
+    /// Puts an operation behind the earlier ones of the counter with this identity, whose waitlist the caller has locked.
+    pub fn push(&mut self, counter: usize, mut operation: Box<dyn Deferred>) {
+        operation.become_due();
+        if self.may_issue && self.issuer.is_none() {
+            self.issuer = ISSUER.try_lock();
+        }
+        match &mut self.issuer {
+            // Nothing is queued or being issued elsewhere, so the operation overtakes none.
+            Some(issuer) if !Work::Operations.is_pending() => issuer.batch.push((counter, operation)),
+            _ => {
+                let mut new = NEW.lock();
+                new.push((counter, operation));
+                Work::Operations.mark();
+            }
+        }
+    }
 }
 
 impl Issuer {
@@ -78,27 +112,42 @@ impl Issuer {
         }
         has_issued
     }
+
+    /// Issues the batch, and then whatever is blocked or queued. Returns whether any operation left.
+    fn issue_all(&mut self) -> bool {
+        let mut has_issued = self.issue_batch();
+        if Work::Operations.is_pending() || !self.blocked.is_empty() {
+            has_issued |= self.retry_blocked() | self.issue_queue();
+        }
+        if has_issued {
+            work::note_advance();
+        }
+        has_issued
+    }
+
+    fn issue_queue(&mut self) -> bool {
+        let mut has_issued = false;
+        // An operation that completes at once may make others due.
+        loop {
+            let mut new = NEW.lock();
+            if new.is_empty() {
+                if self.blocked.is_empty() {
+                    Work::Operations.unmark()
+                } else {
+                    Work::Operations.mark()
+                }
+                return has_issued;
+            }
+            std::mem::swap(&mut *new, &mut self.batch);
+            drop(new);
+            has_issued |= self.issue_batch();
+        }
+    }
 }
 
 /// Issues operations until none is left or the rest are blocked. Returns whether any left.
 pub(super) fn issue() -> bool {
-    let Some(mut issuer) = Work::Operations.is_pending().then(|| ISSUER.try_lock()).flatten() else {
-        return false;
-    };
-    let mut has_issued = issuer.retry_blocked();
-    // An operation that completes at once may make others due.
-    loop {
-        let mut new = NEW.lock();
-        if new.is_empty() {
-            if issuer.blocked.is_empty() {
-                Work::Operations.unmark();
-            }
-            return has_issued;
-        }
-        std::mem::swap(&mut *new, &mut issuer.batch);
-        drop(new);
-        has_issued |= issuer.issue_batch();
-    }
+    Work::Operations.is_pending() && ISSUER.try_lock().is_some_and(|mut issuer| issuer.issue_all())
 }
 
 pub(super) fn push_waker(waker: Waker) {

@@ -17,5 +17,6 @@ pub use poll::issue_due;
 pub(crate) use poll::{clear, poll, serve, take_attendance};
 pub(crate) use signal_words::{defer, forget_words, read_all_words, read_words_in};
 pub(crate) use tasks::{Task, TaskStatus, spawn};
+pub use waitlist::read_counter;
 pub(crate) use waitlist::{Entry, Key, Waitlist};
 pub(crate) use work::{advances, is_idle, park, unpark};

@@ -42,8 +42,7 @@ pub fn issue_due() {
 
 #[inline(never)]
 fn step(words: usize) -> bool {
-    signal_words::read_some(words);
-    let has_advanced = tasks::poll() | due::issue() | due::wake();
+    let has_advanced = signal_words::read_some(words) | tasks::poll() | due::issue() | due::wake();
     if has_advanced {
         work::note_advance();
     }

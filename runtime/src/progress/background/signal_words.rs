@@ -6,17 +6,17 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::due::Handover;
 use super::waitlist::{Entry, Key, Waitlist};
 use super::work::Work;
-use crate::base::spin_mutex::SpinMutex;
+use crate::base::spin_mutex::{SpinGuard, SpinMutex};
 use crate::peer::counter::Counter;
 
 /// The word's address, then the counter's identity: several counters may read one word.
 type WordKey = (usize, usize);
 
 struct Watched {
-    /// Each with the number of reads in a row at which nothing waited for it.
-    counters: BTreeMap<WordKey, (Counter, u32)>,
+    counters: BTreeMap<WordKey, Counter>,
     /// Where the next poll's turn begins.
     cursor: WordKey,
     /// The last counter that was found due. In a pipeline, it or one of the next few is due next.
@@ -29,19 +29,16 @@ static WATCHED: SpinMutex<Watched> =
 /// How many counters from the recent one on every poll reads.
 const NEAR_RECENT: usize = 4;
 
-/// A counter that nothing waits for is dropped after this many reads. Until then, arming it again costs less.
-const IDLE_READS: u32 = 64;
-
 impl Watched {
-    /// Reads up to `most` counters, and drops those that nothing waits for. Returns the key of the next one.
-    fn read(&mut self, keys: Range<WordKey>, most: usize) -> Option<WordKey> {
-        let (mut counters, mut unwanted) = (self.counters.range_mut(keys), Vec::new());
-        for (&key, (counter, idle_reads)) in counters.by_ref().take(most) {
+    /// Reads up to `most` counters, and drops those that have long been idle. Returns the key of the next one.
+    fn read(&mut self, keys: Range<WordKey>, most: usize, handover: &mut Handover) -> Option<WordKey> {
+        let (mut counters, mut unwanted) = (self.counters.range(keys), Vec::new());
+        for (&key, counter) in counters.by_ref().take(most) {
             // A word that nothing waits for may have been freed, so it is not read.
-            if !counter.has_threshold() && Waitlist::of(counter).is_empty() {
-                *idle_reads += 1;
-                unwanted.extend((*idle_reads >= IDLE_READS).then_some(key));
-            } else if counter.notify_if_due(counter.peek()) {
+            if !counter.has_threshold() {
+                unwanted.extend(Waitlist::of(counter).note_idle_read(counter, handover).then_some(key));
+            } else if counter.peek() >= counter.threshold() {
+                Waitlist::of(counter).pass_on_due(counter, handover);
                 self.recent = key;
             }
         }
@@ -53,7 +50,7 @@ impl Watched {
     }
 
     fn remove(&mut self, keys: Vec<WordKey>) -> Vec<Counter> {
-        let removed = keys.iter().filter_map(|key| Some(self.counters.remove(key)?.0)).collect();
+        let removed = keys.iter().filter_map(|key| self.counters.remove(key)).collect();
         if self.counters.is_empty() {
             Work::SignalWords.unmark();
         }
@@ -70,28 +67,41 @@ fn keys_from(first: WordKey) -> Range<WordKey> {
 }
 
 /// Holds `entry` back until `counter` reaches `threshold`, and returns its key in the counter's [`Waitlist`].
-/// If the counter reads a signal word, it is watched from now on.
+/// If the counter reads a signal word, it is watched from now on. The caller holds no lock that posting may need.
 pub(crate) fn defer(counter: &Counter, threshold: u64, entry: Entry) -> Key {
-    // The lock is held until the entry is in, or a poll might find the list empty and drop the counter again.
-    let _watched = counter.signal_word().map(|word| {
-        let mut watched = WATCHED.lock();
-        watched.counters.entry((word.addr(), counter.identity())).or_insert_with(|| (counter.clone(), 0)).1 =
-            0;
-        Work::SignalWords.mark();
-        watched
-    });
-    Waitlist::of(counter).insert(counter, threshold, entry)
+    let insert = |handover: &mut Handover| {
+        let list = Waitlist::of(counter);
+        list.insert(counter, (threshold, entry), false, handover).unwrap_or_else(|entry| {
+            // The lock is held until the entry is in, or a poll might find the list empty and drop the counter again.
+            let _watched = watch(counter);
+            list.insert(counter, (threshold, entry), true, handover).ok().expect("the word is watched")
+        })
+    };
+    Handover::issuing(insert).0
 }
 
-/// Reads the next `most` counters, so that a poll costs the same however many there are.
-pub(super) fn read_some(most: usize) {
-    if let Some(mut watched) = Work::SignalWords.is_pending().then(|| WATCHED.try_lock()).flatten() {
-        let Watched { cursor, recent, .. } = *watched;
-        watched.cursor = watched.read(keys_from(cursor), most).unwrap_or_default();
-        if watched.counters.len() > most {
-            watched.read(keys_from(recent), NEAR_RECENT);
+#[cold]
+fn watch(counter: &Counter) -> SpinGuard<'static, Watched> {
+    let word = counter.signal_word().expect("only a signal word needs watching");
+    let mut watched = WATCHED.lock();
+    watched.counters.insert((word.addr(), counter.identity()), counter.clone());
+    Work::SignalWords.mark();
+    watched
+}
+
+/// Reads the next `most` counters, so that a poll costs the same however many there are. Returns whether an operation
+/// left.
+pub(super) fn read_some(most: usize) -> bool {
+    let read = |handover: &mut Handover| {
+        if let Some(mut watched) = WATCHED.try_lock() {
+            let Watched { cursor, recent, .. } = *watched;
+            watched.cursor = watched.read(keys_from(cursor), most, handover).unwrap_or_default();
+            if watched.counters.len() > most {
+                watched.read(keys_from(recent), NEAR_RECENT, handover);
+            }
         }
-    }
+    };
+    Work::SignalWords.is_pending() && Handover::issuing(read).1
 }
 
 /// Reads every counter, for a fence or quiet whose caller may have seen any of the words.
@@ -105,7 +115,7 @@ pub(crate) fn read_words_in(addresses: Range<usize>) {
     #[cold]
     #[inline(never)]
     fn read(addresses: Range<usize>) {
-        WATCHED.lock().read(keys_in(addresses), usize::MAX);
+        Handover::issuing(|handover| WATCHED.lock().read(keys_in(addresses), usize::MAX, handover));
     }
     if Work::SignalWords.is_pending() {
         read(addresses);

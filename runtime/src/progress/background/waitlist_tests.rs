@@ -7,7 +7,7 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use super::{Deferred, Entry, Key, Waitlist, defer, due, forget_words, read_all_words};
+use super::{Deferred, Entry, Key, Waitlist, defer, due, forget_words, read_all_words, read_counter};
 use crate::peer::counter::Counter;
 
 /// The thresholds of the operations that have been issued, in order.
@@ -79,4 +79,60 @@ fn a_signal_word_releases_operations_and_is_not_read_once_it_is_freed() {
     drop(word);
     read_all_words();
     assert_eq!(finish(&counter, log), [1, 2]);
+}
+
+/// An operation whose peer has no room the first time.
+struct Refused(Logged, bool);
+
+impl Deferred for Refused {
+    fn become_due(&mut self) {}
+
+    fn try_issue(&mut self) -> bool {
+        !std::mem::take(&mut self.1) && self.0.try_issue()
+    }
+}
+
+#[test]
+fn a_reader_that_issues_overtakes_no_operation_that_is_queued_or_blocked() {
+    let last = if cfg!(miri) { 12 } else { 4000 };
+    let (word, log) = (AtomicU64::new(0), Log::default());
+    let address = word.as_ptr().addr();
+    // SAFETY: `forget_words` comes before the word ends.
+    let counter = unsafe { Counter::from_signal(word.as_ptr()) };
+    let read_to_the_end = |read: fn(&Counter) -> u64| {
+        while read(&counter) < last {
+            thread::yield_now();
+        }
+    };
+    thread::scope(|threads| {
+        threads.spawn(|| read_to_the_end(read_counter));
+        threads.spawn(|| read_to_the_end(Counter::read));
+        for threshold in 1..=last {
+            // Some are armed when they are due already.
+            word.fetch_max(threshold - threshold % 3, Release);
+            let operation = Refused(Logged(threshold, log.clone()), threshold % 5 == 0);
+            defer(&counter, threshold, Entry::Operation(Box::new(operation)));
+        }
+        word.store(last, Release);
+    });
+    let issued = finish(&counter, log);
+    forget_words(address..address + 8);
+    assert_eq!(issued, Vec::from_iter(1..=last));
+}
+
+#[test]
+fn a_word_is_watched_again_however_long_it_was_idle() {
+    let (word, log) = (AtomicU64::new(0), Log::default());
+    let address = word.as_ptr().addr();
+    // SAFETY: `forget_words` comes before the word ends.
+    let counter = unsafe { Counter::from_signal(word.as_ptr()) };
+    for (threshold, idle_reads) in (1..).zip([0, 63, 64, 65, 0]) {
+        arm(&counter, threshold, &log);
+        word.store(threshold, Release);
+        read_all_words();
+        assert!(Waitlist::of(&counter).is_empty(), "the word was not read at {threshold}");
+        (0..idle_reads).for_each(|_| read_all_words());
+    }
+    forget_words(address..address + 8);
+    assert_eq!(finish(&counter, log), [1, 2, 3, 4, 5]);
 }
