@@ -29,8 +29,8 @@ pub mod error {
 
 pub mod fabric {
     pub use crate::fabric::{
-        Address, Candidate, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Preview, Remote,
-        Sleep, Transfer, Unconnected, open, open_local, preview, verbs,
+        Address, Candidate, Domain, Endpoint, Event, Limits, Network, NicAtomic, NicAtomics, Posted, Preview,
+        Remote, Sleep, Target, Transfer, Unconnected, open, open_local, open_network, preview, probe, verbs,
     };
 }
 

@@ -1,12 +1,14 @@
 //! The harness for tests that run real jobs: the staged tools, time limits, and no process left behind.
 
 mod job;
+mod links;
 mod outcome;
 mod process;
 mod requirements;
 mod stage;
 
 pub use job::Job;
+pub use links::Links;
 pub use outcome::Outcome;
 pub use process::{Running, run, start};
 pub use requirements::{has_libfabric, has_program, installed_prefix, libfabric2, skip};

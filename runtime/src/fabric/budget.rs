@@ -1,10 +1,11 @@
-//! How many further workers each PE of a job may open.
+//! How many further workers and rails each PE of a job may open.
 //!
 //! A worker's connections take descriptors or locked memory from every PE that it talks to, and it opens without
 //! asking them. So each PE publishes what it can afford with its address, and the smallest number holds for all.
 //! Beyond that number, contexts share workers.
 
 use rustix::process::{Resource, getrlimit};
+use rustix::thread::{CapabilitySet, capabilities};
 
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
@@ -15,6 +16,21 @@ pub(super) const MOST_WORKERS: u8 = 63;
 const SHARE: usize = 4;
 /// A worker's descriptors apart from its connections: epoll sets, a timer, pipes, and a provider's own.
 const OTHER_DESCRIPTORS: usize = 16;
+/// What an endpoint on an adapter pins for its queues and buffers, at most.
+const PINNED_BYTES: usize = 4 << 20;
+/// The most addresses that a PE holds for all its rails, since each rail has one for every PE of the job.
+const MOST_ADDRESSES: usize = 1 << 17;
+
+/// How many endpoints this PE can afford on further rails, for all its workers together.
+pub(super) fn spare_endpoints(n_pes: usize, has_sockets: bool) -> u8 {
+    let may_pin_all = capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK));
+    let by_resources = match getrlimit(Resource::Memlock).current {
+        _ if has_sockets => workers_by_descriptors(n_pes),
+        Some(limit) if !may_pin_all => workers_within(limit as usize, PINNED_BYTES),
+        _ => MOST_WORKERS,
+    };
+    (MOST_ADDRESSES / n_pes).saturating_sub(1).min(by_resources.into()) as u8
+}
 
 /// How many workers fit in their share of `available`, if each takes `each`.
 pub(super) fn workers_within(available: usize, each: usize) -> u8 {

@@ -1,13 +1,13 @@
-//! Starts the best fabric that works on every PE. After each step the PEs exchange its outcome, so that
-//! they all go on, fall back or fail together.
+//! Starts the best fabric that works on every PE.
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
 use super::Endpoint;
 use super::ofi::ProviderDefaults;
+use super::outcomes::{share, start_error};
+use super::rails::{self, Network, Reach};
 use super::survey::Survey;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log;
@@ -15,26 +15,34 @@ use crate::base::os::{descriptors, limits, machine};
 use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
 
+/// How many of the adapters that are left out a warning names.
+const NAMED_OMISSIONS: usize = 8;
+
 /// Opens the fabric between nodes. Collective; an error on any PE is an error on all.
 pub fn open(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint>> {
+    let network = open_network(settings, exchange)?;
+    warn_of_omissions(exchange, &network)?;
+    Ok(network.endpoint)
+}
+
+/// Like [`open`], but returns the adapters that are used and left out, instead of a warning.
+pub fn open_network(settings: &Settings, exchange: &Exchange) -> Result<Network> {
     descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
     let hosts = exchange.all_gather(network_identity().as_bytes())?;
     let one_host = hosts.iter().all(|host| *host == hosts[0]);
+    drop(hosts);
     let _defaults = ProviderDefaults::between_nodes(settings, exchange.n_pes(), exchange.token());
-    let survey = Survey::between_nodes(settings, exchange.layout().local_rank(exchange.pe()), one_host);
-    start(exchange, survey, exchange.n_pes(), |_| true)
+    start(settings, exchange, Survey::between_nodes(settings, one_host, false), Reach::Job)
 }
 
 /// Opens libfabric's shm provider among the PEs of each node. Collective over the whole job.
 pub fn open_local(settings: &Settings, exchange: &Exchange) -> Result<Box<dyn Endpoint>> {
     descriptors::make_room(limits::LIBRARY_DESCRIPTORS);
-    let layout = exchange.layout();
-    let node = layout.node_of(exchange.pe());
+    let (layout, pe) = (exchange.layout(), exchange.pe());
     // libfabric reads its environment once, whichever fabric is opened first.
     let _defaults = ProviderDefaults::set(exchange.n_pes(), exchange.token());
-    let local_pes = layout.members(node).len();
-    let survey = Survey::within_node(settings, local_pes, layout.local_rank(exchange.pe()));
-    start(exchange, Ok(survey), local_pes, |pe| layout.node_of(pe) == node)
+    let survey = Survey::within_node(settings, layout.neighbours(pe).len(), layout.local_rank(pe));
+    Ok(start(settings, exchange, Ok(survey), Reach::Node)?.endpoint)
 }
 
 /// A text that is equal for exactly those processes that share a loopback interface.
@@ -43,46 +51,76 @@ fn network_identity() -> String {
     format!("{}{namespace}{:?}", machine::boot_id(), rustix::system::uname().nodename())
 }
 
-/// Tries the fabrics that all PEs have, in PE 0's order. The endpoint reaches the `n_served` PEs that `serves` accepts.
-fn start(
-    exchange: &Exchange,
-    survey: Result<Survey>,
-    n_served: usize,
-    serves: impl Fn(usize) -> bool,
-) -> Result<Box<dyn Endpoint>> {
-    let offer = survey.as_ref().map_err(Error::clone).and_then(|survey| match survey.usable_fabrics() {
-        fabrics if fabrics.is_empty() => Err(start_error(format_args!("no fabric is usable:{survey}"))),
-        fabrics => Ok(fabrics.join("\n").into_bytes()),
-    });
-    let offers = share(exchange, offer)??;
+/// The usable fabrics of every PE.
+struct Offers {
+    /// For each PE, a line for each fabric, best first.
+    fabrics: Vec<String>,
+    /// Some PE has not loaded libfabric.
+    are_partial: bool,
+}
+
+impl Offers {
+    fn gather(exchange: &Exchange, survey: Result<&Survey>) -> Result<Self> {
+        let offer = survey.and_then(|survey| match survey.usable_fabrics() {
+            fabrics if fabrics.is_empty() => Err(start_error(format_args!("no fabric is usable:{survey}"))),
+            fabrics => Ok([fabrics.join("\n").as_bytes(), &[survey.defers_libfabric().into()]].concat()),
+        });
+        let mut offers = share(exchange, offer)??;
+        let are_partial = offers.iter_mut().filter_map(Vec::pop).max() == Some(1);
+        let fabrics = offers.iter().map(|offer| String::from_utf8_lossy(offer).into_owned()).collect();
+        Ok(Self { fabrics, are_partial })
+    }
+
+    /// The first PE that cannot use `fabric`.
+    fn lacking(&self, fabric: &str) -> Option<usize> {
+        self.fabrics.iter().position(|offer| !offer.lines().any(|name| name == fabric))
+    }
+
+    /// PE 0's fabrics, after those that other PEs prefer and it lacks.
+    fn in_order(&self) -> impl Iterator<Item = &str> {
+        let favourites: BTreeSet<&str> =
+            self.fabrics.iter().filter_map(|offer| offer.lines().next()).collect();
+        favourites.into_iter().filter(|name| self.lacking(name) == Some(0)).chain(self.fabrics[0].lines())
+    }
+}
+
+/// Tries the fabrics that all PEs have, in PE 0's order.
+fn start(settings: &Settings, exchange: &Exchange, survey: Result<Survey>, reach: Reach) -> Result<Network> {
+    let mut offers = Offers::gather(exchange, survey.as_ref().map_err(Error::clone))?;
     let mut survey = survey?;
-    let offers: Vec<String> =
-        offers.iter().map(|offer| String::from_utf8_lossy(offer).into_owned()).collect();
     // Each fabric that some PE would have preferred, with the reason that it is not used.
-    let mut setbacks = Vec::new();
-    if survey.falls_short() {
+    let (mut tried, mut setbacks) = (Vec::new(), Vec::new());
+    if reach == Reach::Job && survey.falls_short() {
         let advice = "`oshinfo` says why, and TALLY_FABRIC=tcp accepts it";
         setbacks.push(format!("no RDMA device of this node is usable ({advice})"));
     }
-    let favourites = offers.iter().filter_map(|offer| offer.lines().next());
-    let lacked_by_first: BTreeSet<&str> = favourites.filter(|name| !has(&offers[0], name)).collect();
-    for fabric in lacked_by_first.into_iter().chain(offers[0].lines()) {
-        let attempt = match offers.iter().position(|offer| !has(offer, fabric)) {
-            Some(pe) => Err(Error::new(
-                ErrorKind::Fabric,
-                format_args!("PE {pe} has only {}", offers[pe].replace('\n', ", ")),
-            )),
-            None => attempt(exchange, &mut survey, fabric, n_served, &serves)?,
+    loop {
+        let next = offers.in_order().find(|name| tried.iter().all(|old| old != name)).map(str::to_owned);
+        let Some(fabric) = next else { break };
+        let attempt = match offers.lacking(&fabric) {
+            Some(pe) => Err(format!("PE {pe} has only {}", offers.fabrics[pe].replace('\n', ", "))),
+            None => {
+                rails::start(settings, exchange, &mut survey, &fabric, reach)?.map_err(|it| it.to_string())
+            }
         };
         match attempt {
-            Ok(started) => {
-                log::debug(format_args!("fabric: {}", started.describe()));
+            Ok(network) => {
+                log::debug(format_args!("fabric: {}", network.endpoint.describe()));
                 if exchange.pe() == 0 && !setbacks.is_empty() {
                     log::warn(format_args!("using {fabric}, because {}", setbacks.join("; and ")));
                 }
-                return Ok(started);
+                return Ok(network);
             }
-            Err(cause) => setbacks.push(format!("{fabric} cannot start: {cause}")),
+            // The PE may have this fabric once it has loaded libfabric.
+            Err(_) if offers.are_partial && offers.lacking(&fabric).is_some() => {}
+            Err(cause) => {
+                setbacks.push(format!("{fabric} cannot start: {cause}"));
+                tried.push(fabric);
+            }
+        }
+        if offers.are_partial {
+            survey.load_libfabric();
+            offers = Offers::gather(exchange, Ok(&survey))?;
         }
     }
     Err(Error::new(
@@ -91,49 +129,36 @@ fn start(
     ))
 }
 
-fn start_error(cause: impl Display) -> Error {
-    Error::new(ErrorKind::Fabric, limits::explain_library_failure(cause))
-}
-
-fn has(offer: &str, fabric: &str) -> bool {
-    offer.lines().any(|name| name == fabric)
-}
-
-/// Opens and connects one fabric. The outer error is the launcher's, and is fatal; the inner one allows a fallback.
-fn attempt(
-    exchange: &Exchange,
-    survey: &mut Survey,
-    fabric: &str,
-    n_served: usize,
-    serves: impl Fn(usize) -> bool,
-) -> Result<Result<Box<dyn Endpoint>>> {
-    let opened = survey.open(fabric, n_served).map(|(_, endpoint)| endpoint).map_err(start_error);
-    let address = opened.as_ref().map(|endpoint| endpoint.address()).map_err(Error::clone);
-    let (mut addresses, endpoint) = match (share(exchange, address)?, opened) {
-        (Ok(addresses), Ok(endpoint)) => (addresses, endpoint),
-        (Err(cause), _) | (_, Err(cause)) => return Ok(Err(cause)),
-    };
-    addresses.iter_mut().enumerate().filter(|(pe, _)| !serves(*pe)).for_each(|(_, address)| address.clear());
-    let connected = endpoint.connect(exchange.pe(), &addresses, exchange.token());
-    // This exchange is also a barrier, so no packet leaves before its target knows the sender.
-    let all_connected = share(exchange, connected.as_ref().map(|_| Vec::new()).map_err(Error::clone))?;
-    Ok(all_connected.and(connected))
-}
-
-/// Gathers every PE's value. If any PE failed, returns this PE's error, or else that of the lowest PE that failed.
-fn share(exchange: &Exchange, outcome: Result<Vec<u8>>) -> Result<Result<Vec<Vec<u8>>>> {
-    let (mut record, succeeded) = match &outcome {
-        Ok(value) => (value.clone(), true),
-        Err(cause) => (cause.to_string().into_bytes(), false),
-    };
-    record.push(u8::from(succeeded));
-    let mut records = exchange.all_gather(&record)?;
-    let failed = records.iter_mut().position(|record| record.pop() != Some(1));
-    Ok(outcome.and_then(|_| match failed {
-        Some(pe) => Err(Error::new(
-            ErrorKind::Fabric,
-            format_args!("on PE {pe}, {}", String::from_utf8_lossy(&records[pe])),
-        )),
-        None => Ok(records),
-    }))
+/// PE 0 prints one warning for the whole job, however many nodes have left out an adapter.
+fn warn_of_omissions(exchange: &Exchange, network: &Network) -> Result<()> {
+    let (pe, host) = (exchange.pe(), rustix::system::uname().nodename().to_string_lossy().into_owned());
+    // Every PE of a node sees the same links down, so only the first reports those.
+    let own = network.omissions.iter().filter(|it| it.has_failed || exchange.layout().local_rank(pe) == 0);
+    let lines: Vec<String> =
+        own.map(|it| format!("{} on {host}\t{}", it.device, it.reason.replace('\n', " "))).collect();
+    let all = exchange.all_gather(lines[..lines.len().min(NAMED_OMISSIONS + 1)].join("\n").as_bytes())?;
+    if pe != 0 {
+        return Ok(());
+    }
+    let (mut seen, mut named) = (BTreeSet::new(), Vec::new());
+    for (pe, text) in all.iter().enumerate() {
+        for (adapter, reason) in
+            String::from_utf8_lossy(text).lines().filter_map(|line| line.split_once('\t'))
+        {
+            if seen.insert((exchange.layout().node_of(pe), adapter.to_owned())) {
+                named.push(format!("{adapter} (PE {pe}): {reason}"));
+            }
+        }
+    }
+    if named.len() > NAMED_OMISSIONS {
+        named.truncate(NAMED_OMISSIONS);
+        named.push("and more, which `oshinfo --self-test` lists".to_owned());
+    }
+    if !named.is_empty() {
+        log::warn(format_args!(
+            "the job does without these adapters if it can; repair them, or exclude them with TALLY_DEVICES:\n  {}",
+            named.join("\n  ")
+        ));
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Chooses a PE's device: one that `TALLY_DEVICES` allows, near its CPUs, and with the node's PEs spread evenly.
+//! What a PE knows of its devices: which ones `TALLY_DEVICES` allows, how fast they are, and which are near its CPUs.
 
 use std::path::Path;
 
@@ -59,36 +59,64 @@ fn split_outside_brackets(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// A usable device, as the choice among devices sees it.
+#[derive(Clone, Debug)]
+pub(super) struct Device {
+    pub name: String,
+    pub network: String,
+    /// In megabits a second. It only ranks devices.
+    pub speed: u32,
+    pub is_near: bool,
+}
+
+/// A device that a PE uses.
+#[derive(Clone, Debug)]
+pub struct Adapter {
+    pub device: String,
+    pub network: String,
+    /// The link's nominal rate in bits a second, if it is known.
+    pub rate: Option<u64>,
+}
+
+/// A device that the settings allow, but that cannot be used.
+#[derive(Clone, Debug)]
+pub struct Omission {
+    pub device: String,
+    pub reason: String,
+    /// It looked usable, and failed when it was tried. A port without a cable does not.
+    pub has_failed: bool,
+}
+
 /// Where this PE runs, which decides among devices.
 pub(super) struct Locality {
     cpus: Vec<usize>,
     default_interface: Option<String>,
-    local_rank: usize,
 }
 
 impl Locality {
-    pub(super) fn here(local_rank: usize) -> Self {
+    pub(super) fn here() -> Self {
         let routes = descriptors::read_to_string("/proc/net/route").unwrap_or_default();
         let default_interface = routes.lines().find_map(|route| {
             let mut columns = route.split_whitespace();
             columns.next().filter(|_| columns.next() == Some("00000000")).map(str::to_owned)
         });
-        Self { cpus: machine::allowed_cpus().collect(), default_interface, local_rank }
+        Self { cpus: machine::allowed_cpus().collect(), default_interface }
     }
 
-    /// Orders the devices of one fabric. Among equally good adapters, the PE's node-local rank picks one.
-    pub(super) fn order(&self, devices: &mut [&Candidate]) {
-        let merit = |candidate: &&Candidate| {
-            (
-                self.interface_order(candidate),
-                !candidate.sysfs.as_deref().is_some_and(|path| self.is_near(path)),
-            )
+    /// Describes the usable devices of one fabric, in an order that is the same for all PEs of a node.
+    pub(super) fn describe(&self, mut candidates: Vec<&Candidate>) -> Vec<Device> {
+        candidates.sort_by_key(|candidate| self.interface_order(candidate));
+        // Virtual machines seldom know the rate of their main interface, which must not lose to a tunnel that does.
+        let is_default_unrated =
+            candidates.iter().any(|it| self.interface_order(it) == 1 && it.rate.is_none());
+        let unknown = if is_default_unrated { u32::MAX } else { 0 };
+        let device = |candidate: &Candidate| Device {
+            name: candidate.device.clone(),
+            network: candidate.network.clone(),
+            speed: candidate.rate.map_or(unknown, |rate| (rate / 1_000_000) as u32),
+            is_near: candidate.sysfs.as_deref().is_some_and(|path| self.is_near(path)),
         };
-        devices.sort_by_cached_key(merit);
-        let adapter = devices.first().filter(|device| device.rank != Rank::Sockets);
-        let Some(best) = adapter.map(merit) else { return };
-        let equals = devices.iter().take_while(|device| merit(device) == best).count();
-        devices[..equals].rotate_left(self.local_rank % equals);
+        candidates.into_iter().map(device).collect()
     }
 
     /// IP interfaces are seldom on one network, so the likeliest to reach the other nodes comes first.
@@ -147,42 +175,32 @@ mod tests {
     }
 
     #[test]
-    fn pes_spread_over_the_nearest_adapters() {
+    fn an_adapter_is_near_if_it_lists_one_of_the_pes_cpus() {
         let sysfs = tempfile::tempdir().unwrap();
-        let adapters =
-            [("a", "0-3,8-11"), ("b", "4-7"), ("c", "0-3,8-11"), ("d", "4,5,6,7")].map(|(name, cpus)| {
-                let path = sysfs.path().join(name);
-                fs::create_dir(&path).unwrap();
-                fs::write(path.join("local_cpulist"), format!("{cpus}\n")).unwrap();
-                Candidate {
-                    device: name.to_owned(),
-                    sysfs: Some(path),
-                    ..Candidate::absent("verbs", Rank::NativeVerbs, "")
-                }
-            });
-        let first = |cpus: &[usize], local_rank: usize| -> String {
-            let mut devices: Vec<&Candidate> = adapters.iter().collect();
-            Locality { cpus: cpus.to_vec(), default_interface: None, local_rank }.order(&mut devices);
-            devices[0].device.clone()
+        let adapters = [("a", "0-3,8-11"), ("b", "4,5,6,7")].map(|(name, cpus)| {
+            let path = sysfs.path().join(name);
+            fs::create_dir(&path).unwrap();
+            fs::write(path.join("local_cpulist"), format!("{cpus}\n")).unwrap();
+            Candidate { sysfs: Some(path), ..Candidate::absent("verbs", Rank::NativeVerbs, "") }
+        });
+        let near = |cpus: &[usize]| -> Vec<bool> {
+            let place = Locality { cpus: cpus.to_vec(), default_interface: None };
+            place.describe(adapters.iter().collect()).iter().map(|device| device.is_near).collect()
         };
-        assert_eq!([first(&[0], 0), first(&[9], 1), first(&[4], 2), first(&[7], 3)], ["a", "c", "b", "d"]);
-        assert_eq!([0, 1, 2, 3, 4].map(|rank| first(&[0, 4], rank)), ["a", "b", "c", "d", "a"]);
+        assert_eq!([near(&[9]), near(&[7]), near(&[0, 4])], [[true, false], [false, true], [true, true]]);
     }
 
     #[test]
-    fn tcp_keeps_to_the_default_route_or_else_to_one_interface() {
-        let interfaces = ["docker0", "eth0", "eth1"].map(|name| Candidate {
-            device: name.to_owned(),
-            ..Candidate::absent("ofi:tcp", Rank::Sockets, "")
-        });
-        for local_rank in 0..3 {
-            let mut devices: Vec<&Candidate> = interfaces.iter().collect();
-            Locality { cpus: vec![0], default_interface: Some("eth1".to_owned()), local_rank }
-                .order(&mut devices);
-            assert_eq!(devices[0].device, "eth1");
-            devices.sort_by_key(|candidate| &candidate.device);
-            Locality { cpus: vec![0], default_interface: None, local_rank }.order(&mut devices[1..]);
-            assert_eq!(devices[1].device, "eth0", "PEs on different networks cannot reach each other");
-        }
+    fn the_default_route_comes_first_and_loses_only_to_a_known_higher_rate() {
+        let speeds = |default_rate: Option<u64>| -> Vec<(String, u32)> {
+            let interfaces =
+                [("eth0", Some(10_000_000)), ("eth1", default_rate), ("usb0", None)].map(|(name, rate)| {
+                    Candidate { device: name.to_owned(), rate, ..Candidate::absent("tcp", Rank::Sockets, "") }
+                });
+            let place = Locality { cpus: vec![0], default_interface: Some("eth1".to_owned()) };
+            place.describe(interfaces.iter().collect()).into_iter().map(|it| (it.name, it.speed)).collect()
+        };
+        assert_eq!(speeds(Some(1_000_000)), [("eth1".into(), 1), ("eth0".into(), 10), ("usb0".into(), 0)]);
+        assert_eq!(speeds(None)[..2], [("eth1".into(), u32::MAX), ("eth0".into(), 10)]);
     }
 }

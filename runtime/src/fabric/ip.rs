@@ -1,17 +1,49 @@
 //! This host's IP interfaces.
 
+use std::collections::BTreeSet;
 use std::net::{IpAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
+use if_addrs::{IfAddr, Interface};
+
 use crate::base::os::descriptors;
+
+/// An entry for each address that another host could use, or loopback.
+fn interfaces() -> impl Iterator<Item = Interface> {
+    #[allow(clippy::disallowed_methods)]
+    let all = descriptors::guarded(if_addrs::get_if_addrs).unwrap_or_default();
+    all.into_iter().filter(|interface| !interface.is_link_local())
+}
 
 /// Each address that another host could use, or loopback, with the name of its running interface.
 pub(super) fn addresses() -> Vec<(String, IpAddr)> {
-    #[allow(clippy::disallowed_methods)]
-    let all = descriptors::guarded(if_addrs::get_if_addrs).unwrap_or_default().into_iter();
-    all.filter(|interface| interface.is_oper_up() && !interface.is_link_local())
+    interfaces()
+        .filter(Interface::is_oper_up)
         .map(|interface| (interface.name, interface.addr.ip()))
         .collect()
+}
+
+/// The interfaces that have an address, but whose links are down.
+pub(super) fn stopped_interfaces() -> BTreeSet<String> {
+    interfaces().filter(|interface| !interface.is_oper_up()).map(|interface| interface.name).collect()
+}
+
+/// The subnet of the interface's first address, such as `10.0.1.0/24`. IPv4 comes first.
+pub(super) fn subnet(interface: &str) -> String {
+    let own = interfaces().filter(|found| found.name == interface);
+    match own.min_by_key(|found| found.ip().is_ipv6()).map(|found| found.addr) {
+        Some(IfAddr::V4(address)) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
+        Some(IfAddr::V6(address)) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
+        None => String::new(),
+    }
+}
+
+/// The link's nominal rate in bits a second, if its driver knows it.
+pub(super) fn rate(interface: &str) -> Option<u64> {
+    let text = descriptors::read_to_string(Path::new("/sys/class/net").join(interface).join("speed")).ok()?;
+    // An unknown rate reads as -1.
+    let megabits = text.trim().parse::<i32>().ok().filter(|&megabits| megabits > 0)?;
+    Some(megabits as u64 * 1_000_000)
 }
 
 /// The IPv4 address of the host's name, as launchers use it, or else that of the first interface.

@@ -61,7 +61,11 @@ fn packets_carry_everything_where_there_is_no_rdma_lane() {
 #[test]
 fn a_pe_that_cannot_register_its_heap_warns_once_and_goes_on() {
     let Some(job) = on("efa-direct", scenarios().args(["private_buffers", "ordered_flags"])) else { return };
-    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "200000").env("TEST_STRICT_PE", "1").run();
+    let outcome = job
+        .env("TALLY_ADAPTERS", "1")
+        .env("TEST_STRICT_LOCKED_BYTES", "200000")
+        .env("TEST_STRICT_PE", "1")
+        .run();
     let warnings: Vec<&str> =
         outcome.assert_success().stderr.lines().filter(|line| line.contains("warning")).collect();
     let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };

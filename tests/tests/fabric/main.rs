@@ -1,5 +1,6 @@
 //! The TCP and libfabric back ends and the choice of fabric, on real providers and on the strict stand-in.
 
+mod adapters;
 mod choosing;
 mod jobs;
 mod machines;

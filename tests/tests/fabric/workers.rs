@@ -65,7 +65,8 @@ fn a_provider_that_cannot_open_a_worker_says_why_and_its_contexts_share() {
 #[test]
 fn a_worker_without_locked_memory_is_released_and_its_contexts_share() {
     let Some(job) = on("efa", workers()) else { return };
-    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "300000").arg("lifetimes").run();
+    let outcome =
+        job.env("TALLY_ADAPTERS", "1").env("TEST_STRICT_LOCKED_BYTES", "300000").arg("lifetimes").run();
     assert_eq!(history(&outcome), "use 1 use use replace", "{outcome}");
     assert!(outcome.stderr.contains("locked-memory limit is") && total(&outcome, "open") == 0, "{outcome}");
 }

@@ -30,8 +30,8 @@ pub(super) fn candidates() -> Vec<Candidate> {
             fabric: FABRIC.to_owned(),
             rank: Rank::Sockets,
             sysfs: ip::sysfs(&device),
-            network: String::new(),
-            rate: None,
+            network: ip::subnet(&device),
+            rate: ip::rate(&device),
             opener: ip::check_tcp_interface(&device).map(|()| opener),
             device,
         }

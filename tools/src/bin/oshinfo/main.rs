@@ -68,9 +68,15 @@ fn list_fabrics(settings: &Settings) -> Result<()> {
     let mut output = io::stdout().lock();
     writeln!(output, "Tally {}\n\nFabrics and devices, best first:{table}\n", env!("CARGO_PKG_VERSION"))?;
     match chosen {
-        Some((fabric, device, true)) => writeln!(output, "Chosen: {fabric} on {device}")?,
-        Some((fabric, device, false)) => {
-            writeln!(output, "Chosen: {fabric} on {device}, which joins only virtual nodes of this host")?
+        Some((fabric, devices, reaches_hosts)) => {
+            let limit = if reaches_hosts { "" } else { ", which joins only virtual nodes of this host" };
+            writeln!(output, "Chosen: {fabric} on {}{limit}", devices.join(", "))?;
+            if devices.len() > 1 {
+                writeln!(
+                    output,
+                    "A PE that has the node to itself stripes over all of these; several PEs share them out."
+                )?;
+            }
         }
         None if settings.fabric == FabricChoice::Auto => {
             writeln!(output, "Chosen: none. Jobs on one node need no fabric.")?
