@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, has_libfabric, run, staged};
+use tally_tests::{Job, Links, Outcome, has_libfabric, libfabric2, repository, run, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);
 
@@ -82,4 +82,92 @@ fn long_input_is_not_echoed_whole() {
     for outcome in [oshinfo(&[&long], &[]), oshinfo(&[], &[("TALLY_FABRIC", &long)])] {
         assert!(outcome.assert_failure_with("xxx").stderr.len() < 1000, "{}", outcome.stderr.len());
     }
+}
+
+/// Runs the self-test, and returns its report too.
+fn self_test(job: Job) -> (Outcome, String) {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let outcome = job.args(["--self-test", "--report"]).arg(report.path()).run();
+    (outcome, std::fs::read_to_string(report).unwrap())
+}
+
+fn lines_after<'a>(label: &str, text: &'a str) -> Vec<&'a str> {
+    text.lines().filter_map(|line| line.strip_prefix(label)).collect()
+}
+
+/// The slow link is a hundred times slower than the others, so no load on the machine hides it.
+#[test]
+fn the_self_test_times_every_link_and_names_a_slow_one() {
+    let Some(links) = Links::new(3, 2) else { return };
+    links.shell("tc -n node2 qdisc add dev rail1 root tbf rate 40mbit burst 64kb limit 8mb");
+    let job = links.job(staged("bin/oshinfo")).env("FI_PSM3_UUID", "0badc0de");
+    let (outcome, report) = self_test(job);
+    for text in [&outcome.assert_success().stdout, &report] {
+        assert!(text.contains("Data, ordering and progress are correct"), "{text}");
+        for (row, nominal) in
+            [("rail0 ", " 10 Gb/s, "), ("rail1 ", " 10 Gb/s, "), ("2 striped ", " 20 Gb/s, ")]
+        {
+            assert!(
+                matches!(lines_after(row, text)[..], [line] if line.contains(nominal)),
+                "{row} in {text}"
+            );
+        }
+        let is_the_link = |line: &&str| {
+            line.starts_with("rail1 of node 2 ") || line.starts_with("every adapter of node 2 ")
+        };
+        assert!(lines_after("Outlier: ", text).iter().any(is_the_link), "{text}");
+    }
+    for expected in [
+        "TALLY_DEVICES = \"rail.*\"",
+        "FI_PSM3_UUID is set",
+        "rail1: network 10.0.1.0/24",
+        "open files",
+        "rails: 2",
+    ] {
+        assert!(report.contains(expected), "{expected} in {report}");
+    }
+    assert!(!report.contains("0badc0de") && !report.contains("UNFINISHED"), "{report}");
+}
+
+/// Nodes 0 and 2 are not neighbours, so the probe at start-up does not meet the fault.
+#[test]
+fn the_self_test_names_a_dead_pair_and_a_dead_adapter() {
+    let Some(links) = Links::new(4, 2) else { return };
+    links.shell("ip -n node0 route add blackhole 10.0.0.3; ip link set port1-3 nomaster");
+    let (outcome, report) = self_test(links.job(staged("bin/oshinfo")).env("TALLY_PEER_TIMEOUT", "2"));
+    for text in [&outcome.assert_failure_with("the self-test found 2 faults").stdout, &report] {
+        let [adapter, pair] = lines_after("FAULT: ", text)[..] else { panic!("{text}") };
+        assert!(adapter.starts_with("rail1 of node 3 ") && adapter.contains("carried no probe"), "{text}");
+        assert!(pair.starts_with("rail0 of node 0 ") && pair.contains(" and rail0 of node 2 "), "{text}");
+    }
+}
+
+#[test]
+fn the_self_test_catches_damaged_data() {
+    let Some(library) = libfabric2() else { return };
+    let scratch = tempfile::tempdir().unwrap();
+    let fault = scratch.path().join("damage.so");
+    let mut compiler = Command::new("cc");
+    compiler.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]).arg(&fault);
+    run(compiler.arg(repository().join("tests/mocks/damage.c")), LIMIT).assert_success();
+    let job =
+        Job::new("env").arg(format!("LD_PRELOAD={}", fault.display())).arg(staged("bin/oshinfo")).nodes(2);
+    let (outcome, report) = self_test(job.env("TALLY_FABRIC", "ofi:tcp").env("TALLY_LIBFABRIC", library));
+    for text in [&outcome.assert_failure_with("the self-test found").stdout, &report] {
+        let is_named =
+            |line: &&str| line.starts_with("from lo of node 0 ") && line.contains("before a fence was wrong");
+        assert!(
+            lines_after("FAULT: ", text).iter().any(is_named) && !text.contains("are correct between"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_self_test_reports_a_network_that_does_not_open() {
+    let job =
+        Job::new(staged("bin/oshinfo")).nodes(2).env("TALLY_FABRIC", "tcp").env("TALLY_DEVICES", "absent");
+    let (outcome, report) = self_test(job);
+    outcome.assert_failure_with("the self-test found 1 fault");
+    assert!(report.contains("FAULT: no fabric is usable") && report.contains("Hosts:"), "{report}");
 }

@@ -3,6 +3,7 @@
 mod self_test;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -14,16 +15,18 @@ use tally_tools::{parse_or_exit, report, serve_man_page};
 /// Lists the fabrics and devices of this host: the one that a job would use, and why others are refused.
 #[derive(Parser)]
 #[command(name = "oshinfo", version)]
-#[group(multiple = false)]
 struct Arguments {
-    /// As a job of two PEs or more: check data between all PEs, and print each path's latency and bandwidth
-    #[arg(long)]
+    /// As a job of two PEs or more: check and time every adapter between every pair of nodes, and write a report
+    #[arg(long, group = "mode")]
     self_test: bool,
+    /// Where the self-test writes its report [default: tally-self-test.txt]
+    #[arg(long, value_name = "FILE", requires = "self_test")]
+    report: Option<PathBuf>,
     /// List every setting, with its present value
-    #[arg(long)]
+    #[arg(long, group = "mode")]
     settings: bool,
     /// Print the settings as the manual's table
-    #[arg(long)]
+    #[arg(long, group = "mode")]
     settings_markdown: bool,
 }
 
@@ -48,7 +51,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> Result<()> {
     if arguments.self_test {
-        return self_test::run();
+        return self_test::run(arguments.report.as_deref().unwrap_or("tally-self-test.txt".as_ref()));
     }
     if arguments.settings_markdown {
         return Ok(write!(io::stdout(), "{}", settings::markdown())?);
