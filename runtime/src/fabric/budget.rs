@@ -23,13 +23,19 @@ const MOST_ADDRESSES: usize = 1 << 17;
 
 /// How many endpoints this PE can afford on further rails, for all its workers together.
 pub(super) fn spare_endpoints(n_pes: usize, has_sockets: bool) -> u8 {
-    let may_pin_all = capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK));
     let by_resources = match getrlimit(Resource::Memlock).current {
         _ if has_sockets => workers_by_descriptors(n_pes),
-        Some(limit) if !may_pin_all => workers_within(limit as usize, PINNED_BYTES),
+        Some(limit) if !may_pin_all() => workers_within(limit as usize, PINNED_BYTES),
         _ => MOST_WORKERS,
     };
     (MOST_ADDRESSES / n_pes).saturating_sub(1).min(by_resources.into()) as u8
+}
+
+/// Whether the kernel exempts this process from its limit on locked memory. The root of a user namespace is not exempt.
+fn may_pin_all() -> bool {
+    let users = descriptors::read_to_string("/proc/self/uid_map").unwrap_or_default();
+    users.split_whitespace().eq(["0", "0", "4294967295"])
+        && capabilities(None).is_ok_and(|sets| sets.effective.contains(CapabilitySet::IPC_LOCK))
 }
 
 /// How many workers fit in their share of `available`, if each takes `each`.

@@ -145,8 +145,9 @@ impl Survey {
         fabrics
     }
 
+    /// The rank of the fabric's best usable device.
     pub(super) fn rank(&self, fabric: &str) -> Rank {
-        let found = self.candidates.iter().find(|candidate| candidate.fabric == fabric);
+        let found = self.usable().find(|candidate| candidate.fabric == fabric);
         found.map_or(Rank::OnRequest, |candidate| candidate.rank)
     }
 
@@ -169,8 +170,10 @@ impl Survey {
     /// The usable devices of `fabric`. With `has_planes`, each position among the node's devices is a network of its own.
     pub(super) fn devices(&self, fabric: &str, has_planes: bool) -> Vec<Device> {
         let all = || self.candidates.iter().filter(|candidate| candidate.fabric == fabric);
-        let mut devices = self.place.describe(all().filter(|candidate| candidate.opener.is_ok()).collect());
-        let keeps_order = self.rank(fabric) == Rank::Sockets && !self.may_stripe(fabric);
+        let rank = self.rank(fabric);
+        let mut devices =
+            self.place.describe(all().filter(|it| it.opener.is_ok() && it.rank == rank).collect());
+        let keeps_order = rank == Rank::Sockets && !self.may_stripe(fabric);
         for device in &mut devices {
             if keeps_order {
                 (device.network, device.speed) = Default::default();

@@ -1,9 +1,14 @@
 //! Several adapters for a PE: across namespaces with several links, and on the stand-in's machines.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
 
-use tally_tests::{Job, Links, Outcome, compile_c, has_libfabric, libfabric2, skip};
+use tally_tests::{
+    Job, Links, Outcome, compile_c, has_libfabric, has_program, libfabric2, repository, run, skip,
+};
 
 use crate::direct;
 use crate::stand_in::{offering, total};
@@ -15,7 +20,7 @@ const TRANSPORT: &str = env!("CARGO_BIN_EXE_transport");
 fn rails(outcome: &Outcome) -> Vec<Vec<&str>> {
     fn of_pe(line: &str) -> Vec<&str> {
         let further = line.split_once(", striped with ").into_iter().flat_map(|(_, names)| names.split(", "));
-        line.split(' ').nth(5).into_iter().chain(further).collect()
+        line.split(' ').nth(5).map(|name| name.trim_end_matches(',')).into_iter().chain(further).collect()
     }
     outcome.assert_success().sorted_lines().into_iter().map(of_pe).collect()
 }
@@ -36,7 +41,7 @@ fn on_machine(machine: &str, job: Job) -> Option<Job> {
         skip("locked memory is limited");
         return None;
     }
-    offering(machine, job)
+    offering(machine, job.env("TALLY_FABRIC", "auto"))
 }
 
 #[test]
@@ -150,6 +155,54 @@ fn an_adapter_that_is_down_or_does_not_open_is_left_out_and_named() {
     assert!(failed.starts_with("nic2 on ") && failed.contains("(PE 1): fi_"), "{outcome}");
 }
 
+/// Describes InfiniBand adapters, each with its name and rate, to the stand-in for libibverbs, and builds that.
+fn infiniband(root: &Path, adapters: &[(&str, u32)]) {
+    for (lid, (name, rate)) in (1..).zip(adapters) {
+        for (file, value) in [
+            ("link_layer", "InfiniBand".to_owned()),
+            ("lid", format!("{lid}")),
+            ("gids/0", format!("fe80::{lid}")),
+            ("pkeys/0", "0xffff".to_owned()),
+            ("rate", format!("{rate} Gb/sec (4X HDR)")),
+        ] {
+            let path = root.join(format!("class/infiniband/{name}/ports/1/{file}"));
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, value).unwrap();
+        }
+    }
+    let script =
+        "cc -Wall -Wextra -Werror -shared -fPIC -Wl,--version-script=exports.map *.c -o $0/libibverbs.so.1";
+    let mut compiler = Command::new("sh");
+    compiler.args(["-c", script]).arg(root).current_dir(repository().join("tests/mocks/verbs"));
+    run(&mut compiler, Duration::from_secs(300)).assert_success();
+}
+
+#[test]
+fn infiniband_stripes_over_its_fastest_ports_that_carry_a_probe() {
+    let Some(links) = Links::new(2, 1).filter(|_| has_program("/usr/include/infiniband/verbs.h")) else {
+        return;
+    };
+    let root = tempfile::tempdir().unwrap();
+    infiniband(root.path(), &[("a_storage", 100), ("cut", 200), ("ib0", 200), ("ib1", 200)]);
+    // The switch of this adapter drops the job's service level.
+    fs::write(root.path().join("class/infiniband/cut/service_level"), "3").unwrap();
+    let on_verbs = |program: &str| {
+        let job = links.job(program).env("TALLY_FABRIC", "auto").env("TALLY_DEVICES", "");
+        job.env("SYSFS_PATH", root.path()).env("LD_LIBRARY_PATH", root.path())
+    };
+    let outcome = on_verbs(FABRIC).env("TALLY_PEER_TIMEOUT", "2").run();
+    assert_eq!(rails(&outcome), [["ib0:1", "ib1:1"]; 2]);
+    assert!(
+        matches!(left_out(&outcome)[..], [one, other] if one.starts_with("cut:1 ") && other.starts_with("cut:1 ")),
+        "{outcome}"
+    );
+    on_verbs(TRANSPORT)
+        .env("TALLY_DEVICES", "ib.")
+        .args(["buffers,ordering,threads", "1000000"])
+        .run()
+        .assert_success();
+}
+
 /// The dynamic linker lists what it loads.
 #[test]
 fn libfabric_is_loaded_only_if_it_may_be_chosen() {
@@ -157,7 +210,7 @@ fn libfabric_is_loaded_only_if_it_may_be_chosen() {
     if ["/sys/class/infiniband", "/dev/cxi0"].iter().any(|path| Path::new(path).exists()) {
         return skip("this host has an RDMA device");
     }
-    let job = Job::new("env").args(["LD_DEBUG=files", FABRIC]).nodes(2);
+    let job = Job::new("env").args(["LD_DEBUG=files", FABRIC]).nodes(2).env("TALLY_FABRIC", "auto");
     let loads = |job: Job| job.run().assert_success().stderr.contains("libfabric.so");
     assert!(!loads(job.clone()));
     assert!(loads(job.env("TALLY_LIBFABRIC", library)));
