@@ -22,7 +22,7 @@ pub fn preview(settings: &Settings) -> Result<Preview> {
     let on = |one_host: bool| -> Result<Preview> {
         let mut survey = Survey::between_nodes(settings, one_host, true)?;
         let chosen = survey.usable_fabrics().into_iter().find_map(|fabric| {
-            let devices = devices_that_open(settings, &mut survey, &fabric)?;
+            let devices = devices_that_open(&mut survey, &fabric)?;
             Some((fabric, devices, !one_host))
         });
         Ok(Preview { table: survey.to_string(), chosen })
@@ -31,9 +31,9 @@ pub fn preview(settings: &Settings) -> Result<Preview> {
 }
 
 /// A device that fails to open is refused, so each turn of the loop has fewer.
-fn devices_that_open(settings: &Settings, survey: &mut Survey, fabric: &str) -> Option<Vec<String>> {
+fn devices_that_open(survey: &mut Survey, fabric: &str) -> Option<Vec<String>> {
     loop {
-        let most = if survey.may_stripe(fabric) { settings.adapters.unwrap_or(usize::MAX) } else { 1 };
+        let most = survey.most_rails(fabric);
         let taken = rails::alone(&survey.devices(fabric, false), most, survey.rank(fabric) == Rank::Sockets);
         if taken.iter().filter(|device| survey.open(fabric, device, PES).is_none()).count() == 0 {
             return Some(taken).filter(|taken| !taken.is_empty());

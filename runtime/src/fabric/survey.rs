@@ -167,6 +167,13 @@ impl Survey {
         }
     }
 
+    /// The most devices of `fabric` that a PE may use at once.
+    pub(super) fn most_rails(&self, fabric: &str) -> usize {
+        // psm3 also lists a device that stands for any of the others, and stripes by itself under PSM3_MULTIRAIL.
+        let is_single = !self.may_stripe(fabric) || fabric == "ofi:psm3";
+        if is_single { 1 } else { self.settings.adapters.unwrap_or(usize::MAX) }
+    }
+
     /// The usable devices of `fabric`. With `has_planes`, each position among the node's devices is a network of its own.
     pub(super) fn devices(&self, fabric: &str, has_planes: bool) -> Vec<Device> {
         let all = || self.candidates.iter().filter(|candidate| candidate.fabric == fabric);

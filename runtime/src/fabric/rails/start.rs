@@ -113,7 +113,7 @@ impl Starter<'_> {
         let devices = self.devices(if are_void { &[] } else { silent });
         let may_probe = !are_void && probes < MOST_PROBES && self.survey.may_stripe(self.fabric);
         let terms = Terms {
-            most_rails: if may_probe { self.settings.adapters.unwrap_or(MOST_RAILS) } else { 1 },
+            most_rails: if may_probe { self.survey.most_rails(self.fabric) } else { 1 },
             spare_endpoints: budget::spare_endpoints(self.exchange.n_pes(), self.has_sockets()),
             has_choice: may_probe && devices.len() > 1,
             has_sockets: self.has_sockets(),
