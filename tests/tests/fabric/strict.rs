@@ -64,7 +64,8 @@ fn a_provider_that_refuses_a_counter_completes_on_its_queue() {
 #[test]
 fn a_transfer_that_cannot_be_registered_is_declined_with_one_warning() {
     let Some(job) = on("efa-direct", direct()) else { return };
-    let outcome = job.env("TEST_STRICT_LOCKED_BYTES", "1300000").arg("declined").run();
+    let outcome =
+        job.env("TALLY_ADAPTERS", "1").env("TEST_STRICT_LOCKED_BYTES", "1300000").arg("declined").run();
     let warnings: Vec<&str> =
         outcome.assert_success().stderr.lines().filter(|line| line.contains("PE 1: warning")).collect();
     let [warning] = warnings[..] else { panic!("{}", outcome.stderr) };
