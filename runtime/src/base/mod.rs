@@ -1,5 +1,7 @@
 //! Services that know nothing of a job: errors, the log, settings, and the operating system.
 
+#[cfg(test)]
+pub(crate) mod counting_allocator;
 pub(crate) mod error;
 pub(crate) mod language;
 pub(crate) mod log;

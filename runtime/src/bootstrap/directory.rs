@@ -37,16 +37,41 @@ pub(super) fn bundle(parts: &[Vec<u8>]) -> Vec<u8> {
         .collect()
 }
 
-/// Splits the concatenated bundles of all nodes into the parts of all PEs, by PE.
-pub(super) fn unbundle(layout: &Layout, mut bundles: &[u8]) -> Result<Vec<Vec<u8>>> {
-    let mut parts = vec![Vec::new(); layout.n_pes()];
-    for &pe in (0..layout.n_nodes()).flat_map(|node| layout.members(node)) {
-        let (length, rest) = bundles.split_first_chunk().ok_or_else(damaged)?;
-        let (part, rest) = rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(damaged)?;
-        parts[pe as usize] = part.to_vec();
-        bundles = rest;
+/// Splits the bundles of all nodes, which come in order, into the parts of all PEs.
+pub(super) struct Parts<'a> {
+    layout: &'a Layout,
+    /// By PE.
+    parts: Vec<Vec<u8>>,
+    nodes_added: usize,
+}
+
+impl<'a> Parts<'a> {
+    pub(super) fn new(layout: &'a Layout) -> Self {
+        Self { layout, parts: vec![Vec::new(); layout.n_pes()], nodes_added: 0 }
     }
-    Ok(parts)
+
+    pub(super) fn is_complete(&self) -> bool {
+        self.nodes_added == self.layout.n_nodes()
+    }
+
+    /// Takes the concatenated bundles of the next nodes.
+    pub(super) fn add(&mut self, mut bundles: &[u8]) -> Result<()> {
+        while !bundles.is_empty() && !self.is_complete() {
+            for &pe in self.layout.members(self.nodes_added) {
+                let (length, rest) = bundles.split_first_chunk().ok_or_else(damaged)?;
+                let (part, rest) =
+                    rest.split_at_checked(u32::from_le_bytes(*length) as usize).ok_or_else(damaged)?;
+                self.parts[pe as usize] = part.to_vec();
+                bundles = rest;
+            }
+            self.nodes_added += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(self) -> Result<Vec<Vec<u8>>> {
+        if self.is_complete() { Ok(self.parts) } else { Err(damaged()) }
+    }
 }
 
 pub(super) fn damaged() -> Error {

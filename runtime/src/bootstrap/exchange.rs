@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::Mutex;
 
 use super::choice::LauncherChoice;
-use super::directory;
+use super::directory::{self, Parts};
 use super::launcher::Launcher;
 use super::layout::Layout;
 use super::node::{LocalNode, Rendezvous, words};
@@ -14,6 +14,9 @@ use super::session;
 use super::socket::NodeSocket;
 use crate::base::error::Result;
 use crate::base::settings::Settings;
+
+/// How much of a gather a hub reads before it passes that on to its node.
+const BATCH_BYTES: usize = 256 << 10;
 
 /// This PE's identity in the job, and a slow channel to all other PEs that uses only the launcher and Unix sockets.
 pub struct Exchange {
@@ -130,22 +133,41 @@ impl Exchange {
         } else {
             self.node.broadcast(contribution).map(|()| Vec::new())?
         };
-        let bundles = match self.launcher {
-            Some(launcher) => self.trade_bundles(launcher, &keys.next(), &bundle)?,
-            None if self.node.is_hub() => self.node.broadcast(&bundle).map(|()| bundle)?,
-            None => self.node.receive_from_hub()?,
-        };
-        directory::unbundle(&self.layout, &bundles)
+        let mut parts = Parts::new(&self.layout);
+        match self.launcher {
+            Some(launcher) => self.trade_bundles(launcher, &keys.next(), &bundle, &mut parts)?,
+            None if self.node.is_hub() => self.node.broadcast(&bundle).and_then(|()| parts.add(&bundle))?,
+            None => parts.add(&self.node.receive_from_hub()?)?,
+        }
+        parts.finish()
     }
 
-    fn trade_bundles(&self, launcher: &dyn Launcher, key: &str, bundle: &[u8]) -> Result<Vec<u8>> {
-        if self.node.is_hub() {
-            launcher.put(key, bundle)?;
+    /// Like [`read_after_fence`], but the hub passes on what it has read in batches, so that no PE holds it all twice.
+    fn trade_bundles(
+        &self,
+        launcher: &dyn Launcher,
+        key: &str,
+        bundle: &[u8],
+        parts: &mut Parts,
+    ) -> Result<()> {
+        if !self.node.is_hub() {
+            launcher.enter_fence()?;
+            while !parts.is_complete() {
+                parts.add(&self.node.receive_from_hub()?)?;
+            }
+            return launcher.leave_fence();
         }
-        read_after_fence(launcher, &self.node, || {
-            let bundles = self.hubs.iter().map(|&hub| launcher.get(hub as usize, key));
-            Ok(bundles.collect::<Result<Vec<_>>>()?.concat())
-        })
+        launcher.put(key, bundle)?;
+        launcher.fence()?;
+        let mut batch = Vec::new();
+        for (node, &hub) in self.hubs.iter().enumerate() {
+            batch.append(&mut launcher.get(hub as usize, key)?);
+            if batch.len() >= BATCH_BYTES || node + 1 == self.hubs.len() {
+                self.node.broadcast(&batch)?;
+                parts.add(&std::mem::take(&mut batch))?;
+            }
+        }
+        Ok(())
     }
 
     /// One PE of each node calls `make`, and all PEs of that node get the descriptor.

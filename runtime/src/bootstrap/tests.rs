@@ -91,7 +91,8 @@ impl Launcher for Client {
 }
 
 fn contribution(pe: usize) -> Vec<u8> {
-    vec![pe as u8; pe % 7]
+    // Some are long enough to end a hub's batch.
+    vec![pe as u8; if pe % 11 == 5 { 300 << 10 } else { pe % 7 }]
 }
 
 #[test]

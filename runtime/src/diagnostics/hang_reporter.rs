@@ -3,6 +3,7 @@
 //! PE 0 has a thread for the signal. The other PEs have one only if a time-out is set.
 
 use std::ffi::c_int;
+use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::JoinHandle;
@@ -22,6 +23,8 @@ use crate::{memory, threads};
 const ROUTINE: Routine = "the hang report";
 /// How long other PEs' progress threads get to answer.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(3);
+/// How many PEs are asked at a time, which bounds the memory of a report.
+const ASKED_AT_ONCE: usize = 8192;
 const REPORT: u32 = 1;
 const STOP: u32 = 2;
 
@@ -120,35 +123,40 @@ fn is_first_to_report() -> bool {
 
 /// Reads every PE's status. It never blocks on a PE, because that PE may be the one that is stuck.
 fn gather(job: &Job) -> Vec<PeState> {
+    let firsts = (0..job.n_pes).step_by(ASKED_AT_ONCE);
+    firsts.flat_map(|first| gather_from(first..job.n_pes.min(first + ASKED_AT_ONCE))).collect()
+}
+
+fn gather_from(pes: Range<usize>) -> Vec<PeState> {
     const BYTES: usize = size_of::<Snapshot>();
-    let mut buffer = vec![0xFF; job.n_pes * BYTES];
+    let mut buffer = vec![0xFF; pes.len() * BYTES];
     let base = buffer.as_mut_ptr();
     // SAFETY: each PE has its own part of the buffer, which is kept while any answer is outstanding.
     let (has_answered, snapshot) = unsafe {
-        (0..job.n_pes).for_each(|pe| {
+        (0..pes.len()).for_each(|index| {
             context::internal().get_nbi(
                 ROUTINE,
-                base.add(pe * BYTES),
+                base.add(index * BYTES),
                 status::block().cast(),
                 BYTES,
-                pe as i32,
+                (pes.start + index) as i32,
             )
         });
         // The buffer starts as all ones and a snapshot ends with a zero, so that byte shows whether a PE has
         // answered.
         (
-            |pe: usize| memory::load::<u8>(base.add((pe + 1) * BYTES - 1)) == 0,
-            |pe: usize| memory::load::<Snapshot>(base.add(pe * BYTES)),
+            |index: usize| memory::load::<u8>(base.add((index + 1) * BYTES - 1)) == 0,
+            |index: usize| memory::load::<Snapshot>(base.add(index * BYTES)),
         )
     };
-    wait_for_answers(|| (0..job.n_pes).all(has_answered));
+    wait_for_answers(|| (0..pes.len()).all(has_answered));
     let answer = |snapshot: Snapshot| Answer {
         wait: (snapshot.wait_id != 0).then(|| snapshot.text()),
         world_syncs: snapshot.world_syncs,
         has_departed: snapshot.departed != 0,
     };
     let states: Vec<PeState> =
-        (0..job.n_pes).map(|pe| has_answered(pe).then(|| answer(snapshot(pe)))).collect();
+        (0..pes.len()).map(|index| has_answered(index).then(|| answer(snapshot(index)))).collect();
     if !context::internal().is_quiet() {
         std::mem::forget(buffer);
     }

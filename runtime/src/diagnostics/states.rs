@@ -1,5 +1,6 @@
 //! Formats the hang report. PEs in the same state share a line.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use crate::base::language::Language;
@@ -28,9 +29,12 @@ pub(super) fn describe(states: &[PeState]) -> String {
     let laggards: Vec<usize> = (0..states.len())
         .filter(|&pe| states[pe].as_ref().is_some_and(|answer| answer.world_syncs == least_syncs))
         .collect();
-    let mut groups: Vec<(String, Vec<usize>)> = Vec::new();
+    let missing = format!(", missing {}", name_pes(&laggards));
+    // The key is what the PEs are doing, and whether the list of laggards follows, which can be long.
+    let mut groups: HashMap<(String, bool), Vec<usize>> = HashMap::new();
     for (pe, state) in states.iter().enumerate() {
-        let doing: String = match state {
+        let mut is_ahead = false;
+        let doing = match state {
             None => "not answering: stopped, or cut off".to_owned(),
             Some(Answer { has_departed: true, .. }) => {
                 format!("exiting without {}", Language::current().finalize())
@@ -38,17 +42,17 @@ pub(super) fn describe(states: &[PeState]) -> String {
             Some(Answer { wait: None, .. }) => "not waiting in the library: computing, or polling".to_owned(),
             // This PE has entered a world barrier that others have not, so it is waiting for those.
             Some(Answer { wait: Some(wait), world_syncs, .. }) if *world_syncs > least_syncs => {
-                format!("in {}, missing {}", wait.split(' ').next().unwrap_or_default(), name_pes(&laggards))
+                is_ahead = true;
+                format!("in {}", wait.split(' ').next().unwrap_or_default())
             }
             Some(Answer { wait: Some(wait), .. }) => format!("in {wait}"),
         };
-        match groups.iter_mut().find(|(state, _)| *state == doing) {
-            Some((_, pes)) => pes.push(pe),
-            None => groups.push((doing, vec![pe])),
-        }
+        groups.entry((doing, is_ahead)).or_default().push(pe);
     }
-    groups.iter().fold(String::new(), |mut text, (doing, pes)| {
-        let _ = write!(text, "\n  {} {doing}", name_pes(pes));
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_unstable_by_key(|(_, pes)| pes[0]);
+    groups.iter().fold(String::new(), |mut text, ((doing, is_ahead), pes)| {
+        let _ = write!(text, "\n  {} {doing}{}", name_pes(pes), if *is_ahead { &missing } else { "" });
         text
     })
 }
