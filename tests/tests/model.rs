@@ -4,7 +4,11 @@ use tally_tests::{Job, compile_c, has_libfabric};
 
 /// `TEST_MODEL_SEEDS` asks for a longer search.
 fn model(first_seed: usize) -> Job {
-    let seeds = std::env::var("TEST_MODEL_SEEDS").unwrap_or("16".into());
+    model_with(first_seed, 16)
+}
+
+fn model_with(first_seed: usize, seeds: usize) -> Job {
+    let seeds = std::env::var("TEST_MODEL_SEEDS").unwrap_or(seeds.to_string());
     let program = compile_c("model/model.c", &["-O2", "-pthread"]);
     Job::new(program).arg((first_seed * 1_000_000).to_string()).arg(seeds)
 }
@@ -38,4 +42,12 @@ fn under_the_checker_the_hang_reporter_and_the_profiler() {
     let directory = tempfile::tempdir().unwrap();
     let job = model(6).pes(3).nodes(2).env("TALLY_CHECK", "1").env("TALLY_HANG_TIMEOUT", "60");
     job.env("TALLY_PROFILE", directory.path().join("run")).run().assert_success();
+}
+
+#[test]
+fn through_relays() {
+    // The nodes have two PEs, one, one and one. A budget of 4 would connect every pair.
+    let outcome =
+        model_with(7, 4).pes(5).nodes(4).env("TALLY_CONNECTIONS", "3").env("SHMEM_DEBUG", "1").run();
+    assert!(outcome.assert_success().stderr.contains("packets are relayed"), "{outcome}");
 }

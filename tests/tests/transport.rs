@@ -59,3 +59,22 @@ fn a_program_adds_a_peer_and_one_counter_counts_across_three() {
     let outcome = Job::new(env!("CARGO_BIN_EXE_added_peer")).arg(directory.path()).pes(4).nodes(2).run();
     assert_eq!(outcome.assert_success().stdout, "ok\n".repeat(4));
 }
+
+fn assert_all_pass_through_relays(fabric: &str, scenarios: &str) {
+    let job = transport(4, 4).env("TALLY_FABRIC", fabric).env("TALLY_CONNECTIONS", "2");
+    let outcome = job.env("SHMEM_DEBUG", "1").args([scenarios, "262144"]).run();
+    assert!(outcome.assert_success().stdout.ends_with("progress ok\n"), "{outcome}");
+    assert!(outcome.stderr.contains("packets are relayed"), "{outcome}");
+}
+
+#[test]
+fn targets_behind_relays() {
+    assert_all_pass_through_relays("tcp", "sizes,strided,mixed,ordering,visibility,progress");
+}
+
+#[test]
+fn targets_behind_relays_over_libfabric() {
+    if has_libfabric() {
+        assert_all_pass_through_relays("ofi:tcp", "sizes,mixed,progress");
+    }
+}

@@ -13,6 +13,7 @@ mod outcomes;
 mod preview;
 mod rails;
 mod registrations;
+pub(crate) mod router;
 mod slots;
 mod strangers;
 mod survey;

@@ -1,10 +1,15 @@
 //! The path table: for each PE and kind of access, which peer carries it.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::fabric::router::RelayDuty;
 use crate::memory::Segment;
-use crate::peer::{Access, Operation, Peer};
+use crate::peer::{Access, Operation, Peer, Wakeups};
+
+/// How long a relay stays for PEs that have not left the job's last barrier.
+const RELAY_PATIENCE: Duration = Duration::from_secs(20);
 
 /// A bit for each peer, by its index.
 type PeerSet = u8;
@@ -31,11 +36,17 @@ pub struct Paths {
     /// By world PE and by access, the peers that can carry it.
     table: Box<[[PeerSet; ACCESSES.len()]]>,
     has_split_paths: bool,
+    /// Set if packets pass through relays, of which this PE is one.
+    relay_duty: Option<Arc<RelayDuty>>,
 }
 
 impl Paths {
     /// An operation takes the first of `peers` that carries all of its accesses.
-    pub(super) fn new(peers: Vec<Arc<dyn Peer>>, n_pes: usize) -> Result<Self> {
+    pub(super) fn new(
+        peers: Vec<Arc<dyn Peer>>,
+        n_pes: usize,
+        relay_duty: Option<Arc<RelayDuty>>,
+    ) -> Result<Self> {
         if peers.len() > PeerSet::BITS as usize {
             let message = format!("a job has at most {} peers, not {}", PeerSet::BITS, peers.len());
             return Err(Error::new(ErrorKind::InvalidArgument, message));
@@ -56,6 +67,7 @@ impl Paths {
             peers: peers.into(),
             has_split_paths: table.iter().any(is_split),
             table,
+            relay_duty,
         })
     }
 
@@ -87,5 +99,27 @@ impl Paths {
     /// Whether two peers carry operations to one PE. No peer can order those, so a fence must then wait.
     pub(crate) fn has_split_paths(&self) -> bool {
         self.has_split_paths
+    }
+
+    /// Whether other PEs' packets may pass through this one.
+    pub(crate) fn has_relays(&self) -> bool {
+        self.relay_duty.is_some()
+    }
+
+    /// Relays packets until no PE needs that any more. Call it after the job's last barrier.
+    pub(crate) fn finish_relaying(&self) {
+        let Some(duty) = &self.relay_duty else { return };
+        let (start, mut wakeups) = (Instant::now(), Wakeups::default());
+        let mut serve_until = |is_done: &dyn Fn() -> bool| {
+            while !is_done() && start.elapsed() < RELAY_PATIENCE {
+                wakeups.begin(Duration::from_millis(1));
+                if !self.asynchronous.iter().any(|peer| peer.prepare_sleep(&mut wakeups)) {
+                    wakeups.sleep(None);
+                }
+            }
+        };
+        serve_until(&|| self.asynchronous.iter().all(|peer| peer.awaited_pes().is_empty()));
+        duty.finish();
+        serve_until(&|| duty.is_over());
     }
 }

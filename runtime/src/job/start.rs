@@ -10,7 +10,7 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
 use crate::base::os::descriptors;
 use crate::bootstrap::Exchange;
-use crate::fabric::{self, Endpoint, NicAtomics};
+use crate::fabric::{self, Endpoint, NicAtomics, router};
 use crate::memory::{Executable, Memory, Segment, Sharing};
 use crate::peer::net::{NetConfig, NetPeer};
 use crate::peer::shm::ShmPeer;
@@ -49,12 +49,13 @@ impl Job {
         // No network may claim globals that are not symmetric. The path table would then show two peers for a
         // node-local PE, which turns every fence into a wait.
         let exists = move |access: Access| has_symmetric_globals || access.segment != Segment::Globals;
-        let (mut remote, mut local, mut loops_atomics_back) = (None, None, false);
+        let (mut remote, mut local, mut relay_duty, mut loops_atomics_back) = (None, None, None, false);
         if exchange.layout().n_nodes() > 1 {
             let fabric = fabric::open(&settings, &exchange)?;
             loops_atomics_back = settings.nic_atomics
                 && agree_on_adapter_atomics(&exchange, &*fabric)? == NicAtomics::AdapterOnly;
-            remote = Some(fabric);
+            let (fabric, duty) = router::route_if_needed(fabric, &settings, &exchange)?;
+            (remote, relay_duty) = (Some(fabric), duty);
         }
         if n_pes > 1 && settings.local_ofi {
             local = Some(fabric::open_local(&settings, &exchange)?);
@@ -110,7 +111,7 @@ impl Job {
             settings,
             oversubscribed: pes_per_core > 1,
             pes_per_core,
-            paths: Paths::new(peers, n_pes)?,
+            paths: Paths::new(peers, n_pes, relay_duty)?,
             mapping,
             doorbell,
             termination: Default::default(),

@@ -30,6 +30,8 @@ struct PeReport {
     /// `SHMEM_SYMMETRIC_SIZE`, or `u64::MAX` if that is unset.
     cap: u64,
     switches: u64,
+    /// `TALLY_CONNECTIONS`, or `u64::MAX` if that is unset.
+    connections: u64,
     heap: u64,
     alignment: u64,
     /// The limit that shrank `heap`, or zeros.
@@ -57,6 +59,7 @@ impl PeReport {
                 .enumerate()
                 .map(|(bit, (_, is_on))| u64::from(is_on(config)) << bit)
                 .sum(),
+            connections: config.settings.connections.map_or(u64::MAX, |most| most as u64),
             heap: geometry.heap as u64,
             alignment: geometry.alignment as u64,
             shrunk_by: geometry.shrunk_by.unwrap_or_else(Constraint::zeroed),
@@ -78,6 +81,8 @@ impl PeReport {
         }
         let name = if self.cap != first.cap {
             format!("SHMEM_SYMMETRIC_SIZE is {} on PE 0 and {} on PE {pe}", cap(first), cap(self))
+        } else if self.connections != first.connections {
+            format!("TALLY_CONNECTIONS differs between PE 0 and PE {pe}")
         } else {
             let (name, _) = SWITCHES.get((self.switches ^ first.switches).trailing_zeros() as usize)?;
             format!("{name} differs between PE 0 and PE {pe}")
@@ -99,25 +104,19 @@ impl JobSurvey {
         let proposal = Memory::propose_geometry(&config.settings, program, exchange);
         let cgroups = Cgroup::all();
         let own = PeReport::own(config, program, proposal, &cgroups);
-        let reports: Vec<PeReport> = exchange
-            .all_gather(bytemuck::bytes_of(&own))?
-            .iter()
-            .map(|bytes| bytemuck::try_pod_read_unaligned(bytes))
-            .collect::<std::result::Result<_, _>>()
-            .map_err(|_| {
-                Error::new(
-                    ErrorKind::Mismatch,
-                    "the PEs use different releases of Tally; install the same one everywhere",
-                )
-            })?;
-        if let Some(conflict) =
-            reports.iter().enumerate().find_map(|(pe, report)| report.conflict(pe, &reports[0]))
-        {
+        let gathered = exchange.all_gather(bytemuck::bytes_of(&own))?;
+        if gathered.iter().any(|bytes| bytes.len() != size_of::<PeReport>()) {
+            let cause = "the PEs use different releases of Tally; install the same one everywhere";
+            return Err(Error::new(ErrorKind::Mismatch, cause));
+        }
+        // Each pass decodes the reports again, because a second copy would take 11 MiB in a job of 65,536 PEs.
+        let reports = || gathered.iter().map(|bytes| bytemuck::pod_read_unaligned::<PeReport>(bytes));
+        let first = reports().next().unwrap_or(own);
+        if let Some(conflict) = reports().enumerate().find_map(|(pe, report)| report.conflict(pe, &first)) {
             return Err(Error::new(ErrorKind::Mismatch, conflict));
         }
-        let least = |field: fn(&PeReport) -> u64| reports.iter().map(field).min().unwrap_or(0) as usize;
-        let neighbours: Vec<&PeReport> =
-            reports.iter().filter(|report| report.machine == own.machine).collect();
+        let least = |field: fn(PeReport) -> u64| reports().map(field).min().unwrap_or(0) as usize;
+        let neighbours: Vec<PeReport> = reports().filter(|report| report.machine == own.machine).collect();
         let cores: u32 = (0..own.cores.len())
             .map(|word| neighbours.iter().fold(0, |all, report| all | report.cores[word]).count_ones())
             .sum();
@@ -129,8 +128,7 @@ impl JobSurvey {
             geometry: Geometry {
                 heap: least(|report| report.heap),
                 alignment: least(|report| report.alignment),
-                shrunk_by: reports
-                    .iter()
+                shrunk_by: reports()
                     .min_by_key(|report| report.heap)
                     .map(|report| report.shrunk_by)
                     .filter(Constraint::is_set),

@@ -71,6 +71,7 @@ impl Runtime {
         }
         drop(failure_detector);
         thread::stop(job);
+        job.paths.finish_relaying();
         peers.iter().for_each(|peer| peer.linger());
         if let Some(files) = profile_files {
             files.write(job);
@@ -94,6 +95,7 @@ impl Runtime {
         drop(hang_reporter);
         background::clear();
         thread::stop(job);
+        job.paths.finish_relaying();
         for peer in job.paths.asynchronous() {
             peer.linger();
             // SAFETY: the job is leaked below.

@@ -185,7 +185,7 @@ impl Monitor {
         self.tell(Relation::Parent, FLUSHED);
         self.wait_for(Relation::Parent, ALL_FLUSHED);
         self.tell(Relation::Child, ALL_FLUSHED);
-        if self.has_remote_neighbours() {
+        if self.has_remote_neighbours() || job.paths.has_relays() {
             thread::sleep(DELIVERY_TIME);
         }
         bootstrap::finish_ending(job.termination.requested_status().is_some())

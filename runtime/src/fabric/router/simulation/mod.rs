@@ -1,0 +1,6 @@
+//! Routers on simulated networks.
+
+pub(crate) mod mirror;
+mod network;
+pub(crate) mod plans;
+mod traffic;
