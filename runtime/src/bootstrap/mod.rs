@@ -7,6 +7,8 @@ mod directory;
 mod ending;
 mod error;
 mod exchange;
+#[cfg(test)]
+pub(crate) mod large_job;
 mod launcher;
 mod layout;
 mod node;

@@ -2,6 +2,8 @@
 
 mod config;
 mod paths;
+#[cfg(test)]
+mod scale;
 mod start;
 mod survey;
 mod termination;

@@ -19,7 +19,7 @@ mod port;
 mod queue_pair;
 mod queues;
 mod send_queue;
-mod sizes;
+pub(crate) mod sizes;
 
 use super::{Candidate, Opener, Rank};
 use crate::base::os::descriptors;

@@ -7,9 +7,9 @@ use tally_rdma_core_sys::ibv_device_attr;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::memlock;
 
-pub(super) const PACKET_BYTES: usize = 4096;
+pub(crate) const PACKET_BYTES: usize = 4096;
 /// The slot through which a piece of an unregistered buffer passes. A few of them stay in a core's cache.
-pub(super) const BOUNCE_BYTES: usize = 64 << 10;
+pub(crate) const BOUNCE_BYTES: usize = 64 << 10;
 /// The small slots that an endpoint starts with.
 pub(super) const FIRST_SMALL_SLOTS: usize = 32;
 /// An endpoint adds receive slots until it has this many for each connection.
@@ -25,7 +25,7 @@ pub(super) fn is_within_share(held: usize, in_use: usize, shared: usize) -> bool
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Sizes {
+pub(crate) struct Sizes {
     pub first_receive_slots: usize,
     pub most_receive_slots: usize,
     /// The slots for packets and small transfers that connections share. One that has none may take one more.
@@ -39,7 +39,7 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    pub(super) fn of_first_worker(device: &ibv_device_attr, n_pes: usize) -> Self {
+    pub(crate) fn of_first_worker(device: &ibv_device_attr, n_pes: usize) -> Self {
         Self::scaled(4, device, n_pes)
     }
 
@@ -71,7 +71,7 @@ impl Sizes {
     }
 
     /// The locked memory of one queue pair. The mlx5 driver gives a request 448 bytes, and rounds the queue up.
-    pub(super) fn connection_bytes(self) -> usize {
+    pub(crate) fn connection_bytes(self) -> usize {
         512 * self.depth
     }
 

@@ -5,6 +5,7 @@ mod model;
 mod network;
 mod pe;
 mod round_trips;
+mod scale;
 
 use super::config::Rule;
 
