@@ -15,6 +15,8 @@ const GUEST_LIMIT: Duration = Duration::from_secs(1200);
 const LARGEST: &str = "300000";
 const OSU: &str = "all --validate --json -m 8:131072 -i 1 -x 0 -W 2";
 const WORKERS: [&str; 4] = ["asleep", "lifetimes", "threads", "handed_over"];
+const ADD_DEVICE: &str = "ip link add dummy1 mtu 4200 up type dummy && ip address add 10.78.0.1/24 dev dummy1 && \
+    rdma link add rxe1 type rxe netdev dummy1";
 const MARK: &str = "@@step";
 
 /// One command in the guest, which must end with `status` and print each of the `expected` texts.
@@ -49,6 +51,10 @@ impl Step {
 
     fn failing(self) -> Self {
         Self { status: 1, ..self }
+    }
+
+    fn after(self, setup: &str) -> Self {
+        Self { line: format!("sh -c '{setup} && exec \"$@\"' sh {}", self.line), ..self }
     }
 
     fn with_locked_memory(self, kib: usize) -> Self {
@@ -146,7 +152,7 @@ fn steps(scratch: &Path) -> Vec<Step> {
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
     let observed = native.job(compile_c("fabric/verbs.c", &["-rdynamic", "-ldl"]));
-    steps.push(native.step("requests", observed.args(["ordering", "private_buffers"])));
+    steps.push(native.step("requests", observed.clone().args(["ordering", "private_buffers"])));
     let mixed = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
     steps.push(native.step("mixed targets", mixed.clone()));
     steps.push(native.step("adapter atomics", mixed.env("TALLY_ATOMICS", "nic")));
@@ -168,6 +174,9 @@ fn steps(scratch: &Path) -> Vec<Step> {
             .with_locked_memory(64)
             .failing(),
     );
+    // This comes last, since the other steps expect one device.
+    let striped = observed.args(["striping", "ordering"]).env("TALLY_ADAPTERS", "2");
+    steps.push(native.step("two adapters", striped).after(ADD_DEVICE));
     steps
 }
 

@@ -16,16 +16,24 @@ impl Partition {
 }
 
 /// The first entry with full membership, or else the first in use. `forced` names a partition, with either membership.
-pub(super) fn choose(table: &[Partition], forced: Option<u16>) -> Result<Partition, String> {
-    let in_use = table.iter().filter(|entry| entry.key & !FULL_MEMBER != 0);
-    let is_allowed =
-        |entry: &&Partition| forced.is_none_or(|key| key | FULL_MEMBER == entry.key | FULL_MEMBER);
-    let chosen = in_use.clone().filter(is_allowed).min_by_key(|entry| entry.key & FULL_MEMBER == 0);
-    chosen.copied().ok_or_else(|| {
-        let keys: Vec<_> = in_use.map(|entry| format!("{:#06x}", entry.key)).collect();
-        match keys[..] {
-            [] => "the port is in no partition; check the subnet manager".to_owned(),
-            _ => format!("TALLY_PKEY names no partition of the port, which has {}", keys.join(", ")),
+///
+/// Reading an entry can be a command to the adapter's firmware, so the table is read no further than it must be.
+pub(super) fn choose(
+    table: impl Iterator<Item = Partition>,
+    forced: Option<u16>,
+) -> Result<Partition, String> {
+    let (mut limited, mut keys) = (None, Vec::new());
+    for entry in table.filter(|entry| entry.key & !FULL_MEMBER != 0) {
+        if forced.is_none_or(|key| key | FULL_MEMBER == entry.key | FULL_MEMBER) {
+            if entry.key & FULL_MEMBER != 0 {
+                return Ok(entry);
+            }
+            limited.get_or_insert(entry);
         }
+        keys.push(format!("{:#06x}", entry.key));
+    }
+    limited.ok_or_else(|| match keys[..] {
+        [] => "the port is in no partition; check the subnet manager".to_owned(),
+        _ => format!("TALLY_PKEY names no partition of the port, which has {}", keys.join(", ")),
     })
 }

@@ -104,9 +104,10 @@ impl Device {
             let own = entries.iter().filter(|entry| entry.port_num == u32::from(number));
             let gid = gid::choose(&own.filter_map(to_gid).collect::<Vec<Gid>>(), settings.gid_index)?;
             let partition = match gid.protocol {
-                GidKind::InfiniBand => {
-                    partition::choose(&partitions(&context, number, &link), settings.partition_key)?
-                }
+                GidKind::InfiniBand => partition::choose(
+                    partitions(&context, number, link.pkey_tbl_len),
+                    settings.partition_key,
+                )?,
                 GidKind::RoceV1 | GidKind::RoceV2 => Partition::ROCE,
             };
             let Settings { service_level, traffic_class, .. } = *settings;
@@ -144,14 +145,14 @@ fn gid_entries(context: &IbvObject<ibv_context>, capacity: usize) -> io::Result<
 }
 
 /// The entries of a port's partition table that can be read.
-fn partitions(context: &IbvObject<ibv_context>, number: u8, link: &ibv_port_attr) -> Vec<Partition> {
-    let entry = |index: u16| {
+fn partitions(context: &IbvObject<ibv_context>, number: u8, entries: u16) -> impl Iterator<Item = Partition> {
+    let entry = move |index: u16| {
         let mut key = 0;
         // SAFETY: an open device and a word to fill.
         check(unsafe { (verbs().ibv_query_pkey)(context.raw(), number, index.into(), &mut key) }).ok()?;
         Some(Partition { index, key: u16::from_be(key) })
     };
-    (0..link.pkey_tbl_len).filter_map(entry).collect()
+    (0..entries).filter_map(entry)
 }
 
 fn to_gid(entry: &ibv_gid_entry) -> Option<Gid> {
