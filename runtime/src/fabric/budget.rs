@@ -16,7 +16,7 @@ pub(super) const MOST_WORKERS: u8 = 63;
 const SHARE: usize = 4;
 /// A worker's descriptors apart from its connections: epoll sets, a timer, pipes, and a provider's own.
 const OTHER_DESCRIPTORS: usize = 16;
-/// What an endpoint on an adapter pins for its queues and buffers, at most.
+/// What an endpoint on an adapter pins for its queues and buffers, unless it is busy. Further buffers are optional.
 const PINNED_BYTES: usize = 4 << 20;
 /// The most addresses that a PE holds for all its rails, since each rail has one for every PE of the job.
 const MOST_ADDRESSES: usize = 1 << 17;

@@ -51,8 +51,9 @@ pub trait Peer: Send + Sync {
 
     /// The same for the progress thread, which calls this whenever it wakes and otherwise sleeps for as long as it can.
     fn serve(&self, wakeups: &mut Wakeups) -> bool {
-        wakeups.within(Duration::from_millis(1));
-        self.progress(Drive::Flush)
+        let is_active = self.progress(Drive::Flush);
+        wakeups.within(if is_active { Duration::ZERO } else { Duration::from_millis(1) });
+        is_active
     }
 
     /// Ends the job, later and from another thread, if `pe` stays silent for too long.

@@ -293,6 +293,12 @@ impl PeerCounter {
         self.ledger.is_internal
     }
 
+    /// Whether a completion can be noticed by a thread that is not waiting for it in a quiet.
+    #[inline]
+    pub(crate) fn is_polled(&self) -> bool {
+        self.bound.is_some() || self.is_internal()
+    }
+
     /// Whether the user holds a counter that would show a failure. If not, one must end the job.
     pub fn is_watched(&self) -> bool {
         self.bound.as_ref().is_some_and(|bound| !bound.0.is_abandoned.load(Acquire))

@@ -70,6 +70,18 @@ impl Operation {
         }
     }
 
+    /// The place on its target that it reaches last.
+    #[inline(always)]
+    pub(crate) fn last_target(&self) -> SymmetricAddress {
+        match *self {
+            Self::PutWord { to: at, .. }
+            | Self::Put { to: at, .. }
+            | Self::Get { from: at, .. }
+            | Self::Atomic { at, .. }
+            | Self::PutSignal { signal: at, .. } => at,
+        }
+    }
+
     /// The user's bytes that it moves.
     pub(crate) fn bytes(&self) -> usize {
         match *self {

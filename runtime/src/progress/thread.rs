@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::background;
 use crate::base::error::{Result, Routine};
-use crate::base::os::program_threads;
+use crate::base::os::{program_threads, scheduling};
 use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::peer::Wakeups;
@@ -57,6 +57,8 @@ pub(crate) fn stop(job: &Job) {
 
 fn serve(job: &Job) {
     program_threads::exclude_current();
+    // The thread often shares its core with a program that is polling for what it brings.
+    scheduling::prefer_short_slices();
     let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());
     while !IS_STOPPING.load(Acquire) {
         wakeups.begin(Duration::MAX);
@@ -66,14 +68,14 @@ fn serve(job: &Job) {
         }
         if background::take_attendance() {
             // Sleeping for a fixed time, unlike parking, costs threads that add work no system call.
-            wakeups.within(LONGEST_SLEEP / 2);
+            wakeups.within(if is_active { Duration::ZERO } else { LONGEST_SLEEP / 2 });
             last_active = Instant::now();
         } else if !background::park() {
             is_active |= background::serve();
-            wakeups.within((last_active.elapsed() / 16).clamp(SHORTEST_SLEEP, LONGEST_SLEEP));
+            let pause = (last_active.elapsed() / 16).clamp(SHORTEST_SLEEP, LONGEST_SLEEP);
+            wakeups.within(if is_active { Duration::ZERO } else { pause });
         }
         if is_active {
-            wakeups.within(Duration::ZERO);
             last_active = Instant::now();
         }
         wakeups.sleep(Some(&job.doorbell));

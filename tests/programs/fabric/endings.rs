@@ -96,7 +96,10 @@ pub fn teardown(settings: &Settings, exchange: &Exchange) {
         exchange.all_gather(&[]).unwrap();
         holdings()
     });
-    // The library itself keeps a few from its first use on.
-    assert_eq!(after[1..], [after[0]; 2]);
+    // The library itself keeps a few from its first use on, and a thread of start-up may still be ending in the first round.
+    assert!(
+        after.is_sorted_by(|[files, threads], later| *files == later[0] && *threads >= later[1]),
+        "{after:?}"
+    );
     assert!(variables.into_iter().eq(std::env::vars_os()));
 }

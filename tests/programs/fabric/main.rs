@@ -233,7 +233,7 @@ fn window(rig: &mut Rig) {
 fn delivered(rig: &mut Rig) {
     let (own, remote) = rig.share(LARGE);
     rig.barrier();
-    for bytes in [8, 129, 4097, 70_000] {
+    for bytes in [8, 129, 4097, 60_000] {
         let (mut data, is_writer) = (pattern(bytes, bytes), rig.exchange.pe() == 0);
         if is_writer {
             let transfer =

@@ -4,6 +4,7 @@ mod adapters;
 mod choosing;
 mod jobs;
 mod machines;
+mod one_way;
 mod real;
 mod stand_in;
 mod strict;

@@ -5,6 +5,7 @@ pub(crate) mod environment;
 pub(crate) mod limits;
 pub(crate) mod machine;
 pub(crate) mod program_threads;
+pub(crate) mod scheduling;
 pub(crate) mod signals;
 pub(crate) mod sleep;
 pub(crate) mod syscall;

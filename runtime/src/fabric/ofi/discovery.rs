@@ -85,6 +85,12 @@ impl Info {
         unsafe { ((*self.get().tx_attr).size, (*self.get().rx_attr).size) }
     }
 
+    /// The longest message that the provider takes without raising a completion.
+    pub(super) fn inject_bytes(&self) -> usize {
+        // SAFETY: as in `domain`.
+        unsafe { (*self.get().tx_attr).inject_size }
+    }
+
     /// Asks for queues of at most these depths.
     pub(super) fn limit_depths(&mut self, transmit: usize, receive: usize) {
         let offered = self.depths();

@@ -23,6 +23,8 @@ pub(super) struct Peer {
     pub route: fi_addr_t,
     pub held: Holdings,
     pub greeting: Greeting,
+    /// The provider has accepted a message for it, so any connection that it needs is made.
+    pub is_reached: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +47,7 @@ impl Peers {
 
     pub(super) fn add(&mut self, address: Address, route: fi_addr_t, greeting: Greeting) -> PeerId {
         let id = PeerId(NonZeroU32::MIN.saturating_add(self.all.len() as u32));
-        self.all.push(Peer { route, held: Holdings::default(), greeting });
+        self.all.push(Peer { route, held: Holdings::default(), greeting, is_reached: false });
         self.ids.insert(address, id);
         id
     }

@@ -67,6 +67,8 @@ pub(super) struct Provider {
     pub must_know_initiator: bool,
     /// The endpoint is a file in /dev/shm, which a process that is killed would leave behind.
     pub has_file: bool,
+    /// Short messages to a connected peer are injected. Their completions would wake the progress thread.
+    pub injects: bool,
     /// It makes and accepts TCP connections within any call, so it opens descriptors after start-up.
     pub has_sockets: bool,
     /// Why a PE cannot open further endpoints once the job has started, if it cannot.
@@ -91,6 +93,7 @@ impl Provider {
             has_immediates: false,
             must_know_initiator: false,
             has_file: false,
+            injects: false,
             has_sockets: rank == Rank::Sockets,
             single_endpoint: None,
         }
@@ -127,14 +130,14 @@ macro_rules! row {
 
 /// The providers between nodes, best first.
 ///
-/// Every write asks for `FI_DELIVERY_COMPLETE` itself, and nothing is injected: tcp and net count
+/// Every write asks for `FI_DELIVERY_COMPLETE` itself, and none is injected: tcp and net count
 /// other writes before they arrive (measured), and efa 2.6 loses count of injected ones (libfabric
 /// pull request 12656). No atomics are asked for, since the net peer makes its own.
 pub(super) fn between_nodes() -> [Provider; 9] {
     // The native endpoint of 1.18 and later: one send per packet and one epoll_wait per poll.
     // It accepts FI_PEER but never calls back, and reading its counter is a system call (measured).
     let tcp = row!("tcp", Sockets, Queue, packet: 64 * KIB, rdma_from: 32 * KIB,
-        wakes_from: Some(version(1, 17)), has_connections: true, has_immediates: true);
+        wakes_from: Some(version(1, 17)), has_connections: true, has_immediates: true, injects: true);
     [
         // fi_efa(7): orders no RMA, and emulates RMA on the older devices. Its counters have miscounted in several
         // releases (pull requests 9111, 9199 and 12656). It has a descriptor from 2.5, but fi_trywait neither drains

@@ -25,7 +25,7 @@ pub(super) enum Resource {
 }
 
 /// What one peer holds of each resource.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Holdings([u16; 3]);
 
 impl Index<Resource> for Holdings {

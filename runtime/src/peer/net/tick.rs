@@ -1,7 +1,7 @@
-//! The timer that wakes the progress thread to check whether the program is still polling the network.
+//! The timer that wakes the progress thread when the program has stopped polling the network.
 //!
-//! Each wake-up takes the core from the program, which adds 6% to a round trip. A thread that is waiting in the library
-//! therefore keeps postponing the timer, which costs much less.
+//! Each wake-up takes the core from the program, which adds 6% to a round trip. A thread that polls in the library
+//! therefore keeps postponing the timer, which costs much less. The longer it has been doing so, the further it does.
 
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::sync::atomic::AtomicU64;
@@ -15,14 +15,19 @@ use rustix::time::{
 use crate::base::error::Result;
 use crate::base::os::descriptors;
 
-pub(super) const TICK: Duration = Duration::from_millis(1);
-const PUT_OFF_AFTER_NS: u64 = TICK.as_nanos() as u64 * 3 / 4;
-const NOT_AWAITED: u64 = u64::MAX;
+const SHORTEST_TICK: Duration = Duration::from_micros(50);
+pub(super) const LONGEST_TICK: Duration = Duration::from_millis(1);
+/// Between its bounds, a tick is one part in this many of the time for which the program has been polling.
+const SHARE: u64 = 8;
+const STOPPED: u64 = u64::MAX;
 
+/// Times are nanoseconds from `origin`.
 pub(super) struct Tick {
     timer: OwnedFd,
     origin: Instant,
-    /// When the timer is next worth putting off, in nanoseconds from `origin`.
+    /// When it was started after a stop.
+    since: AtomicU64,
+    /// When it is next worth putting off.
     due: AtomicU64,
 }
 
@@ -30,15 +35,21 @@ impl Tick {
     pub fn new() -> Result<Self> {
         let timer = descriptors::open!(timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC))
             .map_err(|cause| descriptors::creation_error("a timer", cause))?;
-        Ok(Self { timer, origin: Instant::now(), due: AtomicU64::new(NOT_AWAITED) })
+        Ok(Self { timer, origin: Instant::now(), since: AtomicU64::new(0), due: AtomicU64::new(STOPPED) })
     }
 
     fn now(&self) -> u64 {
         self.origin.elapsed().as_nanos() as u64
     }
 
-    fn restart(&self) {
-        let it_value = Timespec { tv_sec: 0, tv_nsec: TICK.subsec_nanos().into() };
+    fn length(&self, now: u64) -> u64 {
+        let [shortest, longest] = [SHORTEST_TICK, LONGEST_TICK].map(|tick| tick.as_nanos() as u64);
+        (now.saturating_sub(self.since.load(Relaxed)) / SHARE).clamp(shortest, longest)
+    }
+
+    /// A length of zero disarms the timer. Either way its descriptor stops being readable.
+    fn set(&self, length: u64) {
+        let it_value = Timespec { tv_sec: 0, tv_nsec: length as _ };
         let once = Itimerspec { it_interval: Timespec::default(), it_value };
         timerfd_settime(&self.timer, TimerfdTimerFlags::empty(), &once)
             .expect("the timer and the time are valid");
@@ -50,23 +61,31 @@ impl Tick {
     }
 
     pub fn start(&self) {
-        self.restart();
-        self.due.store(self.now() + PUT_OFF_AFTER_NS, Relaxed);
-    }
-
-    /// The progress thread no longer waits for the timer, so nobody need put it off.
-    pub fn stop(&self) {
-        self.due.store(NOT_AWAITED, Relaxed);
-    }
-
-    /// Postpones the timer. Call it from a thread that has just polled the network itself.
-    #[inline]
-    pub fn put_off(&self) {
-        let due = self.due.load(Relaxed);
-        if let Some(now) = (due != NOT_AWAITED).then(|| self.now()).filter(|&now| now >= due)
-            && self.due.compare_exchange(due, now + PUT_OFF_AFTER_NS, Relaxed, Relaxed).is_ok()
-        {
-            self.restart();
+        let now = self.now();
+        if self.due.load(Relaxed) == STOPPED {
+            self.since.store(now, Relaxed);
         }
+        let length = self.length(now);
+        self.due.store(now + length / 2, Relaxed);
+        self.set(length);
+    }
+
+    /// `has_fired` covers a thread that has put the timer off just after an earlier stop.
+    pub fn stop(&self, has_fired: bool) {
+        if self.due.swap(STOPPED, Relaxed) != STOPPED || has_fired {
+            self.set(0);
+        }
+    }
+
+    /// Postpones the timer if that is due, and says so. Call it from a thread that polls the network itself.
+    #[inline]
+    pub fn put_off(&self) -> bool {
+        let due = self.due.load(Relaxed);
+        let Some(now) = (due != STOPPED).then(|| self.now()).filter(|&now| now >= due) else { return false };
+        let length = self.length(now);
+        self.due
+            .compare_exchange(due, now + length / 2, Relaxed, Relaxed)
+            .inspect(|_| self.set(length))
+            .is_ok()
     }
 }

@@ -1,7 +1,7 @@
 //! A worker: one endpoint with its protocol state, used by one thread at a time.
 //!
 //! Threads that are in the library drive it themselves. While they do, the progress thread stays off the endpoint's
-//! descriptor, or every packet would cost a context switch. It only looks once a tick whether they still do.
+//! descriptor, or every packet would cost a context switch. It takes over when they let a tick pass.
 
 use std::cell::Cell;
 use std::os::fd::RawFd;
@@ -15,16 +15,19 @@ use parking_lot::Mutex;
 
 use super::failures::Failures;
 use super::protocol::{Config, Notice, Protocol};
-use super::tick::{TICK, Tick};
+use super::tick::{LONGEST_TICK, Tick};
 use crate::base::error::Result;
 use crate::base::spin_mutex::{SpinGuard, SpinMutex};
 use crate::fabric::{Endpoint, Sleep};
 use crate::memory::Strided;
 use crate::peer::counter::PeerCounter;
-use crate::peer::{CompletionHandle, Doorbell, Drive, Operation, Wakeups, Worker};
+use crate::peer::{CompletionHandle, Drive, Operation, Wakeups, Worker};
 
 /// How soon the progress thread polls an endpoint that cannot wake it, just after that was last active.
 const RETRY: Duration = Duration::from_micros(50);
+/// How long it keeps an acknowledgement for which nobody is in a hurry. Sending that at once would keep the core from
+/// a program that is polling for what has just arrived.
+const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(1);
 
 thread_local! {
     /// A bit for each worker but the first that this thread has used, and so drives while it waits.
@@ -60,8 +63,8 @@ enum Watch {
     Polling,
     /// The end of a tick in which the program has not driven the worker.
     Tick,
-    /// An arrival, which makes this descriptor readable.
-    Arrival(RawFd),
+    /// An arrival, which makes this descriptor readable, or else the time at which acknowledgements are due.
+    Arrival(RawFd, Option<Instant>),
 }
 
 pub struct NetWorker {
@@ -70,31 +73,21 @@ pub struct NetWorker {
     bit: u64,
     /// A thread of the program has driven it since the progress thread last looked.
     is_attended: AtomicBool,
-    /// The progress thread asks a thread that is streaming to one PE to send its other open packets too.
-    wants_flush: AtomicBool,
     tick: Tick,
     /// Only the progress thread uses this. The time is that of the worker's last activity.
     watch: Mutex<(Watch, Instant)>,
-    doorbell: Arc<Doorbell>,
     failures: Arc<Failures>,
 }
 
 impl NetWorker {
-    pub fn new(
-        endpoint: Box<dyn Endpoint>,
-        config: Config,
-        doorbell: Arc<Doorbell>,
-        failures: Arc<Failures>,
-    ) -> Result<Self> {
+    pub fn new(endpoint: Box<dyn Endpoint>, config: Config, failures: Arc<Failures>) -> Result<Self> {
         Ok(Self {
             bit: (1 << config.address.worker()) & !1,
             state: SpinMutex::new(State { endpoint, protocol: Protocol::new(config), is_parked: false })
                 .into(),
             is_attended: AtomicBool::new(false),
-            wants_flush: AtomicBool::new(false),
             tick: Tick::new()?,
             watch: Mutex::new((Watch::Polling, Instant::now())),
-            doorbell,
             failures,
         })
     }
@@ -125,7 +118,7 @@ impl NetWorker {
     fn leave(&self, mut state: Guard<'_>) {
         if state.is_parked && (state.is_sending() || state.endpoint.is_disarmed()) {
             state.is_parked = false;
-            self.doorbell.ring();
+            self.tick.start();
         }
         self.unlock(state);
     }
@@ -155,7 +148,8 @@ impl NetWorker {
     #[inline(never)]
     fn progress_within_stream(&self, state: &mut State) {
         self.mark_attended();
-        state.progress(if self.wants_flush.swap(false, Relaxed) { Drive::Flush } else { Drive::Reap });
+        // A thread that keeps the progress thread away must also send the open packets to other PEs.
+        state.progress(if self.tick.put_off() { Drive::Flush } else { Drive::Reap });
     }
 
     /// One step for a waiting thread, unless another thread is taking one. Returns whether anything happened.
@@ -192,49 +186,69 @@ impl NetWorker {
     /// The progress thread's turn. With `is_routine` it polls a parked worker although nothing has woken it.
     pub fn serve(&self, wakeups: &mut Wakeups, is_routine: bool) -> bool {
         let (watch, last_active) = &mut *self.watch.lock();
-        if matches!(watch, Watch::Tick) && !wakeups.was_ready(self.tick.descriptor()) {
-            wakeups.on(self.tick.descriptor());
-            return false;
-        }
-        if self.is_attended.swap(false, Relaxed) {
-            self.wants_flush.store(true, Relaxed);
-            self.tick.start();
-            wakeups.on(self.tick.descriptor());
-            (*watch, *last_active) = (Watch::Tick, Instant::now());
-            return false;
-        }
-        self.tick.stop();
-        let mut state = self.state.lock();
-        if let Watch::Arrival(descriptor) = *watch
-            && state.is_parked
-            && !is_routine
-            && !wakeups.was_ready(descriptor)
-        {
-            wakeups.on(descriptor);
-            return false;
-        }
-        let is_active = state.progress(Drive::Flush);
-        let brief = (last_active.elapsed() / 8).clamp(RETRY, 4 * TICK);
-        (*watch, state.is_parked) = (Watch::Polling, false);
-        match if is_active { Sleep::No } else { state.prepare_sleep() } {
-            Sleep::No => wakeups.within(Duration::ZERO),
-            Sleep::Until(descriptor) if !state.protocol.needs_retry() && !state.endpoint.is_sending() => {
-                wakeups.on(descriptor);
-                (*watch, state.is_parked) = (Watch::Arrival(descriptor), true);
+        let has_ticked = wakeups.was_ready(self.tick.descriptor());
+        let now = Instant::now();
+        let (is_woken, deadline) = match *watch {
+            Watch::Polling => (true, None),
+            Watch::Tick => (false, None),
+            Watch::Arrival(descriptor, deadline) => (is_routine || wakeups.was_ready(descriptor), deadline),
+        };
+        let is_late = deadline.is_some_and(|deadline| now >= deadline);
+        let mut is_active = false;
+        if is_woken || has_ticked || is_late {
+            // A tick shows that the program has left the library again.
+            let is_attended = self.is_attended.swap(false, Relaxed) && !has_ticked;
+            // The holder of the lock may have lost its core to this thread, so waiting for it would not help.
+            let mut state = self.state.try_lock();
+            is_active = state.as_deref_mut().is_some_and(|State { protocol, endpoint, .. }| {
+                protocol
+                    .serve(&mut **endpoint, !is_late && (matches!(watch, Watch::Arrival(..)) || has_ticked))
+            });
+            if is_active || is_attended {
+                *last_active = now;
             }
-            sleep => {
-                if let Sleep::Until(descriptor) = sleep {
-                    wakeups.on(descriptor);
+            *watch = match &mut state {
+                Some(state) if !is_attended => {
+                    self.tick.stop(has_ticked);
+                    let idle = (!is_active).then(|| now - *last_active);
+                    let deadline = deadline.filter(|_| !is_late).unwrap_or(now + ACKNOWLEDGEMENT_DELAY);
+                    Self::park(state, idle, deadline, wakeups)
                 }
-                wakeups.within(brief);
-                state.is_parked = brief > TICK;
-            }
+                _ => {
+                    state.iter_mut().for_each(|state| state.is_parked = false);
+                    self.tick.start();
+                    Watch::Tick
+                }
+            };
+            state.into_iter().for_each(|state| self.unlock(state));
         }
-        self.unlock(state);
-        if is_active {
-            *last_active = Instant::now();
+        wakeups.on(self.tick.descriptor());
+        if let Watch::Arrival(descriptor, deadline) = *watch {
+            wakeups.on(descriptor);
+            deadline.inspect(|&deadline| wakeups.within(deadline - now));
         }
         is_active
+    }
+
+    /// Decides what the progress thread waits for while the program is away. `idle` is how long nothing has happened,
+    /// unless something just has.
+    fn park(state: &mut State, idle: Option<Duration>, deadline: Instant, wakeups: &mut Wakeups) -> Watch {
+        let has_more = idle.is_none() && !state.protocol.can_rest();
+        let sleep = if has_more { Sleep::No } else { state.prepare_sleep() };
+        let limit = match sleep {
+            Sleep::Until(descriptor) if !state.protocol.needs_retry() && !state.endpoint.is_sending() => {
+                state.is_parked = true;
+                return Watch::Arrival(descriptor, state.protocol.has_output().then_some(deadline));
+            }
+            Sleep::No => Duration::ZERO,
+            _ => idle.map_or(Duration::ZERO, |idle| (idle / 8).clamp(RETRY, 4 * LONGEST_TICK)),
+        };
+        if let Sleep::Until(descriptor) = sleep {
+            wakeups.on(descriptor);
+        }
+        wakeups.within(limit);
+        state.is_parked = limit > RETRY;
+        Watch::Polling
     }
 
     /// Closes the endpoint under threads that may still be running, which then wait for ever.

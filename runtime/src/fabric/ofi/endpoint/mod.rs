@@ -91,6 +91,7 @@ impl OfiEndpoint {
             name,
             abilities,
             limits: abilities.limits(info, provider),
+            inject_bytes: if provider.injects { info.inject_bytes() } else { 0 },
             flush_target: None,
             peers: Peers::new(directory.names.n_pes()),
             unposted: Vec::new(),
@@ -214,7 +215,11 @@ impl Endpoint for OfiEndpoint {
     }
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
-        self.guarded(|endpoint| endpoint.post_send(to, packet))
+        if self.inject(to, packet) {
+            Posted::Yes
+        } else {
+            self.guarded(|endpoint| endpoint.post_send(to, packet))
+        }
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {
@@ -247,6 +252,10 @@ impl Endpoint for OfiEndpoint {
         if let Some(Err(cause)) = self.sockets.as_mut().map(Sockets::check) {
             events(Event::Failed { address: None, work_id: None, cause });
         }
+    }
+
+    fn expect_closing(&mut self) {
+        self.inject_bytes = 0;
     }
 
     fn is_sending(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::fabric::ofi::object::{Failure, call, status};
 use crate::fabric::ofi::operations::{OfiOperation, OperationContext};
 use crate::fabric::ofi::peers::{Greeting, PeerId};
 use crate::fabric::ofi::pool::Slot;
-use crate::fabric::ofi::quotas::Resource;
+use crate::fabric::ofi::quotas::{Holdings, Resource};
 use crate::fabric::{Address, Posted};
 
 /// How many packet buffers are added when all are in use.
@@ -57,6 +57,19 @@ impl OfiEndpoint {
         self.answer("fi_recv", status)
     }
 
+    /// Sends a short message without a completion, if its peer is connected and has nothing else outstanding. That opens
+    /// no socket. Returns false if an ordinary send must deal with the message.
+    #[inline]
+    pub(super) fn inject(&mut self, to: Address, packet: &[u8]) -> bool {
+        let peer =
+            self.peers.find(to).filter(|_| packet.len() <= self.inject_bytes).map(|peer| &self.peers[peer]);
+        peer.filter(|peer| peer.is_reached && peer.held == Holdings::default()).is_some_and(|peer| {
+            let endpoint = self.resources.endpoint().raw();
+            // SAFETY: the provider copies the message before it returns.
+            unsafe { call!(endpoint => msg.inject(packet.as_ptr().cast(), packet.len(), peer.route)) == 0 }
+        })
+    }
+
     pub(super) fn post_send(&mut self, to: Address, packet: &[u8]) -> Posted {
         match self.route(to, Greeting::Sent) {
             Ok(peer) => self.send_to(to, peer, packet),
@@ -81,6 +94,7 @@ impl OfiEndpoint {
         };
         if status == 0 {
             self.quotas.take(&mut self.peers[peer].held, Resource::Send);
+            self.peers[peer].is_reached = true;
         } else {
             self.operations.finish(context);
             self.packets.give_back(slot);

@@ -25,6 +25,8 @@ pub(crate) struct OfiEndpoint {
     pub(super) name: Vec<u8>,
     pub(super) abilities: Abilities,
     pub(super) limits: Limits,
+    /// The longest message to inject. It is 0 once the job is ending, when every send must be seen to complete.
+    pub(super) inject_bytes: usize,
     /// Set if a write is complete only once a read has followed it. All those reads land here.
     pub(super) flush_target: Option<Slot>,
     /// Present if the provider makes TCP connections.

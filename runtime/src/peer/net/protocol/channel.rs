@@ -6,49 +6,22 @@ use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
+use super::burst::Burst;
 use super::pending::{Attempt, Pending, Stage};
 use super::posting::{Poster, Step};
 use super::rdma::{Completed, Extent, Finished, PieceOrder, Purpose, RdmaLane};
 use super::receiver::{Applied, Receiver, Replies};
 use super::sender::Sender;
 use super::shared::{Notice, Shared};
-use super::wire::{HEADER_BYTES, Header, Record};
+use super::wire::{HEADER_BYTES, Header, Record, Urgency};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Posted};
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Operation};
 
-/// How many operations after a wait each leave in a packet of their own. That is enough for data, more data and a
-/// flag. A longer burst is a stream, and fills its packets.
-const EAGER_PACKETS: usize = 3;
-/// A burst this long foretells another stream, of which only the first operation leaves by itself.
-const STREAM: usize = 64;
-
 enum Queued {
     Fence,
     Operation(Pending, Arc<PeerCounter>),
-}
-
-/// The operations that have been posted since the last flush.
-struct Burst {
-    /// The number of that flush.
-    flush: u64,
-    operations: usize,
-    /// How many more may leave at once.
-    eager_packets: usize,
-}
-
-impl Burst {
-    /// Counts an operation, and says whether it may leave at once.
-    #[inline(always)]
-    fn count(&mut self, flush: u64) -> bool {
-        if self.flush != flush {
-            self.eager_packets = if self.operations < STREAM { EAGER_PACKETS } else { 1 };
-            (self.flush, self.operations) = (flush, 0);
-        }
-        self.operations += 1;
-        self.eager_packets > 0
-    }
 }
 
 /// All that must be kept of an idle channel: how many packets and numbered writes have gone each way.
@@ -84,7 +57,7 @@ impl Channel {
             rdma: (written[0] > 0).then(|| Box::new(RdmaLane::resume(written))),
             backlog: VecDeque::new(),
             epoch: 0,
-            burst: Burst { flush: 0, operations: 0, eager_packets: EAGER_PACKETS },
+            burst: Burst::default(),
             failure: None,
             silence: Duration::ZERO,
         }
@@ -116,10 +89,20 @@ impl Channel {
 
     /// Whether this side has something to send, now or when credit comes.
     pub fn has_output(&self, shared: &Shared) -> bool {
-        self.sender.has_open_packet()
+        !self.can_rest(shared) || self.receiver.has_output()
+    }
+
+    /// Whether it has nothing to send but an acknowledgement for which nobody is in a hurry.
+    pub fn can_rest(&self, shared: &Shared) -> bool {
+        !(self.sender.has_open_packet()
             || !self.backlog.is_empty()
-            || self.receiver.has_output()
-            || self.writes_to_tell(shared).is_some()
+            || self.receiver.has_prompt_output()
+            || self.writes_to_tell(shared).is_some())
+    }
+
+    /// Whether pumping may have something to do.
+    pub fn is_active(&self, shared: &Shared) -> bool {
+        self.has_output(shared) || self.sender.has_unhurried_operations()
     }
 
     /// Whether anything here waits on the other side.
@@ -153,9 +136,8 @@ impl Channel {
         shared: &mut Shared,
         endpoint: &mut dyn Endpoint,
     ) {
-        if epoch != std::mem::replace(&mut self.epoch, epoch)
-            && (!self.backlog.is_empty() || self.pass_fence(shared) != Attempt::Done)
-        {
+        let follows_fence = epoch != std::mem::replace(&mut self.epoch, epoch);
+        if follows_fence && (!self.backlog.is_empty() || self.pass_fence(shared) != Attempt::Done) {
             self.backlog.push_back(Queued::Fence);
         }
         let mut pending = Pending::new(operation, completion);
@@ -174,8 +156,12 @@ impl Channel {
         if attempt != Attempt::Done {
             return self.enqueue(Pending { ..pending }, counter, shared, endpoint);
         }
-        if self.burst.count(shared.hints.flushes) && self.sender.has_open_packet() {
-            self.burst.eager_packets -= 1;
+        if self.sender.has_open_packet()
+            && self.burst.is_eager(&operation, follows_fence, shared.hints.flushes)
+        {
+            if self.burst.seems_over() && counter.is_awaited() && !operation.is_read() {
+                self.sender.mark_urgent();
+            }
             self.send_open_packet(shared, endpoint);
         }
     }
@@ -264,11 +250,9 @@ impl Channel {
                 Step::Posted(finished) => {
                     self.report(finished, shared);
                     if extent.purpose == Purpose::Bulk {
-                        // Its signal leaves now, and so will a flag that follows it.
-                        self.burst.eager_packets = self.burst.eager_packets.max(1);
-                        if matches!(operation, Operation::PutSignal { .. }) {
-                            self.send_open_packet(shared, endpoint);
-                        }
+                        // Its signal or its rest leaves now, and so will a flag that follows it.
+                        self.burst.note_bulk();
+                        self.send_open_packet(shared, endpoint);
                     }
                     return Attempt::Done;
                 }
@@ -329,6 +313,9 @@ impl Channel {
 
     /// Sends what it can. Without `flush`, a stream's open packet and a lazy acknowledgement may stay.
     pub fn pump(&mut self, flush: bool, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
+        if flush && shared.hints.is_serving && self.sender.has_open_operations() {
+            self.burst.note_left_behind();
+        }
         let mut must_send = flush || self.receiver.has_replies() || self.sender.has_open_reply();
         loop {
             match self.receiver.pack_replies(&mut self.sender, &mut shared.packets) {
@@ -343,11 +330,16 @@ impl Channel {
         }
         if !self.backlog.is_empty() {
             must_send |= self.drain_backlog(shared, endpoint);
-            if !self.backlog.is_empty() {
-                // Whatever holds the backlog up needs the open packet answered.
-                must_send = true;
-                self.sender.mark_urgent();
-            }
+        }
+        // Whatever holds the backlog up, or a thread that waits, needs the packets answered.
+        if (!self.backlog.is_empty() || shared.hints.is_awaiting_completion)
+            && self.sender.has_unhurried_operations()
+        {
+            self.sender.hurry(&mut shared.packets);
+        }
+        if !self.backlog.is_empty() {
+            must_send = true;
+            self.sender.mark_urgent();
         }
         if let Some(lane) = self.rdma.as_mut().filter(|lane| lane.is_announced && lane.is_idle())
             && self.backlog.is_empty()
@@ -363,9 +355,14 @@ impl Channel {
         if let Some(count) = self.writes_to_tell(shared) {
             self.tell_of_writes(count, shared, endpoint);
         }
-        if self.receiver.must_acknowledge(flush) {
-            let posted =
-                transmit((&mut [0; HEADER_BYTES], 0, false), self.address, &self.receiver, shared, endpoint);
+        if self.receiver.must_acknowledge(flush, shared.hints.may_rest) {
+            let posted = transmit(
+                (&mut [0; HEADER_BYTES], 0, Urgency::None),
+                self.address,
+                &self.receiver,
+                shared,
+                endpoint,
+            );
             self.note_sent(posted, shared);
         }
     }
@@ -380,7 +377,8 @@ impl Channel {
     fn tell_of_writes(&mut self, count: u64, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
         let mut packet = vec![0; HEADER_BYTES];
         Record::WritesPlaced(count).write(&mut packet);
-        let posted = transmit((&mut packet, 0, false), self.address, &self.receiver, shared, endpoint);
+        let posted =
+            transmit((&mut packet, 0, Urgency::None), self.address, &self.receiver, shared, endpoint);
         if self.note_sent(posted, shared) {
             self.rdma.get_or_insert_default().numbered.mark_told(count);
         }
@@ -488,7 +486,10 @@ impl Channel {
     fn abandon(&mut self, pending: &Pending, counter: &Arc<PeerCounter>, shared: &mut Shared) -> Attempt {
         let lane = self.rdma.get_or_insert_default();
         let index = match pending.stage {
-            Stage::Posting(index) | Stage::Signalling(index) | Stage::Draining(index) => index,
+            Stage::Posting(index)
+            | Stage::PackingRest(index)
+            | Stage::Signalling(index)
+            | Stage::Draining(index) => index,
             Stage::New | Stage::Packing => lane.open(),
         };
         lane.mark_failed(index);
@@ -500,14 +501,14 @@ impl Channel {
 
 /// Writes a packet's header, with the receiver's acknowledgement, and sends it.
 fn transmit(
-    (packet, sequence, urgent): (&mut [u8], u64, bool),
+    (packet, sequence, urgency): (&mut [u8], u64, Urgency),
     to: Address,
     receiver: &Receiver,
     shared: &Shared,
     endpoint: &mut dyn Endpoint,
 ) -> Posted {
     let ((acknowledged, refusal), config) = (receiver.acknowledgement(), &shared.config);
-    Header { token: config.token, source: config.address, sequence, acknowledged, urgent, refusal }
+    Header { token: config.token, source: config.address, sequence, acknowledged, urgency, refusal }
         .write(packet);
     // What was applied must be visible here before its sender learns of it.
     fence(Ordering::Release);

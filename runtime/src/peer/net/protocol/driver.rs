@@ -66,6 +66,17 @@ impl Protocol {
     /// A lazy acknowledgement leaves only at the start of the next flush, so that an operation which the caller makes
     /// in response can carry it.
     pub fn progress(&mut self, endpoint: &mut dyn Endpoint, drive: Drive) -> bool {
+        (self.shared.hints.is_serving, self.shared.hints.may_rest) = (false, false);
+        self.step(endpoint, drive)
+    }
+
+    /// [`Self::progress`] for the progress thread. With `may_rest`, it leaves what [`Self::can_rest`] allows.
+    pub fn serve(&mut self, endpoint: &mut dyn Endpoint, may_rest: bool) -> bool {
+        (self.shared.hints.is_serving, self.shared.hints.may_rest) = (true, may_rest);
+        self.step(endpoint, Drive::Flush)
+    }
+
+    fn step(&mut self, endpoint: &mut dyn Endpoint, drive: Drive) -> bool {
         self.shared.share_among(self.channels.len());
         let hints = &mut self.shared.hints;
         (hints.is_awaiting_completion, hints.wants_poll) = (drive == Drive::Complete, false);
@@ -91,7 +102,7 @@ impl Protocol {
         }
         self.channels.pump(|channel| {
             channel.pump(flush, &mut self.shared, endpoint);
-            channel.has_output(&self.shared)
+            channel.is_active(&self.shared)
         });
     }
 
@@ -175,6 +186,11 @@ impl Protocol {
     /// Whether something is still to be sent.
     pub fn has_output(&self) -> bool {
         self.needs_retry() || self.channels.active().any(|channel| channel.has_output(&self.shared))
+    }
+
+    /// Whether nothing is to be sent but acknowledgements for which nobody is in a hurry.
+    pub fn can_rest(&self) -> bool {
+        !self.needs_retry() && self.channels.active().all(|channel| channel.can_rest(&self.shared))
     }
 
     /// Whether only polling, and no arrival, can move things on.

@@ -5,6 +5,7 @@
 //! `RdmaLane`. Each of those keeps its own state and says what it needs; only the channel, and the `Poster` that it
 //! lends them to, call the endpoint.
 
+mod burst;
 mod channel;
 mod channels;
 mod config;

@@ -22,9 +22,11 @@ pub enum Stage {
     New,
     /// Its pieces are being posted, as part of the RDMA request with this index.
     Posting(usize),
-    /// All pieces of that request are posted, and its signal is still to be packed.
+    /// The endpoint has declined a piece of that request, so the rest of its data goes in packets.
+    PackingRest(usize),
+    /// All data of that request is on its way, and its signal is still to be packed.
     Signalling(usize),
-    /// The endpoint has declined that request, whose pieces must complete before the operation goes in packets.
+    /// The endpoint has declined that read, or a small write. Its pieces must complete before all of it goes in packets.
     Draining(usize),
     Packing,
 }

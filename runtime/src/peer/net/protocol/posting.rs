@@ -44,6 +44,14 @@ impl Poster<'_> {
             Stage::New => unsafe { self.choose_lane(pending, extent.after(pending.done)) },
             // SAFETY: passed on from our caller.
             Stage::Posting(index) => unsafe { self.post(index, pending, extent, counter) },
+            Stage::PackingRest(index) => {
+                // SAFETY: passed on from our caller.
+                if !unsafe { self.sender.pack_part(pending, &mut self.shared.packets) } {
+                    return Step::Stop(Attempt::PacketFull);
+                }
+                self.lane.hold_until_acknowledged(index, self.sender.position());
+                self.end_data(index, pending, counter)
+            }
             Stage::Signalling(index) => self.signal(index, pending, counter),
             Stage::Draining(index) if self.lane.has_pieces(index) => Step::Stop(Attempt::Blocked),
             Stage::Draining(index) => {
@@ -71,7 +79,7 @@ impl Poster<'_> {
             Admission::Fenced if rest.bytes > longest_packed => {
                 // Packets are ordered, so they carry the data for as long as the fence holds the lane.
                 // SAFETY: passed on from our caller.
-                unsafe { self.sender.pack_head(pending, &mut self.shared.packets) };
+                unsafe { self.sender.pack_part(pending, &mut self.shared.packets) };
                 Attempt::Paced
             }
             Admission::Fenced | Admission::Declined => return Step::Next(Stage::Packing),
@@ -135,7 +143,7 @@ impl Poster<'_> {
         }
         if let Some(step) = stopped {
             if matches!(step, Step::Next(Stage::Draining(_))) {
-                // Packets carry all of it again, once the pieces that were posted cannot overwrite later data.
+                // Packets carry all of it again, once the pieces that were posted cannot overwrite their data.
                 pending.done = 0;
             }
             return step;
@@ -149,6 +157,10 @@ impl Poster<'_> {
             // The endpoint has copied the source.
             pending.completion.release(true);
         }
+        self.end_data(index, pending, counter)
+    }
+
+    fn end_data(&mut self, index: usize, pending: &Pending, counter: &Arc<PeerCounter>) -> Step {
         match pending.operation {
             Operation::PutSignal { .. } => Step::Next(Stage::Signalling(index)),
             _ => Step::Posted(self.lane.hand_over(index, counter, pending.completion)),
@@ -192,6 +204,9 @@ impl Poster<'_> {
                 Posted::Busy if is_bulk => {
                     self.shared.hints.was_refused = true;
                     return Some(Step::Stop(Attempt::Blocked));
+                }
+                Posted::Declined if is_bulk && rest.is_write => {
+                    return Some(Step::Next(Stage::PackingRest(index)));
                 }
                 Posted::Busy | Posted::Declined => return Some(Step::Next(Stage::Draining(index))),
             }

@@ -8,7 +8,7 @@ use super::config::{CREDITS, Config, Rule};
 use super::packet_pool::PacketPool;
 use super::sender::Sender;
 use super::windows::Window;
-use super::wire::{Header, Record, Records};
+use super::wire::{Header, Record, Records, Urgency};
 use super::write_order::Arrivals;
 use crate::memory::{Buffer, Segments, Spacing, SymmetricAddress};
 
@@ -46,8 +46,8 @@ pub struct Receiver {
     applied: u64,
     /// The last value of `applied` that the other side has been sent.
     acknowledged: u64,
-    /// The other side wants an acknowledgement now.
-    is_urgent: bool,
+    /// The highest of the packets that have not been acknowledged.
+    urgency: Urgency,
     has_refused: bool,
     /// The other side has transfers under way that need this side to poll.
     pub is_target: bool,
@@ -78,13 +78,19 @@ impl Receiver {
     }
 
     pub fn has_output(&self) -> bool {
-        self.has_replies() || self.is_urgent || self.applied > self.acknowledged
+        self.has_prompt_output() || self.applied > self.acknowledged
+    }
+
+    pub fn has_prompt_output(&self) -> bool {
+        self.has_replies() || self.urgency != Urgency::None
     }
 
     /// Whether an acknowledgement should go by itself. Without `flush`, it may wait for a packet to ride on.
-    pub fn must_acknowledge(&self, flush: bool) -> bool {
+    /// With `may_rest`, so may one that has no urgency.
+    pub fn must_acknowledge(&self, flush: bool, may_rest: bool) -> bool {
         let owed = self.applied - self.acknowledged;
-        self.is_urgent || owed >= CREDITS / 4 || (flush && owed > 0)
+        let is_due = flush && owed > 0 && (!may_rest || self.urgency == Urgency::Soon);
+        self.urgency == Urgency::Now || owed >= CREDITS / 4 || is_due
     }
 
     /// For a header: the last packet that was applied, and whether one has been refused.
@@ -93,7 +99,7 @@ impl Receiver {
     }
 
     pub fn mark_acknowledged(&mut self) {
-        (self.acknowledged, self.is_urgent) = (self.applied, false);
+        (self.acknowledged, self.urgency) = (self.applied, Urgency::None);
     }
 
     /// Whether a packet with this sequence number may come now. One that only acknowledges has 0.
@@ -141,7 +147,7 @@ impl Receiver {
     ) -> Applied {
         let Some(awaited) = check(Records(records), segments, sender.reads.bytes_due(), expected_windows)
         else {
-            (self.has_refused, self.is_urgent) = (true, true);
+            (self.has_refused, self.urgency) = (true, Urgency::Now);
             return Applied::Refused;
         };
         if awaited > self.arrivals.prefix() {
@@ -188,7 +194,7 @@ impl Receiver {
             }
         }
         self.applied += 1;
-        self.is_urgent |= header.urgent;
+        self.urgency = self.urgency.max(header.urgency);
         Applied::Whole(windows)
     }
 

@@ -9,7 +9,7 @@ use super::config::CREDITS;
 use super::packet_pool::PacketPool;
 use super::pending::{Attempt, Pending};
 use super::reads::Reads;
-use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, append};
+use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, Urgency, append};
 use crate::memory::{Buffer, Spacing, Strided, SymmetricAddress};
 use crate::peer::Operation;
 use crate::peer::counter::PeerCounter;
@@ -25,8 +25,10 @@ struct Run {
 pub struct Sender {
     /// The packet that is being filled: empty, or room for a header followed by records.
     open: Vec<u8>,
-    /// Somebody is likely to wait for the open packet's acknowledgement.
-    is_urgent: bool,
+    /// That of the open packet.
+    urgency: Urgency,
+    /// The last packet that was sent with any urgency.
+    hurried: u64,
     /// Where the payload of the open packet's last reply lies.
     reply: Range<usize>,
     /// The sequence number of the last packet that was sent, and of the last that was acknowledged.
@@ -75,7 +77,29 @@ impl Sender {
 
     /// Asks for the open packet, if there is one, to be acknowledged at once.
     pub fn mark_urgent(&mut self) {
-        self.is_urgent |= self.has_open_packet();
+        if self.has_open_packet() {
+            self.urgency = Urgency::Now;
+        }
+    }
+
+    /// Whether the open packet holds a write of this side's.
+    pub fn has_open_operations(&self) -> bool {
+        self.unacknowledged.back().is_some_and(|run| run.sequence > self.sent)
+    }
+
+    /// Whether the other side may take its time to acknowledge some write.
+    #[inline]
+    pub fn has_unhurried_operations(&self) -> bool {
+        self.urgency == Urgency::None
+            && self.unacknowledged.back().is_some_and(|run| run.sequence > self.hurried)
+    }
+
+    /// Asks for everything to be acknowledged at once.
+    pub fn hurry(&mut self, pool: &mut PacketPool) {
+        if !self.has_open_packet() && self.make_room(pool) {
+            self.push(Record::Ping);
+        }
+        self.mark_urgent();
     }
 
     /// Packs as much of the operation as fits. A read waits while `most_reads` others await their replies.
@@ -140,19 +164,21 @@ impl Sender {
         Some(())
     }
 
-    /// Fills the open packet from a contiguous put of which more than a packet is left.
+    /// Fills the open packet from a contiguous put that began, or will go on, on the RDMA lane. Returns whether
+    /// all of its data has gone.
     ///
     /// # Safety
     /// As for [`Self::pack`].
-    pub unsafe fn pack_head(&mut self, pending: &mut Pending, pool: &mut PacketPool) {
+    pub unsafe fn pack_part(&mut self, pending: &mut Pending, pool: &mut PacketPool) -> bool {
         let (Operation::Put { to, from, .. } | Operation::PutSignal { to, from, .. }) = pending.operation
         else {
-            unreachable!("only a put has a head")
+            unreachable!("only a put is split between the lanes")
         };
         let shape = Strided::contiguous(pending.operation.bytes());
         // SAFETY: passed on from our caller.
-        unsafe { self.pack_data(to, from, shape, &mut pending.done, pool) };
+        let is_whole = unsafe { self.pack_data(to, from, shape, &mut pending.done, pool) }.is_some();
         self.mark_urgent();
+        is_whole
     }
 
     /// Packs a put's bytes from `done` on. `None` if the packet filled first.
@@ -183,7 +209,9 @@ impl Sender {
                 run.operations += 1
             }
             _ => {
-                self.is_urgent |= counter.is_awaited();
+                if counter.is_polled() {
+                    self.urgency = self.urgency.max(Urgency::Soon);
+                }
                 self.unacknowledged.push_back(Run { sequence, counter: counter.clone(), operations: 1 });
             }
         }
@@ -255,15 +283,18 @@ impl Sender {
         }
     }
 
-    /// The open packet, for the channel to complete and send, with its sequence number and whether it is urgent.
-    pub fn open_packet(&mut self) -> (&mut [u8], u64, bool) {
-        (&mut self.open, self.sent + 1, self.is_urgent)
+    /// The open packet, for the channel to complete and send, with its sequence number and urgency.
+    pub fn open_packet(&mut self) -> (&mut [u8], u64, Urgency) {
+        (&mut self.open, self.sent + 1, self.urgency)
     }
 
     /// The endpoint has taken the open packet.
     pub fn close_packet(&mut self, pool: &mut PacketPool) {
         pool.give_back(std::mem::take(&mut self.open));
-        (self.sent, self.is_urgent) = (self.sent + 1, false);
+        self.sent += 1;
+        if std::mem::take(&mut self.urgency) != Urgency::None {
+            self.hurried = self.sent;
+        }
     }
 
     /// Completes the operations of every packet up to `sequence`. `is_awaited` says whether a thread waits for them.

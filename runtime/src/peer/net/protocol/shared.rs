@@ -37,6 +37,10 @@ pub struct Hints {
     pub flushes: u64,
     /// The polling thread waits for its own operations to be counted.
     pub is_awaiting_completion: bool,
+    /// The progress thread is polling, because the program has left the library.
+    pub is_serving: bool,
+    /// It will poll again soon, so acknowledgements without urgency can wait.
+    pub may_rest: bool,
     /// A packet filled or an operation stalled, so there may be credit to collect.
     pub wants_poll: bool,
     /// A put has sent one packet and has more to send, unless a poll finds that it can take the RDMA lane.

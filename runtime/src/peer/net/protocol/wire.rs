@@ -11,6 +11,18 @@ pub const HEADER_BYTES: usize = 32;
 /// The longest record, not counting a payload.
 pub const MAX_RECORD_BYTES: usize = 40;
 
+/// How soon a packet should be acknowledged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// Nobody can see the acknowledgement without asking for it, so it may wait for a packet to ride on.
+    #[default]
+    None,
+    /// It raises a counter, but may ride on what the receiver does in response.
+    Soon,
+    /// Somebody is likely to be waiting for it.
+    Now,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     pub token: u64,
@@ -19,8 +31,7 @@ pub struct Header {
     pub sequence: u64,
     /// Every packet up to this one has been applied.
     pub acknowledged: u64,
-    /// Somebody is likely to be waiting for the acknowledgement.
-    pub urgent: bool,
+    pub urgency: Urgency,
     /// The sender has refused a packet and will apply no more.
     pub refusal: bool,
 }
@@ -28,8 +39,8 @@ pub struct Header {
 impl Header {
     /// Fills in the start of a whole packet.
     pub fn write(&self, packet: &mut [u8]) {
-        let flags = u64::from(self.urgent) | u64::from(self.refusal) << 1;
-        let mixed = u64::from(self.source.to_bits()) | (packet.len() as u64) << 32 | flags << 62;
+        let flags = self.urgency as u64 | u64::from(self.refusal) << 2;
+        let mixed = u64::from(self.source.to_bits()) | (packet.len() as u64) << 32 | flags << 61;
         for (slot, word) in
             packet.chunks_exact_mut(8).zip([self.token, mixed, self.sequence, self.acknowledged])
         {
@@ -42,10 +53,17 @@ impl Header {
         let mut reader = Records(packet);
         let (token, mixed, sequence, acknowledged) =
             (reader.word()?, reader.word()?, reader.word()?, reader.word()?);
-        let (urgent, refusal) = (mixed >> 62 & 1 != 0, mixed >> 63 != 0);
-        let header =
-            Self { token, source: Address::from_bits(mixed as u32), sequence, acknowledged, urgent, refusal };
-        (mixed << 2 >> 34 == packet.len() as u64).then_some((header, reader.0))
+        let urgency = *[Urgency::None, Urgency::Soon, Urgency::Now].get((mixed >> 61 & 3) as usize)?;
+        let refusal = mixed >> 63 != 0;
+        let header = Self {
+            token,
+            source: Address::from_bits(mixed as u32),
+            sequence,
+            acknowledged,
+            urgency,
+            refusal,
+        };
+        (mixed << 3 >> 35 == packet.len() as u64).then_some((header, reader.0))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Packets that are truncated, out of bounds, from another job, or fuzzed.
 
-use super::super::wire::{HEADER_BYTES, Header, Record};
+use super::super::wire::{HEADER_BYTES, Header, Record, Urgency};
 use super::network::Network;
 use super::pe::{MARGIN, Pe, Setup, TOKEN, heap_address};
 use crate::fabric::Address;
@@ -17,8 +17,15 @@ fn packet(token: u64, records: &[Record]) -> Vec<u8> {
             packet.resize(packet.len() + bytes, 0x77);
         }
     }
-    Header { token, source: Address::new(1, 0), sequence: 1, acknowledged: 0, urgent: false, refusal: false }
-        .write(&mut packet);
+    Header {
+        token,
+        source: Address::new(1, 0),
+        sequence: 1,
+        acknowledged: 0,
+        urgency: Urgency::None,
+        refusal: false,
+    }
+    .write(&mut packet);
     packet
 }
 

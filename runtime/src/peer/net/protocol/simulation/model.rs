@@ -228,6 +228,7 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
         match random.u8(..10) {
             turn if turn < network_share => network.lock().tick(),
             8 if random.u8(..50) == 0 => worker.protocol.sweep(),
+            9 if random.bool() => worker.serve(random.bool()),
             9 => worker.progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
             _ => program.step(worker, &mut random),
         }

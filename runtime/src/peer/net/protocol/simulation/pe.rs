@@ -115,6 +115,10 @@ impl Worker {
         }
     }
 
+    pub fn serve(&mut self, may_rest: bool) {
+        self.protocol.serve(&mut self.endpoint, may_rest);
+    }
+
     pub fn progress(&mut self, drive: Drive) {
         self.protocol.progress(&mut self.endpoint, drive);
     }
