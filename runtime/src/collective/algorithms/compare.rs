@@ -1,10 +1,10 @@
 //! A sync whose flags carry a few words, so that members whose words differ find out at no extra cost.
 
-use super::buffers::copy;
 use super::net::NetGroup;
 use super::node::NodeGroup;
 use super::state::{Hierarchy, TeamState};
 use crate::collective::messenger::Messenger;
+use crate::memory::{load, store};
 
 /// What every member must pass.
 pub(crate) type Words = [u64; 3];
@@ -33,14 +33,23 @@ impl StampedWords {
         Self { stamp: step ^ 0x9e37_79b9_7f4a_7c15, words }
     }
 
+    /// Word by word, which is quicker than a call to copy so little.
+    #[inline(always)]
+    unsafe fn write(&self, to: *mut u8) {
+        for (index, word) in [self.stamp].into_iter().chain(self.words).enumerate() {
+            // SAFETY: the caller has room for a message.
+            unsafe { store(to.add(index * size_of::<u64>()), word) };
+        }
+    }
+
     /// Compares this message with the one that `pe` has left at `theirs`.
     #[inline(always)]
     unsafe fn check(&self, theirs: *const u8, pe: usize, on_mismatch: &impl Fn(Disagreement)) {
-        let mut other = *self;
         // SAFETY: the caller has seen the flag that follows the message.
-        unsafe { copy((&raw mut other).cast(), theirs, size_of::<Self>()) };
-        if (other.stamp, other.words) != (self.stamp, self.words) {
-            on_mismatch(Disagreement { pe, words: (other.stamp == self.stamp).then_some(other.words) });
+        let [stamp, words @ ..] =
+            [0, 1, 2, 3].map(|index| unsafe { load(theirs.add(index * size_of::<u64>())) });
+        if (stamp, words) != (self.stamp, self.words) {
+            on_mismatch(Disagreement { pe, words: (stamp == self.stamp).then_some(words) });
         }
     }
 }
@@ -60,7 +69,7 @@ impl TeamState {
         let message = StampedWords::new(node.steps() + 1, words);
         if node.len() > 1 {
             // SAFETY: a message fits a payload.
-            unsafe { copy(node.next_payload(), (&raw const message).cast(), size_of::<StampedWords>()) };
+            unsafe { message.write(node.next_payload()) };
         }
         if net.len() == 1 && node.len() > 1 && node.exchanges(messenger) {
             node.exchange(messenger, meanwhile).await;
