@@ -49,6 +49,9 @@ pub trait Domain: Send + Sync {
     fn open_endpoint(&self, worker: usize) -> Result<Box<dyn Endpoint>>;
 }
 
+/// The most adapters of an endpoint, which is as many as a packet can name.
+pub const MOST_RAILS: usize = 32;
+
 /// Sizes and abilities, fixed once the fabric is connected.
 #[derive(Clone, Debug)]
 pub struct Limits {

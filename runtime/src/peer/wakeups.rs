@@ -34,6 +34,11 @@ impl Wakeups {
         self.limit = self.limit.min(limit);
     }
 
+    /// Whether the thread must go on at once.
+    pub(crate) fn is_due(&self) -> bool {
+        self.limit.is_zero()
+    }
+
     /// Whether `descriptor` was readable when the last sleep ended.
     pub fn was_ready(&self, descriptor: RawFd) -> bool {
         self.ready.contains(&descriptor)
@@ -42,7 +47,7 @@ impl Wakeups {
     /// Sleeps, and also wakes when `doorbell` is rung.
     pub(crate) fn sleep(&mut self, doorbell: Option<&Doorbell>) {
         self.ready.clear();
-        if self.limit.is_zero() && self.descriptors.is_empty() {
+        if self.is_due() && self.descriptors.is_empty() {
             return;
         }
         let bell = doorbell.and_then(|doorbell| doorbell.0.get());

@@ -2,6 +2,7 @@
 //!
 //! It starts with the job if a peer needs it, and otherwise with the first background work.
 
+use std::cell::LazyCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::JoinHandle;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::background;
+use super::nudge::Nudger;
 use crate::base::error::{Result, Routine};
 use crate::base::os::{program_threads, scheduling};
 use crate::fatal::fatal;
@@ -24,6 +26,8 @@ static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 /// The bounds of a sleep while background work is pending that only polling can advance.
 const SHORTEST_SLEEP: Duration = Duration::from_micros(20);
 const LONGEST_SLEEP: Duration = Duration::from_millis(2);
+/// How long after serving a peer the thread expects more, and so has its wake-ups nudged.
+const BUSY_FOR: Duration = Duration::from_millis(5);
 
 /// Starts the thread, unless it is running.
 pub(crate) fn start(job: &'static Job) -> Result<()> {
@@ -60,11 +64,17 @@ fn serve(job: &Job) {
     // The thread often shares its core with a program that is polling for what it brings.
     scheduling::prefer_short_slices();
     let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());
+    let (mut woken, mut busy_until) = (last_active, last_active);
+    // Without it, the thread is only slower to wake now and then.
+    let mut nudger = LazyCell::new(|| Nudger::start().ok());
     while !IS_STOPPING.load(Acquire) {
         wakeups.begin(Duration::MAX);
         let mut is_active = false;
         for peer in job.paths.asynchronous() {
             is_active |= peer.serve(&mut wakeups);
+        }
+        if is_active {
+            busy_until = Instant::now() + BUSY_FOR;
         }
         if background::take_attendance() {
             // Sleeping for a fixed time, unlike parking, costs threads that add work no system call.
@@ -78,7 +88,13 @@ fn serve(job: &Job) {
         if is_active {
             last_active = Instant::now();
         }
+        if !wakeups.is_due() && woken < busy_until {
+            nudger.iter_mut().for_each(|nudger| nudger.cover(woken));
+        }
         wakeups.sleep(Some(&job.doorbell));
+        if !wakeups.is_due() {
+            woken = Instant::now();
+        }
         background::unpark();
     }
 }

@@ -9,3 +9,4 @@ pub(crate) mod scheduling;
 pub(crate) mod signals;
 pub(crate) mod sleep;
 pub(crate) mod syscall;
+pub(crate) mod timer;

@@ -13,10 +13,8 @@ use rustix::io::Errno;
 use crate::base::error::Result;
 use crate::base::os::descriptors;
 use crate::base::os::syscall::invoke;
-use crate::fabric::{Endpoint, Event, Sleep};
+use crate::fabric::{Endpoint, Event, MOST_RAILS, Sleep};
 
-/// The most rails of an endpoint, so that a word has a bit for each.
-pub(super) const MOST_RAILS: usize = u64::BITS as usize;
 /// How long armed rails may be overlooked. It is a time, since a program may poll seldom.
 const OVERLOOK: Duration = Duration::from_micros(20);
 /// How long a rail stays awake after its last sign of use.

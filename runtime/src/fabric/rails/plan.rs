@@ -9,10 +9,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::further::MOST_RAILS;
 use crate::bootstrap::Layout;
-use crate::fabric::budget;
 use crate::fabric::devices::Device;
+use crate::fabric::{MOST_RAILS, budget};
+
+/// How many devices of a node are considered, so that a word has a bit for each.
+pub(super) const MOST_DEVICES: usize = u64::BITS as usize;
 
 fn digest(value: impl Hash) -> u32 {
     let mut hasher = DefaultHasher::new();
@@ -60,7 +62,7 @@ pub(super) struct Terms {
 }
 
 impl Offer {
-    /// There are at most [`MOST_RAILS`] devices.
+    /// There are at most [`MOST_DEVICES`] devices.
     pub(super) fn new(devices: &[Device], terms: Terms) -> Self {
         let mut groups: Vec<Group> = Vec::new();
         for device in devices {
@@ -176,7 +178,7 @@ impl Plan {
 
 /// The devices that one PE on each of several such nodes would take.
 pub(crate) fn alone(devices: &[Device], most_rails: usize, has_sockets: bool) -> Vec<String> {
-    let devices = &devices[..devices.len().min(MOST_RAILS)];
+    let devices = &devices[..devices.len().min(MOST_DEVICES)];
     let spare_endpoints = budget::spare_endpoints(2, has_sockets);
     let offer = Offer::new(devices, Terms { most_rails, spare_endpoints, has_choice: false, has_sockets });
     let shares = Plan::new(&[offer], &Layout::from_nodes(&[0]), 0, devices).shares;
@@ -223,7 +225,7 @@ fn within_limit(counts: impl Iterator<Item = usize>, limit: usize) -> Vec<usize>
 /// First the PEs take near devices, but none beyond its even load. Then they take the least loaded, near or not.
 fn divide(devices: &[usize], near: &[u64], each: usize) -> Vec<Vec<usize>> {
     let even_load = (near.len() * each / devices.len()).max(1);
-    let (mut taken, mut loads) = (vec![Vec::new(); near.len()], [0; MOST_RAILS]);
+    let (mut taken, mut loads) = (vec![Vec::new(); near.len()], [0; MOST_DEVICES]);
     for is_choosy in [true, false] {
         for pe in (0..each).flat_map(|_| 0..near.len()) {
             let is_near = |device: usize| near[pe] >> device & 1 == 1;

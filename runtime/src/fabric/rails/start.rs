@@ -6,8 +6,7 @@
 use std::collections::HashSet;
 
 use super::endpoint::{Bundle, join};
-use super::further::MOST_RAILS;
-use super::plan::{Offer, Plan, Terms};
+use super::plan::{MOST_DEVICES, Offer, Plan, Terms};
 use super::probe::{Target, probe};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
@@ -104,7 +103,7 @@ impl Starter<'_> {
     fn devices(&self, silent: &[Omission]) -> Vec<Device> {
         let mut devices = self.survey.devices(self.fabric, self.findings.has_planes);
         devices.retain(|device| silent.iter().all(|omission| omission.device != device.name));
-        devices.truncate(MOST_RAILS);
+        devices.truncate(MOST_DEVICES);
         devices
     }
 

@@ -3,17 +3,13 @@
 //! Each wake-up takes the core from the program, which adds 6% to a round trip. A thread that polls in the library
 //! therefore keeps postponing the timer, which costs much less. The longer it has been doing so, the further it does.
 
-use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::os::fd::RawFd;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use rustix::time::{
-    Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec, timerfd_create, timerfd_settime,
-};
-
 use crate::base::error::Result;
-use crate::base::os::descriptors;
+use crate::base::os::timer::Timer;
 
 const SHORTEST_TICK: Duration = Duration::from_micros(50);
 pub(super) const LONGEST_TICK: Duration = Duration::from_millis(1);
@@ -23,7 +19,7 @@ const STOPPED: u64 = u64::MAX;
 
 /// Times are nanoseconds from `origin`.
 pub(super) struct Tick {
-    timer: OwnedFd,
+    timer: Timer,
     origin: Instant,
     /// When it was started after a stop.
     since: AtomicU64,
@@ -33,9 +29,12 @@ pub(super) struct Tick {
 
 impl Tick {
     pub fn new() -> Result<Self> {
-        let timer = descriptors::open!(timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC))
-            .map_err(|cause| descriptors::creation_error("a timer", cause))?;
-        Ok(Self { timer, origin: Instant::now(), since: AtomicU64::new(0), due: AtomicU64::new(STOPPED) })
+        Ok(Self {
+            timer: Timer::new()?,
+            origin: Instant::now(),
+            since: AtomicU64::new(0),
+            due: AtomicU64::new(STOPPED),
+        })
     }
 
     fn now(&self) -> u64 {
@@ -47,17 +46,9 @@ impl Tick {
         (now.saturating_sub(self.since.load(Relaxed)) / SHARE).clamp(shortest, longest)
     }
 
-    /// A length of zero disarms the timer. Either way its descriptor stops being readable.
-    fn set(&self, length: u64) {
-        let it_value = Timespec { tv_sec: 0, tv_nsec: length as _ };
-        let once = Itimerspec { it_interval: Timespec::default(), it_value };
-        timerfd_settime(&self.timer, TimerfdTimerFlags::empty(), &once)
-            .expect("the timer and the time are valid");
-    }
-
     /// Becomes readable when a tick has passed since [`Self::start`] without being put off.
     pub fn descriptor(&self) -> RawFd {
-        self.timer.as_raw_fd()
+        self.timer.descriptor()
     }
 
     pub fn start(&self) {
@@ -67,13 +58,13 @@ impl Tick {
         }
         let length = self.length(now);
         self.due.store(now + length / 2, Relaxed);
-        self.set(length);
+        self.timer.set(Duration::from_nanos(length));
     }
 
     /// `has_fired` covers a thread that has put the timer off just after an earlier stop.
     pub fn stop(&self, has_fired: bool) {
         if self.due.swap(STOPPED, Relaxed) != STOPPED || has_fired {
-            self.set(0);
+            self.timer.set(Duration::ZERO);
         }
     }
 
@@ -85,7 +76,7 @@ impl Tick {
         let length = self.length(now);
         self.due
             .compare_exchange(due, now + length / 2, Relaxed, Relaxed)
-            .inspect(|_| self.set(length))
+            .inspect(|_| self.timer.set(Duration::from_nanos(length)))
             .is_ok()
     }
 }

@@ -28,6 +28,8 @@ const RETRY: Duration = Duration::from_micros(50);
 /// How long it keeps an acknowledgement for which nobody is in a hurry. Sending that at once would keep the core from
 /// a program that is polling for what has just arrived.
 const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(1);
+/// A stream of posts looks this often whether it should poll, and so keep the progress thread away.
+const POSTS_BETWEEN_LOOKS: u32 = 32;
 
 thread_local! {
     /// A bit for each worker but the first that this thread has used, and so drives while it waits.
@@ -41,6 +43,9 @@ pub struct State {
     pub protocol: Protocol,
     /// The progress thread will not look at this worker again until something arrives.
     is_parked: bool,
+    posts: u32,
+    /// When a stream of posts next sends all open packets.
+    flush_at: Instant,
 }
 
 impl State {
@@ -83,8 +88,14 @@ impl NetWorker {
     pub fn new(endpoint: Box<dyn Endpoint>, config: Config, failures: Arc<Failures>) -> Result<Self> {
         Ok(Self {
             bit: (1 << config.address.worker()) & !1,
-            state: SpinMutex::new(State { endpoint, protocol: Protocol::new(config), is_parked: false })
-                .into(),
+            state: SpinMutex::new(State {
+                endpoint,
+                protocol: Protocol::new(config),
+                is_parked: false,
+                posts: 0,
+                flush_at: Instant::now(),
+            })
+            .into(),
             is_attended: AtomicBool::new(false),
             tick: Tick::new()?,
             watch: Mutex::new((Watch::Polling, Instant::now())),
@@ -148,8 +159,13 @@ impl NetWorker {
     #[inline(never)]
     fn progress_within_stream(&self, state: &mut State) {
         self.mark_attended();
+        let now = Instant::now();
         // A thread that keeps the progress thread away must also send the open packets to other PEs.
-        state.progress(if self.tick.put_off() { Drive::Flush } else { Drive::Reap });
+        let is_due = now >= state.flush_at;
+        if is_due {
+            state.flush_at = now + LONGEST_TICK;
+        }
+        state.progress(if is_due { Drive::Flush } else { Drive::Reap });
     }
 
     /// One step for a waiting thread, unless another thread is taking one. Returns whether anything happened.
@@ -164,9 +180,7 @@ impl NetWorker {
             ATTENDED.set(ATTENDED.get() & !self.bit);
         }
         self.leave(state);
-        if !is_active {
-            self.tick.put_off();
-        }
+        self.tick.put_off();
         is_active
     }
 
@@ -275,6 +289,10 @@ impl NetWorker {
         counter.issue();
         // SAFETY: passed on from our caller.
         let has_room = unsafe { protocol.post(&mut **endpoint, pe, operation, counter, completion) };
+        state.posts = state.posts.wrapping_add(1);
+        if state.posts.is_multiple_of(POSTS_BETWEEN_LOOKS) && self.tick.put_off() {
+            self.progress_within_stream(&mut state);
+        }
         while state.protocol.wants_poll() {
             self.progress_within_stream(&mut state);
         }

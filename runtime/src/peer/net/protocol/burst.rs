@@ -21,6 +21,8 @@ pub struct Burst {
     operations: usize,
     /// How many the burst before it had.
     previous: usize,
+    /// How many operations it has had in all, and the same for the burst before it.
+    lengths: [usize; 2],
     /// How many more operations may leave at once, and how many more flags besides.
     eager_packets: u8,
     flag_packets: u8,
@@ -34,9 +36,9 @@ pub struct Burst {
 
 impl Default for Burst {
     fn default() -> Self {
-        let (flush, operations, previous, holds_data, latest, flag) = Default::default();
+        let (flush, operations, previous, lengths, holds_data, latest, flag) = Default::default();
         let (eager_packets, flag_packets) = (EAGER_PACKETS, EAGER_PACKETS);
-        Self { flush, operations, previous, eager_packets, flag_packets, holds_data, latest, flag }
+        Self { flush, operations, previous, lengths, eager_packets, flag_packets, holds_data, latest, flag }
     }
 }
 
@@ -47,6 +49,7 @@ impl Burst {
         if self.flush != flush {
             self.begin(flush);
         }
+        self.lengths[0] += 1;
         let is_data = matches!(operation, Operation::Put { shape, .. } if shape.bytes() > LONGEST_FLAG);
         let target = operation.last_target();
         let follows_data = follows_fence && matches!(self.latest, Some((_, true)));
@@ -73,11 +76,12 @@ impl Burst {
             };
         self.flag_packets = if self.operations < STREAM { EAGER_PACKETS } else { 1 };
         (self.flush, self.previous, self.operations) = (flush, self.operations, 0);
+        self.lengths = [0, self.lengths[0]];
     }
 
     /// Whether the burst is as long as the one before it, and so likely to end here.
     pub fn seems_over(&self) -> bool {
-        self.operations == self.previous
+        self.lengths[0] == self.lengths[1]
     }
 
     /// Bulk data has gone by RDMA, so whatever follows it leaves at once.

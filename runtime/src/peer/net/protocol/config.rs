@@ -6,8 +6,8 @@ use crate::memory::Segments;
 
 /// How many packets of a channel may be unacknowledged at once.
 pub const CREDITS: u64 = 32;
-/// How many rails a record can name.
-pub const MOST_RAILS: usize = 32;
+/// How many stripes of one transfer a rail gets at most.
+const MOST_TURNS: usize = 16;
 
 /// The parts of the ordering logic. The simulator drops each in turn, to show that it would notice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,12 +42,16 @@ pub struct Config {
 
 impl Config {
     pub fn rails(&self) -> usize {
-        self.limits.rails.min(MOST_RAILS)
+        self.limits.rails
     }
 
-    /// The longest piece of a transfer of `bytes`, which gives each rail an equal share.
+    /// The longest piece of a transfer of `bytes`, which gives each rail an equal share. A large share is cut again, so
+    /// that every rail is at work before a software fabric has copied the whole of the first share.
     pub fn stripe_of(&self, bytes: usize) -> usize {
-        bytes.div_ceil(self.rails()).next_multiple_of(64).max(self.shortest_stripe).min(self.limits.rdma_max)
+        let share = bytes.div_ceil(self.rails());
+        let turns =
+            if self.rails() > 1 { (share / (4 * self.shortest_stripe)).clamp(1, MOST_TURNS) } else { 1 };
+        share.div_ceil(turns).next_multiple_of(64).max(self.shortest_stripe).min(self.limits.rdma_max)
     }
 
     /// The immediate data of this worker's numbered writes, if they carry any.

@@ -2,9 +2,8 @@
 //!
 //! A record starts with one word: its kind (8 bits), a detail (6), a segment (2) and an offset (48).
 
-use super::config::MOST_RAILS;
 use super::windows::Window;
-use crate::fabric::{Address, Remote};
+use crate::fabric::{Address, MOST_RAILS, Remote};
 use crate::memory::{Atomic, Segment, Spacing, SymmetricAddress};
 
 pub const HEADER_BYTES: usize = 32;
