@@ -86,6 +86,12 @@ impl Resolver<'_> {
         })
     }
 
+    /// `value` is as it lay in memory.
+    #[inline(always)]
+    pub fn put_word(self, dest: *mut u8, value: u64) -> Operation {
+        Operation::PutWord { to: self.symmetric("dest", dest, 8), value: u64::from_le(value), bytes: 8 }
+    }
+
     /// # Safety
     /// `dest` is valid for the get, which may be done at once.
     #[inline(always)]

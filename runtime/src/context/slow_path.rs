@@ -13,7 +13,7 @@ use super::signal::Signal;
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::job::Job;
-use crate::memory::{Atomic, Strided, Word};
+use crate::memory::{self, Atomic, Strided, Word};
 use crate::peer::{CompletionHandle, LocalCompletion, Operation, Worker};
 use crate::progress::status::{self, Snapshot};
 use crate::progress::{background, wait};
@@ -190,8 +190,28 @@ impl Context {
     #[inline(never)]
     pub(super) unsafe fn put_value_slowly<T: Copy>(&self, dest: *mut T, value: T, pe: i32, routine: Routine) {
         let origin = Origin { routine, is_blocking: true };
-        // SAFETY: the value outlives a blocking put.
-        unsafe { self.put_slowly(dest.cast(), (&raw const value).cast(), size_of::<T>(), pe, &origin) }
+        // SAFETY: the value outlives a blocking put, and is read as a word only if it is that large.
+        unsafe {
+            match size_of::<T>() {
+                8 => self.put_word_slowly(dest.cast(), memory::load((&raw const value).cast()), pe, &origin),
+                bytes => self.put_slowly(dest.cast(), (&raw const value).cast(), bytes, pe, &origin),
+            }
+        }
+    }
+
+    /// Streams of single words are common, and this spares each the handling of a buffer and a shape.
+    #[inline(never)]
+    unsafe fn put_word_slowly(&self, dest: *mut u8, value: u64, pe: i32, origin: &Origin) {
+        // SAFETY: the operation borrows no buffer.
+        unsafe {
+            self.issue(
+                origin,
+                Kind::Put,
+                pe,
+                #[inline(always)]
+                |resolver| Some(resolver.put_word(dest, value)),
+            )
+        }
     }
 
     #[inline(never)]

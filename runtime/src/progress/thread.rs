@@ -64,9 +64,9 @@ fn serve(job: &Job) {
     // The thread often shares its core with a program that is polling for what it brings.
     scheduling::prefer_short_slices();
     let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());
-    let (mut woken, mut busy_until) = (last_active, last_active);
+    let mut busy_until = last_active;
     // Without it, the thread is only slower to wake now and then.
-    let mut nudger = LazyCell::new(|| Nudger::start().ok());
+    let nudger = LazyCell::new(|| Nudger::start().ok());
     while !IS_STOPPING.load(Acquire) {
         wakeups.begin(Duration::MAX);
         let mut is_active = false;
@@ -88,13 +88,10 @@ fn serve(job: &Job) {
         if is_active {
             last_active = Instant::now();
         }
-        if !wakeups.is_due() && woken < busy_until {
-            nudger.iter_mut().for_each(|nudger| nudger.cover(woken));
+        if !wakeups.is_due() && Instant::now() < busy_until {
+            nudger.iter().for_each(Nudger::cover);
         }
         wakeups.sleep(Some(&job.doorbell));
-        if !wakeups.is_due() {
-            woken = Instant::now();
-        }
         background::unpark();
     }
 }

@@ -314,6 +314,9 @@ impl Worker for NetWorker {
         // protocol's inlined code, in which their kind is a constant.
         unsafe {
             match *operation {
+                Operation::PutWord { to, value, bytes: 8 } => {
+                    self.submit(pe, Operation::PutWord { to, value, bytes: 8 }, counter, completion)
+                }
                 Operation::Put { to, from, shape: Strided { block: bytes @ 1..=8, count: 1, .. } } => self
                     .submit(
                         pe,

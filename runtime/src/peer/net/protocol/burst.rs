@@ -4,7 +4,6 @@
 //! may not call the library again. After a longer burst only the first does, and after two none. An operation that stays behind
 //! leaves with the next wait, or when the progress thread steps in, and the channel learns from the latter.
 
-use crate::memory::SymmetricAddress;
 use crate::peer::Operation;
 
 /// How many operations of a burst may leave by themselves. That is enough for data, more data and a flag.
@@ -13,6 +12,9 @@ const EAGER_PACKETS: u8 = 3;
 const STREAM: usize = 64;
 /// A longer put is data, which a flag is likely to follow.
 const LONGEST_FLAG: usize = 64;
+/// Neither is an offset in any segment.
+const DATA: usize = usize::MAX;
+const NOWHERE: usize = usize::MAX - 1;
 
 pub struct Burst {
     /// The number of the flush that it follows.
@@ -28,16 +30,16 @@ pub struct Burst {
     flag_packets: u8,
     /// Data has been followed by a fence and a flag, so it now waits for those.
     holds_data: bool,
-    /// The target of the latest operation, and whether that was data.
-    latest: Option<(SymmetricAddress, bool)>,
+    /// The target of the latest operation, or else [`DATA`]. An offset serves, since a wrong guess costs only a packet.
+    latest: usize,
     /// The target of the last operation that was left to the progress thread, which is taken to be a flag.
-    flag: Option<SymmetricAddress>,
+    flag: usize,
 }
 
 impl Default for Burst {
     fn default() -> Self {
-        let (flush, operations, previous, lengths, holds_data, latest, flag) = Default::default();
-        let (eager_packets, flag_packets) = (EAGER_PACKETS, EAGER_PACKETS);
+        let (flush, operations, previous, lengths, holds_data) = Default::default();
+        let (eager_packets, flag_packets, latest, flag) = (EAGER_PACKETS, EAGER_PACKETS, NOWHERE, NOWHERE);
         Self { flush, operations, previous, lengths, eager_packets, flag_packets, holds_data, latest, flag }
     }
 }
@@ -51,13 +53,14 @@ impl Burst {
         }
         self.lengths[0] += 1;
         let is_data = matches!(operation, Operation::Put { shape, .. } if shape.bytes() > LONGEST_FLAG);
-        let target = operation.last_target();
-        let follows_data = follows_fence && matches!(self.latest, Some((_, true)));
-        self.latest = Some((target, is_data));
-        self.holds_data |= follows_data && !is_data;
-        if self.flag_packets > 0 && !is_data && (follows_data || self.flag == Some(target)) {
-            self.flag_packets -= 1;
-            return true;
+        let target = if is_data { DATA } else { operation.last_target().offset };
+        let follows_data = std::mem::replace(&mut self.latest, target) == DATA && follows_fence && !is_data;
+        if follows_data || self.flag == target {
+            self.holds_data |= follows_data;
+            if self.flag_packets > 0 {
+                self.flag_packets -= 1;
+                return true;
+            }
         }
         if is_data && self.holds_data {
             return false;
@@ -92,9 +95,8 @@ impl Burst {
     /// The progress thread has found the latest operation still in the open packet.
     pub fn note_left_behind(&mut self) {
         match self.latest {
-            Some((_, true)) => self.holds_data = false,
-            Some((target, false)) => self.flag = Some(target),
-            None => {}
+            DATA => self.holds_data = false,
+            target => self.flag = target,
         }
     }
 }
@@ -102,7 +104,7 @@ impl Burst {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::{Buffer, Segment, Strided};
+    use crate::memory::{Buffer, Segment, Strided, SymmetricAddress};
 
     /// In `calls`, `d` puts data, a digit puts that word, and `|` is a fence. Marks what leaves at once with `!`.
     fn run(burst: &mut Burst, calls: &str) -> String {
