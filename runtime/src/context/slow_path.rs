@@ -40,9 +40,12 @@ impl Context {
         let pe = resolver.world_pe(&state.members, pe);
         let operation = resolve(resolver);
         let peer = resolver.peer(pe, operation.as_ref());
-        let _usage = usage.map(|usage| {
-            usage.issue(ResolvedCall { counters, pe, peer, operation: &operation }, kind, is_blocking)
-        });
+        let _usage = usage.map(
+            #[inline(always)]
+            |usage| {
+                usage.issue(ResolvedCall { counters, pe, peer, operation: &operation }, kind, is_blocking)
+            },
+        );
         let Some(operation) = &operation else {
             // SAFETY: the handle is used at once.
             unsafe { counters.handle(kind, peer) }.0.succeed_at_once();

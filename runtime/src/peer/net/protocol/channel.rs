@@ -3,7 +3,6 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{Ordering, fence};
 use std::time::Duration;
 
 use super::burst::Burst;
@@ -304,7 +303,7 @@ impl Channel {
     fn report(&self, finished: Option<Finished>, shared: &mut Shared) {
         if let Some(Finished { counter, mut completion, has_failed }) = finished {
             match self.failure().filter(|_| has_failed) {
-                Some(cause) => count_failures(self.pe(), cause, &counter, 1, shared),
+                Some(cause) => shared.count_failures(self.pe(), cause, &counter, 1),
                 None => counter.succeed(1),
             }
             completion.release(!has_failed);
@@ -356,11 +355,10 @@ impl Channel {
             self.tell_of_writes(count, shared, endpoint);
         }
         if self.receiver.must_acknowledge(flush, shared.hints.may_rest) {
-            let posted = transmit(
+            let posted = shared.transmit(
                 (&mut [0; HEADER_BYTES], 0, Urgency::None),
                 self.address,
-                &self.receiver,
-                shared,
+                self.receiver.acknowledgement(),
                 endpoint,
             );
             self.note_sent(posted, shared);
@@ -377,8 +375,12 @@ impl Channel {
     fn tell_of_writes(&mut self, count: u64, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
         let mut packet = vec![0; HEADER_BYTES];
         Record::WritesPlaced(count).write(&mut packet);
-        let posted =
-            transmit((&mut packet, 0, Urgency::None), self.address, &self.receiver, shared, endpoint);
+        let posted = shared.transmit(
+            (&mut packet, 0, Urgency::None),
+            self.address,
+            self.receiver.acknowledgement(),
+            endpoint,
+        );
         if self.note_sent(posted, shared) {
             self.rdma.get_or_insert_default().numbered.mark_told(count);
         }
@@ -390,7 +392,12 @@ impl Channel {
             return true;
         }
         self.sender.has_credit() && {
-            let posted = transmit(self.sender.open_packet(), self.address, &self.receiver, shared, endpoint);
+            let posted = shared.transmit(
+                self.sender.open_packet(),
+                self.address,
+                self.receiver.acknowledgement(),
+                endpoint,
+            );
             let is_sent = self.note_sent(posted, shared);
             if is_sent {
                 self.sender.close_packet(&mut shared.packets);
@@ -473,10 +480,10 @@ impl Channel {
         shared.origins -= usize::from(self.receiver.is_target);
         self.receiver.abandon();
         for (counter, operations) in self.sender.abandon(&mut shared.packets) {
-            count_failures(pe, cause, &counter, operations, shared);
+            shared.count_failures(pe, cause, &counter, operations);
         }
         for (counter, mut completion) in self.sender.reads.abandon() {
-            count_failures(pe, cause, &counter, 1, shared);
+            shared.count_failures(pe, cause, &counter, 1);
             completion.release(false);
         }
         self.acknowledge_rdma(u64::MAX, shared);
@@ -496,30 +503,5 @@ impl Channel {
         let finished = lane.hand_over(index, counter, pending.completion);
         self.report(finished, shared);
         Attempt::Done
-    }
-}
-
-/// Writes a packet's header, with the receiver's acknowledgement, and sends it.
-fn transmit(
-    (packet, sequence, urgency): (&mut [u8], u64, Urgency),
-    to: Address,
-    receiver: &Receiver,
-    shared: &Shared,
-    endpoint: &mut dyn Endpoint,
-) -> Posted {
-    let ((acknowledged, refusal), config) = (receiver.acknowledgement(), &shared.config);
-    Header { token: config.token, source: config.address, sequence, acknowledged, urgency, refusal }
-        .write(packet);
-    // What was applied must be visible here before its sender learns of it.
-    fence(Ordering::Release);
-    endpoint.send(to, packet)
-}
-
-fn count_failures(pe: usize, cause: &Error, counter: &PeerCounter, operations: u64, shared: &mut Shared) {
-    if counter.is_watched() {
-        counter.fail(operations);
-    } else {
-        // They stay uncounted, so that no quiet returns as if all were well before the job has ended.
-        shared.notices.push(Notice::Failure { pe: Some(pe), cause: cause.clone() });
     }
 }

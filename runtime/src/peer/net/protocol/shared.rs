@@ -1,15 +1,18 @@
 //! What the channels of one protocol instance share. Senders, receivers and RDMA lanes never see it.
 
+use std::sync::atomic::{Ordering, fence};
+
 use slab::Slab;
 
 use super::config::Config;
 use super::packet_pool::PacketPool;
 use super::rdma::{Extent, Piece, Purpose};
 use super::windows::{Window, Windows};
-use super::wire::OFFSET_BITS;
+use super::wire::{Header, OFFSET_BITS, Urgency};
 use crate::base::error::Error;
-use crate::fabric::{Address, Endpoint, Limits};
+use crate::fabric::{Address, Endpoint, Limits, Posted};
 use crate::memory::SymmetricAddress;
+use crate::peer::counter::PeerCounter;
 
 /// A channel whose backlog is this long applies back-pressure, until half of that is left.
 const LONGEST_BACKLOG: usize = 1024;
@@ -93,6 +96,30 @@ impl Shared {
     pub fn share_among(&mut self, channels: usize) {
         let share = (QUEUED_OPERATIONS >> channels.max(1).ilog2()).max(SMALLEST_SHARE);
         (self.longest_backlog, self.most_reads) = (share.min(LONGEST_BACKLOG), share.min(MOST_READS));
+    }
+
+    /// Writes a packet's header, with its channel's acknowledgement, and sends it.
+    pub fn transmit(
+        &self,
+        (packet, sequence, urgency): (&mut [u8], u64, Urgency),
+        to: Address,
+        (acknowledged, refusal): (u64, bool),
+        endpoint: &mut dyn Endpoint,
+    ) -> Posted {
+        let Config { token, address: source, .. } = self.config;
+        Header { token, source, sequence, acknowledged, urgency, refusal }.write(packet);
+        // What was applied must be visible here before its sender learns of it.
+        fence(Ordering::Release);
+        endpoint.send(to, packet)
+    }
+
+    pub fn count_failures(&mut self, pe: usize, cause: &Error, counter: &PeerCounter, operations: u64) {
+        if counter.is_watched() {
+            counter.fail(operations);
+        } else {
+            // They stay uncounted, so that no quiet returns as if all were well before the job has ended.
+            self.notices.push(Notice::Failure { pe: Some(pe), cause: cause.clone() });
+        }
     }
 
     pub fn add_piece(&mut self, piece: Piece) {

@@ -41,6 +41,7 @@ pub struct Setup {
     pub network: Arc<Mutex<Network>>,
     pub adapter_atomics: bool,
     pub window_bytes: usize,
+    pub shortest_stripe: usize,
     pub misses_for_window: u32,
     pub dropped_rule: Option<Rule>,
 }
@@ -53,6 +54,7 @@ impl Setup {
             network,
             adapter_atomics: false,
             window_bytes: 2048,
+            shortest_stripe: 128,
             misses_for_window: 1,
             dropped_rule: None,
         }
@@ -79,7 +81,7 @@ impl Pe {
                 limits,
                 adapter_atomics,
                 window_bytes,
-                shortest_stripe: 128,
+                shortest_stripe: setup.shortest_stripe,
                 misses_for_window,
                 dropped_rule,
             };

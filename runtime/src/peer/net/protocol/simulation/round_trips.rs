@@ -47,6 +47,7 @@ impl Pair {
     fn without(dropped_rule: Option<Rule>, limits: Limits) -> Self {
         let setup = Setup {
             window_bytes: 2 * FLAG,
+            shortest_stripe: BLOCK / 4,
             dropped_rule,
             ..Setup::new(2, FLAG + 8, Network::in_lockstep(limits, 2))
         };
