@@ -7,7 +7,7 @@ set -u
 waiting=(launchers oshrun compare)
 compiling=(downstream compile_fail)
 
-# Cargo cannot leave a test file out, so the last pass has this script as its runner.
+# Cargo cannot leave a test file out, so the pass over the rest has this script as its runner.
 if [ "$1" = --unless-run ]; then
     shift
     program=${1##*/}
@@ -25,5 +25,7 @@ status=0
 "$@" "${compiling[@]/#/--test=}" >"$log" 2>&1 | "$@" "${waiting[@]/#/--test=}"
 [ "${PIPESTATUS[*]}" = "0 0" ] || status=1
 cat "$log"
-"$@" --config "target.'cfg(all())'.runner = ['''$(realpath "$0")''', '--unless-run']" || status=1
+"$@" --tests --config "target.'cfg(all())'.runner = ['''$(realpath "$0")''', '--unless-run']" || status=1
+# Under a runner, rustdoc would run all examples in one process, and each needs a job of its own.
+"$@" --doc || status=1
 exit $status

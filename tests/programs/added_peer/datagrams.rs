@@ -90,11 +90,14 @@ impl Worker for DatagramPeer {
         counter: &Arc<PeerCounter>,
         mut completion: CompletionHandle,
     ) -> bool {
-        let Operation::Put { to, from, shape } = *operation else { panic!("the test only puts") };
-        assert_eq!(shape.bytes(), 8);
+        let (to, value) = match *operation {
+            Operation::PutWord { to, value, bytes: 8 } => (to, value),
+            // SAFETY: the poster lends the source.
+            Operation::Put { to, from, shape } if shape.bytes() == 8 => (to, unsafe { from.load_word(8) }),
+            _ => panic!("the test only puts words"),
+        };
         let mut state = self.0.state.lock().unwrap();
-        // SAFETY: the poster lends the source.
-        state.unsent.push_back((pe, [self.0.pe as u64, to.offset as u64, unsafe { from.load_word(8) }]));
+        state.unsent.push_back((pe, [self.0.pe as u64, to.offset as u64, value]));
         counter.issue();
         state.in_flight.push_back(counter.clone());
         self.0.carried.fetch_add(1, Ordering::Relaxed);
