@@ -15,6 +15,8 @@ pub struct Wakeups {
     descriptors: Vec<RawFd>,
     limit: Duration,
     ready: Vec<RawFd>,
+    /// For the progress thread: some thread of the program is in a wait.
+    pub(crate) has_waiters: bool,
 }
 
 impl Wakeups {

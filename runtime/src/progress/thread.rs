@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::background;
 use super::nudge::Nudger;
+use super::{background, wait};
 use crate::base::error::{Result, Routine};
 use crate::base::os::{program_threads, scheduling};
 use crate::fatal::fatal;
@@ -69,6 +69,7 @@ fn serve(job: &Job) {
     let nudger = LazyCell::new(|| Nudger::start().ok());
     while !IS_STOPPING.load(Acquire) {
         wakeups.begin(Duration::MAX);
+        wakeups.has_waiters = wait::has_waiters();
         let mut is_active = false;
         for peer in job.paths.asynchronous() {
             is_active |= peer.serve(&mut wakeups);

@@ -147,6 +147,11 @@ fn drive_until(
     }
 }
 
+/// Whether any thread of the program is in a wait, and past its bare spins.
+pub(super) fn has_waiters() -> bool {
+    WAITERS.load(Relaxed) > 0
+}
+
 /// Counts its thread in [`WAITERS`].
 struct Waiter;
 

@@ -96,7 +96,7 @@ impl NetPeer {
         [&self.first].into_iter().chain(self.others())
     }
 
-    /// Runs `step` on each worker that the calling thread drives, and says whether any was active.
+    /// Runs `step` on the workers that the calling thread drives, and says whether any was active.
     #[inline(always)]
     fn step_attended(&self, mut step: impl FnMut(&NetWorker) -> bool) -> bool {
         let mut is_active = false;
@@ -106,7 +106,8 @@ impl NetPeer {
                     self.others.get(index - 1).and_then(OnceLock::get).is_some_and(|worker| step(worker));
             }
         }
-        step(&self.first) | is_active
+        // What has just happened may end the wait, which then need not pay for another poll.
+        is_active || step(&self.first)
     }
 
     fn open(&self, index: usize) -> Result<Arc<NetWorker>> {

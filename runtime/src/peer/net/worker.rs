@@ -210,8 +210,8 @@ impl NetWorker {
         let is_late = deadline.is_some_and(|deadline| now >= deadline);
         let mut is_active = false;
         if is_woken || has_ticked || is_late {
-            // A tick shows that the program has left the library again.
-            let is_attended = self.is_attended.swap(false, Relaxed) && !has_ticked;
+            // A tick shows that the program has left the library again, unless a waiting thread has lost its core.
+            let is_attended = self.is_attended.swap(false, Relaxed) && (!has_ticked || wakeups.has_waiters);
             // The holder of the lock may have lost its core to this thread, so waiting for it would not help.
             let mut state = self.state.try_lock();
             is_active = state.as_deref_mut().is_some_and(|State { protocol, endpoint, .. }| {
