@@ -14,8 +14,8 @@ pub mod collective {
 
 pub mod context {
     pub use crate::context::{
-        Atomic, Context, DEFAULT, Events, Members, Options, Signal, SignalOp, Strided, Word, count_reached,
-        default_context, generation, is_accessible, pointer_to, quiet_all,
+        Atomic, Context, DEFAULT, Events, Members, Number, Options, Signal, SignalOp, Strided, Word,
+        count_reached, default_context, generation, is_accessible, pointer_to, quiet_all,
     };
 }
 

@@ -8,6 +8,15 @@ typedef struct tally_counter *shmemx_cntr_t;
 
 #define SHMEMX_CNTR_INVALID ((shmemx_cntr_t)0)
 
+/* The bits of an IEEE 754 binary16 and of a bfloat16, for which compilers share no type. Cast a pointer to _Float16,
+ * __bf16, or CUDA's __half or __nv_bfloat16. */
+typedef struct __attribute__((__may_alias__)) shmemx_half {
+    uint16_t bits;
+} shmemx_half_t;
+typedef struct __attribute__((__may_alias__)) shmemx_bfloat16 {
+    uint16_t bits;
+} shmemx_bfloat16_t;
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -20,6 +29,14 @@ extern "C" {
 
 #ifdef __cplusplus
 }
+#endif
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+extern "C++" {
+#include "tally/extension_overloads.h"
+}
+#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#include "tally/extension_generics.h"
 #endif
 
 #ifdef TALLY_CALL_MACROS

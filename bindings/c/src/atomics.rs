@@ -1,7 +1,7 @@
 //! Atomics, which the core runs on unsigned words.
 
 use bytemuck::{Pod, cast};
-use tally::raw::context::{Atomic, Word};
+use tally::raw::context::{Atomic, Number, Word};
 use tally::raw::error::Routine;
 
 use crate::handles::ContextHandle;
@@ -9,14 +9,30 @@ use crate::handles::ContextHandle;
 /// A type that atomics exist for.
 pub trait Operand: Pod + From<u8> {
     type Word: Word + Pod;
+    const NUMBER: Number;
 }
 
 macro_rules! operands {
-    ($($word:ty: $($operand:ty),*;)*) => { $($(impl Operand for $operand { type Word = $word; })*)* };
+    ($($word:ty: $($operand:ty = $number:ident),*;)*) => {$($(
+        impl Operand for $operand {
+            type Word = $word;
+            const NUMBER: Number = Number::$number;
+        }
+    )*)*};
 }
 operands! {
-    u32: u32, i32, f32;
-    u64: u64, i64, f64;
+    u32: u32 = Unsigned, i32 = Signed, f32 = Float;
+    u64: u64 = Unsigned, i64 = Signed, f64 = Float;
+}
+
+#[inline(always)]
+pub fn min<T: Operand>(value: T::Word) -> Atomic<T::Word> {
+    Atomic::min(T::NUMBER, value)
+}
+
+#[inline(always)]
+pub fn max<T: Operand>(value: T::Word) -> Atomic<T::Word> {
+    Atomic::max(T::NUMBER, value)
 }
 
 #[inline(always)]

@@ -28,6 +28,7 @@ mod constants {
     use std::ffi::c_char;
 
     use tally::raw::collective::Complex;
+    use tally::{bf16, f16};
 
     use crate::operators::LongDouble;
 
@@ -41,6 +42,7 @@ mod exports {
 
     use tally::raw::collective::{Complex, Scan};
     use tally::raw::context::{Atomic, SignalOp};
+    use tally::{bf16, f16};
 
     use crate::contexts::SessionConfig;
     use crate::handles::{ContextHandle, CounterHandle, TeamHandle};

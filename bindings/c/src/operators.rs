@@ -31,6 +31,7 @@ macro_rules! operators {
                 element_bytes: size_of::<LongDouble>(),
                 combine: $native,
                 name: concat!(stringify!($constructor), " of long double"),
+                built_in: None,
             };
         })?
     )*};

@@ -1,8 +1,10 @@
 //! Operations that leave when a counter reaches a threshold.
 
+use tally::raw::context::Atomic;
 use tally::raw::error::Routine;
 use tally::raw::triggered::{self, Action};
 
+use crate::atomics::Operand;
 use crate::handles::{ContextHandle, CounterHandle};
 use crate::rma::signal_update;
 
@@ -62,21 +64,22 @@ pub unsafe fn put_signal(
     }
 }
 
-pub unsafe fn add(
+pub unsafe fn add<T: Operand>(
     routine: Routine,
     context: ContextHandle,
-    dest: *mut u64,
-    value: u64,
+    dest: *mut T,
+    value: T,
     pe: i32,
     counter: CounterHandle,
     threshold: u64,
 ) -> i32 {
+    let update = Atomic::add(T::NUMBER, bytemuck::cast::<T, T::Word>(value).into());
     // SAFETY: the caller's promise.
     unsafe {
         arm(
             routine,
             context,
-            Action::Add { dest: dest.cast(), width: size_of::<u64>(), value },
+            Action::Atomic { dest: dest.cast(), width: size_of::<T>(), update },
             pe,
             counter,
             threshold,

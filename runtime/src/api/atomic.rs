@@ -22,6 +22,9 @@ macro_rules! fetching {
         /// # Atomics that fetch
         ///
         /// Each is atomic against every other atomic on that word from any PE, and returns the value before.
+        ///
+        /// On floats, a sum rounds as `+` does, so a total may depend on the order in which its terms arrive. Minimum
+        /// and maximum do not: -0.0 is less than 0.0, any number replaces a NaN, and a NaN replaces nothing.
         impl<M> Context<'_, M> {$(
             #[doc = concat!($doc, example!(
                 "assert_eq!(world.", stringify!($name), "(&words[0], ", $($example, ", ",)* "0), 12);\n",
@@ -65,14 +68,18 @@ fetching! {
     swap<Word>(value = 5) = Operation::Swap(value), leaves 5: "Replaces `word` on `pe`.";
     compare_swap<Word>(expected = 12, new = 5) = Operation::CompareSwap { expected, new }, leaves 5:
         "Replaces `word` on `pe` if it has the bits of `expected`.";
-    fetch_add<Integer>(value = 5) = Operation::Add(value), leaves 17: "Adds to `word` on `pe`.";
+    fetch_add<Word>(value = 5) = Operation::add(T::ATOMIC_NUMBER, value), leaves 17: "Adds to `word` on `pe`.";
+    fetch_min<Word>(value = 5) = Operation::min(T::ATOMIC_NUMBER, value), leaves 5:
+        "Replaces `word` on `pe` if `value` is less.";
+    fetch_max<Word>(value = 50) = Operation::max(T::ATOMIC_NUMBER, value), leaves 50:
+        "Replaces `word` on `pe` if `value` is greater.";
     fetch_and<Integer>(value = 5) = Operation::And(value), leaves 4: "Clears the bits of `word` on `pe` that `value` lacks.";
     fetch_or<Integer>(value = 5) = Operation::Or(value), leaves 13: "Sets the bits of `value` in `word` on `pe`.";
     fetch_xor<Integer>(value = 5) = Operation::Xor(value), leaves 9: "Flips the bits of `value` in `word` on `pe`.";
 }
 
 macro_rules! posted {
-    ($($name:ident<$bound:ident> = $operation:ident, leaves $after:literal: $doc:literal;)*) => {$(
+    ($($name:ident<$bound:ident> = $operation:ident($($number:expr)?), leaves $after:literal: $doc:literal;)*) => {$(
         #[doc = concat!($doc, example!(
             "world.", stringify!($name), "(&words[0], 5, 0);\nworld.quiet();\n",
             "assert_eq!(words[0].get(), ", $after, ");"
@@ -82,7 +89,7 @@ macro_rules! posted {
         pub fn $name<T: $bound>(&self, word: &Atomic<T>, value: T, pe: usize) {
             let pe = self.target(stringify!($name), pe);
             // SAFETY: `word` names an atomic word on every PE.
-            unsafe { self.core().atomic_post(stringify!($name), word.bits(), Operation::$operation(cast(value)), pe) }
+            unsafe { self.core().atomic_post(stringify!($name), word.bits(), Operation::$operation($($number,)? cast(value)), pe) }
         }
     )*};
 }
@@ -101,9 +108,11 @@ impl<M> Context<'_, M> {
     }
 
     posted! {
-        add<Integer> = Add, leaves 17: "Adds to `word` on `pe`.";
-        and<Integer> = And, leaves 4: "Clears the bits of `word` on `pe` that `value` lacks.";
-        or<Integer> = Or, leaves 13: "Sets the bits of `value` in `word` on `pe`.";
-        xor<Integer> = Xor, leaves 9: "Flips the bits of `value` in `word` on `pe`.";
+        add<Word> = add(T::ATOMIC_NUMBER), leaves 17: "Adds to `word` on `pe`.";
+        min<Word> = min(T::ATOMIC_NUMBER), leaves 5: "Replaces `word` on `pe` if `value` is less.";
+        max<Word> = max(T::ATOMIC_NUMBER), leaves 12: "Replaces `word` on `pe` if `value` is greater.";
+        and<Integer> = And(), leaves 4: "Clears the bits of `word` on `pe` that `value` lacks.";
+        or<Integer> = Or(), leaves 13: "Sets the bits of `value` in `word` on `pe`.";
+        xor<Integer> = Xor(), leaves 9: "Flips the bits of `value` in `word` on `pe`.";
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::Pod;
 
-use crate::memory;
+use crate::memory::{self, Number};
 
 /// One element of symmetric memory, which other PEs may put to and get from at any time.
 ///
@@ -168,11 +168,11 @@ impl<T: Word> Element for Atomic<T> {
 /// ```
 pub trait Word: Pod + Debug + sealed::Width {}
 
-/// The [`Word`]s that have atomic arithmetic, which wraps on overflow.
+/// The [`Word`]s that have bitwise atomics. Their atomic sums wrap on overflow.
 pub trait Integer: Word {}
 
 macro_rules! words {
-    ($bits:ty, $atomic:ty: $float:ty, $($integer:ty),*) => {
+    ($bits:ty, $atomic:ty: $float:ty, $($unsigned:ty | $signed:ty),*) => {
         impl sealed::Bits for $bits {
             #[inline]
             unsafe fn load(word: *mut Self) -> Self {
@@ -186,26 +186,27 @@ macro_rules! words {
                 unsafe { <$atomic>::from_ptr(word) }.store(value, Ordering::Release)
             }
         }
-        words!(@word $bits: $float $(, $integer)*);
-        $(impl Integer for $integer {})*
+        words!(@word $bits: $float = Float $(, $unsigned = Unsigned, $signed = Signed)*);
+        $(impl Integer for $unsigned {} impl Integer for $signed {})*
     };
-    (@word $bits:ty: $($word:ty),*) => {$(
+    (@word $bits:ty: $($word:ty = $number:ident),*) => {$(
         impl sealed::Width for $word {
             type Bits = $bits;
+            const ATOMIC_NUMBER: Number = Number::$number;
         }
         impl Word for $word {}
     )*};
 }
 
-words!(u32, AtomicU32: f32, u32, i32);
-words!(u64, AtomicU64: f64, u64, i64, usize, isize);
+words!(u32, AtomicU32: f32, u32 | i32);
+words!(u64, AtomicU64: f64, u64 | i64, usize | isize);
 
 pub mod sealed {
     use bytemuck::Pod;
 
     use super::{Atomic, Slot, Word};
     use crate::base::error::Routine;
-    use crate::context::{self, Atomic as Operation, Context, TargetPe};
+    use crate::context::{self, Atomic as Operation, Context, Number, TargetPe};
 
     /// The unsigned integers that the core does atomics on.
     pub trait Bits: context::Word + Pod {
@@ -221,6 +222,9 @@ pub mod sealed {
     pub trait Width {
         #[doc(hidden)]
         type Bits: Bits;
+
+        #[doc(hidden)]
+        const ATOMIC_NUMBER: Number;
     }
 
     /// What code that is generic over the kind of cell does with one.

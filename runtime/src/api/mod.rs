@@ -45,6 +45,7 @@ pub use cell::{Atomic, Element, Integer, Slot, Word};
 pub use context::{Context, Event};
 pub use counter::Counter;
 pub use distributed::{Distributed, Distribution};
+pub use half::{self, bf16, f16};
 pub use lock::{Lock, LockGuard};
 pub use phase::{Exclusive, Frozen};
 pub use rayon;

@@ -12,7 +12,8 @@ use crate::memory;
 /// How a reduction or a scan combines two values of `T`.
 ///
 /// The built-in ones cover the integers and floats, and are vectorised. Integers wrap on overflow, and a
-/// floating-point reduction gives the same bits on every PE.
+/// floating-point reduction gives the same bits on every PE. On [`f16`](struct@crate::f16) and
+/// [`bf16`](crate::bf16), each step is computed in `f32` and then rounded to nearest even.
 ///
 /// ```
 /// # let world = tally::init().unwrap();
@@ -79,6 +80,7 @@ impl<T: Pod> Reduction<T> {
                 element_bytes: size_of::<T>(),
                 combine: combine::<T, F>,
                 name: "custom",
+                built_in: None,
             })
         }
     }

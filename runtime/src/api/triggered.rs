@@ -3,10 +3,10 @@
 use bytemuck::Pod;
 
 use super::buffer::Ends;
-use super::{Atomic, Counter, Integer, Scope, Signal, Slot, Source, Trigger};
+use super::{Atomic, Counter, Scope, Signal, Slot, Source, Trigger, Word};
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
-use crate::context::Action;
+use crate::context::{Action, Atomic as Operation};
 use crate::symmetric::triggered;
 
 /// # Triggered operations
@@ -89,7 +89,7 @@ impl<'env> Scope<'env> {
     /// assert_eq!(total[0].get(), 10);
     /// ```
     #[track_caller]
-    pub fn add_triggered<T: Integer>(
+    pub fn add_triggered<T: Word>(
         &self,
         word: &'env Atomic<T>,
         value: T,
@@ -98,7 +98,8 @@ impl<'env> Scope<'env> {
         threshold: u64,
     ) -> Trigger<'env> {
         let bits: T::Bits = bytemuck::cast(value);
-        let action = Action::Add { dest: word.bits().cast(), width: size_of::<T>(), value: bits.into() };
+        let update = Operation::add(T::ATOMIC_NUMBER, bits.into());
+        let action = Action::Atomic { dest: word.bits().cast(), width: size_of::<T>(), update };
         // SAFETY: `word` names an atomic word on every PE, and is borrowed for `'env`.
         unsafe { self.schedule("Scope::add_triggered", action, pe, counter, threshold) }
     }

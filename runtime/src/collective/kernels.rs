@@ -1,6 +1,10 @@
 //! The element-wise operations of reductions.
 
+use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
+use half::{bf16, f16};
+
 use super::vectors::{ReduceOp, combine};
+use crate::memory::reduction::{BuiltIn, Element, Operator};
 
 /// The size limit of a reduction's element. The inbox must hold one element for each round.
 pub const MAX_ELEMENT_BYTES: usize = 96;
@@ -16,6 +20,8 @@ pub struct Reduction {
     pub combine: Combine,
     /// What checking mode compares between members.
     pub name: &'static str,
+    /// `None` if only `combine` can compute it: a program's own operation or type, `long double`, or 128-bit integers.
+    pub built_in: Option<BuiltIn>,
 }
 
 /// A complex number, laid out as C's.
@@ -35,6 +41,10 @@ unsafe impl<T: bytemuck::Pod> bytemuck::Pod for Complex<T> {}
 
 /// Numbers that a reduction can add and multiply; integers wrap.
 pub trait Arithmetic: Copy {
+    /// The type's name among the built-in reductions. Only Tally's own implementations have one.
+    #[doc(hidden)]
+    const BUILT_IN_ELEMENT: Option<Element> = None;
+
     /// The sum of two.
     fn sum(self, other: Self) -> Self;
     /// The product of two.
@@ -42,33 +52,46 @@ pub trait Arithmetic: Copy {
 }
 
 /// Numbers of which a reduction can find the least and the greatest.
-pub trait Ordered: Copy + PartialOrd {}
+pub trait Ordered: Copy + PartialOrd {
+    /// The type's name among the built-in reductions. Only Tally's own implementations have one.
+    #[doc(hidden)]
+    const BUILT_IN_ELEMENT: Option<Element> = None;
+}
 
 /// Numbers whose bits a reduction can combine.
 pub trait Bitwise:
     Copy + std::ops::BitAnd<Output = Self> + std::ops::BitOr<Output = Self> + std::ops::BitXor<Output = Self>
 {
+    /// The type's name among the built-in reductions. Only Tally's own implementations have one.
+    #[doc(hidden)]
+    const BUILT_IN_ELEMENT: Option<Element> = None;
 }
 
 macro_rules! integers {
-    ($($type:ty),*) => {$(
+    ($($type:ty = $element:expr),*) => {$(
         impl Arithmetic for $type {
+            const BUILT_IN_ELEMENT: Option<Element> = $element;
             #[inline(always)]
             fn sum(self, other: Self) -> Self { self.wrapping_add(other) }
             #[inline(always)]
             fn prod(self, other: Self) -> Self { self.wrapping_mul(other) }
         }
-        impl Ordered for $type {}
-        impl Bitwise for $type {}
+        impl Ordered for $type { const BUILT_IN_ELEMENT: Option<Element> = $element; }
+        impl Bitwise for $type { const BUILT_IN_ELEMENT: Option<Element> = $element; }
     )*};
 }
-integers!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+integers! {
+    i8 = Some(Element::I8), i16 = Some(Element::I16), i32 = Some(Element::I32), i64 = Some(Element::I64),
+    u8 = Some(Element::U8), u16 = Some(Element::U16), u32 = Some(Element::U32), u64 = Some(Element::U64),
+    isize = Some(Element::I64), usize = Some(Element::U64), i128 = None, u128 = None
+}
 
 // Which of two NaNs an instruction keeps depends on the operand order that the compiler chose, so members
 // on different code paths agree on the bits only if every NaN becomes the same one.
 macro_rules! floats {
-    ($($type:ident),*) => {$(
+    ($($type:ident = $element:ident, $complex:ident);*) => {$(
         impl Arithmetic for $type {
+            const BUILT_IN_ELEMENT: Option<Element> = Some(Element::$element);
             #[inline(always)]
             fn sum(self, other: Self) -> Self {
                 let sum = self + other;
@@ -80,8 +103,9 @@ macro_rules! floats {
                 if product.is_nan() { $type::NAN } else { product }
             }
         }
-        impl Ordered for $type {}
+        impl Ordered for $type { const BUILT_IN_ELEMENT: Option<Element> = Some(Element::$element); }
         impl Arithmetic for Complex<$type> {
+            const BUILT_IN_ELEMENT: Option<Element> = Some(Element::$complex);
             #[inline(always)]
             fn sum(self, other: Self) -> Self {
                 Self { re: self.re.sum(other.re), im: self.im.sum(other.im) }
@@ -96,10 +120,36 @@ macro_rules! floats {
         }
     )*};
 }
-floats!(f32, f64);
+floats!(f32 = F32, ComplexF32; f64 = F64, ComplexF64);
+
+// Each step is computed in `f32` and rounded to nearest even, which any device can do with the same bits.
+macro_rules! halves {
+    ($($type:ident = $element:ident),*) => {$(
+        impl Arithmetic for $type {
+            const BUILT_IN_ELEMENT: Option<Element> = Some(Element::$element);
+            #[inline(always)]
+            fn sum(self, other: Self) -> Self { Self::from_f32(self.to_f32().sum(other.to_f32())) }
+            #[inline(always)]
+            fn prod(self, other: Self) -> Self { Self::from_f32(self.to_f32().prod(other.to_f32())) }
+        }
+        impl Ordered for $type { const BUILT_IN_ELEMENT: Option<Element> = Some(Element::$element); }
+    )*};
+}
+halves!(f16 = F16, bf16 = Bf16);
+
+/// Does `operation` on up to 32 lanes in `f32`. Converting one `f16` costs as much as converting eight at once.
+#[inline(always)]
+fn in_f32(left: &mut [f16], right: &[f16], operation: impl Fn(f32, f32) -> f32) {
+    let [mut wide_left, mut wide_right] = [[0.0; 32]; 2];
+    let (wide_left, wide_right) = (&mut wide_left[..left.len()], &mut wide_right[..left.len()]);
+    left.convert_to_f32_slice(wide_left);
+    right.convert_to_f32_slice(wide_right);
+    wide_left.iter_mut().zip(wide_right).for_each(|(left, right)| *left = operation(*left, *right));
+    left.convert_from_f32_slice(wide_left);
+}
 
 macro_rules! operations {
-    ($($name:ident: $bound:ident = |$left:ident, $right:ident| $result:expr;)*) => {
+    ($($name:ident, $operator:ident: $bound:ident = |$left:ident, $right:ident| $result:expr;)*) => {
         impl Reduction {$(
             #[doc = concat!("The element-wise `", stringify!($name), "`.")]
             pub const fn $name<T: $bound>() -> Self {
@@ -107,8 +157,25 @@ macro_rules! operations {
                 impl<T: $bound> ReduceOp for Named<T> {
                     type Element = T;
                     const NAME: &'static str = stringify!($name);
+                    const BUILT_IN: Option<BuiltIn> = match <T as $bound>::BUILT_IN_ELEMENT {
+                        // Safe code can copy the constant into a type of its own, whose buffers must not be overrun.
+                        Some(element) if element.bytes() == size_of::<T>() => {
+                            Some(BuiltIn { element, operator: Operator::$operator })
+                        }
+                        _ => None,
+                    };
                     #[inline(always)]
                     fn apply($left: T, $right: T) -> T { $result }
+                    #[inline(always)]
+                    fn apply_to_bits(left: &mut [u16], right: &[u16]) -> bool {
+                        let Some(BuiltIn { element: Element::F16, operator }) = Self::BUILT_IN else { return false };
+                        match operator {
+                            Operator::Sum => in_f32(left.reinterpret_cast_mut(), right.reinterpret_cast(), Arithmetic::sum),
+                            Operator::Prod => in_f32(left.reinterpret_cast_mut(), right.reinterpret_cast(), Arithmetic::prod),
+                            _ => return false,
+                        }
+                        true
+                    }
                 }
                 Self::of::<Named<T>>()
             }
@@ -117,18 +184,23 @@ macro_rules! operations {
 }
 
 operations! {
-    sum: Arithmetic = |left, right| left.sum(right);
-    prod: Arithmetic = |left, right| left.prod(right);
-    min: Ordered = |left, right| if right < left { right } else { left };
-    max: Ordered = |left, right| if right > left { right } else { left };
-    and: Bitwise = |left, right| left & right;
-    or: Bitwise = |left, right| left | right;
-    xor: Bitwise = |left, right| left ^ right;
+    sum, Sum: Arithmetic = |left, right| left.sum(right);
+    prod, Prod: Arithmetic = |left, right| left.prod(right);
+    min, Min: Ordered = |left, right| if right < left { right } else { left };
+    max, Max: Ordered = |left, right| if right > left { right } else { left };
+    and, And: Bitwise = |left, right| left & right;
+    or, Or: Bitwise = |left, right| left | right;
+    xor, Xor: Bitwise = |left, right| left ^ right;
 }
 
 impl Reduction {
     pub(crate) const fn of<O: ReduceOp>() -> Self {
-        Self { element_bytes: size_of::<O::Element>(), combine: combine::<O>, name: O::NAME }
+        Self {
+            element_bytes: size_of::<O::Element>(),
+            combine: combine::<O>,
+            name: O::NAME,
+            built_in: O::BUILT_IN,
+        }
     }
 
     /// # Safety

@@ -13,12 +13,20 @@ use std::arch::x86_64::{__m128i as Narrow, __m256i};
 
 use crate::fatal::without_unwinding;
 use crate::memory;
+use crate::memory::reduction::BuiltIn;
 
 /// An operation on two elements. It is a type so that it is inlined into its kernel.
 pub(crate) trait ReduceOp {
     type Element: Copy;
     const NAME: &'static str;
+    const BUILT_IN: Option<BuiltIn> = None;
     fn apply(left: Self::Element, right: Self::Element) -> Self::Element;
+
+    /// Combines a whole vector into `left` and returns true, if the compiler cannot vectorise `apply`.
+    #[inline(always)]
+    fn apply_to_bits(_left: &mut [u16], _right: &[u16]) -> bool {
+        false
+    }
 }
 
 trait Vector: Copy {
@@ -116,7 +124,9 @@ unsafe fn in_vectors<O: ReduceOp, V: Vector>(out: *mut u8, left: *const u8, righ
             let (mut result, other) = (V::load(left.add(done)), V::load(right.add(done)));
             let (results, others) =
                 ((&raw mut result).cast::<O::Element>(), (&raw const other).cast::<O::Element>());
-            for lane in 0..width / element {
+            let bits = std::slice::from_raw_parts_mut(results.cast(), width / 2);
+            let is_done = O::apply_to_bits(bits, std::slice::from_raw_parts(others.cast(), width / 2));
+            for lane in 0..if is_done { 0 } else { width / element } {
                 let (left, right) = (results.add(lane).read_unaligned(), others.add(lane).read_unaligned());
                 results.add(lane).write_unaligned(O::apply(left, right));
             }

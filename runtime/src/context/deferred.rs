@@ -34,11 +34,11 @@ pub enum Action {
         bytes: usize,
         signal: Signal,
     },
-    /// An atomic add to a word of `width` bytes, 4 or 8.
-    Add {
+    /// An atomic that fetches nothing, on a word of `width` bytes, 4 or 8.
+    Atomic {
         dest: *mut u8,
         width: usize,
-        value: u64,
+        update: Atomic<u64>,
     },
 }
 
@@ -66,9 +66,9 @@ impl Context {
             Action::PutSignal { dest, source, bytes, signal } => {
                 (Kind::Put, resolver.put_signal(dest, source, bytes, signal))
             }
-            Action::Add { dest, width, value } => {
+            Action::Atomic { dest, width, update } => {
                 // SAFETY: it has no result.
-                (Kind::Atomic, unsafe { resolver.atomic(dest, width, Atomic::Add(value), None) })
+                (Kind::Atomic, unsafe { resolver.atomic(dest, width, update, None) })
             }
         };
         let peer = resolver.peer(pe, operation.as_ref());

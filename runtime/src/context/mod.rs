@@ -31,4 +31,4 @@ pub use signal::{Signal, SignalOp};
 pub(crate) use slow_path::status_of;
 pub use target::TargetPe;
 
-pub use crate::memory::{Atomic, Strided, Word};
+pub use crate::memory::{Atomic, Number, Strided, Word};

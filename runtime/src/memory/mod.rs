@@ -16,6 +16,7 @@ mod job_memory;
 mod local_segments;
 mod mapping;
 mod memmove;
+pub mod reduction;
 mod segments;
 #[cfg(target_arch = "x86_64")]
 mod streaming;
@@ -25,7 +26,7 @@ pub(crate) use address_check::{not_symmetric, symmetric_address};
 pub use allocator::GRANULE;
 #[cfg(test)]
 pub(crate) use atomic::apply_at_width;
-pub use atomic::{Atomic, Word};
+pub use atomic::{Atomic, Number, Word};
 pub use buffer::Buffer;
 pub use control::SCRATCH_BYTES;
 pub(crate) use copy::prefetch_for_write;

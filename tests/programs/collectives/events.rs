@@ -140,7 +140,7 @@ pub fn match_the_calls() {
         );
 
         let counter = Counter::new();
-        let add = Action::Add { dest: word(6).cast(), width: 8, value: 1 };
+        let add = Action::Atomic { dest: word(6).cast(), width: 8, update: Atomic::Add(1) };
         triggered::arm(R, context, add, other, &counter, 0);
         // The progress thread may be the one that fires it, but `arm` does not wait for that.
         context.quiet(R);

@@ -91,7 +91,7 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
         parameters.join(", "),
         if result == "()" { String::new() } else { format!(" -> {result}") },
         routine.callee,
-        arguments.join(", "),
+        arguments.join(", ").replace("TYPE", element.map_or("", |element| &element.rust)),
     )
 }
 

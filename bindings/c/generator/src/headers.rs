@@ -11,13 +11,19 @@ const SYSTEM_HEADER: &str = "#ifdef TALLY_WATCHED_UNIONS\n#pragma GCC system_hea
 pub fn headers(table: &Table) -> Vec<(&'static str, String)> {
     let (extensions, standard): (Vec<&Routine>, Vec<&Routine>) =
         table.routines.iter().partition(|routine| is_extension(&routine.function.name));
-    let generic: Vec<&Routine> = standard.iter().copied().filter(|routine| routine.is_generic).collect();
+    let [generic, generic_extensions] = [&standard, &extensions]
+        .map(|routines| Vec::from_iter(routines.iter().copied().filter(|routine| routine.is_generic)));
+    let standard_sets = sets(generic.iter().copied());
+    let mut further_sets = sets(generic_extensions.iter().copied());
+    further_sets.retain(|set| !standard_sets.contains(set));
     let files = [
         ("constants.h", constants(table, false) + &type_lists(table) + &arguments::type_lists(table)),
         ("routines.h", format!("{SYSTEM_HEADER}{}", prototypes(&standard))),
         ("extensions.h", constants(table, true) + &prototypes(&extensions)),
-        ("generics.h", generics(table, &generic)),
-        ("overloads.h", overloads(table, &generic)),
+        ("generics.h", generics(table, &generic, &standard_sets)),
+        ("overloads.h", overloads(table, &generic, &standard_sets)),
+        ("extension_generics.h", generics(table, &generic_extensions, &further_sets)),
+        ("extension_overloads.h", overloads(table, &generic_extensions, &further_sets)),
         ("calls.h", arguments::calls(table, &standard)),
         ("extension_calls.h", arguments::calls(table, &extensions)),
     ];
@@ -126,15 +132,19 @@ fn prototypes(routines: &[&Routine]) -> String {
 
 /// What follows the type in a typed name: `_put` for `shmem_NAME_put`.
 pub(crate) fn suffix(routine: &Routine) -> &str {
-    let name: &str = &routine.function.name;
-    ["shmem_ctx_NAME", "shmem_NAME", "shmem_ctx", "shmem"]
-        .iter()
-        .find_map(|prefix| name.strip_prefix(prefix))
-        .expect("a generic routine that starts with shmem")
+    let name = &routine.function.name[prefix(routine).len()..];
+    let name = name.strip_prefix("_ctx").unwrap_or(name);
+    name.strip_prefix("_NAME").unwrap_or(name)
 }
 
-fn generics(table: &Table, routines: &[&Routine]) -> String {
-    let selectors = sets(routines.iter().copied()).into_iter().map(|set| {
+/// `shmem` or `shmemx`.
+fn prefix(routine: &Routine) -> &str {
+    routine.function.name.split_once('_').expect("a generic routine with a prefix").0
+}
+
+/// `sets` are those that no earlier header has a selector for.
+fn generics(table: &Table, routines: &[&Routine], sets: &[&str]) -> String {
+    let selectors = sets.iter().map(|set| {
         let cases = distinct_members(table, set).into_iter();
         let cases: Vec<String> = cases.map(|member| format!("{}: a##{}##z", member.c, member.name)).collect();
         let selection = format!("_Generic(*(pointer), {})", cases.join(", "));
@@ -144,16 +154,16 @@ fn generics(table: &Table, routines: &[&Routine]) -> String {
         )
     });
     let macros = routines.iter().map(|routine| {
-        let suffix = suffix(routine);
+        let (prefix, suffix) = (prefix(routine), suffix(routine));
         let function = match (&routine.set, routine.has_context_form) {
-            (None, _) => format!("TALLY_IF_CTX(shmem_ctx{suffix}, shmem{suffix}, __VA_ARGS__)"),
+            (None, _) => format!("TALLY_IF_CTX({prefix}_ctx{suffix}, {prefix}{suffix}, __VA_ARGS__)"),
             (Some(set), true) => format!(
-                "TALLY_IF_CTX(TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), shmem_ctx_, {suffix}), \\\n    \
-                 TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), shmem_, {suffix}), __VA_ARGS__)"
+                "TALLY_IF_CTX(TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), {prefix}_ctx_, {suffix}), \\\n    \
+                 TALLY_PICK_{set}(TALLY_AFTER_CTX(__VA_ARGS__), {prefix}_, {suffix}), __VA_ARGS__)"
             ),
             (Some(set), false) => {
                 let position = if routine.parameters[0].name == "team" { "SECOND" } else { "FIRST" };
-                format!("TALLY_PICK_{set}(TALLY_{position}(__VA_ARGS__, ~), shmem_, {suffix})")
+                format!("TALLY_PICK_{set}(TALLY_{position}(__VA_ARGS__, ~), {prefix}_, {suffix})")
             }
         };
         let call = if routine.takes_volatile() {
@@ -161,17 +171,17 @@ fn generics(table: &Table, routines: &[&Routine]) -> String {
         } else {
             format!("{function}(__VA_ARGS__)")
         };
-        format!("#define shmem{suffix}(...) {call}\n")
+        format!("#define {prefix}{suffix}(...) {call}\n")
     });
     selectors.chain(macros).collect()
 }
 
-fn overloads(table: &Table, routines: &[&Routine]) -> String {
-    let lists = sets(routines.iter().copied()).into_iter();
+fn overloads(table: &Table, routines: &[&Routine], sets: &[&str]) -> String {
+    let lists = sets.iter();
     let lists: String =
         lists.map(|set| type_list(&format!("TALLY_DISTINCT_{set}"), &distinct_members(table, set))).collect();
     let functions = for_each_type(routines, "TALLY_DISTINCT", |routine| {
-        let name = format!("shmem{}", suffix(routine));
+        let name = format!("{}{}", prefix(routine), suffix(routine));
         let arguments: Vec<&str> = routine.parameters.iter().map(|p| p.name.as_str()).collect();
         // A template may share its signature with a C function, which then takes precedence.
         let is_also_function = table.routines.iter().any(|other| other.function.name == name);

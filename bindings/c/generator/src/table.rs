@@ -121,7 +121,7 @@ impl Routine {
         let mut forms = vec![self.clone()];
         if self.has_context_form {
             let mut form = self.clone();
-            form.function.name = form.function.name.replacen("shmem_", "shmem_ctx_", 1);
+            form.function.name = form.function.name.replacen('_', "_ctx_", 1);
             form.parameters.insert(0, Declarator::parse("shmem_ctx_t ctx"));
             form.has_context_form = false;
             forms.push(form);

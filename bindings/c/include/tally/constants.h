@@ -49,6 +49,8 @@
 #define TALLY_EACH_EXT(X) X(float, float) X(double, double) X(int, int) X(long, long) X(longlong, long long) \
     X(uint, unsigned int) X(ulong, unsigned long) X(ulonglong, unsigned long long) X(int32, int32_t) \
     X(int64, int64_t) X(uint32, uint32_t) X(uint64, uint64_t) X(size, size_t) X(ptrdiff, ptrdiff_t)
+#define TALLY_EACH_FLOAT(X) X(float, float) X(double, double)
+#define TALLY_EACH_HALF(X) X(half, shmemx_half_t) X(bfloat16, shmemx_bfloat16_t)
 #define TALLY_EACH_MEM(X) X(mem, void)
 #define TALLY_EACH_ORD(X) X(float, float) X(double, double) X(longdouble, long double) X(char, char) \
     X(schar, signed char) X(short, short) X(int, int) X(long, long) X(longlong, long long) \

@@ -35,6 +35,10 @@ TALLY_API int shmemx_cntr_wait_any(const shmemx_cntr_t *cntrs, const uint64_t *t
 TALLY_API int shmemx_putmem_triggered(shmem_ctx_t ctx, void *dest, const void *source, size_t nbytes, int pe, shmemx_cntr_t cntr, uint64_t threshold);
 TALLY_API int shmemx_putmem_signal_triggered(shmem_ctx_t ctx, void *dest, const void *source, size_t nbytes, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe, shmemx_cntr_t cntr, uint64_t threshold);
 TALLY_API int shmemx_uint64_atomic_add_triggered(shmem_ctx_t ctx, uint64_t *dest, uint64_t value, int pe, shmemx_cntr_t cntr, uint64_t threshold);
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API int shmemx_##NAME##_atomic_add_triggered(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe, shmemx_cntr_t cntr, uint64_t threshold);
+TALLY_EACH_FLOAT(TALLY_FAMILY)
+#undef TALLY_FAMILY
 
 /* Cancels what waits for cntr to reach threshold or more, and returns how many operations that was. */
 TALLY_API size_t shmemx_cntr_cancel_triggered(shmemx_cntr_t cntr, uint64_t threshold);
@@ -61,6 +65,49 @@ TALLY_EACH_ORD(TALLY_FAMILY)
     TALLY_API int shmemx_##NAME##_sum_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
     TALLY_API int shmemx_##NAME##_prod_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr);
 TALLY_EACH_SUM(TALLY_FAMILY)
+#undef TALLY_FAMILY
+
+/* Reductions and scans of 16-bit floats. Each step is computed as a float, and rounded to nearest even. */
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API int shmemx_##NAME##_max_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce); \
+    TALLY_API int shmemx_##NAME##_min_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce); \
+    TALLY_API int shmemx_##NAME##_sum_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce); \
+    TALLY_API int shmemx_##NAME##_prod_reduce(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce); \
+    TALLY_API int shmemx_##NAME##_max_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_min_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_sum_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_prod_reduce_nb(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nreduce, shmemx_cntr_t cntr); \
+    TALLY_API int shmemx_##NAME##_sum_inscan(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems); \
+    TALLY_API int shmemx_##NAME##_sum_exscan(shmem_team_t team, TYPE *dest, const TYPE *source, size_t nelems);
+TALLY_EACH_HALF(TALLY_FAMILY)
+#undef TALLY_FAMILY
+
+/* Atomic minimum and maximum. On floats, -0.0 is less than 0.0, any number replaces a NaN, and a NaN replaces nothing. */
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API TYPE shmemx_##NAME##_atomic_fetch_min(TYPE *dest, TYPE value, int pe); \
+    TALLY_API TYPE shmemx_ctx_##NAME##_atomic_fetch_min(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe); \
+    TALLY_API TYPE shmemx_##NAME##_atomic_fetch_max(TYPE *dest, TYPE value, int pe); \
+    TALLY_API TYPE shmemx_ctx_##NAME##_atomic_fetch_max(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_##NAME##_atomic_min(TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_ctx_##NAME##_atomic_min(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_##NAME##_atomic_max(TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_ctx_##NAME##_atomic_max(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_##NAME##_atomic_fetch_min_nbi(TYPE *fetch, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_ctx_##NAME##_atomic_fetch_min_nbi(shmem_ctx_t ctx, TYPE *fetch, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_##NAME##_atomic_fetch_max_nbi(TYPE *fetch, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_ctx_##NAME##_atomic_fetch_max_nbi(shmem_ctx_t ctx, TYPE *fetch, TYPE *dest, TYPE value, int pe);
+TALLY_EACH_EXT(TALLY_FAMILY)
+#undef TALLY_FAMILY
+
+/* Atomic addition of floats. Each sum is rounded, so a total may depend on the order in which its terms arrive. */
+#define TALLY_FAMILY(NAME, TYPE) \
+    TALLY_API TYPE shmemx_##NAME##_atomic_fetch_add(TYPE *dest, TYPE value, int pe); \
+    TALLY_API TYPE shmemx_ctx_##NAME##_atomic_fetch_add(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_##NAME##_atomic_add(TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_ctx_##NAME##_atomic_add(shmem_ctx_t ctx, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_##NAME##_atomic_fetch_add_nbi(TYPE *fetch, TYPE *dest, TYPE value, int pe); \
+    TALLY_API void shmemx_ctx_##NAME##_atomic_fetch_add_nbi(shmem_ctx_t ctx, TYPE *fetch, TYPE *dest, TYPE value, int pe);
+TALLY_EACH_FLOAT(TALLY_FAMILY)
 #undef TALLY_FAMILY
 
 /* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */

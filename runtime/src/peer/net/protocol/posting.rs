@@ -73,6 +73,7 @@ impl Poster<'_> {
             limits.packet * CREDITS as usize / 4
         };
         let obstacle = match self.lane.admit(rest, acknowledged, is_packing, &self.shared.config) {
+            Admission::Now if self.lane.is_crowded_for(&pending.operation) => Attempt::Blocked,
             Admission::Now => return self.open(pending, rest),
             Admission::Fenced if rest.purpose == Purpose::Atomic => Attempt::Blocked,
             Admission::Fenced if rest.bytes > longest_packed && !rest.is_write => Attempt::Blocked,

@@ -17,6 +17,10 @@ use crate::memory::{self, Atomic, Buffer, Segment, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Operation};
 
+/// Of the compare-swaps that race for one word only one succeeds, and the rest are repeated. This limit on a lane's
+/// atomics keeps the cost of a stream of those from growing with the square of its length.
+const MOST_RACING_ATOMICS: usize = 64;
+
 /// Why an operation may take the lane.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -147,11 +151,15 @@ struct AdapterAtomic {
 impl AdapterAtomic {
     /// The operation to post, and whether it is final whatever it finds.
     fn attempt(&self) -> (NicAtomic, bool) {
-        match self.update {
+        Self::attempt_of(self.update, self.guess)
+    }
+
+    fn attempt_of(update: Atomic<u64>, guess: u64) -> (NicAtomic, bool) {
+        match update {
             Atomic::Fetch => (NicAtomic::FetchAdd(0), true),
             Atomic::Add(value) => (NicAtomic::FetchAdd(value), true),
             Atomic::CompareSwap { expected, new } => (NicAtomic::CompareSwap { expected, new }, true),
-            other => (NicAtomic::CompareSwap { expected: self.guess, new: other.result(self.guess) }, false),
+            other => (NicAtomic::CompareSwap { expected: guess, new: other.result(guess) }, false),
         }
     }
 }
@@ -185,6 +193,12 @@ impl RdmaLane {
 
     pub fn is_idle(&self) -> bool {
         self.requests.is_empty()
+    }
+
+    /// Whether the operation is an atomic that may have to be repeated, and must wait for others to end.
+    pub fn is_crowded_for(&self, operation: &Operation) -> bool {
+        self.atomics >= MOST_RACING_ATOMICS
+            && matches!(operation, Operation::Atomic { update, .. } if !AdapterAtomic::attempt_of(*update, 0).1)
     }
 
     /// Orders what comes later behind what has been posted and packed.
@@ -377,7 +391,9 @@ impl RdmaLane {
         if let Some(atomic) = request.atomic.as_mut().filter(|_| !has_failed) {
             // SAFETY: a field of the box, read as the adapter left it.
             let old = unsafe { memory::load::<u64>((&raw const atomic.old).cast()) };
-            if !atomic.attempt().1 && old != std::mem::replace(&mut atomic.guess, old) {
+            let has_missed = !atomic.attempt().1 && old != std::mem::replace(&mut atomic.guess, old);
+            // An operation that would leave the word as it was found, as most minimums do, has taken effect too.
+            if has_missed && atomic.update.result(old) != old {
                 return Completed::RetryAtomic;
             }
             // SAFETY: the poster lends the result's place until the operation is counted.

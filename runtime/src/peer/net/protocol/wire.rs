@@ -126,8 +126,9 @@ const WRITES_PLACED: u8 = 10;
 const TRANSFERRING: u8 = 11;
 
 const SPACED: u8 = 1;
-const WIDE: u8 = 8;
-const FETCH: u8 = 16;
+/// The low four bits of an atomic's detail name its operation.
+const WIDE: u8 = 16;
+const FETCH: u8 = 32;
 pub const OFFSET_BITS: u32 = 48;
 
 impl Record {
@@ -172,6 +173,13 @@ impl Record {
                     Atomic::And(value) => (3, value),
                     Atomic::Or(value) => (4, value),
                     Atomic::Xor(value) => (5, value),
+                    Atomic::UnsignedMin(value) => (7, value),
+                    Atomic::UnsignedMax(value) => (8, value),
+                    Atomic::SignedMin(value) => (9, value),
+                    Atomic::SignedMax(value) => (10, value),
+                    Atomic::FloatMin(value) => (11, value),
+                    Atomic::FloatMax(value) => (12, value),
+                    Atomic::FloatAdd(value) => (13, value),
                     Atomic::CompareSwap { expected, new } => {
                         return words!(head(ATOMIC, 6 | flags, at), new, expected);
                     }
@@ -262,7 +270,7 @@ impl<'a> Records<'a> {
             },
             ATOMIC => {
                 let operand = self.word()?;
-                let update = match detail & 7 {
+                let update = match detail & 15 {
                     0 => Atomic::Fetch,
                     1 => Atomic::Swap(operand),
                     2 => Atomic::Add(operand),
@@ -270,6 +278,13 @@ impl<'a> Records<'a> {
                     4 => Atomic::Or(operand),
                     5 => Atomic::Xor(operand),
                     6 => Atomic::CompareSwap { expected: self.word()?, new: operand },
+                    7 => Atomic::UnsignedMin(operand),
+                    8 => Atomic::UnsignedMax(operand),
+                    9 => Atomic::SignedMin(operand),
+                    10 => Atomic::SignedMax(operand),
+                    11 => Atomic::FloatMin(operand),
+                    12 => Atomic::FloatMax(operand),
+                    13 => Atomic::FloatAdd(operand),
                     _ => return None,
                 };
                 Record::Atomic {
