@@ -53,13 +53,11 @@ static void small(void) { exchange(3); }
 static void bulk(void) { exchange(BULK_WORDS); }
 
 static void lose_relay(int is_killed) {
-    if (me == ORIGIN) {
-        shmem_long_atomic_fetch_inc(&word, TARGET);
-        shmem_long_atomic_set(&word, 1, RELAY);
+    if (me == ORIGIN)
         for (;;) shmem_long_atomic_fetch_inc(&word, TARGET);
-    }
     if (me == RELAY) {
-        shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
+        /* The origin must have nothing in flight to the relay itself, or it would report that failure instead. */
+        while (shmem_long_atomic_fetch(&word, TARGET) < 100) usleep(1000);
         if (is_killed) raise(SIGKILL);
         for (int descriptor = 3; descriptor < MOST_DESCRIPTORS; descriptor++)
             if (is_tcp_connection(descriptor)) shutdown(descriptor, SHUT_RDWR);
