@@ -4,7 +4,7 @@
 # Needs bindgen (cargo install bindgen-cli), libclang, pkg-config and the libraries' -dev packages.
 set -euo pipefail
 cd "$(dirname "$0")"
-[ $# -gt 0 ] || set -- *-sys
+[ $# -gt 0 ] || set -- libfabric-sys pmix-sys rdma-core-sys
 
 for crate in "$@"; do
     case $crate in
