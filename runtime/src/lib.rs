@@ -14,6 +14,7 @@ mod fatal;
 mod instrument;
 mod job;
 mod lifecycle;
+mod mailbox;
 mod memory;
 mod peer;
 mod progress;

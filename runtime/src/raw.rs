@@ -60,6 +60,10 @@ pub mod lock {
     pub use crate::symmetric::lock::{clear, set, test};
 }
 
+pub mod mailbox {
+    pub use crate::mailbox::{Mailbox, create, destroy, finish};
+}
+
 pub mod memory {
     pub use crate::memory::{
         Atomic, Buffer, LOCAL_SEGMENTS, LocalSegments, Segment, Segments, SymmetricAddress, copy,
@@ -67,7 +71,7 @@ pub mod memory {
 }
 
 pub mod log {
-    pub use crate::base::log::{debug, report};
+    pub use crate::base::log::{debug, report, warn};
 }
 
 pub mod instrument {

@@ -21,10 +21,16 @@ typedef struct __attribute__((__may_alias__)) shmemx_bfloat16 {
 extern "C" {
 #endif
 
+typedef struct tally_mailbox *shmemx_mailbox_t;
+typedef void (*shmemx_handler_t)(const void *items, size_t count, void *arg);
+
+#define SHMEMX_MAILBOX_INVALID ((shmemx_mailbox_t)0)
+
 #include "tally/extensions.h"
 
 #ifdef TALLY_HAS_INLINE
 #include "tally/inline_counters.h"
+#include "tally/inline_mailboxes.h"
 #endif
 
 #ifdef __cplusplus

@@ -19,6 +19,14 @@ pub fn bytes<T>(routine: Routine, count: usize) -> usize {
     count.checked_mul(size_of::<T>()).unwrap_or_else(|| too_many(routine, count))
 }
 
+/// The same, for elements whose size is known only at run time.
+pub fn bytes_of_each(routine: Routine, count: usize, size: usize) -> usize {
+    count
+        .checked_mul(size)
+        .filter(|&bytes| isize::try_from(bytes).is_ok())
+        .unwrap_or_else(|| too_many(routine, count))
+}
+
 #[cold]
 #[inline(never)]
 fn too_many(routine: Routine, count: usize) -> ! {

@@ -15,6 +15,7 @@ mod counters;
 mod handles;
 mod heap;
 mod locks;
+mod mailboxes;
 mod mapping;
 mod operators;
 mod rma;
@@ -46,6 +47,7 @@ mod exports {
 
     use crate::contexts::SessionConfig;
     use crate::handles::{ContextHandle, CounterHandle, TeamHandle};
+    use crate::mailboxes::MailboxHandle;
     use crate::operators::{And, LongDouble, Max, Min, Or, Product, Sum, Xor};
     use crate::teams::TeamConfig;
     use crate::*;

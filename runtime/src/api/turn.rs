@@ -7,7 +7,7 @@ use rustix::thread::{MembarrierCommand, membarrier, membarrier_query};
 
 use crate::base::error::Routine;
 use crate::fatal::fatal;
-use crate::progress::wait;
+use crate::progress::{mailbox_hook, wait};
 
 /// A mutex whose waiters drive progress and appear in hang reports.
 #[derive(Default)]
@@ -87,6 +87,8 @@ impl BiasedMutex {
     #[cold]
     #[inline(never)]
     fn enter_slowly(&self, routine: Routine, waiting: &'static str) -> TurnGuard<'_> {
+        // The handler's own thread may hold the turn, for the finish in which the handler runs.
+        mailbox_hook::forbid_in_handler(routine);
         let guard = self.mutex.enter(routine, waiting);
         match self.owner.load(Relaxed) {
             REVOKED => {}

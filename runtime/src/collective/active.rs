@@ -9,6 +9,7 @@ use super::{Reduction, Team};
 use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
 use crate::instrument::{self, SyncObject};
+use crate::progress::mailbox_hook;
 
 /// A blocking collective in progress. A team has at most one at a time on each PE.
 pub(crate) struct ActiveCollective<'a> {
@@ -37,6 +38,7 @@ impl<'a> ActiveCollective<'a> {
         is_barrier: bool,
         call: impl FnOnce() -> Option<CallSummary>,
     ) -> Self {
+        mailbox_hook::forbid_in_handler(routine);
         let _observed = instrument::enter_with(routine, move |call| {
             let collective = SyncObject::Collective(team.next_collective(true, is_barrier));
             call.release(collective);

@@ -10,6 +10,7 @@ use super::{Reduction, RootDest, Team};
 use crate::base::error::Routine;
 use crate::instrument::{self, ProgramEvent, SyncObject};
 use crate::peer::counter::Counter;
+use crate::progress::mailbox_hook;
 
 fn start(
     routine: Routine,
@@ -24,6 +25,7 @@ fn start(
         call.release(SyncObject::Collective(collective));
         call.emit(ProgramEvent::Started { collective, counter: SyncObject::of_counter(done) });
     });
+    mailbox_hook::forbid_in_handler(routine);
     team.require_live(routine);
     let call = team.is_guarded().then(call);
     let (job, resources, queue) = (team.job, team.resources.clone(), team.queue(routine).clone());

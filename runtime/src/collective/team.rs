@@ -132,8 +132,12 @@ impl Team {
         }
     }
 
+    pub(crate) fn is_destroyed(&self) -> bool {
+        self.destroyed.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn require_live(&self, routine: Routine) {
-        if self.destroyed.load(Ordering::Relaxed) {
+        if self.is_destroyed() {
             fatal(routine, "the team has been destroyed");
         }
     }

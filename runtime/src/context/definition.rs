@@ -139,9 +139,18 @@ impl Context {
 
     /// A context on which PEs are numbered as in `members`. It must not be used after finalize.
     pub fn new(routine: Routine, members: Members, options: Options) -> Self {
+        Self::opened(routine, members, options, false)
+    }
+
+    /// Like [`internal`], for a part of the runtime whose operations should not delay the collectives' quiets.
+    pub(crate) fn for_runtime(routine: Routine, members: Members) -> Self {
+        Self::opened(routine, members, Options::default(), true)
+    }
+
+    fn opened(routine: Routine, members: Members, options: Options, is_internal: bool) -> Self {
         let job = job::current(routine);
         let mut context = Self::closed();
-        *context.state.get_mut() = Some(State::new(job, members, options, false));
+        *context.state.get_mut() = Some(State::new(job, members, options, is_internal));
         context.open(Some(job));
         context
     }

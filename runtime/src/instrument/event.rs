@@ -38,6 +38,12 @@ pub enum ProgramEvent<'a> {
         at: SymmetricAddress,
         bytes: usize,
     },
+    /// Items have been sent to a mailbox of this world PE.
+    Mailed {
+        pe: usize,
+        bytes: usize,
+        takes_net: bool,
+    },
     /// The call has spent this long in a wait that needed more than a short spin.
     Waited(Duration),
     /// The program's call returns, after this long.

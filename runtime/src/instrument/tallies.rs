@@ -48,6 +48,7 @@ pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
         ProgramEvent::Rma(operation) if operation.timing != Timing::Armed => {
             record_transfer(operation.pe, operation.bytes, operation.takes_net);
         }
+        ProgramEvent::Mailed { pe, bytes, takes_net } => record_transfer(*pe, *bytes, *takes_net),
         _ => {}
     }
 }

@@ -32,6 +32,7 @@ struct PeReport {
     switches: u64,
     /// `TALLY_CONNECTIONS`, or `u64::MAX` if that is unset.
     connections: u64,
+    control: u64,
     heap: u64,
     alignment: u64,
     /// The limit that shrank `heap`, or zeros.
@@ -60,6 +61,7 @@ impl PeReport {
                 .map(|(bit, (_, is_on))| u64::from(is_on(config)) << bit)
                 .sum(),
             connections: config.settings.connections.map_or(u64::MAX, |most| most as u64),
+            control: geometry.control as u64,
             heap: geometry.heap as u64,
             alignment: geometry.alignment as u64,
             shrunk_by: geometry.shrunk_by.unwrap_or_else(Constraint::zeroed),
@@ -126,6 +128,7 @@ impl JobSurvey {
         };
         Ok(Self {
             geometry: Geometry {
+                control: least(|report| report.control),
                 heap: least(|report| report.heap),
                 alignment: least(|report| report.alignment),
                 shrunk_by: reports()

@@ -13,7 +13,7 @@ use crate::fatal::fatal;
 use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
 use crate::progress::{background, oversubscription, thread, wait};
-use crate::{context, team};
+use crate::{context, mailbox, team};
 
 /// How long the peers may take to close their connections, after a finalize and after an exit without one.
 const CLOSING_AT_FINALIZE: Duration = Duration::from_secs(30);
@@ -59,6 +59,7 @@ impl Runtime {
     pub fn finalize(self, routine: Routine) {
         let Self { hang_reporter, failure_detector, profile_files, mut installed } = self;
         let job = installed.job;
+        mailbox::stop(routine);
         panics::stop();
         drop(hang_reporter);
         background::clear();

@@ -1,7 +1,12 @@
 //! The layout of the control segment, which is the symmetric memory that the runtime keeps for itself.
 //!
 //! In order, it holds the status block, the failure detector's flags, the collectives' scratch space, the profile
-//! slots if the job is profiled, and the copy of the executable's relocated constants.
+//! slots if the job is profiled, the mailboxes' space, and the copy of the executable's relocated constants.
+
+use rustix::process::Resource;
+
+use crate::base::os::limits;
+use crate::base::settings::Settings;
 
 /// The status block is at offset 0.
 pub(super) const LIVENESS_OFFSET: usize = 32 << 10;
@@ -13,4 +18,16 @@ pub(super) const PROFILES_OFFSET: usize = SCRATCH_OFFSET + SCRATCH_BYTES;
 /// The size of the slot in which one PE leaves its profile with PE 0.
 pub(super) fn profile_slot_bytes(n_pes: usize) -> usize {
     (256 << 10) + 80 * n_pes
+}
+
+pub(super) fn mailboxes_offset(settings: &Settings, n_pes: usize) -> usize {
+    let profiles = if settings.profile.is_some() { n_pes * profile_slot_bytes(n_pes) } else { 0 };
+    (PROFILES_OFFSET + profiles).next_multiple_of(64 << 10)
+}
+
+/// The size of the mailboxes' space that this PE proposes. Only the pages that are touched take memory, but all of them
+/// count against `ulimit -v` and `ulimit -f`.
+pub(super) fn mailboxes_bytes(local_pes: usize) -> usize {
+    let limits = [Resource::As, Resource::Fsize].into_iter().filter_map(limits::soft);
+    limits.fold(256 << 20, |bytes, limit| bytes.min(limit / local_pes / 32)) & !0xffff
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::allocator::{Allocator, GRANULE};
-use super::control::{LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
+use super::control::{self, LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
 use super::domain::MemoryDomain;
 use super::globals::{self, Executable, SharedGlobals};
 use super::host::{Geometry, HostMemory, Supplies};
@@ -23,6 +23,8 @@ pub struct Memory {
     shared_globals: Option<Arc<SharedGlobals>>,
     allocator: SpinMutex<Allocator>,
     limit: usize,
+    /// Offsets in the control segment.
+    mailboxes: std::ops::Range<usize>,
 }
 
 impl Memory {
@@ -32,9 +34,10 @@ impl Memory {
         program: &Executable,
         exchange: &Exchange,
     ) -> Geometry {
-        let n_pes = exchange.n_pes();
-        let profiles = if settings.profile.is_some() { n_pes * profile_slot_bytes(n_pes) } else { 0 };
-        let control = PROFILES_OFFSET + profiles + program.constants.copy_bytes();
+        let mailboxes = control::mailboxes_bytes(exchange.layout().neighbours(exchange.pe()).len());
+        let control = control::mailboxes_offset(settings, exchange.n_pes())
+            + mailboxes
+            + program.constants.copy_bytes();
         Geometry::propose(exchange, control, program.globals().len(), settings.symmetric_size)
     }
 
@@ -53,7 +56,9 @@ impl Memory {
         LOCAL_SEGMENTS.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
         program.constants.publish();
         let allocator = SpinMutex::new(Allocator::new(limit, geometry.alignment));
-        Ok(Self { host, program, shared_globals: None, allocator, limit })
+        let mailboxes = control::mailboxes_offset(settings, exchange.n_pes())
+            ..geometry.control - program.constants.copy_bytes();
+        Ok(Self { mailboxes, host, program, shared_globals: None, allocator, limit })
     }
 
     /// Remaps this PE's globals so that node-local PEs can map them. Returns false if that cannot be done safely.
@@ -152,6 +157,11 @@ impl Memory {
     #[inline]
     pub fn scratch(&self) -> *mut u8 {
         LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(SCRATCH_OFFSET)
+    }
+
+    /// The start and the size of the mailboxes' space in the control segment.
+    pub(crate) fn mailbox_space(&self) -> (*mut u8, usize) {
+        (LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(self.mailboxes.start), self.mailboxes.len())
     }
 
     /// The failure detector's flags in the control segment.

@@ -23,6 +23,7 @@ mod streaming;
 mod strided;
 
 pub(crate) use address_check::{not_symmetric, symmetric_address};
+pub(crate) use allocator::Allocator;
 pub use allocator::GRANULE;
 #[cfg(test)]
 pub(crate) use atomic::apply_at_width;

@@ -10,8 +10,8 @@ use crate::instrument::{self, Waiting};
 use crate::job::{self, Job};
 use crate::peer::counter::Counter;
 use crate::peer::{Drive, Wakeups};
-use crate::progress::background;
 use crate::progress::status::LongWait;
+use crate::progress::{background, mailbox_hook};
 
 /// How many times a wait looks at memory before it does anything else. It is 0 if the PE has peers to poll, or too few
 /// cores to spin on.
@@ -75,11 +75,24 @@ pub(crate) fn until_answered(
 #[inline]
 pub fn poll() {
     if let Some(job) = job::try_current()
-        && !step(job, Drive::Flush)
-        && job.oversubscribed
+        && !(step(job, Drive::Flush) | mailbox_hook::serve("a test", true))
     {
+        give_way();
+    }
+}
+
+/// Yields the core if other PEs need it, for a caller that polls and has found nothing.
+#[inline]
+pub(crate) fn give_way() {
+    if job::try_current().is_some_and(|job| job.oversubscribed) {
         syscall::yield_core();
     }
+}
+
+/// One step of progress, for a caller that has other work too.
+#[inline]
+pub(crate) fn step_once() {
+    job::try_current().inspect(|job| _ = step(job, Drive::Flush));
 }
 
 #[inline]
@@ -122,6 +135,10 @@ fn drive_until(
         if ready() {
             return;
         }
+        if mailbox_hook::serve(routine, idle_polls > spins && !ends_by_itself) {
+            // Items are moving, so the time until now was no stall.
+            (is_active, publisher) = (true, Publisher { ends_by_itself, ..Publisher::default() });
+        }
         if !is_active {
             idle_polls = idle_polls.saturating_add(1);
             if idle_polls <= spins && WAITERS.load(Relaxed) == 1 {
@@ -131,7 +148,9 @@ fn drive_until(
             // The first yields usually end the wait, and are not worth a look at the clock.
             let now = (idle_polls > spins + 8).then(Instant::now);
             let idle = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
-            now.inspect(|&now| publisher.update(now, || format!("{routine} {}", describe())));
+            now.inspect(|&now| {
+                publisher.update(now, || format!("{routine} {}{}", describe(), mailbox_hook::describe()))
+            });
             if idle < yield_for {
                 syscall::yield_core();
             } else {
@@ -219,6 +238,10 @@ pub fn for_counters(
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     // At least one step of progress is made, so that a time-out of zero polls.
     drive_until(routine, Drive::Complete, deadline.is_some(), &describe, &mut || {
+        if deadline.is_some() {
+            // Although this wait ends by itself, it may be for a PE that sends to a mailbox here.
+            mailbox_hook::serve(routine, true);
+        }
         reached().is_some() || has_failed() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
     });
     reached().ok_or_else(|| match has_failed() {

@@ -63,6 +63,7 @@ pub unsafe fn active_set(
     size: i32,
     p_sync: *mut c_long,
 ) -> ActiveSet {
+    crate::progress::mailbox_hook::forbid_in_handler(routine);
     let (registry, key) = (registry(routine), SetKey { start, log_stride, size, p_sync: p_sync.addr() });
     if registry.world.is_guarded() {
         check_clean(routine, p_sync);

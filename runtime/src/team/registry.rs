@@ -146,6 +146,11 @@ pub fn check_handle(routine: Routine, team: *const Team) {
     }
 }
 
+/// A reference that keeps a split's team from being freed. The predefined teams need none.
+pub(crate) fn retain(routine: Routine, team: *const Team) -> Option<Arc<Team>> {
+    registry(routine).splits.lock().iter().find(|live| Arc::as_ptr(live) == team).cloned()
+}
+
 /// Destroys a team that a split made, and its contexts. Collective over the team.
 ///
 /// # Safety

@@ -68,6 +68,7 @@ fn describe(event: &ProgramEvent<'_>) -> Vec<String> {
         ProgramEvent::Started { counter, .. } => format!("completes on {}", describe_object(counter)),
         ProgramEvent::Allocated { bytes, .. } => format!("allocated {bytes}"),
         ProgramEvent::Freed { bytes, .. } => format!("freed {bytes}"),
+        ProgramEvent::Mailed { bytes, .. } => format!("mailed {bytes}"),
         ProgramEvent::Returned(_) => "returned".into(),
         // Whether a call has to wait depends on timing.
         ProgramEvent::Waited(_) => return Vec::new(),

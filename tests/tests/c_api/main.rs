@@ -4,6 +4,7 @@ mod constants;
 mod extensions;
 mod heap;
 mod inlining;
+mod mailboxes;
 mod misuse;
 mod symbols;
 

@@ -4,7 +4,7 @@ use crate::table::{Constant, Routine, Table, Type, is_extension};
 
 /// The functions that do work outside the runtime's `instrument::enter`, by the start of their paths. Their exports hide
 /// that work from sanitizers. `enter` hides all other functions, at no cost to their fast paths.
-const NEED_SANITIZER_SCOPE: [&str; 16] = [
+const NEED_SANITIZER_SCOPE: [&str; 20] = [
     "setup::init",
     "setup::start_pes",
     "setup::finalize",
@@ -21,6 +21,10 @@ const NEED_SANITIZER_SCOPE: [&str; 16] = [
     "counters::bind",
     "counters::wait",
     "triggered::",
+    "mailboxes::create",
+    "mailboxes::destroy",
+    "mailboxes::finish",
+    "mailboxes::bind",
 ];
 
 /// The source of the module `exports` of `tally-c`.
@@ -64,7 +68,8 @@ fn function(routine: &Routine, element: Option<&Type>) -> String {
     arguments.extend(routine.has_context_form.then(|| "ContextHandle::DEFAULT".to_owned()));
     let mut leading: &[String] = &routine.leading_arguments;
     for parameter in &routine.parameters {
-        let identifier = parameter.name.to_ascii_lowercase();
+        // A parameter's name may be a keyword of Rust.
+        let identifier = format!("r#{}", parameter.name.to_ascii_lowercase());
         parameters.push(format!("{identifier}: {}", rust_type(&parameter.c_type, element)));
         if parameter.c_type != "shmem_ctx_t" {
             arguments.extend_from_slice(std::mem::take(&mut leading));
@@ -115,6 +120,8 @@ fn rust_type(c_type: &str, element: Option<&Type>) -> String {
         "uint64_t" => "u64",
         "shmem_ctx_t" => "ContextHandle",
         "shmem_team_t" => "TeamHandle",
+        "shmemx_mailbox_t" => "MailboxHandle",
+        "shmemx_handler_t" => "mailboxes::Handler",
         "shmemx_cntr_t" => "CounterHandle",
         "shmem_team_config_t" => "TeamConfig",
         "shmem_ctx_session_config_t" => "SessionConfig",

@@ -110,6 +110,31 @@ TALLY_EACH_EXT(TALLY_FAMILY)
 TALLY_EACH_FLOAT(TALLY_FAMILY)
 #undef TALLY_FAMILY
 
+/* Makes a mailbox for items of 1 to 65,536 bytes. Collective; a failure is SHMEMX_INVALID or SHMEMX_FAILED on every member. */
+TALLY_API int shmemx_mailbox_create(shmem_team_t team, size_t item_bytes, shmemx_handler_t handler, void *arg, shmemx_mailbox_t *box);
+
+/* Finishes the mailbox, and frees it. Collective. */
+TALLY_API void shmemx_mailbox_destroy(shmemx_mailbox_t box);
+
+/* Each item is handled once on member pe, in the order in which this thread has sent. These may run handlers. */
+TALLY_API void shmemx_mailbox_send(shmemx_mailbox_t box, const void *item, int pe);
+TALLY_API void shmemx_mailbox_send_many(shmemx_mailbox_t box, const void *items, size_t count, int pe);
+
+/* Returns when all items of these mailboxes have been handled, including those that handlers sent. Collective. */
+TALLY_API void shmemx_mailbox_finish(const shmemx_mailbox_t *boxes, size_t count);
+
+/* Runs all handlers on what has arrived, and returns how many items this mailbox handled. It does not wait. */
+TALLY_API size_t shmemx_mailbox_poll(shmemx_mailbox_t box);
+
+/* Sends the items that wait for their buffers to fill. Local. */
+TALLY_API void shmemx_mailbox_flush(shmemx_mailbox_t box);
+
+/* In the mailbox's handler, the member that sent all the items of this call. */
+TALLY_API int shmemx_mailbox_sender(shmemx_mailbox_t box);
+
+/* Each item that this PE handles from now on adds one to cntr. SHMEMX_CNTR_INVALID unbinds. */
+TALLY_API int shmemx_mailbox_bind_cntr(shmemx_mailbox_t box, shmemx_cntr_t cntr);
+
 /* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */
 TALLY_API size_t shmemx_heap_used(void);
 TALLY_API size_t shmemx_heap_available(void);

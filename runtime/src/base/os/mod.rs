@@ -9,4 +9,7 @@ pub(crate) mod scheduling;
 pub(crate) mod signals;
 pub(crate) mod sleep;
 pub(crate) mod syscall;
+mod thread;
 pub(crate) mod timer;
+
+pub(crate) use thread::thread_pointer;

@@ -92,6 +92,11 @@ settings! {
         "TALLY_LOCAL", "shm, ofi:shm", "shm", "The on-node peer: mapped memory, or libfabric's shm provider.";
     collectives: Option<String> = None, parse::text,
         "TALLY_COLLECTIVES", "rules", "by size", "Overrides the choice of collective algorithms.";
+    mailbox_routing: Option<bool> = None, parse::automatic,
+        "TALLY_MAILBOX_ROUTING", "auto, on, off", "auto", "Routes the items of mailboxes through nodes; auto does so in large teams.";
+    mailbox_backlog: usize = 1 << 30, parse::size,
+        "TALLY_MAILBOX_BACKLOG", "size", "1g",
+        "Ends the job when the mailbox items that wait on one PE, beyond its fixed buffers, take more memory than this.";
     huge_pages: Option<bool> = None, parse::automatic,
         "TALLY_HUGE_PAGES", "auto, on, off", "auto",
         "Backs heap blocks with huge pages when they are allocated; auto leaves very large ones to be backed as they are touched.";
