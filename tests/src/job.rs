@@ -48,6 +48,17 @@ impl Job {
         self
     }
 
+    /// Has the dynamic linker search this directory before those that it would otherwise search.
+    pub fn library_directory(self, directory: impl AsRef<OsStr>) -> Self {
+        const NAME: &str = "LD_LIBRARY_PATH";
+        let given = self.variables.iter().rfind(|(name, _)| name == NAME).map(|(_, value)| value.clone());
+        let mut path = directory.as_ref().to_owned();
+        if let Some(rest) = given.or_else(|| std::env::var_os(NAME)) {
+            path.extend([":".into(), rest]);
+        }
+        self.env(NAME, path)
+    }
+
     pub fn arg(self, argument: impl AsRef<OsStr>) -> Self {
         self.args([argument])
     }

@@ -1,5 +1,6 @@
 //! The harness for tests that run real jobs: the staged tools, time limits, and no process left behind.
 
+mod devices;
 mod job;
 mod links;
 mod outcome;
@@ -7,6 +8,7 @@ mod process;
 mod requirements;
 mod stage;
 
+pub use devices::{Driver, compile_with_cuda, device_calls};
 pub use job::Job;
 pub use links::Links;
 pub use outcome::Outcome;

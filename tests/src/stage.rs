@@ -1,5 +1,6 @@
 //! The tree that `make build` stages, and C programs compiled against it.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -32,23 +33,36 @@ pub fn compile_c(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
     let source = sources.join(source);
     let mut hasher = DefaultHasher::new();
     (&source, flags).hash(&mut hasher);
-    let directory = profile_directory().join(format!("c-programs/{:016x}", hasher.finish()));
+    let inputs = [&sources, source.parent().unwrap(), &staged("")];
+    cached(&format!("c-programs/{:016x}", hasher.finish()), source.file_stem().unwrap(), &inputs, |output| {
+        let is_c = source.extension().is_some_and(|extension| extension == "c");
+        let mut compiler = Command::new(staged(if is_c { "bin/oshcc" } else { "bin/oshc++" }));
+        compiler.args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(output).arg(&source).args(flags);
+        compiler
+    })
+}
+
+/// The file `name` in a directory of this profile, which a compiler makes anew whenever one of `inputs` has changed.
+#[track_caller]
+pub(crate) fn cached(
+    directory: &str,
+    name: &OsStr,
+    inputs: &[&Path],
+    compiler: impl FnOnce(&Path) -> Command,
+) -> PathBuf {
+    let directory = profile_directory().join(directory);
     fs::create_dir_all(&directory).unwrap();
-    let program = directory.join(source.file_stem().unwrap());
+    let product = directory.join(name);
 
     let lock = File::create(directory.join(".lock")).unwrap();
     lock.lock().unwrap();
-    let inputs = [&sources, source.parent().unwrap(), &staged("")];
-    if last_change(&program) <= inputs.into_iter().filter_map(last_change).max() {
-        let is_c = source.extension().is_some_and(|extension| extension == "c");
-        let mut compiler = Command::new(staged(if is_c { "bin/oshcc" } else { "bin/oshc++" }));
+    if last_change(&product) <= inputs.iter().copied().filter_map(last_change).max() {
         // Renamed into place, so that an interrupted compiler leaves nothing that looks finished.
         let unfinished = directory.join(".unfinished");
-        compiler.args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(&unfinished).arg(&source).args(flags);
-        crate::run(&mut compiler, Duration::from_secs(300)).assert_success();
-        fs::rename(unfinished, &program).unwrap();
+        crate::run(&mut compiler(&unfinished), Duration::from_secs(300)).assert_success();
+        fs::rename(unfinished, &product).unwrap();
     }
-    program
+    product
 }
 
 /// When the file, or the newest file under the directory, was written.

@@ -1,0 +1,73 @@
+//! Stand-ins for the CUDA driver and the Neuron runtime, and kernels compiled for them.
+//!
+//! The options are listed in `tests/mocks/device/common.h` and `tests/mocks/cuda/stand_in.h`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::stage::cached;
+use crate::{Job, Outcome, compile_c, repository};
+
+/// A device's driver, for which there is a stand-in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Driver {
+    Cuda,
+    Neuron,
+}
+
+impl Driver {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Neuron => "neuron",
+        }
+    }
+
+    /// The stand-in, which is built on first use. Its directory holds no other library.
+    pub fn stand_in(self) -> PathBuf {
+        let soname = if self == Self::Cuda { "libcuda.so.1" } else { "libnrt.so.1" };
+        let mocks = repository().join("tests/mocks");
+        let (own, shared) = (mocks.join(self.name()), mocks.join("device"));
+        let inputs = [&*own, &shared, &repository().join("tests/c/device/driver.h")];
+        cached(&format!("stand-ins/{}", self.name()), soname.as_ref(), &inputs, |output| {
+            let files = [&own, &shared].into_iter().flat_map(|directory| fs::read_dir(directory).unwrap());
+            let mut compiler = Command::new("cc");
+            compiler.args(["-shared", "-fPIC", "-O2", "-g", "-fvisibility=hidden", "-ffp-contract=off"]);
+            compiler.args(["-Wall", "-Wextra", "-Werror", "-o"]).arg(output);
+            compiler.args(
+                files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("c".as_ref())),
+            );
+            compiler.args([
+                "-lm",
+                "-pthread",
+                &format!("-Wl,-soname,{soname},-Bsymbolic,-z,defs,-z,nodelete"),
+            ]);
+            compiler
+        })
+    }
+
+    /// `job` on the stand-in, with options such as `("PEER_ACCESS", "0")` or `("FAIL_PE1", "cuMemCreate:2")`.
+    pub fn on(self, job: Job, options: &[(&str, &str)]) -> Job {
+        let prefix = format!("TEST_{}_", self.name().to_uppercase());
+        let job = job.library_directory(self.stand_in().parent().unwrap());
+        options.iter().fold(job, |job, (name, value)| job.env(format!("{prefix}{name}"), value))
+    }
+}
+
+/// Like [`compile_c`], for a program that calls the CUDA driver through `tests/c/device/driver.h`.
+#[track_caller]
+pub fn compile_with_cuda(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
+    let stand_in = Driver::Cuda.stand_in();
+    compile_c(source, &[flags, &[stand_in.to_str().unwrap()]].concat())
+}
+
+/// How often a call or a kernel ran, over all PEs of a job that had the option `TOTALS`.
+#[track_caller]
+pub fn device_calls(outcome: &Outcome, name: &str) -> u64 {
+    let lines: Vec<_> =
+        outcome.stderr.lines().filter_map(|line| Some(line.split_once(": totals:")?.1)).collect();
+    assert!(!lines.is_empty(), "no totals in {}", outcome.stderr);
+    let words = lines.iter().flat_map(|line| line.split_whitespace());
+    words.filter_map(|word| word.strip_prefix(name)?.strip_prefix('=')?.parse::<u64>().ok()).sum()
+}
