@@ -10,6 +10,7 @@ pub mod collective {
         alltoalls, barrier, broadcast, broadcast_nb, collect, collect_within, fcollect, reduce, reduce_nb,
         reduce_private, scan, sync, sync_nb,
     };
+    pub use crate::collective::{Blocks, alltoallv, alltoallv_nb};
 }
 
 pub mod context {

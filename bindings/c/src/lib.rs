@@ -7,6 +7,7 @@
 #![allow(clippy::too_many_arguments)]
 
 mod active_sets;
+mod alltoallv;
 mod arguments;
 mod atomics;
 mod collectives;

@@ -9,6 +9,7 @@
 //!    and completed their operations (`World::drain`).
 #![warn(missing_docs)]
 
+mod alltoallv;
 mod atomic;
 mod buffer;
 mod cell;

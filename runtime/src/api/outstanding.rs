@@ -15,15 +15,20 @@ use crate::progress::wait;
 #[derive(Clone)]
 pub struct Outstanding {
     done: counter::Counter,
-    /// An address in each buffer.
-    buffers: [usize; 2],
+    /// An address in each buffer, and zeros.
+    buffers: [usize; 3],
 }
 
 static OUTSTANDING: Mutex<Vec<Outstanding>> = Mutex::new(Vec::new());
 
 impl Outstanding {
     /// Adds a collective to the list, and calls `start` with the counter that it must raise when it is done.
-    pub fn begin<'a>(buffers: [usize; 2], start: impl FnOnce(&counter::Counter)) -> Counter<'a> {
+    pub fn begin<'a, const N: usize>(
+        addresses: [usize; N],
+        start: impl FnOnce(&counter::Counter),
+    ) -> Counter<'a> {
+        let mut buffers = [0; 3];
+        buffers[..N].copy_from_slice(&addresses);
         let done = counter::Counter::new();
         push_sweeping(&mut OUTSTANDING.lock(), Self { done: done.clone(), buffers }, |other| {
             !other.is_done()
@@ -33,7 +38,7 @@ impl Outstanding {
     }
 
     fn is_done(&self) -> bool {
-        self.done.read() > 0
+        self.done.read() > 0 || self.done.read_errors() > 0
     }
 
     /// Waits for the collectives that have a buffer at these addresses.

@@ -62,7 +62,7 @@ impl<'a> Arguments<'a> {
 
     #[cold]
     #[inline(never)]
-    fn report_buffers(
+    pub fn report_buffers(
         self,
         dest_bytes: usize,
         source_bytes: usize,

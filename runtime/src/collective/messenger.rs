@@ -35,6 +35,12 @@ pub(crate) trait Messenger {
     /// and is left alone until [`Self::finish_sends`] has returned.
     unsafe fn start_send(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize);
 
+    /// A put-with-signal from scratch, which never waits for `pe`.
+    ///
+    /// # Safety
+    /// As for [`Self::start_send`], but `source` is left alone until `pe` is known to have seen the signal.
+    unsafe fn post(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize);
+
     /// Returns when the sources of all sends so far are reusable.
     async fn finish_sends(&self);
 
@@ -120,6 +126,12 @@ impl<const BLOCKING: bool> Messenger for JobMessenger<'_, BLOCKING> {
                 context.put_signal_nbi(self.routine, dest, source, bytes, signal, pe as i32);
             }
         }
+    }
+
+    #[inline]
+    unsafe fn post(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { context::internal().put_signal_nbi(self.routine, dest, source, bytes, signal, pe as i32) }
     }
 
     #[inline]

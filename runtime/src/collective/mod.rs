@@ -7,6 +7,7 @@
 mod active;
 mod agreement;
 pub(crate) mod algorithms;
+mod alltoallv;
 mod arguments;
 mod blocking;
 mod kernels;
@@ -24,7 +25,8 @@ mod vectors;
 pub use active::agree;
 pub(crate) use active::{ActiveCollective, agree_through};
 pub(crate) use agreement::CallSummary;
-pub use algorithms::{RootDest, Scan};
+pub use algorithms::{Blocks, RootDest, Scan};
+pub use alltoallv::{alltoallv, alltoallv_nb};
 pub(crate) use blocking::barrier_comparing;
 pub use blocking::{
     alltoall, alltoalls, barrier, broadcast, collect, collect_within, fcollect, reduce, reduce_private, scan,

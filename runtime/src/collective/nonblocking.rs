@@ -20,6 +20,21 @@ fn start(
     call: impl FnOnce() -> CallSummary,
     collective: impl AsyncFnOnce(&TeamState, &JobMessenger<false>) + 'static,
 ) {
+    start_fallible(routine, team, done, is_barrier, call, async move |state, messenger| {
+        collective(state, messenger).await;
+        true
+    })
+}
+
+/// `collective` says whether it has succeeded. If not, `done` counts an error.
+pub(super) fn start_fallible(
+    routine: Routine,
+    team: &Team,
+    done: &Counter,
+    is_barrier: bool,
+    call: impl FnOnce() -> CallSummary,
+    collective: impl AsyncFnOnce(&TeamState, &JobMessenger<false>) -> bool + 'static,
+) {
     let _observed = instrument::enter_with(routine, move |call| {
         let collective = team.next_collective(false, is_barrier);
         call.release(SyncObject::Collective(collective));
@@ -36,7 +51,7 @@ fn start(
         if let Some(call) = call {
             call.require_agreement(routine, &queue.state, &messenger, job.pe).await;
         }
-        collective(&queue.state, &messenger).await;
+        collective(&queue.state, &messenger).await
     };
     team.queue(routine).push(routine, future, done);
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::{self, Waker};
+use std::task::{self, Poll, Waker};
 
 use parking_lot::Mutex;
 
@@ -31,7 +31,7 @@ unsafe impl Send for CollectiveQueue {}
 unsafe impl Sync for CollectiveQueue {}
 
 struct PendingCollective {
-    future: Pin<Box<dyn Future<Output = ()>>>,
+    future: Pin<Box<dyn Future<Output = bool>>>,
     done: Counter,
 }
 
@@ -41,11 +41,12 @@ impl CollectiveQueue {
         Self { state, advanced, waiting, started, finished }
     }
 
-    /// Runs `future` in the background once the earlier ones have finished, and then adds 1 to `done`.
+    /// Runs `future` in the background once the earlier ones have finished, and then counts its success or failure on
+    /// `done`.
     pub(super) fn push(
         self: &Arc<Self>,
         routine: Routine,
-        future: impl Future<Output = ()> + 'static,
+        future: impl Future<Output = bool> + 'static,
         done: &Counter,
     ) {
         self.started.fetch_add(1, Ordering::Relaxed);
@@ -96,11 +97,17 @@ unsafe impl Send for Runner {}
 impl Task for Runner {
     fn poll(&mut self) -> TaskStatus {
         while let Some(PendingCollective { future, done }) = &mut self.current {
-            if future.as_mut().poll(&mut task::Context::from_waker(Waker::noop())).is_pending() {
+            let Poll::Ready(has_succeeded) =
+                future.as_mut().poll(&mut task::Context::from_waker(Waker::noop()))
+            else {
                 return if self.queue.advanced.take() { TaskStatus::Advanced } else { TaskStatus::Idle };
-            }
+            };
             self.queue.advanced.set(true);
-            done.add(1);
+            if has_succeeded {
+                done.add(1)
+            } else {
+                done.add_errors(1)
+            }
             self.queue.finished.fetch_add(1, Ordering::Release);
             self.current = self.queue.next();
         }

@@ -28,6 +28,7 @@ macro_rules! table {
 table! {
     // The size is the number of members in the team.
     nested_below: "layout", "nested" below usize::MAX, else "flat";
+    size_matrix_below: "alltoallv-sizes", "matrix" below 33, else "bruck";
     // The size is the number of members on the node.
     exchange_below: "node-sync", "exchange" below 33, else "leader";
     // For the rest, the size is in bytes. "posted" means that the data travels in the members' slots.
@@ -36,6 +37,8 @@ table! {
     doubling_below: "reduce", "doubling" below 32 << 10, else "halving";
     tree_below: "broadcast", "tree" below 1 << 20, else "pipeline";
     bruck_below: "alltoall", "bruck" below 257, else "pairwise";
+    slot_alltoallv_below: "node-alltoallv", "posted" below 513, else "direct";
+    eager_below: "alltoallv", "eager" below (64 << 10) + 1, else "direct";
 }
 
 impl AlgorithmTable {

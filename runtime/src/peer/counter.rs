@@ -116,7 +116,7 @@ impl Counter {
         }
     }
 
-    fn add_errors(&self, errors: u64) {
+    pub(crate) fn add_errors(&self, errors: u64) {
         self.0.errors.fetch_add(errors, Release);
         // As in `notify_also_at`: either a new listener sees the error, or this thread sees the listener.
         self.0.successes.fetch_add(0, AcqRel);

@@ -212,7 +212,7 @@ static void start_collective(struct model *model) {
     *expected = result[0] = -1;
     /* Every member's result is ready. This is also a blocking collective among the others. */
     shmem_team_sync(model->team);
-    switch (below(&model->shared_random, 4)) {
+    switch (below(&model->shared_random, 5)) {
     case 0: shmemx_team_sync_nb(model->team, done); break;
     case 1:
         shmemx_broadcastmem_nb(model->team, result, source, sizeof(long), root, done);
@@ -222,11 +222,35 @@ static void start_collective(struct model *model) {
         shmemx_alltoallmem_nb(model->team, result, source, sizeof(long), done);
         *expected = base + me;
         break;
+    case 3: {
+        /* Only the root has anything to send. */
+        size_t bytes[MOST_PES], *received = model->own->received_bytes[model->n_started - 1];
+        for (int pe = 0; pe < n_pes; pe++) bytes[pe] = me == root ? sizeof(long) : 0;
+        shmemx_alltoallvmem_nb(model->team, result, sizeof(long), received, source, bytes, done);
+        *expected = base + 100 * root + me;
+        break;
+    }
     default:
         shmemx_long_sum_reduce_nb(model->team, result, source, 1, done);
         *expected = n_pes * (base + 50 * (n_pes - 1));
     }
     model->counters[BY_COLLECTIVES].promised++;
+}
+
+/* An all-to-all-v of the pool's bytes, always into the same dest. Every PE draws all of the sizes. */
+static void exchange_blocks(struct model *model) {
+    static const size_t longest[] = {1, 100, 2000, 2 * SLOT_BYTES / MOST_PES};
+    size_t limit = longest[below(&model->shared_random, COUNT(longest))];
+    size_t sizes[MOST_PES][MOST_PES], received[MOST_PES];
+    for (int pair = 0; pair < n_pes * n_pes; pair++)
+        sizes[pair / n_pes][pair % n_pes] = below(&model->shared_random, limit);
+    unsigned char *block = model->own->blocks;
+    CHECK(shmemx_alltoallvmem(model->team, block, sizeof model->own->blocks, received, pool, sizes[me]) == 0);
+    for (int from = 0; from < n_pes; block += received[from++]) {
+        size_t start = 0;
+        for (int to = 0; to < me; to++) start += sizes[from][to];
+        CHECK(received[from] == sizes[from][me] && memcmp(block, pool + start, received[from]) == 0);
+    }
 }
 
 static struct window *windows;
@@ -261,6 +285,7 @@ static void *play(void *argument) {
         uint64_t together = below(&model->shared_random, 60);
         if (together < 4) start_collective(model);
         if (together == 4) barrier(model);
+        if (together == 5) exchange_blocks(model);
         if (below(&model->random, 100) == 0) replace_context(model);
         steps[below(&model->random, COUNT(steps))](model);
     }

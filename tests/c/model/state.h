@@ -22,6 +22,8 @@ struct window {
 struct own {
     uint64_t signal_word;
     long sources[MOST_STARTED][MOST_PES], results[MOST_STARTED][MOST_PES];
+    size_t received_bytes[MOST_STARTED][MOST_PES];
+    unsigned char blocks[2 * SLOT_BYTES];
 };
 
 /* A put of `bytes` into a slot, unless that is 0, and an addition to the sum, unless `term` is 0. */

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::Duration;
 
 use tally::ErrorKind;
-use tally::raw::collective::{self, Reduction, RootDest, Scan};
+use tally::raw::collective::{self, Blocks, Reduction, RootDest, Scan};
 use tally::raw::counter::Counter;
 use tally::raw::team::{self, SYNC_WORDS, Team};
 use tally::raw::{context, wait};
@@ -48,6 +48,12 @@ impl Placed {
         (self.dest.cast(), self.source.cast(), self.case.count_of(team.my_pe()))
     }
 
+    fn blocks<'a>(&self, team: &Team, counts: &'a [usize]) -> Blocks<'a> {
+        let (dest, source, capacity) =
+            (self.dest.cast(), self.source.cast(), self.case.capacity(team.my_pe()) * WORD);
+        Blocks { dest, capacity, reach: usize::MAX, source, counts, element_bytes: WORD }
+    }
+
     fn run(&self, team: &Team) {
         let ((dest, source, count), sum) = (self.fill_source(team), Reduction::sum::<u32>());
         // SAFETY: symmetric buffers of the case's size, the same on all members.
@@ -67,6 +73,12 @@ impl Placed {
                 CaseKind::Alltoall => collective::alltoall(R, team, dest, source, count * WORD),
                 CaseKind::Alltoalls { dst, sst } => {
                     collective::alltoalls(R, team, dest, source, WORD, dst as isize, sst as isize, count);
+                }
+                CaseKind::Alltoallv { .. } => {
+                    let (sent, mut received) = (self.case.sent(team.my_pe()), vec![0; team.n_pes()]);
+                    let outcome = collective::alltoallv(R, team, self.blocks(team, &sent), &mut received);
+                    assert_eq!(outcome.is_err(), self.case.overflow().is_some());
+                    assert_eq!(received, self.case.received(team.my_pe()));
                 }
                 CaseKind::Sum => collective::reduce(R, team, dest, source, count, sum),
                 CaseKind::Scan { inclusive } => {

@@ -51,6 +51,16 @@ fn every_collective(team: &Team, dest: &[Slot<usize>], source: &[Slot<usize>]) {
     let error = team.collect(&dest[..blocks.len() - 1], &source[..=me]).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
 
+    // Member `from` sends `from + to` elements to member `to`.
+    let (counts, mut received) = (Vec::from_iter(me..me + n), vec![0; n]);
+    let private = Vec::from_iter((0..n).flat_map(|to| vec![value(me, to); me + to]));
+    let blocks = Vec::from_iter((0..n).flat_map(|from| vec![value(from, me); from + me]));
+    assert_eq!(team.all_to_all_v(dest, &mut received, &private, &counts).map(values), Ok(blocks));
+    assert_eq!(received, counts);
+    let error = team.all_to_all_v(&dest[..n - 1], &mut received, &source[..n], &vec![1; n]).unwrap_err();
+    assert_eq!((error.kind(), received), (ErrorKind::InvalidArgument, vec![1; n]));
+    team.sync();
+
     let widest = Reduction::new(|left: [u16; 3], right| left.max(right));
     assert_eq!(team.reduce_value([me as u16, 5, 6], widest), [n as u16 - 1, 5, 6]);
     assert_eq!(team.broadcast_value([me as f64; 40], n - 1), [(n - 1) as f64; 40]);
@@ -119,6 +129,15 @@ pub fn non_blocking(world: &World) -> Result<()> {
     assert!(
         swapped.iter().enumerate().all(|(index, slot)| slot.get() == index / 5000 + 5000 * me + index % 5000)
     );
+
+    let (received, counts) = (world.alloc(n)?, vec![5000; n]);
+    world.start_all_to_all_v(&copied, &received, &source, &counts).wait(1)?;
+    assert_eq!((values(&copied), values(&received)), (values(&swapped), counts.clone()));
+    let cramped = world.start_all_to_all_v(&copied[1..], &received, &source, &counts);
+    assert_eq!(pollster::block_on(cramped.reached(1)).unwrap_err().kind(), ErrorKind::OperationFailed);
+    drop(cramped);
+    // A collective that has failed no longer holds its buffers.
+    received.free();
 
     // Nobody waits for this one, so the change of phase has to. The syncs hold it back.
     (0..50).for_each(|_| drop(world.start_sync()));

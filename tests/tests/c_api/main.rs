@@ -1,5 +1,6 @@
 //! The C library's symbols, headers, profiling interface, extensions and answers to bad input.
 
+mod alltoallv;
 mod constants;
 mod extensions;
 mod heap;

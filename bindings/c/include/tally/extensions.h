@@ -135,6 +135,12 @@ TALLY_API int shmemx_mailbox_sender(shmemx_mailbox_t box);
 /* Each item that this PE handles from now on adds one to cntr. SHMEMX_CNTR_INVALID unbinds. */
 TALLY_API int shmemx_mailbox_bind_cntr(shmemx_mailbox_t box, shmemx_cntr_t cntr);
 
+/* member's dest_bytes is too small, all return SHMEMX_FAILED; no dest is written then, but received_bytes is. */
+TALLY_API int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t dest_bytes, size_t *received_bytes, const void *source, const size_t *send_bytes);
+
+/* Its non-blocking form, which copies send_bytes. If a dest is too small, cntr counts an error instead of a success. */
+TALLY_API int shmemx_alltoallvmem_nb(shmem_team_t team, void *dest, size_t dest_bytes, size_t *received_bytes, const void *source, const size_t *send_bytes, shmemx_cntr_t cntr);
+
 /* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */
 TALLY_API size_t shmemx_heap_used(void);
 TALLY_API size_t shmemx_heap_available(void);

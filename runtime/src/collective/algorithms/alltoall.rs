@@ -1,6 +1,8 @@
 //! All-to-all. Each member puts every block straight into its `dest`, so each byte moves once, except that
 //! tiny blocks among many members are bundled to save messages.
 
+use std::ops::Range;
+
 use super::buffers::{UserBuffers, copy};
 use super::net::{NetGroup, Staging};
 use super::state::{Hierarchy, TeamState};
@@ -74,7 +76,7 @@ impl NetGroup {
                 let wanted = (self.len() / 2 * bytes).saturating_mul(rounds + 1);
                 let (staging, _borrowed) = self.staging(messenger, wanted).await;
                 if wanted <= staging.bytes {
-                    return self.bundle(messenger, buffers, bytes, staging).await;
+                    return self.bundle(messenger, buffers, bytes, staging, 0..self.len()).await;
                 }
             }
             let (step, dest) = (self.begin(), buffers.dest.add(self.rank * bytes));
@@ -89,26 +91,27 @@ impl NetGroup {
 
     /// Bruck's all-to-all. A block makes one hop for each set bit of the distance to its destination. Between hops, a
     /// block that travels `distance` in all is kept in `dest`, at the position that finally holds the block from
-    /// `distance` ranks before.
-    async unsafe fn bundle(
+    /// `distance` ranks before. One call moves the blocks of `distances`.
+    pub(super) async unsafe fn bundle(
         &self,
         messenger: &impl Messenger,
         buffers: UserBuffers,
         bytes: usize,
         staging: Staging,
+        distances: Range<usize>,
     ) {
-        let step = self.begin();
-        let bundle = |round: usize| staging.bank(step).wrapping_add(round * (self.len() / 2) * bytes);
+        let (step, most_hopping) = (self.begin(), distances.len().min(self.len() / 2));
+        let bundle = |round: usize| staging.bank(step).wrapping_add(round * most_hopping * bytes);
         let position = |distance: usize| buffers.dest.wrapping_add(self.before(distance) * bytes);
         let outgoing = bundle(self.rounds().len());
         // SAFETY: at most half of the blocks hop in a round, and the bank has room for one bundle more than rounds.
         unsafe {
-            for distance in 0..self.len() {
+            for distance in distances.clone() {
                 copy(position(distance), buffers.source.add(self.after(distance) * bytes), bytes);
             }
             for (round, hop) in self.rounds() {
                 let hopping =
-                    (hop..self.len()).filter(|distance| distance & hop != 0).map(position).enumerate();
+                    distances.clone().filter(|distance| distance & hop != 0).map(position).enumerate();
                 let mut packed = 0;
                 for (index, block) in hopping.clone() {
                     copy(outgoing.add(index * bytes), block, bytes);

@@ -9,6 +9,7 @@
 //! collective, and every participant makes the same call.
 
 mod alltoall;
+mod alltoallv;
 mod broadcast;
 mod buffers;
 mod collect;
@@ -21,6 +22,8 @@ mod scan;
 mod state;
 
 pub(crate) use alltoall::Strides;
+pub use alltoallv::Blocks;
+pub(crate) use alltoallv::Failure;
 pub use broadcast::RootDest;
 pub(crate) use buffers::UserBuffers;
 pub(crate) use collect::Placement;

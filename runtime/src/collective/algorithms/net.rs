@@ -25,7 +25,7 @@ pub(super) const NET_BYTES: usize = FLAGS_BYTES + 2 * INBOX_BYTES;
 /// A flag that one sender raises to `value`.
 #[derive(Clone, Copy)]
 pub(super) struct Flag {
-    address: *mut u64,
+    pub address: *mut u64,
     value: u64,
 }
 
@@ -62,8 +62,13 @@ impl StepFlags {
     }
 
     /// A word that is zero between steps, for many senders to add to.
-    fn arrivals(self) -> Flag {
+    pub fn arrivals(self) -> Flag {
         self.flag(MAX_ROUNDS, 1)
+    }
+
+    /// Like [`Self::arrivals`], for messages that their senders send between this step and the next.
+    pub fn late_arrivals(self) -> Flag {
+        self.flag(MAX_ROUNDS, 2)
     }
 }
 
@@ -172,9 +177,14 @@ impl NetGroup {
 
     #[inline]
     pub fn begin(&self) -> StepFlags {
-        let number = self.steps.get() + 1;
-        self.steps.set(number);
+        self.steps.set(self.steps.get() + 1);
         self.broadcasts_since_step.set(0);
+        self.latest_step()
+    }
+
+    #[inline]
+    pub fn latest_step(&self) -> StepFlags {
+        let number = self.steps.get();
         StepFlags {
             flags: self.memory.cast::<u64>().wrapping_add((number & 1) as usize * BANK_FLAGS),
             number,
@@ -240,9 +250,13 @@ impl NetGroup {
     }
 
     pub async fn receive_from_all(&self, messenger: &impl Messenger, step: StepFlags) {
-        let arrivals = step.arrivals();
+        self.receive_count(messenger, step.arrivals(), self.size as u64 - 1).await
+    }
+
+    /// Waits until the senders have added `count` to a word of arrivals, and resets it.
+    pub async fn receive_count(&self, messenger: &impl Messenger, arrivals: Flag, count: u64) {
         let sender = (self.size == 2).then(|| self.pe(self.after(1)));
-        messenger.wait(arrivals.word(), self.size as u64 - 1, sender).await;
+        messenger.wait(arrivals.word(), count, sender).await;
         // Resetting is safe: no PE adds to this bank again before it hears from this PE in the next step.
         arrivals.word().store(0, Ordering::Release);
     }

@@ -20,6 +20,8 @@ const FRAGMENT_BYTES: usize = 1500;
 struct Message {
     fragments: Vec<(*mut u8, Vec<u8>)>,
     signal: Signal,
+    /// For a posted message, its source and what that must hold until the signal arrives.
+    loan: Option<(*const u8, Vec<u8>)>,
 }
 
 impl Message {
@@ -28,6 +30,12 @@ impl Message {
         // SAFETY: both addresses were checked to lie in the target's memory.
         unsafe {
             if self.fragments.is_empty() {
+                if let Some((source, bytes)) = &self.loan {
+                    assert!(
+                        std::slice::from_raw_parts(*source, bytes.len()) == bytes,
+                        "a lent source has changed"
+                    );
+                }
                 let old = if matches!(self.signal.op, SignalOp::Add) { *self.signal.address } else { 0 };
                 *self.signal.address = old + self.signal.value;
                 return true;
@@ -44,6 +52,8 @@ pub struct Machine {
     table: AlgorithmTable,
     bulk_areas: usize,
     pub first_lent_area: usize,
+    /// Whether the PEs of a node map each other's user memory.
+    pub shares_user_memory: bool,
     /// For each PE, its team state, then its bulk areas, then its user memory.
     memory: Box<[Cell<u64>]>,
     pe_bytes: usize,
@@ -80,6 +90,7 @@ impl Machine {
             table,
             bulk_areas,
             first_lent_area: BULK_AREAS.end,
+            shares_user_memory: true,
             memory,
             pe_bytes,
             in_flight: RefCell::default(),
@@ -208,7 +219,7 @@ impl Messenger for SimulatedPe<'_> {
     }
 
     fn is_shared(&self, _address: *const u8) -> bool {
-        true
+        self.machine.shares_user_memory
     }
 
     fn mapped(&self, address: *const u8, pe: usize) -> *mut u8 {
@@ -224,11 +235,23 @@ impl Messenger for SimulatedPe<'_> {
             (self.translate(dest.wrapping_add(offset), length, pe), data.to_vec())
         };
         let signal = Signal { address: self.translate(signal.address.cast(), 8, pe).cast(), ..signal };
-        let message =
-            Message { fragments: (0..bytes).step_by(FRAGMENT_BYTES).map(fragment).collect(), signal };
+        let message = Message {
+            fragments: (0..bytes).step_by(FRAGMENT_BYTES).map(fragment).collect(),
+            signal,
+            loan: None,
+        };
         self.machine.in_flight.borrow_mut().push(message);
         self.messages_sent.set(self.messages_sent.get() + 1);
         self.machine.advanced.set(true);
+    }
+
+    unsafe fn post(&self, dest: *mut u8, source: *const u8, bytes: usize, signal: Signal, pe: usize) {
+        // SAFETY: the caller's promise.
+        let loan = unsafe {
+            self.start_send(dest, source, bytes, signal, pe);
+            (source, std::slice::from_raw_parts(source, bytes).to_vec())
+        };
+        self.machine.in_flight.borrow_mut().last_mut().unwrap().loan = Some(loan);
     }
 
     /// A message holds a copy of its source from the start.

@@ -1,5 +1,6 @@
 //! Tests of the real algorithms, on a simulated network that reorders messages and has more PEs than a machine can run.
 
+mod alltoallv;
 mod machine;
 mod model;
 
@@ -72,6 +73,7 @@ async unsafe fn perform(case: &Case, pe: &SimulatedPe<'_>, state: &TeamState, bu
     unsafe {
         match case.kind {
             CaseKind::Sync => state.sync(pe).await,
+            CaseKind::Alltoallv { .. } => alltoallv::perform(case, pe, state, buffers).await,
             _ if case.count == 0 => (),
             CaseKind::Broadcast { root, writes_root } => {
                 let root_dest = if writes_root { RootDest::Written } else { RootDest::Untouched };
