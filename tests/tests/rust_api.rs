@@ -70,6 +70,8 @@ const DISAGREEMENTS: Reports = &[
     ("frees_differ", &["Symmetric::free: ", "PE 1 called Symmetric::free with heap offset", "mistakes.rs:"]),
     ("arrays_differ", &["Symmetric::into_exclusive: ", "heap offset = 0", "mistakes.rs:"]),
     ("phases_differ", &["PE 0 called Symmetric::into_exclusive", "PE 1 called Symmetric::into_frozen"]),
+    ("cells_differ", &["PE 0 called Frozen::into_shared", "PE 1 called Frozen::into_atomic"]),
+    ("distributed_phases_differ", &["PE 0 called Distributed::into_exclusive", "mistakes.rs:"]),
     ("barrier_for_phase", &["PE 0: Symmetric::into_exclusive: ", "was in a different collective"]),
     ("early_finalize", &["PE 0 called World::alloc with", "PE 1 called World::finalize;"]),
     ("splits_differ", &["Team::split_2d: ", "width = 1", "width = 2"]),
@@ -98,9 +100,15 @@ fn a_failure_ends_the_job_once_the_bound_counter_is_dropped() {
 
 #[test]
 fn a_failed_read_of_a_distributed_array_ends_the_job_though_a_counter_is_bound() {
-    for scenario in ["lost_get", "lost_atomic_get", "lost_gather", "lost_atomic_gather"] {
+    for scenario in ["lost_get", "lost_atomic_get", "lost_gather", "lost_atomic_gather", "lost_range"] {
         assert_reported(2, FAILED, &[(scenario, CUT_OFF)]);
     }
+}
+
+#[test]
+fn a_failed_get_gives_its_loan_an_error() {
+    let outcome = job("lost_loan").nodes(2).run();
+    assert_eq!(outcome.status.code(), Some(42), "{outcome}");
 }
 
 #[test]
@@ -131,6 +139,7 @@ fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
             ("bad_root", &["PE 1: broadcast: PE 2 is out of range", "mistakes.rs:"]),
             ("bad_length", &["PE 1: put: the destination has 2 elements, but 3", "mistakes.rs:"]),
             ("bad_index", &["PE 1: Distributed::scatter: index 9 is out of range", "mistakes.rs:"]),
+            ("bad_global_range", &["PE 1: Distributed::get_range: 2..10 is not a range", "mistakes.rs:"]),
             ("bad_position", &["PE 1: Distributed::global_index: position 4 is out", "mistakes.rs:"]),
             ("bad_stride", &["PE 1: put_strided: ", "runs past the 4 elements of the destination"]),
             ("wrapping_stride", &["PE 1: put_strided: ", "runs past"]),

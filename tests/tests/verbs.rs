@@ -122,6 +122,13 @@ fn endpoints_fit_the_adapter_and_locked_memory() {
 }
 
 #[test]
+fn every_atomic_is_atomic_against_those_of_the_adapter() {
+    let Some(machine) = Machine::new() else { return };
+    let transport = Job::new(env!("CARGO_BIN_EXE_transport")).args(["atomics", "300000"]).pes(3);
+    machine.run_job(transport.env("TALLY_ATOMICS", "nic"), "ib0").assert_success();
+}
+
+#[test]
 fn jobs_run_on_infiniband() {
     let Some(machine) = Machine::new() else { return };
     let transport = Job::new(env!("CARGO_BIN_EXE_transport")).args(["buffers,ordering,atomics", "300000"]);

@@ -2,11 +2,11 @@
 
 use bytemuck::Pod;
 
-use super::Slot;
 use super::misuse::check_lengths;
+use super::{Atomic, Slot};
 use crate::memory;
 
-/// Local elements that a transfer reads: a slice, array or `Vec`, or this PE's own slots.
+/// Local elements that a transfer reads: a slice, array or `Vec`, or this PE's own slots or atomic words.
 ///
 /// ```
 /// # let world = tally::init().unwrap();
@@ -61,6 +61,7 @@ sources!(
     [const N: usize] [T; N],
     [] Vec<T>,
     [const WRITABLE: bool] [Slot<T, WRITABLE>],
+    [] [Atomic<T>],
 );
 
 /// Makes each type a [`Sink`], given the method that returns its first address.

@@ -22,7 +22,7 @@ use crate::memory::{self, Number};
 /// assert_eq!(data[3].get(), 8);
 /// ```
 ///
-/// `WRITABLE` is false for the slots of a [`Frozen`](crate::Frozen) array.
+/// `WRITABLE` is false for the slots of a [`Frozen`](crate::Frozen) array, and for those of [`Atomic::as_slots`].
 #[repr(transparent)]
 pub struct Slot<T, const WRITABLE: bool = true>(UnsafeCell<T>);
 
@@ -89,7 +89,7 @@ impl<T: Pod> Slot<T> {
 #[repr(transparent)]
 pub struct Atomic<T>(UnsafeCell<T>);
 
-// SAFETY: every access is atomic, and of the word's width.
+// SAFETY: every write is atomic, and of the word's width. So is every read, except copies that are defined under races.
 unsafe impl<T: Word> Sync for Atomic<T> {}
 
 impl<T: Word> Atomic<T> {
@@ -117,6 +117,26 @@ impl<T: Word> Atomic<T> {
     pub fn set(&self, value: T) {
         // SAFETY: as in `get`.
         unsafe { sealed::Bits::store(self.bits(), bytemuck::cast(value)) }
+    }
+
+    /// The words as read-only slots, to be the source of gets and collectives.
+    ///
+    /// Such a read is a plain copy, and not atomic. A word that changes meanwhile may come out as a mix of its old and
+    /// new bytes, so read after a barrier.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let counts = world.alloc_atomic::<u32>(8).unwrap();
+    /// world.add(&counts[5], 1, 0);
+    /// world.barrier();
+    /// let mut tail = [9; 4];
+    /// world.get(&mut tail, tally::Atomic::as_slots(&counts[4..]), 0);
+    /// assert_eq!(tail, [0, 1, 0, 0]);
+    /// ```
+    #[inline]
+    pub fn as_slots(words: &[Self]) -> &[Slot<T, false>] {
+        // SAFETY: the words are borrowed. Read-only slots never write, and their reads are defined under races.
+        unsafe { Slot::from_raw_parts(words.as_ptr().cast_mut().cast(), words.len()) }
     }
 
     #[inline]

@@ -30,12 +30,12 @@ pub enum Distribution {
 
 /// Converts between a global index and a PE with a position in its part.
 #[derive(Clone, Copy, Debug)]
-struct IndexMap {
+pub(super) struct IndexMap {
     len: usize,
     n_pes: usize,
     /// The length of the longest part.
     share: usize,
-    distribution: Distribution,
+    pub distribution: Distribution,
 }
 
 impl IndexMap {
@@ -44,7 +44,7 @@ impl IndexMap {
     }
 
     #[inline]
-    fn locate(&self, index: usize) -> (usize, usize) {
+    pub fn locate(&self, index: usize) -> (usize, usize) {
         match self.distribution {
             Distribution::Block => (index / self.share, index % self.share),
             Distribution::Cyclic => (index % self.n_pes, index / self.n_pes),
@@ -52,14 +52,14 @@ impl IndexMap {
     }
 
     #[inline]
-    fn global_index(&self, pe: usize, position: usize) -> usize {
+    pub fn global_index(&self, pe: usize, position: usize) -> usize {
         match self.distribution {
             Distribution::Block => pe * self.share + position,
             Distribution::Cyclic => position * self.n_pes + pe,
         }
     }
 
-    fn positions(&self, pe: usize) -> Range<usize> {
+    pub fn positions(&self, pe: usize) -> Range<usize> {
         0..match self.distribution {
             Distribution::Block => self.len.saturating_sub(pe * self.share).min(self.share),
             Distribution::Cyclic => self.len.saturating_sub(pe).div_ceil(self.n_pes),
@@ -82,8 +82,8 @@ impl IndexMap {
 /// ```
 #[must_use = "dropping a distributed array leaks it"]
 pub struct Distributed<'w, E: Element> {
-    parts: Symmetric<'w, E>,
-    map: IndexMap,
+    pub(super) parts: Symmetric<'w, E>,
+    pub(super) map: IndexMap,
 }
 
 /// The opening lines of a documentation example.
@@ -245,7 +245,7 @@ impl<'w, E: Element> Distributed<'w, E> {
         Block::free(self.parts.0, "Distributed::free")
     }
 
-    fn world(&self) -> &'w World {
+    pub(super) fn world(&self) -> &'w World {
         self.parts.0.world()
     }
 

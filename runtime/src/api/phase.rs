@@ -7,7 +7,7 @@ use bytemuck::Pod;
 
 use super::buffer::{sinks, sources};
 use super::symmetric::Block;
-use super::{Slot, Symmetric};
+use super::{Atomic, Element, Slot, Symmetric, Word};
 
 /// A symmetric array that no other PE can reach, and so an ordinary `&mut [T]`.
 ///
@@ -40,7 +40,7 @@ macro_rules! transition {
         #[doc = concat!(
             $doc, "\n\nCollective over the world. It completes the operations of every context, and ends the job ",
             "unless all PEs make this change to this array.\n\n```\n# let world = tally::init().unwrap();\n",
-            "let data = world.alloc::<u8>(2).unwrap()", $start, ";\nlet data = data.", stringify!($name), "();\n",
+            "let data = world.alloc::<u32>(2).unwrap()", $start, ";\nlet data = data.", stringify!($name), "();\n",
             $check, "\n```"
         )]
         #[track_caller]
@@ -51,11 +51,31 @@ macro_rules! transition {
     };
 }
 
-impl<'w, T: Pod> Symmetric<'w, Slot<T>> {
-    transition!(Symmetric::into_exclusive -> Exclusive<'w, T>, Exclusive,
+impl<'w, E: Element> Symmetric<'w, E> {
+    transition!(Symmetric::into_exclusive -> Exclusive<'w, E::Value>, Exclusive,
         "Closes the array to other PEs.", "", "assert_eq!(*data, [0, 0]);");
-    transition!(Symmetric::into_frozen -> Frozen<'w, T>, Frozen,
+    transition!(Symmetric::into_frozen -> Frozen<'w, E::Value>, Frozen,
         "Makes the array read-only on all PEs.", "", "assert_eq!(*data, [0, 0]);");
+}
+
+impl<'w, T: Word> Symmetric<'w, Slot<T>> {
+    transition!(Symmetric::into_atomic -> Symmetric<'w, Atomic<T>>, Symmetric,
+        "Opens the array to atomics, and closes it to puts.", "", "world.add(&data[0], 1, 0);");
+}
+
+impl<'w, T: Word> Symmetric<'w, Atomic<T>> {
+    transition!(Symmetric::into_shared -> Symmetric<'w, Slot<T>>, Symmetric,
+        "Opens the array to puts, and closes it to atomics.", ".into_atomic()", "world.put(&data, &[1, 2], 0);");
+}
+
+impl<'w, T: Word> Exclusive<'w, T> {
+    transition!(Exclusive::into_atomic -> Symmetric<'w, Atomic<T>>, Symmetric,
+        "Opens the array to atomics.", ".into_exclusive()", "world.add(&data[0], 1, 0);");
+}
+
+impl<'w, T: Word> Frozen<'w, T> {
+    transition!(Frozen::into_atomic -> Symmetric<'w, Atomic<T>>, Symmetric,
+        "Opens the array to atomics.", ".into_frozen()", "world.add(&data[0], 1, 0);");
 }
 
 impl<'w, T: Pod> Exclusive<'w, T> {

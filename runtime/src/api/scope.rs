@@ -17,7 +17,7 @@ use crate::context;
 /// Their buffers stay borrowed until then, so nothing can free or read them early. The scope itself cannot be
 /// kept, and so cannot be leaked.
 ///
-/// To use data as it arrives, get into slots and wait on a bound [`Counter`](crate::Counter).
+/// To use a buffer again before the scope ends, start its transfer with a call that returns a [`Loan`](crate::Loan).
 pub struct Scope<'env> {
     /// It owns nothing. A scope has no destructor, which lets the compiler keep it in registers.
     context: ManuallyDrop<Context<'env, mode::Private>>,

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
+use super::buffer::sealed::Readable;
 use super::buffer::{sinks, sources};
 use super::{Atomic, Element, Slot, Word, World};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
@@ -93,7 +94,7 @@ impl<'w, T: Pod> Block<'w, T> {
 /// An array of the same length on every PE, which dereferences to a slice of [`Slot`]s or [`Atomic`]s.
 ///
 /// Dropping it is not collective, so the memory stays allocated until finalize; [`free`](Self::free) returns
-/// it sooner. An array of slots can become a real slice for a while: see
+/// it sooner. An array can become a real slice for a while: see
 /// [`into_exclusive`](Self::into_exclusive) and [`into_frozen`](Self::into_frozen).
 ///
 /// ```
@@ -176,6 +177,13 @@ impl<'w, E: Element> Symmetric<'w, E> {
         Block::allocate(routine, world, len, ("atomic", E::IS_ATOMIC.into())).map(Self)
     }
 
+    /// The cells as slots that cannot be written.
+    #[inline]
+    pub(super) fn read_only(&self) -> &[Slot<E::Value, false>] {
+        // SAFETY: such slots have the layout of their values, never write, and read in a way that is defined under races.
+        unsafe { self.0.view() }
+    }
+
     /// Changes the length on every PE, keeping the leading elements and zeroing new ones. Collective.
     ///
     /// # Errors
@@ -213,7 +221,31 @@ impl<'w, E: Element> Symmetric<'w, E> {
     }
 }
 
+impl<T: Word> Symmetric<'_, Atomic<T>> {
+    /// The array as the source of gets and collectives; see [`Atomic::as_slots`].
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// let (counts, totals) = (world.alloc_atomic::<u64>(2).unwrap(), world.alloc::<u64>(2).unwrap());
+    /// counts[1].set(3);
+    /// world.reduce(&totals, counts.slots(), tally::Reduction::SUM);
+    /// assert_eq!(totals[1].get(), 3 * world.n_pes() as u64);
+    /// ```
+    #[inline]
+    pub fn slots(&self) -> &[Slot<T, false>] {
+        self.read_only()
+    }
+}
+
 sources!([] Symmetric<'_, Slot<T>>);
+
+impl<T: Word> Readable<T> for Symmetric<'_, Atomic<T>> {
+    #[inline]
+    fn elements(&self) -> *const [T] {
+        self.slots().elements()
+    }
+}
+
 sinks!([] &Symmetric<'_, Slot<T>> => as_ptr);
 
 impl<E: Element> Deref for Symmetric<'_, E> {

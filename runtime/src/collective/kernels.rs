@@ -257,6 +257,50 @@ mod tests {
         }
     }
 
+    /// Every bit pattern meets a random one, in whole vectors and in the scalar tail.
+    #[test]
+    #[cfg_attr(miri, ignore)]
+    fn sixteen_bit_floats_round_each_step_from_f32() {
+        macro_rules! check {
+            ($($type:ident),*) => {$(
+                let mut random = fastrand::Rng::with_seed(2);
+                let left = Vec::from_iter((0..=u16::MAX).map($type::from_bits));
+                let right = Vec::from_iter(left.iter().map(|_| $type::from_bits(random.u16(..))));
+                let expect = |reduction: Reduction, model: fn($type, $type) -> $type| {
+                    for (left, right) in left.chunks(101).zip(right.chunks(101)) {
+                        let expected = left.iter().zip(right).map(|(&a, &b)| model(a, b).to_bits());
+                        let actual = combined(reduction, left, right).into_iter().map($type::to_bits);
+                        assert!(actual.eq(expected), "{}", reduction.name);
+                    }
+                };
+                {
+                    fn rounded(value: f32) -> $type {
+                        if value.is_nan() { $type::NAN } else { $type::from_f32_const(value) }
+                    }
+                    expect(Reduction::sum::<$type>(), |a, b| rounded(a.to_f32_const() + b.to_f32_const()));
+                    expect(Reduction::prod::<$type>(), |a, b| rounded(a.to_f32_const() * b.to_f32_const()));
+                }
+                expect(Reduction::min::<$type>(), |a, b| if b.to_f32() < a.to_f32() { b } else { a });
+                expect(Reduction::max::<$type>(), |a, b| if b.to_f32() > a.to_f32() { b } else { a });
+            )*};
+        }
+        check!(f16, bf16);
+    }
+
+    #[test]
+    fn built_in_reductions_name_their_type_and_operator() {
+        let numbers =
+            |reduction: Reduction| reduction.built_in.map(|it| (it.element as u32, it.operator as u32));
+        let reductions = [
+            Reduction::xor::<u8>(),
+            Reduction::min::<isize>(),
+            Reduction::max::<bf16>(),
+            Reduction::prod::<Complex<f64>>(),
+            Reduction::sum::<u128>(),
+        ];
+        assert_eq!(reductions.map(numbers), [Some((1, 6)), Some((6, 2)), Some((9, 3)), Some((13, 1)), None]);
+    }
+
     #[test]
     fn complex_numbers_multiply() {
         let (left, right) = ([Complex { re: 1.0, im: 2.0 }; 40], [Complex { re: 3.0, im: -4.0 }; 40]);

@@ -21,7 +21,7 @@ use crate::memory::{self, Atomic, Class, Strided, Word};
 /// Keeps later loads and stores behind a blocking get, such as the flag that lets its source be overwritten. On x86-64
 /// this is no instruction.
 #[inline(always)]
-fn complete_get() {
+pub(super) fn complete_get() {
     fence(Acquire);
 }
 

@@ -6,6 +6,7 @@
 mod counters;
 mod deferred;
 mod definition;
+mod detached;
 mod fast_path;
 mod mapped;
 mod members;
@@ -32,3 +33,4 @@ pub(crate) use slow_path::status_of;
 pub use target::TargetPe;
 
 pub use crate::memory::{Atomic, Number, Strided, Word};
+pub(crate) use detached::Detached;

@@ -25,15 +25,29 @@ pub(super) struct Origin {
 }
 
 impl Context {
-    /// The slow path proper. `resolve` makes the operation.
     #[inline(always)]
     unsafe fn issue(
         &self,
-        &Origin { routine, is_blocking }: &Origin,
+        origin: &Origin,
         kind: Kind,
         pe: i32,
         resolve: impl FnOnce(Resolver<'_>) -> Option<Operation>,
     ) {
+        // SAFETY: passed on from our caller.
+        unsafe { self.issue_to(origin, kind, pe, None, resolve) };
+    }
+
+    /// The slow path proper. `resolve` makes the operation, and the result says whether there was one. If a completion is
+    /// `detached`, a blocking call leaves it to its caller to wait for that.
+    #[inline(always)]
+    pub(super) unsafe fn issue_to(
+        &self,
+        &Origin { routine, is_blocking }: &Origin,
+        kind: Kind,
+        pe: i32,
+        detached: Option<&LocalCompletion>,
+        resolve: impl FnOnce(Resolver<'_>) -> Option<Operation>,
+    ) -> bool {
         let state = self.state(routine);
         let (counters, usage) = (&*state.counters, state.begin_use(routine));
         let resolver = Resolver { routine, counters };
@@ -49,7 +63,8 @@ impl Context {
         let Some(operation) = &operation else {
             // SAFETY: the handle is used at once.
             unsafe { counters.handle(kind, peer) }.0.succeed_at_once();
-            return background::issue_due();
+            background::issue_due();
+            return false;
         };
         counters.give_way(routine);
         if !counters.connection(peer).is_synchronous {
@@ -60,7 +75,7 @@ impl Context {
         let has_room = unsafe {
             let (counter, _binding) = counters.handle(kind, peer);
             let handle = if is_blocking {
-                CompletionHandle::waiting_on(&completion)
+                CompletionHandle::waiting_on(detached.unwrap_or(&completion))
             } else {
                 CompletionHandle::ABSENT
             };
@@ -69,12 +84,13 @@ impl Context {
         if counters.is_bound(kind) {
             background::issue_due();
         }
-        if is_blocking && completion.outcome() != Some(true) {
+        if is_blocking && detached.is_none() && completion.outcome() != Some(true) {
             await_completion(routine, counters.job, pe, &completion, operation.is_read());
         } else if !has_room && !counters.is_internal {
             // The runtime's own operations are few, and a hang report must not wait for the PE that it is about.
             await_room(routine, worker, pe);
         }
+        true
     }
 
     #[inline(never)]

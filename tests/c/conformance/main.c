@@ -9,11 +9,12 @@
 #include "waits.h"
 
 #include "collectives.h"
+#include "extensions.h"
 
 static const struct scenario sections[] = {
     SCENARIO(queries), SCENARIO(heap), SCENARIO(contexts), SCENARIO(teams), SCENARIO(rma),
     SCENARIO(signals_and_ordering), SCENARIO(atomics), SCENARIO(locks), SCENARIO(waits),
-    SCENARIO(team_collectives), SCENARIO(active_set_collectives),
+    SCENARIO(team_collectives), SCENARIO(active_set_collectives), SCENARIO(more_atomics), SCENARIO(short_floats),
 };
 
 int main(int argc, char **argv) {

@@ -45,6 +45,7 @@ static struct operation random_operation(struct model *model) {
     size_t limit = longest[below(random, COUNT(longest))];
     if (form != 0) operation.bytes = 1 + below(random, limit);
     if (form <= 1) operation.term = 1 + below(random, 1000);
+    operation.is_float = form == 0 && below(random, 2);
     operation.is_counted = model->is_bound && operation.bytes > 0;
     return operation;
 }
@@ -56,11 +57,24 @@ static void issue(struct model *model) {
     uint64_t *sum = &model->window->sum;
     if (op.bytes > 0 && slot->armed > 0) return;
     if (op.bytes > 0 && slot->needs_fence) fence(model);
-    if (op.bytes == 0) shmem_ctx_uint64_atomic_add(model->ctx, sum, op.term, op.pe);
+    if (op.is_float) shmemx_ctx_double_atomic_add(model->ctx, &model->window->extremes.total, op.term / 4.0, op.pe);
+    else if (op.bytes == 0) shmem_ctx_uint64_atomic_add(model->ctx, sum, op.term, op.pe);
     else if (op.term) shmem_ctx_putmem_signal_nbi(model->ctx, dest, op.data, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe);
     else if (below(&model->random, 2)) shmem_ctx_putmem(model->ctx, dest, op.data, op.bytes, op.pe);
     else shmem_ctx_putmem_nbi(model->ctx, dest, op.data, op.bytes, op.pe);
     note_issued(model, &op);
+}
+
+static void push_extremes(struct model *model) {
+    int pe = below(&model->random, n_pes);
+    struct extremes *words = &model->window->extremes, *expected = &model->extremes[pe];
+    int low = expected->least + 5 - (int)below(&model->random, 10);
+    float high = expected->greatest - 2.5f + below(&model->random, 6);
+    shmemx_atomic_min(model->ctx, &words->least, low, pe);
+    if (below(&model->random, 2)) shmemx_atomic_max(model->ctx, &words->greatest, high, pe);
+    else fence(model), CHECK(shmemx_atomic_fetch_max(model->ctx, &words->greatest, high, pe) == expected->greatest);
+    if (low < expected->least) expected->least = low;
+    if (high > expected->greatest) expected->greatest = high;
 }
 
 static void arm(struct model *model) {
@@ -74,7 +88,10 @@ static void arm(struct model *model) {
     if (counter->n_armed == MOST_ARMED) return;
     op.threshold = (follows ? slot->threshold : counter->promised) + below(&model->random, 4);
     if (op.bytes > 0 && slot->needs_fence) fence(model);
-    if (op.bytes == 0)
+    if (op.is_float)
+        shmemx_double_atomic_add_triggered(model->ctx, &model->window->extremes.total, op.term / 4.0, op.pe,
+                                           counter->handle, op.threshold);
+    else if (op.bytes == 0)
         shmemx_uint64_atomic_add_triggered(model->ctx, sum, op.term, op.pe, counter->handle, op.threshold);
     else if (op.term)
         shmemx_putmem_signal_triggered(model->ctx, dest, op.data, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe,
@@ -178,6 +195,8 @@ static void verify_memory(struct model *model) {
     static _Thread_local unsigned char actual[SLOT_BYTES];
     int pe = below(&model->random, n_pes);
     CHECK(shmem_ctx_uint64_atomic_fetch(model->ctx, &model->window->sum, pe) == model->sums[pe]);
+    shmem_ctx_getmem(model->ctx, actual, &model->window->extremes, sizeof(struct extremes), pe);
+    CHECK(memcmp(actual, &model->extremes[pe], sizeof(struct extremes)) == 0);
     for (int slot = 0; slot < SLOTS; slot++) {
         shmem_ctx_getmem(model->ctx, actual, model->window->slots[slot], SLOT_BYTES, pe);
         CHECK(memcmp(actual, model->slots[pe][slot].expected, SLOT_BYTES) == 0);
@@ -208,11 +227,14 @@ static void start_collective(struct model *model) {
     long *source = model->own->sources[model->n_started], *result = model->own->results[model->n_started];
     long base = below(&model->shared_random, 1 << 20), *expected = &model->expected_results[model->n_started++];
     int root = below(&model->shared_random, n_pes);
+    int kind = below(&model->shared_random, 6);
     for (int pe = 0; pe < n_pes; pe++) source[pe] = base + 100 * me + pe;
+    /* Each of the four 16-bit floats in this word is 2 on the root, and 1 elsewhere. */
+    if (kind == 4) source[0] = me == root ? 0x4000400040004000 : 0x3c003c003c003c00;
     *expected = result[0] = -1;
     /* Every member's result is ready. This is also a blocking collective among the others. */
     shmem_team_sync(model->team);
-    switch (below(&model->shared_random, 5)) {
+    switch (kind) {
     case 0: shmemx_team_sync_nb(model->team, done); break;
     case 1:
         shmemx_broadcastmem_nb(model->team, result, source, sizeof(long), root, done);
@@ -230,6 +252,10 @@ static void start_collective(struct model *model) {
         *expected = base + 100 * root + me;
         break;
     }
+    case 4:
+        shmemx_half_prod_reduce_nb(model->team, (shmemx_half_t *)result, (shmemx_half_t *)source, 4, done);
+        *expected = 0x4000400040004000;
+        break;
     default:
         shmemx_long_sum_reduce_nb(model->team, result, source, 1, done);
         *expected = n_pes * (base + 50 * (n_pes - 1));
@@ -277,6 +303,7 @@ static void *play(void *argument) {
     static void (*const steps[])(struct model *) = {
         issue, issue, issue, issue, issue, issue, arm, arm, arm, arm, arm, arm, arm, arm, raise_by_hand, raise_by_hand,
         raise_by_hand, raise_by_hand, fence, fence, await_puts, finish_collectives, cancel, bind, verify,
+        push_extremes, push_extremes,
     };
     struct model *model = argument;
     for (enum source source = 0; source < SOURCES; source++) create_counter(model, source);

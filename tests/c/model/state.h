@@ -12,10 +12,18 @@ enum { MOST_PES = 8, THREADS = 2, SLOTS = 3, SLOT_BYTES = 70000, MOST_ARMED = 64
 /* What raises a counter. */
 enum source { BY_PROGRAM, BY_SIGNAL, BY_PUTS, BY_COLLECTIVES, SOURCES };
 
+/* Atomics on these commute, since every term of the total is a small multiple of a quarter. */
+struct extremes {
+    int least;
+    float greatest;
+    double total;
+};
+
 /* One thread's memory on one PE. */
 struct window {
     unsigned char slots[SLOTS][SLOT_BYTES];
     uint64_t sum, claimed_sum;
+    struct extremes extremes;
 };
 
 /* What a thread keeps in symmetric memory for itself. */
@@ -32,6 +40,8 @@ struct operation {
     size_t bytes;
     const unsigned char *data;
     uint64_t term, threshold;
+    /* The term goes, in quarters, to the floating-point total instead. */
+    int is_float;
 };
 
 struct slot {
@@ -62,6 +72,7 @@ struct model {
     uint64_t random, shared_random;
     struct slot slots[MOST_PES][SLOTS];
     uint64_t sums[MOST_PES];
+    struct extremes extremes[MOST_PES];
     struct counter counters[SOURCES];
     /* What the non-blocking collectives that are under way must leave in the first word of their results. */
     long expected_results[MOST_STARTED];
@@ -84,7 +95,8 @@ static void note_issued(struct model *model, const struct operation *operation) 
     struct slot *slot = &model->slots[operation->pe][operation->slot];
     memcpy(slot->expected, operation->data, operation->bytes);
     slot->needs_fence |= operation->bytes > 0;
-    model->sums[operation->pe] += operation->term;
+    if (operation->is_float) model->extremes[operation->pe].total += operation->term / 4.0;
+    else model->sums[operation->pe] += operation->term;
     model->counters[BY_PUTS].promised += operation->is_counted;
 }
 

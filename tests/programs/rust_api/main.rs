@@ -7,6 +7,7 @@ mod collectives;
 mod counters;
 mod environment;
 mod events;
+mod graphs;
 mod mistakes;
 mod outages;
 mod panics;
@@ -26,6 +27,11 @@ const WORKING: &[(&str, Program)] = &[
     ("phases", transfers::phases),
     ("leaked_contexts", transfers::leaked_contexts),
     ("distributed", transfers::distributed),
+    ("graph_atomics", graphs::atomics),
+    ("halves", graphs::halves),
+    ("atomic_arrays", graphs::atomic_arrays),
+    ("distributed_phases", graphs::distributed),
+    ("loans", graphs::loans),
     ("workers", transfers::workers),
     ("bound", counters::bound),
     ("chained_triggers", counters::chained_triggers),

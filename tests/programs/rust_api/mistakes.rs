@@ -20,6 +20,12 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         "arrays_differ" => drop(if is_odd { first } else { second }.into_exclusive()),
         "phases_differ" if is_odd => drop(first.into_frozen()),
         "phases_differ" => drop(first.into_exclusive()),
+        "cells_differ" if is_odd => drop(first.into_frozen().into_atomic()),
+        "cells_differ" => drop(first.into_frozen().into_shared()),
+        "distributed_phases_differ" => {
+            let array = Distributed::<Slot<u8>>::new(world, 9, Distribution::Block)?;
+            if is_odd { drop(array.into_frozen()) } else { drop(array.into_exclusive()) }
+        }
         "barrier_for_phase" if is_odd => world.barrier(),
         "barrier_for_phase" => {
             let _own = first.into_exclusive();
@@ -41,6 +47,9 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         "bad_index" => {
             let array = Distributed::<Slot<u8>>::new(world, 9, Distribution::Block)?;
             array.scatter(&[8 + me], &[1]);
+        }
+        "bad_global_range" => {
+            drop(Distributed::<Slot<u8>>::new(world, 9, Distribution::Cyclic)?.get_range(2..9 + me));
         }
         "bad_position" => {
             _ = Distributed::<Slot<u8>>::new(world, 9, Distribution::Block)?.global_index(4);

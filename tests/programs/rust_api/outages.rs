@@ -60,6 +60,13 @@ pub fn lose(call: &str, world: &World) -> Result<()> {
         "atomic_get" => _ = words.get(1),
         "gather" => _ = slots.gather(&[0, 1]),
         "atomic_gather" => _ = words.gather(&[0, 1]),
+        "range" => _ = words.get_range(..),
+        "loan" => {
+            let mut value = [0];
+            let outcome = world.scope(|scope| scope.start_get(&mut value, slots.local(), 1).wait().map(drop));
+            assert_eq!(outcome.map_err(|error| error.kind()), Err(ErrorKind::OperationFailed));
+            world.exit_all(42);
+        }
         "put_after_drop" => {
             drop(done);
             slots.set(1, 8);

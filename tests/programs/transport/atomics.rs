@@ -42,8 +42,22 @@ pub fn on_one_word(rig: &Rig) {
             };
         }
         post(context, word(7), Atomic::Add(work_ids), 0);
+        // More at once than a lane lets race, if they become compare-swaps of the adapter.
+        (0..2 * ROUNDS).for_each(|_| post(context, word(9), Atomic::FloatAdd(0.5_f64.to_bits()), 0));
+        for step in 1..=2 * ROUNDS {
+            post(context, word(10), Atomic::SignedMin((step * pes + rig.pe as u64).wrapping_neg()), 0);
+            // Each maximum is what the word holds at least, so it changes nothing and must undo no addition.
+            let before = atomic(context, word(11).as_ptr(), Atomic::Add(1), 0);
+            post(context, word(11), Atomic::UnsignedMax(before + 1), 0);
+        }
         rig.barrier();
         let total = ROUNDS * pes;
+        let [sum, least, count] =
+            [9, 10, 11].map(|index| atomic(context, word(index).as_ptr(), Atomic::Fetch, 0));
+        assert_eq!(
+            (f64::from_bits(sum), least.wrapping_neg(), count),
+            (total as f64, 2 * total + pes - 1, 2 * total)
+        );
         let mut seen = [0u64; 9];
         for (index, seen) in seen.iter_mut().enumerate() {
             // SAFETY: the results outlive the quiet.

@@ -8,6 +8,7 @@ use super::network::{Network, WORKERS};
 use super::pe::{Pe, Setup, Worker, heap_address};
 use crate::memory::{Atomic, Buffer, Strided};
 use crate::peer::{CompletionHandle, Drive, LocalCompletion, Operation};
+use std::cmp::{max_by_key, min_by_key};
 
 const SLOTS: usize = 3;
 /// A slot's data, then its signal word.
@@ -143,7 +144,13 @@ impl Program {
                 let mut word = [0u8; 8];
                 word[..width].copy_from_slice(&slot.expected[..width]);
                 let old = u64::from_le_bytes(word);
-                let (update, new) = match random.u8(..8) {
+                let spare = 64 - 8 * width as u32;
+                let (unsigned, signed) = (|bits: &u64| bits << spare, |bits: &u64| (bits << spare) as i64);
+                let float = |bits: u64| {
+                    if width == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) }
+                };
+                let beats = |is_better: bool| !float(value).is_nan() && (is_better || float(old).is_nan());
+                let (update, new) = match random.u8(..15) {
                     0 => (Atomic::Fetch, old),
                     1 => (Atomic::Swap(value), value),
                     2 => (Atomic::CompareSwap { expected: old, new: value }, value),
@@ -151,6 +158,24 @@ impl Program {
                     4 => (Atomic::Add(value), old.wrapping_add(value)),
                     5 => (Atomic::And(value), old & value),
                     6 => (Atomic::Or(value), old | value),
+                    7 => (Atomic::UnsignedMin(value), min_by_key(old, value, unsigned)),
+                    8 => (Atomic::UnsignedMax(value), max_by_key(old, value, unsigned)),
+                    9 => (Atomic::SignedMin(value), min_by_key(old, value, signed)),
+                    10 => (Atomic::SignedMax(value), max_by_key(old, value, signed)),
+                    11 => {
+                        (Atomic::FloatMin(value), if beats(float(value) < float(old)) { value } else { old })
+                    }
+                    12 => {
+                        (Atomic::FloatMax(value), if beats(float(value) > float(old)) { value } else { old })
+                    }
+                    // Which NaN a sum gives is up to the CPU.
+                    13 if !(float(old) + float(value)).is_nan() => {
+                        let sum = float(old) + float(value);
+                        (
+                            Atomic::FloatAdd(value),
+                            if width == 4 { (sum as f32).to_bits().into() } else { sum.to_bits() },
+                        )
+                    }
                     _ => (Atomic::Xor(value), old ^ value),
                 };
                 slot.expected[..width].copy_from_slice(&new.to_le_bytes()[..width]);
