@@ -108,7 +108,7 @@ fn a_failed_read_of_a_distributed_array_ends_the_job_though_a_counter_is_bound()
 #[test]
 fn a_failed_get_gives_its_loan_an_error() {
     let outcome = job("lost_loan").nodes(2).run();
-    assert_eq!(outcome.status.code(), Some(42), "{outcome}");
+    assert_eq!(outcome.stdout, "the loan has failed\n", "{outcome}");
 }
 
 #[test]

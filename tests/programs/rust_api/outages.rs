@@ -15,10 +15,7 @@ pub fn slow_drop(world: &World) -> Result<()> {
     let target = Pid::from_raw(world.broadcast_value(getpid().as_raw_pid(), 1)).expect("a process");
     world.barrier();
     if world.pe() == 0 {
-        kill_process(target, Signal::STOP).expect("PE 1 is ours");
-        while !is_stopped(target) {
-            thread::yield_now();
-        }
+        stop(target);
         let context = world.private_context();
         context.put_value(&data[0], 7, 1);
         thread::scope(|threads| {
@@ -34,15 +31,20 @@ pub fn slow_drop(world: &World) -> Result<()> {
     Ok(())
 }
 
-fn is_stopped(process: Pid) -> bool {
-    let status = fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap();
-    status.contains("State:\tT")
+fn stop(process: Pid) {
+    kill_process(process, Signal::STOP).expect("PE 1 is ours");
+    let status = || fs::read_to_string(format!("/proc/{}/status", process.as_raw_pid())).unwrap();
+    while !status().contains("State:\tT") {
+        thread::yield_now();
+    }
 }
 
-/// PE 0 makes a call that cannot reach PE 1 and cannot return an error, so it must end the job.
+/// PE 0 makes a call that cannot reach PE 1 and cannot return an error, so it must end the job. Only a loan
+/// has an error to return.
 pub fn lose(call: &str, world: &World) -> Result<()> {
     let slots = Distributed::<Slot<u64>>::new(world, 2, Distribution::Block)?;
     let words = Distributed::<Atomic<u64>>::new(world, 2, Distribution::Block)?;
+    let other = Pid::from_raw(world.broadcast_value(getpid().as_raw_pid(), 1)).expect("a process");
     // A failure of the runtime's own operations would end the job too early.
     tally::raw::context::quiet_all("lose");
     words.local()[0].set(1);
@@ -52,6 +54,10 @@ pub fn lose(call: &str, world: &World) -> Result<()> {
     world.wait_for(|| (words.get(1) == 1).then_some(()));
     let done = world.counter();
     world.bind(&[Event::Put, Event::Get, Event::Atomic], &done);
+    if call == "loan" {
+        // PE 1 would otherwise end the job before this PE has seen its error.
+        stop(other);
+    }
     cut_connections();
     slots.set(1, 7);
     assert_eq!(done.wait(1).map_err(|error| error.kind()), Err(ErrorKind::OperationFailed));
@@ -65,7 +71,9 @@ pub fn lose(call: &str, world: &World) -> Result<()> {
             let mut value = [0];
             let outcome = world.scope(|scope| scope.start_get(&mut value, slots.local(), 1).wait().map(drop));
             assert_eq!(outcome.map_err(|error| error.kind()), Err(ErrorKind::OperationFailed));
-            world.exit_all(42);
+            println!("the loan has failed");
+            kill_process(other, Signal::CONT).expect("PE 1 is ours");
+            world.exit_all(1);
         }
         "put_after_drop" => {
             drop(done);
