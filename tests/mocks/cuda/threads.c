@@ -2,7 +2,7 @@
  * ends at a barrier, after a while, or when it goes round a loop that polls memory. Warps do not move in step. */
 #include "ptx.h"
 
-enum { RESIDENT_BLOCKS = 4, TURN = 256, ROUNDS_OF_HOLDING = 20 };
+enum { RESIDENT_BLOCKS = 4, TURN = 256, ROUNDS_OF_HOLDING = 32 };
 
 static void set_coordinates(uint64_t *registers, uint64_t index, const unsigned *sizes) {
     for (int axis = 0; axis < 3; index /= sizes[axis++])
@@ -150,7 +150,7 @@ static void run_round(struct block *block) {
 
 static void run_grid(struct run *run, struct block *blocks, unsigned resident, uint64_t total, const uint64_t *initial) {
     uint64_t started = 0;
-    for (unsigned idle_rounds = 0, live = 1; (live || started < total) && !run->context->sticky_error;) {
+    for (unsigned rounds = 1, idle_rounds = 0, live = 1; (live || started < total) && !run->context->sticky_error; rounds++) {
         run->has_progressed = false;
         live = 0;
         for (struct block *block = blocks; block < blocks + resident; block++) {
@@ -159,7 +159,7 @@ static void run_grid(struct run *run, struct block *blocks, unsigned resident, u
             if (block->live)
                 run_round(block);
             /* A store arrives in the end, even with no fence. */
-            if (idle_rounds == ROUNDS_OF_HOLDING)
+            if (rounds % ROUNDS_OF_HOLDING == 0)
                 publish_all(block);
             live += block->live;
         }

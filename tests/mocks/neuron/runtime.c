@@ -123,9 +123,7 @@ EXPORT unsigned nrt_get_dmabuf_fd_v2(uint64_t address, uint64_t bytes, int *desc
     struct device_window window;
     enum memory_kind kind = stand_in_window_at((void *)(address - address % PAGE), bytes + address % PAGE, &window);
     ENTER();
-    if (!number_option("DMA_BUF", 1))
-        return NRT_RESOURCE;
-    if (kind != NEURON_MEMORY)
+    if (kind != NEURON_MEMORY || !number_option("DMA_BUF", 1))
         return NRT_INVALID;
     *descriptor = make_dma_buf(&window);
     *offset = address % PAGE;

@@ -2,3 +2,4 @@
 
 mod runtime;
 mod stand_ins;
+mod toolkit;
