@@ -8,6 +8,7 @@ mod base;
 mod bootstrap;
 mod collective;
 mod context;
+mod device;
 mod diagnostics;
 mod fabric;
 mod fatal;

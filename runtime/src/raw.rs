@@ -24,6 +24,13 @@ pub mod counter {
     pub use crate::peer::counter::{Counter, Counts, Hold, PeerCounter};
 }
 
+pub mod device {
+    pub use crate::device::{
+        Stream, allocate, allocate_aligned, allocate_zeroed, describe, free, open, try_allocate,
+    };
+    pub use crate::memory::device::{Device, DeviceKind, DmaBuf, current};
+}
+
 pub mod error {
     pub use crate::base::error::Routine;
 }
@@ -106,7 +113,7 @@ pub mod team {
 pub mod triggered {
     pub use crate::context::Action;
     pub use crate::progress::background::{issue_due, read_counter};
-    pub use crate::symmetric::triggered::{arm, cancel_from};
+    pub use crate::symmetric::triggered::{arm, cancel_from, counter_on_signal};
 }
 
 pub mod wait {

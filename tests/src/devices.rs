@@ -24,6 +24,11 @@ impl Driver {
         }
     }
 
+    /// Whether `TEST_DEVICE=real` asks for the machine's own GPU in place of CUDA's stand-in.
+    pub fn is_real() -> bool {
+        std::env::var_os("TEST_DEVICE").is_some_and(|device| device == "real")
+    }
+
     /// The stand-in, which is built on first use. Its directory holds no other library.
     pub fn stand_in(self) -> PathBuf {
         let soname = if self == Self::Cuda { "libcuda.so.1" } else { "libnrt.so.1" };
@@ -49,10 +54,22 @@ impl Driver {
 
     /// `job` on the stand-in, with options such as `("PEER_ACCESS", "0")` or `("FAIL_PE1", "cuMemCreate:2")`.
     pub fn on(self, job: Job, options: &[(&str, &str)]) -> Job {
+        if self == Self::Cuda && Self::is_real() {
+            return job;
+        }
         let prefix = format!("TEST_{}_", self.name().to_uppercase());
         let job = job.library_directory(self.stand_in().parent().unwrap());
         options.iter().fold(job, |job, (name, value)| job.env(format!("{prefix}{name}"), value))
     }
+}
+
+/// Whether the drivers are stand-ins, which a test can configure; skips if not.
+#[track_caller]
+pub fn has_stand_ins() -> bool {
+    if Driver::is_real() {
+        crate::skip("it needs a stand-in for the driver");
+    }
+    !Driver::is_real()
 }
 
 /// Like [`compile_c`], for a program that calls the CUDA driver through `tests/c/device/driver.h`.

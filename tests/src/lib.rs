@@ -8,7 +8,7 @@ mod process;
 mod requirements;
 mod stage;
 
-pub use devices::{Driver, compile_with_cuda, device_calls};
+pub use devices::{Driver, compile_with_cuda, device_calls, has_stand_ins};
 pub use job::Job;
 pub use links::Links;
 pub use outcome::Outcome;

@@ -36,7 +36,7 @@ pub unsafe fn from_signal(routine: Routine, word: *mut u64, handle: *mut Counter
         fatal(routine, format_args!("{word:p} is not an aligned word of symmetric memory"));
     }
     // SAFETY: the word outlives the counter, by the caller's promise.
-    unsafe { hand_out(routine, Counter::from_signal(word), handle) }
+    unsafe { hand_out(routine, triggered::counter_on_signal(word), handle) }
 }
 
 pub unsafe fn destroy(routine: Routine, handle: CounterHandle) {

@@ -13,6 +13,7 @@ mod atomics;
 mod collectives;
 mod contexts;
 mod counters;
+mod device;
 mod handles;
 mod heap;
 mod locks;

@@ -27,7 +27,7 @@ fn number_of(level: ThreadLevel) -> i32 {
     THREAD_LEVELS.iter().find(|(_, known)| *known == level).map_or(SHMEM_THREAD_SINGLE, |(number, _)| *number)
 }
 
-fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
+fn start(routine: Routine, level: ThreadLevel, expects_device: bool) -> tally::Result<ThreadLevel> {
     static HOOKS: Once = Once::new();
     HOOKS.call_once(|| {
         instrument::set_element_alignment(element_alignment);
@@ -36,23 +36,27 @@ fn start(routine: Routine, level: ThreadLevel) -> tally::Result<ThreadLevel> {
             bootstrap::abort(1)
         }));
     });
-    lifecycle::init(routine, level, JobConfig::from_environment(Language::C)?)
+    let mut config = JobConfig::from_environment(Language::C)?;
+    config.expects_device = expects_device;
+    lifecycle::init(routine, level, config)
 }
 
 /// Programs that use threads without asking for them are common, so this asks for the highest level.
 pub fn init(routine: Routine) {
-    start(routine, ThreadLevel::Multiple).unwrap_or_else(|error| fatal(routine, error));
+    start(routine, ThreadLevel::Multiple, false).unwrap_or_else(|error| fatal(routine, error));
 }
 
 pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) -> i32 {
-    let Some(&(_, level)) = THREAD_LEVELS.iter().find(|(number, _)| *number == requested) else {
+    let modes = requested & (SHMEM_DEVICE_HOST_INIT | SHMEM_DEVICE_KERNEL_INIT);
+    let Some(&(_, level)) = THREAD_LEVELS.iter().find(|(number, _)| *number == requested & !modes) else {
         fatal(routine, format_args!("{requested} is not a thread level; give a SHMEM_THREAD_* constant"))
     };
-    match start(routine, level) {
+    match start(routine, level, modes != 0) {
         Ok(level) => {
+            let modes = crate::device::provide(routine, modes);
             // SAFETY: a pointer that is not null is the user's own variable.
             if let Some(provided) = unsafe { provided.as_mut() } {
-                *provided = number_of(level);
+                *provided = number_of(level) | modes;
             }
             0
         }

@@ -9,14 +9,18 @@ use tally::raw::{instrument, triggered};
 
 pub struct UserCounter {
     counter: Counter,
-    /// If the counter reads a word of the heap, the job that the heap belongs to.
+    /// If the counter reads a word of a heap, the job that the heap belongs to.
     heap_generation: Option<u32>,
     _hold: Hold,
 }
 
 impl UserCounter {
     pub fn new(counter: Counter) -> Self {
-        let is_in_heap = |word: *const u64| LOCAL_SEGMENTS.offset_in(Segment::Heap, word.cast(), 1).is_some();
+        let is_in_heap = |word: *const u64| {
+            LOCAL_SEGMENTS
+                .locate(word.cast(), 1)
+                .is_some_and(|at| matches!(at.segment, Segment::Heap | Segment::Device))
+        };
         let heap_generation = counter.signal_word().is_some_and(is_in_heap).then(context::generation);
         Self { _hold: Hold::on(&counter), counter, heap_generation }
     }

@@ -8,7 +8,7 @@ use tally::raw::wait_until::{self, Comparison, Targets, WaitSet, Waitable};
 use crate::constants::*;
 
 #[inline(always)]
-fn comparison(routine: Routine, cmp: i32) -> Comparison {
+pub fn comparison(routine: Routine, cmp: i32) -> Comparison {
     match cmp {
         SHMEM_CMP_EQ => Comparison::Eq,
         SHMEM_CMP_NE => Comparison::Ne,

@@ -132,7 +132,7 @@ impl<M> Context<'_, M> {
     pub(super) fn open(routine: Routine, members: &Members, pe: usize, options: Options) -> Self {
         static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
         let owner = Owner(NEXT_KEY.fetch_add(1, Ordering::Relaxed));
-        let owned = Arc::new(context::Context::new(routine, members.clone(), options));
+        let owned = context::Context::new(routine, members.clone(), options);
         // SAFETY: `OPEN` keeps it until this handle drops or finalize ends every borrow of the world.
         let core: Lent<context::Context> = unsafe { Lent::new(&owned) };
         OPEN.lock().insert(owner.0, owned);

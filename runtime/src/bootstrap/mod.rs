@@ -3,6 +3,7 @@
 
 mod admission;
 mod choice;
+mod descriptor_exchange;
 mod directory;
 mod ending;
 mod error;
@@ -23,6 +24,7 @@ mod socket;
 mod tests;
 
 pub use choice::LauncherChoice;
+pub(crate) use descriptor_exchange::{Delivery, DescriptorExchange};
 pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;

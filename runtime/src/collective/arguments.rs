@@ -192,12 +192,23 @@ impl<'a> Arguments<'a> {
     }
 
     fn naming_buffers(&self, bytes: usize, call: CallSummary) -> CallSummary {
-        let name = |address: *const u8, [in_heap, in_globals]: [&'static str; 2]| {
+        let name = |address: *const u8, [in_heap, in_globals, on_device]: [&'static str; 3]| {
             let place = LOCAL_SEGMENTS.locate(address, 1).filter(|_| bytes > 0)?;
-            Some((if place.segment == Segment::Heap { in_heap } else { in_globals }, place.offset))
+            let label = match place.segment {
+                Segment::Heap => in_heap,
+                Segment::Device => on_device,
+                _ => in_globals,
+            };
+            Some((label, place.offset))
         };
-        call.and(name(self.buffers.dest, ["dest's heap offset", "dest's offset in the globals"]))
-            .and(name(self.buffers.source, ["source's heap offset", "source's offset in the globals"]))
+        call.and(name(
+            self.buffers.dest,
+            ["dest's heap offset", "dest's offset in the globals", "dest's device heap offset"],
+        ))
+        .and(name(
+            self.buffers.source,
+            ["source's heap offset", "source's offset in the globals", "source's device heap offset"],
+        ))
     }
 }
 

@@ -5,6 +5,7 @@ use half::{bf16, f16};
 
 use super::vectors::{ReduceOp, combine};
 use crate::memory::reduction::{BuiltIn, Element, Operator};
+use crate::memory::{self, Buffer};
 
 /// The size limit of a reduction's element. The inbox must hold one element for each round.
 pub const MAX_ELEMENT_BYTES: usize = 96;
@@ -207,10 +208,43 @@ impl Reduction {
     /// Each pointer spans `bytes`, a whole number of elements; `out` is an input or disjoint from both.
     #[inline]
     pub(crate) unsafe fn apply(&self, out: *mut u8, left: *const u8, right: *const u8, bytes: usize) {
+        if memory::device::is_in_use() {
+            // SAFETY: the caller's promise.
+            return unsafe { self.apply_anywhere([out, left.cast_mut(), right.cast_mut()], bytes) };
+        }
         // Avoid the division for a single element.
         let count = if bytes == self.element_bytes { 1 } else { bytes / self.element_bytes };
         // SAFETY: the caller's promise.
         unsafe { (self.combine)(out, left, right, count) }
+    }
+
+    /// Has the device combine vectors of which any is in its memory. If it has no kernel for that, the CPU combines copies.
+    #[cold]
+    #[inline(never)]
+    unsafe fn apply_anywhere(&self, operands: [*mut u8; 3], bytes: usize) {
+        const PIECE_BYTES: usize = 1 << 20;
+        let buffers @ [out, left, right] = operands.map(|start| Buffer::at(start).unwrap_or(Buffer::EMPTY));
+        // SAFETY: the caller's promise, and the copies hold a piece of whole elements.
+        unsafe {
+            if !buffers.into_iter().any(Buffer::is_on_device) {
+                return (self.combine)(operands[0], operands[1], operands[2], bytes / self.element_bytes);
+            }
+            if self.built_in.is_some_and(|how| out.combine_on_device([left, right], bytes, how)) {
+                return;
+            }
+            let piece = self.round_down(PIECE_BYTES);
+            let mut copies = vec![0u128; 2 * piece.min(bytes).div_ceil(size_of::<u128>())];
+            let (half, start) = (copies.len() / 2, copies.as_mut_ptr());
+            let [sum, other] = [start, start.add(half)].map(|copy| copy.cast::<u8>());
+            for offset in (0..bytes).step_by(piece) {
+                let ([out, left, right], length) =
+                    (operands.map(|it| it.wrapping_add(offset)), piece.min(bytes - offset));
+                memory::copy_anywhere(sum, left, length);
+                memory::copy_anywhere(other, right, length);
+                (self.combine)(sum, sum, other, length / self.element_bytes);
+                memory::copy_anywhere(out, sum, length);
+            }
+        }
     }
 
     /// The most whole elements that fit in `bytes`, in bytes.

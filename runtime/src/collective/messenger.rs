@@ -81,7 +81,7 @@ pub(crate) struct JobMessenger<'a, const BLOCKING: bool> {
 pub(crate) type BlockingMessenger<'a> = JobMessenger<'a, true>;
 
 impl<const BLOCKING: bool> JobMessenger<'_, BLOCKING> {
-    async fn pending_until(&self, ready: impl Fn() -> bool) {
+    pub(super) async fn pending_until(&self, ready: impl Fn() -> bool) {
         poll_fn(|_| if ready() { Poll::Ready(()) } else { Poll::Pending }).await;
         if let Some(advanced) = self.advanced {
             advanced.set(true);

@@ -33,6 +33,7 @@ pub use blocking::{
     sync,
 };
 pub use kernels::{Arithmetic, Bitwise, Complex, MAX_ELEMENT_BYTES, Ordered, Reduction};
+pub(crate) use nonblocking::sync_nb_after;
 pub use nonblocking::{alltoall_nb, broadcast_nb, reduce_nb, sync_nb};
 pub use team::Team;
 pub(crate) use team::TeamResources;

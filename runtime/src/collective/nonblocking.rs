@@ -68,6 +68,21 @@ pub fn sync_nb(routine: Routine, team: &Team, done: &Counter) {
     );
 }
 
+/// [`sync_nb`], in which this member arrives only once `arrived` has risen.
+pub(crate) fn sync_nb_after(routine: Routine, team: &Team, arrived: Counter, done: &Counter) {
+    start(
+        routine,
+        team,
+        done,
+        true,
+        || CallSummary::new([]),
+        async move |state, messenger| {
+            messenger.pending_until(|| arrived.read() > 0).await;
+            state.sync(messenger).await
+        },
+    );
+}
+
 /// Starts a [`broadcast`](super::broadcast) that also fills the root's `dest`.
 ///
 /// # Safety

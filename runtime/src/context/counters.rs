@@ -97,7 +97,7 @@ pub(super) struct Bound {
 #[repr(align(128))]
 pub(super) struct ContextCounters {
     pub job: &'static Job,
-    /// In the order of the path table's peers.
+    /// In the order of the path table's peers, and then the staging peer.
     connections: Box<[Connection]>,
     /// One thread at a time uses the context.
     pub is_exclusive: bool,
@@ -115,16 +115,12 @@ static OPEN: Mutex<Vec<Weak<ContextCounters>>> = Mutex::new(Vec::new());
 
 impl ContextCounters {
     pub fn open(job: &'static Job, is_exclusive: bool, is_internal: bool) -> Arc<Self> {
-        let connections = job.paths.peers().iter().map(|peer| {
-            let ledger = Arc::new(Ledger::new(is_internal));
-            let unbound = PeerCounter::new(ledger.clone(), None);
-            Connection {
-                worker: UnsafeCell::default(),
-                ledger,
-                unbound,
-                is_synchronous: peer.is_synchronous(),
-            }
-        });
+        let connections =
+            job.paths.peers().iter().map(|peer| peer.is_synchronous()).chain([false]).map(|is_synchronous| {
+                let ledger = Arc::new(Ledger::new(is_internal));
+                let unbound = PeerCounter::new(ledger.clone(), None);
+                Connection { worker: UnsafeCell::default(), ledger, unbound, is_synchronous }
+            });
         let (is_bound, bound, starved, triggers) = Default::default();
         let connections = connections.collect();
         let counters = Arc::new(Self {
@@ -168,9 +164,27 @@ impl ContextCounters {
     /// The context's worker on a peer.
     #[inline(always)]
     pub fn worker(&self, peer: usize) -> &dyn Worker {
-        &**self.connections[peer]
-            .worker()
-            .get_or_init(|| self.job.paths.peers()[peer].worker(self.is_exclusive))
+        &**self.shared_worker(peer)
+    }
+
+    #[inline(always)]
+    fn shared_worker(&self, peer: usize) -> &Arc<dyn Worker> {
+        self.connections[peer].worker().get_or_init(|| self.open_worker(peer))
+    }
+
+    #[cold]
+    fn open_worker(&self, peer: usize) -> Arc<dyn Worker> {
+        match self.job.paths.peers().get(peer) {
+            Some(peer) => peer.worker(self.is_exclusive),
+            None => self.job.paths.staging_worker(|network| self.shared_worker(network).clone()),
+        }
+    }
+
+    /// Whether a fence has to wait, because no worker can order all that is in flight before all that may follow.
+    #[inline]
+    pub fn must_wait_to_fence(&self) -> bool {
+        self.job.paths.has_split_paths()
+            || !self.connections[self.job.paths.staging_index()].ledger.is_drained()
     }
 
     /// The workers that have operations of this context in flight.
@@ -196,13 +210,22 @@ impl ContextCounters {
             replaced.push(std::mem::replace(&mut bound.counters[kind], counter.cloned()));
             self.is_bound[kind].store(counter.is_some(), Release);
         }
-        publish(bound.counters.each_ref().map(|counter| match counter {
+        publish(self.bindings(&bound));
+    }
+
+    /// Tells `publish` the bindings again.
+    pub fn republish(&self, publish: impl FnOnce([Binding<'_>; 3])) {
+        publish(self.bindings(&self.bound.read()));
+    }
+
+    fn bindings<'a>(&self, bound: &'a Bound) -> [Binding<'a>; 3] {
+        bound.counters.each_ref().map(|counter| match counter {
             None => Binding::None,
             Some(counter) if self.is_exclusive || bound.retained.contains_key(&counter.identity()) => {
                 Binding::FastPath(counter)
             }
             Some(_) => Binding::SlowPath,
-        }));
+        })
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use super::signal::Signal;
 use crate::base::error::Routine;
 use crate::memory::{Atomic, Strided};
 use crate::peer::counter::PeerCounter;
-use crate::peer::{CompletionHandle, Operation, Worker};
+use crate::peer::{CompletionHandle, LocalCompletion, Operation, Worker};
 use crate::progress::background::{self, Deferred};
 
 /// A context may have this many due operations that its peers have no room for. Beyond that, arming one waits.
@@ -24,6 +24,11 @@ const MOST_DUE: usize = 1024;
 #[derive(Clone, Copy, Debug)]
 pub enum Action {
     Put {
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+    },
+    Get {
         dest: *mut u8,
         source: *const u8,
         bytes: usize,
@@ -47,11 +52,13 @@ impl Context {
     /// bound to this context now. `is_watching` says that it waits for a signal word.
     ///
     /// # Safety
-    /// A put's source stays valid until the put is complete or dropped.
+    /// A transfer's local buffer stays valid until the transfer is complete or dropped. The caller keeps its own handle
+    /// of `completion` until that has an outcome.
     pub(crate) unsafe fn defer<R>(
         &self,
         routine: Routine,
         (action, pe): (Action, i32),
+        completion: Option<Arc<LocalCompletion>>,
         is_watching: bool,
         hold: impl FnOnce(Box<dyn Deferred>) -> R,
     ) -> R {
@@ -63,6 +70,7 @@ impl Context {
             Action::Put { dest, source, bytes } => {
                 (Kind::Put, resolver.put(dest, source, Strided::contiguous(bytes)))
             }
+            Action::Get { dest, source, bytes } => (Kind::Get, resolver.later_get(dest, source, bytes)),
             Action::PutSignal { dest, source, bytes, signal } => {
                 (Kind::Put, resolver.put_signal(dest, source, bytes, signal))
             }
@@ -86,6 +94,7 @@ impl Context {
             peer,
             operation,
             bound,
+            completion,
             counters: counters.clone(),
             fences_before: counters.triggers.arm(is_watching),
             is_watching,
@@ -105,6 +114,7 @@ struct Armed {
     operation: Option<Operation>,
     /// The handle of the counter that was bound when it was armed, if one was.
     bound: Option<Arc<PeerCounter>>,
+    completion: Option<Arc<LocalCompletion>>,
     counters: Arc<ContextCounters>,
     /// How many fences and quiets its context had made when it was armed.
     fences_before: u64,
@@ -129,7 +139,7 @@ impl Armed {
         // Only the issuing thread uses this field.
         let oldest = &self.counters.triggers.oldest_unfenced;
         if oldest.load(Relaxed) < self.fences_before {
-            if self.counters.job.paths.has_split_paths() && self.counters.busy_workers().next().is_some() {
+            if self.counters.must_wait_to_fence() && self.counters.busy_workers().next().is_some() {
                 self.phase = Phase::Fencing { _hold: Starved::on(&self.counters) };
                 return false;
             }
@@ -154,12 +164,20 @@ impl Deferred for Armed {
         ResolvedCall { counters: &self.counters, pe: self.pe, peer: self.peer, operation: &self.operation }
             .fire(self);
         let handle = self.bound.as_ref().unwrap_or(&self.counters.connection(self.peer).unbound);
+        // SAFETY: whoever armed the operation keeps the completion, and this is its only handle.
+        let mut completion = self
+            .completion
+            .as_ref()
+            .map_or(CompletionHandle::ABSENT, |it| unsafe { CompletionHandle::waiting_on(it) });
         match &self.operation {
-            // SAFETY: whoever armed the operation lends its source until it is complete.
+            // SAFETY: whoever armed the operation lends its buffer until it is complete.
             Some(operation) => unsafe {
-                self.counters.worker(self.peer).post(self.pe, operation, handle, CompletionHandle::ABSENT);
+                self.counters.worker(self.peer).post(self.pe, operation, handle, completion);
             },
-            None => handle.succeed_at_once(),
+            None => {
+                handle.succeed_at_once();
+                completion.release(true);
+            }
         }
         true
     }

@@ -2,14 +2,17 @@
 
 use std::cell::UnsafeCell;
 use std::mem::offset_of;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
 
 use super::counters::{Binding, ContextCounters, Events, Kind};
 use super::members::Members;
 use super::observer::{Observer, Use};
 use crate::base::error::Routine;
+use crate::base::sweep::push_sweeping;
 use crate::instrument;
 use crate::job::{self, Job};
 use crate::memory::{Class, LOCAL_SEGMENTS, MappedSegments, Segment};
@@ -69,6 +72,8 @@ unsafe impl Sync for Context {}
 
 pub static DEFAULT: Context = Context::closed();
 static INTERNAL: Context = Context::closed();
+/// The contexts that the program has made.
+static CREATED: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
 #[inline(always)]
@@ -93,6 +98,7 @@ pub fn generation() -> u32 {
 /// No other thread is in the library.
 pub unsafe fn reset_static(job: Option<&'static Job>) {
     GENERATION.fetch_add(1, Relaxed);
+    CREATED.lock().clear();
     // SAFETY: passed on from our caller.
     unsafe { ContextCounters::close_all() };
     for (context, is_internal) in [(&DEFAULT, false), (&INTERNAL, true)] {
@@ -138,11 +144,16 @@ impl Context {
     }
 
     /// A context on which PEs are numbered as in `members`. It must not be used after finalize.
-    pub fn new(routine: Routine, members: Members, options: Options) -> Self {
-        Self::opened(routine, members, options, false)
+    pub fn new(routine: Routine, members: Members, options: Options) -> Arc<Self> {
+        // The lock is taken first, so that the context either sees an open device or is refreshed for it.
+        let mut created = CREATED.lock();
+        let context = Arc::new(Self::opened(routine, members, options, false));
+        push_sweeping(&mut created, Arc::downgrade(&context), |other| other.strong_count() > 0);
+        context
     }
 
     /// Like [`internal`], for a part of the runtime whose operations should not delay the collectives' quiets.
+    /// Its buffers must be in host memory.
     pub(crate) fn for_runtime(routine: Routine, members: Members) -> Self {
         Self::opened(routine, members, Options::default(), true)
     }
@@ -175,6 +186,12 @@ impl Context {
             let binding = match class {
                 _ if job.is_none() => Binding::SlowPath,
                 Class::WideAtomic if job.is_some_and(|job| !job.mapping.allows_wide_atomics()) => {
+                    Binding::SlowPath
+                }
+                // The local side of a transfer may be device memory, which only the slow path looks for.
+                Class::Any | Class::Put | Class::Get
+                    if job.is_some_and(|job| job.memory.device_heap().is_some()) =>
+                {
                     Binding::SlowPath
                 }
                 Class::Any if Kind::ALL.into_iter().all(is_unbound) => Binding::None,
@@ -226,6 +243,16 @@ impl Context {
         counters.bind(events, counter, |bindings| {
             self.set_fast_path(Some(counters.job), |kind| bindings[kind as usize])
         });
+    }
+}
+
+/// Closes the fast paths that the job no longer allows, in all of its contexts.
+pub(crate) fn refresh_fast_paths() {
+    let created: Vec<_> = CREATED.lock().iter().filter_map(Weak::upgrade).collect();
+    for context in created.iter().map(|context| &**context).chain([&DEFAULT, &INTERNAL]) {
+        let counters = &context.state("a context").counters;
+        counters
+            .republish(|bindings| context.set_fast_path(Some(counters.job), |kind| bindings[kind as usize]));
     }
 }
 

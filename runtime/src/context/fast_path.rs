@@ -274,6 +274,7 @@ impl Context {
         // SAFETY: see the module; a translated word is aligned and lies within a mapped segment.
         unsafe {
             if fetch.is_null()
+                || memory::device::is_in_use()
                 || self
                     .on_mapped_word(
                         dest,

@@ -21,6 +21,7 @@ mod trigger_counts;
 
 pub use counters::Events;
 pub use deferred::Action;
+pub(crate) use definition::refresh_fast_paths;
 pub use definition::{
     Context, DEFAULT, Options, default_context, destroy, generation, internal, reset_static,
 };

@@ -203,6 +203,7 @@ fn accesses(operation: Operation, pe: usize, is_blocking: bool) -> [Option<Memor
                 None,
             ]
         }
+        Operation::CopyWithin { .. } => unreachable!("no context posts a copy"),
         Operation::PutSignal { to, from, bytes, signal, .. } => [
             (bytes > 0).then(|| local(ArgumentRole::Source, Read, from, bytes)),
             (bytes > 0).then(|| remote(ArgumentRole::Dest, Write, to, bytes)),

@@ -29,7 +29,7 @@ impl Context {
             counters.await_triggers(routine, 0);
             fence(Release);
         }
-        if counters.job.paths.has_split_paths() {
+        if counters.must_wait_to_fence() {
             counters.await_completion(routine);
         } else {
             counters.busy_workers().for_each(Worker::fence);

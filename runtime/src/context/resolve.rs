@@ -107,6 +107,15 @@ impl Resolver<'_> {
         }
     }
 
+    /// A get that must not write `dest` yet.
+    pub fn later_get(self, dest: *mut u8, source: *const u8, bytes: usize) -> Option<Operation> {
+        (bytes > 0).then(|| Operation::Get {
+            to: self.local("dest", dest),
+            from: self.symmetric("source", source, bytes),
+            shape: Strided::contiguous(bytes),
+        })
+    }
+
     /// Reads a `const` variable from this PE's own copy, if that is the same on every PE.
     #[cold]
     #[inline(never)]

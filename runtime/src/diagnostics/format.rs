@@ -23,6 +23,8 @@ pub(super) struct PeProfile {
     pub shm_bytes: u64,
     pub packed_bytes: u64,
     pub direct_bytes: u64,
+    #[serde(default)]
+    pub device_bytes: u64,
     pub routines: BTreeMap<String, RoutineTime>,
     pub targets: Vec<Target>,
     pub sizes: Vec<SizeClass>,

@@ -199,7 +199,11 @@ fn paths(pes: &[PeProfile]) -> String {
     let rows = shares.map(|(name, amount)| {
         (name.to_owned(), amount, format!("{} ({:.1}%)", bytes(amount), amount as f64 / all * 100.0))
     });
-    bars("Paths", "The share of those bytes that each path carried.", &rows)
+    let on_device = match sum(|pe| pe.device_bytes) {
+        0 => String::new(),
+        amount => format!(" {} of them came from or went to device memory.", bytes(amount)),
+    };
+    bars("Paths", &format!("The share of those bytes that each path carried.{on_device}"), &rows)
 }
 
 pub(super) fn render(profile: &Profile) -> String {

@@ -41,7 +41,7 @@ pub(crate) fn start(job: &Job) -> Result<Option<ProfileFiles>> {
 }
 
 fn own_profile(job: &Job) -> PeProfile {
-    let Tallies { routines, targets, sizes, wait_ns, shm_bytes, net_bytes, direct_bytes } =
+    let Tallies { routines, targets, sizes, wait_ns, shm_bytes, net_bytes, direct_bytes, device_bytes } =
         tallies::close_job(job.paths.peers().iter().map(|peer| peer.rdma_bytes()).sum());
     let classes = sizes.into_iter().enumerate().filter(|&(_, operations)| operations > 0);
     PeProfile {
@@ -52,6 +52,7 @@ fn own_profile(job: &Job) -> PeProfile {
         shm_bytes,
         packed_bytes: net_bytes.saturating_sub(direct_bytes),
         direct_bytes,
+        device_bytes,
         routines: routines
             .into_iter()
             .map(|(name, [calls, ns])| (name.to_owned(), RoutineTime { calls, ns }))

@@ -1,7 +1,5 @@
 //! What a PE knows of its devices: which ones `TALLY_DEVICES` allows, how fast they are, and which are near its CPUs.
 
-use std::path::Path;
-
 use regex_lite::{Regex, RegexBuilder};
 
 use super::{Candidate, Rank};
@@ -114,7 +112,7 @@ impl Locality {
             name: candidate.device.clone(),
             network: candidate.network.clone(),
             speed: candidate.rate.map_or(unknown, |rate| (rate / 1_000_000) as u32),
-            is_near: candidate.sysfs.as_deref().is_some_and(|path| self.is_near(path)),
+            is_near: candidate.sysfs.as_deref().is_some_and(|path| machine::is_near(path, &self.cpus)),
         };
         candidates.into_iter().map(device).collect()
     }
@@ -131,14 +129,6 @@ impl Locality {
         } else {
             3
         }
-    }
-
-    fn is_near(&self, device: &Path) -> bool {
-        let list = descriptors::read_to_string(device.join("local_cpulist")).unwrap_or_default();
-        list.trim().split(',').any(|range| {
-            let (first, last) = range.split_once('-').unwrap_or((range, range));
-            matches!((first.parse(), last.parse()), (Ok(first), Ok(last)) if self.cpus.iter().any(|cpu| (first..=last).contains(cpu)))
-        })
     }
 }
 

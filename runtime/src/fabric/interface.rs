@@ -3,7 +3,7 @@
 use std::os::fd::RawFd;
 use std::sync::Arc;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::memory::{Buffer, MemoryDomain};
 
 /// Names an endpoint: a world PE, and one of its workers.
@@ -159,10 +159,13 @@ pub enum Sleep {
     Briefly,
 }
 
-/// The address by which a back end registers `memory`.
-pub(super) fn host_pointer(memory: Buffer) -> *mut u8 {
+/// The address by which a back end that reaches only host memory registers `memory`.
+pub(super) fn host_pointer(memory: Buffer, fabric: &str) -> Result<*mut u8> {
     match memory.domain() {
-        MemoryDomain::Host => memory.as_ptr(),
+        MemoryDomain::Host => Ok(memory.as_ptr()),
+        MemoryDomain::Device => {
+            Err(Error::new(ErrorKind::Fabric, format_args!("{fabric} cannot reach device memory")))
+        }
     }
 }
 

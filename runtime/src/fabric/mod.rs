@@ -26,3 +26,4 @@ pub use interface::*;
 pub(crate) use memlock::warn_of_fallback;
 pub use preview::{Preview, preview};
 pub use rails::{Network, Target, probe};
+pub(crate) use tcp::listen_on_loopback;

@@ -6,7 +6,7 @@ use super::event::{ArgumentRole, MemoryAccess, ProgramEvent, RmaOperation, Timin
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::job;
-use crate::memory::{GRANULE, LOCAL_SEGMENTS, Segment};
+use crate::memory::{GRANULE, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
 static ELEMENT_ALIGNMENT: OnceLock<fn(Routine) -> usize> = OnceLock::new();
 
@@ -51,7 +51,7 @@ fn overlap(first: &MemoryAccess, second: &MemoryAccess) -> bool {
     first_start < second_start + second.span() && second_start < first_start + first.span()
 }
 
-/// A buffer must be aligned for the routine's elements and, if it is in the heap, lie within one live block.
+/// A buffer must be aligned for the routine's elements and, if it is in a heap, lie within one live block.
 fn check_buffer(routine: Routine, access: &MemoryAccess) {
     // These two have a type of their own, whatever the routine's elements are.
     if !matches!(access.role, ArgumentRole::Signal | ArgumentRole::SyncArray) {
@@ -78,15 +78,20 @@ fn require_aligned(routine: Routine, role: &str, address: *const u8) {
 }
 
 fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) {
-    let Some(offset) = LOCAL_SEGMENTS.offset_in(Segment::Heap, address, 1) else { return };
-    let block = job::current(routine).memory.allocator().block_before(offset);
+    let Some(SymmetricAddress { segment, offset }) = LOCAL_SEGMENTS.locate(address, 1) else { return };
+    let memory = &job::current(routine).memory;
+    let (heap, block) = match (segment, memory.device_heap()) {
+        (Segment::Heap, _) => ("heap", memory.allocator().block_before(offset)),
+        (Segment::Device, Some(heap)) => ("device heap", heap.allocator().block_before(offset)),
+        _ => return,
+    };
     // Padding up to the next cache line counts as part of the block, so that a small overrun is reported as one.
     let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))
     else {
         fatal(
             routine,
             format_args!(
-                "{role} {address:p} is in no live block of the heap; it was freed, or is far past the end of one"
+                "{role} {address:p} is in no live block of the {heap}; it was freed, or is far past the end of one"
             ),
         );
     };

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use crate::memory::{LOCAL_SEGMENTS, Spacing, SymmetricAddress};
+use crate::memory::{Buffer, LOCAL_SEGMENTS, Spacing, SymmetricAddress};
 use crate::peer::counter::Counter;
 
 #[derive(Clone, Copy, Debug)]
@@ -193,6 +193,10 @@ impl MemoryAccess {
             Location::Local(address) => address,
             Location::Remote { at, .. } => LOCAL_SEGMENTS.start(at.segment).wrapping_add(at.offset),
         }
+    }
+
+    pub(super) fn is_on_device(&self) -> bool {
+        Buffer::at(self.address()).is_some_and(Buffer::is_on_device)
     }
 
     /// The distance from the first byte to the end of the last block.

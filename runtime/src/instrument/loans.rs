@@ -82,11 +82,11 @@ fn verify(quiet: Routine, context: &ObjectId) {
 /// # Safety
 /// The bytes are readable.
 unsafe fn digest(source: usize, bytes: usize) -> u64 {
-    let (mut hasher, mut buffer) = (DefaultHasher::new(), [0u8; 4096]);
+    let (mut hasher, mut buffer) = (DefaultHasher::new(), [0u8; 16 << 10]);
     for start in (0..bytes).step_by(buffer.len()) {
         let length = buffer.len().min(bytes - start);
         // SAFETY: part of the bytes; the copy tolerates the very race that is being looked for.
-        unsafe { crate::memory::copy(buffer.as_mut_ptr(), (source + start) as *const u8, length) };
+        unsafe { crate::memory::copy_anywhere(buffer.as_mut_ptr(), (source + start) as *const u8, length) };
         hasher.write(&buffer[..length]);
     }
     hasher.finish()

@@ -15,7 +15,7 @@ thread_local! {
 pub(super) fn consume(event: &ProgramEvent<'_>) {
     match event {
         ProgramEvent::Rma(operation) if operation.timing == Timing::Immediate => {
-            operation.accesses().for_each(check);
+            operation.accesses().filter(|access| !access.is_on_device()).for_each(check);
             if operation.access(ArgumentRole::Fetch).is_some_and(|fetch| fetch.until == Until::Quiet) {
                 HAS_FETCHED.set(true);
                 // On mapped memory the result is there at once, and a program can see that.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::event::{ProgramEvent, Timing};
+use super::event::{MemoryAccess, ProgramEvent, Timing};
 use crate::base::error::Routine;
 
 /// Class 0 counts empty operations, and class `k` those of `2^(k-1)` to `2^k - 1` bytes.
@@ -22,6 +22,8 @@ pub struct Tallies {
     pub net_bytes: u64,
     /// The part of `net_bytes` that took the RDMA lane.
     pub direct_bytes: u64,
+    /// The part of all those that had device memory on either side.
+    pub device_bytes: u64,
 }
 
 static TALLIES: Mutex<Tallies> = Mutex::new(Tallies {
@@ -32,6 +34,7 @@ static TALLIES: Mutex<Tallies> = Mutex::new(Tallies {
     shm_bytes: 0,
     net_bytes: 0,
     direct_bytes: 0,
+    device_bytes: 0,
 });
 
 fn add(pair: &mut [u64; 2], amount: u64) {
@@ -47,6 +50,9 @@ pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
         // A triggered operation counts when it fires, since it may be cancelled.
         ProgramEvent::Rma(operation) if operation.timing != Timing::Armed => {
             record_transfer(operation.pe, operation.bytes, operation.takes_net);
+            if operation.accesses().any(MemoryAccess::is_on_device) {
+                TALLIES.lock().device_bytes += operation.bytes as u64;
+            }
         }
         ProgramEvent::Mailed { pe, bytes, takes_net } => record_transfer(*pe, *bytes, *takes_net),
         _ => {}

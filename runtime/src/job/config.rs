@@ -20,6 +20,8 @@ pub struct JobConfig {
     pub remaps_globals: bool,
     /// Whether to handle SIGUSR1 (the hang report) and the crash signals, where the program has no handler.
     pub installs_signal_handlers: bool,
+    /// Whether each PE takes its accelerator before the network starts, which lets it choose adapters that suit that.
+    pub expects_device: bool,
     pub(crate) language: Language,
     /// What the settings were read from, for `SHMEM_INFO` and for warnings about misspelt names.
     pub(crate) environment: Environment,
@@ -36,6 +38,7 @@ impl JobConfig {
             // The Rust API has no way to name a global variable of another PE.
             remaps_globals: language == Language::C,
             installs_signal_handlers: true,
+            expects_device: false,
             language,
             environment,
         })

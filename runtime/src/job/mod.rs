@@ -1,6 +1,7 @@
 //! The running job as this PE sees it: its configuration, its symmetric memory and its peers.
 
 mod config;
+mod device_paths;
 mod paths;
 #[cfg(test)]
 mod scale;
@@ -19,7 +20,9 @@ use crate::bootstrap::{Exchange, Layout};
 use crate::fatal::{fatal, fatal_loss};
 use crate::memory::{LOCAL_SEGMENTS, Mapping, Memory, Segment};
 use crate::peer::Doorbell;
+use crate::peer::net::NetPeer;
 pub use config::JobConfig;
+pub(crate) use device_paths::DeviceNetwork;
 pub use paths::Paths;
 use termination::Termination;
 
@@ -33,6 +36,8 @@ pub struct Job {
     /// The number of PEs on the machine for each core that they may use, rounded up.
     pub(crate) pes_per_core: usize,
     pub paths: Paths,
+    /// The peer that reaches every PE, if the job has one, and its index in `paths`.
+    pub(crate) network: Option<(usize, Arc<NetPeer>)>,
     /// What the fast path may reach with loads and stores, before it looks at `paths`.
     pub mapping: Arc<Mapping>,
     pub(crate) doorbell: Arc<Doorbell>,
@@ -100,7 +105,7 @@ impl Job {
         let is_shared_in = |segment: Segment| {
             LOCAL_SEGMENTS.offset_in(segment, address, 1).is_some() && self.mapping.is_shared(segment)
         };
-        is_shared_in(Segment::Heap) || is_shared_in(Segment::Globals)
+        is_shared_in(Segment::Heap) || is_shared_in(Segment::Globals) || is_shared_in(Segment::Device)
     }
 
     /// Whether a short wait may simply spin on memory: there is no peer to poll, and no profile to time it for.

@@ -1,12 +1,15 @@
 //! The path table: for each PE and kind of access, which peer carries it.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::device_paths::{DeviceNetwork, DevicePaths};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::router::RelayDuty;
-use crate::memory::Segment;
-use crate::peer::{Access, Operation, Peer, Wakeups};
+use crate::memory::{Mapping, Segment};
+use crate::peer::{Access, Operation, Peer, Wakeups, Worker};
 
 /// How long a relay stays for PEs that have not left the job's last barrier.
 const RELAY_PATIENCE: Duration = Duration::from_secs(20);
@@ -22,7 +25,7 @@ const ACCESSES: [Access; 5] = [
     Access { segment: Segment::Globals, is_wide_atomic: true },
 ];
 
-/// An access's index in [`ACCESSES`].
+/// An access's index in [`ACCESSES`], if it is to host memory.
 #[inline(always)]
 fn column(access: Access) -> usize {
     access.segment as usize + 3 * usize::from(access.is_wide_atomic)
@@ -35,7 +38,8 @@ pub struct Paths {
     asynchronous: Box<[Arc<dyn Peer>]>,
     /// By world PE and by access, the peers that can carry it.
     table: Box<[[PeerSet; ACCESSES.len()]]>,
-    has_split_paths: bool,
+    has_split_paths: AtomicBool,
+    device: OnceLock<DevicePaths>,
     /// Set if packets pass through relays, of which this PE is one.
     relay_duty: Option<Arc<RelayDuty>>,
 }
@@ -65,7 +69,8 @@ impl Paths {
         Ok(Self {
             asynchronous: peers.iter().filter(|peer| !peer.is_synchronous()).cloned().collect(),
             peers: peers.into(),
-            has_split_paths: table.iter().any(is_split),
+            has_split_paths: table.iter().any(is_split).into(),
+            device: OnceLock::new(),
             table,
             relay_duty,
         })
@@ -79,18 +84,66 @@ impl Paths {
     /// The peers that need progress.
     #[inline]
     pub fn asynchronous(&self) -> &[Arc<dyn Peer>] {
-        &self.asynchronous
+        self.device.get().map_or(&self.asynchronous, |device| &device.asynchronous)
+    }
+
+    /// The index that contexts give the staging peer, which comes after all of [`Self::peers`].
+    #[inline]
+    pub(crate) fn staging_index(&self) -> usize {
+        self.peers.len()
+    }
+
+    /// A new worker of the staging peer. `worker_on` gives the same context's worker on another peer.
+    #[cold]
+    pub(crate) fn staging_worker(&self, worker_on: impl FnOnce(usize) -> Arc<dyn Worker>) -> Arc<dyn Worker> {
+        let network = self.device.get().and_then(|device| device.network.as_ref());
+        let DeviceNetwork { staging, index } =
+            network.expect("an operation has been given to the staging peer");
+        index.map_or_else(|| staging.worker(false), |index| staging.worker_over(worker_on(index)))
+    }
+
+    /// `loopback` is a network that has been opened for the devices. With `is_split`, some accesses to the device of a
+    /// node-local PE take a network.
+    pub(crate) fn add_device(
+        &self,
+        mapping: Arc<Mapping>,
+        network: Option<DeviceNetwork>,
+        loopback: Option<Arc<dyn Peer>>,
+        is_split: bool,
+    ) {
+        let staging = network.as_ref().map(|network| network.staging.clone() as Arc<dyn Peer>);
+        let asynchronous = self.asynchronous.iter().cloned().chain(loopback).chain(staging).collect();
+        self.has_split_paths.fetch_or(is_split, Relaxed);
+        self.device.get_or_init(|| DevicePaths { mapping, network, asynchronous });
     }
 
     /// The index of the peer that carries `operation` to world PE `pe`, if any does.
     #[inline(always)]
     pub fn index_for(&self, pe: usize, operation: &Operation) -> Option<usize> {
-        let (row, [first, second]) = (&self.table[pe], operation.accesses());
-        let carriers = row[column(first)] & row[column(second)];
+        match self.device.get() {
+            None => self.first_for(pe, operation.accesses()),
+            Some(device) => self.index_with_device(device, pe, *operation),
+        }
+    }
+
+    #[inline(always)]
+    fn first_for(&self, pe: usize, [first, second]: [Access; 2]) -> Option<usize> {
+        let carriers = self.table[pe][column(first)] & self.table[pe][column(second)];
         (carriers != 0).then(|| carriers.trailing_zeros() as usize)
     }
 
-    /// The peer that carries plain accesses to a segment of world PE `pe`, if any does.
+    #[cold]
+    #[inline(never)]
+    fn index_with_device(&self, device: &DevicePaths, pe: usize, operation: Operation) -> Option<usize> {
+        let on_host =
+            match operation.accesses().map(|access| (access.segment != Segment::Device).then_some(access)) {
+                [Some(first), Some(second)] => self.first_for(pe, [first, second]),
+                [first, second] => first.or(second).and_then(|only| self.first_for(pe, [only; 2])),
+            };
+        device.index_for(pe, &operation, on_host, self.staging_index())
+    }
+
+    /// The peer that carries plain accesses to a host segment of world PE `pe`, if any does.
     pub fn peer_to(&self, pe: usize, segment: Segment) -> Option<&dyn Peer> {
         let carriers = self.table[pe][column(Access::plain(segment))];
         self.peers.get(carriers.trailing_zeros() as usize).map(|peer| &**peer)
@@ -98,7 +151,7 @@ impl Paths {
 
     /// Whether two peers carry operations to one PE. No peer can order those, so a fence must then wait.
     pub(crate) fn has_split_paths(&self) -> bool {
-        self.has_split_paths
+        self.has_split_paths.load(Relaxed)
     }
 
     /// Whether other PEs' packets may pass through this one.

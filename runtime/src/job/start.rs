@@ -9,10 +9,11 @@ use super::survey::JobSurvey;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
 use crate::base::os::descriptors;
+use crate::base::settings::Settings;
 use crate::bootstrap::Exchange;
 use crate::fabric::{self, Endpoint, NicAtomics, router};
 use crate::memory::{Executable, Memory, Segment, Sharing};
-use crate::peer::net::{NetConfig, NetPeer};
+use crate::peer::net::{Carries, NetConfig, NetPeer};
 use crate::peer::shm::ShmPeer;
 use crate::peer::{Access, Doorbell, Peer};
 
@@ -51,6 +52,10 @@ impl Job {
         let exists = move |access: Access| has_symmetric_globals || access.segment != Segment::Globals;
         let (mut remote, mut local, mut relay_duty, mut loops_atomics_back) = (None, None, None, false);
         if exchange.layout().n_nodes() > 1 {
+            if config.expects_device {
+                // The PEs report a failure together, when they open their devices.
+                let _ = memory.open_device(&settings, exchange.layout().local_rank(pe));
+            }
             let fabric = fabric::open(&settings, &exchange)?;
             loops_atomics_back = settings.nic_atomics
                 && agree_on_adapter_atomics(&exchange, &*fabric)? == NicAtomics::AdapterOnly;
@@ -68,22 +73,18 @@ impl Job {
         let sharing =
             Sharing { heap: !settings.local_ofi, globals: maps_globals, wide_atomics: !loops_atomics_back };
         let (mapping, doorbell) = (Arc::new(memory.mapping(&exchange, sharing)), Arc::<Doorbell>::default());
-        let net_config = |carries| NetConfig {
-            pe,
-            n_pes,
-            token: exchange.token(),
-            adapter_atomics: settings.nic_atomics,
-            timeout: settings.peer_timeout,
-            most_workers: settings.workers,
-            carries,
-            doorbell: doorbell.clone(),
-        };
-        let start_net = |endpoint: Box<dyn Endpoint>, config: NetConfig| {
-            debug(format_args!("network: {}", endpoint.describe()));
-            NetPeer::new(endpoint, config).map(Arc::new)
-        };
+        let net_config = |carries| net_config(&settings, &exchange, &doorbell, carries);
         let mut peers: Vec<Arc<dyn Peer>> = vec![Arc::new(ShmPeer(mapping.clone()))];
         peers.extend(config.added_peers.iter().cloned());
+        // The last network reaches every PE: it is the one between nodes, or else there is only one node.
+        let mut network = None;
+        let mut add_net = |endpoint: Box<dyn Endpoint>, config: NetConfig| {
+            debug(format_args!("network: {}", endpoint.describe()));
+            let peer = Arc::new(NetPeer::new(endpoint, config)?);
+            network = Some((peers.len(), peer.clone()));
+            peers.push(peer);
+            Ok(())
+        };
         if let Some(endpoint) = local {
             let node = exchange.layout().neighbours(pe).to_vec();
             let carries = move |pe: usize, access: Access| {
@@ -94,10 +95,10 @@ impl Job {
             // Each further endpoint would take a file of its own in /dev/shm, which is often small.
             let config =
                 NetConfig { adapter_atomics: false, most_workers: 0, ..net_config(Box::new(carries)) };
-            peers.push(start_net(endpoint, config)?);
+            add_net(endpoint, config)?;
         }
         if let Some(endpoint) = remote {
-            peers.push(start_net(endpoint, net_config(Box::new(move |_, access| exists(access))))?);
+            add_net(endpoint, net_config(Box::new(move |_, access| exists(access))))?;
         }
         debug(format_args!(
             "{} node(s); heap of up to {} MiB at {:p}",
@@ -112,6 +113,7 @@ impl Job {
             oversubscribed: pes_per_core > 1,
             pes_per_core,
             paths: Paths::new(peers, n_pes, relay_duty)?,
+            network,
             mapping,
             doorbell,
             termination: Default::default(),
@@ -119,6 +121,30 @@ impl Job {
             memory,
             exchange,
         })
+    }
+
+    /// A peer on an endpoint that has been opened after start-up. It is not in the path table.
+    pub(crate) fn late_network(&self, endpoint: Box<dyn Endpoint>) -> Result<NetPeer> {
+        let config = net_config(&self.settings, &self.exchange, &self.doorbell, Box::new(|_, _| true));
+        NetPeer::new(endpoint, NetConfig { adapter_atomics: false, most_workers: 0, ..config })
+    }
+}
+
+fn net_config(
+    settings: &Settings,
+    exchange: &Exchange,
+    doorbell: &Arc<Doorbell>,
+    carries: Carries,
+) -> NetConfig {
+    NetConfig {
+        pe: exchange.pe(),
+        n_pes: exchange.n_pes(),
+        token: exchange.token(),
+        adapter_atomics: settings.nic_atomics,
+        timeout: settings.peer_timeout,
+        most_workers: settings.workers,
+        carries,
+        doorbell: doorbell.clone(),
     }
 }
 

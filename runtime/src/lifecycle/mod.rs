@@ -18,7 +18,7 @@ use crate::diagnostics::profile;
 pub use crate::instrument::thread_level::ThreadLevel;
 use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
-use crate::{bootstrap, context, team};
+use crate::{bootstrap, context, device, team};
 use runtime::Runtime;
 
 /// The number of inits that have no finalize yet. Init and finalize hold its lock throughout.
@@ -78,6 +78,7 @@ pub fn finalize(routine: Routine) {
     let mut depth = DEPTH.lock();
     let job = job::current(routine);
     if *depth == 1 {
+        device::drain(routine);
         context::quiet_all(routine);
         profile::submit(routine, job);
     }

@@ -13,7 +13,7 @@ use crate::fatal::fatal;
 use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
 use crate::progress::{background, oversubscription, thread, wait};
-use crate::{context, mailbox, team};
+use crate::{context, device, mailbox, team};
 
 /// How long the peers may take to close their connections, after a finalize and after an exit without one.
 const CLOSING_AT_FINALIZE: Duration = Duration::from_secs(30);
@@ -131,6 +131,7 @@ impl InstalledJob {
 impl Drop for InstalledJob {
     fn drop(&mut self) {
         thread::stop(self.job);
+        device::stop();
         instrument::configure(None);
         thread_level::promise_threads(None);
         // SAFETY: no other call may be in progress, and the runtime's own threads that use the job have ended.

@@ -1,5 +1,6 @@
 //! Ends the job over an address that should be symmetric and is not, and says what is wrong with it.
 
+use super::buffer::Buffer;
 use super::globals::Executable;
 use super::local_segments::LOCAL_SEGMENTS;
 use super::segments::{Segment, SymmetricAddress};
@@ -15,7 +16,9 @@ pub(crate) fn symmetric_address(
     address: *const u8,
     bytes: usize,
 ) -> SymmetricAddress {
-    let at = LOCAL_SEGMENTS.locate(address, bytes).filter(|at| at.segment != Segment::Control);
+    let at = LOCAL_SEGMENTS
+        .locate(address, bytes)
+        .filter(|at| matches!(at.segment, Segment::Heap | Segment::Globals));
     at.unwrap_or_else(|| not_symmetric(routine, role, address, bytes))
 }
 
@@ -27,6 +30,13 @@ pub(crate) fn not_symmetric(routine: Routine, role: &str, address: *const u8, by
         Some(Segment::Heap) => "runs past the end of the symmetric heap; check the count and the strides",
         Some(Segment::Globals) => {
             "runs past the end of the global variables; check the count and the strides"
+        }
+        Some(Segment::Device) if LOCAL_SEGMENTS.locate(address, bytes).is_some() => {
+            "is in device memory, which this call cannot take; use a block from shmem_malloc"
+        }
+        Some(Segment::Device) => "runs past the end of the device heap; check the count and the strides",
+        _ if Buffer::at(address).is_some_and(Buffer::is_on_device) => {
+            "is device memory that is not symmetric; use a block from shmemg_malloc"
         }
         _ if Language::current() == Language::Rust => {
             "is not in this PE's symmetric memory; use part of an array from World::alloc"

@@ -94,6 +94,14 @@ impl Atomic<u64> {
         unsafe { u64::apply(&raw mut word, self) };
         word
     }
+
+    /// The same for a word of `width` bytes, 4 or 8, which is the low end of `old`.
+    pub(super) fn result_at_width(self, width: usize, old: u64) -> u64 {
+        let mut word = old;
+        // SAFETY: a local, aligned word, whose low end comes first.
+        unsafe { apply_at_width((&raw mut word).cast(), width, self) };
+        word
+    }
 }
 
 /// The two widths that atomics have.

@@ -1,7 +1,8 @@
 //! The layout of the control segment, which is the symmetric memory that the runtime keeps for itself.
 //!
-//! In order, it holds the status block, the failure detector's flags, the collectives' scratch space, the profile
-//! slots if the job is profiled, the mailboxes' space, and the copy of the executable's relocated constants.
+//! In order, it holds the status block, the failure detector's flags, the collectives' scratch space, the staging
+//! areas for device memory, the profile slots if the job is profiled, the mailboxes' space, and the copy of the
+//! executable's relocated constants.
 
 use rustix::process::Resource;
 
@@ -13,7 +14,12 @@ pub(super) const LIVENESS_OFFSET: usize = 32 << 10;
 pub(super) const SCRATCH_OFFSET: usize = 64 << 10;
 /// The size of the collectives' scratch space. Only the pages that are touched take memory.
 pub const SCRATCH_BYTES: usize = 64 << 20;
-pub(super) const PROFILES_OFFSET: usize = SCRATCH_OFFSET + SCRATCH_BYTES;
+/// A word that says which of the staging areas other PEs have leased.
+pub(crate) const STAGING_LEASES: usize = SCRATCH_OFFSET + SCRATCH_BYTES;
+/// The alignment suits any page size, since the areas are pinned.
+pub(crate) const STAGING_OFFSET: usize = (STAGING_LEASES + 8).next_multiple_of(2 << 20);
+pub(crate) const STAGING_BYTES: usize = 16 << 20;
+pub(super) const PROFILES_OFFSET: usize = STAGING_OFFSET + STAGING_BYTES;
 
 /// The size of the slot in which one PE leaves its profile with PE 0.
 pub(super) fn profile_slot_bytes(n_pes: usize) -> usize {

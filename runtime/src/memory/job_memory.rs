@@ -1,10 +1,10 @@
-//! The owner of a job's symmetric memory. Whatever depends on the kind of memory goes to the region's domain.
+//! The owner of a job's symmetric memory. Its plain methods are about the host's heap.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::allocator::{Allocator, GRANULE};
 use super::control::{self, LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
-use super::domain::MemoryDomain;
+use super::device::{Device, DeviceHeap, Installed};
 use super::globals::{self, Executable, SharedGlobals};
 use super::host::{Geometry, HostMemory, Supplies};
 use super::local_segments::LOCAL_SEGMENTS;
@@ -25,6 +25,8 @@ pub struct Memory {
     limit: usize,
     /// Offsets in the control segment.
     mailboxes: std::ops::Range<usize>,
+    device_heap: OnceLock<DeviceHeap>,
+    device: OnceLock<Installed>,
 }
 
 impl Memory {
@@ -58,7 +60,33 @@ impl Memory {
         let allocator = SpinMutex::new(Allocator::new(limit, geometry.alignment));
         let mailboxes = control::mailboxes_offset(settings, exchange.n_pes())
             ..geometry.control - program.constants.copy_bytes();
-        Ok(Self { mailboxes, host, program, shared_globals: None, allocator, limit })
+        let (device_heap, device) = Default::default();
+        Ok(Self { mailboxes, host, program, shared_globals: None, allocator, limit, device_heap, device })
+    }
+
+    /// This PE's accelerator, whose driver the first successful call loads.
+    pub(crate) fn open_device(&self, settings: &Settings, local_rank: usize) -> Result<&Arc<Device>> {
+        if let Some(Installed(device)) = self.device.get() {
+            return Ok(device);
+        }
+        let device = Device::open(settings, local_rank)?;
+        Ok(&self.device.get_or_init(|| Installed::new(device)).0)
+    }
+
+    /// `None` until the job has opened its devices.
+    pub fn device_heap(&self) -> Option<&DeviceHeap> {
+        self.device_heap.get()
+    }
+
+    /// Takes a heap whose first part every PE has backed.
+    pub(crate) fn install_device_heap(&self, heap: DeviceHeap) -> &DeviceHeap {
+        LOCAL_SEGMENTS.set(Segment::Device, heap.start(), heap.extent_for(0));
+        self.device_heap.get_or_init(|| heap)
+    }
+
+    /// Call it once every PE has backed its device heap up to `extent`.
+    pub(crate) fn extend_device_heap(&self, extent: usize) {
+        LOCAL_SEGMENTS.set(Segment::Device, LOCAL_SEGMENTS.start(Segment::Device), extent);
     }
 
     /// Remaps this PE's globals so that node-local PEs can map them. Returns false if that cannot be done safely.
@@ -80,12 +108,10 @@ impl Memory {
 
     /// Where this process finds the segments of its node's PEs, as far as `sharing` lets it use them.
     pub(crate) fn mapping(&self, exchange: &Exchange, sharing: Sharing) -> Mapping {
-        let exported = |local_rank, segment| match LOCAL_SEGMENTS.domain(segment) {
-            MemoryDomain::Host => self.host.exported(local_rank, segment),
-        };
+        let on_host = [Segment::Heap, Segment::Globals, Segment::Control];
         let ranks = exchange.layout().neighbours(exchange.pe()).iter().enumerate();
         let node =
-            ranks.map(|(rank, &pe)| (pe as usize, Segment::ALL.map(|segment| exported(rank, segment))));
+            ranks.map(|(rank, &pe)| (pe as usize, on_host.map(|segment| self.host.exported(rank, segment))));
         Mapping::new((exchange.pe(), exchange.n_pes()), node, LOCAL_SEGMENTS.start(Segment::Globals), sharing)
     }
 
@@ -108,9 +134,7 @@ impl Memory {
         if settings.symmetric_size == Some(self.limit) {
             return "SHMEM_SYMMETRIC_SIZE caps it, so raise or unset that".to_owned();
         }
-        match LOCAL_SEGMENTS.domain(Segment::Heap) {
-            MemoryDomain::Host => self.host.explain_limit(self.limit, needed),
-        }
+        self.host.explain_limit(self.limit, needed)
     }
 
     /// The bytes of heap that are usable so far. It is the same on every PE.
@@ -118,39 +142,26 @@ impl Memory {
         LOCAL_SEGMENTS.bytes(Segment::Heap)
     }
 
-    /// Whether such a block fits in the usable part of the heap, wherever the allocator puts it.
-    pub(crate) fn has_backed_room(&self, bytes: usize, alignment: usize) -> bool {
-        self.allocator().top().saturating_add(alignment).saturating_add(bytes) <= self.extent()
-    }
-
     /// Commits memory for a heap of `end` bytes, or fails if the node cannot hold that much for each of its PEs.
     pub fn try_back(&self, end: usize) -> Result<()> {
-        match LOCAL_SEGMENTS.domain(Segment::Heap) {
-            MemoryDomain::Host => self.host.commit(self.extent()..end),
-        }
+        self.host.commit(self.extent()..end)
     }
 
     /// Makes the heap usable up to `end`. Call it once [`Self::try_back`] has succeeded on every PE.
     pub fn extend_to(&self, end: usize) {
-        let committed = match LOCAL_SEGMENTS.domain(Segment::Heap) {
-            MemoryDomain::Host => end.next_multiple_of(HostMemory::COMMIT_UNIT),
-        };
+        let committed = end.next_multiple_of(HostMemory::COMMIT_UNIT);
         let extent = committed.min(self.limit.next_multiple_of(GRANULE));
         LOCAL_SEGMENTS.set(Segment::Heap, self.heap(), self.extent().max(extent));
     }
 
     /// Zeroes a heap block that has just been allocated.
     pub fn zero(&self, offset: usize, bytes: usize) {
-        match LOCAL_SEGMENTS.domain(Segment::Heap) {
-            MemoryDomain::Host => self.host.zero(offset..offset + bytes),
-        }
+        self.host.zero(offset..offset + bytes)
     }
 
-    /// Lets the domain take back the memory of a heap block that has been freed.
+    /// Lets the system take back the memory of a heap block that has been freed.
     pub(crate) fn release(&self, offset: usize, bytes: usize) {
-        match LOCAL_SEGMENTS.domain(Segment::Heap) {
-            MemoryDomain::Host => self.host.release(offset..offset + bytes),
-        }
+        self.host.release(offset..offset + bytes)
     }
 
     /// The collectives' scratch space in the control segment.
@@ -175,11 +186,11 @@ impl Memory {
         (LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(PROFILES_OFFSET + pe * bytes), bytes)
     }
 
-    /// Whether a range lies within the heap or the globals. An empty one always does.
+    /// Whether a range lies within either heap or the globals. An empty one always does.
     #[inline]
     pub fn is_symmetric(&self, address: *const u8, bytes: usize) -> bool {
         bytes == 0
-            || [Segment::Heap, Segment::Globals]
+            || [Segment::Heap, Segment::Globals, Segment::Device]
                 .iter()
                 .any(|&segment| LOCAL_SEGMENTS.offset_in(segment, address, bytes).is_some())
     }

@@ -1,5 +1,7 @@
 //! Where other PEs' segments are mapped in this process.
 
+use std::sync::OnceLock;
+
 use super::segments::{Segment, SymmetricAddress};
 
 /// Where a PE's heap and globals lie in this process; null if they are not mapped.
@@ -33,12 +35,23 @@ pub(crate) struct Sharing {
     pub wide_atomics: bool,
 }
 
+/// The device heaps that this PE's device can reach.
+struct DeviceMapping {
+    /// By world number; 0 if it is not mapped.
+    starts: Box<[usize]>,
+    own_pe: usize,
+    /// These two are the same on every PE.
+    is_shared: bool,
+    has_atomics: bool,
+}
+
 pub struct Mapping {
     /// By world number.
     segments: Box<[MappedSegments]>,
     /// How far each mapped PE's control segment lies below its heap.
     controls_below_heaps: Box<[usize]>,
     sharing: Sharing,
+    device: OnceLock<DeviceMapping>,
 }
 
 impl Mapping {
@@ -56,7 +69,39 @@ impl Mapping {
             segments[pe] = MappedSegments { heap, globals: if pe == me { own_globals } else { globals } };
             controls_below_heaps[pe] = heap.addr() - control.addr();
         }
-        Self { segments: segments.into(), controls_below_heaps: controls_below_heaps.into(), sharing }
+        let (segments, controls_below_heaps) = (segments.into(), controls_below_heaps.into());
+        Self { segments, controls_below_heaps, sharing, device: OnceLock::new() }
+    }
+
+    /// Adds this PE's device heap and the `others` that it has mapped, each with its world number.
+    pub(crate) fn add_device(
+        &self,
+        own: (usize, *mut u8),
+        others: Vec<(usize, *mut u8)>,
+        is_shared: bool,
+        has_atomics: bool,
+    ) {
+        let mut starts = vec![0; self.segments.len()];
+        others.into_iter().chain([own]).for_each(|(pe, start)| starts[pe] = start.expose_provenance());
+        self.device.get_or_init(|| DeviceMapping {
+            starts: starts.into(),
+            own_pe: own.0,
+            is_shared,
+            has_atomics,
+        });
+    }
+
+    /// Whether this PE's device can copy to and from the device heap of `pe` and, if that is asked, do atomics on it.
+    pub(crate) fn maps_device(&self, pe: usize, with_atomics: bool) -> bool {
+        self.device
+            .get()
+            .is_some_and(|it| it.starts[pe] != 0 && (!with_atomics || it.has_atomics || pe == it.own_pe))
+    }
+
+    #[cold]
+    fn device_address(&self, pe: usize, offset: usize) -> Option<*mut u8> {
+        let start = *self.device.get()?.starts.get(pe).filter(|&&start| start != 0)?;
+        Some(std::ptr::with_exposed_provenance_mut(start + offset))
     }
 
     /// By world number.
@@ -71,6 +116,7 @@ impl Mapping {
         let mapped = self.segments.get(pe)?;
         let base = if at.segment == Segment::Globals { mapped.globals } else { mapped.heap };
         let below = match at.segment {
+            Segment::Device => return self.device_address(pe, at.offset),
             _ if base.is_null() => return None,
             Segment::Heap | Segment::Globals => 0,
             Segment::Control => *self.controls_below_heaps.get(pe)?,
@@ -87,7 +133,11 @@ impl Mapping {
     /// Whether the PEs of each node map each other's copies of this segment.
     #[inline]
     pub(crate) fn is_shared(&self, segment: Segment) -> bool {
-        self.sharing.heap && (segment != Segment::Globals || self.sharing.globals)
+        match segment {
+            Segment::Heap | Segment::Control => self.sharing.heap,
+            Segment::Globals => self.sharing.heap && self.sharing.globals,
+            Segment::Device => self.device.get().is_some_and(|device| device.is_shared),
+        }
     }
 
     /// Whether the CPU may do the program's 64-bit atomics on mapped memory.

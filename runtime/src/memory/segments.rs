@@ -13,10 +13,17 @@ pub enum Segment {
     Globals,
     /// The runtime's own symmetric data, such as the status block and the collectives' scratch space.
     Control,
+    /// The heap on the PE's accelerator. It is empty until the job opens its devices.
+    Device,
 }
 
 impl Segment {
-    pub const ALL: [Self; 3] = [Self::Heap, Self::Globals, Self::Control];
+    pub const ALL: [Self; 4] = [Self::Heap, Self::Globals, Self::Control, Self::Device];
+
+    #[inline(always)]
+    pub fn domain(self) -> MemoryDomain {
+        if self == Self::Device { MemoryDomain::Device } else { MemoryDomain::Host }
+    }
 }
 
 /// The address of a symmetric object as a segment and an offset, which are the same on every PE.
@@ -32,19 +39,18 @@ impl SymmetricAddress {
     }
 }
 
-/// Where one segment lies, and in what kind of memory.
+/// Where one segment lies.
 #[repr(C)]
 struct Region {
     start: AtomicPtr<u8>,
     bytes: AtomicUsize,
     /// One past the last address at which eight bytes fit. It lets the fast path check a word with two comparisons.
     word_end: AtomicUsize,
-    domain: MemoryDomain,
 }
 
 /// The table of regions: where a PE's segments lie in its own address space. The heap's length grows as it is backed.
 #[repr(C, align(64))]
-pub struct Segments([Region; 3]);
+pub struct Segments([Region; 4]);
 
 // C programs hold this layout, as `tally_mapping_v1`.
 const _: () = assert!(
@@ -63,9 +69,8 @@ impl Segments {
                     start: AtomicPtr::new(std::ptr::null_mut()),
                     bytes: AtomicUsize::new(0),
                     word_end: AtomicUsize::new(0),
-                    domain: MemoryDomain::Host,
                 }
-            }; 3],
+            }; _],
         )
     }
 
@@ -83,11 +88,6 @@ impl Segments {
     #[inline(always)]
     pub fn bytes(&self, segment: Segment) -> usize {
         self.0[segment as usize].bytes.load(Relaxed)
-    }
-
-    #[inline(always)]
-    pub(super) fn domain(&self, segment: Segment) -> MemoryDomain {
-        self.0[segment as usize].domain
     }
 
     /// The offset of a range that lies wholly within `segment`.
@@ -134,7 +134,7 @@ impl Segments {
     #[inline(always)]
     pub(crate) unsafe fn buffer_like(&self, segment: Segment, start: *mut u8) -> Buffer {
         // SAFETY: passed on from our caller.
-        unsafe { Buffer::in_domain(self.domain(segment), start) }
+        unsafe { Buffer::in_domain(segment.domain(), start) }
     }
 
     /// The local address of `bytes` at `at`, if they are within bounds.

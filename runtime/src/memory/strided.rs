@@ -146,11 +146,10 @@ impl Spacing {
             // SAFETY: the stream is the memory itself.
             return unsafe { copy(buffer, base.add(skip), bytes) };
         }
-        self.pieces(skip, bytes, |spaced, dense, block, count| {
-            let shape = Strided { dest_stride: block, source_stride: self.stride, block, count };
-            // SAFETY: the pieces lie within the span and the buffer.
-            unsafe { shape.copy(buffer.add(dense), base.add(spaced)) }
-        });
+        for (spaced, dense, run) in self.runs(skip, bytes) {
+            // SAFETY: the runs lie within the span and the buffer.
+            unsafe { run.gathering().copy(buffer.add(dense), base.add(spaced)) }
+        }
     }
 
     /// The reverse of [`Self::gather`].
@@ -163,25 +162,47 @@ impl Spacing {
             // SAFETY: the stream is the memory itself.
             return unsafe { copy(base.add(skip), buffer, bytes) };
         }
-        self.pieces(skip, bytes, |spaced, dense, block, count| {
-            let shape = Strided { dest_stride: self.stride, source_stride: block, block, count };
-            // SAFETY: the pieces lie within the span and the buffer.
-            unsafe { shape.copy(base.add(spaced), buffer.add(dense)) }
-        });
+        for (spaced, dense, run) in self.runs(skip, bytes) {
+            // SAFETY: the runs lie within the span and the buffer.
+            unsafe { run.scattering().copy(base.add(spaced), buffer.add(dense)) }
+        }
     }
 
-    /// Splits part of the stream into a partial block, whole blocks and a partial block, each given
-    /// as its spaced offset, dense offset, block size and count.
-    fn pieces(self, skip: usize, bytes: usize, mut visit: impl FnMut(usize, usize, usize, usize)) {
+    /// Splits part of the stream into at most a partial block, whole blocks and a partial block. Each run comes with its
+    /// offset in memory and its offset in the part.
+    pub(super) fn runs(self, skip: usize, bytes: usize) -> impl Iterator<Item = (usize, usize, Run)> {
+        let Self { stride, block } =
+            if self.is_dense() { Self { stride: usize::MAX, block: usize::MAX } } else { self };
         let mut done = 0;
-        while done < bytes {
-            let (index, within) = ((skip + done) / self.block, (skip + done) % self.block);
-            let left = bytes - done;
-            let whole = within == 0 && left >= self.block;
-            let (block, count) =
-                if whole { (self.block, left / self.block) } else { (left.min(self.block - within), 1) };
-            visit(index * self.stride + within, done, block, count);
+        std::iter::from_fn(move || {
+            let left = Some(bytes - done).filter(|&left| left > 0)?;
+            let (index, within, dense) = ((skip + done) / block, (skip + done) % block, done);
+            let is_whole = within == 0 && left >= block;
+            let (block, count) = if is_whole { (block, left / block) } else { (left.min(block - within), 1) };
             done += block * count;
-        }
+            Some((
+                index * stride + within,
+                dense,
+                Run { stride: if count > 1 { stride } else { block }, block, count },
+            ))
+        })
+    }
+}
+
+/// Equally spaced blocks that are copied to or from a dense buffer.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    stride: usize,
+    block: usize,
+    count: usize,
+}
+
+impl Run {
+    pub fn gathering(self) -> Strided {
+        Strided { dest_stride: self.block, source_stride: self.stride, block: self.block, count: self.count }
+    }
+
+    pub fn scattering(self) -> Strided {
+        Strided { dest_stride: self.stride, source_stride: self.block, block: self.block, count: self.count }
     }
 }

@@ -30,6 +30,8 @@ pub struct Counts {
     is_abandoned: AtomicBool,
     /// A signal word whose value stands in for `successes`.
     signal: Option<NonNull<u64>>,
+    /// How to read that word, if the CPU cannot.
+    read_signal: Option<unsafe fn(*const u64) -> u64>,
 }
 
 impl Default for Counts {
@@ -42,6 +44,7 @@ impl Default for Counts {
             listener,
             is_abandoned,
             signal: None,
+            read_signal: None,
         }
     }
 }
@@ -78,6 +81,18 @@ impl Counter {
         Self(Arc::new(Counts { signal: NonNull::new(word.cast_mut()), ..Counts::default() }))
     }
 
+    /// [`Self::from_signal`], for a word that only `read` can read.
+    ///
+    /// # Safety
+    /// `read` may be called on the word for as long as the counter is read.
+    pub(crate) unsafe fn from_signal_read_by(word: *const u64, read: unsafe fn(*const u64) -> u64) -> Self {
+        Self(Arc::new(Counts {
+            signal: NonNull::new(word.cast_mut()),
+            read_signal: Some(read),
+            ..Counts::default()
+        }))
+    }
+
     /// The word that is the count, if one is.
     #[inline]
     pub fn signal_word(&self) -> Option<*const u64> {
@@ -99,7 +114,12 @@ impl Counter {
     pub(crate) fn peek(&self) -> u64 {
         match self.0.signal {
             // SAFETY: `from_signal`'s caller vouches for the word.
-            Some(word) => unsafe { std::sync::atomic::AtomicU64::from_ptr(word.as_ptr()) }.load(Acquire),
+            Some(word) => unsafe {
+                match self.0.read_signal {
+                    Some(read) => read(word.as_ptr()),
+                    None => std::sync::atomic::AtomicU64::from_ptr(word.as_ptr()).load(Acquire),
+                }
+            },
             None => self.0.successes.load(Acquire),
         }
     }

@@ -1,4 +1,4 @@
-//! The peer API, and the two peers that come with Tally.
+//! The peer API, and the peers that come with Tally.
 //!
 //! A context hands each [`Operation`] to a [`Worker`] of the [`Peer`] that the job's path table names. The worker
 //! reports back only through the [`counter::PeerCounter`] that comes with the operation.
@@ -9,6 +9,7 @@ pub(crate) mod counter;
 pub(crate) mod net;
 mod operation;
 pub(crate) mod shm;
+pub(crate) mod staging;
 mod wakeups;
 
 pub use api::{Drive, Peer, Worker};

@@ -36,6 +36,12 @@ pub enum Operation {
         signal: SymmetricAddress,
         update: Atomic<u64>,
     },
+    /// A copy between two places on the target. Only staged transfers post it, and only to the network.
+    CopyWithin {
+        to: SymmetricAddress,
+        from: SymmetricAddress,
+        bytes: usize,
+    },
 }
 
 // SAFETY: whoever posts an operation lends its buffers to any thread until it is complete.
@@ -56,7 +62,7 @@ impl Access {
 }
 
 impl Operation {
-    /// The accesses that it makes on its target. Only a put with a signal has two that can differ.
+    /// The accesses that it makes on its target. Only a put with a signal and a copy have two that can differ.
     #[inline(always)]
     pub(crate) fn accesses(&self) -> [Access; 2] {
         match *self {
@@ -66,7 +72,9 @@ impl Operation {
             Self::Atomic { at: SymmetricAddress { segment, .. }, width, .. } => {
                 [Access { segment, is_wide_atomic: width == 8 && segment != Segment::Control }; 2]
             }
-            Self::PutSignal { to, signal, .. } => [Access::plain(to.segment), Access::plain(signal.segment)],
+            Self::PutSignal { to, signal: other, .. } | Self::CopyWithin { to, from: other, .. } => {
+                [Access::plain(to.segment), Access::plain(other.segment)]
+            }
         }
     }
 
@@ -78,7 +86,19 @@ impl Operation {
             | Self::Put { to: at, .. }
             | Self::Get { from: at, .. }
             | Self::Atomic { at, .. }
+            | Self::CopyWithin { to: at, .. }
             | Self::PutSignal { signal: at, .. } => at,
+        }
+    }
+
+    /// The buffer of a transfer.
+    #[inline(always)]
+    pub(crate) fn local(&self) -> Option<Buffer> {
+        match *self {
+            Self::Put { from: local, .. }
+            | Self::PutSignal { from: local, .. }
+            | Self::Get { to: local, .. } => Some(local),
+            _ => None,
         }
     }
 
@@ -88,6 +108,7 @@ impl Operation {
             Self::Put { shape, .. } | Self::Get { shape, .. } => shape.bytes(),
             Self::PutWord { bytes, .. }
             | Self::PutSignal { bytes, .. }
+            | Self::CopyWithin { bytes, .. }
             | Self::Atomic { width: bytes, .. } => bytes,
         }
     }

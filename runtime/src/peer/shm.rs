@@ -1,6 +1,7 @@
-//! The shared-memory peer: every operation is loads, stores and CPU atomics on mapped memory.
+//! The shared-memory peer: every operation is done at once on mapped memory, by the CPU or by the PE's device.
 //!
-//! Most such operations take a context's fast path and never come here. Those that are checked, profiled or triggered do.
+//! Most such operations take a context's fast path and never come here. Those that are checked, profiled or triggered do,
+//! and so do those on device memory.
 
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
@@ -52,6 +53,9 @@ impl ShmPeer {
                     }
                     signal.update(8, update);
                 }
+                Operation::CopyWithin { to, from, bytes } => self
+                    .target(pe, to, bytes)?
+                    .copy_from(self.target(pe, from, bytes)?, Strided::contiguous(bytes)),
             }
         }
         Some(())

@@ -153,7 +153,9 @@ impl LongWait {
             let before =
                 std::mem::replace(&mut self.sleeps, program_threads::sleeps_if_all_blocked(&waiting));
             update(|snapshot| {
-                snapshot.others_are_blocked = (before.is_some() && before == self.sleeps).into()
+                // A kernel or a stream may yet end a wait, and nothing shows whether one is running.
+                let is_blocked = before.is_some() && before == self.sleeps && !memory::device::is_in_use();
+                snapshot.others_are_blocked = is_blocked.into()
             });
         }
     }

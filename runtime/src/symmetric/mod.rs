@@ -1,5 +1,6 @@
 //! The calls on symmetric memory that are neither transfers nor collectives: the heap, locks and waits.
 
+pub(crate) mod blocks;
 pub(crate) mod heap;
 pub(crate) mod lock;
 pub(crate) mod triggered;

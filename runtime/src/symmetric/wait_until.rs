@@ -14,7 +14,7 @@ use crate::instrument::{
     self, AccessKind, ArgumentRole, CallGuard, Location, MemoryAccess, ProgramEvent, Reporter, SyncObject,
 };
 use crate::job;
-use crate::memory::{self, LOCAL_SEGMENTS, not_symmetric};
+use crate::memory::{self, Buffer, LOCAL_SEGMENTS, not_symmetric};
 use crate::progress::{background, wait};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,9 +97,41 @@ pub(crate) fn fire_triggers<T>(words: *const T, count: usize) {
 #[inline(always)]
 unsafe fn acquire<T: Waitable>(word: *const T) -> T {
     // SAFETY: the caller has checked that the word is symmetric.
-    let value = unsafe { memory::load(word.cast()) };
+    let value = unsafe {
+        if memory::device::is_in_use() {
+            let word = load_anywhere(word.cast(), size_of::<T>()).to_le_bytes();
+            bytemuck::pod_read_unaligned(&word[..size_of::<T>()])
+        } else {
+            memory::load(word.cast())
+        }
+    };
     fence(Ordering::Acquire);
     value
+}
+
+#[cold]
+#[inline(never)]
+pub(super) unsafe fn load_anywhere(word: *const u8, bytes: usize) -> u64 {
+    // SAFETY: passed on from our caller.
+    unsafe { Buffer::at(word).expect("a symmetric word").load_word(bytes) }
+}
+
+/// Checks the word now, and returns a test of the condition that any thread may make later.
+pub(crate) fn condition(
+    routine: Routine,
+    word: *const u64,
+    comparison: Comparison,
+    target: u64,
+) -> impl Fn() -> bool + Send + use<> {
+    drop(enter(routine, word, 1));
+    let address = word.expose_provenance();
+    move || {
+        let word = std::ptr::with_exposed_provenance::<u64>(address);
+        // SAFETY: the word is symmetric.
+        let holds = comparison.holds(unsafe { acquire(word) }, target);
+        fire_triggers(word, usize::from(holds));
+        holds
+    }
 }
 
 /// Returns the value that met the condition.

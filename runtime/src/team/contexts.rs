@@ -1,7 +1,6 @@
 //! Creating and destroying a context on a team.
 
 use std::ptr::{self, NonNull};
-use std::sync::Arc;
 use std::thread::{self};
 
 use super::Team;
@@ -16,7 +15,7 @@ impl Team {
     /// A context on this team that lives until [`destroy_context`] or the team's end.
     pub fn create_context(&self, routine: Routine, options: Options) -> NonNull<Context> {
         let owner = (options.private && instrument::is_checking()).then(|| thread::current().id());
-        let context = Arc::new(Context::new(routine, self.members().clone(), options));
+        let context = Context::new(routine, self.members().clone(), options);
         let address = NonNull::from(&*context);
         registry(routine).contexts.insert(OwnedContext { context, team: self, owner });
         address

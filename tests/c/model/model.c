@@ -42,6 +42,7 @@ static struct operation random_operation(struct model *model) {
     uint64_t form = below(random, 4);
     operation.slot = below(random, SLOTS);
     operation.data = pool + below(random, SLOT_BYTES);
+    operation.source = below(random, 2) ? operation.data : symmetric_pool + (operation.data - pool);
     size_t limit = longest[below(random, COUNT(longest))];
     if (form != 0) operation.bytes = 1 + below(random, limit);
     if (form <= 1) operation.term = 1 + below(random, 1000);
@@ -59,9 +60,9 @@ static void issue(struct model *model) {
     if (op.bytes > 0 && slot->needs_fence) fence(model);
     if (op.is_float) shmemx_ctx_double_atomic_add(model->ctx, &model->window->extremes.total, op.term / 4.0, op.pe);
     else if (op.bytes == 0) shmem_ctx_uint64_atomic_add(model->ctx, sum, op.term, op.pe);
-    else if (op.term) shmem_ctx_putmem_signal_nbi(model->ctx, dest, op.data, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe);
-    else if (below(&model->random, 2)) shmem_ctx_putmem(model->ctx, dest, op.data, op.bytes, op.pe);
-    else shmem_ctx_putmem_nbi(model->ctx, dest, op.data, op.bytes, op.pe);
+    else if (op.term) shmem_ctx_putmem_signal_nbi(model->ctx, dest, op.source, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe);
+    else if (below(&model->random, 2)) shmem_ctx_putmem(model->ctx, dest, op.source, op.bytes, op.pe);
+    else shmem_ctx_putmem_nbi(model->ctx, dest, op.source, op.bytes, op.pe);
     note_issued(model, &op);
 }
 
@@ -94,9 +95,9 @@ static void arm(struct model *model) {
     else if (op.bytes == 0)
         shmemx_uint64_atomic_add_triggered(model->ctx, sum, op.term, op.pe, counter->handle, op.threshold);
     else if (op.term)
-        shmemx_putmem_signal_triggered(model->ctx, dest, op.data, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe,
+        shmemx_putmem_signal_triggered(model->ctx, dest, op.source, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe,
                                        counter->handle, op.threshold);
-    else shmemx_putmem_triggered(model->ctx, dest, op.data, op.bytes, op.pe, counter->handle, op.threshold);
+    else shmemx_putmem_triggered(model->ctx, dest, op.source, op.bytes, op.pe, counter->handle, op.threshold);
     note_armed(model, source, op);
     note_seen(model, source, counter->seen);
 }
@@ -294,7 +295,7 @@ static void barrier(struct model *model) {
     else shmem_free(shmem_malloc(1 + below(&model->shared_random, 5000)));
     for (int pe = 0; pe < n_pes; pe++) {
         struct window *theirs = &windows[pe * THREADS + model->thread];
-        CHECK(theirs->sum == theirs->claimed_sum);
+        CHECK(shmem_uint64_g(&theirs->sum, me) == shmem_uint64_g(&theirs->claimed_sum, me));
     }
     shmem_team_sync(model->team);
 }
@@ -327,7 +328,7 @@ static shmemx_cntr_t run_seed(uint64_t seed) {
     struct model *models = calloc(THREADS, sizeof *models);
     struct own *own = shmem_calloc(THREADS, sizeof *own);
     pthread_t second;
-    windows = shmem_calloc(n_pes * THREADS, sizeof *windows);
+    windows = allocate_windows(n_pes * THREADS, sizeof *windows);
     DESCRIBE("with seed %llu on PE %d", (unsigned long long)seed, me);
     for (int thread = 0; thread < THREADS; thread++) {
         struct model *model = &models[thread];
@@ -359,6 +360,9 @@ int main(int argc, char **argv) {
         CHECK(shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided) == 0);
         me = shmem_my_pe(), n_pes = shmem_n_pes();
         CHECK(n_pes <= MOST_PES);
+        symmetric_pool = allocate_windows(1, sizeof pool);
+        shmem_putmem(symmetric_pool, pool, sizeof pool, me);
+        shmem_quiet();
         /* Finalize has cancelled what waited for these. */
         while (n_survivors > 0) {
             CHECK(shmemx_cntr_cancel_triggered(survivors[--n_survivors], 0) == 0);

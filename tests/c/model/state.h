@@ -3,11 +3,20 @@
  * Each thread has slots of its own on every PE. Two writes to one slot have a fence between them, so the standard and
  * the rules for triggered operations allow only one result. */
 #include <pthread.h>
-#include <shmemx.h>
+#include <shmemg.h>
 
 #include "../check.h"
 
-enum { MOST_PES = 8, THREADS = 2, SLOTS = 3, SLOT_BYTES = 70000, MOST_ARMED = 64, MOST_STARTED = 4 };
+/* With ON_DEVICE, the windows are in device memory, and so is the data of every other transfer. */
+#ifdef ON_DEVICE
+#define allocate_windows shmemg_calloc
+enum { SLOT_BYTES = 200000 };
+#else
+#define allocate_windows shmem_calloc
+enum { SLOT_BYTES = 70000 };
+#endif
+
+enum { MOST_PES = 8, THREADS = 2, SLOTS = 3, MOST_ARMED = 64, MOST_STARTED = 4 };
 
 /* What raises a counter. */
 enum source { BY_PROGRAM, BY_SIGNAL, BY_PUTS, BY_COLLECTIVES, SOURCES };
@@ -38,7 +47,8 @@ struct own {
 struct operation {
     int pe, slot, is_counted;
     size_t bytes;
-    const unsigned char *data;
+    /* The bytes, and the copy of them that the operation is given. */
+    const unsigned char *data, *source;
     uint64_t term, threshold;
     /* The term goes, in quarters, to the floating-point total instead. */
     int is_float;
@@ -81,7 +91,7 @@ struct model {
 
 static int me, n_pes;
 /* Random bytes that never change, so that a put may read them at any time. */
-static unsigned char pool[2 * SLOT_BYTES];
+static unsigned char pool[2 * SLOT_BYTES], *symmetric_pool;
 
 /* SplitMix64, by Steele, Lea and Flood. */
 static uint64_t below(uint64_t *state, uint64_t limit) {

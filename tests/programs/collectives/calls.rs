@@ -11,10 +11,24 @@ use tally::raw::team::{self, SYNC_WORDS, Team};
 use tally::raw::{context, wait};
 
 use crate::model::{Case, CaseKind, UNTOUCHED};
-use crate::{R, array, world};
+use crate::{R, array, placement, world};
 
 const WORD: usize = size_of::<u32>();
 pub const ARENA_WORDS: usize = 1 << 20;
+
+/// The memory for the cases' `dest`, and that for their `source`. Each has [`ARENA_WORDS`].
+#[derive(Clone, Copy)]
+pub struct Arena([*mut u32; 2]);
+
+impl Arena {
+    pub fn at(start: *mut u32) -> Self {
+        Self([start; 2])
+    }
+
+    fn placed() -> Self {
+        Self([0, 1].map(|which| placement::allocate(which, ARENA_WORDS * WORD).cast()))
+    }
+}
 
 /// A case with its buffers.
 #[derive(Clone, Copy)]
@@ -25,15 +39,15 @@ struct Placed {
 }
 
 /// Gives each case buffers of its own, so that the calls may run back to back after one sync.
-fn place(team: &Team, cases: impl Iterator<Item = Case>, arena: *mut u32) -> Vec<Placed> {
+fn place(team: &Team, cases: impl Iterator<Item = Case>, Arena([dests, sources]): Arena) -> Vec<Placed> {
     let mut used = 0;
     let placed = cases.map(|case| {
-        let dest = arena.wrapping_add(used);
+        let (dest, source) = (dests.wrapping_add(used), sources.wrapping_add(used + case.words()));
         used += 2 * case.words();
         assert!(used <= ARENA_WORDS);
         // SAFETY: part of the arena that no call is using.
-        unsafe { std::slice::from_raw_parts_mut(dest, case.words()).fill(UNTOUCHED) };
-        Placed { case, dest, source: if case.in_place { dest } else { dest.wrapping_add(case.words()) } }
+        unsafe { placement::write(dest, &vec![UNTOUCHED; case.words()]) };
+        Placed { case, dest, source: if case.in_place { dest } else { source } }
     });
     let placed: Vec<Placed> = placed.collect();
     collective::sync(R, team);
@@ -44,7 +58,7 @@ impl Placed {
     fn fill_source(&self, team: &Team) -> (*mut u8, *const u8, usize) {
         let input = self.case.source(team.my_pe());
         // SAFETY: the source has the case's words.
-        unsafe { self.source.copy_from(input.as_ptr(), input.len()) };
+        unsafe { placement::write(self.source, &input) };
         (self.dest.cast(), self.source.cast(), self.case.count_of(team.my_pe()))
     }
 
@@ -114,19 +128,21 @@ impl Placed {
     fn check(&self, team: &Team) {
         // SAFETY: the call has ended on this member.
         unsafe {
-            self.case.assert_result(team.my_pe(), std::slice::from_raw_parts(self.dest, self.case.words()));
-            self.dest.write_bytes(0x55, 2 * self.case.words());
+            self.case.assert_result(team.my_pe(), &placement::read(self.dest, self.case.words()));
+            for buffer in [self.dest, self.source] {
+                placement::write(buffer, &vec![0x5555_5555; self.case.words()]);
+            }
         }
     }
 }
 
-pub fn random_calls(team: &Team, seed: u64, calls: usize, arena: *mut u32) {
+pub fn random_calls(team: &Team, seed: u64, calls: usize, arena: Arena) {
     let mut random = fastrand::Rng::with_seed(seed);
     let cases = (0..calls).map(|_| Case::random(&mut random, team.n_pes(), 13));
     place(team, cases, arena).iter().for_each(|placed| placed.run(team));
 }
 
-fn long_calls(team: &Team, count: usize, arena: *mut u32) {
+fn long_calls(team: &Team, count: usize, arena: Arena) {
     let kinds = [CaseKind::Sum, CaseKind::Broadcast { root: team.n_pes() - 1, writes_root: true }];
     let case = |kind: CaseKind| Case {
         kind,
@@ -141,11 +157,11 @@ fn long_calls(team: &Team, count: usize, arena: *mut u32) {
 /// On the world, the shared team, random splits of splits and random active sets.
 pub fn match_the_model(seed: u64) {
     static GLOBAL_ARENA: [AtomicU32; ARENA_WORDS] = [const { AtomicU32::new(0) }; ARENA_WORDS];
-    let (arena, p_sync) = (array::<u32>(ARENA_WORDS), array::<c_long>(SYNC_WORDS));
+    let (arena, p_sync) = (Arena::placed(), array::<c_long>(SYNC_WORDS));
     let mut random = fastrand::Rng::with_seed(seed);
     random_calls(world(), random.u64(..), 30, arena);
     long_calls(world(), 70_001, arena);
-    random_calls(world(), random.u64(..), 12, GLOBAL_ARENA.as_ptr().cast_mut().cast());
+    random_calls(world(), random.u64(..), 12, Arena::at(GLOBAL_ARENA.as_ptr().cast_mut().cast()));
     random_calls(team::shared(R), random.u64(..), 8, arena);
     for _ in 0..3 {
         let n_pes = world().n_pes() as i32;
@@ -169,7 +185,7 @@ pub fn match_the_model(seed: u64) {
 
 /// Many outstanding at once, with blocking ones between them; then some that finish with no call to help.
 pub fn in_the_background() {
-    let (arena, mut random) = (array::<u32>(ARENA_WORDS), fastrand::Rng::with_seed(5));
+    let (arena, mut random) = (Arena::placed(), fastrand::Rng::with_seed(5));
     for sleeping in [false, true] {
         let cases = (0..24).map(|_| Case::random(&mut random, world().n_pes(), 14));
         let mut outstanding = Vec::new();
@@ -212,7 +228,7 @@ pub fn barriers(count: u64) {
 
 /// Teams of PEs 0 and 1 take all of their bulk scratch, while PE 2 has all of its own.
 pub fn with_scratch_short_on_some() {
-    let arena = array(ARENA_WORDS);
+    let arena = Arena::placed();
     let hoarders: Vec<_> = (0..14).filter_map(|_| world().split_strided(R, 0, 1, 2).unwrap()).collect();
     hoarders.iter().for_each(|team| long_calls(team, 1000, arena));
     long_calls(world(), 10_000, arena);
@@ -223,7 +239,7 @@ pub fn with_scratch_short_on_some() {
 
 /// More active sets need bulk scratch than there are areas, and then a team does.
 pub fn long_calls_on_many_sets() {
-    let (arena, p_sync) = (array::<u32>(ARENA_WORDS), array::<c_long>(SYNC_WORDS + 20));
+    let (arena, p_sync) = (Arena::placed(), array::<c_long>(SYNC_WORDS + 20));
     for index in (0..20).chain(0..20) {
         // SAFETY: the same set on all PEs.
         let set = unsafe { team::active_set(R, 0, 0, world().n_pes() as i32, p_sync.add(index)) };

@@ -8,6 +8,8 @@ mod misuse;
 #[expect(dead_code, reason = "the rules are for the test that launches this")]
 #[path = "../../../runtime/src/collective/simulation/model.rs"]
 mod model;
+#[path = "../placement.rs"]
+mod placement;
 mod teams;
 
 use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};

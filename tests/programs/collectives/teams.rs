@@ -8,7 +8,7 @@ use tally::raw::collective::{self, Reduction};
 use tally::raw::context::Options;
 use tally::raw::team::{self, SYNC_WORDS, Team};
 
-use crate::calls::{ARENA_WORDS, random_calls};
+use crate::calls::{ARENA_WORDS, Arena, random_calls};
 use crate::{R, array, world};
 
 fn world_pes(team: &Team) -> Vec<usize> {
@@ -90,7 +90,7 @@ pub fn run_out() {
         (0..9).for_each(|_| assert_sums(&team, 1));
         destroy(team);
     });
-    random_calls(&copy_of(world()).unwrap(), 1, 20, array(ARENA_WORDS));
+    random_calls(&copy_of(world()).unwrap(), 1, 20, Arena::at(array(ARENA_WORDS)));
 }
 
 pub fn more_sets_than_are_kept() {
@@ -115,9 +115,9 @@ pub fn threads() {
                     // SAFETY: the same set on all PEs, with this thread's own array.
                     let set =
                         unsafe { team::active_set(R, 0, 0, parent.n_pes() as i32, p_sync as *mut c_long) };
-                    random_calls(&set, seed, 4, arena as *mut u32);
+                    random_calls(&set, seed, 4, Arena::at(arena as *mut u32));
                     let child = copy_of(&parent).unwrap();
-                    random_calls(&child, seed, 4, arena as *mut u32);
+                    random_calls(&child, seed, 4, Arena::at(arena as *mut u32));
                     destroy(child);
                 }
             });

@@ -4,6 +4,8 @@
 mod atomics;
 mod failure;
 mod ordering;
+#[path = "../placement.rs"]
+mod placement;
 mod progress;
 mod rig;
 mod streams;

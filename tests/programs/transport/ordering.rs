@@ -2,58 +2,46 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 
-use tally::raw::context::{Atomic, default_context};
+use tally::raw::context::{Atomic, Signal, SignalOp, default_context};
+use tally::raw::wait_until::{Comparison, wait_until};
 
-use crate::rig::{
-    GLOBAL_WORDS, ROUTINE, Rig, await_at_least, boundary_sizes, pattern, post, put_word, set_signal,
-};
+use crate::rig::{GLOBAL_WORDS, ROUTINE, Rig, await_at_least, boundary_sizes, pattern, put_word};
 
 /// A flag never overtakes its data, even if the two take different lanes or lie in different segments.
 pub fn fence_and_signal(rig: &Rig) {
     let (context, pe) = (default_context(), rig.right(1));
     rig.reset_words();
-    let mut turn = 0;
-    for bytes in boundary_sizes(rig.largest.min(1 << 20)) {
+    rig.write(rig.last_word().addr() - rig.at(0).addr(), &[0; 8]);
+    rig.barrier();
+    let (flags, mut turn) = ([rig.word(0).as_ptr(), GLOBAL_WORDS[0].as_ptr(), rig.last_word()], 0);
+    for (round, bytes) in boundary_sizes(rig.largest.min(1 << 20)).into_iter().enumerate() {
         for form in 0..4 {
             turn += 1;
-            let data = pattern(turn as usize, bytes);
-            let flag = if form == 1 { &GLOBAL_WORDS[0] } else { rig.word(form) };
-            // SAFETY: `data` outlives the quiet.
+            let (data, flag) = (pattern(turn as usize, bytes), flags[(round + form) % flags.len()]);
+            let (mut source, signal) =
+                (rig.local(0, data.clone()), Signal { address: flag, value: turn, op: SignalOp::Set });
+            // SAFETY: the source outlives the barrier.
             unsafe {
                 match form {
                     0 | 1 => {
-                        context.put_nbi(ROUTINE, rig.at(0), data.as_ptr(), bytes, pe);
+                        context.put_nbi(ROUTINE, rig.at(0), source.as_ptr(), bytes, pe);
                         context.fence(ROUTINE);
                         if form == 0 {
-                            put_word(context, flag, turn, pe)
+                            context.put_value(ROUTINE, flag, turn, pe)
                         } else {
-                            post(context, flag, Atomic::Swap(turn), pe)
+                            context.atomic_post(ROUTINE, flag, Atomic::Swap(turn), pe)
                         }
                     }
-                    2 => context.put_signal_nbi(
-                        ROUTINE,
-                        rig.at(0),
-                        data.as_ptr(),
-                        bytes,
-                        set_signal(flag, turn),
-                        pe,
-                    ),
+                    2 => context.put_signal_nbi(ROUTINE, rig.at(0), source.as_ptr(), bytes, signal, pe),
                     _ => {
                         // A small put, then a fence, then a large one over it.
                         rig.put(context, 0, &[0xEE; 8][..bytes.min(8)], pe);
                         context.fence(ROUTINE);
-                        context.put_signal(
-                            ROUTINE,
-                            rig.at(0),
-                            data.as_ptr(),
-                            bytes,
-                            set_signal(flag, turn),
-                            pe,
-                        );
+                        context.put_signal(ROUTINE, rig.at(0), source.as_ptr(), bytes, signal, pe);
                     }
                 }
             }
-            await_at_least(flag, turn);
+            wait_until(ROUTINE, flag.cast_const(), Comparison::Ge, turn);
             assert!(rig.read(0, bytes) == data, "form {form} with {bytes} bytes");
             rig.barrier();
         }

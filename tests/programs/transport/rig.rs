@@ -1,12 +1,15 @@
 //! The job, and checked wrappers that let the scenarios read as plain code.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use tally::raw::context::{Atomic, Context, Events, Members, Options, Signal, SignalOp, Word};
+use tally::raw::context::{Atomic, Context, Events, Members, Options, Word};
 use tally::raw::counter::Counter;
 use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::wait_until::{self, Comparison};
 use tally::raw::{heap, job, team};
+
+use crate::placement;
 
 pub const ROUTINE: &str = "transport";
 const WORDS: usize = 64;
@@ -22,11 +25,35 @@ pub struct Rig {
     area: usize,
     area_bytes: usize,
     words: usize,
+    /// Two blocks like the area, if local buffers are to be in device memory.
+    locals: Option<usize>,
+}
+
+/// A local buffer of a transfer.
+pub struct Local {
+    host: Vec<u8>,
+    device: Option<*mut u8>,
+}
+
+impl Local {
+    pub fn as_ptr(&mut self) -> *mut u8 {
+        self.device.unwrap_or(self.host.as_mut_ptr())
+    }
+
+    pub fn read(&mut self) -> Vec<u8> {
+        // SAFETY: the buffer has this length.
+        unsafe { placement::read(self.as_ptr(), self.host.len()) }
+    }
+
+    pub fn spoil(&mut self) {
+        // SAFETY: the buffer has this length.
+        unsafe { placement::write(self.as_ptr(), &vec![0; self.host.len()]) }
+    }
 }
 
 /// A context with a counter on each kind of call.
 pub struct Counted {
-    pub context: Context,
+    pub context: Arc<Context>,
     pub counters: [Counter; 3],
 }
 
@@ -50,9 +77,11 @@ impl Rig {
             tally::raw::fatal::fatal(ROUTINE, "a check failed");
         }));
         let (job, area_bytes) = (job::current(ROUTINE), largest.max(1 << 20) + 4096);
-        let (area, words) = (heap::allocate(ROUTINE, area_bytes), heap::allocate_zeroed(ROUTINE, WORDS, 8));
-        assert!(!area.is_null() && !words.is_null());
-        Self { pe: job.pe, n_pes: job.n_pes, largest, area: area as usize, area_bytes, words: words as usize }
+        let (area, words) =
+            (placement::allocate(0, area_bytes) as usize, heap::allocate_zeroed(ROUTINE, WORDS, 8));
+        assert!(!words.is_null());
+        let locals = (placement::letter(1) != b'H').then(|| placement::allocate(1, 2 * area_bytes) as usize);
+        Self { pe: job.pe, n_pes: job.n_pes, largest, area, area_bytes, words: words as usize, locals }
     }
 
     pub fn finish(self) {
@@ -72,7 +101,7 @@ impl Rig {
         (self.pe + self.n_pes - distance % self.n_pes) % self.n_pes
     }
 
-    pub fn context(&self, options: Options) -> Context {
+    pub fn context(&self, options: Options) -> Arc<Context> {
         Context::new(ROUTINE, Members::strided(0, 1, self.n_pes), options)
     }
 
@@ -95,16 +124,28 @@ impl Rig {
 
     pub fn read(&self, offset: usize, bytes: usize) -> Vec<u8> {
         assert!(offset + bytes <= self.area_bytes);
-        let mut copy = vec![0; bytes];
         // SAFETY: the range lies within the area.
-        unsafe { tally::raw::memory::copy(copy.as_mut_ptr(), self.at(offset), bytes) };
-        copy
+        unsafe { placement::read(self.at(offset), bytes) }
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         assert!(offset + bytes.len() <= self.area_bytes);
         // SAFETY: the range lies within the area.
-        unsafe { tally::raw::memory::copy(self.at(offset), bytes.as_ptr(), bytes.len()) };
+        unsafe { placement::write(self.at(offset), bytes) };
+    }
+
+    /// Local buffer 0 or 1, with these contents.
+    pub fn local(&self, which: usize, host: Vec<u8>) -> Local {
+        assert!(which < 2 && host.len() <= self.area_bytes);
+        let device = self.locals.map(|start| (start + which * self.area_bytes) as *mut u8);
+        // SAFETY: the block has room.
+        device.inspect(|&block| unsafe { placement::write(block, &host) });
+        Local { host, device }
+    }
+
+    /// A word at the end of the area, and so in the same kind of memory, which no transfer reaches.
+    pub fn last_word(&self) -> *mut u64 {
+        self.at((self.area_bytes - 8) / 8 * 8).cast()
     }
 
     pub fn word(&self, index: usize) -> &AtomicU64 {
@@ -146,10 +187,6 @@ pub fn post(context: &Context, word: &AtomicU64, operation: Atomic<u64>, pe: i32
 pub fn put_word(context: &Context, word: &AtomicU64, value: u64, pe: i32) {
     // SAFETY: as above.
     unsafe { context.put_value(ROUTINE, word.as_ptr(), value, pe) }
-}
-
-pub fn set_signal(word: &AtomicU64, value: u64) -> Signal {
-    Signal { address: word.as_ptr(), value, op: SignalOp::Set }
 }
 
 pub fn await_at_least(word: &AtomicU64, value: u64) {

@@ -19,21 +19,23 @@ pub fn sizes(rig: &Rig) {
                     .into_iter()
                     .for_each(|guard| rig.write(guard, &[0xA5; GUARD]));
                 rig.barrier();
-                let (mut source, mut back) = (data(rig.pe, nbi), vec![0xA5; bytes + GUARD]);
-                if nbi {
-                    // SAFETY: both buffers outlive their quiet.
-                    unsafe {
+                let (mut source, mut back) =
+                    (rig.local(0, data(rig.pe, nbi)), rig.local(1, vec![0xA5; bytes + GUARD]));
+                // SAFETY: both buffers outlive their quiet.
+                unsafe {
+                    if nbi {
                         counted.context.put_nbi(ROUTINE, rig.at(offset), source.as_ptr(), bytes, pe);
                         counted.context.quiet(ROUTINE);
-                        counted.context.get_nbi(ROUTINE, back.as_mut_ptr(), rig.at(offset), bytes, pe);
+                        counted.context.get_nbi(ROUTINE, back.as_ptr(), rig.at(offset), bytes, pe);
+                    } else {
+                        counted.context.put(ROUTINE, rig.at(offset), source.as_ptr(), bytes, pe);
+                        source.spoil();
+                        counted.context.quiet(ROUTINE);
+                        counted.context.get(ROUTINE, back.as_ptr(), rig.at(offset), bytes, pe);
                     }
-                } else {
-                    rig.put(&counted.context, offset, &source, pe);
-                    source.fill(0);
-                    counted.context.quiet(ROUTINE);
-                    rig.get(&counted.context, &mut back[..bytes], offset, pe);
                 }
                 counted.context.quiet(ROUTINE);
+                let back = back.read();
                 calls += 1;
                 counted.assert_counts([calls, calls, 0]);
                 assert!(
@@ -104,7 +106,7 @@ pub fn strided(rig: &Rig) {
         rig.write(0, &[0; SPAN]);
         rig.barrier();
         let source = pattern(round, SPAN);
-        let (mut back, mut expected_back, mut expected) = (vec![0u8; SPAN], vec![0u8; SPAN], vec![0u8; SPAN]);
+        let (mut expected_back, mut expected) = (vec![0u8; SPAN], vec![0u8; SPAN]);
         for index in 0..count {
             let piece = &source[index * source_stride..][..block];
             expected[index * dest_stride..][..block].copy_from_slice(piece);
@@ -112,15 +114,16 @@ pub fn strided(rig: &Rig) {
         }
         let shape = Strided { dest_stride, source_stride, block, count };
         let reverse = Strided { dest_stride: source_stride, source_stride: dest_stride, ..shape };
+        let (mut source, mut back) = (rig.local(0, source), rig.local(1, vec![0; SPAN]));
         // SAFETY: blocking calls on buffers that hold the span.
         unsafe {
             counted.context.put_strided(ROUTINE, rig.at(0), source.as_ptr(), shape, pe);
             counted.context.quiet(ROUTINE);
-            counted.context.get_strided(ROUTINE, back.as_mut_ptr(), rig.at(0), reverse, pe);
+            counted.context.get_strided(ROUTINE, back.as_ptr(), rig.at(0), reverse, pe);
         }
         counted.assert_counts([round as u64 + 1, round as u64 + 1, 0]);
         rig.barrier();
-        assert!(rig.read(0, SPAN) == expected && back == expected_back, "{shape:?}");
+        assert!(rig.read(0, SPAN) == expected && back.read() == expected_back, "{shape:?}");
     }
 }
 

@@ -41,7 +41,9 @@ fn the_libraries_export_the_standard_with_profiling_twins_and_little_else() {
         "^p?shmem_([a-z0-9]+_(fetch|set|swap|cswap|finc|inc|fadd|add)|u?short_(test|wait_until)_(all|any|some).*)$",
     )
     .unwrap();
-    shared.retain(|name, _| !name.starts_with("shmemx_") && !more_types.is_match(name));
+    shared.retain(|name, _| {
+        !name.starts_with("shmemx_") && !name.starts_with("shmemg_") && !more_types.is_match(name)
+    });
     assert_eq!(shared.keys().collect::<Vec<&String>>(), ["my_pe", "num_pes"]);
 }
 

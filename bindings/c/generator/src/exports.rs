@@ -4,7 +4,8 @@ use crate::table::{Constant, Routine, Table, Type, is_extension};
 
 /// The functions that do work outside the runtime's `instrument::enter`, by the start of their paths. Their exports hide
 /// that work from sanitizers. `enter` hides all other functions, at no cost to their fast paths.
-const NEED_SANITIZER_SCOPE: [&str; 20] = [
+const NEED_SANITIZER_SCOPE: &[&str] = &[
+    "device::",
     "setup::init",
     "setup::start_pes",
     "setup::finalize",

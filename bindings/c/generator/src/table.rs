@@ -141,7 +141,7 @@ impl Declarator {
 
 /// Whether a name belongs in `shmemx.h`. Such routines have no `pshmem` name.
 pub(crate) fn is_extension(name: &str) -> bool {
-    name.to_ascii_lowercase().starts_with("shmemx_")
+    ["shmemx_", "shmemg_"].iter().any(|prefix| name.to_ascii_lowercase().starts_with(prefix))
 }
 
 /// Splits `head(a, b)` into the head and the items.

@@ -141,6 +141,24 @@ TALLY_API int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t dest_byt
 /* Its non-blocking form, which copies send_bytes. If a dest is too small, cntr counts an error instead of a success. */
 TALLY_API int shmemx_alltoallvmem_nb(shmem_team_t team, void *dest, size_t dest_bytes, size_t *received_bytes, const void *source, const size_t *send_bytes, shmemx_cntr_t cntr);
 
+/* The symmetric heap in the memory of each PE's accelerator. The first allocation loads the driver. */
+TALLY_API void *shmemg_malloc(size_t size);
+TALLY_API void *shmemg_calloc(size_t count, size_t size);
+TALLY_API void *shmemg_align(size_t alignment, size_t size);
+TALLY_API void shmemg_free(void *ptr);
+
+/* Each of these returns at once, and a CUDA stream makes the call of the same name in its turn. */
+TALLY_API void shmemx_putmem_on_stream(void *dest, const void *source, size_t nelems, int pe, void *stream);
+TALLY_API void shmemx_getmem_on_stream(void *dest, const void *source, size_t nelems, int pe, void *stream);
+TALLY_API void shmemx_putmem_signal_on_stream(void *dest, const void *source, size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe, void *stream);
+TALLY_API void shmemx_signal_wait_until_on_stream(uint64_t *sig_addr, int cmp, uint64_t cmp_value, void *stream);
+TALLY_API void shmemx_quiet_on_stream(void *stream);
+TALLY_API void shmemx_barrier_all_on_stream(void *stream);
+TALLY_API void shmemx_cntr_add_on_stream(shmemx_cntr_t cntr, uint64_t value, void *stream);
+
+/* A failed operation, or the end of the timeout, ends the job. */
+TALLY_API void shmemx_cntr_wait_on_stream(shmemx_cntr_t cntr, uint64_t threshold, int timeout_ms, void *stream);
+
 /* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */
 TALLY_API size_t shmemx_heap_used(void);
 TALLY_API size_t shmemx_heap_available(void);

@@ -1,5 +1,7 @@
 //! The machine that this process runs on.
 
+use std::path::Path;
+
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use crate::base::os::descriptors;
@@ -13,6 +15,15 @@ pub(crate) fn boot_id() -> String {
 pub(crate) fn allowed_cpus() -> impl Iterator<Item = usize> {
     let allowed = sched_getaffinity(None).ok();
     (0..CpuSet::MAX_CPU).filter(move |&cpu| allowed.is_none_or(|allowed| allowed.is_set(cpu)))
+}
+
+/// Whether the device with this directory in sysfs is attached near any of these CPUs.
+pub(crate) fn is_near(device: &Path, cpus: &[usize]) -> bool {
+    let list = descriptors::read_to_string(device.join("local_cpulist")).unwrap_or_default();
+    list.trim().split(',').any(|range| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        matches!((first.parse(), last.parse()), (Ok(first), Ok(last)) if cpus.iter().any(|cpu| (first..=last).contains(cpu)))
+    })
 }
 
 #[inline]

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::base::error::{Error, ErrorKind, Result};
-pub use parse::{FabricChoice, size as parse_size, time_limit as parse_time_limit};
+pub use parse::{DeviceKind, FabricChoice, size as parse_size, time_limit as parse_time_limit};
 
 /// One row of the table.
 struct Setting {
@@ -50,6 +50,9 @@ macro_rules! settings {
 settings! {
     symmetric_size: Option<usize> = None, |text| parse::size(text).map(Some),
         "SHMEM_SYMMETRIC_SIZE", "size", "no cap", "Caps the symmetric heap of each PE.";
+    device_symmetric_size: Option<usize> = None, |text| parse::size(text).map(Some),
+        "SHMEM_DEVICE_SYMMETRIC_SIZE", "size", "no cap; 1g on Neuron",
+        "Caps the device heap of each PE. On Neuron the heap has this size from the start.";
     print_version: bool = false, |_| Ok(true),
         "SHMEM_VERSION", "any", "unset", "PE 0 prints the version at start-up.";
     print_info: bool = false, |_| Ok(true),
@@ -103,6 +106,11 @@ settings! {
     share_globals: bool = true, parse::switch,
         "TALLY_SHARE_GLOBALS", "switch", "on",
         "Maps the global variables of a C program between the PEs of a node; when off, they are reached through the network.";
+    accelerator: Option<DeviceKind> = None, parse::accelerator,
+        "TALLY_ACCELERATOR", "auto, cuda, neuron", "auto", "The driver for the device heap; auto takes the first that works.";
+    device_rdma: bool = true, parse::switch,
+        "TALLY_DEVICE_RDMA", "switch", "on",
+        "Lets adapters read and write device memory; when off, transfers pass through pinned host memory.";
     libfabric: Option<String> = None, parse::text,
         "TALLY_LIBFABRIC", "path", "libfabric.so.1", "The libfabric to load.";
     libpmix: Option<String> = None, parse::text,

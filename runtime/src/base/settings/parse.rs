@@ -20,6 +20,29 @@ pub(super) fn automatic(text: &str) -> Parsed<Option<bool>> {
     switch(text).map(Some).map_err(|_| "auto, on or off")
 }
 
+/// The drivers of accelerators.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeviceKind {
+    Cuda,
+    Neuron,
+}
+
+impl std::fmt::Display for DeviceKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(["CUDA", "Neuron"][*self as usize])
+    }
+}
+
+/// `auto` gives `None`.
+pub(super) fn accelerator(text: &str) -> Parsed<Option<DeviceKind>> {
+    match text.to_ascii_lowercase().as_str() {
+        "auto" => Ok(None),
+        "cuda" => Ok(Some(DeviceKind::Cuda)),
+        "neuron" => Ok(Some(DeviceKind::Neuron)),
+        _ => Err("auto, cuda or neuron"),
+    }
+}
+
 /// Splits off a leading non-negative number, which may have a fraction and an exponent.
 fn leading_number(text: &str) -> Option<(f64, &str)> {
     let longest = text.find(|c: char| !c.is_ascii_digit() && !".eE+-".contains(c)).unwrap_or(text.len());

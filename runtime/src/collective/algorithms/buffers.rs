@@ -28,11 +28,11 @@ pub(super) fn pieces(bytes: usize, piece: usize) -> impl Iterator<Item = (usize,
     })
 }
 
-/// Copies, unless `dest` and `source` are the same address.
+/// Copies between any two memory domains, unless `dest` and `source` are the same address.
 #[inline]
 pub(super) unsafe fn copy(dest: *mut u8, source: *const u8, bytes: usize) {
     if dest.cast_const() != source {
         // SAFETY: the caller's promise.
-        unsafe { crate::memory::copy(dest, source, bytes) }
+        unsafe { crate::memory::copy_anywhere(dest, source, bytes) }
     }
 }

@@ -254,7 +254,10 @@ impl NodeGroup {
         let grain = unit * CACHE_LINE;
         let each = bytes.div_ceil(self.len()).next_multiple_of(grain);
         let start = bytes.min(each * self.rank);
-        let blocks = pieces(each.min(bytes - start), BLOCK_BYTES.next_multiple_of(grain));
+        // A device has no use for blocks that fit the CPU's cache, and pays for each call.
+        let block =
+            if crate::memory::device::is_in_use() { each } else { BLOCK_BYTES.next_multiple_of(grain) };
+        let blocks = pieces(each.min(bytes - start), block);
         blocks.map(move |(offset, length)| (start + offset, length))
     }
 

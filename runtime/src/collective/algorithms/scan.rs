@@ -143,7 +143,7 @@ impl NetGroup {
 
 /// Zeroes with the runtime's copy. Unlike `write_bytes`, that is defined even if a put races with it.
 unsafe fn zero(dest: *mut u8, bytes: usize) {
-    static ZEROS: [u8; 1024] = [0; 1024];
+    static ZEROS: [u8; 16 << 10] = [0; _];
     for (offset, bytes) in pieces(bytes, ZEROS.len()) {
         // SAFETY: the caller's promise.
         unsafe { copy(dest.add(offset), ZEROS.as_ptr(), bytes) };

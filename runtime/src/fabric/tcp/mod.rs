@@ -7,8 +7,9 @@ mod outgoing;
 mod pipe;
 mod socket;
 
-use std::net::{IpAddr, SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 
+use super::devices::LOOPBACK;
 use super::{Candidate, Endpoint, Opener, Rank, Unconnected, budget, ip};
 use crate::base::error::{Error, ErrorKind, Result};
 use endpoint::{TcpDomain, TcpEndpoint};
@@ -37,6 +38,11 @@ pub(super) fn candidates() -> Vec<Candidate> {
         }
     };
     interfaces.into_iter().map(candidate).collect()
+}
+
+/// An endpoint that reaches only the PEs of this node.
+pub(crate) fn listen_on_loopback(n_pes: usize) -> Result<Box<dyn Unconnected>> {
+    Ok(Box::new(Listening::on(LOOPBACK, Ipv4Addr::LOCALHOST.into(), n_pes)?))
 }
 
 struct Listening {

@@ -6,4 +6,4 @@ mod protocol;
 mod tick;
 mod worker;
 
-pub use peer::{NetConfig, NetPeer};
+pub use peer::{Carries, NetConfig, NetPeer};

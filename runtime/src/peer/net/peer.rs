@@ -3,6 +3,7 @@
 //! The first worker serves all shared contexts, and is the only one that other PEs send operations to. The rest are
 //! opened when exclusive contexts first need them, and are kept for later contexts until the job ends.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -14,7 +15,7 @@ use super::worker::NetWorker;
 use crate::base::error::{Error, Result};
 use crate::base::log::debug;
 use crate::fabric::{Address, Domain, Endpoint, Limits};
-use crate::memory::LOCAL_SEGMENTS;
+use crate::memory::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
 use crate::peer::{Access, Doorbell, Drive, Peer, Wakeups, Worker};
 
 /// How often silent PEs are looked for.
@@ -24,7 +25,7 @@ const SHORTEST_STRIPE: usize = 64 << 10;
 /// Registering a window pins it, which a few small transfers do not justify.
 const MISSES_FOR_WINDOW: u32 = 64;
 
-type Carries = Box<dyn Fn(usize, Access) -> bool + Send + Sync>;
+pub type Carries = Box<dyn Fn(usize, Access) -> bool + Send + Sync>;
 
 /// Who this PE is on the fabric, and what the job has agreed on.
 pub struct NetConfig {
@@ -66,6 +67,7 @@ impl NetPeer {
             segments: &LOCAL_SEGMENTS,
             limits: endpoint.limits(),
             adapter_atomics,
+            reaches_device: Arc::default(),
             window_bytes: WINDOW_BYTES,
             shortest_stripe: SHORTEST_STRIPE,
             misses_for_window: MISSES_FOR_WINDOW,
@@ -86,6 +88,21 @@ impl NetPeer {
             failures,
             last_check: Mutex::new(Instant::now()),
         })
+    }
+
+    /// Says why the adapter cannot reach this PE's device heap, if it cannot.
+    pub fn probe_device(&self) -> Result<()> {
+        let bytes = LOCAL_SEGMENTS.bytes(Segment::Device).min(WINDOW_BYTES);
+        // SAFETY: the range is the start of the heap, and no PE learns of the registration.
+        self.first.with(|state| unsafe {
+            let start = LOCAL_SEGMENTS.buffer(SymmetricAddress { segment: Segment::Device, offset: 0 });
+            state.endpoint.register(start, bytes).map(|_| state.endpoint.withdraw(start, bytes))
+        })
+    }
+
+    /// Lets bulk transfers to and from the device heaps take the RDMA lane. All PEs must choose alike.
+    pub fn set_reaches_device(&self, is_so: bool) {
+        self.protocol.reaches_device.store(is_so, Relaxed);
     }
 
     fn others(&self) -> impl Iterator<Item = &Arc<NetWorker>> {

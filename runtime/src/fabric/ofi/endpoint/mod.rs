@@ -233,7 +233,7 @@ impl Endpoint for OfiEndpoint {
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
-        let start = host_pointer(memory);
+        let start = host_pointer(memory, "the provider")?;
         let is_target = self.worker == 0;
         if !is_target && self.limits.bounce_bytes.is_none() {
             // The provider reaches local buffers without a registration.
@@ -244,7 +244,7 @@ impl Endpoint for OfiEndpoint {
     }
 
     unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
-        self.regions.withdraw(host_pointer(memory).addr(), bytes);
+        self.regions.withdraw(memory.as_ptr().addr(), bytes);
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {

@@ -116,13 +116,13 @@ impl Endpoint for TcpEndpoint {
 
     /// No key is needed: only PEs of the job get past a connection's first frame.
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
-        let start = host_pointer(memory);
+        let start = host_pointer(memory, "TCP")?;
         self.registered.insert(start.addr(), bytes, ());
         Ok(Remote { address: start.expose_provenance() as u64, key: 0 })
     }
 
     unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
-        self.registered.withdraw(host_pointer(memory).addr(), bytes);
+        self.registered.withdraw(memory.as_ptr().addr(), bytes);
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {

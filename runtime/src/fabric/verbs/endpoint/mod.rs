@@ -86,11 +86,11 @@ impl Endpoint for VerbsEndpoint {
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
         // SAFETY: the caller's promise.
-        unsafe { self.hardware.buffers.register(host_pointer(memory), bytes) }
+        unsafe { self.hardware.buffers.register(host_pointer(memory, "verbs")?, bytes) }
     }
 
     unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
-        self.hardware.buffers.withdraw(host_pointer(memory), bytes);
+        self.hardware.buffers.withdraw(memory.as_ptr(), bytes);
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {

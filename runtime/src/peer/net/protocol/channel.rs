@@ -497,7 +497,7 @@ impl Channel {
             | Stage::PackingRest(index)
             | Stage::Signalling(index)
             | Stage::Draining(index) => index,
-            Stage::New | Stage::Packing => lane.open(),
+            Stage::New | Stage::Packing => lane.open(None),
         };
         lane.mark_failed(index);
         let finished = lane.hand_over(index, counter, pending.completion);

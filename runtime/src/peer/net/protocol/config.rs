@@ -1,5 +1,8 @@
 //! What is fixed for the life of a protocol instance.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
 use super::write_order;
 use crate::fabric::{Address, Limits};
 use crate::memory::Segments;
@@ -30,6 +33,8 @@ pub struct Config {
     pub limits: Limits,
     /// Whether the adapter does the program's 64-bit atomics.
     pub adapter_atomics: bool,
+    /// Whether bulk transfers may take the RDMA lane to and from the device heaps. All workers of a peer share it.
+    pub reaches_device: Arc<AtomicBool>,
     /// Memory is registered in windows that end at multiples of this.
     pub window_bytes: usize,
     /// A transfer is not cut into stripes shorter than this, a multiple of 64.

@@ -24,7 +24,7 @@ pub enum Stage {
     Posting(usize),
     /// The endpoint has declined a piece of that request, so the rest of its data goes in packets.
     PackingRest(usize),
-    /// All data of that request is on its way, and its signal is still to be packed.
+    /// All data of that request is on its way, and its signal or its flush is still to be packed.
     Signalling(usize),
     /// The endpoint has declined that read, or a small write. Its pieces must complete before all of it goes in packets.
     Draining(usize),

@@ -10,6 +10,7 @@ use super::shared::Shared;
 use super::wire::Record;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Posted, Transfer};
+use crate::memory::Segment;
 use crate::peer::Operation;
 use crate::peer::counter::PeerCounter;
 
@@ -113,7 +114,7 @@ impl Poster<'_> {
             self.lane.is_announced = true;
             return Step::Send;
         }
-        let index = self.lane.open();
+        let index = self.lane.open(pending.operation.local().filter(|_| !rest.is_write));
         if pending.done > 0 && self.sender.position() > self.sender.acknowledged() {
             self.lane.hold_until_acknowledged(index, self.sender.position());
         }
@@ -164,6 +165,9 @@ impl Poster<'_> {
     fn end_data(&mut self, index: usize, pending: &Pending, counter: &Arc<PeerCounter>) -> Step {
         match pending.operation {
             Operation::PutSignal { .. } => Step::Next(Stage::Signalling(index)),
+            Operation::Put { to, .. } if to.segment == Segment::Device => {
+                Step::Next(Stage::Signalling(index))
+            }
             _ => Step::Posted(self.lane.hand_over(index, counter, pending.completion)),
         }
     }
@@ -174,7 +178,14 @@ impl Poster<'_> {
         while *done < extent.bytes {
             let rest = extent.after(*done);
             let (rail, remote, room) = self.lane.choose_rail(rest, &self.shared.loads, &self.shared.config);
-            let bytes = self.shared.local_share(rest, rail, self.endpoint).min(room).min(stripe);
+            let Some(share) = self.shared.local_share(rest, rail, self.endpoint) else {
+                return Some(Step::Next(if rest.is_write {
+                    Stage::PackingRest(index)
+                } else {
+                    Stage::Draining(index)
+                }));
+            };
+            let bytes = share.min(room).min(stripe);
             let config = &self.shared.config;
             let is_bulk = rest.purpose == Purpose::Bulk;
             if config.immediate().is_some() && self.lane.numbered.needs_confirming() {
@@ -223,11 +234,8 @@ impl Poster<'_> {
         self.lane.await_writes(self.sender, &mut self.shared.packets)
     }
 
-    /// Packs the signal of a put whose data is on its way.
+    /// Packs what must follow a put whose data is on its way: a flush if that goes to a device, and the signal.
     fn signal(&mut self, index: usize, pending: &Pending, counter: &Arc<PeerCounter>) -> Step {
-        let Operation::PutSignal { signal, update, .. } = pending.operation else {
-            unreachable!("only a put with a signal has this stage")
-        };
         let must_await =
             self.lane.numbered.can_be_overtaken() && self.shared.config.obeys(Rule::SignalAwaitsData);
         if (must_await && self.await_writes() != Attempt::Done)
@@ -235,7 +243,15 @@ impl Poster<'_> {
         {
             return Step::Stop(Attempt::PacketFull);
         }
-        self.sender.push(Record::Atomic { at: signal, width: 8, update, fetch: false });
+        // The two records together are no longer than the longest single one.
+        if let Operation::Put { to, .. } | Operation::PutSignal { to, .. } = pending.operation
+            && to.segment == Segment::Device
+        {
+            self.sender.push(Record::Flush(to));
+        }
+        if let Operation::PutSignal { signal, update, .. } = pending.operation {
+            self.sender.push(Record::Atomic { at: signal, width: 8, update, fetch: false });
+        }
         self.sender.mark_urgent();
         self.lane.hold_until_acknowledged(index, self.sender.position());
         Step::Posted(self.lane.hand_over(index, counter, pending.completion))

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use slab::Slab;
 
@@ -62,7 +63,24 @@ impl Extent {
             Operation::PutSignal { .. } => return None,
             _ => (bytes <= config.limits.rdma_small && is_programs).then_some(Purpose::Small)?,
         };
-        Some(Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), purpose })
+        let extent =
+            Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), purpose };
+        let is_local_on_device = operation.local().is_some_and(Buffer::is_on_device);
+        if (is_local_on_device || remote.segment == Segment::Device)
+            && !extent.suits_device(is_local_on_device, config)
+        {
+            return None;
+        }
+        Some(extent)
+    }
+
+    /// An adapter reaches only the device heaps, and a write to one needs a packet behind it, so only bulk data gains.
+    #[inline(always)]
+    fn suits_device(self, is_local_on_device: bool, config: &Config) -> bool {
+        self.purpose == Purpose::Bulk
+            && config.reaches_device.load(Relaxed)
+            && (!is_local_on_device
+                || config.segments.offset_in(Segment::Device, self.local, self.bytes).is_some())
     }
 
     /// What is left when `done` bytes have gone.
@@ -136,6 +154,8 @@ struct Request {
     /// Who hears of the end, if the operation ends with this request.
     owner: Option<(Arc<PeerCounter>, CompletionHandle)>,
     atomic: Option<Box<AdapterAtomic>>,
+    /// The destination of a read, which is flushed when the last piece is in.
+    read_into: Option<Buffer>,
 }
 
 /// Adapters only add and compare-swap, so other atomics repeat a compare-swap until it holds.
@@ -306,8 +326,8 @@ impl RdmaLane {
     }
 
     /// Begins a request, and returns its index. It stays until [`Self::close`] or [`Self::hand_over`].
-    pub fn open(&mut self) -> usize {
-        self.requests.insert(Request { holds: 1, has_failed: false, owner: None, atomic: None })
+    pub fn open(&mut self, read_into: Option<Buffer>) -> usize {
+        self.requests.insert(Request { holds: 1, has_failed: false, owner: None, atomic: None, read_into })
     }
 
     /// The endpoint has taken another piece of the request.
@@ -413,7 +433,8 @@ impl RdmaLane {
         if self.requests[index].holds > 0 {
             return None;
         }
-        let Request { has_failed, owner, .. } = self.requests.remove(index);
+        let Request { has_failed, owner, read_into, .. } = self.requests.remove(index);
+        read_into.inspect(|buffer| buffer.flush());
         owner.map(|(counter, completion)| Finished { counter, completion, has_failed })
     }
 }

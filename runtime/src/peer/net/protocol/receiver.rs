@@ -10,7 +10,7 @@ use super::sender::Sender;
 use super::windows::Window;
 use super::wire::{Header, Record, Records, Urgency};
 use super::write_order::Arrivals;
-use crate::memory::{Buffer, Segments, Spacing, SymmetricAddress};
+use crate::memory::{Buffer, Segments, Spacing, Strided, SymmetricAddress};
 
 /// A reply that this side owes.
 enum Reply {
@@ -184,6 +184,10 @@ impl Receiver {
                             self.reply_with_word(old, width, sender, pool);
                         }
                     }
+                    Record::CopyWithin { to, from, bytes } => {
+                        segments.buffer(to).copy_from(segments.buffer(from), Strided::contiguous(bytes))
+                    }
+                    Record::Flush(at) => segments.buffer(at).flush(),
                     Record::Reply { .. } => sender.reads.answer(payload),
                     // The first rail comes last, since the asker goes ahead once it has that.
                     Record::AskWindow { at, rails } => {
@@ -253,7 +257,10 @@ fn check(
     mut windows_due: usize,
 ) -> Option<u64> {
     let mut awaited = 0;
-    let within = |address: SymmetricAddress, span: usize| segments.resolve(address, span).map(drop);
+    // Even an empty range must lie in a segment that exists.
+    let within = |address: SymmetricAddress, span: usize| {
+        segments.resolve(address, span).filter(|start| !start.is_null()).map(drop)
+    };
     while !records.0.is_empty() {
         match records.read()?.0 {
             Record::Ping | Record::Transferring(_) => {}
@@ -264,7 +271,8 @@ fn check(
             Record::Get { from, spacing, bytes } => within(from, spacing.span(bytes))?,
             Record::Atomic { at, width, .. } => within(at, width).filter(|()| at.offset % width == 0)?,
             Record::Reply { bytes } => bytes_due = bytes_due.checked_sub(bytes)?,
-            Record::AskWindow { at, .. } => within(at, 1)?,
+            Record::AskWindow { at, .. } | Record::Flush(at) => within(at, 1)?,
+            Record::CopyWithin { to, from, bytes } => within(to, bytes).and(within(from, bytes))?,
             Record::Window { .. } => windows_due = windows_due.checked_sub(1)?,
         }
     }

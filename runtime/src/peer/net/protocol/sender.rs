@@ -155,6 +155,9 @@ impl Sender {
                     }
                     self.push(Record::Atomic { at, width, update, fetch: fetch.is_some() });
                 }
+                Operation::CopyWithin { to, from, bytes } => {
+                    self.push(Record::CopyWithin { to, from, bytes })
+                }
                 Operation::Get { to, from, shape } => {
                     self.reads.expect((to, shape.dest(), shape.bytes()), *completion, counter);
                     self.push(Record::Get { from, spacing: shape.source(), bytes: shape.bytes() });

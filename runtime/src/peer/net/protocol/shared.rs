@@ -11,7 +11,7 @@ use super::windows::{Window, Windows};
 use super::wire::{Header, OFFSET_BITS, Urgency};
 use crate::base::error::Error;
 use crate::fabric::{Address, Endpoint, Limits, Posted};
-use crate::memory::SymmetricAddress;
+use crate::memory::{Segment, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
 
 /// A channel whose backlog is this long applies back-pressure, until half of that is left.
@@ -164,14 +164,17 @@ impl Shared {
     }
 
     /// How much of the local side of `rest` one piece may take. Symmetric memory is registered, so that bulk transfers
-    /// need no copy. Other memory may be freed at any time, so it never is.
-    pub fn local_share(&mut self, rest: Extent, rail: usize, endpoint: &mut dyn Endpoint) -> usize {
+    /// need no copy. Other memory may be freed at any time, so it never is. `None` for device memory that could not be
+    /// registered, which the endpoint has no way to copy.
+    pub fn local_share(&mut self, rest: Extent, rail: usize, endpoint: &mut dyn Endpoint) -> Option<usize> {
         let Limits { pins_memory, bounce_bytes, .. } = self.config.limits;
-        let registers = rest.purpose == Purpose::Bulk && (pins_memory || bounce_bytes.is_some());
+        let is_on_device = self.config.segments.offset_in(Segment::Device, rest.local, rest.bytes).is_some();
+        let registers =
+            rest.purpose == Purpose::Bulk && (pins_memory || bounce_bytes.is_some() || is_on_device);
         let symmetric = registers.then(|| self.config.segments.locate(rest.local, rest.bytes)).flatten();
         match symmetric.map(|at| self.register(at, rail, endpoint).from(at)) {
-            Some((room, Some(_))) => rest.bytes.min(room),
-            _ => rest.bytes.min(bounce_bytes.unwrap_or(usize::MAX)),
+            Some((room, Some(_))) => Some(rest.bytes.min(room)),
+            _ => (!is_on_device).then(|| rest.bytes.min(bounce_bytes.unwrap_or(usize::MAX))),
         }
     }
 }

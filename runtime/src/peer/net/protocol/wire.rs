@@ -111,6 +111,13 @@ pub enum Record {
     WritesPlaced(u64),
     /// Whether the sender has transfers under way that need the receiver to poll.
     Transferring(bool),
+    CopyWithin {
+        to: SymmetricAddress,
+        from: SymmetricAddress,
+        bytes: usize,
+    },
+    /// Follows writes to device memory at this address, which the device may not show until it has been flushed.
+    Flush(SymmetricAddress),
 }
 
 const PING: u8 = 1;
@@ -124,6 +131,8 @@ const WINDOW: u8 = 8;
 const AWAIT_WRITES: u8 = 9;
 const WRITES_PLACED: u8 = 10;
 const TRANSFERRING: u8 = 11;
+const COPY_WITHIN: u8 = 12;
+const FLUSH: u8 = 13;
 
 const SPACED: u8 = 1;
 /// The low four bits of an atomic's detail name its operation.
@@ -197,6 +206,8 @@ impl Record {
             Self::AwaitWrites(count) => words!(AWAIT_WRITES, count),
             Self::WritesPlaced(count) => words!(WRITES_PLACED, count),
             Self::Transferring(is_so) => words!(head(TRANSFERRING, is_so.into(), number(0))),
+            Self::CopyWithin { to, from, bytes } => words!(head(COPY_WITHIN, 0, to), head(0, 0, from), bytes),
+            Self::Flush(at) => words!(head(FLUSH, 0, at)),
         }
     }
 }
@@ -212,6 +223,11 @@ pub fn append<const N: usize>(packet: &mut Vec<u8>, words: [u64; N]) {
         packet.as_mut_ptr().add(packet.len()).cast::<[u64; N]>().write_unaligned(words);
         packet.set_len(packet.len() + 8 * N);
     }
+}
+
+#[inline(always)]
+fn place_in(head: u64) -> SymmetricAddress {
+    SymmetricAddress { segment: Segment::ALL[(head >> 14) as usize & 3], offset: (head >> 16) as usize }
 }
 
 /// The records of a packet that are still to be read.
@@ -245,10 +261,7 @@ impl<'a> Records<'a> {
     pub fn read(&mut self) -> Option<(Record, &'a [u8])> {
         let head = self.word()?;
         let detail = (head >> 8) as u8 & 63;
-        let place = SymmetricAddress {
-            segment: *Segment::ALL.get((head >> 14) as usize & 3)?,
-            offset: (head >> 16) as usize,
-        };
+        let place = place_in(head);
         let record = match head as u8 {
             PING => Record::Ping,
             PUT_WORD if (1..=8).contains(&detail) => {
@@ -310,6 +323,10 @@ impl<'a> Records<'a> {
             AWAIT_WRITES => Record::AwaitWrites(self.word()?),
             WRITES_PLACED => Record::WritesPlaced(self.word()?),
             TRANSFERRING => Record::Transferring(detail != 0),
+            COPY_WITHIN => {
+                Record::CopyWithin { to: place, from: place_in(self.word()?), bytes: self.size()? }
+            }
+            FLUSH => Record::Flush(place),
             _ => return None,
         };
         let payload = match record {

@@ -53,6 +53,7 @@ impl Setup {
             heap_bytes,
             network,
             adapter_atomics: false,
+            reaches_device: Default::default(),
             window_bytes: 2048,
             shortest_stripe: 128,
             misses_for_window: 1,

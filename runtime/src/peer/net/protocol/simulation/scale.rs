@@ -57,6 +57,7 @@ impl Pe {
             segments,
             limits: endpoint.limits(),
             adapter_atomics: false,
+            reaches_device: Default::default(),
             window_bytes: 32 * MIB,
             shortest_stripe: MIB,
             misses_for_window: 64,

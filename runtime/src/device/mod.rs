@@ -1,0 +1,15 @@
+//! What a job does with its accelerators: opening them together, the device heap's calls, and streams.
+
+mod agreement;
+mod heap;
+mod open;
+mod services;
+mod sharing;
+mod stream_calls;
+mod streams;
+
+pub use heap::{allocate, allocate_aligned, allocate_zeroed, free, try_allocate};
+pub use open::open;
+pub use services::describe;
+pub(crate) use services::{drain, stop};
+pub use stream_calls::Stream;

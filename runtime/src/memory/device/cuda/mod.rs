@@ -1,0 +1,13 @@
+//! NVIDIA GPUs, through the CUDA driver.
+
+mod device;
+mod gpu;
+mod kernels;
+mod lane;
+mod pinned;
+mod reservation;
+
+pub use device::Cuda;
+pub(crate) use gpu::{Gpu, Reach, call};
+pub(crate) use pinned::Pinned;
+pub(super) use reservation::{PAGE_BYTES, Reservation};
