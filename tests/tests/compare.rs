@@ -59,6 +59,31 @@ fn the_comparison_runs_open_mpi_over_tcp_and_leaves_its_counted_rows_blank() {
     }
 }
 
+#[test]
+fn every_form_of_every_application_gets_the_right_answer() {
+    let (json, tables, _) = compare(&["--apps", "--quick", "--no-default"]);
+    let sections = json["sections"].as_array().unwrap();
+    let shape = |section: &Value| ["columns", "rows"].map(|key| section[key].as_array().unwrap().len());
+    assert_eq!(Vec::from_iter(sections.iter().map(shape)), [[2, 6], [2, 6], [1, 9], [1, 9]], "{tables}");
+    // A program prints its figure only after it has checked its answer.
+    for row in sections.iter().flat_map(|section| section["rows"].as_array().unwrap()) {
+        assert!(row["figures"].as_array().unwrap().iter().all(Value::is_object), "{tables}");
+    }
+}
+
+#[test]
+fn an_application_and_all_to_all_v_run_on_open_mpi() {
+    if has_program("/usr/bin/oshcc") {
+        let (json, tables, _) =
+            compare(&["--quick", "--sections", "apps,alltoallv-tcp", "--rows", "bucket_sort,alltoallv_4k"]);
+        let [sort, exchange] = [0, 1].map(|section| &json["sections"][section]["rows"][0]);
+        assert!(
+            sort["baseline_times_better"].is_number() && exchange["times_better"].is_number(),
+            "{tables}"
+        );
+    }
+}
+
 fn can_make_namespaces() -> bool {
     let can = Command::new("unshare").args(["--net", "true"]).output().is_ok_and(|it| it.status.success());
     if !can {

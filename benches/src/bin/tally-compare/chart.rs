@@ -65,7 +65,7 @@ impl Chart<'_> {
         let (radius, colour) = match role {
             Role::Baseline => return self.line((x, x), (self.y - 8.0, self.y + 8.0), "#222", 2.0),
             Role::Subject | Role::OtherFabric => (5.5, SUBJECT),
-            Role::Rival | Role::OtherBuild | Role::OtherBuildAndFabric => {
+            Role::Rival | Role::OtherBuild | Role::OtherBuildAndFabric | Role::OtherBuildPlain => {
                 (4.0, RIVALS[rivals.position(|(known, _)| *known == name).unwrap_or(0) % RIVALS.len()])
             }
         };

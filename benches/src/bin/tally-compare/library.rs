@@ -79,6 +79,15 @@ impl Library {
         command
     }
 
+    /// Open MPI's `mpicc`, which is beside its `oshcc`. On Debian, that name alone may be another MPI's.
+    pub fn mpi_compiler(&self) -> Command {
+        let debian = self.oshcc.with_file_name("mpicc.openmpi");
+        let mut command =
+            Command::new(if debian.exists() { debian } else { self.oshcc.with_file_name("mpicc") });
+        command.env("OMPI_CC", std::env::var_os("OMPI_CC").unwrap_or("cc".into()));
+        command
+    }
+
     /// The launcher's command, up to the program.
     pub fn launcher(&self, layout: Layout) -> Command {
         let mut command = match layout {
@@ -144,9 +153,9 @@ impl Library {
     }
 }
 
-/// Builds `benches/c/SOURCE.c` as `program`.
+/// Builds `benches/SOURCE.c` as `program`.
 pub fn compile(mut compiler: Command, source: &str, program: &Path) -> Result<()> {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("c/{source}.c"));
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("{source}.c"));
     // The active-set collectives are deprecated, but they are the ones that every library has.
     compiler.args([
         "-O2",

@@ -1,5 +1,6 @@
 //! `tally-compare`, which `make compare` runs: Tally beside other OpenSHMEM libraries and the machine's floor.
 
+mod apps;
 mod chart;
 mod far_apart;
 mod library;
@@ -38,6 +39,12 @@ struct Options {
     /// Leaves out the Open MPI in /usr
     #[arg(long)]
     no_default: bool,
+    /// Runs the sections of whole applications, as `make compare-apps` does, instead of the others
+    #[arg(long)]
+    apps: bool,
+    /// Gives the applications tiny sizes, to check only that they run and get the right answers
+    #[arg(long)]
+    quick: bool,
     /// The sections to run [default: all]
     #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(SECTIONS.iter().map(|section| section.name)))]
     sections: Vec<String>,
@@ -50,7 +57,7 @@ struct Options {
     /// The seconds that one run may take
     #[arg(long, value_name = "SECONDS", default_value = "300")]
     time_limit: NonZeroU64,
-    /// Where results.md, results.json and chart.svg go [default: compare/ beside this program]
+    /// Where results.md, results.json and chart.svg go [default: compare/ or compare-apps/ beside this program]
     #[arg(long, value_name = "DIRECTORY")]
     output: Option<PathBuf>,
     /// Runs the Rust rows, as a PE of a job
@@ -65,12 +72,14 @@ fn main() -> Result<()> {
     }
     let selection = select(&options)?;
     let program = std::env::current_exe()?;
-    let output = options.output.clone().unwrap_or(program.with_file_name("compare"));
+    let usual_output = program.with_file_name(if options.apps { "compare-apps" } else { "compare" });
+    let output = options.output.clone().unwrap_or(usual_output);
     fs::create_dir_all(&output).with_context(|| format!("cannot make {output:?}"))?;
     let runner = Runner {
         libraries: libraries(&options, &program.with_file_name("stage"))?,
         runs: options.runs.get(),
         time_limit: Duration::from_secs(options.time_limit.get()),
+        is_quick: options.quick,
         programs: tempfile::tempdir_in(&output).with_context(|| format!("cannot write in {output:?}"))?,
     };
     let machine = describe_machine();
@@ -81,6 +90,9 @@ fn main() -> Result<()> {
     );
     if cfg!(debug_assertions) {
         page += "\n**Tally was built without optimisation, so its figures mean nothing.**\n";
+    }
+    if options.quick {
+        page += "\n**The applications ran with tiny sizes, so their figures mean nothing.**\n";
     }
     io::stdout().write_all(page.as_bytes())?;
     let mut publish = |text: String| {
@@ -110,7 +122,11 @@ fn main() -> Result<()> {
 /// The sections that have a selected row, with those rows and the section's unit.
 fn select(options: &Options) -> Result<Vec<(&'static Section, Vec<&'static str>)>> {
     let is_in = |list: &[String], name: &str| list.is_empty() || list.iter().any(|listed| listed == name);
-    let sections = || SECTIONS.iter().filter(|section| is_in(&options.sections, section.name));
+    let is_wanted = |section: &&Section| match options.sections.is_empty() {
+        true => section.is_of_apps() == options.apps,
+        false => is_in(&options.sections, section.name),
+    };
+    let sections = || SECTIONS.iter().filter(is_wanted);
     let known: std::collections::BTreeSet<&str> = sections().flat_map(Section::rows).collect();
     for row in &options.rows {
         ensure!(known.contains(row.as_str()), "these sections have no row {row:?}; they have {known:?}");

@@ -11,7 +11,7 @@ use crate::sections::{Kind, Section};
 pub enum Role {
     /// This build of Tally, which every ratio is about.
     Subject,
-    /// The section's yardstick: the machine's floor, the C API, or separate PEs.
+    /// The section's yardstick: the machine's floor, the C API, separate PEs, or Tally without its extensions.
     Baseline,
     /// Another OpenSHMEM library.
     Rival,
@@ -21,6 +21,8 @@ pub enum Role {
     OtherFabric,
     /// Another build of Tally on that fabric.
     OtherBuildAndFabric,
+    /// Another build of Tally without its extensions.
+    OtherBuildPlain,
 }
 
 #[derive(Serialize)]
@@ -45,6 +47,8 @@ pub struct Row {
     pub times_baseline: Option<f64>,
     /// The least of the rivals' ratios to the subject.
     pub times_better: Option<f64>,
+    /// The same for the baseline, which matters where that is Tally without its extensions.
+    pub baseline_times_better: Option<f64>,
     /// The subject's ratio to each other build of Tally, in the order of their columns.
     pub times_other_builds: Vec<Option<f64>>,
     /// By column, the ratio to the table's unit. It is empty if the table has none.
@@ -97,9 +101,21 @@ impl Row {
         };
         let subject = of(Role::Subject).next().flatten();
         let times_baseline = of(Role::Baseline).find_map(|baseline| subject?.over(baseline?));
-        let times_better = of(Role::Rival).filter_map(|rival| rival?.over(subject?)).min_by(f64::total_cmp);
+        let against_rivals = |figure: Option<&Figure>| {
+            of(Role::Rival).filter_map(|rival| rival?.over(figure?)).min_by(f64::total_cmp)
+        };
+        let times_better = against_rivals(subject);
+        let baseline_times_better = against_rivals(of(Role::Baseline).next().flatten());
         let times_other_builds = of(Role::OtherBuild).map(|other| subject?.over(other?)).collect();
-        Self { name, figures, times_baseline, times_better, times_other_builds, times_unit: Vec::new() }
+        Self {
+            name,
+            figures,
+            times_baseline,
+            times_better,
+            baseline_times_better,
+            times_other_builds,
+            times_unit: Vec::new(),
+        }
     }
 }
 
@@ -148,8 +164,11 @@ impl Table {
     }
 }
 
-/// Three significant digits or a whole number, with the thousands marked.
+/// Two or three significant digits, or a whole number with the thousands marked.
 pub fn shown(value: f64) -> String {
+    if value > 0.0 && value < 0.0995 {
+        return format!("{value:.*}", (1.0 - value.log10().floor()) as usize);
+    }
     if value < 999.5 {
         let decimals = [9.995, 99.95].iter().filter(|&&limit| value < limit).count();
         return format!("{value:.decimals$}");
@@ -231,8 +250,8 @@ mod tests {
     #[test]
     fn figures_are_rounded_for_reading() {
         assert_eq!(
-            [0.987, 9.999, 278.4, 999.7, 7100000.0].map(shown),
-            ["0.99", "10.0", "278", "1,000", "7,100,000"]
+            [0.0432, 0.987, 9.999, 278.4, 999.7, 7100000.0].map(shown),
+            ["0.043", "0.99", "10.0", "278", "1,000", "7,100,000"]
         );
     }
 }

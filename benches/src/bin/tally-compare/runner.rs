@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::apps::Form;
 use crate::library::{Library, compile};
 use crate::process;
 use crate::results::{Column, Role, Table};
@@ -20,6 +21,8 @@ pub struct Runner {
     pub libraries: Vec<Library>,
     pub runs: usize,
     pub time_limit: Duration,
+    /// The applications use tiny sizes.
+    pub is_quick: bool,
     pub programs: tempfile::TempDir,
 }
 
@@ -173,8 +176,47 @@ impl Runner {
                 }
             }
             Kind::Footprint => rows.iter().try_for_each(|row| self.footprint(&mut plan, row))?,
+            Kind::Applications(layout) => {
+                for row in rows {
+                    self.application(&mut plan, layout, row, &[], Form::of_applications)?;
+                }
+            }
+            Kind::Alltoallv(layout) => {
+                self.application(&mut plan, layout, "alltoallv", rows, Form::of_alltoallv)?
+            }
         }
         Ok(plan)
+    }
+
+    /// Adds a program of `benches/apps` in each of each library's `forms`.
+    fn application(
+        &self,
+        plan: &mut Plan,
+        layout: Layout,
+        source: &str,
+        arguments: &[&str],
+        forms: fn(&Library, Role) -> Vec<(Form, String, Role)>,
+    ) -> Result<()> {
+        for (index, library, role) in self.libraries_in(layout) {
+            for (form, column, role) in forms(library, role) {
+                let program = self.programs.path().join(format!("{source}-{form:?}-{index}"));
+                match form.build(library, source, program) {
+                    Ok(program) => {
+                        let mut job = library.launcher(layout);
+                        job.arg(program).args(self.is_quick.then_some("-q")).args(arguments);
+                        plan.add(&column, role, job, Reading::Printed);
+                    }
+                    // An older Tally lacks the extensions, and an Open MPI may be installed without its mpicc.
+                    Err(cause) if index > 0 && form != Form::Plain => {
+                        eprintln!("{cause:#}");
+                        plan.left_out
+                            .push(format!("{column} is left out of {source}, which does not build with it"));
+                    }
+                    Err(cause) => return Err(cause),
+                }
+            }
+        }
+        Ok(())
     }
 
     fn floor(&self, plan: &mut Plan, section: &Section, rows: &[&str]) -> Result<()> {
@@ -274,7 +316,7 @@ impl Runner {
     fn built(&self, name: &str, source: &str, compiler: impl FnOnce() -> Command) -> Result<PathBuf> {
         let program = self.programs.path().join(name);
         if !Path::exists(&program) {
-            compile(compiler(), source, &program)?;
+            compile(compiler(), &format!("c/{source}"), &program)?;
         }
         Ok(program)
     }

@@ -36,6 +36,10 @@ pub enum Kind {
     /// Tally on two fabrics beside `floor.c`, while the PEs poll memory. Open MPI would never deliver the data.
     Polling,
     Footprint,
+    /// Each row is a program of `benches/apps`, in plain OpenSHMEM with every library, and with Tally's extensions.
+    Applications(Layout),
+    /// Tally's all-to-all-v beside MPI's.
+    Alltoallv(Layout),
 }
 
 pub struct Section {
@@ -49,6 +53,11 @@ impl Section {
     pub fn rows(&self) -> impl Iterator<Item = &'static str> {
         let is_rust = matches!(self.kind, Kind::Rust(_));
         self.rows.iter().copied().filter(move |row| !(is_rust && ONLY_IN_C.contains(row)))
+    }
+
+    /// Whether it belongs to `make compare-apps`.
+    pub fn is_of_apps(&self) -> bool {
+        matches!(self.kind, Kind::Applications(_) | Kind::Alltoallv(_))
     }
 
     /// The row that the others are also shown as multiples of.
@@ -130,6 +139,44 @@ pub const SECTIONS: &[Section] = &[
         kind: Kind::Footprint,
         rows: FOOTPRINT,
     },
+    Section {
+        name: "apps",
+        title: "Applications on one node, two PEs (million items a second)",
+        kind: Kind::Applications(Layout::Node(2)),
+        rows: APPLICATIONS,
+    },
+    Section {
+        name: "apps-tcp",
+        title: "Applications on two nodes over loopback TCP (million items a second)",
+        kind: Kind::Applications(Layout::Tcp(2)),
+        rows: APPLICATIONS,
+    },
+    Section {
+        name: "alltoallv",
+        title: "All-to-all-v beside MPI, one node, two PEs (ns)",
+        kind: Kind::Alltoallv(Layout::Node(2)),
+        rows: ALLTOALLV,
+    },
+    Section {
+        name: "alltoallv-tcp",
+        title: "All-to-all-v beside MPI, two nodes over loopback TCP (ns)",
+        kind: Kind::Alltoallv(Layout::Tcp(2)),
+        rows: ALLTOALLV,
+    },
+];
+
+const APPLICATIONS: &[&str] = &["histogram", "index_gather", "bfs", "kmer_count", "bucket_sort", "stencil"];
+
+const ALLTOALLV: &[&str] = &[
+    "alltoallv_64",
+    "alltoallv_256",
+    "alltoallv_1k",
+    "alltoallv_4k",
+    "alltoallv_16k",
+    "alltoallv_32k",
+    "alltoallv_64k",
+    "alltoallv_256k",
+    "alltoallv_1m",
 ];
 
 const OPERATIONS: &[&str] = &[

@@ -135,7 +135,7 @@ TALLY_API int shmemx_mailbox_sender(shmemx_mailbox_t box);
 /* Each item that this PE handles from now on adds one to cntr. SHMEMX_CNTR_INVALID unbinds. */
 TALLY_API int shmemx_mailbox_bind_cntr(shmemx_mailbox_t box, shmemx_cntr_t cntr);
 
-/* member's dest_bytes is too small, all return SHMEMX_FAILED; no dest is written then, but received_bytes is. */
+/* Sends send_bytes[k] bytes to member k, whose dest packs its blocks in team order. If any dest is too small, all return SHMEMX_FAILED. */
 TALLY_API int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t dest_bytes, size_t *received_bytes, const void *source, const size_t *send_bytes);
 
 /* Its non-blocking form, which copies send_bytes. If a dest is too small, cntr counts an error instead of a success. */
