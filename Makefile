@@ -1,6 +1,6 @@
 # Builds Tally into an installed tree, target/release/stage, and tests, installs or packs that tree.
 #
-#   make build      make run      make test [SKIPS=fail]      make lint      make clean
+#   make build      make run      make test [SKIPS=fail]      make test-slow      make lint      make clean
 #   make install PREFIX=DIR       make package
 #
 # PROFILE=dev builds without optimisation, into target/debug/stage. HWLOC=yes|no overrides the detection.
@@ -25,12 +25,12 @@ PACKAGE := tally-$(VERSION)-$(shell uname -m)
 
 # Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
 SELECTION := -p tally-tools -p tally-benches
-test cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
-test cargo-tests: CARGO_FLAGS += --config mk/test-profile.toml
+test test-slow cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
+test test-slow cargo-tests: CARGO_FLAGS += --config mk/test-profile.toml
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build cargo cargo-tests programs manuals run test lint install package clean
+.PHONY: build cargo cargo-tests programs manuals run test test-slow lint install package clean
 
 build: programs manuals library
 
@@ -59,6 +59,10 @@ run: build
 
 test: build
 	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) mk/run-tests.sh $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast
+
+test-slow: build
+	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast \
+		--test rdma --test downstream -- --ignored
 
 lint: check-generated
 	$(CARGO) fmt --all --check

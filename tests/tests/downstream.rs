@@ -130,6 +130,7 @@ fn assert_cargo_test_works(project: &Path, tools: &Path) {
 }
 
 #[test]
+#[ignore = "it takes minutes, so `make test-slow` runs it"]
 fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
     if !has_program("git") {
         return;

@@ -181,6 +181,7 @@ fn steps(scratch: &Path) -> Vec<Step> {
 }
 
 #[test]
+#[ignore = "it takes minutes, so `make test-slow` runs it"]
 fn rdma_fabrics_work_in_the_soft_roce_guest() {
     if !rig_can_run() {
         return;

@@ -1,5 +1,5 @@
 /* Random programs in which every feature meets every other: plain and triggered operations, counters of each kind,
- * fence, quiet, cancelling, collectives, the heap, threads, and the end of a counter, a context and a job.
+ * fence, quiet, cancelling, collectives, the heap, device memory, streams, threads, and the end of a counter, a context and a job.
  * Usage: model FIRST_SEED SEEDS. */
 #include <sched.h>
 
@@ -51,6 +51,29 @@ static struct operation random_operation(struct model *model) {
     return operation;
 }
 
+/* With ON_STREAMS, the default stream makes some of the default context's calls. */
+static int takes_stream(struct model *model) {
+#ifdef ON_STREAMS
+    return model->ctx == SHMEM_CTX_DEFAULT && below(&model->random, 2);
+#else
+    return (void)model, 0;
+#endif
+}
+
+static void await_stream(void) {
+    shmemx_cntr_t passed;
+    CHECK(shmemx_cntr_create(&passed) == 0);
+    shmemx_cntr_add_on_stream(passed, 1, NULL);
+    CHECK(shmemx_cntr_wait(passed, 1, FOR_EVER) == 0);
+    shmemx_cntr_destroy(passed);
+}
+
+static void issue_on_stream(struct operation *op, void *dest, uint64_t *sum) {
+    if (op->term) shmemx_putmem_signal_on_stream(dest, op->source, op->bytes, sum, op->term, SHMEM_SIGNAL_ADD, op->pe, NULL);
+    else shmemx_putmem_on_stream(dest, op->source, op->bytes, op->pe, NULL);
+    await_stream();
+}
+
 static void issue(struct model *model) {
     struct operation op = random_operation(model);
     struct slot *slot = &model->slots[op.pe][op.slot];
@@ -60,6 +83,7 @@ static void issue(struct model *model) {
     if (op.bytes > 0 && slot->needs_fence) fence(model);
     if (op.is_float) shmemx_ctx_double_atomic_add(model->ctx, &model->window->extremes.total, op.term / 4.0, op.pe);
     else if (op.bytes == 0) shmem_ctx_uint64_atomic_add(model->ctx, sum, op.term, op.pe);
+    else if (takes_stream(model)) issue_on_stream(&op, dest, sum);
     else if (op.term) shmem_ctx_putmem_signal_nbi(model->ctx, dest, op.source, op.bytes, sum, op.term, SHMEM_SIGNAL_ADD, op.pe);
     else if (below(&model->random, 2)) shmem_ctx_putmem(model->ctx, dest, op.source, op.bytes, op.pe);
     else shmem_ctx_putmem_nbi(model->ctx, dest, op.source, op.bytes, op.pe);
@@ -199,7 +223,8 @@ static void verify_memory(struct model *model) {
     shmem_ctx_getmem(model->ctx, actual, &model->window->extremes, sizeof(struct extremes), pe);
     CHECK(memcmp(actual, &model->extremes[pe], sizeof(struct extremes)) == 0);
     for (int slot = 0; slot < SLOTS; slot++) {
-        shmem_ctx_getmem(model->ctx, actual, model->window->slots[slot], SLOT_BYTES, pe);
+        if (takes_stream(model)) shmemx_getmem_on_stream(actual, model->window->slots[slot], SLOT_BYTES, pe, NULL), await_stream();
+        else shmem_ctx_getmem(model->ctx, actual, model->window->slots[slot], SLOT_BYTES, pe);
         CHECK(memcmp(actual, model->slots[pe][slot].expected, SLOT_BYTES) == 0);
     }
 }

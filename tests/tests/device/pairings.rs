@@ -59,14 +59,14 @@ fn collectives_without_mapped_heaps() {
 #[test]
 fn every_feature_meets_device_memory() {
     let seeds = std::env::var("TEST_MODEL_SEEDS").unwrap_or("2".to_owned());
-    let model = |first: usize| {
-        let program = compile_c("model/model.c", &["-O2", "-pthread", "-DON_DEVICE"]);
+    let model = |first: usize, streams: &str| {
+        let program = compile_c("model/model.c", &["-O2", "-pthread", "-DON_DEVICE", streams]);
         Job::new(program).arg((first * 1_000_000).to_string()).arg(&seeds)
     };
-    for (_, job) in on_every_path(&model(20), 3) {
+    for (_, job) in on_every_path(&model(20, "-DON_STREAMS"), 3) {
         job.run().assert_success();
     }
     if has_stand_ins() {
-        on_neuron(model(21)).run().assert_success();
+        on_neuron(model(21, "-UON_STREAMS")).run().assert_success();
     }
 }
