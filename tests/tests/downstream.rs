@@ -140,8 +140,9 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
     cargo(home.path(), &["new", "--vcs=none", "project"]);
     cargo(&project, &["add", "tally-shmem", "--git", &url]);
     cargo(&project, &["add", "pollster@0.4"]);
-    let programs =
-        [samples("docs/getting-started-rust.md", "rust"), samples("docs/counters.md", "rust")].concat();
+    let programs = ["docs/getting-started-rust.md", "docs/counters.md", "docs/mailboxes.md"]
+        .map(|page| samples(page, "rust"))
+        .concat();
     fs::create_dir(project.join("src/bin")).unwrap();
     for (index, program) in programs.iter().enumerate() {
         fs::write(project.join(format!("src/bin/sample{index}.rs")), program).unwrap();
@@ -180,9 +181,10 @@ fn the_library_crates_can_be_packaged() {
 }
 
 #[test]
-fn the_c_samples_of_counters_run() {
+fn the_c_samples_of_counters_and_mailboxes_run() {
     let directory = tempfile::tempdir().unwrap();
-    for (index, program) in samples("docs/counters.md", "c").iter().enumerate() {
+    let programs = ["docs/counters.md", "docs/mailboxes.md"].map(|page| samples(page, "c")).concat();
+    for (index, program) in programs.iter().enumerate() {
         let source = directory.path().join(format!("sample{index}.c"));
         fs::write(&source, program).unwrap();
         let job = Job::new(compile_c(source, &[])).pes(3);

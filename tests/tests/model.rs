@@ -47,7 +47,12 @@ fn under_the_checker_the_hang_reporter_and_the_profiler() {
 #[test]
 fn through_relays() {
     // The nodes have two PEs, one, one and one. A budget of 4 would connect every pair.
-    let outcome =
-        model_with(7, 4).pes(5).nodes(4).env("TALLY_CONNECTIONS", "3").env("SHMEM_DEBUG", "1").run();
+    let outcome = model_with(7, 4)
+        .env("TALLY_MAILBOX_ROUTING", "on")
+        .pes(5)
+        .nodes(4)
+        .env("TALLY_CONNECTIONS", "3")
+        .env("SHMEM_DEBUG", "1")
+        .run();
     assert!(outcome.assert_success().stderr.contains("packets are relayed"), "{outcome}");
 }

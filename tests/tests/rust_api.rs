@@ -135,6 +135,8 @@ fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
         FAILED,
         &[
             ("bad_pe", &["PE 1: put_value: PE 2 is out of range", "mistakes.rs:"]),
+            ("bad_mailbox_pe", &["PE 1: Mailbox::send: PE 2 is out of range", "mistakes.rs:"]),
+            ("barrier_in_handler", &["PE 1: ", "a mailbox's handler has called this collective"]),
             ("wrapping_pe", &["PE 1: add: PE 4294967296 is out of range", "mistakes.rs:"]),
             ("bad_root", &["PE 1: broadcast: PE 2 is out of range", "mistakes.rs:"]),
             ("bad_length", &["PE 1: put: the destination has 2 elements, but 3", "mistakes.rs:"]),

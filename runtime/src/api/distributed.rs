@@ -251,7 +251,7 @@ impl<'w, E: Element> Distributed<'w, E> {
 
     #[inline]
     #[track_caller]
-    fn checked(&self, routine: Routine, index: usize) -> (usize, usize) {
+    pub(super) fn checked(&self, routine: Routine, index: usize) -> (usize, usize) {
         if index >= self.map.len {
             misuse(routine, format_args!("index {index} is out of range for {} elements", self.map.len));
         }

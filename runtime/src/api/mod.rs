@@ -20,6 +20,7 @@ mod digest;
 mod distributed;
 mod distributed_bulk;
 mod distributed_phase;
+mod distributed_together;
 mod future;
 mod lent;
 mod loan;

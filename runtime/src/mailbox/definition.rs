@@ -21,6 +21,9 @@ use crate::peer::counter::Counter;
 /// Takes some items, their count, and the member that sent them all.
 pub type Handler = Box<dyn FnMut(*const u8, usize, usize)>;
 
+/// For how many mailboxes a thread remembers its lanes.
+pub(super) const CACHE_PLACES: usize = 32;
+
 /// C programs hold the layout of the first four fields, as `struct tally_mailbox`. A release that changes them must keep
 /// the first at zero, and old programs then call the library.
 #[repr(C)]
@@ -36,6 +39,8 @@ pub struct Mailbox {
     pub(super) number: u64,
     /// The same on every member, and different for each mailbox of a team.
     pub(super) identity: u64,
+    /// Where threads remember their lanes for it. Live mailboxes share a place only if there are too many.
+    pub(super) cache_place: usize,
     /// Of the job that it was made in.
     pub(super) generation: u32,
     pub(super) sizes: Sizes,

@@ -47,10 +47,10 @@ struct End {
 }
 
 impl End {
-    fn new(region: *mut u8, link: usize, sizes: &Sizes) -> Self {
+    fn new(region: *mut u8, [member, link]: [usize; 2], sizes: &Sizes) -> Self {
         Self {
             words: region.wrapping_add(link * CONTROL_BYTES).cast(),
-            slots: region.wrapping_add(sizes.slots_offset(link)),
+            slots: region.wrapping_add(sizes.slots_offset(member, link)),
         }
     }
 
@@ -87,10 +87,12 @@ pub(super) struct Link {
 }
 
 impl Link {
+    /// `place` is this member, and the link's number on it.
+    ///
     /// # Safety
     /// Both regions have these sizes and outlive the link. Their control words were zeroed before either end was used.
     pub unsafe fn new(
-        index: usize,
+        place: [usize; 2],
         own: *mut u8,
         neighbour: Neighbour,
         region: Region,
@@ -101,8 +103,8 @@ impl Link {
             member: neighbour.member,
             hop: neighbour.hop,
             is_mapped: region.is_mapped,
-            here: End::new(own, index, sizes),
-            there: End::new(region.start, neighbour.back, sizes),
+            here: End::new(own, place, sizes),
+            there: End::new(region.start, [neighbour.member, neighbour.back], sizes),
             queue,
             dequeued: 0,
             free_slots: (1 << sizes.slots) - 1,
@@ -148,9 +150,8 @@ impl Link {
 
     /// A free slot of the other end, and its address.
     pub fn take_slot(&mut self, sizes: &Sizes) -> Option<(usize, *mut u8)> {
-        // Go round the slots, so that the one which the receiver has just read is taken last.
-        let later = self.free_slots & u32::MAX << (self.sent as usize & (sizes.slots - 1));
-        let slot = [later, self.free_slots].into_iter().find(|&slots| slots != 0)?.trailing_zeros() as usize;
+        // The lowest is taken, so that a link which keeps up touches little memory.
+        let slot = (self.free_slots != 0).then(|| self.free_slots.trailing_zeros() as usize)?;
         self.free_slots &= !(1 << slot);
         Some((slot, self.there.slot(slot, sizes)))
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::definition::{Handler, Mailbox, State};
+use super::definition::{CACHE_PLACES, Handler, Mailbox, State};
 use super::link::Region;
 use super::routes::Routes;
 use super::sizes::{self, MAX_ITEM_BYTES, Sizes};
@@ -61,6 +61,9 @@ pub unsafe fn create(
 
     let lanes = station.lanes(FIRST_THREAD).as_ptr();
     let (owner, threads, handled, counter, feeds, first_link, idle_position) = Default::default();
+    let dispatcher = dispatcher::lock();
+    let is_free =
+        |place: &usize| dispatcher.mailboxes.borrow().iter().all(|other| other.cache_place != *place);
     let mailbox = Arc::new(Mailbox {
         owner,
         lanes,
@@ -68,6 +71,7 @@ pub unsafe fn create(
         item_bytes: item_bytes as u32,
         number,
         identity: hasher.finish(),
+        cache_place: (0..CACHE_PLACES).find(is_free).unwrap_or(number as usize % CACHE_PLACES),
         generation: context::generation(),
         sizes,
         routes,
@@ -77,7 +81,7 @@ pub unsafe fn create(
             .into(),
         handler: Some(handler).into(),
     });
-    dispatcher::lock().add(mailbox.clone());
+    dispatcher.add(mailbox.clone());
     Ok(mailbox)
 }
 

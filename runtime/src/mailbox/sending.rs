@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::definition::{Mailbox, State};
+use super::definition::{CACHE_PLACES, Mailbox, State};
 use super::dispatcher::{self, is_overdrawn};
 use super::lane::Lane;
 use super::routes::Hop;
@@ -20,8 +20,8 @@ use crate::progress::wait;
 type KnownLanes = Option<(u64, Arc<[Lane]>)>;
 
 thread_local! {
-    /// Spares a thread the lock for the mailboxes that it has used last. A mailbox's number chooses its place.
-    static KNOWN: RefCell<[KnownLanes; 16]> = const { RefCell::new([const { None }; _]) };
+    /// Spares a thread the lock for the mailboxes that it has used last.
+    static KNOWN: RefCell<[KnownLanes; CACHE_PLACES]> = const { RefCell::new([const { None }; _]) };
 }
 
 impl Mailbox {
@@ -60,7 +60,7 @@ impl Mailbox {
         let address = [self.routes.me as u32, target as u32];
         let link = self.routes.link(Hop::First, target);
         // SAFETY: the lanes are this thread's, and are closed when the mailbox ends. The caller vouches for the items.
-        let fill = |known: &RefCell<[KnownLanes; 16]>| match &known.borrow()[self.number as usize % 16] {
+        let fill = |known: &RefCell<[KnownLanes; CACHE_PLACES]>| match &known.borrow()[self.cache_place] {
             Some((number, lanes)) if *number == self.number => unsafe {
                 lanes[link].fill(&self.sizes, address, items, count)
             },
@@ -109,7 +109,7 @@ impl Mailbox {
         }
         let lanes = Some((self.number, state.station.lanes(sender).clone()));
         // A thread that is ending has no such cache any more, and takes the lock for each item.
-        let _ = KNOWN.try_with(|known| known.borrow_mut()[self.number as usize % 16] = lanes);
+        let _ = KNOWN.try_with(|known| known.borrow_mut()[self.cache_place] = lanes);
         sender
     }
 

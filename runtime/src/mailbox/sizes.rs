@@ -71,12 +71,15 @@ impl Sizes {
         (self.links * CONTROL_BYTES).next_multiple_of(MAX_ALIGNMENT)
     }
 
-    pub fn slots_offset(&self, link: usize) -> usize {
-        self.control_bytes() + link * self.slots * self.slot_stride()
+    /// Members' slots start at different places in a page. Otherwise a sender's lanes would compete for one cache set.
+    pub fn slots_offset(&self, member: usize, link: usize) -> usize {
+        self.control_bytes()
+            + 7 * member * self.alignment % MAX_ALIGNMENT
+            + link * self.slots * self.slot_stride()
     }
 
     pub fn region_bytes(&self) -> usize {
-        self.slots_offset(self.links)
+        self.slots_offset(0, self.links) + MAX_ALIGNMENT
     }
 }
 

@@ -67,7 +67,9 @@ impl<W: Wire> Station<W> {
         let own = region_of(routes.me).start;
         let links: Vec<Link> = (routes.neighbours.iter().enumerate())
             // SAFETY: the caller's promise.
-            .map(|(index, &other)| unsafe { Link::new(index, own, other, region_of(other.member), &sizes) })
+            .map(|(index, &other)| unsafe {
+                Link::new([routes.me, index], own, other, region_of(other.member), &sizes)
+            })
             .collect();
         let last_links = links.iter().filter(|link| link.hop == Hop::Last).count();
         let mut pool = Pool::new(&sizes);

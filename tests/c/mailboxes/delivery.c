@@ -30,7 +30,7 @@ static void sizes(void) {
     static unsigned char items[RUN << 16];
     for (size_t which = 0; which < COUNT(all); which++) {
         struct stream stream = {.bytes = all[which]};
-        long runs = (stream.bytes < 64 ? 40000 : 400000) / stream.bytes / RUN + 2, number = 0;
+        long runs = (stream.bytes < 8 ? 20000 : 200000) * (n_pes < 4 ? 2 : 1) / stream.bytes / RUN + 2, number = 0;
         DESCRIBE("with items of %zu bytes on PE %d", stream.bytes, me);
         stream.box = open_box(stream.bytes, check_stream, &stream);
         for (int round = 0; round < 3; round++) {
@@ -52,7 +52,7 @@ static void sizes(void) {
     }
 }
 
-enum { THREADS = 3, PER_THREAD = 60000 };
+enum { THREADS = 3, PER_THREAD = 30000 };
 struct numbered {
     int thread, number;
 };

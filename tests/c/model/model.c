@@ -1,9 +1,12 @@
 /* Random programs in which every feature meets every other: plain and triggered operations, counters of each kind,
- * fence, quiet, cancelling, collectives, the heap, device memory, streams, threads, and the end of a counter, a context and a job.
+ * fence, quiet, cancelling, collectives, mailboxes, the heap, device memory, streams, threads, and the end of a
+ * counter, a context and a job.
  * Usage: model FIRST_SEED SEEDS. */
 #include <sched.h>
 
 #include "state.h"
+
+#include "mail.h"
 
 enum { STEPS = 300, SEEDS_PER_JOB = 4, FOR_EVER = -1 };
 
@@ -330,18 +333,22 @@ static void *play(void *argument) {
         issue, issue, issue, issue, issue, issue, arm, arm, arm, arm, arm, arm, arm, arm, raise_by_hand, raise_by_hand,
         raise_by_hand, raise_by_hand, fence, fence, await_puts, finish_collectives, cancel, bind, verify,
         push_extremes, push_extremes,
+        send_letters,
     };
     struct model *model = argument;
     for (enum source source = 0; source < SOURCES; source++) create_counter(model, source);
     open_context(model);
+    open_mail(model);
     for (int step = 1; step <= STEPS; step++) {
         uint64_t together = below(&model->shared_random, 60);
         if (together < 4) start_collective(model);
         if (together == 4) barrier(model);
         if (together == 5) exchange_blocks(model);
+        if (together == 59) finish_mail(model);
         if (below(&model->random, 100) == 0) replace_context(model);
         steps[below(&model->random, COUNT(steps))](model);
     }
+    close_mail(model);
     barrier(model);
     verify(model);
     close_context(model);

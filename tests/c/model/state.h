@@ -37,7 +37,7 @@ struct window {
 
 /* What a thread keeps in symmetric memory for itself. */
 struct own {
-    uint64_t signal_word;
+    uint64_t signal_word, echoed, letters_due[MOST_PES];
     long sources[MOST_STARTED][MOST_PES], results[MOST_STARTED][MOST_PES];
     size_t received_bytes[MOST_STARTED][MOST_PES];
     unsigned char blocks[2 * SLOT_BYTES];
@@ -72,7 +72,15 @@ struct counter {
     int n_armed;
 };
 
+struct mail {
+    shmemx_mailbox_t box;
+    shmem_ctx_t ctx;
+    shmemx_cntr_t handled;
+    uint64_t sent[MOST_PES], received[MOST_PES], echoes_due, echoes, *echoed;
+};
+
 struct model {
+    struct mail mail;
     int thread, is_bound;
     shmem_ctx_t ctx;
     shmem_team_t team;

@@ -8,6 +8,7 @@ mod counters;
 mod environment;
 mod events;
 mod graphs;
+mod mailboxes;
 mod mistakes;
 mod outages;
 mod panics;
@@ -42,6 +43,9 @@ const WORKING: &[(&str, Program)] = &[
     ("teams", collectives::teams),
     ("racing_threads", collectives::racing_threads),
     ("non_blocking", collectives::non_blocking),
+    ("mailbox_threads", mailboxes::threads_and_phases),
+    ("mailbox_team", mailboxes::on_a_team),
+    ("together", mailboxes::together),
     ("heap", collectives::heap),
 ];
 

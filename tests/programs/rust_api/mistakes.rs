@@ -54,6 +54,11 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         "bad_position" => {
             _ = Distributed::<Slot<u8>>::new(world, 9, Distribution::Block)?.global_index(4);
         }
+        "barrier_in_handler" => {
+            world.mailbox(|_: tally::Batch<u8>| world.barrier(), |mailbox| mailbox.send(0, 1))?
+        }
+        "bad_mailbox_pe" => world
+            .mailbox(|_: tally::Batch<u8>| (), |mailbox| (0..=2 * me).for_each(|pe| mailbox.send(0, pe)))?,
         _ if !is_odd => world.barrier(),
         "endless_wait" => _ = world.wait_until(&words[0], |word| word == 42),
         "bad_pe" => world.put_value(&first[0], 1, 2),

@@ -100,6 +100,6 @@ fn the_profile_counts_items_for_their_target() {
     let text = std::fs::read_to_string(prefix.with_extension("json")).unwrap();
     let profile: serde_json::Value = serde_json::from_str(&text).unwrap();
     // PE 0 sends six items of one byte to PE 1, and nothing else.
-    assert_eq!(profile["pes"][0]["net_bytes"], 6, "{text}");
+    assert_eq!(profile["pes"][0]["packed_bytes"], 6, "{text}");
     assert!(text.contains("shmemx_mailbox_send"), "{text}");
 }
