@@ -3,7 +3,7 @@
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::{ptr, slice};
 
 use bytemuck::Pod;
@@ -79,8 +79,8 @@ impl Team<'_> {
         };
         let routine: Routine = "Team::mailbox";
         // Another thread can be handed items as soon as the mailbox is made, and then waits here for a moment.
-        let made = OnceLock::<std::sync::Arc<mailbox::Mailbox>>::new();
-        let untyped: Box<dyn FnMut(*const u8, usize, usize) + '_> = Box::new(|items, count, sender| {
+        let made = OnceLock::<Arc<mailbox::Mailbox>>::new();
+        let untyped = Box::new(|items: *const u8, count, sender| {
             // SAFETY: the items are aligned for their size, any bytes are valid for them, and they stay as they are until
             // the handler returns.
             let items = unsafe { slice::from_raw_parts(items.cast(), count) };
@@ -91,12 +91,9 @@ impl Team<'_> {
             let _turn = self.compare(routine, &[("item size", size_of::<T>() as u64)]);
             // SAFETY: the handler is `Send`, and the guard below drops it before this call returns or unwinds.
             let core = unsafe {
-                mailbox::create(
-                    routine,
-                    self.core_team(),
-                    size_of::<T>(),
-                    std::mem::transmute::<_, Handler>(untyped),
-                )
+                let handler =
+                    std::mem::transmute::<Box<dyn FnMut(*const u8, usize, usize) + '_>, Handler>(untyped);
+                mailbox::create(routine, self.core_team(), size_of::<T>(), handler)
             }?;
             &**made.get_or_init(|| core)
         };

@@ -59,8 +59,8 @@ impl Mailbox {
     unsafe fn store_without_lock(&self, items: *const u8, count: usize, target: usize) -> usize {
         let address = [self.routes.me as u32, target as u32];
         let link = self.routes.link(Hop::First, target);
-        // SAFETY: the lanes are this thread's, and are closed when the mailbox ends. The caller vouches for the items.
         let fill = |known: &RefCell<[KnownLanes; CACHE_PLACES]>| match &known.borrow()[self.cache_place] {
+            // SAFETY: the lanes are this thread's, and are closed when the mailbox ends. The caller vouches for the items.
             Some((number, lanes)) if *number == self.number => unsafe {
                 lanes[link].fill(&self.sizes, address, items, count)
             },
