@@ -17,9 +17,12 @@ pub enum Form {
     Mpi,
 }
 
+/// A form that a library runs, and the name and role of its column.
+pub type Contender = (Form, String, Role);
+
 impl Form {
-    /// The forms in which `library` runs the applications, each with its column. `role` is the library's usual one.
-    pub fn of_applications(library: &Library, role: Role) -> Vec<(Self, String, Role)> {
+    /// The forms in which `library` runs the applications. `role` is the library's usual one.
+    pub fn of_applications(library: &Library, role: Role) -> Vec<Contender> {
         let name = &library.name;
         let plain_role = match role {
             Role::Rival => return vec![(Self::Plain, name.clone(), role)],
@@ -33,7 +36,7 @@ impl Form {
     }
 
     /// The same for all-to-all-v, which plain OpenSHMEM does not have.
-    pub fn of_alltoallv(library: &Library, role: Role) -> Vec<(Self, String, Role)> {
+    pub fn of_alltoallv(library: &Library, role: Role) -> Vec<Contender> {
         let form = if library.is_tally() {
             Some(Self::Extended)
         } else {

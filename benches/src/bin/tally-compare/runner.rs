@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::apps::Form;
+use crate::apps::{Contender, Form};
 use crate::library::{Library, compile};
 use crate::process;
 use crate::results::{Column, Role, Table};
@@ -195,7 +195,7 @@ impl Runner {
         layout: Layout,
         source: &str,
         arguments: &[&str],
-        forms: fn(&Library, Role) -> Vec<(Form, String, Role)>,
+        forms: fn(&Library, Role) -> Vec<Contender>,
     ) -> Result<()> {
         for (index, library, role) in self.libraries_in(layout) {
             for (form, column, role) in forms(library, role) {
