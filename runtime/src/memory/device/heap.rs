@@ -1,6 +1,6 @@
 //! This PE's symmetric heap on its device, and its mappings of the other PEs' heaps on the node.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::sync::Arc;
 
@@ -87,11 +87,14 @@ impl DeviceHeap {
     /// Maps the part that `pe` has added to its heap, up to `extent`.
     pub fn import(&self, pe: usize, extent: usize, chunk: BorrowedFd<'_>) -> Result<()> {
         let mut others = self.others.lock();
-        if !others.contains_key(&pe) {
-            let gpu = &self.device.cuda("mappings between processes")?.gpu;
-            others.insert(pe, Reservation::new(gpu, self.extent_for(self.limit))?);
-        }
-        others.get_mut(&pe).expect("it has been inserted").import(extent, chunk)
+        let other = match others.entry(pe) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let gpu = &self.device.cuda("mappings between processes")?.gpu;
+                entry.insert(Reservation::new(gpu, self.extent_for(self.limit))?)
+            }
+        };
+        other.import(extent, chunk)
     }
 
     /// Undoes what was backed and imported beyond `extent`.

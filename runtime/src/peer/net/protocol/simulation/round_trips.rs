@@ -46,7 +46,6 @@ impl Pair {
 
     fn without(dropped_rule: Option<Rule>, limits: Limits) -> Self {
         let setup = Setup {
-            reaches_device: Default::default(),
             window_bytes: 2 * FLAG,
             shortest_stripe: BLOCK / 4,
             dropped_rule,
