@@ -24,16 +24,15 @@ pub type Handler = Box<dyn FnMut(*const u8, usize, usize)>;
 /// For how many mailboxes a thread remembers its lanes.
 pub(super) const CACHE_PLACES: usize = 32;
 
-/// C programs hold the layout of the first four fields, as `struct tally_mailbox`. A release that changes them must keep
+/// C programs hold the layout of the first three fields, as `struct tally_mailbox`. A release that changes them must keep
 /// the first at zero, and old programs then call the library.
 #[repr(C)]
 pub struct Mailbox {
-    /// The thread that may store items in `lanes` without a call, or zero.
+    /// The [`owner_key`] of the thread that may store items in `lanes` without a call, or zero.
     pub(super) owner: AtomicUsize,
     /// One for each member, if there is an owner.
     pub(super) lanes: *const Lane,
     pub(super) n_pes: u32,
-    pub(super) item_bytes: u32,
 
     /// Counts the mailboxes that this process has made, from 1.
     pub(super) number: u64,
@@ -54,16 +53,20 @@ pub struct Mailbox {
 }
 
 const _: () = assert!(
-    offset_of!(Mailbox, owner) == 0
-        && offset_of!(Mailbox, lanes) == 8
-        && offset_of!(Mailbox, n_pes) == 16
-        && offset_of!(Mailbox, item_bytes) == 20
+    offset_of!(Mailbox, owner) == 0 && offset_of!(Mailbox, lanes) == 8 && offset_of!(Mailbox, n_pes) == 16
 );
 
 // SAFETY: the cells are used only with the dispatcher's lock, and whoever gives a handler allows any thread to run it.
 unsafe impl Send for Mailbox {}
 // SAFETY: as above.
 unsafe impl Sync for Mailbox {}
+
+/// Names the calling thread and the size of an item at once, so that one comparison checks both. Sizes above 64 count as
+/// 65, and thread pointers lie further apart than that.
+#[inline(always)]
+pub(super) fn owner_key(item_bytes: usize) -> usize {
+    thread_pointer() + item_bytes.min(65)
+}
 
 pub(super) struct State {
     pub station: Station<Context>,
@@ -132,7 +135,7 @@ impl Mailbox {
     #[inline(always)]
     pub(crate) unsafe fn try_send<T: Copy>(&self, item: T, pe: usize) -> bool {
         // SAFETY: the owner has a lane for each member, and a lane that is not full has room for an item.
-        self.owner.load(Relaxed) == thread_pointer()
+        self.owner.load(Relaxed) == owner_key(size_of::<T>())
             && pe < self.n_pes()
             && unsafe {
                 (*self.lanes.add(pe)).push(size_of::<T>(), |dest| dest.cast::<T>().write_unaligned(item))

@@ -12,8 +12,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
+use super::batches::batches;
 use super::definition::Mailbox;
-use super::station::{self, CIRCLE};
+use super::station::CIRCLE;
 use crate::base::error::Routine;
 use crate::base::log::warn;
 use crate::fatal::{fatal, without_unwinding};
@@ -180,7 +181,7 @@ impl Dispatcher {
             items += count as u64;
         };
         // SAFETY: handlers are never nested, so nothing else uses the place.
-        let run = || unsafe { station::batches(&arrival, member, &mailbox.sizes, place, handle) };
+        let run = || unsafe { batches(&arrival, member, &mailbox.sizes, place, handle) };
         mailbox_hook::as_handler(|| without_unwinding("a mailbox's handler", run));
         self.running.set(None);
 

@@ -4,6 +4,7 @@
 //! the next PE's control segment. A `Station` holds all that one PE keeps for one mailbox, and knows nothing of the job,
 //! so a simulator can drive it. The `Dispatcher` holds all mailboxes of the PE, and decides when handlers run.
 
+mod batches;
 mod buffers;
 mod definition;
 mod dispatcher;

@@ -68,7 +68,6 @@ pub unsafe fn create(
         owner,
         lanes,
         n_pes: team.n_pes() as u32,
-        item_bytes: item_bytes as u32,
         number,
         identity: hasher.finish(),
         cache_place: (0..CACHE_PLACES).find(is_free).unwrap_or(number as usize % CACHE_PLACES),

@@ -4,13 +4,12 @@ use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::definition::{CACHE_PLACES, Mailbox, State};
+use super::definition::{CACHE_PLACES, Mailbox, State, owner_key};
 use super::dispatcher::{self, is_overdrawn};
 use super::lane::Lane;
 use super::routes::Hop;
 use super::station::FIRST_THREAD;
 use crate::base::error::Routine;
-use crate::base::os::thread_pointer;
 use crate::fatal::fatal;
 use crate::instrument::{self, ProgramEvent};
 use crate::peer::counter::Counter;
@@ -105,7 +104,7 @@ impl Mailbox {
         let mut state = self.state(routine);
         let sender = state.own_sender().unwrap_or_else(|| state.add_own_sender());
         if sender == FIRST_THREAD && !self.sizes.is_routed() && !instrument::is_on() {
-            self.owner.store(thread_pointer(), Relaxed);
+            self.owner.store(owner_key(self.sizes.item), Relaxed);
         }
         let lanes = Some((self.number, state.station.lanes(sender).clone()));
         // A thread that is ending has no such cache any more, and takes the lock for each item.

@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
+use super::batches::batches;
 use super::buffers::Pool;
 use super::link::{Link, Region, Wire};
 use super::routes::{Hop, Neighbour, Routes};
 use super::sizes::{MAX_ALIGNMENT, Sizes, affords_direct_links};
-use super::station::{FIRST_THREAD, Station, batches};
+use super::station::{FIRST_THREAD, Station};
 use crate::base::counting_allocator::{measure, uncounted};
 
 /// A member's region. Only the pages that are touched take memory.

@@ -9,20 +9,25 @@ struct tally_lane {
     char *cursor, *end; /* equal if there is no room for an item */
 };
 struct tally_mailbox {
-    uintptr_t owner;          /* the thread pointer of the thread that may use the lanes, or zero */
+    /* The thread pointer of the thread that may use the lanes, plus the size of an item if that is at most 64 and else
+     * 65. It is zero if no thread may. */
+    uintptr_t owner;
     struct tally_lane *lanes; /* by PE */
-    uint32_t n_pes, item_bytes;
+    uint32_t n_pes;
 };
 
-/* The calling thread's lane to a PE, if it may use that without the library and there is room. */
-TALLY_HELPER int tally_find_lane(struct tally_lane **lane_, shmemx_mailbox_t box_, uint32_t pe_) {
+TALLY_HELPER uintptr_t tally_thread(void) {
     uintptr_t thread_;
 #ifdef __aarch64__
     __asm__("mrs %0, tpidr_el0" : "=r"(thread_));
 #else
     __asm__("mov {%%fs:0, %0|%0, fs:0}" : "=r"(thread_));
 #endif
-    if (!TALLY_LIKELY(box_) || !TALLY_LIKELY(*(volatile uintptr_t *)&box_->owner == thread_)) return 0;
+    return thread_;
+}
+
+/* Finds the owner's lane to a PE, and says whether it has room. */
+TALLY_HELPER int tally_find_lane(struct tally_lane **lane_, shmemx_mailbox_t box_, uint32_t pe_) {
     if (!TALLY_LIKELY(pe_ < box_->n_pes)) return 0;
     *lane_ = box_->lanes + pe_;
     return TALLY_LIKELY((*lane_)->cursor != (*lane_)->end);
@@ -63,12 +68,15 @@ TALLY_HELPER void tally_copy_item(char *dest_, const char *item_, size_t bytes_)
 TALLY_HELPER void tally_mailbox_send(shmemx_mailbox_t box_, const void *item_, int pe_) {
     __typeof__(shmemx_mailbox_send) *call_ = shmemx_mailbox_send;
     const size_t known_ = __builtin_object_size(item_, 0);
+    const uintptr_t thread_ = tally_thread();
     struct tally_lane *lane_;
     char *cursor_;
+    size_t bytes_;
     if (__builtin_constant_p(known_) && known_ - 1 < 64 && known_ == __builtin_object_size(item_, 2)) {
         /* The library gets a copy, so that the variable itself can stay in registers. */
         char copy_[64];
-        if (tally_find_lane(&lane_, box_, (uint32_t)pe_) && TALLY_LIKELY(box_->item_bytes == known_)) {
+        const uintptr_t key_ = thread_ + known_;
+        if (TALLY_LIKELY(box_) && TALLY_LIKELY(box_->owner == key_) && tally_find_lane(&lane_, box_, (uint32_t)pe_)) {
             cursor_ = lane_->cursor;
             __builtin_memcpy(cursor_, item_, known_);
             tally_advance(lane_, cursor_, known_);
@@ -77,8 +85,8 @@ TALLY_HELPER void tally_mailbox_send(shmemx_mailbox_t box_, const void *item_, i
         __builtin_memcpy(copy_, item_, known_);
         TALLY_HIDE(call_);
         call_(box_, copy_, pe_);
-    } else if (tally_find_lane(&lane_, box_, (uint32_t)pe_) && TALLY_LIKELY(box_->item_bytes <= 64) && TALLY_LIKELY(item_)) {
-        const size_t bytes_ = box_->item_bytes;
+    } else if (TALLY_LIKELY(box_) && TALLY_LIKELY(item_) && TALLY_LIKELY((bytes_ = box_->owner - thread_) - 1 < 64) &&
+               tally_find_lane(&lane_, box_, (uint32_t)pe_)) {
         cursor_ = lane_->cursor;
         tally_copy_item(cursor_, (const char *)item_, bytes_);
         tally_advance(lane_, cursor_, bytes_);
