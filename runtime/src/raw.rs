@@ -26,7 +26,7 @@ pub mod counter {
 
 pub mod device {
     pub use crate::device::{
-        Stream, allocate, allocate_aligned, allocate_zeroed, describe, free, open, try_allocate,
+        Stream, allocate, allocate_aligned, allocate_zeroed, describe, free, open, preview, try_allocate,
     };
     pub use crate::memory::device::{Device, DeviceKind, DmaBuf, current};
 }

@@ -2,6 +2,7 @@
 //! the device heap, or P for private device memory. Without it, both are on the host.
 
 use tally::raw::context::Strided;
+use tally::raw::lifecycle::{JobConfig, Language};
 use tally::raw::memory::Buffer;
 use tally::raw::{device, heap};
 
@@ -9,6 +10,13 @@ const ROUTINE: &str = "placement";
 
 pub fn letter(which: usize) -> u8 {
     std::env::var("TEST_PLACEMENT").map_or(b'H', |letters| letters.as_bytes()[which])
+}
+
+/// The job's configuration, which expects a device if a buffer is on one.
+pub fn config() -> JobConfig {
+    let mut config = JobConfig::from_environment(Language::C).unwrap();
+    config.expects_device = [letter(0), letter(1)] != [b'H'; 2];
+    config
 }
 
 /// A block for buffer 0 or 1, which lasts until the job ends. Collective.

@@ -7,6 +7,8 @@ mod outcome;
 mod process;
 mod requirements;
 mod stage;
+pub mod strict;
+pub mod verbs;
 
 pub use devices::{Driver, compile_with_cuda, device_calls, has_stand_ins};
 pub use job::Job;

@@ -1,11 +1,42 @@
-//! What libfabric added after 1.17, from its `fi_endpoint.h`, `fi_ext.h`, `fi_cxi_ext.h` and
-//! `providers/fi_peer.h`.
+//! What libfabric added after 1.17, from its `fi_domain.h`, `fi_endpoint.h`, `fi_eq.h`, `fi_ext.h`, `fi_cxi_ext.h`
+//! and `providers/fi_peer.h`.
 #![allow(non_camel_case_types)]
 
 use std::ffi::{CStr, c_int, c_void};
 
-use crate::fid;
+use crate::{fi_addr_t, fi_cq_err_entry, fi_mr_attr, fid};
 
+/// A flag of `fi_mr_regattr`, by which `mr_iov` points to an [`fi_mr_dmabuf`]; since API 1.20.
+pub const FI_MR_DMABUF: u64 = 1 << 40;
+
+/// The range starts `offset` bytes into the dma-buf, whose first byte has the address `base_addr`.
+#[repr(C)]
+pub struct fi_mr_dmabuf {
+    pub fd: c_int,
+    pub offset: u64,
+    pub len: usize,
+    pub base_addr: *mut c_void,
+}
+
+/// The attributes at their full length. Some providers copy them whole, whichever API was asked for.
+#[repr(C)]
+#[derive(Default)]
+pub struct fi_mr_attr_2_0 {
+    pub attr: fi_mr_attr,
+    /// `hmem_data`, `page_size`, `base_mr` and `sub_mr_cnt`.
+    pub unused: [usize; 4],
+}
+
+/// The entry that `fi_cq_readerr` fills in from API 1.20 on.
+#[repr(C)]
+#[derive(Default)]
+pub struct fi_cq_err_entry_1_20 {
+    pub entry: fi_cq_err_entry,
+    pub src_addr: fi_addr_t,
+}
+
+/// A `bool`; since 1.18.
+pub const FI_OPT_CUDA_API_PERMITTED: c_int = 10;
 /// A `bool`; since 1.21.
 pub const FI_OPT_SHARED_MEMORY_PERMITTED: c_int = 11;
 /// A `size_t`; since 1.22.

@@ -12,11 +12,17 @@ pub use generated::*;
 
 const LIBRARY: &CStr = c"libibverbs.so.1";
 
+/// Takes the offset in the dma-buf, the length, the address by which requests name the first byte, and the descriptor.
+pub type RegisterDmaBuf =
+    unsafe extern "C" fn(*mut ibv_pd, u64, usize, u64, c_int, ibv_access_flags) -> *mut ibv_mr;
+
 macro_rules! functions {
     ($($version:literal $name:ident($($argument:ty),*) $(-> $result:ty)?;)*) => {
         /// The library's functions, each at the symbol version that the bindings were made for.
         pub struct Library {
             $(pub $name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)*
+            /// Only device memory needs it.
+            pub ibv_reg_dmabuf_mr: Option<RegisterDmaBuf>,
         }
 
         impl Library {
@@ -27,6 +33,10 @@ macro_rules! functions {
                         // SAFETY: this version of the symbol has this signature.
                         unsafe { std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($argument),*) $(-> $result)?>(symbol) }
                     },)*
+                    ibv_reg_dmabuf_mr: find_symbol(handle, "ibv_reg_dmabuf_mr\0", c"IBVERBS_1.12")
+                        .ok()
+                        // SAFETY: as above.
+                        .map(|symbol| unsafe { std::mem::transmute::<*mut c_void, RegisterDmaBuf>(symbol) }),
                 })
             }
         }

@@ -3,6 +3,7 @@
 mod agreement;
 mod heap;
 mod open;
+mod preview;
 mod services;
 mod sharing;
 mod stream_calls;
@@ -10,6 +11,7 @@ mod streams;
 
 pub use heap::{allocate, allocate_aligned, allocate_zeroed, free, try_allocate};
 pub use open::open;
+pub use preview::preview;
 pub use services::describe;
 pub(crate) use services::{drain, stop};
 pub use stream_calls::Stream;

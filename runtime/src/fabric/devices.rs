@@ -1,10 +1,13 @@
-//! What a PE knows of its devices: which ones `TALLY_DEVICES` allows, how fast they are, and which are near its CPUs.
+//! What a PE knows of its devices: which ones `TALLY_DEVICES` allows, how fast they are, and which are near it.
+
+use std::path::{Path, PathBuf};
 
 use regex_lite::{Regex, RegexBuilder};
 
 use super::{Candidate, Rank};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::{descriptors, machine};
+use crate::memory::device;
 
 /// The loopback interface.
 pub(super) const LOOPBACK: &str = "lo";
@@ -64,7 +67,10 @@ pub(super) struct Device {
     pub network: String,
     /// In megabits a second. It only ranks devices.
     pub speed: u32,
+    /// It is on the NUMA node of the PE's accelerator or, if that is unknown, near the PE's CPUs.
     pub is_near: bool,
+    /// How many levels of the PCI tree it shares with the PE's accelerator. The root complex is the first.
+    pub shared_bridges: usize,
 }
 
 /// A device that a PE uses.
@@ -89,6 +95,20 @@ pub struct Omission {
 pub(super) struct Locality {
     cpus: Vec<usize>,
     default_interface: Option<String>,
+    /// The directory in sysfs of the PE's accelerator.
+    accelerator: Option<PathBuf>,
+}
+
+/// The root complex and the bridges above a PCI device, from the top down, and then the device.
+fn pci_chain(device: &Path) -> Vec<String> {
+    let path = device.canonicalize().unwrap_or_default();
+    let names = path.iter().map(|name| name.to_string_lossy().into_owned());
+    names.skip_while(|name| !(name.starts_with("pci") && name.contains(':'))).collect()
+}
+
+/// The kernel gives -1 where it does not know.
+fn numa_node(device: &Path) -> Option<u32> {
+    descriptors::read_to_string(device.join("numa_node")).ok()?.trim().parse().ok()
 }
 
 impl Locality {
@@ -98,7 +118,24 @@ impl Locality {
             let mut columns = route.split_whitespace();
             columns.next().filter(|_| columns.next() == Some("00000000")).map(str::to_owned)
         });
-        Self { cpus: machine::allowed_cpus().collect(), default_interface }
+        let accelerator = device::current().and_then(device::Device::sysfs);
+        Self { cpus: machine::allowed_cpus().collect(), default_interface, accelerator }
+    }
+
+    fn is_near(&self, adapter: &Path) -> bool {
+        match self.accelerator.as_deref().and_then(numa_node) {
+            Some(node) => numa_node(adapter) == Some(node),
+            None => machine::is_near(adapter, &self.cpus),
+        }
+    }
+
+    fn shared_bridges(&self, adapter: &Path) -> usize {
+        let Some(accelerator) = &self.accelerator else { return 0 };
+        pci_chain(accelerator)
+            .into_iter()
+            .zip(pci_chain(adapter))
+            .take_while(|(one, other)| one == other)
+            .count()
     }
 
     /// Describes the usable devices of one fabric, in an order that is the same for all PEs of a node.
@@ -112,7 +149,8 @@ impl Locality {
             name: candidate.device.clone(),
             network: candidate.network.clone(),
             speed: candidate.rate.map_or(unknown, |rate| (rate / 1_000_000) as u32),
-            is_near: candidate.sysfs.as_deref().is_some_and(|path| machine::is_near(path, &self.cpus)),
+            is_near: candidate.sysfs.as_deref().is_some_and(|path| self.is_near(path)),
+            shared_bridges: candidate.sysfs.as_deref().map_or(0, |path| self.shared_bridges(path)),
         };
         candidates.into_iter().map(device).collect()
     }
@@ -174,10 +212,43 @@ mod tests {
             Candidate { sysfs: Some(path), ..Candidate::absent("verbs", Rank::NativeVerbs, "") }
         });
         let near = |cpus: &[usize]| -> Vec<bool> {
-            let place = Locality { cpus: cpus.to_vec(), default_interface: None };
+            let place = Locality { cpus: cpus.to_vec(), default_interface: None, accelerator: None };
             place.describe(adapters.iter().collect()).iter().map(|device| device.is_near).collect()
         };
         assert_eq!([near(&[9]), near(&[7]), near(&[0, 4])], [[true, false], [false, true], [true, true]]);
+    }
+
+    #[test]
+    fn an_accelerator_decides_what_is_near_by_the_pci_tree_and_its_numa_node() {
+        let sysfs = tempfile::tempdir().unwrap();
+        let link = |name: &str, bridges: &str, node: &str| {
+            let (path, link) =
+                (sysfs.path().join("devices").join(bridges).join(name), sysfs.path().join(name));
+            fs::create_dir_all(&path).unwrap();
+            fs::write(path.join("numa_node"), format!("{node}\n")).unwrap();
+            fs::write(path.join("local_cpulist"), if node == "1" { "1\n" } else { "0\n" }).unwrap();
+            std::os::unix::fs::symlink(path, &link).unwrap();
+            link
+        };
+        let adapters = [
+            link("same switch", "pci0000:40/0000:40:01.0/0000:41:00.0/0000:42:01.0", "0"),
+            link("same root", "pci0000:40/0000:40:02.0", "0"),
+            link("same socket", "pci0000:50/0000:50:01.0", "0"),
+            link("other socket", "pci0000:90/0000:90:01.0", "1"),
+        ]
+        .map(|path| Candidate { sysfs: Some(path), ..Candidate::absent("verbs", Rank::NativeVerbs, "") });
+        let seen_from = |gpu| -> Vec<(usize, bool)> {
+            let place = Locality { cpus: vec![1], default_interface: None, accelerator: Some(gpu) };
+            place
+                .describe(adapters.iter().collect())
+                .iter()
+                .map(|it| (it.shared_bridges, it.is_near))
+                .collect()
+        };
+        let gpu = link("gpu", "pci0000:40/0000:40:01.0/0000:41:00.0/0000:42:00.0", "0");
+        assert_eq!(seen_from(gpu), [(3, true), (1, true), (0, true), (0, false)]);
+        let unplaced = link("unplaced", "pci0000:00", "-1");
+        assert_eq!(seen_from(unplaced), [(0, false), (0, false), (0, false), (0, true)]);
     }
 
     #[test]
@@ -187,7 +258,8 @@ mod tests {
                 [("eth0", Some(10_000_000)), ("eth1", default_rate), ("usb0", None)].map(|(name, rate)| {
                     Candidate { device: name.to_owned(), rate, ..Candidate::absent("tcp", Rank::Sockets, "") }
                 });
-            let place = Locality { cpus: vec![0], default_interface: Some("eth1".to_owned()) };
+            let place =
+                Locality { cpus: vec![0], default_interface: Some("eth1".to_owned()), accelerator: None };
             place.describe(interfaces.iter().collect()).into_iter().map(|it| (it.name, it.speed)).collect()
         };
         assert_eq!(speeds(Some(1_000_000)), [("eth1".into(), 1), ("eth0".into(), 10), ("usb0".into(), 0)]);

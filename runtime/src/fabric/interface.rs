@@ -105,7 +105,8 @@ pub struct Remote {
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
     pub pe: usize,
-    /// Any memory of this process: stack, malloc, read-only (for a write) or symmetric.
+    /// Any host memory of this process: stack, malloc, read-only (for a write) or symmetric. Or else a registered range
+    /// of the device heap, which is never copied, and so is lent until the work ID comes back whatever its size.
     pub local: *mut u8,
     pub bytes: usize,
     pub remote: Remote,

@@ -4,6 +4,7 @@ mod budget;
 mod by_address;
 mod candidate;
 mod choice;
+mod device_memory;
 mod devices;
 mod interface;
 mod ip;
@@ -22,8 +23,10 @@ pub mod verbs;
 
 pub use candidate::{Candidate, Opener, Rank};
 pub use choice::{open, open_local, open_network};
+pub(crate) use device_memory::try_registering;
 pub use interface::*;
 pub(crate) use memlock::warn_of_fallback;
+pub(crate) use preview::preview_device;
 pub use preview::{Preview, preview};
 pub use rails::{Network, Target, probe};
 pub(crate) use tcp::listen_on_loopback;

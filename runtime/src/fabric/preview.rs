@@ -2,9 +2,10 @@
 
 use super::ofi::ProviderDefaults;
 use super::survey::Survey;
-use super::{Rank, rails};
-use crate::base::error::Result;
+use super::{Rank, rails, try_registering};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::settings::Settings;
+use crate::memory::Buffer;
 
 const PES: usize = 2;
 
@@ -28,6 +29,25 @@ pub fn preview(settings: &Settings) -> Result<Preview> {
         Ok(Preview { table: survey.to_string(), chosen })
     };
     on(false).and_then(|preview| if preview.chosen.is_some() { Ok(preview) } else { on(true) })
+}
+
+/// Says why the adapters that [`preview`] would choose cannot reach this range of the current device, if that is so.
+///
+/// # Safety
+/// The range is mapped.
+pub(crate) unsafe fn preview_device(settings: &Settings, memory: Buffer, bytes: usize) -> Result<()> {
+    let absent = || Error::new(ErrorKind::Fabric, "no fabric starts");
+    let (fabric, devices, reaches_hosts) = preview(settings)?.chosen.ok_or_else(absent)?;
+    let token = u64::from(std::process::id());
+    let _defaults = ProviderDefaults::set(PES, token);
+    let mut survey = Survey::between_nodes(settings, !reaches_hosts, true)?;
+    devices.iter().try_for_each(|device| {
+        let opened = survey.open(&fabric, device, 1).ok_or_else(absent)?;
+        let addresses = [opened.address()];
+        let mut endpoint = opened.connect(0, &addresses, token)?;
+        // SAFETY: the caller's promise, and no other PE knows of the endpoint.
+        unsafe { try_registering(&mut *endpoint, memory, bytes) }
+    })
 }
 
 /// A device that fails to open is refused, so each turn of the loop has fewer.

@@ -34,6 +34,14 @@ impl Buffer {
         Self { start: unsafe { NonNull::new_unchecked(start) }, domain }
     }
 
+    /// The start of a device heap that belongs to no job.
+    pub(crate) fn of_device_heap(heap: &super::device::DeviceHeap) -> Self {
+        Self {
+            start: NonNull::new(heap.start()).expect("the heap has an address"),
+            domain: MemoryDomain::Device,
+        }
+    }
+
     #[inline(always)]
     pub fn as_ptr(self) -> *mut u8 {
         self.start.as_ptr()

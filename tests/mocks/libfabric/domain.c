@@ -112,6 +112,8 @@ static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_
     *domain = (struct domain){{{FI_CLASS_DOMAIN, context, &life}, &calls, &region_calls},
                               .profile = profile,
                               .adapter = atoi(info->domain_attr->name + strlen("nic")),
+                              .has_hmem = info->caps & FI_HMEM,
+                              .api_version = info->fabric_attr->api_version,
                               .matches_in_software = variables.matches_in_software,
                               .caches_keys = is_from(profile, "cxi") && !variables.has_no_cache,
                               .fabric = (struct fabric *)api};

@@ -55,6 +55,7 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
     REQUIRE(!(operation.flags & FI_MULTI_RECV) || endpoint->least_room, "FI_OPT_MIN_MULTI_RECV was not set");
     operation.region =
         check_local(endpoint->domain, descriptor, operation.local, operation.bytes, operation.kind);
+    check_device_transfer(endpoint, &operation);
     if (context_bytes(endpoint))
         REQUIRE(operation.context && !holds_context(endpoint->transmits, operation.context) &&
                     !holds_context(endpoint->receives, operation.context),
@@ -232,6 +233,7 @@ int open_endpoint(struct fid_domain *api, struct fi_info *info, struct fid_ep **
     endpoint->domain = domain;
     endpoint->capabilities = info->caps;
     endpoint->shm_permitted = domain->profile->has_shm && info->caps & FI_LOCAL_COMM;
+    endpoint->may_call_cuda = true;
     endpoint->takes_unsolicited_writes = !this_machine().emulates_writes;
     endpoint->transmits = new_table(info->tx_attr->size);
     endpoint->receives = new_table(info->rx_attr->size);

@@ -2,7 +2,7 @@
 #include "strict.h"
 
 /* Later than the headers that this may be built with. */
-enum { OPT_SHARED_MEMORY_PERMITTED = 11, OPT_MAX_MSG_SIZE = 12, OPT_MAX_RMA_SIZE = 14 };
+enum { OPT_CUDA_API_PERMITTED = 10, OPT_SHARED_MEMORY_PERMITTED, OPT_MAX_MSG_SIZE = 12, OPT_MAX_RMA_SIZE = 14 };
 enum { EFA = -(0xefa << 16), EMULATED_READ, EMULATED_WRITE, USE_UNSOLICITED_WRITE_RECV = EFA + 8 };
 enum { CXI = -(0xccc << 16), SET_PROV_KEY_CACHE = CXI + 7, SET_RX_MATCH_MODE_OVERRIDE = CXI + 10 };
 
@@ -41,7 +41,16 @@ static int set_option(fid_t fid, int level, int name, const void *value, size_t 
     struct endpoint *endpoint = (struct endpoint *)fid;
     REQUIRE(!endpoint->enabled && level == FI_OPT_ENDPOINT, "an option was set after fi_enable, or at no level");
     bool is_efa_flag = is_from(entered->profile, "efa") && bytes == sizeof(bool);
-    if (is_efa_flag && name == OPT_SHARED_MEMORY_PERMITTED && fi_version() >= FI_VERSION(1, 21))
+    bool needs_p2p = name == OPT_CUDA_API_PERMITTED || name == FI_OPT_FI_HMEM_P2P;
+    if (needs_p2p && !strcmp(entered->profile->name, "efa") && is_made_to_fail(entered->profile, "p2p"))
+        return -FI_EOPNOTSUPP;
+    if (is_efa_flag && name == OPT_CUDA_API_PERMITTED && fi_version() >= FI_VERSION(1, 18)) {
+        if (!entered->profile->is_direct && !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD))
+            return -FI_EINVAL;
+        endpoint->may_call_cuda = *(const bool *)value;
+    } else if (is_from(entered->profile, "efa") && name == FI_OPT_FI_HMEM_P2P && bytes == sizeof(int))
+        REQUIRE(*(const int *)value != FI_HMEM_P2P_DISABLED, "peer-to-peer access was turned off");
+    else if (is_efa_flag && name == OPT_SHARED_MEMORY_PERMITTED && fi_version() >= FI_VERSION(1, 21))
         endpoint->shm_permitted = *(const bool *)value;
     else if (is_efa_flag && name == USE_UNSOLICITED_WRITE_RECV && fi_version() >= FI_VERSION(2, 5))
         endpoint->takes_unsolicited_writes = *(const bool *)value;

@@ -111,9 +111,11 @@ static uint64_t capabilities(const struct profile *profile) {
 
 /* Atomics, fences, remote events, ordering, automatic progress and shared contexts are all refused. */
 static bool satisfies(const struct profile *profile, const struct fi_info *hints) {
-    return !(hints->caps & ~capabilities(profile)) && !(profile->mode & ~hints->mode) &&
-           !(profile->mr_mode & ~hints->domain_attr->mr_mode) && !hints->tx_attr->msg_order &&
-           hints->domain_attr->data_progress != FI_PROGRESS_AUTO && hints->ep_attr->tx_ctx_cnt <= 1 &&
+    bool has_hmem = offers_hmem(profile) && hints->domain_attr->mr_mode & FI_MR_HMEM;
+    return !(hints->caps & ~capabilities(profile) & ~(has_hmem ? FI_HMEM : 0)) &&
+           !(profile->mode & ~hints->mode) && !(profile->mr_mode & ~hints->domain_attr->mr_mode) &&
+           !hints->tx_attr->msg_order && hints->domain_attr->data_progress != FI_PROGRESS_AUTO &&
+           hints->ep_attr->tx_ctx_cnt <= 1 &&
            (hints->ep_attr->type == FI_EP_UNSPEC || hints->ep_attr->type == FI_EP_RDM);
 }
 
@@ -137,6 +139,8 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
                const struct fi_info *hints, struct fi_info **answers) {
     REQUIRE(version <= fi_version() && !node && !service,
             "fi_getinfo was given a later version or an address");
+    bool has_driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) || dlopen("libnrt.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    REQUIRE(has_driver || !hints || !(hints->caps & FI_HMEM), "FI_HMEM was asked for in a job without a device");
     read_variables();
     struct fi_info **end = answers;
     *end = NULL;
@@ -147,6 +151,11 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
             continue;
         for (int adapter = 0; adapter < this_machine().adapters; adapter++) {
             *end = answer(profile, adapter);
+            (*end)->fabric_attr->api_version = version;
+            if (hints && hints->caps & FI_HMEM) {
+                (*end)->caps |= FI_HMEM;
+                (*end)->domain_attr->mr_mode |= is_from(profile, "cxi") ? 0 : FI_MR_HMEM;
+            }
             end = &(*end)->next;
         }
     }

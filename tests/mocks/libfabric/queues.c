@@ -39,6 +39,9 @@ static ssize_t read_error(struct fid_cq *api, struct fi_cq_err_entry *report, ui
     if (flags || !queue->count || !STAILQ_FIRST(&queue->entries)->report.err)
         return -FI_EAGAIN;
     *report = take_entry(queue);
+    /* From API 1.20 on, src_addr follows. */
+    if (entered->api_version >= FI_VERSION(1, 20))
+        *(fi_addr_t *)(&report->err_data_size + 1) = FI_ADDR_NOTAVAIL;
     return 1;
 }
 

@@ -32,7 +32,12 @@ static int close_region(struct fid *fid) {
             "a region was closed while in use");
     region->domain->has_closed_local_region |= !(region->access & REMOTE);
     LIST_REMOVE(region, link);
-    locked_bytes -= region->bytes;
+    struct device_window window;
+    if (region->iface == FI_HMEM_SYSTEM)
+        locked_bytes -= region->bytes;
+    else
+        REQUIRE(window_at(region->start, region->bytes, &window) != UNUSABLE_DEVICE_MEMORY,
+                "device memory was freed before its region was closed");
     return release(region->domain, region);
 }
 
@@ -72,15 +77,15 @@ static bool can_pin(const void *start, uint64_t access) {
     return !madvise((void *)page, 1, written ? MADV_POPULATE_WRITE : MADV_POPULATE_READ);
 }
 
-static int register_region(struct fid *fid, const void *start, size_t bytes, uint64_t access, uint64_t offset,
-                           uint64_t key, uint64_t flags, struct fid_mr **opened, void *context) {
-    ENTER(fid);
+/* `wanted` has the range, the access and the key, and for device memory also the window. */
+static int add_region(struct domain *domain, struct region wanted, struct fid_mr **opened, void *context) {
     static struct fi_ops life = {.close = close_region, .bind = bind_region, .control = control_region};
     static _Atomic uint64_t provider_keys = 100;
-    struct domain *domain = (struct domain *)fid;
     size_t key_size = domain->profile->key_size;
-    REQUIRE(bytes && !offset && !flags, "a region is empty, or has an offset or flags");
-    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL) || domain->takes_descriptors,
+    uint64_t access = wanted.access, key = wanted.key;
+    bool is_on_host = wanted.iface == FI_HMEM_SYSTEM;
+    REQUIRE(wanted.bytes, "a region is empty");
+    REQUIRE(access & REMOTE || needs(domain, FI_MR_LOCAL) || domain->takes_descriptors || !is_on_host,
             "a local buffer was registered without FI_MR_LOCAL");
     REQUIRE(!(access & REMOTE) || (has_rma(domain->profile) && !needs(domain, FI_MR_RAW)),
             "memory was opened to other PEs without RMA, or without using raw keys");
@@ -95,27 +100,42 @@ static int register_region(struct fid *fid, const void *start, size_t bytes, uin
     else
         REQUIRE(!with_key(domain, key) && (key_size >= 8 || !(key >> 8 * key_size)),
                 "a key is taken or too wide");
-    if (locked_bytes + bytes > lockable_bytes())
+    if (is_on_host && locked_bytes + wanted.bytes > lockable_bytes())
         return -FI_ENOMEM;
-    if (!can_pin(start, access))
+    if (is_on_host && !can_pin(wanted.start, access))
         return -FI_EFAULT;
     struct region *region = adopt(domain, sizeof *region);
-    *region = (struct region){{{FI_CLASS_MR, context, &life}, NULL, FI_KEY_NOTAVAIL},
-                              .domain = domain,
-                              .start = (char *)start,
-                              .bytes = bytes,
-                              .access = access,
-                              .key = key};
+    *region = wanted;
+    region->api = (struct fid_mr){{FI_CLASS_MR, context, &life}, NULL, FI_KEY_NOTAVAIL};
+    region->domain = domain;
+    region->key = key;
     if (!needs(domain, FI_MR_ENDPOINT))
         enable(region);
     LIST_INSERT_HEAD(&domain->regions, region, link);
-    locked_bytes += bytes;
+    locked_bytes += is_on_host ? wanted.bytes : 0;
     ++*(access & REMOTE ? &totals.remote_regions : &totals.local_regions);
     *opened = &region->api;
     return 0;
 }
 
-struct fi_ops_mr region_calls = {.reg = register_region};
+static int register_host(struct fid *fid, const void *start, size_t bytes, uint64_t access, uint64_t offset,
+                         uint64_t key, uint64_t flags, struct fid_mr **opened, void *context) {
+    ENTER(fid);
+    REQUIRE(!offset && !flags, "a region has an offset or flags");
+    struct region wanted = {.start = (char *)start, .bytes = bytes, .access = access, .key = key};
+    return add_region(entered, wanted, opened, context);
+}
+
+static int register_device(struct fid *fid, const struct fi_mr_attr *attributes, uint64_t flags,
+                           struct fid_mr **opened) {
+    ENTER(fid);
+    REQUIRE(!attributes->offset, "a region has an offset");
+    struct region wanted = {.access = attributes->access, .key = attributes->requested_key};
+    return reach_device(entered, attributes, flags, &wanted)
+               ?: add_region(entered, wanted, opened, attributes->context);
+}
+
+struct fi_ops_mr region_calls = {.reg = register_host, .regattr = register_device};
 
 struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
                            uint64_t access) {
@@ -138,10 +158,13 @@ struct region *check_local(struct domain *domain, void *descriptor, char *start,
     return region;
 }
 
-char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access) {
+struct region *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access, char **place) {
     struct region *region = with_key(domain, target.key);
     if (!region || !is_ready(region) || !(region->access & access))
         return NULL;
     uint64_t offset = target.addr - (needs(domain, FI_MR_VIRT_ADDR) ? (uintptr_t)region->start : 0);
-    return offset <= region->bytes && target.len <= region->bytes - offset ? region->start + offset : NULL;
+    if (offset > region->bytes || target.len > region->bytes - offset)
+        return NULL;
+    *place = region->start + offset;
+    return region;
 }

@@ -21,9 +21,9 @@ __attribute__((destructor)) static void print_totals(void) {
             totals.objects, totals.remote_regions, totals.local_regions, totals.reads_and_writes);
     fprintf(stderr,
             "strict libfabric: PE %s: pinnings=%ld arrivals=%ld early_answers=%ld small_reads=%ld "
-            "emulated_writes=%ld\n",
+            "emulated_writes=%ld dma_bufs=%ld device_bytes=%ld\n",
             pe(), totals.pinnings, totals.arrivals, totals.early_answers, totals.small_reads,
-            totals.emulated_writes);
+            totals.emulated_writes, totals.dma_bufs, totals.device_bytes);
     for (int adapter = 0; adapter < MOST_ADAPTERS; adapter++)
         if (totals.adapters[adapter].domains)
             fprintf(stderr, "strict libfabric: PE %s: nic%d_bytes=%ld\n", pe(), adapter,

@@ -8,7 +8,9 @@
  *   TEST_STRICT_ADAPTERS      how many adapters there are, from nic0 on; the machine's number, or else 2
  *   TEST_STRICT_DOWN          the adapters whose link is down, separated by commas
  *   TEST_STRICT_FAIL          a call or a device that fails, "network" or "event"; "profile:" may precede it.
- *                             With "completions", a write completes only once a message says ANSWER
+ *                             With "completions", a write completes only once a message says ANSWER.
+ *                             For device memory: "hmem" (the library lacks it), "p2p" (the adapter cannot reach
+ *                             it), "dmabuf", or "later" (every registration after a domain's first)
  *   TEST_STRICT_LOCKED_BYTES  how much memory may be registered
  *   TEST_STRICT_PE            confines the last three to one PE
  *
@@ -18,6 +20,8 @@
  */
 #pragma once
 #define _GNU_SOURCE
+
+#include "../device/adapter.h"
 
 #include <rdma/fabric.h>
 #include <rdma/fi_cm.h>
@@ -65,6 +69,8 @@ struct domain {
     int children;
     bool takes_descriptors, matches_in_software, caches_keys; /* cxi's options */
     bool has_closed_local_region;
+    bool has_hmem, has_had_device_region;
+    uint32_t api_version;
     struct fabric *fabric;
     atomic_flag occupied;
 };
@@ -79,6 +85,9 @@ struct region {
     uint64_t access, key;
     bool enabled, refreshed;
     int users;
+    enum fi_hmem_iface iface;
+    struct device_window window; /* for device memory, which starts `window_offset` bytes into it */
+    uint64_t window_offset;
 };
 
 struct name {
@@ -152,7 +161,7 @@ struct endpoint {
     struct event_queue *events;
     struct counter *counter;
     uint64_t capabilities;
-    bool selective, enabled, shm_permitted, takes_unsolicited_writes;
+    bool selective, enabled, shm_permitted, takes_unsolicited_writes, may_call_cuda;
     size_t least_room; /* FI_OPT_MIN_MULTI_RECV */
     int socket;
     struct name name;
@@ -179,6 +188,7 @@ extern struct totals {
     atomic_long arrivals;      /* writes that were reported to their target */
     atomic_long early_answers; /* messages that said ANSWER while a write was kept from completing */
     atomic_long small_reads, emulated_writes; /* up to 256 bytes; below 64 KiB */
+    atomic_long dma_bufs, device_bytes;       /* registered; read from or written to device memory */
     struct {
         atomic_long domains, bytes;
     } adapters[MOST_ADAPTERS];
@@ -217,7 +227,18 @@ int release(struct domain *domain, void *object);
 extern struct fi_ops_mr region_calls;
 struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
                            uint64_t access);
-char *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access);
+/* Returns null if the access is refused, and otherwise sets `place` to the target's address. */
+struct region *resolve_remote(struct domain *domain, struct fi_rma_iov target, uint64_t access, char **place);
+
+/* hmem.c */
+bool offers_hmem(const struct profile *profile);
+/* Fills in the range and the window of a region of device memory. Returns 0 or the provider's error. */
+int reach_device(struct domain *domain, const struct fi_mr_attr *attributes, uint64_t flags, struct region *region);
+void check_device_transfer(const struct endpoint *endpoint, const struct operation *operation);
+/* Copies to or from `place`, which lies in `region` or, if that is null, in host memory. */
+void write_memory(const struct region *region, char *place, const void *data, size_t bytes);
+/* Gives `place` itself for host memory, and otherwise a copy in `buffer`. */
+void *read_memory(const struct region *region, char *place, void *buffer, size_t bytes);
 
 /* endpoint.c */
 int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct fid_ep **opened, void *context);

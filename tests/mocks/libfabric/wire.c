@@ -122,8 +122,10 @@ static void push(struct endpoint *endpoint, struct operation *operation) {
                                 .data = operation->data,
                                 .has_immediate = !offset && operation->flags & FI_REMOTE_CQ_DATA,
                                 .target = {operation->remote.addr + offset, bytes, operation->remote.key}};
-        if (transmit(endpoint, &operation->peer, header, operation->local + offset,
-                     operation->kind == FI_READ ? 0 : bytes))
+        char buffer[FRAGMENT];
+        size_t sent = operation->kind == FI_READ ? 0 : bytes;
+        void *data = read_memory(operation->region, operation->local + offset, buffer, sent);
+        if (transmit(endpoint, &operation->peer, header, data, sent))
             return;
         operation->unsent--;
     }
@@ -135,9 +137,13 @@ static void push(struct endpoint *endpoint, struct operation *operation) {
 
 static void serve(struct endpoint *endpoint, struct header header, const char *data) {
     bool writes = header.kind == FI_WRITE;
-    char *place = resolve_remote(endpoint->domain, header.target, writes ? FI_REMOTE_WRITE : FI_REMOTE_READ);
+    char *place = NULL, buffer[FRAGMENT];
+    const struct region *region =
+        resolve_remote(endpoint->domain, header.target, writes ? FI_REMOTE_WRITE : FI_REMOTE_READ, &place);
     if (place && writes)
-        memcpy(place, data, header.target.len);
+        write_memory(region, place, data, header.target.len);
+    else if (place)
+        place = read_memory(region, place, buffer, header.target.len);
     if (place && header.has_immediate) {
         /* Nothing then holds senders back, and fi_efa(7) warns of an overflow. */
         REQUIRE(!endpoint->takes_unsolicited_writes, "unsolicited writes can overrun the completion queue");
@@ -152,7 +158,7 @@ static void take_reply(struct endpoint *endpoint, struct header header, const ch
     FOR_EACH_IN_USE (operation, endpoint->transmits) {
         if (operation->serial != header.serial)
             continue;
-        memcpy(operation->local + header.offset, data, bytes);
+        write_memory(operation->region, operation->local + header.offset, data, bytes);
         operation->error = operation->error ?: header.error;
         if (!--operation->unanswered && !operation->is_held)
             finish(endpoint, operation, (struct fi_cq_err_entry){.flags = operation->kind});

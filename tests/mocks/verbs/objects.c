@@ -43,13 +43,38 @@ struct ibv_pd *ibv_alloc_pd(struct ibv_context *context) {
 
 int ibv_dealloc_pd(UNUSED struct ibv_pd *domain) { return 0; }
 
-struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int access) {
+/* `window` is null for host memory. */
+static struct region *add_region(struct ibv_pd *domain, void *start, size_t bytes, int access,
+                                 const struct device_window *window) {
     if (access & IBV_ACCESS_RELAXED_ORDERING) broken_rule("relaxed ordering lets writes pass each other");
     __atomic_add_fetch(&stand_in_ledger.registrations, 1, __ATOMIC_RELAXED);
-    if (!pin(bytes)) return refuse(ENOMEM);
+    if (!window && !pin(bytes)) return refuse(ENOMEM);
     struct region *region = allocate(sizeof *region);
     uint32_t key = number_of(region);
-    *region = (struct region){{domain->context, domain, start, bytes, 0, key, key}, access, true};
+    *region = (struct region){{domain->context, domain, start, bytes, 0, key, key}, access, true, (uintptr_t)start, NULL, 0};
+    if (window) region->window = memcpy(allocate(sizeof *window), window, sizeof *window);
+    return region;
+}
+
+static bool reaches_device_by(const char *way) { return !strcmp(getenv("TEST_VERBS_DEVICE_MEMORY") ?: "dma-buf", way); }
+
+struct ibv_mr *ibv_reg_mr(struct ibv_pd *domain, void *start, size_t bytes, int access) {
+    struct device_window window;
+    enum memory_kind kind = window_at(start, bytes, &window);
+    if (kind != HOST_MEMORY && (kind != CUDA_MEMORY || !reaches_device_by("peermem"))) return refuse(EFAULT);
+    return (struct ibv_mr *)add_region(domain, start, bytes, access, kind == HOST_MEMORY ? NULL : &window);
+}
+
+struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *domain, uint64_t offset, size_t bytes, uint64_t address, int descriptor,
+                                 int access) {
+    struct device_window window;
+    if (!reaches_device_by("dma-buf")) return refuse(EOPNOTSUPP);
+    if (!window_of_dma_buf(descriptor, &window)) return refuse(EBADF);
+    if ((offset ^ address) % getpagesize() || offset + bytes > window_bytes(&window)) return refuse(EINVAL);
+    /* As in libibverbs, the region's `addr` is the offset. */
+    struct region *region = add_region(domain, (void *)offset, bytes, access, &window);
+    region->start = address;
+    region->window_offset = offset;
     return &region->verbs;
 }
 
@@ -57,7 +82,7 @@ int ibv_dereg_mr(struct ibv_mr *region) {
     lock();
     ((struct region *)region)->is_live = false;
     unlock();
-    return unpin(region->length);
+    return unpin(((struct region *)region)->window ? 0 : region->length);
 }
 
 struct ibv_comp_channel *ibv_create_comp_channel(UNUSED struct ibv_context *context) {

@@ -7,11 +7,16 @@
  *
  * All objects live in one file, which every process maps at the same address and uses under one lock. A request is
  * carried out as it is posted, or else by whoever posts the receive that it waits for. So the stand-in says nothing
- * about speed, and a write is always visible by the time it completes. */
+ * about speed, and a write is always visible by the time it completes, except in device memory.
+ *
+ * That is reached through ../device/adapter.h. TEST_VERBS_DEVICE_MEMORY says how it may be registered: "dma-buf" (the
+ * default), "peermem" for ibv_reg_mr, or "none". A process that has moved any prints device_bytes=N as it ends. */
 #ifndef STAND_IN_H
 #define STAND_IN_H
 
 #define _GNU_SOURCE
+#include "../device/adapter.h"
+
 #include <errno.h>
 #include <infiniband/verbs.h>
 #include <stdbool.h>
@@ -44,6 +49,11 @@ struct region {
     struct ibv_mr verbs;
     int access;
     bool is_live;
+    /* The address by which requests name its first byte. */
+    uint64_t start;
+    /* For device memory, which starts `window_offset` bytes into it. */
+    struct device_window *window;
+    uint64_t window_offset;
 };
 
 struct channel {

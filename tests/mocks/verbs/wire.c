@@ -31,14 +31,27 @@ static bool reaches(const struct pair *from, const struct pair *to) {
 
 static bool allows(const struct pair *pair, struct ibv_sge span, int access) {
     const struct region *region = numbered(span.lkey);
-    uintptr_t start = (uintptr_t)region->verbs.addr;
+    uintptr_t start = region->start;
     return span.length == 0 || (region->verbs.pd == pair->verbs.pd && region->is_live && !(access & ~region->access) &&
                                 start <= span.addr && span.addr + span.length <= start + region->verbs.length);
 }
 
+static size_t device_bytes;
+
+__attribute__((destructor)) static void print_totals(void) {
+    if (device_bytes) fprintf(stderr, "verbs stand-in: device_bytes=%zu\n", device_bytes);
+}
+
 /* Copies between `bytes` and the memory of the queue pair's process. It fails if that process has ended. */
-static bool copy(__typeof__(process_vm_readv) *call, const struct pair *pair, uint64_t at, void *bytes, size_t count) {
-    struct iovec here = {bytes, count}, there = {(void *)at, count};
+static bool copy(__typeof__(process_vm_readv) *call, const struct pair *pair, struct ibv_sge at, void *bytes,
+                 size_t count) {
+    const struct region *region = numbered(at.lkey);
+    if (count && region->window) {
+        uint64_t offset = region->window_offset + (at.addr - region->start);
+        device_bytes += count;
+        return window_transfer(call == process_vm_writev, region->window, offset, bytes, count);
+    }
+    struct iovec here = {bytes, count}, there = {(void *)at.addr, count};
     return call(context_of(pair->verbs.context)->process, &here, 1, &there, 1, 0) == (ssize_t)count;
 }
 
@@ -65,15 +78,15 @@ static enum ibv_wc_status deliver(struct pair *from, struct pair *to, struct req
     if (!allows(to, remote, access)) return IBV_WC_REM_ACCESS_ERR;
 
     if (is_inline) bytes = request->inline_bytes;
-    else if (!copy(process_vm_readv, fetches ? to : from, (fetches ? remote : local).addr, bytes, local.length))
+    else if (!copy(process_vm_readv, fetches ? to : from, fetches ? remote : local, bytes, local.length))
         return IBV_WC_RETRY_EXC_ERR;
-    if (!copy(process_vm_writev, fetches ? from : to, (fetches ? local : remote).addr, bytes, local.length))
+    if (!copy(process_vm_writev, fetches ? from : to, fetches ? local : remote, bytes, local.length))
         return IBV_WC_RETRY_EXC_ERR;
     if (is_atomic) {
         uint64_t word = *(uint64_t *)bytes, operand = work->wr.atomic.compare_add;
         if (work->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD) word += operand;
         else if (word == operand) word = work->wr.atomic.swap;
-        copy(process_vm_writev, to, remote.addr, &word, sizeof word);
+        copy(process_vm_writev, to, remote, &word, sizeof word);
     }
     if (consumes_receive(work)) {
         struct ibv_wc arrival = {.wr_id = receive->id, .byte_len = local.length, .imm_data = work->imm_data};

@@ -12,7 +12,7 @@ mod model;
 mod placement;
 mod teams;
 
-use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, ThreadLevel};
 use tally::raw::team::{self, Team};
 use tally::raw::{bootstrap, heap};
 
@@ -38,9 +38,7 @@ fn main() {
     if std::env::args().any(|scenario| scenario == "events") {
         events::subscribe();
     }
-    if let Err(error) =
-        lifecycle::init(R, ThreadLevel::Multiple, JobConfig::from_environment(Language::C).unwrap())
-    {
+    if let Err(error) = lifecycle::init(R, ThreadLevel::Multiple, placement::config()) {
         tally::raw::fatal::fatal(R, error);
     }
     for scenario in std::env::args().skip(1) {

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 
 use tally::raw::context::{Atomic, Context, Events, Members, Options, Word};
 use tally::raw::counter::Counter;
-use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
+use tally::raw::lifecycle::{self, ThreadLevel};
 use tally::raw::wait_until::{self, Comparison};
 use tally::raw::{heap, job, team};
 
@@ -69,7 +69,7 @@ impl Counted {
 
 impl Rig {
     pub fn start(largest: usize) -> Self {
-        lifecycle::init(ROUTINE, ThreadLevel::Multiple, JobConfig::from_environment(Language::C).unwrap())
+        lifecycle::init(ROUTINE, ThreadLevel::Multiple, placement::config())
             .unwrap_or_else(|error| tally::raw::fatal::fatal(ROUTINE, error));
         let report = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {

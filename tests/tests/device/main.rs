@@ -1,6 +1,7 @@
 //! Device memory, on stand-ins for the drivers. With `TEST_DEVICE=real`, those that can run on a GPU do, and the rest are
 //! skipped.
 
+mod adapters;
 mod failures;
 mod host_calls;
 mod pairings;

@@ -6,12 +6,11 @@ mod jobs;
 mod machines;
 mod one_way;
 mod real;
-mod stand_in;
 mod strict;
 mod tcp;
 mod workers;
 
-use tally_tests::Job;
+use tally_tests::{Job, strict as stand_in};
 
 /// The scenarios of the `fabric` program that every fabric with an RDMA lane passes.
 const EVERY_SCENARIO: [&str; 4] = ["packets", "buffers", "window", "delivered"];

@@ -7,6 +7,8 @@ use super::providers::Provider;
 pub(super) struct Directory {
     pub info: Info,
     pub provider: Provider,
+    /// Why the endpoints cannot register device memory. `None` if they were opened for it.
+    pub device_refusal: Option<String>,
     pub pe: usize,
     pub token: u64,
     pub names: Names,

@@ -10,7 +10,10 @@ use super::object::text;
 use super::providers::{Provider, Vendor};
 
 /// The API version to ask for. 1.18 turns on EFA's device RDMA, and later ones lengthen structures that we pass.
-const NEWEST_API: u32 = version(1, 18);
+const USUAL_API: u32 = version(1, 18);
+/// The one for device memory, which brings `FI_MR_DMABUF`. It lengthens `fi_mr_attr` and `fi_cq_err_entry`. Every
+/// `fi_info` comes from the library, and so has the library's own length.
+pub(super) const DMA_BUF_API: u32 = version(1, 20);
 
 /// The mode bits that we can obey: every operation has a context and keeps its I/O vectors valid, and a receive
 /// that an immediate has used up is posted again.
@@ -125,6 +128,10 @@ impl Info {
         self.get().caps & FI_RMA != 0 && !self.needs(FI_MR_RAW)
     }
 
+    fn has_hmem(&self) -> bool {
+        self.get().caps & FI_HMEM != 0
+    }
+
     pub(super) fn device(&self) -> String {
         // SAFETY: libfabric's names are null or C strings.
         unsafe { text(self.domain().name) }
@@ -205,7 +212,6 @@ impl Drop for Info {
 /// Every answer of `provider` to hints that `fill` has completed.
 fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info)) -> Vec<Info> {
     let Ok(name) = CString::new(provider.provider_name.as_bytes()) else { return Vec::new() };
-    let api = library.version.min(NEWEST_API);
     let mut list = ptr::null_mut();
     // SAFETY: blank hints have every attribute, and own the name, which libfabric frees with `free`.
     let status = unsafe {
@@ -213,6 +219,7 @@ fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info))
         (*hints.get().fabric_attr).prov_name = libc::strdup(name.as_ptr());
         (*hints.get().domain_attr).mr_mode = MEMORY_MODES as c_int;
         fill(&mut *hints.raw());
+        let api = library.version.min(if hints.has_hmem() { DMA_BUF_API } else { USUAL_API });
         (library.getinfo)(api, ptr::null::<c_char>(), ptr::null(), 0, hints.raw(), &mut list)
     };
     let Some(list) = NonNull::new(list).filter(|_| status == 0).map(|raw| Info { raw, library }) else {
@@ -226,9 +233,21 @@ fn query(library: Library, provider: &Provider, fill: impl FnOnce(&mut fi_info))
 
 /// The best answer for each device of `provider`, or the requirement that they all fail.
 pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>, String> {
+    best_answers(library, provider, 0).ok_or_else(|| unmet_requirement(library, provider))
+}
+
+/// The best answer for each device of `provider` that can write and read an accelerator's memory.
+pub(super) fn devices_with_hmem(library: Library, provider: &Provider) -> Vec<Info> {
+    let mut answers = best_answers(library, provider, FI_HMEM).unwrap_or_default();
+    answers.retain(|answer| answer.has_rma() && answer.has_hmem());
+    answers
+}
+
+/// `required` are capabilities beyond the usual ones.
+fn best_answers(library: Library, provider: &Provider, required: u64) -> Option<Vec<Info>> {
     let suitable = |(capabilities, order): (u64, u64)| -> Vec<Info> {
         let mut answers = query(library, provider, |hints| {
-            (hints.caps, hints.mode) = (capabilities, MODES);
+            (hints.caps, hints.mode) = (capabilities | required, MODES);
             // SAFETY: blank hints have every attribute.
             unsafe {
                 (*hints.ep_attr).type_ = FI_EP_RDM;
@@ -244,12 +263,10 @@ pub(super) fn devices(library: Library, provider: &Provider) -> Result<Vec<Info>
     let messages = if provider.vendor == Vendor::Cxi { MESSAGES | FI_MULTI_RECV } else { MESSAGES };
     let ordered = provider.has_connections.then_some((messages | RMA, AFTER_WRITES));
     let wishes = ordered.into_iter().chain([(messages | RMA, 0), (messages, 0)]);
-    let Some(mut answers) = wishes.map(suitable).find(|answers| !answers.is_empty()) else {
-        return Err(unmet_requirement(library, provider));
-    };
+    let mut answers = wishes.map(suitable).find(|answers| !answers.is_empty())?;
     answers.sort_by_cached_key(|answer| (answer.device(), answer.defect().is_some(), answer.is_ipv6()));
     answers.dedup_by_key(|answer| answer.device());
-    Ok(answers)
+    Some(answers)
 }
 
 /// Compares what the provider offers when nothing is asked of it with what we ask.

@@ -8,6 +8,7 @@ mod endpoint;
 mod environment;
 mod events;
 mod hello;
+mod hmem;
 mod object;
 mod operations;
 mod options;
@@ -22,6 +23,7 @@ mod resources;
 use tally_libfabric_sys::{Library, version};
 
 use super::{Candidate, Opener, Rank, ip};
+use crate::base::error::Result;
 use crate::base::settings::Settings;
 use discovery::Info;
 use endpoint::OfiEndpoint;
@@ -74,7 +76,11 @@ fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
         match discovery::devices(library, provider) {
             Ok(devices) => {
                 let is_favoured = is_favoured(provider, &devices);
-                let offer = |info| (is_favoured, candidate(fabric.clone(), provider.clone(), info));
+                let with_hmem = hmem::offers(library, provider);
+                let offer = |info| {
+                    let with_hmem = hmem::offer_for(&info, &with_hmem);
+                    (is_favoured, candidate(fabric.clone(), provider.clone(), info, with_hmem))
+                };
                 devices.into_iter().map(offer).collect()
             }
             Err(reason) => vec![(false, Candidate::absent(&fabric, provider.rank, reason))],
@@ -99,7 +105,22 @@ fn rank(provider: &Provider, info: &Info) -> Rank {
     if provider.name == "psm3" && !has_rdma() { Rank::OnRequest } else { provider.rank }
 }
 
-fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
+/// Opens the adapter for device memory if that is possible, and otherwise for host memory alone.
+fn open(
+    provider: &Provider,
+    plain: &Info,
+    with_hmem: &Result<Info, String>,
+    n_pes: usize,
+) -> Result<OfiEndpoint> {
+    let refusal = match with_hmem.as_ref().map(|info| OfiEndpoint::open_first(info, provider, n_pes, None)) {
+        Ok(Ok(endpoint)) => return Ok(endpoint),
+        Ok(Err(cause)) => format!("ofi:{} does not start for device memory: {cause}", provider.name),
+        Err(reason) => reason.clone(),
+    };
+    OfiEndpoint::open_first(plain, provider, n_pes, Some(refusal))
+}
+
+fn candidate(fabric: String, provider: Provider, info: Info, with_hmem: Result<Info, String>) -> Candidate {
     let (rank, device) = (rank(&provider, &info), info.device());
     let (network, rate) = (info.network(), info.rate());
     let sysfs = info.sysfs().or_else(|| ip::sysfs(&device));
@@ -108,8 +129,6 @@ fn candidate(fabric: String, provider: Provider, info: Info) -> Candidate {
         None if provider.family == "tcp" => ip::check_tcp_interface(&device),
         None => Ok(()),
     }
-    .map(|()| -> Opener {
-        Box::new(move |n_pes| Ok(Box::new(OfiEndpoint::open_first(&info, &provider, n_pes)?)))
-    });
+    .map(|()| -> Opener { Box::new(move |n_pes| Ok(Box::new(open(&provider, &info, &with_hmem, n_pes)?))) });
     Candidate { fabric, rank, device, sysfs, network, rate, opener }
 }

@@ -7,8 +7,9 @@ use tally_libfabric_sys::*;
 
 use super::discovery::Info;
 use super::environment::CXI_MATCH_MODE;
-use super::object::{Fid, call};
+use super::object::{Failure, Fid, call, check};
 use super::providers::{Provider, Vendor};
+use crate::memory::device::{self, DeviceKind};
 
 /// The depths of the transmit and the receive queue on an adapter. efa pins a packet for each entry, and offers
 /// thousands. A further worker receives only replies.
@@ -60,12 +61,36 @@ pub(super) fn set_on_efa(endpoint: &Fid<fid_ep>) -> bool {
     is_accepted || std::env::var_os("FI_EFA_USE_UNSOLICITED_WRITE_RECV").is_some_and(|value| value == "0")
 }
 
+/// Makes a new endpoint of efa leave device memory to the adapter, or fails if it cannot.
+///
+/// Without peer-to-peer access, efa still registers a GPU's memory, and then emulates every write and read of the
+/// endpoint, even those of host memory (efa_rdm_ep_use_p2p). While it may call CUDA, it sets an attribute on each buffer
+/// that memory from `cuMemCreate` does not have (efa_rdm_attempt_to_sync_memops_iov).
+pub(super) fn require_peer_to_peer(endpoint: &Fid<fid_ep>) -> Result<(), Failure> {
+    // SAFETY: the option is an `int`.
+    let status = unsafe { try_set(endpoint, FI_OPT_FI_HMEM_P2P as c_int, FI_HMEM_P2P_REQUIRED as c_int) };
+    check("requiring peer-to-peer access (FI_OPT_FI_HMEM_P2P)", status)?;
+    if device::current().is_some_and(|device| device.kind() == DeviceKind::Cuda) {
+        // SAFETY: the option is a `bool`.
+        let status = unsafe { try_set(endpoint, FI_OPT_CUDA_API_PERMITTED, false) };
+        check("requiring GPUDirect RDMA (FI_OPT_CUDA_API_PERMITTED)", status)?;
+    }
+    Ok(())
+}
+
 /// Sets an option of an endpoint that is not yet enabled, and returns whether it is accepted.
 ///
 /// # Safety
 /// The option's type is `T`.
 pub(super) unsafe fn set<T>(endpoint: &Fid<fid_ep>, name: c_int, value: T) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { try_set(endpoint, name, value) == 0 }
+}
+
+/// # Safety
+/// As for [`set`].
+unsafe fn try_set<T>(endpoint: &Fid<fid_ep>, name: c_int, value: T) -> isize {
     let value = ptr::from_ref(&value).cast();
     // SAFETY: the caller's promise.
-    unsafe { call!(endpoint.raw() => ops.setopt(FI_OPT_ENDPOINT as c_int, name, value, size_of::<T>())) == 0 }
+    unsafe { call!(endpoint.raw() => ops.setopt(FI_OPT_ENDPOINT as c_int, name, value, size_of::<T>())) }
 }

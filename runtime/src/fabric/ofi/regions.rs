@@ -8,11 +8,13 @@ use rustix::mm::{Advice, madvise};
 use tally_libfabric_sys::*;
 
 use super::discovery::Info;
+use super::hmem;
 use super::object::{Failure, Fid, call, check};
 use super::resources::Resources;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::registrations::Registrations;
 use crate::fabric::{Remote, memlock};
+use crate::memory::Buffer;
 
 pub(super) struct OfiRegion(Fid<fid_mr>);
 
@@ -30,6 +32,7 @@ pub(super) struct Regions {
     mode: u32,
     key_mask: u64,
     next_key: u64,
+    takes_dma_buf: bool,
     registered: Registrations<OfiRegion>,
     buffers: Vec<OfiRegion>,
 }
@@ -37,7 +40,7 @@ pub(super) struct Regions {
 impl Regions {
     /// `secret_keys` are random, so that a stranger who reaches a port cannot guess them. Others count
     /// up from 1: cxi is quickest below 100 (fi_cxi(7)).
-    pub(super) fn new(info: &Info, secret_keys: bool) -> Self {
+    pub(super) fn new(info: &Info, secret_keys: bool, takes_dma_buf: bool) -> Self {
         let key_bytes = info.domain().mr_key_size.clamp(1, 8) as u32;
         Self {
             library: info.library,
@@ -45,6 +48,7 @@ impl Regions {
             // Without the top bit, so that no key is FI_KEY_NOTAVAIL.
             key_mask: u64::MAX >> (65 - 8 * key_bytes),
             next_key: if secret_keys { RandomState::new().hash_one(0) } else { 0 },
+            takes_dma_buf,
             registered: Registrations::default(),
             buffers: Vec::new(),
         }
@@ -52,6 +56,39 @@ impl Regions {
 
     pub(super) fn needs(&self, mode: u32) -> bool {
         self.mode & mode != 0
+    }
+
+    fn new_key(&mut self) -> u64 {
+        self.next_key = self.next_key.wrapping_add(1);
+        self.next_key & self.key_mask
+    }
+
+    fn enable(&self, resources: &Resources, region: &Fid<fid_mr>) -> Result<(), Failure> {
+        if !self.needs(FI_MR_ENDPOINT) {
+            return Ok(());
+        }
+        region.bind("fi_mr_bind", resources.endpoint(), 0)?;
+        // SAFETY: the command takes no argument.
+        check("fi_mr_enable", unsafe { region.control::<c_void>(FI_ENABLE, ptr::null_mut()) })
+    }
+
+    /// # Safety
+    /// The range stays mapped while the region lives.
+    unsafe fn register_device(
+        &mut self,
+        resources: &Resources,
+        start: *mut u8,
+        bytes: usize,
+        access: u64,
+    ) -> Result<OfiRegion> {
+        let attributes = fi_mr_attr { access, requested_key: self.new_key(), ..Default::default() };
+        let range = iovec { iov_base: start.cast(), iov_len: bytes };
+        let enable = |region: &_| self.enable(resources, region);
+        // SAFETY: the caller's promise.
+        unsafe {
+            hmem::register(&self.library, &resources.domain, range, attributes, self.takes_dma_buf, enable)
+        }
+        .map(OfiRegion)
     }
 
     /// # Safety
@@ -63,9 +100,7 @@ impl Regions {
         bytes: usize,
         access: u64,
     ) -> Result<OfiRegion, Failure> {
-        self.next_key = self.next_key.wrapping_add(1);
-        let key = self.next_key & self.key_mask;
-        let domain = resources.domain.raw();
+        let (key, domain) = (self.new_key(), resources.domain.raw());
         // SAFETY: the domain is open; the rest is the caller's promise.
         let region = unsafe {
             Fid::open(
@@ -73,11 +108,7 @@ impl Regions {
                 |new| call!(domain => mr.reg(start.cast(), bytes, access, 0, key, 0, new, ptr::null_mut())),
             )
         }?;
-        if self.needs(FI_MR_ENDPOINT) {
-            region.bind("fi_mr_bind", resources.endpoint(), 0)?;
-            // SAFETY: the command takes no argument.
-            check("fi_mr_enable", unsafe { region.control::<c_void>(FI_ENABLE, ptr::null_mut()) })?;
-        }
+        self.enable(resources, &region)?;
         if self.needs(FI_MR_MMU_NOTIFY) {
             back_and_refresh(&region, start, bytes, access)?;
         }
@@ -120,17 +151,25 @@ impl Regions {
     pub(super) unsafe fn register_symmetric(
         &mut self,
         resources: &Resources,
-        start: *mut u8,
+        memory: Buffer,
         bytes: usize,
         is_target: bool,
     ) -> Result<Remote> {
+        let start = memory.as_ptr();
         let region = match self.registered.get(start.addr(), bytes) {
             Some(region) => region,
             None => {
                 let remote = if is_target { FI_REMOTE_READ | FI_REMOTE_WRITE } else { 0 };
+                let access = FI_READ | FI_WRITE | remote;
                 // SAFETY: the caller's promise.
-                let region = unsafe { self.register(resources, start, bytes, FI_READ | FI_WRITE | remote) };
-                let region = region.map_err(|failure| self.explain("symmetric memory", bytes, failure))?;
+                let region = unsafe {
+                    if memory.is_on_device() {
+                        self.register_device(resources, start, bytes, access)?
+                    } else {
+                        let region = self.register(resources, start, bytes, access);
+                        region.map_err(|failure| self.explain("symmetric memory", bytes, failure))?
+                    }
+                };
                 self.registered.insert(start.addr(), bytes, region)
             }
         };

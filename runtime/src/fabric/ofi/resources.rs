@@ -41,6 +41,7 @@ impl Resources {
         peers: usize,
         operations: usize,
         packet: usize,
+        is_for_device: bool,
     ) -> Result<Self, Failure> {
         let nothing = ptr::null_mut();
         let (is_efa, is_cxi) = (provider.vendor == Vendor::Efa, provider.vendor == Vendor::Cxi);
@@ -69,6 +70,9 @@ impl Resources {
         let endpoint = unsafe {
             Fid::open("fi_endpoint", |new| call!(domain.raw() => ops.endpoint(info.raw(), new, nothing)))
         }?;
+        if is_efa && is_for_device {
+            options::require_peer_to_peer(&endpoint)?;
+        }
         // The queues of other providers grow.
         let bounds_arrivals = !is_efa || options::set_on_efa(&endpoint);
         // SAFETY: the option is a `size_t`.

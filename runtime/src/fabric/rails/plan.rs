@@ -22,12 +22,46 @@ fn digest(value: impl Hash) -> u32 {
     hasher.finish() as u32
 }
 
+/// Each field has a bit for each device.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Nearness {
+    /// No other device on its network, and of its speed, is closer to the PE's accelerator in the PCI tree.
+    closest: u64,
+    near: u64,
+}
+
+impl Nearness {
+    /// The rank of a device that is neither.
+    const FAR: u8 = 2;
+
+    fn of(devices: &[Device]) -> Self {
+        let is_closest = |device: &Device| {
+            let mut equals =
+                devices.iter().filter(|it| (&it.network, it.speed) == (&device.network, device.speed));
+            device.shared_bridges > 0 && equals.all(|it| it.shared_bridges <= device.shared_bridges)
+        };
+        let bits = |holds: &dyn Fn(&Device) -> bool| {
+            devices.iter().enumerate().map(|(index, device)| u64::from(holds(device)) << index).sum()
+        };
+        Self { closest: bits(&is_closest), near: bits(&|device| device.is_near) }
+    }
+
+    /// Lower is nearer.
+    fn rank(self, device: usize) -> u8 {
+        match (self.closest >> device & 1, self.near >> device & 1) {
+            (1, _) => 0,
+            (_, 1) => 1,
+            _ => Self::FAR,
+        }
+    }
+}
+
 /// What a PE says of itself. All PEs hold all offers at once, so they are kept short.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Summary {
-    /// A bit for each device that is near the PE's CPUs.
-    near: u64,
+    nearness: Nearness,
     /// A digest of the devices. The PEs of a node that have the same one divide those devices among them.
     devices: u32,
     most_rails: u8,
@@ -73,7 +107,7 @@ impl Offer {
             }
         }
         let summary = Summary {
-            near: devices.iter().enumerate().map(|(index, device)| u64::from(device.is_near) << index).sum(),
+            nearness: Nearness::of(devices),
             devices: digest(devices.iter().map(|it| (&it.name, &it.network, it.speed)).collect::<Vec<_>>()),
             most_rails: terms.most_rails.min(1 + usize::from(terms.spare_endpoints)).min(MOST_RAILS) as u8,
             spare_endpoints: terms.spare_endpoints,
@@ -154,7 +188,7 @@ impl Plan {
         let sharers = layout.neighbours(pe).iter().map(|&other| other as usize);
         let sharers: Vec<usize> =
             sharers.filter(|&other| offers[other].summary.devices == own.devices).collect();
-        let near: Vec<u64> = sharers.iter().map(|&other| offers[other].summary.near).collect();
+        let near: Vec<_> = sharers.iter().map(|&other| offers[other].summary.nearness).collect();
         let share = |(&(network, _), rails): (&(Selection, usize), usize)| {
             let speed = offers[pe].fastest_on(network, &common).map(|group| group.speed);
             let is_equal =
@@ -164,7 +198,7 @@ impl Plan {
             if own.has_sockets == 0 {
                 let taken = &divide(&equals, &near, rails)[sharers.partition_point(|&other| other < pe)];
                 let place = |index: usize| taken.iter().position(|&own| own == index).unwrap_or(rails);
-                equals.sort_by_key(|&index| (place(index), !devices[index].is_near));
+                equals.sort_by_key(|&index| (place(index), own.nearness.rank(index)));
             }
             Share { rails, devices: equals }
         };
@@ -220,19 +254,22 @@ fn within_limit(counts: impl Iterator<Item = usize>, limit: usize) -> Vec<usize>
     counts
 }
 
-/// Gives `each` of the `devices` to every PE, whose entry in `near` has a bit for each device that is near it.
+/// Gives `each` of the `devices` to every PE, whose entry in `near` ranks them.
 ///
-/// First the PEs take near devices, but none beyond its even load. Then they take the least loaded, near or not.
-fn divide(devices: &[usize], near: &[u64], each: usize) -> Vec<Vec<usize>> {
+/// First the PEs take the closest devices and then the near ones, but none beyond its even load. Then they take the least
+/// loaded, near or not.
+fn divide(devices: &[usize], near: &[Nearness], each: usize) -> Vec<Vec<usize>> {
     let even_load = (near.len() * each / devices.len()).max(1);
     let (mut taken, mut loads) = (vec![Vec::new(); near.len()], [0; MOST_DEVICES]);
-    for is_choosy in [true, false] {
+    for farthest in 0..=Nearness::FAR {
         for pe in (0..each).flat_map(|_| 0..near.len()) {
-            let is_near = |device: usize| near[pe] >> device & 1 == 1;
+            let rank = |device| near[pe].rank(device);
             let free = devices.iter().copied().filter(|device| !taken[pe].contains(device));
             let best = free
-                .filter(|&device| !is_choosy || (is_near(device) && loads[device] < even_load))
-                .min_by_key(|&device| (loads[device], !is_near(device)));
+                .filter(|&device| {
+                    farthest == Nearness::FAR || (rank(device) <= farthest && loads[device] < even_load)
+                })
+                .min_by_key(|&device| (loads[device], rank(device)));
             if let Some(device) = best.filter(|_| taken[pe].len() < each) {
                 loads[device] += 1;
                 taken[pe].push(device);
@@ -250,7 +287,7 @@ mod tests {
         Terms { most_rails: MOST_RAILS, spare_endpoints: 63, has_choice: true, has_sockets: false };
 
     fn device(index: usize, network: &str, speed: u32, is_near: bool) -> Device {
-        Device { name: format!("nic{index}"), network: network.to_owned(), speed, is_near }
+        Device { name: format!("nic{index}"), network: network.to_owned(), speed, is_near, shared_bridges: 0 }
     }
 
     fn on(networks: &[(&str, u32)]) -> Vec<Device> {
@@ -296,6 +333,25 @@ mod tests {
                         |(own, seen): (&Vec<usize>, &Vec<Device>)| own.iter().all(|&it| seen[it].is_near);
                     assert!(taken.iter().zip(&seen).all(are_near), "{pes} PEs: {taken:?}");
                 }
+            }
+        }
+    }
+
+    /// A p5 has two sockets, each with four PCI switches, each with a GPU and four adapters.
+    #[test]
+    fn a_pe_takes_the_adapters_beside_its_gpu_and_none_is_left_unused() {
+        let beside = |gpu: usize| -> Vec<Device> {
+            let seen = seen_from(gpu / 4, 32).into_iter().enumerate();
+            seen.map(|(index, it)| Device { shared_bridges: if index / 4 == gpu { 3 } else { 0 }, ..it })
+                .collect()
+        };
+        for gpus in [&[7, 2, 5, 0, 1, 6, 3, 4][..], &[1, 0, 7, 5], &[6, 1], &[3], &[0, 1, 2], &[2; 8]] {
+            let seen: Vec<_> = gpus.iter().map(|&gpu| beside(gpu)).collect();
+            let taken = rails(&vec![0; gpus.len()], &seen, ADAPTERS);
+            assert!((0..32).all(|index| taken.iter().any(|own| own.contains(&index))), "{taken:?}");
+            for (own, gpu) in taken.iter().zip(gpus).filter(|_| gpus != [2; 8]) {
+                assert!(own[..4].iter().all(|index| index / 4 == *gpu), "{gpus:?}: {taken:?}");
+                assert!(gpus.len() % 2 == 1 || own.iter().all(|index| index / 16 == gpu / 4), "{taken:?}");
             }
         }
     }

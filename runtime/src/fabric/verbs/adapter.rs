@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::os::fd::AsRawFd;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -14,7 +15,8 @@ use super::port::Port;
 use super::sizes::Sizes;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::slots::Slots;
-use crate::fabric::{NicAtomics, memlock};
+use crate::fabric::{NicAtomics, device_memory, memlock};
+use crate::memory::Buffer;
 
 /// The least and the most locked memory that optional registrations leave free, for connections that are made later.
 const HEADROOM_BYTES: (usize, usize) = (1 << 20, 16 << 20);
@@ -88,11 +90,45 @@ impl Adapter {
     ///
     /// # Safety
     /// As for [`Self::register`].
-    pub(super) unsafe fn register_symmetric(&self, start: *mut u8, bytes: usize) -> Result<Arc<VerbsRegion>> {
-        let mut symmetric = self.symmetric.lock();
+    pub(super) unsafe fn register_symmetric(&self, memory: Buffer, bytes: usize) -> Result<Arc<VerbsRegion>> {
+        let (start, mut symmetric) = (memory.as_ptr(), self.symmetric.lock());
         if let Some(region) = symmetric.get(&(start.addr(), bytes)).and_then(Weak::upgrade) {
             return Ok(region);
         }
+        // SAFETY: the caller's promise.
+        let region = Arc::new(unsafe {
+            if memory.is_on_device() {
+                self.register_device(start, bytes)
+            } else {
+                self.register_host(start, bytes)
+            }
+        }?);
+        symmetric.retain(|_, region| region.strong_count() > 0);
+        symmetric.insert((start.addr(), bytes), Arc::downgrade(&region));
+        Ok(region)
+    }
+
+    /// Device memory is not inherited by a child, counts as no locked memory, and is never the target of an atomic.
+    ///
+    /// # Safety
+    /// As for [`Self::register`].
+    unsafe fn register_device(&self, start: *mut u8, bytes: usize) -> Result<VerbsRegion> {
+        let (access, by_dma_buf) =
+            (self.remote_access() & !IBV_ACCESS_REMOTE_ATOMIC, verbs().ibv_reg_dmabuf_mr);
+        // SAFETY: the caller's promise, and the descriptor is open.
+        device_memory::register(start, bytes, by_dma_buf.is_some(), |_, dma_buf| unsafe {
+            let Some((dma_buf, register)) = dma_buf.zip(by_dma_buf) else {
+                return self.register(start, bytes, access);
+            };
+            let (address, descriptor) = (start.addr() as u64, dma_buf.descriptor.as_raw_fd());
+            let region = register(self.domain.raw(), dma_buf.offset, bytes, address, descriptor, access);
+            IbvObject::own(region, verbs().ibv_dereg_mr)
+        })
+    }
+
+    /// # Safety
+    /// As for [`Self::register`].
+    unsafe fn register_host(&self, start: *mut u8, bytes: usize) -> Result<VerbsRegion> {
         if !self.may_register_private && !fork::is_shared(start, bytes) {
             let cause = "before Linux 5.13, registering unshared global variables would break fork";
             return Err(Error::new(ErrorKind::Resource, cause));
@@ -100,13 +136,10 @@ impl Adapter {
         let exhausted = |cause: io::Error| memlock::exhausted("symmetric memory", bytes, cause);
         let _headroom = self.hold_headroom().map_err(exhausted)?;
         // SAFETY: the caller's promise.
-        let region =
-            Arc::new(unsafe { self.register(start, bytes, self.remote_access()) }.map_err(exhausted)?);
+        let region = unsafe { self.register(start, bytes, self.remote_access()) }.map_err(exhausted)?;
         if !self.may_register_private {
             fork::bequeath(start, bytes);
         }
-        symmetric.retain(|_, region| region.strong_count() > 0);
-        symmetric.insert((start.addr(), bytes), Arc::downgrade(&region));
         Ok(region)
     }
 }

@@ -14,7 +14,7 @@ use super::sizes::{BOUNCE_BYTES, FIRST_SMALL_SLOTS, PACKET_BYTES, Sizes};
 use crate::base::error::Result;
 use crate::fabric::registrations::Registrations;
 use crate::fabric::{Posted, Remote, memlock};
-use crate::memory;
+use crate::memory::{self, Buffer};
 
 const FIRST_BOUNCE_SLOTS: usize = 4;
 /// If no bounce slot comes back for this long, PEs that have stopped hold them all.
@@ -91,12 +91,13 @@ impl Buffers {
 
     /// # Safety
     /// The range stays mapped until it is withdrawn or the buffers are dropped.
-    pub(super) unsafe fn register(&mut self, start: *mut u8, bytes: usize) -> Result<Remote> {
+    pub(super) unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
+        let start = memory.as_ptr();
         let region = match self.registered.covering(start.addr(), bytes) {
             Some(region) => region,
             None => {
                 // SAFETY: the caller's promise.
-                let region = unsafe { self.adapter.register_symmetric(start, bytes) }?;
+                let region = unsafe { self.adapter.register_symmetric(memory, bytes) }?;
                 self.registered.insert(start.addr(), bytes, region)
             }
         };
@@ -163,7 +164,13 @@ impl Buffers {
         Ok(Local { span: ibv_sge { length: bytes as u32, ..slot }, backing: Backing::Slot { copy_to } })
     }
 
-    /// The cheapest way for the adapter to reach any bytes of this process.
+    /// The bytes themselves, if they lie in one registered range.
+    pub(super) fn in_place(&self, start: *mut u8, bytes: usize) -> Option<Local> {
+        let region = self.registered.covering(start.addr(), bytes)?;
+        Some(Local { span: span(start, bytes, region.fields().lkey), backing: Backing::Registered })
+    }
+
+    /// The cheapest way for the adapter to reach any host memory of this process.
     ///
     /// # Safety
     /// The bytes are valid for their direction until [`Self::release`].
@@ -174,10 +181,8 @@ impl Buffers {
         direction: Direction,
         held: &mut HeldSlots,
     ) -> Result<Local, Posted> {
-        match self.registered.covering(start.addr(), bytes) {
-            Some(region) => {
-                Ok(Local { span: span(start, bytes, region.fields().lkey), backing: Backing::Registered })
-            }
+        match self.in_place(start, bytes) {
+            Some(local) => Ok(local),
             // SAFETY: the caller's promise.
             None => unsafe { self.bounce(start, bytes, direction, held) },
         }

@@ -29,7 +29,7 @@ pub(in crate::memory) fn insist<R>(step: impl FnOnce(&Device) -> Result<R>) -> R
 }
 
 /// Owns the current device.
-pub(in crate::memory) struct Installed(pub Arc<Device>);
+pub(crate) struct Installed(pub Arc<Device>);
 
 impl Installed {
     pub fn new(device: Device) -> Self {

@@ -166,6 +166,17 @@ impl Device {
         }
     }
 
+    /// Runs another library's call, which may use the driver, with the device current on this thread.
+    pub(crate) fn while_current<R>(&self, call: impl FnOnce() -> R) -> Result<R> {
+        let Self::Cuda(cuda) = self else { return Ok(call()) };
+        let mut result = None;
+        cuda.gpu.in_context("a library's call", |_| {
+            result = Some(call());
+            tally_cuda_sys::CUDA_SUCCESS
+        })?;
+        Ok(result.expect("the call has run"))
+    }
+
     /// Exports a range of this PE's device heap for an adapter.
     pub fn dma_buf(&self, start: *mut u8, bytes: usize) -> Result<DmaBuf> {
         descriptors::guarded(|| match self {

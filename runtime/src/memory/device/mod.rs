@@ -7,7 +7,8 @@ mod driver;
 mod heap;
 mod neuron;
 
-pub(super) use current::{Installed, insist};
+pub(crate) use current::Installed;
+pub(super) use current::insist;
 pub use current::{current, is_in_use};
 pub use dma_buf::DmaBuf;
 pub use driver::{Device, DeviceKind};

@@ -14,7 +14,7 @@ use super::protocol::Config;
 use super::worker::NetWorker;
 use crate::base::error::{Error, Result};
 use crate::base::log::debug;
-use crate::fabric::{Address, Domain, Endpoint, Limits};
+use crate::fabric::{Address, Domain, Endpoint, Limits, try_registering};
 use crate::memory::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
 use crate::peer::{Access, Doorbell, Drive, Peer, Wakeups, Worker};
 
@@ -90,13 +90,14 @@ impl NetPeer {
         })
     }
 
-    /// Says why the adapter cannot reach this PE's device heap, if it cannot.
+    /// Says why one of the adapters cannot reach this PE's device heap, if that is so. Every transfer is striped, so
+    /// that adapter would send them all to the packed lane.
     pub fn probe_device(&self) -> Result<()> {
         let bytes = LOCAL_SEGMENTS.bytes(Segment::Device).min(WINDOW_BYTES);
         // SAFETY: the range is the start of the heap, and no PE learns of the registration.
         self.first.with(|state| unsafe {
             let start = LOCAL_SEGMENTS.buffer(SymmetricAddress { segment: Segment::Device, offset: 0 });
-            state.endpoint.register(start, bytes).map(|_| state.endpoint.withdraw(start, bytes))
+            try_registering(&mut *state.endpoint, start, bytes)
         })
     }
 

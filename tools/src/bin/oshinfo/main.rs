@@ -8,11 +8,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser};
+use tally::raw::device;
 use tally::raw::fabric::{self, Preview};
 use tally::raw::settings::{self, FabricChoice, Settings};
 use tally_tools::{parse_or_exit, report, serve_man_page};
 
-/// Lists the fabrics and devices of this host: the one that a job would use, and why others are refused.
+/// Lists the fabrics, devices and accelerator of this host: those that a job would use, and why others are refused.
 #[derive(Parser)]
 #[command(name = "oshinfo", version)]
 struct Arguments {
@@ -86,5 +87,5 @@ fn list_fabrics(settings: &Settings) -> Result<()> {
         }
         None => bail!("the fabric that TALLY_FABRIC names cannot start"),
     }
-    Ok(())
+    Ok(writeln!(output, "\n{}", device::preview(settings))?)
 }

@@ -108,6 +108,10 @@ impl Abilities {
         self.has(ADAPTER_READS) && !self.has(ADAPTER_WRITES)
     }
 
+    pub(super) fn emulates_transfers(&self) -> bool {
+        !(self.has(ADAPTER_READS) && self.has(ADAPTER_WRITES))
+    }
+
     pub(super) fn limits(&self, info: &Info, provider: &Provider) -> Limits {
         let widen = |value: u32| if value == UNLIMITED { usize::MAX } else { value as usize };
         Limits {

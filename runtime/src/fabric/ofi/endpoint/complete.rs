@@ -245,11 +245,14 @@ impl OfiEndpoint {
     /// The queue's error entry, and its explanation.
     fn take_error(&self, result: isize) -> Option<(fi_cq_err_entry, Error)> {
         let queue = self.resources.queue.object.raw();
-        let mut entry = fi_cq_err_entry::default();
+        let mut longest = fi_cq_err_entry_1_20::default();
         // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.
-        if result != status(FI_EAVAIL) || unsafe { call!(queue => ops.readerr(&mut entry, 0)) } <= 0 {
+        if result != status(FI_EAVAIL)
+            || unsafe { call!(queue => ops.readerr((&raw mut longest).cast(), 0)) } <= 0
+        {
             return None;
         }
+        let entry = longest.entry;
         let code = entry.err.unsigned_abs();
         let mut cause =
             Failure { call: "libfabric", status: status(code) }.explain(&self.library).to_string();

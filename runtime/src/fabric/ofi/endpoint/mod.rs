@@ -16,6 +16,7 @@ use tally_libfabric_sys::*;
 use super::counter::Count;
 use super::directory::Directory;
 use super::discovery::Info;
+use super::hmem;
 use super::operations::{OfiOperations, TransferStage};
 use super::options;
 use super::peers::Peers;
@@ -27,8 +28,7 @@ use super::resources::Resources;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 use crate::fabric::{
-    Address, Domain, Endpoint, Event, Limits, Posted, Remote, Sleep, Transfer, Unconnected, budget,
-    host_pointer, memlock,
+    Address, Domain, Endpoint, Event, Limits, Posted, Remote, Sleep, Transfer, Unconnected, budget, memlock,
 };
 use crate::memory::Buffer;
 use abilities::Abilities;
@@ -47,11 +47,18 @@ fn inserts_on_demand(provider: &Provider, worker: usize) -> bool {
 }
 
 impl OfiEndpoint {
-    pub(super) fn open_first(info: &Info, provider: &Provider, n_pes: usize) -> Result<Self> {
+    /// `device_refusal` says why `info` is not for device memory, if it is not.
+    pub(super) fn open_first(
+        info: &Info,
+        provider: &Provider,
+        n_pes: usize,
+        device_refusal: Option<String>,
+    ) -> Result<Self> {
         let _handlers = SignalHandlers::keep();
         // `connect` fills in the rest.
         let (pe, token, names) = Default::default();
-        let directory = Directory { info: info.clone(), provider: provider.clone(), pe, token, names };
+        let directory =
+            Directory { info: info.clone(), provider: provider.clone(), device_refusal, pe, token, names };
         Self::open(Arc::new(directory), n_pes, 0)
     }
 
@@ -64,8 +71,9 @@ impl OfiEndpoint {
         let quotas = Quotas::new(info.depths(), packet, worker);
         let operations = OfiOperations::new(quotas.operations())?;
         let peers = if inserts_on_demand(provider, worker) { n_pes.min(FIRST_PEERS) } else { n_pes };
-        let resources =
-            Resources::open(info, provider, peers, quotas.operations(), packet).map_err(|failure| {
+        let is_for_device = directory.device_refusal.is_none();
+        let resources = Resources::open(info, provider, peers, quotas.operations(), packet, is_for_device)
+            .map_err(|failure| {
                 if provider.has_adapter() && failure.lacks_locked_memory() {
                     let bytes = (quotas.receives + quotas.common(Resource::Send)) * packet;
                     memlock::exhausted("queues and buffers", bytes, failure.explain(&library))
@@ -76,6 +84,12 @@ impl OfiEndpoint {
         let counted_by = resources.counter.as_ref().map_or("its queue", |counter| counter.describe());
         let name = resources.name().map_err(|failure| failure.explain(&library))?;
         let abilities = Abilities::of(info, provider, &resources, packet, workers);
+        if is_for_device && provider.vendor == Vendor::Efa && abilities.emulates_transfers() {
+            return Err(Error::new(
+                ErrorKind::Fabric,
+                "the provider emulates this adapter's writes or reads",
+            ));
+        }
         let receives = if resources.packs_receives { PACKED_RECEIVES } else { quotas.receives };
         // efa-direct refuses an access that its device lacks (efa_mr.c).
         let transfers = if info.has_rma() { FI_READ | FI_WRITE } else { 0 };
@@ -100,7 +114,7 @@ impl OfiEndpoint {
             counting: Vec::new(),
             accounted: Count::default(),
             refused: false,
-            regions: Regions::new(info, !provider.has_adapter()),
+            regions: Regions::new(info, !provider.has_adapter(), hmem::takes_dma_buf(info, provider)),
             resources,
             operations,
             receives: Pool::new("packet buffers", quotas.receives.div_ceil(receives) * packet, FI_RECV),
@@ -233,14 +247,16 @@ impl Endpoint for OfiEndpoint {
     }
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
-        let start = host_pointer(memory, "the provider")?;
+        if let Some(refusal) = self.directory.device_refusal.as_ref().filter(|_| memory.is_on_device()) {
+            return Err(Error::new(ErrorKind::Fabric, refusal));
+        }
         let is_target = self.worker == 0;
-        if !is_target && self.limits.bounce_bytes.is_none() {
-            // The provider reaches local buffers without a registration.
+        if !is_target && self.limits.bounce_bytes.is_none() && !memory.is_on_device() {
+            // The provider reaches local host buffers without a registration.
             return Ok(Remote { address: 0, key: 0 });
         }
         // SAFETY: the caller's promise.
-        unsafe { self.regions.register_symmetric(&self.resources, start, bytes, is_target) }
+        unsafe { self.regions.register_symmetric(&self.resources, memory, bytes, is_target) }
     }
 
     unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {

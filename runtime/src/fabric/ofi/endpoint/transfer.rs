@@ -5,6 +5,8 @@ use std::ptr;
 use tally_libfabric_sys::*;
 
 use super::state::OfiEndpoint;
+use crate::fabric::device_memory::is_in_device_heap;
+use crate::fabric::ofi::hmem;
 use crate::fabric::ofi::object::call;
 use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, Staging, TransferStage};
 use crate::fabric::ofi::peers::{Greeting, PeerId};
@@ -55,6 +57,11 @@ impl OfiEndpoint {
         }
         let descriptor = self.regions.covering(local, bytes).map(OfiRegion::descriptor);
         let staging = match self.limits.bounce_bytes.filter(|_| descriptor.is_none()) {
+            // The end of a window can leave a piece of any size, and the CPU cannot copy this one.
+            _ if is_in_device_heap(local, bytes) => {
+                let descriptor = descriptor.filter(|_| !hmem::may_copy(&self.directory.provider, bytes));
+                Staging::None(descriptor.ok_or(Posted::Declined)?)
+            }
             None if !is_small_write => Staging::None(descriptor.unwrap_or(ptr::null_mut())),
             Some(longest) if bytes > longest => return Err(Posted::Declined),
             _ if bytes <= self.limits.packet => {

@@ -20,7 +20,6 @@ use crate::base::error::Result;
 use crate::base::os::descriptors;
 use crate::fabric::{
     Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer, budget,
-    host_pointer,
 };
 use crate::memory::Buffer;
 pub(super) use state::{VerbsDomain, VerbsEndpoint};
@@ -86,7 +85,7 @@ impl Endpoint for VerbsEndpoint {
 
     unsafe fn register(&mut self, memory: Buffer, bytes: usize) -> Result<Remote> {
         // SAFETY: the caller's promise.
-        unsafe { self.hardware.buffers.register(host_pointer(memory, "verbs")?, bytes) }
+        unsafe { self.hardware.buffers.register(memory, bytes) }
     }
 
     unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {

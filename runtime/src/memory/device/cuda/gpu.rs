@@ -197,6 +197,11 @@ impl Gpu {
             .all(|&end| self.memory_type(end) == sys::CU_MEMORYTYPE_HOST)
     }
 
+    /// What this GPU can do with the memory of each that the process sees, itself included.
+    pub fn reach_of_all(&self) -> Result<Vec<Reach>> {
+        devices(&self.api)?.into_iter().map(|other| self.reach(uuid(&self.api, other)?)).collect()
+    }
+
     pub fn reach(&self, other: CUuuid) -> Result<Reach> {
         if other == self.uuid {
             return Ok(Reach::CopiesAndAtomics);

@@ -1,12 +1,13 @@
 //! Builds and loads `tests/mocks/libfabric`, and reads its totals.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, repository, run, skip};
+use crate::stage::cached;
+use crate::{Job, Outcome, repository, run, skip};
 
 fn build() -> Option<PathBuf> {
     let limit = Duration::from_secs(300);
@@ -18,24 +19,15 @@ fn build() -> Option<PathBuf> {
         return None;
     }
     let directory = repository().join("tests/mocks/libfabric");
-    let files = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path());
-    let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libfabric-strict.so");
-    let mut compiler = Command::new("cc");
-    compiler
-        .args([
-            "-shared",
-            "-fPIC",
-            "-g",
-            "-Wall",
-            "-Wextra",
-            "-Werror",
-            "-Wl,--version-script=exports.map",
-            "-o",
-        ])
-        .arg(&library);
-    compiler.args(files.filter(|path| path.extension().is_some_and(|extension| extension == "c")));
-    run(compiler.current_dir(directory), limit).assert_success();
-    Some(library)
+    let inputs = [&*directory, &repository().join("tests/mocks/device/adapter.h")];
+    Some(cached("stand-ins/libfabric", "libfabric-strict.so".as_ref(), &inputs, |library| {
+        let files = fs::read_dir(&directory).unwrap().map(|entry| entry.unwrap().path());
+        let mut compiler = Command::new("cc");
+        compiler.current_dir(&directory).args(["-shared", "-fPIC", "-g", "-Wall", "-Wextra", "-Werror"]);
+        compiler.args(["-Wl,--version-script=exports.map", "-o"]).arg(library);
+        compiler.args(files.filter(|path| path.extension().is_some_and(|extension| extension == "c")));
+        compiler
+    }))
 }
 
 /// `job` over a library that offers these comma-separated profiles; skips without libfabric's headers.
