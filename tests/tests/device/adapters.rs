@@ -151,6 +151,14 @@ fn verbs_reads_and_writes_a_gpu() {
 }
 
 #[test]
+fn every_feature_meets_the_direct_path() {
+    let Some(machine) = Machine::new().filter(|_| has_stand_ins()) else { return };
+    let model =
+        Job::new(compile_c("model/model.c", &["-O2", "-pthread", "-DON_DEVICE"])).args(["22000000", "2"]);
+    assert!(total(machine.run_job(on_gpus(model).pes(3), "ib0,ib1").assert_success(), "device_bytes") > 0);
+}
+
+#[test]
 fn oshinfo_names_the_accelerator_and_its_paths() {
     let check = |job: Job, expected: &[&str]| {
         // The job only carries the variables that select the stand-ins.
@@ -167,6 +175,6 @@ fn oshinfo_names_the_accelerator_and_its_paths() {
     check(apart, &["no peer access to 1 other", "between nodes: staged", "does not offer RDMA with FI_HMEM"]);
     check(
         Driver::Cuda.on(p5, &[("DEVICES", "0")]).env("TALLY_ACCELERATOR", "cuda"),
-        &["Accelerator: none, because"],
+        &["Accelerator: none", "cuInit failed"],
     );
 }
