@@ -83,7 +83,8 @@ impl Constraint {
     pub(super) fn explain(&self, missing: usize) -> String {
         let Self { bytes, pe, local_pes, .. } = *self;
         let limit = Limit::ALL[self.limit];
-        let growth = (missing + HUGE_PAGE) * local_pes;
+        // The mailboxes' space takes a share of whatever is added to a limit.
+        let growth = (missing + missing / 16 + HUGE_PAGE) * local_pes;
         let remedy = match limit {
             Limit::System => "allocate less".to_owned(),
             Limit::AddressSpace => {
