@@ -25,6 +25,7 @@ pub mod counter {
 }
 
 pub mod device {
+    pub use crate::device::kernel_queue;
     pub use crate::device::{
         Stream, allocate, allocate_aligned, allocate_zeroed, describe, free, open, preview, try_allocate,
     };

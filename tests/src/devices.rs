@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::stage::cached;
-use crate::{Job, Outcome, compile_c, repository};
+use crate::{Job, Outcome, compile_c, repository, staged};
 
 /// A device's driver, for which there is a stand-in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +77,62 @@ pub fn has_stand_ins() -> bool {
 pub fn compile_with_cuda(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
     let stand_in = Driver::Cuda.stand_in();
     compile_c(source, &[flags, &[stand_in.to_str().unwrap()]].concat())
+}
+
+/// A program with kernels, and the PTX that it holds.
+pub struct CudaProgram {
+    pub executable: PathBuf,
+    pub ptx: PathBuf,
+}
+
+/// Compiles a `.cu` file (relative to `tests/c`, or absolute) with clang, and with `tests/c/device/cudart` for a toolkit.
+#[track_caller]
+pub fn compile_cuda(source: impl AsRef<Path>) -> CudaProgram {
+    let (sources, headers) = (repository().join("tests/c"), staged("include"));
+    let (source, runtime) = (sources.join(source), sources.join("device/cudart"));
+    let directory = format!("cuda-programs/{}", source.file_stem().unwrap().display());
+    let clang = |side: &[&str], output: &Path| {
+        let mut clang = Command::new("clang");
+        clang.args([
+            "-std=c++11",
+            "-O2",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "--cuda-gpu-arch=sm_70",
+            "-nocudainc",
+            "-nocudalib",
+        ]);
+        // The version chooses the calls by which a kernel is launched.
+        clang.args(["--cuda-path=/nonexistent", "-Xclang", "-target-sdk-version=11.0", "-I"]).arg(&headers);
+        clang
+            .arg("-include")
+            .arg(runtime.join("cuda_runtime.h"))
+            .args(side)
+            .arg("-o")
+            .arg(output)
+            .arg(&source);
+        clang
+    };
+    let ptx = cached(&directory, "kernels.ptx".as_ref(), &[&sources, &source, &headers], |output| {
+        clang(&["--cuda-device-only", "-S", "-Xclang", "-target-feature", "-Xclang", "+ptx63"], output)
+    });
+    let object = cached(&directory, "host.o".as_ref(), &[&ptx], |output| {
+        let embed = ["-Xclang", "-fcuda-include-gpubinary", "-Xclang", ptx.to_str().unwrap()];
+        clang(&[&["--cuda-host-only", "-c", "-fPIC", "-fno-exceptions"], &embed[..]].concat(), output)
+    });
+    let stand_in = Driver::Cuda.stand_in();
+    let executable = cached(&directory, "program".as_ref(), &[&object, &staged("lib")], |output| {
+        let mut linker = Command::new(staged("bin/oshcc"));
+        linker.args(["-Wall", "-Wextra", "-Werror", "-o"]).args([
+            output,
+            &object,
+            &runtime.join("cudart.c"),
+            &stand_in,
+        ]);
+        linker
+    });
+    CudaProgram { executable, ptx }
 }
 
 /// How often a call or a kernel ran, over all PEs of a job that had the option `TOTALS`.

@@ -10,7 +10,7 @@ mod stage;
 pub mod strict;
 pub mod verbs;
 
-pub use devices::{Driver, compile_with_cuda, device_calls, has_stand_ins};
+pub use devices::{CudaProgram, Driver, compile_cuda, compile_with_cuda, device_calls, has_stand_ins};
 pub use job::Job;
 pub use links::Links;
 pub use outcome::Outcome;

@@ -26,6 +26,8 @@ typedef void (*shmemx_handler_t)(const void *items, size_t count, void *arg);
 
 #define SHMEMX_MAILBOX_INVALID ((shmemx_mailbox_t)0)
 
+typedef void *(*shmemx_kernels_locator_t)(void);
+
 #include "tally/extensions.h"
 
 #ifdef TALLY_HAS_INLINE

@@ -1,12 +1,13 @@
 //! Contexts, sessions, and the ordering and completion of their operations.
 
 use tally::raw::context::Options;
+use tally::raw::device::kernel_queue;
 use tally::raw::error::Routine;
 use tally::raw::fatal::fatal;
 use tally::raw::{job, team};
 
 use crate::arguments::{input, output};
-use crate::constants::{SHMEM_CTX_PRIVATE, SHMEM_CTX_SERIALIZED};
+use crate::constants::{SHMEM_CTX_PRIVATE, SHMEM_CTX_SERIALIZED, SHMEM_DEVICE_CTX};
 use crate::handles::{ContextHandle, TeamHandle};
 
 /// `shmem_ctx_session_config_t`, which is never read.
@@ -18,6 +19,7 @@ pub struct SessionConfig {
 pub unsafe fn create(routine: Routine, team: TeamHandle, options: i64, context: *mut ContextHandle) -> i32 {
     // SAFETY: the caller's promise.
     let (team, context) = unsafe { (team.try_get(routine), output(routine, "ctx", context)) };
+    let is_for_kernels = options & SHMEM_DEVICE_CTX != 0;
     // SHMEM_CTX_NOSTORE is ignored, because it would not make anything faster.
     let options = Options {
         private: options & SHMEM_CTX_PRIVATE != 0,
@@ -25,13 +27,21 @@ pub unsafe fn create(routine: Routine, team: TeamHandle, options: i64, context: 
     };
     *context =
         team.map_or(ContextHandle::INVALID, |team| ContextHandle::new(team.create_context(routine, options)));
-    team.is_none().into()
+    // SAFETY: the context has just been made, and the program does not have it yet.
+    unsafe {
+        if is_for_kernels && context.try_get().is_some_and(|made| !crate::kernels::add_context(routine, made))
+        {
+            destroy(routine, std::mem::replace(context, ContextHandle::INVALID));
+        }
+    }
+    (*context == ContextHandle::INVALID).into()
 }
 
 pub unsafe fn destroy(routine: Routine, context: ContextHandle) {
     // SAFETY: the caller's promise.
     unsafe {
         if let Some(context) = context.try_get() {
+            kernel_queue::complete_context(routine, context);
             team::destroy_context(routine, context);
         }
     }

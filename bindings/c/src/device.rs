@@ -10,7 +10,7 @@ use tally::raw::error::Routine;
 use tally::raw::triggered::Action;
 use tally::raw::{job, log};
 
-use crate::constants::SHMEM_DEVICE_HOST_INIT;
+use crate::constants::{SHMEM_DEVICE_HOST_INIT, SHMEM_DEVICE_KERNEL_INIT};
 use crate::handles::CounterHandle;
 use crate::rma::signal_update;
 use crate::waits::comparison;
@@ -21,6 +21,7 @@ pub fn provide(routine: Routine, requested: i32) -> i32 {
         return 0;
     }
     match device::open(routine) {
+        Ok(()) if requested & SHMEM_DEVICE_KERNEL_INIT != 0 && crate::kernels::open(routine) => requested,
         Ok(()) => requested & SHMEM_DEVICE_HOST_INIT,
         Err(cause) => {
             if job::current(routine).pe == 0 {

@@ -16,6 +16,7 @@ mod counters;
 mod device;
 mod handles;
 mod heap;
+mod kernels;
 mod locks;
 mod mailboxes;
 mod mapping;

@@ -294,6 +294,10 @@ impl ContextCounters {
         wait::until_answered(routine, || self.describe(), || self.triggers.due.load(Acquire) <= most);
     }
 
+    pub fn is_starving_a_quiet(&self) -> bool {
+        self.starved.load(Relaxed) > 0
+    }
+
     /// Holds a poster back while that lets another thread's quiet finish.
     #[inline(always)]
     pub fn give_way(&self, routine: Routine) {

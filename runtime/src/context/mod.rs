@@ -13,6 +13,7 @@ mod members;
 mod observer;
 mod order;
 mod pointer;
+mod polled;
 mod resolve;
 mod signal;
 mod slow_path;

@@ -2,7 +2,7 @@
 
 use std::ptr::{self, NonNull};
 
-use super::{open, sharing};
+use super::{kernel_queue, open, sharing};
 use crate::base::error::{Result, Routine};
 use crate::base::spin_mutex::SpinGuard;
 use crate::fatal::fatal;
@@ -100,6 +100,7 @@ pub unsafe fn free(routine: Routine, block: *mut u8) {
         let job = job::current(routine);
         let heap =
             job.memory.device_heap().unwrap_or_else(|| blocks::not_a_block(routine, Segment::Device, block));
+        kernel_queue::complete(routine);
         blocks::free(routine, job, OnDevice(job, heap), block);
     }
 }

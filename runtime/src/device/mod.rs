@@ -2,6 +2,7 @@
 
 mod agreement;
 mod heap;
+pub mod kernel_queue;
 mod open;
 mod preview;
 mod services;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use tally_cuda_sys as sys;
 
+use super::kernel_queue;
 use super::streams::Streams;
 use crate::base::error::{Result, Routine};
 use crate::base::log::debug;
@@ -72,9 +73,11 @@ pub(super) fn streams(routine: Routine) -> (Arc<Streams>, Arc<Team>) {
 pub(crate) fn drain(routine: Routine) {
     let streams = INSTALLED.read().as_ref().and_then(|it| it.services.streams.clone().ok());
     streams.inspect(|streams| streams.drain(routine));
+    kernel_queue::drain(routine);
 }
 
 /// Call it when the background work has been dropped, and before the job is.
 pub(crate) fn stop() {
+    kernel_queue::stop();
     INSTALLED.write().take();
 }

@@ -29,7 +29,7 @@ impl Buffer {
     /// # Safety
     /// `start` is not null.
     #[inline(always)]
-    pub(super) unsafe fn in_domain(domain: MemoryDomain, start: *mut u8) -> Self {
+    pub(crate) unsafe fn in_domain(domain: MemoryDomain, start: *mut u8) -> Self {
         // SAFETY: passed on from our caller.
         Self { start: unsafe { NonNull::new_unchecked(start) }, domain }
     }

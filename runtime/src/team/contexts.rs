@@ -53,3 +53,8 @@ pub fn of_context(routine: Routine, context: *const Context) -> Option<*const Te
         team.unwrap_or_else(|| unknown_context(routine, context))
     })
 }
+
+/// Whether [`Team::create_context`] has made a context at this address that has not been destroyed.
+pub(crate) fn is_live_context(context: *const Context) -> bool {
+    try_registry().is_some_and(|registry| registry.contexts.team_of(context).is_some())
+}

@@ -132,6 +132,7 @@ void compute(const struct instruction *instruction, uint64_t *registers) {
     case OP_mov:
     case OP_cvta: *result = a; break;
     case OP_selp: *result = c & 1 ? a : b; break;
+    case OP_bfi: *result = b ^ (truncated(a ^ b >> (uint8_t)c, (uint8_t)registers[operands[4]]) << (uint8_t)c); break;
     case OP_cvt: *result = convert(instruction, a); break;
     default: *result = instruction->type.kind == 'f' ? on_reals(instruction, a, b, c) : on_integers(instruction, a, b, c);
     }

@@ -6,7 +6,7 @@
 
 #define OPERATIONS(X) \
     X(mov) X(cvta) X(cvt) X(add) X(sub) X(mul) X(mad) X(fma) X(div) X(rem) X(neg) X(abs) X(min) X(max) X(and) X(or) \
-    X(xor) X(not) X(shl) X(shr) X(shf) X(bfe) X(popc) X(clz) X(setp) X(selp) X(ld) X(st) X(atom) X(red) X(fence) \
+    X(xor) X(not) X(shl) X(shr) X(shf) X(bfe) X(bfi) X(popc) X(clz) X(setp) X(selp) X(ld) X(st) X(atom) X(red) X(fence) \
     X(membar) X(bra) X(ret) X(exit) X(trap) X(nanosleep) X(bar) X(barrier) X(shfl) X(vote)
 #define MODIFIERS(X) \
     X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(lo) X(hi) X(wide) \

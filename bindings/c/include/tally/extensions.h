@@ -159,6 +159,13 @@ TALLY_API void shmemx_cntr_add_on_stream(shmemx_cntr_t cntr, uint64_t value, voi
 /* A failed operation, or the end of the timeout, ends the job. */
 TALLY_API void shmemx_cntr_wait_on_stream(shmemx_cntr_t cntr, uint64_t threshold, int timeout_ms, void *stream);
 
+/* Lets the kernels of a CUmodule call the routines of shmemg.h. Returns 0, or prints the cause and returns 1. */
+TALLY_API int shmemx_cumodule_init(void *module);
+
+/* shmemg.h calls these for each translation unit of a CUDA program, which then needs no such call. */
+TALLY_API void shmemx_kernels_register(shmemx_kernels_locator_t locator);
+TALLY_API void shmemx_kernels_unregister(shmemx_kernels_locator_t locator);
+
 /* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */
 TALLY_API size_t shmemx_heap_used(void);
 TALLY_API size_t shmemx_heap_available(void);
