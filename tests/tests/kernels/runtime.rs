@@ -25,7 +25,7 @@ impl Kernel {
         let [mut context, mut module, mut function, mut memory] = [ptr::null_mut(); 4];
         // SAFETY: the stand-in then answers to the driver's name, and each call gets what `cuda.h` asks for.
         unsafe {
-            assert!(!libc::dlopen(path.as_ptr(), libc::RTLD_NOW).is_null());
+            assert!(Driver::is_real() || !libc::dlopen(path.as_ptr(), libc::RTLD_NOW).is_null());
             let driver = tally_cuda_sys::load().unwrap();
             let results = [
                 (driver.cuInit)(0),
