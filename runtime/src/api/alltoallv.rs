@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::digest::named;
+use super::domain::Domain;
 use super::misuse::misuse;
 use super::outstanding::Outstanding;
 use super::{Counter, Slot, Source, Team};
@@ -35,13 +36,13 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_to_all_v<'a, T: Pod>(
+    pub fn all_to_all_v<'a, T: Pod, D: Domain>(
         &self,
-        dest: &'a [Slot<T>],
+        dest: &'a [Slot<T, true, D>],
         received: &mut [usize],
         source: &(impl Source<T> + ?Sized),
         counts: &[usize],
-    ) -> Result<&'a [Slot<T>]> {
+    ) -> Result<&'a [Slot<T, true, D>]> {
         let (routine, name) = const { named("all_to_all_v") };
         let blocks = self.blocks(routine, dest, received.len(), source.elements(), counts);
         let _turn = self.turn_into(routine, name, dest, size_of::<T>());
@@ -67,9 +68,9 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_all_to_all_v<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
+        dest: &[Slot<T, true, impl Domain>],
         received: &[Slot<usize>],
-        source: &[Slot<T, W>],
+        source: &[Slot<T, W, impl Domain>],
         counts: &[usize],
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_all_to_all_v") };
@@ -90,7 +91,7 @@ impl Team<'_> {
     fn blocks<'a, T>(
         &self,
         routine: Routine,
-        dest: &[Slot<T>],
+        dest: &[Slot<T, true, impl Domain>],
         received: usize,
         source: *const [T],
         counts: &'a [usize],

@@ -2,7 +2,7 @@
 
 use bytemuck::cast;
 
-use super::cell::sealed::CellAccess;
+use super::domain::Domain;
 use super::{Atomic, Context, Integer, Scope, Word};
 use crate::context::Atomic as Operation;
 
@@ -32,7 +32,7 @@ macro_rules! fetching {
             ))]
             #[inline(always)]
             #[track_caller]
-            pub fn $name<T: $bound>(&self, word: &Atomic<T>, $($operand: T,)* pe: usize) -> T {
+            pub fn $name<T: $bound>(&self, word: &Atomic<T, impl Domain>, $($operand: T,)* pe: usize) -> T {
                 let pe = self.target(stringify!($name), pe);
                 $(let $operand: T::Bits = cast($operand);)*
                 // SAFETY: `word` names an atomic word on every PE.
@@ -51,7 +51,7 @@ macro_rules! fetching {
             ))]
             #[inline(always)]
             #[track_caller]
-            pub fn $name<T: $bound>(&self, fetched: &'env mut T, word: &'env Atomic<T>, $($operand: T,)* pe: usize) {
+            pub fn $name<T: $bound>(&self, fetched: &'env mut T, word: &'env Atomic<T, impl Domain>, $($operand: T,)* pe: usize) {
                 let routine = concat!("Scope::", stringify!($name));
                 let (context, fetched): (_, *mut T) = (self.context(), fetched);
                 let pe = context.target(routine, pe);
@@ -86,7 +86,7 @@ macro_rules! posted {
         ))]
         #[inline(always)]
         #[track_caller]
-        pub fn $name<T: $bound>(&self, word: &Atomic<T>, value: T, pe: usize) {
+        pub fn $name<T: $bound>(&self, word: &Atomic<T, impl Domain>, value: T, pe: usize) {
             let pe = self.target(stringify!($name), pe);
             // SAFETY: `word` names an atomic word on every PE.
             unsafe { self.core().atomic_post(stringify!($name), word.bits(), Operation::$operation($($number,)? cast(value)), pe) }
@@ -103,8 +103,10 @@ impl<M> Context<'_, M> {
     ))]
     #[inline(always)]
     #[track_caller]
-    pub fn store<T: Word>(&self, word: &Atomic<T>, value: T, pe: usize) {
-        word.write_to("store", self.core(), value, self.target("store", pe))
+    pub fn store<T: Word>(&self, word: &Atomic<T, impl Domain>, value: T, pe: usize) {
+        let (store, pe) = (Operation::Swap(cast(value)), self.target("store", pe));
+        // SAFETY: `word` names an atomic word on every PE.
+        unsafe { self.core().atomic_post("store", word.bits(), store, pe) }
     }
 
     posted! {

@@ -2,11 +2,13 @@
 
 use bytemuck::Pod;
 
+use super::domain::Domain;
 use super::misuse::check_lengths;
 use super::{Atomic, Slot};
 use crate::memory;
 
-/// Local elements that a transfer reads: a slice, array or `Vec`, or this PE's own slots or atomic words.
+/// Local elements that a transfer reads: a slice, array or `Vec`, or this PE's own slots or atomic words, in either
+/// [domain](crate::domain).
 ///
 /// ```
 /// # let world = tally::init().unwrap();
@@ -18,7 +20,8 @@ pub trait Source<T>: sealed::Readable<T> {}
 
 impl<T, S: sealed::Readable<T> + ?Sized> Source<T> for S {}
 
-/// Local elements that a transfer writes: `&mut` to a slice, array or `Vec`, or this PE's own slots.
+/// Local elements that a transfer writes: `&mut` to a slice, array or `Vec`, or this PE's own slots, in either
+/// [domain](crate::domain).
 ///
 /// ```
 /// # let world = tally::init().unwrap();
@@ -35,12 +38,24 @@ pub mod sealed {
     pub trait Readable<T> {
         #[doc(hidden)]
         fn elements(&self) -> *const [T];
+
+        #[doc(hidden)]
+        #[inline(always)]
+        fn is_on_device(&self) -> bool {
+            false
+        }
     }
 
     /// The elements stay valid for racing writes as long as the borrow that `self` is.
     pub trait Writable<T> {
         #[doc(hidden)]
         fn into_elements(self) -> *mut [T];
+
+        #[doc(hidden)]
+        #[inline(always)]
+        fn writes_to_device(&self) -> bool {
+            false
+        }
     }
 }
 
@@ -60,8 +75,6 @@ sources!(
     [] [T],
     [const N: usize] [T; N],
     [] Vec<T>,
-    [const WRITABLE: bool] [Slot<T, WRITABLE>],
-    [] [Atomic<T>],
 );
 
 /// Makes each type a [`Sink`], given the method that returns its first address.
@@ -81,10 +94,40 @@ sinks!(
     [] &mut [T] => as_mut_ptr,
     [const N: usize] &mut [T; N] => as_mut_ptr,
     [] &mut Vec<T> => as_mut_ptr,
-    [] &[Slot<T>] => as_ptr,
 );
 
 pub(super) use {sinks, sources};
+
+/// Makes slices of each cell a [`Source`], in any domain `D`.
+macro_rules! cell_sources {
+    ($([$($generics:tt)*] $cell:ty),*) => {$(
+        impl<T: Pod, D: Domain, $($generics)*> sealed::Readable<T> for [$cell] {
+            #[inline]
+            fn elements(&self) -> *const [T] {
+                std::ptr::slice_from_raw_parts(self.as_ptr().cast(), self.len())
+            }
+
+            #[inline(always)]
+            fn is_on_device(&self) -> bool {
+                D::IS_DEVICE
+            }
+        }
+    )*};
+}
+
+cell_sources!([const WRITABLE: bool] Slot<T, WRITABLE, D>, [] Atomic<T, D>);
+
+impl<T: Pod, D: Domain> sealed::Writable<T> for &[Slot<T, true, D>] {
+    #[inline]
+    fn into_elements(self) -> *mut [T] {
+        std::ptr::slice_from_raw_parts_mut(self.as_ptr() as *mut T, self.len())
+    }
+
+    #[inline(always)]
+    fn writes_to_device(&self) -> bool {
+        D::IS_DEVICE
+    }
+}
 
 /// The two ends of a transfer, found to be equally long.
 pub struct Ends {
@@ -103,7 +146,7 @@ impl Ends {
     }
 }
 
-/// Copies on this PE, into or out of its slots. The lengths must be equal.
+/// Copies on this PE, into or out of its slots. The lengths must be equal. A device has finished when this returns.
 ///
 /// ```
 /// # let world = tally::init().unwrap();
@@ -116,9 +159,28 @@ impl Ends {
 #[inline]
 #[track_caller]
 pub fn copy<T: Pod>(dest: impl Sink<T>, source: &(impl Source<T> + ?Sized)) {
+    let needs_device = dest.writes_to_device() || source.is_on_device();
     let Ends { dest, source, bytes } = Ends::new("copy", dest, source);
     // SAFETY: both ends are borrowed plain data of that size, and the copy is defined under races.
-    unsafe { memory::copy(dest, source, bytes) }
+    unsafe {
+        if needs_device { copy_on_device(dest, source, bytes) } else { memory::copy(dest, source, bytes) }
+    }
+}
+
+/// A driver cannot copy between ranges that overlap, so those pass through the host.
+///
+/// # Safety
+/// `source` is readable and `dest` writable for `bytes`.
+unsafe fn copy_on_device(dest: *mut u8, source: *const u8, bytes: usize) {
+    // SAFETY: passed on from our caller, and `held` has that many bytes.
+    unsafe {
+        if dest.addr().abs_diff(source.addr()) >= bytes {
+            return memory::copy_anywhere(dest, source, bytes);
+        }
+        let mut held = vec![0; bytes];
+        memory::copy_anywhere(held.as_mut_ptr(), source, bytes);
+        memory::copy_anywhere(dest, held.as_ptr(), bytes);
+    }
 }
 
 /// These need no job, so that Miri can run them.

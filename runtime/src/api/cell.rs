@@ -2,10 +2,12 @@
 
 use std::cell::UnsafeCell;
 use std::fmt::{self, Debug};
+use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::Pod;
 
+use super::domain::{Domain, Host};
 use crate::memory::{self, Number};
 
 /// One element of symmetric memory, which other PEs may put to and get from at any time.
@@ -23,11 +25,12 @@ use crate::memory::{self, Number};
 /// ```
 ///
 /// `WRITABLE` is false for the slots of a [`Frozen`](crate::Frozen) array, and for those of [`Atomic::as_slots`].
+/// `D` is [`Device`](crate::domain::Device) for those of a [`DeviceArray`](crate::DeviceArray).
 #[repr(transparent)]
-pub struct Slot<T, const WRITABLE: bool = true>(UnsafeCell<T>);
+pub struct Slot<T, const WRITABLE: bool = true, D = Host>(UnsafeCell<T>, PhantomData<D>);
 
 // SAFETY: every access is a copy that is defined under races, and any bytes are a valid `Pod`.
-unsafe impl<T: Pod, const WRITABLE: bool> Sync for Slot<T, WRITABLE> {}
+unsafe impl<T: Pod, const WRITABLE: bool, D: Domain> Sync for Slot<T, WRITABLE, D> {}
 
 impl<T: Pod, const WRITABLE: bool> Slot<T, WRITABLE> {
     /// This PE's value.
@@ -41,7 +44,9 @@ impl<T: Pod, const WRITABLE: bool> Slot<T, WRITABLE> {
         // SAFETY: the cell is valid, and any bytes are a valid `Pod`.
         unsafe { memory::load(self.as_ptr().cast()) }
     }
+}
 
+impl<T: Pod, const WRITABLE: bool, D: Domain> Slot<T, WRITABLE, D> {
     /// The address on this PE, to hand to foreign code.
     ///
     /// ```
@@ -87,10 +92,10 @@ impl<T: Pod> Slot<T> {
 /// ```
 /// A plain put cannot address it, so it is never torn.
 #[repr(transparent)]
-pub struct Atomic<T>(UnsafeCell<T>);
+pub struct Atomic<T, D = Host>(UnsafeCell<T>, PhantomData<D>);
 
 // SAFETY: every write is atomic, and of the word's width. So is every read, except copies that are defined under races.
-unsafe impl<T: Word> Sync for Atomic<T> {}
+unsafe impl<T: Word, D: Domain> Sync for Atomic<T, D> {}
 
 impl<T: Word> Atomic<T> {
     /// This PE's value. The data of a signal that it shows has arrived.
@@ -138,7 +143,9 @@ impl<T: Word> Atomic<T> {
         // SAFETY: the words are borrowed. Read-only slots never write, and their reads are defined under races.
         unsafe { Slot::from_raw_parts(words.as_ptr().cast_mut().cast(), words.len()) }
     }
+}
 
+impl<T: Word, D: Domain> Atomic<T, D> {
     #[inline]
     pub(super) fn bits(&self) -> *mut T::Bits {
         self.0.get().cast()

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::digest::{NameHash, named};
+use super::domain::Domain;
 use super::misuse::check_lengths;
 use super::turn::TurnGuard;
 use super::{Reduction, Slot, Strided, Team};
@@ -23,7 +24,7 @@ impl Team<'_> {
         &self,
         routine: Routine,
         name: NameHash,
-        dest: &[Slot<T>],
+        dest: &[Slot<T, true, impl Domain>],
         detail: usize,
     ) -> TurnGuard<'_> {
         let page_offset = if dest.is_empty() { 0 } else { dest.as_ptr().addr() & PAGE_OFFSET };
@@ -33,7 +34,7 @@ impl Team<'_> {
     /// The bytes that each pair of members exchange in an all-to-all into `dest`.
     #[inline]
     #[track_caller]
-    pub(super) fn bytes_per_pair<T>(&self, routine: Routine, dest: &[Slot<T>]) -> usize {
+    pub(super) fn bytes_per_pair<T>(&self, routine: Routine, dest: &[Slot<T, true, impl Domain>]) -> usize {
         let count = dest.len() / self.n_pes();
         check_lengths(routine, dest.len(), count * self.n_pes());
         count * size_of::<T>()
@@ -96,7 +97,12 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn broadcast<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>], root: usize) {
+    pub fn broadcast<T: Pod, const W: bool>(
+        &self,
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
+        root: usize,
+    ) {
         let (routine, name) = const { named("broadcast") };
         let (ends, member) = (Ends::new(routine, dest, source), self.member(routine, root));
         let _turn = self.turn_into(routine, name, dest, root);
@@ -145,7 +151,11 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_gather<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>]) {
+    pub fn all_gather<T: Pod, const W: bool>(
+        &self,
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
+    ) {
         let (routine, name) = const { named("all_gather") };
         check_lengths(routine, dest.len(), source.len().saturating_mul(self.n_pes()));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -169,8 +179,26 @@ impl Team<'_> {
     pub fn collect<'a, T: Pod, const W: bool>(
         &self,
         dest: &'a [Slot<T>],
-        source: &[Slot<T, W>],
+        source: &[Slot<T, W, impl Domain>],
     ) -> Result<&'a [Slot<T>]> {
+        self.collect_into(dest, source)
+    }
+
+    /// [`collect`](Self::collect), with a `dest` in either domain.
+    ///
+    /// ```
+    /// # let world = tally::init().unwrap();
+    /// if let Ok(all) = world.alloc_device::<u64>(100) {
+    ///     let found = world.alloc(3).unwrap();
+    ///     assert_eq!(world.collect_into(&all, &found).unwrap().len(), 3 * world.n_pes());
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn collect_into<'a, T: Pod, const W: bool, D: Domain>(
+        &self,
+        dest: &'a [Slot<T, true, D>],
+        source: &[Slot<T, W, impl Domain>],
+    ) -> Result<&'a [Slot<T, true, D>]> {
         let (routine, name) = const { named("collect") };
         let (team, capacity) = (self.core_team(), size_of_val(dest));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -200,7 +228,11 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_to_all<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>]) {
+    pub fn all_to_all<T: Pod, const W: bool>(
+        &self,
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
+    ) {
         let (routine, name) = const { named("all_to_all") };
         let (ends, bytes) = (Ends::new(routine, dest, source), self.bytes_per_pair(routine, dest));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -221,8 +253,8 @@ impl Team<'_> {
     #[track_caller]
     pub fn all_to_all_strided<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
         dest_stride: usize,
         source_stride: usize,
         count: usize,
@@ -251,7 +283,12 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn reduce<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>], by: Reduction<T>) {
+    pub fn reduce<T: Pod, const W: bool>(
+        &self,
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
+        by: Reduction<T>,
+    ) {
         let (routine, name) = const { named("reduce") };
         let ends = Ends::new(routine, dest, source);
         let _turn = self.turn_into(routine, name, dest, by.label);
@@ -286,8 +323,8 @@ impl Team<'_> {
     #[track_caller]
     pub fn inclusive_scan<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) {
         self.scan(const { named("inclusive_scan") }, dest, source, by, Scan::Inclusive)
@@ -305,8 +342,8 @@ impl Team<'_> {
     #[track_caller]
     pub fn exclusive_scan<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) {
         self.scan(const { named("exclusive_scan") }, dest, source, by, Scan::Exclusive)
@@ -316,8 +353,8 @@ impl Team<'_> {
     fn scan<T: Pod, const W: bool>(
         &self,
         (routine, name): (Routine, NameHash),
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
         kind: Scan,
     ) {
@@ -331,6 +368,6 @@ impl Team<'_> {
 }
 
 #[inline]
-fn start<T, const W: bool>(slots: &[Slot<T, W>]) -> *mut u8 {
+fn start<T, const W: bool>(slots: &[Slot<T, W, impl Domain>]) -> *mut u8 {
     slots.as_ptr().cast_mut().cast()
 }

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
+use super::domain::Domain;
 use super::misuse::check_lengths;
 use super::{Scope, Signal, Slot};
 use crate::base::error::{Error, ErrorKind, Result};
@@ -110,7 +111,7 @@ impl<'env> Scope<'env> {
     pub fn start_get<T: Pod, const W: bool>(
         &self,
         dest: &'env mut [T],
-        source: &'env [Slot<T, W>],
+        source: &'env [Slot<T, W, impl Domain>],
         pe: usize,
     ) -> Loan<'env, T> {
         let (routine, context) = ("Scope::start_get", self.context());
@@ -138,7 +139,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn start_put<T: Pod>(
         &self,
-        dest: &'env [Slot<T>],
+        dest: &'env [Slot<T, true, impl Domain>],
         source: &'env mut [T],
         pe: usize,
     ) -> Loan<'env, T> {
@@ -167,7 +168,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn start_put_signal<T: Pod>(
         &self,
-        dest: &'env [Slot<T>],
+        dest: &'env [Slot<T, true, impl Domain>],
         source: &'env mut [T],
         signal: Signal<'env>,
         pe: usize,

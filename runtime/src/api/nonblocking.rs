@@ -4,6 +4,7 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::digest::named;
+use super::domain::Domain;
 use super::outstanding::Outstanding;
 use super::{Counter, Reduction, Slot, Team};
 use crate::collective;
@@ -47,8 +48,8 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_broadcast<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
         root: usize,
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_broadcast") };
@@ -75,8 +76,8 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_reduce<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_reduce") };
@@ -102,8 +103,8 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_all_to_all<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W>],
+        dest: &[Slot<T, true, impl Domain>],
+        source: &[Slot<T, W, impl Domain>],
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_all_to_all") };
         let team = self.core_team();

@@ -7,6 +7,7 @@ use std::mem::ManuallyDrop;
 use bytemuck::Pod;
 
 use super::buffer::Ends;
+use super::domain::Domain;
 use super::lent::Lent;
 use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
@@ -91,7 +92,12 @@ impl<'env> Scope<'env> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn put<T: Pod>(&self, dest: &'env [Slot<T>], source: &'env (impl Source<T> + ?Sized), pe: usize) {
+    pub fn put<T: Pod>(
+        &self,
+        dest: &'env [Slot<T, true, impl Domain>],
+        source: &'env (impl Source<T> + ?Sized),
+        pe: usize,
+    ) {
         let routine = "Scope::put";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         let pe = self.context.target(routine, pe);
@@ -113,7 +119,7 @@ impl<'env> Scope<'env> {
     pub fn get<T: Pod, const W: bool>(
         &self,
         dest: impl Sink<T> + 'env,
-        source: &'env [Slot<T, W>],
+        source: &'env [Slot<T, W, impl Domain>],
         pe: usize,
     ) {
         let routine = "Scope::get";
@@ -135,7 +141,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn put_signal<T: Pod>(
         &self,
-        dest: &'env [Slot<T>],
+        dest: &'env [Slot<T, true, impl Domain>],
         source: &'env (impl Source<T> + ?Sized),
         signal: Signal<'env>,
         pe: usize,

@@ -10,13 +10,15 @@ use super::buffer::sealed::Readable;
 use super::buffer::{sinks, sources};
 use super::{Atomic, Element, Slot, Word, World};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::memory::MemoryDomain;
 use crate::symmetric::heap;
-use crate::{instrument, job};
+use crate::{device, instrument, job};
 
 /// An allocation of the same `len` values on every PE, whatever its phase.
 pub struct Block<'w, T> {
     world: &'w World,
     elements: NonNull<[T]>,
+    domain: MemoryDomain,
 }
 
 // SAFETY: a block owns its plain data, as a `Box` would.
@@ -34,6 +36,18 @@ impl<'w, T: Pod> Block<'w, T> {
         len: usize,
         detail: (&'static str, u64),
     ) -> Result<Self> {
+        Self::allocate_in(MemoryDomain::Host, routine, world, len, detail)
+    }
+
+    /// [`allocate`](Self::allocate) from either heap. `routine` must also determine the domain.
+    #[track_caller]
+    pub fn allocate_in(
+        domain: MemoryDomain,
+        routine: Routine,
+        world: &'w World,
+        len: usize,
+        detail: (&'static str, u64),
+    ) -> Result<Self> {
         let _call = instrument::enter(routine);
         let (size, alignment) = (size_of::<T>(), align_of::<T>());
         let layout =
@@ -44,8 +58,11 @@ impl<'w, T: Pod> Block<'w, T> {
             return Err(Error::new(ErrorKind::OutOfMemory, cause));
         };
         // An empty array takes a byte, so that it has an address by which PEs can tell it from another.
-        let start = heap::try_allocate(routine, bytes.max(1), alignment, true)?;
-        Ok(Self { world, elements: NonNull::slice_from_raw_parts(start.cast(), len) })
+        let start = match domain {
+            MemoryDomain::Host => heap::try_allocate(routine, bytes.max(1), alignment, true)?,
+            MemoryDomain::Device => device::try_allocate(routine, bytes.max(1), alignment, true)?,
+        };
+        Ok(Self { world, elements: NonNull::slice_from_raw_parts(start.cast(), len), domain })
     }
 
     #[inline]
@@ -72,7 +89,12 @@ impl<'w, T: Pod> Block<'w, T> {
     }
 
     fn offset(&self, routine: Routine) -> (&'static str, u64) {
-        ("heap offset", (self.addresses().start - job::current(routine).memory.heap().addr()) as u64)
+        let memory = &job::current(routine).memory;
+        let heap = match self.domain {
+            MemoryDomain::Host => memory.heap().addr(),
+            MemoryDomain::Device => memory.device_heap().expect("the block came from it").start().addr(),
+        };
+        ("heap offset", (self.addresses().start - heap) as u64)
     }
 
     /// Returns once every PE has called `routine` on this block, and no operation on it is in flight.
@@ -87,7 +109,12 @@ impl<'w, T: Pod> Block<'w, T> {
         let _call = instrument::enter(routine);
         let _turn = self.world.drain(routine, &self.addresses(), &[self.offset(routine)]);
         // SAFETY: every PE is giving up its only handle, and no operation on the block is under way.
-        unsafe { heap::free(routine, self.elements.cast().as_ptr()) }
+        unsafe {
+            match self.domain {
+                MemoryDomain::Host => heap::free(routine, self.elements.cast().as_ptr()),
+                MemoryDomain::Device => device::free(routine, self.elements.cast().as_ptr()),
+            }
+        }
     }
 }
 

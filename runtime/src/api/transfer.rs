@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::buffer::sealed::{Readable, Writable};
-use super::cell::sealed::CellAccess;
+use super::domain::Domain;
 use super::misuse::misuse;
 use super::{Atomic, Context, Sink, Slot, Source};
 use crate::base::error::Routine;
@@ -93,7 +93,12 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn put<T: Pod>(&self, dest: &[Slot<T>], source: &(impl Source<T> + ?Sized), pe: usize) {
+    pub fn put<T: Pod>(
+        &self,
+        dest: &[Slot<T, true, impl Domain>],
+        source: &(impl Source<T> + ?Sized),
+        pe: usize,
+    ) {
         let Ends { dest, source, bytes } = Ends::new("put", dest, source);
         // SAFETY: the slots name writable plain data on every PE, and the source is borrowed.
         unsafe { self.core().put("put", dest, source, bytes, self.target("put", pe)) }
@@ -110,7 +115,12 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn get<T: Pod, const W: bool>(&self, dest: impl Sink<T>, source: &[Slot<T, W>], pe: usize) {
+    pub fn get<T: Pod, const W: bool>(
+        &self,
+        dest: impl Sink<T>,
+        source: &[Slot<T, W, impl Domain>],
+        pe: usize,
+    ) {
         let Ends { dest, source, bytes } = Ends::new("get", dest, source);
         // SAFETY: the slots name readable plain data on every PE, and the destination is borrowed.
         unsafe { self.core().get("get", dest, source, bytes, self.target("get", pe)) }
@@ -127,8 +137,9 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn put_value<T: Pod>(&self, dest: &Slot<T>, value: T, pe: usize) {
-        dest.write_to("put_value", self.core(), value, self.target("put_value", pe))
+    pub fn put_value<T: Pod>(&self, dest: &Slot<T, true, impl Domain>, value: T, pe: usize) {
+        // SAFETY: the slot names one writable `T` on every PE.
+        unsafe { self.core().put_value("put_value", dest.as_ptr(), value, self.target("put_value", pe)) }
     }
 
     /// Reads one value from `source` on `pe`.
@@ -140,7 +151,7 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn get_value<T: Pod, const W: bool>(&self, source: &Slot<T, W>, pe: usize) -> T {
+    pub fn get_value<T: Pod, const W: bool>(&self, source: &Slot<T, W, impl Domain>, pe: usize) -> T {
         // SAFETY: the slot names readable plain data on every PE.
         unsafe { self.core().get_value("get_value", source.as_ptr(), self.target("get_value", pe)) }
     }
@@ -159,7 +170,7 @@ impl<M> Context<'_, M> {
     #[track_caller]
     pub fn put_strided<T: Pod>(
         &self,
-        dest: &[Slot<T>],
+        dest: &[Slot<T, true, impl Domain>],
         source: &(impl Source<T> + ?Sized),
         shape: Strided,
         pe: usize,
@@ -189,7 +200,7 @@ impl<M> Context<'_, M> {
     pub fn get_strided<T: Pod, const W: bool>(
         &self,
         dest: impl Sink<T>,
-        source: &[Slot<T, W>],
+        source: &[Slot<T, W, impl Domain>],
         shape: Strided,
         pe: usize,
     ) {
@@ -215,7 +226,7 @@ impl<M> Context<'_, M> {
     #[track_caller]
     pub fn put_signal<T: Pod>(
         &self,
-        dest: &[Slot<T>],
+        dest: &[Slot<T, true, impl Domain>],
         source: &(impl Source<T> + ?Sized),
         signal: Signal,
         pe: usize,

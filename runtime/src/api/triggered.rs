@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::buffer::Ends;
+use super::domain::Domain;
 use super::{Atomic, Counter, Scope, Signal, Slot, Source, Trigger, Word};
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
@@ -34,7 +35,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn put_triggered<T: Pod>(
         &self,
-        dest: &'env [Slot<T>],
+        dest: &'env [Slot<T, true, impl Domain>],
         source: &'env (impl Source<T> + ?Sized),
         pe: usize,
         counter: &'env Counter,
@@ -62,7 +63,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn put_signal_triggered<T: Pod>(
         &self,
-        dest: &'env [Slot<T>],
+        dest: &'env [Slot<T, true, impl Domain>],
         source: &'env (impl Source<T> + ?Sized),
         signal: Signal<'env>,
         pe: usize,
@@ -91,7 +92,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn add_triggered<T: Word>(
         &self,
-        word: &'env Atomic<T>,
+        word: &'env Atomic<T, impl Domain>,
         value: T,
         pe: usize,
         counter: &'env Counter,

@@ -11,11 +11,12 @@ use super::turn::TurnGuard;
 use super::{Context, Counter, Team, context};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::language::Language;
+use crate::base::settings::DeviceKind;
 use crate::lifecycle::panics;
 use crate::lifecycle::{self, ThreadLevel};
 use crate::progress::background;
 use crate::symmetric::heap;
-use crate::{bootstrap, instrument, job, team};
+use crate::{bootstrap, device, instrument, job, team};
 
 /// The running job, as one PE sees it. It dereferences to the [`Team`] of all PEs, and that to a [`Context`].
 ///
@@ -82,17 +83,70 @@ static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
 /// # Ok::<(), tally::Error>(())
 /// ```
 pub fn init() -> Result<World> {
+    claim("tally::init", |_| {})
+}
+
+/// The kind of device that [`init_with_device`] takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Accelerator {
+    /// The kind that `TALLY_ACCELERATOR` names, or else the first whose driver works.
+    Any,
+    /// An NVIDIA GPU: the one that is current on this thread, or else one near this PE's cores.
+    Cuda,
+    /// An AWS Neuron device.
+    Neuron,
+}
+
+/// Like [`init`], but each PE takes its device before the network starts, so that adapters are chosen and opened for the
+/// device's memory. Collective.
+///
+/// # Errors
+/// As for [`init`]; and on all PEs if any has no such device. Then no job is running, and [`init`] can start one.
+///
+/// ```
+/// let world = tally::init_with_device(tally::Accelerator::Any).or_else(|cause| {
+///     eprintln!("staying on the host: {cause}");
+///     tally::init()
+/// })?;
+/// world.finalize();
+/// # Ok::<(), tally::Error>(())
+/// ```
+pub fn init_with_device(accelerator: Accelerator) -> Result<World> {
+    let routine = "tally::init_with_device";
+    let world = claim(routine, |config| {
+        config.expects_device = true;
+        match accelerator {
+            Accelerator::Any => {}
+            Accelerator::Cuda => config.settings.accelerator = Some(DeviceKind::Cuda),
+            Accelerator::Neuron => config.settings.accelerator = Some(DeviceKind::Neuron),
+        }
+    })?;
+    match device::open(routine) {
+        Ok(()) => Ok(world),
+        Err(cause) => {
+            world.finalize();
+            Err(cause)
+        }
+    }
+}
+
+fn claim(routine: Routine, configure: impl FnOnce(&mut job::JobConfig)) -> Result<World> {
     if IS_CLAIMED.swap(true, Ordering::Acquire) {
-        let cause = "tally::init: this process has a World already; share it, finalize it first, \
-                     or give each test a job of its own with tally::TestJob";
+        let cause = format_args!(
+            "{routine}: this process has a World already; share it, finalize it first, \
+             or give each test a job of its own with tally::TestJob"
+        );
         return Err(Error::new(ErrorKind::InvalidArgument, cause));
     }
-    World::start("tally::init").inspect_err(|_| IS_CLAIMED.store(false, Ordering::Release))
+    World::start(routine, configure).inspect_err(|_| IS_CLAIMED.store(false, Ordering::Release))
 }
 
 impl World {
-    fn start(routine: Routine) -> Result<Self> {
-        lifecycle::init(routine, ThreadLevel::Multiple, job::JobConfig::from_environment(Language::Rust)?)?;
+    fn start(routine: Routine, configure: impl FnOnce(&mut job::JobConfig)) -> Result<Self> {
+        let mut config = job::JobConfig::from_environment(Language::Rust)?;
+        configure(&mut config);
+        lifecycle::init(routine, ThreadLevel::Multiple, config)?;
         let all = team::world(routine);
         let agreement_team = all
             .split_strided(routine, 0, 1, all.n_pes() as i32)
