@@ -4,9 +4,11 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tally::Reduction;
+use tally::domain::Domain;
+use tally::{Reduction, Slot};
 
 use crate::method::{Bench, Sample, pattern};
+use crate::placement::{Placement, fill, holds, with_array};
 use crate::report::Column;
 
 const AVERAGE: Column = Column::microseconds("Avg Latency(us)", "latency_us");
@@ -51,19 +53,30 @@ pub fn barrier(bench: &mut Bench) -> Result<()> {
 pub fn sweep(bench: &mut Bench, collective: Collective) -> Result<()> {
     let sizes = bench.sizes(size_of::<f32>(), 1 << 20)?;
     begin(bench, Some(Column::SIZE), AVERAGE);
+    let world = bench.world;
+    let placement = bench.options.accelerator.map_or(Placement::Host, |_| Placement::Device);
+    let gathers = matches!(collective, Collective::Collect | Collective::FCollect);
     for size in sizes {
-        let sample = measure(bench, collective, size / size_of::<f32>())?;
+        let count = size / size_of::<f32>();
+        let gathered = if gathers { count * world.n_pes() } else { count };
+        let sample = with_array!(placement, world.(alloc | alloc_device)::<f32>(count), |source| {
+            with_array!(placement, world.(alloc | alloc_device)::<f32>(gathered), |dest| {
+                measure(bench, collective, dest, source)
+            })
+        });
         row(bench, size, sample.each(sample.result), &sample);
     }
     Ok(())
 }
 
 /// The sample's result is the time within the collective, without the barriers between its calls.
-fn measure(bench: &Bench, collective: Collective, count: usize) -> Result<Sample<Duration>> {
-    let world = bench.world;
-    let gathers = matches!(collective, Collective::Collect | Collective::FCollect);
-    let source = world.alloc::<f32>(count)?;
-    let dest = world.alloc::<f32>(if gathers { count * world.n_pes() } else { count })?;
+fn measure(
+    bench: &Bench,
+    collective: Collective,
+    dest: &[Slot<f32, true, impl Domain>],
+    source: &[Slot<f32, true, impl Domain>],
+) -> Sample<Duration> {
+    let (world, count) = (bench.world, source.len());
     // Small whole numbers, whose sum is exact in any order.
     let given = |seed: u64, pe: usize, index: usize| f32::from(pattern(seed, pe, index));
     let expected = |seed: u64, index: usize| match collective {
@@ -72,29 +85,25 @@ fn measure(bench: &Bench, collective: Collective, count: usize) -> Result<Sample
         Collective::Collect | Collective::FCollect => given(seed, index / count, index % count),
     };
     let prepare = |seed: u64| {
-        source.iter().enumerate().for_each(|(index, slot)| slot.set(given(seed, world.pe(), index)));
-        dest.iter().for_each(|slot| slot.set(-1.0));
+        fill(source, |index| given(seed, world.pe(), index));
+        fill(dest, |_| -1.0);
     };
     let one_call = |_| {
         let start = Instant::now();
         match collective {
-            Collective::Broadcast => world.broadcast(&dest, &source, 0),
-            Collective::Reduce => world.reduce(&dest, &source, Reduction::SUM),
+            Collective::Broadcast => world.broadcast(dest, source, 0),
+            Collective::Reduce => world.reduce(dest, source, Reduction::SUM),
             Collective::Collect => {
-                _ = world.collect(&dest, &source).expect("there is room for every PE's share")
+                _ = world.collect_into(dest, source).expect("there is room for every PE's share")
             }
-            Collective::FCollect => world.all_gather(&dest, &source),
+            Collective::FCollect => world.all_gather(dest, source),
         }
         let elapsed = start.elapsed();
         world.barrier();
         elapsed
     };
-    let check = |seed, _| dest.iter().enumerate().all(|(index, slot)| slot.get() == expected(seed, index));
-    let sample =
-        bench.measure(size_of_val(&*dest), prepare, |iterations| (0..iterations).map(one_call).sum(), check);
-    source.free();
-    dest.free();
-    Ok(sample)
+    let check = |seed, _| holds(dest, |index| expected(seed, index));
+    bench.measure(size_of_val(dest), prepare, |iterations| (0..iterations).map(one_call).sum(), check)
 }
 
 fn begin(bench: &mut Bench, label: Option<Column>, average: Column) {

@@ -4,13 +4,14 @@ mod atomics;
 mod collectives;
 mod method;
 mod options;
+mod placement;
 mod ports;
 mod report;
 mod transfers;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use tally::World;
 
 use method::Bench;
@@ -23,9 +24,18 @@ fn main() -> Result<ExitCode> {
         clap_mangen::Man::new(Options::definition(ports::names())).render(&mut std::io::stdout())?;
         return Ok(ExitCode::SUCCESS);
     }
-    let world = tally::init()?;
+    let options = Options::from_command_line(ports::names());
+    let accelerator = options.as_ref().ok().and_then(|options| options.accelerator);
+    // Without the device, a job on the host lets PE 0 alone say so.
+    let (world, device) = match accelerator.map(|kind| tally::init_with_device(kind.into())) {
+        Some(Ok(world)) => (world, Ok(())),
+        Some(Err(cause)) => {
+            (tally::init()?, Err(anyhow!("no usable device: {cause}; leave out -d and D to run on the host")))
+        }
+        None => (tally::init()?, Ok(())),
+    };
     // All PEs meet the same error, and one copy of the message is enough.
-    let status = match Options::from_command_line(ports::names()).map(|options| run(&world, &options)) {
+    let status = match options.map(|options| device.and_then(|()| run(&world, &options))) {
         Ok(Ok(())) => 0,
         Ok(Err(error)) => {
             if world.pe() == 0 {
@@ -46,7 +56,7 @@ fn main() -> Result<ExitCode> {
 
 fn run(world: &World, options: &Options) -> Result<()> {
     ensure!(
-        options.memory.as_deref() != Some("global"),
+        !options.memory.iter().any(|word| word == "global"),
         "safe Rust has no symmetric globals; give `heap`, or build OSU's C sources with oshcc"
     );
     let n_pes = world.n_pes();

@@ -1,7 +1,10 @@
 //! The command line, with OSU's option names.
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser};
-use clap::{Command, CommandFactory, FromArgMatches, Parser};
+use clap::error::ErrorKind;
+use clap::{Command, CommandFactory, FromArgMatches, Parser, ValueEnum};
+
+use crate::placement::Placement;
 
 /// Keeps every product of a size, a window and a number of PEs far from overflow.
 const LARGEST_SIZE: usize = 1 << 36;
@@ -14,9 +17,13 @@ pub struct Options {
     #[arg(value_name = "NAME", required = true, num_args = 1, value_delimiter = ',')]
     #[arg(action = clap::ArgAction::Set)]
     pub names: Vec<String>,
-    /// Where the buffers are, as OSU's OpenSHMEM tests are told; only the heap is possible
-    #[arg(value_parser = ["heap", "global"], hide_possible_values = true)]
-    pub memory: Option<String>,
+    /// Where the buffers are: SRC DST, each D (device) or H (host), for the PEs that initiate and for their partners
+    /// [default: H H]. The word heap, which OSU's OpenSHMEM tests need, is accepted
+    #[arg(value_parser = ["heap", "global", "D", "H"], hide_possible_values = true)]
+    pub memory: Vec<String>,
+    /// The kind of device for D, and for the collectives' buffers [default with D: cuda]
+    #[arg(short = 'd', long, value_name = "TYPE")]
+    pub accelerator: Option<Accelerator>,
     /// The range of message sizes in bytes, which doubles from MIN
     #[arg(short = 'm', long, value_name = "[MIN:]MAX", value_parser = size_range)]
     pub message_size: Option<SizeRange>,
@@ -40,6 +47,21 @@ pub struct Options {
     pub json: bool,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Accelerator {
+    Cuda,
+    Neuron,
+}
+
+impl From<Accelerator> for tally::Accelerator {
+    fn from(kind: Accelerator) -> Self {
+        match kind {
+            Accelerator::Cuda => Self::Cuda,
+            Accelerator::Neuron => Self::Neuron,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct SizeRange {
     pub least: Option<usize>,
@@ -56,7 +78,30 @@ impl Options {
     }
 
     pub fn from_command_line(names: PossibleValuesParser) -> Result<Self, clap::Error> {
-        Self::from_arg_matches(&Self::definition(names).try_get_matches()?)
+        let mut definition = Self::definition(names);
+        let mut options = Self::from_arg_matches(&definition.try_get_matches_from_mut(std::env::args_os())?)?;
+        if !matches!(options.given_placements().count(), 0 | 2) {
+            return Err(
+                definition.error(ErrorKind::WrongNumberOfValues, "give two placements, such as D H, or none")
+            );
+        }
+        if options.placements().contains(&Placement::Device) {
+            options.accelerator.get_or_insert(Accelerator::Cuda);
+        }
+        Ok(options)
+    }
+
+    /// The memory of the PEs that initiate, and that of their partners.
+    pub fn placements(&self) -> [Placement; 2] {
+        [0, 1].map(|side| self.given_placements().nth(side).unwrap_or(Placement::Host))
+    }
+
+    fn given_placements(&self) -> impl Iterator<Item = Placement> {
+        self.memory.iter().filter_map(|word| match word.as_str() {
+            "D" => Some(Placement::Device),
+            "H" => Some(Placement::Host),
+            _ => None,
+        })
     }
 }
 

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use serde_json::{Map, Value, json};
 use tally::World;
 
-use crate::options::Options;
+use crate::options::{Accelerator, Options};
+use crate::placement::Placement;
 
 const FIELD_WIDTH: usize = 20;
 
@@ -72,10 +73,26 @@ impl<'a> Report<'a> {
 
     pub fn begin(&mut self, notes: &str, label: Option<Column>, columns: &[Column]) {
         (self.label, self.columns) = (label, columns.to_vec());
-        let mut text = format!("# OSU {} Test (Tally v{})\n{notes}", self.title, env!("CARGO_PKG_VERSION"));
+        let suffix = match self.options.accelerator {
+            None => " ",
+            Some(Accelerator::Cuda) => "-CUDA ",
+            Some(Accelerator::Neuron) => "-NEURON ",
+        };
+        let title = self.title.replacen(' ', suffix, 1);
+        let mut text = format!("# OSU {title} Test (Tally v{})\n{notes}", env!("CARGO_PKG_VERSION"));
         text.extend(label.map(|Column { title, title_width, .. }| format!("{title:<title_width$}")));
         text.extend(columns.iter().map(|Column { title, title_width, .. }| format!("{title:>title_width$}")));
         self.print_table_line(text, "Validation");
+    }
+
+    /// Like [`Self::begin`], for a benchmark between pairs of PEs, whose header says where their buffers are.
+    pub fn begin_paired(&mut self, notes: &str, label: Column, columns: &[Column]) {
+        let mut notes = notes.to_owned();
+        if self.options.accelerator.is_some() {
+            let [first, second] = self.options.placements().map(Placement::describe);
+            notes += &format!("# Rank 0 Memory on {first} and Rank 1 Memory on {second}\n");
+        }
+        self.begin(&notes, Some(label), columns);
     }
 
     /// Begins the table of a port of an MPI benchmark.
@@ -83,7 +100,7 @@ impl<'a> Report<'a> {
         let notes = format!(
             "# Window creation: symmetric heap\n# Synchronization: counter\n# Datatype: {datatype}.\n"
         );
-        self.begin(&notes, Some(Column::SIZE), &[column]);
+        self.begin_paired(&notes, Column::SIZE, &[column]);
     }
 
     /// Figures beyond the table's columns are dropped.

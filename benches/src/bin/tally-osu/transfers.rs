@@ -3,9 +3,11 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tally::{Event, Scope, Slot, Symmetric};
+use tally::domain::Domain;
+use tally::{Event, Scope, Slot};
 
 use crate::method::{Bench, Completions, LARGE_MESSAGE, Sample, pattern};
+use crate::placement::{Placement, fill, holds, with_array};
 use crate::report::{Column, Run};
 
 /// Bytes after the destination that must stay as they were.
@@ -31,6 +33,32 @@ pub enum Figure {
     Rate,
 }
 
+/// Collectively allocates the [`Buffers`] where the command line places them, evaluates `body`, and frees them.
+macro_rules! with_buffers {
+    ($bench:expr, $layout:expr, |$buffers:ident| $body:expr) => {{
+        let (bench, layout) = (&*$bench, $layout);
+        let (world, [first, second]) = (bench.world, bench.options.placements());
+        if first == second {
+            with_array!(first, world.(alloc | alloc_device)::<u8>(layout.bytes()), |own| {
+                let $buffers = Buffers { bench, layout, own, partners: own };
+                $body
+            })
+        } else {
+            let (host, device) = (world.alloc(layout.bytes())?, world.alloc_device(layout.bytes())?);
+            let result = if bench.initiates() == (first == Placement::Device) {
+                let $buffers = Buffers { bench, layout, own: &device, partners: &host };
+                $body
+            } else {
+                let $buffers = Buffers { bench, layout, own: &host, partners: &device };
+                $body
+            };
+            host.free();
+            device.free();
+            result
+        }
+    }};
+}
+
 pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()> {
     let is_counted = matches!(transfer, Transfer::CountedPut | Transfer::CountedGet);
     let sizes = bench.sizes(1, if is_counted || figure == Figure::Rate { 4 << 20 } else { 1 << 20 })?;
@@ -42,7 +70,7 @@ pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()
     if is_counted {
         bench.report.begin_one_sided("u8", column);
     } else {
-        bench.report.begin("", Some(Column::SIZE), &[column]);
+        bench.report.begin_paired("", Column::SIZE, &[column]);
     }
     for size in sizes {
         let window = match figure {
@@ -50,9 +78,8 @@ pub fn sweep(bench: &mut Bench, transfer: Transfer, figure: Figure) -> Result<()
             Figure::Bandwidth | Figure::BothWays => bench.options.window_size.unwrap_or(64),
             Figure::Rate => bench.options.window_size.unwrap_or(if size < LARGE_MESSAGE { 500 } else { 50 }),
         };
-        let buffers = Buffers::new(bench, transfer, size, window, figure == Figure::BothWays)?;
-        let sample = buffers.time(transfer);
-        buffers.memory.free();
+        let layout = Layout::new(bench, transfer, size, window, figure == Figure::BothWays);
+        let sample = with_buffers!(bench, layout, |buffers| buffers.time(transfer));
         let per_microsecond = window as f64 / sample.latency();
         let value = match figure {
             Figure::Latency => sample.latency(),
@@ -76,12 +103,13 @@ pub fn overlap(bench: &mut Bench) -> Result<()> {
         Column::figure("Overlap(%)", "overlap_percent"),
     ];
     let notes = "# Overall = Coll. Init + Compute + MPI_Wait\n\n";
-    bench.report.begin(notes, Some(Column::SIZE), &columns.map(|column| Column { width: 17, ..column }));
+    bench.report.begin_paired(notes, Column::SIZE, &columns.map(|column| Column { width: 17, ..column }));
     for size in sizes {
-        let buffers = Buffers::new(bench, Transfer::PutNbi, size, 1, false)?;
-        let pure = buffers.time(Transfer::Put);
-        let sample = buffers.time_overlapped(Duration::from_secs_f64(pure.latency() / 1e6));
-        buffers.memory.free();
+        let layout = Layout::new(bench, Transfer::PutNbi, size, 1, false);
+        let (sample, pure) = with_buffers!(bench, layout, |buffers| {
+            let pure = buffers.time(Transfer::Put);
+            (buffers.time_overlapped(Duration::from_secs_f64(pure.latency() / 1e6)), pure)
+        });
         let [start, compute, wait] = sample.result.map(|total| sample.each(total));
         let hidden = (100.0 * (1.0 - (start + wait) / pure.latency())).max(0.0);
         let run = Run { is_valid: pure.run.is_valid && sample.run.is_valid, ..sample.run };
@@ -90,13 +118,9 @@ pub fn overlap(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
-/// A destination and a source.
-type Message<'a> = (&'a [Slot<u8>], &'a [Slot<u8>]);
-
 /// A window of messages, each at its own offset.
-struct Buffers<'a> {
-    bench: &'a Bench<'a>,
-    memory: Symmetric<'a, Slot<u8>>,
+#[derive(Clone, Copy)]
+struct Layout {
     size: usize,
     window: usize,
     /// Where the destination starts. When data flows one way, it is at the source's offset on the other PE.
@@ -105,48 +129,54 @@ struct Buffers<'a> {
     receives: bool,
 }
 
-impl<'a> Buffers<'a> {
-    fn new(
-        bench: &'a Bench,
-        transfer: Transfer,
-        size: usize,
-        window: usize,
-        both_ways: bool,
-    ) -> Result<Self> {
+impl Layout {
+    fn new(bench: &Bench, transfer: Transfer, size: usize, window: usize, both_ways: bool) -> Self {
         let is_get = matches!(transfer, Transfer::Get | Transfer::GetNbi | Transfer::CountedGet);
         let dest_offset = if both_ways { (size * window).next_multiple_of(4096) } else { 0 };
-        let memory = bench.world.alloc::<u8>(dest_offset + size * window + GUARD)?;
-        let receives = both_ways || bench.initiates() == is_get;
-        Ok(Self { bench, memory, size, window, dest_offset, both_ways, receives })
+        Self { size, window, dest_offset, both_ways, receives: both_ways || bench.initiates() == is_get }
     }
 
-    fn messages(&self) -> Vec<Message<'_>> {
-        let message = |start: usize| &self.memory[start..][..self.size];
-        (0..self.window)
-            .map(|index| (message(self.dest_offset + index * self.size), message(index * self.size)))
-            .collect()
+    fn bytes(self) -> usize {
+        self.dest_offset + self.size * self.window + GUARD
     }
 
+    /// Each message's part of a destination array and of a source array.
+    fn messages<'a, D, S>(self, dest: &'a [D], source: &'a [S]) -> Vec<(&'a [D], &'a [S])> {
+        let message =
+            |start: usize| (&dest[self.dest_offset + start..][..self.size], &source[start..][..self.size]);
+        (0..self.window).map(|index| message(index * self.size)).collect()
+    }
+}
+
+/// This PE's memory, and the slots that name its partner's. They are one array unless the placements differ.
+struct Buffers<'a, Own, Partner> {
+    bench: &'a Bench<'a>,
+    layout: Layout,
+    own: &'a [Slot<u8, true, Own>],
+    partners: &'a [Slot<u8, true, Partner>],
+}
+
+impl<Own: Domain, Partner: Domain> Buffers<'_, Own, Partner> {
     fn measure<T: Default>(&self, mut body: impl FnMut(u64) -> T) -> Sample<T> {
         let (me, partner) = (self.bench.world.pe(), self.bench.partner());
-        let bytes = self.size * self.window;
-        let is_dest =
-            |index: usize| self.receives && (self.dest_offset..self.dest_offset + bytes).contains(&index);
+        let Layout { size, window, dest_offset, both_ways, receives } = self.layout;
+        let bytes = size * window;
+        let is_dest = |index: usize| receives && (dest_offset..dest_offset + bytes).contains(&index);
         let expected = |seed: u64, index: usize| {
             if is_dest(index) {
-                pattern(seed, partner, index - self.dest_offset)
+                pattern(seed, partner, index - dest_offset)
             } else {
                 pattern(seed, me, index)
             }
         };
         let prepare = |seed: u64| {
-            for (index, slot) in self.memory.iter().enumerate() {
-                slot.set(if is_dest(index) { !expected(seed, index) } else { expected(seed, index) });
-            }
+            fill(
+                self.own,
+                |index| if is_dest(index) { !expected(seed, index) } else { expected(seed, index) },
+            )
         };
-        let check =
-            |seed, _| self.memory.iter().enumerate().all(|(index, slot)| slot.get() == expected(seed, index));
-        let is_active = self.both_ways || self.bench.initiates();
+        let check = |seed, _| holds(self.own, |index| expected(seed, index));
+        let is_active = both_ways || self.bench.initiates();
         self.bench.measure(
             bytes,
             prepare,
@@ -157,18 +187,19 @@ impl<'a> Buffers<'a> {
 
     fn time(&self, transfer: Transfer) -> Sample<()> {
         let (world, partner) = (self.bench.world, self.bench.partner());
-        let messages = self.messages();
+        let (outgoing, incoming) =
+            (self.layout.messages(self.partners, self.own), self.layout.messages(self.own, self.partners));
         let puts =
-            |scope: &_| messages.iter().for_each(|&(dest, source)| Scope::put(scope, dest, source, partner));
+            |scope: &_| outgoing.iter().for_each(|&(dest, source)| Scope::put(scope, dest, source, partner));
         let gets =
-            |scope: &_| messages.iter().for_each(|&(dest, source)| Scope::get(scope, dest, source, partner));
+            |scope: &_| incoming.iter().for_each(|&(dest, source)| Scope::get(scope, dest, source, partner));
         match transfer {
             Transfer::Put => self.repeat(|| {
-                messages.iter().for_each(|&(dest, source)| world.put(dest, source, partner));
+                outgoing.iter().for_each(|&(dest, source)| world.put(dest, source, partner));
                 world.quiet();
             }),
             Transfer::Get => {
-                self.repeat(|| messages.iter().for_each(|&(dest, source)| world.get(dest, source, partner)))
+                self.repeat(|| incoming.iter().for_each(|&(dest, source)| world.get(dest, source, partner)))
             }
             Transfer::PutNbi => self.repeat(|| world.scope(puts)),
             Transfer::GetNbi => self.repeat(|| world.scope(gets)),
@@ -188,9 +219,9 @@ impl<'a> Buffers<'a> {
             world.scope(|scope| {
                 for _ in 0..iterations {
                     issue_window(scope);
-                    completions.wait_for(self.window);
+                    completions.wait_for(self.layout.window);
                     // Neither PE may run ahead, or part of the traffic would flow one way.
-                    if self.both_ways {
+                    if self.layout.both_ways {
                         world.sync();
                     }
                 }
@@ -201,7 +232,7 @@ impl<'a> Buffers<'a> {
 
     /// The total times spent starting, computing and waiting.
     fn time_overlapped(&self, computation: Duration) -> Sample<[Duration; 3]> {
-        let (dest, source) = self.messages()[0];
+        let (dest, source) = self.layout.messages(self.partners, self.own)[0];
         self.measure(|iterations| {
             let mut totals = [Duration::ZERO; 3];
             for _ in 0..iterations {
