@@ -99,7 +99,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn broadcast<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         root: usize,
     ) {
@@ -151,11 +151,7 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_gather<T: Pod, const W: bool>(
-        &self,
-        dest: &[Slot<T, true, impl Domain>],
-        source: &[Slot<T, W, impl Domain>],
-    ) {
+    pub fn all_gather<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W, impl Domain>]) {
         let (routine, name) = const { named("all_gather") };
         check_lengths(routine, dest.len(), source.len().saturating_mul(self.n_pes()));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -228,11 +224,7 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_to_all<T: Pod, const W: bool>(
-        &self,
-        dest: &[Slot<T, true, impl Domain>],
-        source: &[Slot<T, W, impl Domain>],
-    ) {
+    pub fn all_to_all<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W, impl Domain>]) {
         let (routine, name) = const { named("all_to_all") };
         let (ends, bytes) = (Ends::new(routine, dest, source), self.bytes_per_pair(routine, dest));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -253,7 +245,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn all_to_all_strided<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         dest_stride: usize,
         source_stride: usize,
@@ -285,7 +277,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn reduce<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) {
@@ -323,7 +315,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn inclusive_scan<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) {
@@ -342,7 +334,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn exclusive_scan<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) {
@@ -353,7 +345,7 @@ impl Team<'_> {
     fn scan<T: Pod, const W: bool>(
         &self,
         (routine, name): (Routine, NameHash),
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
         kind: Scan,

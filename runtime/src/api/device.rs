@@ -21,13 +21,15 @@ use crate::memory::{Buffer, MemoryDomain};
 /// # let world = tally::init().unwrap();
 /// if let Ok(array) = world.alloc_device::<u32>(8) {
 ///     let tail: &[tally::DeviceSlot<u32>] = &array[6..];
-///     world.put(tail, &[1, 2], 0);
+///     world.put_into(tail, &[1, 2], 0);
 /// }
 /// ```
 pub type DeviceSlot<T> = Slot<T, true, Device>;
 
 /// An array of the same length in every PE's GPU or Neuron device. It dereferences to a slice of [`DeviceSlot`]s, or of
-/// atomic words if `ATOMIC`, which puts, gets, atomics and collectives take as they take the host's.
+/// atomic words if `ATOMIC`, which puts, gets, atomics and collectives take as they take the host's. As the `dest` of a put
+/// or a collective, it needs the call's twin, such as [`put_into`](crate::Context::put_into) or
+/// [`reduce_into`](crate::Team::reduce_into); only loans and all-to-all-v have none, and take it directly.
 ///
 /// [`copy`](crate::copy) moves data in and out, and [`as_ptr`](Self::as_ptr) gives the address to kernels. Tally's
 /// streams wait for none of the program's, so wait for your kernels before a call that uses their data.
@@ -38,7 +40,7 @@ pub type DeviceSlot<T> = Slot<T, true, Device>;
 /// # let world = tally::init().unwrap();
 /// let Ok(gradient) = world.alloc_device::<f32>(3) else { return println!("there is no device") };
 /// tally::copy(&gradient, &[1.0, 2.0, 3.0]);
-/// world.reduce(&gradient, &gradient, tally::Reduction::MAX);
+/// world.reduce_into(&gradient, &gradient, tally::Reduction::MAX);
 /// assert_eq!(gradient.to_vec(), [1.0, 2.0, 3.0]);
 /// gradient.free();
 /// ```
@@ -99,7 +101,7 @@ impl World {
     /// fn send(world: &tally::World, inbox: &tally::DeviceArray<f32>, from_cudarc: u64) -> tally::Result<()> {
     ///     // SAFETY: the caller owns that many floats at the address.
     ///     let source = unsafe { world.device_slots(from_cudarc as *mut f32, inbox.len()) }?;
-    ///     world.put(inbox, source, 0);
+    ///     world.put_into(inbox, source, 0);
     ///     Ok(())
     /// }
     /// ```

@@ -1,10 +1,11 @@
 //! Where a [`Slot`](crate::Slot) or an [`Atomic`](crate::Atomic) lives, as its last type parameter.
 
-/// [`Host`] or [`Device`]. Transfers, atomics and collectives take cells of either.
+/// [`Host`] or [`Device`]. Transfers, atomics and collectives take cells of either; for a `dest`, see
+/// [`DeviceArray`](crate::DeviceArray).
 ///
 /// ```
 /// fn clear_first(world: &tally::World, slots: &[tally::Slot<u8, true, impl tally::domain::Domain>]) {
-///     world.put(&slots[..1], &[0], 0);
+///     world.put_into(&slots[..1], &[0], 0);
 /// }
 /// # let world = tally::init().unwrap();
 /// clear_first(&world, &world.alloc(4).unwrap());

@@ -24,6 +24,7 @@ mod distributed_phase;
 mod distributed_together;
 pub mod domain;
 mod future;
+mod into;
 mod lent;
 mod loan;
 mod lock;

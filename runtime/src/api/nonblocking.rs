@@ -48,7 +48,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_broadcast<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         root: usize,
     ) -> Counter<'_> {
@@ -76,7 +76,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_reduce<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
         by: Reduction<T>,
     ) -> Counter<'_> {
@@ -103,7 +103,7 @@ impl Team<'_> {
     #[track_caller]
     pub fn start_all_to_all<T: Pod, const W: bool>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &[Slot<T, W, impl Domain>],
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_all_to_all") };

@@ -92,12 +92,7 @@ impl<'env> Scope<'env> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn put<T: Pod>(
-        &self,
-        dest: &'env [Slot<T, true, impl Domain>],
-        source: &'env (impl Source<T> + ?Sized),
-        pe: usize,
-    ) {
+    pub fn put<T: Pod>(&self, dest: &'env [Slot<T>], source: &'env (impl Source<T> + ?Sized), pe: usize) {
         let routine = "Scope::put";
         let Ends { dest, source, bytes } = Ends::new(routine, dest, source);
         let pe = self.context.target(routine, pe);
@@ -141,7 +136,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn put_signal<T: Pod>(
         &self,
-        dest: &'env [Slot<T, true, impl Domain>],
+        dest: &'env [Slot<T>],
         source: &'env (impl Source<T> + ?Sized),
         signal: Signal<'env>,
         pe: usize,

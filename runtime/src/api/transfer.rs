@@ -93,12 +93,7 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn put<T: Pod>(
-        &self,
-        dest: &[Slot<T, true, impl Domain>],
-        source: &(impl Source<T> + ?Sized),
-        pe: usize,
-    ) {
+    pub fn put<T: Pod>(&self, dest: &[Slot<T>], source: &(impl Source<T> + ?Sized), pe: usize) {
         let Ends { dest, source, bytes } = Ends::new("put", dest, source);
         // SAFETY: the slots name writable plain data on every PE, and the source is borrowed.
         unsafe { self.core().put("put", dest, source, bytes, self.target("put", pe)) }
@@ -170,7 +165,7 @@ impl<M> Context<'_, M> {
     #[track_caller]
     pub fn put_strided<T: Pod>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &(impl Source<T> + ?Sized),
         shape: Strided,
         pe: usize,
@@ -226,7 +221,7 @@ impl<M> Context<'_, M> {
     #[track_caller]
     pub fn put_signal<T: Pod>(
         &self,
-        dest: &[Slot<T, true, impl Domain>],
+        dest: &[Slot<T>],
         source: &(impl Source<T> + ?Sized),
         signal: Signal,
         pe: usize,

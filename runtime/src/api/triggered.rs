@@ -35,7 +35,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn put_triggered<T: Pod>(
         &self,
-        dest: &'env [Slot<T, true, impl Domain>],
+        dest: &'env [Slot<T>],
         source: &'env (impl Source<T> + ?Sized),
         pe: usize,
         counter: &'env Counter,
@@ -63,7 +63,7 @@ impl<'env> Scope<'env> {
     #[track_caller]
     pub fn put_signal_triggered<T: Pod>(
         &self,
-        dest: &'env [Slot<T, true, impl Domain>],
+        dest: &'env [Slot<T>],
         source: &'env (impl Source<T> + ?Sized),
         signal: Signal<'env>,
         pe: usize,

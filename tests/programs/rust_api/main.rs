@@ -5,6 +5,7 @@
 mod aligned;
 mod collectives;
 mod counters;
+mod devices;
 mod environment;
 mod events;
 mod graphs;
@@ -60,6 +61,9 @@ fn main() -> tally::Result<()> {
     }
     if scenario == "counter_events" {
         return events::of_counters();
+    }
+    if let Some(scenario) = scenario.strip_prefix("device_") {
+        return devices::run(scenario);
     }
     let world = tally::init()?;
     if let Some(scenario) = scenario.strip_prefix("panic_") {

@@ -91,12 +91,12 @@ fn measure(
     let one_call = |_| {
         let start = Instant::now();
         match collective {
-            Collective::Broadcast => world.broadcast(dest, source, 0),
-            Collective::Reduce => world.reduce(dest, source, Reduction::SUM),
+            Collective::Broadcast => world.broadcast_into(dest, source, 0),
+            Collective::Reduce => world.reduce_into(dest, source, Reduction::SUM),
             Collective::Collect => {
                 _ = world.collect_into(dest, source).expect("there is room for every PE's share")
             }
-            Collective::FCollect => world.all_gather(dest, source),
+            Collective::FCollect => world.all_gather_into(dest, source),
         }
         let elapsed = start.elapsed();
         world.barrier();

@@ -189,13 +189,14 @@ impl<Own: Domain, Partner: Domain> Buffers<'_, Own, Partner> {
         let (world, partner) = (self.bench.world, self.bench.partner());
         let (outgoing, incoming) =
             (self.layout.messages(self.partners, self.own), self.layout.messages(self.own, self.partners));
-        let puts =
-            |scope: &_| outgoing.iter().for_each(|&(dest, source)| Scope::put(scope, dest, source, partner));
+        let puts = |scope: &_| {
+            outgoing.iter().for_each(|&(dest, source)| Scope::put_into(scope, dest, source, partner))
+        };
         let gets =
             |scope: &_| incoming.iter().for_each(|&(dest, source)| Scope::get(scope, dest, source, partner));
         match transfer {
             Transfer::Put => self.repeat(|| {
-                outgoing.iter().for_each(|&(dest, source)| world.put(dest, source, partner));
+                outgoing.iter().for_each(|&(dest, source)| world.put_into(dest, source, partner));
                 world.quiet();
             }),
             Transfer::Get => {
@@ -238,7 +239,7 @@ impl<Own: Domain, Partner: Domain> Buffers<'_, Own, Partner> {
             for _ in 0..iterations {
                 let begun = Instant::now();
                 let (started, computed) = self.bench.world.scope(|scope| {
-                    scope.put(dest, source, self.bench.partner());
+                    scope.put_into(dest, source, self.bench.partner());
                     let started = Instant::now();
                     let mut clock = std::iter::repeat_with(Instant::now);
                     (started, clock.find(|&now| now - started >= computation).unwrap_or(started))
