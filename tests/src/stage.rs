@@ -25,6 +25,11 @@ pub fn staged(relative: &str) -> PathBuf {
     path
 }
 
+/// One of `tests/programs`. Unlike Cargo's own variable, this finds it in a bundle that has been moved.
+pub fn test_program(name: &str) -> PathBuf {
+    profile_directory().join(name)
+}
+
 /// Compiles `source` (relative to `tests/c`, or absolute) with the staged `oshcc`, or with `oshc++` unless
 /// it ends in `.c`. The program is cached until the stage or a file beside the source changes.
 #[track_caller]
@@ -32,7 +37,10 @@ pub fn compile_c(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
     let sources = repository().join("tests/c");
     let source = sources.join(source);
     let mut hasher = DefaultHasher::new();
-    (&source, flags).hash(&mut hasher);
+    // A bundle must find its programs after it has been moved.
+    let profile = profile_directory();
+    let unrooted = flags.iter().map(|flag| Path::new(flag).strip_prefix(&profile).unwrap_or(flag.as_ref()));
+    (&source, Vec::from_iter(unrooted)).hash(&mut hasher);
     let inputs = [&sources, source.parent().unwrap(), &staged("")];
     cached(&format!("c-programs/{:016x}", hasher.finish()), source.file_stem().unwrap(), &inputs, |output| {
         let is_c = source.extension().is_some_and(|extension| extension == "c");
@@ -43,6 +51,7 @@ pub fn compile_c(source: impl AsRef<Path>, flags: &[&str]) -> PathBuf {
 }
 
 /// The file `name` in a directory of this profile, which a compiler makes anew whenever one of `inputs` has changed.
+/// With `TEST_PREBUILT` set, as in a bundle, it must be there already.
 #[track_caller]
 pub(crate) fn cached(
     directory: &str,
@@ -51,9 +60,17 @@ pub(crate) fn cached(
     compiler: impl FnOnce(&Path) -> Command,
 ) -> PathBuf {
     let directory = profile_directory().join(directory);
-    fs::create_dir_all(&directory).unwrap();
     let product = directory.join(name);
+    if std::env::var_os("TEST_PREBUILT").is_some() {
+        assert!(
+            product.exists(),
+            "{} is missing; list it in tests/tests/device/programs.rs",
+            product.display()
+        );
+        return product;
+    }
 
+    fs::create_dir_all(&directory).unwrap();
     let lock = File::create(directory.join(".lock")).unwrap();
     lock.lock().unwrap();
     if last_change(&product) <= inputs.iter().copied().filter_map(last_change).max() {

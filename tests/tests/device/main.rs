@@ -2,12 +2,15 @@
 //! skipped.
 
 mod adapters;
+mod benchmarks;
 mod failures;
 mod host_calls;
 mod pairings;
+mod programs;
+mod rust_api;
 mod streams;
 
-use tally_tests::{Driver, Job, compile_c};
+use tally_tests::{Driver, Job};
 
 /// The ways in which two PEs can reach each other's device heaps, each as a job of `pes`.
 fn on_every_path(job: &Job, pes: usize) -> Vec<(&'static str, Job)> {
@@ -28,5 +31,5 @@ fn on_neuron(job: Job) -> Job {
 }
 
 fn host_calls(scenarios: &[&str]) -> Job {
-    Job::new(compile_c("device/host_calls.c", &["-O2"])).args(scenarios)
+    Job::new(programs::host_calls()).args(scenarios)
 }

@@ -1,12 +1,12 @@
 //! The transport's, the collectives' and the combined model tests, with each buffer in host and in device memory.
 
-use tally_tests::{Driver, Job, compile_c, has_stand_ins};
+use tally_tests::{Driver, Job, has_stand_ins, test_program};
 
-use super::{on_every_path, on_neuron};
+use super::{on_every_path, on_neuron, programs};
 
 /// The letters place the symmetric side of a transfer, and then the local side.
 fn transport(placement: &str) -> Job {
-    let job = Job::new(env!("CARGO_BIN_EXE_transport")).env("TEST_PLACEMENT", placement);
+    let job = Job::new(test_program("transport")).env("TEST_PLACEMENT", placement);
     job.args(["sizes,strided,ordering,visibility", "2500000"])
 }
 
@@ -35,7 +35,7 @@ fn transfers_on_neuron() {
 
 /// The letters place `dest`, and then `source`.
 fn collectives(placement: &str, seed: usize) -> Job {
-    let job = Job::new(env!("CARGO_BIN_EXE_collectives")).env("TEST_PLACEMENT", placement);
+    let job = Job::new(test_program("collectives")).env("TEST_PLACEMENT", placement);
     job.args([&format!("model={seed}"), "background"])
 }
 
@@ -59,14 +59,11 @@ fn collectives_without_mapped_heaps() {
 #[test]
 fn every_feature_meets_device_memory() {
     let seeds = std::env::var("TEST_MODEL_SEEDS").unwrap_or("2".to_owned());
-    let model = |first: usize, streams: &str| {
-        let program = compile_c("model/model.c", &["-O2", "-pthread", "-DON_DEVICE", streams]);
-        Job::new(program).arg((first * 1_000_000).to_string()).arg(&seeds)
-    };
-    for (_, job) in on_every_path(&model(20, "-DON_STREAMS"), 3) {
+    let model = |first: usize, program| Job::new(program).arg((first * 1_000_000).to_string()).arg(&seeds);
+    for (_, job) in on_every_path(&model(20, programs::model_with_streams()), 3) {
         job.run().assert_success();
     }
     if has_stand_ins() {
-        on_neuron(model(21, "-UON_STREAMS")).run().assert_success();
+        on_neuron(model(21, programs::model())).run().assert_success();
     }
 }

@@ -1,11 +1,11 @@
 //! Calls on streams, and the choice of a GPU.
 
-use tally_tests::{Driver, Job, compile_with_cuda, has_stand_ins};
+use tally_tests::{Driver, Job, has_stand_ins};
 
-use super::on_every_path;
+use super::{on_every_path, programs};
 
 fn job(scenarios: &[&str]) -> Job {
-    Job::new(compile_with_cuda("device/streams.c", &["-O2", "-pthread"])).args(scenarios)
+    Job::new(programs::streams()).args(scenarios)
 }
 
 const ALL: [&str; 4] = ["order", "threads", "two_streams", "finalize_first"];
