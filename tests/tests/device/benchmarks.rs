@@ -46,7 +46,7 @@ fn the_osu_ports_use_the_device_only_where_they_are_told_to() {
 fn the_osu_ports_explain_a_missing_device_and_bad_placements_once() {
     if has_stand_ins() {
         for (arguments, message) in [
-            ("put_bw -d cuda D D", "no usable device: on PE 0, cuInit failed"),
+            ("put_bw -d cuda D D", "on PE 0, there is no usable accelerator (CUDA: cuInit failed"),
             ("put_bw D", "give two placements"),
             ("put_bw D M", "invalid value 'M'"),
             ("put_bw -d rocm", "invalid value 'rocm'"),

@@ -29,9 +29,7 @@ fn main() -> Result<ExitCode> {
     // Without the device, a job on the host lets PE 0 alone say so.
     let (world, device) = match accelerator.map(|kind| tally::init_with_device(kind.into())) {
         Some(Ok(world)) => (world, Ok(())),
-        Some(Err(cause)) => {
-            (tally::init()?, Err(anyhow!("no usable device: {cause}; leave out -d and D to run on the host")))
-        }
+        Some(Err(cause)) => (tally::init()?, Err(anyhow!("{cause}; or leave out -d and D"))),
         None => (tally::init()?, Ok(())),
     };
     // All PEs meet the same error, and one copy of the message is enough.
