@@ -20,7 +20,7 @@ pub fn preview(settings: &Settings) -> String {
     settings.device_symmetric_size = Some(TRIAL_BYTES);
     let installed = match Device::open(&settings, 0) {
         Ok(device) => Installed::new(device),
-        Err(cause) => return format!("Accelerator: none, because {cause}"),
+        Err(cause) => return format!("Accelerator: none; {cause}"),
     };
     let device = &installed.0;
     let within =

@@ -12,6 +12,7 @@ use super::discovery::{self, DMA_BUF_API, Info};
 use super::object::{Failure, Fid, call};
 use super::providers::{Provider, Vendor};
 use crate::base::error::Result;
+use crate::base::settings::Settings;
 use crate::fabric::device_memory;
 use crate::memory::device::{self, DeviceKind};
 
@@ -19,10 +20,17 @@ use crate::memory::device::{self, DeviceKind};
 const LONGEST_COPIED: usize = 256;
 
 /// What `provider` offers for the PE's device memory on each of its adapters, or why it offers nothing.
-pub(super) fn offers(library: Library, provider: &Provider) -> Result<Vec<Info>, String> {
+pub(super) fn offers(
+    settings: &Settings,
+    library: Library,
+    provider: &Provider,
+) -> Result<Vec<Info>, String> {
     let name = &provider.name;
     if provider.vendor == Vendor::Other && provider.family != "verbs" {
         return Err(format!("ofi:{name} cannot reach device memory"));
+    }
+    if !settings.device_rdma {
+        return Err("TALLY_DEVICE_RDMA is off".to_owned());
     }
     let Some(device) = device::current() else {
         return Err("libfabric was started before the device was known; pass SHMEM_DEVICE_HOST_INIT to \

@@ -76,7 +76,7 @@ fn survey(settings: &Settings, providers: &[Provider]) -> Vec<Candidate> {
         match discovery::devices(library, provider) {
             Ok(devices) => {
                 let is_favoured = is_favoured(provider, &devices);
-                let with_hmem = hmem::offers(library, provider);
+                let with_hmem = hmem::offers(settings, library, provider);
                 let offer = |info| {
                     let with_hmem = hmem::offer_for(&info, &with_hmem);
                     (is_favoured, candidate(fabric.clone(), provider.clone(), info, with_hmem))

@@ -246,8 +246,8 @@ impl OfiEndpoint {
     fn take_error(&self, result: isize) -> Option<(fi_cq_err_entry, Error)> {
         let queue = self.resources.queue.object.raw();
         let mut longest = fi_cq_err_entry_1_20::default();
-        // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.
         if result != status(FI_EAVAIL)
+            // SAFETY: the queue is open, and a blank entry leaves the error's data with the provider.
             || unsafe { call!(queue => ops.readerr((&raw mut longest).cast(), 0)) } <= 0
         {
             return None;
