@@ -146,6 +146,14 @@ impl ResolvedCall<'_> {
         }));
     }
 
+    /// Reports an operation that a kernel has asked for. The kernel itself answers for its buffers.
+    #[inline(always)]
+    pub fn report_for_kernel(self, routine: Routine) {
+        drop(instrument::observe(routine, move |call| {
+            call.emit(ProgramEvent::Rma(&self.describe(Timing::Immediate, true, None)))
+        }));
+    }
+
     fn describe(self, timing: Timing, is_blocking: bool, counter: Option<SyncObject>) -> RmaOperation {
         let Self { counters, pe, peer, operation } = self;
         RmaOperation {

@@ -1,6 +1,7 @@
 //! Posting and fencing for a background task, which must never wait.
 
 use super::definition::Context;
+use super::observer::ResolvedCall;
 use super::resolve::Resolver;
 use crate::base::error::Routine;
 use crate::peer::{CompletionHandle, Operation, Worker};
@@ -22,6 +23,7 @@ impl Context {
         if counters.is_starving_a_quiet() || counters.worker(peer).has_back_pressure(pe) {
             return false;
         }
+        ResolvedCall { counters, pe, peer, operation: &Some(*operation) }.report_for_kernel(routine);
         self.track();
         // SAFETY: passed on from our caller.
         unsafe { counters.worker(peer).post(pe, operation, &counters.connection(peer).unbound, completion) };

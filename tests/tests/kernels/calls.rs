@@ -30,7 +30,11 @@ fn kernels_reach_mapped_heaps() {
 #[test]
 fn kernels_reach_other_nodes_through_the_queue() {
     let Some(job) = every_scenario() else { return };
-    Driver::Cuda.on(job.pes(3).nodes(2).env("TALLY_CHECK", "1"), &[]).run().assert_success();
+    let directory = tempfile::tempdir().unwrap();
+    let job = job.env("TALLY_CHECK", "1").env("TALLY_PROFILE", directory.path().join("run"));
+    Driver::Cuda.on(job.pes(3).nodes(2), &[]).run().assert_success();
+    let profile = std::fs::read_to_string(directory.path().join("run.json")).unwrap();
+    assert!(profile.contains("an atomic in a kernel"), "{profile}");
 }
 
 #[test]
