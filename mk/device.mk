@@ -16,16 +16,18 @@ has-cuda-driver:
 
 # Without hwloc, which the other machine may lack.
 device-bundle: CARGO_FLAGS := --profile $(PROFILE) --config mk/test-profile.toml
-device-bundle: SELECTION := -p tally-tools -p tally-benches -p tally-tests --bins --test device
+device-bundle: SELECTION := -p tally-tools -p tally-benches -p tally-tests --bins --test device --test kernels
 
 # The bundle has the layout of target/PROFILE, so the tests' harness finds everything from the path of their binary.
 device-bundle: programs library
 	rm -rf $(BUNDLE)
 	mkdir -p $(BUNDLE)/deps
 	cp -RP $(STAGE) $(addprefix $(OUT)/,$(BUNDLED_PROGRAMS)) $(BUNDLE)/
-	cp "$$($(CARGO) build $(CARGO_FLAGS) $(SELECTION) -q --message-format json | \
-		sed -n 's|.*"executable":"\([^"]*/deps/device-[^"]*\)".*|\1|p')" $(BUNDLE)/deps/device
-	$(BUNDLE)/deps/device --quiet --ignored --exact programs::build_all
+	for tests in device kernels; do \
+		cp "$$($(CARGO) build $(CARGO_FLAGS) $(SELECTION) -q --message-format json | \
+			sed -n 's|.*"executable":"\([^"]*/deps/'$$tests'-[^"]*\)".*|\1|p')" $(BUNDLE)/deps/$$tests && \
+		$(BUNDLE)/deps/$$tests --quiet --ignored ::build_all || exit; \
+	done
 	cp $(BUNDLE)/c-programs/*/device $(BUNDLE)/speed
 	cd $(BUNDLE)/stage && rm -r include share lib/libtally.a && find bin ! -type d ! -name oshrun ! -name tally-osu -delete
 	find $(BUNDLE) -type f -perm -u+x -exec strip {} +

@@ -27,7 +27,9 @@ if [ $# = 0 ] || [ "$*" = benchmarks ]; then
 fi
 if [ "$*" != benchmarks ]; then
     # The GPU runs one process's work at a time, so more jobs at once would only come nearer their time limits.
-    # The tests of adapters need stand-ins for the networks, which the bundle lacks.
-    RUST_TEST_THREADS=${RUST_TEST_THREADS:-2} "$bundle/deps/device" --skip adapters:: "$@" || status=1
+    export RUST_TEST_THREADS="${RUST_TEST_THREADS:-2}"
+    # The bundle lacks the stand-ins for the networks, and NVIDIA's toolkit.
+    "$bundle/deps/device" --skip adapters:: "$@" || status=1
+    "$bundle/deps/kernels" --skip toolkit:: "$@" || status=1
 fi
 exit $status

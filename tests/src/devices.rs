@@ -88,7 +88,7 @@ pub struct CudaProgram {
 /// Compiles a `.cu` file (relative to `tests/c`, or absolute) with clang, and with `tests/c/device/cudart` for a toolkit.
 #[track_caller]
 pub fn compile_cuda(source: impl AsRef<Path>) -> CudaProgram {
-    let (sources, headers) = (repository().join("tests/c"), staged("include"));
+    let (sources, headers) = (repository().join("tests/c"), staged("").join("include"));
     let (source, runtime) = (sources.join(source), sources.join("device/cudart"));
     let directory = format!("cuda-programs/{}", source.file_stem().unwrap().display());
     let clang = |side: &[&str], output: &Path| {

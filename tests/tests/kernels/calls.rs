@@ -10,7 +10,18 @@ use crate::toolkit::assemble;
 
 fn program() -> Option<&'static CudaProgram> {
     static PROGRAM: LazyLock<CudaProgram> = LazyLock::new(|| compile_cuda("device/kernels.cu"));
-    has_program("clang").then(|| &*PROGRAM)
+    (std::env::var_os("TEST_PREBUILT").is_some() || has_program("clang")).then(|| &*PROGRAM)
+}
+
+fn example() -> CudaProgram {
+    compile_cuda(repository().join("examples/cuda/kernel_put.cu"))
+}
+
+#[test]
+#[ignore = "`make device-bundle` runs it inside the bundle"]
+fn build_all() {
+    assert!(program().expect("the bundle's kernels need clang").executable.exists());
+    assert!(example().executable.exists());
 }
 
 fn job(scenarios: &[&str]) -> Option<Job> {
@@ -83,6 +94,9 @@ fn a_bad_argument_in_a_kernel_ends_the_job_with_its_cause() {
 
 #[test]
 fn a_job_that_cannot_serve_kernels_says_so_and_goes_on() {
+    if !has_stand_ins() {
+        return;
+    }
     let job = Job::new(compile_c("device/without_kernels.c", &[])).pes(1);
     let outcome = Driver::Cuda.on(job.clone(), &[]).run();
     assert!(outcome.assert_success().stderr.contains("pass SHMEM_DEVICE_KERNEL_INIT"), "{outcome}");
@@ -94,7 +108,7 @@ fn a_job_that_cannot_serve_kernels_says_so_and_goes_on() {
 #[test]
 fn the_example_checks_out_and_all_kernels_assemble() {
     let Some(program) = program() else { return };
-    let example = compile_cuda(repository().join("examples/cuda/kernel_put.cu"));
+    let example = example();
     for (pes, nodes) in [(1, 1), (3, 2)] {
         let outcome = Driver::Cuda.on(Job::new(&example.executable).pes(pes).nodes(nodes), &[]).run();
         assert_eq!(outcome.assert_success().sorted_lines().len(), pes, "{outcome}");
