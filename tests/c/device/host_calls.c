@@ -158,6 +158,19 @@ static void provides_nothing(void) {
     shmem_finalize();
 }
 
+/* PE 1 vanishes with status 0 while PE 0 has bulk transfers to it under way. */
+static void target_leaves(void) {
+    static int has_begun;
+    char *block = shmemg_malloc(8 * MIB);
+    while (me == 0) {
+        shmem_putmem_nbi(block, block, 8 * MIB, 1);
+        shmem_int_atomic_set(&has_begun, 1, 1);
+        shmem_quiet();
+    }
+    shmem_int_wait_until(&has_begun, SHMEM_CMP_EQ, 1);
+    _exit(0);
+}
+
 static void unequal_heaps(void) { me == 0 ? shmemg_malloc(64) : shmem_malloc(64); }
 static void wrong_free(void) { shmem_free(shmemg_malloc(64)); }
 static void wrong_device_free(void) { shmemg_free(shmem_malloc(64)); }
@@ -194,7 +207,8 @@ int main(int count, char **arguments) {
         SCENARIO(triggers),       SCENARIO(crowd),          SCENARIO(reductions),        SCENARIO(allocate),
         SCENARIO(no_device),      SCENARIO(restart),        SCENARIO(provides_nothing),  SCENARIO(unequal_heaps),
         SCENARIO(wrong_free),     SCENARIO(lock),           SCENARIO(wrong_device_free), SCENARIO(overrun),
-        SCENARIO(use_after_free), SCENARIO(changed_source), SCENARIO(wait_for_ever),     SCENARIO(stream_call)};
+        SCENARIO(use_after_free), SCENARIO(changed_source), SCENARIO(wait_for_ever),     SCENARIO(stream_call),
+        SCENARIO(target_leaves)};
     start(0);
     for (int index = 1; index < count; index++) run_scenario(scenarios, COUNT(scenarios), arguments[index]);
     shmem_finalize();

@@ -91,6 +91,11 @@ fn a_drivers_error_in_an_operation_names_the_call_and_the_device() {
 }
 
 #[test]
+fn a_pe_that_vanishes_under_a_staged_transfer_is_named() {
+    Driver::Cuda.on(host_calls(&["target_leaves"]).nodes(2), &[]).run().assert_failure_with("PE 1 ");
+}
+
+#[test]
 fn what_neuron_cannot_do_is_an_error_that_says_so() {
     if has_stand_ins() {
         on_neuron(host_calls(&["stream_call"])).run().assert_failure_with("a Neuron device has no streams");
