@@ -9,8 +9,14 @@ use std::{env, fs};
 use tally_tests::{Job, compile_c, has_program, repository, run};
 
 const BUILD_LIMIT: Duration = Duration::from_secs(1200);
-const LIBRARY_CRATES: [&str; 4] =
-    ["tally-shmem", "tally-libfabric-sys", "tally-pmix-sys", "tally-rdma-core-sys"];
+const LIBRARY_CRATES: [&str; 6] = [
+    "tally-shmem",
+    "tally-cuda-sys",
+    "tally-libfabric-sys",
+    "tally-neuron-sys",
+    "tally-pmix-sys",
+    "tally-rdma-core-sys",
+];
 
 const EXTENSION: &str = r#"
 #[unsafe(no_mangle)]

@@ -118,13 +118,14 @@ impl JobSurvey {
             return Err(Error::new(ErrorKind::Mismatch, conflict));
         }
         let least = |field: fn(PeReport) -> u64| reports().map(field).min().unwrap_or(0) as usize;
-        let neighbours: Vec<PeReport> = reports().filter(|report| report.machine == own.machine).collect();
+        let neighbours = || reports().filter(|report| report.machine == own.machine);
+        let machine_pes = neighbours().count();
         let cores: u32 = (0..own.cores.len())
-            .map(|word| neighbours.iter().fold(0, |all, report| all | report.cores[word]).count_ones())
+            .map(|word| neighbours().fold(0, |all, report| all | report.cores[word]).count_ones())
             .sum();
         let with_sharers = |group: Cgroup| {
             let identity = group.identity();
-            (group, neighbours.iter().filter(|report| report.cgroups.contains(&identity)).count().max(1))
+            (group, neighbours().filter(|report| report.cgroups.contains(&identity)).count().max(1))
         };
         Ok(Self {
             geometry: Geometry {
@@ -137,11 +138,8 @@ impl JobSurvey {
                     .filter(Constraint::is_set),
                 ..proposal
             },
-            supplies: Supplies {
-                machine_pes: neighbours.len(),
-                cgroups: cgroups.into_iter().map(with_sharers).collect(),
-            },
-            pes_per_core: neighbours.len().div_ceil(cores.max(1) as usize),
+            supplies: Supplies { machine_pes, cgroups: cgroups.into_iter().map(with_sharers).collect() },
+            pes_per_core: machine_pes.div_ceil(cores.max(1) as usize),
         })
     }
 }

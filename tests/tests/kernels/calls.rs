@@ -45,7 +45,9 @@ fn kernels_reach_other_nodes_through_the_queue() {
     let job = job.env("TALLY_CHECK", "1").env("TALLY_PROFILE", directory.path().join("run"));
     Driver::Cuda.on(job.pes(3).nodes(2), &[]).run().assert_success();
     let profile = std::fs::read_to_string(directory.path().join("run.json")).unwrap();
-    assert!(profile.contains("an atomic in a kernel"), "{profile}");
+    let profile: serde_json::Value = serde_json::from_str(&profile).unwrap();
+    // The host's own calls move less than 1 KiB.
+    assert!(profile["pes"][2]["targets"][0]["bytes"].as_u64().unwrap() > 400_000, "{profile}");
 }
 
 #[test]
