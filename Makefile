@@ -1,6 +1,6 @@
 # Builds Tally into an installed tree, target/release/stage, and tests, installs or packs that tree.
 #
-#   make build      make run      make test [SKIPS=fail]      make test-slow      make lint      make clean
+#   make build      make run      make test [SKIPS=fail]      make test-slow      make test-chaos [SEED=N]      make lint      make clean
 #   make install PREFIX=DIR       make package
 #
 # PROFILE=dev builds without optimisation, into target/debug/stage. HWLOC=yes|no overrides the detection.
@@ -25,12 +25,12 @@ PACKAGE := tally-$(VERSION)-$(shell uname -m)
 
 # Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
 SELECTION := -p tally-tools -p tally-benches
-test test-slow cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
-test test-slow cargo-tests: CARGO_FLAGS += --config mk/test-profile.toml
+test test-slow test-chaos cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
+test test-slow test-chaos cargo-tests: CARGO_FLAGS += --config mk/test-profile.toml
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
-.PHONY: build cargo cargo-tests programs manuals run test test-slow lint install package clean
+.PHONY: build cargo cargo-tests programs manuals run test test-slow test-chaos lint install package clean
 
 build: programs manuals library
 
@@ -63,6 +63,9 @@ test: build
 test-slow: build
 	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast \
 		--test rdma --test downstream -- --ignored
+
+test-chaos: export TALLY_CHAOS = $(or $(SEED),1)
+test-chaos: test
 
 lint: check-generated
 	$(CARGO) fmt --all --check

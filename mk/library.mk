@@ -11,9 +11,10 @@ SYSTEM_LIBRARIES := -lpthread -ldl -lm -lrt -lutil
 HEADERS := $(patsubst $(C_SOURCE)/%,$(STAGE)/%,$(wildcard $(C_SOURCE)/include/*.h $(C_SOURCE)/include/*/*.h))
 PACKAGE_FILES := $(addprefix $(STAGE)/lib/,pkgconfig/tally.pc cmake/Tally/TallyConfig.cmake \
 	cmake/Tally/TallyConfigVersion.cmake)
+RACES := $(STAGE)/lib/libtally_races.so $(STAGE)/lib/tally/races.specs
 GENERATE := $(CARGO) run -q -p tally-c-generator --
 
-library: $(STAGE)/lib/libtally.a $(STAGE)/lib/libtally.so $(HEADERS) $(PACKAGE_FILES)
+library: $(STAGE)/lib/libtally.a $(STAGE)/lib/libtally.so $(RACES) $(HEADERS) $(PACKAGE_FILES)
 
 # Cargo decides whether this is fresh; make then looks at its date.
 $(ARCHIVE): cargo-library ;
@@ -34,6 +35,15 @@ $(STAGE)/lib/$(SONAME): $(STAGE)/lib/libtally.a $(C_SOURCE)/packaging/libtally.m
 
 $(STAGE)/lib/libtally.so: $(STAGE)/lib/$(SONAME)
 	ln -sf $(SONAME) $@
+
+# What `oshcc --races` links in place of ThreadSanitizer's library.
+$(STAGE)/lib/libtally_races.so: $(wildcard $(C_SOURCE)/races/*.[ch]) $(STAGE)/lib/libtally.so
+	$(CC) -shared -fPIC -O2 -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -fvisibility=hidden $(LDFLAGS) -o $@ \
+		$(filter %.c,$^) -Wl,-soname,$(@F),-rpath,'$$ORIGIN',-z,nodelete -L$(@D) -ltally -lpthread -ldl
+
+$(STAGE)/lib/tally/races.specs: $(C_SOURCE)/races/gcc.specs
+	@mkdir -p $(@D)
+	@cp $< $@
 
 $(HEADERS): $(STAGE)/%: $(C_SOURCE)/%
 	@mkdir -p $(@D)

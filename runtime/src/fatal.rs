@@ -3,12 +3,9 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use backtrace::Backtrace;
-
 use crate::base::error::Routine;
 use crate::base::log::report;
-use crate::base::os::descriptors;
-use crate::base::settings;
+use crate::base::{settings, symbols};
 use crate::bootstrap;
 
 /// The status of a Rust program that panicked.
@@ -19,8 +16,10 @@ pub(crate) const PANIC_STATUS: i32 = 101;
 #[inline(never)]
 pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::defer_to_ending();
-    let caller =
-        settings::verbosity().source_lines.then(|| source_line(&Backtrace::new_unresolved())).flatten();
+    let caller = settings::verbosity()
+        .source_lines
+        .then(|| symbols::source_line(&symbols::return_addresses()))
+        .flatten();
     report(format_args!(
         "{routine}: {cause}{}",
         caller.map_or_else(String::new, |line| format!("\n  called at {line}"))
@@ -53,26 +52,4 @@ pub(crate) fn end_after_panic(source: &str) -> ! {
     let name = thread.name().unwrap_or("<unnamed>");
     report(format_args!("a panic ends the job, because it came from {source}, on thread '{name}'"));
     bootstrap::abort(PANIC_STATUS)
-}
-
-/// The file and line of the innermost frame that is the program's own, if it has debug information.
-pub(crate) fn source_line(backtrace: &Backtrace) -> Option<String> {
-    const OUR_NAMES: [&str; 9] =
-        ["backtrace::", "tally::", "tally_c::", "std::", "core::", "alloc::", "shmem", "pshmem", "__rust"];
-    // An inlined function may have a name without its crate, so it is recognised by its file.
-    const OUR_FILES: [&str; 5] =
-        ["/rustc/", "/backtrace-", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
-    let mut backtrace = backtrace.clone();
-    descriptors::guarded(|| backtrace.resolve());
-    // Stop at the first frame without symbols: it belongs to a stripped program, so no source line is known.
-    let frames = backtrace.frames().iter().map(|frame| frame.symbols());
-    let mut symbols = frames.take_while(|symbols| !symbols.is_empty()).flatten();
-    let caller = symbols.find(|symbol| {
-        let name = symbol.name().map(|name| name.to_string()).unwrap_or_default();
-        let rust_file = symbol.filename().filter(|file| file.extension() == Some("rs".as_ref()));
-        let rust_file = rust_file.map(|file| file.to_string_lossy()).unwrap_or_default();
-        !OUR_NAMES.iter().any(|prefix| name.trim_start_matches(['<', '&']).starts_with(prefix))
-            && !OUR_FILES.iter().any(|part| rust_file.contains(part))
-    })?;
-    Some(format!("{}:{}", caller.filename()?.display(), caller.lineno()?))
 }

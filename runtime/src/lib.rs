@@ -19,6 +19,7 @@ mod mailbox;
 mod memory;
 mod peer;
 mod progress;
+mod races;
 mod symmetric;
 mod team;
 mod threads;

@@ -85,13 +85,18 @@ pub mod log {
 
 pub mod instrument {
     pub use crate::instrument::{
-        AccessKind, ArgumentRole, CollectiveId, Location, MemoryAccess, ObjectId, ProgramEvent, RmaOperation,
-        SyncObject, Timing, Until, is_checking, is_on, observe, set_element_alignment, subscribe,
+        AccessKind, ArgumentRole, CollectiveId, Location, MemoryAccess, ObjectId, Observation, ProgramEvent,
+        RmaOperation, SyncObject, Timing, Until, is_checking, is_on, observe, set_element_alignment,
+        subscribe,
     };
 }
 
 pub mod peer {
     pub use crate::peer::{Access, CompletionHandle, Drive, Operation, Peer, Worker};
+}
+
+pub mod races {
+    pub use crate::races::{Hooks, attach, is_attached};
 }
 
 pub mod sanitizer {
@@ -118,9 +123,11 @@ pub mod triggered {
 }
 
 pub mod wait {
-    pub use crate::progress::wait::for_counters;
+    pub use crate::progress::wait::{for_counters, read_count};
 }
 
 pub mod wait_until {
-    pub use crate::symmetric::wait_until::{Comparison, Targets, WaitSet, Waitable, fetch, test, wait_until};
+    pub use crate::symmetric::wait_until::{
+        Comparison, Targets, WaitSet, Waitable, fetch, test, wait_for_value, wait_until,
+    };
 }

@@ -1,5 +1,6 @@
 //! Starts the runtime's own threads.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{Builder, JoinHandle};
 
@@ -9,9 +10,19 @@ use crate::base::os::signals::without_signals;
 use crate::base::sanitizer;
 use crate::fatal::fatal;
 
+thread_local! {
+    static IS_OURS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the calling thread is one of the runtime's.
+pub(crate) fn is_ours() -> bool {
+    IS_OURS.get()
+}
+
 /// Starts a thread that takes none of the program's signals, and whose panic ends the job.
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     let guarded = move || {
+        IS_OURS.set(true);
         catch_unwind(AssertUnwindSafe(|| sanitizer::hide_thread(work)))
             .unwrap_or_else(|_| fatal(name, "the thread panicked"))
     };

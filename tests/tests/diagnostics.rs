@@ -40,6 +40,17 @@ fn checking_catches_bad_buffers() {
     assert_caught("overlap", &["PE 1: shmem_long_put: dest and source overlap"]);
     assert_caught("signal-in-data", &["PE 1: shmem_putmem_signal: dest and sig_addr overlap"]);
     assert_caught("changed-source", &["PE 1: shmem_quiet: the source of shmem_long_put_nbi", "was changed"]);
+    assert_caught("freed-source", &["PE 1: shmem_quiet: the source of shmem_long_put_nbi", "was freed"]);
+    assert_caught(
+        "into-the-next-block",
+        &["PE 1: shmem_long_p: dest runs 8 bytes past the end of its block of 8192"],
+    );
+    for scenario in ["running-source", "ended-source"] {
+        assert_caught(
+            scenario,
+            &["the source of shmemx_broadcastmem_nb", "was changed before the collective"],
+        );
+    }
 }
 
 #[test]
@@ -63,6 +74,10 @@ fn checking_shows_both_sides_of_a_disagreement() {
     assert_caught("heap-size", &["shmem_malloc", "100", "101"]);
     assert_caught("root", &["shmem_long_broadcast", "root", "PE 0", "PE 1"]);
     assert_caught("order", &["shmem_barrier_all", "shmem_free"]);
+    assert_caught(
+        "mixed-forms",
+        &["PE 1 has started a non-blocking collective, but PE 0 called shmem_team_sync"],
+    );
 }
 
 #[test]
@@ -81,6 +96,50 @@ fn a_hang_ends_the_job_with_one_report_of_every_pe() {
         outcome.assert_failure_with("PEs 0-2 in shmem_barrier_all, missing PE 3\n");
         outcome.assert_failure_with("PE 3 in shmem_long_wait_until for == 42, sees 0\n");
         assert_eq!(outcome.stderr.matches("made no progress").count(), 1, "{}", outcome.stderr);
+    }
+}
+
+/// `states.c` with debug information, and `FILE:LINE` of the first line there that holds each text.
+fn states_with_lines<const N: usize>(texts: [&str; N]) -> (Job, [String; N]) {
+    let source = std::fs::read_to_string(repository().join("tests/c/diagnostics/states.c")).unwrap();
+    let place =
+        |text: &str| format!("states.c:{}", source.lines().position(|line| line.contains(text)).unwrap() + 1);
+    (Job::new(compile_c("diagnostics/states.c", &["-g", "-pthread"])), texts.map(place))
+}
+
+#[test]
+fn a_hang_report_gives_the_line_and_what_is_awaited() {
+    let (job, [global, block, counter]) =
+        states_with_lines(["(&other_flag, SHMEM_CMP_NE", "(&block[2]", "_wait(done"]);
+    for nodes in [1, 2] {
+        let outcome =
+            job.clone().pes(4).nodes(nodes).arg("stuck_on_counters").env("TALLY_HANG_TIMEOUT", "1").run();
+        for text in [
+            format!("{global}, on the variable `other_flag`\n"),
+            format!("{block}, on byte 16 of a heap block of 32 bytes\n"),
+            "sees 0; it counts shmemx_team_sync_nb\n".into(),
+            format!("{counter}, missing PEs 0-1, 3 from the collective\n"),
+            "sees 0; it counts shmemx_putmem_triggered to PE 0, whose trigger has not reached 5\n".into(),
+        ] {
+            outcome.assert_failure_with(&text);
+        }
+    }
+}
+
+#[test]
+fn a_crash_prints_a_backtrace() {
+    let (job, [crash, abort, caller]) =
+        states_with_lines(["\"crash\"", "abort()", "if (me == last) end_badly"]);
+    for (pes, trouble, line) in [(1, "crash", &crash), (3, "crash", &crash), (2, "abort", &abort)] {
+        let outcome = job.clone().pes(pes).args(["traffic_then_trouble", trouble]).run();
+        outcome.assert_failure_with(&format!("tally: PE {}: backtrace:\n  #0 ", pes - 1));
+        let has_frame = |function, place| {
+            outcome.stderr.lines().any(|frame| frame.contains(function) && frame.ends_with(place))
+        };
+        assert!(
+            has_frame(" end_badly at ", line) && has_frame(" traffic_then_trouble at ", &caller),
+            "{outcome}"
+        );
     }
 }
 
@@ -133,7 +192,22 @@ fn sigusr1_reports_and_the_job_goes_on() {
 }
 
 fn profile(job: Job) -> (Outcome, Value, String) {
+    profile_in(&tempfile::tempdir().unwrap(), job)
+}
+
+/// The spans of a job's timeline, and its profile.
+fn timeline(job: Job) -> (Vec<Value>, Value) {
     let directory = tempfile::tempdir().unwrap();
+    let (_, profile, _) = profile_in(&directory, job);
+    let trace: Value =
+        serde_json::from_slice(&std::fs::read(directory.path().join("run.1.trace.json")).unwrap()).unwrap();
+    (
+        trace["traceEvents"].as_array().unwrap().iter().filter(|event| event["ph"] == "X").cloned().collect(),
+        profile,
+    )
+}
+
+fn profile_in(directory: &tempfile::TempDir, job: Job) -> (Outcome, Value, String) {
     let outcome = job.env("TALLY_PROFILE", directory.path().join("run.1")).run();
     let read = |name: &str| std::fs::read_to_string(directory.path().join(name)).unwrap();
     let profile =
@@ -184,6 +258,48 @@ fn a_program_that_never_finalizes_is_profiled_whatever_its_status() {
         assert!(outcome.status.code() == Some(status) && !outcome.stderr.contains("warning"), "{outcome}");
         assert_eq!(profile["pes"][1]["routines"]["shmem_long_p"]["calls"], 100);
     }
+}
+
+#[test]
+fn a_job_that_ends_early_is_profiled() {
+    for (trouble, nodes) in
+        [("crash", 1), ("crash", 3), ("error", 2), ("global_exit", 2), ("hang", 1), ("hang", 2)]
+    {
+        let job = Job::new(states()).pes(3).nodes(nodes).args(["traffic_then_trouble", trouble]);
+        let (spans, profile) = timeline(job.env("TALLY_HANG_TIMEOUT", "2"));
+        assert_eq!(profile["ended_early"], true);
+        (0..3).for_each(|pe| {
+            assert_eq!(profile["pes"][pe]["routines"]["shmem_long_p"]["calls"], 100, "{trouble}")
+        });
+        let is_stuck = |span: &Value| {
+            span["name"] == "shmem_long_wait_until for == 42, sees 0" && span["dur"].as_f64() > Some(1e6)
+        };
+        assert_eq!(spans.iter().any(is_stuck), trouble == "hang");
+    }
+}
+
+#[test]
+fn the_profile_counts_a_triggered_operation_when_it_leaves() {
+    let (_, profile, _) = profile(Job::new(states()).arg("triggered_traffic"));
+    assert_eq!(profile["pes"][0]["targets"], json!([{"pe": 1, "operations": 1, "bytes": 8}]));
+}
+
+#[test]
+fn the_timeline_shows_who_waits_and_stays_small() {
+    let (spans, profile) = timeline(Job::new(states()).arg("traffic"));
+    assert_eq!(profile["ended_early"], false);
+    let barrier = |process: u32| {
+        spans.iter().find(|span| span["pid"] == process && span["name"] == "shmem_barrier_all").unwrap()
+    };
+    let (early, late) = (barrier(1), barrier(2));
+    assert!(
+        early["ts"].as_f64() < late["ts"].as_f64() && early["dur"].as_f64() > late["dur"].as_f64(),
+        "{early} {late}"
+    );
+
+    let (spans, _) = timeline(Job::new(states()).arg("many_calls"));
+    assert!(spans.len() <= 2 * 8192);
+    assert_eq!(spans.iter().map(|span| span["args"]["calls"].as_u64().unwrap()).sum::<u64>(), 600_000);
 }
 
 #[test]

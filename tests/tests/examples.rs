@@ -18,7 +18,8 @@ fn run_everywhere(program: &Path) -> Vec<Outcome> {
         job.clone().pes(1),
         job.clone().pes(3),
         job.clone().pes(4).nodes(2),
-        job.pes(3).nodes(2).env("TALLY_CHECK", "1"),
+        job.clone().pes(3).nodes(2).env("TALLY_CHECK", "1"),
+        job.pes(3).env("TALLY_RACES", "1").env("TALLY_CHAOS", "1"),
     ];
     jobs.iter().map(|job| job.run().assert_success().clone()).collect()
 }
@@ -42,6 +43,13 @@ fn c_examples_check_out() {
         for outcome in run_everywhere(&compile_c(source, &["-lm"])) {
             assert!(!outcome.stdout.is_empty(), "{outcome}");
         }
+    }
+}
+
+#[test]
+fn c_examples_have_no_race() {
+    for source in sources("examples/c", "c") {
+        Job::new(compile_c(source, &["--races", "-g", "-lm"])).pes(4).nodes(2).run().assert_success();
     }
 }
 

@@ -45,6 +45,19 @@ fn under_the_checker_the_hang_reporter_and_the_profiler() {
 }
 
 #[test]
+fn under_chaos() {
+    model_with(8, 8).pes(3).env("TALLY_CHAOS", "8").run().assert_success();
+    model_with(9, 8).pes(3).nodes(2).env("TALLY_CHAOS", "9").run().assert_success();
+}
+
+#[test]
+fn under_the_race_detector() {
+    let program = compile_c("model/model.c", &["--races", "-g", "-O2", "-pthread"]);
+    Job::new(program).args(["10000000", "8"]).pes(3).nodes(2).run().assert_success();
+    model_with(11, 8).pes(3).env("TALLY_RACES", "1").run().assert_success();
+}
+
+#[test]
 fn through_relays() {
     // The nodes have two PEs, one, one and one. A budget of 4 would connect every pair.
     let outcome = model_with(7, 4)

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, has_libfabric, has_program, repository, run, skip, staged};
+use tally_tests::{Job, compile_c, has_libfabric, has_program, repository, run, skip, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);
 
@@ -11,8 +11,15 @@ const LIMIT: Duration = Duration::from_secs(120);
 type Bug = (&'static str, &'static [&'static str]);
 
 const OVERFLOW: &[&str] = &["global-buffer-overflow", "'inbox'", "sanitized.c"];
+const POISONED: &[&str] = &["use-after-poison", "sanitized.c"];
 const LEAK: Bug = ("leak", &["2468 byte(s) leaked in 2 allocation(s)", "lose_a_block"]);
-const ADDRESS_BUGS: &[Bug] = &[("overflow", OVERFLOW), ("overflow_by_put", OVERFLOW), LEAK];
+const ADDRESS_BUGS: &[Bug] = &[
+    ("overflow", OVERFLOW),
+    ("overflow_by_put", OVERFLOW),
+    ("overflow_in_heap", POISONED),
+    ("use_after_free", POISONED),
+    LEAK,
+];
 const LEAK_BUGS: &[Bug] = &[LEAK];
 const THREAD_BUGS: &[Bug] =
     &[("race", &["data race", "global 'contested'"]), ("race_of_gets", &["data race", "global 'inbox'"])];
@@ -59,12 +66,30 @@ fn check(compiler: &str, sanitizer: &str, bugs: &[Bug]) {
         is_silent(&job, "no_finalize");
     }
 
+    mixed.clone().env("SHMEM_SYMMETRIC_SIZE", "1m").arg("reuse_the_heap").run().assert_success();
     mixed.clone().arg("child_exits").run().assert_success();
     let mistake = shared.arg("call_with_a_mistake").run();
     assert!(!mistake.assert_failure_with("PE 3 is out of range").stderr.contains("Sanitizer"), "{mistake}");
     for (scenario, texts) in bugs {
         let outcome = mixed.clone().arg(scenario).run();
         texts.iter().for_each(|text| _ = outcome.assert_failure_with(text));
+    }
+}
+
+#[test]
+fn valgrind_knows_the_blocks_of_the_heap() {
+    if has_program("valgrind") {
+        let program = compile_c("programs/sanitized.c", &["-g", "-pthread"]);
+        let job = Job::new("valgrind")
+            .args(["-q", "--error-exitcode=9"])
+            .arg(program)
+            .env("SHMEM_SYMMETRIC_SIZE", "1m");
+        job.clone().arg("overflow_in_heap").run().assert_failure_with("0 bytes after a block of size 64");
+        job.clone()
+            .arg("use_after_free")
+            .run()
+            .assert_failure_with("8 bytes inside a block of size 64 free'd");
+        job.arg("reuse_the_heap").run().assert_success();
     }
 }
 

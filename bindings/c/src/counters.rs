@@ -59,10 +59,7 @@ pub unsafe fn bind(routine: Routine, context: ContextHandle, events: i64, handle
 
 pub unsafe fn read(routine: Routine, handle: CounterHandle) -> u64 {
     // SAFETY: the caller's promise.
-    let counter = unsafe { handle.get(routine) }.readable(routine);
-    let _observed =
-        instrument::observe(routine, move |call| call.acquire_at_end(SyncObject::of_counter(counter)));
-    triggered::read_counter(counter)
+    wait::read_count(routine, unsafe { handle.get(routine) }.readable(routine))
 }
 
 pub unsafe fn read_errors(routine: Routine, handle: CounterHandle) -> u64 {

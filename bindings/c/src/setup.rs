@@ -10,7 +10,7 @@ use tally::raw::fatal::fatal;
 pub use tally::raw::lifecycle::finalize;
 use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::log;
-use tally::raw::{bootstrap, instrument, job};
+use tally::raw::{bootstrap, instrument, job, races};
 
 use crate::arguments::{element_alignment, output};
 use crate::constants::*;
@@ -38,6 +38,7 @@ fn start(routine: Routine, level: ThreadLevel, expects_device: bool) -> tally::R
     });
     let mut config = JobConfig::from_environment(Language::C)?;
     config.expects_device = expects_device;
+    config.settings.races.get_or_insert(races::is_attached());
     lifecycle::init(routine, level, config)
 }
 
@@ -147,3 +148,9 @@ pub unsafe fn name(routine: Routine, name: *mut c_char) {
 
 /// For routines that exist only to be called. One that is variadic in C may leave its extra arguments unread.
 pub fn ignore<T>(_: Routine, _: T) {}
+
+/// The only call from `libtally_races`. The two libraries are installed together, so it may change.
+#[unsafe(no_mangle)]
+extern "C" fn tally_races_attach(flush: extern "C" fn(forget: bool)) -> &'static races::Hooks {
+    races::attach(flush)
+}

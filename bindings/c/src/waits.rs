@@ -29,12 +29,12 @@ fn not_a_comparison(routine: Routine, cmp: i32) -> ! {
 /// Returns the value that met the condition.
 #[inline(never)]
 pub fn wait_for_value<T: Waitable>(routine: Routine, word: *mut T, cmp: i32, target: T) -> T {
-    wait_until::wait_until(routine, word, comparison(routine, cmp), target)
+    wait_until::wait_for_value(routine, word, comparison(routine, cmp), target)
 }
 
-#[inline]
+#[inline(never)]
 pub fn wait<T: Waitable>(routine: Routine, word: *mut T, cmp: i32, target: T) {
-    wait_for_value(routine, word, cmp, target);
+    wait_until::wait_until(routine, word, comparison(routine, cmp), target);
 }
 
 #[inline]

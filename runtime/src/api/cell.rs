@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use bytemuck::Pod;
 
 use super::domain::{Domain, Host};
-use crate::memory::{self, Number};
+use crate::instrument::{self, ProgramEvent};
+use crate::memory::{self, LOCAL_SEGMENTS, Number};
 
 /// One element of symmetric memory, which other PEs may put to and get from at any time.
 ///
@@ -106,6 +107,13 @@ impl<T: Word> Atomic<T> {
     /// ```
     #[inline]
     pub fn get(&self) -> T {
+        let value = self.load();
+        instrument::saw_word("Atomic::get", self);
+        value
+    }
+
+    #[inline]
+    fn load(&self) -> T {
         // SAFETY: the word is valid, aligned, and only accessed atomically.
         bytemuck::cast(unsafe { sealed::Bits::load(self.bits()) })
     }
@@ -120,7 +128,12 @@ impl<T: Word> Atomic<T> {
     /// ```
     #[inline]
     pub fn set(&self, value: T) {
-        // SAFETY: as in `get`.
+        if instrument::detects_races()
+            && let Some(at) = LOCAL_SEGMENTS.locate(self.bits().cast(), size_of::<T>())
+        {
+            instrument::announce("Atomic::set", || ProgramEvent::Stored(at));
+        }
+        // SAFETY: as in `load`.
         unsafe { sealed::Bits::store(self.bits(), bytemuck::cast(value)) }
     }
 
@@ -305,7 +318,7 @@ pub mod sealed {
 
         #[inline]
         fn read(&self) -> T {
-            self.get()
+            self.load()
         }
 
         #[inline]

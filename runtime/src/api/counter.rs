@@ -111,8 +111,11 @@ impl Counter<'_> {
     /// ```
     #[inline]
     pub fn read(&self) -> u64 {
-        let _observed = self.acquiring("Counter::read");
-        background::read_counter(&self.core)
+        if self.is_observed {
+            wait::read_count("Counter::read", &self.core)
+        } else {
+            background::read_counter(&self.core)
+        }
     }
 
     /// How many of the counted operations have failed.

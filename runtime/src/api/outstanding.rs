@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use super::Counter;
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
+use crate::instrument;
 use crate::peer::counter;
 use crate::progress::wait;
 
@@ -37,8 +38,11 @@ impl Outstanding {
         Counter::of_collective(done)
     }
 
+    /// Reports the end too, because nothing else may once the collective has left the list.
     fn is_done(&self) -> bool {
-        self.done.read() > 0 || self.done.read_errors() > 0
+        let is_done = self.done.read() > 0 || self.done.read_errors() > 0;
+        drop(is_done.then(|| instrument::observe("a collective", |call| call.see_count(&self.done, 1))));
+        is_done
     }
 
     /// Waits for the collectives that have a buffer at these addresses.

@@ -6,6 +6,7 @@ use std::panic::Location;
 
 use super::{Context, Element};
 use crate::base::error::Routine;
+use crate::instrument::{self, Observation, ProgramEvent};
 use crate::progress::wait;
 use crate::symmetric::wait_until;
 
@@ -57,6 +58,7 @@ fn meets<E: Element>(cell: &E, condition: impl FnOnce(E::Value) -> bool) -> Opti
     std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
     condition(value).then(|| {
         wait_until::fire_triggers(cell, 1);
+        instrument::saw_word("a wait", cell);
         value
     })
 }
@@ -162,7 +164,9 @@ impl<M> Context<'_, M> {
     #[inline]
     #[track_caller]
     pub fn wait_for<R>(&self, attempt: impl FnMut() -> Option<R>) -> R {
-        wait_for("wait_for", String::new, attempt)
+        let found = wait_for("wait_for", String::new, attempt);
+        instrument::announce("wait_for", || ProgramEvent::Observed(Observation::Everything));
+        found
     }
 
     /// Drives the runtime once without waiting, then yields the index of each cell that meets the condition.

@@ -20,7 +20,16 @@ fn known_pe() -> Option<usize> {
 
 /// Prints one line that names this PE, in a single write so that lines of PEs do not mix.
 pub fn report(message: impl Display) {
-    let line = match known_pe() {
+    print(known_pe(), message);
+}
+
+/// [`report`], for something that concerns another PE.
+pub(crate) fn report_of(pe: usize, message: impl Display) {
+    print(Some(pe), message);
+}
+
+fn print(pe: Option<usize>, message: impl Display) {
+    let line = match pe {
         Some(pe) => format!("tally: PE {pe}: {message}\n"),
         None => format!("tally: {message}\n"),
     };

@@ -58,6 +58,18 @@ pub(crate) fn is_present() -> bool {
     weak!(__lsan_disable).addr() | weak!(__tsan_acquire).addr() != 0
 }
 
+pub(crate) fn checks_addresses() -> bool {
+    !weak!(__asan_poison_memory_region).is_null()
+}
+
+/// Tells AddressSanitizer whether the program may use these bytes.
+pub(crate) fn set_accessible(start: *const u8, bytes: usize, is_accessible: bool) {
+    match is_accessible {
+        true => call!(__asan_unpoison_memory_region(start => *const u8, bytes => usize)),
+        false => call!(__asan_poison_memory_region(start => *const u8, bytes => usize)),
+    }
+}
+
 /// ThreadSanitizer's synchronisation object for the whole library. Every routine releases it, and routines that can
 /// observe another thread's effect acquire it. One object for each lock or flag would miss threads that synchronise
 /// by way of another PE.

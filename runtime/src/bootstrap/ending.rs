@@ -21,6 +21,14 @@ const LAUNCHER_TIMEOUT: Duration = Duration::from_millis(500);
 /// The status that the job is ending with.
 static STATUS: OnceLock<i32> = OnceLock::new();
 
+/// Runs before anything is told that the job is ending.
+static BEFORE_ENDING: OnceLock<fn()> = OnceLock::new();
+
+/// Sets what runs first when the job ends early. It must return within seconds.
+pub(crate) fn before_ending(hook: fn()) {
+    BEFORE_ENDING.get_or_init(|| hook);
+}
+
 /// Flushes this PE's output and ends every PE, with `status` as the job's.
 pub fn abort(status: i32) -> ! {
     if !begin_ending(status) {
@@ -49,6 +57,7 @@ pub(crate) fn begin_ending(status: i32) -> bool {
     if STATUS.set(status).is_err() {
         return false;
     }
+    BEFORE_ENDING.get().inspect(|hook| hook());
     stop_sentinel();
     // The timer comes first, because flushing blocks on a stream that another thread has locked, as one that reads it
     // does.

@@ -26,9 +26,11 @@ mod tests;
 pub use choice::LauncherChoice;
 pub(crate) use descriptor_exchange::{Delivery, DescriptorExchange};
 pub use ending::{abort, defer_to_ending};
-pub(crate) use ending::{begin_ending, finish_ending, park, wait_until_output_is_read};
+pub(crate) use ending::{before_ending, begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;
 pub use layout::Layout;
 pub(crate) use sentinel::{start_sentinel, stop_sentinel};
-pub(crate) use session::{is_forked_child, launcher_has_vanished, launcher_kills_at_once};
+pub(crate) use session::{
+    finalize as disconnect, is_forked_child, launcher_has_vanished, launcher_kills_at_once,
+};
 pub(crate) use socket::NodeSocket;

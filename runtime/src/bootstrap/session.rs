@@ -64,7 +64,7 @@ pub(crate) fn is_forked_child() -> bool {
 #[unsafe(link_section = ".fini_array.00099")]
 static FINALIZE_AT_EXIT: extern "C" fn() = finalize;
 
-pub(super) extern "C" fn finalize() {
+pub(crate) extern "C" fn finalize() {
     static DONE: AtomicBool = AtomicBool::new(false);
     if let Some(launcher) = connected()
         && !DONE.swap(true, Ordering::Relaxed)

@@ -8,7 +8,7 @@ use super::messenger::{BlockingMessenger, run};
 use super::{Reduction, Team};
 use crate::base::error::{Result, Routine};
 use crate::fatal::fatal;
-use crate::instrument::{self, SyncObject};
+use crate::instrument::{self, CollectiveId, SyncObject};
 use crate::progress::mailbox_hook;
 
 /// A blocking collective in progress. A team has at most one at a time on each PE.
@@ -61,6 +61,8 @@ impl<'a> ActiveCollective<'a> {
                 "another thread of this PE is in a collective on the same team; give each thread its own team",
             );
         }
+        // The call has been counted already.
+        team.publish(CollectiveId { number: team.state.calls(), ..team.next_collective(true, false) });
         if let Some(call) = call {
             Self::require_agreement(routine, team, &call);
         }

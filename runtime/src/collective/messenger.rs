@@ -44,6 +44,26 @@ pub(crate) trait Messenger {
     /// Returns when the sources of all sends so far are reusable.
     async fn finish_sends(&self);
 
+    /// [`Self::start_send`], for a caller that has more to do while a large block leaves. [`Self::finish_bulk_sends`] ends it.
+    ///
+    /// # Safety
+    /// As for [`Self::start_send`], until that has returned.
+    unsafe fn start_bulk_send(
+        &self,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        signal: Signal,
+        pe: usize,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.start_send(dest, source, bytes, signal, pe) }
+    }
+
+    async fn finish_bulk_sends(&self) {
+        self.finish_sends().await
+    }
+
     /// A strided put that later sends to `pe` do not overtake.
     ///
     /// # Safety
@@ -139,6 +159,22 @@ impl<const BLOCKING: bool> Messenger for JobMessenger<'_, BLOCKING> {
         if !BLOCKING {
             self.pending_until(|| context::internal().is_quiet()).await;
         }
+    }
+
+    unsafe fn start_bulk_send(
+        &self,
+        dest: *mut u8,
+        source: *const u8,
+        bytes: usize,
+        signal: Signal,
+        pe: usize,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.post(dest, source, bytes, signal, pe) }
+    }
+
+    async fn finish_bulk_sends(&self) {
+        if BLOCKING { context::internal().quiet(self.routine) } else { self.finish_sends().await }
     }
 
     unsafe fn put_strided(&self, dest: *mut u8, source: *const u8, shape: Strided, pe: usize) {

@@ -35,13 +35,14 @@ pub(super) fn start_fallible(
     call: impl FnOnce() -> CallSummary,
     collective: impl AsyncFnOnce(&TeamState, &JobMessenger<false>) -> bool + 'static,
 ) {
+    let id = team.next_collective(false, is_barrier);
     let _observed = instrument::enter_with(routine, move |call| {
-        let collective = team.next_collective(false, is_barrier);
-        call.release(SyncObject::Collective(collective));
-        call.emit(ProgramEvent::Started { collective, counter: SyncObject::of_counter(done) });
+        call.release(SyncObject::Collective(id));
+        call.emit(ProgramEvent::Started { collective: id, counter: SyncObject::of_counter(done) });
     });
     mailbox_hook::forbid_in_handler(routine);
     team.require_live(routine);
+    team.publish(id);
     let call = team.is_guarded().then(call);
     let (job, resources, queue) = (team.job, team.resources.clone(), team.queue(routine).clone());
     let future = async move {
@@ -53,7 +54,7 @@ pub(super) fn start_fallible(
         }
         collective(&queue.state, &messenger).await
     };
-    team.queue(routine).push(routine, future, done);
+    team.queue(routine).push(routine, id, future, done);
 }
 
 /// Adds 1 to `done` once every member has started this sync.

@@ -11,8 +11,10 @@ use parking_lot::Mutex;
 
 use super::algorithms::TeamState;
 use crate::base::error::Routine;
+use crate::instrument::{self, CollectiveId, ProgramEvent};
 use crate::peer::counter::Counter;
 use crate::progress::background::{self, Task, TaskStatus};
+use crate::progress::status::{self, Subject};
 use crate::progress::{thread, wait};
 
 pub(crate) struct CollectiveQueue {
@@ -31,6 +33,8 @@ unsafe impl Send for CollectiveQueue {}
 unsafe impl Sync for CollectiveQueue {}
 
 struct PendingCollective {
+    routine: Routine,
+    id: CollectiveId,
     future: Pin<Box<dyn Future<Output = bool>>>,
     done: Counter,
 }
@@ -46,11 +50,12 @@ impl CollectiveQueue {
     pub(super) fn push(
         self: &Arc<Self>,
         routine: Routine,
+        id: CollectiveId,
         future: impl Future<Output = bool> + 'static,
         done: &Counter,
     ) {
         self.started.fetch_add(1, Ordering::Relaxed);
-        let queued = PendingCollective { future: Box::pin(future), done: done.clone() };
+        let queued = PendingCollective { routine, id, future: Box::pin(future), done: done.clone() };
         let mut waiting = self.waiting.lock();
         if let Some(waiting) = &mut *waiting {
             return waiting.push_back(queued);
@@ -96,13 +101,17 @@ unsafe impl Send for Runner {}
 
 impl Task for Runner {
     fn poll(&mut self) -> TaskStatus {
-        while let Some(PendingCollective { future, done }) = &mut self.current {
+        while let Some(PendingCollective { routine, id, future, done }) = &mut self.current {
             let Poll::Ready(has_succeeded) =
                 future.as_mut().poll(&mut task::Context::from_waker(Waker::noop()))
             else {
                 return if self.queue.advanced.take() { TaskStatus::Advanced } else { TaskStatus::Idle };
             };
             self.queue.advanced.set(true);
+            instrument::announce(routine, || ProgramEvent::Finished {
+                collective: *id,
+                is_watched: !has_succeeded || done.has_threshold(),
+            });
             if has_succeeded {
                 done.add(1)
             } else {
@@ -112,6 +121,20 @@ impl Task for Runner {
             self.current = self.queue.next();
         }
         TaskStatus::Done
+    }
+
+    /// Whichever collective has the counter, the first of the queue is what holds it up.
+    fn describe_for(&self, counter: &Counter) -> Option<String> {
+        let (first @ PendingCollective { routine, id, .. }, waiting) =
+            (self.current.as_ref()?, self.queue.waiting.lock());
+        let has_counter = |collective: &&PendingCollective| collective.done.identity() == counter.identity();
+        let counted = [first].into_iter().chain(waiting.iter().flatten()).find(has_counter)?;
+        status::set_subject(Subject::Collective { team: id.team, number: id.number });
+        Some(if counted.id == *id {
+            routine.to_string()
+        } else {
+            format!("{}, which is behind {routine}", counted.routine)
+        })
     }
 }
 

@@ -12,9 +12,10 @@ use super::table::AlgorithmTable;
 use crate::base::error::Routine;
 use crate::context::Members;
 use crate::fatal::fatal;
-use crate::instrument::CollectiveId;
+use crate::instrument::{self, CollectiveId, ProgramEvent};
 use crate::job::Job;
-use crate::memory::Segment;
+use crate::memory::{self, Segment};
+use crate::progress::status::{self, TeamProgress};
 
 const WORLD_WORKSPACE: usize = 0;
 
@@ -40,6 +41,8 @@ pub struct Team {
     guarded: AtomicBool,
     destroyed: AtomicBool,
     pub(crate) busy: AtomicBool,
+    /// It is the shared team, or was split from that. The standard puts its atomics in a domain of their own.
+    pub(crate) is_in_shared_domain: bool,
 }
 
 // SAFETY: the state points only into scratch, which belongs to no thread.
@@ -62,6 +65,13 @@ impl Team {
         } else {
             Grouping::by_node(&members, job.layout().n_nodes(), |pe| job.layout().node_of(pe))
         });
+        // SAFETY: the record is mapped, and only this team writes to it.
+        unsafe {
+            memory::store(
+                status::team_progress(workspace.index).cast(),
+                TeamProgress::new(members.world_pe(0)),
+            )
+        };
         Self {
             state: new_state(&resources.messenger(routine, job), &members, me, &grouping, workspace, 0),
             job,
@@ -75,6 +85,7 @@ impl Team {
             guarded: AtomicBool::new(job.settings.check),
             destroyed: AtomicBool::new(false),
             busy: AtomicBool::new(false),
+            is_in_shared_domain: false,
         }
     }
 
@@ -117,6 +128,22 @@ impl Team {
         self.guarded.load(Ordering::Relaxed)
     }
 
+    /// See [`CollectiveId::team`].
+    fn identity(&self) -> (usize, usize) {
+        (self.members.world_pe(0), self.workspace.index)
+    }
+
+    /// Tells hang reports of a collective that the caller is beginning.
+    pub(super) fn publish(&self, collective: CollectiveId) {
+        let record = status::team_progress(self.workspace.index);
+        // SAFETY: the record is mapped, and only this team writes to it.
+        unsafe {
+            let count =
+                if collective.is_blocking { &raw mut (*record).entered } else { &raw mut (*record).started };
+            memory::store(count.cast(), collective.number);
+        }
+    }
+
     /// Names the collective that the caller is about to begin.
     pub(super) fn next_collective(&self, is_blocking: bool, is_barrier: bool) -> CollectiveId {
         let earlier = if is_blocking {
@@ -125,7 +152,8 @@ impl Team {
             self.queue.get().map_or(0, |queue| queue.started())
         };
         CollectiveId {
-            team: (self.members.world_pe(0), self.workspace.index),
+            team: self.identity(),
+            members: self.n_pes(),
             number: earlier + 1,
             is_blocking,
             is_barrier,
@@ -163,7 +191,9 @@ impl Team {
 
     /// Waits for the non-blocking collectives, and returns their state if there have been any.
     pub(crate) fn drain(&self, routine: Routine) -> Option<&TeamState> {
-        self.queue.get().map(|queue| queue.drain(routine))
+        let state = self.queue.get()?.drain(routine);
+        instrument::announce(routine, || ProgramEvent::Drained { team: self.identity() });
+        Some(state)
     }
 
     pub(crate) fn mark_destroyed(&self) {

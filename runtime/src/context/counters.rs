@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 
+use super::chaos::ChaosWorker;
 use super::trigger_counts::TriggerCounts;
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
@@ -175,7 +176,10 @@ impl ContextCounters {
     #[cold]
     fn open_worker(&self, peer: usize) -> Arc<dyn Worker> {
         match self.job.paths.peers().get(peer) {
-            Some(peer) => peer.worker(self.is_exclusive),
+            Some(peer) => match self.job.settings.chaos.filter(|_| !self.is_internal) {
+                Some(seed) => ChaosWorker::around(peer.worker(self.is_exclusive), seed, self.job.pe),
+                None => peer.worker(self.is_exclusive),
+            },
             None => self.job.paths.staging_worker(|network| self.shared_worker(network).clone()),
         }
     }

@@ -13,7 +13,7 @@ use super::resolve::Resolver;
 use super::signal::Signal;
 use crate::base::error::Routine;
 use crate::memory::{Atomic, Strided};
-use crate::peer::counter::PeerCounter;
+use crate::peer::counter::{Counter, PeerCounter};
 use crate::peer::{CompletionHandle, LocalCompletion, Operation, Worker};
 use crate::progress::background::{self, Deferred};
 
@@ -90,6 +90,7 @@ impl Context {
         // SAFETY: the handle is cloned while the guard is held.
         let bound = counters.is_bound(kind).then(|| unsafe { counters.handle(kind, peer) }.0.clone());
         let held = hold(Box::new(Armed {
+            routine,
             pe,
             peer,
             operation,
@@ -108,6 +109,7 @@ impl Context {
 
 /// A checked operation that has yet to be posted.
 struct Armed {
+    routine: Routine,
     pe: usize,
     peer: usize,
     /// `None` if it moves nothing.
@@ -157,12 +159,16 @@ impl Deferred for Armed {
         self.phase = Phase::Due;
     }
 
+    fn describe_for(&self, counter: &Counter) -> Option<String> {
+        self.bound.as_ref()?.counts_on(counter).then(|| format!("{} to PE {}", self.routine, self.pe))
+    }
+
     fn try_issue(&mut self) -> bool {
         if self.counters.worker(self.peer).has_back_pressure(self.pe) || !self.pass_fence() {
             return false;
         }
         ResolvedCall { counters: &self.counters, pe: self.pe, peer: self.peer, operation: &self.operation }
-            .fire(self);
+            .fire(self.routine, self);
         let handle = self.bound.as_ref().unwrap_or(&self.counters.connection(self.peer).unbound);
         // SAFETY: whoever armed the operation keeps the completion, and this is its only handle.
         let mut completion = self

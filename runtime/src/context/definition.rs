@@ -227,6 +227,11 @@ impl Context {
         &self.state("a context").members
     }
 
+    /// Tells consumers of events that the context's team descends from the shared team.
+    pub(crate) fn join_shared_domain(&self) {
+        self.state("a context").observer.iter().for_each(Observer::join_shared_domain);
+    }
+
     /// From now on fence and quiet must look at the context's counters.
     #[inline(always)]
     pub(super) fn track(&self) {

@@ -3,6 +3,7 @@
 //! An operation on mapped memory is done in `fast_path`, at the address that `mapped` finds. Any other goes through
 //! `slow_path`, which checks it, finds its peer in the path table, and posts it to the context's worker there.
 
+mod chaos;
 mod counters;
 mod deferred;
 mod definition;

@@ -24,6 +24,7 @@ pub(super) struct Observer {
     is_serialized: bool,
     is_in_use: AtomicBool,
     is_destroyed: AtomicBool,
+    is_in_shared_domain: AtomicBool,
     /// The counter that is bound to each kind of operation.
     bound: Mutex<[Option<SyncObject>; 3]>,
 }
@@ -47,13 +48,17 @@ impl Drop for Use<'_> {
 
 impl Observer {
     pub fn new(is_private: bool, is_serialized: bool) -> Self {
-        let (is_in_use, is_destroyed, bound) = Default::default();
+        let (is_in_use, is_destroyed, is_in_shared_domain, bound) = Default::default();
         let owner = is_private.then(|| thread::current().id());
-        Self { owner, is_serialized, is_in_use, is_destroyed, bound }
+        Self { owner, is_serialized, is_in_use, is_destroyed, is_in_shared_domain, bound }
     }
 
     pub fn mark_destroyed(&self) {
         self.is_destroyed.store(true, Release);
+    }
+
+    pub fn join_shared_domain(&self) {
+        self.is_in_shared_domain.store(true, Release);
     }
 
     pub fn bind(&self, events: Events, counter: Option<&Counter>) {
@@ -101,7 +106,7 @@ impl Use<'_> {
     #[cold]
     #[inline(never)]
     pub fn issue(mut self, resolved: ResolvedCall<'_>, kind: Kind, is_blocking: bool) -> Self {
-        let event = resolved.describe(Timing::Immediate, is_blocking, self.counter(kind));
+        let event = self.describe(resolved, kind, Timing::Immediate, is_blocking);
         self.call.report(|call| {
             call.emit(ProgramEvent::Rma(&event));
             released_word(&event).inspect(|&word| call.release(word));
@@ -119,7 +124,7 @@ impl Use<'_> {
     #[cold]
     #[inline(never)]
     pub fn arm(&mut self, resolved: ResolvedCall<'_>, kind: Kind) {
-        let event = resolved.describe(Timing::Armed, false, self.counter(kind));
+        let event = self.describe(resolved, kind, Timing::Armed, false);
         self.call.report(|call| call.emit(ProgramEvent::Rma(&event)));
     }
 
@@ -130,17 +135,27 @@ impl Use<'_> {
         self
     }
 
-    fn counter(&self, kind: Kind) -> Option<SyncObject> {
-        self.observer.bound.lock()[kind as usize]
+    fn describe(
+        &self,
+        resolved: ResolvedCall<'_>,
+        kind: Kind,
+        timing: Timing,
+        is_blocking: bool,
+    ) -> RmaOperation {
+        RmaOperation {
+            counter: self.observer.bound.lock()[kind as usize],
+            is_in_shared_domain: self.observer.is_in_shared_domain.load(Acquire),
+            ..resolved.describe(timing, is_blocking)
+        }
     }
 }
 
 impl ResolvedCall<'_> {
     /// Reports that the triggered operation `armed` is about to be issued.
     #[inline(always)]
-    pub fn fire(self, armed: &impl Sized) {
-        drop(instrument::observe("a triggered operation", move |call| {
-            let event = self.describe(Timing::Fired { trigger: ObjectId::of(armed) }, false, None);
+    pub fn fire(self, routine: Routine, armed: &impl Sized) {
+        drop(instrument::observe(routine, move |call| {
+            let event = self.describe(Timing::Fired { trigger: ObjectId::of(armed) }, false);
             call.emit(ProgramEvent::Rma(&event));
             released_word(&event).inspect(|&word| call.release(word));
         }));
@@ -150,11 +165,11 @@ impl ResolvedCall<'_> {
     #[inline(always)]
     pub fn report_for_kernel(self, routine: Routine) {
         drop(instrument::observe(routine, move |call| {
-            call.emit(ProgramEvent::Rma(&self.describe(Timing::Immediate, true, None)))
+            call.emit(ProgramEvent::Rma(&self.describe(Timing::Immediate, true)))
         }));
     }
 
-    fn describe(self, timing: Timing, is_blocking: bool, counter: Option<SyncObject>) -> RmaOperation {
+    fn describe(self, timing: Timing, is_blocking: bool) -> RmaOperation {
         let Self { counters, pe, peer, operation } = self;
         RmaOperation {
             context: ObjectId::of(counters),
@@ -162,8 +177,14 @@ impl ResolvedCall<'_> {
             timing,
             bytes: operation.as_ref().map_or(0, Operation::bytes),
             takes_net: !counters.connection(peer).is_synchronous,
-            counter,
+            counter: None,
+            is_in_shared_domain: false,
             context_has_counter: Kind::ALL.into_iter().any(|kind| counters.is_bound(kind)),
+            update: operation.and_then(|operation| match operation {
+                Operation::Atomic { update, .. } | Operation::PutSignal { update, .. } => Some(update),
+                Operation::PutWord { value, .. } => Some(Atomic::Swap(value)),
+                _ => None,
+            }),
             accesses: operation.map_or([None; 3], |operation| accesses(operation, pe, is_blocking)),
         }
     }

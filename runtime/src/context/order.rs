@@ -24,11 +24,12 @@ impl Context {
     fn fence_peers(&self, routine: Routine) {
         let state = self.state(routine);
         let counters = &state.counters;
-        let _usage = state.begin_use(routine).map(|usage| usage.fence(counters));
+        let usage = state.begin_use(routine);
         if counters.triggers.begin_fence() {
             counters.await_triggers(routine, 0);
             fence(Release);
         }
+        let _usage = usage.map(|usage| usage.fence(counters));
         if counters.must_wait_to_fence() {
             counters.await_completion(routine);
         } else {

@@ -28,7 +28,10 @@ pub fn open(routine: Routine) -> Result<()> {
     }
     let mut heap = reserve_heap(routine, job)?;
     let alignment = 1 << heap.start().addr().trailing_zeros().min(LARGEST_ALIGNMENT.ilog2());
-    heap.allow_alignment(minimum(routine, alignment));
+    // Gaps would keep a program from filling a heap whose size it has chosen.
+    let has_gaps =
+        job.settings.check && minimum(routine, job.settings.device_symmetric_size.is_none().into()) == 1;
+    heap.start_allocating(minimum(routine, alignment), has_gaps);
     let node_path = sharing::back_first(routine, job, &heap)?;
     let (is_mapped, has_atomics) =
         (!matches!(node_path, NodePath::Unmapped(_)), matches!(node_path, NodePath::Mapped));

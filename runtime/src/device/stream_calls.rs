@@ -10,6 +10,7 @@ use super::streams::IsDone;
 use crate::base::error::Routine;
 use crate::context::{self, Action};
 use crate::fatal::fatal;
+use crate::instrument::ProgramEvent;
 use crate::peer::LocalCompletion;
 use crate::peer::counter::Counter;
 use crate::progress::background;
@@ -32,7 +33,7 @@ impl Stream {
     }
 
     fn enqueue(self, holds_stream: bool, arm: impl FnOnce(&Counter, u64) -> IsDone) {
-        let _call = instrument::enter(self.routine);
+        let _call = instrument::enter_with(self.routine, |call| call.emit(ProgramEvent::Unobservable));
         // SAFETY: the promise made to `new`.
         unsafe { services::streams(self.routine).0.enqueue(self.routine, self.handle, holds_stream, arm) }
     }

@@ -11,6 +11,8 @@ pub(super) const FORMAT_VERSION: u32 = 1;
 pub(super) struct Profile {
     pub format_version: u32,
     pub program: String,
+    /// The job ended without finalizing, by a crash, an error, a hang time-out or a global exit.
+    pub ended_early: bool,
     pub pes: Vec<PeProfile>,
 }
 

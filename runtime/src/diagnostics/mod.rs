@@ -1,7 +1,11 @@
-//! Reports for the user: the hang report, which says what each PE is waiting for, and the profile.
+//! Reports for the user: the hang report, which says what each PE is waiting for, a crash's backtrace, and the profile.
 
 mod format;
-pub(crate) mod hang_reporter;
+mod hangs;
+mod inquiry;
 mod page;
 pub(crate) mod profile;
+pub(crate) mod reporter;
+mod rescue;
 mod states;
+mod trace;

@@ -210,10 +210,11 @@ pub(super) fn render(profile: &Profile) -> String {
     let pes: &[PeProfile] = &profile.pes;
     let nodes = pes.iter().map(|pe| pe.node + 1).max().unwrap_or(0);
     let elapsed = time(pes.iter().map(|pe| pe.elapsed_ns).max().unwrap_or(0));
+    let end = if profile.ended_early { "the job's early end" } else { "finalize" };
     format!(
         "<!doctype html>\n<html lang=\"en\"><meta charset=\"utf-8\"><meta name=\"viewport\" content=\"width=device-width\">\
          <title>Tally profile</title><style>{STYLE}</style>\n<h1>Tally profile</h1>\
-         <p><code>{}</code><br>{} PEs on {nodes} node(s), {elapsed} from init to finalize</p>\n{}</html>\n",
+         <p><code>{}</code><br>{} PEs on {nodes} node(s), {elapsed} from init to {end}</p>\n{}</html>\n",
         escape(&profile.program),
         pes.len(),
         [heat_map(pes), paths(pes), sizes(pes), routines(pes), waiting(pes)].concat()

@@ -11,12 +11,14 @@ pub(super) type PeState = Option<Answer>;
 pub(super) struct Answer {
     /// The routine and what it waits for, if the PE is in a long wait.
     pub wait: Option<String>,
+    /// The line that called that routine and what it waits on, as far as they are known.
+    pub details: String,
     pub world_syncs: u64,
     pub has_departed: bool,
 }
 
 /// Names the PEs, as in "PE 3" or "PEs 0-2, 5".
-fn name_pes(pes: &[usize]) -> String {
+pub(super) fn name_pes(pes: &[usize]) -> String {
     let runs: Vec<String> = pes
         .chunk_by(|before, after| before + 1 == *after)
         .map(|run| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() })
@@ -30,8 +32,8 @@ pub(super) fn describe(states: &[PeState]) -> String {
         .filter(|&pe| states[pe].as_ref().is_some_and(|answer| answer.world_syncs == least_syncs))
         .collect();
     let missing = format!(", missing {}", name_pes(&laggards));
-    // The key is what the PEs are doing, and whether the list of laggards follows, which can be long.
-    let mut groups: HashMap<(String, bool), Vec<usize>> = HashMap::new();
+    // The key is what the PEs are doing, whether the list of laggards follows, which can be long, and the details.
+    let mut groups: HashMap<(String, bool, &str), Vec<usize>> = HashMap::new();
     for (pe, state) in states.iter().enumerate() {
         let mut is_ahead = false;
         let doing = match state {
@@ -47,13 +49,15 @@ pub(super) fn describe(states: &[PeState]) -> String {
             }
             Some(Answer { wait: Some(wait), .. }) => format!("in {wait}"),
         };
-        groups.entry((doing, is_ahead)).or_default().push(pe);
+        let details =
+            state.as_ref().filter(|answer| !answer.has_departed).map_or("", |answer| &answer.details);
+        groups.entry((doing, is_ahead, details)).or_default().push(pe);
     }
     let mut groups = Vec::from_iter(groups);
     groups.sort_unstable_by_key(|(_, pes)| pes[0]);
-    groups.iter().fold(String::new(), |mut text, ((doing, is_ahead), pes)| {
+    groups.iter().fold(String::new(), |mut text, ((doing, is_ahead, details), pes)| {
         let _ = write!(text, "\n  {} {doing}{}", name_pes(pes), if *is_ahead { &missing } else { "" });
-        text
+        if details.is_empty() { text } else { text + "\n    " + details }
     })
 }
 
@@ -64,7 +68,12 @@ mod tests {
     #[test]
     fn pes_in_a_barrier_are_grouped_and_told_who_is_missing() {
         let state = |wait: Option<&str>, world_syncs| {
-            Some(Answer { wait: wait.map(str::to_owned), world_syncs, has_departed: false })
+            Some(Answer {
+                wait: wait.map(str::to_owned),
+                details: String::new(),
+                world_syncs,
+                has_departed: false,
+            })
         };
         let barrier = |pe: usize| state(Some(&format!("shmem_barrier_all for PE {pe}")), 5);
         let states = [

@@ -1,13 +1,15 @@
 //! Guards that span a routine and report its events. Creating one tests a flag, and does nothing else if that is off.
 
 use std::cell::Cell;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use super::dispatch::{emit, is_checking, is_on};
-use super::event::{ObjectId, ProgramEvent, SyncObject};
+use super::dispatch::{detects_races, emit, is_checking, is_on, is_profiling};
+use super::event::{ObjectId, Observation, ProgramEvent, SyncObject};
 use super::thread_level::ThreadPermit;
+use crate::base::comparison::Condition;
 use crate::base::error::Routine;
 use crate::base::sanitizer::HiddenScope;
+use crate::memory::LOCAL_SEGMENTS;
 use crate::peer::counter::Counter;
 
 thread_local! {
@@ -22,8 +24,8 @@ pub struct CallGuard(Option<Box<Reporter>>);
 /// Reports the events of one routine.
 pub struct Reporter {
     routine: Routine,
-    /// Present if the program itself made the call.
-    outermost: Option<(Instant, Option<ThreadPermit>)>,
+    /// Present if the program itself made the call. Only the profile needs its start.
+    outermost: Option<(Option<Instant>, Option<ThreadPermit>)>,
     acquired: Vec<SyncObject>,
     scope: Option<HiddenScope>,
 }
@@ -35,6 +37,22 @@ impl Reporter {
 
     pub fn release(&self, object: SyncObject) {
         self.emit(ProgramEvent::Release(object));
+    }
+
+    /// Reports that the thread knows `counter` to have reached `threshold`.
+    pub(crate) fn see_count(&self, counter: &Counter, threshold: u64) {
+        self.emit(ProgramEvent::Observed(Observation::of_count(
+            SyncObject::of_counter(counter),
+            threshold,
+            counter.peek(),
+        )));
+    }
+
+    /// Reports that the thread has read a word of this PE, and has learnt that it meets `condition`, or else its value.
+    pub(crate) fn see_word<T>(&self, word: *const T, condition: Option<Condition>) {
+        if let Some(at) = LOCAL_SEGMENTS.locate(word.cast(), size_of::<T>()) {
+            self.emit(ProgramEvent::Observed(Observation::Word { at, width: size_of::<T>(), condition }));
+        }
     }
 
     /// Reports an acquire when the guard is dropped, which is after the routine has waited.
@@ -60,6 +78,25 @@ pub(crate) fn enter_with(routine: Routine, report: impl FnOnce(&mut Reporter)) -
 #[inline(always)]
 pub fn observe(routine: Routine, report: impl FnOnce(&mut Reporter)) -> CallGuard {
     CallGuard(is_on().then(move || begin(routine, false, report)))
+}
+
+/// Reports an event that needs no guard, if any consumer is on.
+#[inline(always)]
+pub(crate) fn announce(routine: Routine, event: impl FnOnce() -> ProgramEvent<'static>) {
+    drop(observe(routine, move |call| call.emit(event())));
+}
+
+/// [`Reporter::see_word`], for a read that is no call.
+#[inline(always)]
+pub(crate) fn saw_word<T>(routine: Routine, word: *const T) {
+    if detects_races() {
+        drop(observe(routine, move |call| call.see_word(word, None)));
+    }
+}
+
+/// Whether the thread is in a call by the program. This is known only while a consumer is on.
+pub(crate) fn is_in_call() -> bool {
+    IS_INSIDE.get()
 }
 
 /// Begins a wait for any of these counters.
@@ -103,7 +140,7 @@ fn begin(routine: Routine, is_call: bool, report: impl FnOnce(&mut Reporter)) ->
 fn new_reporter(routine: Routine, is_call: bool) -> Box<Reporter> {
     let scope = if IS_INSIDE.get() { None } else { HiddenScope::enter() };
     let outermost = (is_call && !IS_INSIDE.replace(true))
-        .then(|| (Instant::now(), is_checking().then(|| ThreadPermit::take(routine))));
+        .then(|| (is_profiling().then(Instant::now), is_checking().then(|| ThreadPermit::take(routine))));
     Box::new(Reporter { routine, outermost, acquired: Vec::new(), scope })
 }
 
@@ -113,7 +150,7 @@ fn end(mut reporter: Box<Reporter>) {
     reporter.acquired.iter().for_each(|&object| reporter.emit(ProgramEvent::Acquire(object)));
     if let Some((start, _)) = reporter.outermost {
         IS_INSIDE.set(false);
-        reporter.emit(ProgramEvent::Returned(start.elapsed()));
+        reporter.emit(ProgramEvent::Returned(start.map_or(Duration::ZERO, |start| start.elapsed())));
     }
     // Sanitizers did not see the box being allocated, so they must not see it being freed.
     let _scope = reporter.scope.take();
@@ -121,6 +158,11 @@ fn end(mut reporter: Box<Reporter>) {
 }
 
 impl CallGuard {
+    #[inline(always)]
+    pub(crate) fn reporter(&self) -> Option<&Reporter> {
+        self.0.as_deref()
+    }
+
     /// Runs `report` if any consumer is on, for events that are known only part of the way through a routine.
     #[inline(always)]
     pub(crate) fn report(&mut self, report: impl FnOnce(&mut Reporter)) {

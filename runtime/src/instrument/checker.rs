@@ -6,7 +6,7 @@ use super::event::{ArgumentRole, MemoryAccess, ProgramEvent, RmaOperation, Timin
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::job;
-use crate::memory::{GRANULE, LOCAL_SEGMENTS, Segment, SymmetricAddress};
+use crate::memory::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
 static ELEMENT_ALIGNMENT: OnceLock<fn(Routine) -> usize> = OnceLock::new();
 
@@ -80,14 +80,17 @@ fn require_aligned(routine: Routine, role: &str, address: *const u8) {
 fn require_live(routine: Routine, role: &str, address: *const u8, bytes: usize) {
     let Some(SymmetricAddress { segment, offset }) = LOCAL_SEGMENTS.locate(address, 1) else { return };
     let memory = &job::current(routine).memory;
-    let (heap, block) = match (segment, memory.device_heap()) {
-        (Segment::Heap, _) => ("heap", memory.allocator().block_before(offset)),
-        (Segment::Device, Some(heap)) => ("device heap", heap.allocator().block_before(offset)),
+    let (heap, allocator) = match (segment, memory.device_heap()) {
+        (Segment::Heap, _) => ("heap", memory.allocator()),
+        (Segment::Device, Some(heap)) => ("device heap", heap.allocator()),
         _ => return,
     };
-    // Padding up to the next cache line counts as part of the block, so that a small overrun is reported as one.
-    let Some((start, size)) = block.filter(|(start, size)| offset < start + size.next_multiple_of(GRANULE))
-    else {
+    // The gap counts as part of the block, so that a small overrun is reported as one.
+    let block = allocator
+        .block_before(offset)
+        .filter(|&(start, size)| Some(offset - start) < allocator.footprint(size));
+    drop(allocator);
+    let Some((start, size)) = block else {
         fatal(
             routine,
             format_args!(

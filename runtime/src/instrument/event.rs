@@ -5,7 +5,10 @@
 
 use std::time::Duration;
 
-use crate::memory::{Buffer, LOCAL_SEGMENTS, Spacing, SymmetricAddress};
+use serde::{Deserialize, Serialize};
+
+use crate::base::comparison::{Comparison, Condition};
+use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Spacing, SymmetricAddress};
 use crate::peer::counter::Counter;
 
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +21,10 @@ pub enum ProgramEvent<'a> {
     Release(SyncObject),
     /// The thread has seen the object, and is ordered after the releases whose effect it saw.
     Acquire(SyncObject),
+    /// A Rust program is about to store to one of this PE's atomic words. Only the race detector asks for this.
+    Stored(SymmetricAddress),
+    /// What a wait, a test or a read has told the thread. An `Acquire` of the same object may follow.
+    Observed(Observation),
     /// The operation that was just reported as [`Timing::Armed`] waits for `counter` to reach `threshold`.
     Armed {
         trigger: ObjectId,
@@ -29,6 +36,17 @@ pub enum ProgramEvent<'a> {
         collective: CollectiveId,
         counter: SyncObject,
     },
+    /// That collective is about to raise its counter. With `is_watched`, something besides the program will see that.
+    Finished {
+        collective: CollectiveId,
+        is_watched: bool,
+    },
+    /// The thread has waited for all non-blocking collectives of a team.
+    Drained {
+        team: (usize, usize),
+    },
+    /// The program has begun to use streams or kernels, whose synchronisation no event shows.
+    Unobservable,
     /// A block of the symmetric heap exists from now on. A resize frees the old block and allocates the new one.
     Allocated {
         at: SymmetricAddress,
@@ -50,8 +68,39 @@ pub enum ProgramEvent<'a> {
     Returned(Duration),
 }
 
-/// Identifies a context, counter or triggered operation within this process, for as long as it lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Observation {
+    /// A word of this PE has met a condition. Without one, the thread may know its whole value.
+    Word { at: SymmetricAddress, width: usize, condition: Option<Condition> },
+    /// The counter has reached this count.
+    Count { counter: CounterId, count: u64 },
+    /// The thread may have read any of this PE's memory.
+    Everything,
+}
+
+impl Observation {
+    /// `counter` came from [`SyncObject::of_counter`], and has reached `threshold` by reading as `seen`.
+    pub(crate) fn of_count(counter: SyncObject, threshold: u64, seen: u64) -> Self {
+        match counter {
+            SyncObject::Counter(counter) => Self::Count { counter, count: threshold },
+            SyncObject::Words { at, bytes: width, .. } => {
+                Self::Word { at, width, condition: Some(Condition::new(Comparison::Ge, threshold, seen)) }
+            }
+            _ => unreachable!("{counter:?} is no counter"),
+        }
+    }
+}
+
+/// Identifies a counter within this process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CounterId {
+    /// A later counter may have the same address, but has another serial number.
+    pub(crate) address: usize,
+    pub(crate) serial: u64,
+}
+
+/// Identifies a context or a triggered operation within this process, for as long as it lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectId(usize);
 
 impl ObjectId {
@@ -61,10 +110,11 @@ impl ObjectId {
 }
 
 /// Identifies one collective call, with the same value on every member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CollectiveId {
     /// The world PE of the team's first member and the team's workspace. No two live teams share both.
     pub team: (usize, usize),
+    pub members: usize,
     /// The call's position among the team's blocking collectives, or among its non-blocking ones.
     pub number: u64,
     pub is_blocking: bool,
@@ -85,7 +135,11 @@ pub enum SyncObject {
         at: SymmetricAddress,
         bytes: usize,
     },
-    Counter(ObjectId),
+    Counter(CounterId),
+    /// The mailboxes of a world PE. Their handlers acquire and release it, and each `Mailed` event releases it.
+    Mailboxes {
+        pe: usize,
+    },
     /// Only released. For each target, the context's earlier operations are ordered before its later ones.
     Fence {
         context: ObjectId,
@@ -100,7 +154,9 @@ impl SyncObject {
     /// A counter that reads a signal word is that word.
     pub fn of_counter(counter: &Counter) -> Self {
         let word = counter.signal_word().and_then(|word| Self::of_own_words(word.cast(), size_of::<u64>()));
-        word.unwrap_or(Self::Counter(ObjectId(counter.identity())))
+        word.unwrap_or_else(|| {
+            Self::Counter(CounterId { address: counter.identity(), serial: counter.serial() })
+        })
     }
 
     /// `None` unless the words are in this PE's heap or writable globals.
@@ -231,8 +287,12 @@ pub struct RmaOperation {
     pub takes_net: bool,
     /// The counter that its completion releases. For a triggered operation, this is reported only when it is armed.
     pub counter: Option<SyncObject>,
+    /// Whether its atomicity domain is the shared team's, and not the world's. This too is reported only when it is armed.
+    pub is_in_shared_domain: bool,
     /// Whether a counter is bound to any kind of operation on the context.
     pub context_has_counter: bool,
+    /// What it does to its word, if it is an atomic, has a signal, or puts one value.
+    pub(crate) update: Option<Atomic<u64>>,
     pub(crate) accesses: [Option<MemoryAccess>; 3],
 }
 

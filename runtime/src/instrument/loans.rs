@@ -1,80 +1,202 @@
-//! Checking mode's rule that the source of a non-blocking put stays unchanged until the context's next quiet.
+//! Checking mode's rule that the source of a non-blocking put or collective stays unchanged until that is complete.
 //!
-//! The source is hashed when the put is issued and again when the quiet begins. After the quiet it would be too late,
-//! because a completed put may lead another PE to overwrite the source.
+//! A put's source is hashed when it is issued, and again when the quiet begins. After the quiet it would be too late,
+//! because a completed put may lead another PE to overwrite the source. A collective's source is hashed again when it
+//! ends, and once more when the program could first learn of that.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
+use std::ops::Range;
+use std::sync::LazyLock;
 
-use backtrace::Backtrace;
 use parking_lot::Mutex;
+use rustix::mm::{MsyncFlags, msync};
 
-use super::event::{ArgumentRole, Location, ObjectId, ProgramEvent, SyncObject, Timing, Until};
+use super::event::{
+    AccessKind, ArgumentRole, CollectiveId, Location, MemoryAccess, ObjectId, Observation, ProgramEvent,
+    SyncObject, Timing, Until,
+};
 use crate::base::error::Routine;
-use crate::fatal::{fatal, source_line};
+use crate::base::symbols;
+use crate::fatal::fatal;
+use crate::memory::{self, Buffer};
 
-/// These bound the memory and the time that a long stream of puts costs.
+/// These bound the memory and the time that a long stream of calls costs.
 const MOST_LOANS: usize = 1 << 20;
+const MOST_COLLECTIVES: usize = 64;
 const MOST_BACKTRACES: usize = 64;
 
-/// For each context, the sources of its non-blocking puts since its last quiet.
-static LOANS: Mutex<BTreeMap<ObjectId, Vec<LentSource>>> = Mutex::new(BTreeMap::new());
+static LOANS: LazyLock<Mutex<Loans>> = LazyLock::new(Mutex::default);
 
-struct LentSource {
+thread_local! {
+    /// The `dest` and the `source` of the non-blocking collective that the thread is starting.
+    static BUFFERS: Cell<[Option<MemoryAccess>; 2]> = const { Cell::new([None; 2]) };
+}
+
+#[derive(Default)]
+struct Loans {
+    /// For each context, its non-blocking puts since its last quiet.
+    puts: BTreeMap<ObjectId, Vec<Loan>>,
+    running: Vec<Running>,
+    /// The running collectives that are not in that list.
+    untracked: usize,
+    /// Collectives whose end the program cannot know of yet.
+    finished: Vec<Loan>,
+    /// A stream may learn of a collective's end, and no event would show that.
+    has_streams: bool,
+}
+
+struct Running {
+    id: CollectiveId,
+    dest: Range<usize>,
+    loan: Option<Loan>,
+}
+
+struct Loan {
     routine: Routine,
     source: usize,
     bytes: usize,
     digest: u64,
-    caller: Option<Backtrace>,
+    caller: Vec<usize>,
 }
 
 pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
-    match event {
+    match *event {
         // A triggered put's source may change until the put fires. A bound counter may tell the program that a put is
         // complete long before any quiet.
         ProgramEvent::Rma(operation)
             if operation.timing == Timing::Immediate && !operation.context_has_counter =>
         {
             if let Some(source) =
-                operation.access(ArgumentRole::Source).filter(|source| source.until == Until::Quiet)
-                && let Location::Local(address) = source.location
+                operation.access(ArgumentRole::Source).filter(|source| is_lent(source, Until::Quiet))
             {
-                lend(routine, operation.context, address.expose_provenance(), source.span());
+                let earlier = LOANS.lock().puts.get(&operation.context).map_or(0, Vec::len);
+                let loan = Loan::new(routine, source, earlier);
+                LOANS.lock().puts.entry(operation.context).or_default().extend(loan);
             }
         }
-        ProgramEvent::Release(SyncObject::Quiet { context }) => verify(routine, context),
+        ProgramEvent::Release(SyncObject::Quiet { context }) => {
+            let loans = LOANS.lock().puts.remove(&context).unwrap_or_default();
+            loans.iter().for_each(|loan| loan.verify(routine, "put", "a quiet"));
+        }
+        ProgramEvent::Access(access) if access.until == Until::Counter => {
+            let mut buffers = BUFFERS.get();
+            buffers[usize::from(access.role == ArgumentRole::Source)] = Some(access);
+            BUFFERS.set(buffers);
+        }
+        ProgramEvent::Started { collective, .. } => {
+            LOANS.lock().start_collective(routine, collective, BUFFERS.take())
+        }
+        ProgramEvent::Finished { collective, is_watched } => {
+            LOANS.lock().finish_collective(routine, collective, is_watched)
+        }
+        ProgramEvent::Observed(Observation::Count { .. })
+        | ProgramEvent::Drained { .. }
+        | ProgramEvent::Armed { .. } => {
+            LOANS.lock().finished.drain(..).for_each(|loan| loan.verify_collective(routine));
+        }
+        ProgramEvent::Unobservable => {
+            let mut loans = LOANS.lock();
+            (loans.has_streams, loans.finished) = (true, Vec::new());
+        }
         _ => {}
     }
 }
 
 /// Called between jobs, since a later context may get an earlier one's identity.
 pub(super) fn forget_all() {
-    LOANS.lock().clear();
+    *LOANS.lock() = Loans::default();
 }
 
-fn lend(routine: Routine, context: ObjectId, source: usize, bytes: usize) {
-    let earlier = LOANS.lock().get(&context).map_or(0, Vec::len);
-    if earlier < MOST_LOANS {
-        let caller = (earlier < MOST_BACKTRACES).then(Backtrace::new_unresolved);
-        // SAFETY: the put that is being issued reads the same bytes.
-        let digest = unsafe { digest(source, bytes) };
-        LOANS.lock().entry(context).or_default().push(LentSource { routine, source, bytes, digest, caller });
+fn is_lent(source: &MemoryAccess, until: Until) -> bool {
+    source.until == until && source.kind == AccessKind::Read && matches!(source.location, Location::Local(_))
+}
+
+fn range(access: &MemoryAccess) -> Range<usize> {
+    access.address().addr()..access.address().addr() + access.span()
+}
+
+impl Loans {
+    /// A team's collectives run in turn, so one may read what an earlier one writes, or write what that reads.
+    fn start_collective(
+        &mut self,
+        routine: Routine,
+        id: CollectiveId,
+        [dest, source]: [Option<MemoryAccess>; 2],
+    ) {
+        let is_tracked = self.untracked == 0 && self.running.len() < MOST_COLLECTIVES;
+        let dest = if is_tracked { dest.as_ref().map_or(0..0, range) } else { 0..usize::MAX };
+        let overlap = |first: &Range<usize>, second: &Range<usize>| {
+            first.start < second.end && second.start < first.end
+        };
+        let is_overwritten = |loan: &Loan| overlap(&dest, &(loan.source..loan.source + loan.bytes));
+        self.running.iter_mut().for_each(|other| drop(other.loan.take_if(|loan| is_overwritten(loan))));
+        self.finished.retain(|loan| !is_overwritten(loan));
+        if !is_tracked {
+            self.untracked += 1;
+            return;
+        }
+        let dests = || self.running.iter().map(|other| &other.dest).chain([&dest]);
+        let source = source.filter(|source| {
+            is_lent(source, Until::Counter) && !dests().any(|dest| overlap(dest, &range(source)))
+        });
+        let loan = source.and_then(|source| Loan::new(routine, &source, self.finished.len()));
+        self.running.push(Running { id, dest, loan });
+    }
+
+    fn finish_collective(&mut self, routine: Routine, id: CollectiveId, is_watched: bool) {
+        let finished = self.running.extract_if(.., |running| running.id == id).next();
+        self.untracked -= usize::from(finished.is_none() && self.untracked > 0);
+        let loan =
+            finished.and_then(|finished| finished.loan).inspect(|loan| loan.verify_collective(routine));
+        if is_watched || self.has_streams || self.finished.len() == MOST_COLLECTIVES {
+            self.finished.clear();
+        } else {
+            self.finished.extend(loan);
+        }
     }
 }
 
-fn verify(quiet: Routine, context: &ObjectId) {
-    let loans = LOANS.lock().remove(context).unwrap_or_default();
-    // SAFETY: a non-blocking put borrows its source until this quiet returns.
-    let has_changed = |loan: &&LentSource| unsafe { digest(loan.source, loan.bytes) } != loan.digest;
-    if let Some(loan) = loans.iter().find(has_changed) {
-        let place =
-            loan.caller.as_ref().and_then(source_line).map_or_else(String::new, |line| format!(" at {line}"));
+impl Loan {
+    /// `earlier` is the number of loans of its kind.
+    fn new(routine: Routine, source: &MemoryAccess, earlier: usize) -> Option<Self> {
+        let (source, bytes) = (source.address().expose_provenance(), source.span());
+        (earlier < MOST_LOANS).then(|| Self {
+            routine,
+            source,
+            bytes,
+            // SAFETY: the call that is being made reads the same bytes.
+            digest: unsafe { digest(source, bytes) },
+            caller: if earlier < MOST_BACKTRACES { symbols::return_addresses() } else { Vec::new() },
+        })
+    }
+
+    fn is_mapped(&self) -> bool {
+        let skip = self.source % rustix::param::page_size();
+        let page = std::ptr::with_exposed_provenance_mut::<u8>(self.source - skip);
+        // SAFETY: an asynchronous msync does nothing but fail for a range that is not all mapped.
+        Buffer::at(page.wrapping_add(skip)).is_some_and(Buffer::is_on_device)
+            || unsafe { msync(page.cast(), skip + self.bytes, MsyncFlags::ASYNC) }
+                != Err(rustix::io::Errno::NOMEM)
+    }
+
+    fn verify_collective(&self, routine: Routine) {
+        self.verify(routine, "collective", "its counter has risen");
+    }
+
+    fn verify(&self, routine: Routine, kind: &str, end: &str) {
+        let deed = match self.is_mapped() {
+            false => "freed",
+            // SAFETY: the bytes are mapped.
+            true if unsafe { digest(self.source, self.bytes) } != self.digest => "changed",
+            true => return,
+        };
+        let place = symbols::source_line(&self.caller).map_or_else(String::new, |line| format!(" at {line}"));
+        let source = format_args!("the source of {}{place} ({} bytes)", self.routine, self.bytes);
         fatal(
-            quiet,
-            format_args!(
-                "the source of {}{place} ({} bytes) was changed before the put was complete; leave it alone until a quiet",
-                loan.routine, loan.bytes
-            ),
+            routine,
+            format_args!("{source} was {deed} before the {kind} was complete; leave it alone until {end}"),
         );
     }
 }
@@ -86,7 +208,7 @@ unsafe fn digest(source: usize, bytes: usize) -> u64 {
     for start in (0..bytes).step_by(buffer.len()) {
         let length = buffer.len().min(bytes - start);
         // SAFETY: part of the bytes; the copy tolerates the very race that is being looked for.
-        unsafe { crate::memory::copy_anywhere(buffer.as_mut_ptr(), (source + start) as *const u8, length) };
+        unsafe { memory::copy_anywhere(buffer.as_mut_ptr(), (source + start) as *const u8, length) };
         hasher.write(&buffer[..length]);
     }
     hasher.finish()

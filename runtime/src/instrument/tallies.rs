@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 
 use super::event::{MemoryAccess, ProgramEvent, Timing};
+use super::timeline;
 use crate::base::error::Routine;
 
 /// Class 0 counts empty operations, and class `k` those of `2^(k-1)` to `2^k - 1` bytes.
@@ -44,7 +45,8 @@ fn add(pair: &mut [u64; 2], amount: u64) {
 pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
     match event {
         ProgramEvent::Returned(time) => {
-            add(TALLIES.lock().routines.entry(routine).or_default(), time.as_nanos() as u64)
+            add(TALLIES.lock().routines.entry(routine).or_default(), time.as_nanos() as u64);
+            timeline::record(routine, *time);
         }
         ProgramEvent::Waited(time) => TALLIES.lock().wait_ns += time.as_nanos() as u64,
         // A triggered operation counts when it fires, since it may be cancelled.

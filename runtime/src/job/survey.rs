@@ -14,10 +14,11 @@ use crate::memory::{Cgroup, Constraint, Executable, Geometry, Memory, Supplies};
 type IsOn = fn(&JobConfig) -> bool;
 
 /// Settings that change how PEs talk to each other, as bits of [`PeReport::switches`].
-const SWITCHES: [(&str, IsOn); 5] = [
+const SWITCHES: [(&str, IsOn); 6] = [
     ("TALLY_LOCAL", |config| config.settings.local_ofi),
     ("TALLY_ATOMICS", |config| config.settings.nic_atomics),
     ("TALLY_CHECK", |config| config.settings.check),
+    ("TALLY_RACES", |config| config.settings.detects_races()),
     ("TALLY_PROFILE", |config| config.settings.profile.is_some()),
     ("the choice to remap global variables", |config| config.remaps_globals),
 ];
@@ -29,7 +30,8 @@ struct PeReport {
     program: u64,
     /// `SHMEM_SYMMETRIC_SIZE`, or `u64::MAX` if that is unset.
     cap: u64,
-    switches: u64,
+    switches: u32,
+    has_gaps: u32,
     /// `TALLY_CONNECTIONS`, or `u64::MAX` if that is unset.
     connections: u64,
     control: u64,
@@ -58,8 +60,9 @@ impl PeReport {
             switches: SWITCHES
                 .iter()
                 .enumerate()
-                .map(|(bit, (_, is_on))| u64::from(is_on(config)) << bit)
+                .map(|(bit, (_, is_on))| u32::from(is_on(config)) << bit)
                 .sum(),
+            has_gaps: geometry.has_gaps.into(),
             connections: config.settings.connections.map_or(u64::MAX, |most| most as u64),
             control: geometry.control as u64,
             heap: geometry.heap as u64,
@@ -136,6 +139,7 @@ impl JobSurvey {
                     .min_by_key(|report| report.heap)
                     .map(|report| report.shrunk_by)
                     .filter(Constraint::is_set),
+                has_gaps: reports().any(|report| report.has_gaps != 0),
                 ..proposal
             },
             supplies: Supplies { machine_pes, cgroups: cgroups.into_iter().map(with_sharers).collect() },

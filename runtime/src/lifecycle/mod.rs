@@ -18,7 +18,7 @@ use crate::diagnostics::profile;
 pub use crate::instrument::thread_level::ThreadLevel;
 use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
-use crate::{bootstrap, context, device, team};
+use crate::{bootstrap, context, device, races, team};
 use runtime::Runtime;
 
 /// The number of inits that have no finalize yet. Init and finalize hold its lock throughout.
@@ -81,6 +81,7 @@ pub fn finalize(routine: Routine) {
         device::drain(routine);
         context::quiet_all(routine);
         profile::submit(routine, job);
+        races::end_log();
     }
     team::barrier_all(routine);
     *depth -= 1;
@@ -107,7 +108,9 @@ pub fn thread_level() -> ThreadLevel {
 /// Ends every PE with `status`. Not collective.
 pub fn global_exit(status: i32) -> ! {
     match job::try_current().filter(|_| OWNER.swap(ENDED, Relaxed) == std::process::id()) {
-        Some(job) => job.termination.end_job(status),
+        Some(job) => {
+            job.termination.end_job(if races::settle() && status == 0 { races::STATUS } else { status })
+        }
         None => bootstrap::abort(status),
     }
 }
@@ -144,5 +147,11 @@ fn end_exit(status: i32) {
     if let Some(runtime) = own_job().and_then(|_| take_runtime()) {
         OWNER.store(ENDED, Relaxed);
         runtime.leave_at_exit(status);
+    }
+    if status == 0 && races::has_raced() {
+        // An exit from within an exit runs the remaining handlers, but skips the destructor that does this.
+        bootstrap::disconnect();
+        // SAFETY: glibc allows an exit handler to call this, and uses the new status.
+        unsafe { libc::exit(races::STATUS) };
     }
 }

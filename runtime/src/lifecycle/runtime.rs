@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use super::failure::{self, FailureDetector};
+use super::failure::{self, CrashHandlers, FailureDetector};
 use super::panics;
 use crate::base::error::{Result, Routine};
 use crate::base::log::warn;
 use crate::base::os::{environment, program_threads};
-use crate::diagnostics::hang_reporter::HangReporter;
-use crate::diagnostics::profile::{self, ProfileFiles};
+use crate::diagnostics::profile;
+use crate::diagnostics::reporter::Reporter;
 use crate::fatal::fatal;
 use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
 use crate::progress::{background, oversubscription, thread, wait};
+use crate::races::{self, RaceDetector};
 use crate::{context, device, mailbox, team};
 
 /// How long the peers may take to close their connections, after a finalize and after an exit without one.
@@ -21,10 +22,11 @@ const CLOSING_AT_EXIT: Duration = Duration::from_secs(3);
 
 /// The services borrow the job, so `installed` is the last field and is dropped last.
 pub(super) struct Runtime {
-    hang_reporter: HangReporter,
+    crash_handlers: Option<CrashHandlers>,
+    reporter: Reporter,
     /// A job of one PE has no other to watch.
     failure_detector: Option<FailureDetector>,
-    profile_files: Option<ProfileFiles>,
+    race_detector: Option<RaceDetector>,
     installed: InstalledJob,
 }
 
@@ -41,27 +43,28 @@ impl Runtime {
             greet(config);
         }
         // Only PE 0 can fail here. If it returned the error, the other PEs would wait for it.
-        let profile_files = profile::start(job).unwrap_or_else(|cause| fatal(routine, cause));
+        profile::start(job).unwrap_or_else(|cause| fatal(routine, cause));
         if !job.paths.asynchronous().is_empty() {
             thread::start(job)?;
         }
         team::start(routine)?;
-        let hang_reporter = HangReporter::start(job, config.installs_signal_handlers)?;
-        let failure_detector = (job.n_pes > 1)
-            .then(|| FailureDetector::start(job, config.installs_signal_handlers))
-            .transpose()?;
+        let reporter = Reporter::start(job, config.installs_signal_handlers)?;
+        let crash_handlers = config.installs_signal_handlers.then(|| CrashHandlers::install(job.pe));
+        let failure_detector = (job.n_pes > 1).then(|| FailureDetector::start(job)).transpose()?;
+        let race_detector = job.settings.detects_races().then(|| RaceDetector::start(job)).transpose()?;
         program_threads::exclude_all_but(&threads_before);
         instrument::configure(Some(&job.settings));
-        Ok(Self { hang_reporter, failure_detector, profile_files, installed })
+        Ok(Self { reporter, failure_detector, crash_handlers, race_detector, installed })
     }
 
     /// Frees everything. Collective; call it after the last barrier of finalize.
     pub fn finalize(self, routine: Routine) {
-        let Self { hang_reporter, failure_detector, profile_files, mut installed } = self;
+        let Self { reporter, failure_detector, crash_handlers, race_detector, mut installed } = self;
         let job = installed.job;
+        race_detector.into_iter().for_each(RaceDetector::stop);
         mailbox::stop(routine);
         panics::stop();
-        drop(hang_reporter);
+        drop((crash_handlers, reporter));
         background::clear();
         let peers = job.paths.asynchronous();
         if !peers.is_empty() {
@@ -74,9 +77,7 @@ impl Runtime {
         thread::stop(job);
         job.paths.finish_relaying();
         peers.iter().for_each(|peer| peer.linger());
-        if let Some(files) = profile_files {
-            files.write(job);
-        }
+        profile::write(job, false);
         installed.routine = routine;
         drop(installed);
     }
@@ -85,15 +86,17 @@ impl Runtime {
     ///
     /// The job's memory is leaked, because other threads of the program may still be using it.
     pub fn leave_at_exit(self, status: i32) {
-        let Self { hang_reporter, failure_detector, profile_files, installed } = self;
+        let Self { reporter, failure_detector, crash_handlers, race_detector, installed } = self;
         let job = installed.job;
         std::mem::forget(installed);
         panics::stop();
         job.paths.asynchronous().iter().for_each(|peer| peer.expect_closing(CLOSING_AT_EXIT));
         profile::submit("exit", job);
+        races::end_log();
         failure::depart(job, status);
+        race_detector.into_iter().for_each(RaceDetector::stop);
         drop(failure_detector);
-        drop(hang_reporter);
+        drop((crash_handlers, reporter));
         background::clear();
         thread::stop(job);
         job.paths.finish_relaying();
@@ -102,9 +105,7 @@ impl Runtime {
             // SAFETY: the job is leaked below.
             unsafe { peer.close_at_exit() };
         }
-        if let Some(files) = profile_files {
-            files.write(job);
-        }
+        profile::write(job, false);
         // SAFETY: the job is never dropped.
         std::mem::forget(unsafe { job::uninstall() });
     }

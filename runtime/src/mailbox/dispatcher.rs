@@ -18,6 +18,7 @@ use super::station::CIRCLE;
 use crate::base::error::Routine;
 use crate::base::log::warn;
 use crate::fatal::{fatal, without_unwinding};
+use crate::instrument::{ProgramEvent, SyncObject};
 use crate::memory::Allocator;
 use crate::progress::mailbox_hook::{self, Hook};
 use crate::progress::{background, wait};
@@ -59,6 +60,11 @@ pub(super) struct Dispatcher {
 
 pub(super) fn lock() -> ReentrantMutexGuard<'static, Dispatcher> {
     DISPATCHER.lock()
+}
+
+/// What orders this PE's handlers after each other, and after the sending of their items.
+pub(super) fn own_mailboxes() -> SyncObject {
+    SyncObject::Mailboxes { pe: job::current(ROUTINE).pe }
 }
 
 /// Takes one step for a mailbox call, and returns whether anything happened. With `is_idle`, the caller has nothing to
@@ -182,7 +188,9 @@ impl Dispatcher {
         };
         // SAFETY: handlers are never nested, so nothing else uses the place.
         let run = || unsafe { batches(&arrival, member, &mailbox.sizes, place, handle) };
+        instrument::announce(ROUTINE, || ProgramEvent::Acquire(own_mailboxes()));
         mailbox_hook::as_handler(|| without_unwinding("a mailbox's handler", run));
+        instrument::announce(ROUTINE, || ProgramEvent::Release(own_mailboxes()));
         self.running.set(None);
 
         let mut state = mailbox.state(ROUTINE);
@@ -191,7 +199,7 @@ impl Dispatcher {
         state.handled += items;
         if let Some(counter) = state.counter.clone() {
             drop(state);
-            let object = instrument::SyncObject::of_counter(&counter);
+            let object = SyncObject::of_counter(&counter);
             let _observed = instrument::observe(ROUTINE, move |call| call.release(object));
             counter.add(items);
             background::issue_due();

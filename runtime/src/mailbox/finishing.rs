@@ -11,6 +11,7 @@ use super::dispatcher;
 use crate::base::error::Routine;
 use crate::collective::{ActiveCollective, CallSummary, ReduceOp, Reduction, Team};
 use crate::fatal::fatal;
+use crate::instrument::ProgramEvent;
 use crate::progress::{mailbox_hook, wait};
 use crate::{context, instrument};
 
@@ -53,6 +54,8 @@ pub fn finish(routine: Routine, mailboxes: &[&Mailbox]) {
         dispatcher.freezes.update(|count| count + 1);
         let unhandled = send_all(routine, mailboxes);
         drop(dispatcher);
+        // Another thread may have run handlers, and the wave must pass on what those did.
+        instrument::announce(routine, || ProgramEvent::Acquire(dispatcher::own_mailboxes()));
         context::default_context().quiet(routine);
         let unhandled = dispatcher::handling_in_waits(|| wave(routine, team, !signature, unhandled));
         dispatcher::lock().freezes.update(|count| count - 1);

@@ -6,8 +6,15 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Blocks start on their own cache line, so that two never share one. That suits every C type, too.
 pub const GRANULE: usize = 64;
 
+/// The gap behind a block is as large as the block, up to this.
+const LARGEST_GAP: usize = 4096;
+
 pub struct Allocator {
+    /// The most that blocks may take, without their gaps.
+    capacity: usize,
+    /// No block or gap ends beyond this.
     limit: usize,
+    has_gaps: bool,
     max_alignment: usize,
     /// Everything from here to `limit` is free, and no hole ends here.
     top: usize,
@@ -41,7 +48,9 @@ impl Allocator {
     pub(crate) fn new(limit: usize, max_alignment: usize) -> Self {
         let (blocks, holes, indexes) = Default::default();
         Self {
+            capacity: limit.next_multiple_of(GRANULE),
             limit: limit.next_multiple_of(GRANULE),
+            has_gaps: false,
             max_alignment,
             top: 0,
             used: 0,
@@ -51,16 +60,34 @@ impl Allocator {
         }
     }
 
+    /// Leaves a gap behind each block, so that an overrun hits no other. With a `limit` of twice the capacity, that costs
+    /// no room.
+    pub(crate) fn with_gaps(self, limit: usize) -> Self {
+        Self { limit: limit.next_multiple_of(GRANULE), has_gaps: true, ..self }
+    }
+
+    pub(crate) fn has_gaps(&self) -> bool {
+        self.has_gaps
+    }
+
+    /// The bytes that a block takes, with its padding and its gap.
+    pub(crate) fn footprint(&self, bytes: usize) -> Option<usize> {
+        let size = granules(bytes)?;
+        size.checked_add(if self.has_gaps { size.min(LARGEST_GAP) } else { 0 })
+    }
+
     /// The offset of a new block; `alignment` is a power of two.
     pub fn allocate(&mut self, bytes: usize, alignment: usize) -> Option<usize> {
-        if alignment > self.max_alignment {
+        let used = self.used.checked_add(granules(bytes)?)?;
+        if alignment > self.max_alignment || used > self.capacity {
             return None;
         }
-        let (size, alignment) = (granules(bytes)?, alignment.max(GRANULE));
+        let (size, alignment) = (self.footprint(bytes)?, alignment.max(GRANULE));
         let from = self.best_hole(size, alignment).unwrap_or(self.top);
         let start = from.next_multiple_of(alignment);
         self.claim(from, start, start.checked_add(size)?).then(|| {
             self.blocks.insert(start, bytes);
+            self.used = used;
             start
         })
     }
@@ -80,7 +107,8 @@ impl Allocator {
     /// Frees the block that starts at `offset`, and gives its size.
     pub fn free(&mut self, offset: usize) -> Option<usize> {
         let bytes = self.blocks.remove(&offset)?;
-        self.give_back(offset, offset + granules(bytes)?);
+        self.used -= granules(bytes)?;
+        self.give_back(offset, offset + self.footprint(bytes)?);
         Some(bytes)
     }
 
@@ -94,17 +122,27 @@ impl Allocator {
         self.blocks.range(..=offset).next_back().map(|(&start, &bytes)| (start, bytes))
     }
 
+    /// The start and size of each block.
+    pub(crate) fn blocks(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.blocks.iter().map(|(&start, &bytes)| (start, bytes))
+    }
+
     pub fn resize_in_place(&mut self, offset: usize, bytes: usize) -> bool {
-        let end_for = |bytes: usize| offset.checked_add(granules(bytes)?);
-        let (Some(old_end), Some(new_end)) = (self.size_of(offset).and_then(end_for), end_for(bytes)) else {
+        let measure = |bytes: usize| Some((offset.checked_add(self.footprint(bytes)?)?, granules(bytes)?));
+        let (Some((old_end, old_size)), Some((new_end, new_size))) =
+            (self.size_of(offset).and_then(measure), measure(bytes))
+        else {
             return false;
         };
-        if new_end < old_end {
+        if new_size > self.available() + old_size {
+            return false;
+        } else if new_end < old_end {
             self.give_back(new_end, old_end);
         } else if new_end > old_end && !self.claim(old_end, old_end, new_end) {
             return false;
         }
         self.blocks.insert(offset, bytes);
+        self.used = self.used - old_size + new_size;
         true
     }
 
@@ -119,7 +157,7 @@ impl Allocator {
 
     /// The bytes left under the heap's limit, whether or not the node could back them.
     pub fn available(&self) -> usize {
-        self.limit - self.used
+        self.capacity - self.used
     }
 
     /// Takes `start..end` out of the hole, or the top, that begins at `from`.
@@ -133,12 +171,10 @@ impl Allocator {
             return false;
         }
         self.add_hole(from, start);
-        self.used += end - start;
         true
     }
 
     fn give_back(&mut self, mut start: usize, mut end: usize) {
-        self.used -= end - start;
         if let Some((&before, &size)) =
             self.holes.range(..start).next_back().filter(|(at, size)| *at + *size == start)
         {
@@ -178,7 +214,8 @@ mod tests {
         const LIMIT: usize = 1 << 20;
         for seed in 0..if cfg!(miri) { 2 } else { 200 } {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut allocator = Allocator::new(LIMIT, 1 << 16);
+            let (plain, gap) = (Allocator::new(LIMIT, 1 << 16), if seed % 2 == 1 { GRANULE } else { 0 });
+            let mut allocator = if gap > 0 { plain.with_gaps(2 * LIMIT) } else { plain };
             let mut live = Vec::new();
             for _ in 0..200 {
                 let (bytes, alignment) = (random.usize(1..50_000), 8 << random.u32(..12));
@@ -200,8 +237,9 @@ mod tests {
                     })),
                 }
                 live.sort();
-                assert!(live.windows(2).all(|pair| pair[0].0 + pair[0].1 <= pair[1].0), "seed {seed}");
-                assert!(live.last().is_none_or(|(offset, bytes)| offset + bytes <= LIMIT));
+                assert!(live.windows(2).all(|pair| pair[0].0 + pair[0].1 + gap <= pair[1].0), "seed {seed}");
+                assert!(live.last().is_none_or(|(offset, bytes)| offset + bytes <= allocator.limit));
+                assert!(allocator.used() <= LIMIT);
             }
             live.iter().for_each(|&(offset, _)| assert!(allocator.free(offset).is_some()));
             assert_eq!((allocator.used(), allocator.allocate(LIMIT, 8)), (0, Some(0)), "seed {seed}");

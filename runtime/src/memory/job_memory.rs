@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use super::allocator::{Allocator, GRANULE};
-use super::control::{self, LIVENESS_OFFSET, PROFILES_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
+use super::annotations;
+use super::control::{self, LIVENESS_OFFSET, RACE_LOG_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
 use super::device::{Device, DeviceHeap, Installed};
 use super::globals::{self, Executable, SharedGlobals};
 use super::host::{Geometry, HostMemory, Supplies};
@@ -23,6 +24,10 @@ pub struct Memory {
     shared_globals: Option<Arc<SharedGlobals>>,
     allocator: SpinMutex<Allocator>,
     limit: usize,
+    /// The heap's addresses, which exceed its limit if it has gaps.
+    span: usize,
+    /// AddressSanitizer or Valgrind is told of the heap's blocks.
+    is_annotated: bool,
     /// Offsets in the control segment.
     mailboxes: std::ops::Range<usize>,
     device_heap: OnceLock<DeviceHeap>,
@@ -40,7 +45,8 @@ impl Memory {
         let control = control::mailboxes_offset(settings, exchange.n_pes())
             + mailboxes
             + program.constants.copy_bytes();
-        Geometry::propose(exchange, control, program.globals().len(), settings.symmetric_size)
+        let has_gaps = settings.check || annotations::has_memory_checker();
+        Geometry::propose(exchange, control, program.globals().len(), settings.symmetric_size, has_gaps)
     }
 
     /// Maps the node's segments and fills in [`LOCAL_SEGMENTS`]. Collective over the node.
@@ -57,11 +63,25 @@ impl Memory {
         LOCAL_SEGMENTS.set(Segment::Control, host.own(Segment::Control), geometry.control);
         LOCAL_SEGMENTS.set(Segment::Globals, program.globals().start as *mut u8, program.globals().len());
         program.constants.publish();
-        let allocator = SpinMutex::new(Allocator::new(limit, geometry.alignment));
+        let (span, is_annotated) =
+            (geometry.heap.min(limit << u8::from(geometry.has_gaps)), annotations::has_memory_checker());
+        let allocator = Allocator::new(limit, geometry.alignment);
+        let allocator = SpinMutex::new(if geometry.has_gaps { allocator.with_gaps(span) } else { allocator });
         let mailboxes = control::mailboxes_offset(settings, exchange.n_pes())
             ..geometry.control - program.constants.copy_bytes();
         let (device_heap, device) = Default::default();
-        Ok(Self { mailboxes, host, program, shared_globals: None, allocator, limit, device_heap, device })
+        Ok(Self {
+            mailboxes,
+            host,
+            program,
+            shared_globals: None,
+            allocator,
+            limit,
+            span,
+            is_annotated,
+            device_heap,
+            device,
+        })
     }
 
     /// This PE's accelerator, whose driver the first successful call loads.
@@ -129,6 +149,27 @@ impl Memory {
         self.limit
     }
 
+    /// No block ends beyond this offset.
+    pub(crate) fn span(&self) -> usize {
+        self.span
+    }
+
+    /// Call this before anything writes to a new block of the heap.
+    #[inline]
+    pub(crate) fn note_allocation(&self, offset: usize, bytes: usize) {
+        if self.is_annotated {
+            let footprint = self.allocator().footprint(bytes).expect("the block has been allocated");
+            annotations::note_allocation(offset..offset + bytes, offset + footprint);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note_free(&self, offset: usize, bytes: usize) {
+        if self.is_annotated {
+            annotations::note_free(offset..offset + bytes);
+        }
+    }
+
     /// Says what limits the heap and how to get more, for a request that would take its use to `needed` bytes.
     pub(crate) fn explain_limit(&self, settings: &Settings, needed: usize) -> String {
         if settings.symmetric_size == Some(self.limit) {
@@ -150,7 +191,7 @@ impl Memory {
     /// Makes the heap usable up to `end`. Call it once [`Self::try_back`] has succeeded on every PE.
     pub fn extend_to(&self, end: usize) {
         let committed = end.next_multiple_of(HostMemory::COMMIT_UNIT);
-        let extent = committed.min(self.limit.next_multiple_of(GRANULE));
+        let extent = committed.min(self.span.next_multiple_of(GRANULE));
         LOCAL_SEGMENTS.set(Segment::Heap, self.heap(), self.extent().max(extent));
     }
 
@@ -180,10 +221,20 @@ impl Memory {
         LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(LIVENESS_OFFSET)
     }
 
+    /// The race detector's log in the control segment, which only a job that detects races has.
+    pub(crate) fn race_log(&self) -> *mut u8 {
+        LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(RACE_LOG_OFFSET)
+    }
+
     /// The symmetric address and the size of the slot for the profile of `pe`.
-    pub(crate) fn profile_slot(&self, pe: usize, n_pes: usize) -> (*mut u8, usize) {
+    pub(crate) fn profile_slot(&self, settings: &Settings, pe: usize, n_pes: usize) -> (*mut u8, usize) {
         let bytes = profile_slot_bytes(n_pes);
-        (LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(PROFILES_OFFSET + pe * bytes), bytes)
+        (
+            LOCAL_SEGMENTS
+                .start(Segment::Control)
+                .wrapping_add(control::profiles_offset(settings) + pe * bytes),
+            bytes,
+        )
     }
 
     /// Whether a range lies within either heap or the globals. An empty one always does.
@@ -198,6 +249,11 @@ impl Memory {
 
 impl Drop for Memory {
     fn drop(&mut self) {
+        if self.is_annotated {
+            self.allocator().blocks().for_each(|(offset, bytes)| self.note_free(offset, bytes));
+            // Whatever is mapped here next must not inherit the marks. The last gap may lie beyond the extent.
+            annotations::set_accessible(0..self.span.min(self.extent() + HostMemory::COMMIT_UNIT), true);
+        }
         Segment::ALL.into_iter().for_each(|segment| LOCAL_SEGMENTS.set(segment, std::ptr::null_mut(), 0));
         if let Some(shared) = self.shared_globals.take() {
             shared.unshare();

@@ -5,6 +5,7 @@
 
 mod address_check;
 mod allocator;
+mod annotations;
 mod atomic;
 mod buffer;
 mod control;
@@ -18,6 +19,7 @@ mod local_segments;
 mod lookup;
 mod mapping;
 mod memmove;
+mod naming;
 pub mod reduction;
 mod segments;
 #[cfg(target_arch = "x86_64")]
@@ -31,7 +33,7 @@ pub(crate) use atomic::apply_at_width;
 pub use atomic::{Atomic, Number, Word};
 pub use buffer::Buffer;
 pub use control::SCRATCH_BYTES;
-pub(crate) use control::{STAGING_BYTES, STAGING_LEASES, STAGING_OFFSET};
+pub(crate) use control::{RACE_LOG_BYTES, STAGING_BYTES, STAGING_LEASES, STAGING_OFFSET};
 pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 pub use domain::MemoryDomain;
@@ -42,6 +44,7 @@ pub use local_segments::{Class, LOCAL_SEGMENTS, LocalSegments};
 pub(crate) use lookup::copy_anywhere;
 pub(crate) use mapping::Sharing;
 pub use mapping::{MappedSegments, Mapping};
+pub(crate) use naming::{name_global, name_in_heap};
 pub use segments::{Segment, Segments, SymmetricAddress};
 pub(crate) use strided::Spacing;
 pub use strided::Strided;

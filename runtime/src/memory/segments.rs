@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 use super::buffer::Buffer;
 use super::domain::MemoryDomain;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {
     Heap,
     Globals,
@@ -27,7 +27,7 @@ impl Segment {
 }
 
 /// The address of a symmetric object as a segment and an offset, which are the same on every PE.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymmetricAddress {
     pub segment: Segment,
     pub offset: usize,

@@ -32,11 +32,12 @@ pub struct Counts {
     signal: Option<NonNull<u64>>,
     /// How to read that word, if the CPU cannot.
     read_signal: Option<unsafe fn(*const u64) -> u64>,
+    serial: OnceLock<u64>,
 }
 
 impl Default for Counts {
     fn default() -> Self {
-        let (successes, errors, listener, is_abandoned) = Default::default();
+        let (successes, errors, listener, is_abandoned, serial) = Default::default();
         Self {
             successes,
             errors,
@@ -45,6 +46,7 @@ impl Default for Counts {
             is_abandoned,
             signal: None,
             read_signal: None,
+            serial,
         }
     }
 }
@@ -201,6 +203,12 @@ impl Counter {
     pub(crate) fn identity(&self) -> usize {
         self.as_raw().addr()
     }
+
+    /// A number that no other counter has, or has ever had.
+    pub(crate) fn serial(&self) -> u64 {
+        static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+        *self.0.serial.get_or_init(|| NEXT.fetch_add(1, Relaxed))
+    }
 }
 
 /// Lives as long as the user can read a counter. Once it is dropped, a failed operation on that counter ends the job.
@@ -307,6 +315,15 @@ impl PeerCounter {
             bound.add_errors(operations);
         }
         self.ledger.failed.fetch_add(operations, Release);
+    }
+
+    /// Ends an operation that was issued only to hold its place, and that another has taken over.
+    pub(crate) fn withdraw(&self) {
+        self.ledger.completed.fetch_add(1, Release);
+    }
+
+    pub(crate) fn counts_on(&self, counter: &Counter) -> bool {
+        self.bound.as_ref().is_some_and(|bound| bound.identity() == counter.identity())
     }
 
     pub(crate) fn is_internal(&self) -> bool {

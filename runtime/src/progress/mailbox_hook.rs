@@ -47,10 +47,16 @@ pub(crate) fn as_handler(work: impl FnOnce()) {
     HANDLING_THREAD.store(0, Relaxed);
 }
 
+/// Whether the calling thread is running a handler.
+#[inline(always)]
+pub(crate) fn is_in_handler() -> bool {
+    HANDLING_THREAD.load(Relaxed) == thread_pointer()
+}
+
 /// Call at the start of a collective.
 #[inline(always)]
 pub(crate) fn forbid_in_handler(routine: Routine) {
-    if HANDLING_THREAD.load(Relaxed) == thread_pointer() {
+    if is_in_handler() {
         refuse(routine);
     }
 }

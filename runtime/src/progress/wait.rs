@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::os::syscall;
-use crate::instrument::{self, Waiting};
+use crate::instrument::{self, SyncObject, Waiting};
 use crate::job::{self, Job};
 use crate::peer::counter::Counter;
 use crate::peer::{Drive, Wakeups};
-use crate::progress::status::LongWait;
+use crate::progress::status::{self, LongWait};
 use crate::progress::{background, mailbox_hook};
 
 /// How many times a wait looks at memory before it does anything else. It is 0 if the PE has peers to poll, or too few
@@ -71,6 +71,21 @@ pub(crate) fn until_answered(
     }
 }
 
+/// Waits for an answer of another PE's runtime, and drives only the peers. It is for callers that may be in the middle of
+/// background work or of a mailbox's.
+pub(crate) fn on_peers(job: &Job, routine: Routine, awaited: &str, mut ready: impl FnMut() -> bool) {
+    let mut publisher = Publisher { ends_by_itself: true, ..Publisher::default() };
+    while !ready() {
+        if !step_peers(job, Drive::Complete) {
+            publisher.update(Instant::now(), || format!("{routine} {awaited}"));
+            match publisher.start.map_or(Duration::ZERO, |start| start.elapsed()) {
+                waited if waited < Duration::from_micros(200) => syscall::yield_core(),
+                waited => std::thread::sleep((waited / 8).min(Duration::from_millis(1))),
+            }
+        }
+    }
+}
+
 /// One step of progress, for a caller that polls and has found nothing.
 #[inline]
 pub fn poll() {
@@ -97,8 +112,12 @@ pub(crate) fn step_once() {
 
 #[inline]
 fn step(job: &Job, drive: Drive) -> bool {
-    let peers = job.paths.asynchronous().iter();
-    peers.fold(false, |is_active, peer| peer.progress(drive) | is_active) | background::poll()
+    step_peers(job, drive) | background::poll()
+}
+
+#[inline]
+fn step_peers(job: &Job, drive: Drive) -> bool {
+    job.paths.asynchronous().iter().fold(false, |is_active, peer| peer.progress(drive) | is_active)
 }
 
 /// Sleeps for `limit` at most, and less if a peer has work. Returns whether one had, before the sleep or after it.
@@ -215,7 +234,27 @@ pub fn for_counters(
     targets: &[(&Counter, u64)],
     timeout: Option<Duration>,
 ) -> Result<usize> {
-    let _call = instrument::enter_counter_wait(routine, targets);
+    let mut call = instrument::enter_counter_wait(routine, targets);
+    let outcome = await_counters(routine, targets, timeout);
+    call.report(|call| match outcome {
+        Ok(index) => call.see_count(targets[index].0, targets[index].1),
+        Err(_) => targets.iter().for_each(|(counter, _)| call.see_count(counter, counter.read_errors())),
+    });
+    outcome
+}
+
+/// Reads a count for the program.
+#[inline]
+pub fn read_count(routine: Routine, counter: &Counter) -> u64 {
+    let mut call =
+        instrument::observe(routine, move |call| call.acquire_at_end(SyncObject::of_counter(counter)));
+    let count = background::read_counter(counter);
+    call.report(move |call| call.see_count(counter, count));
+    count
+}
+
+#[inline(always)]
+fn await_counters(routine: Routine, targets: &[(&Counter, u64)], timeout: Option<Duration>) -> Result<usize> {
     let reached = || {
         let index =
             targets.iter().position(|(counter, threshold)| background::read_counter(counter) >= *threshold);
@@ -234,10 +273,17 @@ pub fn for_counters(
             .map(|(counter, threshold)| format!("to reach {threshold}, sees {}", counter.read()));
         format!("for a counter {}", wanted.take(4).collect::<Vec<String>>().join(", or "))
     };
+    let describe_fully = || {
+        let source = targets.iter().take(4).find_map(|(counter, _)| {
+            counter.signal_word().inspect(|&word| status::set_awaited_word(word));
+            background::describe_source(counter)
+        });
+        source.map_or_else(describe, |source| format!("{}; it counts {source}", describe()))
+    };
     let has_failed = || targets.iter().any(|(counter, _)| counter.read_errors() > 0);
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
     // At least one step of progress is made, so that a time-out of zero polls.
-    drive_until(routine, Drive::Complete, deadline.is_some(), &describe, &mut || {
+    drive_until(routine, Drive::Complete, deadline.is_some(), &describe_fully, &mut || {
         if deadline.is_some() {
             // Although this wait ends by itself, it may be for a PE that sends to a mailbox here.
             mailbox_hook::serve(routine, true);

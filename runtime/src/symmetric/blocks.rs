@@ -25,6 +25,9 @@ pub(crate) trait Heap<'a>: Copy {
     /// Makes the heap usable up to `end` on every PE, or on none.
     fn extend(self, routine: Routine, end: usize) -> Result<(), Refusal>;
 
+    /// A block has been allocated, and nothing has written to it.
+    fn note_allocation(self, _offset: usize, _bytes: usize) {}
+
     /// Zeroes a block that has just been allocated.
     fn zero(self, routine: Routine, offset: usize, bytes: usize);
 
@@ -119,13 +122,24 @@ pub(crate) fn allocate<'a, H: Heap<'a>>(
         HeapRequest::Allocate { bytes, alignment: alignment.max(GRANULE) },
         LOCAL_SEGMENTS.bytes(H::SEGMENT),
     );
-    let has_backed_room = heap.allocator().top().saturating_add(alignment).saturating_add(bytes) <= extent;
+    let (top, has_gaps) = {
+        let allocator = heap.allocator();
+        (allocator.top(), allocator.has_gaps())
+    };
+    let has_backed_room = top.saturating_add(alignment).saturating_add(bytes) <= extent;
+    // Another PE may write to the block as soon as it has passed the barrier, so the block must be ready by then.
+    let must_prepare = zeroed || has_gaps;
+    let prepare = |&offset: &usize| {
+        heap.note_allocation(offset, bytes);
+        if zeroed {
+            heap.zero(routine, offset, bytes);
+        }
+    };
     let placed = if has_backed_room {
         let allocate = || heap.allocator().allocate(bytes, alignment);
         let mut offset = None;
-        if zeroed {
-            // Another PE may write to the block as soon as it has passed the barrier.
-            offset = allocate().inspect(|&offset| heap.zero(routine, offset, bytes));
+        if must_prepare {
+            offset = allocate().inspect(prepare);
             request.agree(routine, H::SEGMENT, || ());
         } else {
             request.agree(routine, H::SEGMENT, || offset = allocate());
@@ -133,11 +147,8 @@ pub(crate) fn allocate<'a, H: Heap<'a>>(
         offset.ok_or_else(|| Refusal::explain(heap, bytes, alignment))
     } else {
         request.agree(routine, H::SEGMENT, || ());
-        let placed = place(routine, heap, bytes, alignment);
-        if let (Ok(offset), true) = (&placed, zeroed) {
-            heap.zero(routine, *offset, bytes);
-        }
-        if zeroed || LOCAL_SEGMENTS.bytes(H::SEGMENT) != extent {
+        let placed = place(routine, heap, bytes, alignment).inspect(prepare);
+        if must_prepare || LOCAL_SEGMENTS.bytes(H::SEGMENT) != extent {
             barrier_all(routine);
         }
         placed

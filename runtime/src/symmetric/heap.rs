@@ -38,11 +38,16 @@ impl<'a> Heap<'a> for OnHost<'a> {
         Err(Refusal { error, reporter })
     }
 
+    fn note_allocation(self, offset: usize, bytes: usize) {
+        self.0.memory.note_allocation(offset, bytes);
+    }
+
     fn zero(self, _routine: Routine, offset: usize, bytes: usize) {
         self.0.memory.zero(offset, bytes);
     }
 
     fn release(self, offset: usize, bytes: usize) {
+        self.0.memory.note_free(offset, bytes);
         self.0.release(offset, bytes);
     }
 
@@ -103,12 +108,18 @@ pub unsafe fn reallocate(routine: Routine, block: *mut u8, bytes: usize) -> *mut
     HeapRequest::Resize { offset, bytes }.agree(routine, Segment::Heap, || ());
     let stays = job.memory.allocator().resize_in_place(offset, bytes);
     let resized = if stays {
-        back(routine, OnHost(job), offset + bytes).map(|()| block).inspect_err(|_| {
+        let annotate = |()| {
+            job.memory.note_free(offset, old_bytes);
+            job.memory.note_allocation(offset, bytes);
+            block
+        };
+        back(routine, OnHost(job), offset + bytes).map(annotate).inspect_err(|_| {
             job.memory.allocator().resize_in_place(offset, old_bytes);
         })
     } else {
         place(routine, OnHost(job), bytes, GRANULE).map(|new_offset| {
             let moved = job.memory.heap().wrapping_add(new_offset);
+            job.memory.note_allocation(new_offset, bytes);
             // SAFETY: two live blocks, which no PE uses between the barriers.
             unsafe { memory::copy(moved, block, bytes.min(old_bytes)) };
             discard(job, offset);
@@ -153,5 +164,5 @@ pub fn available(routine: Routine) -> usize {
 
 fn discard(job: &Job, offset: usize) {
     let bytes = job.memory.allocator().free(offset);
-    job.release(offset, bytes.expect("a live block"));
+    OnHost(job).release(offset, bytes.expect("a live block"));
 }

@@ -18,7 +18,7 @@ use crate::instrument::{
 };
 use crate::job::{self, Job};
 use crate::memory::{Atomic, SymmetricAddress, prefetch_for_write, symmetric_address};
-use crate::progress::wait;
+use crate::progress::{status, wait};
 
 /// Beyond this many, PEs spinning on one line slow down its hand-over.
 const MAX_TICKET_PES: usize = 16;
@@ -254,7 +254,16 @@ impl LockWord {
                 .find(holds)
                 .map_or_else(|| "for the lock's holder".into(), |pe| format!("for PE {pe} to clear the lock"))
         };
-        wait::until(self.routine, describe, || tickets.serving.load(Acquire) == ticket);
+        self.wait_until(describe, || tickets.serving.load(Acquire) == ticket);
+    }
+
+    #[inline(always)]
+    fn wait_until(&self, describe: impl Fn() -> String, ready: impl FnMut() -> bool) {
+        let describe = || {
+            status::set_awaited_word(self.word);
+            describe()
+        };
+        wait::until(self.routine, describe, ready);
     }
 
     fn update_tail(&self, update: Atomic<u32>) -> u32 {
@@ -279,7 +288,7 @@ impl LockWord {
         if predecessor != 0 {
             self.set_bits(predecessor, self.queue_id());
             let describe = || format!("for PE {} to clear the lock", predecessor - 1);
-            wait::until(self.routine, describe, || self.queue_node().load(Acquire) & HELD != 0);
+            self.wait_until(describe, || self.queue_node().load(Acquire) & HELD != 0);
         }
     }
 
@@ -292,7 +301,7 @@ impl LockWord {
             }
             if last != self.queue_id() {
                 let describe = || format!("for PE {} or one before it to queue for the lock", last - 1);
-                wait::until(self.routine, describe, || successor() != 0);
+                self.wait_until(describe, || successor() != 0);
             }
         }
         let successor = self.queue_node().swap(0, Release) & !HELD;

@@ -3,11 +3,13 @@
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::sync::atomic::{Ordering, fence};
 
 use bytemuck::Pod;
 
+pub use crate::base::comparison::Comparison;
+use crate::base::comparison::Condition;
 use crate::base::error::Routine;
 use crate::fatal::fatal;
 use crate::instrument::{
@@ -15,37 +17,7 @@ use crate::instrument::{
 };
 use crate::job;
 use crate::memory::{self, Buffer, LOCAL_SEGMENTS, not_symmetric};
-use crate::progress::{background, wait};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Eq,
-    Ne,
-    Gt,
-    Ge,
-    Lt,
-    Le,
-}
-
-impl Comparison {
-    #[inline(always)]
-    pub fn holds<T: PartialOrd>(self, value: T, target: T) -> bool {
-        match self {
-            Self::Eq => value == target,
-            Self::Ne => value != target,
-            Self::Gt => value > target,
-            Self::Ge => value >= target,
-            Self::Lt => value < target,
-            Self::Le => value <= target,
-        }
-    }
-}
-
-impl Display for Comparison {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(["==", "!=", ">", ">=", "<", "<="][*self as usize])
-    }
-}
+use crate::progress::{background, status, wait};
 
 /// An integer of at most 8 bytes.
 pub trait Waitable: Pod + PartialOrd + Display {}
@@ -77,6 +49,13 @@ fn report_words(call: &mut Reporter, words: *const u8, width: usize, count: usiz
         call.emit(ProgramEvent::Access(MemoryAccess { count, ..first }));
         SyncObject::of_own_words(words, count * width).inspect(|&words| call.acquire_at_end(words));
     }
+}
+
+/// Reports that a word, which is symmetric, has met a condition.
+#[inline(never)]
+fn report_condition<T: Waitable>(call: &Reporter, word: *const T, comparison: Comparison, target: T) {
+    // SAFETY: the word is symmetric.
+    call.see_word(word, Some(Condition::new(comparison, target, unsafe { acquire(word) })));
 }
 
 #[cold]
@@ -134,28 +113,51 @@ pub(crate) fn condition(
     }
 }
 
+#[inline(always)]
+pub fn wait_until<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) {
+    await_word(routine, word, comparison, target, false);
+}
+
 /// Returns the value that met the condition.
 #[inline(always)]
-pub fn wait_until<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
-    let _call = enter(routine, word, 1);
+pub fn wait_for_value<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> T {
+    await_word(routine, word, comparison, target, comparison != Comparison::Eq)
+}
+
+/// With `tells_more`, the program learns more of the word than that it has met the condition.
+#[inline(always)]
+fn await_word<T: Waitable>(
+    routine: Routine,
+    word: *const T,
+    comparison: Comparison,
+    target: T,
+    tells_more: bool,
+) -> T {
+    let mut call = enter(routine, word, 1);
     let mut seen = target;
     // SAFETY: the word is symmetric.
     let read = move || unsafe { acquire(word) };
     wait::until(
         routine,
-        move || format!("for {comparison} {target}, sees {}", read()),
+        move || {
+            status::set_awaited_word(word);
+            format!("for {comparison} {target}, sees {}", read())
+        },
         || {
             seen = read();
             comparison.holds(seen, target)
         },
     );
     fire_triggers(word, 1);
+    call.report(move |call| {
+        call.see_word(word, (!tells_more).then(|| Condition::new(comparison, target, seen)))
+    });
     seen
 }
 
 #[inline(always)]
 pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Comparison, target: T) -> bool {
-    let _call = enter(routine, word, 1);
+    let mut call = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
     let is_met = holds() || {
@@ -163,17 +165,21 @@ pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Compariso
         holds()
     };
     fire_triggers(word, 1);
+    call.report(move |call| {
+        report_condition(call, word, if is_met { comparison } else { comparison.negated() }, target)
+    });
     is_met
 }
 
 /// Makes progress, so that other PEs' updates can arrive, and then reads a word.
 #[inline]
 pub fn fetch<T: Waitable>(routine: Routine, word: *const T) -> T {
-    let _call = enter(routine, word, 1);
+    let mut call = enter(routine, word, 1);
     wait::poll();
     // SAFETY: the word is symmetric.
     let value = unsafe { acquire(word) };
     fire_triggers(word, 1);
+    call.report(move |call| call.see_word(word, None));
     value
 }
 
@@ -185,7 +191,7 @@ pub struct WaitSet<T> {
     status: *const c_int,
     comparison: Comparison,
     targets: Targets<T>,
-    _call: CallGuard,
+    call: CallGuard,
 }
 
 impl<T> Drop for WaitSet<T> {
@@ -209,11 +215,11 @@ impl<T: Waitable> WaitSet<T> {
         comparison: Comparison,
         targets: Targets<T>,
     ) -> Self {
-        let _call = enter(routine, words, count);
+        let call = enter(routine, words, count);
         if count > 0 && matches!(targets, Targets::Each(values) if values.is_null()) {
             fatal(routine, "cmp_values is NULL, which only a count of 0 allows");
         }
-        Self { routine, words, count, status, comparison, targets, _call }
+        Self { routine, words, count, status, comparison, targets, call }
     }
 
     fn includes(&self, index: usize) -> bool {
@@ -242,12 +248,30 @@ impl<T: Waitable> WaitSet<T> {
         self.comparison.holds(value, target)
     }
 
+    /// Reports the words that the program is about to hear of.
+    #[inline(always)]
+    fn report(&self, indices: impl IntoIterator<Item = usize>) {
+        if let Some(call) = self.call.reporter() {
+            for index in indices {
+                report_condition(
+                    call,
+                    self.words.wrapping_add(index),
+                    self.comparison,
+                    self.operands(index).1,
+                );
+            }
+        }
+    }
+
     /// Starts at a random word, so that one that stays satisfied is reported sooner or later.
     fn find_any(&self) -> Option<usize> {
         thread_local!(static SEED: Cell<u64> = const { Cell::new(0) });
         SEED.set(SEED.get().wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407));
         let start = ((u128::from(SEED.get()) * self.count as u128) >> 64) as usize;
-        (start..self.count).chain(0..start).find(|&index| self.includes(index) && self.is_met(index))
+        (start..self.count)
+            .chain(0..start)
+            .find(|&index| self.includes(index) && self.is_met(index))
+            .inspect(|&index| self.report([index]))
     }
 
     unsafe fn find_some(&self, indices: *mut usize) -> usize {
@@ -257,6 +281,7 @@ impl<T: Waitable> WaitSet<T> {
         self.included().filter(|&index| self.is_met(index)).fold(0, |found, index| {
             // SAFETY: there is room for every index.
             unsafe { indices.add(found).write(index) };
+            self.report([index]);
             found + 1
         })
     }
@@ -267,6 +292,7 @@ impl<T: Waitable> WaitSet<T> {
             let unmet =
                 self.included().find(|&index| !self.is_met(index)).map(|index| (index, self.operands(index)));
             unmet.map_or_else(String::new, |(index, (value, target))| {
+                status::set_awaited_word(self.words.wrapping_add(index));
                 format!("for {} {target}, sees {value} at index {index} of {}", self.comparison, self.count)
             })
         };
@@ -284,7 +310,9 @@ impl<T: Waitable> WaitSet<T> {
     }
 
     pub fn test_all(&self) -> bool {
-        self.test(|| self.included().all(|index| self.is_met(index)), |&all| all)
+        let all = self.test(|| self.included().all(|index| self.is_met(index)), |&all| all);
+        self.report(self.included().take_while(|_| all));
+        all
     }
 
     pub fn test_any(&self) -> Option<usize> {
@@ -307,6 +335,7 @@ impl<T: Waitable> WaitSet<T> {
             while unmet.next_if(|&index| self.is_met(index)).is_some() {}
             unmet.peek().is_none()
         });
+        self.report(self.included());
     }
 
     /// `None` if every word is excluded.

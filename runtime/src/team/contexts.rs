@@ -16,6 +16,9 @@ impl Team {
     pub fn create_context(&self, routine: Routine, options: Options) -> NonNull<Context> {
         let owner = (options.private && instrument::is_checking()).then(|| thread::current().id());
         let context = Context::new(routine, self.members().clone(), options);
+        if self.is_in_shared_domain {
+            context.join_shared_domain();
+        }
         let address = NonNull::from(&*context);
         registry(routine).contexts.insert(OwnedContext { context, team: self, owner });
         address

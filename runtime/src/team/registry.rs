@@ -69,7 +69,8 @@ pub fn start(routine: Routine) -> Result<()> {
     let world = predefined(Members::strided(0, 1, job.n_pes));
     let neighbours = job.layout().neighbours(job.pe).iter().copied();
     let mapped = neighbours.filter(|&pe| pe as usize == job.pe || job.mapping.maps(pe as usize));
-    let shared: Team = predefined(Members::listed(mapped.collect()));
+    let mut shared = predefined(Members::listed(mapped.collect()));
+    shared.is_in_shared_domain = true;
 
     // PEs that chose different algorithms would hang or compute nonsense. Compare the tables, using the default
     // algorithms to do so.

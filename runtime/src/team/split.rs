@@ -82,7 +82,9 @@ impl Team {
 
     fn child(&self, routine: Routine, members: impl Iterator<Item = usize>, workspace: Lease) -> Arc<Team> {
         let members = Members::listed(members.map(|member| self.members().world_pe(member) as u32).collect());
-        let team = Arc::new(Team::new(routine, self.job, &self.resources, members, workspace));
+        let mut team = Team::new(routine, self.job, &self.resources, members, workspace);
+        team.is_in_shared_domain = self.is_in_shared_domain;
+        let team = Arc::new(team);
         registry(routine).splits.lock().push(team.clone());
         team
     }

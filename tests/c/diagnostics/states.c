@@ -1,6 +1,6 @@
 /* Programs for the hang report and the profile. */
 #include <pthread.h>
-#include <shmem.h>
+#include <shmemx.h>
 #include <signal.h>
 
 #include "../check.h"
@@ -77,13 +77,58 @@ static void traffic_then_exit(void) {
     exit(atoi(argument));
 }
 
+static shmemx_cntr_t new_counter(void) {
+    shmemx_cntr_t counter;
+    CHECK(shmemx_cntr_create(&counter) == 0);
+    return counter;
+}
+
+/* Of four PEs, each waits for something else. */
+static void stuck_on_counters(void) {
+    long *block = shmem_calloc(4, sizeof *block);
+    shmemx_cntr_t done = new_counter();
+    if (me == 0) shmem_long_wait_until(&other_flag, SHMEM_CMP_NE, 0);
+    if (me == 1) shmem_long_wait_until(&block[2], SHMEM_CMP_NE, 0);
+    if (me == 2) shmemx_team_sync_nb(SHMEM_TEAM_WORLD, done);
+    shmemx_ctx_bind_cntr(SHMEM_CTX_DEFAULT, SHMEMX_CNTR_PUT, done);
+    if (me == 3) shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, words, &flag, sizeof flag, 0, new_counter(), 5);
+    shmemx_cntr_wait(done, 1, -1);
+}
+
+static void triggered_traffic(void) {
+    shmemx_cntr_t gate = new_counter();
+    shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, words, &flag, sizeof flag, last - me, gate, 1);
+    shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, words, &flag, sizeof flag, last - me, gate, 2);
+    shmemx_cntr_add(gate, 1);
+}
+
+static void many_calls(void) {
+    for (int i = 0; i < 300000; i++) shmem_long_p(words, i, me);
+}
+
+static void end_badly(void) {
+    if (strcmp(argument, "crash") == 0) *(volatile int *)(size_t)(me - last) = 1;
+    if (strcmp(argument, "abort") == 0) abort();
+    if (strcmp(argument, "error") == 0) shmem_long_p(&flag, 1, -1);
+    if (strcmp(argument, "global_exit") == 0) shmem_global_exit(5);
+    shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 42);
+}
+
+/* The last PE ends the job in the way that the argument says, while the others wait for it. */
+static void traffic_then_trouble(void) {
+    traffic();
+    if (me == last) end_badly();
+    shmem_barrier_all();
+}
+
 static void nothing(void) {}
 
 int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(stuck),   SCENARIO(two_stuck_threads),   SCENARIO(stuck_beside_a_busy_wait),
         SCENARIO(stopped), SCENARIO(stopped_and_flooded), SCENARIO(traffic),
-        SCENARIO(nothing), SCENARIO(traffic_then_exit),
+        SCENARIO(nothing), SCENARIO(traffic_then_exit),   SCENARIO(traffic_then_trouble),
+        SCENARIO(many_calls), SCENARIO(triggered_traffic), SCENARIO(stuck_on_counters),
     };
     CHECK(argc >= 2);
     shmem_init();

@@ -222,6 +222,41 @@ static void overflow_by_put(void) {
     shmem_finalize();
 }
 
+/* The second block would lie right behind the first, if the heap had no gaps. */
+static void overflow_in_heap(void) {
+    start();
+    long *volatile block = shmem_malloc(8 * sizeof *block);
+    CHECK(shmem_malloc(64));
+    block[7 + one] = 1;
+    shmem_finalize();
+}
+
+static void use_after_free(void) {
+    start();
+    long *volatile block = shmem_malloc(8 * sizeof *block);
+    shmem_free(block);
+    block[one] = 1;
+    shmem_finalize();
+}
+
+/* Every byte of a block can be used, whatever has been there before, and the heap's whole size is on offer. */
+static void reuse_the_heap(void) {
+    for (int job = 0; job < 2; job++) {
+        start();
+        char *block = NULL, *other = shmem_malloc(100);
+        for (size_t bytes = 1; bytes < 1 << 19; bytes = bytes * 7 % 1000003) {
+            CHECK((block = shmem_realloc(block, bytes)));
+            memset(block, 1, bytes);
+            shmem_free(other);
+            CHECK((other = shmem_malloc(bytes)));
+            shmem_putmem(other, block, bytes, right);
+        }
+        shmem_free(other), shmem_free(block);
+        for (int part = 0; part < 256; part++) memset(shmem_calloc(1, 4096), 1, 4096);
+        shmem_finalize();
+    }
+}
+
 static void *lose_a_block(void *unused) {
     void *volatile block = malloc(1234);
     block = unused;
@@ -270,6 +305,7 @@ int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {
         SCENARIO(correct), SCENARIO(no_finalize), SCENARIO(child_exits), SCENARIO(call_with_a_mistake),
         SCENARIO(overflow), SCENARIO(overflow_by_put), SCENARIO(leak), SCENARIO(race), SCENARIO(race_of_gets),
+        SCENARIO(overflow_in_heap), SCENARIO(use_after_free), SCENARIO(reuse_the_heap),
     };
     CHECK(argc == 2);
     run_scenario(scenarios, COUNT(scenarios), argv[1]);

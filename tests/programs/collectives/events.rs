@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use tally::raw::collective::{self, RootDest};
 use tally::raw::context::{self, Atomic, Events, Signal, SignalOp, Strided};
 use tally::raw::counter::Counter;
-use tally::raw::instrument::{self, Location, MemoryAccess, ProgramEvent, SyncObject, Timing};
+use tally::raw::instrument::{self, Location, MemoryAccess, Observation, ProgramEvent, SyncObject, Timing};
 use tally::raw::triggered::{self, Action};
 use tally::raw::wait_until::{self, Comparison};
 use tally::raw::{heap, lock, team, wait};
@@ -40,6 +40,7 @@ fn describe_object(object: SyncObject) -> String {
         SyncObject::Words { pe, at, bytes } => format!("words PE {pe} +{} {bytes}", at.offset % 64),
         SyncObject::Job => "job".into(),
         SyncObject::Counter(_) => "counter".into(),
+        SyncObject::Mailboxes { .. } => "mailboxes".into(),
         SyncObject::Fence { .. } => "fence".into(),
         SyncObject::Quiet { .. } => "quiet".into(),
     }
@@ -70,8 +71,16 @@ fn describe(event: &ProgramEvent<'_>) -> Vec<String> {
         ProgramEvent::Freed { bytes, .. } => format!("freed {bytes}"),
         ProgramEvent::Mailed { bytes, .. } => format!("mailed {bytes}"),
         ProgramEvent::Returned(_) => "returned".into(),
-        // Whether a call has to wait depends on timing.
-        ProgramEvent::Waited(_) => return Vec::new(),
+        ProgramEvent::Observed(Observation::Count { count, .. }) => format!("sees count {count}"),
+        ProgramEvent::Observed(Observation::Word { at, width, .. }) => {
+            format!("sees word +{} {width}", at.offset % 64)
+        }
+        ProgramEvent::Observed(_)
+        | ProgramEvent::Stored(_)
+        | ProgramEvent::Drained { .. }
+        | ProgramEvent::Unobservable => format!("{event:?}"),
+        // Whether a call has to wait, and when a collective ends, depend on timing.
+        ProgramEvent::Waited(_) | ProgramEvent::Finished { .. } => return Vec::new(),
     }]
 }
 
@@ -131,7 +140,7 @@ pub fn match_the_calls() {
              AtomicUpdate Signal OTHER +32 8 until Quiet; release words OTHER +32 8; returned",
         );
         wait_until::wait_until(R, word(4), Comparison::Eq, 1);
-        expect("AtomicRead Ivar local +32 8 until Return; acquire words ME +32 8; returned");
+        expect("AtomicRead Ivar local +32 8 until Return; sees word +32 8; acquire words ME +32 8; returned");
 
         lock::set(R, word(5));
         expect("AtomicUpdate Lock local +40 8 until Return; acquire lock +40; returned");
@@ -160,7 +169,7 @@ pub fn match_the_calls() {
         context.atomic_post(R, word(6), Atomic::Or(2), other);
         expect("counted AtomicUpdate Dest OTHER +48 8 until Quiet; release words OTHER +48 8; returned");
         wait::for_counters(R, &[(&counter, 1)], None).unwrap();
-        expect("acquire counter; returned");
+        expect("sees count 1; acquire counter; returned");
         context.bind(Events::AMO, None);
 
         team::barrier_all(R);
@@ -177,6 +186,6 @@ pub fn match_the_calls() {
              release collective; completes on counter; returned",
         );
         wait::for_counters(R, &[(&counter, 2)], None).unwrap();
-        expect("acquire counter; returned");
+        expect("sees count 2; acquire counter; returned");
     }
 }

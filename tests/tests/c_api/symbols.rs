@@ -44,7 +44,7 @@ fn the_libraries_export_the_standard_with_profiling_twins_and_little_else() {
     shared.retain(|name, _| {
         !name.starts_with("shmemx_") && !name.starts_with("shmemg_") && !more_types.is_match(name)
     });
-    assert_eq!(shared.keys().collect::<Vec<&String>>(), ["my_pe", "num_pes"]);
+    assert_eq!(shared.keys().collect::<Vec<&String>>(), ["my_pe", "num_pes", "tally_races_attach"]);
 }
 
 fn headers_are_clean(compiler: &str, language: &str, standards: &[&str]) {

@@ -14,7 +14,8 @@ use clap::{Arg, ArgAction};
 use tally_tools::{report, serve_man_page, shell_line};
 
 const ABOUT: &str = "Runs the compiler with the flags that an OpenSHMEM program needs";
-const OPTIONS: [(&str, &str); 12] = [
+const OPTIONS: [(&str, &str); 13] = [
+    ("races", "Builds a program that reports its races between PEs; add -g for source lines"),
     ("showme", "Prints the command instead of running it"),
     ("showme:command", "Prints only the compiler"),
     ("showme:compile", "Prints only the flags for compiling"),
@@ -37,6 +38,7 @@ shmemCC compile C++ with TALLY_CXX (default: c++).";
 /// Options under which the compiler stops before linking.
 const COMPILE_ONLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 const STATIC_TALLY: [&str; 2] = ["-static-libtally", "--static-libtally"];
+const RACES: [&str; 2] = ["-races", "--races"];
 const SHOW: [&str; 4] = ["--showme", "-showme", "--show", "-show"];
 const WRAPPERS: [&str; 8] =
     ["oshcc", "oshc++", "oshcxx", "oshCC", "shmemcc", "shmemc++", "shmemcxx", "shmemCC"];
@@ -82,6 +84,24 @@ impl Installation {
         Ok(flags)
     }
 
+    /// Makes the compiler report every load and store, in the way that it would to ThreadSanitizer.
+    fn race_compile_flags(&self, compiler: &[OsString]) -> Result<Vec<OsString>> {
+        let macros = Command::new(&compiler[0])
+            .args(&compiler[1..])
+            .args(["-dM", "-E", "-x", "c", "/dev/null"])
+            .output();
+        let macros = macros
+            .with_context(|| format!("cannot run {:?}; install it, or name another compiler", compiler[0]))?;
+        let instrument = match String::from_utf8_lossy(&macros.stdout).contains("__clang__") {
+            true => ["-fsanitize=thread".into(), "-fno-sanitize-link-runtime".into()],
+            // With link-time optimisation gcc would add the hooks at a step that the specs do not reach.
+            false => [joined("-specs=", &self.lib.join("tally/races.specs")), "-fno-lto".into()],
+        };
+        // Inlined calls and built-in copies would hide accesses.
+        let common = ["-DTALLY_NO_INLINE", "-U__SANITIZE_THREAD__", "-U_FORTIFY_SOURCE", "-fno-builtin"];
+        Ok(instrument.into_iter().chain(common.map(OsString::from)).collect())
+    }
+
     /// The system libraries that `libtally.a` needs, from its pkg-config file.
     fn system_libraries(&self) -> Result<Vec<OsString>> {
         let path = self.lib.join("pkgconfig/tally.pc");
@@ -92,6 +112,13 @@ impl Installation {
         Ok(libraries.split_whitespace().map(OsString::from).collect())
     }
 }
+
+/// The library must come before those whose functions it intercepts. Those must be kept even if it hides all that the
+/// program uses of them, as may happen to OpenMP's.
+const RACE_LINK_FLAGS: [&str; 2] = [
+    "-Wl,--no-as-needed,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=memcmp,--wrap=strcpy",
+    "-ltally_races",
+];
 
 fn joined(flag: &str, path: &Path) -> OsString {
     [OsStr::new(flag), path.as_os_str()].into_iter().collect()
@@ -194,12 +221,33 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     // Link only if there is an input file. Otherwise -ltally would make a query such as `oshcc -v` try to link.
     let has_input = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
     let links = !has(&COMPILE_ONLY) && (has_input || shows);
-    let passed_on =
-        grouped(arguments).filter(|group| !is_among(&group[0], &STATIC_TALLY) && !is_among(&group[0], &SHOW));
+    let own_options = [&STATIC_TALLY[..], &RACES, &SHOW].concat();
+    let passed_on = grouped(arguments).filter(|group| !is_among(&group[0], &own_options));
 
     let (variable, mut command) = compiler(wrapper)?;
+    let mut race_flags = Vec::new();
+    if has(&RACES) {
+        ensure!(
+            !links_statically,
+            "--races needs Tally's shared library; link without -static and -static-libtally"
+        );
+        let is_sanitizer = |word: &OsString| {
+            ["address", "thread"].iter().any(|name| {
+                word.to_str()
+                    .and_then(|word| word.strip_prefix("-fsanitize="))
+                    .is_some_and(|list| list.contains(name))
+            })
+        };
+        ensure!(
+            !arguments.iter().any(is_sanitizer),
+            "--races cannot be combined with -fsanitize=address or thread; make a build for each"
+        );
+        race_flags = installation.race_compile_flags(&command)?;
+        command.extend(RACE_LINK_FLAGS.into_iter().filter(|_| links).map(OsString::from));
+    }
     command.extend(installation.compile_flags());
     command.extend(passed_on.flatten().cloned());
+    command.extend(race_flags);
     if links {
         command.extend(installation.link_flags(links_statically)?);
     }

@@ -61,6 +61,13 @@ settings! {
         "SHMEM_DEBUG", "any", "unset", "Each PE prints the choices that it makes.";
     check: bool = false, parse::switch,
         "TALLY_CHECK", "switch", "off", "Catches misuse of the API, at a cost in speed.";
+    races: Option<bool> = None, parse::automatic,
+        "TALLY_RACES", "auto, on, off", "auto", "Reports races between PEs; auto does so in a program built with oshcc --races.";
+    races_ignore: Option<String> = None, parse::text,
+        "TALLY_RACES_IGNORE", "list", "unset",
+        "Comma-separated files, FILE:LINE places and global variables whose races are meant.";
+    chaos: Option<u64> = None, |text| text.parse().map(Some).map_err(|_| "a seed, which is any whole number"),
+        "TALLY_CHAOS", "seed", "unset", "Delays and reorders operations as far as the standard allows.";
     hang_timeout: Option<Duration> = None, parse::time_limit,
         "TALLY_HANG_TIMEOUT", "time", "no limit",
         "Ends the job with a report of every PE when a wait makes no progress for this long.";
@@ -196,6 +203,10 @@ impl Settings {
     /// Reads the environment; the error names the first malformed variable.
     pub fn from_environment() -> Result<Self> {
         Self::parse(&Environment::current())
+    }
+
+    pub(crate) fn detects_races(&self) -> bool {
+        self.races == Some(true)
     }
 
     /// Makes messages follow these settings from now on, instead of the environment.

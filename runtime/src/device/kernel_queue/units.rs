@@ -16,6 +16,7 @@ use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::log::warn;
 use crate::context::Context;
 use crate::fatal::fatal;
+use crate::instrument::{self, ProgramEvent};
 use crate::job;
 use crate::memory::device::cuda::call;
 use crate::progress::{background, thread};
@@ -58,6 +59,7 @@ fn attach_unit(queue: &Queue, locate: Locator) {
 pub fn open(routine: Routine) -> Result<()> {
     let (job, units) = (job::current(routine), UNITS.lock());
     if queue().is_none() {
+        instrument::announce(routine, || ProgramEvent::Unobservable);
         thread::start(job)?;
         let heap = job.memory.device_heap().expect("the devices are open");
         let queue = Arc::new(Queue::new(routine, job, heap)?);

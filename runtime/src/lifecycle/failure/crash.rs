@@ -1,4 +1,4 @@
-//! Prints which PE crashed and with which signal, because some launchers do not.
+//! Prints which PE crashed, with which signal and where. Some launchers do not even say the first.
 
 use std::ffi::c_int;
 use std::sync::OnceLock;
@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use crate::base::language::Language;
 use crate::base::os::signals;
 use crate::bootstrap;
+use crate::diagnostics::reporter;
 
 const CRASHES: [(c_int, &str); 5] = [
     (libc::SIGSEGV, "SIGSEGV (segmentation fault)"),
@@ -18,16 +19,23 @@ const CRASHES: [(c_int, &str); 5] = [
 /// The messages are formatted in advance, because a signal handler may not allocate.
 static CRASH_MESSAGES: OnceLock<[(c_int, String); CRASHES.len()]> = OnceLock::new();
 
-/// Installs a handler for each crash signal that still has its default action.
-pub(super) fn announce_crashes(pe: usize) {
-    CRASH_MESSAGES.get_or_init(|| {
-        CRASHES.map(|(signal, name)| (signal, format!("tally: PE {pe} crashed with {name}\n")))
-    });
-    replace_handlers(libc::SIG_DFL, on_crash as *const () as usize);
+/// While it lives, each crash signal that had its default action has a handler.
+pub(crate) struct CrashHandlers(());
+
+impl CrashHandlers {
+    pub fn install(pe: usize) -> Self {
+        CRASH_MESSAGES.get_or_init(|| {
+            CRASHES.map(|(signal, name)| (signal, format!("tally: PE {pe} crashed with {name}\n")))
+        });
+        replace_handlers(libc::SIG_DFL, on_crash as *const () as usize);
+        Self(())
+    }
 }
 
-pub(super) fn stop_announcing() {
-    replace_handlers(on_crash as *const () as usize, libc::SIG_DFL);
+impl Drop for CrashHandlers {
+    fn drop(&mut self) {
+        replace_handlers(on_crash as *const () as usize, libc::SIG_DFL);
+    }
 }
 
 /// The message for a PE that ended without telling its neighbours.
@@ -45,16 +53,21 @@ pub(super) fn announce(line: &str) {
 fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
     for (signal, _) in CRASHES {
         // SAFETY: `new` is the default or `on_crash`.
-        unsafe { signals::replace_handler(signal, old, new, libc::SA_ONSTACK) };
+        unsafe { signals::replace_handler(signal, old, new, libc::SA_ONSTACK | libc::SA_SIGINFO) };
     }
 }
 
-/// Prints the message and raises the signal again. That arrives when the handler returns, so the process dies as it
+/// Prints the message and the backtrace, and raises the signal again. That arrives when the handler returns, so the process dies as it
 /// would have, core dump included.
-extern "C" fn on_crash(signal: c_int) {
+extern "C" fn on_crash(signal: c_int, _: &libc::siginfo_t, context: &libc::ucontext_t) {
+    #[cfg(target_arch = "x86_64")]
+    let instruction = context.uc_mcontext.gregs[libc::REG_RIP as usize];
+    #[cfg(target_arch = "aarch64")]
+    let instruction = context.uc_mcontext.pc;
     let message = CRASH_MESSAGES.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
     if let Some((_, line)) = message.filter(|_| !bootstrap::is_forked_child()) {
         announce(line);
+        reporter::report_crash(instruction as usize);
         bootstrap::wait_until_output_is_read();
     }
     // SAFETY: both calls are safe in a signal handler.

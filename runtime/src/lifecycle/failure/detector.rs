@@ -43,7 +43,7 @@ pub(crate) struct FailureDetector {
 
 impl FailureDetector {
     /// Takes over the exchange's sockets, so the job can make no more collective calls on the exchange.
-    pub fn start(job: &'static Job, handles_crashes: bool) -> Result<Self> {
+    pub fn start(job: &'static Job) -> Result<Self> {
         let (bell, is_stopping) = (Arc::new(Bell::new()?), Arc::<AtomicBool>::default());
         let monitor = Monitor {
             job,
@@ -54,9 +54,6 @@ impl FailureDetector {
         };
         let thread = threads::spawn("tally-failures", move || monitor.run())?;
         job.termination.set_detector(Some(bell.clone()));
-        if handles_crashes {
-            crash::announce_crashes(job.pe);
-        }
         if job.exchange.sockets().is_empty() {
             bootstrap::start_sentinel(&crash::loss_message(job.pe));
         }
@@ -71,7 +68,6 @@ impl Drop for FailureDetector {
         self.bell.ring();
         // A panic in the thread has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
-        crash::stop_announcing();
         bootstrap::stop_sentinel();
     }
 }

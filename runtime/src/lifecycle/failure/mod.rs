@@ -6,5 +6,6 @@ mod detector;
 mod flags;
 mod neighbour;
 
+pub(super) use crash::CrashHandlers;
 pub(super) use departure::{depart, limit_waits};
 pub(super) use detector::FailureDetector;

@@ -49,8 +49,9 @@ impl DeviceHeap {
     }
 
     /// Lets blocks be aligned up to `alignment`, of which every PE's start is a multiple.
-    pub fn allow_alignment(&mut self, alignment: usize) {
-        self.allocator = SpinMutex::new(Allocator::new(self.limit, alignment));
+    pub fn start_allocating(&mut self, alignment: usize, has_gaps: bool) {
+        let allocator = Allocator::new(self.limit, alignment);
+        self.allocator = SpinMutex::new(if has_gaps { allocator.with_gaps(self.limit) } else { allocator });
     }
 
     pub fn start(&self) -> *mut u8 {

@@ -22,6 +22,8 @@ pub struct Geometry {
     pub alignment: usize,
     /// The limit that made the reservation smaller than the machine's memory, if one did.
     pub shrunk_by: Option<Constraint>,
+    /// The heap has gaps between its blocks, because some PE is being checked.
+    pub has_gaps: bool,
 }
 
 impl Geometry {
@@ -31,11 +33,16 @@ impl Geometry {
         control: usize,
         globals: usize,
         heap_cap: Option<usize>,
+        has_gaps: bool,
     ) -> Self {
         let pe = exchange.pe();
         let local_pes = exchange.layout().neighbours(pe).len();
-        let heap = heap_cap.unwrap_or(usize::MAX).min(capacity::installed()).next_multiple_of(HUGE_PAGE);
-        let ideal = Self { control, globals, heap, alignment: 1 << 30, shrunk_by: None };
+        let heap = heap_cap
+            .unwrap_or(usize::MAX)
+            .saturating_mul(1 + usize::from(has_gaps))
+            .min(capacity::installed())
+            .next_multiple_of(HUGE_PAGE);
+        let ideal = Self { control, globals, heap, alignment: 1 << 30, shrunk_by: None, has_gaps };
         let wanted = ideal.slot() * local_pes + ideal.alignment;
         match address_space::shortfall(wanted) {
             None => ideal,

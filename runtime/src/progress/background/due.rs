@@ -8,6 +8,7 @@ use std::task::Waker;
 
 use super::work::{self, Work};
 use crate::base::spin_mutex::{SpinGuard, SpinMutex};
+use crate::peer::counter::Counter;
 
 /// How many counters' blocked operations one poll tries before it leaves the rest to the next.
 const MOST_RETRIES: usize = 16;
@@ -19,6 +20,11 @@ pub(crate) trait Deferred: Send {
 
     /// Hands the operation to its peer without waiting. Returns false if that must be tried again later.
     fn try_issue(&mut self) -> bool;
+
+    /// Describes the operation if its completion will raise this counter.
+    fn describe_for(&self, _counter: &Counter) -> Option<String> {
+        None
+    }
 }
 
 /// Operations with their counters' identities, in the order in which they became due.

@@ -14,7 +14,7 @@ mod work;
 
 pub(crate) use due::Deferred;
 pub use poll::issue_due;
-pub(crate) use poll::{clear, poll, serve, take_attendance};
+pub(crate) use poll::{clear, describe_source, poll, serve, take_attendance};
 pub(crate) use signal_words::{defer, forget_words, read_all_words, read_words_in};
 pub(crate) use tasks::{Task, TaskStatus, spawn};
 pub use waitlist::read_counter;

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::work::{self, Work};
 use super::{due, signal_words, tasks, waitlist};
+use crate::peer::counter::Counter;
 
 /// A thread of the program has polled since the progress thread last asked.
 static IS_ATTENDED: AtomicBool = AtomicBool::new(false);
@@ -47,6 +48,11 @@ fn step(words: usize) -> bool {
         work::note_advance();
     }
     has_advanced
+}
+
+/// Describes a collective or a triggered operation that has yet to raise this counter, for a hang report.
+pub(crate) fn describe_source(counter: &Counter) -> Option<String> {
+    tasks::describe_source(counter).or_else(|| waitlist::describe_source(counter))
 }
 
 /// Drops the work that is left when the job ends. Each part waits for a step that is under way.

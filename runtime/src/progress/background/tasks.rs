@@ -3,6 +3,7 @@
 use parking_lot::Mutex;
 
 use super::work::Work;
+use crate::peer::counter::Counter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TaskStatus {
@@ -14,6 +15,11 @@ pub(crate) enum TaskStatus {
 pub(crate) trait Task: Send {
     /// Does what can be done now, without waiting for another PE's program or another task.
     fn poll(&mut self) -> TaskStatus;
+
+    /// Describes the task if it has yet to raise this counter.
+    fn describe_for(&self, _counter: &Counter) -> Option<String> {
+        None
+    }
 }
 
 /// New tasks wait here, so that adding one never waits for a poll.
@@ -46,6 +52,10 @@ pub(super) fn poll() -> bool {
         }
     }
     has_advanced
+}
+
+pub(super) fn describe_source(counter: &Counter) -> Option<String> {
+    RUNNING.lock().iter().find_map(|task| task.describe_for(counter))
 }
 
 pub(super) fn clear() {

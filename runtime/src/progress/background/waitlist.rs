@@ -212,3 +212,13 @@ pub(super) fn clear_all() {
     let lists: Vec<Arc<Waitlist>> = ALL.lock().iter().filter_map(Weak::upgrade).collect();
     lists.iter().for_each(|list| list.clear());
 }
+
+/// Only the first operations of each list are looked at, because a long wait asks again and again.
+pub(super) fn describe_source(counter: &Counter) -> Option<String> {
+    let lists: Vec<Arc<Waitlist>> = ALL.lock().iter().filter_map(Weak::upgrade).collect();
+    lists.iter().find_map(|list| {
+        list.entries.lock().operations.iter().take(256).find_map(|((threshold, _), operation)| {
+            Some(format!("{}, whose trigger has not reached {threshold}", operation.describe_for(counter)?))
+        })
+    })
+}

@@ -6,6 +6,9 @@ use crate::collective::algorithms::node::NodeGroup;
 use crate::collective::messenger::Messenger;
 use crate::context::{Signal, SignalOp};
 
+/// From this size on, a blocking put may wait for its target, so the puts to all members are started before any is waited for.
+const BULK_BYTES: usize = 64 << 10;
+
 /// What one member passes to an all-to-all-v.
 #[derive(Clone, Copy)]
 pub struct Blocks<'a> {
@@ -125,17 +128,28 @@ impl Blocks<'_> {
     ) -> Result<(), Failure> {
         let deliveries = net.latest_step().late_arrivals();
         let signal = Signal { address: deliveries.address, value: 1, op: SignalOp::Add };
+        let mut has_bulk = false;
         for (block, offset) in placed {
             self.check_reach(block, offset)?;
             let (dest, pe) = (self.dest.wrapping_add(offset), net.pe(block.to));
-            // SAFETY: the receiver is in this call and has room there, and `source` outlives `finish_sends`.
-            unsafe { messenger.start_send(dest, block.start, block.bytes, signal, pe) };
+            has_bulk |= block.bytes >= BULK_BYTES;
+            // SAFETY: the receiver is in this call and has room there, and the sends are finished below.
+            unsafe {
+                match block.bytes >= BULK_BYTES {
+                    true => messenger.start_bulk_send(dest, block.start, block.bytes, signal, pe),
+                    false => messenger.start_send(dest, block.start, block.bytes, signal, pe),
+                }
+            }
         }
         // SAFETY: the caller's promise.
         unsafe { self.keep_own(net.rank, received) };
-        messenger.finish_sends().await;
         let senders = (0..net.len()).filter(|&from| from != net.rank && received[from] >= least_bytes);
         net.receive_count(messenger, deliveries, senders.count() as u64).await;
+        if has_bulk {
+            messenger.finish_bulk_sends().await
+        } else {
+            messenger.finish_sends().await
+        }
         Ok(())
     }
 }

@@ -1,0 +1,101 @@
+//! Contexts: what a fence, a quiet, or the arrival of one operation tells of the others.
+
+use rustc_hash::FxHashMap;
+
+use super::access::Route;
+use super::clock::{Epoch, Slot, Slots, Stamp, Strand};
+use crate::instrument::ObjectId;
+
+/// The components of one strand that uses a context.
+struct User {
+    strand: Slot,
+    quieted: Slot,
+    fenced: Slot,
+    /// By target.
+    delivered: FxHashMap<u32, Slot>,
+}
+
+#[derive(Default)]
+pub(super) struct Context {
+    users: Vec<User>,
+    /// The fences and quiets so far.
+    pub fences: u64,
+    /// The strand that issues the triggered operations, once there has been one.
+    pub triggers: Option<usize>,
+    /// `fences` when the last operation that has fired was armed.
+    pub fences_before_fired: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ordering {
+    Fence,
+    Quiet,
+}
+
+/// A context that is destroyed has had a quiet, so a later one at the same address can take its place.
+#[derive(Default)]
+pub(super) struct Contexts {
+    indexes: FxHashMap<(u32, ObjectId), u32>,
+    all: Vec<Context>,
+}
+
+impl Contexts {
+    pub fn index(&mut self, pe: u32, id: ObjectId) -> u32 {
+        *self.indexes.entry((pe, id)).or_insert_with(|| {
+            self.all.push(Context::default());
+            self.all.len() as u32 - 1
+        })
+    }
+
+    pub fn of_pe(&self, pe: u32) -> Vec<u32> {
+        self.indexes.iter().filter(|((owner, _), _)| *owner == pe).map(|(_, &index)| index).collect()
+    }
+
+    pub fn get(&mut self, index: u32) -> &mut Context {
+        &mut self.all[index as usize]
+    }
+
+    pub fn route(&mut self, context: u32, strand: Slot, target: u32, slots: &mut Slots) -> Route {
+        let users = &mut self.get(context).users;
+        let position = users.iter().position(|user| user.strand == strand).unwrap_or_else(|| {
+            users.push(User {
+                strand,
+                quieted: slots.add(),
+                fenced: slots.add(),
+                delivered: FxHashMap::default(),
+            });
+            users.len() - 1
+        });
+        let User { quieted, fenced, ref mut delivered, .. } = users[position];
+        Route {
+            context,
+            target,
+            quieted,
+            fenced,
+            delivered: *delivered.entry(target).or_insert_with(|| slots.add()),
+        }
+    }
+
+    /// A fence or quiet covers the operations that its caller knows of, and those up to `fired`, which were triggered.
+    pub fn order(&self, context: u32, ordering: Ordering, strand: &mut Strand, fired: Option<Epoch>) {
+        let own = strand.stamp().own;
+        for user in &self.all[context as usize].users {
+            let known = [Some(own), fired].into_iter().flatten().find(|epoch| epoch.slot == user.strand);
+            let time = known.map_or(strand.stamp().get(user.strand), |epoch| epoch.time);
+            strand.learn(Epoch {
+                slot: if ordering == Ordering::Quiet { user.quieted } else { user.fenced },
+                time,
+            });
+        }
+        strand.tick();
+    }
+
+    /// What has arrived once an operation has that was issued on this context to this target with this stamp: all that a fence put
+    /// before it.
+    pub fn delivered_before(&self, context: u32, target: u32, stamp: &Stamp) -> impl Iterator<Item = Epoch> {
+        let users = self.all[context as usize].users.iter();
+        users.filter_map(move |user| {
+            Some(Epoch { slot: *user.delivered.get(&target)?, time: stamp.get(user.fenced) })
+        })
+    }
+}

@@ -1,0 +1,341 @@
+//! Applies each record to the clocks and the shadow.
+
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::access::{Access, Agent};
+use super::clock::{Clock, Epoch, Slots, Stamp, Strand};
+use super::collectives::Collectives;
+use super::contexts::{Contexts, Ordering};
+use super::counters::Counters;
+use super::report::Reporter;
+use super::shadow::Shadow;
+use super::waits;
+use crate::base::log;
+use crate::instrument::{CounterId, ObjectId};
+use crate::races::record::{
+    Argument, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Record, Sight, SiteId,
+};
+
+/// The size of the table in which equal accesses are found, so that they share memory.
+const RECENT_ACCESSES: usize = 4096;
+const SIGNAL: AtomicType = AtomicType { width: 8, is_float: false, is_in_shared_domain: false };
+
+/// A triggered operation that has not fired.
+struct Armed {
+    site: SiteId,
+    stamp: Stamp,
+    awaited: Sight,
+    counter: Option<CounterId>,
+    /// The fences and quiets of its context before it.
+    fences: u64,
+}
+
+/// A strand, by its index, and its PE.
+#[derive(Clone, Copy)]
+struct Actor {
+    pe: u32,
+    strand: usize,
+}
+
+#[derive(Default)]
+pub(in crate::races) struct Analysis {
+    slots: Slots,
+    strands: Vec<Strand>,
+    /// The strand of each thread of each PE.
+    threads: FxHashMap<(u32, u32), usize>,
+    /// By PE, the strand whose records come next.
+    current: Vec<Option<usize>>,
+    contexts: Contexts,
+    counters: Counters,
+    collectives: Collectives,
+    objects: FxHashMap<Object, Clock>,
+    /// By PE, what a thread there knows if all that was sent to it has arrived.
+    arrivals: FxHashMap<u32, Clock>,
+    armed: FxHashMap<(u32, ObjectId), Armed>,
+    shadow: Shadow,
+    recent: Vec<Option<Rc<Access>>>,
+    reporter: Reporter,
+    has_given_up: bool,
+}
+
+impl Analysis {
+    /// `ignored` is the value of `TALLY_RACES_IGNORE`.
+    pub fn new(ignored: &str) -> Self {
+        Self { reporter: Reporter::new(ignored), recent: vec![None; RECENT_ACCESSES], ..Self::default() }
+    }
+
+    pub fn has_raced(&self) -> bool {
+        self.reporter.races() > 0
+    }
+
+    /// Prints how many races there were, if any, and says whether there were.
+    pub fn conclude(self) -> bool {
+        match self.reporter.races() {
+            0 => {}
+            1 => log::report("found 1 race; if it is meant, list its line in TALLY_RACES_IGNORE"),
+            races => log::report(format_args!(
+                "found {races} races; list the lines of any that are meant in TALLY_RACES_IGNORE"
+            )),
+        }
+        self.has_raced()
+    }
+
+    fn add_strand(&mut self) -> usize {
+        self.strands.push(Strand::new(self.slots.add()));
+        self.strands.len() - 1
+    }
+
+    fn switch_to(&mut self, pe: u32, thread: u32) -> usize {
+        let strand = self.threads.get(&(pe, thread)).copied().unwrap_or_else(|| self.add_strand());
+        self.threads.insert((pe, thread), strand);
+        self.current.resize(self.current.len().max(pe as usize + 1), None);
+        self.current[pe as usize] = Some(strand);
+        strand
+    }
+
+    pub fn apply(&mut self, pe: u32, record: Record<'_>) {
+        if self.has_given_up {
+            return;
+        }
+        let strand =
+            self.current.get(pe as usize).copied().flatten().unwrap_or_else(|| self.switch_to(pe, 0));
+        let actor = Actor { pe, strand };
+        match record {
+            Record::Thread(thread) => _ = self.switch_to(pe, thread),
+            Record::Site { routine, line } => self.reporter.define_site(pe, routine, line),
+            Record::Plain { site, start, bytes, is_write } => {
+                let kind = if is_write { Kind::Write } else { Kind::Read };
+                let mut access =
+                    Access::immediate(pe, site, kind, Agent::Program, self.strands[strand].now());
+                // A store through `shmem_ptr` may end a wait.
+                access.release = (is_write && start.pe != pe).then(|| self.strands[strand].publish());
+                self.record(actor, Extent::contiguous(start, bytes), access);
+            }
+            Record::Operation(operation) => self.issue(actor, &operation),
+            Record::Arm { trigger, site, context, awaited, counter } => {
+                let context = self.contexts.index(pe, context);
+                let (stamp, fences) = (self.strands[strand].publish(), self.contexts.get(context).fences);
+                self.armed.insert((pe, trigger), Armed { site, stamp, awaited, counter, fences });
+            }
+            Record::Fire { trigger, operation, hides_stores } => {
+                if let Some(Armed { stamp, awaited: Sight::Word { .. }, .. }) =
+                    self.armed.get_mut(&(pe, trigger)).filter(|_| hides_stores)
+                {
+                    *stamp = self.strands[strand].publish();
+                }
+                self.fire(pe, trigger, operation)
+            }
+            Record::Fence(context) => self.order(actor, context, Ordering::Fence),
+            Record::Quiet(context) => self.order(actor, context, Ordering::Quiet),
+            Record::Release(object) => self.strands[strand].release(self.objects.entry(object).or_default()),
+            Record::Acquire(object) => self.acquire(actor, object),
+            Record::Raise(counter) => {
+                self.strands[strand].release(&mut self.counters.get(pe, counter, &mut self.slots).released)
+            }
+            Record::See(sight) => self.see(actor, sight),
+            Record::Enter(arrival) => {
+                self.collectives.enter(pe, &arrival, &mut self.strands[strand]);
+                self.use_buffer(actor, arrival.site, arrival.source, Kind::Read);
+            }
+            Record::Leave { site, collective, dest } => {
+                self.collectives.leave(pe, collective, &mut self.strands[strand]);
+                self.use_buffer(actor, site, dest, Kind::Write);
+            }
+            Record::Start { arrival, dest, counter } => self.start_collective(actor, &arrival, dest, counter),
+            Record::Drain(team) => {
+                let mut clock = Clock::default();
+                self.collectives.drain(pe, team, &mut clock);
+                self.strands[strand].acquire(&clock);
+            }
+            Record::Allocate { site, start, bytes } => self.reporter.set_block(start, Some((bytes, site))),
+            Record::Free { site, start, bytes } => self.free(actor, site, start, bytes),
+            Record::Unobservable(routine) => {
+                self.has_given_up = true;
+                log::warn(format_args!(
+                    "the race detector stops at {routine} on PE {pe}, because it cannot see what streams and kernels do"
+                ));
+            }
+            Record::Ticket(_) | Record::Settle { .. } => unreachable!("the collector keeps these"),
+        }
+    }
+
+    fn record(&mut self, actor: Actor, extent: Extent, access: Access) {
+        let key = FxBuildHasher.hash_one((
+            access.site,
+            access.agent as u8,
+            access.writes(),
+            actor.strand,
+            extent.start.pe,
+        ));
+        let recent = &mut self.recent[key as usize % RECENT_ACCESSES];
+        recent.take_if(|recent| {
+            !recent.is_same(&access) || recent.release.is_some() != access.release.is_some()
+        });
+        let (access, stamp) =
+            (recent.get_or_insert_with(|| Rc::new(access)), self.strands[actor.strand].stamp());
+        self.shadow.record(extent, access, stamp, |earlier, place| {
+            self.reporter.report(place, earlier, access, stamp)
+        });
+    }
+
+    /// A blocking collective reads its source from its start, and writes its dest once the members that it needs are there.
+    fn use_buffer(&mut self, actor: Actor, site: SiteId, buffer: Option<Extent>, kind: Kind) {
+        let now = self.strands[actor.strand].now();
+        buffer.inspect(|&extent| {
+            self.record(actor, extent, Access::immediate(actor.pe, site, kind, Agent::Collective, now))
+        });
+    }
+
+    fn start_collective(
+        &mut self,
+        actor: Actor,
+        arrival: &Arrival,
+        dest: Option<Extent>,
+        counter: CounterId,
+    ) {
+        let position = self.counters.get(actor.pe, counter, &mut self.slots).issue();
+        let strand = &mut self.strands[actor.strand];
+        let end =
+            Some(self.collectives.start(actor.pe, arrival, (counter, position), strand, &mut self.slots));
+        let now = strand.now();
+        let source = arrival.source.filter(|source| dest.is_none_or(|dest| dest.start != source.start));
+        for (buffer, kind) in [(source, Kind::Read), (dest, Kind::Write)] {
+            let access =
+                Access { end, ..Access::immediate(actor.pe, arrival.site, kind, Agent::Collective, now) };
+            buffer.inspect(|&extent| self.record(actor, extent, access));
+        }
+    }
+
+    fn free(&mut self, actor: Actor, site: Option<SiteId>, start: Place, bytes: usize) {
+        let strand = &mut self.strands[actor.strand];
+        let freeing =
+            site.map(|site| Access::immediate(actor.pe, site, Kind::Write, Agent::Program, strand.now()));
+        self.shadow.forget(start, bytes, |earlier, place| {
+            let races =
+                |freeing: &&Access| earlier.conflicts_with(freeing) && !earlier.is_over_for(strand.stamp());
+            freeing
+                .as_ref()
+                .filter(races)
+                .inspect(|freeing| self.reporter.report(place, earlier, freeing, strand.stamp()));
+        });
+        self.reporter.set_block(start, None);
+    }
+
+    fn issue(&mut self, actor: Actor, operation: &Operation) {
+        let Operation { site, target, remote, local, signal, update, .. } = *operation;
+        let (strand, context) =
+            (&mut self.strands[actor.strand], self.contexts.index(actor.pe, operation.context));
+        let has_immediate_access = [remote, local].iter().flatten().any(|argument| !argument.outlives_call);
+        let issued = if has_immediate_access { strand.now() } else { strand.stamp().own };
+        let route = self.contexts.route(context, issued.slot, target, &mut self.slots);
+        let is_delivery = signal.is_some() || remote.is_some_and(|remote| remote.kind != Kind::Read);
+        let stamp = (is_delivery || operation.counter.is_some()).then(|| strand.publish());
+        let counted = operation.counter.zip(stamp.as_ref()).map(|(counter, stamp)| {
+            let counter = self.counters.get(actor.pe, counter, &mut self.slots);
+            counter.released.join_stamp(stamp);
+            let delivered = self.contexts.delivered_before(context, target, stamp).filter(|_| is_delivery);
+            delivered.for_each(|epoch| counter.released.raise(epoch));
+            let position = counter.issue();
+            counter.epoch(position)
+        });
+        if let Some(stamp) = stamp.as_ref().filter(|_| is_delivery) {
+            let arrivals = self.arrivals.entry(target).or_default();
+            arrivals.join_stamp(stamp);
+            arrivals.raise(Epoch { slot: route.delivered, time: issued.time });
+        }
+        let witnesses = signal.map(|_| Rc::default());
+        let access = |agent: Agent, Argument { kind, outlives_call, .. }: Argument, update| {
+            let mut access = Access::immediate(actor.pe, site, kind, agent, issued);
+            (access.route, access.update) = (Some(route), update);
+            if outlives_call {
+                (access.end, access.witnesses) = (counted, witnesses.clone());
+            }
+            access.release = stamp.clone().filter(|_| agent == Agent::Remote && access.writes());
+            access
+        };
+        let signal = signal.map(|word| Argument {
+            extent: Extent::contiguous(word, 8),
+            kind: Kind::AtomicUpdate(SIGNAL),
+            outlives_call: true,
+        });
+        // A copy onto itself changes nothing.
+        let is_in_place =
+            local.zip(remote).is_some_and(|(local, remote)| local.extent.start == remote.extent.start);
+        let arguments = [
+            (Agent::Local, local.filter(|_| !is_in_place), None),
+            (Agent::Remote, remote.filter(|_| !is_in_place), update.filter(|_| signal.is_none())),
+            (Agent::Remote, signal, update),
+        ];
+        for (agent, argument, update) in arguments {
+            argument
+                .inspect(|&argument| self.record(actor, argument.extent, access(agent, argument, update)));
+        }
+        // A blocking atomic has arrived when it returns, and so has all that a fence put before it.
+        if let Some(stamp) =
+            stamp.as_ref().filter(|_| is_delivery && remote.is_some_and(|remote| !remote.outlives_call))
+        {
+            self.contexts
+                .delivered_before(context, target, stamp)
+                .for_each(|epoch| self.strands[actor.strand].learn(epoch));
+        }
+    }
+
+    /// A triggered operation is ordered after its arming, and after what made it due.
+    fn fire(&mut self, pe: u32, trigger: ObjectId, operation: Operation) {
+        let Some(Armed { site, stamp, awaited, counter, fences }) = self.armed.remove(&(pe, trigger)) else {
+            return;
+        };
+        let index = self.contexts.index(pe, operation.context);
+        let strand = self.contexts.get(index).triggers.unwrap_or_else(|| self.add_strand());
+        let context = self.contexts.get(index);
+        context.triggers = Some(strand);
+        if std::mem::replace(&mut context.fences_before_fired, fences) < fences {
+            self.contexts.order(index, Ordering::Fence, &mut self.strands[strand], None);
+        }
+        self.strands[strand].acquire_stamp(&stamp);
+        self.see(Actor { pe, strand }, awaited);
+        self.issue(Actor { pe, strand }, &Operation { site, counter, ..operation });
+    }
+
+    fn order(&mut self, actor: Actor, context: ObjectId, ordering: Ordering) {
+        let index = self.contexts.index(actor.pe, context);
+        let context = self.contexts.get(index);
+        context.fences += 1;
+        let fired = context.triggers.map(|triggers| {
+            let fired = self.strands[triggers].stamp().own;
+            self.strands[triggers].tick();
+            fired
+        });
+        self.contexts.order(index, ordering, &mut self.strands[actor.strand], fired);
+    }
+
+    fn acquire(&mut self, actor: Actor, object: Object) {
+        self.objects.get(&object).inspect(|clock| self.strands[actor.strand].acquire(clock));
+    }
+
+    fn see(&mut self, actor: Actor, sight: Sight) {
+        match sight {
+            Sight::Word { place, width, condition } => {
+                self.acquire(actor, Object::Memory(place));
+                let strand = &mut self.strands[actor.strand];
+                self.shadow.visit(place, width, false, |line, word, _| {
+                    waits::see(line, (actor.pe, word), condition, strand, &self.contexts)
+                });
+            }
+            Sight::Everything => {
+                _ = self.arrivals.get(&actor.pe).inspect(|clock| self.strands[actor.strand].acquire(clock))
+            }
+            Sight::Count { count: 0, .. } => {}
+            Sight::Count { counter: id, count } => {
+                let (counter, strand) =
+                    (self.counters.get(actor.pe, id, &mut self.slots), &mut self.strands[actor.strand]);
+                self.collectives.reach(actor.pe, id, count, &mut counter.released);
+                strand.acquire(&counter.released);
+                strand.learn(counter.epoch(count));
+            }
+        }
+    }
+}

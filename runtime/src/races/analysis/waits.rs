@@ -1,0 +1,80 @@
+//! Which updates of a word a wait synchronises with.
+//!
+//! A wait that returns no value tells the program only that its condition has come to hold. So it counts for the updates
+//! up to the first that made it hold, however many more had arrived by the time that the thread looked.
+
+use std::rc::Rc;
+
+use super::access::{Access, Witnesses};
+use super::clock::Strand;
+use super::contexts::Contexts;
+use super::shadow::{Cell, Line};
+use crate::base::comparison::Condition;
+use crate::races::record::Update;
+
+/// A strand has seen the word at these bytes of a line of this PE.
+pub(super) fn see(
+    line: &mut Line,
+    (pe, word): (u32, u64),
+    condition: Option<Condition>,
+    strand: &mut Strand,
+    contexts: &Contexts,
+) {
+    let is_news = |cell: &Cell| {
+        cell.bytes & word != 0 && cell.access.release.is_some() && !cell.access.is_over_for(strand.stamp())
+    };
+    let mut news = Vec::from_iter((0..line.len()).filter(|&index| is_news(&line[index])));
+    let origin = news.first().map(|&first| line[first].access.issued.slot);
+    let update = |&index: &usize| {
+        let Cell { bytes, access } = &line[index];
+        access.update.filter(|_| *bytes == word && Some(access.issued.slot) == origin)
+    };
+    if let Some(condition) = condition {
+        news.truncate(needed(&Vec::from_iter(news.iter().map(update)), condition));
+    }
+    for index in news {
+        let access = line[index].access.clone();
+        let stamp = access.release.as_ref().expect("news has a stamp");
+        strand.acquire_stamp(stamp);
+        // A store through `shmem_ptr` follows the fences of every context.
+        let fencing = access.route.map_or_else(|| contexts.of_pe(access.pe), |route| vec![route.context]);
+        fencing
+            .into_iter()
+            .flat_map(|context| contexts.delivered_before(context, pe, stamp))
+            .for_each(|epoch| strand.learn(epoch));
+        if access.is_over_for(strand.stamp()) {
+            continue;
+        }
+        // A signal vouches for its data. Any other update vouches only for this word, whatever else its put covers.
+        let is_signal = access.is_atomic() && access.witnesses.is_some();
+        if !is_signal && (line[index].bytes & !word != 0 || !access.is_seen()) {
+            let rest = line[index].bytes & !word;
+            let witnesses =
+                Some(Rc::new(access.witnesses.as_deref().map_or_else(Witnesses::default, Witnesses::copy)));
+            line[index] = Cell {
+                bytes: line[index].bytes & word,
+                access: Rc::new(Access { witnesses, ..(*access).clone() }),
+            };
+            line.extend((rest != 0).then_some(Cell { bytes: rest, access }));
+        }
+        line[index].access.witnesses.as_ref().inspect(|witnesses| witnesses.add(strand.now()));
+    }
+}
+
+/// How many of these updates, oldest first, a wait needs. An update is `None` if its effect is not known.
+fn needed(updates: &[Option<Update>], condition: Condition) -> usize {
+    let set =
+        |update: &Option<Update>| if let Some(Update::Set(value)) = *update { Some(value) } else { None };
+    if let Some(values) = updates.iter().map(set).collect::<Option<Vec<u64>>>() {
+        return values.into_iter().position(|value| condition.holds(value)).map_or(0, |first| first + 1);
+    }
+    // Undoing additions that had not arrived gives too low a value, so this never leaves out one that was needed.
+    let (mut value, mut count) = (condition.value_that_rose(), updates.len());
+    while let Some(Some(Update::Add(amount))) = updates[..count].last()
+        && let Some(before) = value.and_then(|value| value.checked_sub(*amount))
+        && condition.holds(before)
+    {
+        (value, count) = (Some(before), count - 1);
+    }
+    count
+}

@@ -1,0 +1,218 @@
+//! What each PE writes to its log, for the analysis on PE 0. All PEs run one build, so the format is not versioned.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::comparison::Condition;
+use crate::instrument::{CollectiveId, CounterId, ObjectId};
+use crate::memory::{Segment, SymmetricAddress};
+
+/// The position of a [`Record::Site`] among those of its PE.
+pub(super) type SiteId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) enum Space {
+    Heap,
+    Globals,
+    Device,
+    /// Memory that is not symmetric. Its offsets are addresses in the PE's process.
+    Private,
+}
+
+/// A byte of some PE's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(super) struct Place {
+    pub pe: u32,
+    pub space: Space,
+    pub offset: usize,
+}
+
+impl Place {
+    /// `None` for the runtime's own memory.
+    pub fn symmetric(pe: usize, at: SymmetricAddress) -> Option<Self> {
+        let space = match at.segment {
+            Segment::Heap => Space::Heap,
+            Segment::Globals => Space::Globals,
+            Segment::Device => Space::Device,
+            Segment::Control => return None,
+        };
+        Some(Self { pe: pe as u32, space, offset: at.offset })
+    }
+}
+
+/// `count` blocks of `block` bytes, whose starts are `stride` bytes apart.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Extent {
+    pub start: Place,
+    pub block: usize,
+    pub stride: usize,
+    pub count: usize,
+}
+
+impl Extent {
+    pub fn contiguous(start: Place, bytes: usize) -> Self {
+        Self { start, block: bytes, stride: 0, count: 1 }
+    }
+}
+
+/// Atomics on one word exclude each other only if they agree in this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct AtomicType {
+    pub width: u8,
+    pub is_float: bool,
+    pub is_in_shared_domain: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Kind {
+    Read,
+    Write,
+    AtomicRead(AtomicType),
+    AtomicUpdate(AtomicType),
+}
+
+/// What an operation does to a word, where that tells which updates a wait needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Update {
+    Set(u64),
+    Add(u64),
+}
+
+/// One access of a call.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Argument {
+    pub extent: Extent,
+    pub kind: Kind,
+    pub outlives_call: bool,
+}
+
+/// A put, get, atomic or signal.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Operation {
+    pub site: SiteId,
+    pub context: ObjectId,
+    pub target: u32,
+    pub remote: Option<Argument>,
+    /// A private buffer is left out if nothing can race with it.
+    pub local: Option<Argument>,
+    pub signal: Option<Place>,
+    /// Of the signal if there is one, and else of `remote`.
+    pub update: Option<Update>,
+    pub counter: Option<CounterId>,
+}
+
+/// What is released and later acquired.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) enum Object {
+    /// A lock of the whole job. Its `pe` is 0.
+    Lock(Place),
+    /// The items that are sent to this PE, and its handlers.
+    Mailboxes(u32),
+    /// A mutex, an atomic variable of the language, or the like.
+    Memory(Place),
+}
+
+/// What a thread has seen, or a triggered operation waits for.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Sight {
+    Word {
+        place: Place,
+        width: usize,
+        condition: Option<Condition>,
+    },
+    Count {
+        counter: CounterId,
+        count: u64,
+    },
+    /// All that other PEs have sent to this one.
+    Everything,
+}
+
+/// A thread's arrival at a collective.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) struct Arrival {
+    pub site: SiteId,
+    pub collective: CollectiveId,
+    /// Whether the other members wait for this one. In a broadcast they wait only for the root.
+    pub is_awaited: bool,
+    pub source: Option<Extent>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(super) enum Record<'a> {
+    /// The records that follow are this thread's.
+    Thread(u32),
+    /// The records that follow come after all that any PE had logged when this number was drawn.
+    Ticket(u64),
+    /// A line of the program. `routine` is empty for a load or a store.
+    Site {
+        routine: &'a str,
+        line: &'a str,
+    },
+    /// Loads or stores of the program's own.
+    Plain {
+        site: SiteId,
+        start: Place,
+        bytes: usize,
+        is_write: bool,
+    },
+    Operation(Operation),
+    Arm {
+        trigger: ObjectId,
+        site: SiteId,
+        context: ObjectId,
+        awaited: Sight,
+        counter: Option<CounterId>,
+    },
+    /// The operation's site and counter are those of its [`Self::Arm`]. With `hides_stores`, the log lacks the program's
+    /// stores, one of which may have made it due.
+    Fire {
+        trigger: ObjectId,
+        operation: Operation,
+        hides_stores: bool,
+    },
+    Fence(ObjectId),
+    Quiet(ObjectId),
+    Release(Object),
+    Acquire(Object),
+    /// The program adds to a counter.
+    Raise(CounterId),
+    See(Sight),
+    Enter(Arrival),
+    Leave {
+        site: SiteId,
+        collective: CollectiveId,
+        dest: Option<Extent>,
+    },
+    /// A non-blocking collective begins.
+    Start {
+        arrival: Arrival,
+        dest: Option<Extent>,
+        counter: CounterId,
+    },
+    /// All non-blocking collectives of this team are over.
+    Drain((usize, usize)),
+    Allocate {
+        site: SiteId,
+        start: Place,
+        bytes: usize,
+    },
+    /// The memory's history ends here. With a site, no transfer may still be using it.
+    Free {
+        site: Option<SiteId>,
+        start: Place,
+        bytes: usize,
+    },
+    /// From here on the program synchronises in ways that the log does not show.
+    Unobservable(&'a str),
+    /// The PE waits to hear that the analysis has come this far. With `is_last`, its log ends here.
+    Settle {
+        number: u64,
+        is_last: bool,
+    },
+}
+
+impl Record<'_> {
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        *bytes = postcard::to_extend(self, std::mem::take(bytes)).expect("a vector takes any record");
+    }
+}

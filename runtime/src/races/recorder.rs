@@ -1,0 +1,225 @@
+//! What the threads of a PE share for logging, and each thread's end of the log.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::callers::Callers;
+use super::log::Log;
+use super::record::{Extent, Place, Record, SiteId, Space};
+use crate::base::error::Routine;
+use crate::base::symbols;
+use crate::instrument::{CounterId, ObjectId};
+use crate::job::Job;
+use crate::memory::{LOCAL_SEGMENTS, MappedSegments, Segment};
+
+/// A thread's number is given to a new thread only once this many are in use or wait for that. The new thread counts as
+/// ordered after the old one.
+const FRESH_THREADS: u32 = 64;
+
+/// Set if the program was built with `oshcc --races`. It logs the calling thread's loads and stores that have not been
+/// logged yet. Unless it is told to forget them, repeats of those are not logged again.
+pub(super) static FLUSH_ACCESSES: OnceLock<extern "C" fn(forget: bool)> = OnceLock::new();
+
+static CURRENT: Mutex<Option<Arc<Recorder>>> = Mutex::new(None);
+/// Changes whenever [`CURRENT`] does, and is odd while there is a recorder.
+static GENERATION: AtomicU32 = AtomicU32::new(0);
+
+thread_local! {
+    static THREAD: RefCell<Option<ThreadLog>> = const { RefCell::new(None) };
+}
+
+pub(super) struct Recorder {
+    pub log: Log,
+    pub pe: usize,
+    pub n_pes: usize,
+    /// The other PEs whose memory is mapped here.
+    neighbours: Vec<(usize, MappedSegments)>,
+    sites: Mutex<HashMap<(Routine, String), SiteId>>,
+    /// How many threads' numbers there are, and those whose threads have ended.
+    numbers: Mutex<(u32, VecDeque<u32>)>,
+}
+
+impl Recorder {
+    pub fn install(job: &'static Job) {
+        let mapped = job.mapping.segments().iter().copied().enumerate();
+        let neighbours = mapped.filter(|&(pe, _)| pe != job.pe && job.mapping.maps(pe)).collect();
+        let (sites, numbers) = Default::default();
+        let recorder = Self { log: Log::open(job), pe: job.pe, n_pes: job.n_pes, neighbours, sites, numbers };
+        *CURRENT.lock() = Some(Arc::new(recorder));
+        GENERATION.fetch_add(1, Release);
+    }
+
+    pub fn uninstall() -> Option<Arc<Self>> {
+        CURRENT.lock().take().inspect(|_| _ = GENERATION.fetch_add(1, Release))
+    }
+
+    pub fn is_installed() -> bool {
+        GENERATION.load(Acquire) % 2 == 1
+    }
+
+    /// Without `oshcc --races`, nothing shows how threads synchronise, so they all count as one.
+    fn take_number(&self) -> u32 {
+        let (count, ended) = &mut *self.numbers.lock();
+        if FLUSH_ACCESSES.get().is_none() {
+            return 0;
+        }
+        ended
+            .pop_front_if(|_| *count >= FRESH_THREADS)
+            .unwrap_or_else(|| std::mem::replace(count, *count + 1))
+    }
+
+    fn define_site(&self, thread: u32, routine: Routine, line: &str) -> SiteId {
+        let mut sites = self.sites.lock();
+        let next = sites.len() as SiteId;
+        *sites.entry((routine, line.to_owned())).or_insert_with(|| {
+            let mut record = Vec::new();
+            Record::Site { routine, line }.append_to(&mut record);
+            self.log.append(thread, &record);
+            next
+        })
+    }
+
+    /// Whose memory an address of this process is. `None` for the runtime's own.
+    pub fn locate(&self, address: usize) -> Option<Place> {
+        if let Some(at) = LOCAL_SEGMENTS.locate(std::ptr::without_provenance(address), 1) {
+            return Place::symmetric(self.pe, at);
+        }
+        let in_neighbour = |&(pe, mapped): &(usize, MappedSegments)| {
+            [(Space::Heap, Segment::Heap, mapped.heap), (Space::Globals, Segment::Globals, mapped.globals)]
+                .into_iter()
+                .map(|(space, segment, start)| (space, segment, start, address.wrapping_sub(start.addr())))
+                .find(|&(_, segment, start, offset)| {
+                    !start.is_null() && offset < LOCAL_SEGMENTS.bytes(segment)
+                })
+                .map(|(space, _, _, offset)| Place { pe: pe as u32, space, offset })
+        };
+        Some(self.neighbours.iter().find_map(in_neighbour).unwrap_or(self.private(address)))
+    }
+
+    pub fn private(&self, address: usize) -> Place {
+        Place { pe: self.pe as u32, space: Space::Private, offset: address }
+    }
+}
+
+/// What a thread has to remember from one event of a call to a later one.
+#[derive(Default)]
+pub(super) struct CallState {
+    /// The buffers of the collective that is beginning.
+    pub source: Option<Extent>,
+    pub dest: Option<Extent>,
+    pub has_unused_source: bool,
+    /// The context and the bound counter of the operation that is being armed.
+    pub arming: Option<(ObjectId, Option<CounterId>)>,
+    /// The word and the width of the blocking atomic whose result is on its way.
+    pub fetching: Option<(Place, usize)>,
+    /// The same for non-blocking atomics.
+    pub later_fetches: Vec<(Place, usize)>,
+    /// Operations since the thread last synchronised.
+    pub streak: u32,
+    /// By PE, [`ThreadLog::records`] at the last item that was sent there.
+    pub mailed: Vec<u64>,
+}
+
+pub(super) struct ThreadLog {
+    pub recorder: Arc<Recorder>,
+    generation: u32,
+    number: u32,
+    /// Records that have not been appended to the PE's log.
+    pending: Vec<u8>,
+    /// Changes whenever the thread has done something that a release would publish.
+    pub records: u64,
+    callers: Callers,
+    /// By the return address of the hook.
+    plain_sites: FxHashMap<usize, SiteId>,
+    pub call: CallState,
+}
+
+impl ThreadLog {
+    /// Runs `work` on the calling thread's log. It does not if there is no recorder, or if the thread is logging already,
+    /// as when a signal handler has interrupted that.
+    pub fn with<R>(work: impl FnOnce(&mut Self) -> R) -> Option<R> {
+        let generation = Some(GENERATION.load(Acquire)).filter(|generation| generation % 2 == 1)?;
+        let run = |thread: &RefCell<Option<Self>>| {
+            let mut thread = thread.try_borrow_mut().ok()?;
+            if thread.as_ref().is_none_or(|thread| thread.generation != generation) {
+                *thread = CURRENT.lock().clone().map(|recorder| Self::new(recorder, generation));
+            }
+            thread.as_mut().map(work)
+        };
+        THREAD.try_with(run).ok().flatten()
+    }
+
+    #[cold]
+    fn new(recorder: Arc<Recorder>, generation: u32) -> Self {
+        let (pending, callers, plain_sites, call) = Default::default();
+        Self {
+            number: recorder.take_number(),
+            recorder,
+            generation,
+            pending,
+            records: 1,
+            callers,
+            plain_sites,
+            call,
+        }
+    }
+
+    pub fn push(&mut self, record: Record<'_>) {
+        record.append_to(&mut self.pending);
+        self.records += 1;
+    }
+
+    /// Puts the following records behind all that any PE has logged by now.
+    pub fn push_ticket(&mut self) {
+        self.push(Record::Ticket(self.recorder.log.draw_ticket()));
+    }
+
+    pub fn pending_bytes(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// Appends the records to the PE's log, and says whether PE 0 can see them.
+    pub fn commit_without_waiting(&mut self) -> bool {
+        let is_visible = self.pending.is_empty() || self.recorder.log.append(self.number, &self.pending);
+        self.pending.clear();
+        is_visible
+    }
+
+    pub fn commit(&mut self) {
+        if !self.commit_without_waiting() {
+            self.recorder.log.flush();
+        }
+    }
+
+    /// The line from which the program has called this routine.
+    pub fn call_site(&mut self, routine: Routine) -> SiteId {
+        self.callers.site(routine, &mut |line| self.recorder.define_site(self.number, routine, line))
+    }
+
+    /// The line to which a hook returns. `routine` is empty for a load or a store.
+    pub fn hook_site(&mut self, routine: Routine, return_address: usize) -> SiteId {
+        let define =
+            || self.recorder.define_site(self.number, routine, &symbols::describe_code(return_address));
+        *self.plain_sites.entry(return_address).or_insert_with(define)
+    }
+}
+
+impl Drop for ThreadLog {
+    fn drop(&mut self) {
+        self.commit_without_waiting();
+        if FLUSH_ACCESSES.get().is_some() {
+            self.recorder.numbers.lock().1.push_back(self.number);
+        }
+    }
+}
+
+/// Call this outside [`ThreadLog::with`], before logging anything that changes what the thread is ordered with.
+pub(super) fn flush_accesses(forget: bool) {
+    FLUSH_ACCESSES.get().inspect(|flush| flush(forget));
+}

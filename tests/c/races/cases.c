@@ -1,0 +1,270 @@
+/* Programs for three PEs with one race each, which the second argument "fixed" removes. A case begins with a comment that
+ * gives its name and a part of its report, and the two racing lines end in a comment. */
+#include <pthread.h>
+#include <shmemx.h>
+
+#include "../check.h"
+
+static int me, fixed;
+static long data, other, flag, lock, table[16], results[16];
+static uint64_t signal_word;
+static volatile long sink;
+static shmemx_cntr_t counter;
+
+static void await(uint64_t count) { CHECK(shmemx_cntr_wait(counter, count, -1) == 0); }
+
+/* Case two_puts: Nothing orders the two: separate them with shmem_barrier_all */
+static void two_puts(void) {
+    if (me == 1) shmem_long_p(&data, 1, 0); /* call */
+    if (fixed) shmem_barrier_all();
+    if (me == 2) shmem_long_p(&data, 2, 0); /* call */
+}
+
+/* Case put_and_load: race on byte 24 of the variable `table` */
+static void put_and_load(void) {
+    if (me == 1) shmem_long_p(&table[3], 1, 0); /* call */
+    if (me == 0) sink = table[fixed ? 2 : 3];   /* plain */
+}
+
+/* Case heap_block: race on byte 8 of a heap block of 80 bytes, allocated at */
+static void heap_block(void) {
+    long *block = shmem_calloc(10, sizeof *block);
+    if (me == 0) memset(block, 1, (2 - fixed) * sizeof *block); /* plain */
+    if (me == 2) sink = shmem_long_g(block + 1, 0);             /* call */
+    shmem_free(block);
+}
+
+/* Case missing_fence: before a flag to the same PE, shmem_fence is enough */
+static void missing_fence(void) {
+    if (me == 0) {
+        shmem_long_p(&data, 1, 1); /* call */
+        if (fixed) shmem_fence();
+        shmem_long_p(&flag, 1, 1);
+    } else if (me == 1) {
+        shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
+        sink = data; /* plain */
+    }
+}
+
+/* Case puts_in_a_row: Call shmem_fence between them */
+static void puts_in_a_row(void) {
+    if (me == 0) shmem_long_p(&data, 1, 1); /* call */
+    if (fixed) shmem_fence();
+    if (me == 0) shmem_long_p(&data, 2, 1); /* call */
+}
+
+/* Case fence_for_quiet: PE 0 needs shmem_quiet on the same context */
+static void fence_for_quiet(void) {
+    if (me == 0) {
+        shmem_long_p(&data, 1, 1); /* call */
+        fixed ? shmem_quiet() : shmem_fence();
+        shmem_long_atomic_set(&flag, 1, 2);
+    } else if (me == 2) {
+        while (!shmem_long_test(&flag, SHMEM_CMP_EQ, 1)) {}
+        sink = shmem_long_g(&data, 1); /* call */
+    }
+}
+
+/* Case sync_for_barrier: PE 0 must call shmem_quiet */
+static void sync_for_barrier(void) {
+    if (me == 0) shmem_long_p(&data, 1, 1); /* call */
+    fixed ? shmem_barrier_all() : shmem_sync_all();
+    if (me == 2) sink = shmem_long_g(&data, 1); /* call */
+}
+
+/* Case early_result: race on the private buffer */
+static void early_result(void) {
+    long result = 0;
+    shmem_long_get_nbi(&result, &data, 1, 0); /* call */
+    if (fixed) shmem_quiet();
+    sink = result; /* plain */
+    shmem_quiet();
+}
+
+/* Case freed_source: frees it */
+static void freed_source(void) {
+    long *source = calloc(1, sizeof *source);
+    shmem_long_put_nbi(&table[me], source, 1, 0); /* call */
+    if (fixed) shmem_quiet();
+    free(source); /* plain */
+}
+
+/* Case wrong_context: Call shmem_quiet on the same context */
+static void wrong_context(void) {
+    shmem_ctx_t context;
+    CHECK(shmem_ctx_create(0, &context) == 0);
+    shmem_ctx_long_p(context, &table[me], 1, 0); /* call */
+    shmem_ctx_quiet(fixed ? context : SHMEM_CTX_DEFAULT);
+    sink = shmem_long_g(&table[me], 0); /* call */
+    shmem_ctx_destroy(context);
+}
+
+/* Case atomic_and_put: An atomic excludes only other atomics */
+static void atomic_and_put(void) {
+    if (me == 1) shmem_long_atomic_inc(&data, 0);                                      /* call */
+    if (me == 2) fixed ? shmem_long_atomic_set(&data, 2, 0) : shmem_long_p(&data, 2, 0); /* call */
+}
+
+/* Case atomics_of_two_types: only if they have the same type */
+static void atomics_of_two_types(void) {
+    if (me == 1) shmem_long_atomic_inc(&data, 0);                                                    /* call */
+    if (me == 2) fixed ? shmem_long_atomic_inc(&data, 0) : shmem_int_atomic_inc((int *)&data, 0); /* call */
+}
+
+/* Case atomics_of_two_domains: only within one atomicity domain */
+static void atomics_of_two_domains(void) {
+    shmem_team_t team = fixed ? SHMEM_TEAM_WORLD : SHMEM_TEAM_SHARED;
+    shmem_ctx_t context;
+    CHECK(shmem_team_create_ctx(team, 0, &context) == 0);
+    if (me == 0) shmem_ctx_long_atomic_inc(context, &data, 0); /* call */
+    if (me == 1) shmem_long_atomic_inc(&data, 0);              /* call */
+    shmem_ctx_destroy(context);
+}
+
+/* Case two_locks: PE 2 writes it in shmem_long_p */
+static void two_locks(void) {
+    long *held = fixed || me == 1 ? &lock : &other;
+    shmem_set_lock(held);
+    if (me == 1) sink = shmem_long_g(&data, 0); /* call */
+    if (me == 2) shmem_long_p(&data, 1, 0);     /* call */
+    shmem_clear_lock(held);
+}
+
+/* Case one_signal_of_two: PE 1 reads it with a load */
+static void one_signal_of_two(void) {
+    const long one = 1;
+    if (me == 0) {
+        shmem_long_put_signal(&data, &one, 1, &signal_word, 1, SHMEM_SIGNAL_ADD, 1);
+        shmem_fence();
+        shmem_long_put_signal(&other, &one, 1, &signal_word, 1, SHMEM_SIGNAL_ADD, 1); /* call */
+    } else if (me == 1) {
+        /* Both have arrived by then, but the wait does not say so. */
+        usleep(20000);
+        shmem_uint64_wait_until(&signal_word, SHMEM_CMP_GE, 1 + fixed);
+        sink = data + other; /* plain */
+    }
+}
+
+/* Case broadcast_is_no_barrier: PE 0 reads it in shmem_long_g */
+static void broadcast_is_no_barrier(void) {
+    if (me == 1) shmem_long_p(&data, 1, 2), shmem_quiet(); /* call */
+    shmem_long_broadcast(SHMEM_TEAM_WORLD, results, table, 1, fixed);
+    if (me == 0) sink = shmem_long_g(&data, 2); /* call */
+}
+
+/* Case other_team: PE 2 reads it in shmem_long_g */
+static void other_team(void) {
+    shmem_team_t team;
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1 + fixed, 2, NULL, 0, &team) == 0);
+    if (me == 0) shmem_long_p(&data, 1, 1), shmem_quiet(); /* call */
+    if (team != SHMEM_TEAM_INVALID) shmem_team_sync(team);
+    if (me == 2) sink = shmem_long_g(&data, 1); /* call */
+}
+
+/* Case store_through_a_pointer: PE 0 writes it with a store */
+static void store_through_a_pointer(void) {
+    long *own = shmem_ptr(&data, me);
+    if (me == 0) *own = 1; /* plain */
+    if (fixed) shmem_sync_all();
+    if (me == 1) sink = shmem_long_g(&data, 0); /* call */
+}
+
+/* Case short_count: must wait for its counter */
+static void short_count(void) {
+    long first, second;
+    shmemx_ctx_bind_cntr(SHMEM_CTX_DEFAULT, SHMEMX_CNTR_GET, counter);
+    shmem_long_get_nbi(&first, &data, 1, 0);
+    shmem_long_get_nbi(&second, &other, 1, 0); /* call */
+    await(1 + fixed);
+    sink = second; /* plain */
+    shmem_quiet();
+}
+
+/* Case late_source_of_a_trigger: reads it in shmemx_putmem_triggered */
+static void late_source_of_a_trigger(void) {
+    if (me != 0) return;
+    shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &data, &other, sizeof data, 1, counter, 1); /* call */
+    if (!fixed) shmemx_cntr_add(counter, 1), shmem_fence();
+    other = 5; /* plain */
+    shmemx_cntr_add(counter, 1);
+    shmem_quiet();
+}
+
+/* Case running_collective: The collective may still be running */
+static void running_collective(void) {
+    shmemx_broadcastmem_nb(SHMEM_TEAM_WORLD, results, table, sizeof table, 0, counter); /* call */
+    if (fixed) await(1);
+    sink = results[1]; /* plain */
+    await(1);
+}
+
+/* Case mail_before_its_data: PE 0 must call shmem_quiet */
+static void read_data(const void *items, size_t count, void *argument) {
+    (void)items, (void)count, (void)argument;
+    other = data; /* plain */
+}
+
+static void mail_before_its_data(void) {
+    shmemx_mailbox_t box;
+    CHECK(shmemx_mailbox_create(SHMEM_TEAM_WORLD, sizeof me, read_data, NULL, &box) == 0);
+    if (me == 0) {
+        shmem_long_p(&data, 1, 1); /* call */
+        if (fixed) shmem_quiet();
+        shmemx_mailbox_send(box, &me, 1);
+    }
+    shmemx_mailbox_finish(&box, 1);
+    sink = shmem_long_g(&other, 1);
+    shmemx_mailbox_destroy(box);
+}
+
+/* Case unjoined_thread: Nothing orders the two */
+static void *put_and_quiet(void *unused) {
+    shmem_long_p(&data, 1, 1); /* call */
+    shmem_quiet();
+    return unused;
+}
+
+static void unjoined_thread(void) {
+    pthread_t thread;
+    if (me == 0) CHECK(pthread_create(&thread, NULL, put_and_quiet, NULL) == 0);
+    if (me == 0 && fixed) pthread_join(thread, NULL);
+    shmem_barrier_all();
+    if (me == 1) sink = data; /* plain */
+    if (me == 0 && !fixed) pthread_join(thread, NULL);
+}
+
+/* Case missing_openmp_barrier: Nothing orders the two threads */
+int omp_get_thread_num(void);
+
+static void missing_openmp_barrier(void) {
+    long result = 0;
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 0) shmem_long_get(&result, &data, 1, 0); /* call */
+        if (fixed) {
+#pragma omp barrier
+        }
+        if (omp_get_thread_num() == 1) sink = result; /* plain */
+    }
+}
+
+int main(int argc, char **argv) {
+    const struct scenario cases[] = {
+        SCENARIO(two_puts), SCENARIO(put_and_load), SCENARIO(heap_block), SCENARIO(missing_fence),
+        SCENARIO(puts_in_a_row), SCENARIO(fence_for_quiet), SCENARIO(sync_for_barrier), SCENARIO(early_result),
+        SCENARIO(freed_source), SCENARIO(wrong_context), SCENARIO(atomic_and_put), SCENARIO(atomics_of_two_types),
+        SCENARIO(two_locks), SCENARIO(one_signal_of_two), SCENARIO(broadcast_is_no_barrier), SCENARIO(other_team),
+        SCENARIO(store_through_a_pointer), SCENARIO(short_count), SCENARIO(late_source_of_a_trigger),
+        SCENARIO(running_collective), SCENARIO(mail_before_its_data), SCENARIO(unjoined_thread),
+        SCENARIO(missing_openmp_barrier), SCENARIO(atomics_of_two_domains),
+    };
+    const char *ending = argc > 2 ? argv[2] : "";
+    shmem_init();
+    me = shmem_my_pe(), fixed = strcmp(ending, "fixed") == 0;
+    CHECK(argc >= 2 && shmem_n_pes() == 3 && shmemx_cntr_create(&counter) == 0);
+    run_scenario(cases, COUNT(cases), argv[1]);
+    if (strcmp(ending, "global_exit") == 0) shmem_barrier_all(), shmem_global_exit(0);
+    if (strcmp(ending, "no_finalize") != 0) shmem_finalize();
+    printf("PE %d is done\n", me);
+    return strcmp(ending, "fails") == 0 ? 3 : 0;
+}

@@ -1,0 +1,165 @@
+//! Each case of `cases.c` is reported with its two lines, and its corrected form is not.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use tally_tests::{Job, Outcome, compile_c, has_program, repository, run, staged, test_program};
+
+const LIMIT: Duration = Duration::from_secs(120);
+const STATUS: Option<i32> = Some(66);
+
+struct Case {
+    name: String,
+    text: String,
+    /// Each racing line, and whether it is a call of the library.
+    lines: Vec<(usize, bool)>,
+}
+
+fn source() -> PathBuf {
+    repository().join("tests/c/races/cases.c")
+}
+
+fn cases() -> Vec<Case> {
+    let mut cases = Vec::<Case>::new();
+    for (line, number) in std::fs::read_to_string(source()).unwrap().lines().zip(1..) {
+        if let Some((name, text)) = line.strip_prefix("/* Case ").and_then(|rest| rest.split_once(": ")) {
+            cases.push(Case {
+                name: name.into(),
+                text: text.trim_end_matches(" */").into(),
+                lines: Vec::new(),
+            });
+        } else if line.ends_with("/* call */") || line.ends_with("/* plain */") {
+            cases.last_mut().unwrap().lines.push((number, line.ends_with("/* call */")));
+        }
+    }
+    assert!(cases.len() > 20 && cases.iter().all(|case| case.lines.len() == 2));
+    cases
+}
+
+fn assert_silent(outcome: &Outcome) {
+    assert!(outcome.assert_success().stderr.is_empty(), "{outcome}");
+}
+
+fn judge(job: &Job, case: &Case) {
+    let job = job.clone().pes(3).arg(&case.name);
+    let outcome = job.run();
+    outcome.assert_failure_with(&case.text);
+    case.lines.iter().for_each(|(line, _)| _ = outcome.assert_failure_with(&format!("cases.c:{line}\n")));
+    assert!(outcome.status.code() == STATUS && outcome.stderr.matches("race on").count() == 1, "{outcome}");
+    assert_eq!(outcome.sorted_lines(), ["PE 0 is done", "PE 1 is done", "PE 2 is done"]);
+    assert_silent(&job.arg("fixed").run());
+}
+
+fn oshcc(compiler: &str, arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Outcome {
+    run(Command::new(staged("bin/oshcc")).env("TALLY_CC", compiler).args(arguments), LIMIT)
+}
+
+fn judge_all_cases(compiler: &str, optimisation: &str) {
+    if !has_program(compiler) {
+        return;
+    }
+    let directory = tempfile::tempdir().unwrap();
+    let [object, program] = ["cases.o", "cases"].map(|name| directory.path().join(name));
+    let flags = ["--races", "-g", optimisation, "-Wall", "-Wextra", "-Werror", "-fopenmp"];
+    let build = |input: &Path, output: &Path, step: &str| {
+        let flags = flags.iter().map(|flag| flag as _);
+        assert_silent(&oshcc(
+            compiler,
+            &Vec::from_iter(flags.chain([&step as _, &input as _, &"-o" as _, &output as _])),
+        ));
+    };
+    build(&source(), &object, "-c");
+    build(&object, &program, "-pthread");
+    for case in cases() {
+        [1, 3].into_iter().for_each(|nodes| judge(&Job::new(&program).nodes(nodes), &case));
+    }
+}
+
+#[test]
+fn every_case_is_judged_right_with_gcc() {
+    judge_all_cases("gcc", "-O0");
+}
+
+#[test]
+fn every_case_is_judged_right_with_clang() {
+    judge_all_cases("clang", "-O0");
+}
+
+fn plain_build() -> Job {
+    Job::new(compile_c(source(), &["-g", "-fopenmp"])).pes(3)
+}
+
+fn checked_build() -> Job {
+    Job::new(compile_c(source(), &["--races", "-g", "-O2", "-fopenmp"])).pes(3)
+}
+
+#[test]
+fn races_between_calls_need_no_rebuild() {
+    let job = plain_build().nodes(2).env("TALLY_RACES", "1");
+    for case in cases() {
+        if case.lines.iter().all(|&(_, is_call)| is_call) {
+            judge(&job, &case);
+        } else {
+            assert_silent(&job.clone().args([&case.name, "fixed"]).run());
+        }
+    }
+}
+
+#[test]
+fn an_optimised_build_gets_the_same_verdicts_under_chaos_and_the_checker() {
+    for Case { name, .. } in cases() {
+        let job = checked_build().env("TALLY_CHAOS", "1").arg(name);
+        assert_eq!(job.run().assert_failure_with("found 1 race").status.code(), STATUS);
+        assert_silent(&job.env("TALLY_CHECK", "1").arg("fixed").run());
+    }
+}
+
+#[test]
+fn a_race_fails_the_job_however_it_ends() {
+    for (ending, status) in [("no_finalize", STATUS), ("global_exit", STATUS), ("fails", Some(3))] {
+        let outcome = checked_build().nodes(2).args(["put_and_load", ending]).run();
+        assert_eq!(outcome.assert_failure_with("race on").status.code(), status, "{outcome}");
+    }
+}
+
+#[test]
+fn a_race_that_is_meant_can_be_ignored() {
+    let line = cases().into_iter().find(|case| case.name == "put_and_load").unwrap().lines[1].0;
+    let ignoring = |list: &str| checked_build().arg("put_and_load").env("TALLY_RACES_IGNORE", list).run();
+    for list in ["table", "other.c, races/cases.c", &format!("cases.c:{line}")] {
+        assert_silent(&ignoring(list));
+    }
+    ignoring(&format!("tab,ases.c,cases.c:{line}0,")).assert_failure_with("race on");
+    assert_silent(&checked_build().arg("put_and_load").env("TALLY_RACES", "off").run());
+}
+
+#[test]
+fn memory_does_not_grow_with_the_length_of_the_run() {
+    let job = Job::new(compile_c("races/long_run.c", &["--races", "-g", "-O2"]));
+    let peak =
+        |rounds: &str| job.clone().arg(rounds).run().assert_success().stdout.trim().parse::<u64>().unwrap();
+    let (short, long) = (peak("10000"), peak("100000"));
+    assert!(long < short + 6144, "{short} KiB, and then {long}");
+}
+
+#[test]
+fn a_rust_program_is_checked_too() {
+    let job = Job::new(test_program("rust_races")).env("TALLY_RACES", "1");
+    for nodes in [1, 2] {
+        let job = job.clone().nodes(nodes);
+        let outcome = job.clone().arg("missing_fence").run();
+        assert_eq!(
+            outcome.assert_failure_with("before a flag to the same PE, fence is enough").status.code(),
+            STATUS
+        );
+        assert_silent(&job.run());
+    }
+}
+
+#[test]
+fn oshcc_refuses_what_the_detector_cannot_work_with() {
+    oshcc("cc", &[&"--races", &"-static-libtally", &source()])
+        .assert_failure_with("--races needs Tally's shared library");
+    oshcc("cc", &[&"--races", &"-fsanitize=address", &source()]).assert_failure_with("cannot be combined");
+}
