@@ -6,6 +6,7 @@
 mod api;
 mod base;
 mod bootstrap;
+mod buffers;
 mod collective;
 mod context;
 mod device;

@@ -4,6 +4,10 @@ pub mod bootstrap {
     pub use crate::bootstrap::{Exchange, LauncherChoice, abort};
 }
 
+pub mod buffers {
+    pub use crate::buffers::{register, unregister};
+}
+
 pub mod collective {
     pub use crate::collective::{
         Arithmetic, Bitwise, Complex, Ordered, Reduction, RootDest, Scan, agree, alltoall, alltoall_nb,

@@ -26,6 +26,13 @@ typedef void (*shmemx_handler_t)(const void *items, size_t count, void *arg);
 
 #define SHMEMX_MAILBOX_INVALID ((shmemx_mailbox_t)0)
 
+/* Names a job that starts without a launcher, and holds its secret. */
+typedef struct shmemx_uniqueid {
+    unsigned char bytes[128];
+} shmemx_uniqueid_t;
+/* Gives every process the `bytes` at `own` of all, in the order of their PEs. Returns 0 on success. */
+typedef int (*shmemx_allgather_t)(const void *own, void *all, size_t bytes, void *arg);
+
 typedef void *(*shmemx_kernels_locator_t)(void);
 
 #include "tally/extensions.h"

@@ -14,6 +14,7 @@ mod collectives;
 mod contexts;
 mod counters;
 mod device;
+mod embedding;
 mod handles;
 mod heap;
 mod kernels;

@@ -27,7 +27,11 @@ fn number_of(level: ThreadLevel) -> i32 {
     THREAD_LEVELS.iter().find(|(_, known)| *known == level).map_or(SHMEM_THREAD_SINGLE, |(number, _)| *number)
 }
 
-fn start(routine: Routine, level: ThreadLevel, expects_device: bool) -> tally::Result<ThreadLevel> {
+pub fn start(
+    routine: Routine,
+    level: ThreadLevel,
+    configure: impl FnOnce(&mut JobConfig),
+) -> tally::Result<ThreadLevel> {
     static HOOKS: Once = Once::new();
     HOOKS.call_once(|| {
         instrument::set_element_alignment(element_alignment);
@@ -37,14 +41,14 @@ fn start(routine: Routine, level: ThreadLevel, expects_device: bool) -> tally::R
         }));
     });
     let mut config = JobConfig::from_environment(Language::C)?;
-    config.expects_device = expects_device;
+    configure(&mut config);
     config.settings.races.get_or_insert(races::is_attached());
     lifecycle::init(routine, level, config)
 }
 
 /// Programs that use threads without asking for them are common, so this asks for the highest level.
 pub fn init(routine: Routine) {
-    start(routine, ThreadLevel::Multiple, false).unwrap_or_else(|error| fatal(routine, error));
+    start(routine, ThreadLevel::Multiple, |_| ()).unwrap_or_else(|error| fatal(routine, error));
 }
 
 pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) -> i32 {
@@ -52,7 +56,7 @@ pub unsafe fn init_thread(routine: Routine, requested: i32, provided: *mut i32) 
     let Some(&(_, level)) = THREAD_LEVELS.iter().find(|(number, _)| *number == requested & !modes) else {
         fatal(routine, format_args!("{requested} is not a thread level; give a SHMEM_THREAD_* constant"))
     };
-    match start(routine, level, modes != 0) {
+    match start(routine, level, |config| config.expects_device = modes != 0) {
         Ok(level) => {
             let modes = crate::device::provide(routine, modes);
             // SAFETY: a pointer that is not null is the user's own variable.

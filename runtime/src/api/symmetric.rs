@@ -10,15 +10,17 @@ use super::buffer::sealed::Readable;
 use super::buffer::{sinks, sources};
 use super::{Atomic, Element, Slot, Word, World};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
-use crate::memory::MemoryDomain;
+use crate::memory::{LOCAL_SEGMENTS, MemoryDomain};
 use crate::symmetric::heap;
-use crate::{device, instrument, job};
+use crate::{buffers, device, instrument, job};
 
 /// An allocation of the same `len` values on every PE, whatever its phase.
 pub struct Block<'w, T> {
     world: &'w World,
     elements: NonNull<[T]>,
     domain: MemoryDomain,
+    /// The capacity of the vector, if the block is one that has been registered.
+    capacity: Option<usize>,
 }
 
 // SAFETY: a block owns its plain data, as a `Box` would.
@@ -62,7 +64,35 @@ impl<'w, T: Pod> Block<'w, T> {
             MemoryDomain::Host => heap::try_allocate(routine, bytes.max(1), alignment, true)?,
             MemoryDomain::Device => device::try_allocate(routine, bytes.max(1), alignment, true)?,
         };
-        Ok(Self { world, elements: NonNull::slice_from_raw_parts(start.cast(), len), domain })
+        Ok(Self { world, elements: NonNull::slice_from_raw_parts(start.cast(), len), domain, capacity: None })
+    }
+
+    #[track_caller]
+    pub fn register(
+        routine: Routine,
+        world: &'w World,
+        mut values: Vec<T>,
+        detail: (&'static str, u64),
+    ) -> Result<Self> {
+        let (len, bytes) = (values.len(), size_of_val(&*values));
+        if bytes == 0 {
+            // It has no address by which PEs could tell it from another.
+            return Self::allocate(routine, world, len, detail);
+        }
+        let _call = instrument::enter(routine);
+        let layout = [
+            ("length", len as u64),
+            ("element size", size_of::<T>() as u64),
+            ("alignment", align_of::<T>() as u64),
+            detail,
+        ];
+        let _turn = world.agree(routine, &layout);
+        // SAFETY: the block takes over the vector, and gives it up only after unregistering it.
+        unsafe { buffers::register(routine, values.as_mut_ptr().cast(), bytes)? };
+        let (start, len, capacity) = values.into_raw_parts();
+        let elements =
+            NonNull::slice_from_raw_parts(NonNull::new(start).expect("a vector's pointer is not null"), len);
+        Ok(Self { world, elements, domain: MemoryDomain::Host, capacity: Some(capacity) })
     }
 
     #[inline]
@@ -88,26 +118,44 @@ impl<'w, T: Pod> Block<'w, T> {
         start..start + self.elements.len() * size_of::<T>()
     }
 
-    fn offset(&self, routine: Routine) -> (&'static str, u64) {
-        let memory = &job::current(routine).memory;
-        let heap = match self.domain {
-            MemoryDomain::Host => memory.heap().addr(),
-            MemoryDomain::Device => memory.device_heap().expect("the block came from it").start().addr(),
-        };
-        ("heap offset", (self.addresses().start - heap) as u64)
+    fn offset(&self) -> (&'static str, u64) {
+        let at = LOCAL_SEGMENTS.locate(self.elements.cast().as_ptr(), 1).expect("a block is symmetric");
+        (if self.capacity.is_some() { "place among the registered" } else { "heap offset" }, at.offset as u64)
     }
 
     /// Returns once every PE has called `routine` on this block, and no operation on it is in flight.
     #[track_caller]
     pub fn drain(&self, routine: Routine) {
         let _call = instrument::enter(routine);
-        drop(self.world.drain(routine, &self.addresses(), &[self.offset(routine)]));
+        drop(self.world.drain(routine, &self.addresses(), &[self.offset()]));
     }
 
     #[track_caller]
     pub fn free(self, routine: Routine) {
+        self.end(routine, |_| ());
+    }
+
+    /// Frees a block of host memory, and returns its elements. Collective.
+    #[track_caller]
+    pub fn into_vec(self, routine: Routine) -> Vec<T> {
+        let mut copy = Vec::new();
+        // SAFETY: the block is allocated and initialised, and nothing writes to it any more.
+        self.end(routine, |block| copy = unsafe { block.view() }.to_vec()).unwrap_or(copy)
+    }
+
+    /// Returns the vector, if the block is a registered one. Otherwise `last_look` sees the block before it is freed.
+    #[track_caller]
+    fn end(self, routine: Routine, last_look: impl FnOnce(&Self)) -> Option<Vec<T>> {
         let _call = instrument::enter(routine);
-        let _turn = self.world.drain(routine, &self.addresses(), &[self.offset(routine)]);
+        let _turn = self.world.drain(routine, &self.addresses(), &[self.offset()]);
+        if let Some(capacity) = self.capacity {
+            buffers::unregister(routine, self.elements.cast().as_ptr());
+            // SAFETY: these are the vector's parts, and nothing reaches it any more.
+            return Some(unsafe {
+                Vec::from_raw_parts(self.elements.cast().as_ptr(), self.elements.len(), capacity)
+            });
+        }
+        last_look(&self);
         // SAFETY: every PE is giving up its only handle, and no operation on the block is under way.
         unsafe {
             match self.domain {
@@ -115,6 +163,7 @@ impl<'w, T: Pod> Block<'w, T> {
                 MemoryDomain::Device => device::free(routine, self.elements.cast().as_ptr()),
             }
         }
+        None
     }
 }
 

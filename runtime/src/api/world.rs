@@ -131,7 +131,7 @@ pub fn init_with_device(accelerator: Accelerator) -> Result<World> {
     }
 }
 
-fn claim(routine: Routine, configure: impl FnOnce(&mut job::JobConfig)) -> Result<World> {
+pub(super) fn claim(routine: Routine, configure: impl FnOnce(&mut job::JobConfig)) -> Result<World> {
     if IS_CLAIMED.swap(true, Ordering::Acquire) {
         let cause = format_args!(
             "{routine}: this process has a World already; share it, finalize it first, \

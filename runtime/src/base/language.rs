@@ -39,3 +39,12 @@ impl Language {
         }
     }
 }
+
+/// Names the PEs, as in "PE 3" or "PEs 0-2, 5".
+pub(crate) fn name_pes(pes: &[usize]) -> String {
+    let runs: Vec<String> = pes
+        .chunk_by(|before, after| before + 1 == *after)
+        .map(|run| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() })
+        .collect();
+    format!("{} {}", if pes.len() == 1 { "PE" } else { "PEs" }, runs.join(", "))
+}

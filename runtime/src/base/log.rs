@@ -2,20 +2,24 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::base::settings;
 
-static PE: OnceLock<usize> = OnceLock::new();
+/// This PE's number plus one, or zero.
+static PE: AtomicUsize = AtomicUsize::new(0);
 
 /// Sets the PE number for messages. Until this is called, it is guessed from the launcher's variables.
 pub(crate) fn set_pe(pe: usize) {
-    PE.get_or_init(|| pe);
+    PE.store(pe + 1, Relaxed);
 }
 
 fn known_pe() -> Option<usize> {
     let suggested = |name: &str| std::env::var(name).ok()?.trim().parse().ok();
-    PE.get().copied().or_else(|| ["PMI_RANK", "PMIX_RANK", "PMI_ID"].into_iter().find_map(suggested))
+    PE.load(Relaxed)
+        .checked_sub(1)
+        .or_else(|| ["PMI_RANK", "PMIX_RANK", "PMI_ID"].into_iter().find_map(suggested))
 }
 
 /// Prints one line that names this PE, in a single write so that lines of PEs do not mix.

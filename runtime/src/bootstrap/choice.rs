@@ -4,6 +4,7 @@ use super::error::launch_error;
 use super::launcher::Launcher;
 use super::pmi1::{Pmi1, Pmi1Contact};
 use super::pmix::Pmix;
+use super::rendezvous::{Client, Meeting};
 use crate::base::error::Result;
 use crate::base::settings::{Environment, Settings};
 
@@ -16,6 +17,8 @@ pub enum LauncherChoice {
     Pmix {
         namespace: String,
     },
+    /// PE 0 stands in for a launcher.
+    Rendezvous(Meeting),
     /// The launcher speaks neither protocol, so joining fails with this advice.
     Unsupported(String),
 }
@@ -23,13 +26,22 @@ pub enum LauncherChoice {
 impl LauncherChoice {
     /// Recognises the launcher by the variables that it has set.
     pub(crate) fn detect(environment: &Environment) -> Self {
+        // torchrun may itself be a task of any launcher. Its variables alone may also have been left over, or be meant for
+        // PyTorch in a job of a real launcher.
+        let torchrun = || Meeting::of_torchrun(environment).map(Self::Rendezvous);
+        let is_under_torchrun = environment.text("TORCHELASTIC_RUN_ID").is_some();
+        if let Some(choice) = torchrun().filter(|_| is_under_torchrun) {
+            return choice;
+        }
         if let Some(contact) = Pmi1Contact::find(environment) {
             return Self::Pmi1(contact);
         }
         // PMIx comes second, because oshrun or Hydra may itself be a task of a PMIx launcher.
         match environment.text("PMIX_RANK").and(environment.text("PMIX_NAMESPACE")) {
             Some(namespace) => Self::Pmix { namespace },
-            None => foreign_launcher(|name| environment.number(name)).map_or(Self::Alone, Self::Unsupported),
+            None => torchrun()
+                .or_else(|| foreign_launcher(|name| environment.number(name)).map(Self::Unsupported))
+                .unwrap_or(Self::Alone),
         }
     }
 
@@ -40,6 +52,7 @@ impl LauncherChoice {
             Self::Pmix { namespace } => {
                 Some(Box::new(Pmix::connect(namespace, settings.libpmix.as_deref())?))
             }
+            Self::Rendezvous(meeting) => Some(Box::new(Client::join(meeting, settings)?)),
             Self::Unsupported(advice) => return Err(launch_error(advice)),
         })
     }

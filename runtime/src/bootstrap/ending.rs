@@ -39,7 +39,9 @@ pub fn abort(status: i32) -> ! {
         // failed before it joined, so there may be no configuration yet.
         let environment = Environment::current();
         let settings = Settings::parse(&environment).unwrap_or_default();
-        let _ = session::connect(&LauncherChoice::detect(&environment), &settings);
+        let choice = Some(LauncherChoice::detect(&environment))
+            .filter(|choice| !matches!(choice, LauncherChoice::Rendezvous(_)));
+        let _ = choice.map(|choice| session::connect(&choice, &settings));
     }
     have_job_killed(status)
 }
@@ -73,8 +75,11 @@ pub(crate) fn begin_ending(status: i32) -> bool {
 /// the launcher.
 pub(crate) fn finish_ending(decided: bool) -> ! {
     let status = *STATUS.get().expect("the ending has begun");
-    // Slurm answers an abort with SIGKILL and forgets the status, so there each PE exits with it.
-    if session::connected().is_some_and(|launcher| launcher.kind() == LauncherKind::Slurm) {
+    // Slurm answers an abort with SIGKILL and forgets the status, and without a launcher nothing kills the PEs. There each
+    // exits by itself.
+    if session::connected()
+        .is_some_and(|launcher| matches!(launcher.kind(), LauncherKind::Slurm | LauncherKind::Rendezvous))
+    {
         session::finalize();
         exit_now(status)
     }

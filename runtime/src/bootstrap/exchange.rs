@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 
 use super::choice::LauncherChoice;
 use super::directory::{self, Parts};
-use super::launcher::Launcher;
+use super::launcher::{Launcher, LauncherKind};
 use super::layout::Layout;
-use super::node::{LocalNode, Rendezvous, words};
+use super::node::{LocalNode, Rendezvous, random, words};
 use super::session;
 use super::socket::NodeSocket;
 use crate::base::error::Result;
@@ -51,9 +51,15 @@ impl Exchange {
         static JOINS: AtomicU32 = AtomicU32::new(0);
         match session::connect(launcher, settings)? {
             Some(launcher) if launcher.n_pes() > 1 => {
-                Self::meet(launcher, settings.virtual_node, JOINS.fetch_add(1, Ordering::Relaxed))
+                // Only a launcher's store outlives its job.
+                let is_new = launcher.kind() == LauncherKind::Rendezvous;
+                Self::meet(
+                    launcher,
+                    settings.virtual_node,
+                    if is_new { 0 } else { JOINS.fetch_add(1, Ordering::Relaxed) },
+                )
             }
-            _ => Ok(Self::new(None, LocalNode::alone(), &[0], Rendezvous::random()?.token)),
+            _ => Ok(Self::new(None, LocalNode::alone(), &[0], random()?)),
         }
     }
 
@@ -66,7 +72,7 @@ impl Exchange {
         let key = keys.next();
         let (pe, n_pes) = (launcher.pe(), launcher.n_pes());
         if pe == 0 {
-            launcher.put(&key, bytemuck::bytes_of(&Rendezvous::random()?))?;
+            launcher.put(&key, bytemuck::bytes_of(&random::<Rendezvous>()?))?;
         }
         launcher.fence()?;
         let rendezvous =

@@ -10,6 +10,8 @@ pub(super) enum LauncherKind {
     Oshrun,
     Hydra,
     Slurm,
+    /// A thread of PE 0 stands in for a launcher.
+    Rendezvous,
     Other,
 }
 
@@ -30,6 +32,11 @@ pub(super) trait Launcher: Send + Sync {
     /// Whether the launcher has closed the connection unexpectedly. It never blocks.
     fn has_vanished(&self) -> bool;
     fn kind(&self) -> LauncherKind;
+
+    /// Call once it has vanished.
+    fn describe_loss(&self) -> &str {
+        "the launcher has gone"
+    }
 
     fn pmi1_socket(&self) -> Option<BorrowedFd<'_>> {
         None

@@ -16,6 +16,7 @@ mod node;
 mod open_mpi;
 mod pmi1;
 mod pmix;
+mod rendezvous;
 mod sentinel;
 mod session;
 mod socket;
@@ -29,8 +30,10 @@ pub use ending::{abort, defer_to_ending};
 pub(crate) use ending::{before_ending, begin_ending, finish_ending, park, wait_until_output_is_read};
 pub use exchange::Exchange;
 pub use layout::Layout;
+pub(crate) use rendezvous::Meeting;
+pub use rendezvous::UniqueId;
 pub(crate) use sentinel::{start_sentinel, stop_sentinel};
 pub(crate) use session::{
-    finalize as disconnect, is_forked_child, launcher_has_vanished, launcher_kills_at_once,
+    end_job, finalize as disconnect, is_forked_child, launcher_kills_at_once, launcher_loss,
 };
 pub(crate) use socket::NodeSocket;

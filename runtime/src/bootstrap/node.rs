@@ -33,17 +33,16 @@ pub(super) struct Rendezvous {
     pub(super) token: u64,
 }
 
-impl Rendezvous {
-    pub(super) fn random() -> Result<Self> {
-        let mut rendezvous = Self::zeroed();
-        let bytes = bytemuck::bytes_of_mut(&mut rendezvous);
-        rustix::io::retry_on_intr(|| {
-            rustix::rand::getrandom(&mut *bytes, rustix::rand::GetRandomFlags::empty())
-        })
+/// A secret.
+pub(super) fn random<T: Pod>() -> Result<T> {
+    let mut secret = T::zeroed();
+    let bytes = bytemuck::bytes_of_mut(&mut secret);
+    rustix::io::retry_on_intr(|| rustix::rand::getrandom(&mut *bytes, rustix::rand::GetRandomFlags::empty()))
         .map_err(|cause| launch_error(format_args!("cannot draw the job's secret: getrandom: {cause}")))?;
-        Ok(rendezvous)
-    }
+    Ok(secret)
+}
 
+impl Rendezvous {
     pub(super) fn address(&self, virtual_node: Option<u32>) -> io::Result<SocketAddr> {
         let mut place = DefaultHasher::new();
         (rustix::system::uname().nodename(), rustix::process::geteuid(), virtual_node).hash(&mut place);

@@ -26,8 +26,9 @@ static LIFELINE: Mutex<Option<UnixStream>> = Mutex::new(None);
 
 /// Has `message` printed, and the job ended, if this process dies before `stop_sentinel`.
 pub(crate) fn start_sentinel(message: &str) {
-    // oshrun names a dead PE and ends the job by itself.
-    let Some(launcher) = session::connected().filter(|launcher| launcher.kind() != LauncherKind::Oshrun)
+    // These two notice a dead PE by themselves.
+    let Some(launcher) = session::connected()
+        .filter(|launcher| !matches!(launcher.kind(), LauncherKind::Oshrun | LauncherKind::Rendezvous))
     else {
         return;
     };

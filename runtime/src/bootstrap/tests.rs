@@ -154,7 +154,7 @@ fn as_another_user<T: Send>(action: impl FnOnce() -> T + Send) -> Option<T> {
 
 #[test]
 fn a_hub_admits_neither_another_user_nor_a_caller_without_the_password() {
-    let (clients, rendezvous) = (launch(2), Rendezvous::random().unwrap());
+    let (clients, rendezvous) = (launch(2), crate::bootstrap::node::random::<Rendezvous>().unwrap());
     let address = rendezvous.address(None).unwrap();
     let hub = thread::spawn(move || LocalNode::form(&clients[0], &rendezvous, None).unwrap().1);
     while clients[0].server.in_fence.lock().is_empty() {
@@ -179,7 +179,7 @@ fn a_hub_admits_neither_another_user_nor_a_caller_without_the_password() {
 
 #[test]
 fn a_pe_tells_nothing_to_a_hub_of_another_user() {
-    let rendezvous = Rendezvous::random().unwrap();
+    let rendezvous = crate::bootstrap::node::random::<Rendezvous>().unwrap();
     let address = rendezvous.address(None).unwrap();
     let Some(listener) = as_another_user(|| UnixListener::bind_addr(&address).unwrap()) else { return };
     let error = LocalNode::form(&launch(2)[1], &rendezvous, None).err().unwrap();
@@ -197,7 +197,7 @@ fn a_hub_drops_silent_callers_when_it_runs_out_of_descriptors() {
         let report = String::from_utf8_lossy(&output.stdout);
         return assert!(report.contains("1 passed"), "{report}");
     }
-    let (clients, rendezvous) = (launch(2), Rendezvous::random().unwrap());
+    let (clients, rendezvous) = (launch(2), crate::bootstrap::node::random::<Rendezvous>().unwrap());
     let address = rendezvous.address(None).unwrap();
     let listener = UnixListener::bind_addr(&address).unwrap();
     let mut callers = [(); 7].map(|()| UnixStream::connect_addr(&address).unwrap());

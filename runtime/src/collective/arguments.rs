@@ -195,6 +195,7 @@ impl<'a> Arguments<'a> {
         let name = |address: *const u8, [in_heap, in_globals, on_device]: [&'static str; 3]| {
             let place = LOCAL_SEGMENTS.locate(address, 1).filter(|_| bytes > 0)?;
             let label = match place.segment {
+                Segment::Registered | Segment::RegisteredOnDevice => "a place among the registered buffers",
                 Segment::Heap => in_heap,
                 Segment::Device => on_device,
                 _ => in_globals,

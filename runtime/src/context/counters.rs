@@ -98,7 +98,7 @@ pub(super) struct Bound {
 #[repr(align(128))]
 pub(super) struct ContextCounters {
     pub job: &'static Job,
-    /// In the order of the path table's peers, and then the staging peer.
+    /// In the order of the path table's peers, and then the staging peer and the cross-memory peer.
     connections: Box<[Connection]>,
     /// One thread at a time uses the context.
     pub is_exclusive: bool,
@@ -116,12 +116,13 @@ static OPEN: Mutex<Vec<Weak<ContextCounters>>> = Mutex::new(Vec::new());
 
 impl ContextCounters {
     pub fn open(job: &'static Job, is_exclusive: bool, is_internal: bool) -> Arc<Self> {
-        let connections =
-            job.paths.peers().iter().map(|peer| peer.is_synchronous()).chain([false]).map(|is_synchronous| {
+        let connections = job.paths.peers().iter().map(|peer| peer.is_synchronous()).chain([false; 2]).map(
+            |is_synchronous| {
                 let ledger = Arc::new(Ledger::new(is_internal));
                 let unbound = PeerCounter::new(ledger.clone(), None);
                 Connection { worker: UnsafeCell::default(), ledger, unbound, is_synchronous }
-            });
+            },
+        );
         let (is_bound, bound, starved, triggers) = Default::default();
         let connections = connections.collect();
         let counters = Arc::new(Self {
@@ -175,12 +176,15 @@ impl ContextCounters {
 
     #[cold]
     fn open_worker(&self, peer: usize) -> Arc<dyn Worker> {
-        match self.job.paths.peers().get(peer) {
-            Some(peer) => match self.job.settings.chaos.filter(|_| !self.is_internal) {
-                Some(seed) => ChaosWorker::around(peer.worker(self.is_exclusive), seed, self.job.pe),
-                None => peer.worker(self.is_exclusive),
-            },
-            None => self.job.paths.staging_worker(|network| self.shared_worker(network).clone()),
+        let paths = &self.job.paths;
+        let worker = match paths.peers().get(peer) {
+            Some(peer) => peer.worker(self.is_exclusive),
+            None if peer == paths.cross_memory_index() => paths.cross_memory_worker(),
+            None => return paths.staging_worker(|network| self.shared_worker(network).clone()),
+        };
+        match self.job.settings.chaos.filter(|_| !self.is_internal) {
+            Some(seed) => ChaosWorker::around(worker, seed, self.job.pe),
+            None => worker,
         }
     }
 
@@ -188,7 +192,7 @@ impl ContextCounters {
     #[inline]
     pub fn must_wait_to_fence(&self) -> bool {
         self.job.paths.has_split_paths()
-            || !self.connections[self.job.paths.staging_index()].ledger.is_drained()
+            || self.connections[self.job.paths.staging_index()..].iter().any(|late| !late.ledger.is_drained())
     }
 
     /// The workers that have operations of this context in flight.

@@ -1,6 +1,5 @@
 //! What a job does with its accelerators: opening them together, the device heap's calls, and streams.
 
-mod agreement;
 mod heap;
 pub mod kernel_queue;
 mod open;

@@ -2,23 +2,21 @@
 
 use std::sync::Arc;
 
-use super::agreement::{everywhere, merge, minimum};
 use super::services::{self, Services};
 use super::sharing::{self, NodePath};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::log::debug;
-use crate::base::os::descriptors;
 use crate::job::{self, DeviceNetwork, Job};
 use crate::memory::device::{Device, DeviceHeap};
 use crate::peer::net::NetPeer;
 use crate::peer::staging::StagingPeer;
 use crate::progress::{thread, wait};
-use crate::{context, fabric, instrument, team};
+use crate::symmetric::agreement::{everywhere, minimum};
+use crate::symmetric::loopback;
+use crate::{context, instrument, team};
 
 /// Every block can be aligned to this, if the devices' addresses are.
 const LARGEST_ALIGNMENT: usize = 1 << 30;
-/// The room for a PE's address on the loopback network: its length, and then its bytes.
-const ADDRESS_BYTES: usize = 64;
 
 /// Collective, and fails on every PE or on none. After a failure the job goes on, and may try again.
 pub fn open(routine: Routine) -> Result<()> {
@@ -36,7 +34,7 @@ pub fn open(routine: Routine) -> Result<()> {
     let (is_mapped, has_atomics) =
         (!matches!(node_path, NodePath::Unmapped(_)), matches!(node_path, NodePath::Mapped));
     let loopback =
-        (job.network.is_none() && !has_atomics).then(|| open_loopback(routine, job)).transpose()?;
+        (job.network.is_none() && !has_atomics).then(|| loopback::open(routine, job)).transpose()?;
     let network = job.network.as_ref().map(|(_, peer)| peer).or(loopback.as_ref());
     everywhere(routine, network.map_or(Ok(()), |_| thread::start(job)))?;
     let services = everywhere(routine, Services::new(&heap.device, network.is_some()))?;
@@ -74,18 +72,6 @@ fn reserve_heap(routine: Routine, job: &Job) -> Result<DeviceHeap> {
     let capacity = everywhere(routine, capacity)?;
     let limit = minimum(routine, capacity.min(job.settings.device_symmetric_size.unwrap_or(usize::MAX)));
     everywhere(routine, DeviceHeap::reserve(device, limit))
-}
-
-/// A job on one node has no network, and needs one if its PEs cannot map each other's device heaps.
-fn open_loopback(routine: Routine, job: &Job) -> Result<Arc<NetPeer>> {
-    let listening = everywhere(routine, descriptors::guarded(|| fabric::listen_on_loopback(job.n_pes)))?;
-    let (own, mut all) = (listening.address(), vec![[0; ADDRESS_BYTES]; job.n_pes]);
-    all[job.pe][0] = own.len() as u8;
-    all[job.pe][1..=own.len()].copy_from_slice(&own);
-    merge(routine, all.as_flattened_mut());
-    let addresses: Vec<_> = all.iter().map(|entry| entry[1..=usize::from(entry[0])].to_vec()).collect();
-    let endpoint = listening.connect(job.pe, &addresses, job.exchange.token());
-    everywhere(routine, endpoint.and_then(|endpoint| job.late_network(endpoint)).map(Arc::new))
 }
 
 /// Says why this PE's adapter cannot read and write its device heap, if it cannot.

@@ -4,13 +4,13 @@ use std::os::fd::{AsFd, OwnedFd};
 
 use tally_cuda_sys as sys;
 
-use super::agreement::everywhere;
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::bootstrap::{Delivery, DescriptorExchange};
 use crate::job::Job;
 use crate::memory::Segment;
 use crate::memory::device::DeviceHeap;
 use crate::memory::device::cuda::Reach;
+use crate::symmetric::agreement::everywhere;
 
 /// How the PEs of a node reach each other's device heaps. It is the same on every PE.
 pub(super) enum NodePath {

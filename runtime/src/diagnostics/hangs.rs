@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::inquiry::{ROUTINE, gather, wait_for_answers};
-use super::states::{self, Answer, name_pes};
+use super::states::{self, Answer};
+use crate::base::language::name_pes;
 use crate::base::symbols;
 use crate::context::{self, Atomic};
 use crate::job::Job;
@@ -32,8 +33,9 @@ fn snapshots(pes: std::ops::Range<usize>) -> impl Iterator<Item = Option<Snapsho
 pub(super) fn describe(job: &Job) -> String {
     let (mut lines, mut subjects) = (HashMap::new(), HashMap::new());
     let mut answer = |snapshot: Snapshot| {
-        let line =
-            lines.entry(snapshot.callers()).or_insert_with_key(|callers| symbols::source_line(callers));
+        let line = lines.entry(snapshot.callers()).or_insert_with_key(|callers| {
+            job.has_one_executable.then(|| symbols::source_line(callers)).flatten()
+        });
         let subject = snapshot.subject().and_then(|subject| {
             subjects.entry(subject).or_insert_with(|| describe_subject(job, subject)).clone()
         });
@@ -57,7 +59,8 @@ fn describe_subject(job: &Job, subject: Subject) -> Option<String> {
         Subject::Word(SymmetricAddress { segment, offset }) => {
             let block = match segment {
                 Segment::Device => job.memory.device_heap()?.allocator().block_before(offset),
-                _ => job.memory.allocator().block_before(offset),
+                Segment::Heap => job.memory.allocator().block_before(offset),
+                _ => None,
             };
             Some(format!("on {}", name_in_heap(segment, offset, block)))
         }

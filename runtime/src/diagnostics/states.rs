@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use crate::base::language::Language;
+use crate::base::language::{Language, name_pes};
 
 /// One PE's state; `None` if it did not answer.
 pub(super) type PeState = Option<Answer>;
@@ -15,15 +15,6 @@ pub(super) struct Answer {
     pub details: String,
     pub world_syncs: u64,
     pub has_departed: bool,
-}
-
-/// Names the PEs, as in "PE 3" or "PEs 0-2, 5".
-pub(super) fn name_pes(pes: &[usize]) -> String {
-    let runs: Vec<String> = pes
-        .chunk_by(|before, after| before + 1 == *after)
-        .map(|run| if let [first, .., last] = run { format!("{first}-{last}") } else { run[0].to_string() })
-        .collect();
-    format!("{} {}", if pes.len() == 1 { "PE" } else { "PEs" }, runs.join(", "))
 }
 
 pub(super) fn describe(states: &[PeState]) -> String {

@@ -7,7 +7,6 @@ mod choice;
 mod device_memory;
 mod devices;
 mod interface;
-mod ip;
 mod memlock;
 mod ofi;
 mod outcomes;

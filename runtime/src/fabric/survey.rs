@@ -4,10 +4,11 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 use super::devices::{Adapter, Device, LOOPBACK, Locality, Omission, Patterns};
-use super::{Candidate, Rank, Unconnected, ip, ofi, tcp, verbs};
+use super::{Candidate, Rank, Unconnected, ofi, tcp, verbs};
 use crate::base::error::{Error, Result};
 use crate::base::log;
 use crate::base::os::descriptors;
+use crate::base::os::ip;
 use crate::base::settings::{FabricChoice, Settings};
 
 /// The kernel drivers of the adapters for which libfabric has a provider that outranks native verbs.

@@ -47,7 +47,7 @@ pub enum ProgramEvent<'a> {
     },
     /// The program has begun to use streams or kernels, whose synchronisation no event shows.
     Unobservable,
-    /// A block of the symmetric heap exists from now on. A resize frees the old block and allocates the new one.
+    /// A block of a symmetric heap, or a registered buffer, exists from now on. A resize frees the old block and allocates the new one.
     Allocated {
         at: SymmetricAddress,
         bytes: usize,
@@ -247,7 +247,7 @@ impl MemoryAccess {
     pub fn address(&self) -> *const u8 {
         match self.location {
             Location::Local(address) => address,
-            Location::Remote { at, .. } => LOCAL_SEGMENTS.start(at.segment).wrapping_add(at.offset),
+            Location::Remote { at, .. } => LOCAL_SEGMENTS.address(at),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::base::error::Result;
 use crate::base::language::Language;
 use crate::base::settings::{Environment, Settings};
-use crate::bootstrap::LauncherChoice;
+use crate::bootstrap::{LauncherChoice, Meeting, UniqueId};
 use crate::peer::Peer;
 
 /// Start with [`JobConfig::from_environment`], and change the fields that should differ.
@@ -22,6 +22,8 @@ pub struct JobConfig {
     pub installs_signal_handlers: bool,
     /// Whether each PE takes its accelerator before the network starts, which lets it choose adapters that suit that.
     pub expects_device: bool,
+    /// The job starts within other programs, which may differ.
+    pub(crate) is_embedded: bool,
     pub(crate) language: Language,
     /// What the settings were read from, for `SHMEM_INFO` and for warnings about misspelt names.
     pub(crate) environment: Environment,
@@ -39,8 +41,20 @@ impl JobConfig {
             remaps_globals: language == Language::C,
             installs_signal_handlers: true,
             expects_device: false,
+            is_embedded: false,
             language,
             environment,
         })
+    }
+
+    /// Starts the job from a unique ID, whatever has launched the process. Unless the settings ask for it, the runtime then
+    /// installs no signal handler and remaps nothing.
+    pub fn embed(&mut self, id: UniqueId, pe: usize, n_pes: usize) {
+        self.launcher = LauncherChoice::Rendezvous(Meeting::by_id(id, pe, n_pes));
+        (self.is_embedded, self.installs_signal_handlers) = (true, false);
+    }
+
+    pub(crate) fn handles_signals(&self) -> bool {
+        self.settings.signal_handlers.unwrap_or(self.installs_signal_handlers)
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use crate::memory::{Mapping, Segment};
+use crate::peer::Operation;
 use crate::peer::staging::StagingPeer;
-use crate::peer::{Operation, Peer};
 
 /// The index of the shared-memory peer, which also copies between mapped device heaps.
-const SHARED_MEMORY: usize = 0;
+pub(super) const SHARED_MEMORY: usize = 0;
 
 /// The network that carries what the shared-memory peer cannot.
 pub(crate) struct DeviceNetwork {
@@ -19,8 +19,6 @@ pub(crate) struct DeviceNetwork {
 pub(super) struct DevicePaths {
     pub mapping: Arc<Mapping>,
     pub network: Option<DeviceNetwork>,
-    /// The job's asynchronous peers, followed by those of `network`.
-    pub asynchronous: Box<[Arc<dyn Peer>]>,
 }
 
 impl DevicePaths {

@@ -44,6 +44,9 @@ pub struct Job {
     pub(crate) termination: Termination,
     /// Whether the executable's global variables are symmetric.
     pub(crate) has_symmetric_globals: bool,
+    /// They are, but neither a mapping nor the path table leads to those of this node's other PEs.
+    pub(crate) needs_cross_memory: bool,
+    pub(crate) has_one_executable: bool,
     pub memory: Memory,
     /// After start-up the failure detector uses its sockets, so no collective call may be made on it.
     pub(crate) exchange: Exchange,

@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::device_paths::{DeviceNetwork, DevicePaths};
+use super::device_paths::{DeviceNetwork, DevicePaths, SHARED_MEMORY};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::router::RelayDuty;
 use crate::memory::{Mapping, Segment};
+use crate::peer::cross_memory::CrossMemory;
 use crate::peer::{Access, Operation, Peer, Wakeups, Worker};
 
 /// How long a relay stays for PEs that have not left the job's last barrier.
@@ -36,6 +37,10 @@ pub struct Paths {
     peers: Box<[Arc<dyn Peer>]>,
     /// Those whose operations outlive their posts, and which must therefore be polled.
     asynchronous: Box<[Arc<dyn Peer>]>,
+    /// The same, after each of the two occasions on which peers are added: for devices, and for cross-memory copies.
+    extended: [OnceLock<Box<[Arc<dyn Peer>]>>; 2],
+    own_pe: usize,
+    cross_memory: OnceLock<Arc<CrossMemory>>,
     /// By world PE and by access, the peers that can carry it.
     table: Box<[[PeerSet; ACCESSES.len()]]>,
     has_split_paths: AtomicBool,
@@ -48,7 +53,7 @@ impl Paths {
     /// An operation takes the first of `peers` that carries all of its accesses.
     pub(super) fn new(
         peers: Vec<Arc<dyn Peer>>,
-        n_pes: usize,
+        (own_pe, n_pes): (usize, usize),
         relay_duty: Option<Arc<RelayDuty>>,
     ) -> Result<Self> {
         if peers.len() > PeerSet::BITS as usize {
@@ -71,6 +76,9 @@ impl Paths {
             peers: peers.into(),
             has_split_paths: table.iter().any(is_split).into(),
             device: OnceLock::new(),
+            extended: Default::default(),
+            own_pe,
+            cross_memory: OnceLock::new(),
             table,
             relay_duty,
         })
@@ -84,7 +92,36 @@ impl Paths {
     /// The peers that need progress.
     #[inline]
     pub fn asynchronous(&self) -> &[Arc<dyn Peer>] {
-        self.device.get().map_or(&self.asynchronous, |device| &device.asynchronous)
+        self.extended[0].get().map_or(&self.asynchronous, |first| self.extended[1].get().unwrap_or(first))
+    }
+
+    fn add_asynchronous(&self, peers: impl Iterator<Item = Arc<dyn Peer>>) {
+        let all = self.asynchronous().iter().cloned().chain(peers).collect();
+        self.extended
+            .iter()
+            .find(|list| list.get().is_none())
+            .expect("there is a list for each occasion")
+            .get_or_init(|| all);
+    }
+
+    /// The index that contexts give the cross-memory peer, which comes after the staging peer.
+    #[inline]
+    pub(crate) fn cross_memory_index(&self) -> usize {
+        self.staging_index() + 1
+    }
+
+    pub(crate) fn has_cross_memory(&self) -> bool {
+        self.cross_memory.get().is_some()
+    }
+
+    pub(crate) fn cross_memory_worker(&self) -> Arc<dyn Worker> {
+        self.cross_memory.get().expect("an operation has been given to the cross-memory peer").clone()
+    }
+
+    /// `loopback` is a network that has been opened for that peer.
+    pub(crate) fn add_cross_memory(&self, peer: Arc<CrossMemory>, loopback: Option<Arc<dyn Peer>>) {
+        self.add_asynchronous(loopback.into_iter());
+        self.cross_memory.get_or_init(|| peer);
     }
 
     /// The index that contexts give the staging peer, which comes after all of [`Self::peers`].
@@ -112,17 +149,34 @@ impl Paths {
         is_split: bool,
     ) {
         let staging = network.as_ref().map(|network| network.staging.clone() as Arc<dyn Peer>);
-        let asynchronous = self.asynchronous.iter().cloned().chain(loopback).chain(staging).collect();
+        self.add_asynchronous(loopback.into_iter().chain(staging));
         self.has_split_paths.fetch_or(is_split, Relaxed);
-        self.device.get_or_init(|| DevicePaths { mapping, network, asynchronous });
+        self.device.get_or_init(|| DevicePaths { mapping, network });
     }
 
     /// The index of the peer that carries `operation` to world PE `pe`, if any does.
     #[inline(always)]
     pub fn index_for(&self, pe: usize, operation: &Operation) -> Option<usize> {
+        let accesses = operation.accesses();
         match self.device.get() {
-            None => self.first_for(pe, operation.accesses()),
+            _ if accesses[0].segment.is_registered() | accesses[1].segment.is_registered() => None,
+            None => self.first_for(pe, accesses),
             Some(device) => self.index_with_device(device, pe, *operation),
+        }
+    }
+
+    /// The same for an operation on memory that is not in the table. `network` is the index of the one between nodes.
+    #[cold]
+    pub(crate) fn index_beyond_table(
+        &self,
+        pe: usize,
+        is_on_node: bool,
+        network: Option<usize>,
+    ) -> Option<usize> {
+        match is_on_node {
+            _ if pe == self.own_pe => Some(SHARED_MEMORY),
+            true => self.has_cross_memory().then(|| self.cross_memory_index()),
+            false => network,
         }
     }
 

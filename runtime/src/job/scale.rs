@@ -23,7 +23,7 @@ fn start_up_takes_half_of_64_mib_and_leaves_small_tables() {
         measure(|| JobSurvey::take(&exchange, &config, &Executable::inspect()).unwrap());
     let (addresses, gathering) = measure(|| exchange.all_gather(&[7; ADDRESS_BYTES]).unwrap());
     assert!(addresses.len() == PES && addresses.iter().all(|address| *address == [7; ADDRESS_BYTES]));
-    let (_paths, paths) = measure(|| Paths::new(Vec::new(), PES, None).unwrap());
+    let (_paths, paths) = measure(|| Paths::new(Vec::new(), (0, PES), None).unwrap());
     let mapping = (PES * (size_of::<MappedSegments>() + size_of::<usize>())) as isize;
     let tables = joining.held + surveying.held + paths.held + mapping;
     println!("joining {joining:?}\nsurveying {surveying:?}\ngathering {gathering:?}\ntables {tables}");

@@ -31,25 +31,27 @@ impl Job {
     }
 
     fn form(config: &JobConfig) -> Result<Self> {
-        let (settings, has_symmetric_globals) = (config.settings.clone(), config.remaps_globals);
+        let settings = config.settings.clone();
         descriptors::require(LAUNCHER_DESCRIPTORS, "to join the job")?;
         let exchange = Exchange::join(&config.launcher, &settings)?;
         descriptors::require(WORKING_DESCRIPTORS, "besides its connections to the other PEs of this node")?;
         let (pe, n_pes) = (exchange.pe(), exchange.n_pes());
-        let program = if has_symmetric_globals {
-            Executable::inspect()
-        } else {
-            Executable::inspect().without_variables()
-        };
+        let program = Executable::inspect();
+        let has_one_executable = !config.is_embedded || are_alike(&exchange, &program, config)?;
+        let has_symmetric_globals = config.remaps_globals && has_one_executable;
+        let program = if has_symmetric_globals { program } else { program.without_variables() };
         let JobSurvey { geometry, supplies, pes_per_core } = JobSurvey::take(&exchange, config, &program)?;
         let mut memory = Memory::map(&exchange, &settings, program, geometry, supplies)?;
         let shares = has_symmetric_globals
-            && (settings.local_ofi || n_pes == 1 || (settings.share_globals && memory.share_globals()));
+            && (settings.local_ofi
+                || n_pes == 1
+                || (settings.share_globals.unwrap_or(!config.is_embedded) && memory.share_globals()));
         // This exchange is also a barrier: no PE touches a neighbour's globals before they are in shared memory.
         let maps_globals = exchange.all_gather(&[shares.into()])?.iter().all(|answer| answer == &[1]);
         // No network may claim globals that are not symmetric. The path table would then show two peers for a
         // node-local PE, which turns every fence into a wait.
         let exists = move |access: Access| has_symmetric_globals || access.segment != Segment::Globals;
+        let needs_cross_memory = config.is_embedded && has_symmetric_globals && !maps_globals;
         let (mut remote, mut local, mut relay_duty, mut loops_atomics_back) = (None, None, None, false);
         if exchange.layout().n_nodes() > 1 {
             if config.expects_device {
@@ -64,7 +66,7 @@ impl Job {
         }
         if n_pes > 1 && settings.local_ofi {
             local = Some(fabric::open_local(&settings, &exchange)?);
-        } else if remote.is_none() && has_symmetric_globals && !maps_globals {
+        } else if remote.is_none() && has_symmetric_globals && !maps_globals && !needs_cross_memory {
             // A failure is not fatal here: the heap still works, and the program may never use another PE's globals.
             local = fabric::open_local(&settings, &exchange)
                 .inspect_err(|cause| debug(format_args!("other PEs' globals are out of reach: {cause}")))
@@ -98,7 +100,15 @@ impl Job {
             add_net(endpoint, config)?;
         }
         if let Some(endpoint) = remote {
-            add_net(endpoint, net_config(Box::new(move |_, access| exists(access))))?;
+            let left_out =
+                if needs_cross_memory { exchange.layout().neighbours(pe).to_vec() } else { Vec::new() };
+            let carries = move |other: usize, access: Access| {
+                exists(access)
+                    && (access.segment != Segment::Globals
+                        || other == pe
+                        || left_out.binary_search(&(other as u32)).is_err())
+            };
+            add_net(endpoint, net_config(Box::new(carries)))?;
         }
         debug(format_args!(
             "{} node(s); heap of up to {} MiB at {:p}",
@@ -112,12 +122,14 @@ impl Job {
             settings,
             oversubscribed: pes_per_core > 1,
             pes_per_core,
-            paths: Paths::new(peers, n_pes, relay_duty)?,
+            paths: Paths::new(peers, (pe, n_pes), relay_duty)?,
             network,
             mapping,
             doorbell,
             termination: Default::default(),
             has_symmetric_globals,
+            needs_cross_memory,
+            has_one_executable,
             memory,
             exchange,
         })
@@ -128,6 +140,12 @@ impl Job {
         let config = net_config(&self.settings, &self.exchange, &self.doorbell, Box::new(|_, _| true));
         NetPeer::new(endpoint, NetConfig { adapter_atomics: false, most_workers: 0, ..config })
     }
+}
+
+/// Whether all PEs run one executable, and through the same language.
+fn are_alike(exchange: &Exchange, program: &Executable, config: &JobConfig) -> Result<bool> {
+    let own = [program.fingerprint, config.remaps_globals.into()];
+    Ok(exchange.all_gather(bytemuck::bytes_of(&own))?.iter().all(|other| other == bytemuck::bytes_of(&own)))
 }
 
 fn net_config(

@@ -20,7 +20,7 @@ const SWITCHES: [(&str, IsOn); 6] = [
     ("TALLY_CHECK", |config| config.settings.check),
     ("TALLY_RACES", |config| config.settings.detects_races()),
     ("TALLY_PROFILE", |config| config.settings.profile.is_some()),
-    ("the choice to remap global variables", |config| config.remaps_globals),
+    ("the choice to remap global variables", |config| config.remaps_globals && !config.is_embedded),
 ];
 
 /// What one PE tells all the others.
@@ -55,7 +55,7 @@ impl PeReport {
             cores[core / 64 % 8] |= 1 << (core % 64);
         }
         Self {
-            program: program.fingerprint,
+            program: if config.is_embedded { 0 } else { program.fingerprint },
             cap: config.settings.symmetric_size.map_or(u64::MAX, |cap| cap as u64),
             switches: SWITCHES
                 .iter()

@@ -39,7 +39,7 @@ static FINALIZES_AT_EXIT: AtomicBool = AtomicBool::new(false);
 pub fn init(routine: Routine, requested: ThreadLevel, config: JobConfig) -> Result<ThreadLevel> {
     let mut depth = DEPTH.lock();
     if *depth == 0 {
-        let runtime = Runtime::start(routine, &config)?;
+        let runtime = Runtime::start(routine, &config).inspect_err(|_| bootstrap::end_job())?;
         *RUNTIME.lock() = Some(runtime);
         OWNER.store(std::process::id(), Relaxed);
         exit::register(exit::ExitHooks { begin: begin_exit, end: end_exit });
@@ -56,7 +56,9 @@ pub fn init(routine: Routine, requested: ThreadLevel, config: JobConfig) -> Resu
 
 /// Refuses a nested init that needs something which only the first init could have set up.
 fn check_nested_init(job: &Job, config: &JobConfig) -> Result<()> {
-    let lack = if config.remaps_globals && !job.has_symmetric_globals {
+    let lack = if config.is_embedded {
+        "without this unique ID"
+    } else if config.remaps_globals && !job.has_symmetric_globals {
         "without symmetric global variables"
     } else if !config.added_peers.is_empty() {
         "without the added peers"
@@ -90,6 +92,7 @@ pub fn finalize(routine: Routine) {
     {
         OWNER.store(ENDED, Relaxed);
         runtime.finalize(routine);
+        bootstrap::end_job();
     }
 }
 

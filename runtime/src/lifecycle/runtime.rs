@@ -14,7 +14,7 @@ use crate::instrument::{self, thread_level};
 use crate::job::{self, Job, JobConfig};
 use crate::progress::{background, oversubscription, thread, wait};
 use crate::races::{self, RaceDetector};
-use crate::{context, device, mailbox, team};
+use crate::{buffers, context, device, mailbox, team};
 
 /// How long the peers may take to close their connections, after a finalize and after an exit without one.
 const CLOSING_AT_FINALIZE: Duration = Duration::from_secs(30);
@@ -48,8 +48,11 @@ impl Runtime {
             thread::start(job)?;
         }
         team::start(routine)?;
-        let reporter = Reporter::start(job, config.installs_signal_handlers)?;
-        let crash_handlers = config.installs_signal_handlers.then(|| CrashHandlers::install(job.pe));
+        if job.needs_cross_memory {
+            buffers::open_paths(routine, job)?;
+        }
+        let reporter = Reporter::start(job, config.handles_signals())?;
+        let crash_handlers = config.handles_signals().then(|| CrashHandlers::install(job.pe));
         let failure_detector = (job.n_pes > 1).then(|| FailureDetector::start(job)).transpose()?;
         let race_detector = job.settings.detects_races().then(|| RaceDetector::start(job)).transpose()?;
         program_threads::exclude_all_but(&threads_before);

@@ -1,6 +1,6 @@
 //! The layout of the control segment, which is the symmetric memory that the runtime keeps for itself.
 //!
-//! In order, it holds the status block, the teams' progress, the failure detector's flags, the collectives' scratch space, the staging
+//! In order, it holds the status block, the teams' progress, the failure detector's flags, the directory of buffers, the collectives' scratch space, the staging
 //! areas for device memory, the race detector's log if that is on, the profile slots if the job is profiled, the mailboxes' space, and the copy of the
 //! executable's relocated constants.
 
@@ -11,6 +11,8 @@ use crate::base::settings::Settings;
 
 /// The status block is at offset 0.
 pub(super) const LIVENESS_OFFSET: usize = 32 << 10;
+/// Where the PEs of a node find each other's registered buffers.
+pub(super) const DIRECTORY_OFFSET: usize = 40 << 10;
 pub(super) const SCRATCH_OFFSET: usize = 64 << 10;
 /// The size of the collectives' scratch space. Only the pages that are touched take memory.
 pub const SCRATCH_BYTES: usize = 64 << 20;

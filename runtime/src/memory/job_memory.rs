@@ -1,15 +1,19 @@
 //! The owner of a job's symmetric memory. Its plain methods are about the host's heap.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 use super::allocator::{Allocator, GRANULE};
 use super::annotations;
-use super::control::{self, LIVENESS_OFFSET, RACE_LOG_OFFSET, SCRATCH_OFFSET, profile_slot_bytes};
+use super::control::{
+    self, DIRECTORY_OFFSET, LIVENESS_OFFSET, RACE_LOG_OFFSET, SCRATCH_OFFSET, profile_slot_bytes,
+};
 use super::device::{Device, DeviceHeap, Installed};
 use super::globals::{self, Executable, SharedGlobals};
 use super::host::{Geometry, HostMemory, Supplies};
 use super::local_segments::LOCAL_SEGMENTS;
 use super::mapping::{Mapping, Sharing};
+use super::registered;
 use super::segments::Segment;
 use crate::base::error::Result;
 use crate::base::log::debug;
@@ -30,6 +34,8 @@ pub struct Memory {
     is_annotated: bool,
     /// Offsets in the control segment.
     mailboxes: std::ops::Range<usize>,
+    /// The slot of the buffer that was registered last.
+    pub(crate) last_slot: AtomicUsize,
     device_heap: OnceLock<DeviceHeap>,
     device: OnceLock<Installed>,
 }
@@ -69,7 +75,7 @@ impl Memory {
         let allocator = SpinMutex::new(if geometry.has_gaps { allocator.with_gaps(span) } else { allocator });
         let mailboxes = control::mailboxes_offset(settings, exchange.n_pes())
             ..geometry.control - program.constants.copy_bytes();
-        let (device_heap, device) = Default::default();
+        let (last_slot, device_heap, device) = Default::default();
         Ok(Self {
             mailboxes,
             host,
@@ -79,6 +85,7 @@ impl Memory {
             limit,
             span,
             is_annotated,
+            last_slot,
             device_heap,
             device,
         })
@@ -221,6 +228,11 @@ impl Memory {
         LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(LIVENESS_OFFSET)
     }
 
+    /// The directory of registered buffers in the control segment.
+    pub(crate) fn directory(&self) -> *mut u8 {
+        LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(DIRECTORY_OFFSET)
+    }
+
     /// The race detector's log in the control segment, which only a job that detects races has.
     pub(crate) fn race_log(&self) -> *mut u8 {
         LOCAL_SEGMENTS.start(Segment::Control).wrapping_add(RACE_LOG_OFFSET)
@@ -237,13 +249,10 @@ impl Memory {
         )
     }
 
-    /// Whether a range lies within either heap or the globals. An empty one always does.
+    /// Whether a range lies within either heap, the globals or a registered buffer. An empty one always does.
     #[inline]
     pub fn is_symmetric(&self, address: *const u8, bytes: usize) -> bool {
-        bytes == 0
-            || [Segment::Heap, Segment::Globals, Segment::Device]
-                .iter()
-                .any(|&segment| LOCAL_SEGMENTS.offset_in(segment, address, bytes).is_some())
+        bytes == 0 || LOCAL_SEGMENTS.locate(address, bytes).is_some_and(|at| at.segment != Segment::Control)
     }
 }
 
@@ -254,7 +263,8 @@ impl Drop for Memory {
             // Whatever is mapped here next must not inherit the marks. The last gap may lie beyond the extent.
             annotations::set_accessible(0..self.span.min(self.extent() + HostMemory::COMMIT_UNIT), true);
         }
-        Segment::ALL.into_iter().for_each(|segment| LOCAL_SEGMENTS.set(segment, std::ptr::null_mut(), 0));
+        registered::clear();
+        Segment::LINEAR.into_iter().for_each(|segment| LOCAL_SEGMENTS.set(segment, std::ptr::null_mut(), 0));
         if let Some(shared) = self.shared_globals.take() {
             shared.unshare();
         }

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use super::local_segments::LOCAL_SEGMENTS;
 use super::segments::{Segment, SymmetricAddress};
 
 /// Where a PE's heap and globals lie in this process; null if they are not mapped.
@@ -39,13 +40,13 @@ pub(crate) struct Sharing {
 struct DeviceMapping {
     /// By world number; 0 if it is not mapped.
     starts: Box<[usize]>,
-    own_pe: usize,
     /// These two are the same on every PE.
     is_shared: bool,
     has_atomics: bool,
 }
 
 pub struct Mapping {
+    own_pe: usize,
     /// By world number.
     segments: Box<[MappedSegments]>,
     /// How far each mapped PE's control segment lies below its heap.
@@ -70,7 +71,7 @@ impl Mapping {
             controls_below_heaps[pe] = heap.addr() - control.addr();
         }
         let (segments, controls_below_heaps) = (segments.into(), controls_below_heaps.into());
-        Self { segments, controls_below_heaps, sharing, device: OnceLock::new() }
+        Self { own_pe: me, segments, controls_below_heaps, sharing, device: OnceLock::new() }
     }
 
     /// Adds this PE's device heap and the `others` that it has mapped, each with its world number.
@@ -83,19 +84,14 @@ impl Mapping {
     ) {
         let mut starts = vec![0; self.segments.len()];
         others.into_iter().chain([own]).for_each(|(pe, start)| starts[pe] = start.expose_provenance());
-        self.device.get_or_init(|| DeviceMapping {
-            starts: starts.into(),
-            own_pe: own.0,
-            is_shared,
-            has_atomics,
-        });
+        self.device.get_or_init(|| DeviceMapping { starts: starts.into(), is_shared, has_atomics });
     }
 
     /// Whether this PE's device can copy to and from the device heap of `pe` and, if that is asked, do atomics on it.
     pub(crate) fn maps_device(&self, pe: usize, with_atomics: bool) -> bool {
         self.device
             .get()
-            .is_some_and(|it| it.starts[pe] != 0 && (!with_atomics || it.has_atomics || pe == it.own_pe))
+            .is_some_and(|it| it.starts[pe] != 0 && (!with_atomics || it.has_atomics || pe == self.own_pe))
     }
 
     #[cold]
@@ -117,6 +113,9 @@ impl Mapping {
         let base = if at.segment == Segment::Globals { mapped.globals } else { mapped.heap };
         let below = match at.segment {
             Segment::Device => return self.device_address(pe, at.offset),
+            Segment::Registered | Segment::RegisteredOnDevice => {
+                return (pe == self.own_pe).then(|| LOCAL_SEGMENTS.address(at));
+            }
             _ if base.is_null() => return None,
             Segment::Heap | Segment::Globals => 0,
             Segment::Control => *self.controls_below_heaps.get(pe)?,
@@ -137,6 +136,7 @@ impl Mapping {
             Segment::Heap | Segment::Control => self.sharing.heap,
             Segment::Globals => self.sharing.heap && self.sharing.globals,
             Segment::Device => self.device.get().is_some_and(|device| device.is_shared),
+            Segment::Registered | Segment::RegisteredOnDevice => false,
         }
     }
 

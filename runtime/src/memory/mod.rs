@@ -21,6 +21,7 @@ mod mapping;
 mod memmove;
 mod naming;
 pub mod reduction;
+pub(crate) mod registered;
 mod segments;
 #[cfg(target_arch = "x86_64")]
 mod streaming;

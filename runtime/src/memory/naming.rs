@@ -1,6 +1,7 @@
 //! Names symmetric objects in messages.
 
 use super::local_segments::LOCAL_SEGMENTS;
+use super::registered;
 use super::segments::Segment;
 use crate::base::symbols;
 
@@ -14,8 +15,11 @@ pub(crate) fn name_global(offset: usize) -> String {
     }
 }
 
-/// Names a byte of a heap. `block` is the start and the size of the block that holds it, if one does.
+/// Names a byte of a heap or of a registered buffer. `block` is the start and the size of the block that holds it, if one does.
 pub(crate) fn name_in_heap(segment: Segment, offset: usize, block: Option<(usize, usize)>) -> String {
+    if segment.is_registered() {
+        return format!("byte {} of a registered buffer", registered::split(offset).1);
+    }
     let heap = if segment == Segment::Device { "device heap" } else { "heap" };
     match block.filter(|(start, size)| offset < start + size) {
         Some((start, size)) => format!("byte {} of a {heap} block of {size} bytes", offset - start),

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::buffer::Buffer;
 use super::domain::MemoryDomain;
+use super::registered::{self, Registration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Segment {
@@ -15,14 +16,40 @@ pub enum Segment {
     Control,
     /// The heap on the PE's accelerator. It is empty until the job opens its devices.
     Device,
+    /// The program's own buffers in host memory, and those on its accelerator. These two have no row in the table.
+    Registered,
+    RegisteredOnDevice,
 }
 
 impl Segment {
-    pub const ALL: [Self; 4] = [Self::Heap, Self::Globals, Self::Control, Self::Device];
+    /// Those that are one range of addresses each.
+    pub const LINEAR: [Self; 4] = [Self::Heap, Self::Globals, Self::Control, Self::Device];
+
+    /// The segment with this number, or the last one.
+    #[inline(always)]
+    pub(crate) fn numbered(number: usize) -> Self {
+        match number {
+            0 => Self::Heap,
+            1 => Self::Globals,
+            2 => Self::Control,
+            3 => Self::Device,
+            4 => Self::Registered,
+            _ => Self::RegisteredOnDevice,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_registered(self) -> bool {
+        matches!(self, Self::Registered | Self::RegisteredOnDevice)
+    }
 
     #[inline(always)]
     pub fn domain(self) -> MemoryDomain {
-        if self == Self::Device { MemoryDomain::Device } else { MemoryDomain::Host }
+        if matches!(self, Self::Device | Self::RegisteredOnDevice) {
+            MemoryDomain::Device
+        } else {
+            MemoryDomain::Host
+        }
     }
 }
 
@@ -36,6 +63,14 @@ pub struct SymmetricAddress {
 impl SymmetricAddress {
     pub(crate) fn after(self, bytes: usize) -> Self {
         Self { offset: self.offset + bytes, ..self }
+    }
+}
+
+/// The address of the buffer's first byte.
+impl From<Registration> for SymmetricAddress {
+    fn from(buffer: Registration) -> Self {
+        let segment = if buffer.is_on_device { Segment::RegisteredOnDevice } else { Segment::Registered };
+        Self { segment, offset: buffer.offset() }
     }
 }
 
@@ -112,9 +147,38 @@ impl Segments {
     /// The symmetric address of a range that is not empty and lies within one segment.
     #[inline(always)]
     pub fn locate(&self, address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
-        Segment::ALL.into_iter().find_map(|segment| {
-            Some(SymmetricAddress { segment, offset: self.offset_in(segment, address, bytes)? })
+        let in_segment =
+            |segment| Some(SymmetricAddress { segment, offset: self.offset_in(segment, address, bytes)? });
+        Segment::LINEAR.into_iter().find_map(in_segment).or_else(|| {
+            let buffer = registered::before(address.addr())?;
+            let position = address.addr() - buffer.start;
+            (bytes <= buffer.bytes.checked_sub(position)?)
+                .then(|| SymmetricAddress::from(buffer).after(position))
         })
+    }
+
+    /// The start and the size of the segment or the buffer that an address names, and the address's position in that.
+    #[inline(always)]
+    pub(crate) fn region_of(&self, at: SymmetricAddress) -> (*mut u8, usize, usize) {
+        #[cold]
+        #[inline(never)]
+        fn in_buffer(at: SymmetricAddress) -> (*mut u8, usize, usize) {
+            let (slot, position) = registered::split(at.offset);
+            let (start, bytes) =
+                registered::in_slot(slot, at.segment == Segment::RegisteredOnDevice).unwrap_or_default();
+            (start, bytes, position)
+        }
+        match self.0.get(at.segment as usize) {
+            Some(region) => (region.start.load(Relaxed), region.bytes.load(Relaxed), at.offset),
+            None => in_buffer(at),
+        }
+    }
+
+    /// Where a symmetric address lies in this PE, whether or not it is within bounds.
+    #[inline(always)]
+    pub(crate) fn address(&self, at: SymmetricAddress) -> *mut u8 {
+        let (start, _, position) = self.region_of(at);
+        start.wrapping_add(position)
     }
 
     /// This PE's memory at a symmetric address.
@@ -124,7 +188,7 @@ impl Segments {
     #[inline(always)]
     pub unsafe fn buffer(&self, at: SymmetricAddress) -> Buffer {
         // SAFETY: passed on from our caller, so the sum is not null.
-        unsafe { self.buffer_like(at.segment, self.start(at.segment).wrapping_add(at.offset)) }
+        unsafe { self.buffer_like(at.segment, self.address(at)) }
     }
 
     /// A buffer at `start` in the memory domain of `segment`, such as another PE's copy of that segment.
@@ -140,7 +204,7 @@ impl Segments {
     /// The local address of `bytes` at `at`, if they are within bounds.
     #[inline]
     pub fn resolve(&self, at: SymmetricAddress, bytes: usize) -> Option<*mut u8> {
-        let room = self.bytes(at.segment).checked_sub(at.offset)?;
-        (bytes <= room).then(|| self.start(at.segment).wrapping_add(at.offset))
+        let (start, length, position) = self.region_of(at);
+        (bytes <= length.checked_sub(position)?).then(|| start.wrapping_add(position))
     }
 }

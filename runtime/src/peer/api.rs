@@ -9,6 +9,7 @@ use super::operation::{Access, Operation};
 use super::wakeups::Wakeups;
 use crate::base::error::Error;
 use crate::fabric::Limits;
+use crate::memory::SymmetricAddress;
 
 /// Why a thread is driving progress.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,6 +79,12 @@ pub trait Peer: Send + Sync {
     fn limits(&self) -> Option<&Limits> {
         None
     }
+
+    /// The registered buffer that starts at `start` is about to be unregistered, so nothing may stay pinned or remembered.
+    ///
+    /// # Safety
+    /// No operation of any PE is using it.
+    unsafe fn forget_buffer(&self, _start: SymmetricAddress) {}
 
     /// The job is ending. From now on a lost PE may simply have finished, and matters only if this one is still running
     /// `grace` later.

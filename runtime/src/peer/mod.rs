@@ -6,6 +6,7 @@
 mod api;
 mod completion;
 pub(crate) mod counter;
+pub(crate) mod cross_memory;
 pub(crate) mod net;
 mod operation;
 pub(crate) mod shm;

@@ -102,7 +102,7 @@ impl Snapshot {
     pub(crate) fn subject(&self) -> Option<Subject> {
         let [kind, first, second, _] = self.subject.map(|word| word as usize);
         match kind {
-            1 => Some(Subject::Word(SymmetricAddress { segment: *Segment::ALL.get(first)?, offset: second })),
+            1 => Some(Subject::Word(SymmetricAddress { segment: Segment::numbered(first), offset: second })),
             2 => Some(Subject::Collective { team: (first, second), number: self.subject[3] }),
             _ => None,
         }

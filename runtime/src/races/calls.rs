@@ -11,7 +11,7 @@ use crate::instrument::{
     AccessKind, ArgumentRole, CollectiveId, CounterId, Location, MemoryAccess, ObjectId, Observation,
     ProgramEvent, RmaOperation, SyncObject, Timing, Until,
 };
-use crate::memory::{Atomic, Buffer, SymmetricAddress};
+use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
 /// How many operations after a thread has synchronised are logged in full detail. Later ones take no ticket and carry
 /// no value, and repeated loads and stores between them are logged once. That can hide a race, but never makes one up.
@@ -71,6 +71,10 @@ impl ThreadLog {
                 self.push(Record::Drain(team));
             }
             ProgramEvent::Allocated { at, bytes } => {
+                if at.segment == Segment::Registered {
+                    let start = LOCAL_SEGMENTS.address(at).addr();
+                    filter::watch(None, start..start + bytes);
+                }
                 let site = self.call_site(routine);
                 self.own(at).inspect(|&start| self.push(Record::Allocate { site, start, bytes }));
             }

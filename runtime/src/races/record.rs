@@ -14,6 +14,7 @@ pub(super) enum Space {
     Heap,
     Globals,
     Device,
+    Registered,
     /// Memory that is not symmetric. Its offsets are addresses in the PE's process.
     Private,
 }
@@ -33,6 +34,7 @@ impl Place {
             Segment::Heap => Space::Heap,
             Segment::Globals => Space::Globals,
             Segment::Device => Space::Device,
+            Segment::Registered | Segment::RegisteredOnDevice => Space::Registered,
             Segment::Control => return None,
         };
         Some(Self { pe: pe as u32, space, offset: at.offset })

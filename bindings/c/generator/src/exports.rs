@@ -123,6 +123,8 @@ fn rust_type(c_type: &str, element: Option<&Type>) -> String {
         "shmem_ctx_t" => "ContextHandle",
         "shmem_team_t" => "TeamHandle",
         "shmemx_mailbox_t" => "MailboxHandle",
+        "shmemx_uniqueid_t" => "embedding::IdBytes",
+        "shmemx_allgather_t" => "embedding::AllGather",
         "shmemx_handler_t" => "mailboxes::Handler",
         "shmemx_kernels_locator_t" => "kernels::Locator",
         "shmemx_cntr_t" => "CounterHandle",

@@ -166,6 +166,21 @@ TALLY_API int shmemx_cumodule_init(void *module);
 TALLY_API void shmemx_kernels_register(shmemx_kernels_locator_t locator);
 TALLY_API void shmemx_kernels_unregister(shmemx_kernels_locator_t locator);
 
+/* Makes the ID of a job without a launcher, before init. Send its bytes to the other processes by any means. */
+TALLY_API int shmemx_get_uniqueid(shmemx_uniqueid_t *id);
+
+/* Takes the place of shmem_init. The process that made the ID is PE 0. Returns 0, or prints the cause. */
+TALLY_API int shmemx_init_uniqueid(const shmemx_uniqueid_t *id, int pe, int n_pes);
+
+/* Does both, and passes the ID on with one call of allgather. */
+TALLY_API int shmemx_init_allgather(shmemx_allgather_t allgather, void *arg, int pe, int n_pes);
+
+/* Makes each PE's own buffer symmetric. All have the same size. Collective; it fails on every PE or on none. */
+TALLY_API int shmemx_buffer_register(void *base, size_t bytes);
+
+/* Completes the operations of all contexts. Afterwards nothing reaches the buffer. Collective. */
+TALLY_API void shmemx_buffer_unregister(void *base);
+
 /* Bytes of this PE's symmetric heap that are allocated, and that could still be. Local. */
 TALLY_API size_t shmemx_heap_used(void);
 TALLY_API size_t shmemx_heap_available(void);

@@ -75,6 +75,13 @@ settings! {
         "TALLY_PROFILE", "path", "unset", "Writes a profile of the job to PATH.json and PATH.html.";
     peer_timeout: Option<Duration> = Some(Duration::from_secs(60)), parse::time_limit,
         "TALLY_PEER_TIMEOUT", "time", "60s", "How long a node may leave the network unanswered before it is named unreachable.";
+    join_timeout: Option<Duration> = Some(Duration::from_secs(300)), parse::time_limit,
+        "TALLY_JOIN_TIMEOUT", "time", "300s", "How long the PEs of a job without a launcher wait for each other at start-up.";
+    rendezvous_port: Option<u16> = None, |text| text.parse().ok().filter(|&port| port > 0).map(Some).ok_or("a port from 1 to 65535"),
+        "TALLY_RENDEZVOUS_PORT", "number", "MASTER_PORT + 2", "The port on which PE 0 admits the others under torchrun.";
+    signal_handlers: Option<bool> = None, parse::automatic,
+        "TALLY_SIGNAL_HANDLERS", "auto, on, off", "auto",
+        "Handles SIGUSR1 and crashes where the program does not; auto does so unless the job starts from a unique ID.";
     fabric: FabricChoice = FabricChoice::Auto, parse::fabric,
         "TALLY_FABRIC", "auto, verbs, tcp, ofi, ofi:PROVIDER", "auto", "The network between nodes.";
     devices: Option<String> = None, parse::text,
@@ -110,9 +117,9 @@ settings! {
     huge_pages: Option<bool> = None, parse::automatic,
         "TALLY_HUGE_PAGES", "auto, on, off", "auto",
         "Backs heap blocks with huge pages when they are allocated; auto leaves very large ones to be backed as they are touched.";
-    share_globals: bool = true, parse::switch,
-        "TALLY_SHARE_GLOBALS", "switch", "on",
-        "Maps the global variables of a C program between the PEs of a node; when off, they are reached through the network.";
+    share_globals: Option<bool> = None, parse::automatic,
+        "TALLY_SHARE_GLOBALS", "auto, on, off", "auto",
+        "Remaps a C program's global variables so that the PEs of a node share them; auto does so unless the job starts from a unique ID.";
     accelerator: Option<DeviceKind> = None, parse::accelerator,
         "TALLY_ACCELERATOR", "auto, cuda, neuron", "auto", "The driver for the device heap; auto takes the first that works.";
     device_rdma: bool = true, parse::switch,

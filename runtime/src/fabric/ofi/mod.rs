@@ -22,8 +22,9 @@ mod resources;
 
 use tally_libfabric_sys::{Library, version};
 
-use super::{Candidate, Opener, Rank, ip};
+use super::{Candidate, Opener, Rank};
 use crate::base::error::Result;
+use crate::base::os::ip;
 use crate::base::settings::Settings;
 use discovery::Info;
 use endpoint::OfiEndpoint;

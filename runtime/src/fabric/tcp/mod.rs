@@ -10,8 +10,9 @@ mod socket;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 
 use super::devices::LOOPBACK;
-use super::{Candidate, Endpoint, Opener, Rank, Unconnected, budget, ip};
+use super::{Candidate, Endpoint, Opener, Rank, Unconnected, budget};
 use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::os::ip;
 use endpoint::{TcpDomain, TcpEndpoint};
 
 const FABRIC: &str = "tcp";

@@ -14,7 +14,7 @@ use super::network::Network;
 use super::port::Port;
 use super::sizes::{BOUNCE_BYTES, PACKET_BYTES, Sizes};
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::fabric::ip::host_address;
+use crate::base::os::ip::host_address;
 use crate::fabric::{Endpoint, Limits, NicAtomics, Unconnected, budget};
 
 /// Long enough for the full bandwidth of a link.

@@ -139,13 +139,13 @@ impl Monitor {
                 neighbour.listen(self.job);
             }
         }
-        if bootstrap::launcher_has_vanished() {
+        if bootstrap::launcher_loss().is_some() {
             // Check twice, because for a moment it looks the same when an MPI library finalizes the connection that
             // it shares with us.
             thread::sleep(LAUNCHER_HEAD_START);
-            if bootstrap::launcher_has_vanished() {
+            if let Some(cause) = bootstrap::launcher_loss() {
                 bootstrap::defer_to_ending();
-                log::report("the launcher has gone; ending this PE");
+                log::report(format_args!("{cause}; ending this PE"));
                 bootstrap::abort(1);
             }
         }

@@ -60,8 +60,8 @@ impl Geometry {
         match segment {
             Segment::Control => 0,
             Segment::Globals => control,
-            Segment::Device => unreachable!("the device heap is not in the node's file"),
             Segment::Heap => control + self.globals.next_multiple_of(HUGE_PAGE),
+            _ => unreachable!("{segment:?} is not in the node's file"),
         }
     }
 

@@ -226,6 +226,13 @@ impl Peer for NetPeer {
         Some(&self.protocol.limits)
     }
 
+    unsafe fn forget_buffer(&self, start: SymmetricAddress) {
+        for worker in self.workers() {
+            // SAFETY: passed on from our caller.
+            worker.with(|state| unsafe { state.protocol.forget_buffer(start, &mut *state.endpoint) });
+        }
+    }
+
     fn expect_closing(&self, grace: Duration) {
         self.failures.expect_closing(grace);
         self.workers().for_each(|worker| worker.with(|state| state.endpoint.expect_closing()));

@@ -89,7 +89,12 @@ impl Reporter {
         if lines.iter().any(|line| self.ignores_line(line)) || !self.reported.insert(lines) {
             return;
         }
-        let allocation = allocation.map_or_else(String::new, |line| format!(", allocated at {line}"));
+        let allocation = allocation.map_or_else(String::new, |line| {
+            format!(
+                ", {} at {line}",
+                if place.space == Space::Registered { "registered" } else { "allocated" }
+            )
+        });
         let [first, second] = [earlier, later].map(|access| self.describe(access));
         let remedy = remedy(earlier, later, stamp);
         log::report_of(
@@ -107,6 +112,7 @@ impl Reporter {
             }
             Space::Heap => Segment::Heap,
             Space::Device => Segment::Device,
+            Space::Registered => Segment::Registered,
         };
         let block = self.blocks.range((space, 0)..=(space, offset)).next_back();
         let block = block

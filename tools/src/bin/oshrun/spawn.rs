@@ -88,6 +88,8 @@ fn command(options: &Options, section: &Section, pe: usize, n_pes: usize) -> Com
             command.env_remove(name);
         }
     }
+    // With this variable, a PE would join the job of a torchrun that oshrun itself runs under.
+    command.env_remove("TORCHELASTIC_RUN_ID");
     command.env("PMI_RANK", pe.to_string()).env("PMI_SIZE", n_pes.to_string());
     command
 }

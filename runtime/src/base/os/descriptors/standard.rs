@@ -6,7 +6,7 @@
 //! because a program that has closed a stream may count on its next `open` to return that number.
 
 use std::fs::File;
-use std::net::{TcpStream, UdpSocket};
+use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::os::fd::{AsRawFd, IntoRawFd, OwnedFd, RawFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 
@@ -103,4 +103,4 @@ macro_rules! relocate_as_descriptor {
         }
     )*};
 }
-relocate_as_descriptor!(File, TcpStream, UdpSocket, UnixListener, UnixStream);
+relocate_as_descriptor!(File, TcpListener, TcpStream, UdpSocket, UnixListener, UnixStream);

@@ -15,6 +15,7 @@ use super::shared::{Notice, Shared};
 use super::wire::{HEADER_BYTES, Header, Record, Urgency};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Posted};
+use crate::memory::SymmetricAddress;
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Operation};
 
@@ -113,6 +114,10 @@ impl Channel {
     }
 
     /// Makes the other side owe an answer, so that its silence shows.
+    pub fn forget_windows(&mut self, buffer: SymmetricAddress) {
+        self.rdma.iter_mut().for_each(|lane| lane.forget_windows(buffer));
+    }
+
     pub fn ping(&mut self, shared: &mut Shared) {
         if let Some(cause) = self.failure().cloned() {
             shared.notices.push(Notice::Failure { pe: Some(self.pe()), cause });

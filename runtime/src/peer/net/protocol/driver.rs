@@ -11,6 +11,7 @@ use super::wire::Header;
 use super::write_order;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Event};
+use crate::memory::SymmetricAddress;
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Drive, Operation};
 
@@ -54,6 +55,16 @@ impl Protocol {
     #[inline]
     pub fn fence(&mut self) {
         self.epoch += 1;
+    }
+
+    /// Forgets all windows over a registered buffer, this PE's and the others'.
+    ///
+    /// # Safety
+    /// No transfer of any PE is using it.
+    pub unsafe fn forget_buffer(&mut self, start: SymmetricAddress, endpoint: &mut dyn Endpoint) {
+        self.channels.for_each(|channel| channel.forget_windows(start));
+        // SAFETY: passed on from our caller.
+        unsafe { self.shared.withdraw(start, endpoint) }
     }
 
     /// Makes `pe` owe an answer, so that its silence shows.

@@ -57,6 +57,9 @@ impl Extent {
         };
         let is_programs = remote.segment != Segment::Control;
         let purpose = match operation {
+            // The CPU does all atomics on registered buffers, so that they exclude each other.
+            Operation::Atomic { .. } if remote.segment.is_registered() => return None,
+            _ if remote.segment == Segment::RegisteredOnDevice => return None,
             Operation::Atomic { .. } => (config.adapter_atomics && is_programs).then_some(Purpose::Atomic)?,
             _ if bytes > 8 && bytes >= config.limits.rdma_from => Purpose::Bulk,
             // One packet carries both data and signal sooner than a write and a packet could.
@@ -250,6 +253,10 @@ impl RdmaLane {
 
     pub fn windows_due(&self) -> usize {
         self.windows_due
+    }
+
+    pub fn forget_windows(&mut self, buffer: SymmetricAddress) {
+        self.windows.iter_mut().for_each(|windows| _ = windows.forget(buffer));
     }
 
     pub fn await_windows(&mut self, rails: usize) {

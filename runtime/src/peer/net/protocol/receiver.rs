@@ -159,8 +159,8 @@ impl Receiver {
         while let Some((record, payload)) = records.read() {
             // Records take effect in order for every observer, which is what a fence relies on.
             fence(Ordering::Release);
-            // SAFETY: the check has found every record within bounds and every atomic word aligned, and segments never
-            // shrink. A payload has the length that its record gives.
+            // SAFETY: the check has found every record within bounds and every atomic word aligned, and nothing is
+            // unregistered while operations on it are under way. A payload has the length that its record gives.
             unsafe {
                 match record {
                     Record::Ping | Record::AwaitWrites(_) | Record::WritesPlaced(_) => {}
@@ -269,7 +269,10 @@ fn check(
             Record::PutWord { to, bytes, .. } => within(to, bytes)?,
             Record::Put { to, spacing, skip, bytes } => within(to, spacing.span(skip.checked_add(bytes)?))?,
             Record::Get { from, spacing, bytes } => within(from, spacing.span(bytes))?,
-            Record::Atomic { at, width, .. } => within(at, width).filter(|()| at.offset % width == 0)?,
+            Record::Atomic { at, width, .. } => segments
+                .resolve(at, width)
+                .filter(|word| !word.is_null() && word.addr() % width == 0)
+                .map(drop)?,
             Record::Reply { bytes } => bytes_due = bytes_due.checked_sub(bytes)?,
             Record::AskWindow { at, .. } | Record::Flush(at) => within(at, 1)?,
             Record::CopyWithin { to, from, bytes } => within(to, bytes).and(within(from, bytes))?,

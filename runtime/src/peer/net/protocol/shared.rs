@@ -149,6 +149,20 @@ impl Shared {
         })
     }
 
+    /// # Safety
+    /// No transfer of any PE is using the registered buffer that starts at `start`.
+    pub unsafe fn withdraw(&mut self, start: SymmetricAddress, endpoint: &mut dyn Endpoint) {
+        let segments = self.config.segments;
+        for (rail, windows) in self.registered.iter_mut().enumerate() {
+            if windows.forget(start) {
+                // SAFETY: passed on from our caller, and the buffer is still in its slot.
+                unsafe {
+                    Self::rail(endpoint, rail).withdraw(segments.buffer(start), segments.region_of(start).1)
+                };
+            }
+        }
+    }
+
     /// The answer to `asker`, who wants the window over `at`. A refusal covers the whole segment.
     pub fn grant(
         &mut self,

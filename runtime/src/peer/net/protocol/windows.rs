@@ -2,7 +2,7 @@
 //! so keys cost no collective and idle memory is never pinned.
 
 use crate::fabric::Remote;
-use crate::memory::{Segment, Segments, SymmetricAddress};
+use crate::memory::{Segment, Segments, SymmetricAddress, registered};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
@@ -50,6 +50,12 @@ impl Windows {
         }
     }
 
+    /// Removes the windows over the registered buffer that starts at `buffer`, and says whether there were any.
+    pub fn forget(&mut self, buffer: SymmetricAddress) -> bool {
+        let slot = |at: SymmetricAddress| (at.segment, registered::split(at.offset).0);
+        self.0.extract_if(.., |window| slot(window.start) == slot(buffer)).count() > 0
+    }
+
     /// The start and length of a new window over `at`, which is within this PE's segments and in no window yet.
     pub fn plan(
         &self,
@@ -62,6 +68,7 @@ impl Windows {
         let cell_start = at.offset / cell * cell;
         let start =
             SymmetricAddress { offset: self.last_before(at).map_or(0, Window::end).max(cell_start), ..at };
-        (start, segments.bytes(at.segment).min(cell_start + cell) - start.offset)
+        let (_, bytes, position) = segments.region_of(at);
+        (start, (at.offset - position + bytes).min(cell_start + cell) - start.offset)
     }
 }

@@ -1,6 +1,6 @@
 //! The bytes of a packet: a header, then records end to end. All numbers are little-endian.
 //!
-//! A record starts with one word: its kind (8 bits), a detail (6), a segment (2) and an offset (48).
+//! A record starts with one word: its kind (7 bits), a detail (6), a segment (3) and an offset (48).
 
 use super::windows::Window;
 use crate::fabric::{Address, MOST_RAILS, Remote};
@@ -154,7 +154,7 @@ impl Record {
         let head = |kind: u8, detail: u8, place: SymmetricAddress| {
             // An offset that does not fit stays out of bounds.
             let offset = (place.offset as u64).min((1 << OFFSET_BITS) - 1);
-            u64::from(kind) | u64::from(detail) << 8 | (place.segment as u64) << 14 | offset << 16
+            u64::from(kind) | u64::from(detail) << 7 | (place.segment as u64) << 13 | offset << 16
         };
         let number = |offset: usize| SymmetricAddress { segment: Segment::Heap, offset };
         macro_rules! words {
@@ -227,7 +227,7 @@ pub fn append<const N: usize>(packet: &mut Vec<u8>, words: [u64; N]) {
 
 #[inline(always)]
 fn place_in(head: u64) -> SymmetricAddress {
-    SymmetricAddress { segment: Segment::ALL[(head >> 14) as usize & 3], offset: (head >> 16) as usize }
+    SymmetricAddress { segment: Segment::numbered((head >> 13) as usize & 7), offset: (head >> 16) as usize }
 }
 
 /// The records of a packet that are still to be read.
@@ -260,9 +260,9 @@ impl<'a> Records<'a> {
     #[inline(always)]
     pub fn read(&mut self) -> Option<(Record, &'a [u8])> {
         let head = self.word()?;
-        let detail = (head >> 8) as u8 & 63;
+        let detail = (head >> 7) as u8 & 63;
         let place = place_in(head);
-        let record = match head as u8 {
+        let record = match head as u8 & 127 {
             PING => Record::Ping,
             PUT_WORD if (1..=8).contains(&detail) => {
                 Record::PutWord { to: place, value: self.word()?, bytes: detail.into() }

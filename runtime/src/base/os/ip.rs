@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use if_addrs::{IfAddr, Interface};
 
-use crate::base::os::descriptors;
+use super::descriptors;
 
 /// An entry for each address that another host could use, or loopback.
 fn interfaces() -> impl Iterator<Item = Interface> {
@@ -16,7 +16,7 @@ fn interfaces() -> impl Iterator<Item = Interface> {
 }
 
 /// Each address that another host could use, or loopback, with the name of its running interface.
-pub(super) fn addresses() -> Vec<(String, IpAddr)> {
+pub(crate) fn addresses() -> Vec<(String, IpAddr)> {
     interfaces()
         .filter(Interface::is_oper_up)
         .map(|interface| (interface.name, interface.addr.ip()))
@@ -24,12 +24,12 @@ pub(super) fn addresses() -> Vec<(String, IpAddr)> {
 }
 
 /// The interfaces that have an address, but whose links are down.
-pub(super) fn stopped_interfaces() -> BTreeSet<String> {
+pub(crate) fn stopped_interfaces() -> BTreeSet<String> {
     interfaces().filter(|interface| !interface.is_oper_up()).map(|interface| interface.name).collect()
 }
 
 /// The subnet of the interface's first address, such as `10.0.1.0/24`. IPv4 comes first.
-pub(super) fn subnet(interface: &str) -> String {
+pub(crate) fn subnet(interface: &str) -> String {
     let own = interfaces().filter(|found| found.name == interface);
     match own.min_by_key(|found| found.ip().is_ipv6()).map(|found| found.addr) {
         Some(IfAddr::V4(address)) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
@@ -39,7 +39,7 @@ pub(super) fn subnet(interface: &str) -> String {
 }
 
 /// The link's nominal rate in bits a second, if its driver knows it.
-pub(super) fn rate(interface: &str) -> Option<u64> {
+pub(crate) fn rate(interface: &str) -> Option<u64> {
     let text = descriptors::read_to_string(Path::new("/sys/class/net").join(interface).join("speed")).ok()?;
     // An unknown rate reads as -1.
     let megabits = text.trim().parse::<i32>().ok().filter(|&megabits| megabits > 0)?;
@@ -47,7 +47,7 @@ pub(super) fn rate(interface: &str) -> Option<u64> {
 }
 
 /// The IPv4 address of the host's name, as launchers use it, or else that of the first interface.
-pub(super) fn host_address() -> Option<IpAddr> {
+pub(crate) fn host_address() -> Option<IpAddr> {
     let routable = addresses().into_iter().map(|(_, address)| address);
     let own: Vec<IpAddr> = routable.filter(|address| address.is_ipv4() && !address.is_loopback()).collect();
     let name = rustix::system::uname().nodename().to_string_lossy().into_owned();
@@ -58,12 +58,12 @@ pub(super) fn host_address() -> Option<IpAddr> {
 }
 
 /// The directory of the hardware behind an interface.
-pub(super) fn sysfs(interface: &str) -> Option<PathBuf> {
+pub(crate) fn sysfs(interface: &str) -> Option<PathBuf> {
     Some(Path::new("/sys/class/net").join(interface).join("device")).filter(|path| path.exists())
 }
 
 /// Applies libfabric's `FI_TCP_IFACE` to an interface, for the native TCP back end too.
-pub(super) fn check_tcp_interface(interface: &str) -> Result<(), String> {
+pub(crate) fn check_tcp_interface(interface: &str) -> Result<(), String> {
     match std::env::var("FI_TCP_IFACE") {
         Ok(name) if !name.is_empty() && name != interface => Err("FI_TCP_IFACE names another".to_owned()),
         _ => Ok(()),

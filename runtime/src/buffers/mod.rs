@@ -1,0 +1,7 @@
+//! Buffers of the program's own that it makes symmetric, and the paths that reach them.
+
+mod paths;
+mod registration;
+
+pub(crate) use paths::open_paths;
+pub use registration::{register, unregister};
