@@ -45,6 +45,13 @@ fn under_the_checker_the_hang_reporter_and_the_profiler() {
 }
 
 #[test]
+fn in_registered_buffers() {
+    let job = Job::new(compile_c("model/model.c", &["-O2", "-pthread", "-DREGISTERED"])).pes(3);
+    job.clone().args(["12000000", "6"]).run().assert_success();
+    job.args(["13000000", "6"]).nodes(2).run().assert_success();
+}
+
+#[test]
 fn under_chaos() {
     model_with(8, 8).pes(3).env("TALLY_CHAOS", "8").run().assert_success();
     model_with(9, 8).pes(3).nodes(2).env("TALLY_CHAOS", "9").run().assert_success();

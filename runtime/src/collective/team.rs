@@ -15,7 +15,7 @@ use crate::fatal::fatal;
 use crate::instrument::{self, CollectiveId, ProgramEvent};
 use crate::job::Job;
 use crate::memory::{self, Segment};
-use crate::progress::status::{self, TeamProgress};
+use crate::progress::team_progress::{self, TeamProgress};
 
 const WORLD_WORKSPACE: usize = 0;
 
@@ -68,7 +68,7 @@ impl Team {
         // SAFETY: the record is mapped, and only this team writes to it.
         unsafe {
             memory::store(
-                status::team_progress(workspace.index).cast(),
+                team_progress::record(workspace.index).cast(),
                 TeamProgress::new(members.world_pe(0)),
             )
         };
@@ -135,7 +135,7 @@ impl Team {
 
     /// Tells hang reports of a collective that the caller is beginning.
     pub(super) fn publish(&self, collective: CollectiveId) {
-        let record = status::team_progress(self.workspace.index);
+        let record = team_progress::record(self.workspace.index);
         // SAFETY: the record is mapped, and only this team writes to it.
         unsafe {
             let count =

@@ -9,7 +9,8 @@ use crate::base::symbols;
 use crate::context::{self, Atomic};
 use crate::job::Job;
 use crate::memory::{self, Segment, SymmetricAddress, name_global, name_in_heap};
-use crate::progress::status::{self, Snapshot, Subject, TeamProgress};
+use crate::progress::status::{self, Snapshot, Subject};
+use crate::progress::team_progress::{self, TeamProgress};
 
 /// Many PEs time out together, and one report is enough, so they draw numbers from a counter on PE 0. If PE 0 does
 /// not answer, all of them report.
@@ -78,7 +79,7 @@ fn absentees(
     number: u64,
 ) -> impl Iterator<Item = (usize, TeamProgress)> {
     // SAFETY: the record is in the control segment.
-    let records = unsafe { gather(status::team_progress(workspace), 0..job.n_pes) };
+    let records = unsafe { gather(team_progress::record(workspace), 0..job.n_pes) };
     let records = records.enumerate().filter_map(|(pe, record)| Some((pe, record?)));
     records.filter(move |(_, record)| record.is_led_by(leader) && record.started < number)
 }
@@ -89,7 +90,7 @@ pub(super) fn find_mismatch(job: &Job) -> Option<String> {
     let own = snapshots(job.pe..job.pe + 1).next()??;
     let Subject::Collective { team, number } = own.subject()? else { return None };
     // SAFETY: the record is mapped, and any bytes make one.
-    let entered = unsafe { memory::load::<TeamProgress>(status::team_progress(team.1).cast()) }.entered;
+    let entered = unsafe { memory::load::<TeamProgress>(team_progress::record(team.1).cast()) }.entered;
     let (pe, _) = absentees(job, team, number).find(|(_, record)| record.entered > entered)?;
     let other = snapshots(pe..pe + 1).next()??;
     // Another thread of either PE could still make the missing call. The answer is there by the next attempt.

@@ -5,5 +5,6 @@ pub(crate) mod mailbox_hook;
 mod nudge;
 pub(crate) mod oversubscription;
 pub(crate) mod status;
+pub(crate) mod team_progress;
 pub(crate) mod thread;
 pub(crate) mod wait;

@@ -15,8 +15,6 @@ use crate::memory::{self, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
 const TEXT_BYTES: usize = 472;
 const CALLERS: usize = 24;
-/// Where the [`TeamProgress`] of each of the 1,024 workspaces lies.
-const TEAMS_OFFSET: usize = 1024;
 
 /// What a wait is for, where only the PE that makes the report can say more of it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,33 +39,6 @@ pub(crate) fn set_subject(subject: Subject) {
 /// [`set_subject`], for a wait on a word of this PE.
 pub(crate) fn set_awaited_word<T>(word: *const T) {
     SUBJECT.set(LOCAL_SEGMENTS.locate(word.cast(), 1).map(Subject::Word));
-}
-
-/// How far this PE has come in the collectives of the team that has a workspace.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TeamProgress {
-    /// Its non-blocking collectives.
-    pub started: u64,
-    /// Its blocking ones, in checking mode only.
-    pub entered: u64,
-    /// The world PE of its first member, plus one.
-    leader: u64,
-}
-
-impl TeamProgress {
-    pub fn new(leader: usize) -> Self {
-        Self { started: 0, entered: 0, leader: leader as u64 + 1 }
-    }
-
-    pub fn is_led_by(&self, leader: usize) -> bool {
-        self.leader == leader as u64 + 1
-    }
-}
-
-/// The record of the team that has this workspace, at a symmetric address.
-pub(crate) fn team_progress(workspace: usize) -> *mut TeamProgress {
-    block().wrapping_byte_add(TEAMS_OFFSET).cast::<TeamProgress>().wrapping_add(workspace)
 }
 
 /// One PE's state. Read while it changes, it may mix two states.

@@ -358,7 +358,11 @@ static void *play(void *argument) {
 /* Returns a counter that may still have operations waiting for it. */
 static shmemx_cntr_t run_seed(uint64_t seed) {
     struct model *models = calloc(THREADS, sizeof *models);
+#ifdef REGISTERED
+    struct own *own = allocate_windows(THREADS, sizeof *own);
+#else
     struct own *own = shmem_calloc(THREADS, sizeof *own);
+#endif
     pthread_t second;
     windows = allocate_windows(n_pes * THREADS, sizeof *windows);
     DESCRIBE("with seed %llu on PE %d", (unsigned long long)seed, me);

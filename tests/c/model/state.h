@@ -11,6 +11,14 @@
 #ifdef ON_DEVICE
 #define allocate_windows shmemg_calloc
 enum { SLOT_BYTES = 200000 };
+#elif defined REGISTERED
+/* The windows are the program's own buffers, and stay registered until their job ends. */
+static void *allocate_windows(size_t count, size_t size) {
+    void *buffer = calloc(count, size);
+    CHECK(shmemx_buffer_register(buffer, count * size) == 0);
+    return buffer;
+}
+enum { SLOT_BYTES = 70000 };
 #else
 #define allocate_windows shmem_calloc
 enum { SLOT_BYTES = 70000 };

@@ -16,6 +16,7 @@ use super::meeting::{Meeting, Venue};
 use super::message::{self, Greeting, Reply, Request};
 use super::server::Server;
 use crate::base::error::{Error, Result};
+use crate::base::log;
 use crate::base::os::descriptors;
 use crate::base::os::signals::without_signals;
 use crate::base::settings::Settings;
@@ -44,6 +45,7 @@ impl Client {
     pub fn join(meeting: &Meeting, settings: &Settings) -> Result<Self> {
         let deadline = Instant::now() + settings.join_timeout.unwrap_or(FOR_EVER).min(FOR_EVER);
         let (mut venue, pe, n_pes) = (meeting.open(settings)?, meeting.pe, meeting.n_pes);
+        log::set_pe(pe);
         let serve = |listener| {
             let server = Server::new(listener, venue.secret, n_pes, deadline);
             without_signals(|| thread::Builder::new().name("tally-rendezvous".into()).spawn(|| server.run()))
@@ -61,7 +63,11 @@ impl Client {
             }
             match outcome.map_err(|cause| unreachable_server(&venue, cause))? {
                 (stream, Reply::Complete) => break stream,
-                (_, reply) => return Err(failure(reply)),
+                (_, reply) => {
+                    // This process may exit once it has the error, and the others must hear it first.
+                    let _ = server.map(JoinHandle::join);
+                    return Err(failure(reply));
+                }
             }
         };
         Ok(Self { pe, n_pes, stream, server: server.into(), is_over: false.into(), loss: OnceLock::new() })

@@ -1,0 +1,3 @@
+repo:
+  namespace: tally
+  api: v2.0
