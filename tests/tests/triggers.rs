@@ -28,7 +28,8 @@ fn a_flag_does_not_overtake_a_due_operation_across_a_fence() {
 
 #[test]
 fn the_operations_of_a_counter_leave_by_threshold() {
-    passes_on_one_node_and_two(scenario("order_by_threshold"));
+    // The program infers the order of issue from the order of arrival, which chaos would change.
+    passes_on_one_node_and_two(scenario("order_by_threshold").env("TALLY_CHAOS", ""));
 }
 
 #[test]

@@ -118,8 +118,15 @@ impl Paths {
         self.cross_memory.get().expect("an operation has been given to the cross-memory peer").clone()
     }
 
-    /// `loopback` is a network that has been opened for that peer.
-    pub(crate) fn add_cross_memory(&self, peer: Arc<CrossMemory>, loopback: Option<Arc<dyn Peer>>) {
+    /// `loopback` is a network that has been opened for that peer. With `is_split`, operations on the heap of a node-local PE
+    /// may outlive their calls.
+    pub(crate) fn add_cross_memory(
+        &self,
+        peer: Arc<CrossMemory>,
+        loopback: Option<Arc<dyn Peer>>,
+        is_split: bool,
+    ) {
+        self.has_split_paths.fetch_or(is_split, Relaxed);
         self.add_asynchronous(loopback.into_iter());
         self.cross_memory.get_or_init(|| peer);
     }

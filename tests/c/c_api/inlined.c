@@ -77,7 +77,11 @@ static void counted(long *word) {
     CHECK(!shmemx_cntr_create(&counter));
     for (int bound = 1; bound >= 0; bound--) {
         shmemx_ctx_bind_cntr(SHMEM_CTX_DEFAULT, SHMEMX_CNTR_PUT | SHMEMX_CNTR_GET, bound ? counter : SHMEMX_CNTR_INVALID);
-        for (long i = 0; i < 100; i++) shmem_long_p(word, i, me), CHECK(shmem_long_g(word, me) == i);
+        for (long i = 0; i < 100; i++) {
+            shmem_long_p(word, i, me);
+            shmem_ctx_quiet(SHMEM_CTX_DEFAULT);
+            CHECK(shmem_long_g(word, me) == i);
+        }
         CHECK(shmemx_cntr_read(counter) == 200);
     }
     shmemx_cntr_destroy(counter);

@@ -230,6 +230,11 @@ impl Worker for ChaosWorker {
 }
 
 impl Task for Arc<ChaosWorker> {
+    /// Without chaos, another thread's operations would not.
+    fn counts_as_progress(&self) -> bool {
+        false
+    }
+
     fn poll(&mut self) -> TaskStatus {
         let Some(mut state) = self.state.try_lock() else { return TaskStatus::Idle };
         let has_advanced = self.pass_on_until(&mut state, Some(Instant::now()));

@@ -43,11 +43,12 @@ pub fn issue_due() {
 
 #[inline(never)]
 fn step(words: usize) -> bool {
-    let has_advanced = signal_words::read_some(words) | tasks::poll() | due::issue() | due::wake();
+    let (has_read, has_run_tasks) = (signal_words::read_some(words), tasks::poll());
+    let has_advanced = has_read | due::issue() | due::wake();
     if has_advanced {
         work::note_advance();
     }
-    has_advanced
+    has_advanced | has_run_tasks
 }
 
 /// Describes a collective or a triggered operation that has yet to raise this counter, for a hang report.

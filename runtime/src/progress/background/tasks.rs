@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-use super::work::Work;
+use super::work::{self, Work};
 use crate::peer::counter::Counter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,11 @@ pub(crate) enum TaskStatus {
 pub(crate) trait Task: Send {
     /// Does what can be done now, without waiting for another PE's program or another task.
     fn poll(&mut self) -> TaskStatus;
+
+    /// Whether its steps may bring any wait nearer to its end, so that none counts as stalled meanwhile.
+    fn counts_as_progress(&self) -> bool {
+        true
+    }
 
     /// Describes the task if it has yet to raise this counter.
     fn describe_for(&self, _counter: &Counter) -> Option<String> {
@@ -43,6 +48,9 @@ pub(super) fn poll() -> bool {
     tasks.retain_mut(|task| {
         let step = task.poll();
         has_advanced |= step != TaskStatus::Idle;
+        if step != TaskStatus::Idle && task.counts_as_progress() {
+            work::note_advance();
+        }
         step != TaskStatus::Done
     });
     if tasks.is_empty() {
