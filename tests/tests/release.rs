@@ -170,7 +170,11 @@ fn replay(release: &Path, transcript: &Path) {
         let mut shell = Command::new("sh");
         shell.args(["-ec", step[0].strip_prefix("$ ").unwrap()]).current_dir(&directory);
         shell.env("PATH", &path).env("RELEASE", release).env_remove("SLURM_JOB_ID");
-        let outcome = run(shell.env_remove("TALLY_FABRIC").env_remove("TALLY_DEVICES"), LIMIT);
+        // One program checks that the fast path is open, which chaos closes.
+        let outcome = run(
+            shell.env_remove("TALLY_FABRIC").env_remove("TALLY_DEVICES").env_remove("TALLY_CHAOS"),
+            LIMIT,
+        );
         let printed = format!("{}{}", outcome.assert_success().stdout, outcome.stderr);
         for expected in &step[1..] {
             assert!(printed.contains(expected), "expected {expected:?} from {outcome}");

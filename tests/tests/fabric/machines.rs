@@ -70,7 +70,8 @@ fn hpc7g_reads_with_the_device_and_packs_what_it_would_emulate() {
     let Some(job) = on_machine("hpc7g", None, direct()) else { return };
     assert_has(&limits(job.arg("arrivals")), &["ofi:efa on", "needs_target_polling: true"]);
     let Some(job) = on_machine("hpc7g", None, scenarios().pes(2).nodes(2)) else { return };
-    let outcome = passes(job.arg("lone_transfers"));
+    // Under chaos no transfer would be alone.
+    let outcome = passes(job.arg("lone_transfers").env("TALLY_CHAOS", ""));
     assert!(total(&outcome, "small_reads") > 0 && total(&outcome, "emulated_writes") == 0, "{outcome}");
 }
 
