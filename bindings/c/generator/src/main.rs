@@ -1,13 +1,17 @@
-//! Writes the generated headers into the directory that it is given.
+//! Writes the generated headers, or with `--fortran` the generated Fortran binding, into a directory.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use tally_c_generator::{Table, headers};
+use tally_c_generator::{Table, fortran_files, headers};
 
 fn main() -> std::io::Result<()> {
-    let directory = PathBuf::from(std::env::args_os().nth(1).expect("usage: tally-c-generator DIRECTORY"));
-    std::fs::create_dir_all(&directory)?;
-    headers(&Table::read())
-        .into_iter()
-        .try_for_each(|(name, text)| std::fs::write(directory.join(name), text))
+    let table = Table::read();
+    let arguments = Vec::from_iter(std::env::args_os().skip(1));
+    let (files, directory) = match &arguments[..] {
+        [directory] => (headers(&table), Path::new(directory)),
+        [option, directory] if option == "--fortran" => (fortran_files(&table), Path::new(directory)),
+        _ => panic!("usage: tally-c-generator [--fortran] DIRECTORY"),
+    };
+    std::fs::create_dir_all(directory)?;
+    files.into_iter().try_for_each(|(name, text)| std::fs::write(directory.join(name), text))
 }

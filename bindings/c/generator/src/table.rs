@@ -85,6 +85,19 @@ impl Table {
         }
     }
 
+    /// The routine with this name, in which `NAME` is not replaced.
+    pub(crate) fn routine(&self, name: &str) -> &Routine {
+        let found = self.routines.iter().find(|routine| routine.function.name == name);
+        found.unwrap_or_else(|| panic!("no routine is named {name}"))
+    }
+
+    /// The same, for a name that several sets use.
+    pub(crate) fn routine_in(&self, set: &str, name: &str) -> &Routine {
+        let mut of_set = self.routines.iter().filter(|routine| routine.set.as_deref() == Some(set));
+        let found = of_set.find(|routine| routine.function.name == name);
+        found.unwrap_or_else(|| panic!("no routine of {set} is named {name}"))
+    }
+
     pub(crate) fn members(&self, set: &str) -> Vec<&Type> {
         let members: Vec<&Type> =
             self.types.iter().filter(|member| member.sets.iter().any(|name| name == set)).collect();

@@ -138,6 +138,8 @@ settings! {
         "TALLY_CC", "command", "cc", "The compiler that oshcc runs.";
     cxx: Option<String> = None, parse::text,
         "TALLY_CXX", "command", "c++", "The compiler that oshc++ runs.";
+    fc: Option<String> = None, parse::text,
+        "TALLY_FC", "command", "gfortran", "The compiler that oshfort runs.";
 }
 
 /// A copy of the process's environment variables, taken at one moment.

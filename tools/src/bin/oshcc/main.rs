@@ -1,17 +1,24 @@
-//! The compiler wrapper: runs the C compiler, or as `oshc++` the C++ one, with the flags that Tally needs.
+//! The compiler wrapper: runs the C, C++ or Fortran compiler, as its name says, with the flags that Tally needs.
+
+mod fortran;
+mod installation;
+mod language;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Arg, ArgAction};
 use tally_tools::{report, serve_man_page, shell_line};
+
+use crate::fortran::DefaultKinds;
+use crate::installation::Installation;
+use crate::language::Language;
 
 const ABOUT: &str = "Runs the compiler with the flags that an OpenSHMEM program needs";
 const OPTIONS: [(&str, &str); 13] = [
@@ -33,85 +40,17 @@ const NOTES: &str = "\
 These options may be written with one dash. All others go to the compiler.
 
 oshcc and shmemcc compile C with TALLY_CC (default: cc). oshc++, oshcxx, oshCC, shmemc++, shmemcxx and
-shmemCC compile C++ with TALLY_CXX (default: c++).";
+shmemCC compile C++ with TALLY_CXX (default: c++). oshfort and shmemfort compile Fortran with TALLY_FC
+(default: gfortran); give them -fdefault-integer-8 and -fdefault-real-8 when linking as well as when compiling.";
 
 /// Options under which the compiler stops before linking.
 const COMPILE_ONLY: [&str; 6] = ["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 const STATIC_TALLY: [&str; 2] = ["-static-libtally", "--static-libtally"];
 const RACES: [&str; 2] = ["-races", "--races"];
 const SHOW: [&str; 4] = ["--showme", "-showme", "--show", "-show"];
-const WRAPPERS: [&str; 8] =
-    ["oshcc", "oshc++", "oshcxx", "oshCC", "shmemcc", "shmemc++", "shmemcxx", "shmemCC"];
 /// Options whose next word is their value, even if it looks like an option of the compiler's.
 const TAKE_A_VALUE: [&str; 9] =
     ["-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm", "-o", "-MF", "-MT", "-MQ"];
-
-/// The installed tree that contains this program.
-struct Installation {
-    include: PathBuf,
-    lib: PathBuf,
-}
-
-impl Installation {
-    fn around_this_program() -> Result<Self> {
-        let program = env::current_exe().context("cannot tell where this program is installed")?;
-        let prefix = program.ancestors().nth(2).unwrap_or(Path::new("/"));
-        let installation = Self { include: prefix.join("include"), lib: prefix.join("lib") };
-        ensure!(
-            installation.include.join("shmem.h").exists() && installation.lib.join("libtally.so").exists(),
-            "Tally's C library is not in {}; `cargo install` brings only the tools. Run \
-             `make install PREFIX=DIR` in a checkout of Tally, and use DIR/bin/oshcc",
-            prefix.display()
-        );
-        Ok(installation)
-    }
-
-    fn compile_flags(&self) -> Vec<OsString> {
-        vec![joined("-I", &self.include)]
-    }
-
-    fn link_flags(&self, statically: bool) -> Result<Vec<OsString>> {
-        let mut flags = vec![joined("-L", &self.lib)];
-        if statically {
-            flags.push("-l:libtally.a".into());
-            flags.extend(self.system_libraries()?);
-        } else if self.lib.as_os_str().as_bytes().contains(&b',') {
-            // -Wl would split the path at its commas.
-            flags.extend(["-Xlinker".into(), joined("-rpath=", &self.lib), "-ltally".into()]);
-        } else {
-            flags.extend([joined("-Wl,-rpath,", &self.lib), "-ltally".into()]);
-        }
-        Ok(flags)
-    }
-
-    /// Makes the compiler report every load and store, in the way that it would to ThreadSanitizer.
-    fn race_compile_flags(&self, compiler: &[OsString]) -> Result<Vec<OsString>> {
-        let macros = Command::new(&compiler[0])
-            .args(&compiler[1..])
-            .args(["-dM", "-E", "-x", "c", "/dev/null"])
-            .output();
-        let macros = macros
-            .with_context(|| format!("cannot run {:?}; install it, or name another compiler", compiler[0]))?;
-        let instrument = match String::from_utf8_lossy(&macros.stdout).contains("__clang__") {
-            true => ["-fsanitize=thread".into(), "-fno-sanitize-link-runtime".into()],
-            // With link-time optimisation gcc would add the hooks at a step that the specs do not reach.
-            false => [joined("-specs=", &self.lib.join("tally/races.specs")), "-fno-lto".into()],
-        };
-        // Inlined calls and built-in copies would hide accesses.
-        let common = ["-DTALLY_NO_INLINE", "-U__SANITIZE_THREAD__", "-U_FORTIFY_SOURCE", "-fno-builtin"];
-        Ok(instrument.into_iter().chain(common.map(OsString::from)).collect())
-    }
-
-    /// The system libraries that `libtally.a` needs, from its pkg-config file.
-    fn system_libraries(&self) -> Result<Vec<OsString>> {
-        let path = self.lib.join("pkgconfig/tally.pc");
-        let failure = || format!("cannot read Libs.private from {}; install Tally again", path.display());
-        let text = fs::read_to_string(&path).with_context(failure)?;
-        let libraries =
-            text.lines().find_map(|line| line.strip_prefix("Libs.private:")).with_context(failure)?;
-        Ok(libraries.split_whitespace().map(OsString::from).collect())
-    }
-}
 
 /// The library must come before those whose functions it intercepts. Those must be kept even if it hides all that the
 /// program uses of them, as may happen to OpenMP's.
@@ -119,29 +58,6 @@ const RACE_LINK_FLAGS: [&str; 2] = [
     "-Wl,--no-as-needed,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=memcmp,--wrap=strcpy",
     "-ltally_races",
 ];
-
-fn joined(flag: &str, path: &Path) -> OsString {
-    [OsStr::new(flag), path.as_os_str()].into_iter().collect()
-}
-
-fn is_cxx(wrapper: &str) -> bool {
-    ["++", "cxx", "CC"].iter().any(|ending| wrapper.ends_with(ending))
-}
-
-/// The variable that chooses the compiler, and the compiler's command line.
-fn compiler(wrapper: &str) -> Result<(&'static str, Vec<OsString>)> {
-    let (variable, default) = if is_cxx(wrapper) { ("TALLY_CXX", "c++") } else { ("TALLY_CC", "cc") };
-    let chosen = env::var_os(variable).unwrap_or_default().to_string_lossy().into_owned();
-    let Some(words) = shlex::split(&chosen) else {
-        bail!("{variable}={chosen:?} is malformed; close its quotes")
-    };
-    let Some(program) = words.first() else { return Ok((variable, vec![default.into()])) };
-    ensure!(
-        !WRAPPERS.iter().any(|name| Path::new(program).ends_with(name)),
-        "{variable}={chosen:?} is itself a wrapper; give a compiler, such as {default}"
-    );
-    Ok((variable, words.into_iter().map(OsString::from).collect()))
-}
 
 fn show(words: &[OsString]) -> Result<()> {
     Ok(std::io::stdout().write_all(&[shell_line(words), vec![b'\n']].concat())?)
@@ -176,23 +92,34 @@ fn show_help(wrapper: &str) -> Result<()> {
     Ok(write!(std::io::stdout(), "{}", definition().bin_name(wrapper).render_help())?)
 }
 
+/// The installed tree, set up for the language and for the options that the compiler will get.
+fn installation(language: Language, arguments: &[OsString]) -> Result<Installation> {
+    if language != Language::Fortran {
+        return Installation::around_this_program(None);
+    }
+    let compiler = language.compiler()?;
+    let options = grouped(&compiler).chain(grouped(arguments)).map(|group| group[0].as_os_str());
+    Installation::around_this_program(Some(DefaultKinds::chosen_by(&Vec::from_iter(options))?))
+}
+
 /// Answers `--showme:PART`.
-fn show_part(wrapper: &str, part: &str, links_statically: bool) -> Result<()> {
-    let installation = Installation::around_this_program;
+fn show_part(wrapper: &str, part: &str, arguments: &[OsString], links_statically: bool) -> Result<()> {
+    let language = Language::of(wrapper);
+    let installation = || installation(language, arguments);
     match part {
-        "command" => show(&compiler(wrapper)?.1),
+        "command" => show(&language.compiler()?),
         "compile" => show(&installation()?.compile_flags()),
         "link" => show(&installation()?.link_flags(links_statically)?),
-        "incdirs" => show(&[installation()?.include.into()]),
+        "incdirs" => show(&Vec::from_iter(installation()?.include_directories().into_iter().map(OsString::from))),
         "libdirs" | "libdirs_static" => show(&[installation()?.lib.into()]),
-        "libs" if !links_statically => show(&["tally".into()]),
+        "libs" if !links_statically => show(&Vec::from_iter(language.libraries().iter().map(OsString::from))),
         "libs" | "libs_static" => {
             let flags = installation()?.system_libraries()?;
             let names = flags.iter().filter_map(|flag| flag.to_str()?.strip_prefix("-l"));
-            show(&Vec::from_iter(["tally"].into_iter().chain(names).map(OsString::from)))
+            show(&Vec::from_iter(language.libraries().iter().copied().chain(names).map(OsString::from)))
         }
         "version" => {
-            let language = if is_cxx(wrapper) { "C++" } else { "C" };
+            let language = language.name();
             Ok(writeln!(
                 std::io::stdout(),
                 "{wrapper}: Tally {} (Language: {language})",
@@ -214,9 +141,10 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     if let Some(part) =
         options.find_map(|word| word.strip_prefix("--showme:").or(word.strip_prefix("-showme:")))
     {
-        return show_part(wrapper, part, links_statically);
+        return show_part(wrapper, part, arguments, links_statically);
     }
-    let installation = Installation::around_this_program()?;
+    let language = Language::of(wrapper);
+    let installation = installation(language, arguments)?;
     let shows = has(&SHOW);
     // Link only if there is an input file. Otherwise -ltally would make a query such as `oshcc -v` try to link.
     let has_input = arguments.iter().any(|word| word == "-" || !word.as_bytes().starts_with(b"-"));
@@ -224,7 +152,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     let own_options = [&STATIC_TALLY[..], &RACES, &SHOW].concat();
     let passed_on = grouped(arguments).filter(|group| !is_among(&group[0], &own_options));
 
-    let (variable, mut command) = compiler(wrapper)?;
+    let mut command = language.compiler()?;
     let mut race_flags = Vec::new();
     if has(&RACES) {
         ensure!(
@@ -255,7 +183,7 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
         return show(&command);
     }
     let error = Command::new(&command[0]).args(&command[1..]).exec();
-    bail!("cannot run {:?}: {error}; install it, or name a compiler in {variable}", command[0])
+    bail!("cannot run {:?}: {error}; install it, or name a compiler in {}", command[0], language.variable())
 }
 
 fn main() -> ExitCode {
