@@ -1,6 +1,7 @@
 //! An installed or unpacked Tally that has outlived its build tree.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -12,6 +13,11 @@ const LIMIT: Duration = Duration::from_secs(300);
 
 /// Runs a make goal in a scratch build tree that holds only what Cargo has already built.
 fn make(goal: &[&str]) -> TempDir {
+    make_and_listen(goal).0
+}
+
+/// The same, with what make printed.
+fn make_and_listen(goal: &[&str]) -> (TempDir, String) {
     let tree = tempdir().unwrap();
     let built = staged("..");
     fs::create_dir(tree.path().join("debug")).unwrap();
@@ -21,8 +27,8 @@ fn make(goal: &[&str]) -> TempDir {
     }
     let mut make = Command::new("make");
     make.current_dir(repository()).env_remove("MAKEFLAGS").env("CARGO_TARGET_DIR", tree.path());
-    run(make.args(["PROFILE=dev", "CARGO=true"]).args(goal), LIMIT).assert_success();
-    tree
+    let outcome = run(make.args(["PROFILE=dev", "CARGO=true"]).args(goal), LIMIT);
+    (tree, outcome.assert_success().stdout.clone())
 }
 
 /// Builds `ring.c` in a fresh directory by a shell `recipe` that finds Tally at `$TALLY`, and runs `programs`.
@@ -86,10 +92,47 @@ fn the_package_works_wherever_it_is_unpacked() {
 }
 
 #[test]
+fn an_installed_tree_builds_fortran() {
+    if !has_program("gfortran") {
+        return;
+    }
+    let home = tempdir().unwrap();
+    let prefix = home.path().join("my tally");
+    drop(make(&["install", &format!("PREFIX={}", prefix.display())]));
+    let mut recipes = vec![r#""$0/bin/oshfort" "$1""#, r#""$0/bin/shmemfort" -static-libtally "$1""#];
+    if has_program("pkg-config") {
+        recipes.push(r#"eval "gfortran \"\$1\" $(pkg-config --cflags --libs tally-fortran)""#);
+    }
+    for recipe in recipes {
+        let mut shell = Command::new("sh");
+        shell.arg("-ec").arg(format!(r#"{recipe}; "$0/bin/oshrun" -np 2 ./a.out; rm a.out"#));
+        shell.arg(&prefix).arg(repository().join("examples/fortran/halo.f90"));
+        shell.env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")).current_dir(&home);
+        let outcome = run(shell.env_remove("LD_LIBRARY_PATH").env_remove("SLURM_JOB_ID"), LIMIT);
+        assert_eq!(outcome.assert_success().stdout, "The grid on 2 PEs matches the serial one\n");
+    }
+}
+
+#[test]
+fn without_a_fortran_compiler_the_build_leaves_fortran_out_and_says_so() {
+    let (tree, printed) = make_and_listen(&["build", "FC=no-such-compiler"]);
+    assert!(printed.contains(r#"Fortran is left out: FC="no-such-compiler""#), "{printed}");
+    let bin = tree.path().join("debug/stage/bin");
+    assert!(bin.join("oshcc").exists() && !bin.join("oshfort").exists());
+    let mut wrapper = Command::new(bin.join("oshcc"));
+    run(wrapper.arg0("oshfort").arg("x.f90"), LIMIT).assert_failure_with("was built without Fortran");
+}
+
+#[test]
 fn a_tilde_in_the_prefix_is_the_home_directory() {
     for (prefix, below) in [("~", ""), ("~/tally", "tally")] {
         let home = tempdir().unwrap();
-        drop(make(&["install", &format!("PREFIX={prefix}"), &format!("HOME={}", home.path().display())]));
+        drop(make(&[
+            "install",
+            &format!("PREFIX={prefix}"),
+            &format!("HOME={}", home.path().display()),
+            "FC=",
+        ]));
         assert!(home.path().join(below).join("bin/oshcc").is_file(), "{prefix}");
     }
 }
@@ -102,7 +145,8 @@ fn every_installed_program_has_a_manual_page() {
     let prefix = tempdir().unwrap();
     drop(make(&["install", &format!("PREFIX={}", prefix.path().display())]));
     let programs = Vec::from_iter(fs::read_dir(prefix.path().join("bin")).unwrap().flatten());
-    assert_eq!(programs.len(), 12);
+    let has_fortran = prefix.path().join("lib/libtally_fortran.so").exists();
+    assert_eq!(programs.len(), if has_fortran { 14 } else { 12 });
     for program in programs {
         let option = match program.path().canonicalize().unwrap().file_name().unwrap().to_str().unwrap() {
             "oshrun" => "--virtual-nodes",

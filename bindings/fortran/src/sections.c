@@ -65,8 +65,8 @@ INLINE char *locate(const struct section *section, size_t index, size_t *run) {
 size_t shmem_fortran_element_bytes(const char *routine, const CFI_cdesc_t *dest, const CFI_cdesc_t *source) {
     bool are_types_known = dest->type != CFI_type_other && source->type != CFI_type_other;
     if (dest->elem_len != source->elem_len || (are_types_known && dest->type != source->type))
-        shmem_fortran_fail(routine, "dest and source differ in type, kind or length (their elements have %zu and %zu bytes); "
-                           "declare them alike, or use shmem_putmem or shmem_getmem", dest->elem_len, source->elem_len);
+        shmem_fortran_fail(routine, "dest and source differ in type, kind or length; "
+                                    "declare them alike, or use shmem_putmem or shmem_getmem");
     return dest->elem_len;
 }
 

@@ -9,7 +9,8 @@ use anyhow::{Result, bail};
 pub const DIALECT: [&str; 2] = ["-fcray-pointer", "-fallow-argument-mismatch"];
 
 /// The starts of options that change the sizes of types in ways that the library cannot follow.
-const UNSUPPORTED: [&str; 4] = ["-finteger-4-integer-", "-freal-4-real-", "-freal-8-real-", "-fdefault-real-1"];
+const UNSUPPORTED: [&str; 4] =
+    ["-finteger-4-integer-", "-freal-4-real-", "-freal-8-real-", "-fdefault-real-1"];
 
 /// Which default types have twice their usual size.
 #[derive(Clone, Copy)]
@@ -22,15 +23,24 @@ pub struct DefaultKinds {
 impl DefaultKinds {
     pub fn chosen_by(options: &[&OsStr]) -> Result<Self> {
         let options = Vec::from_iter(options.iter().filter_map(|option| option.to_str()));
-        if let Some(option) = options.iter().find(|option| UNSUPPORTED.iter().any(|start| option.starts_with(start))) {
-            bail!("{option} changes types that Tally's routines take; use -fdefault-integer-8 or -fdefault-real-8")
+        if let Some(option) =
+            options.iter().find(|option| UNSUPPORTED.iter().any(|start| option.starts_with(start)))
+        {
+            bail!(
+                "{option} changes types that Tally's routines take; use -fdefault-integer-8 or -fdefault-real-8"
+            )
         }
         let is_on = |name: &str| {
-            let mut settings = options.iter().filter_map(|option| option.strip_prefix("-f")?.strip_suffix(name));
+            let mut settings =
+                options.iter().filter_map(|option| option.strip_prefix("-f")?.strip_suffix(name));
             settings.rfind(|negation| ["", "no-"].contains(negation)) == Some("")
         };
         let real8 = is_on("default-real-8");
-        Ok(Self { integer8: is_on("default-integer-8"), real8, double16: real8 && !is_on("default-double-8") })
+        Ok(Self {
+            integer8: is_on("default-integer-8"),
+            real8,
+            double16: real8 && !is_on("default-double-8"),
+        })
     }
 
     /// The name of the directory that has the module for these kinds.

@@ -46,7 +46,8 @@ impl Installation {
     }
 
     pub fn compile_flags(&self) -> Vec<OsString> {
-        let mut flags = Vec::from_iter(self.include_directories().iter().map(|directory| joined("-I", directory)));
+        let mut flags =
+            Vec::from_iter(self.include_directories().iter().map(|directory| joined("-I", directory)));
         if self.fortran.is_some() {
             flags.extend(DIALECT.map(OsString::from));
         }

@@ -7,7 +7,16 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 const WRAPPERS: [&str; 10] = [
-    "oshcc", "oshc++", "oshcxx", "oshCC", "oshfort", "shmemcc", "shmemc++", "shmemcxx", "shmemCC", "shmemfort",
+    "oshcc",
+    "oshc++",
+    "oshcxx",
+    "oshCC",
+    "oshfort",
+    "shmemcc",
+    "shmemc++",
+    "shmemcxx",
+    "shmemCC",
+    "shmemfort",
 ];
 
 #[derive(Clone, Copy, PartialEq)]

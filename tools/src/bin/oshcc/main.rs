@@ -110,7 +110,9 @@ fn show_part(wrapper: &str, part: &str, arguments: &[OsString], links_statically
         "command" => show(&language.compiler()?),
         "compile" => show(&installation()?.compile_flags()),
         "link" => show(&installation()?.link_flags(links_statically)?),
-        "incdirs" => show(&Vec::from_iter(installation()?.include_directories().into_iter().map(OsString::from))),
+        "incdirs" => {
+            show(&Vec::from_iter(installation()?.include_directories().into_iter().map(OsString::from)))
+        }
         "libdirs" | "libdirs_static" => show(&[installation()?.lib.into()]),
         "libs" if !links_statically => show(&Vec::from_iter(language.libraries().iter().map(OsString::from))),
         "libs" | "libs_static" => {

@@ -46,7 +46,8 @@ pub(super) fn procedures(table: &Table) -> Vec<Procedure> {
     for operation in TYPED.split(' ') {
         let routine = table.routine(&format!("shmem_NAME_{operation}"));
         for element in elements(table, routine, &TYPES) {
-            let [name, callee] = [element.name, &element.c.name].map(|name| format!("shmem_{name}_{operation}"));
+            let [name, callee] =
+                [element.name, &element.c.name].map(|name| format!("shmem_{name}_{operation}"));
             all.push(external(routine, &name, Some(element), &callee, &[]));
         }
     }
@@ -76,10 +77,12 @@ fn transfers(table: &Table) -> Vec<Procedure> {
             let kind = format!("{direction}{suffix}").to_uppercase();
             for (pattern, bytes) in TRANSFERS {
                 // Bytes have no strided form, and the bare name of OpenSHMEM 1.1 has only the blocking one.
-                if (bytes == "1" && !strided.is_empty()) || (pattern == "OP" && (strided, suffix) != ("", "")) {
+                if (bytes == "1" && !strided.is_empty()) || (pattern == "OP" && (strided, suffix) != ("", ""))
+                {
                     continue;
                 }
-                let name = format!("shmem_{}{suffix}", pattern.replace("OP", &format!("{strided}{direction}")));
+                let name =
+                    format!("shmem_{}{suffix}", pattern.replace("OP", &format!("{strided}{direction}")));
                 all.push(external(routine, &name, None, callee, &[&format!("{name:?}"), &kind, bytes]));
             }
         }
@@ -87,8 +90,15 @@ fn transfers(table: &Table) -> Vec<Procedure> {
     all
 }
 
-fn external(routine: &Routine, name: &str, element: Option<Element>, callee: &str, leading: &[&str]) -> Procedure {
-    let arguments = Vec::from_iter(routine.parameters.iter().map(|parameter| argument(name, parameter, element)));
+fn external(
+    routine: &Routine,
+    name: &str,
+    element: Option<Element>,
+    callee: &str,
+    leading: &[&str],
+) -> Procedure {
+    let arguments =
+        Vec::from_iter(routine.parameters.iter().map(|parameter| argument(name, parameter, element)));
     let call = call(callee, leading, &arguments);
     let (returned, call) = match (routine.function.c_type.as_str(), element) {
         ("TYPE", Some(element)) => (Returned::new(element.fortran, &element.c.c), call),

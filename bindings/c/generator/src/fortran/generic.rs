@@ -94,7 +94,8 @@ fn specifics<'t>(table: &'t Table, data: Data, operation: &str) -> Vec<Specific<
 
 impl Specific<'_> {
     fn procedure(self) -> Procedure {
-        let mut arguments = Vec::from_iter(self.routine.parameters.iter().map(|parameter| self.argument(parameter)));
+        let mut arguments =
+            Vec::from_iter(self.routine.parameters.iter().map(|parameter| self.argument(parameter)));
         let call = self.call(&arguments);
         arguments.retain(|argument| !argument.fortran.is_empty());
         let is_query = ["_pe", "_pes"].iter().any(|ending| self.name.ends_with(ending));
@@ -112,7 +113,13 @@ impl Specific<'_> {
             self.count_kind.map(|kind| format!("_count{kind}")),
             self.value_kind.map(|kind| format!("_value{kind}")),
         ];
-        Procedure { name: self.name, variant: Some(parts.into_iter().flatten().collect()), returned, arguments, call }
+        Procedure {
+            name: self.name,
+            variant: Some(parts.into_iter().flatten().collect()),
+            returned,
+            arguments,
+            call,
+        }
     }
 
     fn call(&self, arguments: &[Argument]) -> String {
@@ -134,14 +141,16 @@ impl Specific<'_> {
     /// An argument with no declaration exists only in C.
     fn argument(&self, parameter: &Declarator) -> Argument {
         let (routine, name) = (&self.name, parameter.name.as_str());
-        let integer = |kind| Argument::value(name, &format!("integer({kind})"), &format!("int{}_t", 8 * kind));
+        let integer =
+            |kind| Argument::value(name, &format!("integer({kind})"), &format!("int{}_t", 8 * kind));
         match (parameter.c_type.as_str(), self.element, self.value_kind) {
             ("TYPE *" | "const TYPE *", ..) => self.buffer(parameter),
             ("TYPE", Some(element), Some(kind)) => integer(kind).checked(routine, &element.c.c),
             ("TYPE", Some(element), None) => Argument::value(name, element.fortran, &element.c.c),
             ("uint64_t", _, Some(kind)) => integer(kind),
             ("size_t", ..) => {
-                let mut count = integer(self.count_kind.expect("a count has a kind")).checked(routine, "size_t");
+                let mut count =
+                    integer(self.count_kind.expect("a count has a kind")).checked(routine, "size_t");
                 if self.data == Data::Bytes {
                     let element_bytes = format!("shmem_fortran_element_bytes({routine:?}, dest, source)");
                     count.passed = format!("in_bytes({routine:?}, {}, {element_bytes})", count.passed);
@@ -149,10 +158,14 @@ impl Specific<'_> {
                 count
             }
             ("int", ..) => Argument::default_integer(routine, parameter),
-            ("uint64_t *" | "const uint64_t *", ..) => Argument::new(name, "integer(8), target", "uint64_t *", name),
+            ("uint64_t *" | "const uint64_t *", ..) => {
+                Argument::new(name, "integer(8), target", "uint64_t *", name)
+            }
             ("void *", ..) => Argument::new(name, "type(c_ptr), value", "void *", name),
             ("shmem_team_t", ..) => Argument::value(name, "type(shmem_team_t)", "shmem_team_t"),
-            ("shmem_team_t *", ..) => Argument::new(name, "type(shmem_team_t), intent(out)", "shmem_team_t *", name),
+            ("shmem_team_t *", ..) => {
+                Argument::new(name, "type(shmem_team_t), intent(out)", "shmem_team_t *", name)
+            }
             // A team's configuration only concerns contexts, which Fortran does not have.
             ("const shmem_team_config_t *" | "long", ..) => Argument::new(name, "", "", "0"),
             (c_type, ..) => panic!("{routine}: Fortran has no form of {c_type}"),
@@ -175,6 +188,11 @@ impl Specific<'_> {
             _ => name.into(),
         };
         let fortran = self.element.map_or("type(*)", |element| element.fortran);
-        Argument::new(name, &format!("{fortran}, dimension(..), {attributes}"), "const CFI_cdesc_t *", &passed)
+        Argument::new(
+            name,
+            &format!("{fortran}, dimension(..), {attributes}"),
+            "const CFI_cdesc_t *",
+            &passed,
+        )
     }
 }

@@ -26,7 +26,10 @@ pub fn fortran_files(table: &Table) -> Vec<(&'static str, String)> {
     let notice = "Generated from api.table; do not edit.";
     let definitions = |headers: [&str; 2], procedures: &[Procedure]| {
         let includes = headers.map(|header| format!("#include \"../src/{header}\"\n")).concat();
-        format!("/* {notice} */\n{includes}{}", String::from_iter(procedures.iter().map(Procedure::definition)))
+        format!(
+            "/* {notice} */\n{includes}{}",
+            String::from_iter(procedures.iter().map(Procedure::definition))
+        )
     };
     vec![
         ("shmem.fh", format!("! {notice}\n{INCLUDE_FILE_NOTE}{constants}{INCLUDE_FILE_FUNCTIONS}")),

@@ -120,8 +120,10 @@ impl Procedure {
     pub fn definition(&self) -> String {
         let symbol = self.specific_name() + if self.variant.is_some() { "" } else { "_" };
         let parameters = self.arguments.iter().map(|argument| argument.c_type.clone() + &argument.name);
-        let parameters = if self.arguments.is_empty() { "void".into() } else { Vec::from_iter(parameters).join(", ") };
-        let (c_type, keyword) = self.returned.as_ref().map_or(("void", ""), |returned| (&returned.c_type, "return "));
+        let parameters =
+            if self.arguments.is_empty() { "void".into() } else { Vec::from_iter(parameters).join(", ") };
+        let (c_type, keyword) =
+            self.returned.as_ref().map_or(("void", ""), |returned| (&returned.c_type, "return "));
         format!("\nEXPORT {c_type} {symbol}({parameters}) {{\n    {keyword}{};\n}}\n", self.call)
     }
 }
