@@ -33,7 +33,7 @@ contains
     call shmem_put(particles, [(particle(real(i), 10 * me + i), i = 1, 4)], 4, right)
     call shmem_put(words, ['alpha', 'gamma'], 2_8, right)
     call shmem_put(flag, .true., 1_4, right)
-    call shmem_put(z, cmplx(me, -me, 8), 1, right)
+    call shmem_put(z, [cmplx(me, -me, 8)], 1, right)
     call shmem_barrier_all()
     call check(all(particles%id == [(10 * left + i, i = 1, 4)]) .and. all(particles(4)%position == 4), 'derived type')
     call check(all(words == ['alpha', 'gamma']) .and. flag .and. z == cmplx(left, -left, 8), 'intrinsic types')

@@ -5,18 +5,18 @@ program transfers
   integer, parameter :: INTS = storage_size(0) / 8, REALS = storage_size(0.0) / 8, DOUBLES = storage_size(0d0) / 8
   integer, external :: shmem_my_pe, shmem_n_pes
   external shmem_put, shmem_get
-  external shmem_putmem, shmem_getmem, shmem_putmem_nbi, shmem_getmem_nbi
-  external shmem_character_put, shmem_character_get, shmem_character_put_nbi, shmem_character_get_nbi
-  external shmem_integer_put, shmem_integer_get, shmem_integer_put_nbi, shmem_integer_get_nbi, shmem_integer_iput, shmem_integer_iget
-  external shmem_logical_put, shmem_logical_get, shmem_logical_put_nbi, shmem_logical_get_nbi, shmem_logical_iput, shmem_logical_iget
-  external shmem_real_put, shmem_real_get, shmem_real_put_nbi, shmem_real_get_nbi, shmem_real_iput, shmem_real_iget
-  external shmem_double_put, shmem_double_get, shmem_double_put_nbi, shmem_double_get_nbi, shmem_double_iput, shmem_double_iget
-  external shmem_complex_put, shmem_complex_get, shmem_complex_put_nbi, shmem_complex_get_nbi, shmem_complex_iput, shmem_complex_iget
-  external shmem_put4, shmem_get4, shmem_put4_nbi, shmem_get4_nbi, shmem_iput4, shmem_iget4
-  external shmem_put8, shmem_get8, shmem_put8_nbi, shmem_get8_nbi, shmem_iput8, shmem_iget8
-  external shmem_put32, shmem_get32, shmem_put32_nbi, shmem_get32_nbi, shmem_iput32, shmem_iget32
-  external shmem_put64, shmem_get64, shmem_put64_nbi, shmem_get64_nbi, shmem_iput64, shmem_iget64
-  external shmem_put128, shmem_get128, shmem_put128_nbi, shmem_get128_nbi, shmem_iput128, shmem_iget128
+  external shmem_putmem, shmem_getmem
+  external shmem_character_put, shmem_character_get
+  external shmem_integer_put, shmem_integer_get, shmem_integer_iput, shmem_integer_iget
+  external shmem_logical_put, shmem_logical_get, shmem_logical_iput, shmem_logical_iget
+  external shmem_real_put, shmem_real_get, shmem_real_iput, shmem_real_iget
+  external shmem_double_put, shmem_double_get, shmem_double_iput, shmem_double_iget
+  external shmem_complex_put, shmem_complex_get, shmem_complex_iput, shmem_complex_iget
+  external shmem_put4, shmem_get4, shmem_iput4, shmem_iget4
+  external shmem_put8, shmem_get8, shmem_iput8, shmem_iget8
+  external shmem_put32, shmem_get32, shmem_iput32, shmem_iget32
+  external shmem_put64, shmem_get64, shmem_iput64, shmem_iget64
+  external shmem_put128, shmem_get128, shmem_iput128, shmem_iget128
   integer(1), save :: symmetric(200)
   integer :: me, left, right
 
@@ -48,9 +48,23 @@ program transfers
   call both_ways('strided 32', 4, shmem_iput32, shmem_iget32, 3, 2, .true.)
   call both_ways('strided 64', 8, shmem_iput64, shmem_iget64, 3, 2, .true.)
   call both_ways('strided 128', 16, shmem_iput128, shmem_iget128, 3, 2, .true.)
+  call get_into_plain_variable()
   call shmem_finalize()
 
 contains
+
+  ! An optimiser that knew nothing of the routine would assume that only the get itself changes the variable.
+  subroutine get_into_plain_variable()
+    integer, save :: remote
+    integer :: plain
+    remote = 10 + me
+    call shmem_barrier_all()
+    plain = -1
+    call shmem_integer_get_nbi(plain, remote, 1, right)
+    call check(plain == -1 .or. plain == 10 + right, 'before the quiet')
+    call shmem_quiet()
+    call check(plain == 10 + right, 'after the quiet')
+  end subroutine
 
   subroutine contiguous(name, bytes, put, get, put_nbi, get_nbi)
     character(*) :: name

@@ -1,7 +1,7 @@
 //! The Fortran binding, in real jobs. The programs are in `tests/fortran`.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -67,7 +67,7 @@ fn every_transfer_moves_elements_of_the_default_sizes() {
     let narrow_doubles =
         ["-fdefault-real-8", "-fdefault-double-8", "-fdefault-integer-8", "-fno-default-integer-8"];
     let linked_statically = ["-fdefault-integer-8", "-static-libtally"];
-    for flags in [&[][..], &WIDE, &narrow_doubles, &linked_statically] {
+    for flags in [&["-O2"][..], &WIDE, &narrow_doubles, &linked_statically] {
         Program::compile("transfers.f90", flags).prints_everywhere("");
     }
 }
@@ -176,6 +176,25 @@ fn the_module_rejects_wrong_arguments_when_compiling() {
         "call shmem_int8_add(w, 1, 0)",
     ] {
         compile(statement).assert_failure_with("x.f90:4");
+    }
+}
+
+#[test]
+fn an_object_links_only_with_the_default_sizes_that_it_was_compiled_for() {
+    if !has_program("gfortran") {
+        return;
+    }
+    let directory = tempdir().unwrap();
+    let build =
+        |input: &Path, flags: &[&str]| run(oshfort().arg(input).args(flags).current_dir(&directory), LIMIT);
+    let object = Path::new("fixed_form.o");
+    for (compiling, linking, name) in
+        [(&WIDE[..1], &[][..], "INTEGER"), (&[], &WIDE, "INTEGER"), (&WIDE[1..], &[], "REAL")]
+    {
+        build(&source("fixed_form.f"), &[compiling, &["-c"]].concat()).assert_success();
+        build(object, linking)
+            .assert_failure_with(&format!("fixed_form.o was compiled for another size of {name}"));
+        build(object, compiling).assert_success();
     }
 }
 

@@ -103,10 +103,16 @@ fn an_installed_tree_builds_fortran() {
     if has_program("pkg-config") {
         recipes.push(r#"eval "gfortran \"\$1\" $(pkg-config --cflags --libs tally-fortran)""#);
     }
+    if has_program("cmake") {
+        recipes.push(
+            r#"cmake -S "$2" -B build -DCMAKE_PREFIX_PATH="$0" >&2; cmake --build build >&2; mv build/halo a.out"#,
+        );
+    }
     for recipe in recipes {
         let mut shell = Command::new("sh");
         shell.arg("-ec").arg(format!(r#"{recipe}; "$0/bin/oshrun" -np 2 ./a.out; rm a.out"#));
         shell.arg(&prefix).arg(repository().join("examples/fortran/halo.f90"));
+        shell.arg(repository().join("tests/fortran"));
         shell.env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")).current_dir(&home);
         let outcome = run(shell.env_remove("LD_LIBRARY_PATH").env_remove("SLURM_JOB_ID"), LIMIT);
         assert_eq!(outcome.assert_success().stdout, "The grid on 2 PEs matches the serial one\n");

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::fortran::{DIALECT, DefaultKinds};
+use crate::fortran::{DIALECT, DefaultKinds, RECORD_OPTIONS};
 use crate::language::Language;
 
 /// The installed tree that contains this program.
@@ -17,7 +17,7 @@ pub struct Installation {
     include: PathBuf,
     pub lib: PathBuf,
     /// Present if the language is Fortran.
-    fortran: Option<DefaultKinds>,
+    pub fortran: Option<DefaultKinds>,
 }
 
 impl Installation {
@@ -49,7 +49,7 @@ impl Installation {
         let mut flags =
             Vec::from_iter(self.include_directories().iter().map(|directory| joined("-I", directory)));
         if self.fortran.is_some() {
-            flags.extend(DIALECT.map(OsString::from));
+            flags.extend(DIALECT.into_iter().chain([RECORD_OPTIONS]).map(OsString::from));
         }
         flags
     }

@@ -9,7 +9,7 @@ use std::ffi::{OsStr, OsString};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
@@ -183,6 +183,11 @@ fn run(wrapper: &str, arguments: &[OsString]) -> Result<()> {
     }
     if shows {
         return show(&command);
+    }
+    if let Some(kinds) = installation.fortran.filter(|_| links) {
+        let inputs = grouped(arguments).map(|group| Path::new(&group[0]));
+        let mut objects = inputs.filter(|path| path.extension().is_some_and(|extension| extension == "o"));
+        objects.try_for_each(|object| kinds.check_object(object))?;
     }
     let error = Command::new(&command[0]).args(&command[1..]).exec();
     bail!("cannot run {:?}: {error}; install it, or name a compiler in {}", command[0], language.variable())

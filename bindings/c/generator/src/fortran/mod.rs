@@ -3,6 +3,7 @@
 mod constants;
 mod external;
 mod generic;
+mod include_file;
 mod procedure;
 
 use crate::table::Table;
@@ -32,18 +33,9 @@ pub fn fortran_files(table: &Table) -> Vec<(&'static str, String)> {
         )
     };
     vec![
-        ("shmem.fh", format!("! {notice}\n{INCLUDE_FILE_NOTE}{constants}{INCLUDE_FILE_FUNCTIONS}")),
+        ("shmem.fh", format!("! {notice}\n{}", include_file::text(&constants, &externals))),
         ("declarations.inc", format!("! {notice}\n{module}")),
         ("externals.c", definitions(["real16.h", "transfers.h"], &externals)),
         ("generics.c", definitions(["arguments.h", "sections.h"], &generics)),
     ]
 }
-
-const INCLUDE_FILE_NOTE: &str = "! OpenSHMEM's constants, for fixed-form and free-form source.\n";
-
-const INCLUDE_FILE_FUNCTIONS: &str = "\
-! Programs declare the types of the other functions themselves, and a
-! second declaration would be an error.
-      logical, external :: shmem_pe_accessible, shmem_addr_accessible
-      integer(kind=8), external :: shmem_ptr
-";
