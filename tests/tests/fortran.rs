@@ -66,7 +66,7 @@ fn every_transfer_moves_elements_of_the_default_sizes() {
     }
     let narrow_doubles =
         ["-fdefault-real-8", "-fdefault-double-8", "-fdefault-integer-8", "-fno-default-integer-8"];
-    let linked_statically = ["-fdefault-integer-8", "-static-libtally"];
+    let linked_statically = ["-fdefault-integer-8", "-static"];
     for flags in [&["-O2"][..], &WIDE, &narrow_doubles, &linked_statically] {
         Program::compile("transfers.f90", flags).prints_everywhere("");
     }

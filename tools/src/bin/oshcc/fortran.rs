@@ -13,6 +13,10 @@ pub const DIALECT: [&str; 2] = ["-fcray-pointer", "-fallow-argument-mismatch"];
 /// Makes the compiler note its options in each object, for [`DefaultKinds::check_object`].
 pub const RECORD_OPTIONS: &str = "-frecord-gcc-switches";
 
+/// A static libgfortran refers to these weakly, yet calls them all once the program has threads, as Tally's do.
+pub const KEEP_THREAD_FUNCTIONS: &str = "-Wl,-u,pthread_cond_broadcast,-u,pthread_cond_destroy,-u,pthread_cond_init,\
+    -u,pthread_cond_wait,-u,pthread_mutex_destroy,-u,pthread_mutex_init,-u,pthread_mutex_trylock";
+
 /// The starts of options that change the sizes of types in ways that the library cannot follow.
 const UNSUPPORTED: [&str; 4] =
     ["-finteger-4-integer-", "-freal-4-real-", "-freal-8-real-", "-fdefault-real-1"];

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::fortran::{DIALECT, DefaultKinds, RECORD_OPTIONS};
+use crate::fortran::{DIALECT, DefaultKinds, KEEP_THREAD_FUNCTIONS, RECORD_OPTIONS};
 use crate::language::Language;
 
 /// The installed tree that contains this program.
@@ -61,6 +61,7 @@ impl Installation {
         if statically {
             flags.extend(libraries.map(|name| format!("-l:lib{name}.a").into()));
             flags.extend(self.system_libraries()?);
+            flags.extend(self.fortran.map(|_| KEEP_THREAD_FUNCTIONS.into()));
             return Ok(flags);
         }
         if self.lib.as_os_str().as_bytes().contains(&b',') {
