@@ -34,11 +34,14 @@ test test-slow test-chaos cargo-tests: CARGO_FLAGS += --config mk/test-profile.t
 
 build: programs manuals library
 
+# The library's build spends minutes on one core, so it starts beside the programs'. Unlike a background job, a pipeline
+# ends on Ctrl-C. A failure of the library shows when `cargo-library` repeats the command.
 cargo:
-	$(CARGO) build $(CARGO_FLAGS) $(SELECTION)
+	$(BUILD_LIBRARY) >&2 | $(CARGO) build $(CARGO_FLAGS) $(SELECTION)
 
 # Only the longest step of `make test`, for CI to run beside others.
-cargo-tests: cargo
+cargo-tests:
+	$(CARGO) build $(CARGO_FLAGS) $(SELECTION)
 
 programs: cargo
 	@mkdir -p $(STAGE)/bin $(STAGE)/share/doc/tally

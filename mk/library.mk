@@ -12,6 +12,7 @@ HEADERS := $(patsubst $(C_SOURCE)/%,$(STAGE)/%,$(wildcard $(C_SOURCE)/include/*.
 PACKAGE_FILES := $(addprefix $(STAGE)/lib/,pkgconfig/tally.pc cmake/Tally/TallyConfig.cmake \
 	cmake/Tally/TallyConfigVersion.cmake)
 RACES := $(STAGE)/lib/libtally_races.so $(STAGE)/lib/tally/races.specs
+BUILD_LIBRARY := $(CARGO) build --profile $(LIBRARY_PROFILE) -p tally-c
 GENERATE := $(CARGO) run -q -p tally-c-generator --
 
 library: $(STAGE)/lib/libtally.a $(STAGE)/lib/libtally.so $(RACES) $(HEADERS) $(PACKAGE_FILES)
@@ -20,7 +21,7 @@ library: $(STAGE)/lib/libtally.a $(STAGE)/lib/libtally.so $(RACES) $(HEADERS) $(
 $(ARCHIVE): cargo-library ;
 
 cargo-library:
-	$(CARGO) build --profile $(LIBRARY_PROFILE) -p tally-c
+	$(BUILD_LIBRARY)
 
 $(STAGE)/lib/libtally.a: $(ARCHIVE)
 	@mkdir -p $(@D)

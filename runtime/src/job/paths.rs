@@ -17,6 +17,7 @@ const RELAY_PATIENCE: Duration = Duration::from_secs(20);
 
 /// A bit for each peer, by its index.
 type PeerSet = u8;
+type Peers = Box<[Arc<dyn Peer>]>;
 
 const ACCESSES: [Access; 5] = [
     Access::plain(Segment::Heap),
@@ -34,11 +35,11 @@ fn column(access: Access) -> usize {
 
 pub struct Paths {
     /// In order of preference.
-    peers: Box<[Arc<dyn Peer>]>,
+    peers: Peers,
     /// Those whose operations outlive their posts, and which must therefore be polled.
-    asynchronous: Box<[Arc<dyn Peer>]>,
+    asynchronous: Peers,
     /// The same, after each of the two occasions on which peers are added: for devices, and for cross-memory copies.
-    extended: [OnceLock<Box<[Arc<dyn Peer>]>>; 2],
+    extended: [OnceLock<Peers>; 2],
     own_pe: usize,
     cross_memory: OnceLock<Arc<CrossMemory>>,
     /// By world PE and by access, the peers that can carry it.

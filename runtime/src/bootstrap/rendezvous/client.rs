@@ -75,7 +75,7 @@ impl Client {
 
     fn ask(&self, request: Request) -> Result<()> {
         // If the server has gone, its last word says why.
-        message::send(&self.stream, &request).or_else(|_| Err(failure(self.hear())))
+        message::send(&self.stream, &request).map_err(|_| failure(self.hear()))
     }
 
     fn hear(&self) -> Reply {

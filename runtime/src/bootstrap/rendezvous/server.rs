@@ -93,8 +93,12 @@ impl Server {
                         descriptors::describe_shortage("one for each PE")
                     )));
                 }
-                Err(cause) if cause.kind() == ErrorKind::WouldBlock => return Ok(()),
-                Err(_) => return Ok(std::thread::sleep(INTERVAL)),
+                Err(cause) => {
+                    if cause.kind() != ErrorKind::WouldBlock {
+                        std::thread::sleep(INTERVAL);
+                    }
+                    return Ok(());
+                }
             }
         }
     }

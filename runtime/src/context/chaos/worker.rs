@@ -42,7 +42,7 @@ struct State {
     /// The fences before the operation that left last.
     fences: u64,
     /// The sources of blocking puts that the peer may still be reading.
-    lent: Vec<Box<SourceCopy>>,
+    lent: Vec<Arc<SourceCopy>>,
     copied_bytes: usize,
     has_task: bool,
 }
@@ -50,10 +50,10 @@ struct State {
 struct Held {
     operation: Operation,
     counter: Arc<PeerCounter>,
-    copy: Option<Box<SourceCopy>>,
+    copy: Option<Arc<SourceCopy>>,
 }
 
-/// The source of a blocking put.
+/// The source of a blocking put. A peer points into it, so it must not move.
 struct SourceCopy {
     bytes: Vec<u8>,
     completion: LocalCompletion,
@@ -137,7 +137,7 @@ fn tear(operation: &Operation) -> Option<[Operation; 2]> {
 ///
 /// # Safety
 /// The source is readable, and in host memory.
-unsafe fn copy_source(operation: &mut Operation) -> Option<Box<SourceCopy>> {
+unsafe fn copy_source(operation: &mut Operation) -> Option<Arc<SourceCopy>> {
     let mut bytes = vec![0; operation.bytes()];
     // SAFETY: passed on from our caller, and the vector has room for every block.
     let from = unsafe {
@@ -155,7 +155,7 @@ unsafe fn copy_source(operation: &mut Operation) -> Option<Box<SourceCopy>> {
         }
     };
     *from = Buffer::at(bytes.as_ptr())?;
-    Some(Box::new(SourceCopy { bytes, completion: LocalCompletion::default() }))
+    Some(Arc::new(SourceCopy { bytes, completion: LocalCompletion::default() }))
 }
 
 impl Worker for ChaosWorker {
