@@ -52,8 +52,10 @@ pub(super) fn announce(line: &str) {
 
 fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
     for (signal, _) in CRASHES {
+        // Only an overflow needs the alternate stack, and Rust's has little room for unwinding.
+        let stack = if signal == libc::SIGSEGV { libc::SA_ONSTACK } else { 0 };
         // SAFETY: `new` is the default or `on_crash`.
-        unsafe { signals::replace_handler(signal, old, new, libc::SA_ONSTACK | libc::SA_SIGINFO) };
+        unsafe { signals::replace_handler(signal, old, new, stack | libc::SA_SIGINFO) };
     }
 }
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from spack.package import EnvironmentModifications, depends_on, license, requires, variant, version
 from spack_repo.builtin.build_systems.makefile import MakefilePackage
 
@@ -5,12 +7,12 @@ from spack_repo.builtin.build_systems.makefile import MakefilePackage
 class Tally(MakefilePackage):
     """A one-sided PGAS runtime with the OpenSHMEM 1.6 API."""
 
-    # It is built from a checkout, with `spack dev-build`.
-    has_code = False
+    # The checkout that holds this file.
+    git = Path(__file__).resolve().parents[6].as_uri()
 
     license("MIT OR Apache-2.0")
 
-    version("0.1.0")
+    version("main", branch="main")
 
     variant("fortran", default=True, description="Build the Fortran interface")
     variant("hwloc", default=True, description="Let oshrun place PEs by the machine's topology")
