@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::base::error::Routine;
 use crate::base::log::report;
-use crate::base::{settings, symbols};
+use crate::base::{interpreter, settings, symbols};
 use crate::bootstrap;
 
 /// The status of a Rust program that panicked.
@@ -18,7 +18,7 @@ pub fn fatal(routine: Routine, cause: impl Display) -> ! {
     bootstrap::defer_to_ending();
     let caller = settings::verbosity()
         .source_lines
-        .then(|| symbols::source_line(&symbols::return_addresses()))
+        .then(|| interpreter::source_line().or_else(|| symbols::source_line(&symbols::return_addresses())))
         .flatten();
     report(format_args!(
         "{routine}: {cause}{}",

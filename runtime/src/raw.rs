@@ -25,6 +25,7 @@ pub mod context {
 }
 
 pub mod counter {
+    pub use crate::api::future::Reached;
     pub use crate::peer::counter::{Counter, Counts, Hold, PeerCounter};
 }
 
@@ -58,10 +59,11 @@ pub mod heap {
 }
 
 pub mod job {
-    pub use crate::job::{Job, current};
+    pub use crate::job::{Job, current, try_current};
 }
 
 pub mod lifecycle {
+    pub use crate::base::interpreter::Interpreter;
     pub use crate::base::language::Language;
     pub use crate::job::JobConfig;
     pub use crate::lifecycle::{
@@ -79,7 +81,7 @@ pub mod mailbox {
 
 pub mod memory {
     pub use crate::memory::{
-        Atomic, Buffer, LOCAL_SEGMENTS, LocalSegments, Segment, Segments, SymmetricAddress, copy,
+        Atomic, Buffer, LOCAL_SEGMENTS, LocalSegments, Reservation, Segment, Segments, SymmetricAddress, copy,
     };
 }
 
@@ -123,7 +125,7 @@ pub mod team {
 pub mod triggered {
     pub use crate::context::Action;
     pub use crate::progress::background::{issue_due, read_counter};
-    pub use crate::symmetric::triggered::{arm, cancel_from, counter_on_signal};
+    pub use crate::symmetric::triggered::{Trigger, arm, cancel_from, counter_on_signal};
 }
 
 pub mod wait {

@@ -31,6 +31,7 @@ impl Wake for Guarded {
 }
 
 impl<'a> Reached<'a> {
+    /// Ready once `counter` has reached `threshold`, or has counted a failure.
     pub fn new(counter: &'a Counter, threshold: u64) -> Self {
         Self { counter, threshold, key: None }
     }

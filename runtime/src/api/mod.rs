@@ -24,7 +24,7 @@ mod distributed_phase;
 mod distributed_together;
 pub mod domain;
 mod embedding;
-mod future;
+pub(crate) mod future;
 mod into;
 mod lent;
 mod loan;

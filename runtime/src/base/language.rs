@@ -1,6 +1,6 @@
 //! The language of the program, so that a message names only calls that its reader can make.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The API through which the program started the runtime.
@@ -8,19 +8,20 @@ use std::sync::atomic::Ordering::Relaxed;
 pub enum Language {
     C,
     Rust,
+    Python,
 }
 
 /// This is a static because messages need it outside a job too.
-static IS_RUST: AtomicBool = AtomicBool::new(false);
+static CURRENT: AtomicU8 = AtomicU8::new(Language::C as u8);
 
 impl Language {
-    /// The language of the latest job. Before the first it is C, because Rust has no call to make before init.
+    /// The language of the latest job. Before the first it is C, because the others have no call to make before init.
     pub(crate) fn current() -> Self {
-        if IS_RUST.load(Relaxed) { Self::Rust } else { Self::C }
+        [Self::C, Self::Rust, Self::Python][usize::from(CURRENT.load(Relaxed))]
     }
 
     pub(crate) fn make_current(self) {
-        IS_RUST.store(self == Self::Rust, Relaxed);
+        CURRENT.store(self as u8, Relaxed);
     }
 
     /// The name of the call that starts the runtime.
@@ -28,6 +29,7 @@ impl Language {
         match self {
             Self::C => "shmem_init",
             Self::Rust => "tally::init",
+            Self::Python => "tally.init",
         }
     }
 
@@ -36,6 +38,7 @@ impl Language {
         match self {
             Self::C => "shmem_finalize",
             Self::Rust => "World::finalize",
+            Self::Python => "World.finalize",
         }
     }
 }

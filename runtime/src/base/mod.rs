@@ -4,6 +4,7 @@ pub(crate) mod comparison;
 #[cfg(test)]
 pub(crate) mod counting_allocator;
 pub(crate) mod error;
+pub(crate) mod interpreter;
 pub(crate) mod language;
 pub(crate) mod log;
 pub(crate) mod os;

@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::base::interpreter::Interpreter;
 use crate::base::os::descriptors;
 
 /// The deepest part of a stack that is looked at.
@@ -100,8 +101,11 @@ pub(crate) fn caller(return_addresses: &[usize]) -> Option<Caller> {
     })
 }
 
-/// The file and line of the program's call, if it has debug information.
+/// The file and line of the program's call, if it has debug information and is not interpreted.
 pub(crate) fn source_line(return_addresses: &[usize]) -> Option<String> {
+    if Interpreter::current().is_some() {
+        return None;
+    }
     caller(return_addresses)?.line
 }
 

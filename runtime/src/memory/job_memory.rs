@@ -41,6 +41,11 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// Keeps the host heap mapped beyond the end of the job, for a binding that cannot take back its views of it.
+    pub fn keep_mapped(&self) -> Arc<super::host::Reservation> {
+        self.host.reservation()
+    }
+
     /// The largest segments that this PE could map for the PEs of its node.
     pub(crate) fn propose_geometry(
         settings: &Settings,

@@ -39,6 +39,7 @@ pub(crate) use copy::prefetch_for_write;
 pub use copy::{copy, load, store};
 pub use domain::MemoryDomain;
 pub(crate) use globals::{Constant, Executable};
+pub use host::Reservation;
 pub(crate) use host::{Cgroup, Constraint, Geometry, Supplies};
 pub use job_memory::Memory;
 pub use local_segments::{Class, LOCAL_SEGMENTS, LocalSegments};

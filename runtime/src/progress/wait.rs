@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::base::interpreter::{self, Interpreter};
 use crate::base::os::syscall;
 use crate::instrument::{self, SyncObject, Waiting};
 use crate::job::{self, Job};
@@ -154,6 +155,9 @@ fn drive_until(
         if ready() {
             return;
         }
+        if let Some(interpreter) = Interpreter::current() {
+            (interpreter.while_waiting)(ends_by_itself);
+        }
         if mailbox_hook::serve(routine, idle_polls > spins && !ends_by_itself) {
             // Items are moving, so the time until now was no stall.
             (is_active, publisher) = (true, Publisher { ends_by_itself, ..Publisher::default() });
@@ -168,7 +172,15 @@ fn drive_until(
             let now = (idle_polls > spins + 8).then(Instant::now);
             let idle = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
             now.inspect(|&now| {
-                publisher.update(now, || format!("{routine} {}{}", describe(), mailbox_hook::describe()))
+                publisher.update(now, || {
+                    let line = interpreter::source_line().map(|line| format!(" (called at {line})"));
+                    format!(
+                        "{routine} {}{}{}",
+                        describe(),
+                        mailbox_hook::describe(),
+                        line.unwrap_or_default()
+                    )
+                })
             });
             if idle < yield_for {
                 syscall::yield_core();

@@ -13,7 +13,7 @@ use super::callers::Callers;
 use super::log::Log;
 use super::record::{Extent, Place, Record, SiteId, Space};
 use crate::base::error::Routine;
-use crate::base::symbols;
+use crate::base::{interpreter, symbols};
 use crate::instrument::{CounterId, ObjectId};
 use crate::job::Job;
 use crate::memory::{LOCAL_SEGMENTS, MappedSegments, Segment};
@@ -137,6 +137,8 @@ pub(super) struct ThreadLog {
     callers: Callers,
     /// By the return address of the hook.
     plain_sites: FxHashMap<usize, SiteId>,
+    /// By the routine and the line of an interpreted program.
+    interpreted_sites: FxHashMap<(Routine, String), SiteId>,
     pub call: CallState,
 }
 
@@ -157,7 +159,7 @@ impl ThreadLog {
 
     #[cold]
     fn new(recorder: Arc<Recorder>, generation: u32) -> Self {
-        let (pending, callers, plain_sites, call) = Default::default();
+        let (pending, callers, plain_sites, interpreted_sites, call) = Default::default();
         Self {
             number: recorder.take_number(),
             recorder,
@@ -166,6 +168,7 @@ impl ThreadLog {
             records: 1,
             callers,
             plain_sites,
+            interpreted_sites,
             call,
         }
     }
@@ -199,6 +202,10 @@ impl ThreadLog {
 
     /// The line from which the program has called this routine.
     pub fn call_site(&mut self, routine: Routine) -> SiteId {
+        if let Some(line) = interpreter::source_line() {
+            let define = |(_, line): &(_, String)| self.recorder.define_site(self.number, routine, line);
+            return *self.interpreted_sites.entry((routine, line)).or_insert_with_key(define);
+        }
         self.callers.site(routine, &mut |line| self.recorder.define_site(self.number, routine, line))
     }
 

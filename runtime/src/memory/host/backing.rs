@@ -9,7 +9,7 @@ use rustix::fs::{FallocateFlags, fallocate, fstat};
 use super::address_space::HUGE_PAGE;
 use super::capacity::{self, MemoryBudget, Supplies};
 use super::geometry::Geometry;
-use super::node_file::NodeFile;
+use super::node_file::{NodeFile, Reservation};
 use super::sparse;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
@@ -46,6 +46,10 @@ impl HostMemory {
         let node = NodeFile::map(exchange, geometry)?;
         let heap = node.segment(node.local_rank, Segment::Heap).expose_provenance();
         Ok(Self { node, heap, supplies, huge_pages })
+    }
+
+    pub fn reservation(&self) -> Arc<Reservation> {
+        self.node.reservation.clone()
     }
 
     pub fn local_pes(&self) -> usize {

@@ -11,3 +11,4 @@ pub(crate) use address_space::Constraint;
 pub(super) use backing::HostMemory;
 pub(crate) use capacity::{Cgroup, Supplies};
 pub(crate) use geometry::Geometry;
+pub use node_file::Reservation;

@@ -23,8 +23,13 @@ pub(super) struct NodeFile {
     pub local_pes: usize,
     pub local_rank: usize,
     start: *mut u8,
-    /// The mapping and the padding that aligns it.
-    reservation: (*mut c_void, usize),
+    pub reservation: Arc<Reservation>,
+}
+
+/// The addresses of a node's segments, and the padding that aligns them. They stay mapped until this is dropped.
+pub struct Reservation {
+    start: usize,
+    bytes: usize,
 }
 
 // SAFETY: the pointers only name a mapping that lives as long as this value.
@@ -78,7 +83,7 @@ impl NodeFile {
             local_pes,
             local_rank,
             start,
-            reservation: (reserved, padded),
+            reservation: Arc::new(Reservation { start: reserved.expose_provenance(), bytes: padded }),
         };
         // SAFETY: within our own reservation.
         unsafe {
@@ -105,9 +110,9 @@ impl NodeFile {
     }
 }
 
-impl Drop for NodeFile {
+impl Drop for Reservation {
     fn drop(&mut self) {
         // SAFETY: the job is over, so nothing refers to its segments.
-        let _ = unsafe { munmap(self.reservation.0, self.reservation.1) };
+        let _ = unsafe { munmap(self.start as *mut c_void, self.bytes) };
     }
 }

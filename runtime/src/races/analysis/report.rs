@@ -144,7 +144,7 @@ impl Reporter {
 fn remedy(earlier: &Access, later: &Access, stamp: &Stamp) -> String {
     let [quiet, fence, barrier, wait] = match Language::current() {
         Language::C => ["shmem_quiet", "shmem_fence", "shmem_barrier_all", "shmem_wait_until"],
-        Language::Rust => ["quiet", "fence", "barrier", "wait_until"],
+        Language::Rust | Language::Python => ["quiet", "fence", "barrier", "wait_until"],
     };
     let pe = earlier.pe;
     let on_context = "on the same context";
