@@ -51,7 +51,8 @@ python-tools test-python lint-python:
 endif
 
 $(PYTHON_PEERS)/bin/torchrun:
-	micromamba create -qy -p $(PYTHON_PEERS) -c conda-forge python=3.11 pytorch-cpu numpy mpi4py openmpi=5 cffi pytest pip
+	micromamba create -qy -p $(PYTHON_PEERS) -c conda-forge python=3.11 pytorch-cpu numpy mpi4py openmpi=5 cffi pip \
+		mypy pytest
 
 .PHONY: python-peers
 python-peers: build wheel $(PYTHON_PEERS)/bin/torchrun

@@ -2,8 +2,8 @@
 
     torchrun --standalone --nproc-per-node 2 mixture_of_experts.py
 
-Each token goes to the experts that the router has chosen, and their weighted answers come back. The layer runs once with
-Tally and once with torch.distributed. Both results are checked against a computation without communication.
+Each token goes to the experts that the router has chosen, and their weighted answers come back. The layer runs once
+with Tally and once with torch.distributed. Both results are checked against a computation without communication.
 """
 
 import argparse

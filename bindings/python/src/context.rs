@@ -33,11 +33,20 @@ pub struct ContextState {
     pub team: usize,
     pub pe: usize,
     pub n_pes: usize,
+    is_teams_own: bool,
     /// The only thread that may use a private context.
     pub owner: Option<ThreadId>,
     /// The local arrays of non-blocking operations since the last quiet.
     loans: Mutex<Vec<Keeper>>,
     pub armed: Mutex<Vec<Armed>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The context behind a team's own methods.
+    TeamsOwn,
+    Shared,
+    Private,
 }
 
 /// The memory that a quiet gives back.
@@ -47,14 +56,15 @@ pub struct Loans {
 }
 
 impl ContextState {
-    pub fn new(core: *const core::Context, team: &team::Team, is_private: bool) -> Arc<Self> {
+    pub fn new(core: *const core::Context, team: &team::Team, role: Role) -> Arc<Self> {
         let state = Arc::new(Self {
             handle: Handle::new("the context or its team has been destroyed; make a new one"),
             core: core.expose_provenance(),
             team: std::ptr::from_ref(team).expose_provenance(),
             pe: team.my_pe(),
             n_pes: team.n_pes(),
-            owner: is_private.then(|| thread::current().id()),
+            is_teams_own: role == Role::TeamsOwn,
+            owner: (role == Role::Private).then(|| thread::current().id()),
             loans: Mutex::default(),
             armed: Mutex::default(),
         });
@@ -125,6 +135,17 @@ impl ContextState {
         Ok(())
     }
 
+    pub fn destroy(self: &Arc<Self>, py: Python) -> PyResult<()> {
+        let core = self.enter(py)?;
+        if self.handle.leases() > 0 {
+            return Err(state_error("another thread is using the context; let it finish first"));
+        }
+        let _loans = self.close();
+        // SAFETY: the handle is closed, and nothing has leased it.
+        waiting::released(py, || unsafe { team::destroy_context("Context.destroy", core) });
+        Ok(())
+    }
+
     /// Cancels what is not yet due, and closes the handle. The caller destroys the core's context, and then drops the result.
     pub fn close(self: &Arc<Self>) -> Loans {
         self.armed.lock().iter().for_each(|armed| _ = armed.cancel());
@@ -184,14 +205,10 @@ impl Context {
 
     /// Completes the context's operations, and frees it.
     fn destroy(&self, py: Python) -> PyResult<()> {
-        let core = self.0.enter(py)?;
-        if self.0.handle.leases() > 0 {
-            return Err(state_error("another thread is using the context; let it finish first"));
+        if self.0.is_teams_own {
+            return Err(value_error("this is a team's own context, which ends with the team"));
         }
-        let _loans = self.0.close();
-        // SAFETY: the handle is closed, and nothing has leased it.
-        waiting::released(py, || unsafe { team::destroy_context("Context.destroy", core) });
-        Ok(())
+        self.0.destroy(py)
     }
 
     fn __enter__(slf: Bound<Self>) -> Bound<Self> {

@@ -28,6 +28,7 @@ struct NumpyArray {
     flags: c_int,
 }
 
+const NUMPY_C_CONTIGUOUS: c_int = 1;
 const NUMPY_WRITEABLE: c_int = 0x400;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,8 +75,7 @@ impl NumpyArray {
 #[inline(always)]
 pub fn plain_source(object: &Bound<PyAny>, like: &SymmetricArray) -> Option<(*const u8, usize)> {
     let array = as_numpy(object).ok()?.filter(|array| array.dtype == like.element().object.as_ptr())?;
-    const C_CONTIGUOUS: c_int = 1;
-    let is_plain = array.flags & C_CONTIGUOUS != 0 && array.axes()[0].iter().eq(&like.layout.shape);
+    let is_plain = array.flags & NUMPY_C_CONTIGUOUS != 0 && array.axes()[0].iter().eq(&like.layout.shape);
     Some((array.data.cast_const(), like.layout.runs?.contiguous().filter(|_| is_plain)?))
 }
 

@@ -67,6 +67,15 @@ pub fn await_started(py: Python, routine: Routine, team: Option<usize>) {
     });
 }
 
+/// Destroys the calling thread's private contexts, as OpenSHMEM requires before finalize.
+pub fn destroy_private_contexts(py: Python) -> PyResult<()> {
+    let (contexts, thread) = (with(|registry| registry.contexts.clone()), std::thread::current().id());
+    contexts
+        .iter()
+        .filter(|context| context.owner == Some(thread))
+        .try_for_each(|context| context.destroy(py))
+}
+
 /// Quiets every context, and lets go of the arrays that their operations have used.
 pub fn quiet_all(py: Python, routine: Routine) {
     let contexts = with(|registry| registry.contexts.clone());

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use tally::raw::context::Options;
 use tally::raw::team as core;
 
-use crate::context::{Context, ContextState};
+use crate::context::{Context, ContextState, Role};
 use crate::errors::{from_core, member, state_error, value_error};
 use crate::handle::Lease;
 use crate::{mailbox, registry, waiting};
@@ -72,7 +72,7 @@ impl Team {
 
     pub fn wrap(py: Python, core: &core::Team, is_predefined: bool) -> PyResult<Py<Self>> {
         let context = core.create_context("Team", Options { private: false, serialized: false });
-        let context = ContextState::new(context.as_ptr(), core, false);
+        let context = ContextState::new(context.as_ptr(), core, Role::TeamsOwn);
         Py::new(py, Self::initializer(TeamState::new(context, is_predefined)))
     }
 }
@@ -84,7 +84,11 @@ impl Team {
     fn context(&self, py: Python, private: bool) -> PyResult<Context> {
         let team = self.0.enter(py)?;
         let core = team.create_context("Team.context", Options { private, serialized: false });
-        Ok(Context(ContextState::new(core.as_ptr(), team, private)))
+        Ok(Context(ContextState::new(
+            core.as_ptr(),
+            team,
+            if private { Role::Private } else { Role::Shared },
+        )))
     }
 
     /// The number in `to` of this team's member `pe`, or None.

@@ -131,10 +131,11 @@ impl Context {
 impl Context {
     /// Copies `source` to `dest` on a PE. The source may be reused at once.
     fn put(&self, dest: &Bound<SymmetricArray>, source: &Bound<PyAny>, pe: i64) -> PyResult<()> {
-        let (core, dest) = (self.0.enter(source.py())?, dest.get());
+        let (py, dest) = (source.py(), dest.get());
         let Some((source, bytes @ ..=SHORT_BYTES)) = plain_source(source, dest) else {
             return self.put_any("put", Form::Blocking, dest, source, pe);
         };
+        let core = self.0.enter(py)?;
         dest.block.handle.check()?;
         // SAFETY: the source holds that many bytes, and nothing can free it while we hold the GIL.
         unsafe { core.put("put", dest.start(), source, bytes, member(pe, self.0.n_pes)?) };

@@ -10,7 +10,7 @@ use tally::raw::bootstrap::{self, LauncherChoice};
 use tally::raw::lifecycle::{self, JobConfig, Language, ThreadLevel};
 use tally::raw::{context, counter, job, log, team};
 
-use crate::context::ContextState;
+use crate::context::{ContextState, Role};
 use crate::counter::Counter;
 use crate::errors::{from_core, member, state_error, value_error};
 use crate::handle::Handle;
@@ -64,8 +64,10 @@ pub fn start(py: Python, embedding: Option<(Vec<u8>, i64, i64)>) -> PyResult<Py<
         return Err(state_error(failure));
     }
     waiting::configure(job::current(routine));
-    let all =
-        TeamState::new(ContextState::new(context::default_context(), team::world(routine), false), true);
+    let all = TeamState::new(
+        ContextState::new(context::default_context(), team::world(routine), Role::TeamsOwn),
+        true,
+    );
     registry::with(|registry| registry.world = Some(all.clone()));
     let world = World { team: all.clone(), node_team: Team::wrap(py, team::shared(routine), true)? };
     Py::new(py, Team::initializer(all).add_subclass(world))
@@ -92,12 +94,16 @@ pub fn forget_job() {
 /// Has the core finalize when the process exits with status 0, which only the C library's exit handlers can see. The
 /// registry is never dropped, so the arrays of unfinished operations outlive the interpreter.
 #[pyfunction]
-pub fn prepare_exit() {
+pub fn prepare_exit(py: Python) -> PyResult<()> {
+    if is_running() {
+        registry::destroy_private_contexts(py)?;
+    }
     // Finalizing would pull the job from under a daemon thread that is still in a call.
     if is_running() && waiting::calls_in_progress() == 0 {
         Handle::close_all();
         lifecycle::finalize_at_exit();
     }
+    Ok(())
 }
 
 #[pymethods]
@@ -126,6 +132,7 @@ impl World {
     /// Completes all operations, waits for all PEs, and ends the job. Collective.
     fn finalize(&self, py: Python) -> PyResult<()> {
         let (routine, _turn) = ("World.finalize", self.team.turn(py)?);
+        registry::destroy_private_contexts(py)?;
         if waiting::calls_in_progress() > 0 {
             return Err(state_error("another thread is in a call of Tally; join it before finalize"));
         }

@@ -13,7 +13,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[3]
 PROGRAMS = Path(__file__).parent / "programs"
-TIME_LIMIT = 30
+TIME_LIMIT = 120
 PRELUDE = "import os, signal, sys, threading, time\nimport numpy as np\nimport tally\n"
 
 

@@ -62,8 +62,8 @@ def test_ctrl_c_interrupts_waits_and_the_job_goes_on(tmp_path):
     code = """
         world = tally.init()
         words = world.zeros(2, np.int64)
-        waits = [lambda: world.wait_until(words[0], "==", 1), lambda: world.wait_any(words, ">", 0), world.counter().wait]
-        for wait in waits:
+        waits = [lambda: world.wait_until(words[0], "==", 1), lambda: world.wait_any(words, ">", 0)]
+        for wait in [*waits, world.counter().wait]:
             try:
                 threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
                 wait()

@@ -44,7 +44,6 @@ def test_the_manuals_programs_run():
 
 
 def test_the_stubs_match_the_module(tmp_path):
-    pytest.importorskip("mypy")
     # Before Python 3.12 the buffer protocol has no method.
     (tmp_path / "allowed").write_text("tally._tally.SymmetricArray.__buffer__\n")
     options = ["--allowlist", tmp_path / "allowed", "--ignore-unused-allowlist"]

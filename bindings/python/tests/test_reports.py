@@ -50,6 +50,7 @@ def test_the_profile_lists_pythons_calls(tmp_path):
         world = tally.init()
         world.atomic_fetch_add(world.zeros(1), 1, 0)
     """
-    output = oshrun(write(tmp_path, code), TALLY_PROFILE="1").succeeded()
+    oshrun(write(tmp_path, code), TALLY_PROFILE=str(tmp_path / "run")).succeeded()
+    output = (tmp_path / "run.json").read_text()
     assert "atomic_fetch_add" in output
     assert "World.zeros" in output

@@ -11,6 +11,9 @@ pub struct Interpreter {
     pub while_waiting: fn(bool),
 }
 
+/// Joins the description of a wait and its line, so that the line travels to the PE that makes a hang report.
+pub(crate) const CALLED_AT: &str = ", called at ";
+
 static INSTALLED: OnceLock<Interpreter> = OnceLock::new();
 
 impl Interpreter {

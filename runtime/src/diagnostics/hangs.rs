@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::inquiry::{ROUTINE, gather, wait_for_answers};
 use super::states::{self, Answer};
+use crate::base::interpreter::CALLED_AT;
 use crate::base::language::name_pes;
 use crate::base::symbols;
 use crate::context::{self, Atomic};
@@ -40,10 +41,12 @@ pub(super) fn describe(job: &Job) -> String {
         let subject = snapshot.subject().and_then(|subject| {
             subjects.entry(subject).or_insert_with(|| describe_subject(job, subject)).clone()
         });
-        let details =
-            Vec::from_iter(line.as_ref().map(|line| format!("called at {line}")).into_iter().chain(subject));
+        let text = snapshot.text();
+        let (wait, line) =
+            text.split_once(CALLED_AT).map_or((&*text, line.as_deref()), |(wait, line)| (wait, Some(line)));
+        let details = Vec::from_iter(line.map(|line| format!("called at {line}")).into_iter().chain(subject));
         Answer {
-            wait: (snapshot.wait_id != 0).then(|| snapshot.text()),
+            wait: (snapshot.wait_id != 0).then(|| wait.to_owned()),
             details: details.join(", "),
             world_syncs: snapshot.world_syncs,
             has_departed: snapshot.departed != 0,

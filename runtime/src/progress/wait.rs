@@ -173,7 +173,8 @@ fn drive_until(
             let idle = now.map_or(Duration::ZERO, |now| now - *idle_since.get_or_insert(now));
             now.inspect(|&now| {
                 publisher.update(now, || {
-                    let line = interpreter::source_line().map(|line| format!(" (called at {line})"));
+                    let line =
+                        interpreter::source_line().map(|line| format!("{}{line}", interpreter::CALLED_AT));
                     format!(
                         "{routine} {}{}{}",
                         describe(),

@@ -2,7 +2,6 @@
 
 import atexit
 import contextlib
-import functools
 import os
 import signal
 import sys
@@ -13,18 +12,19 @@ from typing import NoReturn
 
 from tally import _tally
 
+# Those of the latest job.
 _pe = 0
-_n_pes = 1
+_n_pes = 0
 
 
 def watch(world: _tally.World) -> None:
     """Makes an uncaught exception end the job at once, because the other PEs would wait for ever."""
     global _pe, _n_pes
+    if _n_pes == 0:
+        _install_hooks()
     _pe, _n_pes = world.pe, world.n_pes
-    _install_hooks()
 
 
-@functools.cache
 def _install_hooks() -> None:
     previous, previous_for_threads = sys.excepthook, threading.excepthook
 

@@ -68,6 +68,7 @@ def check_arguments(world):
         (ValueError, "", lambda: world.split_strided(0, 1, n + 1)),
         (ValueError, "", lambda: world.split_2d(0)),
         (ValueError, "cannot be destroyed", world.destroy),
+        (ValueError, "team's own context", lambda: tally.Context.destroy(world)),
         (ValueError, "negative", lambda: world.zeros(-1)),
         (ValueError, "too large", lambda: world.zeros((2**40, 2**40))),
         (MemoryError, "", lambda: world.zeros(2**55)),

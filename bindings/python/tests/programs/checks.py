@@ -12,9 +12,10 @@ def raises(kind, pattern=""):
     try:
         yield
     except kind as exception:
-        assert re.search(pattern, str(exception)), f"{exception!r} does not match {pattern!r}"
+        message = str(exception)
     else:
         raise AssertionError(f"no {kind.__name__} was raised")
+    assert re.search(pattern, message), f"{message!r} does not match {pattern!r}"
 
 
 def neighbours(team):
