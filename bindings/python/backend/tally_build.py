@@ -18,6 +18,8 @@ __all__ = [
     "build_wheel",
     "get_requires_for_build_editable",
     "get_requires_for_build_wheel",
+    "prepare_metadata_for_build_editable",
+    "prepare_metadata_for_build_wheel",
 ]
 
 # pip installs what is here beside the interpreter. pyproject.toml names its parent.
@@ -34,6 +36,15 @@ def _build_oshrun() -> None:
     [program] = [message["executable"] for message in messages if message.get("executable")]
     SCRIPTS.mkdir(parents=True, exist_ok=True)
     shutil.copy(program, SCRIPTS)
+
+
+def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Mapping[str, Any] | None = None) -> str:
+    # maturin refuses a data directory that does not exist.
+    SCRIPTS.mkdir(parents=True, exist_ok=True)
+    return maturin.prepare_metadata_for_build_wheel(metadata_directory, config_settings)
+
+
+prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
 def build_wheel(

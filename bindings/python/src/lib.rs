@@ -43,7 +43,7 @@ mod _tally {
         mailbox::Mailbox,
         team::Team,
         triggers::Trigger,
-        world::{World, exit_all, forget_job, is_running, prepare_exit, start, unique_id},
+        world::{World, exit_all, forget_job, is_running, start, unique_id},
     };
 
     #[pymodule_export]

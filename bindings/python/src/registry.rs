@@ -31,6 +31,7 @@ pub struct Started {
     pub _arrays: Vec<Keeper>,
 }
 
+/// Only finalize empties it. So if the program just exits, the arrays that other PEs may touch outlive the interpreter.
 static REGISTRY: Mutex<Option<Registry>> = Mutex::new(None);
 
 /// `work` must not drop a Python object, whose destructor could call Tally.

@@ -91,21 +91,6 @@ pub fn forget_job() {
     Handle::close_all();
 }
 
-/// Has the core finalize when the process exits with status 0, which only the C library's exit handlers can see. The
-/// registry is never dropped, so the arrays of unfinished operations outlive the interpreter.
-#[pyfunction]
-pub fn prepare_exit(py: Python) -> PyResult<()> {
-    if is_running() {
-        registry::destroy_private_contexts(py)?;
-    }
-    // Finalizing would pull the job from under a daemon thread that is still in a call.
-    if is_running() && waiting::calls_in_progress() == 0 {
-        Handle::close_all();
-        lifecycle::finalize_at_exit();
-    }
-    Ok(())
-}
-
 #[pymethods]
 impl World {
     #[getter]

@@ -53,9 +53,19 @@ def test_an_exit_completes_operations_and_waits_for_the_others(tmp_path):
         time.sleep(0.3)
         world.put(shared, shared, 0)
         print(shared.numpy().sum())
-        world.finalize()
     """
     assert oshrun(write(tmp_path, code), nodes=2).succeeded() == "500000\n"
+
+
+def test_an_exit_that_strands_another_pe_ends_the_job(tmp_path):
+    code = """
+        world = tally.init()
+        if world.pe == 1:
+            world.barrier()
+    """
+    result = oshrun(write(tmp_path, code))
+    assert result.status == 1
+    assert "PE 0 exited without calling World.finalize, while PE 1 waits in barrier" in result.output
 
 
 def test_ctrl_c_interrupts_waits_and_the_job_goes_on(tmp_path):
@@ -109,7 +119,7 @@ def test_views_outlive_finalize_and_nothing_else_does(tmp_path):
                 try:
                     use()
                 except tally.TallyError as error:
-                    assert "finalized" in str(error)
+                    assert ("destroyed" if use == context.quiet else "finalized") in str(error)
                 else:
                     raise AssertionError(use)
         assert not trigger.cancel()

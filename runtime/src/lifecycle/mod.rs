@@ -145,11 +145,7 @@ fn begin_exit(status: i32) {
 fn end_exit(status: i32) {
     let _hidden = sanitizer::HiddenScope::enter();
     if status == 0 && FINALIZES_AT_EXIT.load(Relaxed) && own_job().is_some() {
-        finalize(if Language::current() == Language::C {
-            "start_pes"
-        } else {
-            Language::current().finalize()
-        });
+        finalize("start_pes");
     }
     if let Some(runtime) = own_job().and_then(|_| take_runtime()) {
         OWNER.store(ENDED, Relaxed);

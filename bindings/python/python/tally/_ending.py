@@ -1,6 +1,5 @@
 """What the end of a PE's program means for the job."""
 
-import atexit
 import contextlib
 import os
 import signal
@@ -77,6 +76,4 @@ def exit_all(status: int) -> NoReturn:
     _tally.exit_all(status)
 
 
-# Exit handlers run in reverse order, so those that the program adds after its import can still use the job.
-atexit.register(_tally.prepare_exit)
 os.register_at_fork(after_in_child=_tally.forget_job)
