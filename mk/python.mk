@@ -65,5 +65,5 @@ test-python-slow: python-peers
 
 bench-python: python-peers
 	$(STAGE)/bin/oshcc -O2 -shared -fPIC -o $(PYTHON_OUT)/put_loop.so benches/python/put_loop.c
-	$(WITH_PEERS) OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 $(PYTHON_PEERS)/bin/mpirun -np 2 \
+	$(WITH_PEERS) OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 $(PYTHON_PEERS)/bin/mpirun -np 2 --mca btl self,sm \
 		python benches/python/put_latency.py $(PYTHON_OUT)/put_loop.so $(BENCH_FLAGS)

@@ -138,11 +138,11 @@ impl Context {
                 "nbi_out is not aligned to the size of its element; give an array that is",
             ));
         }
-        // SAFETY: the result's place is one such element, and is kept until a quiet.
         self.0.operate(
             py,
             (&[array], pe),
             |_, _| true,
+            // SAFETY: the result's place is one such element, and is kept until a quiet.
             |core, pe| unsafe {
                 match word.is_wide() {
                     true => core.atomic_nbi(routine, out.start().cast(), array.start().cast(), operation, pe),

@@ -160,8 +160,8 @@ pub fn import(object: &Bound<PyAny>, dtype: &Dtype) -> PyResult<(Layout, Device,
             "the tensor's dtype is {found}, but {dtype} is needed; convert it first"
         )));
     }
-    // SAFETY: an array of axes that is not null has `ndim` entries.
     let axes = |axes: *const isize| {
+        // SAFETY: an array of axes that is not null has `ndim` entries.
         Axes::from_iter((0..tensor.ndim as usize).map(|axis| unsafe { axes.add(axis).read() }))
     };
     let (start, shape) = (tensor.data.expose_provenance() + tensor.byte_offset as usize, axes(tensor.shape));

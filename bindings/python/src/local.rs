@@ -64,8 +64,8 @@ impl NumpyArray {
     /// The shape and the strides.
     #[inline(always)]
     fn axes(&self) -> [&[isize]; 2] {
-        // SAFETY: both have an entry for each axis. They are null only if there is none.
         [self.shape, self.strides].map(|axes| {
+            // SAFETY: both have an entry for each axis. They are null only if there is none.
             if self.ndim == 0 { &[] } else { unsafe { std::slice::from_raw_parts(axes, self.ndim as usize) } }
         })
     }

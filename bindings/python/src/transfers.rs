@@ -54,11 +54,11 @@ impl Context {
     ) -> PyResult<()> {
         let (py, source) = (source.py(), Local::like(source, dest, Access::Read)?);
         let shape = Runs::pair(dest.layout.runs, source.runs)?;
-        // SAFETY: the source is borrowed, and after a non-blocking put it is kept until a quiet.
         self.0.operate(
             py,
             (&[dest], pe),
             |_, _| shape.bytes() <= SHORT_BYTES,
+            // SAFETY: the source is borrowed, and after a non-blocking put it is kept until a quiet.
             |core, pe| unsafe {
                 match (shape.count, form) {
                     (1, Form::Blocking) => core.put(routine, dest.start(), source.start(), shape.block, pe),
@@ -108,11 +108,11 @@ impl Context {
     ) -> PyResult<()> {
         let (py, source) = (source.py(), Local::like(source, dest, Access::Read)?);
         let bytes = dest.contiguous("dest").and(source.contiguous())?;
-        // SAFETY: the source is borrowed, and after a non-blocking put it is kept until a quiet.
         self.0.operate(
             py,
             (&[dest, update.word], pe),
             |_, _| bytes <= SHORT_BYTES,
+            // SAFETY: the source is borrowed, and after a non-blocking put it is kept until a quiet.
             |core, pe| unsafe {
                 let (dest, source, signal) = (dest.start(), source.start(), update.signal());
                 match form {
@@ -185,11 +185,11 @@ impl Context {
             return Ok(dest.call_method0(intern!(py, "item"))?.unbind());
         }
         let mut bytes = [0; 8];
-        // SAFETY: the destination is our own, and an element is no longer than it.
         self.0.operate(
             py,
             (&[source], pe),
             |core, pe| is_mapped(core, source, pe),
+            // SAFETY: the destination is our own, and an element is no longer than it.
             |core, pe| unsafe { core.get(routine, bytes.as_mut_ptr(), source.start(), dtype.bytes, pe) },
         )?;
         dtype.decode(py, u64::from_le_bytes(bytes))

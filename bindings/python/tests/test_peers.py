@@ -50,7 +50,7 @@ def test_parts_of_a_communicator_form_separate_jobs(tmp_path):
         world = tally.init_with_mpi(MPI.COMM_WORLD.Split(rank % 2))
         os.write(1, f"sum {world.reduce_value(rank)}\\n".encode())
     """
-    mpirun = [BIN / "mpirun", "--allow-run-as-root", "--oversubscribe", "-np", 4]
+    mpirun = [BIN / "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,sm", "-np", 4]
     output = run(*mpirun, sys.executable, write(tmp_path, code)).succeeded()
     assert (output.count("sum 2"), output.count("sum 4")) == (2, 2)
 
