@@ -33,12 +33,10 @@ $(VENV)/installed: $(REQUIREMENTS)
 	@touch $@
 
 # The module comes from the same build as the other tests, so the runtime is not compiled again.
-test-python: SELECTION := $(TESTED) --lib --bins --tests
-test-python: CARGO_FLAGS += --config mk/test-profile.toml
-test-python: programs python-tools
+test-python: cargo-tests python-tools
 	@rm -rf $(OUT)/python && cp -R bindings/python/python $(OUT)/python
 	@cp $(OUT)/libtally_python.so $(OUT)/python/tally/_tally.abi3.so
-	PATH="$(abspath $(STAGE))/bin:$$PATH" PYTHONPATH=$(abspath $(OUT))/python \
+	PATH="$(abspath $(OUT)):$$PATH" PYTHONPATH=$(abspath $(OUT))/python \
 		$(VENV)/bin/python -m pytest -m 'not slow' $(PYTEST_FLAGS)
 
 lint-python: python-tools
