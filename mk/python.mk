@@ -29,7 +29,7 @@ python-tools: $(VENV)/installed
 
 $(VENV)/installed: $(REQUIREMENTS)
 	$(PYTHON) -m venv --clear $(VENV)
-	$(VENV)/bin/python -m pip install -q --disable-pip-version-check --no-compile -r $<
+	$(VENV)/bin/python -m pip install -q --disable-pip-version-check -r $<
 	@touch $@
 
 # The module comes from the same build as the other tests, so the runtime is not compiled again.

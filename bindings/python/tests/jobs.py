@@ -40,7 +40,8 @@ def members(session):
 
 def run(*command, time_limit=TIME_LIMIT, **variables):
     # The rendezvous of a job without a launcher listens on this interface.
-    environment = {**os.environ, "OMP_NUM_THREADS": "1", "FI_TCP_IFACE": "lo", "GLOO_SOCKET_IFNAME": "lo", **variables}
+    loopback = {"FI_TCP_IFACE": "lo", "GLOO_SOCKET_IFNAME": "lo"}
+    environment = {**os.environ, **loopback, "OMP_NUM_THREADS": "1", "PYTHONUNBUFFERED": "", **variables}
     with tempfile.TemporaryFile("w+") as output:
         process = subprocess.Popen(
             list(map(str, command)),

@@ -17,7 +17,7 @@ from jobs import oshrun, write
 def test_an_uncaught_exception_ends_the_job_with_its_traceback(tmp_path, failure):
     code = f"""
         def fail(*_):
-            print("buffered output")
+            print("buffered output", end="")
             raise KeyError("the cause")
         with tally.init() as world:
             mailbox = world.mailbox(np.int8, fail)
