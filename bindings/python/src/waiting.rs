@@ -45,8 +45,12 @@ enum Abandoned {
 }
 
 pub fn install() {
-    Interpreter { source_line: || LINE.try_with(|line| line.borrow().clone()).ok()?, while_waiting }
-        .install();
+    Interpreter {
+        source_line: || LINE.try_with(|line| line.borrow().clone()).ok()?,
+        while_waiting,
+        has_deadline: || CALL.get().is_some_and(|call| call.deadline.is_some()),
+    }
+    .install();
 }
 
 pub fn configure(job: &Job) {

@@ -33,6 +33,19 @@ def test_a_hang_report_says_where_each_pe_waits(tmp_path):
         assert text in result.output
 
 
+def test_a_wait_with_a_timeout_is_no_hang(tmp_path):
+    code = """
+        world = tally.init()
+        word = world.zeros((), np.int64)
+        try:
+            if world.pe == 1:
+                world.wait_until(word, "==", 1, timeout=3)
+        except TimeoutError:
+            print("timed out")
+    """
+    assert oshrun(write(tmp_path, code)).succeeded() == "timed out\n"
+
+
 def test_checking_catches_different_roots(tmp_path):
     code = """
         world = tally.init()

@@ -9,6 +9,8 @@ pub struct Interpreter {
     /// Called at each turn of a long wait, so that the interpreter can handle signals. The argument says that the wait
     /// ends whatever other PEs' programs do. If it is false in a wait for a word or a counter, the callback may unwind.
     pub while_waiting: fn(bool),
+    /// Whether `while_waiting` will end the thread's wait at a deadline, in which case that is no hang.
+    pub has_deadline: fn() -> bool,
 }
 
 /// Joins the description of a wait and its line, so that the line travels to the PE that makes a hang report.

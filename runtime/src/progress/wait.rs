@@ -157,6 +157,7 @@ fn drive_until(
         }
         if let Some(interpreter) = Interpreter::current() {
             (interpreter.while_waiting)(ends_by_itself);
+            publisher.ends_by_itself |= (interpreter.has_deadline)();
         }
         if mailbox_hook::serve(routine, idle_polls > spins && !ends_by_itself) {
             // Items are moving, so the time until now was no stall.
