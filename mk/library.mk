@@ -61,4 +61,4 @@ generate:
 check-generated:
 	rm -rf $(TARGET_DIR)/generated
 	$(GENERATE) $(TARGET_DIR)/generated
-	@diff -ru -x 'inline*.h' -x 'kernel_*.h' -x arguments.h $(C_SOURCE)/include/tally $(TARGET_DIR)/generated || { echo 'Run `make generate`.'; exit 1; }
+	@diff -ru -x 'inline*.h' -x 'kernel_*.h' -x arguments.h -x shmem4py.h $(C_SOURCE)/include/tally $(TARGET_DIR)/generated || { echo 'Run `make generate`.'; exit 1; }

@@ -7,6 +7,11 @@
 
 #include "tally/constants.h"
 
+/* The source that cffi generates defines this, and shmem4py is built from such source. */
+#ifdef _CFFI_
+#include "tally/shmem4py.h"
+#endif
+
 typedef struct tally_team *shmem_team_t;
 typedef struct tally_context *shmem_ctx_t;
 typedef struct {

@@ -41,6 +41,18 @@ pub(crate) fn move_to(cpu: usize) {
     }
 }
 
+/// Whether the process may store to every byte of a range.
+pub(crate) fn is_writable(range: std::ops::Range<usize>) -> bool {
+    let maps = descriptors::read_to_string("/proc/self/maps").unwrap_or_default();
+    let writable = maps.lines().filter_map(|line| {
+        let (addresses, permissions) = line.split_once(' ')?;
+        let (start, end) = addresses.split_once('-').filter(|_| permissions.starts_with("rw"))?;
+        Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
+    });
+    writable.fold(range.start, |next, mapping| if mapping.contains(&next) { mapping.end } else { next })
+        >= range.end
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -57,16 +69,4 @@ mod tests {
             assert_eq!(allowed_cpus().collect::<Vec<_>>(), allowed);
         }
     }
-}
-
-/// Whether the process may store to every byte of a range.
-pub(crate) fn is_writable(range: std::ops::Range<usize>) -> bool {
-    let maps = descriptors::read_to_string("/proc/self/maps").unwrap_or_default();
-    let writable = maps.lines().filter_map(|line| {
-        let (addresses, permissions) = line.split_once(' ')?;
-        let (start, end) = addresses.split_once('-').filter(|_| permissions.starts_with("rw"))?;
-        Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
-    });
-    writable.fold(range.start, |next, mapping| if mapping.contains(&next) { mapping.end } else { next })
-        >= range.end
 }
