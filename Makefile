@@ -17,6 +17,7 @@ STAGE := $(OUT)/stage
 MANUALS := $(STAGE)/share/man/man1
 FEATURES := $(if $(filter yes,$(HWLOC)),--features tally-tools/hwloc)
 CARGO_FLAGS := --profile $(PROFILE) $(FEATURES)
+TEST_FLAGS := $(CARGO_FLAGS) --config mk/test-profile.toml
 TESTED := --workspace --exclude tally-c
 PROGRAMS := oshcc oshrun oshinfo tally-osu
 # The other names under which Open MPI and Sandia OpenSHMEM install oshcc.
@@ -25,8 +26,8 @@ PACKAGE := tally-$(VERSION)-$(shell uname -m)
 
 # Cargo picks features by what it is asked for, so `make test` builds the stage and the tests in one go.
 SELECTION := -p tally-tools -p tally-benches
-test test-slow test-chaos cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
-test test-slow test-chaos cargo-tests: CARGO_FLAGS += --config mk/test-profile.toml
+test test-slow cargo-tests: SELECTION := $(TESTED) --lib --bins --tests
+test test-slow cargo-tests: CARGO_FLAGS := $(TEST_FLAGS)
 
 .DEFAULT_GOAL := build
 .DELETE_ON_ERROR:
