@@ -48,7 +48,8 @@ fn under_the_checker_the_hang_reporter_and_the_profiler() {
 fn in_registered_buffers() {
     let job = Job::new(compile_c("model/model.c", &["-O2", "-pthread", "-DREGISTERED"])).pes(3);
     job.clone().args(["12000000", "6"]).run().assert_success();
-    job.args(["13000000", "6"]).nodes(2).run().assert_success();
+    job.clone().args(["13000000", "6"]).nodes(2).run().assert_success();
+    job.args(["14000000", "4"]).nodes(2).env("TALLY_SHARE_BUFFERS", "on").run().assert_success();
 }
 
 #[test]

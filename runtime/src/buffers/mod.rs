@@ -2,6 +2,7 @@
 
 mod paths;
 mod registration;
+mod sharing;
 
 pub(crate) use paths::open_paths;
 pub use registration::{register, unregister};

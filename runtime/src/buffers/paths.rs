@@ -48,7 +48,7 @@ pub(crate) fn open_paths(routine: Routine, job: &'static Job) -> Result<()> {
     }
     let network =
         job.network.as_ref().map(|(_, peer)| peer).or(loopback.as_ref()).expect("one of them is open");
-    let peer = Arc::new(CrossMemory::new(directories, &**network));
+    let peer = Arc::new(CrossMemory::new(directories, job.mapping.clone(), &**network));
     let is_split = !job.mapping.is_shared(Segment::Heap) || job.settings.chaos.is_some();
     job.paths.add_cross_memory(peer, loopback.map(|loopback| loopback as Arc<dyn Peer>), is_split);
     job.doorbell.ring();

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::paths::{directory, open_paths};
+use super::sharing;
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::os::machine;
 use crate::fatal::fatal;
@@ -33,6 +34,10 @@ pub unsafe fn register(routine: Routine, start: *mut u8, bytes: usize) -> Result
     let is_on_device = find_domain(routine, start, bytes)?;
     open_paths(routine, job)?;
     let registration = Registration { slot, start, bytes, is_on_device };
+    if job.settings.share_buffers && !is_on_device {
+        // SAFETY: the caller has handed the buffer over, and no PE can reach it yet.
+        unsafe { sharing::share(routine, job, registration) };
+    }
     job.memory.last_slot.store(slot, Relaxed);
     directory(job, job.pe).inspect(|directory| directory.starts[slot].store(start, Relaxed));
     registered::insert(registration);
@@ -95,5 +100,7 @@ pub fn unregister(routine: Routine, start: *mut u8) {
     // SAFETY: every PE has completed its operations.
     job.paths.asynchronous().iter().for_each(|peer| unsafe { peer.forget_buffer(at) });
     registered::remove(registration);
+    // SAFETY: no PE reaches the buffer any more.
+    unsafe { sharing::unshare(routine, job, registration) };
     call.report(|call| call.emit(ProgramEvent::Freed { at, bytes }));
 }

@@ -14,11 +14,12 @@ use crate::memory::{Cgroup, Constraint, Executable, Geometry, Memory, Supplies};
 type IsOn = fn(&JobConfig) -> bool;
 
 /// Settings that change how PEs talk to each other, as bits of [`PeReport::switches`].
-const SWITCHES: [(&str, IsOn); 6] = [
+const SWITCHES: [(&str, IsOn); 7] = [
     ("TALLY_LOCAL", |config| config.settings.local_ofi),
     ("TALLY_ATOMICS", |config| config.settings.nic_atomics),
     ("TALLY_CHECK", |config| config.settings.check),
     ("TALLY_RACES", |config| config.settings.detects_races()),
+    ("TALLY_SHARE_BUFFERS", |config| config.settings.share_buffers),
     ("TALLY_PROFILE", |config| config.settings.profile.is_some()),
     ("the choice to remap global variables", |config| config.remaps_globals && !config.is_embedded),
 ];

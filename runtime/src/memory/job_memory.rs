@@ -1,5 +1,6 @@
 //! The owner of a job's symmetric memory. Its plain methods are about the host's heap.
 
+use std::os::fd::OwnedFd;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
@@ -150,6 +151,11 @@ impl Memory {
     #[inline]
     pub fn heap(&self) -> *mut u8 {
         LOCAL_SEGMENTS.start(Segment::Heap)
+    }
+
+    /// The node's file, and where this PE's heap starts in it.
+    pub(crate) fn heap_in_file(&self) -> (Arc<OwnedFd>, usize) {
+        self.host.own_file_range(Segment::Heap)
     }
 
     pub fn allocator(&self) -> SpinGuard<'_, Allocator> {

@@ -4,6 +4,7 @@
 //! position in the buffer.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
@@ -50,6 +51,12 @@ impl Registration {
 /// The slot of an offset, and the position in that slot's buffer.
 pub(crate) fn split(offset: usize) -> (usize, usize) {
     (offset >> POSITION_BITS, offset & LARGEST_BYTES)
+}
+
+/// The addresses of the pages that lie wholly within a buffer.
+pub(crate) fn whole_pages(start: usize, bytes: usize) -> Range<usize> {
+    let page = rustix::param::page_size();
+    (start + page - 1) & !(page - 1)..(start + bytes) & !(page - 1)
 }
 
 /// The last buffer that starts at or before an address.

@@ -1,7 +1,8 @@
 //! Reaches memory of this node's other PEs that they cannot map: registered buffers, and globals that stay where they are.
 //!
 //! The kernel copies puts and gets from process to process. Atomics and signals must run on a CPU of their target's
-//! process, so they take a network, as does everything where the kernel refuses.
+//! process, so they take a network, as does everything where the kernel refuses. The pages that a PE has moved into its heap
+//! need neither.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -14,7 +15,7 @@ use super::counter::PeerCounter;
 use super::operation::Operation;
 use crate::fatal::fatal_loss;
 use crate::memory::registered::{self, SLOTS};
-use crate::memory::{Buffer, Segment, Strided, SymmetricAddress};
+use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Mapping, Segment, Strided, SymmetricAddress};
 
 /// The most blocks that one system call takes.
 const MOST_BLOCKS: usize = libc::UIO_MAXIOV as usize;
@@ -29,6 +30,8 @@ pub(crate) struct Directory {
     nonce: AtomicUsize,
     /// By slot, where its buffer starts in that process.
     pub starts: [AtomicUsize; SLOTS],
+    /// By slot, one more than the heap offset of the block behind its buffer's whole pages, or zero.
+    pub blocks: [AtomicUsize; SLOTS],
 }
 
 impl Directory {
@@ -88,16 +91,86 @@ impl Directory {
 pub(crate) struct CrossMemory {
     /// By world PE, the directories of those that this process may copy to and from.
     directories: BTreeMap<usize, &'static Directory>,
+    mapping: Arc<Mapping>,
     network: Arc<dyn Worker>,
 }
 
 impl CrossMemory {
-    pub fn new(directories: BTreeMap<usize, &'static Directory>, network: &dyn Peer) -> Self {
-        Self { directories, network: network.worker(false) }
+    pub fn new(
+        directories: BTreeMap<usize, &'static Directory>,
+        mapping: Arc<Mapping>,
+        network: &dyn Peer,
+    ) -> Self {
+        Self { directories, mapping, network: network.worker(false) }
     }
 
-    /// Makes a copy, and says whether the kernel was the way for it.
+    /// The part of `bytes` at `at` that is mapped here: how many bytes come before it, its start, and its length.
+    fn mapped_part(&self, pe: usize, at: SymmetricAddress, bytes: usize) -> Option<(usize, Buffer, usize)> {
+        let directory = self.directories.get(&pe).filter(|_| at.segment == Segment::Registered)?;
+        let (slot, position) = registered::split(at.offset);
+        let block = directory.blocks[slot].load(Ordering::Relaxed).checked_sub(1)?;
+        let start = directory.starts[slot].load(Ordering::Relaxed);
+        let pages = registered::whole_pages(start, LOCAL_SEGMENTS.region_of(at).1);
+        let (first, end) = (pages.start.max(start + position), pages.end.min(start + position + bytes));
+        let length = end.checked_sub(first).filter(|&length| length > 0)?;
+        let mapped = self
+            .mapping
+            .address(pe, SymmetricAddress { segment: Segment::Heap, offset: block + first - pages.start })?;
+        // SAFETY: a mapped address is not null.
+        Some((first - start - position, unsafe { LOCAL_SEGMENTS.buffer_like(Segment::Heap, mapped) }, length))
+    }
+
+    /// Updates a word if it is mapped here and aligned, and returns its old value.
+    unsafe fn update(
+        &self,
+        pe: usize,
+        at: SymmetricAddress,
+        width: usize,
+        update: Atomic<u64>,
+    ) -> Option<u64> {
+        let (_, word, _) = self
+            .mapped_part(pe, at, width)
+            .filter(|&(_, word, length)| length == width && word.as_ptr().addr() % width == 0)?;
+        // SAFETY: the word is mapped and aligned.
+        Some(unsafe { word.update(width, update) })
+    }
+
+    /// Makes a copy unless it needs the network, and says whether it has.
     unsafe fn copy(
+        &self,
+        pe: usize,
+        is_put: bool,
+        local: Buffer,
+        at: SymmetricAddress,
+        shape: Strided,
+    ) -> bool {
+        let span = if is_put { shape.dest() } else { shape.source() }.span(shape.bytes());
+        let part = self
+            .mapped_part(pe, at, span)
+            .filter(|&(.., length)| !local.is_on_device() && (length == span || shape.is_dense()));
+        // SAFETY: the poster vouches for the local buffer, and the three parts make up the transfer.
+        unsafe {
+            let Some((head, mapped, length)) = part else {
+                return self.copy_by_kernel(pe, is_put, local, at, shape);
+            };
+            let (middle, shape) =
+                (local.after(head), if length == span { shape } else { Strided::contiguous(length) });
+            if is_put {
+                mapped.copy_from(middle, shape)
+            } else {
+                middle.copy_from(mapped, shape)
+            }
+            fence(Ordering::AcqRel);
+            let mut ends = [(0, head), (head + length, span - head - length)]
+                .into_iter()
+                .filter(|&(_, bytes)| bytes > 0);
+            ends.all(|(skip, bytes)| {
+                self.copy_by_kernel(pe, is_put, local.after(skip), at.after(skip), Strided::contiguous(bytes))
+            })
+        }
+    }
+
+    unsafe fn copy_by_kernel(
         &self,
         pe: usize,
         is_put: bool,
@@ -150,8 +223,15 @@ impl Worker for CrossMemory {
                 {
                     let alone =
                         Operation::PutSignal { to: signal, from: Buffer::EMPTY, bytes: 0, signal, update };
-                    return self.network.post(pe, &alone, counter, completion);
+                    return self.post(pe, &alone, counter, completion);
                 }
+                Operation::PutSignal { bytes: 0, signal, update, .. } => {
+                    self.update(pe, signal, 8, update).is_some()
+                }
+                Operation::Atomic { at, width, update, fetch } => self
+                    .update(pe, at, width, update)
+                    .map(|old| fetch.inspect(|fetch| fetch.store_word(old, width)))
+                    .is_some(),
                 _ => false,
             };
             if !is_done {

@@ -136,6 +136,24 @@ static void reuse(void) {
     shmem_ctx_destroy(context);
 }
 
+/* The buffer takes room in the heap for as long as it is shared, keeps its contents, and is private again afterwards. */
+static void shared_pages(void) {
+    long *buffer = (long *)malloc(sizeof source + 64) + me, *word = buffer + WORDS / 2;
+    size_t used = shmemx_heap_used();
+    fill(3);
+    memcpy(buffer, source, sizeof source);
+    CHECK(shmemx_buffer_register(buffer, sizeof source) == 0 && shmemx_heap_used() == used + sizeof source);
+    expect(buffer, WORDS, right, 3, right);
+    shmem_barrier_all();
+    for (int round = 0; round < ROUNDS; round++)
+        for (int pe = 0; pe < n_pes; pe++) shmem_long_atomic_fetch_inc(word, pe), shmem_signal_add((uint64_t *)word, 1, pe);
+    shmemx_buffer_unregister(buffer);
+    source[WORDS / 2] += 2 * ROUNDS * n_pes;
+    CHECK(shmemx_heap_used() == used);
+    memset(shmem_malloc(2 * sizeof source), 1, 2 * sizeof source);
+    CHECK(memcmp(buffer, source, sizeof source) == 0);
+}
+
 static void refusals(void) {
     long *heap = shmem_malloc(64), *own = calloc(16, sizeof *own), *buffer = new_buffer(4);
     CHECK(shmemx_buffer_register(own, 8 + me) == SHMEMX_INVALID);
@@ -168,7 +186,7 @@ static void hang(void) { shmem_long_wait_until(new_buffer(4) + 1, SHMEM_CMP_EQ, 
 int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(transfers), SCENARIO(atomics), SCENARIO(ordering), SCENARIO(collectives), SCENARIO(locks), SCENARIO(reuse),
-        SCENARIO(refusals),  SCENARIO(overrun), SCENARIO(late_put), SCENARIO(race),        SCENARIO(hang),
+        SCENARIO(refusals),  SCENARIO(overrun), SCENARIO(late_put), SCENARIO(race),        SCENARIO(hang), SCENARIO(shared_pages),
     };
     shmem_init();
     me = shmem_my_pe(), n_pes = shmem_n_pes(), left = (me + n_pes - 1) % n_pes, right = (me + 1) % n_pes;

@@ -20,6 +20,14 @@ fn on_one_node_and_over_tcp() {
 }
 
 #[test]
+fn with_their_pages_shared() {
+    for nodes in [1, 2] {
+        let job = every_operation().arg("shared_pages").nodes(nodes).env("TALLY_SHARE_BUFFERS", "on");
+        assert_eq!(job.run().assert_success().stderr, "");
+    }
+}
+
+#[test]
 fn where_the_kernel_may_not_copy() {
     if has_libfabric() {
         every_operation().env("TALLY_LOCAL", "ofi:shm").run().assert_success();

@@ -1,5 +1,7 @@
 //! The machine that this process runs on.
 
+use std::ops::Range;
+
 use std::path::Path;
 
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
@@ -42,14 +44,25 @@ pub(crate) fn move_to(cpu: usize) {
 }
 
 /// Whether the process may store to every byte of a range.
-pub(crate) fn is_writable(range: std::ops::Range<usize>) -> bool {
+pub(crate) fn is_writable(range: Range<usize>) -> bool {
+    is_all_mapped(range, |permissions, _| permissions.starts_with("rw"))
+}
+
+/// Whether a range is all private memory, as `malloc` gives it.
+pub(crate) fn is_anonymous(range: Range<usize>) -> bool {
+    is_all_mapped(range, |permissions, name| permissions == "rw-p" && ["", "[heap]"].contains(&name))
+}
+
+/// `suits` gets the permissions and the name of a mapping.
+fn is_all_mapped(range: Range<usize>, suits: impl Fn(&str, &str) -> bool) -> bool {
     let maps = descriptors::read_to_string("/proc/self/maps").unwrap_or_default();
-    let writable = maps.lines().filter_map(|line| {
-        let (addresses, permissions) = line.split_once(' ')?;
-        let (start, end) = addresses.split_once('-').filter(|_| permissions.starts_with("rw"))?;
+    let suitable = maps.lines().filter_map(|line| {
+        let mut fields = line.split_whitespace();
+        let (start, end) = fields.next()?.split_once('-')?;
+        suits(fields.next()?, fields.nth(3).unwrap_or_default()).then_some(())?;
         Some(usize::from_str_radix(start, 16).ok()?..usize::from_str_radix(end, 16).ok()?)
     });
-    writable.fold(range.start, |next, mapping| if mapping.contains(&next) { mapping.end } else { next })
+    suitable.fold(range.start, |next, mapping| if mapping.contains(&next) { mapping.end } else { next })
         >= range.end
 }
 

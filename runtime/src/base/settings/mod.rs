@@ -120,6 +120,8 @@ settings! {
     share_globals: Option<bool> = None, parse::automatic,
         "TALLY_SHARE_GLOBALS", "auto, on, off", "auto",
         "Remaps a C program's global variables so that the PEs of a node share them; auto does so unless the job starts from a unique ID.";
+    share_buffers: bool = false, parse::switch,
+        "TALLY_SHARE_BUFFERS", "switch", "off", "Remaps registered buffers so that the PEs of a node share them.";
     accelerator: Option<DeviceKind> = None, parse::accelerator,
         "TALLY_ACCELERATOR", "auto, cuda, neuron", "auto", "The driver for the device heap; auto takes the first that works.";
     device_rdma: bool = true, parse::switch,
