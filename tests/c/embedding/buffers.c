@@ -18,6 +18,7 @@ static long *new_buffer(size_t words) {
     CUdeviceptr start;
     CU(cuMemAlloc(&start, (words + me) * sizeof(long)));
     CU(cuMemsetD8(start, 0, (words + me) * sizeof(long)));
+    CU(cuStreamSynchronize(NULL));
     long *buffer = (long *)start + me;
 #else
     long *buffer = (long *)calloc(words + me, sizeof(long)) + me;
