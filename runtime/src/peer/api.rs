@@ -44,6 +44,12 @@ pub trait Peer: Send + Sync {
         false
     }
 
+    /// The calling thread begins to wait for an answer that needs nothing of another PE's program. It calls
+    /// [`Self::progress`] until [`Self::end_short_wait`], so the progress thread need not wake meanwhile.
+    fn begin_short_wait(&self) {}
+
+    fn end_short_wait(&self) {}
+
     /// A step for a waiting thread that is about to sleep. Unless it returns true, it says in `wakeups` what should end
     /// that sleep early.
     fn prepare_sleep(&self, _wakeups: &mut Wakeups) -> bool {

@@ -1,5 +1,6 @@
 //! Waiting: spin, then yield, then sleep, driving every peer and background task meanwhile.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -10,7 +11,7 @@ use crate::base::os::syscall;
 use crate::instrument::{self, SyncObject, Waiting};
 use crate::job::{self, Job};
 use crate::peer::counter::Counter;
-use crate::peer::{Drive, Wakeups};
+use crate::peer::{Drive, Peer, Wakeups};
 use crate::progress::status::{self, LongWait};
 use crate::progress::{background, mailbox_hook};
 
@@ -146,7 +147,7 @@ fn drive_until(
         true => (0, Duration::from_millis(2), 16, Duration::from_millis(10)),
     };
     let _waiting = Waiting::begin(routine);
-    let _counted = Waiter::arrive();
+    let _counted = Waiter::arrive(if ends_by_itself { job.paths.asynchronous() } else { &[] });
     let mut idle_polls: u32 = 0;
     let mut idle_since = None;
     let mut publisher = Publisher { ends_by_itself, ..Publisher::default() };
@@ -204,18 +205,20 @@ pub(super) fn has_waiters() -> bool {
     WAITERS.load(Relaxed) > 0
 }
 
-/// Counts its thread in [`WAITERS`].
-struct Waiter;
+/// Counts its thread in [`WAITERS`], and tells these peers of a short wait.
+struct Waiter<'a>(&'a [Arc<dyn Peer>]);
 
-impl Waiter {
-    fn arrive() -> Self {
+impl<'a> Waiter<'a> {
+    fn arrive(peers: &'a [Arc<dyn Peer>]) -> Self {
         WAITERS.fetch_add(1, Relaxed);
-        Self
+        peers.iter().for_each(|peer| peer.begin_short_wait());
+        Self(peers)
     }
 }
 
-impl Drop for Waiter {
+impl Drop for Waiter<'_> {
     fn drop(&mut self) {
+        self.0.iter().for_each(|peer| peer.end_short_wait());
         WAITERS.fetch_sub(1, Relaxed);
     }
 }

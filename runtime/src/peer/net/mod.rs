@@ -1,6 +1,7 @@
 //! The network peer: the packet protocol over a fabric, with a worker for each exclusive context.
 
 mod failures;
+mod mask;
 mod peer;
 mod protocol;
 mod tick;

@@ -180,6 +180,14 @@ impl Peer for NetPeer {
         self.step_attended(|worker| worker.progress(drive))
     }
 
+    fn begin_short_wait(&self) {
+        self.first.begin_short_wait();
+    }
+
+    fn end_short_wait(&self) {
+        self.first.end_short_wait();
+    }
+
     fn prepare_sleep(&self, wakeups: &mut Wakeups) -> bool {
         self.step_attended(|worker| worker.prepare_sleep(wakeups))
     }

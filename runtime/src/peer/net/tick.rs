@@ -11,7 +11,10 @@ use std::time::{Duration, Instant};
 use crate::base::error::Result;
 use crate::base::os::timer::Timer;
 
-const SHORTEST_TICK: Duration = Duration::from_micros(50);
+pub(super) const SHORTEST_TICK: Duration = Duration::from_micros(50);
+/// Setting a core's earliest timer, or stopping it, reprograms the hardware, which takes a virtual machine over 10 µs. While
+/// packets keep coming, a timer of this length is never the earliest, because the nudges are more frequent.
+pub(super) const PATIENT_TICK: Duration = Duration::from_micros(400);
 pub(super) const LONGEST_TICK: Duration = Duration::from_millis(1);
 /// Between its bounds, a tick is one part in this many of the time for which the program has been polling.
 const SHARE: u64 = 8;
@@ -23,6 +26,8 @@ pub(super) struct Tick {
     origin: Instant,
     /// When it was started after a stop.
     since: AtomicU64,
+    /// The least length of a tick.
+    shortest: AtomicU64,
     /// When it is next worth putting off.
     due: AtomicU64,
 }
@@ -33,6 +38,7 @@ impl Tick {
             timer: Timer::new()?,
             origin: Instant::now(),
             since: AtomicU64::new(0),
+            shortest: AtomicU64::new(0),
             due: AtomicU64::new(STOPPED),
         })
     }
@@ -42,7 +48,7 @@ impl Tick {
     }
 
     fn length(&self, now: u64) -> u64 {
-        let [shortest, longest] = [SHORTEST_TICK, LONGEST_TICK].map(|tick| tick.as_nanos() as u64);
+        let (shortest, longest) = (self.shortest.load(Relaxed), LONGEST_TICK.as_nanos() as u64);
         (now.saturating_sub(self.since.load(Relaxed)) / SHARE).clamp(shortest, longest)
     }
 
@@ -51,7 +57,8 @@ impl Tick {
         self.timer.descriptor()
     }
 
-    pub fn start(&self) {
+    pub fn start(&self, shortest: Duration) {
+        self.shortest.store(shortest.as_nanos() as u64, Relaxed);
         let now = self.now();
         if self.due.load(Relaxed) == STOPPED {
             self.since.store(now, Relaxed);

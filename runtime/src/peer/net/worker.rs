@@ -14,8 +14,9 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use super::failures::Failures;
+use super::mask::Mask;
 use super::protocol::{Config, Notice, Protocol};
-use super::tick::{LONGEST_TICK, Tick};
+use super::tick::{LONGEST_TICK, PATIENT_TICK, SHORTEST_TICK, Tick};
 use crate::base::error::Result;
 use crate::base::spin_mutex::{SpinGuard, SpinMutex};
 use crate::fabric::{Endpoint, Sleep};
@@ -30,6 +31,8 @@ const RETRY: Duration = Duration::from_micros(50);
 const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(1);
 /// A stream of posts looks this often whether it should poll, and so keep the progress thread away.
 const POSTS_BETWEEN_LOOKS: u32 = 32;
+/// Once a program has sent this many open packets in a row by itself, the timer for the next is a patient one.
+const TRUSTED_AFTER: u8 = 16;
 
 thread_local! {
     /// A bit for each worker but the first that this thread has used, and so drives while it waits.
@@ -43,6 +46,8 @@ pub struct State {
     pub protocol: Protocol,
     /// The progress thread will not look at this worker again until something arrives.
     is_parked: bool,
+    /// How many open packets have started the timer since the progress thread last had to send one.
+    needless_ticks: u8,
     posts: u32,
     /// When a stream of posts next sends all open packets.
     flush_at: Instant,
@@ -79,6 +84,7 @@ pub struct NetWorker {
     /// A thread of the program has driven it since the progress thread last looked.
     is_attended: AtomicBool,
     tick: Tick,
+    mask: Mask,
     /// Only the progress thread uses this. The time is that of the worker's last activity.
     watch: Mutex<(Watch, Instant)>,
     failures: Arc<Failures>,
@@ -92,12 +98,14 @@ impl NetWorker {
                 endpoint,
                 protocol: Protocol::new(config),
                 is_parked: false,
+                needless_ticks: 0,
                 posts: 0,
                 flush_at: Instant::now(),
             })
             .into(),
             is_attended: AtomicBool::new(false),
             tick: Tick::new()?,
+            mask: Mask::default(),
             watch: Mutex::new((Watch::Polling, Instant::now())),
             failures,
         })
@@ -128,10 +136,18 @@ impl NetWorker {
     #[inline(always)]
     fn leave(&self, mut state: Guard<'_>) {
         if state.is_parked && (state.is_sending() || state.endpoint.is_disarmed()) {
-            state.is_parked = false;
-            self.tick.start();
+            self.unpark(&mut state);
         }
         self.unlock(state);
+    }
+
+    #[inline(never)]
+    fn unpark(&self, state: &mut State) {
+        let is_urgent =
+            state.endpoint.is_sending() || state.endpoint.is_disarmed() || state.protocol.needs_retry();
+        let is_patient = !is_urgent && state.needless_ticks >= TRUSTED_AFTER;
+        (state.is_parked, state.needless_ticks) = (false, state.needless_ticks.saturating_add(1));
+        self.tick.start(if is_patient { PATIENT_TICK } else { SHORTEST_TICK });
     }
 
     #[inline(always)]
@@ -184,6 +200,19 @@ impl NetWorker {
         is_active
     }
 
+    #[inline]
+    pub fn begin_short_wait(&self) {
+        self.mask.mask();
+    }
+
+    #[inline]
+    pub fn end_short_wait(&self) {
+        if self.mask.unmask() {
+            // The progress thread has not been disturbed, so it has no reason to stand back.
+            self.is_attended.store(false, Relaxed);
+        }
+    }
+
     /// Takes a step and, if nothing happened, tells a waiting thread what should wake it.
     pub fn prepare_sleep(&self, wakeups: &mut Wakeups) -> bool {
         self.with(|state| {
@@ -214,10 +243,16 @@ impl NetWorker {
             let is_attended = self.is_attended.swap(false, Relaxed) && (!has_ticked || wakeups.has_waiters);
             // The holder of the lock may have lost its core to this thread, so waiting for it would not help.
             let mut state = self.state.try_lock();
-            is_active = state.as_deref_mut().is_some_and(|State { protocol, endpoint, .. }| {
-                protocol
-                    .serve(&mut **endpoint, !is_late && (matches!(watch, Watch::Arrival(..)) || has_ticked))
-            });
+            is_active =
+                state.as_deref_mut().is_some_and(|State { protocol, endpoint, needless_ticks, .. }| {
+                    if has_ticked && !protocol.can_rest() {
+                        *needless_ticks = 0;
+                    }
+                    protocol.serve(
+                        &mut **endpoint,
+                        !is_late && (matches!(watch, Watch::Arrival(..)) || has_ticked),
+                    )
+                });
             if is_active || is_attended {
                 *last_active = now;
             }
@@ -226,11 +261,12 @@ impl NetWorker {
                     self.tick.stop(has_ticked);
                     let idle = (!is_active).then(|| now - *last_active);
                     let deadline = deadline.filter(|_| !is_late).unwrap_or(now + ACKNOWLEDGEMENT_DELAY);
-                    Self::park(state, idle, deadline, wakeups)
+                    self.park(state, idle, deadline, wakeups)
                 }
                 _ => {
                     state.iter_mut().for_each(|state| state.is_parked = false);
-                    self.tick.start();
+                    self.mask.uncover();
+                    self.tick.start(SHORTEST_TICK);
                     Watch::Tick
                 }
             };
@@ -246,12 +282,19 @@ impl NetWorker {
 
     /// Decides what the progress thread waits for while the program is away. `idle` is how long nothing has happened,
     /// unless something just has.
-    fn park(state: &mut State, idle: Option<Duration>, deadline: Instant, wakeups: &mut Wakeups) -> Watch {
+    fn park(
+        &self,
+        state: &mut State,
+        idle: Option<Duration>,
+        deadline: Instant,
+        wakeups: &mut Wakeups,
+    ) -> Watch {
         let has_more = idle.is_none() && !state.protocol.can_rest();
         let sleep = if has_more { Sleep::No } else { state.prepare_sleep() };
         let limit = match sleep {
             Sleep::Until(descriptor) if !state.protocol.needs_retry() && !state.endpoint.is_sending() => {
                 state.is_parked = true;
+                let descriptor = if self.bit == 0 { self.mask.cover(descriptor) } else { descriptor };
                 return Watch::Arrival(descriptor, state.protocol.has_output().then_some(deadline));
             }
             Sleep::No => Duration::ZERO,

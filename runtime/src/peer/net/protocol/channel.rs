@@ -113,11 +113,11 @@ impl Channel {
         self.failure.is_none() && (is_unanswered || !self.backlog.is_empty() || has_requests)
     }
 
-    /// Makes the other side owe an answer, so that its silence shows.
     pub fn forget_windows(&mut self, buffer: SymmetricAddress) {
         self.rdma.iter_mut().for_each(|lane| lane.forget_windows(buffer));
     }
 
+    /// Makes the other side owe an answer, so that its silence shows.
     pub fn ping(&mut self, shared: &mut Shared) {
         if let Some(cause) = self.failure().cloned() {
             shared.notices.push(Notice::Failure { pe: Some(self.pe()), cause });
