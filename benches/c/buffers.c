@@ -1,4 +1,5 @@
-/* Times operations from PE 0 to PE 1 on a registered buffer and on the heap, in turn, and prints nanoseconds and the ratio. */
+/* Times operations from PE 0 to PE 1 on the middle of a registered buffer and of a heap block, in turn, and prints
+ * nanoseconds and the ratio. */
 #include <shmemx.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,9 +46,10 @@ static double median(double *values) { return qsort(values, TRIALS, sizeof *valu
 
 int main(void) {
     shmem_init();
-    char *heap = shmem_calloc(MOST_BYTES, 1), *buffer = calloc(MOST_BYTES, 1);
+    char *heap = shmem_calloc(MOST_BYTES, 1), *buffer = malloc(MOST_BYTES);
     local = malloc(MOST_BYTES);
-    if (shmem_n_pes() != 2 || !heap || !buffer || !local || shmemx_buffer_register(buffer, MOST_BYTES) != 0) {
+    if (shmem_n_pes() != 2 || !heap || !buffer || !local ||
+        shmemx_buffer_register(memset(buffer, 1, MOST_BYTES), MOST_BYTES) != 0) {
         fputs("this program needs two PEs, and 96 MiB for each\n", stderr);
         shmem_global_exit(EXIT_FAILURE);
     }
@@ -55,8 +57,9 @@ int main(void) {
     if (shmem_my_pe() == 0) puts("| Row | Heap | Registered | × Heap |\n|---|---:|---:|---:|");
     for (size_t index = 0; shmem_my_pe() == 0 && index < sizeof rows / sizeof *rows; index++) {
         double on_heap[TRIALS], registered[TRIALS], ratios[TRIALS];
+        size_t middle = (MOST_BYTES - rows[index].bytes) / 16 * 8;
         for (int turn = 0; turn < TRIALS; turn++) {
-            on_heap[turn] = trial(&rows[index], heap), registered[turn] = trial(&rows[index], buffer);
+            on_heap[turn] = trial(&rows[index], heap + middle), registered[turn] = trial(&rows[index], buffer + middle);
             ratios[turn] = registered[turn] / on_heap[turn];
         }
         printf("| `%s` | %.0f | %.0f | %.2f |\n", rows[index].name, median(on_heap), median(registered), median(ratios));

@@ -34,9 +34,12 @@ pub unsafe fn register(routine: Routine, start: *mut u8, bytes: usize) -> Result
     let is_on_device = find_domain(routine, start, bytes)?;
     open_paths(routine, job)?;
     let registration = Registration { slot, start, bytes, is_on_device };
-    if job.settings.share_buffers && !is_on_device {
-        // SAFETY: the caller has handed the buffer over, and no PE can reach it yet.
-        unsafe { sharing::share(routine, job, registration) };
+    // SAFETY: the caller has handed the buffer over, and no PE can reach it yet.
+    let is_shared =
+        job.settings.share_buffers && !is_on_device && unsafe { sharing::share(routine, job, registration) };
+    if !is_shared && !is_on_device && job.paths.has_cross_memory() {
+        // The kernel pins every page that it copies between processes, which costs more than copying a small one.
+        machine::collapse_into_huge_pages(registered::whole_pages(start, bytes));
     }
     job.memory.last_slot.store(slot, Relaxed);
     directory(job, job.pe).inspect(|directory| directory.starts[slot].store(start, Relaxed));

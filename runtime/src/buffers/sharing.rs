@@ -35,20 +35,19 @@ fn require_mapped(routine: Routine, outcome: rustix::io::Result<*mut c_void>) {
     }
 }
 
-/// Collective. It shares the buffer of every PE or of none.
+/// Collective. It shares the buffer of every PE or of none, and says which.
 ///
 /// # Safety
 /// Nothing uses the buffer meanwhile.
-pub(super) unsafe fn share(routine: Routine, job: &Job, buffer: Registration) {
+pub(super) unsafe fn share(routine: Routine, job: &Job, buffer: Registration) -> bool {
     let pages = whole_pages(buffer.start, buffer.bytes);
     // The pages of a file or a driver mean something to others, so they must stay.
     let is_suitable = !pages.is_empty() && machine::is_anonymous(pages.clone());
     let can_share = job.paths.has_cross_memory() && job.mapping.is_shared(Segment::Heap) && is_suitable;
     let allocate = || heap::try_allocate(routine, buffer.bytes, rustix::param::page_size(), false).ok();
     let Some(block) = (minimum(routine, can_share.into()) == 1).then(allocate).flatten() else {
-        return debug(
-            "a buffer is not shared: it has no whole page of private memory, or the heap has no room",
-        );
+        debug("a buffer is not shared: it has no whole page of private memory, or the heap has no room");
+        return false;
     };
     let offset = block.addr().get() - job.memory.heap().addr();
     let (file, heap_start) = job.memory.heap_in_file();
@@ -65,6 +64,7 @@ pub(super) unsafe fn share(routine: Routine, job: &Job, buffer: Registration) {
         )
     });
     directory(job, job.pe).inspect(|directory| directory.blocks[buffer.slot].store(offset + 1, Relaxed));
+    true
 }
 
 /// Gives a buffer private pages again, if it was shared. Collective.
