@@ -74,6 +74,10 @@ calls! {
     cuMemGetHandleForAddressRange(*mut c_void, CUdeviceptr, usize, c_uint, u64);
     cuMemAlloc(*mut CUdeviceptr, usize);
     cuMemFree(CUdeviceptr);
+    cuMemGetAddressRange(*mut CUdeviceptr, *mut usize, CUdeviceptr);
+    cuIpcGetMemHandle(*mut CUipcMemHandle, CUdeviceptr);
+    cuIpcOpenMemHandle(*mut CUdeviceptr, CUipcMemHandle, c_uint);
+    cuIpcCloseMemHandle(CUdeviceptr);
     cuMemHostAlloc(*mut *mut c_void, usize, c_uint);
     cuMemFreeHost(*mut c_void);
     cuMemHostRegister(*mut c_void, usize, c_uint);

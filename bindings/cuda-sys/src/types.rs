@@ -44,6 +44,12 @@ pub struct CUmemAccessDesc {
     pub flags: c_uint,
 }
 
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct CUipcMemHandle {
+    pub reserved: [u8; 64],
+}
+
 macro_rules! constants {
     ($($name:ident = $value:literal,)*) => {
         $(pub const $name: c_uint = $value;)*
@@ -72,6 +78,7 @@ constants! {
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES = 200,
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER = 100,
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_ALL_DEVICES = 200,
+    CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,
     CU_MEM_ALLOCATION_TYPE_PINNED = 1,
     CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1,
     CU_MEM_LOCATION_TYPE_DEVICE = 1,

@@ -1,5 +1,6 @@
 //! Buffers of the program's own that it makes symmetric, and the paths that reach them.
 
+mod device_mapping;
 mod paths;
 mod registration;
 mod sharing;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::paths::{directory, open_paths};
-use super::sharing;
+use super::{device_mapping, sharing};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::os::machine;
 use crate::fatal::fatal;
@@ -37,7 +37,9 @@ pub unsafe fn register(routine: Routine, start: *mut u8, bytes: usize) -> Result
     // SAFETY: the caller has handed the buffer over, and no PE can reach it yet.
     let is_shared =
         job.settings.share_buffers && !is_on_device && unsafe { sharing::share(routine, job, registration) };
-    if !is_shared && !is_on_device && job.paths.has_cross_memory() {
+    if is_on_device {
+        device_mapping::export(job, registration);
+    } else if !is_shared && job.paths.has_cross_memory() {
         // The kernel pins every page that it copies between processes, which costs more than copying a small one.
         machine::collapse_into_huge_pages(registered::whole_pages(start, bytes));
     }
@@ -46,6 +48,9 @@ pub unsafe fn register(routine: Routine, start: *mut u8, bytes: usize) -> Result
     registered::insert(registration);
     call.report(|call| call.emit(ProgramEvent::Allocated { at: registration.into(), bytes }));
     team::barrier_all(routine);
+    if is_on_device {
+        device_mapping::import(job, registration);
+    }
     Ok(())
 }
 
@@ -98,6 +103,7 @@ pub fn unregister(routine: Routine, start: *mut u8) {
     let (at, bytes) = (SymmetricAddress::from(registration), registration.bytes);
     background::forget_words(start.addr()..start.addr() + bytes);
     context::quiet_all(routine);
+    job.paths.cross_memory().inspect(|peer| peer.close_imports(|slot| slot == registration.slot));
     collective::agree(routine, team::world(routine), &[("the buffer's number", registration.slot as u64)])
         .unwrap_or_else(|mismatch| fatal(routine, mismatch));
     // SAFETY: every PE has completed its operations.

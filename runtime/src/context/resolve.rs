@@ -34,15 +34,20 @@ impl Resolver<'_> {
     #[inline(always)]
     pub fn peer(self, pe: usize, operation: Option<&Operation>) -> usize {
         let Some(operation) = operation else { return 0 };
-        self.counters.job.paths.index_for(pe, operation).unwrap_or_else(|| self.peer_beyond_table(pe))
+        self.counters
+            .job
+            .paths
+            .index_for(pe, operation)
+            .unwrap_or_else(|| self.peer_beyond_table(pe, *operation))
     }
 
     #[cold]
     #[inline(never)]
-    fn peer_beyond_table(self, pe: usize) -> usize {
+    fn peer_beyond_table(self, pe: usize, operation: Operation) -> usize {
         let (job, layout) = (self.counters.job, self.counters.job.layout());
         let network = job.network.as_ref().map(|(index, _)| *index);
-        job.paths.index_beyond_table(pe, layout.node_of(pe) == layout.node_of(job.pe), network).unwrap_or_else(|| {
+        let is_on_node = layout.node_of(pe) == layout.node_of(job.pe);
+        job.paths.index_beyond_table(pe, &operation, is_on_node, network).unwrap_or_else(|| {
             let cause = "are not mapped and libfabric did not start (SHMEM_DEBUG=1 says why); install libfabric, or use the heap";
             fatal(self.routine, format_args!("the global variables of PE {pe} {cause}"))
         })

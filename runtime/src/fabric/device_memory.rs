@@ -5,12 +5,12 @@ use std::fmt::Display;
 use super::interface::Endpoint;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::memory::device::{self, Device, DeviceKind, DmaBuf};
-use crate::memory::{Buffer, LOCAL_SEGMENTS, Segment};
+use crate::memory::{Buffer, LOCAL_SEGMENTS};
 
 /// Whether the CPU must not touch the local bytes of a transfer. No other device memory reaches an endpoint.
 #[inline(always)]
-pub(super) fn is_in_device_heap(start: *const u8, bytes: usize) -> bool {
-    LOCAL_SEGMENTS.offset_in(Segment::Device, start, bytes).is_some()
+pub(super) fn is_on_device(start: *const u8, bytes: usize) -> bool {
+    LOCAL_SEGMENTS.holds_on_device(start, bytes)
 }
 
 /// What lets an adapter reach this kind of device.
@@ -23,7 +23,7 @@ fn remedy(kind: DeviceKind) -> &'static str {
     }
 }
 
-/// Registers a range of the device heap as a dma-buf, or else by its address, which a kernel module may resolve.
+/// Registers a range of device memory as a dma-buf, or else by its address, which a kernel module may resolve.
 ///
 /// Without such a module the second way fails cleanly, because the kernel finds no pages at the address.
 pub(super) fn register<R, E: Display>(

@@ -115,6 +115,10 @@ impl Paths {
         self.cross_memory.get().is_some()
     }
 
+    pub(crate) fn cross_memory(&self) -> Option<&CrossMemory> {
+        self.cross_memory.get().map(|peer| &**peer)
+    }
+
     pub(crate) fn cross_memory_worker(&self) -> Arc<dyn Worker> {
         self.cross_memory.get().expect("an operation has been given to the cross-memory peer").clone()
     }
@@ -178,11 +182,16 @@ impl Paths {
     pub(crate) fn index_beyond_table(
         &self,
         pe: usize,
+        operation: &Operation,
         is_on_node: bool,
         network: Option<usize>,
     ) -> Option<usize> {
+        let staged = self.device.get().and_then(|device| device.network.as_ref());
+        let is_staged = staged.is_some_and(|network| network.staging.takes(operation))
+            && !self.cross_memory().is_some_and(|peer| peer.maps(pe, operation));
         match is_on_node {
             _ if pe == self.own_pe => Some(SHARED_MEMORY),
+            _ if is_staged => Some(self.staging_index()),
             true => self.has_cross_memory().then(|| self.cross_memory_index()),
             false => network,
         }

@@ -73,6 +73,7 @@ impl Runtime {
         if !peers.is_empty() {
             // No PE may close a connection until all PEs expect that, or they would take it for a failure.
             context::quiet_all(routine);
+            job.paths.cross_memory().inspect(|peer| peer.close_imports(|_| true));
             peers.iter().for_each(|peer| peer.expect_closing(CLOSING_AT_FINALIZE));
             team::sync_all(routine);
         }

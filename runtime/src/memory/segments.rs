@@ -44,12 +44,13 @@ impl Segment {
     }
 
     #[inline(always)]
+    pub(crate) fn is_on_device(self) -> bool {
+        matches!(self, Self::Device | Self::RegisteredOnDevice)
+    }
+
+    #[inline(always)]
     pub fn domain(self) -> MemoryDomain {
-        if matches!(self, Self::Device | Self::RegisteredOnDevice) {
-            MemoryDomain::Device
-        } else {
-            MemoryDomain::Host
-        }
+        if self.is_on_device() { MemoryDomain::Device } else { MemoryDomain::Host }
     }
 }
 
@@ -72,6 +73,13 @@ impl From<Registration> for SymmetricAddress {
         let segment = if buffer.is_on_device { Segment::RegisteredOnDevice } else { Segment::Registered };
         Self { segment, offset: buffer.offset() }
     }
+}
+
+#[inline(always)]
+fn locate_in_buffer(address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
+    let buffer = registered::before(address.addr())?;
+    let position = address.addr() - buffer.start;
+    (bytes <= buffer.bytes.checked_sub(position)?).then(|| SymmetricAddress::from(buffer).after(position))
 }
 
 /// Where one segment lies.
@@ -149,12 +157,14 @@ impl Segments {
     pub fn locate(&self, address: *const u8, bytes: usize) -> Option<SymmetricAddress> {
         let in_segment =
             |segment| Some(SymmetricAddress { segment, offset: self.offset_in(segment, address, bytes)? });
-        Segment::LINEAR.into_iter().find_map(in_segment).or_else(|| {
-            let buffer = registered::before(address.addr())?;
-            let position = address.addr() - buffer.start;
-            (bytes <= buffer.bytes.checked_sub(position)?)
-                .then(|| SymmetricAddress::from(buffer).after(position))
-        })
+        Segment::LINEAR.into_iter().find_map(in_segment).or_else(|| locate_in_buffer(address, bytes))
+    }
+
+    /// Whether a range is symmetric memory on the device.
+    #[inline(always)]
+    pub(crate) fn holds_on_device(&self, address: *const u8, bytes: usize) -> bool {
+        self.offset_in(Segment::Device, address, bytes).is_some()
+            || locate_in_buffer(address, bytes).is_some_and(|at| at.segment.is_on_device())
     }
 
     /// The start and the size of the segment or the buffer that an address names, and the address's position in that.

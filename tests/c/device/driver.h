@@ -106,4 +106,12 @@ static inline void use_device(int ordinal) {
     CU(cuCtxSetCurrent(context));
 }
 
+static inline void *device_zeros(size_t bytes) {
+    CUdeviceptr start;
+    CU(cuMemAlloc(&start, bytes));
+    CU(cuMemsetD8(start, 0, bytes));
+    CU(cuStreamSynchronize(NULL));
+    return (void *)start;
+}
+
 #endif

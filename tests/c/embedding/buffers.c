@@ -1,5 +1,5 @@
 /* Operations on registered buffers. With ON_DEVICE they are in device memory, which the program reaches only by gets. */
-#include <shmemx.h>
+#include <shmemg.h>
 #include <sys/mman.h>
 
 #include "../check.h"
@@ -11,15 +11,14 @@ enum { WORDS = 1 << 17, ROUNDS = 200 };
 
 static int me, n_pes, left, right;
 static long source[WORDS], result[WORDS];
+#ifdef ON_DEVICE
+static long *left_registered;
+#endif
 
 /* Zeroed, and at a different distance from a page's start on each PE. */
 static long *new_buffer(size_t words) {
 #ifdef ON_DEVICE
-    CUdeviceptr start;
-    CU(cuMemAlloc(&start, (words + me) * sizeof(long)));
-    CU(cuMemsetD8(start, 0, (words + me) * sizeof(long)));
-    CU(cuStreamSynchronize(NULL));
-    long *buffer = (long *)start + me;
+    long *buffer = (long *)device_zeros((words + me) * sizeof(long)) + me;
 #else
     long *buffer = (long *)calloc(words + me, sizeof(long)) + me;
 #endif
@@ -155,6 +154,25 @@ static void shared_pages(void) {
     CHECK(memcmp(buffer, source, sizeof source) == 0);
 }
 
+#ifdef ON_DEVICE
+/* Two buffers in one allocation, which is freed as soon as the second is unregistered. One more is left to finalize. */
+static void halves(void) {
+    for (int round = 0; round < 3; round++) {
+        long *first = device_zeros(2 * sizeof source), *second = first + WORDS;
+        CHECK(shmemx_buffer_register(first, sizeof source) == 0 && shmemx_buffer_register(second, sizeof source) == 0);
+        fill(round);
+        shmem_long_put(first, source, WORDS, me);
+        shmem_barrier_all();
+        shmem_long_put_nbi(second, first, WORDS, right);
+        shmemx_buffer_unregister(first);
+        expect(second, WORDS, right, round, me), expect(second, WORDS, me, round, left);
+        shmemx_buffer_unregister(second);
+        CU(cuMemFree((CUdeviceptr)first));
+    }
+    left_registered = new_buffer(1) - me;
+}
+#endif
+
 static void refusals(void) {
     long *heap = shmem_malloc(64), *own = calloc(16, sizeof *own), *buffer = new_buffer(4);
     CHECK(shmemx_buffer_register(own, 8 + me) == SHMEMX_INVALID);
@@ -188,16 +206,25 @@ int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(transfers), SCENARIO(atomics), SCENARIO(ordering), SCENARIO(collectives), SCENARIO(locks), SCENARIO(reuse),
         SCENARIO(refusals),  SCENARIO(overrun), SCENARIO(late_put), SCENARIO(race),        SCENARIO(hang), SCENARIO(shared_pages),
-    };
-    shmem_init();
-    me = shmem_my_pe(), n_pes = shmem_n_pes(), left = (me + n_pes - 1) % n_pes, right = (me + 1) % n_pes;
 #ifdef ON_DEVICE
-    use_device(0);
+        SCENARIO(halves),
 #endif
+    };
+#ifdef ON_DEVICE
+    int provided;
+    use_device(atoi(getenv("PMI_RANK")));
+    CHECK(shmem_init_thread(SHMEM_THREAD_SINGLE | SHMEM_DEVICE_HOST_INIT, &provided) == 0);
+#else
+    shmem_init();
+#endif
+    me = shmem_my_pe(), n_pes = shmem_n_pes(), left = (me + n_pes - 1) % n_pes, right = (me + 1) % n_pes;
     for (int index = 1; index < argc; index++) {
         DESCRIBE("in %s on PE %d", argv[index], me);
         run_scenario(scenarios, COUNT(scenarios), argv[index]);
     }
     shmem_finalize();
+#ifdef ON_DEVICE
+    CU(cuMemFree((CUdeviceptr)left_registered));
+#endif
     return 0;
 }

@@ -358,7 +358,7 @@ static void *play(void *argument) {
 /* Returns a counter that may still have operations waiting for it. */
 static shmemx_cntr_t run_seed(uint64_t seed) {
     struct model *models = calloc(THREADS, sizeof *models);
-#ifdef REGISTERED
+#if defined REGISTERED && !defined ON_DEVICE
     struct own *own = allocate_windows(THREADS, sizeof *own);
 #else
     struct own *own = shmem_calloc(THREADS, sizeof *own);

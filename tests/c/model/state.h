@@ -7,20 +7,31 @@
 
 #include "../check.h"
 
-/* With ON_DEVICE, the windows are in device memory, and so is the data of every other transfer. */
-#ifdef ON_DEVICE
-#define allocate_windows shmemg_calloc
-enum { SLOT_BYTES = 200000 };
+/* With ON_DEVICE, the windows are in device memory, and so is the data of every other transfer. With REGISTERED, they are
+ * the program's own buffers, and stay registered until their job ends. */
+#if defined ON_DEVICE && defined REGISTERED
+#include "../device/driver.h"
+static void *allocate_windows(size_t count, size_t size) {
+    use_device(shmem_my_pe());
+    void *buffer = device_zeros(count * size);
+    CHECK(shmemx_buffer_register(buffer, count * size) == 0);
+    return buffer;
+}
 #elif defined REGISTERED
-/* The windows are the program's own buffers, and stay registered until their job ends. */
 static void *allocate_windows(size_t count, size_t size) {
     void *buffer = calloc(count, size);
     CHECK(shmemx_buffer_register(buffer, count * size) == 0);
     return buffer;
 }
-enum { SLOT_BYTES = 70000 };
+#elif defined ON_DEVICE
+#define allocate_windows shmemg_calloc
 #else
 #define allocate_windows shmem_calloc
+#endif
+
+#ifdef ON_DEVICE
+enum { SLOT_BYTES = 200000 };
+#else
 enum { SLOT_BYTES = 70000 };
 #endif
 

@@ -9,6 +9,9 @@ typedef struct {
     char bytes[16];
 } CUuuid;
 typedef struct {
+    char reserved[64];
+} CUipcMemHandle;
+typedef struct {
     unsigned type;
     int id;
 } CUmemLocation;
@@ -69,6 +72,7 @@ enum {
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_OWNER = 100,
     CU_FLUSH_GPU_DIRECT_RDMA_WRITES_TO_ALL_DEVICES = 200,
     CU_GPU_DIRECT_RDMA_WRITES_ORDERING_OWNER = 100,
+    CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS = 1,
     CU_MEM_ALLOCATION_TYPE_PINNED = 1,
     CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR = 1,
     CU_MEM_LOCATION_TYPE_DEVICE = 1,

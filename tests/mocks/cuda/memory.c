@@ -31,14 +31,10 @@ void free_allocation(struct range *range) {
     add_range(freed);
 }
 
-static struct range *range_from(uintptr_t start, enum range_kind kind) {
+struct range *range_from(uintptr_t start, enum range_kind kind) {
     struct range *range = range_at(start);
     return range && range->start == start && range->kind == kind ? range : NULL;
 }
-
-#define ENTER_AND_WAIT() \
-    ENTER(CONTEXT); \
-    TRY(wait_for_context(current_context()))
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
     ENTER_AND_WAIT();
@@ -51,6 +47,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes) {
 CUresult cuMemFree(CUdeviceptr address) {
     ENTER_AND_WAIT();
     CHECK(!address || range_from(address, ALLOCATED), INVALID_VALUE);
+    REQUIRE(!address || !*importers(range_at(address)->chunk), "memory is freed while another process has it open");
     if (address)
         free_allocation(range_at(address));
     return CUDA_SUCCESS;

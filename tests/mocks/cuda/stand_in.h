@@ -64,7 +64,7 @@ bool reaches(int device, int owner);
 bool has_atomics_on(int device, int owner);
 
 /* ranges.c: what each address is */
-enum range_kind { ALLOCATED, MAPPED, PINNED, REGISTERED, RESERVED, FREED };
+enum range_kind { ALLOCATED, OPENED, MAPPED, PINNED, REGISTERED, RESERVED, FREED };
 struct range {
     LIST_ENTRY(range) link;
     enum range_kind kind;
@@ -73,6 +73,7 @@ struct range {
     struct chunk *chunk; /* of device memory */
     unsigned readers, writers; /* a bit for each device */
     _Atomic int users;         /* running copies and kernels */
+    int opens;                 /* of another process's allocation */
 };
 LIST_HEAD(ranges, range);
 extern struct ranges ranges;
@@ -92,6 +93,15 @@ void flush_adapter_writes(int device);
 /* memory.c */
 struct range *allocate(CUcontext context, size_t bytes);
 void free_allocation(struct range *range);
+struct range *range_from(uintptr_t start, enum range_kind kind);
+#define ENTER_AND_WAIT() \
+    ENTER(CONTEXT); \
+    TRY(wait_for_context(current_context()))
+
+/* ipc.c: how many other processes have opened an allocation. It lies behind the header, which adapters rewrite. */
+static inline _Atomic int *importers(const struct chunk *chunk) {
+    return (_Atomic int *)(chunk->header + 1);
+}
 
 /* streams.c */
 struct work {

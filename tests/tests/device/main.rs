@@ -7,6 +7,7 @@ mod failures;
 mod host_calls;
 mod pairings;
 mod programs;
+mod registered;
 mod rust_api;
 mod streams;
 

@@ -20,6 +20,14 @@ pub fn model_with_streams() -> PathBuf {
     compile_c("model/model.c", &["-O2", "-pthread", "-DON_DEVICE", "-DON_STREAMS"])
 }
 
+pub fn model_in_buffers() -> PathBuf {
+    compile_with_cuda("model/model.c", &["-O2", "-pthread", "-DON_DEVICE", "-DREGISTERED"])
+}
+
+pub fn buffers() -> PathBuf {
+    compile_with_cuda("embedding/buffers.c", &["-O1", "-DON_DEVICE"])
+}
+
 pub fn speed() -> PathBuf {
     compile_with_cuda(repository().join("benches/c/device.c"), &["-O2"])
 }
@@ -32,7 +40,9 @@ pub fn halo_exchange() -> PathBuf {
 #[test]
 #[ignore = "`make device-bundle` runs it inside the bundle"]
 fn build_all() {
-    for program in [host_calls, streams, model, model_with_streams, speed, halo_exchange] {
+    for program in
+        [host_calls, streams, model, model_with_streams, model_in_buffers, buffers, speed, halo_exchange]
+    {
         assert!(program().exists());
     }
 }

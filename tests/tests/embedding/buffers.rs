@@ -1,6 +1,6 @@
 //! Every operation works on a registered buffer, by every path.
 
-use tally_tests::{Driver, Job, compile_c, compile_with_cuda, has_libfabric, strict, verbs};
+use tally_tests::{Job, compile_c, has_libfabric, strict, verbs};
 
 const ANYWHERE: [&str; 4] = ["transfers", "atomics", "ordering", "collectives"];
 
@@ -42,15 +42,6 @@ fn on_adapters_that_pin_their_windows() {
     }
     if let Some(machine) = verbs::Machine::new() {
         machine.run_job(every_operation().env("TALLY_ATOMICS", "nic"), "ib0").assert_success();
-    }
-}
-
-#[test]
-fn in_device_memory() {
-    let job =
-        Job::new(compile_with_cuda("embedding/buffers.c", &["-O1", "-DON_DEVICE"])).pes(3).args(ANYWHERE);
-    for nodes in [1, 2] {
-        Driver::Cuda.on(job.clone().nodes(nodes), &[]).run().assert_success();
     }
 }
 

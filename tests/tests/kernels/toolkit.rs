@@ -64,6 +64,7 @@ fn the_bindings_agree_with_the_real_header() {
     }
     let layouts = layouts! {
         CUresult, CUdevice, CUdeviceptr, CUmemGenericAllocationHandle, CUcontext, CUstream, CUmodule, CUfunction, CUuuid,
+        CUipcMemHandle,
         CUmemLocation { r#type, id },
         CUmemAccessDesc { location, flags },
         CUmemAllocationProp {

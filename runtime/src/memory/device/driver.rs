@@ -177,7 +177,7 @@ impl Device {
         Ok(result.expect("the call has run"))
     }
 
-    /// Exports a range of this PE's device heap for an adapter.
+    /// Exports a range of this PE's device memory for an adapter.
     pub fn dma_buf(&self, start: *mut u8, bytes: usize) -> Result<DmaBuf> {
         descriptors::guarded(|| match self {
             Self::Cuda(cuda) => cuda.dma_buf(start, bytes),

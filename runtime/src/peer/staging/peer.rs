@@ -33,7 +33,7 @@ unsafe impl Send for Queued {}
 
 struct Staging {
     network: Arc<dyn Peer>,
-    /// Adapters reach the device heaps, so only private device memory is staged.
+    /// Adapters reach symmetric device memory, so only private memory is staged.
     is_direct: bool,
     /// By PE. Operations are issued on their counters under this lock.
     queues: Mutex<BTreeMap<usize, VecDeque<Queued>>>,

@@ -11,7 +11,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use super::areas::{self, AREAS, LEASE_WORD, OwnArea, SLOT_BYTES, SLOTS};
-use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Segment, Strided, SymmetricAddress};
+use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Strided, SymmetricAddress};
 use crate::peer::counter::{Counter, Ledger, PeerCounter};
 use crate::peer::{CompletionHandle, Operation, Worker};
 
@@ -33,7 +33,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// `None` if the network can take the operation as it is. `is_direct` says that adapters reach the device heaps.
+    /// `None` if the network can take the operation as it is. `is_direct` says that adapters reach symmetric device memory.
     pub fn of(operation: &Operation, is_direct: bool) -> Option<Self> {
         let (local, remote) = match *operation {
             Operation::Put { to, from, shape } if shape.is_dense() => (from, to),
@@ -41,10 +41,9 @@ impl Plan {
             Operation::PutSignal { to, from, .. } => (from, to),
             _ => return None,
         };
-        let is_in_heap =
-            LOCAL_SEGMENTS.offset_in(Segment::Device, local.as_ptr(), operation.bytes()).is_some();
-        let stages_local = local.is_on_device() && !(is_direct && is_in_heap);
-        let stages_remote = remote.segment == Segment::Device && !is_direct;
+        let is_symmetric = || LOCAL_SEGMENTS.holds_on_device(local.as_ptr(), operation.bytes());
+        let stages_local = local.is_on_device() && !(is_direct && is_symmetric());
+        let stages_remote = remote.segment.is_on_device() && !is_direct;
         (operation.bytes() >= SHORTEST && (stages_local || stages_remote)).then_some(Self {
             operation: *operation,
             local,

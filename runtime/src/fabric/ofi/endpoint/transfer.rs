@@ -5,7 +5,7 @@ use std::ptr;
 use tally_libfabric_sys::*;
 
 use super::state::OfiEndpoint;
-use crate::fabric::device_memory::is_in_device_heap;
+use crate::fabric::device_memory::is_on_device;
 use crate::fabric::ofi::hmem;
 use crate::fabric::ofi::object::call;
 use crate::fabric::ofi::operations::{ActiveTransfer, OfiOperation, Staging, TransferStage};
@@ -58,7 +58,7 @@ impl OfiEndpoint {
         let descriptor = self.regions.covering(local, bytes).map(OfiRegion::descriptor);
         let staging = match self.limits.bounce_bytes.filter(|_| descriptor.is_none()) {
             // The end of a window can leave a piece of any size, and the CPU cannot copy this one.
-            _ if is_in_device_heap(local, bytes) => {
+            _ if is_on_device(local, bytes) => {
                 let descriptor = descriptor.filter(|_| !hmem::may_copy(&self.directory.provider, bytes));
                 Staging::None(descriptor.ok_or(Posted::Declined)?)
             }

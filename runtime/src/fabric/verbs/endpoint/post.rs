@@ -1,7 +1,7 @@
 //! Admits requests to their connections, and hands them to the adapter.
 
 use super::state::VerbsEndpoint;
-use crate::fabric::device_memory::is_in_device_heap;
+use crate::fabric::device_memory::is_on_device;
 use crate::fabric::verbs::buffers::{Direction, Local};
 use crate::fabric::verbs::send_queue::WorkKind;
 use crate::fabric::verbs::sizes::is_within_share;
@@ -48,7 +48,7 @@ impl VerbsEndpoint {
         let local = unsafe {
             match work {
                 // The end of a window can leave a piece of any size, and the CPU cannot copy this one.
-                WorkKind::Write(..) | WorkKind::Read(_) if is_in_device_heap(start, bytes) => {
+                WorkKind::Write(..) | WorkKind::Read(_) if is_on_device(start, bytes) => {
                     buffers.in_place(start, bytes).ok_or(Posted::Declined)
                 }
                 WorkKind::Send | WorkKind::Write(..) if bytes <= self.hardware.inline_bytes && !batch => {

@@ -2,6 +2,7 @@
 
 mod device;
 mod gpu;
+mod ipc;
 mod kernels;
 mod lane;
 mod pinned;
@@ -9,5 +10,6 @@ mod reservation;
 
 pub use device::Cuda;
 pub(crate) use gpu::{Gpu, Reach, call};
+pub(crate) use ipc::{ExportSlot, Import};
 pub(crate) use pinned::Pinned;
 pub(super) use reservation::{PAGE_BYTES, Reservation};

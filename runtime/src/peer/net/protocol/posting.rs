@@ -10,7 +10,6 @@ use super::shared::Shared;
 use super::wire::Record;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Posted, Transfer};
-use crate::memory::Segment;
 use crate::peer::Operation;
 use crate::peer::counter::PeerCounter;
 
@@ -165,9 +164,7 @@ impl Poster<'_> {
     fn end_data(&mut self, index: usize, pending: &Pending, counter: &Arc<PeerCounter>) -> Step {
         match pending.operation {
             Operation::PutSignal { .. } => Step::Next(Stage::Signalling(index)),
-            Operation::Put { to, .. } if to.segment == Segment::Device => {
-                Step::Next(Stage::Signalling(index))
-            }
+            Operation::Put { to, .. } if to.segment.is_on_device() => Step::Next(Stage::Signalling(index)),
             _ => Step::Posted(self.lane.hand_over(index, counter, pending.completion)),
         }
     }
@@ -245,7 +242,7 @@ impl Poster<'_> {
         }
         // The two records together are no longer than the longest single one.
         if let Operation::Put { to, .. } | Operation::PutSignal { to, .. } = pending.operation
-            && to.segment == Segment::Device
+            && to.segment.is_on_device()
         {
             self.sender.push(Record::Flush(to));
         }

@@ -59,7 +59,6 @@ impl Extent {
         let purpose = match operation {
             // The CPU does all atomics on registered buffers, so that they exclude each other.
             Operation::Atomic { .. } if remote.segment.is_registered() => return None,
-            _ if remote.segment == Segment::RegisteredOnDevice => return None,
             Operation::Atomic { .. } => (config.adapter_atomics && is_programs).then_some(Purpose::Atomic)?,
             _ if bytes > 8 && bytes >= config.limits.rdma_from => Purpose::Bulk,
             // One packet carries both data and signal sooner than a write and a packet could.
@@ -69,7 +68,7 @@ impl Extent {
         let extent =
             Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), purpose };
         let is_local_on_device = operation.local().is_some_and(Buffer::is_on_device);
-        if (is_local_on_device || remote.segment == Segment::Device)
+        if (is_local_on_device || remote.segment.is_on_device())
             && !extent.suits_device(is_local_on_device, config)
         {
             return None;
@@ -77,13 +76,12 @@ impl Extent {
         Some(extent)
     }
 
-    /// An adapter reaches only the device heaps, and a write to one needs a packet behind it, so only bulk data gains.
+    /// An adapter reaches only symmetric device memory, and a write to that needs a packet behind it, so only bulk data gains.
     #[inline(always)]
     fn suits_device(self, is_local_on_device: bool, config: &Config) -> bool {
         self.purpose == Purpose::Bulk
             && config.reaches_device.load(Relaxed)
-            && (!is_local_on_device
-                || config.segments.offset_in(Segment::Device, self.local, self.bytes).is_some())
+            && (!is_local_on_device || config.segments.holds_on_device(self.local, self.bytes))
     }
 
     /// What is left when `done` bytes have gone.

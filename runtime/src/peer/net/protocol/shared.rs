@@ -11,7 +11,7 @@ use super::windows::{Window, Windows};
 use super::wire::{Header, OFFSET_BITS, Urgency};
 use crate::base::error::Error;
 use crate::fabric::{Address, Endpoint, Limits, Posted};
-use crate::memory::{Segment, SymmetricAddress};
+use crate::memory::SymmetricAddress;
 use crate::peer::counter::PeerCounter;
 
 /// A channel whose backlog is this long applies back-pressure, until half of that is left.
@@ -182,7 +182,7 @@ impl Shared {
     /// registered, which the endpoint has no way to copy.
     pub fn local_share(&mut self, rest: Extent, rail: usize, endpoint: &mut dyn Endpoint) -> Option<usize> {
         let Limits { pins_memory, bounce_bytes, .. } = self.config.limits;
-        let is_on_device = self.config.segments.offset_in(Segment::Device, rest.local, rest.bytes).is_some();
+        let is_on_device = self.config.segments.holds_on_device(rest.local, rest.bytes);
         let registers =
             rest.purpose == Purpose::Bulk && (pins_memory || bounce_bytes.is_some() || is_on_device);
         let symmetric = registers.then(|| self.config.segments.locate(rest.local, rest.bytes)).flatten();

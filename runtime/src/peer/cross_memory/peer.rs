@@ -1,96 +1,28 @@
-//! Reaches memory of this node's other PEs that they cannot map: registered buffers, and globals that stay where they are.
-//!
-//! The kernel copies puts and gets from process to process. Atomics and signals must run on a CPU of their target's
-//! process, so they take a network, as does everything where the kernel refuses. The pages that a PE has moved into its heap
-//! need neither.
+//! The worker that chooses between a mapping, the kernel and the network for each operation.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering, fence};
+use std::sync::atomic::{Ordering, fence};
 
-use super::api::{Peer, Worker};
-use super::completion::CompletionHandle;
-use super::counter::PeerCounter;
-use super::operation::Operation;
+use parking_lot::RwLock;
+
+use super::directory::Directory;
 use crate::fatal::fatal_loss;
-use crate::memory::registered::{self, SLOTS};
-use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Mapping, Segment, Strided, SymmetricAddress};
+use crate::memory::device::cuda::Import;
+use crate::memory::{
+    Atomic, Buffer, LOCAL_SEGMENTS, Mapping, Segment, Strided, SymmetricAddress, registered,
+};
+use crate::peer::api::{Peer, Worker};
+use crate::peer::completion::CompletionHandle;
+use crate::peer::counter::PeerCounter;
+use crate::peer::operation::Operation;
 
-/// The most blocks that one system call takes.
-const MOST_BLOCKS: usize = libc::UIO_MAXIOV as usize;
-
-/// What a PE tells those of its node, in its control segment.
-#[repr(C)]
-pub(crate) struct Directory {
-    process: AtomicUsize,
-    /// The directory's address in that process.
-    own_address: AtomicUsize,
-    /// A random number, by which a reader knows that the process ID means the same to it.
-    nonce: AtomicUsize,
-    /// By slot, where its buffer starts in that process.
-    pub starts: [AtomicUsize; SLOTS],
-    /// By slot, one more than the heap offset of the block behind its buffer's whole pages, or zero.
-    pub blocks: [AtomicUsize; SLOTS],
-}
-
-impl Directory {
-    pub fn introduce(&self) {
-        self.process.store(std::process::id() as usize, Ordering::Relaxed);
-        self.own_address.store(std::ptr::from_ref(self).addr(), Ordering::Relaxed);
-        self.nonce.store(fastrand::usize(1..), Ordering::Relaxed);
-    }
-
-    /// Says why this process cannot copy from the one that owns the directory, if it cannot.
-    pub fn probe(&self) -> io::Result<()> {
-        let (mut nonce, address) =
-            (0usize, self.own_address.load(Ordering::Relaxed) + std::mem::offset_of!(Self, nonce));
-        // SAFETY: the local word is writable.
-        unsafe {
-            self.copy(false, (&raw mut nonce).cast(), address, Strided::contiguous(size_of::<usize>()))?
-        };
-        let is_same = nonce == self.nonce.load(Ordering::Relaxed);
-        is_same.then_some(()).ok_or_else(|| io::Error::other("it is in another PID namespace"))
-    }
-
-    /// # Safety
-    /// The local buffer spans its side of `shape`, and the other process expects the copy.
-    unsafe fn copy(&self, is_put: bool, local: *mut u8, remote: usize, shape: Strided) -> io::Result<()> {
-        let process = self.process.load(Ordering::Relaxed) as libc::pid_t;
-        let shape = if shape.is_dense() { Strided::contiguous(shape.bytes()) } else { shape };
-        let (local_stride, remote_stride) = if is_put {
-            (shape.source_stride, shape.dest_stride)
-        } else {
-            (shape.dest_stride, shape.source_stride)
-        };
-        let call = if is_put { libc::process_vm_writev } else { libc::process_vm_readv };
-        let mut done = 0;
-        while done < shape.bytes() {
-            let (first, skip) = (done / shape.block, done % shape.block);
-            let blocks = |start: usize, stride: usize| {
-                let block = |index: usize| {
-                    let skip = if index == first { skip } else { 0 };
-                    let iov_base = std::ptr::with_exposed_provenance_mut(start + index * stride + skip);
-                    libc::iovec { iov_base, iov_len: shape.block - skip }
-                };
-                smallvec::SmallVec::<[_; 1]>::from_iter((first..shape.count).take(MOST_BLOCKS).map(block))
-            };
-            let (ours, theirs) =
-                (blocks(local.expose_provenance(), local_stride), blocks(remote, remote_stride));
-            // SAFETY: passed on from our caller, and each list has that many entries.
-            let copied = unsafe {
-                call(process, ours.as_ptr(), ours.len() as _, theirs.as_ptr(), theirs.len() as _, 0)
-            };
-            done += usize::try_from(copied).map_err(|_| io::Error::last_os_error())?;
-        }
-        Ok(())
-    }
-}
-
-/// It has no state of its own, so it is also the worker of every context. Their fences wait for what it has in flight.
+/// It queues nothing of its own, so it is the worker of every context. Their fences wait for what it has in flight.
 pub(crate) struct CrossMemory {
     /// By world PE, the directories of those that this process may copy to and from.
     directories: BTreeMap<usize, &'static Directory>,
+    /// By slot and world PE, the device buffers that are mapped here.
+    imports: RwLock<BTreeMap<(usize, usize), Import>>,
     mapping: Arc<Mapping>,
     network: Arc<dyn Worker>,
 }
@@ -101,26 +33,58 @@ impl CrossMemory {
         mapping: Arc<Mapping>,
         network: &dyn Peer,
     ) -> Self {
-        Self { directories, mapping, network: network.worker(false) }
+        Self { directories, imports: RwLock::default(), mapping, network: network.worker(false) }
+    }
+
+    pub fn add_import(&self, slot: usize, pe: usize, import: Import) {
+        self.imports.write().insert((slot, pe), import);
+    }
+
+    /// Unmaps the device buffers in the chosen slots. No operation of this PE may be using them.
+    pub fn close_imports(&self, is_chosen: impl Fn(usize) -> bool) {
+        // Closing may wait for the device, so the lock is released first.
+        let closing = Vec::from_iter(self.imports.write().extract_if(.., |&(slot, _), _| is_chosen(slot)));
+        drop(closing);
+    }
+
+    /// Whether all the data of a transfer is mapped here.
+    pub fn maps(&self, pe: usize, operation: &Operation) -> bool {
+        let (Operation::Put { to: at, .. }
+        | Operation::PutSignal { to: at, .. }
+        | Operation::Get { from: at, .. }) = *operation
+        else {
+            return false;
+        };
+        self.mapped_part(pe, at, operation.bytes()).is_some_and(|(.., length)| length == operation.bytes())
     }
 
     /// The part of `bytes` at `at` that is mapped here: how many bytes come before it, its start, and its length.
     fn mapped_part(&self, pe: usize, at: SymmetricAddress, bytes: usize) -> Option<(usize, Buffer, usize)> {
-        let directory = self.directories.get(&pe).filter(|_| at.segment == Segment::Registered)?;
         let (slot, position) = registered::split(at.offset);
+        let (head, start, length) = match at.segment {
+            Segment::Registered => self.shared_pages(pe, at, bytes)?,
+            Segment::RegisteredOnDevice => {
+                (0, self.imports.read().get(&(slot, pe))?.start().wrapping_add(position), bytes)
+            }
+            _ => (0, self.mapping.address(pe, at)?, bytes),
+        };
+        // SAFETY: a mapped address is not null.
+        Some((head, unsafe { LOCAL_SEGMENTS.buffer_like(at.segment, start) }, length))
+    }
+
+    /// The same for a host buffer, of which only the whole pages can be in the heap.
+    fn shared_pages(&self, pe: usize, at: SymmetricAddress, bytes: usize) -> Option<(usize, *mut u8, usize)> {
+        let (directory, (slot, position)) = (self.directories.get(&pe)?, registered::split(at.offset));
         let block = directory.blocks[slot].load(Ordering::Relaxed).checked_sub(1)?;
         let start = directory.starts[slot].load(Ordering::Relaxed);
         let pages = registered::whole_pages(start, LOCAL_SEGMENTS.region_of(at).1);
         let (first, end) = (pages.start.max(start + position), pages.end.min(start + position + bytes));
         let length = end.checked_sub(first).filter(|&length| length > 0)?;
-        let mapped = self
-            .mapping
-            .address(pe, SymmetricAddress { segment: Segment::Heap, offset: block + first - pages.start })?;
-        // SAFETY: a mapped address is not null.
-        Some((first - start - position, unsafe { LOCAL_SEGMENTS.buffer_like(Segment::Heap, mapped) }, length))
+        let in_heap = SymmetricAddress { segment: Segment::Heap, offset: block + first - pages.start };
+        Some((first - start - position, self.mapping.address(pe, in_heap)?, length))
     }
 
-    /// Updates a word if it is mapped here and aligned, and returns its old value.
+    /// Updates a word if it is mapped here, aligned and not left to the network's atomics. Returns its old value.
     unsafe fn update(
         &self,
         pe: usize,
@@ -128,9 +92,14 @@ impl CrossMemory {
         width: usize,
         update: Atomic<u64>,
     ) -> Option<u64> {
-        let (_, word, _) = self
-            .mapped_part(pe, at, width)
-            .filter(|&(_, word, length)| length == width && word.as_ptr().addr() % width == 0)?;
+        let is_allowed = match at.segment {
+            Segment::Registered => true,
+            Segment::Device | Segment::RegisteredOnDevice => self.mapping.maps_device(pe, true),
+            _ => self.mapping.allows_wide_atomics(),
+        };
+        let (_, word, _) = self.mapped_part(pe, at, width).filter(|&(_, word, length)| {
+            is_allowed && length == width && word.as_ptr().addr() % width == 0
+        })?;
         // SAFETY: the word is mapped and aligned.
         Some(unsafe { word.update(width, update) })
     }
@@ -147,7 +116,7 @@ impl CrossMemory {
         let span = if is_put { shape.dest() } else { shape.source() }.span(shape.bytes());
         let part = self
             .mapped_part(pe, at, span)
-            .filter(|&(.., length)| !local.is_on_device() && (length == span || shape.is_dense()));
+            .filter(|&(.., length)| length == span || (shape.is_dense() && !local.is_on_device()));
         // SAFETY: the poster vouches for the local buffer, and the three parts make up the transfer.
         unsafe {
             let Some((head, mapped, length)) = part else {
