@@ -176,10 +176,7 @@ impl Context {
                 Kind::Atomic,
                 pe,
                 #[inline(always)]
-                |resolver| {
-                    // The copy goes field by field, so that no wide load waits for the caller's narrow stores.
-                    resolver.atomic(dest, width, update.map(|value| value), fetch)
-                },
+                |resolver| resolver.atomic(dest, width, update.copy_by_words(), fetch),
             )
         }
     }

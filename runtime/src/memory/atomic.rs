@@ -1,6 +1,8 @@
 //! Atomic operations done by the CPU, for the shm peer and for the target side of the net peer.
 
 use std::cmp::Ordering::{Greater, Less};
+use std::mem::{MaybeUninit, transmute};
+use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -87,6 +89,16 @@ impl<W> Atomic<W> {
 }
 
 impl Atomic<u64> {
+    /// Copies an operation that the caller has just stored. A plain copy uses a wide load, which waits for those stores.
+    #[inline(always)]
+    pub(crate) fn copy_by_words(&self) -> Self {
+        let words = ptr::from_ref(self).cast::<MaybeUninit<u64>>();
+        // SAFETY: the transmutation checks that there are three words, and they are those of a valid operation.
+        unsafe {
+            transmute([words.read_volatile(), words.add(1).read_volatile(), words.add(2).read_volatile()])
+        }
+    }
+
     /// What the operation leaves in a word that held `old`.
     pub(crate) fn result(self, old: u64) -> u64 {
         let mut word = old;

@@ -156,12 +156,19 @@ impl Spacing {
     ///
     /// # Safety
     /// `base` is writable for `span(skip + bytes)`, and `buffer` readable for `bytes`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn scatter(self, base: *mut u8, skip: usize, buffer: *const u8, bytes: usize) {
-        if self.is_dense() {
-            // SAFETY: the stream is the memory itself.
-            return unsafe { copy(base.add(skip), buffer, bytes) };
+        // SAFETY: passed on from our caller. A dense stream is the memory itself.
+        unsafe {
+            if self.is_dense() {
+                copy(base.add(skip), buffer, bytes)
+            } else {
+                self.scatter_runs(base, skip, buffer, bytes)
+            }
         }
+    }
+
+    unsafe fn scatter_runs(self, base: *mut u8, skip: usize, buffer: *const u8, bytes: usize) {
         for (spaced, dense, run) in self.runs(skip, bytes) {
             // SAFETY: the runs lie within the span and the buffer.
             unsafe { run.scattering().copy(base.add(spaced), buffer.add(dense)) }

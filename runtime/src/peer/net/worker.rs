@@ -368,8 +368,7 @@ impl Worker for NetWorker {
                         completion,
                     ),
                 Operation::Atomic { at, width, ref update, fetch: None } => {
-                    // Copying it field by field spares a wide load that would wait for the caller's narrow stores.
-                    let update = update.map(|value| value);
+                    let update = update.copy_by_words();
                     self.submit(pe, Operation::Atomic { at, width, update, fetch: None }, counter, completion)
                 }
                 Operation::Get { to, from, shape: Strided { block: 8, count: 1, .. } } => self.submit(

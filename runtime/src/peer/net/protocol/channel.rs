@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::burst::Burst;
+use super::extent::{Extent, Purpose};
 use super::pending::{Attempt, Pending, Stage};
 use super::posting::{Poster, Step};
-use super::rdma::{Completed, Extent, Finished, PieceOrder, Purpose, RdmaLane};
+use super::rdma::{Completed, Finished, PieceOrder, RdmaLane};
 use super::receiver::{Applied, Receiver, Replies};
 use super::sender::Sender;
 use super::shared::{Notice, Shared};
@@ -147,7 +148,7 @@ impl Channel {
         let mut pending = Pending::new(operation, completion);
         let attempt = if !self.backlog.is_empty() || self.failure.is_some() {
             Attempt::Blocked
-        } else if Extent::of(&operation, &shared.config).is_some() {
+        } else if Purpose::of(&operation, &shared.config).is_some() {
             // This works on a copy, so that the packed lane's operation can stay in registers.
             let mut copy = Pending::new(operation, completion);
             let attempt = self.advance(&mut copy, counter, shared, endpoint);

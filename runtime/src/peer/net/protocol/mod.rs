@@ -10,6 +10,7 @@ mod channel;
 mod channels;
 mod config;
 mod driver;
+mod extent;
 mod packet_pool;
 mod pending;
 mod posting;

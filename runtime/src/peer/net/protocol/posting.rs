@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::config::{CREDITS, Rule};
+use super::extent::{Extent, Purpose};
 use super::pending::{Attempt, Pending, Stage};
-use super::rdma::{Admission, Extent, Finished, Piece, PieceOrder, Purpose, RdmaLane};
+use super::rdma::{Admission, Finished, Piece, PieceOrder, RdmaLane};
 use super::sender::Sender;
 use super::shared::Shared;
 use super::wire::Record;

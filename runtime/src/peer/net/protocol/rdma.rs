@@ -1,12 +1,12 @@
-//! The RDMA lane: which operations take it, and the state of its writes, reads and adapter atomics.
+//! The RDMA lane: when an operation is admitted to it, and the state of its writes, reads and adapter atomics.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use slab::Slab;
 
 use super::config::{Config, Rule};
+use super::extent::{Extent, Purpose};
 use super::packet_pool::PacketPool;
 use super::pending::Attempt;
 use super::sender::Sender;
@@ -14,86 +14,13 @@ use super::windows::{Window, Windows};
 use super::wire::Record;
 use super::write_order::NumberedWrites;
 use crate::fabric::{Address, NicAtomic, Remote};
-use crate::memory::{self, Atomic, Buffer, Segment, SymmetricAddress};
+use crate::memory::{self, Atomic, Buffer, SymmetricAddress};
 use crate::peer::counter::PeerCounter;
 use crate::peer::{CompletionHandle, Operation};
 
 /// Of the compare-swaps that race for one word only one succeeds, and the rest are repeated. This limit on a lane's
 /// atomics keeps the cost of a stream of those from growing with the square of its length.
 const MOST_RACING_ATOMICS: usize = 64;
-
-/// Why an operation may take the lane.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// It is large enough that copying it into packets costs more than waiting for the lane.
-    Bulk,
-    /// The adapter does it without the target's CPU. It takes the lane only if it is alone and nothing is in its way.
-    Small,
-    Atomic,
-}
-
-/// The contiguous bytes that an operation would move on the lane.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    pub remote: SymmetricAddress,
-    /// Null for an atomic. For a put of one word it points into the operation.
-    pub local: *mut u8,
-    pub bytes: usize,
-    pub is_write: bool,
-    pub purpose: Purpose,
-}
-
-impl Extent {
-    /// `None` if the operation belongs on the packed lane.
-    #[inline(always)]
-    pub fn of(operation: &Operation, config: &Config) -> Option<Self> {
-        let (remote, local, bytes) = match *operation {
-            Operation::PutWord { to, ref value, bytes } => (to, (&raw const *value).cast_mut().cast(), bytes),
-            Operation::Put { to, from, shape } if shape.is_dense() => (to, from.as_ptr(), shape.bytes()),
-            Operation::Get { to, from, shape } if shape.is_dense() => (from, to.as_ptr(), shape.bytes()),
-            Operation::PutSignal { to, from, bytes, .. } => (to, from.as_ptr(), bytes),
-            Operation::Atomic { at, width: 8, .. } => (at, std::ptr::null_mut(), 8),
-            _ => return None,
-        };
-        let is_programs = remote.segment != Segment::Control;
-        let purpose = match operation {
-            // The CPU does all atomics on registered buffers, so that they exclude each other.
-            Operation::Atomic { .. } if remote.segment.is_registered() => return None,
-            Operation::Atomic { .. } => (config.adapter_atomics && is_programs).then_some(Purpose::Atomic)?,
-            _ if bytes > 8 && bytes >= config.limits.rdma_from => Purpose::Bulk,
-            // One packet carries both data and signal sooner than a write and a packet could.
-            Operation::PutSignal { .. } => return None,
-            _ => (bytes <= config.limits.rdma_small && is_programs).then_some(Purpose::Small)?,
-        };
-        let extent =
-            Self { remote, local, bytes, is_write: !matches!(operation, Operation::Get { .. }), purpose };
-        let is_local_on_device = operation.local().is_some_and(Buffer::is_on_device);
-        if (is_local_on_device || remote.segment.is_on_device())
-            && !extent.suits_device(is_local_on_device, config)
-        {
-            return None;
-        }
-        Some(extent)
-    }
-
-    /// An adapter reaches only symmetric device memory, and a write to that needs a packet behind it, so only bulk data gains.
-    #[inline(always)]
-    fn suits_device(self, is_local_on_device: bool, config: &Config) -> bool {
-        self.purpose == Purpose::Bulk
-            && config.reaches_device.load(Relaxed)
-            && (!is_local_on_device || config.segments.holds_on_device(self.local, self.bytes))
-    }
-
-    /// What is left when `done` bytes have gone.
-    pub fn after(self, done: usize) -> Self {
-        Self {
-            remote: self.remote.after(done),
-            local: self.local.wrapping_add(done),
-            bytes: self.bytes - done,
-            ..self
-        }
-    }
-}
 
 /// Whether an operation can take the lane now.
 pub enum Admission {

@@ -5,8 +5,9 @@ use std::sync::atomic::{Ordering, fence};
 use slab::Slab;
 
 use super::config::Config;
+use super::extent::{Extent, Purpose};
 use super::packet_pool::PacketPool;
-use super::rdma::{Extent, Piece, Purpose};
+use super::rdma::Piece;
 use super::windows::{Window, Windows};
 use super::wire::{Header, OFFSET_BITS, Urgency};
 use crate::base::error::Error;
