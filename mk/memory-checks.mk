@@ -10,6 +10,8 @@
 
 ASAN_TESTS ?= --lib $(addprefix --test ,transport model collectives conformance triggers rust_api)
 ASAN_SELECTION = -p tally-shmem -p tally-tests $(ASAN_TESTS)
+# The first two choose a compiler or a sanitizer of their own. The last bounds memory, of which the quarantine keeps much.
+ASAN_SKIPS := takes_volatile_and_complex_arguments under_the_race_detector due_operations_to_a_stopped_pe
 ASAN_HOST = $(shell rustc --print host-tuple)
 ASAN_OUT = $(TARGET_DIR)/asan/$(ASAN_HOST)/debug
 # RUSTC_BOOTSTRAP lets a stable compiler take -Z. Naming the target keeps the sanitizer out of build scripts and macros.
@@ -21,7 +23,7 @@ ASAN_ENVIRONMENT += ASAN_OPTIONS=report_globals=0:detect_leaks=0
 
 asan:
 	$(ASAN_ENVIRONMENT) $(MAKE) build PROFILE=dev OUT=$(ASAN_OUT) ARCHIVE=$(ASAN_OUT)/libtally_c.a LDFLAGS=-fsanitize=address
-	$(ASAN_ENVIRONMENT) $(CARGO) test --no-fail-fast $(ASAN_SELECTION)
+	$(ASAN_ENVIRONMENT) $(CARGO) test --no-fail-fast $(ASAN_SELECTION) -- $(addprefix --skip ,$(ASAN_SKIPS))
 
 MIRI ?= $(CARGO) +nightly miri
 MIRI_TESTS := memory::allocator peer::net::protocol progress::background::waitlist api::buffer api::distributed
