@@ -6,7 +6,6 @@ use std::path::Path;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use crate::base::os::descriptors;
-use crate::base::os::syscall::invoke;
 
 /// Identifies the machine. It is the same for all processes under one kernel, whatever their namespaces.
 pub(crate) fn boot_id() -> String {
@@ -53,12 +52,12 @@ pub(crate) fn is_anonymous(range: Range<usize>) -> bool {
     is_all_mapped(range, |permissions, name| permissions == "rw-p" && ["", "[heap]"].contains(&name))
 }
 
-/// Asks the kernel to back a range with huge pages now, as far as it can. Addresses and contents stay as they are.
-pub(crate) fn collapse_into_huge_pages(pages: Range<usize>) {
+/// Asks the kernel to back a range with huge pages now, as far as it can. A refusal gives false, and sets `errno`.
+pub(crate) fn collapse_into_huge_pages(pages: Range<usize>) -> bool {
     /// From Linux 6.1 on.
-    const MADV_COLLAPSE: usize = 25;
-    // SAFETY: the advice changes nothing that a program can read. A refusal costs only speed.
-    let _ = unsafe { invoke(libc::SYS_madvise, [pages.start, pages.len(), MADV_COLLAPSE, 0, 0, 0]) };
+    const MADV_COLLAPSE: libc::c_int = 25;
+    // SAFETY: the advice changes no address and no contents.
+    unsafe { libc::madvise(std::ptr::without_provenance_mut(pages.start), pages.len(), MADV_COLLAPSE) == 0 }
 }
 
 /// `suits` gets the permissions and the name of a mapping.

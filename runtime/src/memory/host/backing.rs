@@ -13,6 +13,7 @@ use super::node_file::{NodeFile, Reservation};
 use super::sparse;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::log::debug;
+use crate::base::os::machine;
 use crate::bootstrap::Exchange;
 use crate::memory::segments::Segment;
 
@@ -20,7 +21,6 @@ use crate::memory::segments::Segment;
 const EAGER_GROWTH: usize = 256 << 20;
 /// Freed blocks below this size keep their pages, because they are likely to be allocated again soon.
 const RELEASE_FROM: usize = 2 * EAGER_GROWTH;
-const MADV_COLLAPSE: libc::c_int = 25;
 
 /// The ranges that its methods take are offsets in this PE's heap.
 pub(in crate::memory) struct HostMemory {
@@ -158,13 +158,10 @@ impl HostMemory {
     /// Backs the range with huge pages, if the kernel can.
     fn collapse(&self, heap_range: Range<usize>) {
         let all_huge = heap_range.step_by(HUGE_PAGE).all(|offset| {
-            let page = self.heap_at(offset).cast();
-            // SAFETY: neither call changes the heap's contents. The kernel collapses only a range
-            // that has a page in it.
-            unsafe {
-                libc::madvise(page, 1, libc::MADV_POPULATE_WRITE) == 0
-                    && libc::madvise(page, HUGE_PAGE, MADV_COLLAPSE) == 0
-            }
+            let page = self.heap_at(offset);
+            // SAFETY: the call does not change the heap's contents. The kernel collapses only a range that has a page in it.
+            let has_page = unsafe { libc::madvise(page.cast(), 1, libc::MADV_POPULATE_WRITE) } == 0;
+            has_page && machine::collapse_into_huge_pages(page.addr()..page.addr() + HUGE_PAGE)
         });
         if !all_huge {
             debug(format_args!("the heap grows without huge pages: {}", std::io::Error::last_os_error()));

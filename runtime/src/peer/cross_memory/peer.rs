@@ -17,6 +17,28 @@ use crate::peer::completion::CompletionHandle;
 use crate::peer::counter::PeerCounter;
 use crate::peer::operation::Operation;
 
+/// A put from `local` to `at` on world PE `pe`, or a get the other way.
+#[derive(Clone, Copy)]
+struct Transfer {
+    pe: usize,
+    is_put: bool,
+    local: Buffer,
+    at: SymmetricAddress,
+    shape: Strided,
+}
+
+impl Transfer {
+    /// The `bytes` that follow the first `skip` of a dense transfer.
+    fn part(self, skip: usize, bytes: usize) -> Self {
+        Self {
+            local: self.local.after(skip),
+            at: self.at.after(skip),
+            shape: Strided::contiguous(bytes),
+            ..self
+        }
+    }
+}
+
 /// It queues nothing of its own, so it is the worker of every context. Their fences wait for what it has in flight.
 pub(crate) struct CrossMemory {
     /// By world PE, the directories of those that this process may copy to and from.
@@ -105,14 +127,8 @@ impl CrossMemory {
     }
 
     /// Makes a copy unless it needs the network, and says whether it has.
-    unsafe fn copy(
-        &self,
-        pe: usize,
-        is_put: bool,
-        local: Buffer,
-        at: SymmetricAddress,
-        shape: Strided,
-    ) -> bool {
+    unsafe fn copy(&self, transfer: Transfer) -> bool {
+        let Transfer { pe, is_put, local, at, shape } = transfer;
         let span = if is_put { shape.dest() } else { shape.source() }.span(shape.bytes());
         let part = self
             .mapped_part(pe, at, span)
@@ -120,10 +136,10 @@ impl CrossMemory {
         // SAFETY: the poster vouches for the local buffer, and the three parts make up the transfer.
         unsafe {
             let Some((head, mapped, length)) = part else {
-                return self.copy_by_kernel(pe, is_put, local, at, shape);
+                return self.copy_by_kernel(transfer);
             };
-            let (middle, shape) =
-                (local.after(head), if length == span { shape } else { Strided::contiguous(length) });
+            let Transfer { local: middle, shape, .. } =
+                if length == span { transfer } else { transfer.part(head, length) };
             if is_put {
                 mapped.copy_from(middle, shape)
             } else {
@@ -133,20 +149,11 @@ impl CrossMemory {
             let mut ends = [(0, head), (head + length, span - head - length)]
                 .into_iter()
                 .filter(|&(_, bytes)| bytes > 0);
-            ends.all(|(skip, bytes)| {
-                self.copy_by_kernel(pe, is_put, local.after(skip), at.after(skip), Strided::contiguous(bytes))
-            })
+            ends.all(|(skip, bytes)| self.copy_by_kernel(transfer.part(skip, bytes)))
         }
     }
 
-    unsafe fn copy_by_kernel(
-        &self,
-        pe: usize,
-        is_put: bool,
-        local: Buffer,
-        at: SymmetricAddress,
-        shape: Strided,
-    ) -> bool {
+    unsafe fn copy_by_kernel(&self, Transfer { pe, is_put, local, at, shape }: Transfer) -> bool {
         let (slot, position) = match at.segment {
             Segment::Registered => registered::split(at.offset),
             Segment::Globals => (0, at.offset),
@@ -179,16 +186,19 @@ impl Worker for CrossMemory {
     ) -> bool {
         // SAFETY: passed on from our caller.
         unsafe {
+            let put = |at, local, shape| self.copy(Transfer { pe, is_put: true, local, at, shape });
             let is_done = match *operation {
                 Operation::PutWord { to, value, bytes } => {
                     let value = value.to_le_bytes();
                     let from = Buffer::in_domain(Segment::Heap.domain(), value.as_ptr().cast_mut());
-                    self.copy(pe, true, from, to, Strided::contiguous(bytes))
+                    put(to, from, Strided::contiguous(bytes))
                 }
-                Operation::Put { to, from, shape } => self.copy(pe, true, from, to, shape),
-                Operation::Get { to, from, shape } => self.copy(pe, false, to, from, shape),
+                Operation::Put { to, from, shape } => put(to, from, shape),
+                Operation::Get { to, from, shape } => {
+                    self.copy(Transfer { pe, is_put: false, local: to, at: from, shape })
+                }
                 Operation::PutSignal { to, from, bytes: bytes @ 1.., signal, update }
-                    if self.copy(pe, true, from, to, Strided::contiguous(bytes)) =>
+                    if put(to, from, Strided::contiguous(bytes)) =>
                 {
                     let alone =
                         Operation::PutSignal { to: signal, from: Buffer::EMPTY, bytes: 0, signal, update };
