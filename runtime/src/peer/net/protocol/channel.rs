@@ -114,7 +114,9 @@ impl Channel {
         self.failure.is_none() && (is_unanswered || !self.backlog.is_empty() || has_requests)
     }
 
+    /// A small put does not wait for the window that it asks for, so that answer may still be on its way.
     pub fn forget_windows(&mut self, buffer: SymmetricAddress) {
+        self.receiver.forget_windows(buffer);
         self.rdma.iter_mut().for_each(|lane| lane.forget_windows(buffer));
     }
 

@@ -117,6 +117,8 @@ pub struct RdmaLane {
     /// The other PE's windows on each rail, as far as they have been asked for.
     windows: Vec<Windows>,
     windows_due: usize,
+    /// A buffer has been unregistered since those were asked for, so they may have been withdrawn.
+    are_due_stale: bool,
     /// The lone small transfers that have found no window since the last was asked for.
     misses: u32,
     requests: Slab<Request>,
@@ -182,15 +184,18 @@ impl RdmaLane {
 
     pub fn forget_windows(&mut self, buffer: SymmetricAddress) {
         self.windows.iter_mut().for_each(|windows| _ = windows.forget(buffer));
+        self.are_due_stale = true;
     }
 
     pub fn await_windows(&mut self, rails: usize) {
         self.windows.resize_with(rails, Windows::default);
-        (self.windows_due, self.misses) = (rails, 0);
+        (self.windows_due, self.are_due_stale, self.misses) = (rails, false, 0);
     }
 
     pub fn add_window(&mut self, rail: usize, window: Window) {
-        self.windows.get_mut(rail).into_iter().for_each(|windows| windows.insert(window));
+        if let Some(windows) = self.windows.get_mut(rail).filter(|_| !self.are_due_stale) {
+            windows.insert(window);
+        }
         self.windows_due -= 1;
     }
 

@@ -7,16 +7,32 @@ use std::sync::atomic::{Ordering, fence};
 use super::config::{CREDITS, Config, Rule};
 use super::packet_pool::PacketPool;
 use super::sender::Sender;
-use super::windows::Window;
+use super::windows::{Window, is_in_buffer};
 use super::wire::{Header, Record, Records, Urgency};
 use super::write_order::Arrivals;
 use crate::memory::{Buffer, Segments, Spacing, Strided, SymmetricAddress};
 
 /// A reply that this side owes.
 enum Reply {
-    Word { value: u64, bytes: usize },
-    Memory { from: Buffer, spacing: Spacing, bytes: usize, done: usize },
-    Window { at: SymmetricAddress, rail: usize },
+    Word {
+        value: u64,
+        bytes: usize,
+    },
+    Memory {
+        from: Buffer,
+        spacing: Spacing,
+        bytes: usize,
+        done: usize,
+    },
+    Window {
+        at: SymmetricAddress,
+        rail: usize,
+    },
+    /// An empty window, in place of one over a buffer that has been unregistered since.
+    NoWindow {
+        at: SymmetricAddress,
+        rail: usize,
+    },
 }
 
 /// What came of applying a packet.
@@ -228,6 +244,9 @@ impl Receiver {
                     *done += share;
                 }
                 Reply::Window { at, rail } => return Replies::NeedWindow { at, rail },
+                Reply::NoWindow { at, rail } => {
+                    sender.push(Record::Window { window: Window { start: at, bytes: 0, remote: None }, rail })
+                }
             }
             if share == left {
                 self.replies.pop_front();
@@ -240,6 +259,17 @@ impl Receiver {
     pub fn reply_with(&mut self, window: Window, rail: usize, sender: &mut Sender) {
         self.replies.pop_front();
         sender.push(Record::Window { window, rail });
+    }
+
+    /// Keeps the answers that are still queued from registering a buffer again.
+    pub fn forget_windows(&mut self, buffer: SymmetricAddress) {
+        for reply in &mut self.replies {
+            if let Reply::Window { at, rail } = *reply
+                && is_in_buffer(at, buffer)
+            {
+                *reply = Reply::NoWindow { at, rail };
+            }
+        }
     }
 
     /// Drops the early packets and the replies, since the channel has failed.

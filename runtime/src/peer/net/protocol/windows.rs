@@ -25,6 +25,12 @@ impl Window {
     }
 }
 
+/// Whether `at` lies in the registered buffer that starts at `buffer`.
+pub fn is_in_buffer(at: SymmetricAddress, buffer: SymmetricAddress) -> bool {
+    let slot = |at: SymmetricAddress| (at.segment, registered::split(at.offset).0);
+    slot(at) == slot(buffer)
+}
+
 /// The windows of one PE, in order. They never overlap.
 #[derive(Default)]
 pub struct Windows(Vec<Window>);
@@ -52,8 +58,7 @@ impl Windows {
 
     /// Removes the windows over the registered buffer that starts at `buffer`, and says whether there were any.
     pub fn forget(&mut self, buffer: SymmetricAddress) -> bool {
-        let slot = |at: SymmetricAddress| (at.segment, registered::split(at.offset).0);
-        self.0.extract_if(.., |window| slot(window.start) == slot(buffer)).count() > 0
+        self.0.extract_if(.., |window| is_in_buffer(window.start, buffer)).count() > 0
     }
 
     /// The start and length of a new window over `at`, which is within this PE's segments and in no window yet.

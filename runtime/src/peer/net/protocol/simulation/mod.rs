@@ -1,6 +1,7 @@
 //! The real protocol on a simulated network.
 
 mod hostile_packets;
+mod late_windows;
 mod model;
 mod network;
 mod pe;

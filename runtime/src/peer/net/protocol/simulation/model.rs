@@ -3,12 +3,15 @@
 //! Each worker has its own slots on every PE. Its operations on one slot are separated by a fence or,
 //! after a read, by a quiet, so the standard allows only the sequential result.
 
+use std::cmp::{max_by_key, min_by_key};
+
+use parking_lot::Mutex;
+
 use super::super::config::Rule;
 use super::network::{Network, WORKERS};
 use super::pe::{Pe, Setup, Worker, heap_address};
 use crate::memory::{Atomic, Buffer, Strided};
 use crate::peer::{CompletionHandle, Drive, LocalCompletion, Operation};
-use std::cmp::{max_by_key, min_by_key};
 
 const SLOTS: usize = 3;
 /// A slot's data, then its signal word.
@@ -229,6 +232,44 @@ impl Program {
     }
 }
 
+/// Where the job is in unregistering its memory, which it then registers again.
+enum Phase {
+    Running,
+    Quieting,
+    /// These programs have yet to forget the windows.
+    Forgetting(Vec<usize>),
+}
+
+impl Phase {
+    fn advance(
+        &mut self,
+        programs: &mut [Program],
+        pes: &mut [Pe],
+        network: &Mutex<Network>,
+        random: &mut fastrand::Rng,
+    ) -> Result<(), &'static str> {
+        match self {
+            Self::Running if random.u8(..20) == 0 => *self = Self::Quieting,
+            Self::Running => {}
+            Self::Quieting if programs.iter().all(|program| program.loans.is_empty()) => {
+                *self = Self::Forgetting((0..programs.len()).collect())
+            }
+            Self::Quieting => programs.iter_mut().for_each(|program| program.is_quieting = true),
+            Self::Forgetting(left) if left.is_empty() => {
+                if network.lock().registrations() > 0 {
+                    return Err("a registration outlives its buffer");
+                }
+                *self = Self::Running;
+            }
+            Self::Forgetting(left) => {
+                let program = &programs[left.swap_remove(random.usize(..left.len()))];
+                pes[program.pe].workers[program.worker].forget_heap();
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Returns how many transfers took the RDMA lane.
 pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usize, &'static str> {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -244,7 +285,11 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
     };
     let mut programs: Vec<Program> = (0..n_pes * WORKERS).map(program).collect();
     let (cut_at, network_share) = (cuts_link.then(|| random.usize(..600)), random.u8(1..8));
+    let mut phase = (!cuts_link && random.bool()).then_some(Phase::Running);
     for time in 0..2_000_000 {
+        if let Some(phase) = phase.as_mut().filter(|_| random.bool()) {
+            phase.advance(&mut programs, &mut pes, &network, &mut random)?;
+        }
         let program = &mut programs[random.usize(..n_pes * WORKERS)];
         let worker = &mut pes[program.pe].workers[program.worker];
         if cut_at == Some(time) {
@@ -255,7 +300,8 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
             8 if random.u8(..50) == 0 => worker.protocol.sweep(),
             9 if random.bool() => worker.serve(random.bool()),
             9 => worker.progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
-            _ => program.step(worker, &mut random),
+            _ if matches!(phase, None | Some(Phase::Running)) => program.step(worker, &mut random),
+            _ => {}
         }
         program.check(&pes, !cuts_link)?;
         if programs.iter().all(|program| program.calls == CALLS && program.loans.is_empty()) {

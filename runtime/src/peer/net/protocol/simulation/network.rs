@@ -16,6 +16,7 @@ use crate::memory::{Atomic, apply_at_width};
 
 /// How many each PE has.
 pub const WORKERS: usize = 2;
+const STRAGGLER_EVERY: usize = 13;
 
 /// Something in flight from one endpoint to another.
 struct Item {
@@ -61,14 +62,14 @@ enum Arrival {
 
 pub struct Network {
     random: fastrand::Rng,
-    limits: Limits,
+    pub limits: Limits,
     queue_depth: usize,
     /// Out of 100.
     refusals: u8,
     items: Vec<Item>,
     arrivals: Vec<VecDeque<Arrival>>,
     posts: usize,
-    /// Owner, rail, start and length; a key is an index.
+    /// Owner, rail, start and length, which is zero once withdrawn. A key is an index.
     exposed: Vec<(Address, usize, usize, usize)>,
     /// The pairs of PEs whose numbers add up to this cannot afford RDMA.
     unaffordable: usize,
@@ -127,7 +128,7 @@ impl Network {
     }
 
     pub fn registrations(&self) -> usize {
-        self.exposed.len()
+        self.exposed.iter().filter(|&&(.., bytes)| bytes > 0).count()
     }
 
     pub fn cut_link(&mut self, pes: [usize; 2]) {
@@ -161,11 +162,13 @@ impl Network {
         self.arrivals(to).push_back(Arrival::Packet(packet));
     }
 
-    /// Moves one random thing one step.
+    /// Moves one random thing one step. A few things take far longer than the rest.
     pub fn tick(&mut self) {
         if !self.items.is_empty() {
             let index = self.random.usize(..self.items.len());
-            self.step(index);
+            if !self.items[index].serial.is_multiple_of(STRAGGLER_EVERY) || self.random.u8(..40) == 0 {
+                self.step(index);
+            }
         }
     }
 
@@ -364,8 +367,13 @@ impl Endpoint for SimulatedEndpoint {
         Ok(Remote { address: start as u64, key: network.exposed.len() as u64 - 1 })
     }
 
-    unsafe fn withdraw(&mut self, _memory: Buffer, _bytes: usize) {
-        unreachable!("the protocol keeps its windows until the job ends");
+    unsafe fn withdraw(&mut self, memory: Buffer, bytes: usize) {
+        let range = memory.as_ptr().addr()..memory.as_ptr().addr() + bytes;
+        for (owner, rail, start, length) in &mut self.network.lock().exposed {
+            if (*owner, *rail) == (self.address, self.rail) && range.contains(start) {
+                *length = 0;
+            }
+        }
     }
 
     fn further_rail(&mut self, rail: usize) -> &mut dyn Endpoint {

@@ -118,6 +118,12 @@ impl Worker {
         }
     }
 
+    /// Treats the heap as a buffer that is unregistered. The test has completed the operations of all PEs.
+    pub fn forget_heap(&mut self) {
+        // SAFETY: see above.
+        unsafe { self.protocol.forget_buffer(heap_address(0), &mut self.endpoint) }
+    }
+
     pub fn serve(&mut self, may_rest: bool) {
         self.protocol.serve(&mut self.endpoint, may_rest);
     }
