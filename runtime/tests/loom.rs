@@ -4,22 +4,47 @@ mod base {
     pub mod primitive {
         pub use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, fence};
 
+        pub fn thread_token() -> u64 {
+            static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(1);
+            loom::thread_local!(static TOKEN: u64 = NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
+            TOKEN.with(|&token| token)
+        }
+
+        pub fn light_fence() {
+            fence(std::sync::atomic::Ordering::SeqCst);
+        }
+
+        pub fn fence_all_threads() -> std::io::Result<()> {
+            light_fence();
+            Ok(())
+        }
+
+        pub fn is_fencing_prepared() -> bool {
+            true
+        }
+
+        pub const STREAM_LENGTH: u64 = 1;
+
         pub fn back_off(_attempts: u32) {
             loom::thread::yield_now();
         }
     }
 }
 
+#[path = "../src/base/bias.rs"]
+mod bias;
 #[expect(dead_code, reason = "only the concurrent part is modelled")]
 #[path = "../src/peer/completion.rs"]
 mod completion;
 #[expect(dead_code, reason = "only the concurrent part is modelled")]
 #[path = "../src/peer/counter.rs"]
 mod counter;
-#[path = "../src/base/spin_lock.rs"]
-mod lock;
 #[path = "../src/progress/background/sleeper.rs"]
 mod sleeper;
+#[path = "../src/base/spin_lock.rs"]
+mod spin_lock;
+#[path = "../src/base/stream_mutex.rs"]
+mod stream_mutex;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,6 +52,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use base::primitive::AtomicU64;
 use counter::{Counter, Ledger, Listener, PeerCounter};
 use loom::thread;
+use stream_mutex::StreamMutex;
 
 /// One peer completes an operation and another fails one, while the owner looks.
 #[test]
@@ -136,31 +162,29 @@ fn no_new_work_is_slept_on() {
 
 /// A poster, a waiting thread and the progress thread meet at a worker. Only the lock makes `issue` safe.
 #[test]
-fn a_workers_lock_hands_its_state_from_thread_to_thread() {
-    let mut model = loom::model::Builder::new();
-    model.preemption_bound = Some(3);
-    model.check(|| {
-        let (lock, ledger): (Arc<lock::SpinLock>, Arc<Ledger>) = Default::default();
-        let handle = PeerCounter::new(ledger.clone(), None);
-        let others = [true, false].map(|must_have_it| {
-            let (lock, handle) = (lock.clone(), handle.clone());
-            thread::spawn(move || {
-                let has_it = if must_have_it { (lock.acquire(), true).1 } else { lock.try_acquire() };
-                if has_it {
-                    handle.issue();
-                    lock.release();
-                }
-                u64::from(has_it)
-            })
+fn a_workers_lock_hands_its_state_from_thread_to_thread_with_and_without_a_bias() {
+    for is_biased in [false, true] {
+        let mut model = loom::model::Builder::new();
+        model.preemption_bound = Some(2);
+        model.check(move || {
+            let ledger = Arc::<Ledger>::default();
+            let worker = Arc::new(StreamMutex::new(PeerCounter::new(ledger.clone(), None)));
+            if is_biased {
+                drop(worker.lock());
+            }
+            let take = move |must_have_it| {
+                let held = if must_have_it { Some(worker.lock()) } else { worker.try_lock() };
+                held.map_or(0, |counter| (counter.issue(), 1).1)
+            };
+            let others = [true, false].map(|must_have_it| {
+                let take = take.clone();
+                thread::spawn(move || take(must_have_it))
+            });
+            let own = take(false) + take(false);
+            let holders: u64 = others.into_iter().map(|other| other.join().unwrap()).sum();
+            assert_eq!(ledger.issued(), holders + own);
         });
-        let own = u64::from(lock.try_acquire());
-        if own == 1 {
-            handle.issue();
-            lock.release();
-        }
-        let holders: u64 = others.into_iter().map(|other| other.join().unwrap()).sum();
-        assert_eq!(ledger.issued(), holders + own);
-    });
+    }
 }
 
 #[test]

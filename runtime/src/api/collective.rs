@@ -9,8 +9,8 @@ use super::buffer::Ends;
 use super::digest::{NameHash, named};
 use super::domain::Domain;
 use super::misuse::check_lengths;
-use super::turn::TurnGuard;
 use super::{Reduction, Slot, Strided, Team};
+use crate::base::bias::Hold;
 use crate::base::error::{Result, Routine};
 use crate::collective::{self, RootDest, Scan};
 
@@ -26,7 +26,7 @@ impl Team<'_> {
         name: NameHash,
         dest: &[Slot<T, true, impl Domain>],
         detail: usize,
-    ) -> TurnGuard<'_> {
+    ) -> Hold<'_> {
         let page_offset = if dest.is_empty() { 0 } else { dest.as_ptr().addr() & PAGE_OFFSET };
         self.turn(routine, name, [page_offset as u64, size_of_val(dest) as u64, detail as u64])
     }

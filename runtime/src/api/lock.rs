@@ -6,7 +6,8 @@ use bytemuck::Pod;
 
 use super::World;
 use super::symmetric::Block;
-use super::turn::{ProgressMutex, TurnGuard};
+use super::turn::ProgressMutex;
+use crate::base::bias::Hold;
 use crate::base::error::{Result, Routine};
 use crate::context;
 use crate::symmetric::lock;
@@ -41,7 +42,7 @@ pub struct LockGuard<'a, T: Pod = ()> {
     lock: &'a Lock<'a, T>,
     value: T,
     is_changed: bool,
-    _among_threads: TurnGuard<'a>,
+    _among_threads: Hold<'a>,
 }
 
 impl<'w, T: Pod> Lock<'w, T> {
@@ -124,7 +125,7 @@ impl<'w, T: Pod> Lock<'w, T> {
         self.value.elements().cast().as_ptr()
     }
 
-    fn guard<'a>(&'a self, routine: Routine, guard: TurnGuard<'a>) -> LockGuard<'a, T> {
+    fn guard<'a>(&'a self, routine: Routine, guard: Hold<'a>) -> LockGuard<'a, T> {
         let value = match size_of::<T>() {
             0 => T::zeroed(),
             // SAFETY: the block holds one `T` on every PE, which nothing borrows.

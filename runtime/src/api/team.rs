@@ -6,8 +6,9 @@ use std::ops::Deref;
 use super::digest::{Digest, NameHash, named};
 use super::lent::Lent;
 use super::misuse::misuse;
-use super::turn::{BiasedMutex, TurnGuard};
+use super::turn::BiasedMutex;
 use super::{Context, mode};
+use crate::base::bias::Hold;
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::context::Options;
 use crate::{collective, instrument, team};
@@ -56,7 +57,7 @@ impl<'w> Team<'w> {
         routine: Routine,
         name: NameHash,
         arguments: [u64; N],
-    ) -> TurnGuard<'_> {
+    ) -> Hold<'_> {
         let guard = self.turn.enter(routine, "for another thread to leave this team's collective");
         self.digest.record(name, arguments);
         guard
@@ -64,7 +65,7 @@ impl<'w> Team<'w> {
 
     /// Takes the team's turn, and ends the job unless all members have called `routine` with these values.
     #[track_caller]
-    pub(super) fn compare_call(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
+    pub(super) fn compare_call(&self, routine: Routine, values: &[(&'static str, u64)]) -> Hold<'_> {
         let turn = self.turn(routine, named(routine).1, []);
         if let Err(error) = collective::agree(routine, &self.core, values) {
             misuse(routine, error);
@@ -74,7 +75,7 @@ impl<'w> Team<'w> {
 
     /// Like `compare_call`, and the members must also have made the same collective calls so far.
     #[track_caller]
-    pub(super) fn compare(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
+    pub(super) fn compare(&self, routine: Routine, values: &[(&'static str, u64)]) -> Hold<'_> {
         let turn = self.compare_call(routine, values);
         self.confirm_on(&self.core, routine, values);
         turn

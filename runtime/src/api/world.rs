@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use super::outstanding::Outstanding;
-use super::turn::TurnGuard;
 use super::{Context, Counter, Team, context};
+use crate::base::bias::Hold;
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::language::Language;
 use crate::base::settings::DeviceKind;
@@ -162,7 +162,7 @@ impl World {
 
     /// Takes the world team's turn, and ends the job unless all PEs have called `routine` with these values.
     #[track_caller]
-    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> TurnGuard<'_> {
+    pub(super) fn agree(&self, routine: Routine, values: &[(&'static str, u64)]) -> Hold<'_> {
         // Compare on the world team to detect mismatched calls, then on a private team, where a user's collective
         // cannot imitate agreement.
         let turn = self.all.compare_call(routine, values);
@@ -179,7 +179,7 @@ impl World {
         routine: Routine,
         addresses: &Range<usize>,
         values: &[(&'static str, u64)],
-    ) -> TurnGuard<'_> {
+    ) -> Hold<'_> {
         let turn = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
         // A leaked future may still be polling a signal word at these addresses.

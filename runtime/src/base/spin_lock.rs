@@ -1,12 +1,13 @@
 //! A lock for what is locked in every operation, such as a worker. Releasing it is a plain store, where a lock that
 //! parks its waiters needs a second atomic instruction.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use crate::base::primitive::{AtomicBool, AtomicU64, back_off};
 
 #[derive(Default)]
 pub struct SpinLock {
+    /// The holder clears it, with release ordering.
     pub(super) is_held: AtomicBool,
     /// Threads that must have the lock. Those that only poll stand back for them.
     pub(super) waiters: AtomicU64,
@@ -23,12 +24,6 @@ impl SpinLock {
         if !self.try_acquire() {
             self.wait_and_take();
         }
-    }
-
-    /// Only for the thread that holds the lock.
-    #[inline(always)]
-    pub fn release(&self) {
-        self.is_held.store(false, Release);
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! A mutex for short holds on hot paths, built on [`SpinLock`].
 
+use std::sync::atomic::Ordering::Release;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::lock_api::{self, GuardSend, RawMutex};
@@ -26,6 +27,6 @@ unsafe impl RawMutex for SpinLock {
 
     #[inline(always)]
     unsafe fn unlock(&self) {
-        self.release()
+        self.is_held.store(false, Release)
     }
 }

@@ -1,5 +1,6 @@
 //! The fabrics and devices that one PE could use, best first, and why it cannot use the others.
 
+use std::cell::LazyCell;
 use std::fmt::{self, Display};
 use std::path::Path;
 
@@ -91,11 +92,14 @@ impl Survey {
     }
 
     fn add(&mut self, candidates: Vec<Candidate>) {
+        let subnets = LazyCell::new(ip::subnets);
         for mut candidate in candidates {
             if candidate.rank == Rank::Sockets && !candidate.device.is_empty() {
                 // Both TCP fabrics pair their rails by the kernel's own description of an interface.
-                (candidate.network, candidate.rate) =
-                    (ip::subnet(&candidate.device), ip::rate(&candidate.device));
+                (candidate.network, candidate.rate) = (
+                    subnets.get(&candidate.device).cloned().unwrap_or_default(),
+                    ip::rate(&candidate.device),
+                );
             }
             let is_allowed = self.patterns.allow(&candidate.device);
             let refusal = match &candidate.opener {

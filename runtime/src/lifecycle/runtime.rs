@@ -7,6 +7,7 @@ use super::panics;
 use crate::base::error::{Result, Routine};
 use crate::base::log::warn;
 use crate::base::os::{environment, program_threads};
+use crate::base::primitive;
 use crate::diagnostics::profile;
 use crate::diagnostics::reporter::Reporter;
 use crate::fatal::fatal;
@@ -37,6 +38,10 @@ impl Runtime {
         config.settings.apply_to_messages();
         environment::preset_pmix_variable();
         let threads_before = program_threads::all();
+        if threads_before.len() == 1 {
+            // It is quick only now. Without it, a stream of operations keeps paying for its worker's lock.
+            let _ = primitive::prepare_fencing();
+        }
         let installed = InstalledJob::new(routine, Job::start(config)?);
         let job = installed.job;
         if job.pe == 0 {

@@ -1,6 +1,6 @@
 //! This host's IP interfaces.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
@@ -28,14 +28,18 @@ pub(crate) fn stopped_interfaces() -> BTreeSet<String> {
     interfaces().filter(|interface| !interface.is_oper_up()).map(|interface| interface.name).collect()
 }
 
-/// The subnet of the interface's first address, such as `10.0.1.0/24`. IPv4 comes first.
-pub(crate) fn subnet(interface: &str) -> String {
-    let own = interfaces().filter(|found| found.name == interface);
-    match own.min_by_key(|found| found.ip().is_ipv6()).map(|found| found.addr) {
-        Some(IfAddr::V4(address)) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
-        Some(IfAddr::V6(address)) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
-        None => String::new(),
+/// By interface, the subnet of its first address, such as `10.0.1.0/24`. IPv4 comes first.
+pub(crate) fn subnets() -> BTreeMap<String, String> {
+    let mut all = Vec::from_iter(interfaces());
+    all.sort_by_key(|interface| interface.ip().is_ipv6());
+    let mut subnets = BTreeMap::new();
+    for Interface { name, addr, .. } in all {
+        subnets.entry(name).or_insert_with(|| match addr {
+            IfAddr::V4(address) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
+            IfAddr::V6(address) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
+        });
     }
+    subnets
 }
 
 /// The link's nominal rate in bits a second, if its driver knows it.

@@ -17,7 +17,7 @@ use endpoint::{TcpDomain, TcpEndpoint};
 
 const FABRIC: &str = "tcp";
 
-/// One candidate for each interface that is running and has an address.
+/// One candidate for each interface that is running and has an address. The survey adds its network and rate.
 pub(super) fn candidates() -> Vec<Candidate> {
     let mut interfaces = ip::addresses();
     interfaces.sort_by_key(|(name, address)| (name.clone(), address.is_ipv6()));
@@ -32,8 +32,8 @@ pub(super) fn candidates() -> Vec<Candidate> {
             fabric: FABRIC.to_owned(),
             rank: Rank::Sockets,
             sysfs: ip::sysfs(&device),
-            network: ip::subnet(&device),
-            rate: ip::rate(&device),
+            network: String::new(),
+            rate: None,
             opener: ip::check_tcp_interface(&device).map(|()| opener),
             device,
         }

@@ -4,6 +4,7 @@
 //! descriptor, or every packet would cost a context switch. It takes over when they let a tick pass.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::os::fd::RawFd;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -18,7 +19,7 @@ use super::mask::Mask;
 use super::protocol::{Config, Notice, Protocol};
 use super::tick::{LONGEST_TICK, PATIENT_TICK, SHORTEST_TICK, Tick};
 use crate::base::error::Result;
-use crate::base::spin_mutex::{SpinGuard, SpinMutex};
+use crate::base::stream_mutex::{StreamGuard, StreamMutex};
 use crate::fabric::{Endpoint, Sleep};
 use crate::memory::Strided;
 use crate::peer::counter::PeerCounter;
@@ -39,7 +40,7 @@ thread_local! {
     static ATTENDED: Cell<u64> = const { Cell::new(0) };
 }
 
-type Guard<'a> = SpinGuard<'a, State>;
+type Guard<'a> = StreamGuard<'a, State>;
 
 pub struct State {
     pub endpoint: Box<dyn Endpoint>,
@@ -78,7 +79,7 @@ enum Watch {
 }
 
 pub struct NetWorker {
-    state: CachePadded<SpinMutex<State>>,
+    state: CachePadded<StreamMutex<State>>,
     /// Its bit in [`ATTENDED`]; 0 for the first worker, which every waiting thread drives.
     bit: u64,
     /// A thread of the program has driven it since the progress thread last looked.
@@ -94,7 +95,7 @@ impl NetWorker {
     pub fn new(endpoint: Box<dyn Endpoint>, config: Config, failures: Arc<Failures>) -> Result<Self> {
         Ok(Self {
             bit: (1 << config.address.worker()) & !1,
-            state: SpinMutex::new(State {
+            state: StreamMutex::new(State {
                 endpoint,
                 protocol: Protocol::new(config),
                 is_parked: false,
@@ -313,8 +314,9 @@ impl NetWorker {
     /// # Safety
     /// The worker is never dropped.
     pub unsafe fn close_at_exit(&self) {
+        let mut state = ManuallyDrop::new(self.state.lock());
         // SAFETY: the lock is never released, so nothing sees the endpoint again.
-        unsafe { std::ptr::drop_in_place(&raw mut Guard::leak(self.state.lock()).endpoint) };
+        unsafe { std::ptr::drop_in_place(&raw mut state.endpoint) };
     }
 
     /// # Safety
