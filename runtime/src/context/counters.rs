@@ -241,6 +241,12 @@ impl ContextCounters {
         self.is_bound[kind as usize].load(Acquire)
     }
 
+    /// Whether an operation of `kind` has no counter bound, and no quiet to give way to.
+    #[inline(always)]
+    pub fn is_plain(&self, kind: Kind) -> bool {
+        !self.is_bound(kind) && !self.is_starving_a_quiet()
+    }
+
     /// The handle that a peer reports operations of `kind` to, and what keeps it from being replaced.
     ///
     /// # Safety

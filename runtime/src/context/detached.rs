@@ -110,7 +110,7 @@ impl Context {
         // Observers hear of a blocking call, so that the checker does not look at the buffer again at the next quiet.
         let origin = Origin { routine, is_blocking: true };
         // SAFETY: the result keeps the completion until it has an outcome; our caller vouches for the buffers.
-        let is_posted = unsafe { self.issue_to(&origin, kind, pe, Some(&completion), resolve) };
+        let is_posted = unsafe { self.issue_to::<false>(&origin, kind, pe, Some(&completion), resolve) };
         (is_posted && completion.outcome() != Some(true)).then(|| Detached { completion, pe })
     }
 }

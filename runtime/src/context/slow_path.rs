@@ -19,6 +19,7 @@ use crate::progress::status::{self, Snapshot};
 use crate::progress::{background, wait};
 
 /// A routine and whether it is blocking. A reference to this passes both in one register.
+#[derive(Clone, Copy)]
 pub(super) struct Origin {
     pub routine: Routine,
     pub is_blocking: bool,
@@ -28,19 +29,31 @@ impl Context {
     #[inline(always)]
     unsafe fn issue(
         &self,
-        origin: &Origin,
+        &origin: &Origin,
         kind: Kind,
         pe: i32,
         resolve: impl FnOnce(Resolver<'_>) -> Option<Operation>,
     ) {
+        #[inline(never)]
+        fn out_of_line(work: impl FnOnce() -> bool) -> bool {
+            work()
+        }
         // SAFETY: passed on from our caller.
-        unsafe { self.issue_to(origin, kind, pe, None, resolve) };
+        unsafe {
+            match self.try_state() {
+                Some(state) if state.observer.is_none() && state.counters.is_plain(kind) => {
+                    self.issue_to::<true>(&origin, kind, pe, None, resolve)
+                }
+                _ => out_of_line(move || self.issue_to::<false>(&origin, kind, pe, None, resolve)),
+            }
+        };
     }
 
     /// The slow path proper. `resolve` makes the operation, and the result says whether there was one. If a completion is
-    /// `detached`, a blocking call leaves it to its caller to wait for that.
+    /// `detached`, a blocking call leaves it to its caller to wait for that. With `IS_PLAIN`, the caller has found no
+    /// observer, no bound counter and no starved quiet, and leaving their code out spares a stream a third of its work here.
     #[inline(always)]
-    pub(super) unsafe fn issue_to(
+    pub(super) unsafe fn issue_to<const IS_PLAIN: bool>(
         &self,
         &Origin { routine, is_blocking }: &Origin,
         kind: Kind,
@@ -49,7 +62,7 @@ impl Context {
         resolve: impl FnOnce(Resolver<'_>) -> Option<Operation>,
     ) -> bool {
         let state = self.state(routine);
-        let (counters, usage) = (&*state.counters, state.begin_use(routine));
+        let (counters, usage) = (&*state.counters, if IS_PLAIN { None } else { state.begin_use(routine) });
         let resolver = Resolver { routine, counters };
         let pe = resolver.world_pe(&state.members, pe);
         let operation = resolve(resolver);
@@ -66,14 +79,20 @@ impl Context {
             background::issue_due();
             return false;
         };
-        counters.give_way(routine);
+        if !IS_PLAIN {
+            counters.give_way(routine);
+        }
         if !counters.connection(peer).is_synchronous {
             self.track();
         }
         let (worker, completion) = (counters.worker(peer), LocalCompletion::default());
         // SAFETY: posting does not wait. This call waits for `completion` below, and our caller vouches for the buffers.
         let has_room = unsafe {
-            let (counter, _binding) = counters.handle(kind, peer);
+            let (counter, _binding) = if IS_PLAIN {
+                (&counters.connection(peer).unbound, None)
+            } else {
+                counters.handle(kind, peer)
+            };
             let handle = if is_blocking {
                 CompletionHandle::waiting_on(detached.unwrap_or(&completion))
             } else {
@@ -81,7 +100,7 @@ impl Context {
             };
             worker.post(pe, operation, counter, handle)
         };
-        if counters.is_bound(kind) {
+        if !IS_PLAIN && counters.is_bound(kind) {
             background::issue_due();
         }
         if is_blocking && detached.is_none() && completion.outcome() != Some(true) {
@@ -109,7 +128,7 @@ impl Context {
                 Kind::Put,
                 pe,
                 #[inline(always)]
-                |resolver| resolver.put(dest, source, Strided::contiguous(bytes)),
+                move |resolver| resolver.put(dest, source, Strided::contiguous(bytes)),
             )
         }
     }
@@ -130,7 +149,7 @@ impl Context {
                 Kind::Get,
                 pe,
                 #[inline(always)]
-                |resolver| resolver.get(dest, source, Strided::contiguous(bytes)),
+                move |resolver| resolver.get(dest, source, Strided::contiguous(bytes)),
             )
         }
     }
@@ -152,7 +171,7 @@ impl Context {
                 kind,
                 pe,
                 #[inline(always)]
-                |resolver| match kind {
+                move |resolver| match kind {
                     Kind::Get => resolver.get(dest, source, shape),
                     _ => resolver.put(dest, source, shape),
                 },
@@ -176,7 +195,7 @@ impl Context {
                 Kind::Atomic,
                 pe,
                 #[inline(always)]
-                |resolver| resolver.atomic(dest, width, update.copy_by_words(), fetch),
+                move |resolver| resolver.atomic(dest, width, update.copy_by_words(), fetch),
             )
         }
     }
@@ -198,34 +217,36 @@ impl Context {
                 kind,
                 pe,
                 #[inline(always)]
-                |resolver| resolver.put_signal(dest, source, bytes, signal),
+                move |resolver| resolver.put_signal(dest, source, bytes, signal),
             )
         }
     }
 
     #[inline(never)]
     pub(super) unsafe fn put_value_slowly<T: Copy>(&self, dest: *mut T, value: T, pe: i32, routine: Routine) {
-        let origin = Origin { routine, is_blocking: true };
+        let source = (&raw const value).cast();
         // SAFETY: the value outlives a blocking put, and is read as a word only if it is that large.
         unsafe {
             match size_of::<T>() {
-                8 => self.put_word_slowly(dest.cast(), memory::load((&raw const value).cast()), pe, &origin),
-                bytes => self.put_slowly(dest.cast(), (&raw const value).cast(), bytes, pe, &origin),
+                8 => self.put_word_slowly(dest.cast(), memory::load(source), pe, routine),
+                bytes => {
+                    self.put_slowly(dest.cast(), source, bytes, pe, &Origin { routine, is_blocking: true })
+                }
             }
         }
     }
 
     /// Streams of single words are common, and this spares each the handling of a buffer and a shape.
     #[inline(never)]
-    unsafe fn put_word_slowly(&self, dest: *mut u8, value: u64, pe: i32, origin: &Origin) {
+    unsafe fn put_word_slowly(&self, dest: *mut u8, value: u64, pe: i32, routine: Routine) {
         // SAFETY: the operation borrows no buffer.
         unsafe {
             self.issue(
-                origin,
+                &Origin { routine, is_blocking: true },
                 Kind::Put,
                 pe,
                 #[inline(always)]
-                |resolver| Some(resolver.put_word(dest, value)),
+                move |resolver| Some(resolver.put_word(dest, value)),
             )
         }
     }

@@ -31,7 +31,7 @@ const RETRY: Duration = Duration::from_micros(50);
 /// a program that is polling for what has just arrived.
 const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(1);
 /// A stream of posts looks this often whether it should poll, and so keep the progress thread away.
-const POSTS_BETWEEN_LOOKS: u32 = 32;
+const POSTS_BETWEEN_LOOKS: u32 = 64;
 /// Once a program has sent this many open packets in a row by itself, the timer for the next is a patient one.
 const TRUSTED_AFTER: u8 = 16;
 
@@ -319,17 +319,45 @@ impl NetWorker {
         unsafe { std::ptr::drop_in_place(&raw mut state.endpoint) };
     }
 
+    /// Posts an operation on one word. Most of a stream of those only lengthen the open packet.
+    ///
     /// # Safety
     /// As for [`Worker::post`].
     #[inline(always)]
-    unsafe fn submit(
+    unsafe fn submit_word(
         &self,
         pe: usize,
-        operation: Operation,
+        operation: impl Fn() -> Operation,
         counter: &Arc<PeerCounter>,
         completion: CompletionHandle,
     ) -> bool {
         let mut state = self.state.lock();
+        let posts = state.posts.wrapping_add(1);
+        // SAFETY: passed on from our caller.
+        unsafe {
+            if state.is_parked
+                || posts.is_multiple_of(POSTS_BETWEEN_LOOKS)
+                || !state.protocol.continue_stream(pe, operation(), counter, completion)
+            {
+                return self.submit(state, pe, &operation(), counter, completion);
+            }
+        }
+        counter.issue();
+        state.posts = posts;
+        true
+    }
+
+    /// # Safety
+    /// As for [`Worker::post`].
+    #[inline(never)]
+    unsafe fn submit(
+        &self,
+        mut state: Guard<'_>,
+        pe: usize,
+        &operation: &Operation,
+        counter: &Arc<PeerCounter>,
+        completion: CompletionHandle,
+    ) -> bool {
         let State { endpoint, protocol, .. } = &mut *state;
         counter.issue();
         // SAFETY: passed on from our caller.
@@ -355,31 +383,27 @@ impl Worker for NetWorker {
         completion: CompletionHandle,
     ) -> bool {
         self.attend();
-        // SAFETY: passed on from our caller. The operations that come in streams each get their own copy of the
-        // protocol's inlined code, in which their kind is a constant.
+        // SAFETY: passed on from our caller. Each operation on one word gets its own copy of the inlined code, in which
+        // its kind is a constant.
         unsafe {
             match *operation {
                 Operation::PutWord { to, value, bytes: 8 } => {
-                    self.submit(pe, Operation::PutWord { to, value, bytes: 8 }, counter, completion)
+                    self.submit_word(pe, || Operation::PutWord { to, value, bytes: 8 }, counter, completion)
                 }
-                Operation::Put { to, from, shape: Strided { block: bytes @ 1..=8, count: 1, .. } } => self
-                    .submit(
-                        pe,
-                        Operation::PutWord { to, value: from.load_word(bytes), bytes },
-                        counter,
-                        completion,
-                    ),
+                Operation::Put { to, from, shape: Strided { block: bytes @ 1..=8, count: 1, .. } } => {
+                    let value = from.load_word(bytes);
+                    self.submit_word(pe, || Operation::PutWord { to, value, bytes }, counter, completion)
+                }
                 Operation::Atomic { at, width, ref update, fetch: None } => {
-                    let update = update.copy_by_words();
-                    self.submit(pe, Operation::Atomic { at, width, update, fetch: None }, counter, completion)
+                    let atomic =
+                        || Operation::Atomic { at, width, update: update.copy_by_words(), fetch: None };
+                    self.submit_word(pe, atomic, counter, completion)
                 }
-                Operation::Get { to, from, shape: Strided { block: 8, count: 1, .. } } => self.submit(
-                    pe,
-                    Operation::Get { to, from, shape: Strided::contiguous(8) },
-                    counter,
-                    completion,
-                ),
-                other => self.submit(pe, other, counter, completion),
+                Operation::Get { to, from, shape: Strided { block: bytes @ 1..=8, count: 1, .. } } => {
+                    let get = || Operation::Get { to, from, shape: Strided::contiguous(bytes) };
+                    self.submit_word(pe, get, counter, completion)
+                }
+                _ => self.submit(self.state.lock(), pe, operation, counter, completion),
             }
         }
     }

@@ -69,6 +69,18 @@ impl Burst {
         self.eager_packets.checked_sub(1).inspect(|&left| self.eager_packets = left).is_some()
     }
 
+    /// Whether [`Self::is_eager`] would refuse an operation on the word at `target` that follows no fence.
+    #[inline(always)]
+    pub fn holds_back(&self, target: usize, flush: u64) -> bool {
+        self.flush == flush && self.eager_packets == 0 && (self.flag != target || self.flag_packets == 0)
+    }
+
+    /// Counts such an operation.
+    #[inline(always)]
+    pub fn note_held_back(&mut self, target: usize) {
+        (self.lengths[0], self.operations, self.latest) = (self.lengths[0] + 1, self.operations + 1, target);
+    }
+
     #[inline(never)]
     fn begin(&mut self, flush: u64) {
         self.eager_packets =

@@ -110,6 +110,12 @@ impl Channels {
         self.at(pe as u32)
     }
 
+    /// The same, without making it active. A channel with an open packet is so already.
+    #[inline(always)]
+    pub fn to_pe_mut(&mut self, pe: usize) -> Option<&mut Channel> {
+        self.entries.get_mut(pe)?.as_mut().map(|entry| &mut entry.channel)
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &Channel> {
         self.used.iter().filter_map(|&index| self.at(index))
     }

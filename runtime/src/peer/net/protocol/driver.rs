@@ -51,6 +51,25 @@ impl Protocol {
         channel.backlog() < self.shared.longest_backlog && !self.channels.is_overloaded()
     }
 
+    /// Does what [`Self::post`] would, if that is no more than to add a record to a packet that stays open. Otherwise it
+    /// changes nothing, and returns false.
+    ///
+    /// # Safety
+    /// As for [`Self::post`].
+    #[inline(always)]
+    pub unsafe fn continue_stream(
+        &mut self,
+        pe: usize,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        completion: CompletionHandle,
+    ) -> bool {
+        let (is_overloaded, epoch, shared) = (self.channels.is_overloaded(), self.epoch, &self.shared);
+        let Some(channel) = self.channels.to_pe_mut(pe).filter(|_| !is_overloaded) else { return false };
+        // SAFETY: passed on from our caller.
+        unsafe { channel.continue_stream(operation, counter, completion, epoch, shared) }
+    }
+
     /// Orders, for each PE, what has been posted before what will be.
     #[inline]
     pub fn fence(&mut self) {

@@ -40,6 +40,12 @@ impl Reads {
         self.bytes_due
     }
 
+    /// Whether the latest read that waits has this counter.
+    #[inline(always)]
+    pub fn continues(&self, counter: &Arc<PeerCounter>) -> bool {
+        self.counters.back().is_some_and(|(last, _)| Arc::ptr_eq(last, counter))
+    }
+
     /// # Safety
     /// `to` stays writable until the read is counted.
     #[inline(always)]

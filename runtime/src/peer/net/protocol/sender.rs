@@ -11,14 +11,21 @@ use super::pending::{Attempt, Pending};
 use super::reads::Reads;
 use super::wire::{HEADER_BYTES, MAX_RECORD_BYTES, Record, Urgency, append};
 use crate::memory::{Buffer, Spacing, Strided, SymmetricAddress};
-use crate::peer::Operation;
 use crate::peer::counter::PeerCounter;
+use crate::peer::{CompletionHandle, Operation};
 
 /// Consecutive operations of one counter that end in one packet.
 struct Run {
     sequence: u64,
     counter: Arc<PeerCounter>,
     operations: u64,
+}
+
+impl Run {
+    #[inline(always)]
+    fn takes(&self, sequence: u64, counter: &Arc<PeerCounter>) -> bool {
+        self.sequence == sequence && Arc::ptr_eq(&self.counter, counter)
+    }
 }
 
 #[derive(Default)]
@@ -131,6 +138,46 @@ impl Sender {
         Attempt::Done
     }
 
+    /// [`Self::pack`] for an operation on one word, if the open packet has room and the operation before it of the same
+    /// direction has the same counter.
+    ///
+    /// # Safety
+    /// As for [`Self::pack`].
+    #[inline(always)]
+    pub unsafe fn continue_run(
+        &mut self,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        mut completion: CompletionHandle,
+        most_reads: usize,
+    ) -> bool {
+        if self.open.is_empty() || self.open.capacity() - self.open.len() < MAX_RECORD_BYTES {
+            return false;
+        }
+        let write = match operation {
+            Operation::PutWord { to, value, bytes } => Record::PutWord { to, value, bytes },
+            Operation::Atomic { at, width, update, fetch: None } => {
+                Record::Atomic { at, width, update, fetch: false }
+            }
+            Operation::Get { to, from, shape }
+                if self.reads.len() < most_reads && self.reads.continues(counter) =>
+            {
+                Record::Get { from, spacing: shape.source(), bytes: shape.bytes() }.write(&mut self.open);
+                // SAFETY: passed on from our caller.
+                unsafe { self.reads.expect((to, shape.dest(), shape.bytes()), completion, counter) };
+                return true;
+            }
+            _ => return false,
+        };
+        let Some(run) = self.unacknowledged.back_mut().filter(|run| run.takes(self.sent + 1, counter)) else {
+            return false;
+        };
+        write.write(&mut self.open);
+        run.operations += 1;
+        completion.release(true);
+        true
+    }
+
     /// `None` if the packet filled first. There is room for at least one record.
     #[inline(always)]
     unsafe fn pack_records(
@@ -208,9 +255,7 @@ impl Sender {
     fn count_when_acknowledged(&mut self, counter: &Arc<PeerCounter>) {
         let sequence = self.sent + 1;
         match self.unacknowledged.back_mut() {
-            Some(run) if run.sequence == sequence && Arc::ptr_eq(&run.counter, counter) => {
-                run.operations += 1
-            }
+            Some(run) if run.takes(sequence, counter) => run.operations += 1,
             _ => {
                 if counter.is_polled() {
                     self.urgency = self.urgency.max(Urgency::Soon);

@@ -57,6 +57,33 @@ impl Channel {
         }
     }
 
+    /// Packs an operation on one word behind others of its counter, if nothing else is to be done about it.
+    ///
+    /// # Safety
+    /// As for [`Self::post`].
+    #[inline(always)]
+    pub unsafe fn continue_stream(
+        &mut self,
+        operation: Operation,
+        counter: &Arc<PeerCounter>,
+        completion: CompletionHandle,
+        epoch: u64,
+        shared: &Shared,
+    ) -> bool {
+        let target = operation.last_target().offset;
+        // The RDMA lane declines a small transfer while others are in packets, but no atomic.
+        let is_packed = epoch == self.epoch
+            && self.backlog.is_empty()
+            && !(matches!(operation, Operation::Atomic { .. }) && shared.config.adapter_atomics)
+            && self.burst.holds_back(target, shared.hints.flushes)
+            // SAFETY: passed on from our caller.
+            && unsafe { self.sender.continue_run(operation, counter, completion, shared.most_reads) };
+        if is_packed {
+            self.burst.note_held_back(target);
+        }
+        is_packed
+    }
+
     #[inline(never)]
     fn enqueue(
         &mut self,

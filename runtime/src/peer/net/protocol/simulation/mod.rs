@@ -14,7 +14,10 @@ use super::config::Rule;
 fn every_run_agrees_with_the_sequential_model() {
     let run = |seed| model::run(seed, None, false).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
     let seeds = if cfg!(miri) { 4 } else { 2000 };
-    assert!((0..seeds).map(run).sum::<usize>() > 5 * seeds as usize, "the RDMA lane was hardly used");
+    let counts = Vec::from_iter((0..seeds).map(run));
+    let [transfers, streamed] = [0, 1].map(|column| counts.iter().map(|row| row[column]).sum::<usize>());
+    assert!(transfers > 5 * seeds as usize, "the RDMA lane was hardly used");
+    assert!(streamed >= seeds as usize / 10, "there were hardly any streams");
 }
 
 #[test]

@@ -270,8 +270,8 @@ impl Phase {
     }
 }
 
-/// Returns how many transfers took the RDMA lane.
-pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usize, &'static str> {
+/// Returns how many transfers took the RDMA lane, and how many operations only continued a stream.
+pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<[usize; 2], &'static str> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (n_pes, adapter_atomics) = (random.usize(1..=2) + usize::from(random.bool()), random.u8(..4) == 0);
     let network = Network::new(&mut random, n_pes);
@@ -309,7 +309,10 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<usi
             return if has_pieces {
                 Err("a transfer is left over")
             } else {
-                Ok(network.lock().rdma_transfers)
+                Ok([
+                    network.lock().rdma_transfers,
+                    pes.iter().flat_map(|pe| &pe.workers).map(|worker| worker.streamed).sum(),
+                ])
             };
         }
     }

@@ -27,6 +27,8 @@ pub struct Worker {
     pub ledger: Arc<Ledger>,
     pub bound: Counter,
     counter: Arc<PeerCounter>,
+    /// How many operations have only continued a stream.
+    pub streamed: usize,
 }
 
 pub struct Pe {
@@ -88,7 +90,7 @@ impl Pe {
             };
             let (ledger, bound): (Arc<Ledger>, Counter) = Default::default();
             let counter = PeerCounter::new(ledger.clone(), Some(bound.clone()));
-            Worker { protocol: Protocol::new(config), endpoint, ledger, bound, counter }
+            Worker { protocol: Protocol::new(config), endpoint, ledger, bound, counter, streamed: 0 }
         });
         Self { workers, memory }
     }
@@ -111,7 +113,12 @@ impl Worker {
                 }
                 other => other,
             };
-            self.protocol.post(&mut self.endpoint, pe, operation, &self.counter, completion)
+            let is_word = operation.bytes() <= 8;
+            if is_word && self.protocol.continue_stream(pe, operation, &self.counter, completion) {
+                self.streamed += 1;
+            } else {
+                self.protocol.post(&mut self.endpoint, pe, operation, &self.counter, completion);
+            }
         };
         while self.protocol.wants_poll() {
             self.progress(Drive::Reap);
