@@ -256,8 +256,17 @@ impl Context {
                 )
                 .is_none()
             {
-                let (origin, pe) = (Origin { routine, is_blocking: true }, pe.for_slow_path());
-                self.update_slowly((dest.cast(), size_of::<W>()), operation.map(W::into), None, pe, &origin)
+                let (update, pe) = (operation.map(W::into), pe.for_slow_path());
+                match size_of::<W>() {
+                    8 => self.post_word_slowly(dest.cast(), update, pe, routine),
+                    width => self.update_slowly(
+                        (dest.cast(), width),
+                        update,
+                        None,
+                        pe,
+                        &Origin { routine, is_blocking: true },
+                    ),
+                }
             }
         }
     }

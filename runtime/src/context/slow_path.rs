@@ -200,6 +200,27 @@ impl Context {
         }
     }
 
+    /// [`Self::update_slowly`] for a 64-bit atomic that fetches nothing, as those of a stream do.
+    #[inline(never)]
+    pub(super) unsafe fn post_word_slowly(
+        &self,
+        dest: *mut u8,
+        update: Atomic<u64>,
+        pe: i32,
+        routine: Routine,
+    ) {
+        // SAFETY: passed on from our caller.
+        unsafe {
+            self.issue(
+                &Origin { routine, is_blocking: true },
+                Kind::Atomic,
+                pe,
+                #[inline(always)]
+                |resolver| resolver.atomic(dest, 8, update.copy_by_words(), None),
+            )
+        }
+    }
+
     /// A put with a signal if `kind` is that of puts, and else the signal alone.
     #[inline(never)]
     pub(super) unsafe fn signal_slowly(

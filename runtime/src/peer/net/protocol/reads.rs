@@ -18,21 +18,23 @@ struct Read {
 
 #[derive(Default)]
 pub struct Reads {
-    waiting: VecDeque<Read>,
-    /// The counters of `waiting`, each with the number of consecutive reads that it counts.
+    /// Those from `first` on are waiting. Unlike a deque's, a vector's push is inlined, which saves a get a sixth of its time.
+    queue: Vec<Read>,
+    first: usize,
+    /// The counters of those, each with the number of consecutive reads that it counts.
     counters: VecDeque<(Arc<PeerCounter>, u64)>,
     bytes_due: usize,
 }
 
 impl Reads {
     pub fn len(&self) -> usize {
-        self.waiting.len()
+        self.queue.len() - self.first
     }
 
     /// Gives back the memory of a longer queue than `most`.
     #[inline]
     pub fn shrink_to(&mut self, most: usize) {
-        self.waiting.shrink_to(most);
+        self.queue.shrink_to(2 * most);
     }
 
     /// How many bytes of replies are still to come.
@@ -56,7 +58,7 @@ impl Reads {
         counter: &Arc<PeerCounter>,
     ) {
         self.bytes_due += bytes;
-        self.waiting.push_back(Read { to, spacing, bytes, done: 0, completion });
+        self.queue.push(Read { to, spacing, bytes, done: 0, completion });
         match self.counters.back_mut() {
             Some((last, reads)) if Arc::ptr_eq(last, counter) => *reads += 1,
             _ => self.counters.push_back((counter.clone(), 1)),
@@ -68,14 +70,14 @@ impl Reads {
     pub fn answer(&mut self, mut payload: &[u8]) {
         self.bytes_due -= payload.len();
         let mut answered = 0;
-        while let Some(read) = self.waiting.front_mut().filter(|_| !payload.is_empty()) {
+        while let Some(read) = self.queue.get_mut(self.first).filter(|_| !payload.is_empty()) {
             let (part, rest) = payload.split_at(payload.len().min(read.bytes - read.done));
             // SAFETY: the promise made to `expect`.
             unsafe { read.to.scatter(read.spacing, read.done, part) };
             (read.done, payload) = (read.done + part.len(), rest);
             if read.done == read.bytes {
                 let mut completion = read.completion;
-                self.waiting.pop_front();
+                self.first += 1;
                 answered += 1;
                 if completion.is_waiting() {
                     // A blocking read is counted before its call returns.
@@ -85,6 +87,9 @@ impl Reads {
             }
         }
         self.count(answered);
+        if self.first >= self.len() {
+            self.queue.drain(..std::mem::take(&mut self.first));
+        }
     }
 
     /// Counts the oldest reads as complete.
@@ -101,6 +106,6 @@ impl Reads {
     pub fn abandon(&mut self) -> impl Iterator<Item = (Arc<PeerCounter>, CompletionHandle)> {
         self.bytes_due = 0;
         let counters = self.counters.drain(..).flat_map(|(counter, reads)| repeat_n(counter, reads as usize));
-        counters.zip(self.waiting.drain(..).map(|read| read.completion))
+        counters.zip(self.queue.drain(..).skip(std::mem::take(&mut self.first)).map(|read| read.completion))
     }
 }
