@@ -68,8 +68,13 @@ __attribute__((noinline)) static void store_to_neighbour(uintptr_t start, size_t
 }
 
 __attribute__((always_inline)) static inline void touch(const void *address, size_t bytes, bool is_write, uintptr_t caller) {
-    const struct filter *filter = hooks.filter;
     uintptr_t start = (uintptr_t)address;
+    struct run *run = &runs[caller % RUNS];
+    if (run->caller == caller && start >= run->start && start <= run->end) {
+        if (start + bytes > run->end) run->end = start + bytes;
+        return;
+    }
+    const struct filter *filter = hooks.filter;
     if (!holds(&filter->heap, start) && !holds(&filter->globals, start)) {
         if (holds(&filter->neighbours, start)) {
             if (is_write) return store_to_neighbour(start, bytes, caller);
@@ -77,10 +82,7 @@ __attribute__((always_inline)) static inline void touch(const void *address, siz
             return;
         }
     }
-    struct run *run = &runs[caller % RUNS];
-    if (__builtin_expect(run->caller != caller || start < run->start || start > run->end, 0))
-        return begin_run(run, start, bytes, is_write, caller);
-    if (start + bytes > run->end) run->end = start + bytes;
+    begin_run(run, start, bytes, is_write, caller);
 }
 
 #define ACCESS(name, bytes, is_write) \

@@ -3,9 +3,10 @@
 use std::fmt::{self, Display};
 
 use bytemuck::Pod;
-use serde::{Deserialize, Serialize};
+use speedy::{Readable, Writable};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub enum Comparison {
     Eq,
     Ne,
@@ -40,7 +41,7 @@ impl Display for Comparison {
 }
 
 /// A comparison that has held for an integer of at most 8 bytes. Values are the integer's bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Readable, Writable)]
 pub struct Condition {
     comparison: Comparison,
     target: u64,

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use speedy::{Readable, Writable};
 
 use crate::base::comparison::{Comparison, Condition};
 use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Spacing, SymmetricAddress};
@@ -92,7 +92,7 @@ impl Observation {
 }
 
 /// Identifies a counter within this process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Readable, Writable)]
 pub struct CounterId {
     /// A later counter may have the same address, but has another serial number.
     pub(crate) address: usize,
@@ -100,7 +100,7 @@ pub struct CounterId {
 }
 
 /// Identifies a context or a triggered operation within this process, for as long as it lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Readable, Writable)]
 pub struct ObjectId(usize);
 
 impl ObjectId {
@@ -110,7 +110,7 @@ impl ObjectId {
 }
 
 /// Identifies one collective call, with the same value on every member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Readable, Writable)]
 pub struct CollectiveId {
     /// The world PE of the team's first member and the team's workspace. No two live teams share both.
     pub team: (usize, usize),

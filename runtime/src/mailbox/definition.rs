@@ -114,7 +114,7 @@ impl Mailbox {
         })
     }
 
-    /// Call it only while the mailbox has its state, since the predefined teams end with the job.
+    /// Call it only while the job that made the mailbox runs, since the predefined teams end with the job.
     pub(super) fn team(&self) -> &Team {
         // SAFETY: the job is running, and a split's team has its owner here.
         unsafe { &*self.team }

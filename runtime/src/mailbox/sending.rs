@@ -10,6 +10,7 @@ use super::lane::Lane;
 use super::routes::Hop;
 use super::station::FIRST_THREAD;
 use crate::base::error::Routine;
+use crate::context;
 use crate::fatal::fatal;
 use crate::instrument::{self, ProgramEvent};
 use crate::peer::counter::Counter;
@@ -35,7 +36,34 @@ impl Mailbox {
         };
         // SAFETY: the caller's promise.
         unsafe {
-            let stored = if instrument::is_on() { 0 } else { self.store_without_lock(items, count, target) };
+            if instrument::is_on() {
+                self.send_observed(routine, items, count, target)
+            } else {
+                self.store_all(routine, items, count, target)
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn send_observed(&self, routine: Routine, items: *const u8, count: usize, target: usize) {
+        let _call = instrument::enter_with(routine, |call| {
+            // The team of an earlier job is gone, and storing then ends this one with the cause.
+            if count > 0 && self.generation == context::generation() {
+                let pe = self.team().members().world_pe(target);
+                let takes_net = !self.team().job.mapping.maps(pe);
+                call.emit(ProgramEvent::Mailed { pe, bytes: count * self.sizes.item, takes_net });
+            }
+        });
+        // SAFETY: passed on from our caller.
+        unsafe { self.store_all(routine, items, count, target) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_all(&self, routine: Routine, items: *const u8, count: usize, target: usize) {
+        // SAFETY: passed on from our caller.
+        unsafe {
+            let stored = self.store_without_lock(items, count, target);
             if stored < count {
                 self.send_rest(routine, items.add(stored * self.sizes.item), count - stored, target);
             }
@@ -70,13 +98,7 @@ impl Mailbox {
 
     #[inline(never)]
     unsafe fn send_rest(&self, routine: Routine, mut items: *const u8, mut count: usize, target: usize) {
-        let mut call = instrument::enter(routine);
         let (sender, link) = (self.own_sender(routine), self.routes.link(Hop::First, target));
-        let pe = self.team().members().world_pe(target);
-        call.report(|call| {
-            let takes_net = !self.team().job.mapping.maps(pe);
-            call.emit(ProgramEvent::Mailed { pe, bytes: count * self.sizes.item, takes_net });
-        });
         while count > 0 {
             let dispatcher = dispatcher::lock();
             let mut state = self.state(routine);

@@ -8,8 +8,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
+use speedy::{IsEof, LittleEndian, Readable};
+
 use super::analysis::Analysis;
-use super::record::Record;
+use super::record::{Operation, Plain, Record};
 use super::ring::{ROUTINE, Ring, Word};
 use crate::context::Atomic;
 use crate::job::Job;
@@ -17,6 +19,8 @@ use crate::progress::wait;
 
 /// The bounds of a sleep while no log grows.
 const PAUSES: (Duration, Duration) = (Duration::from_micros(100), Duration::from_millis(4));
+/// How many records have their shadow fetched together, so that their cache misses overlap.
+const LONGEST_RUN: usize = 32;
 
 /// The part of a PE's log that has been fetched and not analysed.
 #[derive(Default)]
@@ -36,6 +40,9 @@ struct Collector {
     /// The ticket at which each waiting stream stands, with its PE.
     tickets: BinaryHeap<Reverse<(u64, usize)>>,
     analysis: Analysis,
+    /// The run that is being analysed.
+    accesses: Vec<Plain>,
+    operations: Vec<Operation>,
 }
 
 /// Returns, once every log has ended, whether there was a race.
@@ -44,6 +51,8 @@ pub(super) fn run(job: &'static Job) -> bool {
         ring: Ring::open(job),
         streams: (0..job.n_pes).map(|_| Stream::default()).collect(),
         tickets: BinaryHeap::new(),
+        accesses: Vec::new(),
+        operations: Vec::new(),
         analysis: Analysis::new(job.settings.races_ignore.as_deref().unwrap_or_default()),
     };
     let mut pause = PAUSES.0;
@@ -117,12 +126,24 @@ impl Collector {
     fn advance(&mut self, pe: usize) {
         while let stream = &mut self.streams[pe]
             && !stream.is_at_ticket
+            && stream.cursor < stream.bytes.len()
         {
-            let (record, rest) = match postcard::take_from_bytes(&stream.bytes[stream.cursor..]) {
-                Err(postcard::Error::DeserializeUnexpectedEnd) => return,
-                outcome => outcome.expect("a log holds records"),
+            let (bytes, cursor) = (&stream.bytes, &mut stream.cursor);
+            let record = match bytes[*cursor] {
+                Record::PLAIN if read_run(bytes, cursor, &mut self.accesses) => {
+                    self.accesses.iter().for_each(|access| self.analysis.prefetch(access.start));
+                    self.accesses.iter().for_each(|&access| self.analysis.load_or_store(pe as u32, access));
+                    continue;
+                }
+                Record::OPERATION if read_run(bytes, cursor, &mut self.operations) => {
+                    let targets = self.operations.iter().filter_map(|operation| operation.remote.as_ref());
+                    targets.for_each(|remote| self.analysis.prefetch(remote.extent.start));
+                    self.operations.iter().for_each(|operation| self.analysis.operate(pe as u32, operation));
+                    continue;
+                }
+                _ => read(bytes, cursor, 0),
             };
-            stream.cursor = stream.bytes.len() - rest.len();
+            let Some(record) = record else { return };
             match record {
                 Record::Ticket(ticket) => {
                     stream.is_at_ticket = true;
@@ -137,4 +158,64 @@ impl Collector {
             }
         }
     }
+}
+
+/// Takes the next few records that are of one kind, without their first bytes. Returns whether there was any.
+#[inline(always)]
+fn read_run<T: for<'a> Readable<'a, LittleEndian>>(
+    bytes: &[u8],
+    cursor: &mut usize,
+    run: &mut Vec<T>,
+) -> bool {
+    let kind = bytes[*cursor];
+    run.clear();
+    while run.len() < LONGEST_RUN
+        && bytes.get(*cursor) == Some(&kind)
+        && let Some(record) = read(bytes, cursor, 1)
+    {
+        run.push(record);
+    }
+    !run.is_empty()
+}
+
+/// Takes what lies `skip` bytes behind the cursor, unless its end has yet to be fetched.
+#[inline(always)]
+fn read<'a, T: Readable<'a, LittleEndian>>(bytes: &'a [u8], cursor: &mut usize, skip: usize) -> Option<T> {
+    let rest = Some(&bytes[*cursor + skip..]).filter(|rest| rest.len() >= T::minimum_bytes_needed())?;
+    match T::read_with_length_from_buffer(rest) {
+        (Err(cause), _) if cause.is_eof() => None,
+        (outcome, length) => {
+            *cursor += skip + length;
+            Some(outcome.expect("a log holds records"))
+        }
+    }
+}
+
+#[test]
+fn a_record_is_read_only_when_it_is_whole() {
+    use super::record::{Place, Space};
+    use crate::instrument::ObjectId;
+
+    fn check<'a, T: Readable<'a, LittleEndian>>(bytes: &'a [u8], skip: usize) {
+        for length in 1..=bytes.len() {
+            let (mut cursor, is_whole) = (0, length == bytes.len());
+            assert_eq!(read::<T>(&bytes[..length], &mut cursor, skip).is_some(), is_whole);
+            assert_eq!(cursor, if is_whole { length } else { 0 });
+        }
+    }
+    let written = |record: Record<'_>| {
+        let mut bytes = Vec::new();
+        record.append_to(&mut bytes);
+        bytes
+    };
+    let (start, context) = (Place { pe: 1, space: Space::Heap, offset: 8 }, ObjectId::of(&0));
+    let (remote, local, update, counter) = Default::default();
+    let plain = written(Record::Plain(Plain { site: 1, start, bytes: 8, is_write: true }));
+    let operation =
+        Operation { site: 1, context, target: 1, remote, local, signal: Some(start), update, counter };
+    let operation = written(Record::Operation(operation));
+    assert_eq!((plain[0], operation[0]), (Record::PLAIN, Record::OPERATION));
+    check::<Plain>(&plain, 1);
+    check::<Operation>(&operation, 1);
+    check::<Record>(&written(Record::Site { routine: "shmem_put", line: "app.c:1" }), 0);
 }

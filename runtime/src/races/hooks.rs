@@ -4,7 +4,7 @@
 //! nothing but the program's own code reaches may wait for PE 0.
 
 use super::filter::{self, FILTER, Filter};
-use super::record::{Object, Record, Sight, Space};
+use super::record::{Object, Plain, Record, Sight, Space};
 use super::recorder::{FLUSH_ACCESSES, Recorder, ThreadLog, flush_accesses};
 use crate::progress::mailbox_hook;
 use crate::{instrument, threads};
@@ -46,7 +46,7 @@ extern "C" fn access(start: usize, bytes: usize, is_write: bool, return_address:
     ThreadLog::with(|thread| {
         let Some(start) = thread.recorder.locate(start) else { return };
         let site = thread.hook_site("", return_address);
-        thread.push(Record::Plain { site, start, bytes, is_write });
+        thread.push_plain(Plain { site, start, bytes, is_write });
         // A store to another PE may end a wait there.
         if is_write && start.pe as usize != thread.recorder.pe {
             thread.commit();

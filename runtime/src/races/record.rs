@@ -1,6 +1,7 @@
 //! What each PE writes to its log, for the analysis on PE 0. All PEs run one build, so the format is not versioned.
+//! Its integers have a fixed width, which is several times quicker to write and to read.
 
-use serde::{Deserialize, Serialize};
+use speedy::{Readable, Writable};
 
 use crate::base::comparison::Condition;
 use crate::instrument::{CollectiveId, CounterId, ObjectId};
@@ -9,7 +10,8 @@ use crate::memory::{Segment, SymmetricAddress};
 /// The position of a [`Record::Site`] among those of its PE.
 pub(super) type SiteId = u32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub(super) enum Space {
     Heap,
     Globals,
@@ -20,7 +22,7 @@ pub(super) enum Space {
 }
 
 /// A byte of some PE's memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Readable, Writable)]
 pub(super) struct Place {
     pub pe: u32,
     pub space: Space,
@@ -42,7 +44,7 @@ impl Place {
 }
 
 /// `count` blocks of `block` bytes, whose starts are `stride` bytes apart.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Readable, Writable)]
 pub(super) struct Extent {
     pub start: Place,
     pub block: usize,
@@ -57,14 +59,15 @@ impl Extent {
 }
 
 /// Atomics on one word exclude each other only if they agree in this.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Readable, Writable)]
 pub(super) struct AtomicType {
     pub width: u8,
     pub is_float: bool,
     pub is_in_shared_domain: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub(super) enum Kind {
     Read,
     Write,
@@ -73,22 +76,32 @@ pub(super) enum Kind {
 }
 
 /// What an operation does to a word, where that tells which updates a wait needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub(super) enum Update {
     Set(u64),
     Add(u64),
 }
 
 /// One access of a call.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Readable, Writable)]
 pub(super) struct Argument {
     pub extent: Extent,
     pub kind: Kind,
     pub outlives_call: bool,
 }
 
+/// Loads or stores of the program's own.
+#[derive(Clone, Copy, Debug, Readable, Writable)]
+pub(super) struct Plain {
+    pub site: SiteId,
+    pub start: Place,
+    pub bytes: usize,
+    pub is_write: bool,
+}
+
 /// A put, get, atomic or signal.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Readable, Writable)]
 pub(super) struct Operation {
     pub site: SiteId,
     pub context: ObjectId,
@@ -103,7 +116,8 @@ pub(super) struct Operation {
 }
 
 /// What is released and later acquired.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub(super) enum Object {
     /// A lock of the whole job. Its `pe` is 0.
     Lock(Place),
@@ -114,7 +128,8 @@ pub(super) enum Object {
 }
 
 /// What a thread has seen, or a triggered operation waits for.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub(super) enum Sight {
     Word {
         place: Place,
@@ -130,7 +145,7 @@ pub(super) enum Sight {
 }
 
 /// A thread's arrival at a collective.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Readable, Writable)]
 pub(super) struct Arrival {
     pub site: SiteId,
     pub collective: CollectiveId,
@@ -139,8 +154,11 @@ pub(super) struct Arrival {
     pub source: Option<Extent>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Readable, Writable)]
+#[speedy(tag_type = u8)]
 pub(super) enum Record<'a> {
+    Plain(Plain),
+    Operation(Operation),
     /// The records that follow are this thread's.
     Thread(u32),
     /// The records that follow come after all that any PE had logged when this number was drawn.
@@ -150,14 +168,6 @@ pub(super) enum Record<'a> {
         routine: &'a str,
         line: &'a str,
     },
-    /// Loads or stores of the program's own.
-    Plain {
-        site: SiteId,
-        start: Place,
-        bytes: usize,
-        is_write: bool,
-    },
-    Operation(Operation),
     Arm {
         trigger: ObjectId,
         site: SiteId,
@@ -214,7 +224,12 @@ pub(super) enum Record<'a> {
 }
 
 impl Record<'_> {
+    /// The first byte of the two commonest records. Reading the rest as what it is spares them the copying of a large enum.
+    pub const PLAIN: u8 = 0;
+    pub const OPERATION: u8 = 1;
+
+    #[inline(always)]
     pub fn append_to(&self, bytes: &mut Vec<u8>) {
-        *bytes = postcard::to_extend(self, std::mem::take(bytes)).expect("a vector takes any record");
+        self.write_to_stream(bytes).expect("a vector takes any record");
     }
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::callers::Callers;
 use super::log::Log;
-use super::record::{Extent, Place, Record, SiteId, Space};
+use super::record::{Extent, Place, Plain, Record, SiteId, Space};
 use crate::base::error::Routine;
 use crate::base::{interpreter, symbols};
 use crate::instrument::{CounterId, ObjectId};
@@ -132,6 +132,8 @@ pub(super) struct ThreadLog {
     number: u32,
     /// Records that have not been appended to the PE's log.
     pending: Vec<u8>,
+    /// The memory of the last of those and its position there, if it is a load.
+    last_load: Option<((Place, usize), usize)>,
     /// Changes whenever the thread has done something that a release would publish.
     pub records: u64,
     callers: Callers,
@@ -165,6 +167,7 @@ impl ThreadLog {
             recorder,
             generation,
             pending,
+            last_load: None,
             records: 1,
             callers,
             plain_sites,
@@ -173,9 +176,23 @@ impl ThreadLog {
         }
     }
 
+    #[inline(always)]
     pub fn push(&mut self, record: Record<'_>) {
         record.append_to(&mut self.pending);
-        self.records += 1;
+        (self.records, self.last_load) = (self.records + 1, None);
+    }
+
+    /// A store takes the place of a load of the same bytes just before it, since it races with all that the load does.
+    #[inline(always)]
+    pub fn push_plain(&mut self, access: Plain) {
+        let memory = (access.start, access.bytes);
+        if let Some((_, position)) = self.last_load.filter(|&(loaded, _)| access.is_write && loaded == memory)
+        {
+            self.pending.truncate(position);
+        }
+        let position = self.pending.len();
+        self.push(Record::Plain(access));
+        self.last_load = (!access.is_write).then_some((memory, position));
     }
 
     /// Puts the following records behind all that any PE has logged by now.
@@ -191,6 +208,7 @@ impl ThreadLog {
     pub fn commit_without_waiting(&mut self) -> bool {
         let is_visible = self.pending.is_empty() || self.recorder.log.append(self.number, &self.pending);
         self.pending.clear();
+        self.last_load = None;
         is_visible
     }
 
@@ -210,10 +228,17 @@ impl ThreadLog {
     }
 
     /// The line to which a hook returns. `routine` is empty for a load or a store.
+    #[inline(always)]
     pub fn hook_site(&mut self, routine: Routine, return_address: usize) -> SiteId {
-        let define =
-            || self.recorder.define_site(self.number, routine, &symbols::describe_code(return_address));
-        *self.plain_sites.entry(return_address).or_insert_with(define)
+        let known = self.plain_sites.get(&return_address).copied();
+        known.unwrap_or_else(|| self.define_hook_site(routine, return_address))
+    }
+
+    #[cold]
+    fn define_hook_site(&mut self, routine: Routine, return_address: usize) -> SiteId {
+        let site = self.recorder.define_site(self.number, routine, &symbols::describe_code(return_address));
+        self.plain_sites.insert(return_address, site);
+        site
     }
 }
 

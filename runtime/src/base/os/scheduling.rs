@@ -1,4 +1,7 @@
-//! Asks the kernel's scheduler to run a thread soon after it wakes.
+//! Asks the kernel's scheduler to run a thread soon after it wakes, or on more cores.
+
+use rustix::process::getppid;
+use rustix::thread::{sched_getaffinity, sched_setaffinity};
 
 use super::syscall::invoke;
 
@@ -21,4 +24,9 @@ pub(crate) fn prefer_short_slices() {
                 invoke(libc::SYS_sched_setattr, [0, (&raw mut attributes).expose_provenance(), 0, 0, 0, 0]);
         }
     }
+}
+
+/// Frees the calling thread from the PE's binding, to run wherever the launcher may. A refusal only costs time.
+pub(crate) fn use_launchers_cores() {
+    let _ = sched_getaffinity(getppid()).and_then(|cores| sched_setaffinity(None, &cores));
 }

@@ -164,17 +164,13 @@ impl Access {
     }
 
     /// Whether `later` is the same kind of access by the same strand on the same way, and so is over no earlier.
+    #[inline(always)]
     pub fn is_repeated_by(&self, later: &Self) -> bool {
-        let way = |access: &Self| {
-            (
-                access.kind,
-                access.issued.slot,
-                access.route,
-                access.end.map(|end| end.slot),
-                access.witnesses.is_some(),
-            )
-        };
-        way(self) == way(later)
+        self.issued.slot == later.issued.slot
+            && self.kind == later.kind
+            && self.route == later.route
+            && self.end.map(|end| end.slot) == later.end.map(|end| end.slot)
+            && self.witnesses.is_some() == later.witnesses.is_some()
     }
 
     /// Whether one of the two can stand for both in the shadow.

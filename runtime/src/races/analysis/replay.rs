@@ -16,7 +16,7 @@ use super::waits;
 use crate::base::log;
 use crate::instrument::{CounterId, ObjectId};
 use crate::races::record::{
-    Argument, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Record, Sight, SiteId,
+    Argument, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Plain, Record, Sight, SiteId,
 };
 
 /// The size of the table in which equal accesses are found, so that they share memory.
@@ -57,6 +57,8 @@ pub(in crate::races) struct Analysis {
     armed: FxHashMap<(u32, ObjectId), Armed>,
     shadow: Shadow,
     recent: Vec<Option<Rc<Access>>>,
+    /// The same for loads and stores, which are quicker to compare.
+    recent_plain: Vec<Option<Rc<Access>>>,
     reporter: Reporter,
     has_given_up: bool,
 }
@@ -64,7 +66,8 @@ pub(in crate::races) struct Analysis {
 impl Analysis {
     /// `ignored` is the value of `TALLY_RACES_IGNORE`.
     pub fn new(ignored: &str) -> Self {
-        Self { reporter: Reporter::new(ignored), recent: vec![None; RECENT_ACCESSES], ..Self::default() }
+        let recent = vec![None; RECENT_ACCESSES];
+        Self { reporter: Reporter::new(ignored), recent_plain: recent.clone(), recent, ..Self::default() }
     }
 
     pub fn has_raced(&self) -> bool {
@@ -96,24 +99,33 @@ impl Analysis {
         strand
     }
 
-    pub fn apply(&mut self, pe: u32, record: Record<'_>) {
-        if self.has_given_up {
-            return;
-        }
+    /// Whose records come next in a PE's log. `None` once the analysis has given up.
+    #[inline(always)]
+    fn actor(&mut self, pe: u32) -> Option<Actor> {
         let strand =
             self.current.get(pe as usize).copied().flatten().unwrap_or_else(|| self.switch_to(pe, 0));
-        let actor = Actor { pe, strand };
+        (!self.has_given_up).then_some(Actor { pe, strand })
+    }
+
+    /// Brings the shadow of a byte into the cache.
+    #[inline]
+    pub fn prefetch(&mut self, place: Place) {
+        self.shadow.visit(place, 1, false, |line, _, _| {
+            std::hint::black_box([line.first(), line.last()].map(|cell| cell.map(|cell| cell.bytes)));
+        });
+    }
+
+    #[inline]
+    pub fn operate(&mut self, pe: u32, operation: &Operation) {
+        self.actor(pe).inspect(|&actor| self.issue(actor, operation));
+    }
+
+    pub fn apply(&mut self, pe: u32, record: Record<'_>) {
+        let Some(actor @ Actor { strand, .. }) = self.actor(pe) else { return };
         match record {
             Record::Thread(thread) => _ = self.switch_to(pe, thread),
             Record::Site { routine, line } => self.reporter.define_site(pe, routine, line),
-            Record::Plain { site, start, bytes, is_write } => {
-                let kind = if is_write { Kind::Write } else { Kind::Read };
-                let mut access =
-                    Access::immediate(pe, site, kind, Agent::Program, self.strands[strand].now());
-                // A store through `shmem_ptr` may end a wait.
-                access.release = (is_write && start.pe != pe).then(|| self.strands[strand].publish());
-                self.record(actor, Extent::contiguous(start, bytes), access);
-            }
+            Record::Plain(access) => self.load_or_store(pe, access),
             Record::Operation(operation) => self.issue(actor, &operation),
             Record::Arm { trigger, site, context, awaited, counter } => {
                 let context = self.contexts.index(pe, context);
@@ -160,6 +172,28 @@ impl Analysis {
             }
             Record::Ticket(_) | Record::Settle { .. } => unreachable!("the collector keeps these"),
         }
+    }
+
+    #[inline]
+    pub fn load_or_store(&mut self, pe: u32, Plain { site, start, bytes, is_write }: Plain) {
+        let Some(actor) = self.actor(pe) else { return };
+        let (kind, extent) =
+            (if is_write { Kind::Write } else { Kind::Read }, Extent::contiguous(start, bytes));
+        let strand = &mut self.strands[actor.strand];
+        let now = strand.now();
+        let describe = || Access::immediate(actor.pe, site, kind, Agent::Program, now);
+        if is_write && start.pe != pe {
+            // A store through `shmem_ptr` may end a wait.
+            let release = Some(strand.publish());
+            return self.record(actor, extent, Access { release, ..describe() });
+        }
+        let key = FxBuildHasher.hash_one((site, is_write, actor.strand));
+        let recent = &mut self.recent_plain[key as usize % RECENT_ACCESSES];
+        recent.take_if(|recent| recent.issued != now || recent.site != site || recent.kind != kind);
+        let (access, stamp) = (recent.get_or_insert_with(|| Rc::new(describe())), strand.stamp());
+        self.shadow.record(extent, access, stamp, |earlier, place| {
+            self.reporter.report(place, earlier, access, stamp)
+        });
     }
 
     fn record(&mut self, actor: Actor, extent: Extent, access: Access) {

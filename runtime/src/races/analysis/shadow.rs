@@ -24,7 +24,7 @@ pub(super) struct Cell {
     pub access: Rc<Access>,
 }
 
-/// The oldest comes first.
+/// Of those that can end a wait, the oldest comes first.
 pub(super) type Line = SmallVec<[Cell; 2]>;
 
 #[derive(Default)]
@@ -33,16 +33,22 @@ pub(super) struct Shadow {
     pages: FxHashMap<Place, Box<[Line; PAGE_LINES]>>,
 }
 
-/// Splits `bytes` from `start` at multiples of `unit`. Each piece is the start of its unit, and a range within that.
-fn pieces(start: usize, bytes: usize, unit: usize) -> impl Iterator<Item = (usize, usize, usize)> {
+/// Splits a range at multiples of `UNIT`. Each piece is the start of its unit, and a range within that.
+#[inline(always)]
+fn pieces<const UNIT: usize>(mut start: usize, bytes: usize) -> impl Iterator<Item = (usize, usize, usize)> {
     let end = start.saturating_add(bytes);
-    let firsts = (start / unit * unit..if bytes == 0 { 0 } else { end }).step_by(unit);
-    firsts.map(move |first| (first, start.saturating_sub(first), unit.min(end - first)))
+    std::iter::from_fn(move || {
+        let (first, from) = (start / UNIT * UNIT, start % UNIT);
+        let to = (start < end).then(|| UNIT.min(end - first))?;
+        start = first + to;
+        Some((first, from, to))
+    })
 }
 
 impl Shadow {
     /// Calls `visit` with each line of a range, the bits of the range's bytes in it, and its place. It skips lines that
     /// have never been used, unless it `creates` them.
+    #[inline(always)]
     pub fn visit(
         &mut self,
         start: Place,
@@ -50,7 +56,7 @@ impl Shadow {
         creates: bool,
         mut visit: impl FnMut(&mut Line, u64, Place),
     ) {
-        for (offset, from, to) in pieces(start.offset, bytes, PAGE_BYTES) {
+        for (offset, from, to) in pieces::<PAGE_BYTES>(start.offset, bytes) {
             let page = Place { offset, ..start };
             let lines = match creates {
                 true => {
@@ -59,7 +65,7 @@ impl Shadow {
                 false => self.pages.get_mut(&page),
             };
             let Some(lines) = lines else { continue };
-            for (first, from, to) in pieces(from, to - from, LINE_BYTES) {
+            for (first, from, to) in pieces::<LINE_BYTES>(from, to - from) {
                 let mask = u64::MAX >> (LINE_BYTES - (to - from)) << from;
                 visit(&mut lines[first / LINE_BYTES], mask, Place { offset: offset + first, ..start });
             }
@@ -67,6 +73,7 @@ impl Shadow {
     }
 
     /// Adds an access that was issued with this stamp, and calls `on_race` with each earlier one that it races with.
+    #[inline(always)]
     pub fn record(
         &mut self,
         extent: Extent,
@@ -95,13 +102,14 @@ impl Shadow {
             line.retain(|cell| cell.bytes != 0);
         });
         for (offset, ..) in
-            pieces(start.offset, bytes, PAGE_BYTES).filter(|&(_, from, to)| to - from == PAGE_BYTES)
+            pieces::<PAGE_BYTES>(start.offset, bytes).filter(|&(_, from, to)| to - from == PAGE_BYTES)
         {
             self.pages.remove(&Place { offset, ..start });
         }
     }
 }
 
+#[inline(always)]
 fn record_in(
     line: &mut Line,
     bytes: u64,
@@ -109,41 +117,59 @@ fn record_in(
     stamp: &Stamp,
     mut on_race: impl FnMut(&Access, u64),
 ) {
+    let has_value = new.update.is_some();
     // A wait may be over after any of a strand's updates, so the latest few stay.
     let is_awaitable = |cell: &Cell| {
         let old = &cell.access;
-        new.update.is_some()
-            && cell.bytes == bytes
-            && old.update.is_some()
-            && old.is_repeated_by(new)
-            && !old.is_seen()
+        cell.bytes == bytes && old.update.is_some() && old.is_repeated_by(new) && !old.is_seen()
     };
-    let mut excess = (line.iter().filter(|cell| is_awaitable(cell)).count() + 1).saturating_sub(MOST_UPDATES);
-    let mut unseen_signals = SmallVec::<[Rc<Witnesses>; 1]>::new();
-    let mut has_empty_cell = false;
-    for cell in line.iter_mut().filter(|cell| cell.bytes & bytes != 0) {
+    let awaitable = if has_value { line.iter().filter(|cell| is_awaitable(cell)).count() } else { 0 };
+    let mut excess = (awaitable + 1).saturating_sub(MOST_UPDATES);
+    let mut unseen_signals = Vec::<Rc<Witnesses>>::new();
+    let (mut own_cell, mut empty_cells, mut last_empty) = (None, 0, 0);
+    for (index, cell) in line.iter_mut().enumerate() {
         let old = &cell.access;
-        let (is_ordered, is_repeated) = (old.precedes(new, stamp), old.is_repeated_by(new));
+        let is_own = !has_value && Rc::ptr_eq(old, new);
+        if is_own {
+            own_cell = Some(index);
+        }
+        if cell.bytes & bytes == 0 {
+            continue;
+        }
+        let is_ordered = old.precedes(new, stamp);
         if !is_ordered && old.conflicts_with(new) {
             on_race(old, cell.bytes & bytes);
         }
-        if is_awaitable(cell) {
+        if has_value && is_awaitable(cell) {
             let Some(fewer) = excess.checked_sub(1) else { continue };
             excess = fewer;
         }
-        if new.kind == Kind::Write || is_repeated || (is_ordered && old.kind == new.kind) {
-            unseen_signals
-                .extend(old.witnesses.clone().filter(|_| is_repeated && old.is_atomic() && !old.is_seen()));
+        if !is_own
+            && (new.kind == Kind::Write || (old.kind == new.kind && (is_ordered || old.is_repeated_by(new))))
+        {
+            if let Some(witnesses) = &old.witnesses
+                && old.is_repeated_by(new)
+                && old.is_atomic()
+                && !old.is_seen()
+            {
+                unseen_signals.push(witnesses.clone());
+            }
             cell.bytes &= !bytes;
-            has_empty_cell |= cell.bytes == 0;
+            if cell.bytes == 0 {
+                (empty_cells, last_empty) = (empty_cells + 1, index);
+            }
         }
     }
-    if has_empty_cell {
-        line.retain(|cell| cell.bytes != 0);
-    }
-    match line.iter_mut().find(|cell| new.update.is_none() && Rc::ptr_eq(&cell.access, new)) {
-        Some(cell) => cell.bytes |= bytes,
+    match own_cell {
+        Some(index) => line[index].bytes |= bytes,
+        // Only what a wait can see has to be in order.
+        None if empty_cells > 0 && new.release.is_none() => {
+            (line[last_empty], empty_cells) = (Cell { bytes, access: new.clone() }, empty_cells - 1)
+        }
         None => line.push(Cell { bytes, access: new.clone() }),
+    }
+    if empty_cells > 0 {
+        line.retain(|cell| cell.bytes != 0);
     }
     for earlier in unseen_signals {
         let is_heir = |cell: &&Cell| cell.bytes & bytes != 0 && cell.access.is_repeated_by(new);
