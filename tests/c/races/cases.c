@@ -152,6 +152,14 @@ static void broadcast_is_no_barrier(void) {
     if (me == 0) sink = shmem_long_g(&data, 2); /* call */
 }
 
+/* Case dest_of_an_all_to_all_v: writes it in shmemx_alltoallvmem */
+static void dest_of_an_all_to_all_v(void) {
+    size_t sent[] = {8, 8, 8}, received[3];
+    shmemx_alltoallvmem(SHMEM_TEAM_WORLD, results, sizeof results, received, table, sent); /* call */
+    if (fixed) shmem_sync_all();
+    if (me == 1) sink = shmem_long_g(&results[2], 0); /* call */
+}
+
 /* Case other_team: PE 2 reads it in shmem_long_g */
 static void other_team(void) {
     shmem_team_t team;
@@ -256,7 +264,7 @@ int main(int argc, char **argv) {
         SCENARIO(two_locks), SCENARIO(one_signal_of_two), SCENARIO(broadcast_is_no_barrier), SCENARIO(other_team),
         SCENARIO(store_through_a_pointer), SCENARIO(short_count), SCENARIO(late_source_of_a_trigger),
         SCENARIO(running_collective), SCENARIO(mail_before_its_data), SCENARIO(unjoined_thread),
-        SCENARIO(missing_openmp_barrier), SCENARIO(atomics_of_two_domains),
+        SCENARIO(missing_openmp_barrier), SCENARIO(atomics_of_two_domains), SCENARIO(dest_of_an_all_to_all_v),
     };
     const char *ending = argc > 2 ? argv[2] : "";
     shmem_init();
