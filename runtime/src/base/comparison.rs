@@ -63,6 +63,10 @@ impl Condition {
         self.comparison.holds(value ^ self.sign_bit, self.target ^ self.sign_bit)
     }
 
+    pub(crate) fn is_unsigned(self) -> bool {
+        self.sign_bit == 0
+    }
+
     /// The value that was seen, if it is not negative and additions cannot make the condition fail again.
     pub(crate) fn value_that_rose(self) -> Option<u64> {
         let stays = matches!(

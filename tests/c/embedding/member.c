@@ -2,6 +2,8 @@
  * a new job for each scenario. With "-" for FILE it calls shmem_init. A failure to start ends it with that status. */
 #include <shmemx.h>
 #include <signal.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "../check.h"
 
@@ -9,6 +11,14 @@ static int me, n_pes;
 static long global, counted;
 #ifdef OTHER_PROGRAM
 char ballast[1 << 20] = {1};
+#endif
+
+#ifdef SLOW_CALLS
+/* It hides the C library's, so that PE 0 is the last to reach its own server. */
+int connect(int socket, const struct sockaddr *address, socklen_t bytes) {
+    if (me == 0) usleep(500000);
+    return syscall(SYS_connect, socket, address, bytes);
+}
 #endif
 
 static void ring(void) {

@@ -137,6 +137,14 @@ fn a_missing_or_doubled_pe_is_named_to_all() {
 }
 
 #[test]
+fn a_mistake_that_ends_the_server_before_pe_0_reaches_it_is_named_too() {
+    let (meeting, slow) = (Meeting::new(), compile_c("embedding/member.c", &["-DSLOW_CALLS"]));
+    for outcome in run_all([(0, 2), (1, 3)].map(|place| meeting.member_of(slow.clone(), place, &["ring"]))) {
+        outcome.assert_failure_with("PE 1 expects 3 PEs, but PE 0 expects 2");
+    }
+}
+
+#[test]
 fn a_caller_without_the_secret_is_turned_away_and_the_job_starts() {
     let (meeting, forged) = (Meeting::new(), Meeting::new());
     let first = start(&mut meeting.member((0, 2), &["ring"]), LIMIT);

@@ -3,9 +3,9 @@
 use std::io::{self, ErrorKind};
 use std::net::{Shutdown, TcpStream};
 use std::os::fd::{AsFd, BorrowedFd};
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -46,9 +46,12 @@ impl Client {
         let deadline = Instant::now() + settings.join_timeout.unwrap_or(FOR_EVER).min(FOR_EVER);
         let (mut venue, pe, n_pes) = (meeting.open(settings)?, meeting.pe, meeting.n_pes);
         log::set_pe(pe);
+        let ending = Arc::<OnceLock<Reply>>::default();
         let serve = |listener| {
-            let server = Server::new(listener, venue.secret, n_pes, deadline);
-            without_signals(|| thread::Builder::new().name("tally-rendezvous".into()).spawn(|| server.run()))
+            let (server, ending) = (Server::new(listener, venue.secret, n_pes, deadline), ending.clone());
+            without_signals(|| {
+                thread::Builder::new().name("tally-rendezvous".into()).spawn(move || server.run(&ending))
+            })
         };
         let server = venue.listener.take().map(serve).transpose();
         let server = server.map_err(|cause| {
@@ -56,6 +59,11 @@ impl Client {
         })?;
         let stream = loop {
             let outcome = greet(&venue, meeting, deadline);
+            // Another PE's mistake can end the server before PE 0 has reached it.
+            if let Some(reply) = ending.get().filter(|_| outcome.is_err()) {
+                let _ = server.map(JoinHandle::join);
+                return Err(failure(reply.clone()));
+            }
             let is_early = matches!(outcome, Ok((_, Reply::Stranger | Reply::Left(0))) | Err(_));
             if is_early && venue.may_open_later && Instant::now() < deadline {
                 thread::sleep(RETRY_INTERVAL);

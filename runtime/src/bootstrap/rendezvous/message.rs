@@ -32,7 +32,7 @@ pub(super) enum Request {
     Abort,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Reply {
     /// All PEs have joined, or have entered the fence.
     Complete,

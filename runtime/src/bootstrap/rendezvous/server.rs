@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::ErrorKind;
 use std::net::{TcpListener, TcpStream};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
@@ -40,11 +41,11 @@ impl Server {
         Self { listener, secret, n_pes, deadline: Some(deadline), callers, members, store, fencing }
     }
 
-    /// Returns when PE 0 leaves or the job fails.
-    pub fn run(mut self) {
+    /// Returns when PE 0 leaves or the job fails. `ending` says which before any socket closes.
+    pub fn run(mut self, ending: &OnceLock<Reply>) {
         let last_word = loop {
             if let Err(reply) = self.step() {
-                break reply;
+                break ending.get_or_init(|| reply);
             }
         };
         // Callers that have greeted meanwhile learn the cause too.
@@ -52,7 +53,7 @@ impl Server {
         for (greeting, stream) in self.take_greetings() {
             self.members.insert(self.n_pes + self.members.len() + greeting.pe as usize, stream);
         }
-        self.tell_all(&last_word);
+        self.tell_all(last_word);
     }
 
     fn tell_all(&self, reply: &Reply) {
@@ -68,7 +69,9 @@ impl Server {
         let speakers = self.members.keys().zip(&events).filter(|(_, event)| !event.revents().is_empty());
         Vec::from_iter(speakers.map(|(&pe, _)| pe)).into_iter().try_for_each(|pe| self.serve(pe))?;
         self.accept()?;
-        self.take_greetings().into_iter().try_for_each(|(greeting, stream)| self.admit(greeting, stream))?;
+        let mut greeted = self.take_greetings().into_iter();
+        let admitted = greeted.try_for_each(|(greeting, stream)| self.admit(greeting, stream));
+        admitted.inspect_err(|cause| greeted.for_each(|(_, stream)| _ = message::send(&stream, cause)))?;
         if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             let missing =
                 name_pes(&Vec::from_iter((0..self.n_pes).filter(|pe| !self.members.contains_key(pe))));

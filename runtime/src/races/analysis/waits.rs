@@ -69,7 +69,8 @@ fn needed(updates: &[Option<Update>], condition: Condition) -> usize {
         return values.into_iter().position(|value| condition.holds(value)).map_or(0, |first| first + 1);
     }
     // Undoing additions that had not arrived gives too low a value, so this never leaves out one that was needed.
-    let (mut value, mut count) = (condition.value_that_rose(), updates.len());
+    let (mut value, mut count) =
+        (condition.value_that_rose(), most_arrived(updates, condition).unwrap_or(updates.len()));
     while let Some(Some(Update::Add(amount))) = updates[..count].last()
         && let Some(before) = value.and_then(|value| value.checked_sub(*amount))
         && condition.holds(before)
@@ -77,4 +78,31 @@ fn needed(updates: &[Option<Update>], condition: Condition) -> usize {
         (value, count) = (Some(before), count - 1);
     }
     count
+}
+
+/// An unsigned word holds at least the additions that have arrived, so any beyond its value were still on their way.
+fn most_arrived(updates: &[Option<Update>], condition: Condition) -> Option<usize> {
+    let seen = condition.value_that_rose().filter(|_| condition.is_unsigned())?;
+    let (mut sum, mut count) = (0, 0);
+    for update in updates {
+        // A large amount may be a subtraction.
+        let Some(Update::Add(amount @ ..0x8000_0000)) = *update else { return None };
+        sum += amount;
+        count += usize::from(sum <= seen);
+    }
+    Some(count)
+}
+
+#[test]
+fn a_wait_needs_the_same_additions_however_many_have_arrived() {
+    use crate::base::comparison::Comparison::Ge;
+
+    let ones = [Some(Update::Add(1)); 3];
+    for (target, seen) in [(1u64, 1), (1, 2), (1, 3), (2, 2), (2, 3), (3, 3)] {
+        assert_eq!(needed(&ones, Condition::new(Ge, target, seen)), target as usize);
+    }
+    // This word may have started at -2, and the next has been lowered.
+    assert_eq!(needed(&ones, Condition::new(Ge, 1i64, 1)), 3);
+    let there_and_back = [5, u32::MAX.into(), 1].map(|amount| Some(Update::Add(amount)));
+    assert_eq!(needed(&there_and_back, Condition::new(Ge, 5u32, 5)), 3);
 }
