@@ -179,6 +179,7 @@ fn a_new_project_builds_from_git_and_runs_under_the_installed_launcher() {
 }
 
 #[test]
+#[ignore = "it builds the runtime again, so `make test-slow` runs it"]
 fn the_library_crates_can_be_packaged() {
     if has_program("git") {
         let selection = LIBRARY_CRATES.into_iter().flat_map(|name| ["--package", name]);

@@ -105,7 +105,8 @@ fn one_pe_runs_under_gdb() {
     }
     let ring = compile_c(repository().join("examples/c/ring.c"), &["-g"]);
     let commands = tempfile::NamedTempFile::new().unwrap();
-    let script = "set breakpoint pending on\nbreak shmem_finalize\nrun\nset language c\nprint (int)shmem_my_pe() + 40\ncontinue\n";
+    // It calls no function, which gdb 13 cannot do on a processor with AMX.
+    let script = "set breakpoint pending on\nbreak shmem_finalize\nrun\nup\nprint me + 40\ncontinue\n";
     fs::write(&commands, script).unwrap();
     for (line, printed) in [
         ("-np 1 gdb -q -nx ./ring : -np 2 ./ring", "$1 = 40"),
