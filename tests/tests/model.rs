@@ -52,6 +52,13 @@ fn in_registered_buffers() {
     job.args(["14000000", "4"]).nodes(2).env("TALLY_SHARE_BUFFERS", "on").run().assert_success();
 }
 
+/// Two PEs have a core each, so they help each other with long copies.
+#[test]
+fn in_long_registered_buffers() {
+    let program = compile_c("model/model.c", &["-O2", "-pthread", "-DREGISTERED", "-DLONG_SLOTS"]);
+    Job::new(program).pes(2).args(["15000000", "4"]).run().assert_success();
+}
+
 #[test]
 fn under_chaos() {
     model_with(8, 8).pes(3).env("TALLY_CHAOS", "8").run().assert_success();

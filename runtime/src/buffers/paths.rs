@@ -8,11 +8,12 @@ use rustix::process::{PTracer, set_ptracer};
 
 use crate::base::error::{Result, Routine};
 use crate::base::log::debug;
-use crate::job::Job;
+use crate::base::valgrind;
+use crate::job::{self, Job};
 use crate::memory::{LOCAL_SEGMENTS, Segment};
 use crate::peer::Peer;
-use crate::peer::cross_memory::{CrossMemory, Directory};
-use crate::progress::thread;
+use crate::peer::cross_memory::{Cooperation, CrossMemory, Directory};
+use crate::progress::{thread, wait};
 use crate::symmetric::agreement::{everywhere, minimum};
 use crate::symmetric::loopback;
 
@@ -20,6 +21,13 @@ use crate::symmetric::loopback;
 pub(super) fn directory(job: &Job, pe: usize) -> Option<&'static Directory> {
     // SAFETY: the control segment has room for it, and outlives the job's paths. It consists of atomics.
     job.mapped(job.memory.directory(), pe).map(|address| unsafe { &*address.cast() })
+}
+
+fn await_helper(pe: usize, is_over: &dyn Fn() -> bool) {
+    const ROUTINE: Routine = "a transfer on a registered buffer";
+    if !wait::briefly(is_over) {
+        wait::on_peers(job::current(ROUTINE), ROUTINE, &format!("for PE {pe} to copy its part"), is_over);
+    }
 }
 
 /// Collective. It does nothing if the paths are open, or if no two PEs share a node.
@@ -48,7 +56,10 @@ pub(crate) fn open_paths(routine: Routine, job: &'static Job) -> Result<()> {
     }
     let network =
         job.network.as_ref().map(|(_, peer)| peer).or(loopback.as_ref()).expect("one of them is open");
-    let peer = Arc::new(CrossMemory::new(directories, job.mapping.clone(), &**network));
+    // Valgrind would not see the part of a get that its target writes.
+    let cooperates = !job.oversubscribed && !valgrind::is_present();
+    let cooperation = cooperates.then_some(Cooperation { pe: job.pe, directory: own, wait: await_helper });
+    let peer = Arc::new(CrossMemory::new(directories, job.mapping.clone(), &**network, cooperation));
     let is_split = !job.mapping.is_shared(Segment::Heap) || job.settings.chaos.is_some();
     job.paths.add_cross_memory(peer, loopback.map(|loopback| loopback as Arc<dyn Peer>), is_split);
     job.doorbell.ring();

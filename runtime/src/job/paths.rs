@@ -120,7 +120,7 @@ impl Paths {
     }
 
     pub(crate) fn cross_memory_worker(&self) -> Arc<dyn Worker> {
-        self.cross_memory.get().expect("an operation has been given to the cross-memory peer").clone()
+        self.cross_memory.get().expect("an operation has been given to the cross-memory peer").worker(false)
     }
 
     /// `loopback` is a network that has been opened for that peer. With `is_split`, operations on the heap of a node-local PE
@@ -132,7 +132,7 @@ impl Paths {
         is_split: bool,
     ) {
         self.has_split_paths.fetch_or(is_split, Relaxed);
-        self.add_asynchronous(loopback.into_iter());
+        self.add_asynchronous(loopback.into_iter().chain([peer.clone() as Arc<dyn Peer>]));
         self.cross_memory.get_or_init(|| peer);
     }
 

@@ -55,6 +55,20 @@ static void transfers(void) {
     shmemx_buffer_unregister(buffer);
 }
 
+/* The target waits in a barrier, and so has time to make part of each copy. */
+static void one_way(void) {
+    long *buffer = new_buffer(WORDS);
+    for (int round = 0; round < ROUNDS / 4; round++) {
+        size_t words = WORDS - 1111 * round;
+        if (me == 0) fill(round), shmem_long_put(buffer, source, words, right), expect(buffer, words, right, round, me);
+        shmem_barrier_all();
+        if (left == 0) expect(buffer, words, me, round, left);
+        if (left == 0 && round > 0) CHECK(buffer[words] == round - 1 + 1000 * (long)words);
+        shmem_barrier_all();
+    }
+    shmemx_buffer_unregister(buffer);
+}
+
 static void atomics(void) {
     long *buffer = new_buffer(2), last = -1;
     for (int round = 0; round < ROUNDS; round++) {
@@ -206,6 +220,7 @@ int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(transfers), SCENARIO(atomics), SCENARIO(ordering), SCENARIO(collectives), SCENARIO(locks), SCENARIO(reuse),
         SCENARIO(refusals),  SCENARIO(overrun), SCENARIO(late_put), SCENARIO(race),        SCENARIO(hang), SCENARIO(shared_pages),
+        SCENARIO(one_way),
 #ifdef ON_DEVICE
         SCENARIO(halves),
 #endif

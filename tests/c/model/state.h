@@ -31,6 +31,8 @@ static void *allocate_windows(size_t count, size_t size) {
 
 #ifdef ON_DEVICE
 enum { SLOT_BYTES = 200000 };
+#elif defined LONG_SLOTS
+enum { SLOT_BYTES = 1200000 };
 #else
 enum { SLOT_BYTES = 70000 };
 #endif

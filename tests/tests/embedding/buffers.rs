@@ -20,6 +20,11 @@ fn on_one_node_and_over_tcp() {
 }
 
 #[test]
+fn where_each_pe_has_a_core_to_help_with_long_copies() {
+    assert_eq!(every_operation().arg("one_way").pes(2).run().assert_success().stderr, "");
+}
+
+#[test]
 fn with_their_pages_shared() {
     for nodes in [1, 2] {
         let job = every_operation().arg("shared_pages").nodes(nodes).env("TALLY_SHARE_BUFFERS", "on");

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::cooperation::Offer;
 use crate::memory::Strided;
 use crate::memory::device::cuda::ExportSlot;
 use crate::memory::registered::SLOTS;
@@ -13,6 +14,8 @@ const MOST_BLOCKS: usize = libc::UIO_MAXIOV as usize;
 /// What a PE tells those of its node, in its control segment.
 #[repr(C)]
 pub(crate) struct Directory {
+    /// A long copy to or from that process, with which it may help.
+    pub(super) offer: Offer,
     process: AtomicUsize,
     /// The directory's address in that process.
     own_address: AtomicUsize,
@@ -39,7 +42,12 @@ impl Directory {
             (0usize, self.own_address.load(Ordering::Relaxed) + std::mem::offset_of!(Self, nonce));
         // SAFETY: the local word is writable.
         unsafe {
-            self.copy(false, (&raw mut nonce).cast(), address, Strided::contiguous(size_of::<usize>()))?
+            self.copy(
+                false,
+                (&raw mut nonce).expose_provenance(),
+                address,
+                Strided::contiguous(size_of::<usize>()),
+            )?
         };
         let is_same = nonce == self.nonce.load(Ordering::Relaxed);
         is_same.then_some(()).ok_or_else(|| io::Error::other("it is in another PID namespace"))
@@ -50,7 +58,7 @@ impl Directory {
     pub(super) unsafe fn copy(
         &self,
         is_put: bool,
-        local: *mut u8,
+        local: usize,
         remote: usize,
         shape: Strided,
     ) -> io::Result<()> {
@@ -73,8 +81,7 @@ impl Directory {
                 };
                 smallvec::SmallVec::<[_; 1]>::from_iter((first..shape.count).take(MOST_BLOCKS).map(block))
             };
-            let (ours, theirs) =
-                (blocks(local.expose_provenance(), local_stride), blocks(remote, remote_stride));
+            let (ours, theirs) = (blocks(local, local_stride), blocks(remote, remote_stride));
             // SAFETY: passed on from our caller, and each list has that many entries.
             let copied = unsafe {
                 call(process, ours.as_ptr(), ours.len() as _, theirs.as_ptr(), theirs.len() as _, 0)

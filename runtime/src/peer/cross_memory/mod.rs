@@ -5,8 +5,9 @@
 //! process, so they take a network, as does everything where the kernel refuses. Buffers that are mapped here need neither:
 //! those on GPUs, and the pages that a PE has moved into its heap.
 
+mod cooperation;
 mod directory;
 mod peer;
 
 pub(crate) use directory::Directory;
-pub(crate) use peer::CrossMemory;
+pub(crate) use peer::{Cooperation, CrossMemory};

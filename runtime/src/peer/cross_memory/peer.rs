@@ -6,16 +6,18 @@ use std::sync::atomic::{Ordering, fence};
 
 use parking_lot::RwLock;
 
+use super::cooperation::Task;
 use super::directory::Directory;
 use crate::fatal::fatal_loss;
 use crate::memory::device::cuda::Import;
 use crate::memory::{
     Atomic, Buffer, LOCAL_SEGMENTS, Mapping, Segment, Strided, SymmetricAddress, registered,
 };
-use crate::peer::api::{Peer, Worker};
+use crate::peer::api::{Drive, Peer, Worker};
 use crate::peer::completion::CompletionHandle;
 use crate::peer::counter::PeerCounter;
-use crate::peer::operation::Operation;
+use crate::peer::operation::{Access, Operation};
+use crate::peer::wakeups::Wakeups;
 
 /// A put from `local` to `at` on world PE `pe`, or a get the other way.
 #[derive(Clone, Copy)]
@@ -39,14 +41,26 @@ impl Transfer {
     }
 }
 
-/// It queues nothing of its own, so it is the worker of every context. Their fences wait for what it has in flight.
+/// What a PE needs in order to share long copies with their targets.
+#[derive(Clone, Copy)]
+pub(crate) struct Cooperation {
+    /// Its own world number and directory.
+    pub pe: usize,
+    pub directory: &'static Directory,
+    /// Returns once the condition holds, which depends on this world PE.
+    pub wait: fn(usize, &dyn Fn() -> bool),
+}
+
+/// It queues nothing of its own, so it is its own worker. Fences wait for what it has in flight.
+#[derive(Clone)]
 pub(crate) struct CrossMemory {
     /// By world PE, the directories of those that this process may copy to and from.
-    directories: BTreeMap<usize, &'static Directory>,
+    directories: Arc<BTreeMap<usize, &'static Directory>>,
     /// By slot and world PE, the device buffers that are mapped here.
-    imports: RwLock<BTreeMap<(usize, usize), Import>>,
+    imports: Arc<RwLock<BTreeMap<(usize, usize), Import>>>,
     mapping: Arc<Mapping>,
     network: Arc<dyn Worker>,
+    cooperation: Option<Cooperation>,
 }
 
 impl CrossMemory {
@@ -54,8 +68,10 @@ impl CrossMemory {
         directories: BTreeMap<usize, &'static Directory>,
         mapping: Arc<Mapping>,
         network: &dyn Peer,
+        cooperation: Option<Cooperation>,
     ) -> Self {
-        Self { directories, imports: RwLock::default(), mapping, network: network.worker(false) }
+        let (directories, network) = (directories.into(), network.worker(false));
+        Self { directories, imports: Arc::default(), mapping, network, cooperation }
     }
 
     pub fn add_import(&self, slot: usize, pe: usize, import: Import) {
@@ -164,7 +180,17 @@ impl CrossMemory {
         };
         let remote = directory.starts[slot].load(Ordering::Relaxed) + position;
         // SAFETY: the poster vouches for the local buffer, and has checked the range against its own, of the same size.
-        unsafe { directory.copy(is_put, local.as_ptr(), remote, shape) }.unwrap_or_else(|cause| {
+        let copy = |local, remote, shape| unsafe { directory.copy(is_put, local, remote, shape) };
+        let at_origin = local.as_ptr().expose_provenance();
+        let outcome = match &self.cooperation {
+            Some(own) if shape.is_dense() => directory.offer.share(
+                Task { origin: own.pe, is_put, at_origin, at_target: remote, bytes: shape.bytes() },
+                |part| copy(part.at_origin, part.at_target, Strided::contiguous(part.bytes)),
+                |is_over| (own.wait)(pe, is_over),
+            ),
+            _ => copy(at_origin, remote, shape),
+        };
+        outcome.unwrap_or_else(|cause| {
             let remedy = "a buffer must stay allocated until it is unregistered";
             fatal_loss(
                 "a registered buffer",
@@ -173,6 +199,36 @@ impl CrossMemory {
         });
         fence(Ordering::AcqRel);
         true
+    }
+}
+
+impl Peer for CrossMemory {
+    fn describe(&self) -> String {
+        "the kernel's copies between processes".to_owned()
+    }
+
+    fn carries(&self, pe: usize, access: Access) -> bool {
+        access.segment.is_registered() && self.directories.contains_key(&pe)
+    }
+
+    fn worker(&self, _is_exclusive: bool) -> Arc<dyn Worker> {
+        Arc::new(self.clone())
+    }
+
+    /// Helps with a long copy of another PE.
+    fn progress(&self, _drive: Drive) -> bool {
+        let copy = |Task { origin, is_put, at_origin, at_target, bytes }| {
+            // SAFETY: the origin has checked the range here, and keeps its own buffer until the piece is returned.
+            self.directories.get(&origin).is_some_and(|directory| unsafe {
+                directory.copy(!is_put, at_target, at_origin, Strided::contiguous(bytes)).is_ok()
+            })
+        };
+        self.cooperation.as_ref().is_some_and(|own| own.directory.offer.help(copy))
+    }
+
+    /// The progress thread does not help, since it would take the core from the program.
+    fn serve(&self, _wakeups: &mut Wakeups) -> bool {
+        false
     }
 }
 
