@@ -114,6 +114,9 @@ pub struct Transfer {
     pub work_id: u32,
     /// For a write: the target gets this in an [`Event::Arrived`].
     pub immediate: Option<u32>,
+    /// For a write: a packet that asks for an answer is likely to follow at once. The write may wait to leave with it, and
+    /// its completion to return with that answer, but neither waits beyond its endpoint's next poll.
+    pub is_followed: bool,
 }
 
 /// A 64-bit operation of the adapter.

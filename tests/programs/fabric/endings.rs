@@ -31,7 +31,15 @@ pub fn lost(mut rig: Rig) {
         assert!(unsafe {
             rig.start(
                 direction,
-                Transfer { pe: 1, local: own, bytes: LARGE, remote, work_id, immediate: None },
+                Transfer {
+                    pe: 1,
+                    local: own,
+                    bytes: LARGE,
+                    remote,
+                    work_id,
+                    immediate: None,
+                    is_followed: false,
+                },
             )
         });
     }
@@ -48,8 +56,15 @@ pub fn beyond(mut rig: Rig) {
     let mut data = pattern(1, 4096);
     if rig.exchange.pe() == 0 {
         let remote = Remote { address: remote.address + 1, ..remote };
-        let transfer =
-            Transfer { pe: 1, local: data.as_mut_ptr(), bytes: 4096, remote, work_id: 7, immediate: None };
+        let transfer = Transfer {
+            pe: 1,
+            local: data.as_mut_ptr(),
+            bytes: 4096,
+            remote,
+            work_id: 7,
+            immediate: None,
+            is_followed: false,
+        };
         // SAFETY: the data outlives the work ID.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
         rig.until("the work_id", |rig| rig.failed.contains(&(Some(1), Some(7))));
@@ -71,8 +86,15 @@ pub fn withdrawn(mut rig: Rig) {
     move_bytes(&mut rig, Direction::Write, second.as_ptr(), 4096, lasting);
     rig.barrier();
     if rig.exchange.pe() == 0 {
-        let transfer =
-            Transfer { pe: 1, local: second.as_mut_ptr(), bytes: 4096, remote, work_id: 7, immediate: None };
+        let transfer = Transfer {
+            pe: 1,
+            local: second.as_mut_ptr(),
+            bytes: 4096,
+            remote,
+            work_id: 7,
+            immediate: None,
+            is_followed: false,
+        };
         // SAFETY: the data outlives the work ID.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
         rig.until("the refusal", |rig| rig.failed.contains(&(Some(1), Some(7))));

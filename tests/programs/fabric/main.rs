@@ -153,8 +153,15 @@ fn strangers(rig: &mut Rig) {
 }
 
 fn move_bytes(rig: &mut Rig, direction: Direction, local: *const u8, bytes: usize, remote: Remote) {
-    let transfer =
-        Transfer { pe: rig.next_pe(), local: local.cast_mut(), bytes, remote, work_id: 0, immediate: None };
+    let transfer = Transfer {
+        pe: rig.next_pe(),
+        local: local.cast_mut(),
+        bytes,
+        remote,
+        work_id: 0,
+        immediate: None,
+        is_followed: false,
+    };
     // SAFETY: callers give that many bytes, and the work ID is awaited here.
     assert!(unsafe { rig.start(direction, transfer) }, "{bytes} bytes were declined");
     rig.finish(1);
@@ -212,7 +219,8 @@ fn window(rig: &mut Rig) {
                             bytes,
                             remote,
                             work_id: index as u32,
-                            immediate: None
+                            immediate: None,
+                            is_followed: false
                         }
                     ));
                     if direction == Direction::Write && bytes <= limits.rdma_small {
@@ -236,8 +244,15 @@ fn delivered(rig: &mut Rig) {
     for bytes in [8, 129, 4097, 60_000] {
         let (mut data, is_writer) = (pattern(bytes, bytes), rig.exchange.pe() == 0);
         if is_writer {
-            let transfer =
-                Transfer { pe: 1, local: data.as_mut_ptr(), bytes, remote, work_id: 0, immediate: None };
+            let transfer = Transfer {
+                pe: 1,
+                local: data.as_mut_ptr(),
+                bytes,
+                remote,
+                work_id: 0,
+                immediate: None,
+                is_followed: false,
+            };
             let (started, mut posted) = (Instant::now(), false);
             while started.elapsed() < Duration::from_millis(30) {
                 // SAFETY: the data outlives the work ID.
@@ -269,6 +284,7 @@ fn failure(rig: &mut Rig) {
             remote,
             work_id,
             immediate: None,
+            is_followed: false,
         };
         // SAFETY: the data outlives the work IDs.
         assert!(unsafe { rig.start(Direction::Write, transfer) });
@@ -291,6 +307,7 @@ fn declined(rig: &mut Rig) {
         remote,
         work_id: 0,
         immediate: None,
+        is_followed: false,
     };
     for _ in 0..3 {
         // SAFETY: it is not accepted.

@@ -33,6 +33,7 @@ fn stream(rig: &mut Rig, has_immediates: bool, landed: impl Fn(&mut Rig) -> Opti
             work_id: block as u32,
             // All 32 bits must survive.
             immediate: has_immediates.then_some(!(block as u32)),
+            is_followed: block % 3 != 0,
         };
         // SAFETY: the data outlives the work IDs.
         assert!(unsafe { rig.start(Direction::Write, transfer) });

@@ -47,7 +47,7 @@ impl Drop for Pages {
 }
 
 pub fn to_pe_1(local: *const u8, bytes: usize, remote: Remote, work_id: u32) -> Transfer {
-    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, work_id, immediate: None }
+    Transfer { pe: 1, local: local.cast_mut(), bytes, remote, work_id, immediate: None, is_followed: false }
 }
 
 /// Cuts a transfer into pieces, as the protocol does with a private buffer, and waits for them all.

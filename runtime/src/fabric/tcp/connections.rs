@@ -58,6 +58,8 @@ pub(super) struct Connections {
     pub unwatched: Option<usize>,
     /// How many connections are waiting for room in their sockets' send buffers.
     pub blocked: usize,
+    /// The connection whose queue is being kept back, so that it shares a segment with the packet that is about to follow.
+    pub held: Option<usize>,
     pipe: SparePipe,
     joined: Vec<u8>,
 }
@@ -73,6 +75,7 @@ impl Connections {
             watched,
             unwatched: None,
             blocked: 0,
+            held: None,
             pipe: SparePipe::Unmade,
             joined: Vec::new(),
         })
@@ -143,6 +146,7 @@ impl Connections {
         connection.outgoing.abandon(&mut self.pipe);
         self.blocked -= usize::from(connection.is_blocked);
         self.unwatched.take_if(|unwatched| *unwatched == index);
+        self.held.take_if(|held| *held == index);
         // While a forked child holds the socket, closing it neither leaves the epoll set nor ends the stream.
         let _ = epoll::delete(&self.watched, &connection.socket);
         let _ = shutdown(&connection.socket, Shutdown::Write);
@@ -170,10 +174,32 @@ impl Connections {
         }
         connection.outgoing.copy(&header[taken.min(HEADER_BYTES)..]);
         connection.outgoing.copy(&payload[taken.saturating_sub(HEADER_BYTES)..]);
-        self.after_send(index, Ok(()));
+        if self.held == Some(index) { self.flush(index) } else { self.after_send(index, Ok(())) }
     }
 
-    /// Sends a frame whose payload stays where it is until the other PE has it, or the connection is closed.
+    /// Queues a frame without a payload. It leaves with the next one on its connection, or else at [`Self::flush_held`].
+    pub(super) fn send_later(&mut self, index: usize, frame: Frame) {
+        self.all[index].outgoing.copy(&frame.encode());
+        self.hold(index);
+    }
+
+    fn hold(&mut self, index: usize) {
+        if !self.all[index].is_blocked
+            && let Some(other) = self.held.replace(index).filter(|&other| other != index)
+        {
+            self.flush(other);
+        }
+    }
+
+    #[inline]
+    pub(super) fn flush_held(&mut self) {
+        if let Some(index) = self.held {
+            self.flush(index);
+        }
+    }
+
+    /// Sends a frame whose payload stays where it is until the other PE has it, or the connection is closed. A write that
+    /// a packet is to follow waits for that, as with [`Self::send_later`].
     pub(super) fn lend(
         &mut self,
         index: usize,
@@ -185,10 +211,15 @@ impl Connections {
         connection.outgoing.copy(&frame.encode());
         connection.outgoing.lend(start, bytes);
         trailer.inspect(|trailer| connection.outgoing.copy(&trailer.encode()));
-        if connection.is_blocked { self.after_send(index, Ok(())) } else { self.flush(index) }
+        match frame {
+            _ if connection.is_blocked => self.after_send(index, Ok(())),
+            Frame::Write { is_followed: true, .. } => self.hold(index),
+            _ => self.flush(index),
+        }
     }
 
     pub(super) fn flush(&mut self, index: usize) {
+        self.held.take_if(|held| *held == index);
         let connection = &mut self.all[index];
         let outcome = match connection.send_failure {
             None => connection.outgoing.flush(&connection.socket, &mut self.pipe),

@@ -17,11 +17,12 @@ pub(super) enum Frame {
     Packet {
         bytes: u32,
     },
-    /// Followed by its bytes, and answered by `Placed`.
+    /// Followed by its bytes, and answered by `Placed`. With `is_followed`, a packet is likely to come next.
     Write {
         id: u16,
         address: u64,
         bytes: u32,
+        is_followed: bool,
     },
     Placed {
         id: u16,
@@ -46,7 +47,9 @@ impl Frame {
         let (kind, id, number, word): (u16, u16, u32, u64) = match self {
             Self::Hello { from, proof } => (1, 0, from.to_bits(), proof),
             Self::Packet { bytes } => (2, 0, bytes, 0),
-            Self::Write { id, address, bytes } => (3, id, bytes, address),
+            Self::Write { id, address, bytes, is_followed } => {
+                (if is_followed { 8 } else { 3 }, id, bytes, address)
+            }
             Self::Placed { id } => (4, id, 0, 0),
             Self::Read { id, address, bytes } => (5, id, bytes, address),
             Self::Data { id } => (6, id, 0, 0),
@@ -63,7 +66,7 @@ impl Frame {
         Some(match bits as u16 {
             1 => Self::Hello { from: Address::from_bits(number), proof: word },
             2 if number as usize <= PACKET_BYTES => Self::Packet { bytes: number },
-            3 => Self::Write { id, address: word, bytes: number },
+            kind @ (3 | 8) => Self::Write { id, address: word, bytes: number, is_followed: kind == 8 },
             4 => Self::Placed { id },
             5 => Self::Read { id, address: word, bytes: number },
             6 => Self::Data { id },

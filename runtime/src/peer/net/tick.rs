@@ -30,6 +30,8 @@ pub(super) struct Tick {
     shortest: AtomicU64,
     /// When it is next worth putting off.
     due: AtomicU64,
+    /// No tick ends before this.
+    earliest_end: AtomicU64,
 }
 
 impl Tick {
@@ -40,6 +42,7 @@ impl Tick {
             since: AtomicU64::new(0),
             shortest: AtomicU64::new(0),
             due: AtomicU64::new(STOPPED),
+            earliest_end: AtomicU64::new(0),
         })
     }
 
@@ -49,7 +52,8 @@ impl Tick {
 
     fn length(&self, now: u64) -> u64 {
         let (shortest, longest) = (self.shortest.load(Relaxed), LONGEST_TICK.as_nanos() as u64);
-        (now.saturating_sub(self.since.load(Relaxed)) / SHARE).clamp(shortest, longest)
+        let share = now.saturating_sub(self.since.load(Relaxed)) / SHARE;
+        share.max(self.earliest_end.load(Relaxed).saturating_sub(now)).clamp(shortest, longest)
     }
 
     /// Becomes readable when a tick has passed since [`Self::start`] without being put off.
@@ -66,6 +70,17 @@ impl Tick {
         let length = self.length(now);
         self.due.store(now + length / 2, Relaxed);
         self.timer.set(Duration::from_nanos(length));
+    }
+
+    /// Keeps the timer from firing for about `time`, within the longest tick.
+    pub fn allow(&self, time: Duration) {
+        let (now, time) = (self.now(), time.min(LONGEST_TICK).as_nanos() as u64);
+        // A running timer has at least half of its length left once it has been put off.
+        if time > self.length(now) / 2 {
+            _ = self.due.fetch_update(Relaxed, Relaxed, |due| (due != STOPPED).then_some(now));
+        }
+        self.earliest_end.store(now + time, Relaxed);
+        self.put_off();
     }
 
     /// `has_fired` covers a thread that has put the timer off just after an earlier stop.

@@ -34,6 +34,10 @@ const ACKNOWLEDGEMENT_DELAY: Duration = Duration::from_millis(1);
 const POSTS_BETWEEN_LOOKS: u32 = 64;
 /// Once a program has sent this many open packets in a row by itself, the timer for the next is a patient one.
 const TRUSTED_AFTER: u8 = 16;
+/// A fabric that copies takes long to post a transfer of this size, and the program's next steps with such data take a few
+/// times as long. The progress thread stays away for that time, or each step would let a tick pass.
+const LONG_TRANSFER_BYTES: usize = 128 << 10;
+const STEPS_AFTER_TRANSFER: u32 = 4;
 
 thread_local! {
     /// A bit for each worker but the first that this thread has used, and so drives while it waits.
@@ -402,6 +406,12 @@ impl Worker for NetWorker {
                 Operation::Get { to, from, shape: Strided { block: bytes @ 1..=8, count: 1, .. } } => {
                     let get = || Operation::Get { to, from, shape: Strided::contiguous(bytes) };
                     self.submit_word(pe, get, counter, completion)
+                }
+                _ if operation.bytes() >= LONG_TRANSFER_BYTES => {
+                    let start = Instant::now();
+                    let has_room = self.submit(self.state.lock(), pe, operation, counter, completion);
+                    self.tick.allow(STEPS_AFTER_TRANSFER * start.elapsed());
+                    has_room
                 }
                 _ => self.submit(self.state.lock(), pe, operation, counter, completion),
             }

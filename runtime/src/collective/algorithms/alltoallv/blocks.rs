@@ -7,7 +7,7 @@ use crate::collective::messenger::Messenger;
 use crate::context::{Signal, SignalOp};
 
 /// From this size on, a blocking put may wait for its target, so the puts to all members are started before any is waited for.
-const BULK_BYTES: usize = 64 << 10;
+const BULK_BYTES: usize = 32 << 10;
 
 /// What one member passes to an all-to-all-v.
 #[derive(Clone, Copy)]

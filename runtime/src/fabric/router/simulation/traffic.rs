@@ -284,8 +284,15 @@ fn bulk_transfers_keep_to_their_budget_on_every_rail() {
             job.plan.bulk_connections - everyone.filter(|&pe| answers[pe]).map(connections).sum::<usize>();
         for (pe, &is_admitted) in answers.iter().enumerate() {
             let remote = crate::fabric::Remote { address: 0, key: 0 };
-            let transfer =
-                Transfer { pe, local: std::ptr::null_mut(), bytes: 0, remote, work_id: 0, immediate: None };
+            let transfer = Transfer {
+                pe,
+                local: std::ptr::null_mut(),
+                bytes: 0,
+                remote,
+                work_id: 0,
+                immediate: None,
+                is_followed: false,
+            };
             // SAFETY: no bytes move.
             let posted = unsafe { [router.write(transfer), router.read(transfer)] };
             assert!(posted.iter().all(|posted| matches!(posted, Posted::Declined) != is_admitted));

@@ -55,7 +55,7 @@ impl TcpEndpoint {
         } else {
             self.connections.lend(
                 index,
-                Frame::Write { id, address, bytes },
+                Frame::Write { id, address, bytes, is_followed: transfer.is_followed },
                 (transfer.local, transfer.bytes),
                 transfer.immediate.map(Frame::Immediate),
             );
@@ -126,11 +126,12 @@ impl Endpoint for TcpEndpoint {
     }
 
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
+        self.connections.flush_held();
         self.poll_sockets(events);
     }
 
     fn is_sending(&self) -> bool {
-        self.connections.blocked > 0
+        self.connections.blocked > 0 || self.connections.held.is_some()
     }
 
     fn is_disarmed(&self) -> bool {
@@ -139,6 +140,7 @@ impl Endpoint for TcpEndpoint {
 
     fn prepare_sleep(&mut self) -> Sleep {
         self.arrivals.widen();
+        self.connections.flush_held();
         self.connections.watch_all();
         if self.is_disarmed() { Sleep::Briefly } else { Sleep::Until(self.connections.descriptor()) }
     }

@@ -64,8 +64,9 @@ impl TcpEndpoint {
         let bytes =
             unsafe { socket::receive(&self.connections.all[index].socket, payload.to, payload.left) }?;
         self.advance_payload(index, payload, bytes, events);
-        // Always report a short read, so that a finished payload's waiter is not delayed by one more system call.
-        Ok((bytes, payload.left + 1))
+        // Unless a packet is to follow, the poll ends here, so that the payload's waiter is spared a system call.
+        let is_followed = matches!(payload.frame, Frame::Write { is_followed: true, .. });
+        Ok((bytes, payload.left + usize::from(!is_followed)))
     }
 
     /// Returns how many bytes were received and how many were asked for. Fewer than asked ends the poll.
@@ -187,11 +188,11 @@ impl TcpEndpoint {
             (bytes < left).then(|| Payload { to: to.wrapping_add(bytes), left: left - bytes, frame });
         match (frame, connection.remote.filter(|_| bytes == left)) {
             (Frame::Data { id }, Some(remote)) => self.finish(remote, id, events),
-            (Frame::Write { id, .. }, Some(remote)) => {
-                if let Ok(answering) = self.connection_to(remote) {
-                    self.connections.send(answering, Frame::Placed { id }, &[]);
-                }
-            }
+            (Frame::Write { id, is_followed, .. }, Some(remote)) => match self.connection_to(remote) {
+                Ok(answering) if is_followed => self.connections.send_later(answering, Frame::Placed { id }),
+                Ok(answering) => self.connections.send(answering, Frame::Placed { id }, &[]),
+                Err(_) => {}
+            },
             _ => {}
         }
     }

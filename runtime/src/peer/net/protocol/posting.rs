@@ -138,7 +138,7 @@ impl Poster<'_> {
             })
         } else {
             // SAFETY: passed on from our caller.
-            unsafe { self.post_pieces(index, extent, &mut pending.done) }
+            unsafe { self.post_pieces(index, extent, pending) }
         };
         if !counter.is_internal() {
             self.shared.rdma_bytes += (pending.done - before) as u64;
@@ -170,8 +170,10 @@ impl Poster<'_> {
         }
     }
 
-    /// Posts the extent from `done` on. Returns what stopped that, if anything did.
-    unsafe fn post_pieces(&mut self, index: usize, extent: Extent, done: &mut usize) -> Option<Step> {
+    /// Posts the extent from where it has got to. Returns what stopped that, if anything did.
+    unsafe fn post_pieces(&mut self, index: usize, extent: Extent, pending: &mut Pending) -> Option<Step> {
+        let (done, has_signal) =
+            (&mut pending.done, matches!(pending.operation, Operation::PutSignal { .. }));
         let stripe = self.shared.config.stripe_of(extent.bytes);
         while *done < extent.bytes {
             let rest = extent.after(*done);
@@ -204,8 +206,16 @@ impl Poster<'_> {
                 _ => None,
             };
             let work_id = self.shared.pieces.vacant_key() as u32;
-            let transfer =
-                Transfer { pe: self.address.pe(), local: rest.local, bytes, remote, work_id, immediate };
+            let is_followed = has_signal && bytes == rest.bytes && matches!(order, PieceOrder::Connection(_));
+            let transfer = Transfer {
+                pe: self.address.pe(),
+                local: rest.local,
+                bytes,
+                remote,
+                work_id,
+                immediate,
+                is_followed,
+            };
             let adapter = Shared::rail(self.endpoint, rail);
             // SAFETY: the poster lends the buffer until the request is over, or else the endpoint copies it at once.
             match unsafe { if rest.is_write { adapter.write(transfer) } else { adapter.read(transfer) } } {
@@ -259,7 +269,15 @@ impl Poster<'_> {
     pub fn attempt_atomic(&mut self, index: usize) -> Result<(), Error> {
         let (operation, remote, local) = self.lane.next_attempt(index);
         let (address, work_id) = (self.address, self.shared.pieces.vacant_key() as u32);
-        let transfer = Transfer { pe: address.pe(), local, bytes: 8, remote, work_id, immediate: None };
+        let transfer = Transfer {
+            pe: address.pe(),
+            local,
+            bytes: 8,
+            remote,
+            work_id,
+            immediate: None,
+            is_followed: false,
+        };
         // SAFETY: the result's place lives as long as the request.
         match unsafe { self.endpoint.atomic(transfer, operation) } {
             Posted::Yes => self.shared.add_piece(Piece {
