@@ -1,8 +1,8 @@
 //! Which consumers are switched on, and the delivery of events to them.
 
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::event::ProgramEvent;
 use super::{checker, loans, sanitizers, tallies};
@@ -16,6 +16,9 @@ static IS_PROFILING: AtomicBool = AtomicBool::new(false);
 static DETECTS_RACES: AtomicBool = AtomicBool::new(false);
 static RACE_DETECTOR: OnceLock<Consumer> = OnceLock::new();
 static SUBSCRIBER: OnceLock<Consumer> = OnceLock::new();
+/// Counts what the race detector has logged, in all threads, that a mailbox item would make known to its target. It stays
+/// zero if the detector also sees loads and stores, which raise no event.
+pub(crate) static RACE_STAMP: AtomicU64 = AtomicU64::new(0);
 
 type Consumer = fn(Routine, &ProgramEvent<'_>);
 
@@ -68,6 +71,14 @@ pub(crate) fn detects_races() -> bool {
 
 pub(super) fn is_profiling() -> bool {
     IS_PROFILING.load(Relaxed)
+}
+
+/// If there is a stamp, then of the items that are sent to a PE while it stays the same, only the first needs an event.
+#[inline]
+pub(crate) fn mail_stamp() -> Option<u64> {
+    let counts_items =
+        is_profiling() || is_checking() || sanitizer::is_present() || SUBSCRIBER.get().is_some();
+    Some(RACE_STAMP.load(Relaxed)).filter(|&stamp| stamp > 0 && !counts_items)
 }
 
 /// Delivers an event. Callers have found that [`is_on`], or are off every hot path.

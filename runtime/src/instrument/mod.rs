@@ -18,7 +18,9 @@ pub(crate) use call::{
     Waiting, announce, armed, enter_counter_wait, enter_with, is_in_call, quiet, saw_word,
 };
 pub use checker::set_element_alignment;
-pub(crate) use dispatch::{configure, detects_races, emit, is_wanted, set_race_detector};
+pub(crate) use dispatch::{
+    RACE_STAMP, configure, detects_races, emit, is_wanted, mail_stamp, set_race_detector,
+};
 pub use dispatch::{is_checking, is_on, subscribe};
 pub use event::{
     AccessKind, ArgumentRole, CollectiveId, CounterId, Location, MemoryAccess, ObjectId, Observation,

@@ -3,8 +3,8 @@
 use std::cell::{RefCell, RefMut};
 use std::mem::offset_of;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use super::lane::Lane;
 use super::link::Wire;
@@ -44,6 +44,8 @@ pub struct Mailbox {
     pub(super) generation: u32,
     pub(super) sizes: Sizes,
     pub(super) routes: Arc<Routes>,
+    /// Under the race detector: by member, the [`crate::instrument::mail_stamp`] of the last item that was reported.
+    pub(super) stamps: Box<[AtomicU64]>,
     pub(super) team: *const Team,
     /// Keeps a team that a split has made from being freed.
     pub(super) _team_owner: Option<Arc<Team>>,

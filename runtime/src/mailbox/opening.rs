@@ -74,6 +74,7 @@ pub unsafe fn create(
         generation: context::generation(),
         sizes,
         routes,
+        stamps: (0..if instrument::detects_races() { team.n_pes() } else { 0 }).map(|_| 0.into()).collect(),
         team,
         _team_owner: team::retain(routine, team),
         state: Some(State { station, offset, threads, handled, counter, feeds, first_link, idle_position })

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::definition::{CACHE_PLACES, Mailbox, State, owner_key};
 use super::dispatcher::{self, is_overdrawn};
@@ -47,6 +47,14 @@ impl Mailbox {
     #[cold]
     #[inline(never)]
     unsafe fn send_observed(&self, routine: Routine, items: *const u8, count: usize, target: usize) {
+        let stamp = instrument::mail_stamp().zip(self.stamps.get(target)).filter(|_| count > 0);
+        let is_repeat = stamp.is_some_and(|(stamp, last)| last.load(Acquire) == stamp);
+        // SAFETY: passed on from our caller.
+        let stored = if is_repeat { unsafe { self.store_without_lock(items, count, target) } } else { 0 };
+        if is_repeat && stored == count {
+            return;
+        }
+        let (items, count) = (items.wrapping_add(stored * self.sizes.item), count - stored);
         let _call = instrument::enter_with(routine, |call| {
             // The team of an earlier job is gone, and storing then ends this one with the cause.
             if count > 0 && self.generation == context::generation() {
@@ -55,6 +63,7 @@ impl Mailbox {
                 call.emit(ProgramEvent::Mailed { pe, bytes: count * self.sizes.item, takes_net });
             }
         });
+        stamp.inspect(|&(stamp, last)| last.store(stamp, Release));
         // SAFETY: passed on from our caller.
         unsafe { self.store_all(routine, items, count, target) }
     }

@@ -1,5 +1,7 @@
 //! Logs the events of the program's calls.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::filter;
 use super::record::{
     Argument, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Record, Sight, Space, Update,
@@ -9,7 +11,7 @@ use crate::base::error::Routine;
 use crate::base::language::Language;
 use crate::instrument::{
     AccessKind, ArgumentRole, CollectiveId, CounterId, Location, MemoryAccess, ObjectId, Observation,
-    ProgramEvent, RmaOperation, SyncObject, Timing, Until,
+    ProgramEvent, RACE_STAMP, RmaOperation, SyncObject, Timing, Until,
 };
 use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
@@ -38,6 +40,9 @@ pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
         thread.log_event(routine, event);
         thread.commit();
     });
+    if FLUSH_ACCESSES.get().is_none() && !matches!(event, ProgramEvent::Mailed { .. }) {
+        RACE_STAMP.fetch_add(1, Relaxed);
+    }
 }
 
 fn counter_of(object: SyncObject) -> Option<CounterId> {
@@ -83,7 +88,10 @@ impl ThreadLog {
             }
             ProgramEvent::Mailed { pe, .. } => {
                 self.call.mailed.resize(self.recorder.n_pes, 0);
-                if std::mem::replace(&mut self.call.mailed[pe], self.records) != self.records {
+                // Without `oshcc --races` all threads count as one, so what any of them has logged is news.
+                let news =
+                    if FLUSH_ACCESSES.get().is_some() { self.records } else { RACE_STAMP.load(Relaxed) };
+                if std::mem::replace(&mut self.call.mailed[pe], news) != news {
                     self.push(Record::Release(Object::Mailboxes(pe as u32)));
                     // That record gives other targets nothing new to learn.
                     self.records -= 1;

@@ -122,7 +122,7 @@ pub(super) struct CallState {
     pub later_fetches: Vec<(Place, usize)>,
     /// Operations since the thread last synchronised.
     pub streak: u32,
-    /// By PE, [`ThreadLog::records`] at the last item that was sent there.
+    /// By PE, how much had been logged when the last item was sent there.
     pub mailed: Vec<u64>,
 }
 

@@ -225,6 +225,32 @@ static void mail_before_its_data(void) {
     shmemx_mailbox_destroy(box);
 }
 
+/* Case mail_after_another_thread: PE 0 must call shmem_quiet */
+static void get_data(const void *items, size_t count, void *argument) {
+    (void)argument;
+    if (((const char *)items)[count - 1]) other = shmem_long_g(&data, 1); /* call */
+}
+
+static void *put_data(void *unused) {
+    shmem_long_p(&data, 1, 1); /* call */
+    if (fixed) shmem_quiet();
+    return unused;
+}
+
+static void mail_after_another_thread(void) {
+    shmemx_mailbox_t box;
+    pthread_t thread;
+    CHECK(shmemx_mailbox_create(SHMEM_TEAM_WORLD, 1, get_data, NULL, &box) == 0);
+    for (char item = 0; me == 0 && item < 100; item++) {
+        char is_last = item == 99;
+        if (is_last) CHECK(pthread_create(&thread, NULL, put_data, NULL) == 0 && pthread_join(thread, NULL) == 0);
+        shmemx_mailbox_send(box, &is_last, 1);
+    }
+    shmemx_mailbox_flush(box);
+    for (size_t handled = 0; me == 1 && handled < 100;) handled += shmemx_mailbox_poll(box);
+    shmemx_mailbox_destroy(box);
+}
+
 /* Case unjoined_thread: Nothing orders the two */
 static void *put_and_quiet(void *unused) {
     shmem_long_p(&data, 1, 1); /* call */
@@ -265,6 +291,7 @@ int main(int argc, char **argv) {
         SCENARIO(store_through_a_pointer), SCENARIO(short_count), SCENARIO(late_source_of_a_trigger),
         SCENARIO(running_collective), SCENARIO(mail_before_its_data), SCENARIO(unjoined_thread),
         SCENARIO(missing_openmp_barrier), SCENARIO(atomics_of_two_domains), SCENARIO(dest_of_an_all_to_all_v),
+        SCENARIO(mail_after_another_thread),
     };
     const char *ending = argc > 2 ? argv[2] : "";
     shmem_init();
