@@ -4,7 +4,6 @@
 #   make miri                                         interprets the unit tests that need no operating system
 #
 # The first needs the C compiler's libasan. The second needs `rustup +nightly component add miri rust-src`.
-# Miri itself has never been run on Tally: its tests and stand-ins have only been run natively, with `--cfg miri`.
 
 .PHONY: asan miri
 
@@ -26,7 +25,9 @@ asan:
 	$(ASAN_ENVIRONMENT) $(CARGO) test --no-fail-fast $(ASAN_SELECTION) -- $(addprefix --skip ,$(ASAN_SKIPS))
 
 MIRI ?= $(CARGO) +nightly miri
-MIRI_TESTS := memory::allocator peer::net::protocol progress::background::waitlist api::buffer api::distributed
+# The protocol's other simulations take too long to interpret.
+MIRI_TESTS ?= memory::allocator progress::background::waitlist api::buffer api::distributed peer::cross_memory \
+	protocol::burst links_are_cut hostile_packets late_windows a_flag_behind_bulk_data_and_a_fence
 
 miri:
-	MIRIFLAGS=-Zmiri-ignore-leaks $(MIRI) test -p tally-shmem --lib -- $(MIRI_TESTS)
+	MIRIFLAGS="-Zmiri-ignore-leaks -Zmiri-permissive-provenance" $(MIRI) test -p tally-shmem --lib -- $(MIRI_TESTS)

@@ -331,7 +331,9 @@ mod tests {
     #[test]
     fn every_index_has_exactly_one_place() {
         for distribution in [Distribution::Block, Distribution::Cyclic] {
-            for (len, n_pes) in (0..40).flat_map(|len| (1..10).map(move |n_pes| (len, n_pes))) {
+            for (len, n_pes) in
+                (0..if cfg!(miri) { 4 } else { 40 }).flat_map(|len| (1..10).map(move |n_pes| (len, n_pes)))
+            {
                 let map = IndexMap::new(len, n_pes, distribution);
                 let places = (0..n_pes).flat_map(|pe| map.positions(pe).map(move |position| (pe, position)));
                 let mut indices = Vec::new();

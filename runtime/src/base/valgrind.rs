@@ -7,6 +7,7 @@ const MAKE_MEM_NOACCESS: usize = 0x4d43_0000;
 const MAKE_MEM_DEFINED: usize = 0x4d43_0002;
 
 /// Valgrind recognises rotations that add up to nothing, followed by a marker. The answer is 0 without it.
+#[cfg_attr(miri, allow(unused))]
 fn request(words: [usize; 6]) -> usize {
     let mut answer = 0;
     #[cfg(not(miri))]

@@ -25,7 +25,8 @@ const BATCH: usize = 64;
 struct Awaited {
     ticket: u64,
     pe: usize,
-    completion: Box<LocalCompletion>,
+    /// A peer points into it, and moving a box would invalidate that pointer.
+    completion: Arc<LocalCompletion>,
 }
 
 pub struct Queue {
@@ -71,7 +72,7 @@ impl Queue {
             kind::QUIET => self.context.is_quiet(),
             _ => {
                 let operation = request.operation(result.cast());
-                let (pe, completion) = (self.tables.target_of(&request), is_awaited.then(Box::default));
+                let (pe, completion) = (self.tables.target_of(&request), is_awaited.then(Arc::default));
                 // SAFETY: the completion is kept until it has an outcome. Until then the kernel leaves the result's
                 // slot alone, and the program answers for the other buffers as it does on the host.
                 let is_posted = unsafe {

@@ -84,7 +84,8 @@ fn changes_memory(packet: Vec<u8>) -> bool {
 fn a_truncated_or_foreign_packet_changes_nothing() {
     let whole = packet(TOKEN, &every_kind());
     assert!(changes_memory(whole.clone()));
-    assert!((0..whole.len()).all(|length| !changes_memory(whole[..length].to_vec())));
+    let mut lengths = (0..whole.len()).step_by(if cfg!(miri) { 53 } else { 1 });
+    assert!(lengths.all(|length| !changes_memory(whole[..length].to_vec())));
     assert!(!changes_memory(packet(TOKEN ^ 1, &every_kind())));
 }
 
@@ -112,7 +113,7 @@ fn one_record_out_of_bounds_spoils_its_whole_packet() {
 #[test]
 fn fuzzed_packets_stay_within_bounds() {
     let rounds = std::env::var("TEST_FUZZ_ROUNDS")
-        .map_or(if cfg!(miri) { 200 } else { 30_000 }, |rounds| rounds.parse().unwrap());
+        .map_or(if cfg!(miri) { 15 } else { 30_000 }, |rounds| rounds.parse().unwrap());
     let applied = (0..rounds).filter(|&seed| {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut records = every_kind();

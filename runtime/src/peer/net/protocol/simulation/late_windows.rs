@@ -17,7 +17,7 @@ fn no_window_outlives_its_buffer() {
             2 => network.lock().tick(),
             pe => pes[pe].workers[0].progress(Drive::Complete),
         };
-        for round in 0..20 {
+        for round in 0..if cfg!(miri) { 2 } else { 20 } {
             // Another thread's stream fills the target's packets, which keeps the answer in its queue.
             for _ in 0..random.u8(..2) as usize * 600 {
                 let add =

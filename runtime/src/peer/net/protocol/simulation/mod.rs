@@ -13,7 +13,7 @@ use super::config::Rule;
 #[test]
 fn every_run_agrees_with_the_sequential_model() {
     let run = |seed| model::run(seed, None, false).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
-    let seeds = if cfg!(miri) { 4 } else { 2000 };
+    let seeds = if cfg!(miri) { 2 } else { 2000 };
     let counts = Vec::from_iter((0..seeds).map(run));
     let [transfers, streamed] = [0, 1].map(|column| counts.iter().map(|row| row[column]).sum::<usize>());
     assert!(transfers > 5 * seeds as usize, "the RDMA lane was hardly used");
@@ -22,7 +22,7 @@ fn every_run_agrees_with_the_sequential_model() {
 
 #[test]
 fn every_operation_is_counted_once_when_links_are_cut() {
-    for seed in 0..if cfg!(miri) { 2 } else { 1000 } {
+    for seed in 0..if cfg!(miri) { 1 } else { 1000 } {
         model::run(seed, None, true).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
     }
 }

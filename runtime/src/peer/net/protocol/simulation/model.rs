@@ -4,6 +4,7 @@
 //! after a read, by a quiet, so the standard allows only the sequential result.
 
 use std::cmp::{max_by_key, min_by_key};
+use std::rc::Rc;
 
 use parking_lot::Mutex;
 
@@ -39,7 +40,7 @@ struct Slot {
 struct Loan {
     buffer: Vec<u8>,
     expected: Option<Vec<u8>>,
-    completion: Option<Box<LocalCompletion>>,
+    completion: Option<Rc<LocalCompletion>>,
 }
 
 struct Program {
@@ -97,8 +98,8 @@ impl Program {
             }
             Needs::Nothing => {
                 let (operation, mut loan) = self.operation(index, random);
-                loan.completion = (random.u8(..5) == 0).then(Box::default);
-                // SAFETY: the box lives until it has an outcome.
+                loan.completion = (random.u8(..5) == 0).then(Rc::default);
+                // SAFETY: it lives until it has an outcome. Unlike a box, an `Rc` may move while others point into it.
                 let caller = loan.completion.as_ref().map_or(CompletionHandle::ABSENT, |completion| unsafe {
                     CompletionHandle::waiting_on(completion)
                 });
