@@ -24,10 +24,10 @@ asan:
 	$(ASAN_ENVIRONMENT) $(MAKE) build PROFILE=dev OUT=$(ASAN_OUT) ARCHIVE=$(ASAN_OUT)/libtally_c.a LDFLAGS=-fsanitize=address
 	$(ASAN_ENVIRONMENT) $(CARGO) test --no-fail-fast $(ASAN_SELECTION) -- $(addprefix --skip ,$(ASAN_SKIPS))
 
-MIRI ?= $(CARGO) +nightly miri
+CARGO_MIRI ?= $(CARGO) +nightly miri
 # The protocol's other simulations take too long to interpret.
 MIRI_TESTS ?= memory::allocator progress::background::waitlist api::buffer api::distributed peer::cross_memory \
 	protocol::burst links_are_cut hostile_packets late_windows a_flag_behind_bulk_data_and_a_fence
 
 miri:
-	MIRIFLAGS="-Zmiri-ignore-leaks -Zmiri-permissive-provenance" $(MIRI) test -p tally-shmem --lib -- $(MIRI_TESTS)
+	MIRIFLAGS="-Zmiri-ignore-leaks -Zmiri-permissive-provenance" $(CARGO_MIRI) test -p tally-shmem --lib -- $(MIRI_TESTS)
