@@ -97,12 +97,7 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn broadcast<T: Pod, const W: bool>(
-        &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
-        root: usize,
-    ) {
+    pub fn broadcast<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>], root: usize) {
         let (routine, name) = const { named("broadcast") };
         let (ends, member) = (Ends::new(routine, dest, source), self.member(routine, root));
         let _turn = self.turn_into(routine, name, dest, root);
@@ -151,7 +146,7 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_gather<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W, impl Domain>]) {
+    pub fn all_gather<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>]) {
         let (routine, name) = const { named("all_gather") };
         check_lengths(routine, dest.len(), source.len().saturating_mul(self.n_pes()));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -175,12 +170,12 @@ impl Team<'_> {
     pub fn collect<'a, T: Pod, const W: bool>(
         &self,
         dest: &'a [Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
     ) -> Result<&'a [Slot<T>]> {
         self.collect_into(dest, source)
     }
 
-    /// [`collect`](Self::collect), with a `dest` in either domain.
+    /// [`collect`](Self::collect), with slots in either domain.
     ///
     /// ```
     /// # let world = tally::init().unwrap();
@@ -224,7 +219,7 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn all_to_all<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W, impl Domain>]) {
+    pub fn all_to_all<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>]) {
         let (routine, name) = const { named("all_to_all") };
         let (ends, bytes) = (Ends::new(routine, dest, source), self.bytes_per_pair(routine, dest));
         let _turn = self.turn_into(routine, name, dest, 0);
@@ -246,7 +241,7 @@ impl Team<'_> {
     pub fn all_to_all_strided<T: Pod, const W: bool>(
         &self,
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         dest_stride: usize,
         source_stride: usize,
         count: usize,
@@ -275,12 +270,7 @@ impl Team<'_> {
     /// ```
     #[inline]
     #[track_caller]
-    pub fn reduce<T: Pod, const W: bool>(
-        &self,
-        dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
-        by: Reduction<T>,
-    ) {
+    pub fn reduce<T: Pod, const W: bool>(&self, dest: &[Slot<T>], source: &[Slot<T, W>], by: Reduction<T>) {
         let (routine, name) = const { named("reduce") };
         let ends = Ends::new(routine, dest, source);
         let _turn = self.turn_into(routine, name, dest, by.label);
@@ -316,7 +306,7 @@ impl Team<'_> {
     pub fn inclusive_scan<T: Pod, const W: bool>(
         &self,
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         by: Reduction<T>,
     ) {
         self.scan(const { named("inclusive_scan") }, dest, source, by, Scan::Inclusive)
@@ -335,7 +325,7 @@ impl Team<'_> {
     pub fn exclusive_scan<T: Pod, const W: bool>(
         &self,
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         by: Reduction<T>,
     ) {
         self.scan(const { named("exclusive_scan") }, dest, source, by, Scan::Exclusive)
@@ -346,7 +336,7 @@ impl Team<'_> {
         &self,
         (routine, name): (Routine, NameHash),
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         by: Reduction<T>,
         kind: Scan,
     ) {

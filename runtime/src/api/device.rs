@@ -27,9 +27,10 @@ use crate::memory::{Buffer, MemoryDomain};
 pub type DeviceSlot<T> = Slot<T, true, Device>;
 
 /// An array of the same length in every PE's GPU or Neuron device. It dereferences to a slice of [`DeviceSlot`]s, or of
-/// atomic words if `ATOMIC`, which puts, gets, atomics and collectives take as they take the host's. As the `dest` of a put
-/// or a collective, it needs the call's twin, such as [`put_into`](crate::Context::put_into) or
-/// [`reduce_into`](crate::Team::reduce_into); only loans and all-to-all-v have none, and take it directly.
+/// atomic words if `ATOMIC`, which puts, gets, atomics and collectives take as they take the host's. As the remote side of a
+/// transfer, or in a collective, it needs the call's twin, such as [`put_into`](crate::Context::put_into),
+/// [`get_from`](crate::Context::get_from) or [`reduce_into`](crate::Team::reduce_into). Calls on one value, loans and
+/// all-to-all-v have none, and take it directly.
 ///
 /// [`copy`](crate::copy) moves data in and out, and [`as_ptr`](Self::as_ptr) gives the address to kernels. Tally's
 /// streams wait for none of the program's, so wait for your kernels before a call that uses their data.

@@ -1,6 +1,6 @@
 //! Where a [`Slot`](crate::Slot) or an [`Atomic`](crate::Atomic) lives, as its last type parameter.
 
-/// [`Host`] or [`Device`]. Transfers, atomics and collectives take cells of either; for a `dest`, see
+/// [`Host`] or [`Device`]. Atomics and the local side of a transfer take cells of either; for a symmetric array, see
 /// [`DeviceArray`](crate::DeviceArray).
 ///
 /// ```

@@ -4,7 +4,6 @@ use bytemuck::Pod;
 
 use super::buffer::Ends;
 use super::digest::named;
-use super::domain::Domain;
 use super::outstanding::Outstanding;
 use super::{Counter, Reduction, Slot, Team};
 use crate::collective;
@@ -49,7 +48,7 @@ impl Team<'_> {
     pub fn start_broadcast<T: Pod, const W: bool>(
         &self,
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         root: usize,
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_broadcast") };
@@ -77,7 +76,7 @@ impl Team<'_> {
     pub fn start_reduce<T: Pod, const W: bool>(
         &self,
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         by: Reduction<T>,
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_reduce") };
@@ -104,7 +103,7 @@ impl Team<'_> {
     pub fn start_all_to_all<T: Pod, const W: bool>(
         &self,
         dest: &[Slot<T>],
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
     ) -> Counter<'_> {
         let (routine, name) = const { named("start_all_to_all") };
         let team = self.core_team();

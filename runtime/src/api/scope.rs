@@ -7,7 +7,6 @@ use std::mem::ManuallyDrop;
 use bytemuck::Pod;
 
 use super::buffer::Ends;
-use super::domain::Domain;
 use super::lent::Lent;
 use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
@@ -114,7 +113,7 @@ impl<'env> Scope<'env> {
     pub fn get<T: Pod, const W: bool>(
         &self,
         dest: impl Sink<T> + 'env,
-        source: &'env [Slot<T, W, impl Domain>],
+        source: &'env [Slot<T, W>],
         pe: usize,
     ) {
         let routine = "Scope::get";

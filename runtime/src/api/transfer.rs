@@ -110,12 +110,7 @@ impl<M> Context<'_, M> {
     /// ```
     #[inline(always)]
     #[track_caller]
-    pub fn get<T: Pod, const W: bool>(
-        &self,
-        dest: impl Sink<T>,
-        source: &[Slot<T, W, impl Domain>],
-        pe: usize,
-    ) {
+    pub fn get<T: Pod, const W: bool>(&self, dest: impl Sink<T>, source: &[Slot<T, W>], pe: usize) {
         let Ends { dest, source, bytes } = Ends::new("get", dest, source);
         // SAFETY: the slots name readable plain data on every PE, and the destination is borrowed.
         unsafe { self.core().get("get", dest, source, bytes, self.target("get", pe)) }
@@ -195,7 +190,7 @@ impl<M> Context<'_, M> {
     pub fn get_strided<T: Pod, const W: bool>(
         &self,
         dest: impl Sink<T>,
-        source: &[Slot<T, W, impl Domain>],
+        source: &[Slot<T, W>],
         shape: Strided,
         pe: usize,
     ) {

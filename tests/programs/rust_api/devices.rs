@@ -114,10 +114,11 @@ fn transfers(world: &World, remote: &Slots<impl Domain>, local: &Slots<impl Doma
         }
         assert!(read(remote) == contents(from, round, LEN), "put {round}");
     }
-    let gets: [&dyn Fn(); 3] =
-        [&|| world.get(local, remote, to), &|| world.scope(|scope| scope.get(local, remote, to)), &|| {
-            world.get_strided(local, remote, halves, to)
-        }];
+    let gets: [&dyn Fn(); 3] = [
+        &|| world.get_from(local, remote, to),
+        &|| world.scope(|scope| scope.get_from(local, remote, to)),
+        &|| world.get_strided_from(local, remote, halves, to),
+    ];
     for (get, round) in gets.into_iter().zip(0..) {
         tally::copy(remote, &contents(me, round, LEN));
         world.barrier();

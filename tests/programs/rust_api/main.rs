@@ -21,6 +21,7 @@ type Program = fn(&World) -> tally::Result<()>;
 
 const WORKING: &[(&str, Program)] = &[
     ("structs", transfers::structs),
+    ("empty_literals", transfers::empty_literals),
     ("windows", transfers::windows),
     ("strided", transfers::strided),
     ("atomics", transfers::atomics),

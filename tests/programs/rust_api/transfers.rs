@@ -4,7 +4,8 @@ use std::thread;
 
 use rayon::prelude::*;
 use tally::{
-    Atomic, Distributed, Distribution, Element, Lock, Pod, Result, Signal, Slot, Strided, World, Zeroable,
+    Atomic, Distributed, Distribution, Element, Lock, Pod, Reduction, Result, Signal, Slot, Strided, World,
+    Zeroable,
 };
 
 use crate::{next, previous, values};
@@ -39,6 +40,25 @@ pub fn structs(world: &World) -> Result<()> {
     assert_eq!(world.mapped(&records, next(world)).map(values), is_near.then_some(mine));
     records.free();
     Ok(())
+}
+
+/// Nothing in these calls says where the slots live, as in programs of release 0.1.
+pub fn empty_literals(world: &World) -> Result<()> {
+    let (pe, nothing) = (next(world), Strided { count: 0, block: 1, dest_stride: 1, source_stride: 1 });
+    world.get::<u8, true>(&mut [], &[], pe);
+    world.get_strided::<u8, true>(&mut [], &[], nothing, pe);
+    world.scope(|scope| scope.get::<u8, true>(&mut [], &[], pe));
+    world.broadcast::<u8, true>(&[], &[], 0);
+    world.all_gather::<u8, true>(&[], &[]);
+    assert!(world.collect::<u8, true>(&[], &[])?.is_empty());
+    world.all_to_all::<u8, true>(&[], &[]);
+    world.all_to_all_strided::<u8, true>(&[], &[], 1, 1, 0);
+    world.reduce::<u8, true>(&[], &[], Reduction::SUM);
+    world.inclusive_scan::<u8, true>(&[], &[], Reduction::SUM);
+    world.exclusive_scan::<u8, true>(&[], &[], Reduction::SUM);
+    world.start_broadcast::<u8, true>(&[], &[], 0).wait(1)?;
+    world.start_reduce::<u8, true>(&[], &[], Reduction::SUM).wait(1)?;
+    world.start_all_to_all::<u8, true>(&[], &[]).wait(1)
 }
 
 pub fn windows(world: &World) -> Result<()> {

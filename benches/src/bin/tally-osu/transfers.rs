@@ -192,16 +192,16 @@ impl<Own: Domain, Partner: Domain> Buffers<'_, Own, Partner> {
         let puts = |scope: &_| {
             outgoing.iter().for_each(|&(dest, source)| Scope::put_into(scope, dest, source, partner))
         };
-        let gets =
-            |scope: &_| incoming.iter().for_each(|&(dest, source)| Scope::get(scope, dest, source, partner));
+        let gets = |scope: &_| {
+            incoming.iter().for_each(|&(dest, source)| Scope::get_from(scope, dest, source, partner))
+        };
         match transfer {
             Transfer::Put => self.repeat(|| {
                 outgoing.iter().for_each(|&(dest, source)| world.put_into(dest, source, partner));
                 world.quiet();
             }),
-            Transfer::Get => {
-                self.repeat(|| incoming.iter().for_each(|&(dest, source)| world.get(dest, source, partner)))
-            }
+            Transfer::Get => self
+                .repeat(|| incoming.iter().for_each(|&(dest, source)| world.get_from(dest, source, partner))),
             Transfer::PutNbi => self.repeat(|| world.scope(puts)),
             Transfer::GetNbi => self.repeat(|| world.scope(gets)),
             Transfer::CountedPut => self.repeat_counted(Event::Put, puts),
