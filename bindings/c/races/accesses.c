@@ -1,5 +1,6 @@
 /* The calls that the compiler puts before each load and store. Accesses that one instruction makes to adjacent addresses
- * are merged into a run, which is reported when it breaks off or the thread next synchronises. */
+ * are merged into a run, which is reported when it breaks off or the thread next synchronises. An access that the same
+ * instruction has made before is left out, until the thread is told to forget. */
 #include "accesses.h"
 
 #include <errno.h>
@@ -7,7 +8,9 @@
 
 #include "hooks.h"
 
-enum { RUNS = 1024 };
+enum { RUNS = 1024, GROUP_BITS = 20 };
+/* 2 to the 64 over the golden ratio, whose multiples are evenly spread. */
+#define SPREAD UINT64_C(0x9e3779b97f4a7c15)
 
 struct run {
     uintptr_t caller, start, end;
@@ -20,8 +23,32 @@ struct run {
 PER_THREAD struct run runs[RUNS];
 PER_THREAD uint16_t used[RUNS];
 PER_THREAD unsigned n_used;
+/* Some run has bytes that have not been reported. */
+PER_THREAD bool has_unreported;
 /* The thread is changing the table or is in libtally, and a signal handler must leave both alone. */
 PER_THREAD volatile bool is_busy;
+
+/* Scattered accesses make no runs, so each also sets a bit in the group of 64 elements that it falls in. A key names the
+ * elements, the instruction, the thread and its salt. Threads share the table with no lock, because a wrong bit can only
+ * hide an access. Only the pages that are used take memory. */
+static volatile struct group {
+    uint64_t key, bits;
+} groups[1 << GROUP_BITS];
+/* A new salt makes the thread's earlier keys void. It is zero until the thread needs one. */
+PER_THREAD uint64_t salt;
+
+__attribute__((always_inline)) static inline bool is_repeat(uintptr_t start, size_t bytes, uintptr_t caller) {
+    static uint64_t salts;
+    if (start % bytes != 0) return false;
+    if (!salt) salt = __atomic_add_fetch(&salts, SPREAD, __ATOMIC_RELAXED);
+    uint64_t position = start / bytes / 64 + ((caller + (uintptr_t)&salt) * SPREAD >> 32);
+    uint64_t key = position + salt, bit = UINT64_C(1) << start / bytes % 64;
+    volatile struct group *group = &groups[position % (1 << GROUP_BITS)];
+    uint64_t bits = group->key == key ? group->bits : 0;
+    if (bits & bit) return true;
+    group->key = key, group->bits = bits | bit;
+    return false;
+}
 
 static inline bool holds(const struct window *window, uintptr_t address) { return address - window->start < window->bytes; }
 
@@ -31,19 +58,21 @@ static void report(struct run *run) {
 }
 
 void flush_runs(bool forgets) {
-    if (is_busy) return;
+    if (is_busy || !(forgets || has_unreported)) return;
     is_busy = true;
+    has_unreported = false;
     for (unsigned index = 0; index < n_used; index++) {
         report(&runs[used[index]]);
         if (forgets) runs[used[index]].caller = 0;
     }
-    if (forgets) n_used = 0;
+    if (forgets) n_used = salt = 0;
     is_busy = false;
 }
 
 __attribute__((noinline)) static void begin_run(struct run *run, uintptr_t start, size_t bytes, bool is_write, uintptr_t caller) {
     if (run->caller == caller && start + bytes == run->start && run->reported == run->start) {
         run->reported = run->start = start;
+        has_unreported = true;
         return;
     }
     if (is_busy) return;
@@ -52,6 +81,7 @@ __attribute__((noinline)) static void begin_run(struct run *run, uintptr_t start
     if (run->caller) report(run);
     else used[n_used++] = run - runs;
     *run = (struct run){caller, start, start + bytes, start, is_write};
+    has_unreported = true;
     is_busy = false;
     errno = error;
 }
@@ -67,11 +97,13 @@ __attribute__((noinline)) static void store_to_neighbour(uintptr_t start, size_t
     errno = error;
 }
 
-__attribute__((always_inline)) static inline void touch(const void *address, size_t bytes, bool is_write, uintptr_t caller) {
+/* An element is an access whose size the instruction fixes. */
+__attribute__((always_inline)) static inline void touch(const void *address, size_t bytes, bool is_element, bool is_write,
+                                                        uintptr_t caller) {
     uintptr_t start = (uintptr_t)address;
     struct run *run = &runs[caller % RUNS];
     if (run->caller == caller && start >= run->start && start <= run->end) {
-        if (start + bytes > run->end) run->end = start + bytes;
+        if (start + bytes > run->end) run->end = start + bytes, has_unreported = true;
         return;
     }
     const struct filter *filter = hooks.filter;
@@ -82,11 +114,11 @@ __attribute__((always_inline)) static inline void touch(const void *address, siz
             return;
         }
     }
-    begin_run(run, start, bytes, is_write, caller);
+    if (!is_element || !is_repeat(start, bytes, caller)) begin_run(run, start, bytes, is_write, caller);
 }
 
 #define ACCESS(name, bytes, is_write) \
-    EXPORTED void __tsan_##name(void *address) { touch(address, bytes, is_write, CALLER); }
+    EXPORTED void __tsan_##name(void *address) { touch(address, bytes, true, is_write, CALLER); }
 #define OF_SIZE(bytes) \
     ACCESS(read##bytes, bytes, false) \
     ACCESS(write##bytes, bytes, true) \
@@ -97,11 +129,11 @@ OF_SIZE(1) OF_SIZE(2) OF_SIZE(4) OF_SIZE(8) OF_SIZE(16)
 ACCESS(vptr_read, sizeof(void *), false)
 
 EXPORTED void __tsan_vptr_update(void **address, void *value) {
-    if (*address != value) touch(address, sizeof value, true, CALLER);
+    if (*address != value) touch(address, sizeof value, true, true, CALLER);
 }
 
 static void touch_range(const void *start, size_t bytes, bool is_write, uintptr_t caller) {
-    if (bytes > 0) touch(start, bytes, is_write, caller);
+    if (bytes > 0) touch(start, bytes, false, is_write, caller);
 }
 
 EXPORTED void __tsan_read_range(void *start, size_t bytes) { touch_range(start, bytes, false, CALLER); }

@@ -167,7 +167,11 @@ impl Exchange {
         launcher.fence()?;
         let mut batch = Vec::new();
         for (node, &hub) in self.hubs.iter().enumerate() {
-            batch.append(&mut launcher.get(hub as usize, key)?);
+            if hub as usize == self.pe() {
+                batch.extend_from_slice(bundle);
+            } else {
+                batch.append(&mut launcher.get(hub as usize, key)?);
+            }
             if batch.len() >= BATCH_BYTES || node + 1 == self.hubs.len() {
                 self.node.broadcast(&batch)?;
                 parts.add(&std::mem::take(&mut batch))?;

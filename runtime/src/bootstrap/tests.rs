@@ -118,7 +118,8 @@ fn any_placement_is_found_with_two_gets_between_each_pair_of_nodes() {
             assert_eq!(seen[a].1 == seen[b].1, labels[a] == labels[b], "the files of PEs {a} and {b}");
         }
         let gets: usize = clients.iter().map(|client| client.gets.load(Relaxed)).sum();
-        let between_nodes = if expected.n_nodes() == 1 { 0 } else { 2 * expected.n_nodes().pow(2) };
+        let nodes = expected.n_nodes();
+        let between_nodes = if nodes == 1 { 0 } else { nodes * nodes + nodes * (nodes - 1) };
         assert_eq!(gets, n_pes + between_nodes);
     }
 }

@@ -1,6 +1,7 @@
 //! The fabrics and devices that one PE could use, best first, and why it cannot use the others.
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::Path;
 
@@ -22,6 +23,8 @@ pub(super) struct Survey {
     settings: Settings,
     patterns: Patterns,
     place: Locality,
+    /// Listing them takes several exchanges with the kernel, so it is done once.
+    links: LazyCell<BTreeMap<String, ip::Link>>,
     /// Loopback reaches every PE.
     one_host: bool,
     /// The settings allow libfabric, but it has not been loaded.
@@ -46,7 +49,16 @@ impl Survey {
     fn new(settings: &Settings, patterns: Patterns, one_host: bool) -> Self {
         let (candidates, omissions, defers_libfabric) = Default::default();
         let (settings, place) = (settings.clone(), Locality::here());
-        Self { candidates, omissions, settings, patterns, place, one_host, defers_libfabric }
+        Self {
+            candidates,
+            omissions,
+            settings,
+            patterns,
+            place,
+            links: LazyCell::new(ip::links),
+            one_host,
+            defers_libfabric,
+        }
     }
 
     /// What the settings allow between nodes. Unless it `lists_all`, libfabric is loaded only if it may be chosen.
@@ -61,14 +73,14 @@ impl Survey {
                 survey.defers_libfabric = layered.is_none();
                 // At equal rank the native back ends come first, since they have fewer layers.
                 survey.add(verbs::candidates(settings));
-                survey.add(tcp::candidates());
+                survey.add(tcp::candidates(&survey.links));
                 survey.add(layered.unwrap_or_default());
                 if survey.usable_fabrics().is_empty() || (verbs::has_device() && !survey.has_usable_adapter())
                 {
                     survey.load_libfabric();
                 }
             }
-            FabricChoice::Tcp => survey.add(tcp::candidates()),
+            FabricChoice::Tcp => survey.add(tcp::candidates(&survey.links)),
             FabricChoice::Verbs => survey.add(verbs::candidates(settings)),
             FabricChoice::Ofi(provider) => survey.add(ofi::candidates(settings, provider.as_deref())),
         }
@@ -92,12 +104,11 @@ impl Survey {
     }
 
     fn add(&mut self, candidates: Vec<Candidate>) {
-        let subnets = LazyCell::new(ip::subnets);
         for mut candidate in candidates {
             if candidate.rank == Rank::Sockets && !candidate.device.is_empty() {
                 // Both TCP fabrics pair their rails by the kernel's own description of an interface.
                 (candidate.network, candidate.rate) = (
-                    subnets.get(&candidate.device).cloned().unwrap_or_default(),
+                    self.links.get(&candidate.device).map(|link| link.subnet.clone()).unwrap_or_default(),
                     ip::rate(&candidate.device),
                 );
             }
@@ -232,7 +243,9 @@ impl Survey {
             let is_wanted =
                 |name: &String| self.patterns.allow(name) && ip::check_tcp_interface(name).is_ok();
             let down = |device| Omission { device, reason: "its link is down".to_owned(), has_failed: false };
-            omissions.extend(ip::stopped_interfaces().into_iter().filter(is_wanted).map(down));
+            let stopped =
+                self.links.iter().filter(|(_, link)| !link.is_running).map(|(name, _)| name.clone());
+            omissions.extend(stopped.filter(is_wanted).map(down));
         }
         omissions
     }

@@ -19,6 +19,8 @@ static SUBSCRIBER: OnceLock<Consumer> = OnceLock::new();
 /// Counts what the race detector has logged, in all threads, that a mailbox item would make known to its target. It stays
 /// zero if the detector also sees loads and stores, which raise no event.
 pub(crate) static RACE_STAMP: AtomicU64 = AtomicU64::new(0);
+/// In that case, this gives the calling thread's own count.
+pub(crate) static THREAD_STAMP: OnceLock<fn() -> Option<u64>> = OnceLock::new();
 
 type Consumer = fn(Routine, &ProgramEvent<'_>);
 
@@ -78,7 +80,11 @@ pub(super) fn is_profiling() -> bool {
 pub(crate) fn mail_stamp() -> Option<u64> {
     let counts_items =
         is_profiling() || is_checking() || sanitizer::is_present() || SUBSCRIBER.get().is_some();
-    Some(RACE_STAMP.load(Relaxed)).filter(|&stamp| stamp > 0 && !counts_items)
+    match RACE_STAMP.load(Relaxed) {
+        _ if counts_items => None,
+        0 => THREAD_STAMP.get()?(),
+        stamp => Some(stamp),
+    }
 }
 
 /// Delivers an event. Callers have found that [`is_on`], or are off every hot path.

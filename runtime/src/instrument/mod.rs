@@ -19,7 +19,7 @@ pub(crate) use call::{
 };
 pub use checker::set_element_alignment;
 pub(crate) use dispatch::{
-    RACE_STAMP, configure, detects_races, emit, is_wanted, mail_stamp, set_race_detector,
+    RACE_STAMP, THREAD_STAMP, configure, detects_races, emit, is_wanted, mail_stamp, set_race_detector,
 };
 pub use dispatch::{is_checking, is_on, subscribe};
 pub use event::{

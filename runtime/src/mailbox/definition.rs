@@ -34,6 +34,8 @@ pub struct Mailbox {
     pub(super) lanes: *const Lane,
     pub(super) n_pes: u32,
 
+    /// The thread pointer of the thread that has `lanes`, or zero. Unlike `owner`, it is set while calls are observed too.
+    pub(super) first_thread: AtomicUsize,
     /// Counts the mailboxes that this process has made, from 1.
     pub(super) number: u64,
     /// The same on every member, and different for each mailbox of a team.

@@ -104,6 +104,7 @@ impl Dispatcher {
     /// Ends a mailbox on this PE, and returns the offset of its region unless it has ended already.
     pub fn remove(&self, mailbox: &Mailbox) -> Option<usize> {
         mailbox.owner.store(0, Relaxed);
+        mailbox.first_thread.store(0, Relaxed);
         self.mailboxes.borrow_mut().retain(|other| other.number != mailbox.number);
         if self.mailboxes.borrow().is_empty() {
             mailbox_hook::install(None);

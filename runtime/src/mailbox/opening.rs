@@ -68,6 +68,7 @@ pub unsafe fn create(
         owner,
         lanes,
         n_pes: team.n_pes() as u32,
+        first_thread: 0.into(),
         number,
         identity: hasher.finish(),
         cache_place: (0..CACHE_PLACES).find(is_free).unwrap_or(number as usize % CACHE_PLACES),

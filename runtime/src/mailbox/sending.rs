@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::definition::{CACHE_PLACES, Mailbox, State, owner_key};
 use super::dispatcher::{self, is_overdrawn};
-use super::lane::Lane;
+use super::lane::{Lane, copy_record};
 use super::routes::Hop;
 use super::station::FIRST_THREAD;
 use crate::base::error::Routine;
+use crate::base::os::thread_pointer;
 use crate::context;
 use crate::fatal::fatal;
 use crate::instrument::{self, ProgramEvent};
@@ -44,17 +45,30 @@ impl Mailbox {
         }
     }
 
-    #[cold]
     #[inline(never)]
     unsafe fn send_observed(&self, routine: Routine, items: *const u8, count: usize, target: usize) {
-        let stamp = instrument::mail_stamp().zip(self.stamps.get(target)).filter(|_| count > 0);
-        let is_repeat = stamp.is_some_and(|(stamp, last)| last.load(Acquire) == stamp);
+        let stamp = instrument::mail_stamp().filter(|_| count > 0 && target < self.stamps.len());
+        let is_repeat = stamp.is_some_and(|stamp| self.stamps[target].load(Acquire) == stamp);
         // SAFETY: passed on from our caller.
-        let stored = if is_repeat { unsafe { self.store_without_lock(items, count, target) } } else { 0 };
-        if is_repeat && stored == count {
-            return;
+        unsafe {
+            let stored = if is_repeat { self.store_without_lock(items, count, target) } else { 0 };
+            if !is_repeat || stored < count {
+                let rest = items.wrapping_add(stored * self.sizes.item);
+                self.report_and_store(routine, rest, count - stored, target, stamp)
+            }
         }
-        let (items, count) = (items.wrapping_add(stored * self.sizes.item), count - stored);
+    }
+
+    #[cold]
+    #[inline(never)]
+    unsafe fn report_and_store(
+        &self,
+        routine: Routine,
+        items: *const u8,
+        count: usize,
+        target: usize,
+        stamp: Option<u64>,
+    ) {
         let _call = instrument::enter_with(routine, |call| {
             // The team of an earlier job is gone, and storing then ends this one with the cause.
             if count > 0 && self.generation == context::generation() {
@@ -63,7 +77,7 @@ impl Mailbox {
                 call.emit(ProgramEvent::Mailed { pe, bytes: count * self.sizes.item, takes_net });
             }
         });
-        stamp.inspect(|&(stamp, last)| last.store(stamp, Release));
+        stamp.inspect(|&stamp| self.stamps[target].store(stamp, Release));
         // SAFETY: passed on from our caller.
         unsafe { self.store_all(routine, items, count, target) }
     }
@@ -91,8 +105,22 @@ impl Mailbox {
     }
 
     /// Returns how many items the calling thread's lane had room for.
-    #[inline]
+    #[inline(always)]
     unsafe fn store_without_lock(&self, items: *const u8, count: usize, target: usize) -> usize {
+        let bytes = self.sizes.item;
+        // SAFETY: the first thread has a lane for each member, with room for an item unless it is full. The caller
+        // vouches for the items.
+        unsafe {
+            if count == 1 && self.first_thread.load(Relaxed) == thread_pointer() {
+                (*self.lanes.add(target)).push(bytes, |dest| copy_record(dest, items, bytes)).into()
+            } else {
+                self.fill_known_lane(items, count, target)
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn fill_known_lane(&self, items: *const u8, count: usize, target: usize) -> usize {
         let address = [self.routes.me as u32, target as u32];
         let link = self.routes.link(Hop::First, target);
         let fill = |known: &RefCell<[KnownLanes; CACHE_PLACES]>| match &known.borrow()[self.cache_place] {
@@ -134,8 +162,11 @@ impl Mailbox {
         let _dispatcher = dispatcher::lock();
         let mut state = self.state(routine);
         let sender = state.own_sender().unwrap_or_else(|| state.add_own_sender());
-        if sender == FIRST_THREAD && !self.sizes.is_routed() && !instrument::is_on() {
-            self.owner.store(owner_key(self.sizes.item), Relaxed);
+        if sender == FIRST_THREAD && !self.sizes.is_routed() {
+            self.first_thread.store(thread_pointer(), Relaxed);
+            if !instrument::is_on() {
+                self.owner.store(owner_key(self.sizes.item), Relaxed);
+            }
         }
         let lanes = Some((self.number, state.station.lanes(sender).clone()));
         // A thread that is ending has no such cache any more, and takes the lock for each item.

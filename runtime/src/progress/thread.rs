@@ -28,6 +28,8 @@ const SHORTEST_SLEEP: Duration = Duration::from_micros(20);
 const LONGEST_SLEEP: Duration = Duration::from_millis(2);
 /// How long after serving a peer the thread expects more, and so has its wake-ups nudged.
 const BUSY_FOR: Duration = Duration::from_millis(5);
+/// How often the thread serves before it starts its nudger, so that a job's start and end alone do not pay for that.
+const UNNUDGED_PASSES: u32 = 8;
 
 /// Starts the thread, unless it is running.
 pub(crate) fn start(job: &'static Job) -> Result<()> {
@@ -66,7 +68,7 @@ fn serve(job: &Job) {
     let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());
     let mut busy_until = last_active;
     // Without it, the thread is only slower to wake now and then.
-    let nudger = LazyCell::new(|| Nudger::start().ok());
+    let (nudger, mut passes) = (LazyCell::new(|| Nudger::start().ok()), 0);
     while !IS_STOPPING.load(Acquire) {
         wakeups.begin(Duration::MAX);
         wakeups.has_waiters = wait::has_waiters();
@@ -75,7 +77,7 @@ fn serve(job: &Job) {
             is_active |= peer.serve(&mut wakeups);
         }
         if is_active {
-            busy_until = Instant::now() + BUSY_FOR;
+            (busy_until, passes) = (Instant::now() + BUSY_FOR, UNNUDGED_PASSES.min(passes + 1));
         }
         if background::take_attendance() {
             // Sleeping for a fixed time, unlike parking, costs threads that add work no system call.
@@ -89,7 +91,7 @@ fn serve(job: &Job) {
         if is_active {
             last_active = Instant::now();
         }
-        if !wakeups.is_due() && Instant::now() < busy_until {
+        if passes == UNNUDGED_PASSES && !wakeups.is_due() && Instant::now() < busy_until {
             nudger.iter().for_each(Nudger::cover);
         }
         wakeups.sleep(Some(&job.doorbell));

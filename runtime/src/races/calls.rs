@@ -15,34 +15,36 @@ use crate::instrument::{
 };
 use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
-/// How many operations after a thread has synchronised are logged in full detail. Later ones take no ticket and carry
-/// no value, and repeated loads and stores between them are logged once. That can hide a race, but never makes one up.
-const DETAILED_OPERATIONS: u32 = 32;
 /// How many words a thread's non-blocking atomics may have read, before it no longer matters which.
 const MOST_LATER_FETCHES: usize = 1024;
 
 pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
-    let streak = match event {
+    match event {
         ProgramEvent::Returned(_) | ProgramEvent::Waited(_) | ProgramEvent::Finished { .. } => return,
         // These say no more than the `Rma`, `Observed` or `Acquire` event of the same call.
         ProgramEvent::Release(SyncObject::Words { .. } | SyncObject::Quiet { .. })
         | ProgramEvent::Acquire(SyncObject::Counter(_) | SyncObject::Job) => return,
-        ProgramEvent::Rma(_)
-        | ProgramEvent::Mailed { .. }
-        | ProgramEvent::Release(SyncObject::Fence { .. }) => {
-            ThreadLog::with(|thread| thread.call.streak).unwrap_or(0).saturating_add(1)
-        }
-        _ => 0,
-    };
-    flush_accesses(streak <= DETAILED_OPERATIONS);
+        _ => {}
+    }
+    let is_detailed = ThreadLog::with(|thread| {
+        thread.streak.advance(event);
+        thread.streak.is_detailed()
+    });
+    flush_accesses(is_detailed.unwrap_or(true));
     ThreadLog::with(|thread| {
-        thread.call.streak = streak;
+        let before = thread.records;
         thread.log_event(routine, event);
         thread.commit();
+        if thread.records != before && FLUSH_ACCESSES.get().is_none() {
+            RACE_STAMP.fetch_add(1, Relaxed);
+        }
     });
-    if FLUSH_ACCESSES.get().is_none() && !matches!(event, ProgramEvent::Mailed { .. }) {
-        RACE_STAMP.fetch_add(1, Relaxed);
-    }
+}
+
+/// [`ThreadLog::news`] for a program that was built with `oshcc --races`, counting its loads and stores so far.
+pub(super) fn news_with_accesses() -> Option<u64> {
+    flush_accesses(false);
+    ThreadLog::with(|thread| thread.news())
 }
 
 fn counter_of(object: SyncObject) -> Option<CounterId> {
@@ -88,9 +90,7 @@ impl ThreadLog {
             }
             ProgramEvent::Mailed { pe, .. } => {
                 self.call.mailed.resize(self.recorder.n_pes, 0);
-                // Without `oshcc --races` all threads count as one, so what any of them has logged is news.
-                let news =
-                    if FLUSH_ACCESSES.get().is_some() { self.records } else { RACE_STAMP.load(Relaxed) };
+                let news = self.news();
                 if std::mem::replace(&mut self.call.mailed[pe], news) != news {
                     self.push(Record::Release(Object::Mailboxes(pe as u32)));
                     // That record gives other targets nothing new to learn.
@@ -255,7 +255,7 @@ impl ThreadLog {
             return;
         }
         let is_fired = event.timing != Timing::Immediate;
-        let is_detailed = is_fired || self.call.streak <= DETAILED_OPERATIONS;
+        let is_detailed = is_fired || self.streak.is_detailed();
         operation.update = is_detailed.then(|| update_of(event)).flatten();
         // With a ticket, an update is not taken for the end of a wait that was over before it.
         if is_fired || (is_detailed && (event.update.is_some() || operation.update.is_some())) {
@@ -269,14 +269,45 @@ impl ThreadLog {
             });
         }
         operation.site = self.call_site(routine);
+        let fetch = event.access(ArgumentRole::Fetch);
+        if !is_detailed && fetch.is_none() && self.is_repeat(&operation) {
+            operation.remote = None;
+            return match operation.local {
+                Some(Argument { outlives_call: true, .. }) => self.log_receipt(&operation),
+                Some(_) => self.push(Record::Operation(operation)),
+                None => {}
+            };
+        }
         self.push(Record::Operation(operation));
-        if let Some((fetch, word)) = event.access(ArgumentRole::Fetch).zip(operation.remote) {
+        if let Some((fetch, word)) = fetch.zip(operation.remote) {
             let word = (word.extent.start, word.extent.block);
             if fetch.until == Until::Return {
                 self.call.fetching = Some(word);
             } else if self.call.later_fetches.len() < MOST_LATER_FETCHES {
                 self.call.later_fetches.push(word);
             }
+        }
+    }
+
+    /// Whether the remote side of a get, or of an atomic that fetches nothing, adds nothing to the log.
+    fn is_repeat(&mut self, operation: &Operation) -> bool {
+        let Operation { site, context, remote: Some(remote), local, signal: None, counter: None, .. } =
+            *operation
+        else {
+            return false;
+        };
+        match remote.kind {
+            Kind::Read if local.is_none_or(|local| local.extent.start != remote.extent.start) => {
+                self.streak.repeats((site, context), 0, remote.extent)
+            }
+            // An atomic may end a wait, so it is a repeat only while it has nothing new to publish.
+            Kind::AtomicUpdate(_) => {
+                let news = self.news().wrapping_sub(self.streak.atomics);
+                let is_repeat = self.streak.repeats((site, context), news, remote.extent);
+                self.streak.atomics += u64::from(!is_repeat);
+                is_repeat
+            }
+            _ => false,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! That library also sees calls from within Tally and libfabric, which may hold a transport's lock. So only the hooks that
 //! nothing but the program's own code reaches may wait for PE 0.
 
+use super::calls;
 use super::filter::{self, FILTER, Filter};
 use super::record::{Object, Plain, Record, Sight, Space};
 use super::recorder::{FLUSH_ACCESSES, Recorder, ThreadLog, flush_accesses};
@@ -28,6 +29,7 @@ static HOOKS: Hooks = Hooks { filter: &FILTER, access, free, synchronize, atomic
 /// Call before init. `flush` logs the calling thread's loads and stores that it has been holding back.
 pub fn attach(flush: extern "C" fn(forget: bool)) -> &'static Hooks {
     FLUSH_ACCESSES.get_or_init(|| flush);
+    instrument::THREAD_STAMP.get_or_init(|| calls::news_with_accesses);
     &HOOKS
 }
 

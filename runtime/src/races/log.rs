@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use parking_lot::{Mutex, RwLock};
 
-use super::record::Record;
+use super::record::{Operation, Record};
 use super::ring::{CAPACITY, ROUTINE, Ring, Word};
 use crate::context::Atomic;
 use crate::job::Job;
@@ -27,6 +27,8 @@ struct Writer {
     backlog: Vec<u8>,
     /// The thread of the latest records.
     thread: u32,
+    /// The last record and its thread, if it is a get whose local buffer may still grow.
+    receipt: Option<(u32, Operation)>,
     settlements: u64,
     has_ended: bool,
 }
@@ -59,6 +61,11 @@ impl Writer {
         if self.has_ended {
             return true;
         }
+        if let Some((owner, operation)) = self.receipt.take() {
+            let mut record = Vec::new();
+            Record::Operation(operation).append_to(&mut record);
+            self.append(owner, &record);
+        }
         if std::mem::replace(&mut self.thread, thread) != thread {
             Record::Thread(thread).append_to(&mut self.backlog);
         }
@@ -77,6 +84,18 @@ impl Log {
     /// Adds a thread's records without waiting. Returns false if PE 0 cannot see them all yet.
     pub fn append(&self, thread: u32, records: &[u8]) -> bool {
         self.writer.lock().append(thread, records)
+    }
+
+    /// [`Self::append`] for an operation that has only a local buffer. PE 0 sees it with the next record, which is soon
+    /// enough, because it releases nothing.
+    pub fn append_receipt(&self, thread: u32, operation: &Operation) -> bool {
+        let mut writer = self.writer.lock();
+        if writer.receipt.as_mut().is_some_and(|(owner, last)| *owner == thread && last.absorb(operation)) {
+            return true;
+        }
+        let is_visible = writer.append(thread, &[]);
+        writer.receipt = Some((thread, *operation));
+        is_visible
     }
 
     /// Waits until PE 0 can see all records.

@@ -13,6 +13,7 @@ mod record;
 mod recorder;
 mod ring;
 mod service;
+mod streak;
 
 pub use hooks::{Hooks, attach, is_attached};
 pub(crate) use service::{RaceDetector, STATUS, end_log, has_raced, settle};

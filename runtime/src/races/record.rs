@@ -115,6 +115,19 @@ pub(super) struct Operation {
     pub counter: Option<CounterId>,
 }
 
+impl Operation {
+    /// Adds the local buffer of `next` to this one's if it follows that, and comes from the same line. Says whether it did.
+    pub fn absorb(&mut self, next: &Self) -> bool {
+        let Some((own, theirs)) = self.local.as_mut().zip(next.local) else { return false };
+        let end = Place { offset: own.extent.start.offset + own.extent.block, ..own.extent.start };
+        let follows = (self.site, self.context, own.extent.count, end)
+            == (next.site, next.context, 1, theirs.extent.start)
+            && theirs.extent.count == 1;
+        own.extent.block += if follows { theirs.extent.block } else { 0 };
+        follows
+    }
+}
+
 /// What is released and later acquired.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Readable, Writable)]
 #[speedy(tag_type = u8)]

@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -11,10 +11,11 @@ use rustc_hash::FxHashMap;
 
 use super::callers::Callers;
 use super::log::Log;
-use super::record::{Extent, Place, Plain, Record, SiteId, Space};
+use super::record::{Extent, Operation, Place, Plain, Record, SiteId, Space};
+use super::streak::Streak;
 use crate::base::error::Routine;
 use crate::base::{interpreter, symbols};
-use crate::instrument::{CounterId, ObjectId};
+use crate::instrument::{CounterId, ObjectId, RACE_STAMP};
 use crate::job::Job;
 use crate::memory::{LOCAL_SEGMENTS, MappedSegments, Segment};
 
@@ -120,8 +121,6 @@ pub(super) struct CallState {
     pub fetching: Option<(Place, usize)>,
     /// The same for non-blocking atomics.
     pub later_fetches: Vec<(Place, usize)>,
-    /// Operations since the thread last synchronised.
-    pub streak: u32,
     /// By PE, how much had been logged when the last item was sent there.
     pub mailed: Vec<u64>,
 }
@@ -134,7 +133,7 @@ pub(super) struct ThreadLog {
     pending: Vec<u8>,
     /// The memory of the last of those and its position there, if it is a load.
     last_load: Option<((Place, usize), usize)>,
-    /// Changes whenever the thread has done something that a release would publish.
+    /// Rises whenever the thread has done something that a release would publish. No two threads have the same count.
     pub records: u64,
     callers: Callers,
     /// By the return address of the hook.
@@ -142,6 +141,7 @@ pub(super) struct ThreadLog {
     /// By the routine and the line of an interpreted program.
     interpreted_sites: FxHashMap<(Routine, String), SiteId>,
     pub call: CallState,
+    pub streak: Streak,
 }
 
 impl ThreadLog {
@@ -161,19 +161,27 @@ impl ThreadLog {
 
     #[cold]
     fn new(recorder: Arc<Recorder>, generation: u32) -> Self {
-        let (pending, callers, plain_sites, interpreted_sites, call) = Default::default();
+        static THREADS: AtomicU64 = AtomicU64::new(0);
+        let (pending, callers, plain_sites, interpreted_sites, call, streak) = Default::default();
         Self {
             number: recorder.take_number(),
             recorder,
             generation,
             pending,
             last_load: None,
-            records: 1,
+            records: (THREADS.fetch_add(1, Relaxed) << 40) + 1,
             callers,
             plain_sites,
             interpreted_sites,
             call,
+            streak,
         }
+    }
+
+    /// Changes whenever a release by this thread would publish something new. Without `oshcc --races` all threads count
+    /// as one, so what any of them has logged is news.
+    pub fn news(&self) -> u64 {
+        if FLUSH_ACCESSES.get().is_some() { self.records } else { RACE_STAMP.load(Relaxed) }
     }
 
     #[inline(always)]
@@ -193,6 +201,16 @@ impl ThreadLog {
         let position = self.pending.len();
         self.push(Record::Plain(access));
         self.last_load = (!access.is_write).then_some((memory, position));
+        self.streak.accesses += 1;
+    }
+
+    /// Logs a get of which only the local buffer matters. Those into adjacent buffers become one record.
+    pub fn log_receipt(&mut self, operation: &Operation) {
+        self.commit();
+        self.records += 1;
+        if !self.recorder.log.append_receipt(self.number, operation) {
+            self.recorder.log.flush();
+        }
     }
 
     /// Puts the following records behind all that any PE has logged by now.

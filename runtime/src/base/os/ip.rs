@@ -1,6 +1,6 @@
 //! This host's IP interfaces.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::net::{IpAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 
@@ -23,23 +23,28 @@ pub(crate) fn addresses() -> Vec<(String, IpAddr)> {
         .collect()
 }
 
-/// The interfaces that have an address, but whose links are down.
-pub(crate) fn stopped_interfaces() -> BTreeSet<String> {
-    interfaces().filter(|interface| !interface.is_oper_up()).map(|interface| interface.name).collect()
+/// An interface, as its first address describes it. IPv4 comes first.
+pub(crate) struct Link {
+    pub address: IpAddr,
+    /// Such as `10.0.1.0/24`.
+    pub subnet: String,
+    pub is_running: bool,
 }
 
-/// By interface, the subnet of its first address, such as `10.0.1.0/24`. IPv4 comes first.
-pub(crate) fn subnets() -> BTreeMap<String, String> {
+/// The interfaces that have an address, by name.
+pub(crate) fn links() -> BTreeMap<String, Link> {
     let mut all = Vec::from_iter(interfaces());
     all.sort_by_key(|interface| interface.ip().is_ipv6());
-    let mut subnets = BTreeMap::new();
-    for Interface { name, addr, .. } in all {
-        subnets.entry(name).or_insert_with(|| match addr {
+    let mut links = BTreeMap::new();
+    for interface in all {
+        let subnet = match &interface.addr {
             IfAddr::V4(address) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
             IfAddr::V6(address) => format!("{}/{}", address.ip & address.netmask, address.prefixlen),
-        });
+        };
+        let link = Link { address: interface.ip(), subnet, is_running: interface.is_oper_up() };
+        links.entry(interface.name).or_insert(link);
     }
-    subnets
+    links
 }
 
 /// The link's nominal rate in bits a second, if its driver knows it.

@@ -7,6 +7,7 @@ mod outgoing;
 mod pipe;
 mod socket;
 
+use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 
 use super::devices::LOOPBACK;
@@ -18,10 +19,9 @@ use endpoint::{TcpDomain, TcpEndpoint};
 const FABRIC: &str = "tcp";
 
 /// One candidate for each interface that is running and has an address. The survey adds its network and rate.
-pub(super) fn candidates() -> Vec<Candidate> {
-    let mut interfaces = ip::addresses();
-    interfaces.sort_by_key(|(name, address)| (name.clone(), address.is_ipv6()));
-    interfaces.dedup_by_key(|(name, _)| name.clone());
+pub(super) fn candidates(links: &BTreeMap<String, ip::Link>) -> Vec<Candidate> {
+    let running = links.iter().filter(|(_, link)| link.is_running);
+    let interfaces = Vec::from_iter(running.map(|(name, link)| (name.clone(), link.address)));
     if interfaces.is_empty() {
         return vec![Candidate::absent(FABRIC, Rank::Sockets, "no network interface is up with an address")];
     }

@@ -59,7 +59,9 @@ mod hwloc {
     /// These plugins find devices by loading drivers and calling X servers. They would slow every launch.
     const DEVICE_PLUGINS: &str = "hwloc_gl,hwloc_opencl,hwloc_pci,hwloc_cuda,hwloc_nvml,hwloc_rsmi,\
                                   hwloc_levelzero,hwloc_xml_libxml";
-    const BLACKLIST: &str = "HWLOC_PLUGINS_BLACKLIST";
+    /// The x86 component visits every processor, for details that placement does not use.
+    const QUICK: [(&str, &str); 2] =
+        [("HWLOC_PLUGINS_BLACKLIST", DEVICE_PLUGINS), ("HWLOC_COMPONENTS", "-x86")];
 
     pub fn describe(allowed: &[usize]) -> Option<Vec<Cpu>> {
         let topology = load()?;
@@ -83,14 +85,12 @@ mod hwloc {
     }
 
     fn load() -> Option<Topology> {
-        if std::env::var_os(BLACKLIST).is_some() {
-            return Topology::new().ok();
-        }
+        let unset = Vec::from_iter(QUICK.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         // SAFETY: the launcher has one thread until the PEs have started.
-        unsafe { std::env::set_var(BLACKLIST, DEVICE_PLUGINS) };
+        unset.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
         let topology = Topology::new().ok();
         // SAFETY: there is still one thread, since hwloc starts none without its device plugins.
-        unsafe { std::env::remove_var(BLACKLIST) };
+        unset.iter().for_each(|(name, _)| unsafe { std::env::remove_var(name) });
         topology
     }
 }
