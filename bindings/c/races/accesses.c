@@ -37,12 +37,13 @@ static volatile struct group {
 /* A new salt makes the thread's earlier keys void. It is zero until the thread needs one. */
 PER_THREAD uint64_t salt;
 
-__attribute__((always_inline)) static inline bool is_repeat(uintptr_t start, size_t bytes, uintptr_t caller) {
+static inline bool is_repeat(uintptr_t start, unsigned size_bits, uintptr_t caller) {
     static uint64_t salts;
-    if (start % bytes != 0) return false;
+    uintptr_t element = start >> size_bits;
+    if (element << size_bits != start) return false;
     if (!salt) salt = __atomic_add_fetch(&salts, SPREAD, __ATOMIC_RELAXED);
-    uint64_t position = start / bytes / 64 + ((caller + (uintptr_t)&salt) * SPREAD >> 32);
-    uint64_t key = position + salt, bit = UINT64_C(1) << start / bytes % 64;
+    uint64_t position = element / 64 + ((caller + (uintptr_t)&salt) * SPREAD >> 32);
+    uint64_t key = position + salt, bit = UINT64_C(1) << element % 64;
     volatile struct group *group = &groups[position % (1 << GROUP_BITS)];
     uint64_t bits = group->key == key ? group->bits : 0;
     if (bits & bit) return true;
@@ -69,7 +70,8 @@ void flush_runs(bool forgets) {
     is_busy = false;
 }
 
-__attribute__((noinline)) static void begin_run(struct run *run, uintptr_t start, size_t bytes, bool is_write, uintptr_t caller) {
+__attribute__((noinline)) static void begin_run(uintptr_t start, size_t bytes, bool is_write, uintptr_t caller) {
+    struct run *run = &runs[caller % RUNS];
     if (run->caller == caller && start + bytes == run->start && run->reported == run->start) {
         run->reported = run->start = start;
         has_unreported = true;
@@ -97,12 +99,16 @@ __attribute__((noinline)) static void store_to_neighbour(uintptr_t start, size_t
     errno = error;
 }
 
-/* An element is an access whose size the instruction fixes. */
+/* This is out of line, so that the commoner paths need save no registers. An element has a size that is a power of two. */
+__attribute__((noinline)) static void touch_element(uintptr_t start, unsigned size_bits, bool is_write, uintptr_t caller) {
+    if (!is_repeat(start, size_bits, caller)) begin_run(start, 1 << size_bits, is_write, caller);
+}
+
 __attribute__((always_inline)) static inline void touch(const void *address, size_t bytes, bool is_element, bool is_write,
                                                         uintptr_t caller) {
     uintptr_t start = (uintptr_t)address;
     struct run *run = &runs[caller % RUNS];
-    if (run->caller == caller && start >= run->start && start <= run->end) {
+    if (__builtin_expect(run->caller == caller && start >= run->start && start <= run->end, 1)) {
         if (start + bytes > run->end) run->end = start + bytes, has_unreported = true;
         return;
     }
@@ -110,15 +116,15 @@ __attribute__((always_inline)) static inline void touch(const void *address, siz
     if (!holds(&filter->heap, start) && !holds(&filter->globals, start)) {
         if (holds(&filter->neighbours, start)) {
             if (is_write) return store_to_neighbour(start, bytes, caller);
-        } else if (start + bytes - 1 - filter->watched.start >= filter->watched.bytes + bytes - 1 || !filter->watched.bytes) {
+        } else if (!filter->watched.bytes || start + bytes - 1 - filter->watched.start >= filter->watched.bytes + bytes - 1) {
             return;
         }
     }
-    if (!is_element || !is_repeat(start, bytes, caller)) begin_run(run, start, bytes, is_write, caller);
+    is_element ? touch_element(start, __builtin_ctzl(bytes), is_write, caller) : begin_run(start, bytes, is_write, caller);
 }
 
 #define ACCESS(name, bytes, is_write) \
-    EXPORTED void __tsan_##name(void *address) { touch(address, bytes, true, is_write, CALLER); }
+    EXPORTED __attribute__((aligned(64))) void __tsan_##name(void *address) { touch(address, bytes, true, is_write, CALLER); }
 #define OF_SIZE(bytes) \
     ACCESS(read##bytes, bytes, false) \
     ACCESS(write##bytes, bytes, true) \

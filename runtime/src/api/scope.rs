@@ -1,6 +1,6 @@
 //! Non-blocking transfers, whose buffers are borrowed until a closure returns.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 
@@ -12,6 +12,9 @@ use super::trigger::{Trigger, finish_triggers};
 use super::{Context, Signal, Sink, Slot, Source, mode};
 use crate::context;
 
+/// A scope's triggers. It is one word, because the end of every scope has to wait for the stores that began it.
+type Triggers<'env> = OnceCell<Box<RefCell<Vec<Trigger<'env>>>>>;
+
 /// Starts operations that need not be complete until the end of [`Context::scope`].
 ///
 /// Their buffers stay borrowed until then, so nothing can free or read them early. The scope itself cannot be
@@ -21,7 +24,7 @@ use crate::context;
 pub struct Scope<'env> {
     /// It owns nothing. A scope has no destructor, which lets the compiler keep it in registers.
     context: ManuallyDrop<Context<'env, mode::Private>>,
-    pub(super) triggers: Lent<RefCell<Vec<Trigger<'env>>>>,
+    pub(super) triggers: Lent<Triggers<'env>>,
     /// Invariant, so that `'env` cannot shrink to the life of a buffer inside the closure.
     _buffers: PhantomData<&'env mut &'env ()>,
 }
@@ -30,15 +33,17 @@ pub struct Scope<'env> {
 struct ScopeEnd<'env> {
     context: &'env context::Context,
     /// `finish_triggers` frees the list, so that a scope with no triggers pays one test and no call.
-    triggers: ManuallyDrop<RefCell<Vec<Trigger<'env>>>>,
+    triggers: ManuallyDrop<Triggers<'env>>,
 }
 
 impl Drop for ScopeEnd<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let triggers = self.triggers.get_mut();
-        if triggers.capacity() > 0 {
-            finish_triggers(self.context, std::mem::take(triggers));
+        if self.triggers.get().is_some() {
+            finish_triggers(
+                self.context,
+                self.triggers.take().map(|list| list.into_inner()).unwrap_or_default(),
+            );
         }
         self.context.quiet("scope");
     }

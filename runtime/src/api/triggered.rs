@@ -121,7 +121,11 @@ impl<'env> Scope<'env> {
         // SAFETY: the scope's end sees the action issued or cancelled, and then quiets.
         let core = unsafe { triggered::arm(routine, context.core(), action, pe, counter, threshold) };
         let trigger = Trigger::new(core, counter);
-        push_sweeping(&mut self.triggers.borrow_mut(), trigger.clone(), Trigger::is_waiting);
+        push_sweeping(
+            &mut self.triggers.get_or_init(Box::default).borrow_mut(),
+            trigger.clone(),
+            Trigger::is_waiting,
+        );
         trigger
     }
 }

@@ -1,6 +1,9 @@
 //! Calls on streams, and the choice of a GPU.
 
-use tally_tests::{Driver, Job, has_stand_ins};
+use std::fs;
+use std::process::Command;
+
+use tally_tests::{Driver, Job, has_stand_ins, skip};
 
 use super::{on_every_path, programs};
 
@@ -30,17 +33,36 @@ fn a_pointer_to_another_pes_block_is_a_device_address() {
     Driver::Cuda.on(job(&["mapped_pointer"]).pes(3).nodes(2), &[]).run().assert_success();
 }
 
+/// Each of three PEs, and which of `count` GPUs it has taken.
+fn chosen_devices(job: Job, count: &str) -> String {
+    let outcome = Driver::Cuda.on(job.pes(3), &[("DEVICES", count)]).run();
+    outcome.assert_success().sorted_lines().join(" ")
+}
+
 #[test]
 fn a_pe_takes_the_current_device_or_else_one_of_its_own() {
     if has_stand_ins() {
-        let devices = |job: Job| {
-            let outcome = Driver::Cuda.on(job.pes(3), &[("DEVICES", "2")]).run();
-            let mut lines: Vec<_> = outcome.assert_success().stdout.lines().collect();
-            lines.sort_unstable();
-            lines.join(" ")
-        };
-        assert_eq!(devices(job(&["which_device"])), "0:0 1:1 2:0");
-        assert_eq!(devices(job(&["which_device"]).env("DEVICE", "1")), "0:1 1:1 2:1");
+        assert_eq!(chosen_devices(job(&["which_device"]), "2"), "0:0 1:1 2:0");
+        assert_eq!(chosen_devices(job(&["which_device"]).env("DEVICE", "1"), "2"), "0:1 1:1 2:1");
+    }
+}
+
+#[test]
+fn pes_share_out_the_devices_that_are_near_their_cores() {
+    if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|probe| probe.status.success()) {
+        return skip("a mount namespace needs root");
+    }
+    let buses = tempfile::tempdir().unwrap();
+    for (bus, cpus) in [("10", "9000"), ("20", "0-8191"), ("30", "9000"), ("40", "0-8191")] {
+        let directory = buses.path().join(format!("pci/devices/0000:{bus}:00.0"));
+        fs::create_dir_all(&directory).unwrap();
+        fs::write(directory.join("local_cpulist"), cpus).unwrap();
+    }
+    if has_stand_ins() {
+        let script = r#"mount -n --bind "$0" /sys/bus && exec "$1" which_device"#;
+        let job =
+            Job::new("unshare").args(["-m", "sh", "-c", script]).arg(buses.path()).arg(programs::streams());
+        assert_eq!(chosen_devices(job, "4"), "0:1 1:3 2:1");
     }
 }
 

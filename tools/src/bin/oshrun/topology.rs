@@ -59,9 +59,7 @@ mod hwloc {
     /// These plugins find devices by loading drivers and calling X servers. They would slow every launch.
     const DEVICE_PLUGINS: &str = "hwloc_gl,hwloc_opencl,hwloc_pci,hwloc_cuda,hwloc_nvml,hwloc_rsmi,\
                                   hwloc_levelzero,hwloc_xml_libxml";
-    /// The x86 component visits every processor, for details that placement does not use.
-    const QUICK: [(&str, &str); 2] =
-        [("HWLOC_PLUGINS_BLACKLIST", DEVICE_PLUGINS), ("HWLOC_COMPONENTS", "-x86")];
+    const BLACKLIST: &str = "HWLOC_PLUGINS_BLACKLIST";
 
     pub fn describe(allowed: &[usize]) -> Option<Vec<Cpu>> {
         let topology = load()?;
@@ -85,12 +83,14 @@ mod hwloc {
     }
 
     fn load() -> Option<Topology> {
-        let unset = Vec::from_iter(QUICK.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        if std::env::var_os(BLACKLIST).is_some() {
+            return Topology::new().ok();
+        }
         // SAFETY: the launcher has one thread until the PEs have started.
-        unset.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
+        unsafe { std::env::set_var(BLACKLIST, DEVICE_PLUGINS) };
         let topology = Topology::new().ok();
         // SAFETY: there is still one thread, since hwloc starts none without its device plugins.
-        unset.iter().for_each(|(name, _)| unsafe { std::env::remove_var(name) });
+        unsafe { std::env::remove_var(BLACKLIST) };
         topology
     }
 }
