@@ -26,7 +26,8 @@ impl Job {
             variables: Vec::new(),
             pes: 2,
             nodes: 1,
-            time_limit: Duration::from_secs(120),
+            // Unoptimised and under AddressSanitizer, the longest job takes 100 seconds when it runs alone.
+            time_limit: Duration::from_secs(if cfg!(debug_assertions) { 600 } else { 120 }),
         }
     }
 

@@ -19,7 +19,7 @@ static SUBSCRIBER: OnceLock<Consumer> = OnceLock::new();
 /// Counts what the race detector has logged, in all threads, that a mailbox item would make known to its target. It stays
 /// zero if the detector also sees loads and stores, which raise no event.
 pub(crate) static RACE_STAMP: AtomicU64 = AtomicU64::new(0);
-/// In that case, this gives the calling thread's own count.
+/// Takes the place of [`RACE_STAMP`] if the detector sees loads and stores. It gives the calling thread's own count.
 pub(crate) static THREAD_STAMP: OnceLock<fn() -> Option<u64>> = OnceLock::new();
 
 type Consumer = fn(Routine, &ProgramEvent<'_>);

@@ -63,6 +63,7 @@ fn log_now(records: impl FnOnce(&mut ThreadLog)) {
     if is_in_program() && ThreadLog::with(|_| ()).is_some() {
         flush_accesses(true);
         ThreadLog::with(|thread| {
+            thread.streak.forget();
             records(thread);
             thread.commit_without_waiting();
         });

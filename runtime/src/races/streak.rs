@@ -16,6 +16,7 @@ const GROUPS: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Streak {
+    /// Part of every key, so that a change makes the earlier ones void.
     number: u64,
     operations: u32,
     /// The loads and stores that count towards [`DETAILED_ACCESSES`].
@@ -43,8 +44,14 @@ impl Streak {
         if goes_on {
             self.operations = self.operations.saturating_add(1);
         } else {
-            (self.number, self.operations) = (self.number + 1, 0);
+            self.operations = 0;
+            self.forget();
         }
+    }
+
+    /// Makes no later access a repeat of an earlier one.
+    pub fn forget(&mut self) {
+        self.number += 1;
     }
 
     pub fn is_detailed(&self) -> bool {

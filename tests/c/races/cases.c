@@ -252,7 +252,7 @@ static void mail_after_another_thread(void) {
 }
 
 /* Case mail_after_a_store: Nothing orders the two */
-static void add_up_data(const void *items, size_t count, void *argument) {
+static void get_stored_data(const void *items, size_t count, void *argument) {
     (void)argument;
     if (((const char *)items)[count - 1]) other = shmem_long_g(&data, 0); /* call */
 }
@@ -261,7 +261,7 @@ static void store_data(void) { data = 1; } /* plain */
 
 static void mail_after_a_store(void) {
     shmemx_mailbox_t box;
-    CHECK(shmemx_mailbox_create(SHMEM_TEAM_WORLD, 1, add_up_data, NULL, &box) == 0);
+    CHECK(shmemx_mailbox_create(SHMEM_TEAM_WORLD, 1, get_stored_data, NULL, &box) == 0);
     for (char item = 0; me == 0 && item < 100; item++) {
         char is_last = item == 99;
         if (fixed && is_last) store_data();
@@ -330,6 +330,22 @@ static void repeated_atomics(void) {
     if (me == 1) shmem_long_p(&other, 1, 2); /* call */
 }
 
+/* Case gets_around_a_new_thread: Nothing orders the two */
+static void *store_other(void *unused) {
+    other = 1; /* plain */
+    return unused;
+}
+
+static void gets_around_a_new_thread(void) {
+    pthread_t thread;
+    for (int index = 0; me == 0 && index < REPEATS; index++) {
+        if (index == REPEATS / 2) CHECK(pthread_create(&thread, NULL, store_other, NULL) == 0);
+        if (index == REPEATS / 2 && fixed) pthread_join(thread, NULL);
+        sink = shmem_long_g(&other, 0); /* call */
+    }
+    if (me == 0 && !fixed) pthread_join(thread, NULL);
+}
+
 /* Case unjoined_thread: Nothing orders the two */
 static void *put_and_quiet(void *unused) {
     shmem_long_p(&data, 1, 1); /* call */
@@ -371,7 +387,7 @@ int main(int argc, char **argv) {
         SCENARIO(running_collective), SCENARIO(mail_before_its_data), SCENARIO(unjoined_thread),
         SCENARIO(missing_openmp_barrier), SCENARIO(atomics_of_two_domains), SCENARIO(dest_of_an_all_to_all_v),
         SCENARIO(mail_after_another_thread), SCENARIO(mail_after_a_store), SCENARIO(table_of_a_handler),
-        SCENARIO(scattered_stores), SCENARIO(repeated_gets), SCENARIO(repeated_atomics),
+        SCENARIO(scattered_stores), SCENARIO(repeated_gets), SCENARIO(repeated_atomics), SCENARIO(gets_around_a_new_thread),
     };
     const char *ending = argc > 2 ? argv[2] : "";
     shmem_init();
