@@ -60,7 +60,8 @@ static void one_way(void) {
     long *buffer = new_buffer(WORDS);
     for (int round = 0; round < ROUNDS / 4; round++) {
         size_t words = WORDS - 1111 * round;
-        if (me == 0) fill(round), shmem_long_put(buffer, source, words, right), expect(buffer, words, right, round, me);
+        if (me == 0) fill(round), shmem_long_put(buffer, source, words, right), shmem_quiet();
+        if (me == 0) expect(buffer, words, right, round, me);
         shmem_barrier_all();
         if (left == 0) expect(buffer, words, me, round, left);
         if (left == 0 && round > 0) CHECK(buffer[words] == round - 1 + 1000 * (long)words);
