@@ -61,8 +61,8 @@ contains
     call shmem_barrier_all()
     plain = -1
     call shmem_integer_get_nbi(plain, remote, 1, right)
-    ! The poison that TALLY_CHAOS leaves there is negative too.
-    call check(plain < 0 .or. plain == 10 + right, 'before the quiet')
+    ! The last value is the poison that TALLY_CHAOS leaves there.
+    call check(any(plain == [-1, 10 + right, transfer(repeat(char(165), 8), plain)]), 'before the quiet')
     call shmem_quiet()
     call check(plain == 10 + right, 'after the quiet')
   end subroutine

@@ -15,5 +15,7 @@ pub use job::Job;
 pub use links::Links;
 pub use outcome::Outcome;
 pub use process::{Running, run, start};
-pub use requirements::{has_libfabric, has_program, installed_prefix, libfabric2, skip};
+pub use requirements::{
+    has_libfabric, has_mount_namespaces, has_program, installed_prefix, libfabric2, skip,
+};
 pub use stage::{compile_c, repository, staged, test_program};

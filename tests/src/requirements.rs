@@ -3,6 +3,7 @@
 use std::env;
 use std::io::Write;
 use std::path::PathBuf;
+use std::process::Command;
 
 /// Reports that the calling test cannot run here; under `TEST_SKIPS=fail` that fails it.
 #[track_caller]
@@ -50,4 +51,14 @@ pub fn installed_prefix(variable: &str) -> Option<PathBuf> {
 #[track_caller]
 pub fn libfabric2() -> Option<PathBuf> {
     Some(installed_prefix("TEST_LIBFABRIC2_PREFIX")?.join("lib/libfabric.so.1"))
+}
+
+/// Whether `unshare -m` works. If not, the test is skipped.
+pub fn has_mount_namespaces() -> bool {
+    let works =
+        Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|probe| probe.status.success());
+    if !works {
+        skip("a mount namespace needs root");
+    }
+    works
 }

@@ -4,7 +4,9 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-use tally_tests::{Job, Outcome, compile_c, has_libfabric, has_program, repository, run, skip, staged};
+use tally_tests::{
+    Job, Outcome, compile_c, has_libfabric, has_mount_namespaces, has_program, repository, run, staged,
+};
 
 const LIMIT: Duration = Duration::from_secs(120);
 
@@ -171,8 +173,7 @@ fn a_capped_heap_gives_all_of_its_cap_and_then_names_the_variable() {
 
 /// Returns the output of `room.c` when each PE sees the mock cgroup that `group` names, which has 100 MiB free.
 fn in_mock_cgroups(group: &str, nodes: usize, mebibytes: &[&str]) -> Option<String> {
-    if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|probe| probe.status.success()) {
-        skip("a mount namespace needs root");
+    if !has_mount_namespaces() {
         return None;
     }
     let groups = tempfile::tempdir().unwrap();

@@ -1,9 +1,8 @@
 //! Calls on streams, and the choice of a GPU.
 
 use std::fs;
-use std::process::Command;
 
-use tally_tests::{Driver, Job, has_stand_ins, skip};
+use tally_tests::{Driver, Job, has_mount_namespaces, has_stand_ins};
 
 use super::{on_every_path, programs};
 
@@ -49,8 +48,8 @@ fn a_pe_takes_the_current_device_or_else_one_of_its_own() {
 
 #[test]
 fn pes_share_out_the_devices_that_are_near_their_cores() {
-    if !Command::new("unshare").args(["-m", "true"]).output().is_ok_and(|probe| probe.status.success()) {
-        return skip("a mount namespace needs root");
+    if !has_mount_namespaces() {
+        return;
     }
     let buses = tempfile::tempdir().unwrap();
     for (bus, cpus) in [("10", "9000"), ("20", "0-8191"), ("30", "9000"), ("40", "0-8191")] {
