@@ -36,6 +36,18 @@ static void count(const struct endpoint *endpoint, const struct operation *opera
         operation->kind == FI_WRITE && this_machine().emulates_writes && operation->bytes < 64 << 10;
 }
 
+static void use_region(const struct operation *operation, int change) {
+    struct region *region = operation->region;
+    if (region)
+        *(operation->kind & (FI_SEND | FI_RECV) ? &region->messages : &region->transfers) += change;
+}
+
+static void release_send(struct endpoint *endpoint, struct operation *send) {
+    send->is_held = false;
+    if (!send->unsent)
+        finish(endpoint, send, (struct fi_cq_err_entry){.flags = FI_SEND});
+}
+
 static ssize_t post(struct fid_ep *api, struct operation operation, void *descriptor, fi_addr_t peer) {
     ENTER(api);
     static _Atomic uint64_t serial;
@@ -65,13 +77,18 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
         return -FI_EAGAIN;
     if (context_bytes(endpoint))
         memset(operation.context, SCRIBBLE, context_bytes(endpoint));
-    if (operation.region)
-        operation.region->users++;
+    use_region(&operation, 1);
     if (!receives)
         operation.peer = endpoint->addresses->names[peer];
     operation.serial = ++serial;
     operation.unsent = operation.unanswered = fragments_of(operation.bytes);
     operation.is_held = operation.kind == FI_WRITE && is_made_to_fail(entered->profile, "completions");
+    if (operation.kind == FI_SEND) {
+        FOR_EACH_IN_USE (earlier, endpoint->transmits)
+            if (earlier->kind == FI_SEND && earlier->is_held)
+                release_send(endpoint, earlier);
+        operation.is_held = is_made_to_fail(entered->profile, "last-send");
+    }
     count(endpoint, &operation);
     *place = operation;
     return 0;
@@ -90,8 +107,7 @@ void finish(struct endpoint *endpoint, struct operation *operation, struct fi_cq
         report.err = operation->error;
         add_entry(endpoint->queue, report);
     }
-    if (operation->region)
-        operation->region->users--;
+    use_region(operation, -1);
     operation->kind = 0;
 }
 
@@ -191,7 +207,7 @@ static int close_endpoint(struct fid *fid) {
     struct region *region;
     LIST_FOREACH (region, &endpoint->domain->regions, link) {
         REQUIRE(region->endpoint != endpoint, "an endpoint was closed before a region that is bound to it");
-        region->users = 0;
+        region->transfers = region->messages = 0;
     }
     if (endpoint->addresses)
         endpoint->addresses->endpoint = NULL;

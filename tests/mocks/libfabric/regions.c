@@ -27,9 +27,10 @@ static struct region *with_key(struct domain *domain, uint64_t key) {
 static int close_region(struct fid *fid) {
     ENTER(fid);
     struct region *region = (struct region *)fid;
-    /* A region that is bound to the endpoint has to close first, with receives still posted. */
-    REQUIRE(!region->users || (region->endpoint && region->access & FI_RECV),
-            "a region was closed while in use");
+    /* A region that is bound to the endpoint has to close first, and only closing the endpoint ends a message. So
+     * messages that must name their region cannot avoid this. */
+    bool is_unavoidable = region->endpoint && needs(region->domain, FI_MR_LOCAL);
+    REQUIRE(!region->transfers && (!region->messages || is_unavoidable), "a region was closed while in use");
     region->domain->has_closed_local_region |= !(region->access & REMOTE);
     LIST_REMOVE(region, link);
     struct device_window window;

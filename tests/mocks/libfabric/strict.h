@@ -9,6 +9,7 @@
  *   TEST_STRICT_DOWN          the adapters whose link is down, separated by commas
  *   TEST_STRICT_FAIL          a call or a device that fails, "network" or "event"; "profile:" may precede it.
  *                             With "completions", a write completes only once a message says ANSWER.
+ *                             With "last-send", a send completes only once another is posted.
  *                             For device memory: "hmem" (the library lacks it), "p2p" (the adapter cannot reach
  *                             it), "dmabuf", or "later" (every registration after a domain's first)
  *   TEST_STRICT_LOCKED_BYTES  how much memory may be registered
@@ -84,7 +85,7 @@ struct region {
     size_t bytes;
     uint64_t access, key;
     bool enabled, refreshed;
-    int users;
+    int transfers, messages; /* that are posted with its descriptor */
     enum fi_hmem_iface iface;
     struct device_window window; /* for device memory, which starts `window_offset` bytes into it */
     uint64_t window_offset;

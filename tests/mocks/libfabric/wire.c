@@ -131,7 +131,7 @@ static void push(struct endpoint *endpoint, struct operation *operation) {
     }
     bool awaits_delivery =
         operation->flags & FI_DELIVERY_COMPLETE && !endpoint->domain->profile->completes_early;
-    if (operation->kind == FI_SEND || (operation->kind == FI_WRITE && !awaits_delivery))
+    if ((operation->kind == FI_SEND && !operation->is_held) || (operation->kind == FI_WRITE && !awaits_delivery))
         finish(endpoint, operation, (struct fi_cq_err_entry){.flags = operation->kind});
 }
 

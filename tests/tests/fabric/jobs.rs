@@ -79,6 +79,15 @@ fn a_pe_that_the_network_does_not_reach_is_named() {
     job.env("TALLY_PEER_TIMEOUT", "1").run().assert_failure_with("TALLY_PEER_TIMEOUT");
 }
 
+/// A send to a PE that has closed may never complete, and these providers close regions before their endpoint.
+#[test]
+fn a_job_closes_everything_although_its_last_send_never_completes() {
+    for profile in ["cxi", "notify"] {
+        let Some(job) = on(profile, scenarios().env("TEST_STRICT_FAIL", "last-send")) else { return };
+        assert_eq!(total(job.run().assert_success(), "open"), 0, "{profile} is not wholly closed");
+    }
+}
+
 /// An acknowledgement may be overtaken by a later one, and then find its target gone.
 #[test]
 fn short_jobs_end_promptly_on_an_unordered_network() {

@@ -39,8 +39,16 @@ unsafe fn message(context: *mut OperationContext, slot: Slot, bytes: usize, rout
 }
 
 impl OfiEndpoint {
+    /// A message names its region only if it must. Receives, and sends to a PE that has closed, are still posted at
+    /// teardown, and on cxi their regions have to close before the endpoint does.
+    #[inline]
+    fn for_message(&self, slot: Slot) -> Slot {
+        if self.regions.needs(FI_MR_LOCAL) { slot } else { Slot { descriptor: ptr::null_mut(), ..slot } }
+    }
+
     pub(super) fn post_receive(&mut self, slot: Slot) -> Posted {
         let context = self.operations.start(OfiOperation::Receive(slot));
+        let slot = self.for_message(slot);
         let (endpoint, bytes) = (self.resources.endpoint().raw(), self.receives.slot_bytes);
         // SAFETY: the buffer and the context are the provider's until the operation ends.
         let status = unsafe {
@@ -88,7 +96,7 @@ impl OfiEndpoint {
         // SAFETY: the packet fits the buffer, which with the context is the provider's until the end.
         let status = unsafe {
             ptr::copy_nonoverlapping(packet.as_ptr(), slot.start, packet.len());
-            let message = message(context, slot, packet.len(), self.peers[peer].route);
+            let message = message(context, self.for_message(slot), packet.len(), self.peers[peer].route);
             // No completion level is asked for, since on tcp that would cost an extra acknowledgement.
             call!(self.resources.endpoint().raw() => msg.sendmsg(&message, FI_COMPLETION))
         };
