@@ -95,12 +95,13 @@ fn transfers(world: &World, remote: &Slots<impl Domain>, local: &Slots<impl Doma
     let (arrived, go) = (world.alloc_atomic::<u64>(1)?, world.counter());
     let signal = Signal::Add(&arrived[0], 1);
     let halves = Strided { count: 2, block: LEN / 2, dest_stride: LEN / 2, source_stride: LEN / 2 };
-    let puts: [&dyn Fn(); 7] = [
+    let puts: [&dyn Fn(); 8] = [
         &|| world.put_into(remote, local, to),
         &|| world.scope(|scope| scope.put_into(remote, local, to)),
         &|| world.put_strided_into(remote, local, halves, to),
         &|| world.put_signal_into(remote, local, signal, to),
         &|| world.scope(|scope| scope.put_signal_into(remote, local, signal, to)),
+        &|| world.scope(|scope| drop(scope.put_signal_triggered_into(remote, local, signal, to, &go, 0))),
         &|| world.scope(|scope| drop((scope.put_triggered_into(remote, local, to, &go, 1), go.add(1)))),
         &|| world.scope(|scope| drop(scope.start_put(remote, Vec::leak(read(local)), to))),
     ];
@@ -109,7 +110,7 @@ fn transfers(world: &World, remote: &Slots<impl Domain>, local: &Slots<impl Doma
         world.barrier();
         put();
         match round {
-            3 | 4 => _ = world.wait_until(&arrived[0], |count| count >= u64::from(round) - 2),
+            3..=5 => _ = world.wait_until(&arrived[0], |count| count >= u64::from(round) - 2),
             _ => world.barrier(),
         }
         assert!(read(remote) == contents(from, round, LEN), "put {round}");
@@ -149,6 +150,10 @@ fn collectives(world: &World, dest: &Slots<impl Domain>, source: &Slots<impl Dom
     let (first_of_each, exchanged) = (|pe| value(pe, 0), |pe| value(pe, me));
     check("broadcast", &|| world.broadcast_into(each, source, n - 1), &|index| value(n - 1, index));
     check("reduce", &|| world.reduce_into(each, source, Reduction::SUM), &sum_of(n));
+    let start = || world.start_broadcast_into(each, source, 0).wait(1).unwrap();
+    check("start_broadcast", &start, &|index| value(0, index));
+    check("exclusive scan", &|| world.exclusive_scan_into(each, source, Reduction::SUM), &sum_of(me));
+    check("start_all_to_all", &|| world.start_all_to_all_into(each, source).wait(1).unwrap(), &exchanged);
     check(
         "own reduction",
         &|| world.reduce_into(each, source, Reduction::new(u32::wrapping_add)),
