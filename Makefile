@@ -8,7 +8,7 @@
 CARGO ?= cargo
 PROFILE ?= release
 PREFIX ?= /usr/local
-HWLOC ?= $(if $(filter dev,$(PROFILE)),no,$(shell pkg-config --atleast-version=2 hwloc 2>/dev/null && echo yes))
+HWLOC ?= $(if $(filter dev,$(PROFILE)),no,$(shell pkg-config --atleast-version=2.1 hwloc 2>/dev/null && echo yes))
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 TARGET_DIR := $(or $(CARGO_TARGET_DIR),target)

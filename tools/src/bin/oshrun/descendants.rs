@@ -7,7 +7,6 @@ use std::fs;
 use std::io;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
 
 use crate::signals::{self, ORPHANED, Signals};
@@ -18,19 +17,31 @@ pub struct Descendants(());
 impl Descendants {
     /// Forks, and returns only in the child, which is the supervisor. The parent relays signals to it until it exits.
     pub fn fork_supervisor(signals: &Signals) -> io::Result<Self> {
-        let relay = process::getpid();
+        let orphaned = Signal::from_named_raw(ORPHANED).expect("it is a named signal");
         // SAFETY: the launcher has one thread at this point.
-        match unsafe { libc::fork() } {
-            -1 => return Err(io::Error::last_os_error()),
-            0 => {}
-            child => std::process::exit(relay_to(Pid::from_raw(child).expect("it is not 0"), signals)),
-        }
-        process::set_parent_process_death_signal(Signal::from_named_raw(ORPHANED))?;
-        if process::getppid() != Some(relay) {
-            return Err(Errno::SRCH.into());
+        if let Some(supervisor) = unsafe { fork(orphaned) }? {
+            std::process::exit(relay_to(supervisor, signals));
         }
         let _ = process::set_child_subreaper(Some(process::getpid()));
         Ok(Self(()))
+    }
+}
+
+/// Forks a child that is sent `orphaned` when this process dies. Returns its ID, or `None` in the child.
+///
+/// # Safety
+/// This process has one thread.
+pub unsafe fn fork(orphaned: Signal) -> io::Result<Option<Pid>> {
+    let parent = process::getpid();
+    // SAFETY: with no other thread, the child finds no lock taken.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        0 if process::set_parent_process_death_signal(Some(orphaned)).is_err()
+            || process::getppid() != Some(parent) =>
+        {
+            std::process::exit(1)
+        }
+        child => Ok(Pid::from_raw(child)),
     }
 }
 

@@ -1,8 +1,8 @@
 //! `--stdin`, which chooses the PEs that read standard input.
 
 use std::fmt;
-use std::io::{self, Read, Write};
-use std::process::{ChildStdin, Stdio};
+use std::io::{self, PipeWriter, Read, Write};
+use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
 use std::thread;
 
@@ -33,13 +33,13 @@ impl Readers {
         }
     }
 
-    /// The standard input of a PE. If it is a pipe, the caller must pass its other end to `copy_to_all`.
-    pub fn stdin_of(self, pe: usize) -> Stdio {
-        match self {
-            Self::One(reader) if reader == pe => Stdio::inherit(),
-            Self::All => Stdio::piped(),
-            _ => Stdio::null(),
-        }
+    /// The standard input of a PE. If it is a pipe, its other end comes first, and is for [`copy_to_all`].
+    pub fn stdin_of(self, pe: usize) -> io::Result<(Option<PipeWriter>, Stdio)> {
+        Ok(match self {
+            Self::One(reader) if reader == pe => (None, Stdio::inherit()),
+            Self::All => io::pipe().map(|(far, near)| (Some(near), far.into()))?,
+            _ => (None, Stdio::null()),
+        })
     }
 }
 
@@ -79,7 +79,7 @@ impl Drop for Chunk {
 }
 
 /// Copies standard input to every pipe. Each has a thread, so that a PE that does not read holds up no other.
-pub fn copy_to_all(pipes: Vec<ChildStdin>) -> io::Result<()> {
+pub fn copy_to_all(pipes: Vec<PipeWriter>) -> io::Result<()> {
     let start = Arc::new(Chunk::default());
     for mut pipe in pipes {
         let mut chunk = start.clone();

@@ -1,13 +1,14 @@
 //! Starts the PEs of a job on this machine.
 
+use std::convert::Infallible;
 use std::env;
-use std::io::{self, ErrorKind};
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd};
+use std::io::{self, ErrorKind, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::process::{ChildStdin, Command};
+use std::process::Command;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use rustix::io::{Errno, FdFlags};
+use rustix::io::FdFlags;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions};
@@ -18,7 +19,7 @@ use crate::output::{Channel, Stream};
 use crate::placement::Binding;
 use crate::pmi_connection::PmiConnection;
 use crate::section::Section;
-use crate::signals;
+use crate::{descendants, signals};
 
 /// A started PE and its PMI connection.
 pub struct Started {
@@ -38,21 +39,30 @@ pub fn start_all(options: &Options, bindings: &[Option<Binding>]) -> Result<(Vec
         bindings.len()
     );
     let _ = process::setrlimit(Resource::Nofile, Rlimit { current: open_files.maximum, ..open_files });
+    let sections = Vec::from_iter(options.sections_by_pe(bindings.len()));
+    let explain = |pe: usize, error: io::Error| {
+        anyhow!("cannot start {:?} as PE {pe}: {error}{}", sections[pe].command[0], remedy(&error))
+    };
+    let (mut failures, failure_pipe) = io::pipe().context("cannot make a pipe")?;
+    let launch = Launch { options, n_pes: bindings.len(), open_files, failure_pipe };
     let (mut pes, mut streams, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
-    for (pe, (binding, section)) in bindings.iter().zip(options.sections_by_pe(bindings.len())).enumerate() {
-        let command = command(options, section, pe, bindings.len());
+    for (pe, (binding, section)) in bindings.iter().zip(&sections).enumerate() {
         let (started, stdin, outputs) =
-            start(command, binding.as_ref(), open_files, options.merge_stderr_to_stdout).map_err(
-                |error| {
-                    anyhow!("cannot start {:?} as PE {pe}: {error}{}", section.command[0], remedy(&error))
-                },
-            )?;
+            launch.start(pe, section, binding.as_ref()).map_err(|error| explain(pe, error))?;
         let tag = if options.tag_output { format!("[{pe}] ") } else { String::new() };
         for (source, channel) in outputs.into_iter().zip([Channel::Stdout, Channel::Stderr]) {
             streams.push(Stream::new(source, channel, tag.clone(), options.timestamp_output));
         }
         inputs.extend(stdin);
         pes.push(started);
+    }
+    // The pipe ends once every PE has either begun its program or reported that it cannot.
+    drop(launch);
+    let mut reports = Vec::new();
+    failures.read_to_end(&mut reports).context("cannot learn whether the PEs have started")?;
+    let reports = reports.chunks_exact(size_of::<Failure>()).map(bytemuck::pod_read_unaligned::<Failure>);
+    if let Some([pe, code]) = reports.min() {
+        return Err(explain(pe as usize, io::Error::from_raw_os_error(code)));
     }
     input::copy_to_all(inputs).context("cannot copy standard input to the PEs")?;
     Ok((pes, streams))
@@ -69,7 +79,7 @@ fn remedy(error: &io::Error) -> &'static str {
 
 fn command(options: &Options, section: &Section, pe: usize, n_pes: usize) -> Command {
     let mut command = Command::new(section.program());
-    command.args(&section.command[1..]).stdin(options.stdin.unwrap_or(Readers::DEFAULT).stdin_of(pe));
+    command.args(&section.command[1..]);
     if let Some(directory) = &section.wdir {
         command.current_dir(directory);
     }
@@ -94,45 +104,72 @@ fn command(options: &Options, section: &Section, pe: usize, n_pes: usize) -> Com
     command
 }
 
-/// Starts one PE. Also returns the pipe to its standard input, if there is one, and the descriptors from which to read
-/// its standard output and error. If those are merged, there is only one.
-fn start(
-    mut command: Command,
-    binding: Option<&Binding>,
+/// A PE that could not begin its program, and the number of the error.
+type Failure = [i32; 2];
+
+/// What the starts of all PEs have in common.
+struct Launch<'a> {
+    options: &'a Options,
+    n_pes: usize,
+    /// The user's limit.
     open_files: Rlimit,
-    merges_errors: bool,
-) -> io::Result<(Started, Option<ChildStdin>, Vec<OwnedFd>)> {
-    let (connection, far_connection) = PmiConnection::pair()?;
-    let (stdout, far_stdout) = terminal().or_else(|_| pipe())?;
-    let mut outputs = vec![stdout];
-    let far_stderr = if merges_errors {
-        far_stdout.try_clone()?
-    } else {
-        let (near, far) = pipe()?;
-        outputs.push(near);
-        far
-    };
-    let pmi_fd = far_connection.as_raw_fd();
-    command.env("PMI_FD", pmi_fd.to_string()).stdout(far_stdout).stderr(far_stderr);
-    let launcher = process::getpid();
-    let binding = binding.cloned();
-    let prepare = move || {
-        process::set_parent_process_death_signal(Some(Signal::KILL))?;
-        if process::getppid() != Some(launcher) {
-            return Err(Errno::SRCH.into());
-        }
-        // SAFETY: `far_connection` stays open until the PE has started.
-        rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(pmi_fd) }, FdFlags::empty())?;
-        process::setrlimit(Resource::Nofile, open_files)?;
-        if let Some(binding) = &binding {
-            binding.apply();
-        }
-        signals::unblock_all();
-        Ok(())
-    };
-    // SAFETY: the launcher has one thread at this point, so the child may do anything before exec.
-    let mut child = unsafe { command.pre_exec(prepare) }.spawn()?;
-    Ok((Started { process: Pid::from_child(&child), connection }, child.stdin.take(), outputs))
+    /// Takes each [`Failure`].
+    failure_pipe: PipeWriter,
+}
+
+impl Launch<'_> {
+    /// Starts one PE. Also returns the pipe to its standard input, if there is one, and the descriptors from which to
+    /// read its standard output and error. If those are merged, there is only one.
+    ///
+    /// `Command::spawn` would wait until the program is loaded, and so load a node's PEs one after another.
+    fn start(
+        &self,
+        pe: usize,
+        section: &Section,
+        binding: Option<&Binding>,
+    ) -> io::Result<(Started, Option<PipeWriter>, Vec<OwnedFd>)> {
+        let (connection, far_connection) = PmiConnection::pair()?;
+        let (stdin, far_stdin) = self.options.stdin.unwrap_or(Readers::DEFAULT).stdin_of(pe)?;
+        let (stdout, far_stdout) = terminal().or_else(|_| pipe())?;
+        let mut outputs = vec![stdout];
+        let far_stderr = if self.options.merge_stderr_to_stdout {
+            far_stdout.try_clone()?
+        } else {
+            let (near, far) = pipe()?;
+            outputs.push(near);
+            far
+        };
+        // SAFETY: the launcher has one thread until the PEs have started.
+        let Some(process) = (unsafe { descendants::fork(Signal::KILL) })? else {
+            let mut command = command(self.options, section, pe, self.n_pes);
+            command.stdin(far_stdin).stdout(far_stdout).stderr(far_stderr);
+            let Err(error) = self.become_pe(command, far_connection.as_fd(), binding);
+            let failure: Failure = [pe as i32, error.raw_os_error().unwrap_or(libc::EINVAL)];
+            // This fails only if the launcher has gone.
+            let _ = (&self.failure_pipe).write_all(bytemuck::bytes_of(&failure));
+            std::process::exit(1)
+        };
+        Ok((Started { process, connection }, stdin, outputs))
+    }
+
+    fn become_pe(
+        &self,
+        mut command: Command,
+        connection: BorrowedFd<'_>,
+        binding: Option<&Binding>,
+    ) -> io::Result<Infallible> {
+        rustix::io::fcntl_setfd(connection, FdFlags::empty())?;
+        binding.into_iter().for_each(Binding::apply);
+        let open_files = self.open_files;
+        // The user's limit comes last, since it may leave no room for opening /dev/null.
+        let finish = move || {
+            signals::unblock_all();
+            Ok(process::setrlimit(Resource::Nofile, open_files)?)
+        };
+        command.env("PMI_FD", connection.as_raw_fd().to_string());
+        // SAFETY: `exec` does not fork, so the closure may do anything.
+        Err(unsafe { command.pre_exec(finish) }.exec())
+    }
 }
 
 fn pipe() -> rustix::io::Result<(OwnedFd, OwnedFd)> {

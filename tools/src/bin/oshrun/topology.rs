@@ -84,14 +84,20 @@ mod hwloc {
 
     fn load() -> Option<Topology> {
         if std::env::var_os(BLACKLIST).is_some() {
-            return Topology::new().ok();
+            return discover();
         }
         // SAFETY: the launcher has one thread until the PEs have started.
         unsafe { std::env::set_var(BLACKLIST, DEVICE_PLUGINS) };
-        let topology = Topology::new().ok();
+        let topology = discover();
         // SAFETY: there is still one thread, since hwloc starts none without its device plugins.
         unsafe { std::env::remove_var(BLACKLIST) };
         topology
+    }
+
+    /// Linux tells all that placement needs. The x86 component would run on every processor in turn to ask it again.
+    /// On other processors hwloc lacks that component, and refuses its name.
+    fn discover() -> Option<Topology> {
+        Topology::builder().without_component("x86").unwrap_or_default().build().ok()
     }
 }
 

@@ -22,7 +22,7 @@ class Tally(MakefilePackage):
     depends_on("fortran", type="build", when="+fortran")
     depends_on("rust@1.95:", type="build")
     depends_on("pkgconfig", type="build", when="+hwloc")
-    depends_on("hwloc@2:", when="+hwloc")
+    depends_on("hwloc@2.1:", when="+hwloc")
     depends_on("libfabric", type="run", when="+libfabric")
 
     requires("platform=linux")
