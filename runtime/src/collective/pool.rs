@@ -66,23 +66,24 @@ struct PoolEntry {
     epoch: u64,
 }
 
-/// Which of a set of equal pieces of scratch are in use on this PE.
+/// Which of a set of equal pieces of scratch are in use on this PE. Those beyond the list have never been used.
+#[derive(Default)]
 pub(crate) struct ScratchPool(Mutex<Vec<PoolEntry>>);
 
 impl ScratchPool {
-    pub fn new(pieces: usize) -> Self {
-        Self(Mutex::new(vec![PoolEntry::default(); pieces]))
-    }
-
     /// Sets aside the first free piece of `range`, and bids it, or `range.end` if there is none.
     fn propose(&self, range: Range<usize>) -> Bid {
         let mut pieces = self.0.lock();
-        let index =
-            range.clone().find(|&index| pieces[index].state == Availability::Free).unwrap_or(range.end);
+        let is_free =
+            |&index: &usize| pieces.get(index).is_none_or(|piece| piece.state == Availability::Free);
+        let index = range.clone().find(is_free).unwrap_or(range.end);
+        if index >= pieces.len() {
+            pieces.resize(index + 1, PoolEntry::default());
+        }
         let is_contended =
             pieces[range.start..index].iter().any(|piece| piece.state == Availability::Proposed);
         let skip = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
-        let epoch = pieces[..range.end].get_mut(index).map_or(0, |piece| {
+        let epoch = pieces.get_mut(index).filter(|_| index < range.end).map_or(0, |piece| {
             piece.state = Availability::Proposed;
             piece.epoch
         });
@@ -91,8 +92,9 @@ impl ScratchPool {
 
     /// Marks a proposed piece as taken or free. `end` is the end of the range that it was proposed from.
     fn settle(&self, proposal: Bid, end: usize, state: Availability) {
-        if let Some(piece) = self.0.lock()[..end].get_mut(usize::from(proposal.lowest)) {
-            piece.state = state;
+        let index = usize::from(proposal.lowest);
+        if index < end {
+            self.0.lock()[index].state = state;
         }
     }
 
@@ -153,7 +155,7 @@ mod tests {
     /// Two threads on each of two PEs bid in step, and the PEs always serve them in opposite orders.
     #[test]
     fn threads_that_keep_outbidding_each_other_still_get_pieces() {
-        let pools = [ScratchPool::new(64), ScratchPool::new(64)];
+        let pools = [ScratchPool::default(), ScratchPool::default()];
         let bids: [[RefCell<Vec<Bid>>; 2]; 2] = Default::default();
         let negotiation = |(pe, thread): (usize, usize)| {
             let (mine, theirs) = (&bids[thread][pe], &bids[thread][1 - pe]);

@@ -1,8 +1,13 @@
 //! The thread that reports when the program's own cannot: on SIGUSR1, on a hang, on a crash, and when the job ends early.
+//!
+//! With default settings, all that a PE other than PE 0 can be asked for is a backtrace. Such a PE has no thread for that,
+//! and its failure detector is the [`Deputy`].
 
 use std::ffi::c_int;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
@@ -11,7 +16,8 @@ use rustix::thread::futex::{self, Flags};
 use super::{hangs, rescue};
 use crate::base::error::Result;
 use crate::base::log::report;
-use crate::base::os::signals;
+use crate::base::os::sleep::Bell;
+use crate::base::os::{program_threads, signals};
 use crate::base::symbols::{self, MOST_FRAMES};
 use crate::job::Job;
 use crate::progress::status;
@@ -33,9 +39,15 @@ static REQUESTS: AtomicU32 = AtomicU32::new(0);
 /// Those of `BACKTRACE` and `RESCUE` that the thread has yet to do, if it is asked.
 static DUTIES: AtomicU32 = AtomicU32::new(0);
 static CRASHED_STACK: [AtomicUsize; MOST_FRAMES] = [const { AtomicUsize::new(0) }; _];
+/// The descriptor of the deputy's bell, or -1.
+static DEPUTY: AtomicI32 = AtomicI32::new(-1);
 
 fn request(what: u32) {
     REQUESTS.fetch_or(what, Release);
+    if let (bell @ 0.., true) = (DEPUTY.load(Acquire), what & BACKTRACE != 0) {
+        // SAFETY: the deputy withdraws the number before it closes the bell, and the process is crashing anyway.
+        Bell::ring_descriptor(unsafe { BorrowedFd::borrow_raw(bell) });
+    }
     let _ = futex::wake(&REQUESTS, Flags::PRIVATE, 1);
 }
 
@@ -80,11 +92,11 @@ pub(crate) struct Reporter {
 impl Reporter {
     pub fn start(job: &'static Job, handles_signals: bool) -> Result<Self> {
         REQUESTS.store(0, Release);
-        let has_work = handles_signals || interval(job).is_some();
+        let has_work = (handles_signals && job.pe == 0) || interval(job).is_some();
         let thread = has_work.then(|| threads::spawn("tally-reports", move || run(job))).transpose()?;
         // Every PE needs the handler, because launchers other than oshrun send the signal to all of them.
         if handles_signals {
-            DUTIES.fetch_or(BACKTRACE, Release);
+            DUTIES.fetch_or(if has_work { BACKTRACE } else { 0 }, Release);
             replace_handler(libc::SIG_DFL, on_signal as extern "C" fn(c_int) as usize);
         }
         if job.settings.profile.is_some() {
@@ -92,6 +104,15 @@ impl Reporter {
             bootstrap::before_ending(|| request_and_wait(RESCUE));
         }
         Ok(Self { thread })
+    }
+
+    /// If there is no thread, hands its duty to the one that `bell` wakes.
+    pub fn deputy(&self, bell: &Arc<Bell>) -> Option<Deputy> {
+        self.thread.is_none().then(|| {
+            DEPUTY.store(bell.as_fd().as_raw_fd(), Release);
+            DUTIES.fetch_or(BACKTRACE, Release);
+            Deputy { _bell: bell.clone() }
+        })
     }
 }
 
@@ -106,6 +127,33 @@ impl Drop for Reporter {
     }
 }
 
+/// The duty to print a crashed thread's backtrace.
+pub(crate) struct Deputy {
+    _bell: Arc<Bell>,
+}
+
+impl Deputy {
+    /// Call it whenever the bell has rung.
+    pub fn serve(&self) {
+        if REQUESTS.swap(0, Acquire) & BACKTRACE != 0 {
+            print_backtrace();
+        }
+    }
+}
+
+impl Drop for Deputy {
+    fn drop(&mut self) {
+        DUTIES.fetch_and(!BACKTRACE, Release);
+        DEPUTY.store(-1, Release);
+    }
+}
+
+fn print_backtrace() {
+    let stack = CRASHED_STACK.each_ref().map(|address| address.load(Relaxed));
+    report(format_args!("backtrace:\n{}", symbols::describe_stack(&stack).trim_end()));
+    DUTIES.fetch_and(!BACKTRACE, Release);
+}
+
 /// How often the thread looks round without being asked.
 fn interval(Job { settings, .. }: &Job) -> Option<Duration> {
     let for_hangs = settings
@@ -117,6 +165,7 @@ fn interval(Job { settings, .. }: &Job) -> Option<Duration> {
 }
 
 fn run(job: &'static Job) {
+    program_threads::exclude_current();
     let (interval, mut is_watching) = (interval(job).and_then(|interval| interval.try_into().ok()), true);
     loop {
         let _ = futex::wait(&REQUESTS, Flags::PRIVATE, 0, interval.as_ref());
@@ -125,9 +174,7 @@ fn run(job: &'static Job) {
             return;
         }
         if requests & BACKTRACE != 0 {
-            let stack = CRASHED_STACK.each_ref().map(|address| address.load(Relaxed));
-            report(format_args!("backtrace:\n{}", symbols::describe_stack(&stack).trim_end()));
-            DUTIES.fetch_and(!BACKTRACE, Release);
+            print_backtrace();
         }
         if requests & RESCUE != 0 || rescue::is_wanted() {
             rescue_profile(job);

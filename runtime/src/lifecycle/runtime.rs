@@ -56,11 +56,11 @@ impl Runtime {
         if job.needs_cross_memory {
             buffers::open_paths(routine, job)?;
         }
+        program_threads::exclude_all_but(&threads_before);
         let reporter = Reporter::start(job, config.handles_signals())?;
         let crash_handlers = config.handles_signals().then(|| CrashHandlers::install(job.pe));
-        let failure_detector = (job.n_pes > 1).then(|| FailureDetector::start(job)).transpose()?;
+        let failure_detector = (job.n_pes > 1).then(|| FailureDetector::start(job, &reporter)).transpose()?;
         let race_detector = job.settings.detects_races().then(|| RaceDetector::start(job)).transpose()?;
-        program_threads::exclude_all_but(&threads_before);
         instrument::configure(Some(&job.settings));
         Ok(Self { reporter, failure_detector, crash_handlers, race_detector, installed })
     }

@@ -22,6 +22,8 @@ static BARE_SPINS: AtomicU32 = AtomicU32::new(0);
 static WAITERS: AtomicU32 = AtomicU32::new(0);
 /// Idle polls before the first yield, when the PE has a core to itself.
 const POLLS_BEFORE_YIELD: u32 = 100;
+/// An oversubscribed PE sleeps at least this long for each other PE on its core, or waking them all would fill the core.
+const SLEEP_FOR_EACH_PE: Duration = Duration::from_micros(60);
 /// A wait that lasts this long shows in hang reports, and its description is renewed at the interval below.
 const PUBLISH_AFTER: Duration = Duration::from_millis(5);
 const PUBLISH_INTERVAL: Duration = Duration::from_millis(100);
@@ -188,7 +190,8 @@ fn drive_until(
             if idle < yield_for {
                 syscall::yield_core();
             } else {
-                is_active = sleep(job, drive, (idle / share).min(longest));
+                let shortest = SLEEP_FOR_EACH_PE * (job.pes_per_core as u32).saturating_sub(1);
+                is_active = sleep(job, drive, (idle / share).max(shortest).min(longest));
             }
             if ready() {
                 return;

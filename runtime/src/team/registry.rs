@@ -15,7 +15,7 @@ use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::collective::algorithms::MAX_PES;
 use crate::collective::messenger::BlockingMessenger;
 use crate::collective::pool::ScratchPool;
-use crate::collective::scratch::{BULK_AREAS, SET_WORKSPACES, TEAM_WORKSPACES};
+use crate::collective::scratch::TEAM_WORKSPACES;
 use crate::collective::{self, TeamResources, table::AlgorithmTable};
 use crate::context::{self, Members};
 use crate::fatal::fatal;
@@ -60,8 +60,8 @@ pub fn start(routine: Routine) -> Result<()> {
     let table = AlgorithmTable::with_rules(job.settings.collectives.as_deref().unwrap_or_default())?;
     let resources = Arc::new(TeamResources {
         table,
-        bulk_pool: ScratchPool::new(BULK_AREAS.end),
-        workspaces: ScratchPool::new(SET_WORKSPACES.end),
+        bulk_pool: ScratchPool::default(),
+        workspaces: ScratchPool::default(),
     });
     let predefined = |members: Members| {
         Team::new(routine, job, &resources, members, resources.workspaces.reserve(TEAM_WORKSPACES))

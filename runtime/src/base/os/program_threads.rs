@@ -1,6 +1,7 @@
 //! Finds out from `/proc` whether any of the program's threads can still run.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
 
 use parking_lot::Mutex;
 
@@ -16,7 +17,12 @@ pub(crate) fn current() -> i32 {
 
 /// All threads of the process, by their kernel IDs; none if `/proc` cannot be read.
 pub(crate) fn all() -> BTreeSet<i32> {
-    let entries = descriptors::list_directory("/proc/self/task");
+    const TASKS: &str = "/proc/self/task";
+    // The directory has two links, and one more for each thread. Listing it costs far more than this.
+    if std::fs::metadata(TASKS).is_ok_and(|tasks| tasks.nlink() == 3) {
+        return [current()].into();
+    }
+    let entries = descriptors::list_directory(TASKS);
     entries.iter().filter_map(|name| name.to_str()?.parse().ok()).collect()
 }
 
@@ -27,6 +33,7 @@ pub(crate) fn exclude_all_but(before: &BTreeSet<i32>) {
     *excluded = now.into_iter().filter(|id| !before.contains(id) || excluded.contains(id)).collect();
 }
 
+/// For a thread of the runtime that starts after [`exclude_all_but`].
 pub(crate) fn exclude_current() {
     EXCLUDED.lock().insert(current());
 }

@@ -30,8 +30,13 @@ impl Bell {
     }
 
     pub(crate) fn ring(&self) {
+        Self::ring_descriptor(self.as_fd());
+    }
+
+    /// Rings the bell that has this descriptor. It is safe in a signal handler.
+    pub(crate) fn ring_descriptor(bell: BorrowedFd<'_>) {
         // This fails only if the count overflows.
-        let _ = rustix::io::write(&self.0, &1u64.to_ne_bytes());
+        let _ = rustix::io::write(bell, &1u64.to_ne_bytes());
     }
 
     pub(crate) fn wait(&self) {

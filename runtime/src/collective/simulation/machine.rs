@@ -104,7 +104,7 @@ impl Machine {
 
     pub fn pes(&self) -> Vec<SimulatedPe<'_>> {
         let pe = |number: usize| {
-            let bulk_pool = ScratchPool::new(BULK_AREAS.end);
+            let bulk_pool = ScratchPool::default();
             (self.bulk_areas..BULK_AREAS.end)
                 .for_each(|absent| _ = bulk_pool.reserve(absent..BULK_AREAS.end));
             SimulatedPe {

@@ -15,8 +15,10 @@ use super::crash;
 use super::neighbour::{ALL_FLUSHED, ENDING, FINALIZED, FLUSHED, Neighbour, Relation};
 use crate::base::error::Result;
 use crate::base::log;
+use crate::base::os::program_threads;
 use crate::base::os::sleep::{self, Bell};
 use crate::bootstrap;
+use crate::diagnostics::reporter::{Deputy, Reporter};
 use crate::job::Job;
 use crate::threads;
 
@@ -43,11 +45,12 @@ pub(crate) struct FailureDetector {
 
 impl FailureDetector {
     /// Takes over the exchange's sockets, so the job can make no more collective calls on the exchange.
-    pub fn start(job: &'static Job) -> Result<Self> {
+    pub fn start(job: &'static Job, reporter: &Reporter) -> Result<Self> {
         let (bell, is_stopping) = (Arc::new(Bell::new()?), Arc::<AtomicBool>::default());
         let monitor = Monitor {
             job,
             bell: bell.clone(),
+            deputy: reporter.deputy(&bell),
             is_stopping: is_stopping.clone(),
             neighbours: Neighbour::all(job),
             checked: Instant::now(),
@@ -76,6 +79,7 @@ impl Drop for FailureDetector {
 struct Monitor {
     job: &'static Job,
     bell: Arc<Bell>,
+    deputy: Option<Deputy>,
     is_stopping: Arc<AtomicBool>,
     neighbours: Vec<Neighbour>,
     /// When the neighbours and the launcher were last probed.
@@ -84,6 +88,7 @@ struct Monitor {
 
 impl Monitor {
     fn run(mut self) {
+        program_threads::exclude_current();
         let job = self.job;
         let interval = if self.has_remote_neighbours() { REMOTE_POLL_INTERVAL } else { CHECK_INTERVAL };
         loop {
@@ -127,6 +132,7 @@ impl Monitor {
         }
         if readable.next() == Some(true) {
             self.bell.wait();
+            self.deputy.iter().for_each(Deputy::serve);
         }
     }
 
