@@ -58,10 +58,14 @@ impl Mask {
         }
     }
 
-    /// Says whether arrivals were masked. Any that the caller has left behind wake the progress thread now.
     #[inline]
+    pub fn is_masked(&self) -> bool {
+        self.is_masked.load(Acquire)
+    }
+
+    /// Says whether arrivals were masked. Any that the caller has left behind wake the progress thread now.
     pub fn unmask(&self) -> bool {
-        let was_masked = self.is_masked.load(Acquire) && self.is_masked.swap(false, AcqRel);
+        let was_masked = self.is_masked.swap(false, AcqRel);
         if was_masked {
             self.listen_for(EventFlags::IN);
         }

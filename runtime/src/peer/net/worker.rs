@@ -212,6 +212,20 @@ impl NetWorker {
 
     #[inline]
     pub fn end_short_wait(&self) {
+        if self.mask.is_masked() {
+            self.unmask();
+        }
+    }
+
+    #[inline(never)]
+    fn unmask(&self) {
+        // Some fabrics leave their descriptor readable for completions that the wait has taken, until it is armed anew.
+        self.with(|state| {
+            if !matches!(state.prepare_sleep(), Sleep::Until(_)) && state.is_parked {
+                state.needless_ticks = 0;
+                self.unpark(state);
+            }
+        });
         if self.mask.unmask() {
             // The progress thread has not been disturbed, so it has no reason to stand back.
             self.is_attended.store(false, Relaxed);
