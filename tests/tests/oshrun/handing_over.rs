@@ -78,7 +78,8 @@ fn assert_runs_under(mut command: Command, launcher: &str) {
     let options =
         "--tag-output --timeout 50 --bind-to core --map-by socket --report-bindings --oversubscribe";
     command.args(options.split(' ')).args(["--allow-run-as-root", "-x", "GIVEN=a b", "sh", "-c"]);
-    command.arg("echo \"PE $PMI_RANK$PMIX_RANK has $GIVEN $TALLY_CHECK\"").stdin(std::process::Stdio::null());
+    // The input stays open, for the reason that `under_hydra` gives.
+    command.arg("echo \"PE $PMI_RANK$PMIX_RANK has $GIVEN $TALLY_CHECK\"").stdin(Stdio::piped());
     command.envs([("TALLY_LAUNCHER", launcher), ("TALLY_CHECK", "on")]);
     let outcome = run(&mut command, LIMIT);
     for pe in 0..2 {

@@ -74,9 +74,10 @@ fn under_open_mpi(mpirun: &Path, words: &str) -> Command {
     command
 }
 
-/// Hydra starts the PEs of other hosts, such as 127.0.0.2, on this machine.
+/// Hydra starts the PEs of other hosts, such as 127.0.0.2, on this machine. Its input stays open, because it dies of
+/// SIGPIPE if it passes the end of that to a host whose PEs have already exited.
 fn under_hydra(words: &str) -> Command {
     let mut command = oshrun(&format!("-launcher fork -iface lo {words}"));
-    command.env("TALLY_LAUNCHER", "mpiexec.hydra").stdin(Stdio::null());
+    command.env("TALLY_LAUNCHER", "mpiexec.hydra").stdin(Stdio::piped());
     command
 }
