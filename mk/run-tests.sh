@@ -5,7 +5,7 @@
 # The others run alone afterwards: their PEs yield to each other, which a busy compiler would make very slow.
 set -u
 waiting=(launchers oshrun compare departure diagnostics rust_api)
-compiling=(downstream compile_fail fortran release sanitizers)
+compiling=(downstream compile_fail fortran install release sanitizers)
 
 # Cargo cannot leave a test file out, so the pass over the rest has this script as its runner.
 if [ "$1" = --unless-run ]; then

@@ -4,8 +4,6 @@
 
 #[test]
 fn unsound_programs_do_not_compile() {
-    let cases = trybuild::TestCases::new();
-    cases.compile_fail("compile-fail/*.rs");
-    // With a passing case trybuild builds instead of checking, and only a build evaluates generic `const` blocks.
-    cases.pass("../examples/src/bin/hello.rs");
+    // This only checks them. An error in a generic `const` block needs a build, and so belongs in a doctest.
+    trybuild::TestCases::new().compile_fail("compile-fail/*.rs");
 }

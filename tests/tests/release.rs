@@ -191,26 +191,37 @@ fn c_programs_and_command_lines_still_work() {
     }
 }
 
-#[test]
-fn rust_programs_still_build_and_run() {
-    for release in releases() {
-        // It is kept between runs, and shares compiled dependencies with the tests of downstream projects.
-        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream");
-        let project = cache.join(release.file_name().unwrap());
-        let manifest = fs::read_to_string(release.join("rust/Cargo.toml.in")).unwrap();
-        let manifest = manifest.replace("@RELEASE@", release.to_str().unwrap());
-        fs::create_dir_all(&project).unwrap();
-        fs::write(
-            project.join("Cargo.toml"),
-            manifest.replace("@REPOSITORY@", repository().to_str().unwrap()),
-        )
+/// Runs a Cargo command on a release's Rust programs, and returns its messages.
+fn cargo_on_programs(release: &Path, command: &str) -> String {
+    // It is kept between runs, and shares compiled dependencies with the tests of downstream projects.
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("downstream");
+    let project = cache.join(command).join(release.file_name().unwrap());
+    let manifest = fs::read_to_string(release.join("rust/Cargo.toml.in")).unwrap();
+    let manifest = manifest.replace("@RELEASE@", release.to_str().unwrap());
+    fs::create_dir_all(&project).unwrap();
+    fs::write(project.join("Cargo.toml"), manifest.replace("@REPOSITORY@", repository().to_str().unwrap()))
         .unwrap();
-        fs::copy(repository().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
+    fs::copy(repository().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
 
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(&project).args(["build", "--offline", "--message-format=json-render-diagnostics"]);
-        cargo.env("CARGO_TARGET_DIR", cache.join("target"));
-        let messages = output(cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0"));
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(&project).args([command, "--offline", "--message-format=json-render-diagnostics"]);
+    cargo.env("CARGO_TARGET_DIR", cache.join("target"));
+    output(cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0"))
+}
+
+#[test]
+fn rust_programs_still_compile() {
+    for release in releases() {
+        let messages = cargo_on_programs(&release, "check");
+        assert!(messages.contains(r#""kind":["bin"]"#), "{} has no Rust program", release.display());
+    }
+}
+
+#[test]
+#[ignore = "it builds the runtime again, so `make test-slow` runs it"]
+fn rust_programs_still_run() {
+    for release in releases() {
+        let messages = cargo_on_programs(&release, "build");
         let programs = Vec::from_iter(messages.lines().filter_map(|line| {
             Some(serde_json::from_str::<Value>(line).unwrap()["executable"].as_str()?.to_owned())
         }));

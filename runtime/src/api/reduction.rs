@@ -62,6 +62,13 @@ impl<T: Pod> Reduction<T> {
     /// let [score, owner] = world.reduce_value([97, world.pe() as u64], best_and_owner);
     /// # assert_eq!((score, owner), (97, 0));
     /// ```
+    ///
+    /// A closure that captures something does not compile:
+    ///
+    /// ```compile_fail,E0080
+    /// let modulus = std::env::args().count() as u64;
+    /// tally::Reduction::new(move |left: u64, right| (left + right) % modulus);
+    /// ```
     pub const fn new<F: Fn(T, T) -> T + Copy + Send + Sync + 'static>(_combine: F) -> Self {
         const {
             assert!(
