@@ -66,7 +66,7 @@ test: build
 
 test-slow: build
 	$(if $(SKIPS),TEST_SKIPS=$(SKIPS)) $(CARGO) test $(CARGO_FLAGS) $(TESTED) --no-fail-fast \
-		--test rdma --test downstream --test release -- --ignored
+		--test rdma --test downstream --test release --test compile_fail -- --ignored
 
 test-chaos: export TALLY_CHAOS = $(or $(SEED),1)
 test-chaos: test
