@@ -83,10 +83,12 @@ impl ScratchPool {
         let is_contended =
             pieces[range.start..index].iter().any(|piece| piece.state == Availability::Proposed);
         let skip = if is_contended { (RandomState::new().hash_one(index) as u32).max(1) } else { 0 };
-        let epoch = pieces.get_mut(index).filter(|_| index < range.end).map_or(0, |piece| {
-            piece.state = Availability::Proposed;
-            piece.epoch
-        });
+        let epoch = if index < range.end {
+            pieces[index].state = Availability::Proposed;
+            pieces[index].epoch
+        } else {
+            0
+        };
         Bid { lowest: index as u16, highest: index as u16, skip, epoch }
     }
 

@@ -44,7 +44,9 @@ static DEPUTY: AtomicI32 = AtomicI32::new(-1);
 
 fn request(what: u32) {
     REQUESTS.fetch_or(what, Release);
-    if let (bell @ 0.., true) = (DEPUTY.load(Acquire), what & BACKTRACE != 0) {
+    if what & BACKTRACE != 0
+        && let bell @ 0.. = DEPUTY.load(Acquire)
+    {
         // SAFETY: the deputy withdraws the number before it closes the bell, and the process is crashing anyway.
         Bell::ring_descriptor(unsafe { BorrowedFd::borrow_raw(bell) });
     }
@@ -94,9 +96,11 @@ impl Reporter {
         REQUESTS.store(0, Release);
         let has_work = (handles_signals && job.pe == 0) || interval(job).is_some();
         let thread = has_work.then(|| threads::spawn("tally-reports", move || run(job))).transpose()?;
+        if handles_signals && has_work {
+            DUTIES.fetch_or(BACKTRACE, Release);
+        }
         // Every PE needs the handler, because launchers other than oshrun send the signal to all of them.
         if handles_signals {
-            DUTIES.fetch_or(if has_work { BACKTRACE } else { 0 }, Release);
             replace_handler(libc::SIG_DFL, on_signal as extern "C" fn(c_int) as usize);
         }
         if job.settings.profile.is_some() {
