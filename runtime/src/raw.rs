@@ -26,7 +26,8 @@ pub mod context {
 
 pub mod counter {
     pub use crate::api::future::Reached;
-    pub use crate::peer::counter::{Counter, Counts, Hold, PeerCounter};
+    pub use crate::context::Hold;
+    pub use crate::peer::counter::{Counter, Counts, PeerCounter};
 }
 
 pub mod device {

@@ -128,9 +128,15 @@ fn a_hang_report_gives_the_line_and_what_is_awaited() {
 
 #[test]
 fn a_crash_prints_a_backtrace() {
-    let (job, [crash, abort, caller]) =
-        states_with_lines(["\"crash\"", "abort()", "if (me == last) end_badly"]);
-    for (pes, trouble, line) in [(1, "crash", &crash), (3, "crash", &crash), (2, "abort", &abort)] {
+    let (job, [crash, abort, null, wild, caller]) =
+        states_with_lines(["\"crash\"", "abort()", "null call", "wild call", "if (me == last) end_badly"]);
+    for (pes, trouble, line) in [
+        (1, "crash", &crash),
+        (3, "crash", &crash),
+        (2, "abort", &abort),
+        (2, "null call", &null),
+        (2, "wild call", &wild),
+    ] {
         let outcome = job.clone().pes(pes).args(["traffic_then_trouble", trouble]).run();
         outcome.assert_failure_with(&format!("tally: PE {}: backtrace:\n  #0 ", pes - 1));
         let has_frame = |function, place| {
@@ -141,6 +147,14 @@ fn a_crash_prints_a_backtrace() {
             "{outcome}"
         );
     }
+}
+
+#[test]
+fn a_stack_overflow_prints_a_backtrace() {
+    let (job, [recursion]) = states_with_lines(["descend(frame)"]);
+    job.args(["traffic_then_trouble", "overflow"])
+        .run()
+        .assert_failure_with(&format!("{recursion}\n  #9 descend"));
 }
 
 fn hang(nodes: usize, arguments: &[&str]) -> Outcome {

@@ -4,62 +4,73 @@
 
 #include "hooks.h"
 
-static void note(const volatile void *address, size_t width, bool is_release) {
+typedef unsigned __int128 uint128_t;
+
+static void note(const volatile void *address, size_t width, bool is_release, uintptr_t caller) {
     int error = errno;
-    hooks.atomic((uintptr_t)address, width, is_release);
+    hooks.atomic((uintptr_t)address, width, is_release, caller);
     errno = error;
 }
 
-#define ORDER __ATOMIC_SEQ_CST
+/* Every write is made of compare-and-swap, since that alone needs no further library for 128 bits. */
+#ifdef __x86_64__
+#define WIDE __attribute__((target("cx16")))
+#else
+#define WIDE
+#endif
+#define SWAP_IF __sync_val_compare_and_swap
+#define LOAD(word) __atomic_load_n(word, __ATOMIC_SEQ_CST)
+#define WIDE_LOAD(word) SWAP_IF(word, 0, 0)
 
-#define UPDATE(bits, name, builtin) \
-    EXPORTED uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *word, uint##bits##_t value, int order) { \
+/* A store reads nothing, so it acquires nothing. */
+#define WRITE(type, name, result, acquires) \
+    EXPORTED WIDE type __tsan_##name(volatile type *word, type value, int order) { \
+        type old = *word, seen; \
         (void)order; \
-        note(word, bits / 8, true); \
-        value = builtin(word, value, ORDER); \
-        note(word, bits / 8, false); \
-        return value; \
+        note(word, sizeof old, true, CALLER); \
+        while ((seen = SWAP_IF(word, old, (type)(result))) != old) old = seen; \
+        if (acquires) note(word, sizeof old, false, CALLER); \
+        return old; \
     }
 
-#define COMPARE(bits, name) \
-    EXPORTED int __tsan_atomic##bits##_##name(volatile uint##bits##_t *word, uint##bits##_t *expected, uint##bits##_t value, \
-                                              int order, int failure_order) { \
-        uint##bits##_t wanted = *expected; \
-        *expected = __tsan_atomic##bits##_compare_exchange_val(word, wanted, value, order, failure_order); \
-        return *expected == wanted; \
-    }
-
-#define OF_WIDTH(bits) \
-    EXPORTED uint##bits##_t __tsan_atomic##bits##_load(const volatile uint##bits##_t *word, int order) { \
-        uint##bits##_t value = __atomic_load_n(word, ORDER); \
-        (void)order; \
-        note(word, bits / 8, false); \
-        return value; \
-    } \
-    EXPORTED void __tsan_atomic##bits##_store(volatile uint##bits##_t *word, uint##bits##_t value, int order) { \
-        (void)order; \
-        note(word, bits / 8, true); \
-        __atomic_store_n(word, value, ORDER); \
-    } \
-    EXPORTED uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(volatile uint##bits##_t *word, uint##bits##_t expected, \
-                                                                      uint##bits##_t value, int order, int failure_order) { \
+#define COMPARE(type, name, swap_if) \
+    EXPORTED int __tsan_##name(volatile type *word, type *expected, type value, int order, int failure_order) { \
+        type wanted = *expected; \
         (void)order, (void)failure_order; \
-        note(word, bits / 8, true); \
-        __atomic_compare_exchange_n(word, &expected, value, false, ORDER, ORDER); \
-        note(word, bits / 8, false); \
-        return expected; \
+        return (*expected = swap_if(word, wanted, value, CALLER)) == wanted; \
+    }
+
+#define OF_TYPE(type, prefix, load) \
+    WIDE static type prefix##_swap_if(volatile type *word, type expected, type value, uintptr_t caller) { \
+        note(word, sizeof value, true, caller); \
+        value = SWAP_IF(word, expected, value); \
+        note(word, sizeof value, false, caller); \
+        return value; \
     } \
-    COMPARE(bits, compare_exchange_strong) \
-    COMPARE(bits, compare_exchange_weak) \
-    UPDATE(bits, exchange, __atomic_exchange_n) \
-    UPDATE(bits, fetch_add, __atomic_fetch_add) \
-    UPDATE(bits, fetch_sub, __atomic_fetch_sub) \
-    UPDATE(bits, fetch_and, __atomic_fetch_and) \
-    UPDATE(bits, fetch_or, __atomic_fetch_or) \
-    UPDATE(bits, fetch_xor, __atomic_fetch_xor) \
-    UPDATE(bits, fetch_nand, __atomic_fetch_nand)
+    EXPORTED type __tsan_##prefix##_compare_exchange_val(volatile type *word, type expected, type value, int order, \
+                                                         int failure_order) { \
+        (void)order, (void)failure_order; \
+        return prefix##_swap_if(word, expected, value, CALLER); \
+    } \
+    EXPORTED WIDE type __tsan_##prefix##_load(volatile type *word, int order) { \
+        type value = load(word); \
+        (void)order; \
+        note(word, sizeof value, false, CALLER); \
+        return value; \
+    } \
+    COMPARE(type, prefix##_compare_exchange_strong, prefix##_swap_if) \
+    COMPARE(type, prefix##_compare_exchange_weak, prefix##_swap_if) \
+    WRITE(type, prefix##_store, value, false) \
+    WRITE(type, prefix##_exchange, value, true) \
+    WRITE(type, prefix##_fetch_add, old + value, true) \
+    WRITE(type, prefix##_fetch_sub, old - value, true) \
+    WRITE(type, prefix##_fetch_and, old & value, true) \
+    WRITE(type, prefix##_fetch_or, old | value, true) \
+    WRITE(type, prefix##_fetch_xor, old ^ value, true) \
+    WRITE(type, prefix##_fetch_nand, ~(old & value), true)
+#define OF_WIDTH(bits, load) OF_TYPE(uint##bits##_t, atomic##bits, load)
 
-OF_WIDTH(8) OF_WIDTH(16) OF_WIDTH(32) OF_WIDTH(64)
+OF_WIDTH(8, LOAD) OF_WIDTH(16, LOAD) OF_WIDTH(32, LOAD) OF_WIDTH(64, LOAD) OF_WIDTH(128, WIDE_LOAD)
 
-EXPORTED void __tsan_atomic_thread_fence(int order) { (void)order, __atomic_thread_fence(ORDER); }
+EXPORTED void __tsan_atomic_thread_fence(int order) { (void)order, __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 EXPORTED void __tsan_atomic_signal_fence(int order) { (void)order; }

@@ -139,6 +139,14 @@ ACQUIRES(GOMP_taskwait_depend, here.region + TASK_DONE, (void **dependences), (d
 ACQUIRES(GOMP_taskgroup_end, here.region + TASK_DONE, (void), ())
 LOCK(lock) LOCK(nest_lock)
 
+/* A wait has an argument for each ordered loop. The runtime reads only as many as it needs, so this passes on enough. */
+#define DOACROSS(name, type) \
+    RELEASES(name##_post, here.region + ORDERED, (type *counts), (counts)) \
+    ACQUIRES(name##_wait, here.region + ORDERED, (type a, type b, type c, type d, type e, type f, type g, type h, type i, type j, type k, type l), \
+             (a, b, c, d, e, f, g, h, i, j, k, l))
+
+DOACROSS(GOMP_doacross, long) DOACROSS(GOMP_doacross_ull, unsigned long long)
+
 /* The runtime copies a task's data, and this goes before the copy. */
 struct task {
     /* The runtime uses the first words of a task's data: for a loop's bounds, its reductions, or an event. */

@@ -19,11 +19,10 @@ static void ignore_access(uintptr_t start, size_t bytes, bool is_write, uintptr_
 }
 static void ignore_free(uintptr_t start, size_t bytes, uintptr_t caller) { (void)start, (void)bytes, (void)caller; }
 static void ignore_key(uintptr_t key, bool is_release) { (void)key, (void)is_release; }
-static void ignore_atomic(uintptr_t address, size_t width, bool is_release) { (void)address, (void)width, (void)is_release; }
 static void ignore_thread(bool is_running) { (void)is_running; }
 
 static const struct filter nothing;
-#define DETACHED {&nothing, ignore_access, ignore_free, ignore_key, ignore_atomic, ignore_thread}
+#define DETACHED {&nothing, ignore_access, ignore_free, ignore_key, ignore_access, ignore_thread}
 
 struct hooks hooks = DETACHED;
 

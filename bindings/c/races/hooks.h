@@ -26,7 +26,7 @@ struct hooks {
     void (*access)(uintptr_t start, size_t bytes, bool is_write, uintptr_t caller);
     void (*free)(uintptr_t start, size_t bytes, uintptr_t caller);
     void (*synchronize)(uintptr_t key, bool is_release);
-    void (*atomic)(uintptr_t address, size_t width, bool is_release);
+    void (*atomic)(uintptr_t address, size_t width, bool is_release, uintptr_t caller);
     void (*note_thread)(bool is_running);
 };
 

@@ -11,10 +11,17 @@ typedef union {
 
 typedef void (*function_t)(void);
 
-enum callback { PARALLEL_BEGIN = 3, TASK_CREATE = 5, TASK_SCHEDULE, IMPLICIT_TASK, MUTEX_RELEASED = 17, SYNC_REGION = 23, MUTEX_ACQUIRED = 27 };
+enum callback { PARALLEL_BEGIN = 3, TASK_CREATE = 5, TASK_SCHEDULE, IMPLICIT_TASK, MUTEX_RELEASED = 17, DEPENDENCES, SYNC_REGION = 23,
+                MUTEX_ACQUIRED = 27 };
 enum { SCOPE_BEGIN = 1 };
 enum { TASKWAIT = 5, TASKGROUP, REDUCTION };
 enum { TASK_YIELD = 2, TASK_SWITCH = 7 };
+enum { SOURCE = 5, SINK };
+
+struct dependence {
+    data_t variable;
+    int type;
+};
 
 /* A task's data is its region, plus these in the low bits. */
 enum { IN_ODD_BARRIER = 1, HAS_DEPENDENCES = 2, IS_NEW = 4 };
@@ -57,6 +64,12 @@ static void schedule_task(data_t *prior, int status, data_t *next) {
     next->value = region_of(next);
 }
 
+/* An ordered loop reports a source before it posts, and a sink when it has waited. */
+static void note_dependences(data_t *task, const struct dependence *dependences, int count) {
+    if (count > 0 && dependences->type == SOURCE) release(region_of(task) + ORDERED);
+    if (count > 0 && dependences->type == SINK) acquire(region_of(task) + ORDERED);
+}
+
 /* The runtime says that a mutex has been released only afterwards, when the next thread may have it already. So a holder
  * lists the mutex here until it has logged its release, and the next one waits for that. */
 static uint64_t *listing_of(uint64_t mutex) {
@@ -87,6 +100,7 @@ static int initialize(function_t (*look_up)(const char *), int device, data_t *t
     set(SYNC_REGION, (function_t)sync_region);
     set(TASK_CREATE, (function_t)create_task);
     set(TASK_SCHEDULE, (function_t)schedule_task);
+    set(DEPENDENCES, (function_t)note_dependences);
     set(MUTEX_ACQUIRED, (function_t)acquired_mutex);
     set(MUTEX_RELEASED, (function_t)released_mutex);
     return true;

@@ -1,6 +1,7 @@
-/* How POSIX and C11 threads synchronise. These definitions hide the C library's, so they also see C++'s std::thread. */
+/* How POSIX, C11 and C++ threads synchronise. These definitions hide the C library's, so they also see C++'s std::thread. */
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <threads.h>
@@ -17,11 +18,22 @@ struct start {
 
 static void end_thread(void *unused) { (void)unused, release(KEY(pthread_self())); }
 
+/* The C library gives a new thread the stack and the thread-local variables of one that has ended. */
+static void forget_stack(void) {
+    pthread_attr_t attributes;
+    void *start;
+    size_t bytes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+    if (pthread_attr_getstack(&attributes, &start, &bytes) == 0) forget(start, bytes, 0);
+    pthread_attr_destroy(&attributes);
+}
+
 static void *run_thread(void *block) {
     struct start start = *(struct start *)block;
     void *volatile result;
     acquire(KEY(block));
     free(block);
+    forget_stack();
     pthread_cleanup_push(end_thread, NULL);
     result = start.posix ? start.posix(start.argument) : (void *)(intptr_t)start.c11(start.argument);
     pthread_cleanup_pop(true);
@@ -134,4 +146,35 @@ EXPORTED int pthread_once(pthread_once_t *control, void (*routine)(void)) {
     int outcome = REAL(pthread_once)(control, run_once);
     acquire(KEY(control));
     return outcome;
+}
+
+EXPORTED void call_once(once_flag *flag, void (*routine)(void)) {
+    once = (struct once){routine, KEY(flag)};
+    REAL(call_once)(flag, run_once);
+    acquire(KEY(flag));
+}
+
+/* C++ guards a function's static variable with these. They replace those of its library, which a C program may load only
+ * privately, where REAL does not look. The compiler tests the first byte itself. */
+struct guard {
+    bool is_done, is_held;
+};
+
+EXPORTED void __cxa_guard_abort(struct guard *guard) {
+    release(KEY(guard));
+    __atomic_clear(&guard->is_held, __ATOMIC_RELEASE);
+}
+
+EXPORTED void __cxa_guard_release(struct guard *guard) {
+    release(KEY(guard));
+    __atomic_store_n(&guard->is_done, true, __ATOMIC_RELEASE);
+    __atomic_clear(&guard->is_held, __ATOMIC_RELEASE);
+}
+
+EXPORTED int __cxa_guard_acquire(struct guard *guard) {
+    while (__atomic_test_and_set(&guard->is_held, __ATOMIC_ACQUIRE)) sched_yield();
+    acquire(KEY(guard));
+    if (!guard->is_done) return true;
+    __atomic_clear(&guard->is_held, __ATOMIC_RELEASE);
+    return false;
 }

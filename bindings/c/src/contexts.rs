@@ -91,5 +91,5 @@ pub unsafe fn pe_quiet(routine: Routine, context: ContextHandle, pes: *const i32
     if let Some(pe) = pes.iter().find(|&&pe| pe as usize >= size) {
         fatal(routine, format_args!("PE {pe} is out of range; the context has PEs 0 to {}", size - 1));
     }
-    context.quiet(routine);
+    context.quiet_of(routine, pes);
 }

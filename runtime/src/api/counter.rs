@@ -9,6 +9,7 @@ use super::Atomic;
 use super::future::Reached;
 use super::misuse::misuse;
 use crate::base::error::{Result, Routine};
+use crate::context::Hold;
 use crate::instrument::{self, SyncObject};
 use crate::peer::counter;
 use crate::progress::{background, wait};
@@ -37,7 +38,7 @@ pub struct Counter<'w> {
 #[derive(Clone)]
 enum CountedBy {
     Program {
-        _hold: Arc<counter::Hold>,
+        _hold: Arc<Hold>,
     },
     /// The count is the value of a signal word. The core counter must not be read after the borrow of that word ends.
     Signal,
@@ -69,7 +70,7 @@ impl Counter<'_> {
 
     pub(super) fn of_program() -> Self {
         let core = counter::Counter::new();
-        let _hold = Arc::new(counter::Hold::on(&core));
+        let _hold = Arc::new(Hold::on(&core));
         Self::new(core, CountedBy::Program { _hold })
     }
 

@@ -21,8 +21,9 @@ impl Function {
         Some(format!("{}:{}", self.file.as_ref()?, self.line?))
     }
 
-    fn is_ours(&self) -> bool {
-        const OUR_NAMES: [&str; 10] = [
+    /// Whether it belongs to Tally or to a standard library, and so is not what a user looks for.
+    fn is_library(&self) -> bool {
+        const NAMES: [&str; 10] = [
             "backtrace::",
             "tally::",
             "tally_c::",
@@ -35,12 +36,20 @@ impl Function {
             "__rust",
         ];
         // An inlined function may have a name without its crate, so it is recognised by its file.
-        const OUR_FILES: [&str; 5] =
+        const RUST_FILES: [&str; 5] =
             ["/rustc/", "/backtrace-", "runtime/src/", "bindings/c/src/", "/tally-shmem-"];
         let file = self.file.as_deref().unwrap_or_default();
-        OUR_NAMES.iter().any(|prefix| self.name.trim_start_matches(['<', '&']).starts_with(prefix))
-            || (file.ends_with(".rs") && OUR_FILES.iter().any(|part| file.contains(part)))
-            || file.contains("include/tally/")
+        NAMES.iter().any(|prefix| self.name.trim_start_matches(['<', '&']).starts_with(prefix))
+            || (file.ends_with(".rs") && RUST_FILES.iter().any(|part| file.contains(part)))
+            || ["include/tally/", "include/c++/"].iter().any(|part| file.contains(part))
+    }
+}
+
+/// The demangler would also take a C name such as `x` for that of a C++ type.
+fn readable(name: backtrace::SymbolName<'_>) -> String {
+    match name.as_bytes() {
+        [b'_', b'Z' | b'R', ..] => format!("{name:#}"),
+        plain => String::from_utf8_lossy(plain).into_owned(),
     }
 }
 
@@ -50,7 +59,7 @@ fn functions_at(address: usize) -> Vec<Function> {
     descriptors::guarded(|| {
         backtrace::resolve(std::ptr::without_provenance_mut::<c_void>(address), |symbol| {
             functions.push(Function {
-                name: symbol.name().map(|name| format!("{name:#}")).unwrap_or_default(),
+                name: symbol.name().map(readable).unwrap_or_default(),
                 file: symbol.filename().map(|file| file.display().to_string()),
                 line: symbol.lineno(),
             });
@@ -84,6 +93,13 @@ pub(crate) fn capture_interrupted(instruction: usize, addresses: &[AtomicUsize])
     unsafe { backtrace::trace_unsynchronized(store) };
 }
 
+/// Writes each address to standard error, with its library and its offset there.
+pub(crate) fn print_without_allocating(addresses: &[AtomicUsize]) {
+    let count = addresses.iter().take_while(|address| address.load(Ordering::Relaxed) != 0).count();
+    // SAFETY: that many addresses are readable, and have the layout of pointers.
+    unsafe { libc::backtrace_symbols_fd(addresses.as_ptr().cast(), count as _, libc::STDERR_FILENO) };
+}
+
 /// The innermost frame of a stack that is the program's own.
 pub(crate) struct Caller {
     /// Its index among the return addresses.
@@ -95,7 +111,7 @@ pub(crate) struct Caller {
 pub(crate) fn caller(return_addresses: &[usize]) -> Option<Caller> {
     return_addresses.iter().enumerate().find_map(|(depth, &address)| {
         let functions = functions_at(address);
-        let own = functions.iter().find(|function| !function.is_ours());
+        let own = functions.iter().find(|function| !function.is_library());
         (own.is_some() || functions.is_empty())
             .then(|| Caller { depth, line: own.and_then(Function::source_line) })
     })
@@ -112,7 +128,7 @@ pub(crate) fn source_line(return_addresses: &[usize]) -> Option<String> {
 /// Says where the program's code at a return address is, as well as its symbols allow.
 pub(crate) fn describe_code(address: usize) -> String {
     let functions = functions_at(address);
-    let own = functions.iter().find(|function| !function.is_ours()).or(functions.last());
+    let own = functions.iter().find(|function| !function.is_library()).or(functions.last());
     own.and_then(Function::source_line).unwrap_or_else(|| {
         // The position within a page is the same wherever the program was loaded.
         let name = own.map_or("a stripped program", |function| &function.name);

@@ -9,6 +9,7 @@ mod deferred;
 mod definition;
 mod detached;
 mod fast_path;
+mod hold;
 mod mapped;
 mod members;
 mod observer;
@@ -27,6 +28,7 @@ pub(crate) use definition::refresh_fast_paths;
 pub use definition::{
     Context, DEFAULT, Options, default_context, destroy, generation, internal, reset_static,
 };
+pub use hold::Hold;
 pub use mapped::count_reached;
 pub use members::Members;
 pub use order::quiet_all;

@@ -7,6 +7,7 @@ use std::sync::atomic::fence;
 use super::counters::{ContextCounters, Kind};
 use super::definition::Context;
 use crate::base::error::Routine;
+use crate::instrument::{self, ProgramEvent};
 use crate::peer::Worker;
 use crate::peer::counter::PeerCounter;
 
@@ -45,6 +46,16 @@ impl Context {
             return self.quiet_peers(routine);
         }
         fence(SeqCst);
+    }
+
+    /// A [`Self::quiet`] that promises completion only at these members. The race detector holds the program to that.
+    pub fn quiet_of(&self, routine: Routine, members: &[i32]) {
+        for &member in members.iter().filter(|_| instrument::detects_races()) {
+            instrument::announce(routine, || {
+                ProgramEvent::QuietNames(self.members().world_pe(member as usize))
+            });
+        }
+        self.quiet(routine);
     }
 
     #[inline(never)]

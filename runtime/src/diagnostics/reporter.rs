@@ -70,7 +70,12 @@ pub(crate) fn report_crash(instruction: usize) {
     static CRASHES: AtomicU32 = AtomicU32::new(0);
     if CRASHES.fetch_add(1, AcqRel) == 0 {
         symbols::capture_interrupted(instruction, &CRASHED_STACK);
-        return request_and_wait(BACKTRACE | RESCUE);
+        request_and_wait(BACKTRACE | RESCUE);
+        if DUTIES.load(Acquire) & BACKTRACE != 0 {
+            // The other thread is stuck, as it is if this one has crashed while it held the allocator's lock.
+            symbols::print_without_allocating(&CRASHED_STACK);
+        }
+        return;
     }
     // The first thread that crashed will end the process.
     std::thread::sleep(LAST_WORDS_TIMEOUT);

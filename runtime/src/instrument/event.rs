@@ -45,6 +45,11 @@ pub enum ProgramEvent<'a> {
     Drained {
         team: (usize, usize),
     },
+    /// The quiet that follows promises completion only at the world PEs that events like this name. Only the race
+    /// detector asks for it.
+    QuietNames(usize),
+    /// The program can no longer read this counter. Only the race detector asks for this.
+    Abandoned(SyncObject),
     /// The program has begun to use streams or kernels, whose synchronisation no event shows.
     Unobservable,
     /// A block of a symmetric heap, or a registered buffer, exists from now on. A resize frees the old block and allocates the new one.

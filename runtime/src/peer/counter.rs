@@ -209,20 +209,10 @@ impl Counter {
         static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
         *self.0.serial.get_or_init(|| NEXT.fetch_add(1, Relaxed))
     }
-}
 
-/// Lives as long as the user can read a counter. Once it is dropped, a failed operation on that counter ends the job.
-pub struct Hold(Counter);
-
-impl Hold {
-    pub fn on(counter: &Counter) -> Self {
-        Self(counter.clone())
-    }
-}
-
-impl Drop for Hold {
-    fn drop(&mut self) {
-        self.0.0.is_abandoned.store(true, Release);
+    /// Nobody will read the errors any more, so from now on a failed operation on this counter ends the job.
+    pub(crate) fn abandon(&self) {
+        self.0.is_abandoned.store(true, Release);
     }
 }
 

@@ -97,6 +97,10 @@ impl ThreadLog {
                     self.records -= 1;
                 }
             }
+            ProgramEvent::QuietNames(pe) => self.call.quieted_pes.push(pe as u32),
+            ProgramEvent::Abandoned(counter) => {
+                _ = counter_of(counter).inspect(|&counter| self.push(Record::Abandon(counter)))
+            }
             ProgramEvent::Unobservable => self.push(Record::Unobservable(routine)),
             ProgramEvent::Returned(_) | ProgramEvent::Waited(_) | ProgramEvent::Finished { .. } => {}
         }
@@ -135,8 +139,13 @@ impl ThreadLog {
                 self.push(Record::Leave { site, collective, dest });
             }
             SyncObject::Quiet { context } => {
-                self.push(Record::Quiet(context));
-                filter::note_quiet(context);
+                if self.call.quieted_pes.is_empty() {
+                    self.push(Record::Quiet(context));
+                    filter::note_quiet(context);
+                }
+                while let Some(pe) = self.call.quieted_pes.pop() {
+                    self.push(Record::QuietOf(context, pe));
+                }
                 self.see_later_fetches();
             }
             SyncObject::Words { .. } => {

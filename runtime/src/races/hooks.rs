@@ -20,7 +20,7 @@ pub struct Hooks {
     access: extern "C" fn(start: usize, bytes: usize, is_write: bool, return_address: usize),
     free: extern "C" fn(start: usize, bytes: usize, return_address: usize),
     synchronize: extern "C" fn(key: usize, is_release: bool),
-    atomic: extern "C" fn(address: usize, width: usize, is_release: bool),
+    atomic: extern "C" fn(address: usize, width: usize, is_release: bool, return_address: usize),
     note_thread: extern "C" fn(is_running: bool),
 }
 
@@ -83,16 +83,21 @@ extern "C" fn free(start: usize, bytes: usize, return_address: usize) {
 
 extern "C" fn synchronize(key: usize, is_release: bool) {
     log_now(|thread| {
-        let object = Object::Memory(thread.recorder.private(key));
+        // An atomic load of the same address acquires it too.
+        let object = Object::Memory(thread.recorder.locate(key).unwrap_or(thread.recorder.private(key)));
         thread.push(if is_release { Record::Release(object) } else { Record::Acquire(object) });
     });
 }
 
 /// An atomic of the language. On symmetric memory it also synchronises with other PEs.
-extern "C" fn atomic(address: usize, width: usize, is_release: bool) {
+extern "C" fn atomic(address: usize, width: usize, is_release: bool, return_address: usize) {
     log_now(|thread| {
         let Some(place) = thread.recorder.locate(address) else { return };
         if is_release {
+            if place.space != Space::Private {
+                let site = thread.hook_site("", return_address);
+                thread.push(Record::Atomic { site, word: place, width: width as u8 });
+            }
             thread.push(Record::Release(Object::Memory(place)));
         } else {
             if place.space != Space::Private {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 
@@ -12,6 +13,11 @@ use crate::context::Atomic;
 use crate::job::Job;
 use crate::memory;
 use crate::progress::wait;
+
+/// Beyond this backlog, each append pauses so that PE 0 catches up. It cannot wait for that, because its caller may hold
+/// a lock that the transport needs.
+const MOST_BACKLOG: usize = 256 << 10;
+const PAUSE: Duration = Duration::from_micros(200);
 
 pub(super) struct Log {
     /// For what has to wait for PE 0. Closing the log takes the ring away once no thread is doing that.
@@ -81,9 +87,15 @@ impl Log {
         Self { writer: Mutex::new(Writer { ring: ring.clone(), ..Writer::default() }), ring: ring.into() }
     }
 
-    /// Adds a thread's records without waiting. Returns false if PE 0 cannot see them all yet.
+    /// Adds a thread's records, and never waits for PE 0. Returns false if PE 0 cannot see them all yet.
     pub fn append(&self, thread: u32, records: &[u8]) -> bool {
-        self.writer.lock().append(thread, records)
+        let mut writer = self.writer.lock();
+        let is_visible = writer.append(thread, records);
+        if writer.backlog.len() > MOST_BACKLOG {
+            drop(writer);
+            std::thread::sleep(PAUSE);
+        }
+        is_visible
     }
 
     /// [`Self::append`] for an operation that has only a local buffer. PE 0 sees it with the next record, which is soon

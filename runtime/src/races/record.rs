@@ -197,10 +197,20 @@ pub(super) enum Record<'a> {
     },
     Fence(ObjectId),
     Quiet(ObjectId),
+    /// A quiet of a context's operations on one PE.
+    QuietOf(ObjectId, u32),
     Release(Object),
     Acquire(Object),
     /// The program adds to a counter.
     Raise(CounterId),
+    /// The program can no longer name this counter.
+    Abandon(CounterId),
+    /// An atomic of the language writes a symmetric word.
+    Atomic {
+        site: SiteId,
+        word: Place,
+        width: u8,
+    },
     See(Sight),
     Enter(Arrival),
     Leave {

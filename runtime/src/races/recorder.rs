@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -12,9 +14,11 @@ use rustc_hash::FxHashMap;
 use super::callers::Callers;
 use super::log::Log;
 use super::record::{Extent, Operation, Place, Plain, Record, SiteId, Space};
+use super::ring::ROUTINE;
 use super::streak::Streak;
 use crate::base::error::Routine;
 use crate::base::{interpreter, symbols};
+use crate::fatal::fatal;
 use crate::instrument::{CounterId, ObjectId, RACE_STAMP};
 use crate::job::Job;
 use crate::memory::{LOCAL_SEGMENTS, MappedSegments, Segment};
@@ -32,7 +36,30 @@ static CURRENT: Mutex<Option<Arc<Recorder>>> = Mutex::new(None);
 static GENERATION: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
-    static THREAD: RefCell<Option<ThreadLog>> = const { RefCell::new(None) };
+    /// A thread-local with a destructor would be gone before the exit handlers run, and with it a PE's last accesses.
+    static THREAD: ManuallyDrop<RefCell<Option<ThreadLog>>> = const { ManuallyDrop::new(RefCell::new(None)) };
+}
+
+/// Has the calling thread's log dropped when that thread ends, but not when it exits the process.
+fn drop_with_thread() {
+    extern "C" fn end(_: *mut c_void) {
+        THREAD.with(|thread| {
+            let mut thread = thread.borrow_mut();
+            *thread = None;
+            // The borrow stays, so that freeing memory from now on starts no new log.
+            std::mem::forget(thread);
+        });
+    }
+    static KEY: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
+        let mut key = 0;
+        // SAFETY: the key is writable, and the library that holds `end` is never unloaded.
+        if unsafe { libc::pthread_key_create(&mut key, Some(end)) } != 0 {
+            fatal(ROUTINE, "no key for thread-specific data is left; have the program create fewer");
+        }
+        key
+    });
+    // SAFETY: the key exists, and its value is never read.
+    unsafe { libc::pthread_setspecific(*KEY, std::ptr::dangling()) };
 }
 
 pub(super) struct Recorder {
@@ -121,6 +148,8 @@ pub(super) struct CallState {
     pub fetching: Option<(Place, usize)>,
     /// The same for non-blocking atomics.
     pub later_fetches: Vec<(Place, usize)>,
+    /// The PEs to which the quiet that is beginning is restricted, if it is.
+    pub quieted_pes: Vec<u32>,
     /// By PE, how much had been logged when the last item was sent there.
     pub mailed: Vec<u64>,
 }
@@ -149,19 +178,19 @@ impl ThreadLog {
     /// as when a signal handler has interrupted that.
     pub fn with<R>(work: impl FnOnce(&mut Self) -> R) -> Option<R> {
         let generation = Some(GENERATION.load(Acquire)).filter(|generation| generation % 2 == 1)?;
-        let run = |thread: &RefCell<Option<Self>>| {
+        THREAD.with(|thread| {
             let mut thread = thread.try_borrow_mut().ok()?;
             if thread.as_ref().is_none_or(|thread| thread.generation != generation) {
                 *thread = CURRENT.lock().clone().map(|recorder| Self::new(recorder, generation));
             }
             thread.as_mut().map(work)
-        };
-        THREAD.try_with(run).ok().flatten()
+        })
     }
 
     #[cold]
     fn new(recorder: Arc<Recorder>, generation: u32) -> Self {
         static THREADS: AtomicU64 = AtomicU64::new(0);
+        drop_with_thread();
         let (pending, callers, plain_sites, interpreted_sites, call, streak) = Default::default();
         Self {
             number: recorder.take_number(),

@@ -106,7 +106,15 @@ static void many_calls(void) {
     for (int i = 0; i < 300000; i++) shmem_long_p(words, i, me);
 }
 
+static int descend(volatile char *outer) {
+    volatile char frame[1000] = {outer[0]};
+    return frame[0] ? 0 : descend(frame) + frame[1];
+}
+
 static void end_badly(void) {
+    if (strcmp(argument, "overflow") == 0) descend((char[]){0});
+    if (strcmp(argument, "null call") == 0) ((void (*)(void))(size_t)(me - last))();
+    if (strcmp(argument, "wild call") == 0) ((void (*)(void))(size_t)(me - last + 4096))();
     if (strcmp(argument, "crash") == 0) *(volatile int *)(size_t)(me - last) = 1;
     if (strcmp(argument, "abort") == 0) abort();
     if (strcmp(argument, "error") == 0) shmem_long_p(&flag, 1, -1);

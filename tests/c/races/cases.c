@@ -6,7 +6,7 @@
 #include "../check.h"
 
 static int me, fixed;
-static long data, other, flag, lock, table[16], results[16];
+static long data, other, x, flag, lock, table[16], results[16];
 static uint64_t signal_word;
 static volatile long sink;
 static shmemx_cntr_t counter;
@@ -65,6 +65,47 @@ static void fence_for_quiet(void) {
     }
 }
 
+/* Case flag_on_a_third_pe: PE 0 needs shmem_quiet on the same context */
+static void flag_on_a_third_pe(void) {
+    int owner = fixed ? 2 : 1;
+    if (me == 0) {
+        shmem_long_p(&data, 1, owner); /* call */
+        shmem_fence();
+        shmem_long_atomic_set(&flag, 1, 2);
+    } else if (me == 1) {
+        while (!shmem_long_atomic_fetch(&flag, 2)) {}
+        sink = shmem_long_g(&data, owner); /* call */
+    }
+}
+
+/* Case quiet_of_another_pe: PE 0 must call shmem_quiet */
+static void quiet_of_another_pe(void) {
+    if (me == 0) {
+        shmem_long_p(&data, 1, 1); /* call */
+        shmem_long_get_nbi(&other, &table[0], 1, 2);
+        shmem_pe_quiet((int[]){2, 1}, 1 + fixed);
+    }
+    shmem_sync_all();
+    if (me == 2) sink = shmem_long_g(&other, 0) + shmem_long_g(&data, 1); /* call */
+}
+
+/* Case late_consumer: PE 1 reads it with a load */
+static void late_consumer(void) {
+    for (long item = 0; me == 0 && item < 10; item++) {
+        shmem_long_p(&table[item], 1, 1); /* call */
+        shmem_fence();
+        shmem_long_atomic_set(&flag, item + 1, 1);
+    }
+    if (me == 1) usleep(20000), shmem_long_wait_until(&flag, SHMEM_CMP_GE, 1 + fixed);
+    if (me == 1) sink = table[1]; /* plain */
+}
+
+/* Case short_name: race on the variable `x` */
+static void short_name(void) {
+    if (me == 1) shmem_long_p(&x, 1, 0);               /* call */
+    if (me == 2 && !fixed) sink = shmem_long_g(&x, 0); /* call */
+}
+
 /* Case sync_for_barrier: PE 0 must call shmem_quiet */
 static void sync_for_barrier(void) {
     if (me == 0) shmem_long_p(&data, 1, 1); /* call */
@@ -109,6 +150,15 @@ static void atomic_and_put(void) {
 static void atomics_of_two_types(void) {
     if (me == 1) shmem_long_atomic_inc(&data, 0);                                                    /* call */
     if (me == 2) fixed ? shmem_long_atomic_inc(&data, 0) : shmem_int_atomic_inc((int *)&data, 0); /* call */
+}
+
+/* Case atomic_of_the_language: The language's atomics exclude only each other */
+static void atomic_of_the_language(void) {
+    if (me == 1) shmem_long_atomic_inc(&data, 0); /* call */
+    if (fixed) shmem_barrier_all();
+    if (me == 0) __atomic_fetch_add(&data, 1, __ATOMIC_RELAXED); /* plain */
+    long *shared = shmem_ptr(&other, 0);
+    if (shared) __atomic_fetch_add(shared, 1, __ATOMIC_RELAXED);
 }
 
 /* Case atomics_of_two_domains: only within one atomicity domain */
@@ -388,6 +438,8 @@ int main(int argc, char **argv) {
         SCENARIO(missing_openmp_barrier), SCENARIO(atomics_of_two_domains), SCENARIO(dest_of_an_all_to_all_v),
         SCENARIO(mail_after_another_thread), SCENARIO(mail_after_a_store), SCENARIO(table_of_a_handler),
         SCENARIO(scattered_stores), SCENARIO(repeated_gets), SCENARIO(repeated_atomics), SCENARIO(gets_around_a_new_thread),
+        SCENARIO(flag_on_a_third_pe), SCENARIO(quiet_of_another_pe), SCENARIO(late_consumer), SCENARIO(short_name),
+        SCENARIO(atomic_of_the_language),
     };
     const char *ending = argc > 2 ? argv[2] : "";
     shmem_init();
@@ -395,6 +447,7 @@ int main(int argc, char **argv) {
     CHECK(argc >= 2 && shmem_n_pes() == 3 && shmemx_cntr_create(&counter) == 0);
     run_scenario(cases, COUNT(cases), argv[1]);
     if (strcmp(ending, "global_exit") == 0) shmem_barrier_all(), shmem_global_exit(0);
+    if (strcmp(ending, "exit") == 0) exit(3);
     if (strcmp(ending, "no_finalize") != 0) shmem_finalize();
     printf("PE %d is done\n", me);
     return strcmp(ending, "fails") == 0 ? 3 : 0;

@@ -1,17 +1,16 @@
-/* A correct program of as many rounds as its argument says. PE 0, which holds the analysis, prints its peak memory in KiB. */
+/* Correct programs of as many rounds as the second argument says. PE 0, which holds the analysis, prints its peak memory in KiB. */
+#include <pthread.h>
 #include <shmemx.h>
 #include <sys/resource.h>
 
 #include "../check.h"
 
-static long ring[64], total, lock, sum;
+static long ring[64], total, lock, sum, rounds;
 static uint64_t arrived;
+static int me, next;
 
-int main(int argc, char **argv) {
-    CHECK(argc == 2);
-    shmem_init();
-    int me = shmem_my_pe(), next = (me + 1) % shmem_n_pes();
-    for (long round = 1, rounds = atol(argv[1]); round <= rounds; round++) {
+static void signals_and_locks(void) {
+    for (long round = 1; round <= rounds; round++) {
         long *source = malloc(sizeof ring);
         for (size_t index = 0; index < COUNT(ring); index++) source[index] = round;
         shmem_long_put_signal_nbi(ring, source, COUNT(ring), &arrived, 1, SHMEM_SIGNAL_ADD, next);
@@ -24,6 +23,44 @@ int main(int argc, char **argv) {
         shmem_barrier_all();
         free(source);
     }
+}
+
+/* It makes no call in which a PE could wait for the analysis. */
+static void mutexes(void) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    for (long round = 0; round < rounds; round++) {
+        pthread_mutex_lock(&mutex);
+        ring[round % COUNT(ring)]++;
+        pthread_mutex_unlock(&mutex);
+    }
+}
+
+/* Each addition is seen by a wait of its own, and its sender never learns that it has arrived. */
+static void progress_count(void) {
+    while (me == 1 && shmem_long_atomic_fetch_inc(&sum, me) < rounds) {
+        for (volatile int work = 0; work < 3000; work++) continue;
+        shmem_long_atomic_inc(&total, 0);
+    }
+    for (long round = 1; me == 0 && round <= rounds; round++) shmem_long_wait_until(&total, SHMEM_CMP_GE, round);
+}
+
+static void new_counters(void) {
+    for (long round = 0; round < rounds; round++) {
+        shmemx_cntr_t counter;
+        CHECK(shmemx_cntr_create(&counter) == 0 && shmemx_ctx_bind_cntr(SHMEM_CTX_DEFAULT, SHMEMX_CNTR_PUT, counter) == 0);
+        shmem_long_p(&sum, round, next);
+        CHECK(shmemx_cntr_wait(counter, 1, -1) == 0);
+        shmemx_cntr_destroy(counter);
+    }
+}
+
+int main(int argc, char **argv) {
+    const struct scenario scenarios[] = {SCENARIO(signals_and_locks), SCENARIO(mutexes), SCENARIO(progress_count),
+                                         SCENARIO(new_counters)};
+    CHECK(argc == 3);
+    shmem_init();
+    me = shmem_my_pe(), next = (me + 1) % shmem_n_pes(), rounds = atol(argv[2]);
+    run_scenario(scenarios, COUNT(scenarios), argv[1]);
     shmem_finalize();
     struct rusage usage;
     CHECK(getrusage(RUSAGE_SELF, &usage) == 0);

@@ -77,6 +77,8 @@ fn describe(event: &ProgramEvent<'_>) -> Vec<String> {
         }
         ProgramEvent::Observed(_)
         | ProgramEvent::Stored(_)
+        | ProgramEvent::QuietNames(_)
+        | ProgramEvent::Abandoned(_)
         | ProgramEvent::Drained { .. }
         | ProgramEvent::Unobservable => format!("{event:?}"),
         // Whether a call has to wait, and when a collective ends, depend on timing.

@@ -117,8 +117,10 @@ fn an_optimised_build_gets_the_same_verdicts_under_chaos_and_the_checker() {
 
 #[test]
 fn a_race_fails_the_job_however_it_ends() {
-    for (ending, status) in [("no_finalize", STATUS), ("global_exit", STATUS), ("fails", Some(3))] {
-        let outcome = checked_build().nodes(2).args(["put_and_load", ending]).run();
+    for (ending, status) in
+        [("no_finalize", STATUS), ("global_exit", STATUS), ("fails", Some(3)), ("exit", Some(3))]
+    {
+        let outcome = checked_build().nodes(2).args(["missing_fence", ending]).run();
         assert_eq!(outcome.assert_failure_with("race on").status.code(), status, "{outcome}");
     }
 }
@@ -137,10 +139,39 @@ fn a_race_that_is_meant_can_be_ignored() {
 #[test]
 fn memory_does_not_grow_with_the_length_of_the_run() {
     let job = Job::new(compile_c("races/long_run.c", &["--races", "-g", "-O2"]));
-    let peak =
-        |rounds: &str| job.clone().arg(rounds).run().assert_success().stdout.trim().parse::<u64>().unwrap();
-    let (short, long) = (peak("10000"), peak("100000"));
-    assert!(long < short + 6144, "{short} KiB, and then {long}");
+    for (scenario, rounds) in [
+        ("signals_and_locks", 10_000),
+        ("mutexes", 150_000),
+        ("progress_count", 6_000),
+        ("new_counters", 300),
+    ] {
+        let [short, long] = [rounds, 10 * rounds].map(|rounds: u32| {
+            let outcome = job.clone().args([scenario, &rounds.to_string()]).run();
+            outcome.assert_success().stdout.trim().parse::<u64>().unwrap()
+        });
+        assert!(long < short + 6144, "{scenario}: {short} KiB, and then {long}");
+    }
+}
+
+#[test]
+fn the_rarer_ways_to_order_threads_raise_no_alarm() {
+    let (source, directory) = (repository().join("tests/c/races/threads.cc"), tempfile::tempdir().unwrap());
+    let program = directory.path().join("threads");
+    for compiler in ["g++", "clang++"].into_iter().filter(|compiler| has_program(compiler)) {
+        let mut command = Command::new(staged("bin/oshc++"));
+        command
+            .env("TALLY_CXX", compiler)
+            .args(["--races", "-g", "-O1", "-Wall", "-Wextra", "-Werror", "-fopenmp"]);
+        command.args(cfg!(target_arch = "x86_64").then_some("-mcx16")).arg(&source).arg("-o").arg(&program);
+        assert_silent(&run(&mut command, LIMIT));
+        assert_silent(&Job::new(&program).pes(1).run());
+        let outcome = Job::new(&program).pes(1).arg("race").run();
+        assert_eq!(
+            outcome.assert_failure_with("with a load").stderr.matches("threads.cc:").count(),
+            2,
+            "{outcome}"
+        );
+    }
 }
 
 #[test]

@@ -20,6 +20,19 @@ pub unsafe fn replace_handler(signal: c_int, old: sighandler_t, new: sighandler_
     }
 }
 
+/// Gives the calling thread a stack for handlers unless it has one, so that they can run when its own has overflowed.
+pub(crate) fn provide_stack() {
+    const BYTES: usize = 64 << 10;
+    // SAFETY: zeros describe a stack, and the new one is never freed.
+    unsafe {
+        let mut stack = std::mem::zeroed();
+        if libc::sigaltstack(std::ptr::null(), &mut stack) == 0 && stack.ss_flags & libc::SS_DISABLE != 0 {
+            let ss_sp = Box::leak(Box::<[u8]>::new_uninit_slice(BYTES)).as_mut_ptr().cast();
+            libc::sigaltstack(&libc::stack_t { ss_sp, ss_flags: 0, ss_size: BYTES }, std::ptr::null_mut());
+        }
+    }
+}
+
 /// Suppresses the `SIGPIPE` of a system call that has no `MSG_NOSIGNAL`. `call` returns whether it may have raised
 /// one.
 pub(crate) fn without_sigpipe(call: impl FnOnce() -> bool) {

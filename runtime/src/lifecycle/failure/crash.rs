@@ -27,6 +27,7 @@ impl CrashHandlers {
         CRASH_MESSAGES.get_or_init(|| {
             CRASHES.map(|(signal, name)| (signal, format!("tally: PE {pe} crashed with {name}\n")))
         });
+        signals::provide_stack();
         replace_handlers(libc::SIG_DFL, on_crash as *const () as usize);
         Self(())
     }
@@ -61,20 +62,47 @@ fn replace_handlers(old: libc::sighandler_t, new: libc::sighandler_t) {
 
 /// Prints the message and the backtrace, and raises the signal again. That arrives when the handler returns, so the process dies as it
 /// would have, core dump included.
-extern "C" fn on_crash(signal: c_int, _: &libc::siginfo_t, context: &libc::ucontext_t) {
-    #[cfg(target_arch = "x86_64")]
-    let instruction = context.uc_mcontext.gregs[libc::REG_RIP as usize];
-    #[cfg(target_arch = "aarch64")]
-    let instruction = context.uc_mcontext.pc;
+extern "C" fn on_crash(signal: c_int, cause: &libc::siginfo_t, context: &mut libc::ucontext_t) {
     let message = CRASH_MESSAGES.get().and_then(|all| all.iter().find(|(crash, _)| *crash == signal));
     if let Some((_, line)) = message.filter(|_| !bootstrap::is_forked_child()) {
         announce(line);
-        reporter::report_crash(instruction as usize);
+        let registers = &mut context.uc_mcontext;
+        let original = *registers;
+        // SAFETY: the kernel fills all of the signal's information.
+        let faulty_address = unsafe { cause.si_addr() }.addr();
+        if signal == libc::SIGSEGV && cause.si_code > 0 && faulty_address == instruction(registers) {
+            undo_call(registers);
+        }
+        reporter::report_crash(instruction(std::hint::black_box(&*registers)));
+        *registers = original;
         bootstrap::wait_until_output_is_read();
     }
     // SAFETY: both calls are safe in a signal handler.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
+    }
+}
+
+fn instruction(registers: &libc::mcontext_t) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    return registers.gregs[libc::REG_RIP as usize] as usize;
+    #[cfg(target_arch = "aarch64")]
+    return registers.pc as usize;
+}
+
+/// After a call through a bad pointer there is no code to unwind from, so this puts the registers back within the call.
+fn undo_call(registers: &mut libc::mcontext_t) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let stack = &mut registers.gregs[libc::REG_RSP as usize];
+        // SAFETY: this is the top of the thread's stack.
+        let return_address = unsafe { *std::ptr::with_exposed_provenance::<i64>(*stack as usize) };
+        *stack += 8;
+        registers.gregs[libc::REG_RIP as usize] = return_address.wrapping_sub(1);
+    }
+    #[cfg(target_arch = "aarch64")]
+    {
+        registers.pc = registers.regs[30].wrapping_sub(4);
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Route {
     pub fenced: Slot,
     /// The puts and atomics to the target up to this time have arrived.
     pub delivered: Slot,
+    /// The operations on the target up to this time are complete.
+    pub completed: Slot,
 }
 
 /// The times at which strands saw an operation's effect, and so know that it is complete.
@@ -64,7 +66,7 @@ impl Witnesses {
 /// What makes an access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Agent {
-    /// A load or a store of the program's.
+    /// A load or a store of the program's, or an atomic of its language.
     Program,
     /// A put, get or atomic, at its target.
     Remote,
@@ -134,7 +136,9 @@ impl Access {
             |witnesses: &Rc<Witnesses>| witnesses.epochs.borrow().iter().any(|&epoch| stamp.knows(epoch));
         self.end.is_some_and(|end| stamp.knows(end))
             || self.route.is_some_and(|route| {
-                has_passed(route.quieted) || (has_passed(route.delivered) && self.is_delivery())
+                has_passed(route.quieted)
+                    || has_passed(route.completed)
+                    || (has_passed(route.delivered) && self.is_delivery())
             })
             || self.witnesses.as_ref().is_some_and(has_seen)
     }
@@ -156,9 +160,10 @@ impl Access {
 
     /// Races between the loads and stores of one PE's threads are left to ThreadSanitizer.
     pub fn conflicts_with(&self, other: &Self) -> bool {
-        let are_alike = match self.atomic_type().zip(other.atomic_type()) {
-            Some((own, theirs)) => own == theirs,
-            None => self.agent == Agent::Program && other.agent == Agent::Program && self.pe == other.pe,
+        let are_alike = match [self.agent, other.agent].map(|agent| agent == Agent::Program) {
+            [true, true] => self.pe == other.pe || (self.is_atomic() && other.is_atomic()),
+            [false, false] => self.is_atomic() && self.atomic_type() == other.atomic_type(),
+            _ => false,
         };
         (self.writes() || other.writes()) && !are_alike
     }

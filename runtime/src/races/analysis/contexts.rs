@@ -11,8 +11,13 @@ struct User {
     strand: Slot,
     quieted: Slot,
     fenced: Slot,
-    /// By target.
-    delivered: FxHashMap<u32, Slot>,
+    targets: FxHashMap<u32, Target>,
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    delivered: Slot,
+    completed: Slot,
 }
 
 #[derive(Default)]
@@ -30,6 +35,8 @@ pub(super) struct Context {
 pub(super) enum Ordering {
     Fence,
     Quiet,
+    /// A quiet of the operations on this PE alone.
+    QuietOf(u32),
 }
 
 /// A context that is destroyed has had a quiet, so a later one at the same address can take its place.
@@ -62,18 +69,15 @@ impl Contexts {
                 strand,
                 quieted: slots.add(),
                 fenced: slots.add(),
-                delivered: FxHashMap::default(),
+                targets: FxHashMap::default(),
             });
             users.len() - 1
         });
-        let User { quieted, fenced, ref mut delivered, .. } = users[position];
-        Route {
-            context,
-            target,
-            quieted,
-            fenced,
-            delivered: *delivered.entry(target).or_insert_with(|| slots.add()),
-        }
+        let User { quieted, fenced, ref mut targets, .. } = users[position];
+        let Target { delivered, completed } = *targets
+            .entry(target)
+            .or_insert_with(|| Target { delivered: slots.add(), completed: slots.add() });
+        Route { context, target, quieted, fenced, delivered, completed }
     }
 
     /// A fence or quiet covers the operations that its caller knows of, and those up to `fired`, which were triggered.
@@ -82,10 +86,12 @@ impl Contexts {
         for user in &self.all[context as usize].users {
             let known = [Some(own), fired].into_iter().flatten().find(|epoch| epoch.slot == user.strand);
             let time = known.map_or(strand.stamp().get(user.strand), |epoch| epoch.time);
-            strand.learn(Epoch {
-                slot: if ordering == Ordering::Quiet { user.quieted } else { user.fenced },
-                time,
-            });
+            let slot = match ordering {
+                Ordering::Fence => Some(user.fenced),
+                Ordering::Quiet => Some(user.quieted),
+                Ordering::QuietOf(pe) => user.targets.get(&pe).map(|target| target.completed),
+            };
+            slot.inspect(|&slot| strand.learn(Epoch { slot, time }));
         }
         strand.tick();
     }
@@ -95,7 +101,7 @@ impl Contexts {
     pub fn delivered_before(&self, context: u32, target: u32, stamp: &Stamp) -> impl Iterator<Item = Epoch> {
         let users = self.all[context as usize].users.iter();
         users.filter_map(move |user| {
-            Some(Epoch { slot: *user.delivered.get(&target)?, time: stamp.get(user.fenced) })
+            Some(Epoch { slot: user.targets.get(&target)?.delivered, time: stamp.get(user.fenced) })
         })
     }
 }

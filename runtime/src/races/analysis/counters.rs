@@ -8,7 +8,7 @@ use crate::instrument::CounterId;
 pub(super) struct Counter {
     serial: u64,
     slot: Slot,
-    /// The operations of earlier counters at the same address, which have used the same component.
+    /// The operations of earlier counters that have used the same component.
     before: u64,
     issued: u64,
     /// What those knew who have raised the counter, or have issued an operation that raises it.
@@ -29,16 +29,31 @@ impl Counter {
 }
 
 #[derive(Default)]
-pub(super) struct Counters(FxHashMap<(u32, usize), Counter>);
+pub(super) struct Counters {
+    /// By PE and address.
+    live: FxHashMap<(u32, usize), Counter>,
+    /// The components that no counter uses now, each with its last time.
+    spare: Vec<Epoch>,
+}
 
 impl Counters {
     pub fn get(&mut self, pe: u32, id: CounterId, slots: &mut Slots) -> &mut Counter {
-        let new =
-            |slot, before| Counter { serial: id.serial, slot, before, issued: 0, released: Clock::default() };
-        let counter = self.0.entry((pe, id.address)).or_insert_with(|| new(slots.add(), 0));
+        let new = |Epoch { slot, time: before }| Counter {
+            serial: id.serial,
+            slot,
+            before,
+            issued: 0,
+            released: Clock::default(),
+        };
+        let unused = || new(self.spare.pop().unwrap_or_else(|| Epoch { slot: slots.add(), time: 0 }));
+        let counter = self.live.entry((pe, id.address)).or_insert_with(unused);
         if counter.serial != id.serial {
-            *counter = new(counter.slot, counter.before + counter.issued);
+            *counter = new(counter.epoch(u64::MAX));
         }
         counter
+    }
+
+    pub fn remove(&mut self, pe: u32, id: CounterId) {
+        self.spare.extend(self.live.remove(&(pe, id.address)).map(|counter| counter.epoch(u64::MAX)));
     }
 }

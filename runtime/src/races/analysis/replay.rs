@@ -142,10 +142,17 @@ impl Analysis {
             }
             Record::Fence(context) => self.order(actor, context, Ordering::Fence),
             Record::Quiet(context) => self.order(actor, context, Ordering::Quiet),
+            Record::QuietOf(context, target) => self.order(actor, context, Ordering::QuietOf(target)),
             Record::Release(object) => self.strands[strand].release(self.objects.entry(object).or_default()),
             Record::Acquire(object) => self.acquire(actor, object),
             Record::Raise(counter) => {
                 self.strands[strand].release(&mut self.counters.get(pe, counter, &mut self.slots).released)
+            }
+            Record::Abandon(counter) => self.abandon(pe, counter),
+            Record::Atomic { site, word, width } => {
+                let kind = Kind::AtomicUpdate(AtomicType { width, ..SIGNAL });
+                let access = Access::immediate(pe, site, kind, Agent::Program, self.strands[strand].now());
+                self.record(actor, Extent::contiguous(word, width.into()), access);
             }
             Record::See(sight) => self.see(actor, sight),
             Record::Enter(arrival) => {
@@ -346,6 +353,13 @@ impl Analysis {
         self.contexts.order(index, ordering, &mut self.strands[actor.strand], fired);
     }
 
+    fn abandon(&mut self, pe: u32, id: CounterId) {
+        let awaits = |armed: &Armed| matches!(armed.awaited, Sight::Count { counter, .. } if counter == id);
+        if !self.armed.values().any(awaits) {
+            self.counters.remove(pe, id);
+        }
+    }
+
     fn acquire(&mut self, actor: Actor, object: Object) {
         self.objects.get(&object).inspect(|clock| self.strands[actor.strand].acquire(clock));
     }
@@ -356,7 +370,7 @@ impl Analysis {
                 self.acquire(actor, Object::Memory(place));
                 let strand = &mut self.strands[actor.strand];
                 self.shadow.visit(place, width, false, |line, word, _| {
-                    waits::see(line, (actor.pe, word), condition, strand, &self.contexts)
+                    waits::see(line, (place.pe, word), condition, strand, &self.contexts)
                 });
             }
             Sight::Everything => {

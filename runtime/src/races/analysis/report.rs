@@ -131,6 +131,9 @@ impl Reporter {
             Kind::Read if routine.is_empty() => "reads it with a load".to_owned(),
             Kind::Write if routine.is_empty() => "writes it with a store".to_owned(),
             Kind::Write if access.agent == Agent::Program => "frees it".to_owned(),
+            Kind::AtomicUpdate(_) if routine.is_empty() => {
+                "updates it with an atomic of the language".to_owned()
+            }
             Kind::Read => format!("reads it in {routine}"),
             Kind::Write => format!("writes it in {routine}"),
             Kind::AtomicRead(its_type) => format!("reads it as {} in {routine}", of_type(its_type)),
@@ -149,7 +152,12 @@ fn remedy(earlier: &Access, later: &Access, stamp: &Stamp) -> String {
     let pe = earlier.pe;
     let on_context = "on the same context";
     let domain = |access: &Access| access.atomic_type().map(|its_type| its_type.is_in_shared_domain);
-    if domain(earlier).zip(domain(later)).is_some_and(|(first, second)| first != second) {
+    if [earlier, later].iter().any(|access| access.agent == Agent::Program && access.is_atomic()) {
+        format!(
+            "The language's atomics exclude only each other. Use Tally's, also on the word's own PE, or separate the two \
+             with {barrier}."
+        )
+    } else if domain(earlier).zip(domain(later)).is_some_and(|(first, second)| first != second) {
         "The standard makes atomics exclusive only within one atomicity domain. Use contexts whose teams all descend \
          from SHMEM_TEAM_WORLD, or all from SHMEM_TEAM_SHARED."
             .to_owned()

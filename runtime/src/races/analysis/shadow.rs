@@ -16,7 +16,7 @@ const LINE_BYTES: usize = u64::BITS as usize;
 const PAGE_LINES: usize = 64;
 const PAGE_BYTES: usize = PAGE_LINES * LINE_BYTES;
 /// How many updates of a word by one strand are told apart until a wait has seen them.
-const MOST_UPDATES: usize = 8;
+const MOST_UPDATES: usize = 32;
 
 /// An access, and a bit for each byte of a line that it covers.
 pub(super) struct Cell {

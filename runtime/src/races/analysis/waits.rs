@@ -12,6 +12,9 @@ use super::shadow::{Cell, Line};
 use crate::base::comparison::Condition;
 use crate::races::record::Update;
 
+/// How many seen updates of a word by one strand stay, for other threads whose waits are logged late.
+const MOST_SEEN: usize = 8;
+
 /// A strand has seen the word at these bytes of a line of this PE.
 pub(super) fn see(
     line: &mut Line,
@@ -58,6 +61,19 @@ pub(super) fn see(
             line.extend((rest != 0).then_some(Cell { bytes: rest, access }));
         }
         line[index].access.witnesses.as_ref().inspect(|witnesses| witnesses.add(strand.now()));
+        drop_oldest_seen(&mut line[..=index]);
+    }
+    line.retain(|cell| cell.bytes != 0);
+}
+
+/// The last cell has just been seen. It empties the oldest of those that it repeats, if there are too many.
+fn drop_oldest_seen(cells: &mut [Cell]) {
+    let Some((last, earlier)) = cells.split_last_mut() else { return };
+    let mut seen = earlier.iter_mut().filter(|cell| {
+        cell.bytes == last.bytes && cell.access.is_seen() && cell.access.is_repeated_by(&last.access)
+    });
+    if let Some(oldest) = seen.nth_back(MOST_SEEN) {
+        oldest.bytes = 0;
     }
 }
 
