@@ -21,7 +21,7 @@ use crate::{instrument, memory};
 #[inline]
 pub unsafe fn alltoallv(routine: Routine, team: &Team, blocks: Blocks, received: &mut [usize]) -> Result<()> {
     let arguments = Arguments::new(routine, team, blocks.dest, blocks.source);
-    let blocks = checked(&arguments, blocks, received.len());
+    let blocks = checked(&arguments, blocks, received);
     let active = ActiveCollective::begin(routine, team, || summary(&arguments));
     // SAFETY: the caller's promise.
     let outcome = run(unsafe { team.state.alltoallv(&active.messenger, &blocks, received) });
@@ -40,7 +40,7 @@ pub unsafe fn alltoallv_nb(
     done: &Counter,
 ) {
     let arguments = Arguments::non_blocking(routine, team, blocks.dest, blocks.source);
-    let blocks = checked(&arguments, blocks, received.len());
+    let blocks = checked(&arguments, blocks, received);
     let (counts, blocks) = (blocks.counts.to_vec(), Blocks { counts: &[], ..blocks });
     let call = || summary(&arguments);
     start_fallible(routine, team, done, false, call, async move |state, messenger| {
@@ -58,9 +58,11 @@ pub unsafe fn alltoallv_nb(
 /// Checks the buffers, and reports that they will be used. A `dest` that is empty may be null, so that a program can ask
 /// for the sizes alone, but then nothing can be delivered through it.
 #[inline]
-fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: usize) -> Blocks<'a> {
+fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: *const [usize]) -> Blocks<'a> {
     let (Arguments { routine, team, .. }, Blocks { dest, capacity, source, .. }) = (*arguments, blocks);
-    assert!(blocks.counts.len() == team.n_pes() && received == team.n_pes() && blocks.element_bytes > 0);
+    assert!(
+        blocks.counts.len() == team.n_pes() && received.len() == team.n_pes() && blocks.element_bytes > 0
+    );
     let total =
         blocks.counts.iter().copied().fold(0, usize::saturating_add).saturating_mul(blocks.element_bytes);
     if total > isize::MAX as usize {
@@ -70,11 +72,13 @@ fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: usize) -> Bl
         fatal(routine, format_args!("source is NULL, but the blocks add up to {total} bytes"));
     }
     arguments.check_spans(capacity, 0);
-    if total > 0
-        && capacity > 0
-        && dest.addr() < source.addr() + total
-        && source.addr() < dest.addr() + capacity
-    {
+    let (written, read) = ((dest.addr(), capacity), (source.addr(), total));
+    let [sent, received] =
+        [std::ptr::from_ref(blocks.counts), received].map(|sizes| (sizes.addr(), size_of_val(blocks.counts)));
+    if overlap(sent, written) || overlap(received, written) || overlap(received, read) {
+        fatal(routine, "an array of sizes lies within dest or source; give the sizes memory of their own");
+    }
+    if overlap(written, read) {
         let sizes = format_args!("here of {capacity} and {total} bytes");
         fatal(
             routine,
@@ -86,6 +90,12 @@ fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: usize) -> Bl
     }
     let is_symmetric = capacity > 0 || team.job.memory.is_symmetric(dest, 1);
     Blocks { reach: if is_symmetric { blocks.reach } else { 0 }, ..blocks }
+}
+
+/// Each range is an address and a length.
+#[inline]
+fn overlap((first, first_bytes): (usize, usize), (second, second_bytes): (usize, usize)) -> bool {
+    first.max(second) < (first + first_bytes).min(second + second_bytes)
 }
 
 /// Only `dest` has to agree between the members.

@@ -82,6 +82,8 @@ pub(super) struct State {
     pub counter: Option<Counter>,
     /// The numbers of the mailboxes in which this one's handler has had to queue buffers.
     pub feeds: Vec<u64>,
+    /// The most items that the handler is given at once. It follows how much the handler sends for each.
+    pub batch_limit: usize,
     /// The link whose arrivals are handled first in the next pass.
     pub first_link: usize,
     /// The position of the last idle thread's sender, when that was last idle.

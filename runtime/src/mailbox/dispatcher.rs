@@ -26,6 +26,8 @@ use crate::{instrument, job};
 
 /// How much a handler may have queued before its mailbox is paused.
 const ALLOWANCE_BYTES: usize = 1 << 20;
+/// A handler gets this many items at first, since it may send far more than it is given.
+pub(super) const FIRST_BATCH_LIMIT: usize = 16;
 /// How often a busy PE sends all partly filled buffers.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(10);
 /// How long no mailbox call must have been made before a waiting thread stashes arrivals.
@@ -176,9 +178,11 @@ impl Dispatcher {
     fn handle_one(&self, mailbox: &Mailbox, index: usize) -> bool {
         let mut state = mailbox.state(ROUTINE);
         state.station.pump(index);
-        let Some(arrival) = state.station.take(index) else { return false };
+        let limit = state.batch_limit;
+        let Some(arrival) = state.station.take(index, limit) else { return false };
         let (member, place) = (state.station.links[index].member, state.station.gathering_place());
         drop(state);
+        let backlog_before = self.backlog(ROUTINE);
 
         let (mut handler, mut items) = (mailbox.handler.borrow_mut(), 0);
         let handler = handler.as_mut().expect("a mailbox has its handler for as long as its state");
@@ -194,7 +198,13 @@ impl Dispatcher {
         instrument::announce(ROUTINE, || ProgramEvent::Release(own_mailboxes()));
         self.running.set(None);
 
+        let queued = self.backlog(ROUTINE).saturating_sub(backlog_before);
         let mut state = mailbox.state(ROUTINE);
+        if queued > ALLOWANCE_BYTES {
+            state.batch_limit = (items as usize).div_ceil(2);
+        } else if queued <= ALLOWANCE_BYTES / 2 && items == limit as u64 {
+            state.batch_limit = 2 * limit;
+        }
         state.station.release(index, arrival);
         state.first_link = (index + 1) % state.station.last_links;
         state.handled += items;
@@ -220,14 +230,19 @@ impl Dispatcher {
         mailboxes.iter().filter(|other| feeds.contains(&other.number)).filter_map(chain).max().unwrap_or(0)
     }
 
-    /// Ends the job if the items that wait on this PE take more memory than they may. `cause` says why they wait.
-    pub fn enforce_limit(&self, routine: Routine, cause: &str) {
+    /// The bytes of the buffers that wait on this PE, for a slot or for a handler.
+    fn backlog(&self, routine: Routine) -> usize {
         let bytes = |mailbox: &Arc<Mailbox>| {
             let station = &mailbox.state(routine).station;
             (station.queued() + station.stashed()) * mailbox.sizes.buffer
         };
+        self.mailboxes.borrow().iter().map(bytes).sum()
+    }
+
+    /// Ends the job if the items that wait on this PE take more memory than they may. `cause` says why they wait.
+    pub fn enforce_limit(&self, routine: Routine, cause: &str) {
         let limit = job::current(routine).settings.mailbox_backlog;
-        if self.mailboxes.borrow().iter().map(bytes).sum::<usize>() > limit {
+        if self.backlog(routine) > limit {
             let remedy = "or raise TALLY_MAILBOX_BACKLOG";
             fatal(
                 routine,

@@ -4,7 +4,10 @@
 //! member's count to the wave's end. All counts then hold at one moment, so equal sums prove that no item is left. That
 //! wave also keeps a member from handling what another sends after it has returned.
 
+use std::hash::BuildHasher;
 use std::ptr;
+
+use rustc_hash::FxBuildHasher;
 
 use super::definition::Mailbox;
 use super::dispatcher;
@@ -20,6 +23,8 @@ use crate::{context, instrument};
 struct Counts {
     /// The items sent, less those handled.
     unhandled: u64,
+    /// It sums to zero if each mailbox of a narrower team is named by all members of that, or by none.
+    balance: u64,
     /// The lowest and the highest of the numbers by which the members name this wave and its mailboxes.
     signatures: [u64; 2],
 }
@@ -32,6 +37,7 @@ impl ReduceOp for Counts {
         let [[left_low, left_high], [right_low, right_high]] = [left.signatures, right.signatures];
         Self {
             unhandled: left.unhandled.wrapping_add(right.unhandled),
+            balance: left.balance.wrapping_add(right.balance),
             signatures: [left_low.min(right_low), left_high.max(right_high)],
         }
     }
@@ -45,9 +51,10 @@ pub fn finish(routine: Routine, mailboxes: &[&Mailbox]) {
     let Some(team) = widest_team(routine, mailboxes) else { return };
     let own_mailboxes = mailboxes.iter().filter(|mailbox| ptr::eq(mailbox.team(), team));
     let signature = own_mailboxes.fold(0u64, |sum, mailbox| sum.wrapping_add(mailbox.identity));
+    let balance = mailboxes.iter().fold(0u64, |sum, mailbox| sum.wrapping_add(share_of_balance(mailbox)));
     loop {
         settle(routine, mailboxes);
-        dispatcher::handling_in_waits(|| wave(routine, team, signature, 0));
+        dispatcher::handling_in_waits(|| wave(routine, team, [signature, balance], 0));
         dispatcher::serve(true);
 
         let dispatcher = dispatcher::lock();
@@ -57,12 +64,20 @@ pub fn finish(routine: Routine, mailboxes: &[&Mailbox]) {
         // Another thread may have run handlers, and the wave must pass on what those did.
         instrument::announce(routine, || ProgramEvent::Acquire(dispatcher::own_mailboxes()));
         context::default_context().quiet(routine);
-        let unhandled = dispatcher::handling_in_waits(|| wave(routine, team, !signature, unhandled));
+        let unhandled =
+            dispatcher::handling_in_waits(|| wave(routine, team, [!signature, balance], unhandled));
         dispatcher::lock().freezes.update(|count| count - 1);
         if unhandled == 0 {
             return;
         }
     }
+}
+
+fn share_of_balance(mailbox: &Mailbox) -> u64 {
+    let weight = if mailbox.routes.me == 0 { 1 - mailbox.n_pes() as i64 } else { 1 };
+    FxBuildHasher
+        .hash_one((mailbox.identity, mailbox.n_pes, mailbox.team().members().world_pe(0)))
+        .wrapping_mul(weight as u64)
 }
 
 /// Serves until this PE has nothing to do.
@@ -95,12 +110,13 @@ fn send_all(routine: Routine, mailboxes: &[&Mailbox]) -> u64 {
     })
 }
 
-fn wave(routine: Routine, team: &Team, signature: u64, unhandled: u64) -> u64 {
+fn wave(routine: Routine, team: &Team, [signature, balance]: [u64; 2], unhandled: u64) -> u64 {
     let active = ActiveCollective::begin(routine, team, || CallSummary::new([]));
     let signatures = [signature.wrapping_add(team.state.calls()); 2];
     // SAFETY: the reduction is of this type, for which any bytes are valid.
-    let all = unsafe { active.reduce_value(Counts { unhandled, signatures }, Reduction::of::<Counts>()) };
-    if all.signatures != signatures {
+    let all =
+        unsafe { active.reduce_value(Counts { unhandled, balance, signatures }, Reduction::of::<Counts>()) };
+    if all.signatures != signatures || all.balance != 0 {
         let remedy = "all members must finish the same mailboxes, in the same order among their collectives";
         fatal(
             routine,

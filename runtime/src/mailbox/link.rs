@@ -36,6 +36,8 @@ pub(super) struct Region {
 pub(super) struct Arrival {
     pub records: *const u8,
     pub bytes: usize,
+    /// No more records follow in their slot or buffer.
+    is_last: bool,
     /// Without one, they are in a slot.
     buffer: Option<Buffer>,
 }
@@ -81,6 +83,8 @@ pub(super) struct Link {
 
     /// Arrivals that were moved out of the slots while no handler could run. They are older than those in the slots.
     pub stash: VecDeque<Buffer>,
+    /// How many bytes of the oldest slot or buffer have been released.
+    consumed: usize,
     received: u64,
     /// What the other end was last told: a value of `received`, and a chain.
     credited: (u64, u8),
@@ -112,6 +116,7 @@ impl Link {
             sent: 0,
             chain: 0,
             stash,
+            consumed: 0,
             received: 0,
             credited: (0, 0),
         }
@@ -206,27 +211,30 @@ impl Link {
         !self.stash.is_empty() || self.next_descriptor().is_some()
     }
 
-    fn take_from_slot(&self, sizes: &Sizes) -> Option<Arrival> {
+    /// The start and the length of the oldest slot's records.
+    fn oldest_slot(&self, sizes: &Sizes) -> Option<(*mut u8, usize)> {
         let descriptor = self.next_descriptor()?;
         let (slot, bytes) = (descriptor >> 24, descriptor & 0xff_ffff);
         assert!(slot < sizes.slots && bytes <= sizes.buffer, "a mailbox's descriptor has been overwritten");
-        Some(Arrival { records: self.here.slot(slot, sizes), bytes, buffer: None })
+        Some((self.here.slot(slot, sizes), bytes))
     }
 
-    /// The oldest arrival. Release it before taking the next.
-    pub fn take(&mut self, sizes: &Sizes) -> Option<Arrival> {
-        match self.stash.pop_front() {
-            Some(buffer) => {
-                Some(Arrival { records: buffer.start(), bytes: buffer.len, buffer: Some(buffer) })
-            }
-            None => self.take_from_slot(sizes),
-        }
+    /// The oldest records, and `most` of them at most. Release them before taking the next.
+    pub fn take(&mut self, most: usize, sizes: &Sizes) -> Option<Arrival> {
+        let buffer = self.stash.pop_front();
+        let stashed = buffer.as_ref().map(|buffer| (buffer.start(), buffer.len));
+        let (start, length) = stashed.or_else(|| self.oldest_slot(sizes))?;
+        let bytes = (length - self.consumed).min(most.saturating_mul(sizes.record));
+        let is_last = self.consumed + bytes == length;
+        Some(Arrival { records: start.wrapping_add(self.consumed), bytes, is_last, buffer })
     }
 
-    pub fn release(&mut self, arrival: Arrival, pool: &mut Pool) {
-        match arrival.buffer {
-            Some(buffer) => pool.give_back(buffer),
-            None => self.received += 1,
+    pub fn release(&mut self, Arrival { bytes, is_last, buffer, .. }: Arrival, pool: &mut Pool) {
+        self.consumed = if is_last { 0 } else { self.consumed + bytes };
+        match buffer {
+            Some(buffer) if is_last => pool.give_back(buffer),
+            Some(buffer) => self.stash.push_front(buffer),
+            None => self.received += u64::from(is_last),
         }
     }
 
@@ -234,9 +242,9 @@ impl Link {
     pub fn empty_slots(&mut self, pool: &mut Pool, sizes: &Sizes) -> bool {
         let before = self.received;
         for _ in 0..sizes.slots {
-            let Some(arrival) = self.take_from_slot(sizes) else { break };
+            let Some((records, bytes)) = self.oldest_slot(sizes) else { break };
             // SAFETY: the slot holds these records until the credit for it is sent.
-            unsafe { pool.append(&mut self.stash, arrival.records, arrival.bytes) };
+            unsafe { pool.append(&mut self.stash, records, bytes) };
             self.received += 1;
         }
         self.received > before

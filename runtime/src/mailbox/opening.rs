@@ -78,8 +78,18 @@ pub unsafe fn create(
         stamps: (0..if instrument::detects_races() { team.n_pes() } else { 0 }).map(|_| 0.into()).collect(),
         team,
         _team_owner: team::retain(routine, team),
-        state: Some(State { station, offset, threads, handled, counter, feeds, first_link, idle_position })
-            .into(),
+        state: Some(State {
+            station,
+            offset,
+            threads,
+            handled,
+            counter,
+            feeds,
+            batch_limit: dispatcher::FIRST_BATCH_LIMIT,
+            first_link,
+            idle_position,
+        })
+        .into(),
         handler: Some(handler).into(),
     });
     dispatcher.add(mailbox.clone());

@@ -221,15 +221,19 @@ impl Mailbox {
     /// it does nothing.
     pub fn poll(&self, routine: Routine) -> usize {
         let _call = instrument::enter(routine);
-        let handled = || {
-            let dispatcher = dispatcher::lock();
-            Some(self.state(routine).handled).filter(|_| dispatcher.running.get().is_none())
-        };
-        let Some(before) = handled() else { return 0 };
-        if !dispatcher::serve(true) {
+        let handled = || self.state(routine).handled;
+        // Holding the lock throughout leaves out what other threads handle.
+        let dispatcher = dispatcher::lock();
+        let before = handled();
+        if dispatcher.running.get().is_some() {
+            return 0;
+        }
+        let (is_active, after) = (dispatcher::serve(true), handled());
+        drop(dispatcher);
+        if !is_active {
             wait::give_way();
         }
-        handled().map_or(0, |after| (after - before) as usize)
+        (after - before) as usize
     }
 
     /// Sends the partly filled buffers of all threads. Outside a handler, it returns when they have left this PE.

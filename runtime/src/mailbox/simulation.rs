@@ -57,10 +57,15 @@ impl Wire for Network {
     }
 }
 
-/// Handles an arrival from each link, and returns whether there was one.
-fn deliver(station: &mut Station<Network>, sizes: &Sizes, mut handle: impl FnMut(*const u8, usize)) -> bool {
+/// Handles up to `most` items from each link, and returns whether there were any.
+fn deliver(
+    station: &mut Station<Network>,
+    sizes: &Sizes,
+    most: usize,
+    mut handle: impl FnMut(*const u8, usize),
+) -> bool {
     (0..station.last_links).fold(false, |is_active, link| {
-        let Some(arrival) = station.take(link) else { return is_active };
+        let Some(arrival) = station.take(link, most) else { return is_active };
         let each = |items: *const u8, count, sender| {
             (0..count).for_each(|index| handle(items.wrapping_add(index * sizes.item), sender))
         };
@@ -121,7 +126,7 @@ fn every_item_arrives_once_and_in_order_whatever_the_placement_and_the_schedule(
                 5 => _ = station.stash_arrivals(),
                 1 | 6 | 7 => _ = station.advance(),
                 2 | 8 => {
-                    deliver(station, &sizes, |item, sender| {
+                    deliver(station, &sizes, 1 << random.u32(..16), |item, sender| {
                         // SAFETY: an item, which is aligned.
                         let [thread, number] = unsafe { item.cast::<[u32; 2]>().read() };
                         let [_, handled] = counts.get_mut(&(sender, thread, me)).expect("it was sent");
@@ -181,7 +186,7 @@ impl Neighbours {
     fn take_all(&mut self, sizes: &Sizes) -> usize {
         let mut count = 0;
         for link in &mut self.links {
-            while let Some(arrival) = link.take(sizes) {
+            while let Some(arrival) = link.take(usize::MAX, sizes) {
                 assert_eq!(arrival.bytes, sizes.filling(link.is_mapped));
                 link.release(arrival, &mut self.pool);
                 link.send_credits(&Network(None), 0, sizes);
@@ -240,7 +245,7 @@ fn peak_bytes(item: usize, me: usize, node_of: fn(usize) -> usize) -> usize {
         for round in 1..=24 {
             uncounted(|| neighbours.send(&sizes));
             station.advance();
-            deliver(&mut station, &sizes, |_, _| ());
+            deliver(&mut station, &sizes, usize::MAX, |_, _| ());
             // Like a program, this stops at the first buffer that has to wait.
             for _ in 0..20_000 {
                 let target = random.usize(..MEMBERS);

@@ -231,7 +231,8 @@ impl<W: Wire> Station<W> {
     fn relay(&mut self, index: usize, chain: &mut u8) -> bool {
         let (next, sizes, mut is_active) = (self.links[index].hop.next(), self.sizes, false);
         for _ in 0..sizes.slots {
-            let Some(arrival) = (*chain == 0).then(|| self.links[index].take(&sizes)).flatten() else {
+            let Some(arrival) = (*chain == 0).then(|| self.links[index].take(usize::MAX, &sizes)).flatten()
+            else {
                 break;
             };
             for (record, [_, target]) in addressed(&arrival, &sizes) {
@@ -260,8 +261,8 @@ impl<W: Wire> Station<W> {
         waiting.map(|link| link.chain.min(CIRCLE - 1) + 1).max().unwrap_or(0)
     }
 
-    pub fn take(&mut self, link: usize) -> Option<Arrival> {
-        self.links[link].take(&self.sizes)
+    pub fn take(&mut self, link: usize, most: usize) -> Option<Arrival> {
+        self.links[link].take(most, &self.sizes)
     }
 
     /// Where routed items are gathered into batches. It is null in a direct mailbox.

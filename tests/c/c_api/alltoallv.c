@@ -82,6 +82,9 @@ static void misuse(void) {
     WHEN("null source", heap_dest, DEST_BYTES, received, NULL, sent);
     WHEN("null sizes", heap_dest, DEST_BYTES, NULL, source, sent);
     WHEN("same sizes", heap_dest, DEST_BYTES, sent, source, sent);
+    WHEN("sent sizes in dest", heap_dest, DEST_BYTES, received, source, (size_t *)heap_dest);
+    WHEN("received sizes in dest", heap_dest, DEST_BYTES, (size_t *)heap_dest, source, sent);
+    WHEN("received sizes in source", heap_dest, DEST_BYTES, (size_t *)source, source, sent);
     WHEN("negative size", heap_dest, DEST_BYTES, received, source, negative);
     WHEN("null dest on one", me ? NULL : heap_dest, me ? 0 : DEST_BYTES, received, source, sent);
     WHEN("different dests", heap_dest + 8 * me, DEST_BYTES - 8, received, source, sent);

@@ -90,6 +90,31 @@ static void threads(void) {
         for (int thread = 0; thread < THREADS; thread++) CHECK(next_number[pe][thread] == PER_THREAD);
 }
 
+static long polled;
+
+static void *poll_for_all(void *box) {
+    while (__atomic_load_n(&polled, __ATOMIC_RELAXED) < PER_THREAD)
+        __atomic_fetch_add(&polled, shmemx_mailbox_poll(box), __ATOMIC_RELAXED);
+    return NULL;
+}
+
+/* Each item counts in the poll of one thread only. */
+static void polling_threads(void) {
+    pthread_t other;
+    long count = 0;
+    shmemx_mailbox_t box = open_box(1, count_items, &count);
+    for (int number = 0; me == 0 && n_pes > 1 && number < PER_THREAD; number++) {
+        shmemx_mailbox_send(box, "x", 1);
+        if (number % 16 == 15 || number == PER_THREAD - 1) shmemx_mailbox_flush(box);
+    }
+    if (me == 1) {
+        CHECK(pthread_create(&other, NULL, poll_for_all, box) == 0);
+        poll_for_all(box);
+        CHECK(pthread_join(other, NULL) == 0 && polled == PER_THREAD && count == PER_THREAD);
+    }
+    shmemx_mailbox_destroy(box);
+}
+
 static shmemx_mailbox_t in_team, to_world;
 
 /* An item is its sender's number in the team. */
@@ -167,7 +192,7 @@ static void transfers(void) {
 
 int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {
-        SCENARIO(sizes), SCENARIO(threads), SCENARIO(teams), SCENARIO(polling), SCENARIO(transfers),
+        SCENARIO(sizes), SCENARIO(threads), SCENARIO(polling_threads), SCENARIO(teams), SCENARIO(polling), SCENARIO(transfers),
     };
     (void)argc;
     return run_all(scenarios, COUNT(scenarios), argv);

@@ -40,6 +40,22 @@ static void chain(void) {
     for (int index = 0; index < 3; index++) shmemx_mailbox_destroy(boxes[index]);
 }
 
+static void answer_at_length(const void *items, size_t count, void *arg) {
+    static const char reply[65536];
+    (void)items, (void)arg;
+    while (count--) shmemx_mailbox_send(boxes[1], reply, shmemx_mailbox_sender(boxes[0]));
+}
+
+/* One buffer of requests asks for 200 MB. */
+static void long_replies(void) {
+    static const char requests[3000];
+    boxes[0] = open_box(1, answer_at_length, NULL);
+    boxes[1] = open_box(65536, count_items, &handled);
+    if (me == 0) shmemx_mailbox_send_many(boxes[0], requests, sizeof requests, n_pes - 1);
+    shmemx_mailbox_finish(boxes, 2);
+    CHECK(handled == (me == 0 ? (long)sizeof requests : 0));
+}
+
 static void branch(const void *items, size_t count, void *next) {
     for (const struct big *item = items; count > 0; count--, item++) {
         struct big child = {.number = item->number - 1};
@@ -125,6 +141,15 @@ static void different_mailboxes(void) {
     shmemx_mailbox_finish(&boxes[me], 1);
 }
 
+static void omitted_mailbox(void) {
+    shmem_team_t team;
+    CHECK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, n_pes, NULL, 0, &team) == 0);
+    boxes[0] = open_box(1, count_items, &handled);
+    boxes[1] = open_on(team, 1, count_items, &handled);
+    if (me == 0) shmemx_mailbox_send(boxes[1], "x", 1);
+    shmemx_mailbox_finish(boxes, me == 0 ? 2 : 1);
+}
+
 static void used_after_destroy(void) {
     send_one(count_items, 1);
     shmemx_mailbox_destroy(boxes[0]);
@@ -152,6 +177,7 @@ int main(int argc, char **argv) {
         SCENARIO(refusals),   SCENARIO(bad_pe),          SCENARIO(collective_in_handler),
         SCENARIO(unfinished), SCENARIO(different_sizes), SCENARIO(different_mailboxes),
         SCENARIO(stuck),      SCENARIO(used_after_destroy), SCENARIO(used_after_finalize),
+        SCENARIO(long_replies), SCENARIO(omitted_mailbox),
     };
     (void)argc;
     return run_all(scenarios, COUNT(scenarios), argv);

@@ -7,7 +7,7 @@ fn job(program: &str, scenarios: &[&str]) -> Job {
 }
 
 fn delivery() -> Job {
-    job("delivery", &["sizes", "threads", "teams", "polling", "transfers"])
+    job("delivery", &["sizes", "threads", "polling_threads", "teams", "polling", "transfers"])
 }
 
 fn pressure(scenario: &str) -> Job {
@@ -45,6 +45,14 @@ fn a_chain_of_handlers_is_held_back_by_its_slowest_pe() {
 }
 
 #[test]
+fn a_handler_that_sends_much_for_each_item_gets_few_at_a_time() {
+    let replies = pressure("long_replies").env("TALLY_MAILBOX_BACKLOG", "20m");
+    for job in [replies.clone(), replies.clone().nodes(2), routed(replies)] {
+        job.run().assert_success();
+    }
+}
+
+#[test]
 fn neither_circles_of_handlers_nor_waiting_pes_deadlock() {
     let both = job("pressure", &["circles", "waiting"]);
     for job in [both.clone().pes(1), both.clone().pes(3), both.clone().nodes(2), routed(both)] {
@@ -73,6 +81,7 @@ fn mistakes_are_named() {
         ("collective_in_handler", "shmem_barrier_all: a mailbox's handler has called this collective"),
         ("different_sizes", "with item bytes = 9"),
         ("different_mailboxes", "another member names other mailboxes"),
+        ("omitted_mailbox", "another member names other mailboxes"),
         ("used_after_finalize", "its job has been finalized"),
     ] {
         pressure(scenario).run().assert_failure_with(message);
