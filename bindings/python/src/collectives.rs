@@ -1,6 +1,7 @@
 //! Collectives on a team, blocking and not.
 
 use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
 use tally::raw::collective::{self, Reduction, RootDest, Scan};
@@ -129,10 +130,11 @@ pub fn reduce_words<const N: usize>(
 
 /// Whether a number is a float, and its bits as a float64 or else an int64.
 fn encode(value: &Bound<PyAny>) -> PyResult<[u64; 2]> {
-    if value.is_instance_of::<PyFloat>() || !value.hasattr(pyo3::intern!(value.py(), "__index__"))? {
-        return Ok([1, value.extract::<f64>()?.to_bits()]);
+    match (!value.is_instance_of::<PyFloat>()).then(|| value.extract::<i64>()) {
+        Some(Ok(integer)) => Ok([0, integer as u64]),
+        Some(Err(cause)) if !cause.is_instance_of::<PyTypeError>(value.py()) => Err(cause),
+        _ => Ok([1, value.extract::<f64>()?.to_bits()]),
     }
-    Ok([0, value.extract::<i64>()? as u64])
 }
 
 fn decode(py: Python, [is_float, bits]: [u64; 2]) -> PyResult<Py<PyAny>> {

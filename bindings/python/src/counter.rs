@@ -14,6 +14,7 @@ use tally::raw::instrument::{self, SyncObject};
 use tally::raw::{triggered, wait};
 
 use crate::array::SymmetricArray;
+use crate::block::Block;
 use crate::errors::{from_core, value_error};
 use crate::handle::{Handle, Lease};
 use crate::waiting;
@@ -25,12 +26,12 @@ pub struct Counter {
     handle: Arc<Handle>,
     /// While this exists, the core counts a failure instead of ending the job.
     _hold: Hold,
-    /// The array of the signal word that is the count, if one is.
-    word: Option<Lease>,
+    /// The array of the signal word that is the count, if one is. A watch still reads the word after the job has ended.
+    word: Option<(Lease, Arc<Block>)>,
 }
 
 impl Counter {
-    pub fn new(core: core::Counter, word: Option<Lease>) -> Self {
+    pub fn new(core: core::Counter, word: Option<(Lease, Arc<Block>)>) -> Self {
         Self { _hold: Hold::on(&core), core, handle: Handle::new("the counter has been closed"), word }
     }
 
@@ -132,9 +133,9 @@ impl SymmetricArray {
     /// A counter that reads as this PE's value of a signal word.
     fn counter(&self) -> PyResult<Counter> {
         self.require_signal_word()?;
-        let lease = self.lease()?;
-        // SAFETY: the word is aligned, the lease keeps it from being freed, and finalize closes the counter.
-        Ok(Counter::new(unsafe { triggered::counter_on_signal(self.start().cast()) }, Some(lease)))
+        let word = (self.lease()?, self.block.clone());
+        // SAFETY: the word is aligned, and the lease and the block keep it from being freed or unmapped.
+        Ok(Counter::new(unsafe { triggered::counter_on_signal(self.start().cast()) }, Some(word)))
     }
 }
 

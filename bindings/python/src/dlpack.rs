@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::{ffi, intern};
 
 use crate::block::Block;
-use crate::dtype::{Dtype, Kind};
+use crate::dtype::{Dtype, Kind, conversions};
 use crate::errors::{error, type_error};
 use crate::layout::{Axes, Layout};
 
@@ -145,8 +145,13 @@ pub fn export<'py>(
 }
 
 /// Borrows a tensor of this type. Its memory stays valid for as long as the returned capsule lives.
-pub fn import(object: &Bound<PyAny>, dtype: &Dtype) -> PyResult<(Layout, Device, Py<PyAny>)> {
-    let capsule = object.call_method0(intern!(object.py(), "__dlpack__"))?;
+pub fn import(
+    object: &Bound<PyAny>,
+    dtype: &Dtype,
+    is_written: bool,
+) -> PyResult<(Layout, Device, Py<PyAny>)> {
+    let capsule =
+        conversions(object.py())?.call_method1(intern!(object.py(), "as_capsule"), (object, is_written))?;
     // SAFETY: the call checks the object and its name, and such a capsule holds this structure.
     let managed = unsafe {
         ffi::PyCapsule_GetPointer(capsule.as_ptr(), Legacy::CAPSULE.as_ptr()).cast::<Tensor>().as_ref()

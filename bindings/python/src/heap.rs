@@ -31,6 +31,10 @@ fn agree(routine: Routine, turn: &Turn, shape: &[isize], dtype: &Dtype) -> tally
     let values = [
         ("size", shape.iter().product::<isize>() as u64),
         ("len", shape.first().map_or(1, |&length| length as u64)),
+        (
+            "the shape's hash",
+            shape.iter().fold(0u64, |hash, &length| hash.wrapping_mul(1_000_003) ^ length as u64),
+        ),
         ("itemsize", dtype.bytes as u64),
         ("DLPack type code", dtype.kind as u64),
     ];
@@ -48,6 +52,15 @@ fn new_array(start: usize, shape: Axes, dtype: Dtype, device: Device, owner: Own
         block
     });
     SymmetricArray { block, layout }
+}
+
+/// The memory of an array that can be registered, its length in bytes, and its dtype.
+fn borrow_whole(array: &Bound<PyAny>) -> PyResult<(Local, usize, Dtype)> {
+    let py = array.py();
+    let dtype = Dtype::parse(py, Some(&conversions(py)?.call_method1("dtype_of", (array,))?))?;
+    let local = Local::borrow(array, &dtype, Access::Write)?;
+    let bytes = local.contiguous()?;
+    Ok((local, bytes, dtype))
 }
 
 impl World {
@@ -91,9 +104,16 @@ impl World {
     /// Makes each PE's own array or tensor symmetric, where it is. Collective.
     fn register(&self, py: Python, array: &Bound<PyAny>) -> PyResult<SymmetricArray> {
         let routine = "World.register";
-        let dtype = Dtype::parse(py, Some(&conversions(py)?.call_method1("dtype_of", (array,))?))?;
-        let local = Local::borrow(array, &dtype, Access::Write)?;
-        let (bytes, turn) = (local.contiguous()?, self.team.turn(py)?);
+        let (borrowed, turn) = (borrow_whole(array), self.team.turn(py)?);
+        let refuser = if borrowed.is_err() { turn.core.my_pe() as u64 + 1 } else { 0 };
+        let [refuser] =
+            waiting::released(py, || reduce_words(routine, turn.core, [refuser], Reduction::max::<u64>()));
+        let (local, bytes, dtype) = borrowed?;
+        if let Some(pe) = refuser.checked_sub(1) {
+            return Err(value_error(format_args!(
+                "PE {pe} cannot register its array; its exception says why"
+            )));
+        }
         let outcome = waiting::released(py, || {
             agree(routine, &turn, &local.shape, &dtype)?;
             // SAFETY: the registry keeps the array until it is unregistered, or the job has ended.

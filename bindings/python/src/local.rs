@@ -107,7 +107,7 @@ impl Local {
         if !array.is_none() {
             return Self::borrow(&array, dtype, access);
         }
-        let (layout, device, capsule) = dlpack::import(object, dtype)?;
+        let (layout, device, capsule) = dlpack::import(object, dtype, access == Access::Write)?;
         Ok(Self::of(&layout, device, Keeper::Object { _object: capsule }))
     }
 

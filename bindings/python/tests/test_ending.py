@@ -18,7 +18,7 @@ def test_an_uncaught_exception_ends_the_job_with_its_traceback(tmp_path, failure
     code = f"""
         def fail(*_):
             print("buffered output", end="")
-            raise KeyError("the cause")
+            raise KeyError("the cause") from OSError("its own cause")
         with tally.init() as world:
             mailbox = world.mailbox(np.int8, fail)
             if world.pe == 1:
@@ -29,6 +29,7 @@ def test_an_uncaught_exception_ends_the_job_with_its_traceback(tmp_path, failure
     assert result.status == 1, result.output
     for text in ["buffered output", 'program.py", line 6, in fail', "KeyError: 'the cause'", "PE 1: KeyError ends"]:
         assert text in result.output
+    assert "OSError: its own cause" in result.output
 
 
 @pytest.mark.parametrize("leaving", ["sys.exit(7)", "world.exit_all(7)"])
@@ -123,12 +124,25 @@ def test_views_outlive_finalize_and_nothing_else_does(tmp_path):
                 else:
                     raise AssertionError(use)
         assert not trigger.cancel()
-        del words, lock, uses, use
+        del words, lock, counter, trigger, uses, use
         assert [view.tolist() for view in views] == [[0, 42]] * 2 and mappings() > 0
         del views
         print("mappings", mappings())
     """
     assert oshrun(write(tmp_path, code), nodes=2).succeeded() == "mappings 0\n" * 2
+
+
+def test_a_task_that_awaits_a_signal_word_outlives_finalize(tmp_path):
+    code = """
+        import asyncio
+        async def main():
+            with tally.init() as world:
+                task = asyncio.create_task(world.zeros((), "uint64").counter().reached(5))
+                await asyncio.sleep(0.05)
+                task.cancel()
+        asyncio.run(main())
+    """
+    assert oshrun(write(tmp_path, code)).succeeded() == ""
 
 
 def test_finalize_refuses_while_a_thread_is_in_a_call(tmp_path):

@@ -81,3 +81,36 @@ def test_a_failed_start_raises_and_may_be_tried_again(tmp_path):
     lines = run(sys.executable, write(tmp_path, code), TALLY_JOIN_TIMEOUT="1").succeeded().splitlines()
     assert [line.split()[0] for line in lines] == ["ValueError", "ValueError", "ValueError", "TallyError", "1"]
     assert "PE 1" in lines[3]
+
+
+def test_a_child_that_is_forked_after_the_id_was_made_can_join(tmp_path):
+    code = """
+        unique_id = tally.unique_id()
+        pe = int(os.fork() == 0)
+        with tally.init_with_id(unique_id, pe, 2) as world:
+            assert world.reduce_value(1) == 2
+        sys.exit(0 if pe else os.wait()[1] != 0)
+    """
+    assert run(sys.executable, write(tmp_path, code), TALLY_JOIN_TIMEOUT="10").succeeded() == ""
+
+
+def test_ranks_that_have_failed_different_numbers_of_times_still_meet(tmp_path):
+    code = """
+        os.environ.update(WORLD_SIZE="2", LOCAL_WORLD_SIZE="2", MASTER_ADDR="127.0.0.1", MASTER_PORT=sys.argv[1])
+        reader, writer = os.pipe()
+        pe = int(os.fork() == 0)
+        os.environ.update(RANK=str(pe), TALLY_JOIN_TIMEOUT="0.2")
+        if pe == 0:
+            try:
+                tally.init()
+            except tally.TallyError:
+                os.write(writer, b"x")
+        else:
+            os.read(reader, 1)
+        os.environ.update(TALLY_JOIN_TIMEOUT="10")
+        with tally.init() as world:
+            assert world.reduce_value(1) == 2
+        sys.exit(0 if pe else os.wait()[1] != 0)
+    """
+    with socket.create_server(("127.0.0.1", 0)) as store:
+        assert run(sys.executable, write(tmp_path, code), store.getsockname()[1]).succeeded() == ""

@@ -110,7 +110,7 @@ impl Pmi1 {
         client.request("cmd=init pmi_version=1 pmi_subversion=1", "response_to_init")?;
         let longest_value: usize = client.request("cmd=get_maxes", "maxes")?.required("vallen_max")?;
         client.store = client.request("cmd=get_my_kvsname", "my_kvsname")?.required("kvsname")?;
-        let room: usize = LONGEST_REQUEST.saturating_sub(REQUEST_OVERHEAD + client.store.len());
+        let room = LONGEST_REQUEST.saturating_sub(REQUEST_OVERHEAD + client.store.len());
         // The limit includes a NUL and the mark that ends each piece, and each byte takes two hexadecimal digits.
         client.piece_bytes = (longest_value.min(room).saturating_sub(2) / 2).max(1);
         Ok(client)

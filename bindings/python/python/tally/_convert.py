@@ -18,7 +18,22 @@ def describe_dtype(name: Any) -> tuple[Any, str, int, str]:
     if dtype.hasobject or dtype.itemsize == 0 or dtype.shape or dtype.kind in "mM":
         raise TypeError(f"Tally cannot hold {dtype}; use numbers, booleans, or a structured dtype of those")
     is_number = dtype.kind in "biufc" and dtype.isnative and dtype.char not in "gG"
-    return dtype, dtype.kind if is_number else "V", dtype.itemsize, np.empty(1, dtype).data.format
+    return dtype, dtype.kind if is_number else "V", dtype.itemsize, _buffer_format(dtype)
+
+
+def _buffer_format(dtype: Any) -> str:
+    """NumPy's own format of a record leaves padding to rules of alignment, by which it then reads other offsets."""
+    own = np.empty(1, dtype).data.format
+    if dtype.names is None:
+        return own
+    parts, end = [], 0
+    for name in dtype.names:
+        field, offset = dtype.fields[name][:2]
+        shape = f"({','.join(map(str, field.shape))})" if field.shape else ""
+        padding, order = f"{offset - end}x" * (offset > end), "^" * (field.base.byteorder not in "<>")
+        parts.append(f"{padding}{shape}{order}{_buffer_format(field.base)}:{name}:")
+        end = offset + field.itemsize
+    return "T{" + "".join(parts) + f"{dtype.itemsize - end}x" * (dtype.itemsize > end) + "}"
 
 
 def dtype_of(array: Any) -> Any:
@@ -45,6 +60,15 @@ def as_ndarray(value: Any, dtype: Any, is_written: bool) -> NDArray[Any] | None:
         raise TypeError(f"a {type(value).__name__} is not an array, a tensor or a buffer; convert it first") from None
 
 
+def as_capsule(tensor: Any, is_written: bool) -> Any:
+    """Returns a DLPack capsule. That of a PyTorch tensor keeps its present memory, even if the tensor gets another."""
+    if hasattr(tensor, "resolve_neg"):
+        if is_written and (tensor.is_neg() or tensor.is_conj()):
+            raise ValueError("Tally cannot write to a negated or conjugated view; give a plain tensor")
+        tensor = tensor.detach().resolve_conj().resolve_neg()
+    return tensor.__dlpack__()
+
+
 def _from_numbers(values: Any, dtype: Any) -> NDArray[Any]:
     if dtype is BFLOAT16:
         raise TypeError("Tally cannot convert numbers to bfloat16; give a tensor")
@@ -57,7 +81,12 @@ def _from_numbers(values: Any, dtype: Any) -> NDArray[Any]:
             if {bool: "b", int: "i", float: "f", complex: "c"}.get(type(number), "O") not in allowed:
                 raise TypeError(f"{number!r} is not a value of {dtype}; convert it first")
         return np.array(numbers, dtype=dtype).reshape(values.shape)
-    return np.array(values, dtype=dtype)
+    records = np.array(values, dtype=dtype)
+    if dtype.names and records.size > 0:
+        fields = np.array(values, dtype=[(name, object, dtype[name].shape) for name in dtype.names])
+        for name in dtype.names:
+            records[name] = _from_numbers(fields[name].tolist(), dtype[name].base)
+    return records
 
 
 def integers(values: Any) -> bytes:

@@ -52,9 +52,9 @@ def _install_hooks() -> None:
 
 def end_job_in_call(exception: BaseException, reason: str) -> NoReturn:
     """Ends the job over an exception that has come up within a call which cannot be left."""
-    frames = traceback.format_stack()[:-1] + traceback.format_tb(exception.__traceback__)
-    lines = ["Traceback (most recent call last):\n", *frames, *traceback.format_exception_only(exception)]
-    sys.stderr.write("".join(lines))
+    report = traceback.TracebackException.from_exception(exception)
+    report.stack[:0] = traceback.extract_stack()[:-1]
+    sys.stderr.write("".join(report.format()))
     _end_job(exception, reason)
 
 

@@ -114,4 +114,36 @@ def check_the_job_keeps_what_others_may_touch(world):
     assert alive() is None
 
 
+def check_records_keep_their_offsets(world):
+    inner = np.dtype([("a", "f8"), ("b", "i1")], align=True)
+    for dtype in [
+        np.dtype([("x", "i8"), ("y", "i4")]),
+        np.dtype([("x", "f4", (2, 3)), ("y", ">i2"), ("z", "i8")]),
+        np.dtype([("x", inner), ("y", "i1")], align=True),
+        np.dtype({"names": ["y"], "formats": ["i2"], "offsets": [3], "itemsize": 9}),
+    ]:
+        array, records = world.zeros(2, dtype), np.zeros(2, dtype)
+        records["y"] = [7, 8]
+        world.put(array, records, world.pe)
+        world.put(array[1], records[0], world.pe)
+        world.quiet()
+        assert (np.asarray(array).dtype, np.asarray(array)["y"].tolist()) == (dtype, [7, 7])
+
+
+def check_fields_of_records_are_not_rounded(world):
+    array = world.zeros(1, [("key", "i8"), ("value", "f4")])
+    with raises(TypeError, "1.5 is not a value of int64"):
+        world.put(array, [(1.5, 2)], world.pe)
+
+
+def check_a_refusal_on_one_pe_fails_all(world):
+    own = np.zeros(4)
+    own.flags.writeable = world.pe > 0
+    with raises(ValueError, "PE 0 cannot register" if world.pe > 0 else "read-only"):
+        world.register(own)
+    if world.n_pes > 1:
+        with raises(ValueError, "shape"):
+            world.zeros((2, 3, 4) if world.pe > 0 else (2, 4, 3))
+
+
 run(globals())

@@ -58,6 +58,7 @@ def check_values_and_scans(world):
     world.exclusive_scan(sums[2], sums[0])
     assert sums.numpy()[1:].tolist() == [sum(range(world.pe + 2)), sum(range(world.pe + 1))]
     assert world.reduce_value(np.int8(1)) == n
+    assert world.reduce_value(np.array(1.5)) == 1.5 * n
 
 
 def check_data_movement(world):

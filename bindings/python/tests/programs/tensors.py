@@ -28,6 +28,23 @@ def check_tensors_share_memory_both_ways(world):
         array.free()
 
 
+def check_a_registered_tensor_may_get_other_memory(world):
+    layer = torch.nn.Linear(1000, 1000)
+    shared, total = world.register(layer.weight), layer.weight.sum().item()
+    layer.double()
+    assert torch.from_dlpack(shared).sum().item() == total
+    world.unregister(shared)
+
+
+def check_negated_views_have_their_values(world):
+    array, negated = world.zeros(2, torch.float32), torch.tensor([1 + 2j, 3 + 4j]).conj().imag
+    world.put(array, negated, world.pe)
+    world.quiet()
+    assert torch.from_dlpack(array).tolist() == [-2, -4]
+    with raises(ValueError, "negated"):
+        world.get(negated, array, world.pe)
+
+
 def check_a_registered_tensor_is_written_in_place(world):
     left, right = neighbours(world)
     own = torch.zeros(4, 100_000, dtype=torch.bfloat16)

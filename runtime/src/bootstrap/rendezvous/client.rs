@@ -78,6 +78,7 @@ impl Client {
                 }
             }
         };
+        meeting.note_success();
         Ok(Self { pe, n_pes, stream, server: server.into(), is_over: false.into(), loss: OnceLock::new() })
     }
 

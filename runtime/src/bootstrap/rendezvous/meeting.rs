@@ -13,6 +13,10 @@ use crate::bootstrap::error::launch_error;
 /// torchrun's own store has `MASTER_PORT`. If the kernel chose that, it gives ports of the other parity to connections.
 const PORT_DISTANCE: u16 = 2;
 
+/// How many jobs this process has joined under torchrun. It is part of the secret, which keeps a PE that starts its next
+/// job early out of the one that PE 0 is ending.
+static TORCHRUN_JOBS: AtomicU64 = AtomicU64::new(0);
+
 pub struct Meeting {
     pub(super) pe: usize,
     pub(super) n_pes: usize,
@@ -57,6 +61,11 @@ impl Meeting {
         Some(Self { pe, n_pes, place: Place::Torchrun { host, port, run: run.finish(), is_one_host } })
     }
 
+    /// Call this once all PEs have joined. Failed attempts do not count, since the PEs may make different numbers of them.
+    pub(super) fn note_success(&self) {
+        TORCHRUN_JOBS.fetch_add(matches!(self.place, Place::Torchrun { .. }).into(), Ordering::Relaxed);
+    }
+
     pub(super) fn open(&self, settings: &Settings) -> Result<Venue> {
         let (pe, n_pes) = (self.pe, self.n_pes);
         let invalid = |cause: String| Error::new(ErrorKind::InvalidArgument, cause);
@@ -74,13 +83,13 @@ impl Meeting {
                 let unknown = || {
                     invalid("PE 0 must be the process that made the ID, and an ID serves for one job".into())
                 };
-                let listener = (pe == 0).then(|| id.take_listener().ok_or_else(unknown)).transpose()?;
+                // Any other PE closes the copy that it may have from a fork.
+                let inherited = id.take_listener();
+                let listener = (pe == 0).then(|| inherited.ok_or_else(unknown)).transpose()?;
                 Ok(Venue { address: id.address, secret: id.secret, listener, may_open_later: false })
             }
             Place::Torchrun { host, port, run, is_one_host } => {
-                // This keeps a PE that starts its next job early out of the one that PE 0 is ending.
-                static JOBS: AtomicU64 = AtomicU64::new(0);
-                let secret = bytemuck::cast([*run, JOBS.fetch_add(1, Ordering::Relaxed)]);
+                let secret = bytemuck::cast([*run, TORCHRUN_JOBS.load(Ordering::Relaxed)]);
                 let address = master_address(if *is_one_host { "127.0.0.1" } else { host }, port, settings)?;
                 let listener = (pe == 0).then(|| listen_for_torchrun(address, *is_one_host)).transpose()?;
                 Ok(Venue { address, secret, listener, may_open_later: true })

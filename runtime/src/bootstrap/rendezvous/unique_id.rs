@@ -17,8 +17,8 @@ pub(super) type Secret = [u8; 16];
 /// Marks the bytes as an ID, and gives the version of the protocol.
 const MAGIC: [u8; 8] = *b"tallyid1";
 
-/// The sockets of the IDs that this process has made and not used.
-static LISTENERS: Mutex<BTreeMap<Secret, TcpListener>> = Mutex::new(BTreeMap::new());
+/// The sockets of the IDs that have not been used, each with the process that made it. A forked child inherits them.
+static LISTENERS: Mutex<BTreeMap<Secret, (TcpListener, u32)>> = Mutex::new(BTreeMap::new());
 
 /// Names a job that starts without a launcher. One process makes it, and sends its bytes to the others by any means.
 ///
@@ -64,7 +64,7 @@ impl UniqueId {
             ))
         })?;
         let secret = random()?;
-        LISTENERS.lock().insert(secret, listener);
+        LISTENERS.lock().insert(secret, (listener, std::process::id()));
         Ok(Self { address, secret })
     }
 
@@ -104,13 +104,13 @@ impl UniqueId {
         }
     }
 
-    /// The socket behind the ID, if this process has made it and has not used it.
+    /// The socket behind the ID, if this process has it and has not used it.
     pub(super) fn take_listener(&self) -> Option<TcpListener> {
-        LISTENERS.lock().remove(&self.secret)
+        LISTENERS.lock().remove(&self.secret).map(|(listener, _)| listener)
     }
 
     pub(super) fn was_made_here(&self) -> bool {
-        LISTENERS.lock().contains_key(&self.secret)
+        LISTENERS.lock().get(&self.secret).is_some_and(|&(_, maker)| maker == std::process::id())
     }
 }
 

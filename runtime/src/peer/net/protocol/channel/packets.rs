@@ -122,7 +122,8 @@ impl Channel {
         self.sender.acknowledge(header.acknowledged, shared.hints.is_awaiting_completion);
         self.acknowledge_rdma(header.acknowledged, shared);
         if header.refusal {
-            let cause = "it refused an operation that lies outside its symmetric memory";
+            let cause =
+                "it refused an operation that lies outside its symmetric memory, or is misaligned there";
             self.fail(Error::new(ErrorKind::Fabric, cause), shared);
         } else if self.receiver.admit(header, records, &shared.config) {
             self.apply((header, records), shared);
