@@ -110,6 +110,8 @@ fn a_mistake_ends_the_job_with_its_cause() {
         ("early", "tally: shmem_putmem: nelems is -1"),
         ("negative", ": shmem_integer_put: nelems is -1; it cannot be negative"),
         ("short", ": shmem_put: dest has 4 elements, but the count is 5"),
+        ("short fcollect", ": shmem_fcollect: dest has 2 elements, but the count is 4"),
+        ("short alltoall", ": shmem_alltoall: source has 3 elements, but the count is 4"),
         ("types", ": shmem_put: dest and source differ in type"),
         ("gaps", ": shmem_sum_reduce: dest is not contiguous"),
         ("wide", ": shmem_atomic_add: value is 1099511627776; it must fit in 32 bits"),

@@ -83,19 +83,19 @@ EXPORT void shmem_generic_collect_count8(const shmem_team_t *team, const CFI_cde
 }
 
 EXPORT void shmem_generic_fcollect_count4(const shmem_team_t *team, const CFI_cdesc_t *dest, const CFI_cdesc_t *source, const int32_t *nelems) {
-    require_success("shmem_fcollect", shmem_fcollectmem(*team, shmem_fortran_contiguous("shmem_fcollect", "dest", dest, *nelems), shmem_fortran_contiguous("shmem_fcollect", "source", source, *nelems), in_bytes("shmem_fcollect", as_count("shmem_fcollect", "nelems", *nelems), shmem_fortran_element_bytes("shmem_fcollect", dest, source))));
+    require_success("shmem_fcollect", shmem_fcollectmem(*team, shmem_fortran_contiguous("shmem_fcollect", "dest", dest, for_all_members(*team, *nelems)), shmem_fortran_contiguous("shmem_fcollect", "source", source, *nelems), in_bytes("shmem_fcollect", as_count("shmem_fcollect", "nelems", *nelems), shmem_fortran_element_bytes("shmem_fcollect", dest, source))));
 }
 
 EXPORT void shmem_generic_fcollect_count8(const shmem_team_t *team, const CFI_cdesc_t *dest, const CFI_cdesc_t *source, const int64_t *nelems) {
-    require_success("shmem_fcollect", shmem_fcollectmem(*team, shmem_fortran_contiguous("shmem_fcollect", "dest", dest, *nelems), shmem_fortran_contiguous("shmem_fcollect", "source", source, *nelems), in_bytes("shmem_fcollect", as_count("shmem_fcollect", "nelems", *nelems), shmem_fortran_element_bytes("shmem_fcollect", dest, source))));
+    require_success("shmem_fcollect", shmem_fcollectmem(*team, shmem_fortran_contiguous("shmem_fcollect", "dest", dest, for_all_members(*team, *nelems)), shmem_fortran_contiguous("shmem_fcollect", "source", source, *nelems), in_bytes("shmem_fcollect", as_count("shmem_fcollect", "nelems", *nelems), shmem_fortran_element_bytes("shmem_fcollect", dest, source))));
 }
 
 EXPORT void shmem_generic_alltoall_count4(const shmem_team_t *team, const CFI_cdesc_t *dest, const CFI_cdesc_t *source, const int32_t *nelems) {
-    require_success("shmem_alltoall", shmem_alltoallmem(*team, shmem_fortran_contiguous("shmem_alltoall", "dest", dest, *nelems), shmem_fortran_contiguous("shmem_alltoall", "source", source, *nelems), in_bytes("shmem_alltoall", as_count("shmem_alltoall", "nelems", *nelems), shmem_fortran_element_bytes("shmem_alltoall", dest, source))));
+    require_success("shmem_alltoall", shmem_alltoallmem(*team, shmem_fortran_contiguous("shmem_alltoall", "dest", dest, for_all_members(*team, *nelems)), shmem_fortran_contiguous("shmem_alltoall", "source", source, for_all_members(*team, *nelems)), in_bytes("shmem_alltoall", as_count("shmem_alltoall", "nelems", *nelems), shmem_fortran_element_bytes("shmem_alltoall", dest, source))));
 }
 
 EXPORT void shmem_generic_alltoall_count8(const shmem_team_t *team, const CFI_cdesc_t *dest, const CFI_cdesc_t *source, const int64_t *nelems) {
-    require_success("shmem_alltoall", shmem_alltoallmem(*team, shmem_fortran_contiguous("shmem_alltoall", "dest", dest, *nelems), shmem_fortran_contiguous("shmem_alltoall", "source", source, *nelems), in_bytes("shmem_alltoall", as_count("shmem_alltoall", "nelems", *nelems), shmem_fortran_element_bytes("shmem_alltoall", dest, source))));
+    require_success("shmem_alltoall", shmem_alltoallmem(*team, shmem_fortran_contiguous("shmem_alltoall", "dest", dest, for_all_members(*team, *nelems)), shmem_fortran_contiguous("shmem_alltoall", "source", source, for_all_members(*team, *nelems)), in_bytes("shmem_alltoall", as_count("shmem_alltoall", "nelems", *nelems), shmem_fortran_element_bytes("shmem_alltoall", dest, source))));
 }
 
 EXPORT void shmem_generic_and_reduce_int1_count4(const shmem_team_t *team, const CFI_cdesc_t *dest, const CFI_cdesc_t *source, const int32_t *nreduce) {

@@ -183,7 +183,13 @@ impl Specific<'_> {
         }
         let passed = match self.routine.parameters.iter().find(|parameter| parameter.c_type == "size_t") {
             Some(count) if self.data != Data::Sections => {
-                format!("shmem_fortran_contiguous({routine:?}, {name:?}, {name}, *{})", count.name)
+                let count = match (routine.as_str(), name) {
+                    ("shmem_fcollect", "dest") | ("shmem_alltoall", _) => {
+                        format!("for_all_members(*team, *{})", count.name)
+                    }
+                    _ => format!("*{}", count.name),
+                };
+                format!("shmem_fortran_contiguous({routine:?}, {name:?}, {name}, {count})")
             }
             _ => name.into(),
         };
