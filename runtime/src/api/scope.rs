@@ -39,11 +39,10 @@ struct ScopeEnd<'env> {
 impl Drop for ScopeEnd<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.triggers.get().is_some() {
-            finish_triggers(
-                self.context,
-                self.triggers.take().map(|list| list.into_inner()).unwrap_or_default(),
-            );
+        if self.triggers.get().is_some()
+            && let Some(list) = self.triggers.take()
+        {
+            finish_triggers(self.context, list.into_inner());
         }
         self.context.quiet("scope");
     }
