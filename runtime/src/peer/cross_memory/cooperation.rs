@@ -9,8 +9,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 /// A shorter copy is over before the target has joined it.
 const LEAST_BYTES: usize = 512 << 10;
-/// A piece is worth its system call, and yet does not keep the target long from what it is waiting for.
-const PIECE_BYTES: usize = 128 << 10;
+/// A piece is worth its system call, and yet so short that both sides finish at about the same time.
+const PIECE_BYTES: usize = 32 << 10;
+/// More pieces at a time would keep the target long from what it is waiting for.
+const MOST_HELPED: u32 = 8;
 
 /// A contiguous copy between world PE `origin` and its target. Each address is in its own process.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +60,11 @@ fn unpack(untaken: u64) -> Range<u32> {
     untaken as u32..(untaken >> 32) as u32
 }
 
+/// Each side takes half of what is left, so that it makes few system calls and the last ones are short.
+fn half(untaken: u64) -> u32 {
+    unpack(untaken).len().div_ceil(2) as u32
+}
+
 impl Offer {
     /// The origin's side. `copy` makes a part of the task, and `wait` returns once its argument holds.
     pub fn share<E>(
@@ -94,23 +101,24 @@ impl Offer {
         self.untaken.store(u64::from(pieces) << 32, Release);
     }
 
-    /// Takes half of what is left, so that an origin without help makes few system calls.
     fn take_front(&self) -> Option<Range<u32>> {
-        let half = |left: &Range<u32>| left.len().div_ceil(2) as u32;
-        let take = |untaken| {
-            Some(half(&unpack(untaken))).filter(|&half| half > 0).map(|half| untaken + u64::from(half))
-        };
-        let left = unpack(self.untaken.fetch_update(Relaxed, Relaxed, take).ok()?);
-        Some(left.start..left.start + half(&left))
+        let take = |untaken| (half(untaken) > 0).then(|| untaken + u64::from(half(untaken)));
+        let before = self.untaken.fetch_update(Relaxed, Relaxed, take).ok()?;
+        Some(unpack(before).start..unpack(before).start + half(before))
     }
 
-    /// The target's side. It makes one piece with `copy`, which says whether it could. Returns false if there is none.
+    #[inline]
+    fn take_back(&self) -> Option<Range<u32>> {
+        let count = |untaken| half(untaken).min(MOST_HELPED);
+        let take = |untaken| (count(untaken) > 0).then(|| untaken - (u64::from(count(untaken)) << 32));
+        let before = self.untaken.fetch_update(Acquire, Relaxed, take).ok()?;
+        Some(unpack(before).end - count(before)..unpack(before).end)
+    }
+
+    /// The target's side. It makes one part with `copy`, which says whether it could. Returns false if there is none.
     #[inline]
     pub fn help(&self, copy: impl FnOnce(Task) -> bool) -> bool {
-        let take = |untaken| (!unpack(untaken).is_empty()).then(|| untaken - (1 << 32));
-        let Ok(end) = self.untaken.fetch_update(Acquire, Relaxed, take).map(|left| unpack(left).end) else {
-            return false;
-        };
+        let Some(pieces) = self.take_back() else { return false };
         let task = Task {
             origin: self.origin.load(Relaxed),
             is_put: self.is_put.load(Relaxed),
@@ -118,10 +126,10 @@ impl Offer {
             at_target: self.at_target.load(Relaxed),
             bytes: self.bytes.load(Relaxed),
         };
-        if !copy(task.pieces(end - 1..end)) {
+        if !copy(task.pieces(pieces.clone())) {
             self.has_failed.store(true, Relaxed);
         }
-        self.returned.fetch_add(1, Release);
+        self.returned.fetch_add(pieces.len(), Release);
         true
     }
 }
@@ -159,7 +167,7 @@ mod tests {
     fn a_target_takes_pieces_from_the_back_and_the_origin_repeats_them_if_one_fails() {
         for succeeds in [true, false] {
             let (offer, task, parts) =
-                (Offer::default(), task(1, 8 * PIECE_BYTES + 5), Mutex::new(Vec::new()));
+                (Offer::default(), task(1, 40 * PIECE_BYTES + 5), Mutex::new(Vec::new()));
             let mut helped = Vec::new();
             let helping = Mutex::new(&mut helped);
             let copy = |part| {
@@ -171,7 +179,7 @@ mod tests {
                 Ok::<(), ()>(())
             };
             offer.share(task, copy, |ready| assert!(ready())).unwrap();
-            assert_eq!(helped, [task.pieces(8..9), task.pieces(7..8)]);
+            assert_eq!(helped, [33..41, 30..33, 29..30].map(|pieces| task.pieces(pieces)));
             assert_covered(task, [parts.into_inner(), if succeeds { helped } else { Vec::new() }].concat());
             assert!(!offer.help(|_| unreachable!()));
         }
@@ -201,7 +209,7 @@ mod tests {
             let _ending = scopeguard::guard((), |()| _ = running.fetch_sub(1, Relaxed));
             let mut random = fastrand::Rng::with_seed(origin as u64);
             for _ in 0..if cfg!(miri) { 5 } else { 1000 } {
-                let task = task(origin, random.usize(1..20 * PIECE_BYTES));
+                let task = task(origin, random.usize(1..5 * LEAST_BYTES));
                 offer.share(task, copy, spin).unwrap();
                 assert_covered(task, std::mem::take(&mut parts[origin].lock()));
             }
