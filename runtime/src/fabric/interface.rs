@@ -52,6 +52,10 @@ pub trait Domain: Send + Sync {
 /// The most adapters of an endpoint, which is as many as a packet can name.
 pub const MOST_RAILS: usize = 32;
 
+/// The largest single transfer over TCP. It is small enough that completions keep arriving on a slow network, which would
+/// otherwise be taken for dead.
+pub const LONGEST_OVER_SOCKETS: usize = 8 << 20;
+
 /// Sizes and abilities, fixed once the fabric is connected.
 #[derive(Clone, Debug)]
 pub struct Limits {

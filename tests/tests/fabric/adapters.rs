@@ -91,6 +91,16 @@ fn nodes_on_different_subnets_still_meet_through_a_router() {
     assert_eq!(rails(&outcome), [["rail0"]; 2]);
 }
 
+#[test]
+fn a_pe_whose_long_put_fills_a_slow_link_is_not_taken_for_dead() {
+    let Some(links) = Links::new(2, 1) else { return };
+    links.shell("tc -n node0 qdisc add dev rail0 root tbf rate 400mbit burst 256kb limit 2mb");
+    for fabric in tcp_fabrics() {
+        let job = links.job(compile_c("fabric/long_put.c", &[])).env("TALLY_FABRIC", fabric);
+        job.env("TALLY_PEER_TIMEOUT", "3").run().assert_success();
+    }
+}
+
 /// Each piece takes the least loaded rail, so the shares are not exact.
 #[track_caller]
 fn assert_shared(bytes: &[u64]) {

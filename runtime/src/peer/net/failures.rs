@@ -56,7 +56,8 @@ impl Failures {
                 "network",
                 format_args!(
                     "PE {pe} is unreachable: it has not answered for {limit:?}; check the link and the firewall or \
-                     security group between the nodes, or raise TALLY_PEER_TIMEOUT"
+                     security group between the nodes, which `oshinfo --self-test` does for each adapter, or raise \
+                     TALLY_PEER_TIMEOUT"
                 ),
             );
         }

@@ -7,7 +7,7 @@ use crate::fabric::ofi::discovery::Info;
 use crate::fabric::ofi::providers::{Mover, Provider};
 use crate::fabric::ofi::quotas::BOUNCE_BYTES;
 use crate::fabric::ofi::resources::Resources;
-use crate::fabric::{Limits, NicAtomics};
+use crate::fabric::{LONGEST_OVER_SOCKETS, Limits, NicAtomics};
 
 /// A single transfer up to this size is quicker through the adapter than through the target's CPU.
 const ADAPTER_SMALL: usize = 256;
@@ -59,8 +59,8 @@ impl Abilities {
         let has_rma = info.has_rma();
         let is_unpolled =
             (reads && writes) || provider.mover == Mover::AdapterInBulk || resources.queue.wakes();
-        let rdma_max =
-            size(FI_OPT_MAX_RMA_SIZE).unwrap_or(info.endpoint().max_msg_size).min(LONGEST_TRANSFER);
+        let longest = if provider.has_sockets { LONGEST_OVER_SOCKETS } else { LONGEST_TRANSFER };
+        let rdma_max = size(FI_OPT_MAX_RMA_SIZE).unwrap_or(info.endpoint().max_msg_size).min(longest);
         // An emulated write is a message, which always waits for a receive.
         let has_immediates = provider.has_immediates
             && info.domain().cq_data_size >= size_of::<u32>()

@@ -11,17 +11,14 @@ use std::sync::Arc;
 use super::frame::{Frame, PACKET_BYTES};
 use crate::base::error::Result;
 use crate::fabric::{
-    Address, Domain, Endpoint, Event, Limits, NicAtomics, Posted, Remote, Sleep, Transfer, budget,
-    host_pointer,
+    Address, Domain, Endpoint, Event, LONGEST_OVER_SOCKETS, Limits, NicAtomics, Posted, Remote, Sleep,
+    Transfer, budget, host_pointer,
 };
 use crate::memory::Buffer;
 pub(super) use state::{TcpDomain, TcpEndpoint};
 
 /// From this size on, a write or a read is faster than copying the data into packets.
 const RDMA_FROM: usize = 32 << 10;
-/// The largest single transfer. It is small enough that completions keep arriving on a slow network, which would
-/// otherwise be taken for dead.
-const RDMA_MAX: usize = 8 << 20;
 /// What may wait for one PE before a post is refused.
 const MOST_TRANSFERS: usize = 64;
 const MOST_COPIED_BYTES: usize = 2 * PACKET_BYTES;
@@ -77,7 +74,7 @@ impl Endpoint for TcpEndpoint {
         Limits {
             packet: PACKET_BYTES,
             rdma_from: RDMA_FROM,
-            rdma_max: RDMA_MAX,
+            rdma_max: LONGEST_OVER_SOCKETS,
             rdma_small: 0,
             pins_memory: false,
             atomics: NicAtomics::None,

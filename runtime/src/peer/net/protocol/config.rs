@@ -11,6 +11,8 @@ use crate::memory::Segments;
 pub const CREDITS: u64 = 32;
 /// How many stripes of one transfer a rail gets at most.
 const MOST_TURNS: usize = 16;
+/// How many of the longest transfers a channel may have in flight on each rail, if those are sockets.
+const TRANSFERS_IN_A_SOCKET: usize = 4;
 
 /// The parts of the ordering logic. The simulator drops each in turn, to show that it would notice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +59,14 @@ impl Config {
         let turns =
             if self.rails() > 1 { (share / (4 * self.shortest_stripe)).clamp(1, MOST_TURNS) } else { 1 };
         share.div_ceil(turns).next_multiple_of(64).max(self.shortest_stripe).min(self.limits.rdma_max)
+    }
+
+    /// Whether a channel with this many bytes of transfers in flight must wait before it posts more. In a socket, its
+    /// answers to the other PE queue behind them, and that PE would take a long silence for a failure.
+    pub fn has_back_pressure(&self, bytes: usize) -> bool {
+        let Limits { connections, rdma_max, rails, .. } = self.limits;
+        let is_over_sockets = connections == Some(usize::MAX);
+        is_over_sockets && bytes >= TRANSFERS_IN_A_SOCKET * rdma_max * rails
     }
 
     /// The immediate data of this worker's numbered writes, if they carry any.

@@ -143,7 +143,9 @@ impl Protocol {
                 if let Some((origin, number)) =
                     write_order::read_immediate(immediate, self.shared.config.n_pes)
                 {
-                    self.channels.activate(origin).receive_write(number, &mut self.shared);
+                    let channel = self.channels.activate(origin);
+                    channel.silence = Duration::ZERO;
+                    channel.receive_write(number, &mut self.shared);
                 }
             }
             Event::Done { work_id } => self.complete(work_id, Ok(())),
@@ -175,7 +177,7 @@ impl Protocol {
         };
         let channel = self.channels.activate(piece.address);
         channel.silence = Duration::ZERO;
-        channel.complete_rdma(piece.request, piece.order, outcome, &mut self.shared);
+        channel.complete_piece(piece, outcome, &mut self.shared);
     }
 
     /// Adds `elapsed` to the silence of each endpoint that owes an answer, and returns the longest with its PE.

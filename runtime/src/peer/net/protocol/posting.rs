@@ -177,6 +177,11 @@ impl Poster<'_> {
         let stripe = self.shared.config.stripe_of(extent.bytes);
         while *done < extent.bytes {
             let rest = extent.after(*done);
+            if rest.purpose == Purpose::Bulk
+                && self.shared.config.has_back_pressure(self.lane.bytes_in_flight)
+            {
+                return Some(Step::Stop(Attempt::Blocked));
+            }
             let (rail, remote, room) = self.lane.choose_rail(rest, &self.shared.loads, &self.shared.config);
             let Some(share) = self.shared.local_share(rest, rail, self.endpoint) else {
                 return Some(Step::Next(if rest.is_write {
@@ -232,6 +237,7 @@ impl Poster<'_> {
             }
             self.shared.add_piece(Piece { address: self.address, request: index, rail, bytes, order });
             self.lane.add_piece(index, order);
+            self.lane.bytes_in_flight += bytes;
             *done += bytes;
         }
         None

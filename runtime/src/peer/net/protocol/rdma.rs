@@ -125,6 +125,8 @@ pub struct RdmaLane {
     /// The requests that have a part in a packet, behind that packet's sequence number.
     packed_parts: VecDeque<(u64, usize)>,
     pub numbered: NumberedWrites,
+    /// Of the writes and reads that are in the endpoint's hands.
+    pub bytes_in_flight: usize,
     atomics: usize,
     fences: u64,
     /// The writes that only the first rail's connection orders: those before the last fence, and those after it.

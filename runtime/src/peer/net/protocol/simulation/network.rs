@@ -96,7 +96,7 @@ impl Network {
             reports_arrivals: pick(&[0, 1, 1]) == 1,
             needs_target_polling: pick(&[0, 0, 1]) == 1,
             bounce_bytes: Some(pick(&[0, 64, 64, 320])).filter(|&bytes| bytes > 0),
-            connections: None,
+            connections: Some(pick(&[0, usize::MAX])).filter(|&count| count > 0),
             rails: pick(&[1, 1, 2, 3]),
         };
         let (queue_depth, refusals, unaffordable) =
