@@ -20,8 +20,8 @@ _Static_assert(sizeof(long double) == sizeof(bytes_t), "LongDouble in operators.
             out[i] = (result); \
         } \
     }
-COMBINE(max, a < b ? b : a)
-COMBINE(min, b < a ? b : a)
+COMBINE(max, a < b || a != a ? b : a)
+COMBINE(min, b < a || a != a ? b : a)
 COMBINE(sum, a + b)
 COMBINE(prod, a * b)
 

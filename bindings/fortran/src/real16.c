@@ -20,8 +20,8 @@ INLINE void combine_with(enum operation operation, real16_t *dest, size_t count,
         for (size_t i = 0; i < length; i++) {
             real16_t a = dest[done + i], b = theirs[i];
             switch (operation) {
-            case MAX: dest[done + i] = a < b ? b : a; break;
-            case MIN: dest[done + i] = b < a ? b : a; break;
+            case MAX: dest[done + i] = a < b || a != a ? b : a; break;
+            case MIN: dest[done + i] = b < a || a != a ? b : a; break;
             case SUM: dest[done + i] = a + b; break;
             case PROD: dest[done + i] = a * b; break;
             }

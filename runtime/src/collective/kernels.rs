@@ -184,11 +184,17 @@ macro_rules! operations {
     };
 }
 
+/// A minimum or maximum that kept a NaN could lose it at a later step, and with it the numbers that it had replaced.
+#[inline(always)]
+fn is_nan<T: PartialOrd>(value: T) -> bool {
+    value.partial_cmp(&value).is_none()
+}
+
 operations! {
     sum, Sum: Arithmetic = |left, right| left.sum(right);
     prod, Prod: Arithmetic = |left, right| left.prod(right);
-    min, Min: Ordered = |left, right| if right < left { right } else { left };
-    max, Max: Ordered = |left, right| if right > left { right } else { left };
+    min, Min: Ordered = |left, right| if right < left || is_nan(left) { right } else { left };
+    max, Max: Ordered = |left, right| if right > left || is_nan(left) { right } else { left };
     and, And: Bitwise = |left, right| left & right;
     or, Or: Bitwise = |left, right| left | right;
     xor, Xor: Bitwise = |left, right| left ^ right;
@@ -314,8 +320,8 @@ mod tests {
                     expect(Reduction::sum::<$type>(), |a, b| rounded(a.to_f32_const() + b.to_f32_const()));
                     expect(Reduction::prod::<$type>(), |a, b| rounded(a.to_f32_const() * b.to_f32_const()));
                 }
-                expect(Reduction::min::<$type>(), |a, b| if b.to_f32() < a.to_f32() { b } else { a });
-                expect(Reduction::max::<$type>(), |a, b| if b.to_f32() > a.to_f32() { b } else { a });
+                expect(Reduction::min::<$type>(), |a, b| if b.to_f32() < a.to_f32() || a.is_nan() { b } else { a });
+                expect(Reduction::max::<$type>(), |a, b| if b.to_f32() > a.to_f32() || a.is_nan() { b } else { a });
             )*};
         }
         check!(f16, bf16);

@@ -42,7 +42,7 @@ impl Element {
 /// How two elements combine.
 ///
 /// Integers wrap. A floating-point `Sum` or `Prod` that is NaN becomes the positive quiet NaN with no payload. `Min` is
-/// `if right < left { right } else { left }`, and `Max` is the same with `>`.
+/// `right` if that is less or `left` is NaN, and else `left`. `Max` is the same with greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Operator {

@@ -88,7 +88,7 @@ template <typename F> DEVICE void combine_reals(void *out, const void *left, con
     FOR_EACH_IN_GRID(index, count) {
         Bits first = ((const Bits *)left)[index], second = ((const Bits *)right)[index];
         auto a = F::value(first), b = F::value(second);
-        Bits chosen = (op == MIN ? b < a : b > a) ? second : first;
+        Bits chosen = (op == MIN ? b < a : b > a) || a != a ? second : first;
         ((Bits *)out)[index] = op <= PROD ? F::bits(op == SUM ? a + b : a * b) : chosen;
     }
 }
