@@ -183,7 +183,7 @@ impl World {
         let turn = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
         // A leaked future may still be polling a signal word at these addresses.
-        background::forget_words(addresses.clone());
+        background::retire_words(addresses.clone());
         crate::context::quiet_all(routine);
         self.all.confirm_on(&self.agreement_team, routine, values);
         turn

@@ -7,3 +7,4 @@ mod sharing;
 
 pub(crate) use paths::open_paths;
 pub use registration::{register, unregister};
+pub(crate) use sharing::restore_all;

@@ -101,7 +101,7 @@ pub fn unregister(routine: Routine, start: *mut u8) {
         )
     };
     let (at, bytes) = (SymmetricAddress::from(registration), registration.bytes);
-    background::forget_words(start.addr()..start.addr() + bytes);
+    background::retire_words(start.addr()..start.addr() + bytes);
     context::quiet_all(routine);
     job.paths.cross_memory().inspect(|peer| peer.close_imports(|slot| slot == registration.slot));
     collective::agree(routine, team::world(routine), &[("the buffer's number", registration.slot as u64)])

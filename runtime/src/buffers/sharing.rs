@@ -13,7 +13,7 @@ use crate::base::log::debug;
 use crate::base::os::machine;
 use crate::fatal::fatal;
 use crate::job::Job;
-use crate::memory::registered::{Registration, whole_pages};
+use crate::memory::registered::{self, Registration, whole_pages};
 use crate::memory::{self, Segment};
 use crate::symmetric::agreement::minimum;
 use crate::symmetric::heap;
@@ -67,15 +67,13 @@ pub(super) unsafe fn share(routine: Routine, job: &Job, buffer: Registration) ->
     true
 }
 
-/// Gives a buffer private pages again, if it was shared. Collective.
+/// Gives a buffer private pages again if it was shared, and returns the block that was behind them.
 ///
 /// # Safety
 /// Nothing uses the buffer meanwhile.
-pub(super) unsafe fn unshare(routine: Routine, job: &Job, buffer: Registration) {
-    let offset = directory(job, job.pe)
-        .and_then(|directory| directory.blocks[buffer.slot].swap(0, Relaxed).checked_sub(1));
-    let Some(block) = offset.map(|offset| job.memory.heap().wrapping_add(offset)) else { return };
-    let pages = whole_pages(buffer.start, buffer.bytes);
+unsafe fn restore(routine: Routine, job: &Job, buffer: Registration) -> Option<*mut u8> {
+    let offset = directory(job, job.pe)?.blocks[buffer.slot].swap(0, Relaxed).checked_sub(1)?;
+    let (block, pages) = (job.memory.heap().wrapping_add(offset), whole_pages(buffer.start, buffer.bytes));
     // SAFETY: the pages are the caller's, and get their contents back from the block, which nothing else uses.
     unsafe {
         require_mapped(
@@ -83,6 +81,27 @@ pub(super) unsafe fn unshare(routine: Routine, job: &Job, buffer: Registration) 
             mmap_anonymous(pointer(&pages), pages.len(), ACCESS, MapFlags::PRIVATE | MapFlags::FIXED),
         );
         memory::copy(pointer(&pages).cast(), block, pages.len());
-        heap::free(routine, block);
+    }
+    Some(block)
+}
+
+/// Undoes [`share`], if that has succeeded. Collective.
+///
+/// # Safety
+/// Nothing uses the buffer meanwhile.
+pub(super) unsafe fn unshare(routine: Routine, job: &Job, buffer: Registration) {
+    // SAFETY: passed on from our caller, and no page maps the block any more.
+    unsafe { restore(routine, job, buffer).inspect(|&block| heap::free(routine, block)) };
+}
+
+/// Gives private pages to the buffers that are still registered at the end of a job.
+///
+/// # Safety
+/// Nothing uses them meanwhile, and no PE reaches them afterwards.
+pub(crate) unsafe fn restore_all(routine: Routine, job: &Job) {
+    let next = |last: &Registration| registered::before(last.start - 1);
+    for buffer in std::iter::successors(registered::before(usize::MAX), next) {
+        // SAFETY: passed on from our caller.
+        unsafe { restore(routine, job, buffer) };
     }
 }

@@ -87,6 +87,8 @@ impl Runtime {
         job.paths.finish_relaying();
         peers.iter().for_each(|peer| peer.linger());
         profile::write(job, false);
+        // SAFETY: every PE has completed its operations, and a program may not use a shared buffer while it finalizes.
+        unsafe { buffers::restore_all(routine, job) };
         installed.routine = routine;
         drop(installed);
     }

@@ -70,7 +70,11 @@ pub unsafe fn test(routine: Routine, lock: *mut u64) -> bool {
             // wait for it.
             drawn.map(|ticket| lock.await_ticket(tickets, ticket)).is_ok()
         }
-        None => lock.update_tail(Atomic::CompareSwap { expected: 0, new: lock.queue_id() }) == 0,
+        None => {
+            let replace = |expected| lock.update_tail(Atomic::CompareSwap { expected, new: lock.queue_id() });
+            let tail = replace(0);
+            tail == 0 || (!lock.names_a_pe(tail) && replace(tail) == tail)
+        }
     };
     if taken {
         lock.record_taken();
@@ -174,6 +178,11 @@ impl LockWord {
     /// This PE's number plus one, since zero means no PE.
     fn queue_id(&self) -> u32 {
         self.job.pe as u32 + 1
+    }
+
+    /// A tail that does not is free. It is zero, or the equal halves of a ticket lock of an earlier job.
+    fn names_a_pe(&self, tail: u32) -> bool {
+        (1..=self.job.n_pes as u32).contains(&tail)
     }
 
     fn queue_node(&self) -> &AtomicU32 {
@@ -285,7 +294,7 @@ impl LockWord {
 
     fn join_queue(&self) {
         let predecessor = self.update_tail(Atomic::Swap(self.queue_id()));
-        if predecessor != 0 {
+        if self.names_a_pe(predecessor) {
             self.set_bits(predecessor, self.queue_id());
             let describe = || format!("for PE {} to clear the lock", predecessor - 1);
             self.wait_until(describe, || self.queue_node().load(Acquire) & HELD != 0);

@@ -64,13 +64,15 @@ pub unsafe fn active_set(
     p_sync: *mut c_long,
 ) -> ActiveSet {
     crate::progress::mailbox_hook::forbid_in_handler(routine);
-    let (registry, key) = (registry(routine), SetKey { start, log_stride, size, p_sync: p_sync.addr() });
+    let registry = registry(routine);
+    let place = symmetric_address(routine, "pSync", p_sync.cast(), size_of::<c_long>());
+    let key = SetKey { start, log_stride, size, p_sync: place };
     if registry.world.is_guarded() {
         check_clean(routine, p_sync);
     }
     match registry.active_sets.find(key) {
         Some(team) => ActiveSet(Ownership::Kept(team)),
-        None => make(routine, registry, key, p_sync.cast()),
+        None => make(routine, registry, key),
     }
 }
 
@@ -94,13 +96,12 @@ fn check_clean(routine: Routine, p_sync: *const c_long) {
 }
 
 #[cold]
-fn make(routine: Routine, registry: &'static Registry, key: SetKey, p_sync: *const u8) -> ActiveSet {
+fn make(routine: Routine, registry: &'static Registry, key: SetKey) -> ActiveSet {
     let _observed = instrument::enter(routine);
     let Team { job, resources, .. } = &registry.world;
     let members = key.members(routine, job.pe, job.n_pes);
-    let place = symmetric_address(routine, "pSync", p_sync, size_of::<c_long>());
-    let set = [key.start, key.log_stride, key.size, place.segment as i32].map(|part| part as u32);
-    let set_id = rendezvous::SetId { set, p_sync: place.offset as u64 };
+    let set = [key.start, key.log_stride, key.size, key.p_sync.segment as i32].map(|part| part as u32);
+    let set_id = rendezvous::SetId { set, p_sync: key.p_sync.offset as u64 };
     let merge = async |bid: Bid| registry.rendezvous.merge(routine, job, &members, set_id, bid);
     let Some(workspace) = run(resources.workspaces.negotiate(SET_WORKSPACES, true, merge)) else {
         fatal(routine, "too many threads are in active-set collectives at once; use teams")

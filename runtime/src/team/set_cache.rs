@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::Team;
 use crate::collective::scratch::{FIRST_LENT_WORKSPACE, SET_WORKSPACES};
+use crate::memory::SymmetricAddress;
 
 /// This is over twice the number of sets that can be kept, so probes are short and always end.
 const CACHE_ENTRIES: usize = 1024;
@@ -14,7 +15,8 @@ pub(super) struct SetKey {
     pub start: i32,
     pub log_stride: i32,
     pub size: i32,
-    pub p_sync: usize,
+    /// A registered array may have the same address as before on some members only, so that cannot be the key.
+    pub p_sync: SymmetricAddress,
 }
 
 type CachedSet = Box<(SetKey, Team)>;
@@ -30,8 +32,10 @@ impl Default for SetCache {
 impl SetCache {
     #[inline]
     fn probe(&self, key: SetKey) -> impl Iterator<Item = &OnceLock<CachedSet>> {
-        let folded =
-            key.p_sync as u64 ^ (key.start as u64) << 40 ^ (key.size as u64) << 20 ^ key.log_stride as u64;
+        let folded = key.p_sync.offset as u64
+            ^ (key.start as u64) << 40
+            ^ (key.size as u64) << 20
+            ^ key.log_stride as u64;
         let first = (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_ENTRIES.ilog2())) as usize;
         (first..).map(|index| &self.0[index % CACHE_ENTRIES])
     }

@@ -1,6 +1,7 @@
 /* Operations on registered buffers. With ON_DEVICE they are in device memory, which the program reaches only by gets. */
 #include <shmemg.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "../check.h"
 #ifdef ON_DEVICE
@@ -169,6 +170,49 @@ static void shared_pages(void) {
     CHECK(memcmp(buffer, source, sizeof source) == 0);
 }
 
+/* The array has the same address in both rounds on PE 0 only. */
+static void sync_arrays(void) {
+    long *arrays = calloc(2 * SHMEM_BARRIER_SYNC_SIZE, sizeof *arrays);
+    for (int round = 0; round < 2; round++) {
+        long *array = arrays + (me > 0) * round * SHMEM_BARRIER_SYNC_SIZE;
+        CHECK(shmemx_buffer_register(array, SHMEM_BARRIER_SYNC_SIZE * sizeof *array) == 0);
+        shmem_barrier(0, 0, n_pes, array);
+        shmemx_buffer_unregister(array);
+    }
+}
+
+/* Nothing looks at the word between its signal and the end of its buffer. */
+static void due_triggers(void) {
+    static uint64_t fired;
+    for (int round = 0; round < 20; round++) {
+        uint64_t *word = (uint64_t *)new_buffer(1);
+        shmemx_cntr_t counter;
+        CHECK(shmemx_cntr_from_signal(word, &counter) == 0);
+        shmemx_uint64_atomic_add_triggered(SHMEM_CTX_DEFAULT, &fired, 1, right, counter, 1);
+        shmem_signal_set(word, 1, me);
+        shmemx_buffer_unregister(word);
+        shmemx_cntr_destroy(counter);
+    }
+    CHECK(fired == 20);
+}
+
+/* Finalize makes a shared buffer private, and the next job can take the locks of this one, in their other form. */
+static void second_job(void) {
+    static long locks[2];
+    long *buffer = new_buffer(WORDS);
+    for (int index = 0; index < 2; index++) shmem_set_lock(&locks[index]), shmem_clear_lock(&locks[index]);
+    shmem_long_p(&buffer[WORDS / 2], 7, right);
+    shmem_finalize();
+    pid_t child = fork();
+    if (child == 0) buffer[WORDS / 2] = 8, _exit(0);
+    CHECK(waitpid(child, NULL, 0) == child && buffer[WORDS / 2] == 7);
+    setenv("TALLY_SHARE_GLOBALS", "off", 1);
+    shmem_init();
+    shmem_set_lock(&locks[0]), shmem_clear_lock(&locks[0]);
+    while (shmem_test_lock(&locks[1])) continue;
+    shmem_clear_lock(&locks[1]);
+}
+
 #ifdef ON_DEVICE
 /* Two buffers in one allocation, which is freed as soon as the second is unregistered. One more is left to finalize. */
 static void halves(void) {
@@ -221,7 +265,7 @@ int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(transfers), SCENARIO(atomics), SCENARIO(ordering), SCENARIO(collectives), SCENARIO(locks), SCENARIO(reuse),
         SCENARIO(refusals),  SCENARIO(overrun), SCENARIO(late_put), SCENARIO(race),        SCENARIO(hang), SCENARIO(shared_pages),
-        SCENARIO(one_way),
+        SCENARIO(one_way),   SCENARIO(sync_arrays), SCENARIO(due_triggers), SCENARIO(second_job),
 #ifdef ON_DEVICE
         SCENARIO(halves),
 #endif

@@ -9,7 +9,7 @@ fn job() -> Job {
 }
 
 fn every_operation() -> Job {
-    job().args(ANYWHERE).args(["locks", "reuse"])
+    job().args(ANYWHERE).args(["locks", "reuse", "sync_arrays"])
 }
 
 #[test]
@@ -29,6 +29,18 @@ fn with_their_pages_shared() {
     for nodes in [1, 2] {
         let job = every_operation().arg("shared_pages").nodes(nodes).env("TALLY_SHARE_BUFFERS", "on");
         assert_eq!(job.run().assert_success().stderr, "");
+    }
+}
+
+#[test]
+fn unregistering_sends_what_the_buffers_words_have_made_due() {
+    job().arg("due_triggers").run().assert_success();
+}
+
+#[test]
+fn a_job_leaves_private_buffers_and_free_locks_to_the_next() {
+    for sharing in ["off", "on"] {
+        job().arg("second_job").env("TALLY_SHARE_BUFFERS", sharing).run().assert_success();
     }
 }
 

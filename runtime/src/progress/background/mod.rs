@@ -15,7 +15,7 @@ mod work;
 pub(crate) use due::Deferred;
 pub use poll::issue_due;
 pub(crate) use poll::{clear, describe_source, poll, serve, take_attendance};
-pub(crate) use signal_words::{defer, forget_words, read_all_words, read_words_in};
+pub(crate) use signal_words::{defer, read_all_words, read_words_in, retire_words};
 pub(crate) use tasks::{Task, TaskStatus, spawn};
 pub use waitlist::read_counter;
 pub(crate) use waitlist::{Entry, Key, Waitlist};

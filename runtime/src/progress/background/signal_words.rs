@@ -122,8 +122,13 @@ pub(crate) fn read_words_in(addresses: Range<usize>) {
     }
 }
 
-/// Stops watching words that are being freed, and drops what waits for them.
-pub(crate) fn forget_words(addresses: Range<usize>) {
+/// Passes on what is due for words that are being freed, and drops the rest of what waits for them.
+pub(crate) fn retire_words(addresses: Range<usize>) {
+    read_words_in(addresses.clone());
+    forget_words(addresses);
+}
+
+pub(super) fn forget_words(addresses: Range<usize>) {
     let mut watched = WATCHED.lock();
     let keys = watched.counters.range(keys_in(addresses)).map(|(&key, _)| key).collect();
     let removed = watched.remove(keys);

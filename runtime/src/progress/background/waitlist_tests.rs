@@ -7,7 +7,8 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use super::{Deferred, Entry, Key, Waitlist, defer, due, forget_words, read_all_words, read_counter};
+use super::signal_words::forget_words;
+use super::{Deferred, Entry, Key, Waitlist, defer, due, read_all_words, read_counter};
 use crate::peer::counter::Counter;
 
 /// The thresholds of the operations that have been issued, in order.
