@@ -16,7 +16,16 @@ struct start {
     void *argument;
 };
 
-static void end_thread(void *unused) { (void)unused, release(KEY(pthread_self())); }
+/* A join follows the thread's destructors. Those of keys run in rounds, so this one releases in the second. */
+enum round { FIRST = 1, SECOND };
+static pthread_key_t ending;
+
+static void end_thread(void *round) {
+    if (round == (void *)FIRST) pthread_setspecific(ending, (void *)SECOND);
+    else release(KEY(pthread_self()));
+}
+
+__attribute__((constructor)) static void make_key(void) { pthread_key_create(&ending, end_thread); }
 
 /* The C library gives a new thread the stack and the thread-local variables of one that has ended. */
 static void forget_stack(void) {
@@ -30,14 +39,11 @@ static void forget_stack(void) {
 
 static void *run_thread(void *block) {
     struct start start = *(struct start *)block;
-    void *volatile result;
     acquire(KEY(block));
     free(block);
     forget_stack();
-    pthread_cleanup_push(end_thread, NULL);
-    result = start.posix ? start.posix(start.argument) : (void *)(intptr_t)start.c11(start.argument);
-    pthread_cleanup_pop(true);
-    return result;
+    pthread_setspecific(ending, (void *)FIRST);
+    return start.posix ? start.posix(start.argument) : (void *)(intptr_t)start.c11(start.argument);
 }
 
 static int create(pthread_t *thread, const pthread_attr_t *attributes, struct start start) {

@@ -13,7 +13,7 @@ use super::members::Members;
 use super::observer::{Observer, Use};
 use crate::base::error::Routine;
 use crate::base::sweep::push_sweeping;
-use crate::instrument;
+use crate::instrument::{self, ObjectId, ProgramEvent};
 use crate::job::{self, Job};
 use crate::memory::{Class, LOCAL_SEGMENTS, MappedSegments, Segment};
 use crate::peer::counter::{Counter, Counts};
@@ -283,7 +283,11 @@ pub fn destroy(routine: Routine, context: Arc<Context>) {
 impl Drop for Context {
     fn drop(&mut self) {
         if job::try_current().is_some() {
-            self.state("a context").counters.drain("destroying a context");
+            let (routine, counters) = ("destroying a context", &self.state("a context").counters);
+            counters.drain(routine);
+            if instrument::detects_races() && !counters.is_internal {
+                instrument::announce(routine, || ProgramEvent::Destroyed(ObjectId::of(&**counters)));
+            }
         }
     }
 }

@@ -50,6 +50,8 @@ pub enum ProgramEvent<'a> {
     QuietNames(usize),
     /// The program can no longer read this counter. Only the race detector asks for this.
     Abandoned(SyncObject),
+    /// This context has had its last quiet. Only the race detector asks for this.
+    Destroyed(ObjectId),
     /// The program has begun to use streams or kernels, whose synchronisation no event shows.
     Unobservable,
     /// A block of a symmetric heap, or a registered buffer, exists from now on. A resize frees the old block and allocates the new one.

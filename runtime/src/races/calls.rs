@@ -15,9 +15,6 @@ use crate::instrument::{
 };
 use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 
-/// How many words a thread's non-blocking atomics may have read, before it no longer matters which.
-const MOST_LATER_FETCHES: usize = 1024;
-
 pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
     match event {
         ProgramEvent::Returned(_) | ProgramEvent::Waited(_) | ProgramEvent::Finished { .. } => return,
@@ -86,7 +83,8 @@ impl ThreadLog {
                 self.own(at).inspect(|&start| self.push(Record::Allocate { site, start, bytes }));
             }
             ProgramEvent::Freed { at, bytes } => {
-                self.own(at).inspect(|&start| self.push(Record::Free { site: None, start, bytes }));
+                let site = Some(self.call_site(routine));
+                self.own(at).inspect(|&start| self.push(Record::Free { site, start, bytes }));
             }
             ProgramEvent::Mailed { pe, .. } => {
                 self.call.mailed.resize(self.recorder.n_pes, 0);
@@ -101,6 +99,7 @@ impl ThreadLog {
             ProgramEvent::Abandoned(counter) => {
                 _ = counter_of(counter).inspect(|&counter| self.push(Record::Abandon(counter)))
             }
+            ProgramEvent::Destroyed(context) => self.push(Record::Destroy(context)),
             ProgramEvent::Unobservable => self.push(Record::Unobservable(routine)),
             ProgramEvent::Returned(_) | ProgramEvent::Waited(_) | ProgramEvent::Finished { .. } => {}
         }
@@ -190,7 +189,7 @@ impl ThreadLog {
     }
 
     fn see_later_fetches(&mut self) {
-        let words = std::mem::take(&mut self.call.later_fetches);
+        let words = Vec::from_iter(std::mem::take(&mut self.call.later_fetches));
         self.see_words(&words);
     }
 
@@ -292,8 +291,8 @@ impl ThreadLog {
             let word = (word.extent.start, word.extent.block);
             if fetch.until == Until::Return {
                 self.call.fetching = Some(word);
-            } else if self.call.later_fetches.len() < MOST_LATER_FETCHES {
-                self.call.later_fetches.push(word);
+            } else {
+                self.call.later_fetches.insert(word);
             }
         }
     }

@@ -14,6 +14,7 @@ mod recorder;
 mod ring;
 mod service;
 mod streak;
+mod thread_end;
 
 pub use hooks::{Hooks, attach, is_attached};
 pub(crate) use service::{RaceDetector, STATUS, end_log, has_raced, settle};

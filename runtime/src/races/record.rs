@@ -199,6 +199,8 @@ pub(super) enum Record<'a> {
     Quiet(ObjectId),
     /// A quiet of a context's operations on one PE.
     QuietOf(ObjectId, u32),
+    /// A context ends, after its last quiet.
+    Destroy(ObjectId),
     Release(Object),
     Acquire(Object),
     /// The program adds to a counter.

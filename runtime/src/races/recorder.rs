@@ -2,23 +2,21 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
-use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::callers::Callers;
 use super::log::Log;
 use super::record::{Extent, Operation, Place, Plain, Record, SiteId, Space};
-use super::ring::ROUTINE;
 use super::streak::Streak;
+use super::thread_end;
 use crate::base::error::Routine;
 use crate::base::{interpreter, symbols};
-use crate::fatal::fatal;
 use crate::instrument::{CounterId, ObjectId, RACE_STAMP};
 use crate::job::Job;
 use crate::memory::{LOCAL_SEGMENTS, MappedSegments, Segment};
@@ -40,26 +38,13 @@ thread_local! {
     static THREAD: ManuallyDrop<RefCell<Option<ThreadLog>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
-/// Has the calling thread's log dropped when that thread ends, but not when it exits the process.
-fn drop_with_thread() {
-    extern "C" fn end(_: *mut c_void) {
-        THREAD.with(|thread| {
-            let mut thread = thread.borrow_mut();
-            *thread = None;
-            // The borrow stays, so that freeing memory from now on starts no new log.
-            std::mem::forget(thread);
-        });
-    }
-    static KEY: LazyLock<libc::pthread_key_t> = LazyLock::new(|| {
-        let mut key = 0;
-        // SAFETY: the key is writable, and the library that holds `end` is never unloaded.
-        if unsafe { libc::pthread_key_create(&mut key, Some(end)) } != 0 {
-            fatal(ROUTINE, "no key for thread-specific data is left; have the program create fewer");
-        }
-        key
+fn drop_own_log() {
+    THREAD.with(|thread| {
+        let mut thread = thread.borrow_mut();
+        *thread = None;
+        // The borrow stays, so that freeing memory from now on starts no new log.
+        std::mem::forget(thread);
     });
-    // SAFETY: the key exists, and its value is never read.
-    unsafe { libc::pthread_setspecific(*KEY, std::ptr::dangling()) };
 }
 
 pub(super) struct Recorder {
@@ -147,7 +132,7 @@ pub(super) struct CallState {
     /// The word and the width of the blocking atomic whose result is on its way.
     pub fetching: Option<(Place, usize)>,
     /// The same for non-blocking atomics.
-    pub later_fetches: Vec<(Place, usize)>,
+    pub later_fetches: FxHashSet<(Place, usize)>,
     /// The PEs to which the quiet that is beginning is restricted, if it is.
     pub quieted_pes: Vec<u32>,
     /// By PE, how much had been logged when the last item was sent there.
@@ -190,7 +175,7 @@ impl ThreadLog {
     #[cold]
     fn new(recorder: Arc<Recorder>, generation: u32) -> Self {
         static THREADS: AtomicU64 = AtomicU64::new(0);
-        drop_with_thread();
+        thread_end::run_last(drop_own_log);
         let (pending, callers, plain_sites, interpreted_sites, call, streak) = Default::default();
         Self {
             number: recorder.take_number(),

@@ -54,9 +54,21 @@ static void new_counters(void) {
     }
 }
 
+/* The block that is kept gives the next context another address. */
+static void new_contexts(void) {
+    for (long round = 0; round < rounds; round++) {
+        shmem_ctx_t context;
+        CHECK(shmem_ctx_create(0, &context) == 0);
+        shmem_ctx_long_p(context, &sum, round, next);
+        shmem_ctx_destroy(context);
+        shmem_long_atomic_inc(&ring[round % COUNT(ring)], next);
+        CHECK(malloc(24 + round % 40 * 8));
+    }
+}
+
 int main(int argc, char **argv) {
     const struct scenario scenarios[] = {SCENARIO(signals_and_locks), SCENARIO(mutexes), SCENARIO(progress_count),
-                                         SCENARIO(new_counters)};
+                                         SCENARIO(new_counters), SCENARIO(new_contexts)};
     CHECK(argc == 3);
     shmem_init();
     me = shmem_my_pe(), next = (me + 1) % shmem_n_pes(), rounds = atol(argv[2]);

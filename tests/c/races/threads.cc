@@ -40,6 +40,21 @@ static void detached_threads() {
     }
 }
 
+struct Farewell {
+    ~Farewell() { shmem_long_get(&copies[1], table, 1, 0); }
+};
+
+// What a thread's destructors do comes before its join.
+static void destructors() {
+    tss_t key;
+    tss_create(&key, [](void *) { shmem_long_get(&copies[2], table, 1, 0); });
+    std::thread([&] {
+        thread_local Farewell farewell;
+        tss_set(key, &farewell);
+    }).join();
+    sink = copies[1] + copies[2];
+}
+
 static void ordered_loop() {
 #pragma omp parallel for ordered(1) num_threads(2) schedule(static, 1)
     for (int index = 1; index < 8; index++) {
@@ -59,7 +74,7 @@ static void wide_atomics() {
 int main(int argc, char **) {
     int provided;
     shmem_init_thread(SHMEM_THREAD_MULTIPLE, &provided);
-    on_two_threads(static_variable), on_two_threads(once), detached_threads(), ordered_loop(), wide_atomics();
+    on_two_threads(static_variable), on_two_threads(once), detached_threads(), destructors(), ordered_loop(), wide_atomics();
     if (argc > 1) {
         shmem_long_p(&copies[3], 1, 0);
         sink = std::accumulate(copies, copies + 8, 0L);

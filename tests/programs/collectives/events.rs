@@ -79,6 +79,7 @@ fn describe(event: &ProgramEvent<'_>) -> Vec<String> {
         | ProgramEvent::Stored(_)
         | ProgramEvent::QuietNames(_)
         | ProgramEvent::Abandoned(_)
+        | ProgramEvent::Destroyed(_)
         | ProgramEvent::Drained { .. }
         | ProgramEvent::Unobservable => format!("{event:?}"),
         // Whether a call has to wait, and when a collective ends, depend on timing.

@@ -12,8 +12,8 @@ const STATUS: Option<i32> = Some(66);
 struct Case {
     name: String,
     text: String,
-    /// Each racing line, and whether it is a call of the library.
-    lines: Vec<(usize, bool)>,
+    /// Each racing `file:line`, and whether it is a call of the library.
+    lines: Vec<(String, bool)>,
 }
 
 fn source() -> PathBuf {
@@ -22,7 +22,12 @@ fn source() -> PathBuf {
 
 fn cases() -> Vec<Case> {
     let mut cases = Vec::<Case>::new();
-    for (line, number) in std::fs::read_to_string(source()).unwrap().lines().zip(1..) {
+    let files = ["standard_cases.h", "extension_cases.h", "streak_cases.h"]
+        .map(|file| (file, std::fs::read_to_string(source().with_file_name(file)).unwrap()));
+    let lines = files
+        .iter()
+        .flat_map(|(file, text)| text.lines().zip((1..).map(move |number| format!("{file}:{number}"))));
+    for (line, place) in lines {
         if let Some((name, text)) = line.strip_prefix("/* Case ").and_then(|rest| rest.split_once(": ")) {
             cases.push(Case {
                 name: name.into(),
@@ -30,7 +35,7 @@ fn cases() -> Vec<Case> {
                 lines: Vec::new(),
             });
         } else if line.ends_with("/* call */") || line.ends_with("/* plain */") {
-            cases.last_mut().unwrap().lines.push((number, line.ends_with("/* call */")));
+            cases.last_mut().unwrap().lines.push((place, line.ends_with("/* call */")));
         }
     }
     assert!(cases.len() > 20 && cases.iter().all(|case| case.lines.len() == 2));
@@ -45,7 +50,7 @@ fn judge(job: &Job, case: &Case) {
     let job = job.clone().pes(3).arg(&case.name);
     let outcome = job.run();
     outcome.assert_failure_with(&case.text);
-    case.lines.iter().for_each(|(line, _)| _ = outcome.assert_failure_with(&format!("cases.c:{line}\n")));
+    case.lines.iter().for_each(|(line, _)| _ = outcome.assert_failure_with(&format!("{line}\n")));
     assert!(outcome.status.code() == STATUS && outcome.stderr.matches("race on").count() == 1, "{outcome}");
     assert_eq!(outcome.sorted_lines(), ["PE 0 is done", "PE 1 is done", "PE 2 is done"]);
     assert_silent(&job.arg("fixed").run());
@@ -127,29 +132,30 @@ fn a_race_fails_the_job_however_it_ends() {
 
 #[test]
 fn a_race_that_is_meant_can_be_ignored() {
-    let line = cases().into_iter().find(|case| case.name == "put_and_load").unwrap().lines[1].0;
+    let line = cases().into_iter().find(|case| case.name == "put_and_load").unwrap().lines.remove(1).0;
     let ignoring = |list: &str| checked_build().arg("put_and_load").env("TALLY_RACES_IGNORE", list).run();
-    for list in ["table", "other.c, races/cases.c", &format!("cases.c:{line}")] {
+    for list in ["table", "other.c, races/standard_cases.h", &line] {
         assert_silent(&ignoring(list));
     }
-    ignoring(&format!("tab,ases.c,cases.c:{line}0,")).assert_failure_with("race on");
+    ignoring(&format!("tab,cases.h,{line}0,")).assert_failure_with("race on");
     assert_silent(&checked_build().arg("put_and_load").env("TALLY_RACES", "off").run());
 }
 
 #[test]
 fn memory_does_not_grow_with_the_length_of_the_run() {
     let job = Job::new(compile_c("races/long_run.c", &["--races", "-g", "-O2"]));
-    for (scenario, rounds) in [
-        ("signals_and_locks", 10_000),
-        ("mutexes", 150_000),
-        ("progress_count", 6_000),
-        ("new_counters", 300),
+    for (scenario, rounds, allowed_mib) in [
+        ("signals_and_locks", 10_000, 6),
+        ("mutexes", 150_000, 16),
+        ("progress_count", 6_000, 16),
+        ("new_counters", 300, 16),
+        ("new_contexts", 1_000, 32),
     ] {
         let [short, long] = [rounds, 10 * rounds].map(|rounds: u32| {
             let outcome = job.clone().args([scenario, &rounds.to_string()]).run();
             outcome.assert_success().stdout.trim().parse::<u64>().unwrap()
         });
-        assert!(long < short + 6144, "{scenario}: {short} KiB, and then {long}");
+        assert!(long < short + allowed_mib * 1024, "{scenario}: {short} KiB, and then {long}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! An access to memory, and the rules for when it is over.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
 use smallvec::SmallVec;
@@ -29,6 +29,8 @@ pub(super) struct Route {
 #[derive(Debug, Default)]
 pub(super) struct Witnesses {
     epochs: RefCell<SmallVec<[Epoch; 1]>>,
+    /// What the first of them on the target knew by then.
+    pub first_stamp: OnceCell<Stamp>,
     /// Those of earlier signals to the same word, for which this one now stands.
     inherited: RefCell<Vec<Weak<Witnesses>>>,
 }
@@ -44,7 +46,7 @@ impl Witnesses {
     }
 
     pub fn copy(&self) -> Self {
-        Self { epochs: self.epochs.clone(), inherited: RefCell::default() }
+        Self { epochs: self.epochs.clone(), ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -175,7 +177,7 @@ impl Access {
             && self.kind == later.kind
             && self.route == later.route
             && self.end.map(|end| end.slot) == later.end.map(|end| end.slot)
-            && self.witnesses.is_some() == later.witnesses.is_some()
+            && (self.witnesses.is_some() == later.witnesses.is_some() || self.is_seen())
     }
 
     /// Whether one of the two can stand for both in the shadow.

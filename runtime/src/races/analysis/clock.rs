@@ -69,6 +69,13 @@ impl Stamp {
     }
 }
 
+/// A strand, by its index, and its PE.
+#[derive(Clone, Copy)]
+pub(super) struct Actor {
+    pub pe: u32,
+    pub strand: usize,
+}
+
 /// A sequence of events: a thread, or the triggered operations of a context.
 pub(super) struct Strand {
     stamp: Stamp,

@@ -19,7 +19,8 @@ struct Meeting {
 /// A non-blocking collective of one PE.
 struct Started {
     meeting: Rc<RefCell<Meeting>>,
-    counter: CounterId,
+    /// `None` once nothing can wait for it.
+    counter: Option<CounterId>,
     /// The count at which it is taken to be over.
     position: u64,
     end: Epoch,
@@ -87,16 +88,23 @@ impl Collectives {
         let queue = &mut queues[index];
         queue.total += 1;
         let end = Epoch { slot: queue.slot, time: queue.total };
-        queue.started.push_back(Started { meeting, counter, position, end });
+        queue.started.push_back(Started { meeting, counter: Some(counter), position, end });
         end
     }
 
     /// Adds to `clock` what a PE learns from a count.
     pub fn reach(&mut self, pe: u32, counter: CounterId, count: u64, clock: &mut Clock) {
         for queue in self.queues.get_mut(&pe).into_iter().flatten() {
-            let is_counted = |started: &Started| started.counter == counter && started.position <= count;
+            let is_counted =
+                |started: &Started| started.counter == Some(counter) && started.position <= count;
             let over = queue.started.iter().rposition(is_counted).map_or(0, |last| last + 1);
             queue.finish(over, counter, clock);
+        }
+    }
+
+    pub fn abandon(&mut self, pe: u32, counter: CounterId) {
+        for started in self.queues.get_mut(&pe).into_iter().flatten().flat_map(|queue| &mut queue.started) {
+            started.counter.take_if(|own| *own == counter);
         }
     }
 
@@ -124,7 +132,9 @@ impl Queue {
         let mut index = 0;
         self.started.retain(|started| {
             index += 1;
-            index > over || started.counter != counter || started.meeting.borrow().absent > 0
+            index > over
+                || started.counter.is_some_and(|own| own != counter)
+                || started.meeting.borrow().absent > 0
         });
     }
 }

@@ -39,19 +39,27 @@ pub(super) enum Ordering {
     QuietOf(u32),
 }
 
-/// A context that is destroyed has had a quiet, so a later one at the same address can take its place.
+/// A context that is destroyed has had a quiet, so a later one of its PE can take its place.
 #[derive(Default)]
 pub(super) struct Contexts {
     indexes: FxHashMap<(u32, ObjectId), u32>,
     all: Vec<Context>,
+    /// By PE, the indexes of those that are destroyed.
+    spare: FxHashMap<u32, Vec<u32>>,
 }
 
 impl Contexts {
     pub fn index(&mut self, pe: u32, id: ObjectId) -> u32 {
         *self.indexes.entry((pe, id)).or_insert_with(|| {
-            self.all.push(Context::default());
-            self.all.len() as u32 - 1
+            self.spare.get_mut(&pe).and_then(Vec::pop).unwrap_or_else(|| {
+                self.all.push(Context::default());
+                self.all.len() as u32 - 1
+            })
         })
+    }
+
+    pub fn remove(&mut self, pe: u32, id: ObjectId) {
+        self.spare.entry(pe).or_default().extend(self.indexes.remove(&(pe, id)));
     }
 
     pub fn of_pe(&self, pe: u32) -> Vec<u32> {

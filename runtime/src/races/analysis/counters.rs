@@ -1,8 +1,10 @@
 //! Counters. A count says how many operations are complete but not which, so the earliest are taken to be.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
-use super::clock::{Clock, Epoch, Slot, Slots};
+use super::clock::{Actor, Clock, Epoch, Slot, Slots, Stamp};
 use crate::instrument::CounterId;
 
 pub(super) struct Counter {
@@ -32,12 +34,12 @@ impl Counter {
 pub(super) struct Counters {
     /// By PE and address.
     live: FxHashMap<(u32, usize), Counter>,
-    /// The components that no counter uses now, each with its last time.
-    spare: Vec<Epoch>,
+    /// By strand, the components of the counters that it has abandoned, each with a last time that it knows.
+    spare: FxHashMap<usize, Vec<Epoch>>,
 }
 
 impl Counters {
-    pub fn get(&mut self, pe: u32, id: CounterId, slots: &mut Slots) -> &mut Counter {
+    pub fn get(&mut self, Actor { pe, strand }: Actor, id: CounterId, slots: &mut Slots) -> &mut Counter {
         let new = |Epoch { slot, time: before }| Counter {
             serial: id.serial,
             slot,
@@ -45,7 +47,13 @@ impl Counters {
             issued: 0,
             released: Clock::default(),
         };
-        let unused = || new(self.spare.pop().unwrap_or_else(|| Epoch { slot: slots.add(), time: 0 }));
+        let unused = || {
+            new(self
+                .spare
+                .get_mut(&strand)
+                .and_then(Vec::pop)
+                .unwrap_or_else(|| Epoch { slot: slots.add(), time: 0 }))
+        };
         let counter = self.live.entry((pe, id.address)).or_insert_with(unused);
         if counter.serial != id.serial {
             *counter = new(counter.epoch(u64::MAX));
@@ -53,7 +61,15 @@ impl Counters {
         counter
     }
 
-    pub fn remove(&mut self, pe: u32, id: CounterId) {
-        self.spare.extend(self.live.remove(&(pe, id.address)).map(|counter| counter.epoch(u64::MAX)));
+    /// A strand with this stamp has abandoned a counter. A count of the next one must not seem to complete its operations.
+    pub fn abandon(&mut self, Actor { pe, strand }: Actor, id: CounterId, stamp: &Stamp) {
+        let Entry::Occupied(mut counter) = self.live.entry((pe, id.address)) else { return };
+        let last = counter.get().epoch(u64::MAX);
+        if stamp.knows(last) {
+            counter.remove();
+            self.spare.entry(strand).or_default().push(last);
+        } else {
+            counter.get_mut().released = Clock::default();
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::access::{Access, Agent};
-use super::clock::{Clock, Epoch, Slots, Stamp, Strand};
+use super::clock::{Actor, Clock, Epoch, Slots, Stamp, Strand};
 use super::collectives::Collectives;
 use super::contexts::{Contexts, Ordering};
 use super::counters::Counters;
@@ -31,13 +31,6 @@ struct Armed {
     counter: Option<CounterId>,
     /// The fences and quiets of its context before it.
     fences: u64,
-}
-
-/// A strand, by its index, and its PE.
-#[derive(Clone, Copy)]
-struct Actor {
-    pe: u32,
-    strand: usize,
 }
 
 #[derive(Default)]
@@ -143,16 +136,18 @@ impl Analysis {
             Record::Fence(context) => self.order(actor, context, Ordering::Fence),
             Record::Quiet(context) => self.order(actor, context, Ordering::Quiet),
             Record::QuietOf(context, target) => self.order(actor, context, Ordering::QuietOf(target)),
+            Record::Destroy(context) => self.contexts.remove(pe, context),
             Record::Release(object) => self.strands[strand].release(self.objects.entry(object).or_default()),
             Record::Acquire(object) => self.acquire(actor, object),
             Record::Raise(counter) => {
-                self.strands[strand].release(&mut self.counters.get(pe, counter, &mut self.slots).released)
+                self.strands[strand].release(&mut self.counters.get(actor, counter, &mut self.slots).released)
             }
-            Record::Abandon(counter) => self.abandon(pe, counter),
+            Record::Abandon(counter) => self.abandon(actor, counter),
             Record::Atomic { site, word, width } => {
                 let kind = Kind::AtomicUpdate(AtomicType { width, ..SIGNAL });
                 let access = Access::immediate(pe, site, kind, Agent::Program, self.strands[strand].now());
-                self.record(actor, Extent::contiguous(word, width.into()), access);
+                let release = (word.pe != pe).then(|| self.strands[strand].publish());
+                self.record(actor, Extent::contiguous(word, width.into()), Access { release, ..access });
             }
             Record::See(sight) => self.see(actor, sight),
             Record::Enter(arrival) => {
@@ -237,7 +232,7 @@ impl Analysis {
         dest: Option<Extent>,
         counter: CounterId,
     ) {
-        let position = self.counters.get(actor.pe, counter, &mut self.slots).issue();
+        let position = self.counters.get(actor, counter, &mut self.slots).issue();
         let strand = &mut self.strands[actor.strand];
         let end =
             Some(self.collectives.start(actor.pe, arrival, (counter, position), strand, &mut self.slots));
@@ -275,7 +270,7 @@ impl Analysis {
         let is_delivery = signal.is_some() || remote.is_some_and(|remote| remote.kind != Kind::Read);
         let stamp = (is_delivery || operation.counter.is_some()).then(|| strand.publish());
         let counted = operation.counter.zip(stamp.as_ref()).map(|(counter, stamp)| {
-            let counter = self.counters.get(actor.pe, counter, &mut self.slots);
+            let counter = self.counters.get(actor, counter, &mut self.slots);
             counter.released.join_stamp(stamp);
             let delivered = self.contexts.delivered_before(context, target, stamp).filter(|_| is_delivery);
             delivered.for_each(|epoch| counter.released.raise(epoch));
@@ -353,10 +348,11 @@ impl Analysis {
         self.contexts.order(index, ordering, &mut self.strands[actor.strand], fired);
     }
 
-    fn abandon(&mut self, pe: u32, id: CounterId) {
+    fn abandon(&mut self, actor: Actor, id: CounterId) {
         let awaits = |armed: &Armed| matches!(armed.awaited, Sight::Count { counter, .. } if counter == id);
         if !self.armed.values().any(awaits) {
-            self.counters.remove(pe, id);
+            self.counters.abandon(actor, id, self.strands[actor.strand].stamp());
+            self.collectives.abandon(actor.pe, id);
         }
     }
 
@@ -367,11 +363,19 @@ impl Analysis {
     fn see(&mut self, actor: Actor, sight: Sight) {
         match sight {
             Sight::Word { place, width, condition } => {
-                self.acquire(actor, Object::Memory(place));
                 let strand = &mut self.strands[actor.strand];
+                self.shadow.replaced.get(&place).inspect(|clock| strand.acquire(clock));
                 self.shadow.visit(place, width, false, |line, word, _| {
-                    waits::see(line, (place.pe, word), condition, strand, &self.contexts)
+                    waits::see(
+                        line,
+                        (place.pe, word),
+                        condition,
+                        (strand, actor.pe == place.pe),
+                        &self.contexts,
+                    )
                 });
+                // This comes last, since an update that is known to be over brings no news of the fences before it.
+                self.acquire(actor, Object::Memory(place));
             }
             Sight::Everything => {
                 _ = self.arrivals.get(&actor.pe).inspect(|clock| self.strands[actor.strand].acquire(clock))
@@ -379,7 +383,7 @@ impl Analysis {
             Sight::Count { count: 0, .. } => {}
             Sight::Count { counter: id, count } => {
                 let (counter, strand) =
-                    (self.counters.get(actor.pe, id, &mut self.slots), &mut self.strands[actor.strand]);
+                    (self.counters.get(actor, id, &mut self.slots), &mut self.strands[actor.strand]);
                 self.collectives.reach(actor.pe, id, count, &mut counter.released);
                 strand.acquire(&counter.released);
                 strand.learn(counter.epoch(count));

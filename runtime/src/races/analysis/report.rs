@@ -96,7 +96,8 @@ impl Reporter {
             )
         });
         let [first, second] = [earlier, later].map(|access| self.describe(access));
-        let remedy = remedy(earlier, later, stamp);
+        let is_triggered = pair.iter().any(|&(pe, site)| self.site(pe, site).routine.ends_with("triggered"));
+        let remedy = remedy(earlier, later, stamp, is_triggered);
         log::report_of(
             place.pe as usize,
             format_args!("race on {name}{allocation}\n  {first}\n  {second}\n  {remedy}"),
@@ -143,8 +144,8 @@ impl Reporter {
     }
 }
 
-/// Says what is missing between two accesses.
-fn remedy(earlier: &Access, later: &Access, stamp: &Stamp) -> String {
+/// Says what is missing between two accesses. With `is_triggered`, one of them belongs to a triggered operation.
+fn remedy(earlier: &Access, later: &Access, stamp: &Stamp, is_triggered: bool) -> String {
     let [quiet, fence, barrier, wait] = match Language::current() {
         Language::C => ["shmem_quiet", "shmem_fence", "shmem_barrier_all", "shmem_wait_until"],
         Language::Rust | Language::Python => ["quiet", "fence", "barrier", "wait_until"],
@@ -164,6 +165,11 @@ fn remedy(earlier: &Access, later: &Access, stamp: &Stamp) -> String {
     } else if earlier.is_atomic() && later.is_atomic() {
         format!(
             "Atomics exclude each other only if they have the same type. Use one type, or separate them with {barrier}."
+        )
+    } else if !stamp.knows(earlier.issued) && is_triggered {
+        format!(
+            "A triggered operation begins when its counter reaches the threshold. Put the other access before that, or \
+             after a wait for that count and then {quiet} {on_context}."
         )
     } else if !stamp.knows(earlier.issued) {
         let atomics = match earlier.is_atomic() || later.is_atomic() {

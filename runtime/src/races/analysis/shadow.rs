@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::access::{Access, Witnesses};
-use super::clock::Stamp;
+use super::clock::{Clock, Stamp};
 use crate::races::record::{Extent, Kind, Place};
 
 const LINE_BYTES: usize = u64::BITS as usize;
@@ -31,6 +31,9 @@ pub(super) type Line = SmallVec<[Cell; 2]>;
 pub(super) struct Shadow {
     /// By the place of their first byte.
     pages: FxHashMap<Place, Box<[Line; PAGE_LINES]>>,
+    /// By word, what was known to those who saw its updates that have been replaced. Another thread's wait may have needed
+    /// one of those, so every later wait learns this.
+    pub replaced: FxHashMap<Place, Clock>,
 }
 
 /// Splits a range at multiples of `UNIT`. Each piece is the start of its unit, and a range within that.
@@ -81,13 +84,25 @@ impl Shadow {
         stamp: &Stamp,
         mut on_race: impl FnMut(&Access, Place),
     ) {
+        let mut seen = Vec::new();
         for index in 0..extent.count {
             let start = Place { offset: extent.start.offset + index * extent.stride, ..extent.start };
             self.visit(start, extent.block, true, |line, bytes, place| {
-                record_in(line, bytes, access, stamp, |earlier, both| {
-                    on_race(earlier, Place { offset: place.offset + both.trailing_zeros() as usize, ..place })
-                });
+                let first =
+                    |bytes: u64| Place { offset: place.offset + bytes.trailing_zeros() as usize, ..place };
+                let on_replaced = |stamp: &Stamp, word| seen.push((first(word), stamp.clone()));
+                record_in(
+                    line,
+                    bytes,
+                    access,
+                    stamp,
+                    |earlier, both| on_race(earlier, first(both)),
+                    on_replaced,
+                );
             });
+        }
+        for (word, stamp) in seen {
+            self.replaced.entry(word).or_default().join_stamp(&stamp);
         }
     }
 
@@ -116,6 +131,7 @@ fn record_in(
     new: &Rc<Access>,
     stamp: &Stamp,
     mut on_race: impl FnMut(&Access, u64),
+    mut on_replaced: impl FnMut(&Stamp, u64),
 ) {
     let has_value = new.update.is_some();
     // A wait may be over after any of a strand's updates, so the latest few stay.
@@ -125,7 +141,7 @@ fn record_in(
     };
     let awaitable = if has_value { line.iter().filter(|cell| is_awaitable(cell)).count() } else { 0 };
     let mut excess = (awaitable + 1).saturating_sub(MOST_UPDATES);
-    let mut unseen_signals = Vec::<Rc<Witnesses>>::new();
+    let (mut unseen_signals, mut replaces_unseen) = (Vec::<Rc<Witnesses>>::new(), false);
     let (mut own_cell, mut empty_cells, mut last_empty) = (None, 0, 0);
     for (index, cell) in line.iter_mut().enumerate() {
         let old = &cell.access;
@@ -154,6 +170,13 @@ fn record_in(
             {
                 unseen_signals.push(witnesses.clone());
             }
+            replaces_unseen |= has_value && cell.bytes == bytes && old.release.is_some() && !old.is_seen();
+            // A signal's data has the same witnesses, but only a word can be waited on.
+            if let Some(stamp) = old.witnesses.as_ref().and_then(|witnesses| witnesses.first_stamp.get())
+                && cell.bytes.count_ones() <= 8
+            {
+                on_replaced(stamp, cell.bytes);
+            }
             cell.bytes &= !bytes;
             if cell.bytes == 0 {
                 (empty_cells, last_empty) = (empty_cells + 1, index);
@@ -171,11 +194,22 @@ fn record_in(
     if empty_cells > 0 {
         line.retain(|cell| cell.bytes != 0);
     }
-    for earlier in unseen_signals {
-        let is_heir = |cell: &&Cell| cell.bytes & bytes != 0 && cell.access.is_repeated_by(new);
-        line.iter()
-            .find(is_heir)
-            .and_then(|heir| heir.access.witnesses.as_ref())
-            .inspect(|heir| heir.inherit(&earlier));
+    if replaces_unseen || !unseen_signals.is_empty() {
+        let is_heir = |cell: &&mut Cell| cell.bytes & bytes != 0 && cell.access.is_repeated_by(new);
+        if let Some(heir) = line.iter_mut().find(is_heir) {
+            heir.inherit(&unseen_signals);
+        }
+    }
+}
+
+impl Cell {
+    /// Makes this update stand for earlier ones that no wait has seen. Its effect is then unknown, so every wait needs it.
+    fn inherit(&mut self, signals: &[Rc<Witnesses>]) {
+        if let Some(witnesses) = &self.access.witnesses {
+            signals.iter().for_each(|earlier| witnesses.inherit(earlier));
+        }
+        if self.access.update.is_some() {
+            Rc::make_mut(&mut self.access).update = None;
+        }
     }
 }

@@ -12,15 +12,12 @@ use super::shadow::{Cell, Line};
 use crate::base::comparison::Condition;
 use crate::races::record::Update;
 
-/// How many seen updates of a word by one strand stay, for other threads whose waits are logged late.
-const MOST_SEEN: usize = 8;
-
-/// A strand has seen the word at these bytes of a line of this PE.
+/// A strand has seen the word at these bytes of a line of this PE. With `is_local`, the strand is of that PE too.
 pub(super) fn see(
     line: &mut Line,
     (pe, word): (u32, u64),
     condition: Option<Condition>,
-    strand: &mut Strand,
+    (strand, is_local): (&mut Strand, bool),
     contexts: &Contexts,
 ) {
     let is_news = |cell: &Cell| {
@@ -60,20 +57,11 @@ pub(super) fn see(
             };
             line.extend((rest != 0).then_some(Cell { bytes: rest, access }));
         }
-        line[index].access.witnesses.as_ref().inspect(|witnesses| witnesses.add(strand.now()));
-        drop_oldest_seen(&mut line[..=index]);
-    }
-    line.retain(|cell| cell.bytes != 0);
-}
-
-/// The last cell has just been seen. It empties the oldest of those that it repeats, if there are too many.
-fn drop_oldest_seen(cells: &mut [Cell]) {
-    let Some((last, earlier)) = cells.split_last_mut() else { return };
-    let mut seen = earlier.iter_mut().filter(|cell| {
-        cell.bytes == last.bytes && cell.access.is_seen() && cell.access.is_repeated_by(&last.access)
-    });
-    if let Some(oldest) = seen.nth_back(MOST_SEEN) {
-        oldest.bytes = 0;
+        let witnesses = line[index].access.witnesses.as_ref().expect("it has been given some");
+        witnesses.add(strand.now());
+        if is_local {
+            witnesses.first_stamp.get_or_init(|| strand.publish());
+        }
     }
 }
 
