@@ -157,6 +157,11 @@ fn a_stack_overflow_prints_a_backtrace() {
         .assert_failure_with(&format!("{recursion}\n  #9 descend"));
 }
 
+#[test]
+fn the_stack_for_crashes_has_room_for_the_programs_handlers() {
+    Job::new(states()).arg("large_handler").run().assert_success();
+}
+
 fn hang(nodes: usize, arguments: &[&str]) -> Outcome {
     let job = Job::new(states()).nodes(nodes).args(arguments).time_limit(Duration::from_secs(40));
     job.env("TALLY_HANG_TIMEOUT", "1s").run()

@@ -93,6 +93,12 @@ pub(crate) fn capture_interrupted(instruction: usize, addresses: &[AtomicUsize])
     unsafe { backtrace::trace_unsynchronized(store) };
 }
 
+/// Whether an address lies in the executable or in a library.
+pub(crate) fn is_loaded(address: usize) -> bool {
+    // SAFETY: the address is only looked up, and the result is writable.
+    unsafe { libc::dladdr(std::ptr::without_provenance(address), &mut std::mem::zeroed()) != 0 }
+}
+
 /// Writes each address to standard error, with its library and its offset there.
 pub(crate) fn print_without_allocating(addresses: &[AtomicUsize]) {
     let count = addresses.iter().take_while(|address| address.load(Ordering::Relaxed) != 0).count();

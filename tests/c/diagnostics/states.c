@@ -111,6 +111,17 @@ static int descend(volatile char *outer) {
     return frame[0] ? 0 : descend(frame) + frame[1];
 }
 
+static void use_much_stack(int signal) {
+    volatile char frame[200000];
+    for (size_t index = sizeof frame; index-- > 0;) frame[index] = signal;
+}
+
+/* The handler asks for an alternate stack, and gets Tally's. */
+static void large_handler(void) {
+    CHECK(sigaction(SIGUSR2, &(struct sigaction){.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK}, NULL) == 0);
+    raise(SIGUSR2);
+}
+
 static void end_badly(void) {
     if (strcmp(argument, "overflow") == 0) descend((char[]){0});
     if (strcmp(argument, "null call") == 0) ((void (*)(void))(size_t)(me - last))();
@@ -135,7 +146,7 @@ int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(stuck),   SCENARIO(two_stuck_threads),   SCENARIO(stuck_beside_a_busy_wait),
         SCENARIO(stopped), SCENARIO(stopped_and_flooded), SCENARIO(traffic),
-        SCENARIO(nothing), SCENARIO(traffic_then_exit),   SCENARIO(traffic_then_trouble),
+        SCENARIO(nothing), SCENARIO(traffic_then_exit),   SCENARIO(large_handler), SCENARIO(traffic_then_trouble),
         SCENARIO(many_calls), SCENARIO(triggered_traffic), SCENARIO(stuck_on_counters),
     };
     CHECK(argc >= 2);

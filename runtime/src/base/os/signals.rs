@@ -4,6 +4,7 @@ use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
 use libc::sighandler_t;
+use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect};
 
 /// Changes the handler of `signal` from `old` to `new`, and leaves any other in place.
 ///
@@ -22,12 +23,19 @@ pub unsafe fn replace_handler(signal: c_int, old: sighandler_t, new: sighandler_
 
 /// Gives the calling thread a stack for handlers unless it has one, so that they can run when its own has overflowed.
 pub(crate) fn provide_stack() {
-    const BYTES: usize = 64 << 10;
+    /// The program's own handlers may run on it too. Only the pages that are used take memory.
+    const BYTES: usize = 8 << 20;
+    let (guard, flags) =
+        (rustix::param::page_size(), MapFlags::PRIVATE | MapFlags::NORESERVE | MapFlags::STACK);
     // SAFETY: zeros describe a stack, and the new one is never freed.
     unsafe {
         let mut stack = std::mem::zeroed();
-        if libc::sigaltstack(std::ptr::null(), &mut stack) == 0 && stack.ss_flags & libc::SS_DISABLE != 0 {
-            let ss_sp = Box::leak(Box::<[u8]>::new_uninit_slice(BYTES)).as_mut_ptr().cast();
+        if libc::sigaltstack(std::ptr::null(), &mut stack) == 0
+            && stack.ss_flags & libc::SS_DISABLE != 0
+            && let Ok(start) = mmap_anonymous(std::ptr::null_mut(), guard + BYTES, ProtFlags::empty(), flags)
+            && let ss_sp = start.byte_add(guard)
+            && mprotect(ss_sp, BYTES, MprotectFlags::READ | MprotectFlags::WRITE).is_ok()
+        {
             libc::sigaltstack(&libc::stack_t { ss_sp, ss_flags: 0, ss_size: BYTES }, std::ptr::null_mut());
         }
     }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use crate::base::language::Language;
 use crate::base::os::signals;
+use crate::base::symbols;
 use crate::bootstrap;
 use crate::diagnostics::reporter;
 
@@ -72,6 +73,10 @@ extern "C" fn on_crash(signal: c_int, cause: &libc::siginfo_t, context: &mut lib
         let faulty_address = unsafe { cause.si_addr() }.addr();
         if signal == libc::SIGSEGV && cause.si_code > 0 && faulty_address == instruction(registers) {
             undo_call(registers);
+            if !symbols::is_loaded(instruction(registers)) {
+                // It was a return to a bad address, and no call.
+                *registers = original;
+            }
         }
         reporter::report_crash(instruction(std::hint::black_box(&*registers)));
         *registers = original;
