@@ -129,6 +129,17 @@ fn a_hang_report_gives_the_line_of_the_wait() {
 }
 
 #[test]
+fn a_hang_report_shows_a_thread_that_a_handler_keeps_out() {
+    let outcome = job("handler_waits_for_sender").env("TALLY_HANG_TIMEOUT", "1").run();
+    outcome.assert_failure_with("for a handler on another thread to return");
+}
+
+#[test]
+fn a_finish_completes_the_puts_of_its_team() {
+    job("team_mailboxes").pes(3).nodes(2).env("TALLY_CHAOS", "1").run().assert_success();
+}
+
+#[test]
 fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
     assert_reported(
         1,
@@ -147,6 +158,7 @@ fn a_bad_argument_names_the_routine_the_pe_and_the_line() {
             ("wrapping_stride", &["PE 1: put_strided: ", "runs past"]),
             ("mapped_as_remote", &["PE 1: put: ", "symmetric"]),
             ("mapped_in_collective", &["PE 1: all_gather: ", "symmetric"]),
+            ("mapped_sizes", &["PE 1: start_all_to_all_v: ", "this PE's own slots"]),
             ("forged_completion", &["PE 1: Counter::add: the counter belongs to a collective"]),
             ("bound_signal", &["PE 1: bind: the counter belongs to a signal word"]),
         ],

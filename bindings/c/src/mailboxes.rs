@@ -106,7 +106,7 @@ pub unsafe fn finish(routine: Routine, handles: *const MailboxHandle, count: usi
     // SAFETY: the caller's promise.
     let mailboxes: Vec<&Mailbox> =
         unsafe { input(routine, "boxes", handles, count).iter().map(|handle| handle.get(routine)).collect() };
-    mailbox::finish(routine, &mailboxes);
+    mailbox::finish(routine, &mailboxes, &[]);
 }
 
 pub unsafe fn poll(routine: Routine, handle: MailboxHandle) -> usize {

@@ -157,7 +157,9 @@ impl Mailbox {
             }
         }
         let cores = Vec::from_iter(all.iter().map(|mailbox| &*mailbox.core));
-        waiting::released(py, || core::finish("Mailbox.finish", &cores));
+        let contexts =
+            all.iter().map(|mailbox| mailbox.team.context.enter(py)).collect::<PyResult<Vec<_>>>()?;
+        waiting::released(py, || core::finish("Mailbox.finish", &cores, &contexts));
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use super::outstanding::Outstanding;
 use super::{Counter, Slot, Source, Team};
 use crate::base::error::{Result, Routine};
 use crate::collective::{self, Blocks};
+use crate::memory::LOCAL_SEGMENTS;
 
 /// # All-to-all with blocks of any length
 impl Team<'_> {
@@ -76,6 +77,17 @@ impl Team<'_> {
         let (routine, name) = const { named("start_all_to_all_v") };
         let elements = std::ptr::slice_from_raw_parts(source.as_ptr().cast::<T>(), source.len());
         let blocks = self.blocks(routine, dest, received.len(), elements, counts);
+        // Another PE could free its slots, or change their phase, without waiting for this collective.
+        let is_own =
+            |start: *const u8, bytes: usize| bytes == 0 || LOCAL_SEGMENTS.locate(start, bytes).is_some();
+        if !is_own(blocks.source, size_of_val(source))
+            || !is_own(received.as_ptr().cast(), size_of_val(received))
+        {
+            misuse(
+                routine,
+                format_args!("source and received must be this PE's own slots, and not from World::mapped"),
+            );
+        }
         let received =
             std::ptr::slice_from_raw_parts_mut(received.as_ptr().cast_mut().cast(), received.len());
         let _turn = self.turn_into(routine, name, dest, size_of::<T>());

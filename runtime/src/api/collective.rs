@@ -13,9 +13,7 @@ use super::{Reduction, Slot, Strided, Team};
 use crate::base::bias::Hold;
 use crate::base::error::{Result, Routine};
 use crate::collective::{self, RootDest, Scan};
-
-/// PEs map their heaps at different addresses, so only these bits of a symmetric address are equal on all of them.
-const PAGE_OFFSET: usize = 4095;
+use crate::memory::LOCAL_SEGMENTS;
 
 impl Team<'_> {
     /// [`Team::turn`] for a collective that writes `dest`. `detail` is one more argument that all members must share.
@@ -27,8 +25,12 @@ impl Team<'_> {
         dest: &[Slot<T, true, impl Domain>],
         detail: usize,
     ) -> Hold<'_> {
-        let page_offset = if dest.is_empty() { 0 } else { dest.as_ptr().addr() & PAGE_OFFSET };
-        self.turn(routine, name, [page_offset as u64, size_of_val(dest) as u64, detail as u64])
+        let at = LOCAL_SEGMENTS.locate(dest.as_ptr().cast(), 1).filter(|_| !dest.is_empty());
+        self.turn(
+            routine,
+            name,
+            [at.map_or(0, |at| at.offset as u64), size_of_val(dest) as u64, detail as u64],
+        )
     }
 
     /// The bytes that each pair of members exchange in an all-to-all into `dest`.

@@ -224,7 +224,8 @@ impl<'w, E: Element> Distributed<'w, E> {
         values
     }
 
-    /// Writes `values[k]` to element `indices[k]`. Writes to one element land in no set order.
+    /// Writes `values[k]` to element `indices[k]`. Writes to one element land in no set order, so the race detector
+    /// reports them.
     ///
     #[doc = example!("Slot")]
     /// array.scatter(&[9, 1], &[90, 10]);

@@ -49,7 +49,9 @@ impl Team<'_> {
     /// Runs `body` with a new mailbox, and returns its result once every item has been handled. Collective.
     ///
     /// `handler` gets the items that are sent to this PE. Handlers run inside this PE's mailbox calls, one at a time. They
-    /// may send to any mailbox, and put and get, but a collective or a panic in one ends the job.
+    /// may send to their own mailbox and to enclosing ones, and put and get, but a collective or a panic in one ends the
+    /// job. A handler must not wait for another thread that uses a mailbox. If `body` panics, the mailbox's room is not
+    /// used again in this job.
     ///
     /// # Errors
     /// On all PEs, [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `T` has 1 to 65,536 bytes, or
@@ -192,7 +194,7 @@ impl<T: Pod> Mailbox<'_, T> {
     }
 
     /// Returns when every member's items have been handled, including those that handlers have sent to this mailbox.
-    /// Collective. The mailbox can then be used again.
+    /// Collective. The operations of the team and of the world are then complete, and the mailbox can be used again.
     ///
     #[doc = example!()]
     ///     mailbox.send(7, 0);
@@ -206,7 +208,7 @@ impl<T: Pod> Mailbox<'_, T> {
 
     fn finish_as(&self, routine: Routine) {
         let _turn = self.team.turn(routine, const { named("Mailbox::finish").1 }, []);
-        mailbox::finish(routine, &[self.core]);
+        mailbox::finish(routine, &[self.core], &[self.team.core()]);
     }
 
     /// From now on each item that this PE handles adds one to `counter`, which can trigger operations. A wait for the

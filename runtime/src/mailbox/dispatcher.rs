@@ -32,6 +32,8 @@ pub(super) const FIRST_BATCH_LIMIT: usize = 16;
 const FLUSH_INTERVAL: Duration = Duration::from_millis(10);
 /// How long no mailbox call must have been made before a waiting thread stashes arrivals.
 const STASH_AFTER: Duration = Duration::from_millis(1);
+/// How long a thread sleeps on the lock before hang reports know of it.
+const SHOWN_AFTER: Duration = Duration::from_millis(50);
 const ROUTINE: Routine = "a mailbox";
 
 static DISPATCHER: LazyLock<ReentrantMutex<Dispatcher>> = LazyLock::new(|| {
@@ -61,7 +63,20 @@ pub(super) struct Dispatcher {
 }
 
 pub(super) fn lock() -> ReentrantMutexGuard<'static, Dispatcher> {
-    DISPATCHER.lock()
+    DISPATCHER.try_lock_for(SHOWN_AFTER).unwrap_or_else(lock_in_wait)
+}
+
+/// A handler that waits for this thread never lets go, and only a wait of the library's shows in hang reports.
+#[cold]
+fn lock_in_wait() -> ReentrantMutexGuard<'static, Dispatcher> {
+    let mut guard = None;
+    if let Some(job) = job::try_current() {
+        wait::on_peers(job, ROUTINE, "for a handler on another thread to return", || {
+            guard = DISPATCHER.try_lock_for(SHOWN_AFTER);
+            guard.is_some()
+        });
+    }
+    guard.unwrap_or_else(|| DISPATCHER.lock())
 }
 
 /// What orders this PE's handlers after each other, and after the sending of their items.
@@ -167,7 +182,7 @@ impl Dispatcher {
         is_active
     }
 
-    /// How many arrivals a link may give in one pass. What this PE has queued for itself counts too, so that it is not
+    /// How many batches a link may give in one pass. What this PE has queued for itself counts too, so that it is not
     /// outrun by the other members' new items.
     fn turns(mailbox: &Mailbox, index: usize) -> usize {
         let link = &mailbox.state(ROUTINE).station.links[index];

@@ -13,10 +13,10 @@ use super::definition::Mailbox;
 use super::dispatcher;
 use crate::base::error::Routine;
 use crate::collective::{ActiveCollective, CallSummary, ReduceOp, Reduction, Team};
+use crate::context::{self, Context};
 use crate::fatal::fatal;
-use crate::instrument::ProgramEvent;
+use crate::instrument::{self, ProgramEvent};
 use crate::progress::{mailbox_hook, wait};
-use crate::{context, instrument};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -44,8 +44,9 @@ impl ReduceOp for Counts {
 }
 
 /// Returns when all items of these mailboxes have been handled on every member, including those that handlers have sent.
-/// The default context's operations are then complete too. Collective over the largest of the mailboxes' teams.
-pub fn finish(routine: Routine, mailboxes: &[&Mailbox]) {
+/// The operations of the default context and of `contexts` are then complete too. Collective over the largest of the
+/// mailboxes' teams.
+pub fn finish(routine: Routine, mailboxes: &[&Mailbox], contexts: &[&Context]) {
     let _call = instrument::enter(routine);
     mailbox_hook::forbid_in_handler(routine);
     let Some(team) = widest_team(routine, mailboxes) else { return };
@@ -64,6 +65,7 @@ pub fn finish(routine: Routine, mailboxes: &[&Mailbox]) {
         // Another thread may have run handlers, and the wave must pass on what those did.
         instrument::announce(routine, || ProgramEvent::Acquire(dispatcher::own_mailboxes()));
         context::default_context().quiet(routine);
+        contexts.iter().for_each(|context| context.quiet(routine));
         let unhandled =
             dispatcher::handling_in_waits(|| wave(routine, team, [!signature, balance], unhandled));
         dispatcher::lock().freezes.update(|count| count - 1);
@@ -73,6 +75,7 @@ pub fn finish(routine: Routine, mailboxes: &[&Mailbox]) {
     }
 }
 
+/// The first member's share cancels those of all the others.
 fn share_of_balance(mailbox: &Mailbox) -> u64 {
     let weight = if mailbox.routes.me == 0 { 1 - mailbox.n_pes() as i64 } else { 1 };
     FxBuildHasher

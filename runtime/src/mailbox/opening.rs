@@ -168,7 +168,7 @@ pub fn destroy(routine: Routine, mailbox: &Mailbox) {
         return;
     }
     let _call = instrument::enter(routine);
-    finishing::finish(routine, &[mailbox]);
+    finishing::finish(routine, &[mailbox], &[]);
     destroy_finished(routine, mailbox);
 }
 

@@ -162,3 +162,24 @@ pub fn heap(world: &World) -> Result<()> {
     assert_eq!(world.node_of(world.n_pes() - 1), world.n_nodes() - 1);
     Ok(())
 }
+
+/// Each PE's vector starts at another place in its page.
+pub fn registered(world: &World) -> Result<()> {
+    let vectors = Vec::from_iter((0..=world.pe()).map(|_| vec![1u64; 1000]));
+    let sums = world.register(vectors.into_iter().next_back().unwrap())?;
+    world.reduce(&sums, &sums, Reduction::SUM);
+    assert_eq!(sums.into_vec(), [world.n_pes() as u64; 1000]);
+    Ok(())
+}
+
+/// Whichever PE has the NaN, it hides no other's number.
+pub fn extremes(world: &World) -> Result<()> {
+    for odd in 0..world.n_pes() {
+        let own = if world.pe() == odd { f64::NAN } else { world.pe() as f64 };
+        let numbers = || (0..world.n_pes()).filter(|&pe| pe != odd).map(|pe| pe as f64);
+        let found = [Reduction::MIN, Reduction::MAX]
+            .map(|by| Some(world.reduce_value(own, by)).filter(|value| !value.is_nan()));
+        assert_eq!(found, [numbers().next(), numbers().next_back()]);
+    }
+    Ok(())
+}

@@ -56,6 +56,11 @@ pub fn on_a_team(world: &World) -> Result<()> {
     };
     row.mailbox(walk, |mailbox| mailbox.send_many(&[20, 10], 0))?;
     assert_eq!(row.reduce_value(steps, Reduction::SUM), 30 * row.n_pes());
+    let answer = world.alloc::<u8>(1)?;
+    let answer_by_put = |batch: Batch<u8>| row.put_value(&answer[0], batch[0], batch.sender());
+    row.mailbox(answer_by_put, |mailbox| mailbox.send(42, (row.pe() + 1) % row.n_pes()))?;
+    assert_eq!(answer[0].get(), 42);
+    answer.free();
     row.destroy();
     column.destroy();
     Ok(())

@@ -48,6 +48,8 @@ const WORKING: &[(&str, Program)] = &[
     ("mailbox_threads", mailboxes::threads_and_phases),
     ("mailbox_team", mailboxes::on_a_team),
     ("together", mailboxes::together),
+    ("registered", collectives::registered),
+    ("extremes", collectives::extremes),
     ("heap", collectives::heap),
 ];
 
@@ -73,6 +75,7 @@ fn main() -> tally::Result<()> {
     match (scenario.as_str(), scenario.strip_prefix("lost_")) {
         ("working", _) => return work(world),
         ("aligned", _) => aligned::all(&world)?,
+        ("team_mailboxes", _) => mailboxes::on_a_team(&world)?,
         ("reduce_pages", _) => aligned::reduce_pages(&world),
         ("slow_drop", _) => outages::slow_drop(&world)?,
         (_, Some(call)) => outages::lose(call, &world)?,

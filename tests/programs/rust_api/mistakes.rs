@@ -5,7 +5,7 @@ use tally::{Distributed, Distribution, Event, Reduction, Result, Slot, Strided, 
 pub fn make(mistake: &str, world: &World) -> Result<()> {
     let (me, is_odd) = (world.pe(), world.pe() == 1);
     let (first, second) = (world.alloc::<u64>(100_000)?, world.alloc::<u64>(100_000)?);
-    let words = world.alloc_atomic::<u64>(1)?;
+    let (words, lengths) = (world.alloc_atomic::<u64>(1)?, world.alloc::<usize>(2)?);
     let column = Strided { count: 3, block: 1, dest_stride: 2, source_stride: 1 };
     match mistake {
         "lengths_differ" => drop(world.alloc::<u8>(10 + me)?),
@@ -57,6 +57,14 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         "barrier_in_handler" => {
             world.mailbox(|_: tally::Batch<u8>| world.barrier(), |mailbox| mailbox.send(0, 1))?
         }
+        "handler_waits_for_sender" => world.mailbox(
+            |_: tally::Batch<u8>| (),
+            |outer| {
+                let send =
+                    |_: tally::Batch<u8>| std::thread::scope(|scope| _ = scope.spawn(|| outer.send(0, 0)));
+                world.mailbox(send, |inner| inner.send(0, me))
+            },
+        )??,
         "bad_mailbox_pe" => world
             .mailbox(|_: tally::Batch<u8>| (), |mailbox| (0..=2 * me).for_each(|pe| mailbox.send(0, pe)))?,
         _ if !is_odd => world.barrier(),
@@ -73,6 +81,10 @@ pub fn make(mistake: &str, world: &World) -> Result<()> {
         "mapped_as_remote" => world.put(world.mapped(&first[..1], 0).expect("one node"), &[1], 0),
         "mapped_in_collective" => {
             world.all_gather(world.mapped(&first[..2], 0).expect("one node"), &second[..1])
+        }
+        "mapped_sizes" => {
+            let sizes = world.mapped(&lengths, 0).expect("one node");
+            drop(world.start_all_to_all_v(&first, sizes, &second[..2], &[1, 1]))
         }
         "forged_completion" => world.start_reduce(&first, &second, Reduction::SUM).add(1),
         "bound_signal" => world.bind(&[Event::Put], &words[0].counter()),
