@@ -6,6 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 BFLOAT16 = "bfloat16"
+# A bool is an int too, so it comes first.
+_KINDS: dict[str, tuple[type, ...]] = {
+    "b": (bool,),
+    "i": (int,),
+    "f": (float, np.floating),
+    "c": (complex, np.complexfloating),
+}
 
 
 def describe_dtype(name: Any) -> tuple[Any, str, int, str]:
@@ -23,17 +30,20 @@ def describe_dtype(name: Any) -> tuple[Any, str, int, str]:
 
 def _buffer_format(dtype: Any) -> str:
     """NumPy's own format of a record leaves padding to rules of alignment, by which it then reads other offsets."""
-    own = np.empty(1, dtype).data.format
+    own: str = np.empty(1, dtype).data.format
     if dtype.names is None:
         return own
     parts, end = [], 0
     for name in dtype.names:
         field, offset = dtype.fields[name][:2]
+        if field.base.shape:
+            raise TypeError(f"Tally cannot hold an array of arrays in the field {name!r}; give it one shape")
         shape = f"({','.join(map(str, field.shape))})" if field.shape else ""
         padding, order = f"{offset - end}x" * (offset > end), "^" * (field.base.byteorder not in "<>")
         parts.append(f"{padding}{shape}{order}{_buffer_format(field.base)}:{name}:")
         end = offset + field.itemsize
-    return "T{" + "".join(parts) + f"{dtype.itemsize - end}x" * (dtype.itemsize > end) + "}"
+    parts.append(f"{dtype.itemsize - end}x" * (dtype.itemsize > end))
+    return f"T{{{''.join(parts)}}}"
 
 
 def dtype_of(array: Any) -> Any:
@@ -62,7 +72,8 @@ def as_ndarray(value: Any, dtype: Any, is_written: bool) -> NDArray[Any] | None:
 
 def as_capsule(tensor: Any, is_written: bool) -> Any:
     """Returns a DLPack capsule. That of a PyTorch tensor keeps its present memory, even if the tensor gets another."""
-    if hasattr(tensor, "resolve_neg"):
+    # PyTorch itself refuses a tensor that requires a gradient, and detaching would hide that.
+    if hasattr(tensor, "resolve_neg") and not tensor.requires_grad:
         if is_written and (tensor.is_neg() or tensor.is_conj()):
             raise ValueError("Tally cannot write to a negated or conjugated view; give a plain tensor")
         tensor = tensor.detach().resolve_conj().resolve_neg()
@@ -78,7 +89,7 @@ def _from_numbers(values: Any, dtype: Any) -> NDArray[Any]:
         allowed = {"b": "b", "i": "biu", "u": "biu", "f": "biuf", "c": "biufc"}[dtype.kind]
         numbers = [number.item() if isinstance(number, np.generic) else number for number in values.flat]
         for number in numbers:
-            if {bool: "b", int: "i", float: "f", complex: "c"}.get(type(number), "O") not in allowed:
+            if next((kind for kind, types in _KINDS.items() if isinstance(number, types)), "O") not in allowed:
                 raise TypeError(f"{number!r} is not a value of {dtype}; convert it first")
         return np.array(numbers, dtype=dtype).reshape(values.shape)
     records = np.array(values, dtype=dtype)

@@ -1,6 +1,7 @@
 """Symmetric arrays, their views, and how long those live."""
 
 import array
+import enum
 import gc
 import weakref
 
@@ -134,6 +135,8 @@ def check_fields_of_records_are_not_rounded(world):
     array = world.zeros(1, [("key", "i8"), ("value", "f4")])
     with raises(TypeError, "1.5 is not a value of int64"):
         world.put(array, [(1.5, 2)], world.pe)
+    array[:] = [(enum.IntEnum("Tag", "FIRST").FIRST, np.longdouble(2))]
+    assert np.asarray(array).tolist() == [(1, 2.0)]
 
 
 def check_a_refusal_on_one_pe_fails_all(world):

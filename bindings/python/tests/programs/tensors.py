@@ -29,7 +29,7 @@ def check_tensors_share_memory_both_ways(world):
 
 
 def check_a_registered_tensor_may_get_other_memory(world):
-    layer = torch.nn.Linear(1000, 1000)
+    layer = torch.nn.Linear(1000, 1000).requires_grad_(False)
     shared, total = world.register(layer.weight), layer.weight.sum().item()
     layer.double()
     assert torch.from_dlpack(shared).sum().item() == total
