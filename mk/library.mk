@@ -41,6 +41,7 @@ $(STAGE)/lib/libtally.so: $(STAGE)/lib/$(SONAME)
 # What `oshcc --races` links in place of ThreadSanitizer's library. Under any sanitizer, its names would clash with the compiler's.
 $(STAGE)/lib/libtally_races.so: $(wildcard $(C_SOURCE)/races/*.[ch]) $(STAGE)/lib/libtally.so
 	$(CC) -shared -fPIC -O2 -std=gnu11 -Wall -Wextra -Werror -D_GNU_SOURCE -fvisibility=hidden $(LDFLAGS) -fno-sanitize=all -o $@ \
+		$(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),-mcx16) \
 		$(filter %.c,$^) -Wl,-soname,$(@F),-rpath,'$$ORIGIN',-z,nodelete -L$(@D) -ltally -lpthread -ldl
 
 $(STAGE)/lib/tally/races.specs: $(C_SOURCE)/races/gcc.specs

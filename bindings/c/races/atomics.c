@@ -13,18 +13,13 @@ static void note(const volatile void *address, size_t width, bool is_release, ui
 }
 
 /* Every write is made of compare-and-swap, since that alone needs no further library for 128 bits. */
-#ifdef __x86_64__
-#define WIDE __attribute__((target("cx16")))
-#else
-#define WIDE
-#endif
 #define SWAP_IF __sync_val_compare_and_swap
 #define LOAD(word) __atomic_load_n(word, __ATOMIC_SEQ_CST)
 #define WIDE_LOAD(word) SWAP_IF(word, 0, 0)
 
 /* A store reads nothing, so it acquires nothing. */
 #define WRITE(type, name, result, acquires) \
-    EXPORTED WIDE type __tsan_##name(volatile type *word, type value, int order) { \
+    EXPORTED type __tsan_##name(volatile type *word, type value, int order) { \
         type old = *word, seen; \
         (void)order; \
         note(word, sizeof old, true, CALLER); \
@@ -41,7 +36,7 @@ static void note(const volatile void *address, size_t width, bool is_release, ui
     }
 
 #define OF_TYPE(type, prefix, load) \
-    WIDE static type prefix##_swap_if(volatile type *word, type expected, type value, uintptr_t caller) { \
+    static type prefix##_swap_if(volatile type *word, type expected, type value, uintptr_t caller) { \
         note(word, sizeof value, true, caller); \
         value = SWAP_IF(word, expected, value); \
         note(word, sizeof value, false, caller); \
@@ -52,7 +47,7 @@ static void note(const volatile void *address, size_t width, bool is_release, ui
         (void)order, (void)failure_order; \
         return prefix##_swap_if(word, expected, value, CALLER); \
     } \
-    EXPORTED WIDE type __tsan_##prefix##_load(volatile type *word, int order) { \
+    EXPORTED type __tsan_##prefix##_load(volatile type *word, int order) { \
         type value = load(word); \
         (void)order; \
         note(word, sizeof value, false, CALLER); \
