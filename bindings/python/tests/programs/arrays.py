@@ -126,6 +126,7 @@ def check_records_keep_their_offsets(world):
         array, records = world.zeros(2, dtype), np.zeros(2, dtype)
         records["y"] = [7, 8]
         world.put(array, records, world.pe)
+        world.fence()
         world.put(array[1], records[0], world.pe)
         world.quiet()
         assert (np.asarray(array).dtype, np.asarray(array)["y"].tolist()) == (dtype, [7, 7])
