@@ -101,6 +101,8 @@ pub fn unregister(routine: Routine, start: *mut u8) {
         )
     };
     let (at, bytes) = (SymmetricAddress::from(registration), registration.bytes);
+    // A signal that is still in flight may make a trigger due.
+    context::quiet_all(routine);
     background::retire_words(start.addr()..start.addr() + bytes);
     context::quiet_all(routine);
     job.paths.cross_memory().inspect(|peer| peer.close_imports(|slot| slot == registration.slot));
