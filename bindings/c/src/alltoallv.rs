@@ -2,7 +2,6 @@
 
 use tally::raw::collective::{self, Blocks};
 use tally::raw::error::Routine;
-use tally::raw::fatal::fatal;
 use tally::raw::team::Team;
 
 use crate::arguments::{input, output};
@@ -22,9 +21,6 @@ unsafe fn blocks<'a>(
     let members = team.n_pes();
     // SAFETY: the caller's promise.
     unsafe { output(routine, "received_bytes", received_bytes) };
-    if received_bytes.addr().abs_diff(send_bytes.addr()) < members * size_of::<usize>() {
-        fatal(routine, "received_bytes and send_bytes overlap; give each an array of its own");
-    }
     // SAFETY: the caller's promise.
     let counts = unsafe { input(routine, "send_bytes", send_bytes, members) };
     // The members' capacities may differ, so only the receiver's own limits what is written to it.
@@ -45,7 +41,7 @@ pub unsafe fn exchange<T>(
     unsafe {
         let (team, dest) = (team.get(routine), (dest.cast(), dest_bytes));
         let (blocks, received) = blocks(routine, team, dest, received_bytes, source.cast(), send_bytes);
-        collective::alltoallv(routine, team, blocks, &mut *received).map_or(SHMEMX_FAILED, |()| 0)
+        collective::alltoallv(routine, team, blocks, received).map_or(SHMEMX_FAILED, |()| 0)
     }
 }
 

@@ -99,7 +99,7 @@ impl Team {
         let (exchange, received, _keepers) = Exchange::new(dest.get(), source, counts, self.0.context.n_pes)?;
         // SAFETY: the arrays are kept, the source holds the blocks, and the program does not have `received` yet.
         let outcome = self.run(py, |team| unsafe {
-            collective::alltoallv("all_to_all_v", team, exchange.blocks(), &mut *exchange.received())
+            collective::alltoallv("all_to_all_v", team, exchange.blocks(), exchange.received())
         })?;
         if let Err(overflow) = outcome {
             let exception = from_core(overflow);

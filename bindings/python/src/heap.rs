@@ -21,6 +21,13 @@ use crate::team::Turn;
 use crate::world::World;
 use crate::{registry, waiting};
 
+/// The highest PE that passes true, if any does. Collective.
+fn last_pe_where(routine: Routine, turn: &Turn, holds: bool) -> Option<u64> {
+    let own = if holds { turn.core.my_pe() as u64 + 1 } else { 0 };
+    let [highest] = reduce_words(routine, turn.core, [own], Reduction::max::<u64>());
+    highest.checked_sub(1)
+}
+
 /// A cache line, which is also what PyTorch aligns to.
 const ALIGNMENT: usize = 64;
 /// The limit of the buffer protocol.
@@ -105,11 +112,10 @@ impl World {
     fn register(&self, py: Python, array: &Bound<PyAny>) -> PyResult<SymmetricArray> {
         let routine = "World.register";
         let (borrowed, turn) = (borrow_whole(array), self.team.turn(py)?);
-        let refuser = if borrowed.is_err() { turn.core.my_pe() as u64 + 1 } else { 0 };
-        let [refuser] =
-            waiting::released(py, || reduce_words(routine, turn.core, [refuser], Reduction::max::<u64>()));
+        let is_refused = borrowed.is_err();
+        let refuser = waiting::released(py, || last_pe_where(routine, &turn, is_refused));
         let (local, bytes, dtype) = borrowed?;
-        if let Some(pe) = refuser.checked_sub(1) {
+        if let Some(pe) = refuser {
             return Err(value_error(format_args!(
                 "PE {pe} cannot register its array; its exception says why"
             )));
@@ -171,19 +177,19 @@ impl SymmetricArray {
             // A view may be garbage that is part of a cycle.
             py.import("gc")?.call_method0("collect")?;
         }
-        let user = if block.handle.leases() > 0 { turn.core.my_pe() as u64 + 1 } else { 0 };
+        let is_used = block.handle.leases() > 0;
         // No other thread may take a view while the PEs agree.
         block.handle.close();
         let outcome = waiting::released(py, || {
             collective::agree(routine, turn.core, &[("the array's number", block.number)])?;
-            let [user] = reduce_words(routine, turn.core, [user], Reduction::max::<u64>());
+            let user = last_pe_where(routine, &turn, is_used);
             match (user, block.is_registered()) {
                 // SAFETY: the handle is closed and not leased, and every PE has completed its operations.
-                (0, false) => unsafe { heap::free(routine, block.start as *mut u8) },
-                (0, true) if block.bytes > 0 => buffers::unregister(routine, block.start as *mut u8),
+                (None, false) => unsafe { heap::free(routine, block.start as *mut u8) },
+                (None, true) if block.bytes > 0 => buffers::unregister(routine, block.start as *mut u8),
                 _ => (),
             }
-            Ok(user.checked_sub(1))
+            Ok(user)
         });
         if outcome != Ok(None) {
             block.handle.reopen();

@@ -9,7 +9,7 @@ use super::outstanding::Outstanding;
 use super::{Counter, Slot, Source, Team};
 use crate::base::error::{Result, Routine};
 use crate::collective::{self, Blocks};
-use crate::memory::LOCAL_SEGMENTS;
+use crate::job;
 
 /// # All-to-all with blocks of any length
 impl Team<'_> {
@@ -78,10 +78,9 @@ impl Team<'_> {
         let elements = std::ptr::slice_from_raw_parts(source.as_ptr().cast::<T>(), source.len());
         let blocks = self.blocks(routine, dest, received.len(), elements, counts);
         // Another PE could free its slots, or change their phase, without waiting for this collective.
-        let is_own =
-            |start: *const u8, bytes: usize| bytes == 0 || LOCAL_SEGMENTS.locate(start, bytes).is_some();
-        if !is_own(blocks.source, size_of_val(source))
-            || !is_own(received.as_ptr().cast(), size_of_val(received))
+        let memory = &job::current(routine).memory;
+        if !memory.is_symmetric(blocks.source, size_of_val(source))
+            || !memory.is_symmetric(received.as_ptr().cast(), size_of_val(received))
         {
             misuse(
                 routine,

@@ -14,7 +14,6 @@ use crate::base::language::Language;
 use crate::base::settings::DeviceKind;
 use crate::lifecycle::panics;
 use crate::lifecycle::{self, ThreadLevel};
-use crate::progress::background;
 use crate::symmetric::heap;
 use crate::{bootstrap, device, instrument, job, team};
 
@@ -183,8 +182,7 @@ impl World {
         let turn = self.all.compare(routine, values);
         Outstanding::finish(routine, addresses);
         // A leaked future may still be polling a signal word at these addresses.
-        background::retire_words(addresses.clone());
-        crate::context::quiet_all(routine);
+        crate::context::quiet_and_retire(routine, addresses.clone());
         self.all.confirm_on(&self.agreement_team, routine, values);
         turn
     }

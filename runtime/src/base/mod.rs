@@ -10,6 +10,7 @@ pub(crate) mod language;
 pub(crate) mod log;
 pub(crate) mod os;
 pub(crate) mod primitive;
+pub(crate) mod ranges;
 pub(crate) mod sanitizer;
 pub(crate) mod settings;
 mod spin_lock;

@@ -6,12 +6,12 @@ use super::paths::{directory, open_paths};
 use super::{device_mapping, sharing};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
 use crate::base::os::machine;
+use crate::base::ranges::overlap;
 use crate::fatal::fatal;
 use crate::instrument::{self, ProgramEvent};
 use crate::job::{self, Job};
 use crate::memory::registered::{self, LARGEST_BYTES, Registration, SLOTS};
 use crate::memory::{Buffer, LOCAL_SEGMENTS, Segment, SymmetricAddress};
-use crate::progress::background;
 use crate::symmetric::agreement::{everywhere, minimum};
 use crate::{collective, context, device, team};
 
@@ -58,7 +58,7 @@ fn find_slot(job: &Job, start: usize, bytes: usize) -> Result<usize> {
     let end = start.checked_add(bytes).filter(|_| start != 0 && bytes <= LARGEST_BYTES);
     let end = end
         .ok_or_else(|| invalid(format_args!("the buffer is NULL, or has more than {LARGEST_BYTES} bytes")))?;
-    let overlaps = |other: usize, length: usize| other < end && start < other + length;
+    let overlaps = |other: usize, length: usize| overlap((start, bytes), (other, length));
     let in_segment = |segment| overlaps(LOCAL_SEGMENTS.start(segment).addr(), LOCAL_SEGMENTS.bytes(segment));
     if Segment::LINEAR.into_iter().any(in_segment) {
         return Err(invalid(
@@ -101,10 +101,7 @@ pub fn unregister(routine: Routine, start: *mut u8) {
         )
     };
     let (at, bytes) = (SymmetricAddress::from(registration), registration.bytes);
-    // A signal that is still in flight may make a trigger due.
-    context::quiet_all(routine);
-    background::retire_words(start.addr()..start.addr() + bytes);
-    context::quiet_all(routine);
+    context::quiet_and_retire(routine, start.addr()..start.addr() + bytes);
     job.paths.cross_memory().inspect(|peer| peer.close_imports(|slot| slot == registration.slot));
     collective::agree(routine, team::world(routine), &[("the buffer's number", registration.slot as u64)])
         .unwrap_or_else(|mismatch| fatal(routine, mismatch));

@@ -7,6 +7,7 @@ use super::messenger::run;
 use super::nonblocking::start_fallible;
 use super::{ActiveCollective, Team};
 use crate::base::error::{Error, ErrorKind, Result, Routine};
+use crate::base::ranges::overlap;
 use crate::fatal::fatal;
 use crate::peer::counter::Counter;
 use crate::{instrument, memory};
@@ -17,11 +18,14 @@ use crate::{instrument, memory};
 /// If any member's `dest` is too small, this fails on all members. No `dest` is written then, but `received` is.
 ///
 /// # Safety
-/// `dest` is the same symmetric object on all members, `source` holds the blocks, and nothing else uses either.
+/// `dest` is the same symmetric object on all members, `source` holds the blocks, `received` is writable, and nothing
+/// else uses any of them.
 #[inline]
-pub unsafe fn alltoallv(routine: Routine, team: &Team, blocks: Blocks, received: &mut [usize]) -> Result<()> {
+pub unsafe fn alltoallv(routine: Routine, team: &Team, blocks: Blocks, received: *mut [usize]) -> Result<()> {
     let arguments = Arguments::new(routine, team, blocks.dest, blocks.source);
     let blocks = checked(&arguments, blocks, received);
+    // SAFETY: it is writable, and overlaps no other argument.
+    let received = unsafe { &mut *received };
     let active = ActiveCollective::begin(routine, team, || summary(&arguments));
     // SAFETY: the caller's promise.
     let outcome = run(unsafe { team.state.alltoallv(&active.messenger, &blocks, received) });
@@ -75,6 +79,9 @@ fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: *const [usiz
     let (written, read) = ((dest.addr(), capacity), (source.addr(), total));
     let [sent, received] =
         [std::ptr::from_ref(blocks.counts), received].map(|sizes| (sizes.addr(), size_of_val(blocks.counts)));
+    if overlap(sent, received) {
+        fatal(routine, "received_bytes and send_bytes overlap; give each an array of its own");
+    }
     if overlap(sent, written) || overlap(received, written) || overlap(received, read) {
         fatal(routine, "an array of sizes lies within dest or source; give the sizes memory of their own");
     }
@@ -90,12 +97,6 @@ fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: *const [usiz
     }
     let is_symmetric = capacity > 0 || team.job.memory.is_symmetric(dest, 1);
     Blocks { reach: if is_symmetric { blocks.reach } else { 0 }, ..blocks }
-}
-
-/// Each range is an address and a length.
-#[inline]
-fn overlap((first, first_bytes): (usize, usize), (second, second_bytes): (usize, usize)) -> bool {
-    first.max(second) < (first + first_bytes).min(second + second_bytes)
 }
 
 /// Only `dest` has to agree between the members.

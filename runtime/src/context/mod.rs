@@ -32,6 +32,7 @@ pub use hold::Hold;
 pub use mapped::count_reached;
 pub use members::Members;
 pub use order::quiet_all;
+pub(crate) use order::quiet_and_retire;
 pub use pointer::{is_accessible, pointer_to};
 pub use signal::{Signal, SignalOp};
 pub(crate) use slow_path::status_of;

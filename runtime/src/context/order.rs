@@ -1,5 +1,6 @@
 //! Fence and quiet, across every peer.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::fence;
@@ -10,6 +11,7 @@ use crate::base::error::Routine;
 use crate::instrument::{self, ProgramEvent};
 use crate::peer::Worker;
 use crate::peer::counter::PeerCounter;
+use crate::progress::background;
 
 impl Context {
     /// For each PE, what was issued before is delivered before what is issued after.
@@ -97,4 +99,13 @@ impl Context {
 pub fn quiet_all(routine: Routine) {
     ContextCounters::all().iter().for_each(|counters| counters.drain(routine));
     fence(SeqCst);
+}
+
+/// [`quiet_all`] for memory that is given up. Of what waits for its signal words, all that is due is completed, and the
+/// rest is dropped.
+pub(crate) fn quiet_and_retire(routine: Routine, addresses: Range<usize>) {
+    // A signal that is still in flight may make a trigger due.
+    quiet_all(routine);
+    background::retire_words(addresses);
+    quiet_all(routine);
 }

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::event::{ArgumentRole, MemoryAccess, ProgramEvent, RmaOperation, Timing};
 use crate::base::error::Routine;
+use crate::base::ranges;
 use crate::fatal::fatal;
 use crate::job;
 use crate::memory::{LOCAL_SEGMENTS, Segment, SymmetricAddress};
@@ -47,8 +48,7 @@ fn check_operation(routine: Routine, operation: &RmaOperation) {
 }
 
 fn overlap(first: &MemoryAccess, second: &MemoryAccess) -> bool {
-    let (first_start, second_start) = (first.address().addr(), second.address().addr());
-    first_start < second_start + second.span() && second_start < first_start + first.span()
+    ranges::overlap((first.address().addr(), first.span()), (second.address().addr(), second.span()))
 }
 
 /// A buffer must be aligned for the routine's elements and, if it is in a heap, lie within one live block.

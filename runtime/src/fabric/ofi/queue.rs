@@ -8,58 +8,51 @@ use tally_libfabric_sys::*;
 use super::object::{Failure, Fid, call, status};
 use crate::fabric::Sleep;
 
-/// Before this version tcp's `fi_trywait` does nothing, and its descriptor stays ready for ever
-/// (libfabric commit 9057c4c95). A wait set clears it.
-const TRYWAIT_WORKS: u32 = version(1, 19);
+/// Where a descriptor to sleep on comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Waking {
+    Never,
+    /// From the queue, and `fi_trywait` arms it.
+    ByQueue,
+    /// From a second queue that is bound to nothing. In tcp, the descriptor of any queue covers all sockets of the domain
+    /// (`xnet_cq_open`), and a queue that has one pays two system calls for an entry.
+    BySpareQueue,
+}
 
 pub(super) struct CompletionQueue {
     pub object: Fid<fid_cq>,
-    wait_set: Option<Fid<fid_wait>>,
-    /// Belongs to the queue or its wait set.
+    spare: Option<Fid<fid_cq>>,
+    /// Belongs to one of the two queues.
     descriptor: Option<RawFd>,
 }
 
 impl CompletionQueue {
-    /// Opens a queue, with a descriptor to sleep on if the provider `wakes` and grants one. A `size` of 0 leaves
-    /// that to the provider.
-    pub(super) fn open(
-        library: &Library,
-        fabric: &Fid<fid_fabric>,
-        domain: &Fid<fid_domain>,
-        size: usize,
-        wakes: bool,
-    ) -> Result<Self, Failure> {
-        let open = |wait_obj: fi_wait_obj, wait_set: Option<Fid<fid_wait>>| {
-            let set = wait_set.as_ref().map_or(ptr::null_mut(), Fid::raw);
+    /// Opens a queue, with a descriptor to sleep on if the provider grants one. A `size` of 0 leaves that to the provider.
+    pub(super) fn open(domain: &Fid<fid_domain>, size: usize, waking: Waking) -> Result<Self, Failure> {
+        let open = |wait_obj: fi_wait_obj, size: usize| {
             let mut attributes =
-                fi_cq_attr { size, format: FI_CQ_FORMAT_DATA, wait_obj, wait_set: set, ..Default::default() };
-            // SAFETY: the domain is open, and the wait set is closed after the queue.
-            let object = unsafe {
+                fi_cq_attr { size, format: FI_CQ_FORMAT_DATA, wait_obj, ..Default::default() };
+            // SAFETY: the domain is open.
+            unsafe {
                 Fid::open(
                     "fi_cq_open",
                     |new| call!(domain.raw() => ops.cq_open(&mut attributes, new, ptr::null_mut())),
                 )
-            }?;
-            Ok(Self { object, wait_set, descriptor: None })
+            }
         };
-        let waking = || -> Option<Self> {
-            let mut queue = if library.version >= TRYWAIT_WORKS {
-                open(FI_WAIT_FD, None).ok()?
-            } else {
-                let mut attributes = fi_wait_attr { wait_obj: FI_WAIT_FD, flags: 0 };
-                // SAFETY: the fabric is open.
-                let set = unsafe {
-                    Fid::open(
-                        "fi_wait_open",
-                        |new| call!(fabric.raw() => ops.wait_open(&mut attributes, new)),
-                    )
-                };
-                open(FI_WAIT_SET, Some(set.ok()?)).ok()?
-            };
+        let with_descriptor = |size: usize| {
+            let (queue, mut descriptor) = (open(FI_WAIT_FD, size).ok()?, -1);
             // SAFETY: this kind of wait object is an `int`.
-            (unsafe { queue.object.control(FI_GETWAIT, queue.descriptor.insert(-1)) } == 0).then_some(queue)
+            (unsafe { queue.control(FI_GETWAIT, &raw mut descriptor) } == 0).then_some((queue, descriptor))
         };
-        wakes.then(waking).flatten().map_or_else(|| open(FI_WAIT_NONE, None), Ok)
+        if waking == Waking::ByQueue
+            && let Some((object, descriptor)) = with_descriptor(size)
+        {
+            return Ok(Self { object, spare: None, descriptor: Some(descriptor) });
+        }
+        let (spare, descriptor) =
+            (waking == Waking::BySpareQueue).then(|| with_descriptor(1)).flatten().unzip();
+        Ok(Self { object: open(FI_WAIT_NONE, size)?, spare, descriptor })
     }
 
     pub(super) fn wakes(&self) -> bool {
@@ -68,10 +61,10 @@ impl CompletionQueue {
 
     pub(super) fn prepare_sleep(&self, fabric: &Fid<fid_fabric>) -> Sleep {
         let Some(descriptor) = self.descriptor else { return Sleep::Briefly };
-        // SAFETY: all are open; with no time-out, neither call blocks.
+        // SAFETY: all are open, and neither call blocks. A read of no entries only says whether there are any.
         let (result, idle, busy) = unsafe {
-            match &self.wait_set {
-                Some(set) => (call!(set.raw() => ops.wait(0)), status(FI_ETIMEDOUT), 0),
+            match self.spare {
+                Some(_) => (call!(self.object.raw() => ops.read(ptr::null_mut(), 0)), status(FI_EAGAIN), 0),
                 None => (call!(fabric.raw() => ops.trywait(&mut self.object.fid(), 1)), 0, status(FI_EAGAIN)),
             }
         };

@@ -11,7 +11,7 @@ use super::events::EventQueue;
 use super::object::{Failure, Fid, call, check, status};
 use super::options;
 use super::providers::{Completion, Provider, Vendor};
-use super::queue::CompletionQueue;
+use super::queue::{CompletionQueue, Waking};
 use crate::fabric::Sleep;
 
 /// Fields are dropped, and so closed, in this order.
@@ -62,9 +62,14 @@ impl Resources {
         }?;
         let events = is_efa.then(|| EventQueue::open(&fabric)).transpose()?;
         let wakes = provider.wakes_from.is_some_and(|first| info.library.version >= first);
+        let waking = match wakes {
+            false => Waking::Never,
+            true if provider.has_sockets => Waking::BySpareQueue,
+            true => Waking::ByQueue,
+        };
         // On cxi one receive gives any number of entries.
         let entries = if is_cxi { 0 } else { operations };
-        let queue = CompletionQueue::open(&info.library, &fabric, &domain, entries, wakes)?;
+        let queue = CompletionQueue::open(&domain, entries, waking)?;
         let counter = open_counter(info, provider, &domain);
         // SAFETY: as above.
         let endpoint = unsafe {

@@ -1,5 +1,6 @@
 //! The network peer: the packet protocol over a fabric, with a worker for each exclusive context.
 
+mod busy_poll;
 mod failures;
 mod mask;
 mod peer;

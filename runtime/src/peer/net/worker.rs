@@ -14,9 +14,10 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
+use super::busy_poll::BusyPoll;
 use super::failures::Failures;
 use super::mask::Mask;
-use super::protocol::{Config, Notice, Protocol};
+use super::protocol::{Arrivals, Config, Notice, Protocol};
 use super::tick::{LONGEST_TICK, PATIENT_TICK, SHORTEST_TICK, Tick};
 use crate::base::error::Result;
 use crate::base::stream_mutex::{StreamGuard, StreamMutex};
@@ -91,7 +92,7 @@ pub struct NetWorker {
     tick: Tick,
     mask: Mask,
     /// Only the progress thread uses this. The time is that of the worker's last activity.
-    watch: Mutex<(Watch, Instant)>,
+    watch: Mutex<(Watch, Instant, BusyPoll)>,
     failures: Arc<Failures>,
 }
 
@@ -111,7 +112,7 @@ impl NetWorker {
             is_attended: AtomicBool::new(false),
             tick: Tick::new()?,
             mask: Mask::default(),
-            watch: Mutex::new((Watch::Polling, Instant::now())),
+            watch: Mutex::new((Watch::Polling, Instant::now(), BusyPoll::default())),
             failures,
         })
     }
@@ -247,7 +248,7 @@ impl NetWorker {
 
     /// The progress thread's turn. With `is_routine` it polls a parked worker although nothing has woken it.
     pub fn serve(&self, wakeups: &mut Wakeups, is_routine: bool) -> bool {
-        let (watch, last_active) = &mut *self.watch.lock();
+        let (watch, last_active, busy_poll) = &mut *self.watch.lock();
         let has_ticked = wakeups.was_ready(self.tick.descriptor());
         let now = Instant::now();
         let (is_woken, deadline) = match *watch {
@@ -256,7 +257,7 @@ impl NetWorker {
             Watch::Arrival(descriptor, deadline) => (is_routine || wakeups.was_ready(descriptor), deadline),
         };
         let is_late = deadline.is_some_and(|deadline| now >= deadline);
-        let mut is_active = false;
+        let (mut is_active, mut arrivals, mut posts) = (false, Arrivals::None, 0);
         if is_woken || has_ticked || is_late {
             // A tick shows that the program has left the library again, unless a waiting thread has lost its core.
             let is_attended = self.is_attended.swap(false, Relaxed) && (!has_ticked || wakeups.has_waiters);
@@ -272,6 +273,7 @@ impl NetWorker {
                         !is_late && (matches!(watch, Watch::Arrival(..)) || has_ticked),
                     )
                 });
+            state.iter().for_each(|state| (arrivals, posts) = (state.protocol.arrivals(), state.posts));
             if is_active || is_attended {
                 *last_active = now;
             }
@@ -295,6 +297,9 @@ impl NetWorker {
         if let Watch::Arrival(descriptor, deadline) = *watch {
             wakeups.on(descriptor);
             deadline.inspect(|&deadline| wakeups.within(deadline - now));
+            if busy_poll.goes_on(arrivals, posts, now) {
+                wakeups.within(Duration::ZERO);
+            }
         }
         is_active
     }

@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::channel::Channel;
 use super::channels::Channels;
 use super::config::Config;
-use super::shared::{Notice, Shared};
-use super::wire::Header;
+use super::shared::{Arrivals, Notice, Shared};
+use super::wire::{Header, Urgency};
 use super::write_order;
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Event};
@@ -103,7 +103,13 @@ impl Protocol {
     /// [`Self::progress`] for the progress thread. With `may_rest`, it leaves what [`Self::can_rest`] allows.
     pub fn serve(&mut self, endpoint: &mut dyn Endpoint, may_rest: bool) -> bool {
         (self.shared.hints.is_serving, self.shared.hints.may_rest) = (true, may_rest);
+        self.shared.hints.arrivals = Arrivals::None;
         self.step(endpoint, Drive::Flush)
+    }
+
+    /// What the latest [`Self::serve`] has received.
+    pub fn arrivals(&self) -> Arrivals {
+        self.shared.hints.arrivals
     }
 
     fn step(&mut self, endpoint: &mut dyn Endpoint, drive: Drive) -> bool {
@@ -166,6 +172,8 @@ impl Protocol {
             let channel = self.channels.activate(header.source);
             if channel.receive(header, records, &mut self.shared) {
                 channel.silence = Duration::ZERO;
+                let kind = if header.urgency == Urgency::Now { Arrivals::Request } else { Arrivals::OneWay };
+                self.shared.hints.arrivals = kind.max(self.shared.hints.arrivals);
             }
         }
     }
@@ -177,7 +185,7 @@ impl Protocol {
         };
         let channel = self.channels.activate(piece.address);
         channel.silence = Duration::ZERO;
-        channel.complete_piece(piece, outcome, &mut self.shared);
+        channel.complete_rdma(piece.request, piece.order, piece.bytes, outcome, &mut self.shared);
     }
 
     /// Adds `elapsed` to the silence of each endpoint that owes an answer, and returns the longest with its PE.

@@ -27,4 +27,4 @@ mod write_order;
 
 pub use config::Config;
 pub use driver::Protocol;
-pub use shared::Notice;
+pub use shared::{Arrivals, Notice};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::config::{CREDITS, Rule};
 use super::extent::{Extent, Purpose};
 use super::pending::{Attempt, Pending, Stage};
-use super::rdma::{Admission, Finished, Piece, PieceOrder, RdmaLane};
+use super::rdma::{ATOMIC_BYTES, Admission, Finished, Piece, PieceOrder, RdmaLane};
 use super::sender::Sender;
 use super::shared::Shared;
 use super::wire::Record;
@@ -133,7 +133,7 @@ impl Poster<'_> {
             self.lane.add_atomic(index, at, update, fetch);
             pending.done = extent.bytes;
             self.attempt_atomic(index).err().map(|cause| {
-                self.lane.complete(index, PieceOrder::Atomic, true);
+                self.lane.complete(index, PieceOrder::Atomic, ATOMIC_BYTES, true);
                 Step::Failed(cause)
             })
         } else {
@@ -236,8 +236,7 @@ impl Poster<'_> {
                 Posted::Busy | Posted::Declined => return Some(Step::Next(Stage::Draining(index))),
             }
             self.shared.add_piece(Piece { address: self.address, request: index, rail, bytes, order });
-            self.lane.add_piece(index, order);
-            self.lane.bytes_in_flight += bytes;
+            self.lane.add_piece(index, order, bytes);
             *done += bytes;
         }
         None
@@ -278,7 +277,7 @@ impl Poster<'_> {
         let transfer = Transfer {
             pe: address.pe(),
             local,
-            bytes: 8,
+            bytes: ATOMIC_BYTES,
             remote,
             work_id,
             immediate: None,
@@ -290,7 +289,7 @@ impl Poster<'_> {
                 address,
                 request: index,
                 rail: 0,
-                bytes: 8,
+                bytes: ATOMIC_BYTES,
                 order: PieceOrder::Atomic,
             }),
             Posted::Busy => self.shared.retries.push((address, index)),

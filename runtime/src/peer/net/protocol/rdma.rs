@@ -21,6 +21,7 @@ use crate::peer::{CompletionHandle, Operation};
 /// Of the compare-swaps that race for one word only one succeeds, and the rest are repeated. This limit on a lane's
 /// atomics keeps the cost of a stream of those from growing with the square of its length.
 const MOST_RACING_ATOMICS: usize = 64;
+pub const ATOMIC_BYTES: usize = 8;
 
 /// Whether an operation can take the lane now.
 pub enum Admission {
@@ -270,7 +271,8 @@ impl RdmaLane {
     }
 
     /// The endpoint has taken another piece of the request.
-    pub fn add_piece(&mut self, index: usize, order: PieceOrder) {
+    pub fn add_piece(&mut self, index: usize, order: PieceOrder, bytes: usize) {
+        self.bytes_in_flight += bytes;
         self.requests[index].holds += 1;
         match order {
             PieceOrder::Free => {}
@@ -314,7 +316,7 @@ impl RdmaLane {
             self.window(0, at).and_then(|(_, remote)| remote).expect("an admitted atomic has its window");
         let atomic = AdapterAtomic { update, remote, guess: 0, old: 0, fetch };
         self.requests[index].atomic = Some(Box::new(atomic));
-        self.add_piece(index, PieceOrder::Atomic);
+        self.add_piece(index, PieceOrder::Atomic, ATOMIC_BYTES);
     }
 
     /// An atomic's next attempt, its target, and where its result goes, which stays valid as long as the request.
@@ -344,7 +346,7 @@ impl RdmaLane {
     }
 
     /// A piece of the request has completed or failed.
-    pub fn complete(&mut self, index: usize, order: PieceOrder, has_failed: bool) -> Completed {
+    pub fn complete(&mut self, index: usize, order: PieceOrder, bytes: usize, has_failed: bool) -> Completed {
         let request = &mut self.requests[index];
         request.has_failed |= has_failed;
         if let Some(atomic) = request.atomic.as_mut().filter(|_| !has_failed) {
@@ -358,6 +360,7 @@ impl RdmaLane {
             // SAFETY: the poster lends the result's place until the operation is counted.
             atomic.fetch.inspect(|fetch| unsafe { fetch.store_word(old, size_of::<u64>()) });
         }
+        self.bytes_in_flight -= bytes;
         match order {
             PieceOrder::Free => {}
             PieceOrder::Connection(fences) => self.ordered_writes[usize::from(fences == self.fences)] -= 1,

@@ -34,6 +34,16 @@ pub enum Notice {
 /// An RDMA request: its channel, and its index in that channel's lane.
 pub type RequestId = (Address, usize);
 
+/// The most demanding of some packets.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Arrivals {
+    #[default]
+    None,
+    OneWay,
+    /// Its sender is likely to be waiting for the answer.
+    Request,
+}
+
 /// What the channels and the thread that drives them tell each other.
 #[derive(Default)]
 pub struct Hints {
@@ -51,6 +61,8 @@ pub struct Hints {
     pub is_pacing: bool,
     /// The endpoint said "not now", and will not signal when to try again.
     pub was_refused: bool,
+    /// What the progress thread's latest poll has brought.
+    pub arrivals: Arrivals,
 }
 
 pub struct Shared {

@@ -8,7 +8,7 @@ use crate::peer::counter::PeerCounter;
 use crate::peer::net::protocol::extent::{Extent, Purpose};
 use crate::peer::net::protocol::pending::{Attempt, Pending, Stage};
 use crate::peer::net::protocol::posting::{Poster, Step};
-use crate::peer::net::protocol::rdma::PieceOrder;
+use crate::peer::net::protocol::rdma::{ATOMIC_BYTES, PieceOrder};
 use crate::peer::net::protocol::shared::Shared;
 use crate::peer::{CompletionHandle, Operation};
 
@@ -190,7 +190,7 @@ impl Channel {
             None => self.poster(shared, endpoint).attempt_atomic(index),
         };
         if attempt.is_err() {
-            self.complete_rdma(index, PieceOrder::Atomic, attempt, shared);
+            self.complete_rdma(index, PieceOrder::Atomic, ATOMIC_BYTES, attempt, shared);
         }
     }
 

@@ -10,7 +10,7 @@ use crate::memory::SymmetricAddress;
 use crate::peer::counter::PeerCounter;
 use crate::peer::net::protocol::burst::Burst;
 use crate::peer::net::protocol::pending::Pending;
-use crate::peer::net::protocol::rdma::{Completed, Finished, Piece, PieceOrder, RdmaLane};
+use crate::peer::net::protocol::rdma::{Completed, Finished, PieceOrder, RdmaLane};
 use crate::peer::net::protocol::receiver::Receiver;
 use crate::peer::net::protocol::sender::Sender;
 use crate::peer::net::protocol::shared::{Notice, Shared};
@@ -126,27 +126,20 @@ impl Channel {
     }
 
     /// One piece of an RDMA request is back.
-    pub(super) fn complete_rdma(
+    pub fn complete_rdma(
         &mut self,
         index: usize,
         order: PieceOrder,
+        bytes: usize,
         outcome: Result<(), Error>,
         shared: &mut Shared,
     ) {
         let has_failed = outcome.map_err(|cause| self.fail(cause, shared)).is_err();
-        match self.rdma.get_or_insert_default().complete(index, order, has_failed) {
+        match self.rdma.get_or_insert_default().complete(index, order, bytes, has_failed) {
             Completed::Piece => {}
             Completed::RetryAtomic => shared.retries.push((self.address, index)),
             Completed::Operation(finished) => self.report(Some(finished), shared),
         }
-    }
-
-    /// The endpoint has finished with a piece.
-    pub fn complete_piece(&mut self, piece: Piece, outcome: Result<(), Error>, shared: &mut Shared) {
-        if !matches!(piece.order, PieceOrder::Atomic) {
-            self.rdma.get_or_insert_default().bytes_in_flight -= piece.bytes;
-        }
-        self.complete_rdma(piece.request, piece.order, outcome, shared);
     }
 
     /// Ends the parts of RDMA requests that are in the packets up to this one.
