@@ -67,7 +67,8 @@ pub(super) struct Provider {
     pub must_know_initiator: bool,
     /// The endpoint is a file in /dev/shm, which a process that is killed would leave behind.
     pub has_file: bool,
-    /// Short messages to a connected peer are injected. Their completions would wake the progress thread.
+    /// Short messages to a connected peer are injected. Their completions would wake the progress thread. No send to
+    /// such a peer opens a socket.
     pub injects: bool,
     /// It makes and accepts TCP connections within any call, so it opens descriptors after start-up.
     pub has_sockets: bool,

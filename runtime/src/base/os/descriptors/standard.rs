@@ -14,8 +14,6 @@ use parking_lot::Mutex;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Result, fcntl_dupfd_cloexec};
 
-use crate::base::os::syscall::invoke;
-
 /// The lowest number that belongs to no standard stream.
 pub(super) const FIRST_ORDINARY: RawFd = 3;
 
@@ -27,22 +25,21 @@ struct Placeholders {
 
 static PLACEHOLDERS: Mutex<Placeholders> = Mutex::new(Placeholders { users: 0, descriptors: Vec::new() });
 
-/// Runs `work` while the numbers 0, 1 and 2 are all taken. With all three streams open, this costs one system call.
+/// Runs `work` while the numbers 0, 1 and 2 are all taken.
 #[inline]
 pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> T {
     let _guard = is_any_closed().then(PlaceholderGuard::new);
     work()
 }
 
-/// Whether a standard stream is closed. `poll` reports a placeholder as closed too, so a thread never relies on one
-/// that another thread may remove.
-fn is_any_closed() -> bool {
-    let mut streams = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
-    let mut no_wait = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    let (list, limit) = (streams.as_mut_ptr().expose_provenance(), (&raw mut no_wait).expose_provenance());
-    // SAFETY: the kernel writes only to the list and the time. Unlike glibc's call, this is no cancellation point.
-    let outcome = unsafe { invoke(libc::SYS_ppoll, [list, streams.len(), limit, 0, 0, 0]) };
-    outcome.is_err() || streams.iter().any(|stream| stream.revents & libc::POLLNVAL != 0)
+/// Whether a standard stream is closed. A placeholder counts as closed too, so a thread never relies on one that another
+/// thread may remove. One `poll` could tell the same, but takes longer than these three calls.
+pub(crate) fn is_any_closed() -> bool {
+    (0..FIRST_ORDINARY).any(|stream| {
+        // SAFETY: this command only reads flags, and fails on a number that is not open.
+        let flags = unsafe { libc::fcntl(stream, libc::F_GETFL) };
+        flags < 0 || flags & libc::O_PATH != 0
+    })
 }
 
 struct PlaceholderGuard;

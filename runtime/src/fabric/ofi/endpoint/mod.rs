@@ -229,8 +229,8 @@ impl Endpoint for OfiEndpoint {
     }
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
-        if self.inject(to, packet) {
-            Posted::Yes
+        if let Some(peer) = self.connected(to) {
+            if self.inject(peer, packet) { Posted::Yes } else { self.send_to(to, peer, packet) }
         } else {
             self.guarded(|endpoint| endpoint.post_send(to, packet))
         }
@@ -281,6 +281,10 @@ impl Endpoint for OfiEndpoint {
     fn prepare_sleep(&mut self) -> Sleep {
         let unannounced =
             std::mem::take(&mut self.refused) || self.has_deferred() || !self.counting.is_empty();
-        if unannounced { Sleep::Briefly } else { self.guarded(|endpoint| endpoint.resources.prepare_sleep()) }
+        if unannounced {
+            return Sleep::Briefly;
+        }
+        let needs_guard = self.sockets.as_mut().is_some_and(Sockets::has_found_closed_stream);
+        self.guarded_if(needs_guard, |endpoint| endpoint.resources.prepare_sleep())
     }
 }

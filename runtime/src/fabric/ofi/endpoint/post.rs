@@ -65,17 +65,21 @@ impl OfiEndpoint {
         self.answer("fi_recv", status)
     }
 
-    /// Sends a short message without a completion, if its peer is connected and has nothing else outstanding. That opens
-    /// no socket. Returns false if an ordinary send must deal with the message.
+    /// The peer at `to`, if the provider is known to have a connection to it, so that a send opens no socket.
     #[inline]
-    pub(super) fn inject(&mut self, to: Address, packet: &[u8]) -> bool {
-        let peer =
-            self.peers.find(to).filter(|_| packet.len() <= self.inject_bytes).map(|peer| &self.peers[peer]);
-        peer.filter(|peer| peer.is_reached && peer.held == Holdings::default()).is_some_and(|peer| {
-            let endpoint = self.resources.endpoint().raw();
+    pub(super) fn connected(&self, to: Address) -> Option<PeerId> {
+        self.peers.find(to).filter(|&peer| self.directory.provider.injects && self.peers[peer].is_reached)
+    }
+
+    /// Sends a short message without a completion, if its peer has nothing else outstanding. Returns false if an ordinary
+    /// send must deal with the message.
+    #[inline]
+    pub(super) fn inject(&mut self, peer: PeerId, packet: &[u8]) -> bool {
+        let (peer, endpoint) = (&self.peers[peer], self.resources.endpoint().raw());
+        packet.len() <= self.inject_bytes
+            && peer.held == Holdings::default()
             // SAFETY: the provider copies the message before it returns.
-            unsafe { call!(endpoint => msg.inject(packet.as_ptr().cast(), packet.len(), peer.route)) == 0 }
-        })
+            && unsafe { call!(endpoint => msg.inject(packet.as_ptr().cast(), packet.len(), peer.route)) == 0 }
     }
 
     pub(super) fn post_send(&mut self, to: Address, packet: &[u8]) -> Posted {

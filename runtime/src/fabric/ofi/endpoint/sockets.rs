@@ -20,6 +20,8 @@ const INTERVAL: Duration = Duration::from_millis(100);
 const SHORT_INTERVAL: Duration = Duration::from_millis(5);
 /// How long a connection may wait for a descriptor. Strangers are recognised as idle well within this time.
 const PATIENCE: Duration = Duration::from_millis(2500);
+/// About the longest that a poll of one packet takes.
+const ONE_POLL: Duration = Duration::from_micros(50);
 
 pub(super) struct Sockets {
     /// The address on which the provider listens, if its name is one.
@@ -32,6 +34,8 @@ pub(super) struct Sockets {
     starved_since: Option<Instant>,
     /// A post has been put off since the last check, because its connection could not be made.
     has_postponed: bool,
+    /// When the standard streams were last checked, if all were open.
+    had_streams_at: Option<Instant>,
 }
 
 impl Sockets {
@@ -47,7 +51,20 @@ impl Sockets {
             next_check: Instant::now(),
             starved_since: None,
             has_postponed: false,
+            had_streams_at: None,
         }
+    }
+
+    /// Whether a new socket could take the number of a standard stream.
+    #[inline]
+    pub(super) fn finds_closed_stream(&mut self) -> bool {
+        self.had_streams_at = (!descriptors::is_any_closed()).then(Instant::now);
+        self.had_streams_at.is_none()
+    }
+
+    /// The same for the step that follows a poll, which has just looked.
+    pub(super) fn has_found_closed_stream(&mut self) -> bool {
+        self.had_streams_at.is_none_or(|then| then.elapsed() > ONE_POLL) && self.finds_closed_stream()
     }
 
     /// Makes room for the connections of every PE's worker with this number.

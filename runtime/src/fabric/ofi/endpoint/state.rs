@@ -59,7 +59,13 @@ impl OfiEndpoint {
     /// Makes calls into the provider, and keeps any socket that it opens off the standard descriptors.
     #[inline]
     pub(super) fn guarded<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        if self.sockets.is_some() { descriptors::guarded(|| calls(self)) } else { calls(self) }
+        let needs_guard = self.sockets.as_mut().is_some_and(Sockets::finds_closed_stream);
+        self.guarded_if(needs_guard, calls)
+    }
+
+    #[inline]
+    pub(super) fn guarded_if<T>(&mut self, is_needed: bool, calls: impl FnOnce(&mut Self) -> T) -> T {
+        if is_needed { descriptors::guarded(|| calls(self)) } else { calls(self) }
     }
 
     /// Whether something is left for a later poll to post.
