@@ -93,7 +93,7 @@ pub mod log {
 pub mod instrument {
     pub use crate::instrument::{
         AccessKind, ArgumentRole, CollectiveId, Location, MemoryAccess, ObjectId, Observation, ProgramEvent,
-        RmaOperation, SyncObject, Timing, Until, is_checking, is_on, observe, set_element_alignment,
+        RmaOperation, SyncObject, Timing, Until, add, is_checking, is_on, observe, set_element_alignment,
         subscribe,
     };
 }

@@ -16,6 +16,8 @@ const LEAK: Bug = ("leak", &["2468 byte(s) leaked in 2 allocation(s)", "lose_a_b
 const ADDRESS_BUGS: &[Bug] = &[
     ("overflow", OVERFLOW),
     ("overflow_by_put", OVERFLOW),
+    ("overflow_by_trigger", OVERFLOW),
+    ("overflow_by_reduction", OVERFLOW),
     ("overflow_in_heap", POISONED),
     ("use_after_free", POISONED),
     LEAK,

@@ -73,7 +73,7 @@ pub unsafe fn read_errors(routine: Routine, handle: CounterHandle) -> u64 {
 pub unsafe fn add(routine: Routine, handle: CounterHandle, value: u64) {
     // SAFETY: the caller's promise.
     let counter = unsafe { handle.get(routine) }.writable(routine);
-    let _observed = instrument::observe(routine, move |call| call.release(SyncObject::of_counter(counter)));
+    let _observed = instrument::add(routine, counter, value);
     counter.add(value);
     triggered::issue_due();
 }

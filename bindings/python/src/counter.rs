@@ -79,8 +79,7 @@ impl Counter {
     fn add(&self, py: Python, count: u64) -> PyResult<()> {
         let counter = self.writable(py)?;
         waiting::released(py, || {
-            let _call =
-                instrument::observe("Counter.add", |call| call.release(SyncObject::of_counter(counter)));
+            let _call = instrument::add("Counter.add", counter, count);
             counter.add(count);
             triggered::issue_due();
         });

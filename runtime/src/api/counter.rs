@@ -146,9 +146,7 @@ impl Counter<'_> {
     pub fn add(&self, amount: u64) {
         let routine = "Counter::add";
         let core = self.writable(routine);
-        let _observed = self
-            .is_observed
-            .then(|| instrument::observe(routine, move |call| call.release(SyncObject::of_counter(core))));
+        let _observed = self.is_observed.then(|| instrument::add(routine, core, amount));
         core.add(amount);
         background::issue_due();
     }

@@ -165,16 +165,18 @@ fn stack_end() -> usize {
 pub(crate) enum BufferUse {
     Read,
     Write,
-    /// The buffer stands for the target PE's copy, which has the same bounds.
-    RemoteRead,
-    RemoteWrite,
+    /// By another thread or later, or in the target PE's copy, which has the same bounds.
+    ReadElsewhere,
+    WriteElsewhere,
 }
 
 /// Has the sanitizer check a buffer as if the program itself had accessed it. Call it within one [`HiddenScope`].
 pub(crate) fn check_access(access: BufferUse, start: *const u8, bytes: usize) {
     match access {
-        BufferUse::Read | BufferUse::RemoteRead => call!(__asan_loadN(start => *const u8, bytes => usize)),
-        BufferUse::Write | BufferUse::RemoteWrite => call!(__asan_storeN(start => *const u8, bytes => usize)),
+        BufferUse::Read | BufferUse::ReadElsewhere => call!(__asan_loadN(start => *const u8, bytes => usize)),
+        BufferUse::Write | BufferUse::WriteElsewhere => {
+            call!(__asan_storeN(start => *const u8, bytes => usize))
+        }
     }
     if let BufferUse::Read | BufferUse::Write = access {
         reveal();

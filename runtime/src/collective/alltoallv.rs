@@ -77,12 +77,12 @@ fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: *const [usiz
     }
     arguments.check_spans(capacity, 0);
     let (written, read) = ((dest.addr(), capacity), (source.addr(), total));
-    let [sent, received] =
-        [std::ptr::from_ref(blocks.counts), received].map(|sizes| (sizes.addr(), size_of_val(blocks.counts)));
-    if overlap(sent, received) {
+    let [sent, sizes] =
+        [std::ptr::from_ref(blocks.counts), received].map(|array| (array.addr(), size_of_val(blocks.counts)));
+    if overlap(sent, sizes) {
         fatal(routine, "received_bytes and send_bytes overlap; give each an array of its own");
     }
-    if overlap(sent, written) || overlap(received, written) || overlap(received, read) {
+    if overlap(sent, written) || overlap(sizes, written) || overlap(sizes, read) {
         fatal(routine, "an array of sizes lies within dest or source; give the sizes memory of their own");
     }
     if overlap(written, read) {
@@ -94,6 +94,7 @@ fn checked<'a>(arguments: &Arguments, blocks: Blocks<'a>, received: *const [usiz
     }
     if instrument::is_on() {
         arguments.report_buffers(0, total, |_, _| ());
+        arguments.report_sizes(received);
     }
     let is_symmetric = capacity > 0 || team.job.memory.is_symmetric(dest, 1);
     Blocks { reach: if is_symmetric { blocks.reach } else { 0 }, ..blocks }

@@ -81,6 +81,14 @@ impl<'a> Arguments<'a> {
         }
     }
 
+    /// Reports that an all-to-all-v will write these sizes.
+    #[cold]
+    pub fn report_sizes(self, sizes: *const [usize]) {
+        let (location, bytes) = (Location::Local(sizes.cast()), sizes.len() * size_of::<usize>());
+        let access = MemoryAccess::new(ArgumentRole::Sizes, AccessKind::Write, location, bytes);
+        instrument::emit(self.routine, ProgramEvent::Access(MemoryAccess { until: self.until, ..access }));
+    }
+
     #[inline]
     fn overlap(&self, bytes: usize) -> bool {
         self.buffers.dest.addr().abs_diff(self.buffers.source.addr()) < bytes

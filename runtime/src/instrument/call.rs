@@ -107,12 +107,24 @@ pub(crate) fn enter_counter_wait(routine: Routine, targets: &[(&Counter, u64)]) 
     })
 }
 
+/// Spans an addition of the program's to a counter.
+#[inline(always)]
+pub fn add(routine: Routine, counter: &Counter, amount: u64) -> CallGuard {
+    observe(routine, move |call| {
+        let counter = SyncObject::of_counter(counter);
+        call.release(counter);
+        if detects_races() {
+            call.emit(ProgramEvent::Added { counter, amount });
+        }
+    })
+}
+
 /// Reports that the triggered operation `armed` waits for `counter` to reach `threshold`.
 #[inline(always)]
 pub(crate) fn armed<T: ?Sized>(routine: Routine, armed: &T, counter: &Counter, threshold: u64) {
     if is_on() {
-        let counter = SyncObject::of_counter(counter);
-        emit(routine, ProgramEvent::Armed { trigger: ObjectId::of(armed), counter, threshold });
+        let (value, counter) = (counter.peek(), SyncObject::of_counter(counter));
+        emit(routine, ProgramEvent::Armed { trigger: ObjectId::of(armed), counter, threshold, value });
     }
 }
 

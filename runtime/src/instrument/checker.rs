@@ -53,8 +53,8 @@ fn overlap(first: &MemoryAccess, second: &MemoryAccess) -> bool {
 
 /// A buffer must be aligned for the routine's elements and, if it is in a heap, lie within one live block.
 fn check_buffer(routine: Routine, access: &MemoryAccess) {
-    // These two have a type of their own, whatever the routine's elements are.
-    if !matches!(access.role, ArgumentRole::Signal | ArgumentRole::SyncArray) {
+    // These have a type of their own, whatever the routine's elements are.
+    if !matches!(access.role, ArgumentRole::Signal | ArgumentRole::SyncArray | ArgumentRole::Sizes) {
         require_aligned(routine, access.role.name(), access.address());
     }
     require_live(routine, access.role.name(), access.address(), access.span());

@@ -25,11 +25,17 @@ pub enum ProgramEvent<'a> {
     Stored(SymmetricAddress),
     /// What a wait, a test or a read has told the thread. An `Acquire` of the same object may follow.
     Observed(Observation),
-    /// The operation that was just reported as [`Timing::Armed`] waits for `counter` to reach `threshold`.
+    /// The operation that was just reported as [`Timing::Armed`] waits for `counter` to rise from `value` to `threshold`.
     Armed {
         trigger: ObjectId,
         counter: SyncObject,
         threshold: u64,
+        value: u64,
+    },
+    /// The amount that goes with the `Release` of a counter. Only the race detector asks for this.
+    Added {
+        counter: SyncObject,
+        amount: u64,
     },
     /// A non-blocking collective has started. It will acquire `collective` and then release `counter`.
     Started {
@@ -186,6 +192,8 @@ pub enum ArgumentRole {
     Ivar,
     Lock,
     SyncArray,
+    /// The sizes that an all-to-all-v has received.
+    Sizes,
 }
 
 impl ArgumentRole {
@@ -199,6 +207,7 @@ impl ArgumentRole {
             Self::Ivar => "ivar",
             Self::Lock => "the lock",
             Self::SyncArray => "pSync",
+            Self::Sizes => "received_bytes",
         }
     }
 }

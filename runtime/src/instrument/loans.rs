@@ -7,7 +7,6 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use parking_lot::Mutex;
@@ -18,6 +17,7 @@ use super::event::{
     SyncObject, Timing, Until,
 };
 use crate::base::error::Routine;
+use crate::base::ranges::overlap;
 use crate::base::symbols;
 use crate::fatal::fatal;
 use crate::memory::{self, Buffer};
@@ -49,7 +49,8 @@ struct Loans {
 
 struct Running {
     id: CollectiveId,
-    dest: Range<usize>,
+    /// Its start and its length.
+    dest: (usize, usize),
     loan: Option<Loan>,
 }
 
@@ -80,7 +81,9 @@ pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
             let loans = LOANS.lock().puts.remove(&context).unwrap_or_default();
             loans.iter().for_each(|loan| loan.verify(routine, "put", "a quiet"));
         }
-        ProgramEvent::Access(access) if access.until == Until::Counter => {
+        ProgramEvent::Access(access)
+            if access.until == Until::Counter && access.role != ArgumentRole::Sizes =>
+        {
             let mut buffers = BUFFERS.get();
             buffers[usize::from(access.role == ArgumentRole::Source)] = Some(access);
             BUFFERS.set(buffers);
@@ -113,8 +116,8 @@ fn is_lent(source: &MemoryAccess, until: Until) -> bool {
     source.until == until && source.kind == AccessKind::Read && matches!(source.location, Location::Local(_))
 }
 
-fn range(access: &MemoryAccess) -> Range<usize> {
-    access.address().addr()..access.address().addr() + access.span()
+fn range(access: &MemoryAccess) -> (usize, usize) {
+    (access.address().addr(), access.span())
 }
 
 impl Loans {
@@ -126,20 +129,17 @@ impl Loans {
         [dest, source]: [Option<MemoryAccess>; 2],
     ) {
         let is_tracked = self.untracked == 0 && self.running.len() < MOST_COLLECTIVES;
-        let dest = if is_tracked { dest.as_ref().map_or(0..0, range) } else { 0..usize::MAX };
-        let overlap = |first: &Range<usize>, second: &Range<usize>| {
-            first.start < second.end && second.start < first.end
-        };
-        let is_overwritten = |loan: &Loan| overlap(&dest, &(loan.source..loan.source + loan.bytes));
+        let dest = if is_tracked { dest.as_ref().map_or((0, 0), range) } else { (0, usize::MAX) };
+        let is_overwritten = |loan: &Loan| overlap(dest, (loan.source, loan.bytes));
         self.running.iter_mut().for_each(|other| drop(other.loan.take_if(|loan| is_overwritten(loan))));
         self.finished.retain(|loan| !is_overwritten(loan));
         if !is_tracked {
             self.untracked += 1;
             return;
         }
-        let dests = || self.running.iter().map(|other| &other.dest).chain([&dest]);
+        let dests = || self.running.iter().map(|other| other.dest).chain([dest]);
         let source = source.filter(|source| {
-            is_lent(source, Until::Counter) && !dests().any(|dest| overlap(dest, &range(source)))
+            is_lent(source, Until::Counter) && !dests().any(|dest| overlap(dest, range(source)))
         });
         let loan = source.and_then(|source| Loan::new(routine, &source, self.finished.len()));
         self.running.push(Running { id, dest, loan });

@@ -13,7 +13,7 @@ pub(crate) mod tallies;
 pub(crate) mod thread_level;
 pub(crate) mod timeline;
 
-pub use call::{CallGuard, Reporter, enter, observe};
+pub use call::{CallGuard, Reporter, add, enter, observe};
 pub(crate) use call::{
     Waiting, announce, armed, enter_counter_wait, enter_with, is_in_call, quiet, saw_word,
 };

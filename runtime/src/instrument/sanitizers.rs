@@ -1,4 +1,4 @@
-//! Passes events on to the program's sanitizer, so that it finds overflows and races in the buffers of puts and gets.
+//! Passes events on to the program's sanitizer, so that it finds overflows and races in the buffers of its calls.
 
 use std::cell::Cell;
 
@@ -15,13 +15,19 @@ thread_local! {
 pub(super) fn consume(event: &ProgramEvent<'_>) {
     match event {
         ProgramEvent::Rma(operation) if operation.timing == Timing::Immediate => {
-            operation.accesses().filter(|access| !access.is_on_device()).for_each(check);
+            operation
+                .accesses()
+                .for_each(|access| check(access, matches!(access.location, Location::Local(_))));
             if operation.access(ArgumentRole::Fetch).is_some_and(|fetch| fetch.until == Until::Quiet) {
                 HAS_FETCHED.set(true);
                 // On mapped memory the result is there at once, and a program can see that.
                 sanitizer::acquire();
             }
         }
+        ProgramEvent::Rma(operation) if operation.timing == Timing::Armed => {
+            operation.accesses().for_each(|access| check(access, false))
+        }
+        ProgramEvent::Access(access) => check(access, false),
         // Completing its own puts and gets tells a thread nothing about other threads.
         ProgramEvent::Acquire(SyncObject::Quiet { .. }) if !HAS_FETCHED.get() => {}
         ProgramEvent::Acquire(_) => sanitizer::acquire(),
@@ -29,12 +35,15 @@ pub(super) fn consume(event: &ProgramEvent<'_>) {
     }
 }
 
-fn check(access: &MemoryAccess) {
-    let usage = match (access.location, access.kind) {
-        (Location::Local(_), AccessKind::Read) => BufferUse::Read,
-        (Location::Local(_), _) => BufferUse::Write,
-        (Location::Remote { .. }, AccessKind::Read) => BufferUse::RemoteRead,
-        (Location::Remote { .. }, _) => BufferUse::RemoteWrite,
+/// Only the bounds are checked, unless the access `is_immediate`: as good as one that the thread makes here and now.
+fn check(access: &MemoryAccess, is_immediate: bool) {
+    let usage = match (access.kind, is_immediate) {
+        _ if access.is_on_device() => return,
+        (AccessKind::Unused, _) => return,
+        (AccessKind::Read, true) => BufferUse::Read,
+        (_, true) => BufferUse::Write,
+        (AccessKind::Read, false) => BufferUse::ReadElsewhere,
+        (_, false) => BufferUse::WriteElsewhere,
     };
     let (block, count) = if access.is_dense() { (access.span(), 1) } else { (access.block, access.count) };
     for index in 0..count {

@@ -225,8 +225,7 @@ impl Dispatcher {
         state.handled += items;
         if let Some(counter) = state.counter.clone() {
             drop(state);
-            let object = SyncObject::of_counter(&counter);
-            let _observed = instrument::observe(ROUTINE, move |call| call.release(object));
+            let _observed = instrument::add(ROUTINE, &counter, items);
             counter.add(items);
             background::issue_due();
         }

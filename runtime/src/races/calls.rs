@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::filter;
 use super::record::{
-    Argument, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Record, Sight, Space, Update,
+    Argument, Arming, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Record, Sight, Space,
+    Update,
 };
 use super::recorder::{FLUSH_ACCESSES, ThreadLog, flush_accesses};
 use crate::base::error::Routine;
@@ -18,8 +19,10 @@ use crate::memory::{Atomic, Buffer, LOCAL_SEGMENTS, Segment, SymmetricAddress};
 pub(super) fn consume(routine: Routine, event: &ProgramEvent<'_>) {
     match event {
         ProgramEvent::Returned(_) | ProgramEvent::Waited(_) | ProgramEvent::Finished { .. } => return,
-        // These say no more than the `Rma`, `Observed` or `Acquire` event of the same call.
-        ProgramEvent::Release(SyncObject::Words { .. } | SyncObject::Quiet { .. })
+        // These say no more than the `Rma`, `Added`, `Observed` or `Acquire` event of the same call.
+        ProgramEvent::Release(
+            SyncObject::Words { .. } | SyncObject::Counter(_) | SyncObject::Quiet { .. },
+        )
         | ProgramEvent::Acquire(SyncObject::Counter(_) | SyncObject::Job) => return,
         _ => {}
     }
@@ -59,16 +62,33 @@ impl ThreadLog {
                 _ = self.own(at).inspect(|&word| self.push(Record::Release(Object::Memory(word))))
             }
             ProgramEvent::Observed(observation) => self.log_observation(observation),
-            ProgramEvent::Armed { trigger, counter, threshold } => {
+            ProgramEvent::Added { counter, amount } => {
+                _ = counter_of(counter).inspect(|&counter| self.push(Record::Raise(counter, amount)))
+            }
+            ProgramEvent::Armed { trigger, counter, threshold, value } => {
                 let awaited = self.sight(Observation::of_count(counter, threshold, threshold));
                 if let Some(((context, counter), awaited)) = self.call.arming.take().zip(awaited) {
                     let site = self.call_site(routine);
-                    self.push(Record::Arm { trigger, site, context, awaited, counter });
+                    // The analysis compares a word's value with the signals that it has met.
+                    if let Sight::Word { .. } = awaited {
+                        self.push_ticket();
+                    }
+                    self.push(Record::Arm(Arming {
+                        trigger,
+                        site,
+                        context,
+                        awaited,
+                        threshold,
+                        value,
+                        counter,
+                    }));
                 }
             }
             ProgramEvent::Started { collective, counter } => {
-                let (arrival, dest) = (self.arrive(routine, collective), self.call.dest.take());
-                counter_of(counter).inspect(|&counter| self.push(Record::Start { arrival, dest, counter }));
+                let (arrival, dest, sizes) =
+                    (self.arrive(routine, collective), self.call.dest.take(), self.call.sizes.take());
+                counter_of(counter)
+                    .inspect(|&counter| self.push(Record::Start { arrival, dest, sizes, counter }));
             }
             ProgramEvent::Drained { team } => {
                 self.push_ticket();
@@ -123,7 +143,6 @@ impl ThreadLog {
                 let arrival = self.arrive(routine, collective);
                 self.push(Record::Enter(arrival));
             }
-            SyncObject::Counter(counter) => self.push(Record::Raise(counter)),
             SyncObject::Fence { context } => self.push(Record::Fence(context)),
             _ => _ = Self::shared_object(object).inspect(|&object| self.push(Record::Release(object))),
         }
@@ -132,10 +151,10 @@ impl ThreadLog {
     fn log_acquire(&mut self, routine: Routine, object: SyncObject) {
         match object {
             SyncObject::Collective(collective) => {
-                let dest = self.call.dest.take();
-                let site = if dest.is_some() { self.call_site(routine) } else { 0 };
+                let (dest, sizes) = (self.call.dest.take(), self.call.sizes.take());
+                let site = if dest.or(sizes).is_some() { self.call_site(routine) } else { 0 };
                 self.push_ticket();
-                self.push(Record::Leave { site, collective, dest });
+                self.push(Record::Leave { site, collective, dest, sizes });
             }
             SyncObject::Quiet { context } => {
                 if self.call.quieted_pes.is_empty() {
@@ -224,6 +243,7 @@ impl ThreadLog {
             (ArgumentRole::Source, AccessKind::Unused) => self.call.has_unused_source = true,
             (ArgumentRole::Source, _) => self.call.source = self.local_extent(access, None),
             (ArgumentRole::Dest, AccessKind::Write) => self.call.dest = self.local_extent(access, None),
+            (ArgumentRole::Sizes, _) => self.call.sizes = self.local_extent(access, None),
             _ => {}
         }
     }

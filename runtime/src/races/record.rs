@@ -56,6 +56,12 @@ impl Extent {
     pub fn contiguous(start: Place, bytes: usize) -> Self {
         Self { start, block: bytes, stride: 0, count: 1 }
     }
+
+    /// Whether a byte lies in the first block.
+    pub fn holds(&self, place: Place) -> bool {
+        (self.start..Place { offset: self.start.offset.saturating_add(self.block), ..self.start })
+            .contains(&place)
+    }
 }
 
 /// Atomics on one word exclude each other only if they agree in this.
@@ -157,6 +163,27 @@ pub(super) enum Sight {
     Everything,
 }
 
+/// A triggered operation begins to wait.
+#[derive(Clone, Copy, Debug, Readable, Writable)]
+pub(super) struct Arming {
+    pub trigger: ObjectId,
+    pub site: SiteId,
+    pub context: ObjectId,
+    pub awaited: Sight,
+    pub threshold: u64,
+    /// What the awaited counter read just before.
+    pub value: u64,
+    /// The counter that its completion raises.
+    pub counter: Option<CounterId>,
+}
+
+impl Arming {
+    /// The signal word that it waits for, if it does.
+    pub fn word(&self) -> Option<Place> {
+        if let Sight::Word { place, .. } = self.awaited { Some(place) } else { None }
+    }
+}
+
 /// A thread's arrival at a collective.
 #[derive(Clone, Copy, Debug, Readable, Writable)]
 pub(super) struct Arrival {
@@ -181,13 +208,7 @@ pub(super) enum Record<'a> {
         routine: &'a str,
         line: &'a str,
     },
-    Arm {
-        trigger: ObjectId,
-        site: SiteId,
-        context: ObjectId,
-        awaited: Sight,
-        counter: Option<CounterId>,
-    },
+    Arm(Arming),
     /// The operation's site and counter are those of its [`Self::Arm`]. With `hides_stores`, the log lacks the program's
     /// stores, one of which may have made it due.
     Fire {
@@ -203,8 +224,8 @@ pub(super) enum Record<'a> {
     Destroy(ObjectId),
     Release(Object),
     Acquire(Object),
-    /// The program adds to a counter.
-    Raise(CounterId),
+    /// The program adds this much to a counter.
+    Raise(CounterId, u64),
     /// The program can no longer name this counter.
     Abandon(CounterId),
     /// An atomic of the language writes a symmetric word.
@@ -219,11 +240,13 @@ pub(super) enum Record<'a> {
         site: SiteId,
         collective: CollectiveId,
         dest: Option<Extent>,
+        sizes: Option<Extent>,
     },
     /// A non-blocking collective begins.
     Start {
         arrival: Arrival,
         dest: Option<Extent>,
+        sizes: Option<Extent>,
         counter: CounterId,
     },
     /// All non-blocking collectives of this team are over.

@@ -126,6 +126,7 @@ pub(super) struct CallState {
     /// The buffers of the collective that is beginning.
     pub source: Option<Extent>,
     pub dest: Option<Extent>,
+    pub sizes: Option<Extent>,
     pub has_unused_source: bool,
     /// The context and the bound counter of the operation that is being armed.
     pub arming: Option<(ObjectId, Option<CounterId>)>,

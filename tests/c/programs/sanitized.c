@@ -222,6 +222,20 @@ static void overflow_by_put(void) {
     shmem_finalize();
 }
 
+static void overflow_by_trigger(void) {
+    shmemx_cntr_t counter;
+    start();
+    CHECK(shmemx_cntr_create(&counter) == 0);
+    shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &inbox[WORDS - 1 + one], inbox, sizeof *inbox, right, counter, 1);
+    shmem_finalize();
+}
+
+static void overflow_by_reduction(void) {
+    start();
+    shmem_long_sum_reduce(SHMEM_TEAM_WORLD, inbox, inbox, WORDS + one);
+    shmem_finalize();
+}
+
 /* The second block would lie right behind the first, if the heap had no gaps. */
 static void overflow_in_heap(void) {
     start();
@@ -305,7 +319,8 @@ int main(int argc, char **argv) {
     static const struct scenario scenarios[] = {
         SCENARIO(correct), SCENARIO(no_finalize), SCENARIO(child_exits), SCENARIO(call_with_a_mistake),
         SCENARIO(overflow), SCENARIO(overflow_by_put), SCENARIO(leak), SCENARIO(race), SCENARIO(race_of_gets),
-        SCENARIO(overflow_in_heap), SCENARIO(use_after_free), SCENARIO(reuse_the_heap),
+        SCENARIO(overflow_in_heap), SCENARIO(use_after_free), SCENARIO(reuse_the_heap), SCENARIO(overflow_by_trigger),
+        SCENARIO(overflow_by_reduction),
     };
     CHECK(argc == 2);
     run_scenario(scenarios, COUNT(scenarios), argv[1]);

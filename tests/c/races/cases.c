@@ -14,6 +14,7 @@ static shmemx_cntr_t counter;
 #include "extension_cases.h"
 #include "standard_cases.h"
 #include "streak_cases.h"
+#include "trigger_cases.h"
 
 int main(int argc, char **argv) {
     const struct scenario cases[] = {
@@ -28,7 +29,10 @@ int main(int argc, char **argv) {
         SCENARIO(scattered_stores), SCENARIO(repeated_gets), SCENARIO(repeated_atomics), SCENARIO(gets_around_a_new_thread),
         SCENARIO(flag_on_a_third_pe), SCENARIO(quiet_of_another_pe), SCENARIO(late_consumer), SCENARIO(short_name),
         SCENARIO(atomic_of_the_language), SCENARIO(destroyed_counter), SCENARIO(forwarded_chunks), SCENARIO(freed_block),
-        SCENARIO(flag_through_a_pointer), SCENARIO(very_late_consumer),
+        SCENARIO(flag_through_a_pointer), SCENARIO(very_late_consumer), SCENARIO(count_with_an_addition),
+        SCENARIO(sizes_of_an_all_to_all_v), SCENARIO(quiet_after_an_early_signal), SCENARIO(quiet_inside_the_barrier),
+        SCENARIO(unrelated_triggers), SCENARIO(triggered_by_another_context), SCENARIO(fence_between_armings),
+        SCENARIO(freed_before_it_fires),
     };
     const char *ending = argc > 2 ? argv[2] : "";
     shmem_init();

@@ -62,6 +62,24 @@ static void running_collective(void) {
     await(1);
 }
 
+/* Case count_with_an_addition: The collective may still be running */
+static void count_with_an_addition(void) {
+    shmemx_cntr_add(counter, 5);
+    shmemx_long_sum_reduce_nb(SHMEM_TEAM_WORLD, results, table, 1, counter); /* call */
+    await(5 + fixed);
+    sink = results[0]; /* plain */
+    await(6);
+}
+
+/* Case sizes_of_an_all_to_all_v: The collective may still be running */
+static void sizes_of_an_all_to_all_v(void) {
+    size_t sent[3] = {8, 8, 8}, received[3];
+    shmemx_alltoallvmem_nb(SHMEM_TEAM_WORLD, results, sizeof results, received, table, sent, counter); /* call */
+    if (fixed) await(1);
+    sink = received[1]; /* plain */
+    await(1);
+}
+
 /* Case mail_before_its_data: PE 0 must call shmem_quiet */
 static void read_data(const void *items, size_t count, void *argument) {
     (void)items, (void)count, (void)argument;

@@ -77,6 +77,7 @@ fn describe(event: &ProgramEvent<'_>) -> Vec<String> {
         }
         ProgramEvent::Observed(_)
         | ProgramEvent::Stored(_)
+        | ProgramEvent::Added { .. }
         | ProgramEvent::QuietNames(_)
         | ProgramEvent::Abandoned(_)
         | ProgramEvent::Destroyed(_)

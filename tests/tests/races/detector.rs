@@ -22,7 +22,7 @@ fn source() -> PathBuf {
 
 fn cases() -> Vec<Case> {
     let mut cases = Vec::<Case>::new();
-    let files = ["standard_cases.h", "extension_cases.h", "streak_cases.h"]
+    let files = ["standard_cases.h", "extension_cases.h", "streak_cases.h", "trigger_cases.h"]
         .map(|file| (file, std::fs::read_to_string(source().with_file_name(file)).unwrap()));
     let lines = files
         .iter()

@@ -94,13 +94,26 @@ pub(super) struct Access {
     /// What a wait that this access ends gets to know.
     pub release: Option<Stamp>,
     pub update: Option<Update>,
+    pub is_signal: bool,
 }
 
 impl Access {
     /// An access that is over when its call returns.
     pub fn immediate(pe: u32, site: SiteId, kind: Kind, agent: Agent, issued: Epoch) -> Self {
-        let (route, witnesses, release, update) = Default::default();
-        Self { pe, site, kind, agent, issued, end: Some(issued), route, witnesses, release, update }
+        let (route, witnesses, release, update, is_signal) = Default::default();
+        Self {
+            pe,
+            site,
+            kind,
+            agent,
+            issued,
+            end: Some(issued),
+            route,
+            witnesses,
+            release,
+            update,
+            is_signal,
+        }
     }
 
     pub fn writes(&self) -> bool {

@@ -25,10 +25,6 @@ pub(super) struct Context {
     users: Vec<User>,
     /// The fences and quiets so far.
     pub fences: u64,
-    /// The strand that issues the triggered operations, once there has been one.
-    pub triggers: Option<usize>,
-    /// `fences` when the last operation that has fired was armed.
-    pub fences_before_fired: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,12 +84,10 @@ impl Contexts {
         Route { context, target, quieted, fenced, delivered, completed }
     }
 
-    /// A fence or quiet covers the operations that its caller knows of, and those up to `fired`, which were triggered.
-    pub fn order(&self, context: u32, ordering: Ordering, strand: &mut Strand, fired: Option<Epoch>) {
-        let own = strand.stamp().own;
+    /// A fence or quiet covers the operations that its caller knows of.
+    pub fn order(&self, context: u32, ordering: Ordering, strand: &mut Strand) {
         for user in &self.all[context as usize].users {
-            let known = [Some(own), fired].into_iter().flatten().find(|epoch| epoch.slot == user.strand);
-            let time = known.map_or(strand.stamp().get(user.strand), |epoch| epoch.time);
+            let time = strand.stamp().get(user.strand);
             let slot = match ordering {
                 Ordering::Fence => Some(user.fenced),
                 Ordering::Quiet => Some(user.quieted),
@@ -102,6 +96,12 @@ impl Contexts {
             slot.inspect(|&slot| strand.learn(Epoch { slot, time }));
         }
         strand.tick();
+    }
+
+    /// The time at which the operations of one strand have had a fence, up to the time of `issued`.
+    pub fn fenced(&self, context: u32, issued: Epoch) -> Option<Epoch> {
+        let user = self.all[context as usize].users.iter().find(|user| user.strand == issued.slot)?;
+        Some(Epoch { slot: user.fenced, ..issued })
     }
 
     /// What has arrived once an operation has that was issued on this context to this target with this stamp: all that a fence put

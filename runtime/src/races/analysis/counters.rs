@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::clock::{Actor, Clock, Epoch, Slot, Slots, Stamp};
+use super::ledger::Ledger;
 use crate::instrument::CounterId;
 
 pub(super) struct Counter {
@@ -15,6 +16,9 @@ pub(super) struct Counter {
     issued: u64,
     /// What those knew who have raised the counter, or have issued an operation that raises it.
     pub released: Clock,
+    /// The program's own additions, and the operations and collectives that it counts.
+    pub additions: Ledger,
+    pub completions: Ledger,
 }
 
 impl Counter {
@@ -22,6 +26,11 @@ impl Counter {
     pub fn issue(&mut self) -> u64 {
         self.issued += 1;
         self.issued
+    }
+
+    /// How many operations a count shows to be complete, to a strand that had this stamp before it saw that.
+    pub fn operations_in(&self, count: u64, stamp: &Stamp) -> u64 {
+        count.saturating_sub(self.additions.known_from(0, stamp))
     }
 
     /// The time at which the first `count` operations are complete.
@@ -46,6 +55,8 @@ impl Counters {
             before,
             issued: 0,
             released: Clock::default(),
+            additions: Ledger::default(),
+            completions: Ledger::default(),
         };
         let unused = || {
             new(self
@@ -59,6 +70,16 @@ impl Counters {
             *counter = new(counter.epoch(u64::MAX));
         }
         counter
+    }
+
+    /// Whether a strand with this stamp may know that a counter has reached `count`. It may if the log does not say how
+    /// the counter came to.
+    pub fn may_know(&self, pe: u32, id: CounterId, count: u64, stamp: &Stamp) -> bool {
+        self.live.get(&(pe, id.address)).filter(|counter| counter.serial == id.serial).is_none_or(|counter| {
+            let Counter { additions, completions, .. } = counter;
+            let total = additions.total().saturating_add(completions.total());
+            total < count || additions.known(stamp).saturating_add(completions.known(stamp)) >= count
+        })
     }
 
     /// A strand with this stamp has abandoned a counter. A count of the next one must not seem to complete its operations.

@@ -7,9 +7,11 @@ mod clock;
 mod collectives;
 mod contexts;
 mod counters;
+mod ledger;
 mod replay;
 mod report;
 mod shadow;
+mod triggers;
 mod waits;
 
 pub(super) use replay::Analysis;

@@ -6,32 +6,24 @@ use std::rc::Rc;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::access::{Access, Agent};
-use super::clock::{Actor, Clock, Epoch, Slots, Stamp, Strand};
+use super::clock::{Actor, Clock, Epoch, Slots, Strand};
 use super::collectives::Collectives;
 use super::contexts::{Contexts, Ordering};
 use super::counters::Counters;
 use super::report::Reporter;
 use super::shadow::Shadow;
+use super::triggers::{Armed, Triggers};
 use super::waits;
 use crate::base::log;
 use crate::instrument::{CounterId, ObjectId};
 use crate::races::record::{
     Argument, Arrival, AtomicType, Extent, Kind, Object, Operation, Place, Plain, Record, Sight, SiteId,
+    Update,
 };
 
 /// The size of the table in which equal accesses are found, so that they share memory.
 const RECENT_ACCESSES: usize = 4096;
 const SIGNAL: AtomicType = AtomicType { width: 8, is_float: false, is_in_shared_domain: false };
-
-/// A triggered operation that has not fired.
-struct Armed {
-    site: SiteId,
-    stamp: Stamp,
-    awaited: Sight,
-    counter: Option<CounterId>,
-    /// The fences and quiets of its context before it.
-    fences: u64,
-}
 
 #[derive(Default)]
 pub(in crate::races) struct Analysis {
@@ -47,7 +39,7 @@ pub(in crate::races) struct Analysis {
     objects: FxHashMap<Object, Clock>,
     /// By PE, what a thread there knows if all that was sent to it has arrived.
     arrivals: FxHashMap<u32, Clock>,
-    armed: FxHashMap<(u32, ObjectId), Armed>,
+    triggers: Triggers,
     shadow: Shadow,
     recent: Vec<Option<Rc<Access>>>,
     /// The same for loads and stores, which are quicker to compare.
@@ -120,18 +112,19 @@ impl Analysis {
             Record::Site { routine, line } => self.reporter.define_site(pe, routine, line),
             Record::Plain(access) => self.load_or_store(pe, access),
             Record::Operation(operation) => self.issue(actor, &operation),
-            Record::Arm { trigger, site, context, awaited, counter } => {
-                let context = self.contexts.index(pe, context);
-                let (stamp, fences) = (self.strands[strand].publish(), self.contexts.get(context).fences);
-                self.armed.insert((pe, trigger), Armed { site, stamp, awaited, counter, fences });
+            Record::Arm(arming) => {
+                let context = self.contexts.index(pe, arming.context);
+                self.triggers.arm(
+                    pe,
+                    arming,
+                    self.strands[strand].publish(),
+                    self.contexts.get(context).fences,
+                );
             }
             Record::Fire { trigger, operation, hides_stores } => {
-                if let Some(Armed { stamp, awaited: Sight::Word { .. }, .. }) =
-                    self.armed.get_mut(&(pe, trigger)).filter(|_| hides_stores)
-                {
-                    *stamp = self.strands[strand].publish();
+                if let Some(armed) = self.triggers.disarm(pe, trigger) {
+                    self.fire(actor, armed, operation, hides_stores);
                 }
-                self.fire(pe, trigger, operation)
             }
             Record::Fence(context) => self.order(actor, context, Ordering::Fence),
             Record::Quiet(context) => self.order(actor, context, Ordering::Quiet),
@@ -139,8 +132,11 @@ impl Analysis {
             Record::Destroy(context) => self.contexts.remove(pe, context),
             Record::Release(object) => self.strands[strand].release(self.objects.entry(object).or_default()),
             Record::Acquire(object) => self.acquire(actor, object),
-            Record::Raise(counter) => {
-                self.strands[strand].release(&mut self.counters.get(actor, counter, &mut self.slots).released)
+            Record::Raise(counter, amount) => {
+                let (counter, strand) =
+                    (self.counters.get(actor, counter, &mut self.slots), &mut self.strands[strand]);
+                counter.additions.push(addition(pe, amount, strand.now()));
+                strand.release(&mut counter.released);
             }
             Record::Abandon(counter) => self.abandon(actor, counter),
             Record::Atomic { site, word, width } => {
@@ -154,11 +150,15 @@ impl Analysis {
                 self.collectives.enter(pe, &arrival, &mut self.strands[strand]);
                 self.use_buffer(actor, arrival.site, arrival.source, Kind::Read);
             }
-            Record::Leave { site, collective, dest } => {
+            Record::Leave { site, collective, dest, sizes } => {
                 self.collectives.leave(pe, collective, &mut self.strands[strand]);
-                self.use_buffer(actor, site, dest, Kind::Write);
+                [dest, sizes]
+                    .into_iter()
+                    .for_each(|buffer| self.use_buffer(actor, site, buffer, Kind::Write));
             }
-            Record::Start { arrival, dest, counter } => self.start_collective(actor, &arrival, dest, counter),
+            Record::Start { arrival, dest, sizes, counter } => {
+                self.start_collective(actor, &arrival, [dest, sizes], counter)
+            }
             Record::Drain(team) => {
                 let mut clock = Clock::default();
                 self.collectives.drain(pe, team, &mut clock);
@@ -229,7 +229,7 @@ impl Analysis {
         &mut self,
         actor: Actor,
         arrival: &Arrival,
-        dest: Option<Extent>,
+        [dest, sizes]: [Option<Extent>; 2],
         counter: CounterId,
     ) {
         let position = self.counters.get(actor, counter, &mut self.slots).issue();
@@ -237,8 +237,12 @@ impl Analysis {
         let end =
             Some(self.collectives.start(actor.pe, arrival, (counter, position), strand, &mut self.slots));
         let now = strand.now();
+        self.counters
+            .get(actor, counter, &mut self.slots)
+            .completions
+            .push(Access { end, ..addition(actor.pe, 1, now) });
         let source = arrival.source.filter(|source| dest.is_none_or(|dest| dest.start != source.start));
-        for (buffer, kind) in [(source, Kind::Read), (dest, Kind::Write)] {
+        for (buffer, kind) in [(source, Kind::Read), (dest, Kind::Write), (sizes, Kind::Write)] {
             let access =
                 Access { end, ..Access::immediate(actor.pe, arrival.site, kind, Agent::Collective, now) };
             buffer.inspect(|&extent| self.record(actor, extent, access));
@@ -258,6 +262,7 @@ impl Analysis {
                 .inspect(|freeing| self.reporter.report(place, earlier, freeing, strand.stamp()));
         });
         self.reporter.set_block(start, None);
+        self.triggers.note_free(Extent::contiguous(start, bytes), freeing);
     }
 
     fn issue(&mut self, actor: Actor, operation: &Operation) {
@@ -275,7 +280,11 @@ impl Analysis {
             let delivered = self.contexts.delivered_before(context, target, stamp).filter(|_| is_delivery);
             delivered.for_each(|epoch| counter.released.raise(epoch));
             let position = counter.issue();
-            counter.epoch(position)
+            let (counted, is_blocking) =
+                (counter.epoch(position), remote.is_some_and(|remote| !remote.outlives_call));
+            let end = Some(if is_blocking { issued } else { counted });
+            counter.completions.push(Access { end, route: Some(route), ..addition(actor.pe, 1, issued) });
+            counted
         });
         if let Some(stamp) = stamp.as_ref().filter(|_| is_delivery) {
             let arrivals = self.arrivals.entry(target).or_default();
@@ -290,12 +299,16 @@ impl Analysis {
                 (access.end, access.witnesses) = (counted, witnesses.clone());
             }
             access.release = stamp.clone().filter(|_| agent == Agent::Remote && access.writes());
+            access.is_signal = signal.is_some() && access.is_atomic();
             access
         };
         let signal = signal.map(|word| Argument {
             extent: Extent::contiguous(word, 8),
             kind: Kind::AtomicUpdate(SIGNAL),
             outlives_call: true,
+        });
+        signal.inspect(|&signal| {
+            self.triggers.note_signal(signal.extent.start, access(Agent::Remote, signal, update))
         });
         // A copy onto itself changes nothing.
         let is_in_place =
@@ -319,38 +332,77 @@ impl Analysis {
         }
     }
 
-    /// A triggered operation is ordered after its arming, and after what made it due.
-    fn fire(&mut self, pe: u32, trigger: ObjectId, operation: Operation) {
-        let Some(Armed { site, stamp, awaited, counter, fences }) = self.armed.remove(&(pe, trigger)) else {
-            return;
-        };
-        let index = self.contexts.index(pe, operation.context);
-        let strand = self.contexts.get(index).triggers.unwrap_or_else(|| self.add_strand());
-        let context = self.contexts.get(index);
-        context.triggers = Some(strand);
-        if std::mem::replace(&mut context.fences_before_fired, fences) < fences {
-            self.contexts.order(index, Ordering::Fence, &mut self.strands[strand], None);
+    /// A triggered operation is ordered after its arming, and after what made it due. With `hides_stores`, that may have
+    /// been a store which the log lacks.
+    fn fire(
+        &mut self,
+        Actor { pe, strand: finder }: Actor,
+        mut armed: Armed,
+        operation: Operation,
+        hides_stores: bool,
+    ) {
+        let (arming, context) = (armed.arming, self.contexts.index(pe, operation.context));
+        if let Some(word) = arming.word() {
+            self.shadow.visit(word, 8, false, |line, bytes, _| {
+                armed.has_only_signals &= !waits::has_other_updates(line, bytes)
+            });
         }
-        self.strands[strand].acquire_stamp(&stamp);
-        self.see(Actor { pe, strand }, awaited);
-        self.issue(Actor { pe, strand }, &Operation { site, counter, ..operation });
+        let strand = self.triggers.lane_for(context, &armed).unwrap_or_else(|| self.add_strand());
+        self.strands[strand].acquire_stamp(&armed.stamp);
+        if hides_stores && arming.word().is_some() && !armed.has_only_signals {
+            let stamp = self.strands[finder].publish();
+            self.strands[strand].acquire_stamp(&stamp);
+        }
+        self.see(Actor { pe, strand }, arming.awaited);
+        // A fence between two armings applies if the first is due whenever the second is.
+        for earlier in
+            self.triggers.due((pe, context), self.strands[strand].stamp(), armed.fences, &self.counters)
+        {
+            self.contexts.fenced(context, earlier.own).inspect(|&fenced| self.strands[strand].learn(fenced));
+        }
+        let operation = Operation { site: arming.site, counter: arming.counter, ..operation };
+        self.report_frees(Actor { pe, strand }, &armed, &operation);
+        self.issue(Actor { pe, strand }, &operation);
+        self.triggers.add_fired(context, strand, &armed, self.strands[strand].publish());
+        self.strands[strand].tick();
     }
 
-    fn order(&mut self, actor: Actor, context: ObjectId, ordering: Ordering) {
-        let index = self.contexts.index(actor.pe, context);
-        let context = self.contexts.get(index);
-        context.fences += 1;
-        let fired = context.triggers.map(|triggers| {
-            let fired = self.strands[triggers].stamp().own;
-            self.strands[triggers].tick();
-            fired
-        });
-        self.contexts.order(index, ordering, &mut self.strands[actor.strand], fired);
+    /// Reports the buffers of a triggered operation that were freed before it fired.
+    fn report_frees(&mut self, actor: Actor, armed: &Armed, operation: &Operation) {
+        for (freed, freeing) in self.triggers.freed_since(armed) {
+            let is_freed = |argument: &Argument| freed.holds(argument.extent.start);
+            for Argument { extent, kind, .. } in
+                [operation.local, operation.remote].into_iter().flatten().filter(is_freed)
+            {
+                let access = Access::immediate(
+                    actor.pe,
+                    operation.site,
+                    kind,
+                    Agent::Local,
+                    self.strands[actor.strand].now(),
+                );
+                self.reporter.report(extent.start, &access, freeing, &armed.stamp);
+            }
+        }
+    }
+
+    /// A quiet may make further triggered operations due, and then completes those too.
+    fn order(&mut self, Actor { pe, strand }: Actor, context: ObjectId, ordering: Ordering) {
+        let (context, strand) = (self.contexts.index(pe, context), &mut self.strands[strand]);
+        self.contexts.get(context).fences += 1;
+        loop {
+            self.contexts.order(context, ordering, strand);
+            let mut due = self.triggers.due((pe, context), strand.stamp(), u64::MAX, &self.counters);
+            due.retain(|fired| !strand.stamp().knows(fired.own));
+            if due.is_empty() {
+                return;
+            }
+            due.iter().for_each(|fired| strand.acquire_stamp(fired));
+        }
     }
 
     fn abandon(&mut self, actor: Actor, id: CounterId) {
-        let awaits = |armed: &Armed| matches!(armed.awaited, Sight::Count { counter, .. } if counter == id);
-        if !self.armed.values().any(awaits) {
+        if !self.triggers.awaits(id) {
             self.counters.abandon(actor, id, self.strands[actor.strand].stamp());
             self.collectives.abandon(actor.pe, id);
         }
@@ -384,10 +436,19 @@ impl Analysis {
             Sight::Count { counter: id, count } => {
                 let (counter, strand) =
                     (self.counters.get(actor, id, &mut self.slots), &mut self.strands[actor.strand]);
+                let count = counter.operations_in(count, strand.stamp());
                 self.collectives.reach(actor.pe, id, count, &mut counter.released);
                 strand.acquire(&counter.released);
                 strand.learn(counter.epoch(count));
             }
         }
+    }
+}
+
+/// An entry of a counter's ledger, which is over at `time`.
+fn addition(pe: u32, amount: u64, time: Epoch) -> Access {
+    Access {
+        update: Some(Update::Add(amount)),
+        ..Access::immediate(pe, 0, Kind::Write, Agent::Program, time)
     }
 }

@@ -97,7 +97,10 @@ impl Reporter {
         });
         let [first, second] = [earlier, later].map(|access| self.describe(access));
         let is_triggered = pair.iter().any(|&(pe, site)| self.site(pe, site).routine.ends_with("triggered"));
-        let remedy = remedy(earlier, later, stamp, is_triggered);
+        let remedy = match is_triggered && self.site(later.pe, later.site).routine.ends_with("free") {
+            true => "Cancel the operation, or wait until it has been triggered and is complete, before freeing its memory.".to_owned(),
+            false => remedy(earlier, later, stamp, is_triggered),
+        };
         log::report_of(
             place.pe as usize,
             format_args!("race on {name}{allocation}\n  {first}\n  {second}\n  {remedy}"),

@@ -65,6 +65,11 @@ pub(super) fn see(
     }
 }
 
+/// Whether a word has had an update that could end a wait, and was no signal.
+pub(super) fn has_other_updates(line: &Line, word: u64) -> bool {
+    line.iter().any(|cell| cell.bytes & word != 0 && cell.access.release.is_some() && !cell.access.is_signal)
+}
+
 /// How many of these updates, oldest first, a wait needs. An update is `None` if its effect is not known.
 fn needed(updates: &[Option<Update>], condition: Condition) -> usize {
     let set =

@@ -1,0 +1,50 @@
+//! The latest updates of a counter or a signal word, from which follows how high a strand knows it to be.
+
+use std::collections::VecDeque;
+
+use super::access::Access;
+use super::clock::Stamp;
+use crate::races::record::Update;
+
+/// How many updates are told apart. Every strand is taken to know the earlier ones.
+const MOST_ENTRIES: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// The value before the entries.
+    start: u64,
+    entries: VecDeque<Access>,
+}
+
+/// The most that an update can make of a value. One whose effect is not known can make anything of it.
+fn raised(value: u64, access: &Access) -> u64 {
+    match access.update {
+        Some(Update::Add(amount)) => value.saturating_add(amount),
+        Some(Update::Set(new)) => value.max(new),
+        None => u64::MAX,
+    }
+}
+
+impl Ledger {
+    pub fn push(&mut self, access: Access) {
+        if self.entries.len() == MOST_ENTRIES {
+            self.start = self.entries.pop_front().iter().fold(self.start, raised);
+        }
+        self.entries.push_back(Access { release: None, ..access });
+    }
+
+    /// The value once all updates are over.
+    pub fn total(&self) -> u64 {
+        self.entries.iter().fold(self.start, raised)
+    }
+
+    /// The highest value that a strand with this stamp may know of.
+    pub fn known(&self, stamp: &Stamp) -> u64 {
+        self.known_from(self.start, stamp)
+    }
+
+    /// What that strand is sure to know of the entries alone, added to `start`.
+    pub fn known_from(&self, start: u64, stamp: &Stamp) -> u64 {
+        self.entries.iter().filter(|access| access.is_over_for(stamp)).fold(start, raised)
+    }
+}

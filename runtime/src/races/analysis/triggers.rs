@@ -1,0 +1,173 @@
+//! Triggered operations, ordered by what makes them due and not by when they happened to fire.
+//!
+//! One that has fired is issued by a *lane*: a strand of its context, whose earlier operations are due whenever it is. A fence
+//! or a quiet covers it only if the caller can know that it is due.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::FxHashMap;
+
+use super::access::Access;
+use super::clock::{Epoch, Stamp};
+use super::counters::Counters;
+use super::ledger::Ledger;
+use crate::instrument::{CounterId, ObjectId};
+use crate::races::record::{Arming, Extent, Place, Sight};
+
+/// Beyond these limits, operations count as ordered and as due with others.
+const MOST_LANES: usize = 16;
+const MOST_FIRED: usize = 32;
+const MOST_FREES: usize = 64;
+
+/// An operation that has not fired.
+pub(super) struct Armed {
+    pub arming: Arming,
+    pub stamp: Stamp,
+    /// The fences and quiets of its context before it.
+    pub fences: u64,
+    /// How many frees had been noted by then.
+    frees: usize,
+    /// Its word, if it waits for one, has held only what signals would have made of it.
+    pub has_only_signals: bool,
+}
+
+/// What rises until an operation is due.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Counter(CounterId),
+    Word(Place),
+}
+
+struct Fired {
+    /// Its lane's, when it was issued.
+    stamp: Stamp,
+    armed: Epoch,
+    fences: u64,
+    /// `None` if the log does not show what has raised it.
+    source: Option<Source>,
+    threshold: u64,
+}
+
+struct Lane {
+    strand: usize,
+    /// The latest of its operations. The first stands for all before it too.
+    fired: VecDeque<Fired>,
+}
+
+#[derive(Default)]
+pub(super) struct Triggers {
+    armed: FxHashMap<(u32, ObjectId), Armed>,
+    /// By the index of their context, with the one that was last used at the end.
+    lanes: FxHashMap<u32, Vec<Lane>>,
+    signals: BTreeMap<Place, Ledger>,
+    /// The latest memory that was freed while some operation was armed, and how many such frees there have been.
+    frees: (VecDeque<(Extent, Access)>, usize),
+}
+
+impl Triggers {
+    pub fn note_signal(&mut self, word: Place, signal: Access) {
+        self.signals.entry(word).or_default().push(signal);
+    }
+
+    pub fn note_free(&mut self, memory: Extent, freeing: Option<Access>) {
+        let end = Place { offset: memory.start.offset.saturating_add(memory.block), ..memory.start };
+        self.signals.extract_if(memory.start..end, |_, _| true).for_each(drop);
+        if let Some(freeing) = freeing.filter(|_| !self.armed.is_empty()) {
+            let (frees, count) = &mut self.frees;
+            frees.drain(..frees.len().saturating_sub(MOST_FREES - 1));
+            frees.push_back((memory, freeing));
+            *count += 1;
+        }
+    }
+
+    /// The memory that has been freed since an operation was armed.
+    pub fn freed_since(&self, armed: &Armed) -> impl Iterator<Item = &(Extent, Access)> {
+        let (frees, count) = &self.frees;
+        frees.iter().rev().take(count - armed.frees).filter(|(_, freeing)| !armed.stamp.knows(freeing.issued))
+    }
+
+    pub fn arm(&mut self, pe: u32, arming: Arming, stamp: Stamp, fences: u64) {
+        let signals = arming.word().and_then(|word| self.signals.get(&word));
+        let possible = signals.map_or(0..=0, |signals| signals.known(&stamp)..=signals.total());
+        let has_only_signals = possible.contains(&arming.value);
+        self.armed.insert(
+            (pe, arming.trigger),
+            Armed { arming, stamp, fences, frees: self.frees.1, has_only_signals },
+        );
+    }
+
+    /// Takes an operation that fires.
+    pub fn disarm(&mut self, pe: u32, trigger: ObjectId) -> Option<Armed> {
+        let mut armed = self.armed.remove(&(pe, trigger))?;
+        let signals = armed.arming.word().and_then(|word| self.signals.get(&word));
+        armed.has_only_signals &= signals.is_some_and(|signals| signals.total() >= armed.arming.threshold);
+        Some(armed)
+    }
+
+    pub fn awaits(&self, id: CounterId) -> bool {
+        self.armed
+            .values()
+            .any(|armed| matches!(armed.arming.awaited, Sight::Count { counter, .. } if counter == id))
+    }
+
+    /// Takes the strand of the lane for an operation that fires, unless it needs a new one.
+    pub fn lane_for(&mut self, context: u32, armed: &Armed) -> Option<usize> {
+        let (lanes, source) = (self.lanes.entry(context).or_default(), source_of(armed));
+        let fits = |lane: &Lane| {
+            lane.fired.back().is_none_or(|last| {
+                let follows =
+                    source.is_some() && last.source == source && last.threshold <= armed.arming.threshold;
+                armed.stamp.knows(if follows { last.armed } else { last.stamp.own })
+            })
+        };
+        let index = lanes.iter().rposition(fits).or((lanes.len() == MOST_LANES).then_some(0))?;
+        lanes[index..].rotate_left(1);
+        lanes.last().map(|lane| lane.strand)
+    }
+
+    /// The operation has been issued by `strand`, which is new or has just come from [`Self::lane_for`].
+    pub fn add_fired(&mut self, context: u32, strand: usize, armed: &Armed, stamp: Stamp) {
+        let lanes = self.lanes.entry(context).or_default();
+        if lanes.last().is_none_or(|lane| lane.strand != strand) {
+            lanes.push(Lane { strand, fired: VecDeque::new() });
+        }
+        let fired = &mut lanes.last_mut().expect("there is one now").fired;
+        if fired.len() == MOST_FIRED {
+            fired.pop_front();
+            fired[0].source = None;
+        }
+        let (source, threshold) = (source_of(armed), armed.arming.threshold);
+        fired.push_back(Fired { stamp, armed: armed.stamp.own, fences: armed.fences, source, threshold });
+    }
+
+    /// For each lane of a context, the stamp of the last operation that a strand of this PE knows to be due, among those
+    /// that were armed before this many fences.
+    pub fn due(
+        &self,
+        (pe, context): (u32, u32),
+        stamp: &Stamp,
+        fences: u64,
+        counters: &Counters,
+    ) -> Vec<Stamp> {
+        let has_risen = |fired: &Fired| match fired.source {
+            Some(Source::Counter(counter)) => counters.may_know(pe, counter, fired.threshold, stamp),
+            Some(Source::Word(word)) => {
+                self.signals.get(&word).is_none_or(|it| it.known(stamp) >= fired.threshold)
+            }
+            None => true,
+        };
+        let is_due = |fired: &&Fired| {
+            fired.fences < fences
+                && (stamp.knows(fired.stamp.own) || (stamp.knows(fired.armed) && has_risen(fired)))
+        };
+        let lanes = self.lanes.get(&context).into_iter().flatten();
+        lanes.filter_map(|lane| lane.fired.iter().rfind(is_due)).map(|fired| fired.stamp.clone()).collect()
+    }
+}
+
+fn source_of(armed: &Armed) -> Option<Source> {
+    match armed.arming.awaited {
+        Sight::Count { counter, .. } => Some(Source::Counter(counter)),
+        _ => armed.arming.word().filter(|_| armed.has_only_signals).map(Source::Word),
+    }
+}
