@@ -55,6 +55,11 @@ fn a_stopped_pe_does_not_block_its_relay() {
 }
 
 #[test]
+fn packets_go_round_a_stopped_relay() {
+    [4, 5].into_iter().for_each(|connections| _ = job("stopped_relay", connections).run().assert_success());
+}
+
+#[test]
 fn a_pe_that_has_returned_from_main_still_relays() {
     assert_eq!(job("outlast", 4).run().assert_success().stderr, "");
 }

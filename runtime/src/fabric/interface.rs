@@ -235,6 +235,14 @@ pub trait Endpoint: Send {
         true
     }
 
+    /// The PE that now relays the packets for `to`, if another could.
+    fn relay_for(&self, _to: Address) -> Option<usize> {
+        None
+    }
+
+    /// A relay seems to have stopped. Packets go by others until it is heard from.
+    fn avoid_relay(&mut self, _relay: usize) {}
+
     /// Drives the fabric and hands over what has happened. The hot path of every wait.
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>));
 

@@ -82,6 +82,30 @@ static void stopped_target(void) {
     }
 }
 
+/* Whatever the relay holds when it stops goes round it, and takes effect once although the relay later delivers it too. */
+static void stopped_relay(void) {
+    static long data[BULK_WORDS];
+    static uint64_t signals;
+    process = getpid();
+    shmem_barrier_all();
+    if (me == ORIGIN) {
+        long relay = shmem_long_g(&process, RELAY);
+        CHECK(kill(relay, SIGSTOP) == 0);
+        for (long round = 0; round < 64; round++) {
+            data[0] = round;
+            shmem_long_put_signal(data, data, round % 8 ? 2048 : BULK_WORDS, &signals, 1, SHMEM_SIGNAL_ADD, TARGET);
+            shmem_fence();
+        }
+        for (long round = 0; round < 200; round++) CHECK(shmem_long_atomic_fetch_inc(&word, BYSTANDER) == round);
+        shmem_quiet();
+        CHECK(kill(relay, SIGCONT) == 0);
+        usleep(100000);
+    }
+    if (me == TARGET) CHECK(shmem_signal_wait_until(&signals, SHMEM_CMP_GE, 64) == 64 && data[0] == 63);
+    shmem_barrier_all();
+    CHECK(word == (me == BYSTANDER ? 200 : 0) && signals == (me == TARGET ? 64 : 0));
+}
+
 /* All other PEs, the relay among them, have returned from main. */
 static void outlast(void) {
     if (me == ORIGIN)
@@ -99,7 +123,7 @@ static void global_exit(void) {
 int main(int count, char **arguments) {
     const struct scenario scenarios[] = {SCENARIO(small),     SCENARIO(bulk),           SCENARIO(killed_relay),
                                          SCENARIO(cut_relay), SCENARIO(stopped_target), SCENARIO(outlast),
-                                         SCENARIO(global_exit)};
+                                         SCENARIO(global_exit), SCENARIO(stopped_relay)};
     CHECK(count >= 2);
     most_sockets = count > 2 ? atol(arguments[2]) : PES;
     shmem_init();

@@ -113,6 +113,16 @@ impl Endpoint for Router {
         is_admitted
     }
 
+    fn relay_for(&self, to: Address) -> Option<usize> {
+        self.switch.grid.relays(self.switch.pe, to.pe())[1]
+            .and(self.switch.relay_for(to.pe()))
+            .map(|(_, relay)| relay)
+    }
+
+    fn avoid_relay(&mut self, relay: usize) {
+        self.switch.avoid(relay);
+    }
+
     fn poll(&mut self, events: &mut dyn FnMut(Event<'_>)) {
         let (switch, mut has_worked_unseen) = (&mut self.switch, false);
         self.fabric.poll(&mut |event| match event {

@@ -38,19 +38,35 @@ impl Grid {
         self.0.members(row).get(column).map(|&pe| pe as usize)
     }
 
-    /// The PE that relays between two PEs, in both directions; `None` if they have a link.
-    #[inline]
+    #[cfg(test)]
     pub fn relay(&self, one: usize, other: usize) -> Option<usize> {
+        self.relays(one, other)[0]
+    }
+
+    /// The usual relay between two PEs that have no link and, if both rows are long enough, the one for detours. `other` may
+    /// be any value.
+    #[inline]
+    pub fn relays(&self, one: usize, other: usize) -> [Option<usize>; 2] {
+        if other >= self.n_pes() {
+            return [None; 2];
+        }
         let (mut first, mut second) = (self.place(one), self.place(other));
         if first.0 == second.0 || first.1 == second.1 {
-            return None;
+            return [None; 2];
         }
         // Either corner of the rectangle will do. Alternating between them gives every row the same share of the work.
         if (first.0 < second.0) == ((first.0 + second.0) % 2 == 0) {
             (first, second) = (second, first);
         }
         // If one row is too short for the other PE's column, then the other row is the longer one.
-        self.at(first.0, second.1).or_else(|| self.at(second.0, first.1))
+        let (usual, spare) = (self.at(first.0, second.1), self.at(second.0, first.1));
+        if usual.is_some() { [usual, spare] } else { [spare, None] }
+    }
+
+    /// Which of those two `pe` is, if it is either.
+    #[inline]
+    pub fn corner(&self, one: usize, other: usize, pe: usize) -> Option<usize> {
+        self.relays(one, other).iter().position(|&relay| relay == Some(pe))
     }
 
     /// The PEs that `pe` has links to, itself included, by link number. A row that is too short leaves a gap.

@@ -80,6 +80,8 @@ pub struct Link {
     pub has_heard_farewell: bool,
     /// A packet has passed between this link and another.
     pub has_relayed: bool,
+    /// How many relays had been avoided when the other end last was. It is 0 once that has been heard from.
+    pub avoided_at: u64,
     pub is_pending: bool,
     pub failure: Option<Error>,
 }

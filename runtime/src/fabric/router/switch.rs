@@ -8,12 +8,12 @@ use super::wire::{self, Credit, Header, Kind};
 use crate::base::error::{Error, ErrorKind};
 use crate::fabric::{Address, Endpoint, Event, EventHandler, Posted};
 
-/// What a PE remembers of each PE that it reaches through a relay.
+/// What a PE remembers of each PE that it reaches through a relay. Each array has an entry for both possible relays.
 #[derive(Clone, Copy, Default)]
 struct Target {
-    /// The credit that packets for it have taken from the link to its relay.
-    taken: u32,
-    is_in_use: bool,
+    /// The credit that packets for it have taken from the link to the relay.
+    taken: [u32; 2],
+    is_in_use: [bool; 2],
 }
 
 /// Puts the header on messages.
@@ -65,6 +65,7 @@ pub struct Switch {
     failures: Vec<(usize, Error)>,
     /// The job is over, so a link that closes concerns nobody else.
     pub is_released: bool,
+    avoided: u64,
     sender: Sender,
 }
 
@@ -80,6 +81,7 @@ impl Switch {
             lost: HashMap::new(),
             failures: Vec::new(),
             is_released: false,
+            avoided: 0,
             sender: Sender { pe, token, message: Vec::new() },
         }
     }
@@ -102,26 +104,45 @@ impl Switch {
         }
     }
 
+    /// The corner and the number of the PE that now relays the packets for `to`.
+    #[inline]
+    pub fn relay_for(&self, to: usize) -> Option<(usize, usize)> {
+        let avoided_at = |relay: usize| self.link_to(relay).map(|index| self.links[index].avoided_at);
+        match self.grid.relays(self.pe, to) {
+            [Some(usual), Some(spare)] if self.avoided > 0 && avoided_at(spare) < avoided_at(usual) => {
+                Some((1, spare))
+            }
+            [usual, _] => Some((0, usual?)),
+        }
+    }
+
+    pub fn avoid(&mut self, relay: usize) {
+        self.avoided += 1;
+        self.link_to(relay).inspect(|&index| self.links[index].avoided_at = self.avoided);
+    }
+
     /// Sends one of this PE's own packets.
     #[inline]
     pub fn send(&mut self, fabric: &mut dyn Endpoint, to: usize, packet: &[u8]) -> Posted {
-        let relay = self.grid.relay(self.pe, to);
+        let (corner, relay) = self.relay_for(to).unzip();
+        let corner = corner.unwrap_or(0);
         let index = self.link_to(relay.unwrap_or(to)).expect("a relay is in the same row or column");
         if let Some(cause) = self.failure(to, index) {
             return Posted::Failed(cause);
         }
         let (link, target, cost) = (&mut self.links[index], &mut self.targets[to], cost(packet));
-        let (kind, has_credit) = match relay {
-            Some(_) => (Kind::Relay, link.may_relay(cost, target.taken as usize, self.window)),
-            None => (Kind::Deliver, link.may_deliver(cost, self.window)),
+        let (heading, has_credit) = match relay {
+            Some(_) => ((Kind::Relay, to), link.may_relay(cost, target.taken[corner] as usize, self.window)),
+            None => ((Kind::Deliver, self.pe), link.may_deliver(cost, self.window)),
         };
         if !has_credit {
             return Posted::Busy;
         }
-        match self.sender.send(fabric, link, (kind, to), packet) {
+        match self.sender.send(fabric, link, heading, packet) {
             Posted::Yes if relay.is_some() => {
                 link.relaying += cost;
-                *target = Target { taken: target.taken + cost as u32, is_in_use: true };
+                target.taken[corner] += cost as u32;
+                target.is_in_use[corner] = true;
             }
             Posted::Yes => link.delivering += cost,
             Posted::Failed(cause) => {
@@ -168,31 +189,41 @@ impl Switch {
     #[inline]
     fn take(&mut self, index: usize, header: Header, body: &[u8]) -> Option<()> {
         let (link, named) = (&mut self.links[index], header.pe as usize);
-        let relay_of =
-            |one: usize, other: usize| (other < self.grid.n_pes()).then(|| self.grid.relay(one, other))?;
+        let own_corner = |pe: usize, relay: usize| self.grid.corner(self.pe, pe, relay);
+        link.avoided_at = 0;
         link.delivering = link.delivering.checked_sub(header.delivered as usize)?;
         match header.kind()? {
-            Kind::Deliver => link.delivered += cost(body),
+            Kind::Deliver => {
+                link.delivered += cost(body);
+                // The packet's origin avoids the usual relay, so the answer should too.
+                if let [Some(usual), Some(spare)] = self.grid.relays(self.pe, named)
+                    && spare == link.pe
+                {
+                    self.avoid(usual);
+                }
+            }
             Kind::Relay => {
                 let fits = body.len() <= self.window.packet
                     && link.held + link.forwarded + cost(body) <= self.window.bytes;
-                (fits && relay_of(link.pe, named) == Some(self.pe)).then_some(())?;
+                self.grid.corner(link.pe, named, self.pe).filter(|_| fits)?;
                 self.hold(index, self.link_to(named)?, body);
             }
             Kind::Credit => {
                 for Credit { target, bytes } in wire::credits(body)? {
-                    (relay_of(self.pe, target as usize) == Some(link.pe)).then_some(())?;
-                    let taken = &mut self.targets[target as usize].taken;
+                    let corner = own_corner(target as usize, link.pe)?;
+                    let taken = &mut self.targets[target as usize].taken[corner];
                     *taken = taken.checked_sub(bytes)?;
                     link.relaying -= bytes as usize;
                 }
             }
             Kind::Lost => {
-                (relay_of(self.pe, named) == Some(link.pe)).then_some(())?;
+                let corner = own_corner(named, link.pe)?;
+                let is_in_use = self.targets[named].is_in_use[corner];
                 let how = String::from_utf8_lossy(body);
                 let message = format!("PE {}, which relays the packets for it, has lost it: {how}", link.pe);
                 let cause = Error::new(ErrorKind::Fabric, message);
-                if self.lost.insert(named, cause.clone()).is_none() && self.targets[named].is_in_use {
+                if (corner == 0 || is_in_use) && self.lost.insert(named, cause.clone()).is_none() && is_in_use
+                {
                     self.failures.push((named, cause));
                 }
             }
@@ -249,6 +280,7 @@ impl Switch {
     /// Sends a link's queue as far as its credit goes. The queue of a failed link is dropped, and its sources are told.
     fn forward(&mut self, fabric: &mut dyn Endpoint, index: usize) -> Result<(), Posted> {
         while let Some(waiting) = self.links[index].queue.pop_front() {
+            let origin = self.links[waiting.source].pe;
             let (link, cost) = (&mut self.links[index], cost(&waiting.packet));
             let target = link.pe;
             if link.failure.is_some() {
@@ -257,7 +289,7 @@ impl Switch {
                 link.queue.push_front(waiting);
                 break;
             } else if let Err(refusal) =
-                accepted(self.sender.send(fabric, link, (Kind::Deliver, target), &waiting.packet))
+                accepted(self.sender.send(fabric, link, (Kind::Deliver, origin), &waiting.packet))
             {
                 link.queue.push_front(waiting);
                 return Err(refusal);
@@ -324,13 +356,17 @@ impl Switch {
             return;
         }
         for target in 0..self.targets.len() {
-            if self.targets[target].is_in_use && self.grid.relay(self.pe, target) == Some(pe) {
+            if self
+                .grid
+                .corner(self.pe, target, pe)
+                .is_some_and(|corner| self.targets[target].is_in_use[corner])
+            {
                 self.failures.extend(self.failure(target, index).map(|cause| (target, cause)));
             }
         }
         for other in 0..self.links.len() {
             let link = &self.links[other];
-            if has_relayed && link.has_relayed && self.grid.relay(link.pe, pe) == Some(self.pe) {
+            if has_relayed && link.has_relayed && self.grid.corner(link.pe, pe, self.pe).is_some() {
                 self.tell_of_loss(other, index);
             }
         }

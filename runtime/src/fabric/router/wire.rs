@@ -6,7 +6,7 @@ pub const HEADER_BYTES: usize = size_of::<Header>();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// The body is a packet for the receiver.
+    /// The body is a packet for the receiver, from [`Header::pe`].
     Deliver,
     /// The body is a packet for [`Header::pe`].
     Relay,

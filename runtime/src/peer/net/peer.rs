@@ -201,7 +201,10 @@ impl Peer for NetPeer {
         if is_routine {
             // Time in which the whole job was stopped is nobody's silence.
             let age = |worker: &Arc<NetWorker>| {
-                worker.with(|state| state.protocol.age(elapsed.min(5 * CHECK_INTERVAL)))
+                worker.with(|state| {
+                    state.protocol.look_for_detours(&mut *state.endpoint);
+                    state.protocol.age(elapsed.min(5 * CHECK_INTERVAL))
+                })
             };
             self.failures.check(self.workers().filter_map(age).max());
             *last_check = Instant::now();

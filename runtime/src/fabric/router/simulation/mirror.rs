@@ -119,11 +119,11 @@ impl Mirror {
                 self.unrelayed -= 1;
                 self.arrive(to, (Kind::Credit, 0), cost(body), &[]);
             }
-            Kind::Deliver => self.arrive(to, (Kind::Deliver, self.pe), cost(body), &reflected(body, to)),
+            Kind::Deliver => self.arrive(to, (Kind::Deliver, to), cost(body), &reflected(body, to)),
             Kind::Relay => {
                 let credit = Credit { target: header.pe, bytes: cost(body) as u32 };
                 self.arrive(to, (Kind::Credit, 0), 0, bytemuck::bytes_of(&credit));
-                self.arrive(to, (Kind::Deliver, self.pe), 0, &reflected(body, header.pe as usize));
+                self.arrive(to, (Kind::Deliver, header.pe as usize), 0, &reflected(body, header.pe as usize));
             }
             kind => assert_eq!(kind, Kind::Credit),
         }

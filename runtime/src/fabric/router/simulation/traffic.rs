@@ -191,6 +191,31 @@ fn a_stopped_target_holds_up_only_its_own_routes() {
 }
 
 #[test]
+fn packets_go_round_a_relay_that_is_avoided_and_so_do_the_answers() {
+    let mut detours = 0;
+    for seed in 0..SEEDS {
+        let mut job = Job::new(seed);
+        let (from, stopped, to) = job.relayed_pair();
+        if job.routers[from].relay_for(Address::new(to, 0)).is_none() {
+            continue;
+        }
+        job.stopped.insert(stopped);
+        job.routers[from].avoid_relay(stopped);
+        for pair in [(from, to), (to, from)] {
+            job.plan_traffic(|from, to| if (from, to) == pair { 40 } else { 0 });
+            job.settle();
+            assert!(job.undelivered().is_empty() && job.failures.is_empty(), "seed {seed}");
+        }
+        job.stopped.clear();
+        job.plan_traffic(|from, _| usize::from(from == stopped));
+        job.settle();
+        assert_eq!(job.routers[from].relay_for(Address::new(to, 0)), Some(stopped), "seed {seed}");
+        detours += 1;
+    }
+    assert!(detours >= SEEDS / 4);
+}
+
+#[test]
 fn a_broken_link_fails_exactly_the_routes_over_it() {
     let mut named_relays = 0;
     for seed in 0..SEEDS {

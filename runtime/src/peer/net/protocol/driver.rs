@@ -136,6 +136,9 @@ impl Protocol {
         for (address, index) in std::mem::take(&mut self.shared.retries) {
             self.channels.activate(address).retry_atomic(index, &mut self.shared, endpoint);
         }
+        if self.shared.detours.has_output() {
+            self.shared.detours.send(endpoint);
+        }
         self.channels.pump(|channel| {
             channel.pump(flush, &mut self.shared, endpoint);
             channel.is_active(&self.shared)
@@ -196,6 +199,15 @@ impl Protocol {
         self.channels.all().map(|channel| (channel.silence, channel.address.pe())).max()
     }
 
+    /// Sends round any relay that has held a packet since the last call. Call it before [`Self::age`], and as often.
+    pub fn look_for_detours(&mut self, endpoint: &mut dyn Endpoint) {
+        let is_relayed =
+            |channel: &&Channel| channel.is_waiting() && endpoint.relay_for(channel.address).is_some();
+        for address in Vec::from_iter(self.channels.all().filter(is_relayed).map(|channel| channel.address)) {
+            self.channels.activate(address).look_for_detour(&mut self.shared, endpoint);
+        }
+    }
+
     /// The PEs that owe an answer.
     pub fn awaited_pes(&self) -> impl Iterator<Item = usize> {
         self.channels.all().filter(|channel| channel.is_waiting()).map(|channel| channel.address.pe())
@@ -235,7 +247,7 @@ impl Protocol {
 
     /// Whether only polling, and no arrival, can move things on.
     pub fn needs_retry(&self) -> bool {
-        self.shared.hints.was_refused || !self.shared.retries.is_empty()
+        self.shared.hints.was_refused || !self.shared.retries.is_empty() || self.shared.detours.has_output()
     }
 
     /// Whether other PEs' transfers stand still unless this worker polls.

@@ -9,6 +9,7 @@ mod burst;
 mod channel;
 mod channels;
 mod config;
+mod detours;
 mod driver;
 mod extent;
 mod packet_pool;

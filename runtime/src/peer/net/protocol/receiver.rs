@@ -118,6 +118,14 @@ impl Receiver {
         (self.acknowledged, self.urgency) = (self.applied, Urgency::None);
     }
 
+    pub fn has_applied(&self, sequence: u64) -> bool {
+        (1..=self.applied).contains(&sequence)
+    }
+
+    pub fn repeat_acknowledgement(&mut self) {
+        self.urgency = Urgency::Now;
+    }
+
     /// Whether a packet with this sequence number may come now. One that only acknowledges has 0.
     pub fn expects(&self, sequence: u64) -> bool {
         sequence == 0 || sequence.wrapping_sub(self.applied + 1) < CREDITS

@@ -5,6 +5,7 @@ use std::sync::atomic::{Ordering, fence};
 use slab::Slab;
 
 use super::config::Config;
+use super::detours::Detours;
 use super::extent::{Extent, Purpose};
 use super::packet_pool::PacketPool;
 use super::rdma::Piece;
@@ -81,6 +82,7 @@ pub struct Shared {
     pub retries: Vec<RequestId>,
     /// How many other endpoints have transfers under way that need this one to poll.
     pub origins: usize,
+    pub detours: Detours,
     pub notices: Vec<Notice>,
     pub hints: Hints,
     /// The bytes of the user's operations that have taken the RDMA lane.
@@ -98,6 +100,7 @@ impl Shared {
             loads: vec![0; config.rails()],
             retries: Vec::new(),
             origins: 0,
+            detours: Detours::default(),
             notices: Vec::new(),
             hints: Hints::default(),
             rdma_bytes: 0,
@@ -113,7 +116,7 @@ impl Shared {
 
     /// Writes a packet's header, with its channel's acknowledgement, and sends it.
     pub fn transmit(
-        &self,
+        &mut self,
         (packet, sequence, urgency): (&mut [u8], u64, Urgency),
         to: Address,
         (acknowledged, refusal): (u64, bool),
@@ -123,7 +126,12 @@ impl Shared {
         Header { token, source, sequence, acknowledged, urgency, refusal }.write(packet);
         // What was applied must be visible here before its sender learns of it.
         fence(Ordering::Release);
-        endpoint.send(to, packet)
+        let posted = endpoint.send(to, packet);
+        if let Some(relay) = endpoint.relay_for(to).filter(|_| sequence > 0 && matches!(posted, Posted::Yes))
+        {
+            self.detours.keep(to, sequence, packet, relay);
+        }
+        posted
     }
 
     pub fn count_failures(&mut self, pe: usize, cause: &Error, counter: &PeerCounter, operations: u64) {

@@ -113,6 +113,11 @@ impl Channel {
 
     /// Takes a packet that carries the job's token. Returns false if it makes no sense here.
     pub fn receive(&mut self, header: Header, records: &[u8], shared: &mut Shared) -> bool {
+        if self.failure.is_none() && self.receiver.has_applied(header.sequence) {
+            // It has come by a detour, so its sender lacks the acknowledgement.
+            self.receiver.repeat_acknowledgement();
+            return true;
+        }
         if self.failure.is_some()
             || !self.receiver.expects(header.sequence)
             || header.acknowledged > self.sender.sent()
@@ -121,6 +126,7 @@ impl Channel {
         }
         self.sender.acknowledge(header.acknowledged, shared.hints.is_awaiting_completion);
         self.acknowledge_rdma(header.acknowledged, shared);
+        shared.detours.release(self.address, header.acknowledged);
         if header.refusal {
             let cause =
                 "it refused an operation that lies outside its symmetric memory, or is misaligned there";
@@ -131,6 +137,17 @@ impl Channel {
         self.apply_kept(shared);
         self.sender.reads.shrink_to(2 * shared.most_reads.max(self.sender.reads.len()));
         true
+    }
+
+    /// Turns to another relay if this one has held things up since the last call.
+    pub fn look_for_detour(&mut self, shared: &mut Shared, endpoint: &mut dyn Endpoint) {
+        if shared.detours.look(self.address, endpoint) {
+            // That news goes in a packet of which there is no copy.
+            self.rdma.iter_mut().for_each(|lane| lane.numbered.mark_told(0));
+        } else if !self.silence.is_zero() && !shared.detours.has_copies_for(self.address) {
+            // The relay may be taking no packets, because it still holds those for other PEs.
+            endpoint.relay_for(self.address).inspect(|&relay| endpoint.avoid_relay(relay));
+        }
     }
 
     /// A numbered write of the other side is in place.

@@ -173,6 +173,7 @@ impl Channel {
         let (pe, cause) = (self.pe(), &**self.failure.get_or_insert(cause.into()));
         shared.origins -= usize::from(self.receiver.is_target);
         self.receiver.abandon();
+        shared.detours.release(self.address, u64::MAX);
         for (counter, operations) in self.sender.abandon(&mut shared.packets) {
             shared.count_failures(pe, cause, &counter, operations);
         }

@@ -271,11 +271,25 @@ impl Phase {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fault {
+    CutLink,
+    StoppedRelay,
+}
+
 /// Returns how many transfers took the RDMA lane, and how many operations only continued a stream.
-pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<[usize; 2], &'static str> {
+pub fn run(seed: u64, dropped_rule: Option<Rule>, fault: Option<Fault>) -> Result<[usize; 2], &'static str> {
     let mut random = fastrand::Rng::with_seed(seed);
     let (n_pes, adapter_atomics) = (random.usize(1..=2) + usize::from(random.bool()), random.u8(..4) == 0);
     let network = Network::new(&mut random, n_pes);
+    let (cuts_link, has_relays) = (fault == Some(Fault::CutLink), fault == Some(Fault::StoppedRelay));
+    // The last of an odd number of changes leaves a relay stopped for good.
+    let relay_changes =
+        Vec::from_iter((0..if has_relays { random.usize(1..4) } else { 0 }).map(|_| random.usize(..3000)));
+    if has_relays {
+        let mut network = network.lock();
+        (network.relays, network.limits.is_ordered) = (Some(Default::default()), false);
+    }
     let heap_bytes = n_pes * WORKERS * SLOTS * SLOT_BYTES;
     let setup = Setup { adapter_atomics, dropped_rule, ..Setup::new(n_pes, heap_bytes, network.clone()) };
     let mut pes: Vec<Pe> = (0..n_pes).map(|pe| Pe::new(pe, &setup)).collect();
@@ -296,9 +310,13 @@ pub fn run(seed: u64, dropped_rule: Option<Rule>, cuts_link: bool) -> Result<[us
         if cut_at == Some(time) {
             network.lock().cut_link([program.pe, random.usize(..n_pes)]);
         }
+        if relay_changes.contains(&time) {
+            network.lock().stop_or_resume_relay();
+        }
         match random.u8(..10) {
             turn if turn < network_share => network.lock().tick(),
             8 if random.u8(..50) == 0 => worker.protocol.sweep(),
+            8 if has_relays && random.u8(..30) == 0 => worker.look_for_detours(),
             9 if random.bool() => worker.serve(random.bool()),
             9 => worker.progress([Drive::Reap, Drive::Flush, Drive::Complete][random.usize(..3)]),
             _ if matches!(phase, None | Some(Phase::Running)) => program.step(worker, &mut random),

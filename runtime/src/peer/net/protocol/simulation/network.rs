@@ -1,5 +1,5 @@
 //! A seeded, hostile network: it delays and reorders packets, the fragments of one transfer and
-//! completions, refuses posts and registrations, has tiny queues, and cuts links.
+//! completions, refuses posts and registrations, has tiny queues, cuts links, and stops relays.
 
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::relays::Relays;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::fabric::{
     Address, Domain, Endpoint, Event, Limits, NicAtomic, NicAtomics, Posted, Remote, Sleep, Transfer,
@@ -74,6 +75,7 @@ pub struct Network {
     /// The pairs of PEs whose numbers add up to this cannot afford RDMA.
     unaffordable: usize,
     cut: Vec<[usize; 2]>,
+    pub relays: Option<Relays>,
     pub rdma_transfers: usize,
     pub bytes_by_rail: Vec<usize>,
 }
@@ -123,12 +125,20 @@ impl Network {
             exposed: Vec::new(),
             unaffordable: usize::MAX,
             cut: Vec::new(),
+            relays: None,
             rdma_transfers: 0,
         }))
     }
 
     pub fn registrations(&self) -> usize {
         self.exposed.iter().filter(|&&(.., bytes)| bytes > 0).count()
+    }
+
+    /// Stops a relay, or lets the one that has stopped deliver what it holds.
+    pub fn stop_or_resume_relay(&mut self) {
+        let Some(relays) = &mut self.relays else { return };
+        relays.stopped = relays.stopped.xor(Some(self.random.usize(..2)));
+        std::mem::take(&mut relays.held).into_iter().for_each(|(to, packet)| self.inject(to, packet));
     }
 
     pub fn cut_link(&mut self, pes: [usize; 2]) {
@@ -335,7 +345,19 @@ impl Endpoint for SimulatedEndpoint {
 
     fn send(&mut self, to: Address, packet: &[u8]) -> Posted {
         assert!(packet.len() <= self.limits().packet && (self.address.worker() == 0 || to.worker() == 0));
-        self.network.lock().accept((self.address, 0), to, Work::Packet(packet.to_vec()))
+        let network = &mut *self.network.lock();
+        if network.relays.as_mut().is_some_and(|relays| relays.hold(self.address, to, packet)) {
+            return Posted::Yes;
+        }
+        network.accept((self.address, 0), to, Work::Packet(packet.to_vec()))
+    }
+
+    fn relay_for(&self, _to: Address) -> Option<usize> {
+        self.network.lock().relays.as_ref().map(|relays| relays.in_use(self.address.pe()))
+    }
+
+    fn avoid_relay(&mut self, relay: usize) {
+        self.network.lock().relays.iter_mut().for_each(|relays| relays.avoid(self.address.pe(), relay));
     }
 
     unsafe fn write(&mut self, transfer: Transfer) -> Posted {

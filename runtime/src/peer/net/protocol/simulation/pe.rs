@@ -131,6 +131,10 @@ impl Worker {
         unsafe { self.protocol.forget_buffer(heap_address(0), &mut self.endpoint) }
     }
 
+    pub fn look_for_detours(&mut self) {
+        self.protocol.look_for_detours(&mut self.endpoint);
+    }
+
     pub fn serve(&mut self, may_rest: bool) {
         self.protocol.serve(&mut self.endpoint, may_rest);
     }
