@@ -152,6 +152,19 @@ static void reuse(void) {
     shmem_ctx_destroy(context);
 }
 
+/* A buffer that is a transfer's local side is registered with the adapter for that too, and each time anew. */
+static void local_sides(void) {
+    for (long round = 1; round <= 3; round++) {
+        long *buffer = new_buffer(2 * WORDS);
+        shmem_long_p(buffer, round, me);
+        shmem_quiet();
+        shmem_long_put(buffer + WORDS, buffer, WORDS, right);
+        shmem_barrier_all();
+        CHECK(shmem_long_g(buffer + WORDS, me) == round);
+        shmemx_buffer_unregister(buffer);
+    }
+}
+
 /* The buffer takes room in the heap for as long as it is shared, keeps its contents, and is private again afterwards. */
 static void shared_pages(void) {
     long *buffer = (long *)malloc(sizeof source + 64) + me, *word = buffer + WORDS / 2;
@@ -265,7 +278,7 @@ int main(int argc, char **argv) {
     const struct scenario scenarios[] = {
         SCENARIO(transfers), SCENARIO(atomics), SCENARIO(ordering), SCENARIO(collectives), SCENARIO(locks), SCENARIO(reuse),
         SCENARIO(refusals),  SCENARIO(overrun), SCENARIO(late_put), SCENARIO(race),        SCENARIO(hang), SCENARIO(shared_pages),
-        SCENARIO(one_way),   SCENARIO(sync_arrays), SCENARIO(due_triggers), SCENARIO(second_job),
+        SCENARIO(one_way),   SCENARIO(sync_arrays), SCENARIO(due_triggers), SCENARIO(second_job), SCENARIO(local_sides),
 #ifdef ON_DEVICE
         SCENARIO(halves),
 #endif

@@ -91,6 +91,8 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
     }
     count(endpoint, &operation);
     *place = operation;
+    if (!receives && getenv("TEST_STRICT_PROMPT"))
+        push(endpoint, place);
     return 0;
 }
 

@@ -31,7 +31,7 @@ static int close_region(struct fid *fid) {
      * messages that must name their region cannot avoid this. */
     bool is_unavoidable = region->endpoint && needs(region->domain, FI_MR_LOCAL);
     REQUIRE(!region->transfers && (!region->messages || is_unavoidable), "a region was closed while in use");
-    region->domain->has_closed_local_region |= !(region->access & REMOTE);
+    region->domain->brief_regions += !(region->access & REMOTE) && region->uses == 1;
     LIST_REMOVE(region, link);
     struct device_window window;
     if (region->iface == FI_HMEM_SYSTEM)
@@ -140,7 +140,8 @@ struct fi_ops_mr region_calls = {.reg = register_host, .regattr = register_devic
 
 struct region *check_local(struct domain *domain, void *descriptor, char *start, size_t bytes,
                            uint64_t access) {
-    REQUIRE(!domain->has_closed_local_region, "a buffer was registered for one transfer");
+    /* A program may itself register a few buffers for one transfer each. */
+    REQUIRE(domain->brief_regions < 8, "buffers were registered for one transfer each");
     if (is_from(domain->profile, "cxi")) {
         /* Messages ignore descriptors (cxip_send_buf_init), so only the cache saves them from pinning. */
         bool is_message = access & (FI_SEND | FI_RECV);
@@ -156,6 +157,7 @@ struct region *check_local(struct domain *domain, void *descriptor, char *start,
     REQUIRE(start >= region->start && start + bytes <= region->start + region->bytes,
             "a buffer is outside its region");
     REQUIRE(region->access & access, "a local region lacks the access that is made");
+    region->uses++;
     return region;
 }
 

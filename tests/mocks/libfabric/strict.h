@@ -7,6 +7,7 @@
  *   TEST_STRICT_VERSION       the library's version; 2.6 on those machines, or else 2.1
  *   TEST_STRICT_ADAPTERS      how many adapters there are, from nic0 on; the machine's number, or else 2
  *   TEST_STRICT_DOWN          the adapters whose link is down, separated by commas
+ *   TEST_STRICT_PROMPT        if set, an operation leaves when it is posted, as on hardware, and not at some later poll
  *   TEST_STRICT_FAIL          a call or a device that fails, "network" or "event"; "profile:" may precede it.
  *                             With "completions", a write completes only once a message says ANSWER.
  *                             With "last-send", a send completes only once another is posted.
@@ -69,7 +70,7 @@ struct domain {
     LIST_HEAD(, region) regions;
     int children;
     bool takes_descriptors, matches_in_software, caches_keys; /* cxi's options */
-    bool has_closed_local_region;
+    int brief_regions; /* local ones that were closed after one transfer */
     bool has_hmem, has_had_device_region;
     uint32_t api_version;
     struct fabric *fabric;
@@ -86,6 +87,7 @@ struct region {
     uint64_t access, key;
     bool enabled, refreshed;
     int transfers, messages; /* that are posted with its descriptor */
+    int uses;
     enum fi_hmem_iface iface;
     struct device_window window; /* for device memory, which starts `window_offset` bytes into it */
     uint64_t window_offset;
@@ -249,5 +251,6 @@ void finish(struct endpoint *endpoint, struct operation *operation, struct fi_cq
 void open_wire(struct endpoint *endpoint);
 void close_wire(struct endpoint *endpoint);
 size_t fragments_of(size_t bytes);
+void push(struct endpoint *endpoint, struct operation *operation);
 bool has_work(const struct endpoint *endpoint);
 void progress(struct endpoint *endpoint);

@@ -110,7 +110,7 @@ static void keep(struct frames *frames, struct header header, const void *data, 
 }
 
 /* Sends what the socket takes. A dead peer looks like a full one, as it does under rxm. */
-static void push(struct endpoint *endpoint, struct operation *operation) {
+void push(struct endpoint *endpoint, struct operation *operation) {
     if (is_made_to_fail(endpoint->domain->profile, "network") || is_down(endpoint->domain->adapter))
         return;
     while (operation->unsent) {

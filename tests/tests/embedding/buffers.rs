@@ -9,7 +9,7 @@ fn job() -> Job {
 }
 
 fn every_operation() -> Job {
-    job().args(ANYWHERE).args(["locks", "reuse", "sync_arrays"])
+    job().args(ANYWHERE).args(["locks", "reuse", "local_sides", "sync_arrays"])
 }
 
 #[test]

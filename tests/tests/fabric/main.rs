@@ -5,6 +5,7 @@ mod choosing;
 mod jobs;
 mod machines;
 mod one_way;
+mod plain_loads;
 mod real;
 mod strict;
 mod tcp;
