@@ -2,7 +2,6 @@
 //!
 //! It starts with the job if a peer needs it, and otherwise with the first background work.
 
-use std::cell::LazyCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::JoinHandle;
@@ -68,7 +67,7 @@ fn serve(job: &Job) {
     let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());
     let mut busy_until = last_active;
     // Without it, the thread is only slower to wake now and then.
-    let (nudger, mut passes) = (LazyCell::new(|| Nudger::start().ok()), 0);
+    let (mut nudger, mut passes) = (None, 0);
     while !IS_STOPPING.load(Acquire) {
         wakeups.begin(Duration::MAX);
         wakeups.has_waiters = wait::has_waiters();
@@ -76,23 +75,25 @@ fn serve(job: &Job) {
         for peer in job.paths.asynchronous() {
             is_active |= peer.serve(&mut wakeups);
         }
+        let now = Instant::now();
         if is_active {
-            (busy_until, passes) = (Instant::now() + BUSY_FOR, UNNUDGED_PASSES.min(passes + 1));
+            (busy_until, passes) = (now + BUSY_FOR, UNNUDGED_PASSES.min(passes + 1));
         }
         if background::take_attendance() {
             // Sleeping for a fixed time, unlike parking, costs threads that add work no system call.
             wakeups.within(if is_active { Duration::ZERO } else { LONGEST_SLEEP / 2 });
-            last_active = Instant::now();
+            last_active = now;
         } else if !background::park() {
             is_active |= background::serve();
             let pause = (last_active.elapsed() / 16).clamp(SHORTEST_SLEEP, LONGEST_SLEEP);
             wakeups.within(if is_active { Duration::ZERO } else { pause });
         }
         if is_active {
-            last_active = Instant::now();
+            last_active = now;
         }
-        if passes == UNNUDGED_PASSES && !wakeups.is_due() && Instant::now() < busy_until {
-            nudger.iter().for_each(Nudger::cover);
+        if passes == UNNUDGED_PASSES && !wakeups.is_due() && now < busy_until {
+            let nudger = nudger.get_or_insert_with(|| Nudger::start().ok());
+            nudger.iter_mut().for_each(|nudger| nudger.cover(now));
         }
         wakeups.sleep(Some(&job.doorbell));
         background::unpark();
