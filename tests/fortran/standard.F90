@@ -258,6 +258,12 @@ contains
     x = [(i + TINY_PART, i = 1, size(x))]
     call shmem_real16_sum_to_all(x, x, size(x), mod(me, 2), 1, members, work, psync)
     call check(all(x == [(members * (i + TINY_PART), i = 1, size(x))]), 'real16')
+    ! A NaN on the first member hides no number of the others.
+    x(1) = me
+    if (me < 2) x(1) = transfer([-1_8, -1_8], x(1))
+    call shmem_barrier_all()
+    call shmem_real16_min_to_all(x, x, 1, mod(me, 2), 1, members, work, psync)
+    call check(members == 1 .or. x(1) == mod(me, 2) + 2, 'real16 with a NaN')
   end subroutine
 
   include 'check.inc'

@@ -150,6 +150,12 @@ fn a_crash_prints_a_backtrace() {
 }
 
 #[test]
+fn a_crash_that_leaves_malloc_locked_prints_bare_addresses() {
+    let outcome = Job::new(compile_c("diagnostics/crash_in_malloc.c", &["-O0", "-pthread"])).pes(1).run();
+    outcome.assert_failure_with("PE 0 crashed with SIGSEGV").assert_failure_with("(malloc+0x");
+}
+
+#[test]
 fn a_stack_overflow_prints_a_backtrace() {
     let (job, [recursion]) = states_with_lines(["descend(frame)"]);
     job.args(["traffic_then_trouble", "overflow"])

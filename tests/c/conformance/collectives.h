@@ -1,4 +1,5 @@
 /* Every collective, on random teams and active sets, with random sizes. */
+#include <math.h>
 
 enum collective_kind {
     BROADCAST, COLLECT, FCOLLECT, ALLTOALL, ALLTOALLS, AND, OR, XOR, MAX, MIN, SUM, PROD, INSCAN, EXSCAN
@@ -208,4 +209,18 @@ static void active_set_collectives(void) {
             shmem_sync(c.start, c.log_stride, c.size, p_sync);
         }
     }
+}
+
+/* A NaN on any one PE hides no number of the others. */
+static void reductions_with_nans(void) {
+#define CHECK_NANS(N, T) \
+    for (int pe = 0; n_pes > 1 && pe < n_pes; pe++) { \
+        static T own, least, most; \
+        own = me == pe ? (T)NAN : me; \
+        shmem_##N##_min_reduce(SHMEM_TEAM_WORLD, &least, &own, 1); \
+        shmem_##N##_max_reduce(SHMEM_TEAM_WORLD, &most, &own, 1); \
+        CHECK(least == (pe == 0) && most == n_pes - 1 - (pe == n_pes - 1)); \
+        shmem_barrier_all(); \
+    }
+    REALS(CHECK_NANS) CHECK_NANS(longdouble, long double)
 }

@@ -15,6 +15,7 @@ static const struct scenario sections[] = {
     SCENARIO(queries), SCENARIO(heap), SCENARIO(contexts), SCENARIO(teams), SCENARIO(rma),
     SCENARIO(signals_and_ordering), SCENARIO(atomics), SCENARIO(locks), SCENARIO(waits),
     SCENARIO(team_collectives), SCENARIO(active_set_collectives), SCENARIO(more_atomics), SCENARIO(short_floats),
+    SCENARIO(reductions_with_nans),
 };
 
 int main(int argc, char **argv) {

@@ -66,9 +66,34 @@ static void new_contexts(void) {
     }
 }
 
+/* Nothing waits for these counters, so only their end tells the analysis that it may forget their collectives. */
+static void abandoned_collectives(void) {
+    for (long round = 0; round < rounds; round++) {
+        shmemx_cntr_t abandoned, awaited;
+        CHECK(shmemx_cntr_create(&abandoned) == 0 && shmemx_cntr_create(&awaited) == 0);
+        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, abandoned);
+        shmemx_team_sync_nb(SHMEM_TEAM_WORLD, awaited);
+        CHECK(shmemx_cntr_wait(awaited, 1, -1) == 0);
+        shmemx_cntr_destroy(abandoned);
+        shmemx_cntr_destroy(awaited);
+    }
+}
+
+static void triggers(void) {
+    shmemx_cntr_t signals;
+    CHECK(shmemx_cntr_from_signal(&arrived, &signals) == 0);
+    for (long round = 1; round <= rounds; round++) {
+        shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &sum, &total, sizeof sum, next, signals, round);
+        shmem_signal_add(&arrived, 1, next);
+        CHECK(shmemx_cntr_wait(signals, round, -1) == 0);
+        shmem_barrier_all();
+    }
+}
+
 int main(int argc, char **argv) {
     const struct scenario scenarios[] = {SCENARIO(signals_and_locks), SCENARIO(mutexes), SCENARIO(progress_count),
-                                         SCENARIO(new_counters), SCENARIO(new_contexts)};
+                                         SCENARIO(new_counters), SCENARIO(new_contexts), SCENARIO(abandoned_collectives),
+                                         SCENARIO(triggers)};
     CHECK(argc == 3);
     shmem_init();
     me = shmem_my_pe(), next = (me + 1) % shmem_n_pes(), rounds = atol(argv[2]);

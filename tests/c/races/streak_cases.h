@@ -70,3 +70,19 @@ static void gets_around_a_new_thread(void) {
     }
     if (me == 0 && !fixed) pthread_join(thread, NULL);
 }
+
+/* Case many_fetches: race on the variable `data` */
+static void many_fetches(void) {
+    static long fetched[CELLS];
+    if (me == 0) {
+        shmem_long_p(&data, 1, 2); /* call */
+        if (fixed) shmem_quiet();
+        shmem_long_atomic_set(&cells[0], 1, 0);
+    }
+    /* Only the first of very many non-blocking fetches carries the news. */
+    while (me == 1 && !fetched[0]) {
+        for (int index = 0; index < 2000; index++) shmem_long_atomic_fetch_nbi(&fetched[index], &cells[index], 0);
+        shmem_quiet();
+    }
+    if (me == 1) sink = shmem_long_g(&data, 2); /* call */
+}

@@ -150,6 +150,8 @@ fn memory_does_not_grow_with_the_length_of_the_run() {
         ("progress_count", 6_000, 16),
         ("new_counters", 300, 16),
         ("new_contexts", 1_000, 32),
+        ("abandoned_collectives", 10_000, 8),
+        ("triggers", 5_000, 12),
     ] {
         let [short, long] = [rounds, 10 * rounds].map(|rounds: u32| {
             let outcome = job.clone().args([scenario, &rounds.to_string()]).run();
