@@ -68,7 +68,7 @@ pub(super) struct Provider {
     /// The endpoint is a file in /dev/shm, which a process that is killed would leave behind.
     pub has_file: bool,
     /// Short messages to a connected peer are injected. Their completions would wake the progress thread. No send to
-    /// such a peer opens a socket.
+    /// such a peer opens a socket, unless the connection has broken.
     pub injects: bool,
     /// It makes and accepts TCP connections within any call, so it opens descriptors after start-up.
     pub has_sockets: bool,

@@ -82,6 +82,9 @@ pub struct Link {
     pub has_relayed: bool,
     /// How many relays had been avoided when the other end last was. It is 0 once that has been heard from.
     pub avoided_at: u64,
+    /// A probe has yet to be sent, or the answer to the other end's.
+    pub owes_probe: bool,
+    pub owes_answer: bool,
     pub is_pending: bool,
     pub failure: Option<Error>,
 }
@@ -117,6 +120,7 @@ impl Link {
     #[inline]
     pub fn owes_credit(&self, window: Window) -> bool {
         self.delivered.max(self.forwarded) >= window.worth_returning()
+            || self.owes_answer
             || (self.held > 0 && self.forwarded > 0)
     }
 }

@@ -38,7 +38,7 @@ impl Sender {
         self.message.extend_from_slice(body);
         let posted = fabric.send(Address::new(link.pe, 0), &self.message);
         if matches!(posted, Posted::Yes) {
-            link.delivered = 0;
+            (link.delivered, link.owes_answer) = (0, false);
         }
         posted
     }
@@ -116,9 +116,14 @@ impl Switch {
         }
     }
 
+    /// The first time, the relay is asked for a sign of life, since it may be its target that has stopped.
     pub fn avoid(&mut self, relay: usize) {
+        let Some(index) = self.link_to(relay).filter(|_| !self.is_released) else { return };
         self.avoided += 1;
-        self.link_to(relay).inspect(|&index| self.links[index].avoided_at = self.avoided);
+        if std::mem::replace(&mut self.links[index].avoided_at, self.avoided) == 0 {
+            self.links[index].owes_probe = true;
+            self.mark_pending(index);
+        }
     }
 
     /// Sends one of this PE's own packets.
@@ -222,11 +227,13 @@ impl Switch {
                 let how = String::from_utf8_lossy(body);
                 let message = format!("PE {}, which relays the packets for it, has lost it: {how}", link.pe);
                 let cause = Error::new(ErrorKind::Fabric, message);
-                if (corner == 0 || is_in_use) && self.lost.insert(named, cause.clone()).is_none() && is_in_use
-                {
+                // A spare that has never been used for this target does not matter.
+                let is_news = (corner == 0 || is_in_use) && self.lost.insert(named, cause.clone()).is_none();
+                if is_news && is_in_use {
                     self.failures.push((named, cause));
                 }
             }
+            Kind::Probe => link.owes_answer = true,
             Kind::Finished | Kind::Released => link.has_heard_farewell = true,
         }
         Some(())
@@ -326,6 +333,10 @@ impl Switch {
             }
             link.credits = credits;
             accepted(posted)?;
+        }
+        if link.owes_probe {
+            accepted(self.sender.send(fabric, link, (Kind::Probe, 0), &[]))?;
+            link.owes_probe = false;
         }
         if let Some(kind) = link.farewell {
             accepted(self.sender.send(fabric, link, (kind, 0), &[]))?;

@@ -18,6 +18,8 @@ pub enum Kind {
     Finished,
     /// To a child: no PE of the job does.
     Released,
+    /// The sender doubts that the receiver is running. Any message is an answer.
+    Probe,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -65,7 +67,7 @@ impl Header {
     }
 
     pub fn kind(&self) -> Option<Kind> {
-        [Kind::Deliver, Kind::Relay, Kind::Credit, Kind::Lost, Kind::Finished, Kind::Released]
+        [Kind::Deliver, Kind::Relay, Kind::Credit, Kind::Lost, Kind::Finished, Kind::Released, Kind::Probe]
             .get(self.kind as usize)
             .copied()
     }

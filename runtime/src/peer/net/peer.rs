@@ -209,7 +209,7 @@ impl Peer for NetPeer {
             self.failures.check(self.workers().filter_map(age).max());
             *last_check = Instant::now();
         }
-        wakeups.within(CHECK_INTERVAL);
+        wakeups.within(if is_routine { CHECK_INTERVAL } else { CHECK_INTERVAL - elapsed });
         is_active
     }
 

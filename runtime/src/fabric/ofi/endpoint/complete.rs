@@ -44,6 +44,7 @@ impl OfiEndpoint {
         let count = unsafe {
             call!(self.resources.queue.object.raw() => ops.read(entries.as_mut_ptr().cast(), BATCH))
         };
+        self.has_unread_entries = count == BATCH as isize || count == status(FI_EAVAIL);
         if count == status(FI_EAGAIN) || count == 0 {
             return false;
         }

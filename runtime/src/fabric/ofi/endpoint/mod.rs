@@ -114,6 +114,7 @@ impl OfiEndpoint {
             counting: Vec::new(),
             accounted: Count::default(),
             refused: false,
+            has_unread_entries: false,
             regions: Regions::new(info, !provider.has_adapter(), hmem::takes_dma_buf(info, provider)),
             resources,
             operations,
@@ -276,6 +277,10 @@ impl Endpoint for OfiEndpoint {
 
     fn is_sending(&self) -> bool {
         self.quotas.used[Resource::Send] > 0
+    }
+
+    fn is_disarmed(&self) -> bool {
+        self.has_unread_entries
     }
 
     fn prepare_sleep(&mut self) -> Sleep {

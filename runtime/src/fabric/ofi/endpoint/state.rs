@@ -42,6 +42,8 @@ pub(crate) struct OfiEndpoint {
     pub(super) accounted: Count,
     /// The provider has answered a post with "try again". No descriptor signals when a retry would succeed.
     pub(super) refused: bool,
+    /// The last read of the queue may have left entries, which no descriptor shows.
+    pub(super) has_unread_entries: bool,
     // The rest are dropped in this order.
     pub(super) regions: Regions,
     pub(super) resources: Resources,

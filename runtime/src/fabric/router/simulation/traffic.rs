@@ -207,7 +207,6 @@ fn packets_go_round_a_relay_that_is_avoided_and_so_do_the_answers() {
             assert!(job.undelivered().is_empty() && job.failures.is_empty(), "seed {seed}");
         }
         job.stopped.clear();
-        job.plan_traffic(|from, _| usize::from(from == stopped));
         job.settle();
         assert_eq!(job.routers[from].relay_for(Address::new(to, 0)), Some(stopped), "seed {seed}");
         detours += 1;

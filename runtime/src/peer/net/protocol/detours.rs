@@ -11,14 +11,17 @@ use crate::fabric::{Address, Endpoint, Posted};
 const MOST_BYTES: usize = 3 << 19;
 /// What a copy takes beyond its own bytes, if it is the only one for its target.
 const OVERHEAD: usize = 256;
+/// If both relays have been tried, the target itself has probably stopped. The tries then come up to this many looks apart.
+const MOST_LOOKS: u32 = 16;
 
 struct Kept {
     sequence: u64,
     packet: Box<[u8]>,
     /// The relay that took it last. `None` while it has to be sent again.
     relay: Option<usize>,
-    /// It was there at the last look already.
-    is_old: bool,
+    /// The looks since it was last sent, and how often it has been sent again.
+    looks: u32,
+    tries: u32,
 }
 
 #[derive(Default)]
@@ -35,7 +38,7 @@ impl Detours {
     pub fn keep(&mut self, to: Address, sequence: u64, packet: &[u8], relay: usize) {
         if self.bytes + packet.len() + OVERHEAD <= MOST_BYTES {
             self.bytes += packet.len() + OVERHEAD;
-            let copy = Kept { sequence, packet: packet.into(), relay: Some(relay), is_old: false };
+            let copy = Kept { sequence, packet: packet.into(), relay: Some(relay), looks: 0, tries: 0 };
             self.copies.entry(to).or_default().push_back(copy);
         }
     }
@@ -58,21 +61,23 @@ impl Detours {
         }
     }
 
-    /// Says whether a packet for `to` has been unacknowledged since the last look. If so, its relay is avoided, and all
-    /// are due to be sent again.
+    /// Says whether a packet for `to` has been unacknowledged for too long, at least since the last look. If so, its relay
+    /// is avoided, and it is due to be sent again with all that have been sent only once.
     pub fn look(&mut self, to: Address, endpoint: &mut dyn Endpoint) -> bool {
         let Some(copies) = self.copies.get_mut(&to) else { return false };
-        let is_stuck = copies[0].is_old;
-        if is_stuck {
-            copies[0].relay.or_else(|| endpoint.relay_for(to)).inspect(|&relay| endpoint.avoid_relay(relay));
-            if !self.due.contains(&to) {
-                self.due.push(to);
-            }
+        copies.iter_mut().for_each(|copy| copy.looks = copy.looks.saturating_add(1));
+        let Kept { sequence: oldest, relay, looks, tries, .. } = copies[0];
+        if looks < 2u32.saturating_pow(tries).clamp(2, MOST_LOOKS) {
+            return false;
         }
-        for copy in copies {
-            (copy.is_old, copy.relay) = (!is_stuck, copy.relay.filter(|_| !is_stuck));
+        relay.or_else(|| endpoint.relay_for(to)).inspect(|&relay| endpoint.avoid_relay(relay));
+        for copy in copies.iter_mut().filter(|copy| copy.sequence == oldest || copy.tries == 0) {
+            (copy.relay, copy.looks, copy.tries) = (None, 0, copy.tries.saturating_add(1));
         }
-        is_stuck
+        if !self.due.contains(&to) {
+            self.due.push(to);
+        }
+        true
     }
 
     pub fn has_copies_for(&self, to: Address) -> bool {
