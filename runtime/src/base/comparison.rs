@@ -67,6 +67,16 @@ impl Condition {
         self.sign_bit == 0
     }
 
+    /// The least that an unsigned word can be, for the comparison to hold.
+    pub(crate) fn least(self) -> u64 {
+        match self.comparison {
+            Comparison::Eq | Comparison::Ge => self.target,
+            Comparison::Gt => self.target.saturating_add(1),
+            Comparison::Ne => u64::from(self.target == 0),
+            Comparison::Lt | Comparison::Le => 0,
+        }
+    }
+
     /// The value that was seen, if it is not negative and additions cannot make the condition fail again.
     pub(crate) fn value_that_rose(self) -> Option<u64> {
         let stays = matches!(

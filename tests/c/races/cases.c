@@ -32,7 +32,7 @@ int main(int argc, char **argv) {
         SCENARIO(flag_through_a_pointer), SCENARIO(very_late_consumer), SCENARIO(count_with_an_addition),
         SCENARIO(sizes_of_an_all_to_all_v), SCENARIO(quiet_after_an_early_signal), SCENARIO(quiet_inside_the_barrier),
         SCENARIO(unrelated_triggers), SCENARIO(triggered_by_another_context), SCENARIO(fence_between_armings),
-        SCENARIO(freed_before_it_fires), SCENARIO(many_fetches),
+        SCENARIO(freed_before_it_fires), SCENARIO(many_fetches), SCENARIO(words_that_start_at_one), SCENARIO(freed_word),
     };
     const char *ending = argc > 2 ? argv[2] : "";
     shmem_init();

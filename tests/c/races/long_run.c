@@ -49,7 +49,8 @@ static void new_counters(void) {
         shmemx_cntr_t counter;
         CHECK(shmemx_cntr_create(&counter) == 0 && shmemx_ctx_bind_cntr(SHMEM_CTX_DEFAULT, SHMEMX_CNTR_PUT, counter) == 0);
         shmem_long_p(&sum, round, next);
-        CHECK(shmemx_cntr_wait(counter, 1, -1) == 0);
+        if (round % 2) CHECK(shmemx_cntr_wait(counter, 1, -1) == 0);
+        else shmem_quiet();
         shmemx_cntr_destroy(counter);
     }
 }

@@ -62,11 +62,57 @@ static void triggered_by_another_context(void) {
 
 /* Case fence_between_armings: Call shmem_fence between them */
 static void fence_between_armings(void) {
+    shmemx_cntr_t second;
     if (me != 0) return;
+    CHECK(shmemx_cntr_create(&second) == 0);
     shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &data, &other, sizeof data, 1, counter, 1); /* call */
     if (fixed) shmem_fence();
-    shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &data, &x, sizeof data, 1, counter, 2); /* call */
-    shmemx_cntr_add(counter, 2);
+    /* These are more than the detector tells apart. */
+    for (int index = 0; index < 40; index++) shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &cells[index], &x, sizeof x, 1, counter, 1);
+    shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &data, &x, sizeof data, 1, second, 1); /* call */
+    shmemx_cntr_add(counter, 1);
+    shmemx_cntr_add(second, 1);
+}
+
+/* Case words_that_start_at_one: shmem_quiet on the same context */
+static void words_that_start_at_one(void) {
+    for (int round = 0; round < 40; round++) {
+        shmemx_cntr_t signals;
+        uint64_t *word = shmem_malloc(sizeof *word);
+        CHECK(shmemx_cntr_from_signal(word, &signals) == 0);
+        *word = 1;
+        shmem_barrier_all();
+        if (me == 0) shmem_signal_add(word, 1, 1), shmem_signal_add(word, 1, 1);
+        if (me == 1) {
+            usleep(round % 4 * 30);
+            shmemx_putmem_triggered(SHMEM_CTX_DEFAULT, &cells[round], &other, sizeof other, 2, signals, 2); /* call */
+            CHECK(shmemx_cntr_wait(signals, 2, -1) == 0);
+            if (fixed) shmem_quiet();
+            shmem_long_get(&other, &x, 1, 0); /* call */
+        }
+        shmem_barrier_all();
+        shmemx_cntr_destroy(signals);
+        shmem_free(word);
+    }
+}
+
+/* Case freed_word: shmem_quiet on the same context */
+static void freed_word(void) {
+    shmem_ctx_t context;
+    CHECK(shmem_ctx_create(0, &context) == 0);
+    for (uint64_t height = 2; height > 0; height--) {
+        shmemx_cntr_t signals;
+        uint64_t *word = shmem_calloc(1, sizeof *word);
+        CHECK(shmemx_cntr_from_signal(word, &signals) == 0);
+        if (me == 1 && height == 2) shmemx_putmem_triggered(context, &data, &other, sizeof data, 2, signals, 2); /* call */
+        if (me == 0) shmem_signal_add(word, height, 1);
+        if (me == 1) CHECK(shmemx_cntr_wait(signals, height, -1) == 0);
+        if (me == 1 && height == 1 && fixed) shmem_ctx_quiet(context);
+        if (me == 1 && height == 1) shmem_long_get(&other, &x, 1, 0); /* call */
+        shmemx_cntr_destroy(signals);
+        shmem_free(word);
+    }
+    shmem_ctx_destroy(context);
 }
 
 /* Case freed_before_it_fires: before freeing its memory */

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::clock::{Actor, Clock, Epoch, Slot, Slots, Stamp};
+use super::clock::{Actor, Clock, Epoch, Slot, Slots, Stamp, Strand};
 use super::ledger::Ledger;
 use crate::instrument::CounterId;
 
@@ -82,13 +82,15 @@ impl Counters {
         })
     }
 
-    /// A strand with this stamp has abandoned a counter. A count of the next one must not seem to complete its operations.
-    pub fn abandon(&mut self, Actor { pe, strand }: Actor, id: CounterId, stamp: &Stamp) {
+    /// A strand has abandoned a counter. A count of the next one must not seem to complete its operations.
+    pub fn abandon(&mut self, Actor { pe, strand: index }: Actor, id: CounterId, strand: &mut Strand) {
         let Entry::Occupied(mut counter) = self.live.entry((pe, id.address)) else { return };
         let last = counter.get().epoch(u64::MAX);
-        if stamp.knows(last) {
+        let completions = &counter.get().completions;
+        if completions.known(strand.stamp()) == completions.total() {
+            strand.learn(last);
             counter.remove();
-            self.spare.entry(strand).or_default().push(last);
+            self.spare.entry(index).or_default().push(last);
         } else {
             counter.get_mut().released = Clock::default();
         }

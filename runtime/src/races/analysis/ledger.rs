@@ -2,12 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::access::Access;
-use super::clock::Stamp;
-use crate::races::record::Update;
+use super::access::{Access, Agent};
+use super::clock::{Epoch, Stamp};
+use crate::races::record::{Kind, Update};
 
 /// How many updates are told apart. Every strand is taken to know the earlier ones.
-const MOST_ENTRIES: usize = 32;
+const MOST_ENTRIES: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -23,6 +23,11 @@ fn raised(value: u64, access: &Access) -> u64 {
         Some(Update::Set(new)) => value.max(new),
         None => u64::MAX,
     }
+}
+
+/// An entry that is over at `time`. It is never reported, so it names no PE and no line.
+pub(super) fn entry(update: Update, time: Epoch) -> Access {
+    Access { update: Some(update), ..Access::immediate(0, 0, Kind::Write, Agent::Program, time) }
 }
 
 impl Ledger {

@@ -10,10 +10,12 @@ use super::clock::{Actor, Clock, Epoch, Slots, Strand};
 use super::collectives::Collectives;
 use super::contexts::{Contexts, Ordering};
 use super::counters::Counters;
+use super::ledger::entry;
 use super::report::Reporter;
 use super::shadow::Shadow;
 use super::triggers::{Armed, Triggers};
 use super::waits;
+use crate::base::comparison::Condition;
 use crate::base::log;
 use crate::instrument::{CounterId, ObjectId};
 use crate::races::record::{
@@ -135,7 +137,7 @@ impl Analysis {
             Record::Raise(counter, amount) => {
                 let (counter, strand) =
                     (self.counters.get(actor, counter, &mut self.slots), &mut self.strands[strand]);
-                counter.additions.push(addition(pe, amount, strand.now()));
+                counter.additions.push(entry(Update::Add(amount), strand.now()));
                 strand.release(&mut counter.released);
             }
             Record::Abandon(counter) => self.abandon(actor, counter),
@@ -240,7 +242,7 @@ impl Analysis {
         self.counters
             .get(actor, counter, &mut self.slots)
             .completions
-            .push(Access { end, ..addition(actor.pe, 1, now) });
+            .push(Access { end, ..entry(Update::Add(1), now) });
         let source = arrival.source.filter(|source| dest.is_none_or(|dest| dest.start != source.start));
         for (buffer, kind) in [(source, Kind::Read), (dest, Kind::Write), (sizes, Kind::Write)] {
             let access =
@@ -283,7 +285,7 @@ impl Analysis {
             let (counted, is_blocking) =
                 (counter.epoch(position), remote.is_some_and(|remote| !remote.outlives_call));
             let end = Some(if is_blocking { issued } else { counted });
-            counter.completions.push(Access { end, route: Some(route), ..addition(actor.pe, 1, issued) });
+            counter.completions.push(Access { end, route: Some(route), ..entry(Update::Add(1), issued) });
             counted
         });
         if let Some(stamp) = stamp.as_ref().filter(|_| is_delivery) {
@@ -356,7 +358,7 @@ impl Analysis {
         self.see(Actor { pe, strand }, arming.awaited);
         // A fence between two armings applies if the first is due whenever the second is.
         for earlier in
-            self.triggers.due((pe, context), self.strands[strand].stamp(), armed.fences, &self.counters)
+            self.triggers.due((pe, context), self.strands[strand].stamp(), Some(armed.fences), &self.counters)
         {
             self.contexts.fenced(context, earlier.own).inspect(|&fenced| self.strands[strand].learn(fenced));
         }
@@ -392,7 +394,7 @@ impl Analysis {
         self.contexts.get(context).fences += 1;
         loop {
             self.contexts.order(context, ordering, strand);
-            let mut due = self.triggers.due((pe, context), strand.stamp(), u64::MAX, &self.counters);
+            let mut due = self.triggers.due((pe, context), strand.stamp(), None, &self.counters);
             due.retain(|fired| !strand.stamp().knows(fired.own));
             if due.is_empty() {
                 return;
@@ -403,7 +405,7 @@ impl Analysis {
 
     fn abandon(&mut self, actor: Actor, id: CounterId) {
         if !self.triggers.awaits(id) {
-            self.counters.abandon(actor, id, self.strands[actor.strand].stamp());
+            self.counters.abandon(actor, id, &mut self.strands[actor.strand]);
             self.collectives.abandon(actor.pe, id);
         }
     }
@@ -426,6 +428,10 @@ impl Analysis {
                         &self.contexts,
                     )
                 });
+                if actor.pe == place.pe {
+                    let least = condition.map_or(u64::MAX, Condition::least);
+                    self.triggers.note_sighting(place, least, &mut self.strands[actor.strand]);
+                }
                 // This comes last, since an update that is known to be over brings no news of the fences before it.
                 self.acquire(actor, Object::Memory(place));
             }
@@ -442,13 +448,5 @@ impl Analysis {
                 strand.learn(counter.epoch(count));
             }
         }
-    }
-}
-
-/// An entry of a counter's ledger, which is over at `time`.
-fn addition(pe: u32, amount: u64, time: Epoch) -> Access {
-    Access {
-        update: Some(Update::Add(amount)),
-        ..Access::immediate(pe, 0, Kind::Write, Agent::Program, time)
     }
 }

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashMap;
 
 use super::access::Access;
-use super::clock::{Epoch, Stamp};
+use super::clock::{Epoch, Stamp, Strand};
 use super::counters::Counters;
-use super::ledger::Ledger;
+use super::ledger::{Ledger, entry};
 use crate::instrument::{CounterId, ObjectId};
-use crate::races::record::{Arming, Extent, Place, Sight};
+use crate::races::record::{Arming, Extent, Place, Sight, Update};
 
 /// Beyond these limits, operations count as ordered and as due with others.
 const MOST_LANES: usize = 16;
@@ -41,7 +41,8 @@ enum Source {
 struct Fired {
     /// Its lane's, when it was issued.
     stamp: Stamp,
-    armed: Epoch,
+    /// `None` if it stands for others too, which any strand may have armed.
+    armed: Option<Epoch>,
     fences: u64,
     /// `None` if the log does not show what has raised it.
     source: Option<Source>,
@@ -54,24 +55,46 @@ struct Lane {
     fired: VecDeque<Fired>,
 }
 
+/// A word that has been signalled.
+#[derive(Default)]
+struct Word {
+    signals: Ledger,
+    /// The least values that waits on its own PE have shown it to have.
+    sightings: Ledger,
+}
+
 #[derive(Default)]
 pub(super) struct Triggers {
     armed: FxHashMap<(u32, ObjectId), Armed>,
     /// By the index of their context, with the one that was last used at the end.
     lanes: FxHashMap<u32, Vec<Lane>>,
-    signals: BTreeMap<Place, Ledger>,
+    words: BTreeMap<Place, Word>,
     /// The latest memory that was freed while some operation was armed, and how many such frees there have been.
     frees: (VecDeque<(Extent, Access)>, usize),
 }
 
 impl Triggers {
     pub fn note_signal(&mut self, word: Place, signal: Access) {
-        self.signals.entry(word).or_default().push(signal);
+        self.words.entry(word).or_default().signals.push(signal);
+    }
+
+    pub fn note_sighting(&mut self, word: Place, least: u64, strand: &mut Strand) {
+        if let Some(word) = self.words.get_mut(&word) {
+            word.sightings.push(entry(Update::Set(least), strand.now()));
+        }
+    }
+
+    fn signals_for(&self, arming: &Arming) -> Option<&Ledger> {
+        self.words.get(&arming.word()?).map(|word| &word.signals)
     }
 
     pub fn note_free(&mut self, memory: Extent, freeing: Option<Access>) {
         let end = Place { offset: memory.start.offset.saturating_add(memory.block), ..memory.start };
-        self.signals.extract_if(memory.start..end, |_, _| true).for_each(drop);
+        if self.words.extract_if(memory.start..end, |_, _| true).count() > 0 {
+            for fired in self.lanes.values_mut().flatten().flat_map(|lane| &mut lane.fired) {
+                fired.source.take_if(|source| matches!(*source, Source::Word(word) if memory.holds(word)));
+            }
+        }
         if let Some(freeing) = freeing.filter(|_| !self.armed.is_empty()) {
             let (frees, count) = &mut self.frees;
             frees.drain(..frees.len().saturating_sub(MOST_FREES - 1));
@@ -87,7 +110,7 @@ impl Triggers {
     }
 
     pub fn arm(&mut self, pe: u32, arming: Arming, stamp: Stamp, fences: u64) {
-        let signals = arming.word().and_then(|word| self.signals.get(&word));
+        let signals = self.signals_for(&arming);
         let possible = signals.map_or(0..=0, |signals| signals.known(&stamp)..=signals.total());
         let has_only_signals = possible.contains(&arming.value);
         self.armed.insert(
@@ -99,7 +122,7 @@ impl Triggers {
     /// Takes an operation that fires.
     pub fn disarm(&mut self, pe: u32, trigger: ObjectId) -> Option<Armed> {
         let mut armed = self.armed.remove(&(pe, trigger))?;
-        let signals = armed.arming.word().and_then(|word| self.signals.get(&word));
+        let signals = self.signals_for(&armed.arming);
         armed.has_only_signals &= signals.is_some_and(|signals| signals.total() >= armed.arming.threshold);
         Some(armed)
     }
@@ -117,7 +140,7 @@ impl Triggers {
             lane.fired.back().is_none_or(|last| {
                 let follows =
                     source.is_some() && last.source == source && last.threshold <= armed.arming.threshold;
-                armed.stamp.knows(if follows { last.armed } else { last.stamp.own })
+                armed.stamp.knows(last.armed.filter(|_| follows).unwrap_or(last.stamp.own))
             })
         };
         let index = lanes.iter().rposition(fits).or((lanes.len() == MOST_LANES).then_some(0))?;
@@ -133,32 +156,42 @@ impl Triggers {
         }
         let fired = &mut lanes.last_mut().expect("there is one now").fired;
         if fired.len() == MOST_FIRED {
+            (fired[1].armed, fired[1].source, fired[1].fences) =
+                (None, None, fired[0].fences.min(fired[1].fences));
             fired.pop_front();
-            fired[0].source = None;
         }
         let (source, threshold) = (source_of(armed), armed.arming.threshold);
-        fired.push_back(Fired { stamp, armed: armed.stamp.own, fences: armed.fences, source, threshold });
+        fired.push_back(Fired {
+            stamp,
+            armed: Some(armed.stamp.own),
+            fences: armed.fences,
+            source,
+            threshold,
+        });
     }
 
-    /// For each lane of a context, the stamp of the last operation that a strand of this PE knows to be due, among those
-    /// that were armed before this many fences.
+    /// For each lane of a context, the stamp of the last operation that a strand of this PE knows to be due. If the strand is
+    /// a lane whose operation was armed after some `fences`, only those count that were armed earlier. Unlike a fence or a
+    /// quiet, a lane reads no words, so it must also know that a wait has.
     pub fn due(
         &self,
         (pe, context): (u32, u32),
         stamp: &Stamp,
-        fences: u64,
+        fences: Option<u64>,
         counters: &Counters,
     ) -> Vec<Stamp> {
         let has_risen = |fired: &Fired| match fired.source {
             Some(Source::Counter(counter)) => counters.may_know(pe, counter, fired.threshold, stamp),
-            Some(Source::Word(word)) => {
-                self.signals.get(&word).is_none_or(|it| it.known(stamp) >= fired.threshold)
-            }
+            Some(Source::Word(word)) => self.words.get(&word).is_none_or(|Word { signals, sightings }| {
+                sightings.known(stamp) >= fired.threshold
+                    || (fences.is_none() && signals.known(stamp) >= fired.threshold)
+            }),
             None => true,
         };
         let is_due = |fired: &&Fired| {
-            fired.fences < fences
-                && (stamp.knows(fired.stamp.own) || (stamp.knows(fired.armed) && has_risen(fired)))
+            fences.is_none_or(|fences| fired.fences < fences)
+                && (stamp.knows(fired.stamp.own)
+                    || (fired.armed.is_none_or(|armed| stamp.knows(armed)) && has_risen(fired)))
         };
         let lanes = self.lanes.get(&context).into_iter().flatten();
         lanes.filter_map(|lane| lane.fired.iter().rfind(is_due)).map(|fired| fired.stamp.clone()).collect()
