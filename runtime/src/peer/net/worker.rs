@@ -256,13 +256,17 @@ impl NetWorker {
             Watch::Tick => (false, None),
             Watch::Arrival(descriptor, deadline) => (is_routine || wakeups.was_ready(descriptor), deadline),
         };
-        let is_late = deadline.is_some_and(|deadline| now >= deadline);
+        let mut is_late = deadline.is_some_and(|deadline| now >= deadline);
         let (mut is_active, mut arrivals, mut posts) = (false, Arrivals::None, 0);
         if is_woken || has_ticked || is_late {
             // A tick shows that the program has left the library again, unless a waiting thread has lost its core.
             let is_attended = self.is_attended.swap(false, Relaxed) && (!has_ticked || wakeups.has_waiters);
             // The holder of the lock may have lost its core to this thread, so waiting for it would not help.
             let mut state = self.state.try_lock();
+            // If the program's own packets have carried the acknowledgements, the next ones get a deadline of their own.
+            let deadline =
+                deadline.filter(|_| state.as_ref().is_none_or(|state| state.protocol.has_output()));
+            is_late &= deadline.is_some();
             is_active =
                 state.as_deref_mut().is_some_and(|State { protocol, endpoint, needless_ticks, .. }| {
                     if has_ticked && !protocol.can_rest() {
