@@ -90,7 +90,7 @@ impl Placed {
                 }
                 CaseKind::Alltoallv { .. } => {
                     let (sent, mut received) = (self.case.sent(team.my_pe()), vec![0; team.n_pes()]);
-                    let outcome = collective::alltoallv(R, team, self.blocks(team, &sent), &mut received);
+                    let outcome = collective::alltoallv(R, team, self.blocks(team, &sent), &mut *received);
                     assert_eq!(outcome.is_err(), self.case.overflow().is_some());
                     assert_eq!(received, self.case.received(team.my_pe()));
                 }
