@@ -17,7 +17,7 @@ const ADDRESS_BUGS: &[Bug] = &[
     ("overflow", OVERFLOW),
     ("overflow_by_put", OVERFLOW),
     ("overflow_by_trigger", OVERFLOW),
-    ("overflow_by_reduction", OVERFLOW),
+    ("overflow_by_reduction", &["WRITE of size", "'inbox'", "sanitized.c"]),
     ("overflow_in_heap", POISONED),
     ("use_after_free", POISONED),
     LEAK,

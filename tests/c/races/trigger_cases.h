@@ -60,7 +60,7 @@ static void triggered_by_another_context(void) {
     shmem_ctx_destroy(context);
 }
 
-/* Case fence_between_armings: Call shmem_fence between them */
+/* Case fence_between_armings: Call shmem_fence between arming them */
 static void fence_between_armings(void) {
     shmemx_cntr_t second;
     if (me != 0) return;

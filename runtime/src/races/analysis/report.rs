@@ -96,11 +96,14 @@ impl Reporter {
             )
         });
         let [first, second] = [earlier, later].map(|access| self.describe(access));
-        let is_triggered = pair.iter().any(|&(pe, site)| self.site(pe, site).routine.ends_with("triggered"));
-        let remedy = match is_triggered && self.site(later.pe, later.site).routine.ends_with("free") {
-            true => "Cancel the operation, or wait until it has been triggered and is complete, before freeing its memory.".to_owned(),
-            false => remedy(earlier, later, stamp, is_triggered),
-        };
+        let routines = pair.map(|(pe, site)| &self.site(pe, site).routine);
+        let remedy = remedy(
+            earlier,
+            later,
+            stamp,
+            routines.map(|routine| routine.ends_with("triggered")),
+            routines[1].ends_with("free"),
+        );
         log::report_of(
             place.pe as usize,
             format_args!("race on {name}{allocation}\n  {first}\n  {second}\n  {remedy}"),
@@ -147,8 +150,16 @@ impl Reporter {
     }
 }
 
-/// Says what is missing between two accesses. With `is_triggered`, one of them belongs to a triggered operation.
-fn remedy(earlier: &Access, later: &Access, stamp: &Stamp, is_triggered: bool) -> String {
+/// Says what is missing between two accesses. `are_triggered` says which belong to a triggered operation, and `is_free`
+/// that the later one frees the memory.
+fn remedy(
+    earlier: &Access,
+    later: &Access,
+    stamp: &Stamp,
+    are_triggered: [bool; 2],
+    is_free: bool,
+) -> String {
+    let is_triggered = are_triggered.contains(&true);
     let [quiet, fence, barrier, wait] = match Language::current() {
         Language::C => ["shmem_quiet", "shmem_fence", "shmem_barrier_all", "shmem_wait_until"],
         Language::Rust | Language::Python => ["quiet", "fence", "barrier", "wait_until"],
@@ -168,6 +179,13 @@ fn remedy(earlier: &Access, later: &Access, stamp: &Stamp, is_triggered: bool) -
     } else if earlier.is_atomic() && later.is_atomic() {
         format!(
             "Atomics exclude each other only if they have the same type. Use one type, or separate them with {barrier}."
+        )
+    } else if is_triggered && is_free {
+        "Cancel the operation, or wait until it has been triggered and is complete, before freeing its memory.".to_owned()
+    } else if are_triggered == [true; 2] && earlier.can_be_fenced_from(later) {
+        format!(
+            "The two may arrive in either order. Call {fence} between arming them, and let the first fall due first. If they \
+             wait on different signal words, wait for the first word before the second operation can be due."
         )
     } else if !stamp.knows(earlier.issued) && is_triggered {
         format!(
