@@ -125,7 +125,10 @@ __attribute__((always_inline)) static inline void touch(const void *address, siz
 
 #define ACCESS(name, bytes, is_write) \
     EXPORTED __attribute__((aligned(64))) void __tsan_##name(void *address) { touch(address, bytes, true, is_write, CALLER); }
+/* The coverage hooks only make clang call the others for arrays on the stack too. */
 #define OF_SIZE(bytes) \
+    EXPORTED void __sanitizer_cov_load##bytes(void *address) { (void)address; } \
+    EXPORTED void __sanitizer_cov_store##bytes(void *address) { (void)address; } \
     ACCESS(read##bytes, bytes, false) \
     ACCESS(write##bytes, bytes, true) \
     ACCESS(unaligned_read##bytes, bytes, false) \

@@ -82,13 +82,21 @@ impl Installation {
             .output();
         let macros = macros
             .with_context(|| format!("cannot run {:?}; install it, or name another compiler", compiler[0]))?;
-        let instrument = match String::from_utf8_lossy(&macros.stdout).contains("__clang__") {
-            true => ["-fsanitize=thread".into(), "-fno-sanitize-link-runtime".into()],
+        let macros = String::from_utf8_lossy(&macros.stdout);
+        let clang_version = macros
+            .lines()
+            .find_map(|line| line.strip_prefix("#define __clang_major__ ")?.parse::<u32>().ok());
+        let mut instrument = match clang_version {
+            Some(_) => vec!["-fsanitize=thread".into(), "-fno-sanitize-link-runtime".into()],
             // With link-time optimisation gcc would add the hooks at a step that the specs do not reach.
-            false => [joined("-specs=", &self.lib.join("tally/races.specs")), "-fno-lto".into()],
+            None => vec![joined("-specs=", &self.lib.join("tally/races.specs")), "-fno-lto".into()],
         };
+        if let Some(14..=20) = clang_version {
+            // These take an element of a local array for private unless its own address escapes, as it does to these hooks.
+            instrument.push("-fsanitize-coverage=func,trace-loads,trace-stores".into());
+        }
         if self.fortran.is_some() {
-            return Ok(instrument.into());
+            return Ok(instrument);
         }
         // Inlined calls and built-in copies would hide accesses.
         let common = ["-DTALLY_NO_INLINE", "-U__SANITIZE_THREAD__", "-U_FORTIFY_SOURCE", "-fno-builtin"];
