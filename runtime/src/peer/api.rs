@@ -44,6 +44,10 @@ pub trait Peer: Send + Sync {
         false
     }
 
+    /// A step for a thread that may be polling. It is left out if operations have been posted since the last call, because it
+    /// would break up their stream.
+    fn progress_if_idle(&self) {}
+
     /// The calling thread begins to wait for an answer that needs nothing of another PE's program. It calls
     /// [`Self::progress`] until [`Self::end_short_wait`], so the progress thread need not wake meanwhile.
     fn begin_short_wait(&self) {}

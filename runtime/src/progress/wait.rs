@@ -1,5 +1,6 @@
 //! Waiting: spin, then yield, then sleep, driving every peer and background task meanwhile.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,6 +23,8 @@ static BARE_SPINS: AtomicU32 = AtomicU32::new(0);
 static WAITERS: AtomicU32 = AtomicU32::new(0);
 /// Idle polls before the first yield, when the PE has a core to itself.
 const POLLS_BEFORE_YIELD: u32 = 100;
+/// One in this many tests that succeed at once may poll.
+const SUCCESSES_FOR_POLL: u8 = 8;
 /// An oversubscribed PE sleeps at least this long for each other PE on its core, or waking them all would fill the core.
 const SLEEP_FOR_EACH_PE: Duration = Duration::from_micros(60);
 /// A wait that lasts this long shows in hang reports, and its description is renewed at the interval below.
@@ -98,6 +101,23 @@ pub fn poll() {
     {
         give_way();
     }
+}
+
+/// Follows a test that has succeeded at once. A program may be repeating that until it fails, so some make progress.
+#[inline]
+pub(crate) fn after_success() {
+    #[inline(never)]
+    fn count(peers: &[Arc<dyn Peer>]) {
+        thread_local!(static SUCCESSES: Cell<u8> = const { Cell::new(0) });
+        SUCCESSES.set(SUCCESSES.get().wrapping_add(1));
+        if SUCCESSES.get().is_multiple_of(SUCCESSES_FOR_POLL) {
+            peers.iter().for_each(|peer| peer.progress_if_idle());
+        }
+    }
+    job::try_current()
+        .map(|job| job.paths.asynchronous())
+        .filter(|peers| !peers.is_empty())
+        .inspect(|peers| count(peers));
 }
 
 /// Yields the core if other PEs need it, for a caller that polls and has found nothing.

@@ -160,7 +160,10 @@ pub fn test<T: Waitable>(routine: Routine, word: *const T, comparison: Compariso
     let mut call = enter(routine, word, 1);
     // SAFETY: the word is symmetric.
     let holds = || comparison.holds(unsafe { acquire(word) }, target);
-    let is_met = holds() || {
+    let is_met = if holds() {
+        wait::after_success();
+        true
+    } else {
         wait::poll();
         holds()
     };

@@ -180,6 +180,10 @@ impl Peer for NetPeer {
         self.step_attended(|worker| worker.progress(drive))
     }
 
+    fn progress_if_idle(&self) {
+        self.first.progress_if_idle();
+    }
+
     fn begin_short_wait(&self) {
         self.first.begin_short_wait();
     }

@@ -55,6 +55,8 @@ pub struct State {
     /// How many open packets have started the timer since the progress thread last had to send one.
     needless_ticks: u8,
     posts: u32,
+    /// The same, at the last call of [`NetWorker::progress_if_idle`].
+    earlier_posts: u32,
     /// When a stream of posts next sends all open packets.
     flush_at: Instant,
 }
@@ -106,6 +108,7 @@ impl NetWorker {
                 is_parked: false,
                 needless_ticks: 0,
                 posts: 0,
+                earlier_posts: 0,
                 flush_at: Instant::now(),
             })
             .into(),
@@ -204,6 +207,14 @@ impl NetWorker {
         self.leave(state);
         self.tick.put_off();
         is_active
+    }
+
+    pub fn progress_if_idle(&self) {
+        let is_idle =
+            |state: &mut State| std::mem::replace(&mut state.earlier_posts, state.posts) == state.posts;
+        if self.state.try_lock().is_some_and(|mut state| is_idle(&mut state)) {
+            self.progress(Drive::Flush);
+        }
     }
 
     #[inline]
