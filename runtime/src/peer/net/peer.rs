@@ -77,7 +77,7 @@ impl NetPeer {
         let (domain, description, failures) =
             (endpoint.domain(), endpoint.describe(), Arc::new(Failures::new(timeout)));
         Ok(Self {
-            first: Arc::new(NetWorker::new(endpoint, protocol.clone(), failures.clone())?),
+            first: Arc::new(NetWorker::new(endpoint, protocol.clone(), failures.clone(), doorbell.clone())?),
             others: (0..most_workers).map(|_| OnceLock::new()).collect(),
             may_open: Mutex::new(true),
             domain,
@@ -133,7 +133,7 @@ impl NetPeer {
         let address = Address::new(self.protocol.address.pe(), index);
         let config = Config { address, limits: endpoint.limits(), ..self.protocol.clone() };
         debug(format_args!("worker {index}: {}", endpoint.describe()));
-        NetWorker::new(endpoint, config, self.failures.clone()).map(Arc::new)
+        NetWorker::new(endpoint, config, self.failures.clone(), self.doorbell.clone()).map(Arc::new)
     }
 
     /// A worker that no context has, a new one, or else the one that the fewest contexts share.

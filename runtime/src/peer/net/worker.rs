@@ -24,7 +24,7 @@ use crate::base::stream_mutex::{StreamGuard, StreamMutex};
 use crate::fabric::{Endpoint, Sleep};
 use crate::memory::Strided;
 use crate::peer::counter::PeerCounter;
-use crate::peer::{CompletionHandle, Drive, Operation, Wakeups, Worker};
+use crate::peer::{CompletionHandle, Doorbell, Drive, Operation, Wakeups, Worker};
 
 /// How soon the progress thread polls an endpoint that cannot wake it, just after that was last active.
 const RETRY: Duration = Duration::from_micros(50);
@@ -81,6 +81,8 @@ enum Watch {
     Polling,
     /// The end of a tick in which the program has not driven the worker.
     Tick,
+    /// A ring from the thread that has the lock, or a patient tick in case that thread has missed the request.
+    Unlocking,
     /// An arrival, which makes this descriptor readable, or else the time at which acknowledgements are due.
     Arrival(RawFd, Option<Instant>),
 }
@@ -91,6 +93,9 @@ pub struct NetWorker {
     bit: u64,
     /// A thread of the program has driven it since the progress thread last looked.
     is_attended: AtomicBool,
+    /// The progress thread wants a ring when the lock is free.
+    is_wanted: AtomicBool,
+    doorbell: Arc<Doorbell>,
     tick: Tick,
     mask: Mask,
     /// Only the progress thread uses this. The time is that of the worker's last activity.
@@ -99,7 +104,12 @@ pub struct NetWorker {
 }
 
 impl NetWorker {
-    pub fn new(endpoint: Box<dyn Endpoint>, config: Config, failures: Arc<Failures>) -> Result<Self> {
+    pub fn new(
+        endpoint: Box<dyn Endpoint>,
+        config: Config,
+        failures: Arc<Failures>,
+        doorbell: Arc<Doorbell>,
+    ) -> Result<Self> {
         Ok(Self {
             bit: (1 << config.address.worker()) & !1,
             state: StreamMutex::new(State {
@@ -113,6 +123,8 @@ impl NetWorker {
             })
             .into(),
             is_attended: AtomicBool::new(false),
+            is_wanted: AtomicBool::new(false),
+            doorbell,
             tick: Tick::new()?,
             mask: Mask::default(),
             watch: Mutex::new((Watch::Polling, Instant::now(), BusyPoll::default())),
@@ -148,6 +160,9 @@ impl NetWorker {
             self.unpark(&mut state);
         }
         self.unlock(state);
+        if self.is_wanted.load(Relaxed) && self.is_wanted.swap(false, Relaxed) {
+            self.doorbell.ring();
+        }
     }
 
     #[inline(never)]
@@ -263,7 +278,7 @@ impl NetWorker {
         let has_ticked = wakeups.was_ready(self.tick.descriptor());
         let now = Instant::now();
         let (is_woken, deadline) = match *watch {
-            Watch::Polling => (true, None),
+            Watch::Polling | Watch::Unlocking => (true, None),
             Watch::Tick => (false, None),
             Watch::Arrival(descriptor, deadline) => (is_routine || wakeups.was_ready(descriptor), deadline),
         };
@@ -285,7 +300,7 @@ impl NetWorker {
                     }
                     protocol.serve(
                         &mut **endpoint,
-                        !is_late && (matches!(watch, Watch::Arrival(..)) || has_ticked),
+                        !is_late && (matches!(watch, Watch::Arrival(..) | Watch::Unlocking) || has_ticked),
                     )
                 });
             state.iter().for_each(|state| (arrivals, posts) = (state.protocol.arrivals(), state.posts));
@@ -298,6 +313,12 @@ impl NetWorker {
                     let idle = (!is_active).then(|| now - *last_active);
                     let deadline = deadline.filter(|_| !is_late).unwrap_or(now + ACKNOWLEDGEMENT_DELAY);
                     self.park(state, idle, deadline, wakeups)
+                }
+                // The program was only posting, and so will not take the arrival itself.
+                None if !is_attended && !has_ticked && matches!(watch, Watch::Arrival(..)) => {
+                    self.is_wanted.store(true, Relaxed);
+                    self.tick.start(PATIENT_TICK);
+                    Watch::Unlocking
                 }
                 _ => {
                     state.iter_mut().for_each(|state| state.is_parked = false);
