@@ -22,6 +22,9 @@ use crate::threads;
 /// A nudge comes this long after the timer was set. It is set again when half of that has passed, which costs less than
 /// setting it for each packet.
 const DELAY: Duration = Duration::from_micros(400);
+/// An absence of the progress thread that ends about when a nudge comes was probably a stall. For this long afterwards
+/// the delay is halved.
+const WARY_FOR: Duration = Duration::from_millis(10);
 
 struct Shared {
     timer: Timer,
@@ -33,6 +36,8 @@ pub(super) struct Nudger {
     thread: Option<JoinHandle<()>>,
     /// From when the timer is worth setting again.
     due: Instant,
+    last_covered: Instant,
+    wary_until: Instant,
 }
 
 impl Nudger {
@@ -46,14 +51,20 @@ impl Nudger {
                 own.timer.wait();
             }
         })?;
-        Ok(Self { shared, thread: Some(thread), due: Instant::now() })
+        let now = Instant::now();
+        Ok(Self { shared, thread: Some(thread), due: now, last_covered: now, wary_until: now })
     }
 
     /// Makes sure of a nudge soon, but not at once. Call it before the progress thread sleeps.
     pub fn cover(&mut self, now: Instant) {
+        let absence = now.duration_since(std::mem::replace(&mut self.last_covered, now));
+        if (DELAY / 2..DELAY * 5 / 4).contains(&absence) {
+            self.wary_until = now + WARY_FOR;
+        }
         if now >= self.due {
-            self.due = now + DELAY / 2;
-            self.shared.timer.set(DELAY);
+            let delay = if now < self.wary_until { DELAY / 2 } else { DELAY };
+            self.due = now + delay / 2;
+            self.shared.timer.set(delay);
         }
     }
 }
