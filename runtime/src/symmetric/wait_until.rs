@@ -306,7 +306,7 @@ impl<T: Waitable> WaitSet<T> {
 
     /// Calls `look`. If `found` rejects the result, makes progress and calls it once more.
     fn test<R>(&self, look: impl Fn() -> R, found: impl Fn(&R) -> bool) -> R {
-        Some(look()).filter(found).unwrap_or_else(|| {
+        Some(look()).filter(found).inspect(|_| wait::after_success()).unwrap_or_else(|| {
             wait::poll();
             look()
         })

@@ -1,5 +1,7 @@
-/* Two PEs take turns to send a flag, and wait for the other's with plain loads. Before that wait, each makes one of several
- * calls. A PE that were served only by the routine poll of its progress thread would need minutes for all rounds. */
+/* Two PEs take turns to send a flag, and wait for the other's with plain loads or with tests that succeed. Before that wait,
+ * each makes one of several calls. A PE that were served only by the routine poll of its progress thread would need minutes
+ * for all rounds. */
+#include <sched.h>
 #include <shmem.h>
 
 #include "../check.h"
@@ -26,6 +28,8 @@ static void burst(void) {
 }
 
 static void await_flag(void) {
+    /* Tests that succeed keep the progress thread away, so they must do its work. */
+    while (turn % 4 == 0 && shmem_uint64_test(&flag, SHMEM_CMP_LT, turn)) sched_yield();
     while (__atomic_load_n(&flag, __ATOMIC_ACQUIRE) < turn) usleep(20);
 }
 

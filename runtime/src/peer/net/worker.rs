@@ -318,6 +318,7 @@ impl NetWorker {
                 None if !is_attended && !has_ticked && matches!(watch, Watch::Arrival(..)) => {
                     self.is_wanted.store(true, Relaxed);
                     self.tick.start(PATIENT_TICK);
+                    self.state.try_lock().inspect(|_| wakeups.within(Duration::ZERO));
                     Watch::Unlocking
                 }
                 _ => {
