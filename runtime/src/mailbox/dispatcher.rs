@@ -197,7 +197,7 @@ impl Dispatcher {
         let Some(arrival) = state.station.take(index, limit) else { return false };
         let (member, place) = (state.station.links[index].member, state.station.gathering_place());
         drop(state);
-        let backlog_before = self.backlog(ROUTINE);
+        let (backlog_before, sent_before) = (self.backlog(ROUTINE), self.sent_bytes());
 
         let (mut handler, mut items) = (mailbox.handler.borrow_mut(), 0);
         let handler = handler.as_mut().expect("a mailbox has its handler for as long as its state");
@@ -213,11 +213,13 @@ impl Dispatcher {
         instrument::announce(ROUTINE, || ProgramEvent::Release(own_mailboxes()));
         self.running.set(None);
 
-        let queued = self.backlog(ROUTINE).saturating_sub(backlog_before);
+        // What has found room this time may have to wait the next.
+        let sent = self.sent_bytes().saturating_sub(sent_before) as usize;
+        let output = self.backlog(ROUTINE).saturating_sub(backlog_before).max(sent);
         let mut state = mailbox.state(ROUTINE);
-        if queued > ALLOWANCE_BYTES {
+        if output > ALLOWANCE_BYTES {
             state.batch_limit = (items as usize).div_ceil(2);
-        } else if queued <= ALLOWANCE_BYTES / 2 && items == limit as u64 {
+        } else if output <= ALLOWANCE_BYTES / 2 && items == limit as u64 {
             state.batch_limit = 2 * limit;
         }
         state.station.release(index, arrival);
@@ -251,6 +253,10 @@ impl Dispatcher {
             (station.queued() + station.stashed()) * mailbox.sizes.buffer
         };
         self.mailboxes.borrow().iter().map(bytes).sum()
+    }
+
+    fn sent_bytes(&self) -> u64 {
+        self.mailboxes.borrow().iter().map(|mailbox| mailbox.state(ROUTINE).station.sent_bytes).sum()
     }
 
     /// Ends the job if the items that wait on this PE take more memory than they may. `cause` says why they wait.

@@ -51,7 +51,7 @@ pub(super) struct Station<W> {
     /// By hop, the buffers in the links' queues.
     queued: [usize; 3],
     /// The bytes of the records that have left the lanes of this member's threads.
-    sent_bytes: u64,
+    pub sent_bytes: u64,
     /// Where the items of a routed arrival are gathered for the handler.
     gathered: Option<Buffer>,
 }

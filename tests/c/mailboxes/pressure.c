@@ -43,7 +43,9 @@ static void chain(void) {
 static void answer_at_length(const void *items, size_t count, void *arg) {
     static const char reply[65536];
     (void)items, (void)arg;
-    while (count--) shmemx_mailbox_send(boxes[1], reply, shmemx_mailbox_sender(boxes[0]));
+    CHECK(count * sizeof reply <= 4 << 20);
+    /* The pause lets the receiver keep up, which must not make the batches grow. */
+    for (; count > 0; count--, usleep(1)) shmemx_mailbox_send(boxes[1], reply, shmemx_mailbox_sender(boxes[0]));
 }
 
 /* One buffer of requests asks for 200 MB. */
