@@ -136,7 +136,8 @@ fn the_sections_of_oshrun_run_on_their_own_hosts() {
         let mut command = cluster.head.command(tally_tests::staged("bin/oshrun"));
         command.env("TALLY_LAUNCHER", launcher).env("TMPDIR", cluster.files.path());
         command.args(options.split(' ')).args([&shell, "--allow-run-as-root", "--bind-to", "none"]);
-        let show = ["sh", "-c", "echo $PMI_RANK$PMIX_RANK $(uname -n) $0"];
+        // Open MPI 5 has hung at the end of a job whose processes exited at once.
+        let show = ["sh", "-c", "echo $PMI_RANK$PMIX_RANK $(uname -n) $0; sleep 0.5"];
         command.args(["-H", "10.1.0.2,10.1.0.1", "-n", "2"]).args(show).arg("x");
         command.args([":", "-H", "10.1.0.1:2,10.1.0.3", "-n", "3"]).args(show).arg("y");
         let outcome = tally_tests::run(&mut command, crate::checks::LIMIT);
