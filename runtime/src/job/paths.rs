@@ -238,7 +238,7 @@ impl Paths {
             while !is_done() && start.elapsed() < RELAY_PATIENCE {
                 wakeups.begin(Duration::from_millis(1));
                 if !self.asynchronous.iter().any(|peer| peer.prepare_sleep(&mut wakeups)) {
-                    wakeups.sleep(None);
+                    wakeups.sleep();
                 }
             }
         };

@@ -7,13 +7,17 @@ mod api;
 mod completion;
 pub(crate) mod counter;
 pub(crate) mod cross_memory;
+mod doorbell;
 pub(crate) mod net;
+pub(crate) mod nudge_timer;
 mod operation;
 pub(crate) mod shm;
+pub(crate) mod sleeper;
 pub(crate) mod staging;
 mod wakeups;
 
 pub use api::{Drive, Peer, Worker};
 pub use completion::{CompletionHandle, LocalCompletion};
+pub use doorbell::Doorbell;
 pub use operation::{Access, Operation};
-pub use wakeups::{Doorbell, Wakeups};
+pub use wakeups::Wakeups;

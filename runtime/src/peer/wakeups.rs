@@ -1,20 +1,16 @@
 //! How peers tell a thread that is about to sleep what should wake it.
 
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-
-use crate::base::error::Result;
-use crate::base::os::sleep::Bell;
+use rustix::event::{PollFd, PollFlags, Timespec};
 
 /// The descriptors and the time limit of the next sleep, and what ended the last one.
 #[derive(Default)]
 pub struct Wakeups {
-    descriptors: Vec<RawFd>,
-    limit: Duration,
-    ready: Vec<RawFd>,
+    pub(super) descriptors: Vec<RawFd>,
+    pub(super) limit: Duration,
+    pub(super) ready: Vec<RawFd>,
     /// For the progress thread: some thread of the program is in a wait.
     pub(crate) has_waiters: bool,
 }
@@ -46,41 +42,23 @@ impl Wakeups {
         self.ready.contains(&descriptor)
     }
 
-    /// Sleeps, and also wakes when `doorbell` is rung.
-    pub(crate) fn sleep(&mut self, doorbell: Option<&Doorbell>) {
+    pub(crate) fn sleep(&mut self) {
         self.ready.clear();
-        if self.is_due() && self.descriptors.is_empty() {
-            return;
+        if !self.is_due() || !self.descriptors.is_empty() {
+            poll(self.descriptors.iter().copied(), self.limit, &mut self.ready);
         }
-        let bell = doorbell.and_then(|doorbell| doorbell.0.get());
-        self.descriptors.extend(bell.map(|bell| bell.as_fd().as_raw_fd()));
-        // SAFETY: the descriptors are open as long as their peers, which outlive every sleep.
-        let borrow = |&descriptor: &RawFd| unsafe { BorrowedFd::borrow_raw(descriptor) };
-        let mut watched: Vec<_> = self
-            .descriptors
-            .iter()
-            .map(borrow)
-            .map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN))
-            .collect();
-        // A signal only ends the sleep early.
-        let _ = poll(&mut watched, Timespec::try_from(self.limit).ok().as_ref());
-        let ready = watched.iter().filter(|each| !each.revents().is_empty());
-        self.ready.extend(ready.map(|each| each.as_fd().as_raw_fd()));
-        bell.filter(|bell| self.was_ready(bell.as_fd().as_raw_fd())).inspect(|bell| bell.wait());
     }
 }
 
-/// Wakes the progress thread. Ringing does nothing until that thread exists.
-#[derive(Default)]
-pub struct Doorbell(OnceLock<Bell>);
-
-impl Doorbell {
-    /// Call before the thread starts.
-    pub(crate) fn install(&self) -> Result<()> {
-        Bell::new().map(|bell| _ = self.0.set(bell))
-    }
-
-    pub fn ring(&self) {
-        self.0.get().inspect(|bell| bell.ring());
-    }
+/// Sleeps until some of the descriptors are readable, and appends those to `ready` in order.
+pub(super) fn poll(descriptors: impl Iterator<Item = RawFd>, limit: Duration, ready: &mut Vec<RawFd>) {
+    // SAFETY: the descriptors are open as long as their peers, which outlive every sleep.
+    let borrow = |descriptor: RawFd| unsafe { BorrowedFd::borrow_raw(descriptor) };
+    let mut watched: Vec<_> =
+        descriptors.map(|each| PollFd::from_borrowed_fd(borrow(each), PollFlags::IN)).collect();
+    // A signal only ends the sleep early.
+    let _ = rustix::event::poll(&mut watched, Timespec::try_from(limit).ok().as_ref());
+    ready.extend(
+        watched.iter().filter(|each| !each.revents().is_empty()).map(|each| each.as_fd().as_raw_fd()),
+    );
 }

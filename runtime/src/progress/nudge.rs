@@ -8,15 +8,15 @@
 //! A nudge takes the core for some microseconds, and can itself make the scheduler pass over the next wake-up. So the
 //! progress thread keeps putting it off, and it comes only once that thread has been away for a while.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::base::error::Result;
-use crate::base::os::timer::Timer;
 use crate::base::os::{program_threads, scheduling};
+use crate::peer::Doorbell;
+use crate::peer::nudge_timer::NudgeTimer;
 use crate::threads;
 
 /// A nudge comes this long after the timer was set. It is set again when half of that has passed, which costs less than
@@ -26,33 +26,28 @@ const DELAY: Duration = Duration::from_micros(400);
 /// the delay is halved.
 const WARY_FOR: Duration = Duration::from_millis(10);
 
-struct Shared {
-    timer: Timer,
-    is_stopping: AtomicBool,
-}
+static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Nudger {
-    shared: Arc<Shared>,
+    timer: &'static NudgeTimer,
     thread: Option<JoinHandle<()>>,
-    /// From when the timer is worth setting again.
-    due: Instant,
     last_covered: Instant,
     wary_until: Instant,
 }
 
 impl Nudger {
-    pub fn start() -> Result<Self> {
-        let shared = Arc::new(Shared { timer: Timer::new()?, is_stopping: false.into() });
-        let own = shared.clone();
+    pub fn start(doorbell: &'static Doorbell) -> Result<Self> {
+        let timer = NudgeTimer::new().map(|timer| doorbell.nudge_timer.get_or_init(|| timer))?;
+        IS_STOPPING.store(false, Release);
         let thread = threads::spawn("tally-nudge", move || {
             program_threads::exclude_current();
             scheduling::prefer_short_slices();
-            while !own.is_stopping.load(Acquire) {
-                own.timer.wait();
+            while !IS_STOPPING.load(Acquire) {
+                timer.timer.wait();
             }
         })?;
         let now = Instant::now();
-        Ok(Self { shared, thread: Some(thread), due: now, last_covered: now, wary_until: now })
+        Ok(Self { timer, thread: Some(thread), last_covered: now, wary_until: now })
     }
 
     /// Makes sure of a nudge soon, but not at once. Call it before the progress thread sleeps.
@@ -61,18 +56,14 @@ impl Nudger {
         if (DELAY / 2..DELAY * 5 / 4).contains(&absence) {
             self.wary_until = now + WARY_FOR;
         }
-        if now >= self.due {
-            let delay = if now < self.wary_until { DELAY / 2 } else { DELAY };
-            self.due = now + delay / 2;
-            self.shared.timer.set(delay);
-        }
+        self.timer.put_off(now, if now < self.wary_until { DELAY / 2 } else { DELAY });
     }
 }
 
 impl Drop for Nudger {
     fn drop(&mut self) {
-        self.shared.is_stopping.store(true, Release);
-        self.shared.timer.set(Duration::from_nanos(1));
+        IS_STOPPING.store(true, Release);
+        self.timer.timer.set(Duration::from_nanos(1));
         // A panic in the thread has ended the job already.
         let _ = self.thread.take().map(JoinHandle::join);
     }

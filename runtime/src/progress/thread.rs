@@ -16,6 +16,7 @@ use crate::base::os::{program_threads, scheduling};
 use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::peer::Wakeups;
+use crate::peer::sleeper::Sleeper;
 use crate::threads;
 
 static THREAD: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
@@ -34,8 +35,8 @@ const UNNUDGED_PASSES: u32 = 8;
 pub(crate) fn start(job: &'static Job) -> Result<()> {
     let mut thread = THREAD.lock();
     if thread.is_none() {
-        job.doorbell.install()?;
-        *thread = Some(threads::spawn("tally-progress", move || serve(job))?);
+        let sleeper = Sleeper::new(job.doorbell.install()?);
+        *thread = Some(threads::spawn("tally-progress", move || serve(job, sleeper))?);
         IS_RUNNING.store(true, Release);
     }
     Ok(())
@@ -60,7 +61,7 @@ pub(crate) fn stop(job: &Job) {
     }
 }
 
-fn serve(job: &Job) {
+fn serve(job: &'static Job, mut sleeper: Sleeper<'_>) {
     program_threads::exclude_current();
     // The thread often shares its core with a program that is polling for what it brings.
     scheduling::prefer_short_slices();
@@ -92,10 +93,10 @@ fn serve(job: &Job) {
             last_active = now;
         }
         if passes == UNNUDGED_PASSES && !wakeups.is_due() && now < busy_until {
-            let nudger = nudger.get_or_insert_with(|| Nudger::start().ok());
+            let nudger = nudger.get_or_insert_with(|| Nudger::start(&job.doorbell).ok());
             nudger.iter_mut().for_each(|nudger| nudger.cover(now));
         }
-        wakeups.sleep(Some(&job.doorbell));
+        sleeper.sleep(&mut wakeups);
         background::unpark();
     }
 }

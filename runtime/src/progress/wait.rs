@@ -149,7 +149,7 @@ fn sleep(job: &Job, drive: Drive, limit: Duration) -> bool {
     let (mut wakeups, peers) = (Wakeups::default(), job.paths.asynchronous().iter());
     wakeups.begin(limit);
     peers.fold(false, |is_active, peer| peer.prepare_sleep(&mut wakeups) | is_active) || {
-        wakeups.sleep(None);
+        wakeups.sleep();
         step(job, drive)
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod descriptors;
 pub(crate) mod environment;
+pub(crate) mod epoll_set;
 pub(crate) mod ip;
 pub(crate) mod limits;
 pub(crate) mod machine;

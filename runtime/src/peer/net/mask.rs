@@ -3,44 +3,33 @@
 //! A program that polls memory, and now and then waits for a quiet or a get, must be served as soon as that wait is over.
 //! Masking does so with two system calls. Handing the worker over and back would take two context switches and a timer.
 
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use std::sync::OnceLock;
+use std::os::fd::RawFd;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::{Arc, OnceLock};
 
-use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
-
-use crate::base::os::descriptors;
+use crate::peer::Doorbell;
 
 /// After this many waits with nothing for the progress thread in between, a hand-over is cheaper.
 const MOST_WAITS: u8 = 8;
 
-#[derive(Default)]
 pub(super) struct Mask {
-    /// The endpoint's descriptor, and an epoll set that holds only that. `None` if the system has refused the set.
-    set: OnceLock<Option<(RawFd, OwnedFd)>>,
+    doorbell: Arc<Doorbell>,
+    descriptor: OnceLock<RawFd>,
     waits_left: AtomicU8,
     is_masked: AtomicBool,
 }
 
-fn borrow<'a>(descriptor: RawFd) -> BorrowedFd<'a> {
-    // SAFETY: an endpoint's descriptor is open for as long as its worker.
-    unsafe { BorrowedFd::borrow_raw(descriptor) }
-}
-
 impl Mask {
-    /// What the progress thread should sleep on in place of the endpoint's `descriptor`.
-    pub fn cover(&self, descriptor: RawFd) -> RawFd {
-        let set = self.set.get_or_init(|| {
-            let set = descriptors::open!(epoll::create(CreateFlags::CLOEXEC)).ok()?;
-            epoll::add(&set, borrow(descriptor), EventData::new_u64(0), EventFlags::IN).ok()?;
-            Some((descriptor, set))
-        });
-        let Some((_, set)) = set.as_ref().filter(|(member, _)| *member == descriptor) else {
-            return descriptor;
-        };
-        self.waits_left.store(MOST_WAITS, Relaxed);
-        set.as_raw_fd()
+    pub fn new(doorbell: Arc<Doorbell>) -> Self {
+        Self { doorbell, descriptor: OnceLock::new(), waits_left: 0.into(), is_masked: false.into() }
+    }
+
+    /// The progress thread is about to sleep on the endpoint's `descriptor`.
+    pub fn cover(&self, descriptor: RawFd) {
+        if *self.descriptor.get_or_init(|| descriptor) == descriptor {
+            self.waits_left.store(MOST_WAITS, Relaxed);
+        }
     }
 
     /// The progress thread no longer sleeps on the descriptor.
@@ -53,7 +42,7 @@ impl Mask {
     pub fn mask(&self) {
         if self.waits_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok() {
             // In this order, every masking is followed by an unmasking, however many threads wait.
-            self.listen_for(EventFlags::empty());
+            self.listen(false);
             self.is_masked.store(true, Release);
         }
     }
@@ -67,47 +56,46 @@ impl Mask {
     pub fn unmask(&self) -> bool {
         let was_masked = self.is_masked.swap(false, AcqRel);
         if was_masked {
-            self.listen_for(EventFlags::IN);
+            self.listen(true);
         }
         was_masked
     }
 
-    fn listen_for(&self, events: EventFlags) {
-        if let Some(Some((member, set))) = self.set.get() {
-            // This fails only if the process is exiting, and has closed the endpoint.
-            let _ = epoll::modify(set, borrow(*member), EventData::new_u64(0), events);
-        }
+    fn listen(&self, listens: bool) {
+        self.descriptor.get().inspect(|&&descriptor| self.doorbell.listen_to(descriptor, listens));
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::os::fd::AsFd;
+    use std::os::fd::{AsFd, AsRawFd};
     use std::time::Duration;
 
     use super::*;
     use crate::base::os::sleep::Bell;
     use crate::peer::Wakeups;
-
-    fn is_readable(descriptor: RawFd) -> bool {
-        let mut wakeups = Wakeups::default();
-        wakeups.begin(Duration::ZERO);
-        wakeups.on(descriptor);
-        wakeups.sleep(None);
-        wakeups.was_ready(descriptor)
-    }
+    use crate::peer::sleeper::Sleeper;
 
     #[test]
     fn an_arrival_shows_when_the_wait_is_over_and_only_a_few_waits_are_masked() {
-        let (endpoint, mask) = (Bell::new().unwrap(), Mask::default());
-        let cover = mask.cover(endpoint.as_fd().as_raw_fd());
+        let (endpoint, doorbell) = (Bell::new().unwrap(), Arc::<Doorbell>::default());
+        let (mask, descriptor) = (Mask::new(doorbell.clone()), endpoint.as_fd().as_raw_fd());
+        let mut sleeper = Sleeper::new(doorbell.install().unwrap());
+        let mut wakes = || {
+            let mut wakeups = Wakeups::default();
+            wakeups.begin(Duration::ZERO);
+            wakeups.on(descriptor);
+            sleeper.sleep(&mut wakeups);
+            wakeups.was_ready(descriptor)
+        };
+        mask.cover(descriptor);
         for wait in 0..=MOST_WAITS {
-            assert!(!is_readable(cover));
+            assert!(!wakes());
             mask.mask();
             endpoint.ring();
-            assert_eq!(is_readable(cover), wait == MOST_WAITS);
+            assert_eq!(wakes(), wait == MOST_WAITS);
             assert_eq!(mask.unmask(), wait < MOST_WAITS);
-            assert!(is_readable(cover));
+            assert!(wakes());
             endpoint.wait();
         }
     }

@@ -273,7 +273,7 @@ impl Peer for NetPeer {
             if start.elapsed() > patience {
                 return;
             }
-            wakeups.sleep(None);
+            wakeups.sleep();
         }
     }
 

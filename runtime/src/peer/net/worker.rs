@@ -124,9 +124,9 @@ impl NetWorker {
             .into(),
             is_attended: AtomicBool::new(false),
             is_wanted: AtomicBool::new(false),
-            doorbell,
             tick: Tick::new()?,
-            mask: Mask::default(),
+            mask: Mask::new(doorbell.clone()),
+            doorbell,
             watch: Mutex::new((Watch::Polling, Instant::now(), BusyPoll::default())),
             failures,
         })
@@ -355,7 +355,7 @@ impl NetWorker {
         let limit = match sleep {
             Sleep::Until(descriptor) if !state.protocol.needs_retry() && !state.endpoint.is_sending() => {
                 state.is_parked = true;
-                let descriptor = if self.bit == 0 { self.mask.cover(descriptor) } else { descriptor };
+                self.mask.cover(descriptor);
                 return Watch::Arrival(descriptor, state.protocol.has_output().then_some(deadline));
             }
             Sleep::No => Duration::ZERO,
@@ -429,7 +429,11 @@ impl NetWorker {
         while state.protocol.wants_poll() {
             self.progress_within_stream(&mut state);
         }
+        let has_sent = state.is_parked && !state.is_sending();
         self.leave(state);
+        if has_sent {
+            self.doorbell.put_off_nudge();
+        }
         has_room
     }
 }

@@ -1,0 +1,59 @@
+//! A set of descriptors to sleep on until one is readable, which any thread can change during the sleep.
+
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::time::Duration;
+
+use rustix::event::Timespec;
+use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
+
+use super::descriptors;
+use crate::base::error::{Error, ErrorKind, Result};
+
+/// Further ready descriptors are reported by the next wait.
+const READY_AT_ONCE: usize = 64;
+
+pub(crate) struct EpollSet(OwnedFd);
+
+fn borrow<'a>(descriptor: RawFd) -> BorrowedFd<'a> {
+    // SAFETY: the number only goes to `epoll_ctl`, which fails if it is not open.
+    unsafe { BorrowedFd::borrow_raw(descriptor) }
+}
+
+impl EpollSet {
+    pub(crate) fn new() -> Result<Self> {
+        descriptors::open!(epoll::create(CreateFlags::CLOEXEC))
+            .map(Self)
+            .map_err(|cause| descriptors::creation_error("an epoll set", cause))
+    }
+
+    /// Readable while an armed member is.
+    pub(crate) fn descriptor(&self) -> RawFd {
+        self.0.as_raw_fd()
+    }
+
+    /// Adds an armed member. Linux refuses a set that has others nested in it too deeply.
+    pub(crate) fn add(&self, member: RawFd) -> Result<()> {
+        epoll::add(&self.0, borrow(member), EventData::new_u64(member as u64), EventFlags::IN).map_err(
+            |cause| {
+                let remedy = "check the system's fs.epoll.max_user_watches";
+                Error::new(ErrorKind::Resource, format!("cannot add to an epoll set: {cause}; {remedy}"))
+            },
+        )
+    }
+
+    /// Arms or disarms a member. Any other descriptor is left alone.
+    pub(crate) fn arm(&self, member: RawFd, is_armed: bool) {
+        // Errors and hang-ups cannot be masked, but this way they are reported only once.
+        let flags = if is_armed { EventFlags::IN } else { EventFlags::ONESHOT };
+        let _ = epoll::modify(&self.0, borrow(member), EventData::new_u64(member as u64), flags);
+    }
+
+    /// Appends the ready members to `ready`. The limit is rounded up to milliseconds, and a signal ends the wait early.
+    pub(crate) fn wait(&self, limit: Duration, ready: &mut Vec<RawFd>) {
+        let mut events = [const { MaybeUninit::uninit() }; READY_AT_ONCE];
+        if let Ok((events, _)) = epoll::wait(&self.0, &mut events, Timespec::try_from(limit).ok().as_ref()) {
+            ready.extend(events.iter().map(|event| event.data.u64() as RawFd));
+        }
+    }
+}
