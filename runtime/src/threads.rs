@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::{Builder, JoinHandle};
 
 use crate::base::error::{Error, ErrorKind, Result};
-use crate::base::os::limits;
 use crate::base::os::signals::without_signals;
+use crate::base::os::{limits, program_threads};
 use crate::base::sanitizer;
 use crate::fatal::fatal;
 
@@ -23,6 +23,7 @@ pub(crate) fn is_ours() -> bool {
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     let guarded = move || {
         IS_OURS.set(true);
+        program_threads::exclude_current();
         catch_unwind(AssertUnwindSafe(|| sanitizer::hide_thread(work)))
             .unwrap_or_else(|_| fatal(name, "the thread panicked"))
     };

@@ -7,6 +7,7 @@ use super::algorithms::{Strides, UserBuffers};
 use super::{MAX_ELEMENT_BYTES, Reduction, RootDest, Team};
 use crate::base::error::Routine;
 use crate::base::log::warn;
+use crate::base::ranges;
 use crate::fatal::fatal;
 use crate::instrument::{
     self, AccessKind, ArgumentRole, Location, MemoryAccess, ProgramEvent, Until, is_checking,
@@ -91,7 +92,7 @@ impl<'a> Arguments<'a> {
 
     #[inline]
     fn overlap(&self, bytes: usize) -> bool {
-        self.buffers.dest.addr().abs_diff(self.buffers.source.addr()) < bytes
+        ranges::overlap((self.buffers.dest.addr(), bytes), (self.buffers.source.addr(), bytes))
     }
 
     /// Checks a broadcast, and returns its root.

@@ -16,8 +16,8 @@ use rustix::thread::futex::{self, Flags};
 use super::{hangs, rescue};
 use crate::base::error::Result;
 use crate::base::log::report;
+use crate::base::os::signals;
 use crate::base::os::sleep::Bell;
-use crate::base::os::{program_threads, signals};
 use crate::base::symbols::{self, MOST_FRAMES};
 use crate::job::Job;
 use crate::progress::status;
@@ -174,7 +174,6 @@ fn interval(Job { settings, .. }: &Job) -> Option<Duration> {
 }
 
 fn run(job: &'static Job) {
-    program_threads::exclude_current();
     let (interval, mut is_watching) = (interval(job).and_then(|interval| interval.try_into().ok()), true);
     loop {
         let _ = futex::wait(&REQUESTS, Flags::PRIVATE, 0, interval.as_ref());

@@ -51,3 +51,19 @@ impl NudgeTimer {
         }
     }
 }
+
+#[test]
+fn a_sender_puts_it_off_once_for_each_turn_of_the_progress_thread() {
+    // It is so short that setting the timer is always due.
+    let (timer, delay) = (NudgeTimer::new().unwrap(), Duration::from_nanos(1));
+    let is_set_by_sender = || {
+        timer.set_at.store(0, Relaxed);
+        timer.put_off_early();
+        timer.set_at.load(Relaxed) > 0
+    };
+    assert!(!is_set_by_sender());
+    for _ in 0..2 {
+        timer.put_off(Instant::now(), delay);
+        assert_eq!([(); 3].map(|()| is_set_by_sender()), [true, false, false]);
+    }
+}

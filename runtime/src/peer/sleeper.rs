@@ -109,15 +109,15 @@ mod tests {
             let sleeper = &mut Sleeper::new(doorbell.install().unwrap());
             bells[0].ring();
             assert_eq!(ready(sleeper, &[silent, rung, rung], limit), [rung]);
-            assert_eq!(ready(sleeper, &[silent], limit), []);
+            assert_eq!(ready(sleeper, &[silent], limit), [0; 0]);
             // A late unmasking costs one wake-up.
             doorbell.listen_to(rung, true);
             ready(sleeper, &[silent], limit);
-            assert_eq!(ready(sleeper, &[silent], limit), []);
+            assert_eq!(ready(sleeper, &[silent], limit), [0; 0]);
             assert_eq!(ready(sleeper, &[rung], limit), [rung]);
             doorbell.ring();
             assert_eq!(ready(sleeper, &[silent], Duration::MAX).len(), 1);
-            assert_eq!(ready(sleeper, &[silent], limit), []);
+            assert_eq!(ready(sleeper, &[silent], limit), [0; 0]);
         }
     }
 

@@ -14,7 +14,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use crate::base::error::Result;
-use crate::base::os::{program_threads, scheduling};
+use crate::base::os::scheduling;
 use crate::peer::Doorbell;
 use crate::peer::nudge_timer::NudgeTimer;
 use crate::threads;
@@ -40,7 +40,6 @@ impl Nudger {
         let timer = NudgeTimer::new().map(|timer| doorbell.nudge_timer.get_or_init(|| timer))?;
         IS_STOPPING.store(false, Release);
         let thread = threads::spawn("tally-nudge", move || {
-            program_threads::exclude_current();
             scheduling::prefer_short_slices();
             while !IS_STOPPING.load(Acquire) {
                 timer.timer.wait();

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::nudge::Nudger;
 use super::{background, wait};
 use crate::base::error::{Result, Routine};
-use crate::base::os::{program_threads, scheduling};
+use crate::base::os::scheduling;
 use crate::fatal::fatal;
 use crate::job::{self, Job};
 use crate::peer::Wakeups;
@@ -62,7 +62,6 @@ pub(crate) fn stop(job: &Job) {
 }
 
 fn serve(job: &'static Job, mut sleeper: Sleeper<'_>) {
-    program_threads::exclude_current();
     // The thread often shares its core with a program that is polling for what it brings.
     scheduling::prefer_short_slices();
     let (mut wakeups, mut last_active) = (Wakeups::default(), Instant::now());

@@ -1,6 +1,8 @@
 //! What each PE writes to its log, for the analysis on PE 0. All PEs run one build, so the format is not versioned.
 //! Its integers have a fixed width, which is several times quicker to write and to read.
 
+use std::ops::Range;
+
 use speedy::{Readable, Writable};
 
 use crate::base::comparison::Condition;
@@ -59,8 +61,11 @@ impl Extent {
 
     /// Whether a byte lies in the first block.
     pub fn holds(&self, place: Place) -> bool {
-        (self.start..Place { offset: self.start.offset.saturating_add(self.block), ..self.start })
-            .contains(&place)
+        self.first_block().contains(&place)
+    }
+
+    pub fn first_block(&self) -> Range<Place> {
+        self.start..Place { offset: self.start.offset.saturating_add(self.block), ..self.start }
     }
 }
 

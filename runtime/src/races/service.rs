@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use super::recorder::{Recorder, ThreadLog, flush_accesses};
 use super::{calls, collector, filter};
 use crate::base::error::Result;
-use crate::base::os::{program_threads, scheduling};
+use crate::base::os::scheduling;
 use crate::job::Job;
 use crate::{instrument, threads};
 
@@ -26,7 +26,6 @@ pub(crate) struct RaceDetector {
 impl RaceDetector {
     pub fn start(job: &'static Job) -> Result<Self> {
         let collect = move || {
-            program_threads::exclude_current();
             if job.n_pes > 1 {
                 // The analysis takes longer than any PE, so it should not have to share PE 0's core.
                 scheduling::use_launchers_cores();

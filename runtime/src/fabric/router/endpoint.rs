@@ -114,9 +114,7 @@ impl Endpoint for Router {
     }
 
     fn relay_for(&self, to: Address) -> Option<usize> {
-        self.switch.grid.relays(self.switch.pe, to.pe())[1]
-            .and(self.switch.relay_for(to.pe()))
-            .map(|(_, relay)| relay)
+        self.switch.avoidable_relay_for(to.pe())
     }
 
     fn avoid_relay(&mut self, relay: usize) {

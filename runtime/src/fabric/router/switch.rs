@@ -104,11 +104,17 @@ impl Switch {
         }
     }
 
-    /// The corner and the number of the PE that now relays the packets for `to`.
+    /// The PE that now relays the packets for `to`, if another could.
+    pub fn avoidable_relay_for(&self, to: usize) -> Option<usize> {
+        let relays @ [_, spare] = self.grid.relays(self.pe, to);
+        spare.and(self.choose(relays)).map(|(_, relay)| relay)
+    }
+
+    /// The corner and the number of the one that is now in use, of a target's usual relay and its spare.
     #[inline]
-    pub fn relay_for(&self, to: usize) -> Option<(usize, usize)> {
+    fn choose(&self, relays: [Option<usize>; 2]) -> Option<(usize, usize)> {
         let avoided_at = |relay: usize| self.link_to(relay).map(|index| self.links[index].avoided_at);
-        match self.grid.relays(self.pe, to) {
+        match relays {
             [Some(usual), Some(spare)] if self.avoided > 0 && avoided_at(spare) < avoided_at(usual) => {
                 Some((1, spare))
             }
@@ -129,7 +135,7 @@ impl Switch {
     /// Sends one of this PE's own packets.
     #[inline]
     pub fn send(&mut self, fabric: &mut dyn Endpoint, to: usize, packet: &[u8]) -> Posted {
-        let (corner, relay) = self.relay_for(to).unzip();
+        let (corner, relay) = self.choose(self.grid.relays(self.pe, to)).unzip();
         let corner = corner.unwrap_or(0);
         let index = self.link_to(relay.unwrap_or(to)).expect("a relay is in the same row or column");
         if let Some(cause) = self.failure(to, index) {
@@ -367,10 +373,9 @@ impl Switch {
             return;
         }
         for target in 0..self.targets.len() {
-            if self
-                .grid
-                .corner(self.pe, target, pe)
-                .is_some_and(|corner| self.targets[target].is_in_use[corner])
+            let is_in_use = self.targets[target].is_in_use;
+            if is_in_use.contains(&true)
+                && self.grid.corner(self.pe, target, pe).is_some_and(|corner| is_in_use[corner])
             {
                 self.failures.extend(self.failure(target, index).map(|cause| (target, cause)));
             }

@@ -15,7 +15,6 @@ use super::crash;
 use super::neighbour::{ALL_FLUSHED, ENDING, FINALIZED, FLUSHED, Neighbour, Relation};
 use crate::base::error::Result;
 use crate::base::log;
-use crate::base::os::program_threads;
 use crate::base::os::sleep::{self, Bell};
 use crate::bootstrap;
 use crate::diagnostics::reporter::{Deputy, Reporter};
@@ -88,7 +87,6 @@ struct Monitor {
 
 impl Monitor {
     fn run(mut self) {
-        program_threads::exclude_current();
         let job = self.job;
         let interval = if self.has_remote_neighbours() { REMOTE_POLL_INTERVAL } else { CHECK_INTERVAL };
         loop {

@@ -77,7 +77,6 @@ impl Observations {
     }
 
     fn run(mut self, orders: Receiver<Order>) {
-        program_threads::exclude_current();
         loop {
             match orders.recv_timeout(CHECK_INTERVAL) {
                 Ok(Order::Abandon) => self.is_abandoned = true,

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::protocol::Arrivals;
+use super::protocol::Traffic;
 
 /// How long after an answer a packet counts as its sequel. A wrong guess takes this much of the program's core, once.
 const WINDOW: Duration = Duration::from_micros(50);
@@ -20,14 +20,14 @@ pub(super) struct BusyPoll {
 impl BusyPoll {
     /// Takes what a poll has found at `now`, and says whether the next should follow without a sleep. `posts` counts
     /// the program's operations. If the other PE has waited for one of those, polling would only have delayed it.
-    pub fn goes_on(&mut self, arrivals: Arrivals, posts: u32, now: Instant) -> bool {
+    pub fn goes_on(&mut self, traffic: Traffic, posts: u32, now: Instant) -> bool {
         if let Some((end, earlier_posts)) =
-            self.window.take_if(|(end, _)| arrivals != Arrivals::None || now >= *end)
+            self.window.take_if(|(end, _)| traffic != Traffic::None || now >= *end)
         {
             // A stream of requests would keep the program from its core.
-            self.had_sequel = arrivals == Arrivals::OneWay && now < end && posts == earlier_posts;
+            self.had_sequel = traffic == Traffic::OneWay && now < end && posts == earlier_posts;
         }
-        if arrivals == Arrivals::Request {
+        if traffic == Traffic::Request {
             self.window = Some((now + WINDOW, posts));
         }
         self.had_sequel && self.window.is_some()
@@ -36,14 +36,14 @@ impl BusyPoll {
 
 #[test]
 fn polling_follows_a_request_only_after_a_prompt_flag_that_the_program_had_no_part_in() {
-    use Arrivals::{None, OneWay, Request};
+    use Traffic::{None, OneWay, Request};
 
     // Each poll is what arrived, the microseconds since the one before, and the program's posts in that time.
-    let polls_after = |polls: &[(Arrivals, u64, u32)]| {
+    let polls_after = |polls: &[(Traffic, u64, u32)]| {
         let (mut busy_poll, mut now, mut posts) = (BusyPoll::default(), Instant::now(), 0);
-        Vec::from_iter(polls.iter().map(|&(arrivals, micros, more)| {
+        Vec::from_iter(polls.iter().map(|&(traffic, micros, more)| {
             (now, posts) = (now + Duration::from_micros(micros), posts + more);
-            u8::from(busy_poll.goes_on(arrivals, posts, now))
+            u8::from(busy_poll.goes_on(traffic, posts, now))
         }))
     };
     let (request, flag, nothing) = ((Request, 20, 0), (OneWay, 20, 0), (None, 20, 0));

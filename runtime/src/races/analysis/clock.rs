@@ -76,7 +76,7 @@ pub(super) struct Actor {
     pub strand: usize,
 }
 
-/// A sequence of events: a thread, or a lane of triggered operations.
+/// A sequence of events: a thread, or a chain of triggered operations.
 pub(super) struct Strand {
     stamp: Stamp,
     /// An operation carries the present stamp, so an access that ends from now on needs a later time.

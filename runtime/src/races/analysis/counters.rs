@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use rustc_hash::FxHashMap;
 
 use super::clock::{Actor, Clock, Epoch, Slot, Slots, Stamp, Strand};
-use super::ledger::Ledger;
+use super::history::History;
 use crate::instrument::CounterId;
 
 pub(super) struct Counter {
@@ -17,8 +17,8 @@ pub(super) struct Counter {
     /// What those knew who have raised the counter, or have issued an operation that raises it.
     pub released: Clock,
     /// The program's own additions, and the operations and collectives that it counts.
-    pub additions: Ledger,
-    pub completions: Ledger,
+    pub additions: History,
+    pub completions: History,
 }
 
 impl Counter {
@@ -55,8 +55,8 @@ impl Counters {
             before,
             issued: 0,
             released: Clock::default(),
-            additions: Ledger::default(),
-            completions: Ledger::default(),
+            additions: History::default(),
+            completions: History::default(),
         };
         let unused = || {
             new(self

@@ -10,10 +10,10 @@ use super::clock::{Actor, Clock, Epoch, Slots, Strand};
 use super::collectives::Collectives;
 use super::contexts::{Contexts, Ordering};
 use super::counters::Counters;
-use super::ledger::entry;
+use super::history::entry;
 use super::report::Reporter;
 use super::shadow::Shadow;
-use super::triggers::{Armed, Triggers};
+use super::triggers::Triggers;
 use super::waits;
 use crate::base::comparison::Condition;
 use crate::base::log;
@@ -30,23 +30,23 @@ const SIGNAL: AtomicType = AtomicType { width: 8, is_float: false, is_in_shared_
 #[derive(Default)]
 pub(in crate::races) struct Analysis {
     slots: Slots,
-    strands: Vec<Strand>,
+    pub(super) strands: Vec<Strand>,
     /// The strand of each thread of each PE.
     threads: FxHashMap<(u32, u32), usize>,
     /// By PE, the strand whose records come next.
     current: Vec<Option<usize>>,
-    contexts: Contexts,
-    counters: Counters,
+    pub(super) contexts: Contexts,
+    pub(super) counters: Counters,
     collectives: Collectives,
     objects: FxHashMap<Object, Clock>,
     /// By PE, what a thread there knows if all that was sent to it has arrived.
     arrivals: FxHashMap<u32, Clock>,
-    triggers: Triggers,
-    shadow: Shadow,
+    pub(super) triggers: Triggers,
+    pub(super) shadow: Shadow,
     recent: Vec<Option<Rc<Access>>>,
     /// The same for loads and stores, which are quicker to compare.
     recent_plain: Vec<Option<Rc<Access>>>,
-    reporter: Reporter,
+    pub(super) reporter: Reporter,
     has_given_up: bool,
 }
 
@@ -73,7 +73,7 @@ impl Analysis {
         self.has_raced()
     }
 
-    fn add_strand(&mut self) -> usize {
+    pub(super) fn add_strand(&mut self) -> usize {
         self.strands.push(Strand::new(self.slots.add()));
         self.strands.len() - 1
     }
@@ -267,7 +267,7 @@ impl Analysis {
         self.triggers.note_free(Extent::contiguous(start, bytes), freeing);
     }
 
-    fn issue(&mut self, actor: Actor, operation: &Operation) {
+    pub(super) fn issue(&mut self, actor: Actor, operation: &Operation) {
         let Operation { site, target, remote, local, signal, update, .. } = *operation;
         let (strand, context) =
             (&mut self.strands[actor.strand], self.contexts.index(actor.pe, operation.context));
@@ -334,60 +334,6 @@ impl Analysis {
         }
     }
 
-    /// A triggered operation is ordered after its arming, and after what made it due. With `hides_stores`, that may have
-    /// been a store which the log lacks.
-    fn fire(
-        &mut self,
-        Actor { pe, strand: finder }: Actor,
-        mut armed: Armed,
-        operation: Operation,
-        hides_stores: bool,
-    ) {
-        let (arming, context) = (armed.arming, self.contexts.index(pe, operation.context));
-        if let Some(word) = arming.word() {
-            self.shadow.visit(word, 8, false, |line, bytes, _| {
-                armed.has_only_signals &= !waits::has_other_updates(line, bytes)
-            });
-        }
-        let strand = self.triggers.lane_for(context, &armed).unwrap_or_else(|| self.add_strand());
-        self.strands[strand].acquire_stamp(&armed.stamp);
-        if hides_stores && arming.word().is_some() && !armed.has_only_signals {
-            let stamp = self.strands[finder].publish();
-            self.strands[strand].acquire_stamp(&stamp);
-        }
-        self.see(Actor { pe, strand }, arming.awaited);
-        // A fence between two armings applies if the first is due whenever the second is.
-        for earlier in
-            self.triggers.due((pe, context), self.strands[strand].stamp(), Some(armed.fences), &self.counters)
-        {
-            self.contexts.fenced(context, earlier.own).inspect(|&fenced| self.strands[strand].learn(fenced));
-        }
-        let operation = Operation { site: arming.site, counter: arming.counter, ..operation };
-        self.report_frees(Actor { pe, strand }, &armed, &operation);
-        self.issue(Actor { pe, strand }, &operation);
-        self.triggers.add_fired(context, strand, &armed, self.strands[strand].publish());
-        self.strands[strand].tick();
-    }
-
-    /// Reports the buffers of a triggered operation that were freed before it fired.
-    fn report_frees(&mut self, actor: Actor, armed: &Armed, operation: &Operation) {
-        for (freed, freeing) in self.triggers.freed_since(armed) {
-            let is_freed = |argument: &Argument| freed.holds(argument.extent.start);
-            for Argument { extent, kind, .. } in
-                [operation.local, operation.remote].into_iter().flatten().filter(is_freed)
-            {
-                let access = Access::immediate(
-                    actor.pe,
-                    operation.site,
-                    kind,
-                    Agent::Local,
-                    self.strands[actor.strand].now(),
-                );
-                self.reporter.report(extent.start, &access, freeing, &armed.stamp);
-            }
-        }
-    }
-
     /// A quiet may make further triggered operations due, and then completes those too.
     fn order(&mut self, Actor { pe, strand }: Actor, context: ObjectId, ordering: Ordering) {
         let (context, strand) = (self.contexts.index(pe, context), &mut self.strands[strand]);
@@ -414,7 +360,7 @@ impl Analysis {
         self.objects.get(&object).inspect(|clock| self.strands[actor.strand].acquire(clock));
     }
 
-    fn see(&mut self, actor: Actor, sight: Sight) {
+    pub(super) fn see(&mut self, actor: Actor, sight: Sight) {
         match sight {
             Sight::Word { place, width, condition } => {
                 let strand = &mut self.strands[actor.strand];

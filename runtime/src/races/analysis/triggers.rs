@@ -1,6 +1,6 @@
 //! Triggered operations, ordered by what makes them due and not by when they happened to fire.
 //!
-//! One that has fired is issued by a *lane*: a strand of its context, whose earlier operations are due whenever it is. A fence
+//! One that has fired is issued by a *chain*: a strand of its context, whose earlier operations are due whenever it is. A fence
 //! or a quiet covers it only if the caller can know that it is due.
 
 use std::collections::{BTreeMap, VecDeque};
@@ -10,12 +10,12 @@ use rustc_hash::FxHashMap;
 use super::access::Access;
 use super::clock::{Epoch, Stamp, Strand};
 use super::counters::Counters;
-use super::ledger::{Ledger, entry};
+use super::history::{History, entry};
 use crate::instrument::{CounterId, ObjectId};
 use crate::races::record::{Arming, Extent, Place, Sight, Update};
 
 /// Beyond these limits, operations count as ordered and as due with others.
-const MOST_LANES: usize = 16;
+const MOST_CHAINS: usize = 16;
 const MOST_FIRED: usize = 32;
 const MOST_FREES: usize = 64;
 
@@ -39,7 +39,7 @@ enum Source {
 }
 
 struct Fired {
-    /// Its lane's, when it was issued.
+    /// Its chain's, when it was issued.
     stamp: Stamp,
     /// `None` if it stands for others too, which any strand may have armed.
     armed: Option<Epoch>,
@@ -49,7 +49,7 @@ struct Fired {
     threshold: u64,
 }
 
-struct Lane {
+struct Chain {
     strand: usize,
     /// The latest of its operations. The first stands for all before it too.
     fired: VecDeque<Fired>,
@@ -58,16 +58,16 @@ struct Lane {
 /// A word that has been signalled.
 #[derive(Default)]
 struct Word {
-    signals: Ledger,
+    signals: History,
     /// The least values that waits on its own PE have shown it to have.
-    sightings: Ledger,
+    sightings: History,
 }
 
 #[derive(Default)]
 pub(super) struct Triggers {
     armed: FxHashMap<(u32, ObjectId), Armed>,
     /// By the index of their context, with the one that was last used at the end.
-    lanes: FxHashMap<u32, Vec<Lane>>,
+    chains: FxHashMap<u32, Vec<Chain>>,
     words: BTreeMap<Place, Word>,
     /// The latest memory that was freed while some operation was armed, and how many such frees there have been.
     frees: (VecDeque<(Extent, Access)>, usize),
@@ -84,14 +84,13 @@ impl Triggers {
         }
     }
 
-    fn signals_for(&self, arming: &Arming) -> Option<&Ledger> {
+    fn signals_for(&self, arming: &Arming) -> Option<&History> {
         self.words.get(&arming.word()?).map(|word| &word.signals)
     }
 
     pub fn note_free(&mut self, memory: Extent, freeing: Option<Access>) {
-        let end = Place { offset: memory.start.offset.saturating_add(memory.block), ..memory.start };
-        if self.words.extract_if(memory.start..end, |_, _| true).count() > 0 {
-            for fired in self.lanes.values_mut().flatten().flat_map(|lane| &mut lane.fired) {
+        if self.words.extract_if(memory.first_block(), |_, _| true).count() > 0 {
+            for fired in self.chains.values_mut().flatten().flat_map(|chain| &mut chain.fired) {
                 fired.source.take_if(|source| matches!(*source, Source::Word(word) if memory.holds(word)));
             }
         }
@@ -133,28 +132,28 @@ impl Triggers {
             .any(|armed| matches!(armed.arming.awaited, Sight::Count { counter, .. } if counter == id))
     }
 
-    /// Takes the strand of the lane for an operation that fires, unless it needs a new one.
-    pub fn lane_for(&mut self, context: u32, armed: &Armed) -> Option<usize> {
-        let (lanes, source) = (self.lanes.entry(context).or_default(), source_of(armed));
-        let fits = |lane: &Lane| {
-            lane.fired.back().is_none_or(|last| {
+    /// Takes the strand of the chain for an operation that fires, unless it needs a new one.
+    pub fn chain_for(&mut self, context: u32, armed: &Armed) -> Option<usize> {
+        let (chains, source) = (self.chains.entry(context).or_default(), source_of(armed));
+        let fits = |chain: &Chain| {
+            chain.fired.back().is_none_or(|last| {
                 let follows =
                     source.is_some() && last.source == source && last.threshold <= armed.arming.threshold;
                 armed.stamp.knows(last.armed.filter(|_| follows).unwrap_or(last.stamp.own))
             })
         };
-        let index = lanes.iter().rposition(fits).or((lanes.len() == MOST_LANES).then_some(0))?;
-        lanes[index..].rotate_left(1);
-        lanes.last().map(|lane| lane.strand)
+        let index = chains.iter().rposition(fits).or((chains.len() == MOST_CHAINS).then_some(0))?;
+        chains[index..].rotate_left(1);
+        chains.last().map(|chain| chain.strand)
     }
 
-    /// The operation has been issued by `strand`, which is new or has just come from [`Self::lane_for`].
+    /// The operation has been issued by `strand`, which is new or has just come from [`Self::chain_for`].
     pub fn add_fired(&mut self, context: u32, strand: usize, armed: &Armed, stamp: Stamp) {
-        let lanes = self.lanes.entry(context).or_default();
-        if lanes.last().is_none_or(|lane| lane.strand != strand) {
-            lanes.push(Lane { strand, fired: VecDeque::new() });
+        let chains = self.chains.entry(context).or_default();
+        if chains.last().is_none_or(|chain| chain.strand != strand) {
+            chains.push(Chain { strand, fired: VecDeque::new() });
         }
-        let fired = &mut lanes.last_mut().expect("there is one now").fired;
+        let fired = &mut chains.last_mut().expect("there is one now").fired;
         if fired.len() == MOST_FIRED {
             (fired[1].armed, fired[1].source, fired[1].fences) =
                 (None, None, fired[0].fences.min(fired[1].fences));
@@ -170,9 +169,9 @@ impl Triggers {
         });
     }
 
-    /// For each lane of a context, the stamp of the last operation that a strand of this PE knows to be due. If the strand is
-    /// a lane whose operation was armed after some `fences`, only those count that were armed earlier. Unlike a fence or a
-    /// quiet, a lane reads no words, so it must also know that a wait has.
+    /// For each chain of a context, the stamp of the last operation that a strand of this PE knows to be due. If the strand is
+    /// a chain whose operation was armed after some `fences`, only those count that were armed earlier. Unlike a fence or a
+    /// quiet, a chain reads no words, so it must also know that a wait has.
     pub fn due(
         &self,
         (pe, context): (u32, u32),
@@ -193,8 +192,8 @@ impl Triggers {
                 && (stamp.knows(fired.stamp.own)
                     || (fired.armed.is_none_or(|armed| stamp.knows(armed)) && has_risen(fired)))
         };
-        let lanes = self.lanes.get(&context).into_iter().flatten();
-        lanes.filter_map(|lane| lane.fired.iter().rfind(is_due)).map(|fired| fired.stamp.clone()).collect()
+        let chains = self.chains.get(&context).into_iter().flatten();
+        chains.filter_map(|chain| chain.fired.iter().rfind(is_due)).map(|fired| fired.stamp.clone()).collect()
     }
 }
 

@@ -46,8 +46,7 @@ pub(super) fn see(
             continue;
         }
         // A signal vouches for its data. Any other update vouches only for this word, whatever else its put covers.
-        let is_signal = access.is_atomic() && access.witnesses.is_some();
-        if !is_signal && (line[index].bytes & !word != 0 || !access.is_seen()) {
+        if !access.is_signal && (line[index].bytes & !word != 0 || !access.is_seen()) {
             let rest = line[index].bytes & !word;
             let witnesses =
                 Some(Rc::new(access.witnesses.as_deref().map_or_else(Witnesses::default, Witnesses::copy)));

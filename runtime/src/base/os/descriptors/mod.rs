@@ -16,7 +16,7 @@ use std::path::Path;
 
 pub(crate) use limit::{creation_error, describe_shortage, is_exhaustion, limit, make_room, require, spare};
 use rustix::fs::{Mode, OFlags};
-pub(crate) use standard::{Relocate, guarded, is_any_closed};
+pub(crate) use standard::{Relocate, guarded, guarded_if, is_any_closed};
 
 /// Evaluates a call that returns a `Result` of new descriptors, none of which is then 0, 1 or 2.
 macro_rules! open {

@@ -28,7 +28,13 @@ static PLACEHOLDERS: Mutex<Placeholders> = Mutex::new(Placeholders { users: 0, d
 /// Runs `work` while the numbers 0, 1 and 2 are all taken.
 #[inline]
 pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> T {
-    let _guard = is_any_closed().then(PlaceholderGuard::new);
+    guarded_if(is_any_closed(), work)
+}
+
+/// The same for a caller that has asked [`is_any_closed`] itself.
+#[inline]
+pub(crate) fn guarded_if<T>(is_any_closed: bool, work: impl FnOnce() -> T) -> T {
+    let _guard = is_any_closed.then(PlaceholderGuard::new);
     work()
 }
 

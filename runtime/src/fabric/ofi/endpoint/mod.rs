@@ -290,6 +290,6 @@ impl Endpoint for OfiEndpoint {
             return Sleep::Briefly;
         }
         let needs_guard = self.sockets.as_mut().is_some_and(Sockets::has_found_closed_stream);
-        self.guarded_if(needs_guard, |endpoint| endpoint.resources.prepare_sleep())
+        descriptors::guarded_if(needs_guard, || self.resources.prepare_sleep())
     }
 }

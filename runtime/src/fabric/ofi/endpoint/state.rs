@@ -62,12 +62,7 @@ impl OfiEndpoint {
     #[inline]
     pub(super) fn guarded<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
         let needs_guard = self.sockets.as_mut().is_some_and(Sockets::finds_closed_stream);
-        self.guarded_if(needs_guard, calls)
-    }
-
-    #[inline]
-    pub(super) fn guarded_if<T>(&mut self, is_needed: bool, calls: impl FnOnce(&mut Self) -> T) -> T {
-        if is_needed { descriptors::guarded(|| calls(self)) } else { calls(self) }
+        descriptors::guarded_if(needs_guard, || calls(self))
     }
 
     /// Whether something is left for a later poll to post.

@@ -1,9 +1,9 @@
 //! The TCP back end's [`Domain`] and [`Endpoint`].
 
 mod accept;
-mod arrivals;
 mod poll;
 mod receive;
+mod recent;
 mod state;
 
 use std::sync::Arc;
@@ -136,7 +136,7 @@ impl Endpoint for TcpEndpoint {
     }
 
     fn prepare_sleep(&mut self) -> Sleep {
-        self.arrivals.widen();
+        self.recent.widen();
         self.connections.flush_held();
         self.connections.watch_all();
         if self.is_disarmed() { Sleep::Briefly } else { Sleep::Until(self.connections.descriptor()) }

@@ -12,7 +12,7 @@ use crate::fabric::Event;
 use crate::fabric::EventHandler;
 use crate::fabric::tcp::connections::LISTENER;
 
-/// Arrivals in a row that make a connection the busiest, which is read without epoll.
+/// RecentArrivals in a row that make a connection the busiest, which is read without epoll.
 const STREAK: u32 = 4;
 /// After this many, that connection also leaves the epoll set, since being in it adds 4% to each arrival.
 const LONG_STREAK: u32 = 64;
@@ -22,21 +22,21 @@ const OVERLOOK: Duration = Duration::from_micros(10);
 impl TcpEndpoint {
     #[inline]
     pub(super) fn poll_sockets(&mut self, events: &mut EventHandler<'_>) {
-        if self.arrivals.streak >= STREAK && self.connections.blocked == 0 {
-            if self.arrivals.streak >= LONG_STREAK && self.connections.unwatched.is_none() {
-                self.connections.unwatch(self.arrivals.latest);
+        if self.recent.streak >= STREAK && self.connections.blocked == 0 {
+            if self.recent.streak >= LONG_STREAK && self.connections.unwatched.is_none() {
+                self.connections.unwatch(self.recent.latest);
             }
-            let has_arrived = self.receive(self.arrivals.latest, events);
-            self.arrivals.streak = self.arrivals.streak.saturating_add(has_arrived.into());
-            if has_arrived && !std::mem::replace(&mut self.arrivals.has_hurried, true) {
+            let has_arrived = self.receive(self.recent.latest, events);
+            self.recent.streak = self.recent.streak.saturating_add(has_arrived.into());
+            if has_arrived && !std::mem::replace(&mut self.recent.has_hurried, true) {
                 return;
             }
-            self.arrivals.has_hurried = false;
+            self.recent.has_hurried = false;
             let now = Instant::now();
-            if now - self.arrivals.asked_at < OVERLOOK {
+            if now - self.recent.asked_at < OVERLOOK {
                 return;
             }
-            self.arrivals.asked_at = now;
+            self.recent.asked_at = now;
         } else if self.connections.unwatched.is_some() {
             self.forget_busiest(events);
         }
@@ -45,7 +45,7 @@ impl TcpEndpoint {
 
     #[cold]
     fn forget_busiest(&mut self, events: &mut EventHandler<'_>) {
-        self.arrivals.widen();
+        self.recent.widen();
         self.connections.watch_all();
         if let Some(index) = self.connections.unwatched {
             self.receive(index, events);
@@ -56,7 +56,7 @@ impl TcpEndpoint {
     }
 
     fn poll_all_sockets(&mut self, events: &mut EventHandler<'_>) {
-        let mut ready = std::mem::take(&mut self.arrivals.ready);
+        let mut ready = std::mem::take(&mut self.recent.ready);
         let mut outcome = self.connections.find_ready(&mut ready);
         for epoll::Event { flags, data, .. } in ready.drain(..) {
             let index = data.u64() as usize;
@@ -66,13 +66,13 @@ impl TcpEndpoint {
             }
             // An earlier iteration may have closed this connection and reused its index. Reading that is harmless.
             if self.receive(index, events) {
-                self.arrivals.note_arrival(index);
+                self.recent.note_arrival(index);
             }
             if flags.contains(EventFlags::OUT) && self.connections.all.contains(index) {
                 self.connections.flush(index);
             }
         }
-        self.arrivals.ready = ready;
+        self.recent.ready = ready;
         if let Err(cause) = outcome {
             let cause = failure(format_args!("cannot take TCP connections: {}", self.explain(cause)));
             events(Event::Failed { address: None, work_id: None, cause });

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use slab::Slab;
 
-use super::arrivals::Arrivals;
+use super::recent::RecentArrivals;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::os::descriptors;
 use crate::fabric::by_address::ByAddress;
@@ -50,7 +50,7 @@ pub(crate) struct TcpEndpoint {
     /// Connections whose callers have not said who they are, oldest first.
     pub(super) strangers: VecDeque<usize>,
     pub(super) registered: Registrations<()>,
-    pub(super) arrivals: Arrivals,
+    pub(super) recent: RecentArrivals,
     pub(super) spare_buffers: Vec<Vec<u8>>,
 }
 
@@ -79,7 +79,7 @@ impl TcpEndpoint {
             connections,
             strangers: VecDeque::new(),
             registered: Registrations::default(),
-            arrivals: Arrivals::new(),
+            recent: RecentArrivals::new(),
             spare_buffers: Vec::new(),
         })
     }

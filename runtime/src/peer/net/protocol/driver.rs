@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::channel::Channel;
 use super::channels::Channels;
 use super::config::Config;
-use super::shared::{Arrivals, Notice, Shared};
+use super::shared::{Notice, Shared, Traffic};
 use super::wire::{Header, Urgency};
 use super::write_order;
 use crate::base::error::{Error, ErrorKind};
@@ -103,13 +103,13 @@ impl Protocol {
     /// [`Self::progress`] for the progress thread. With `may_rest`, it leaves what [`Self::can_rest`] allows.
     pub fn serve(&mut self, endpoint: &mut dyn Endpoint, may_rest: bool) -> bool {
         (self.shared.hints.is_serving, self.shared.hints.may_rest) = (true, may_rest);
-        self.shared.hints.arrivals = Arrivals::None;
+        self.shared.hints.traffic = Traffic::None;
         self.step(endpoint, Drive::Flush)
     }
 
     /// What the latest [`Self::serve`] has received.
-    pub fn arrivals(&self) -> Arrivals {
-        self.shared.hints.arrivals
+    pub fn traffic(&self) -> Traffic {
+        self.shared.hints.traffic
     }
 
     fn step(&mut self, endpoint: &mut dyn Endpoint, drive: Drive) -> bool {
@@ -175,8 +175,8 @@ impl Protocol {
             let channel = self.channels.activate(header.source);
             if channel.receive(header, records, &mut self.shared) {
                 channel.silence = Duration::ZERO;
-                let kind = if header.urgency == Urgency::Now { Arrivals::Request } else { Arrivals::OneWay };
-                self.shared.hints.arrivals = kind.max(self.shared.hints.arrivals);
+                let kind = if header.urgency == Urgency::Now { Traffic::Request } else { Traffic::OneWay };
+                self.shared.hints.traffic = kind.max(self.shared.hints.traffic);
             }
         }
     }

@@ -28,4 +28,4 @@ mod write_order;
 
 pub use config::Config;
 pub use driver::Protocol;
-pub use shared::{Arrivals, Notice};
+pub use shared::{Notice, Traffic};

@@ -37,7 +37,7 @@ pub type RequestId = (Address, usize);
 
 /// The most demanding of some packets.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Arrivals {
+pub enum Traffic {
     #[default]
     None,
     OneWay,
@@ -63,7 +63,7 @@ pub struct Hints {
     /// The endpoint said "not now", and will not signal when to try again.
     pub was_refused: bool,
     /// What the progress thread's latest poll has brought.
-    pub arrivals: Arrivals,
+    pub traffic: Traffic,
 }
 
 pub struct Shared {
@@ -127,7 +127,9 @@ impl Shared {
         // What was applied must be visible here before its sender learns of it.
         fence(Ordering::Release);
         let posted = endpoint.send(to, packet);
-        if let Some(relay) = endpoint.relay_for(to).filter(|_| sequence > 0 && matches!(posted, Posted::Yes))
+        if sequence > 0
+            && matches!(posted, Posted::Yes)
+            && let Some(relay) = endpoint.relay_for(to)
         {
             self.detours.keep(to, sequence, packet, relay);
         }

@@ -8,7 +8,7 @@ use crate::fabric::tcp::connections::LISTENER;
 
 const READY_AT_ONCE: usize = 64;
 
-pub(super) struct Arrivals {
+pub(super) struct RecentArrivals {
     /// The connection of the last arrival, and how many in a row came on it.
     pub latest: usize,
     pub streak: u32,
@@ -19,7 +19,7 @@ pub(super) struct Arrivals {
     pub ready: Vec<epoll::Event>,
 }
 
-impl Arrivals {
+impl RecentArrivals {
     pub(super) fn new() -> Self {
         let ready = Vec::with_capacity(READY_AT_ONCE);
         Self { latest: LISTENER, streak: 0, asked_at: Instant::now(), has_hurried: false, ready }

@@ -10,7 +10,7 @@ use crate::races::record::{Kind, Update};
 const MOST_ENTRIES: usize = 16;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct History {
     /// The value before the entries.
     start: u64,
     entries: VecDeque<Access>,
@@ -30,7 +30,7 @@ pub(super) fn entry(update: Update, time: Epoch) -> Access {
     Access { update: Some(update), ..Access::immediate(0, 0, Kind::Write, Agent::Program, time) }
 }
 
-impl Ledger {
+impl History {
     pub fn push(&mut self, access: Access) {
         if self.entries.len() == MOST_ENTRIES {
             self.start = self.entries.pop_front().iter().fold(self.start, raised);
