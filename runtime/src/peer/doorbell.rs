@@ -16,7 +16,7 @@ pub struct Doorbell {
     pub(crate) nudge_timer: OnceLock<NudgeTimer>,
 }
 
-pub(crate) struct Installed {
+pub(super) struct Installed {
     pub bell: Bell,
     /// What the progress thread sleeps on. It always holds the bell.
     pub set: EpollSet,
@@ -24,7 +24,7 @@ pub(crate) struct Installed {
 
 impl Doorbell {
     /// Call before the thread starts.
-    pub(crate) fn install(&self) -> Result<&Installed> {
+    pub(super) fn install(&self) -> Result<&Installed> {
         let (bell, set) = (Bell::new()?, EpollSet::new()?);
         set.add(bell.as_fd().as_raw_fd())?;
         Ok(self.installed.get_or_init(|| Installed { bell, set }))
@@ -39,8 +39,9 @@ impl Doorbell {
         self.installed.get().inspect(|installed| installed.set.arm(descriptor, listens));
     }
 
-    /// Call it after sending a packet, while the progress thread sleeps.
-    pub fn put_off_nudge(&self) {
-        self.nudge_timer.get().inspect(|timer| timer.put_off_early());
+    /// The timer of the progress thread's nudge, if a thread that has sent a packet may put that off.
+    #[inline]
+    pub(super) fn nudge_to_put_off(&self) -> Option<&NudgeTimer> {
+        self.nudge_timer.get().filter(|timer| timer.awaits_sender())
     }
 }

@@ -3,6 +3,7 @@
 //! A context hands each [`Operation`] to a [`Worker`] of the [`Peer`] that the job's path table names. The worker
 //! reports back only through the [`counter::PeerCounter`] that comes with the operation.
 
+mod alarm;
 mod api;
 mod completion;
 pub(crate) mod counter;

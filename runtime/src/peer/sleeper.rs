@@ -2,10 +2,12 @@
 //! while a program on the same core waits for what has just arrived.
 
 use std::os::fd::{AsFd, AsRawFd, RawFd};
-use std::time::Duration;
+use std::time::Instant;
 
-use super::doorbell::Installed;
+use super::alarm::{self, Alarm};
+use super::doorbell::{Doorbell, Installed};
 use super::wakeups::{self, Wakeups};
+use crate::base::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Membership {
@@ -17,22 +19,19 @@ enum Membership {
 
 pub(crate) struct Sleeper<'a> {
     doorbell: &'a Installed,
+    alarm: Alarm,
     /// Every descriptor that has been slept on.
     members: Vec<(RawFd, Membership)>,
 }
 
-/// Whether rounding up to the milliseconds of `epoll_wait` adds little.
-fn suits_epoll(limit: Duration) -> bool {
-    let nanos = limit.as_nanos();
-    nanos.next_multiple_of(1_000_000) - nanos <= nanos / 8
-}
-
 impl<'a> Sleeper<'a> {
-    pub fn new(doorbell: &'a Installed) -> Self {
-        Self { doorbell, members: Vec::new() }
+    pub fn new(doorbell: &'a Doorbell) -> Result<Self> {
+        let (doorbell, alarm) = (doorbell.install()?, Alarm::new()?);
+        doorbell.set.add(alarm.descriptor())?;
+        Ok(Self { doorbell, alarm, members: Vec::new() })
     }
 
-    /// Like [`Wakeups::sleep`], but it also ends when the doorbell is rung.
+    /// Like [`Wakeups::sleep`], but it also ends when the doorbell is rung, and may end early.
     pub fn sleep(&mut self, wakeups: &mut Wakeups) {
         let Wakeups { descriptors, limit, ready, .. } = wakeups;
         ready.clear();
@@ -42,8 +41,12 @@ impl<'a> Sleeper<'a> {
         self.arm_only(descriptors);
         let Installed { bell, set } = self.doorbell;
         let is_refused = |descriptor: &RawFd| self.members.contains(&(*descriptor, Membership::Refused));
-        if suits_epoll(*limit) && !descriptors.iter().any(is_refused) {
-            set.wait(*limit, ready);
+        let is_short = !limit.is_zero() && *limit < alarm::NEAR;
+        if !is_short && !descriptors.iter().any(is_refused) {
+            if !limit.is_zero() {
+                self.alarm.fire_within(Instant::now(), *limit);
+            }
+            set.find_ready(!limit.is_zero(), ready);
         } else {
             wakeups::poll(
                 descriptors.iter().copied().filter(is_refused).chain([set.descriptor()]),
@@ -51,7 +54,7 @@ impl<'a> Sleeper<'a> {
                 ready,
             );
             if ready.pop_if(|last| *last == set.descriptor()).is_some() {
-                set.wait(Duration::ZERO, ready);
+                set.find_ready(false, ready);
             }
         }
         for (descriptor, membership) in &mut self.members {
@@ -62,6 +65,9 @@ impl<'a> Sleeper<'a> {
         }
         if ready.contains(&bell.as_fd().as_raw_fd()) {
             bell.wait();
+        }
+        if ready.contains(&self.alarm.descriptor()) {
+            self.alarm.stop();
         }
     }
 
@@ -85,10 +91,11 @@ impl<'a> Sleeper<'a> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
     use crate::base::os::epoll_set::EpollSet;
     use crate::base::os::sleep::Bell;
-    use crate::peer::Doorbell;
 
     /// A sleep in `epoll_wait` that does not block, one that does, and one in `poll`.
     const LIMITS: [Duration; 3] = [Duration::ZERO, Duration::from_millis(1), Duration::from_micros(50)];
@@ -98,6 +105,7 @@ mod tests {
         wakeups.begin(limit);
         descriptors.iter().for_each(|&descriptor| wakeups.on(descriptor));
         sleeper.sleep(&mut wakeups);
+        wakeups.ready.retain(|&ready| ready != sleeper.alarm.descriptor());
         wakeups.ready
     }
 
@@ -106,7 +114,7 @@ mod tests {
         for limit in LIMITS {
             let (doorbell, bells) = (Doorbell::default(), [(); 2].map(|()| Bell::new().unwrap()));
             let [rung, silent] = bells.each_ref().map(|bell| bell.as_fd().as_raw_fd());
-            let sleeper = &mut Sleeper::new(doorbell.install().unwrap());
+            let sleeper = &mut Sleeper::new(&doorbell).unwrap();
             bells[0].ring();
             assert_eq!(ready(sleeper, &[silent, rung, rung], limit), [rung]);
             assert_eq!(ready(sleeper, &[silent], limit), [0; 0]);
@@ -129,7 +137,7 @@ mod tests {
             outermost = set.descriptor();
             sets.push(set);
         }
-        let sleeper = &mut Sleeper::new(doorbell.install().unwrap());
+        let sleeper = &mut Sleeper::new(&doorbell).unwrap();
         assert_eq!(LIMITS.map(|limit| ready(sleeper, &[outermost], limit).len()), [0; 3]);
         assert!(sleeper.members == [(outermost, Membership::Refused)]);
         bell.ring();

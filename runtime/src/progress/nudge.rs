@@ -19,20 +19,11 @@ use crate::peer::Doorbell;
 use crate::peer::nudge_timer::NudgeTimer;
 use crate::threads;
 
-/// A nudge comes this long after the timer was set. It is set again when half of that has passed, which costs less than
-/// setting it for each packet.
-const DELAY: Duration = Duration::from_micros(400);
-/// An absence of the progress thread that ends about when a nudge comes was probably a stall. For this long afterwards
-/// the delay is halved.
-const WARY_FOR: Duration = Duration::from_millis(10);
-
 static IS_STOPPING: AtomicBool = AtomicBool::new(false);
 
 pub(super) struct Nudger {
     timer: &'static NudgeTimer,
     thread: Option<JoinHandle<()>>,
-    last_covered: Instant,
-    wary_until: Instant,
 }
 
 impl Nudger {
@@ -45,17 +36,12 @@ impl Nudger {
                 timer.timer.wait();
             }
         })?;
-        let now = Instant::now();
-        Ok(Self { timer, thread: Some(thread), last_covered: now, wary_until: now })
+        Ok(Self { timer, thread: Some(thread) })
     }
 
-    /// Makes sure of a nudge soon, but not at once. Call it before the progress thread sleeps.
-    pub fn cover(&mut self, now: Instant) {
-        let absence = now.duration_since(std::mem::replace(&mut self.last_covered, now));
-        if (DELAY / 2..DELAY * 5 / 4).contains(&absence) {
-            self.wary_until = now + WARY_FOR;
-        }
-        self.timer.put_off(now, if now < self.wary_until { DELAY / 2 } else { DELAY });
+    /// Call it before the progress thread sleeps.
+    pub fn cover(&self, now: Instant) {
+        self.timer.put_off(now);
     }
 }
 

@@ -35,7 +35,7 @@ const UNNUDGED_PASSES: u32 = 8;
 pub(crate) fn start(job: &'static Job) -> Result<()> {
     let mut thread = THREAD.lock();
     if thread.is_none() {
-        let sleeper = Sleeper::new(job.doorbell.install()?);
+        let sleeper = Sleeper::new(&job.doorbell)?;
         *thread = Some(threads::spawn("tally-progress", move || serve(job, sleeper))?);
         IS_RUNNING.store(true, Release);
     }
@@ -93,7 +93,7 @@ fn serve(job: &'static Job, mut sleeper: Sleeper<'_>) {
         }
         if passes == UNNUDGED_PASSES && !wakeups.is_due() && now < busy_until {
             let nudger = nudger.get_or_insert_with(|| Nudger::start(&job.doorbell).ok());
-            nudger.iter_mut().for_each(|nudger| nudger.cover(now));
+            nudger.iter().for_each(|nudger| nudger.cover(now));
         }
         sleeper.sleep(&mut wakeups);
         background::unpark();

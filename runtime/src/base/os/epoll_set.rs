@@ -2,7 +2,6 @@
 
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use std::time::Duration;
 
 use rustix::event::Timespec;
 use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
@@ -49,10 +48,11 @@ impl EpollSet {
         let _ = epoll::modify(&self.0, borrow(member), EventData::new_u64(member as u64), flags);
     }
 
-    /// Appends the ready members to `ready`. The limit is rounded up to milliseconds, and a signal ends the wait early.
-    pub(crate) fn wait(&self, limit: Duration, ready: &mut Vec<RawFd>) {
+    /// Appends the ready members to `ready`. If it `blocks`, it first waits for one, or for a signal.
+    pub(crate) fn find_ready(&self, blocks: bool, ready: &mut Vec<RawFd>) {
         let mut events = [const { MaybeUninit::uninit() }; READY_AT_ONCE];
-        if let Ok((events, _)) = epoll::wait(&self.0, &mut events, Timespec::try_from(limit).ok().as_ref()) {
+        if let Ok((events, _)) = epoll::wait(&self.0, &mut events, (!blocks).then_some(&Timespec::default()))
+        {
             ready.extend(events.iter().map(|event| event.data.u64() as RawFd));
         }
     }

@@ -80,7 +80,7 @@ mod tests {
     fn an_arrival_shows_when_the_wait_is_over_and_only_a_few_waits_are_masked() {
         let (endpoint, doorbell) = (Bell::new().unwrap(), Arc::<Doorbell>::default());
         let (mask, descriptor) = (Mask::new(doorbell.clone()), endpoint.as_fd().as_raw_fd());
-        let mut sleeper = Sleeper::new(doorbell.install().unwrap());
+        let mut sleeper = Sleeper::new(&doorbell).unwrap();
         let mut wakes = || {
             let mut wakeups = Wakeups::default();
             wakeups.begin(Duration::ZERO);

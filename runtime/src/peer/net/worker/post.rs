@@ -79,11 +79,9 @@ impl NetWorker {
         while state.protocol.wants_poll() {
             self.progress_within_stream(&mut state);
         }
-        let has_sent = state.is_parked && !state.is_sending();
+        let nudge = self.doorbell.nudge_to_put_off().filter(|_| !state.is_sending());
         self.leave(state);
-        if has_sent {
-            self.doorbell.put_off_nudge();
-        }
+        nudge.inspect(|timer| _ = timer.put_off_early(Instant::now()));
         has_room
     }
 }
