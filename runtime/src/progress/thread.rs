@@ -69,6 +69,7 @@ fn serve(job: &'static Job, mut sleeper: Sleeper<'_>) {
     // Without it, the thread is only slower to wake now and then.
     let (mut nudger, mut passes) = (None, 0);
     while !IS_STOPPING.load(Acquire) {
+        let woke_at = Instant::now();
         wakeups.begin(Duration::MAX);
         wakeups.has_waiters = wait::has_waiters();
         let mut is_active = false;
@@ -93,7 +94,7 @@ fn serve(job: &'static Job, mut sleeper: Sleeper<'_>) {
         }
         if passes == UNNUDGED_PASSES && !wakeups.is_due() && now < busy_until {
             let nudger = nudger.get_or_insert_with(|| Nudger::start(&job.doorbell).ok());
-            nudger.iter().for_each(|nudger| nudger.cover(now));
+            nudger.iter_mut().for_each(|nudger| nudger.cover(woke_at, now));
         }
         sleeper.sleep(&mut wakeups);
         background::unpark();

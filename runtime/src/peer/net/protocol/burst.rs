@@ -11,7 +11,7 @@ const EAGER_PACKETS: u8 = 3;
 /// A burst this long foretells a stream, in which at most one flag leaves by itself.
 const STREAM: usize = 64;
 /// A longer put is data, which a flag is likely to follow.
-const LONGEST_FLAG: usize = 64;
+pub const LONGEST_FLAG: usize = 64;
 /// Neither is an offset in any segment.
 const DATA: usize = usize::MAX;
 const NOWHERE: usize = usize::MAX - 1;

@@ -107,6 +107,11 @@ impl Protocol {
         self.step(endpoint, Drive::Flush)
     }
 
+    /// Makes each channel's next operation begin a burst, as it does after a flush.
+    pub fn end_bursts(&mut self) {
+        self.shared.hints.flushes += 1;
+    }
+
     /// What the latest [`Self::serve`] has received.
     pub fn traffic(&self) -> Traffic {
         self.shared.hints.traffic

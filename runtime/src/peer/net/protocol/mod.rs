@@ -26,6 +26,7 @@ mod windows;
 mod wire;
 mod write_order;
 
+pub use burst::LONGEST_FLAG;
 pub use config::Config;
 pub use driver::Protocol;
 pub use shared::{Notice, Traffic};

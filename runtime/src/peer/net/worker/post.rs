@@ -1,16 +1,23 @@
 //! How a worker takes the program's operations.
+//!
+//! A packet that arrives while the program is sending one wakes the progress thread, which finds the worker locked and
+//! has to be woken again. Where that has just happened, the next posts are short waits: they mask arrivals, and poll.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::state::{Guard, NetWorker, State};
 use crate::memory::Strided;
 use crate::peer::counter::PeerCounter;
+use crate::peer::net::protocol::LONGEST_FLAG;
 use crate::peer::net::tick::LONGEST_TICK;
 use crate::peer::{CompletionHandle, Drive, Operation, Worker};
 
 /// A stream of posts looks this often whether it should poll, and so keep the progress thread away.
 const POSTS_BETWEEN_LOOKS: u32 = 64;
+/// How many posts mask arrivals after one has met an arrival.
+const MASKED_POSTS: u8 = 32;
 /// A fabric that copies takes long to post a transfer of this size, and the program's next steps with such data take a few
 /// times as long. The progress thread stays away for that time, or each step would let a tick pass.
 const LONG_TRANSFER_BYTES: usize = 128 << 10;
@@ -27,6 +34,16 @@ impl NetWorker {
             state.flush_at = now + LONGEST_TICK;
         }
         state.progress(if is_due { Drive::Flush } else { Drive::Reap });
+    }
+
+    /// Does the progress thread's work after a masked post that has sent a packet. Returns whether anything had arrived.
+    #[inline(never)]
+    fn take_masked_arrivals(&self, state: &mut State) -> bool {
+        let has_arrived = self.mask.is_masked() && !state.is_sending() && state.progress(Drive::Reap);
+        if has_arrived {
+            state.protocol.end_bursts();
+        }
+        has_arrived
     }
 
     /// Posts an operation on one word. Most of a stream of those only lengthen the open packet.
@@ -68,6 +85,12 @@ impl NetWorker {
         counter: &Arc<PeerCounter>,
         completion: CompletionHandle,
     ) -> bool {
+        // Data usually leaves with the flag that follows it.
+        let masks = state.masked_posts > 0 && operation.bytes() <= LONGEST_FLAG;
+        if masks {
+            state.masked_posts -= 1;
+            self.begin_short_wait();
+        }
         let State { endpoint, protocol, .. } = &mut *state;
         counter.issue();
         // SAFETY: passed on from our caller.
@@ -79,8 +102,14 @@ impl NetWorker {
         while state.protocol.wants_poll() {
             self.progress_within_stream(&mut state);
         }
+        if self.is_wanted.load(Relaxed) || masks && self.take_masked_arrivals(&mut state) {
+            state.masked_posts = MASKED_POSTS;
+        }
         let nudge = self.doorbell.nudge_to_put_off().filter(|_| !state.is_sending());
         self.leave(state);
+        if masks {
+            self.end_short_wait();
+        }
         nudge.inspect(|timer| _ = timer.put_off_early(Instant::now()));
         has_room
     }

@@ -34,6 +34,8 @@ pub struct State {
     pub(super) posts: u32,
     /// The same, at the last call of [`NetWorker::progress_if_idle`].
     pub(super) earlier_posts: u32,
+    /// How many more posts mask arrivals.
+    pub(super) masked_posts: u8,
     /// When a stream of posts next sends all open packets.
     pub(super) flush_at: Instant,
 }
@@ -84,6 +86,7 @@ impl NetWorker {
                 needless_ticks: 0,
                 posts: 0,
                 earlier_posts: 0,
+                masked_posts: 0,
                 flush_at: Instant::now(),
             })
             .into(),
