@@ -33,6 +33,26 @@ static void await_flag(void) {
     while (__atomic_load_n(&flag, __ATOMIC_ACQUIRE) < turn) usleep(20);
 }
 
+/* Both PEs send at once through a ring of two slots, as aggregation libraries do, so packets arrive during their sends. */
+static void crossing_streams(void) {
+    enum { BUFFERS = 1500, SLOTS = 2, WORDS = 500 };
+    static uint64_t ring[SLOTS][WORDS], filled, emptied;
+    uint64_t buffer[WORDS];
+    for (uint64_t sent = 0, taken = 0; sent < BUFFERS || taken < BUFFERS;) {
+        if (sent < BUFFERS && sent < __atomic_load_n(&emptied, __ATOMIC_ACQUIRE) + SLOTS) {
+            for (int index = 0; index < WORDS; index++) buffer[index] = sent * WORDS + index;
+            shmem_uint64_put(ring[sent % SLOTS], buffer, WORDS, other);
+            shmem_fence();
+            shmem_uint64_p(&filled, ++sent, other);
+        } else if (taken < __atomic_load_n(&filled, __ATOMIC_ACQUIRE)) {
+            for (int index = 0; index < WORDS; index++) CHECK(ring[taken % SLOTS][index] == taken * WORDS + index);
+            shmem_uint64_p(&emptied, ++taken, other);
+        } else {
+            usleep(20);
+        }
+    }
+}
+
 int main(void) {
     void (*const ways[])(void) = {lone_put,       put_and_quiet,  put_and_get,  put_and_test, fetching_atomic,
                                   data_and_quiet, data_and_fence, signal_alone, burst};
@@ -51,5 +71,6 @@ int main(void) {
         CHECK(flag == turn);
         shmem_barrier_all();
     }
+    crossing_streams();
     shmem_finalize();
 }

@@ -39,7 +39,8 @@ impl NetWorker {
     /// Does the progress thread's work after a masked post that has sent a packet. Returns whether anything had arrived.
     #[inline(never)]
     fn take_masked_arrivals(&self, state: &mut State) -> bool {
-        let has_arrived = self.mask.is_masked() && !state.is_sending() && state.progress(Drive::Reap);
+        let has_arrived =
+            self.mask.is_masked() && !state.protocol.has_output() && state.progress(Drive::Reap);
         if has_arrived {
             state.protocol.end_bursts();
         }
@@ -105,7 +106,7 @@ impl NetWorker {
         if self.is_wanted.load(Relaxed) || masks && self.take_masked_arrivals(&mut state) {
             state.masked_posts = MASKED_POSTS;
         }
-        let nudge = self.doorbell.nudge_to_put_off().filter(|_| !state.is_sending());
+        let nudge = self.doorbell.nudge_to_put_off().filter(|_| !state.protocol.has_output());
         self.leave(state);
         if masks {
             self.end_short_wait();
