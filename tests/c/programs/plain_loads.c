@@ -1,6 +1,6 @@
 /* Two PEs take turns to send a flag, and wait for the other's with plain loads or with tests that succeed. Before that wait,
  * each makes one of several calls. A PE that were served only by the routine poll of its progress thread would need minutes
- * for all rounds. */
+ * for all rounds. Then both send at once. */
 #include <sched.h>
 #include <shmem.h>
 
