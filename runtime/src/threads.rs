@@ -23,7 +23,10 @@ pub(crate) fn is_ours() -> bool {
 pub fn spawn(name: &'static str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
     let guarded = move || {
         IS_OURS.set(true);
-        program_threads::exclude_current();
+        let work = || {
+            program_threads::exclude_current();
+            work();
+        };
         catch_unwind(AssertUnwindSafe(|| sanitizer::hide_thread(work)))
             .unwrap_or_else(|_| fatal(name, "the thread panicked"))
     };

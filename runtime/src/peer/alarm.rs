@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crate::base::error::Result;
 use crate::base::os::timer::Timer;
 
-/// The shortest sleep that is worth an alarm. One that is nearer than this is moved.
+/// The shortest sleep that is worth an alarm. An alarm that is due sooner than this is moved.
 pub(super) const NEAR: Duration = Duration::from_micros(500);
 /// Any longer sleep ends after this time.
 const FURTHEST: Duration = Duration::from_secs(3600);
@@ -29,7 +29,7 @@ impl Alarm {
         self.timer.descriptor()
     }
 
-    /// Makes it fire no later than `limit` after `now`, which is at least [`NEAR`].
+    /// Makes it fire no later than `limit` after `now`. The limit must be at least [`NEAR`].
     pub fn fire_within(&mut self, now: Instant, limit: Duration) {
         let limit = limit.min(FURTHEST);
         if !self.fires_at.is_some_and(|time| (now + NEAR..=now + limit).contains(&time)) {

@@ -1,4 +1,4 @@
-//! What the program's threads hold of the progress thread: they wake it, mask its descriptors, and put off its nudge.
+//! Lets the program's threads wake the progress thread, mask its descriptors, and put off its nudge.
 
 use std::os::fd::{AsFd, AsRawFd, RawFd};
 use std::sync::OnceLock;
@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::base::os::epoll_set::EpollSet;
 use crate::base::os::sleep::Bell;
 
-/// Every call does nothing until the progress thread exists.
+/// Every call does nothing until it is installed.
 #[derive(Default)]
 pub struct Doorbell {
     installed: OnceLock<Installed>,

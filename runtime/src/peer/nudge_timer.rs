@@ -1,7 +1,7 @@
 //! The timer behind the progress thread's nudges, which `progress/nudge.rs` explains.
 //!
-//! Setting it takes a virtual machine several microseconds. If the progress thread does that, a program on its core sees
-//! an arrival so much later. So a thread that has just sent a packet, and is likely to await the answer, does it first.
+//! Setting it takes a virtual machine several microseconds. If the progress thread sets it, a program on its core sees
+//! an arrival later by that time. So a thread that has just sent a packet sets it, while it would await the answer anyway.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -42,7 +42,7 @@ impl NudgeTimer {
         self.offer.load(Relaxed) != 0
     }
 
-    /// For a sender: sets it a little before the progress thread would have to.
+    /// For a sender: sets it when 5/8 of the delay are left, which is just before the progress thread would, at half.
     pub fn put_off_early(&self, now: Instant) {
         let delay = self.offer.load(Relaxed);
         if delay != 0 && self.set_if_within(delay * 5 / 8, now, delay) {

@@ -59,6 +59,7 @@ impl<'a> Sleeper<'a> {
         }
         for (descriptor, membership) in &mut self.members {
             // A thread that ends a masked wait arms its descriptor, even if this thread has disarmed it meanwhile.
+            // Recording that makes the next sleep disarm it again.
             if *membership == Membership::Disarmed && ready.contains(descriptor) {
                 *membership = Membership::Armed;
             }
@@ -126,6 +127,18 @@ mod tests {
             doorbell.ring();
             assert_eq!(ready(sleeper, &[silent], Duration::MAX).len(), 1);
             assert_eq!(ready(sleeper, &[silent], limit), [0; 0]);
+        }
+    }
+
+    #[test]
+    fn a_descriptor_that_has_hung_up_ends_only_the_sleeps_that_want_it() {
+        for limit in LIMITS {
+            let (doorbell, (reader, _)) = (Doorbell::default(), std::io::pipe().unwrap());
+            let (sleeper, hung_up) = (&mut Sleeper::new(&doorbell).unwrap(), reader.as_raw_fd());
+            assert_eq!(ready(sleeper, &[hung_up], limit), [hung_up]);
+            let silent = sleeper.doorbell.bell.as_fd().as_raw_fd();
+            assert_eq!([(); 4].map(|()| ready(sleeper, &[silent], limit).len()), [0; 4]);
+            assert_eq!(ready(sleeper, &[hung_up], limit), [hung_up]);
         }
     }
 

@@ -11,6 +11,8 @@ use crate::base::error::{Error, ErrorKind, Result};
 
 /// Further ready descriptors are reported by the next wait.
 const READY_AT_ONCE: usize = 64;
+/// What the event of a disarmed member carries in place of its number.
+const DISARMED: u64 = u64::MAX;
 
 pub(crate) struct EpollSet(OwnedFd);
 
@@ -43,17 +45,19 @@ impl EpollSet {
 
     /// Arms or disarms a member. Any other descriptor is left alone.
     pub(crate) fn arm(&self, member: RawFd, is_armed: bool) {
-        // Errors and hang-ups cannot be masked, but this way they are reported only once.
-        let flags = if is_armed { EventFlags::IN } else { EventFlags::ONESHOT };
-        let _ = epoll::modify(&self.0, borrow(member), EventData::new_u64(member as u64), flags);
+        // Errors and hang-ups cannot be masked, but this way they end only one wait, and name no member.
+        let (data, flags) =
+            if is_armed { (member as u64, EventFlags::IN) } else { (DISARMED, EventFlags::ONESHOT) };
+        let _ = epoll::modify(&self.0, borrow(member), EventData::new_u64(data), flags);
     }
 
-    /// Appends the ready members to `ready`. If it `blocks`, it first waits for one, or for a signal.
+    /// Appends the armed members that are ready to `ready`. If it `blocks`, it first waits for one, but may end early.
     pub(crate) fn find_ready(&self, blocks: bool, ready: &mut Vec<RawFd>) {
         let mut events = [const { MaybeUninit::uninit() }; READY_AT_ONCE];
         if let Ok((events, _)) = epoll::wait(&self.0, &mut events, (!blocks).then_some(&Timespec::default()))
         {
-            ready.extend(events.iter().map(|event| event.data.u64() as RawFd));
+            let members = events.iter().map(|event| event.data.u64()).filter(|&data| data != DISARMED);
+            ready.extend(members.map(|member| member as RawFd));
         }
     }
 }

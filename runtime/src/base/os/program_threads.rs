@@ -33,7 +33,7 @@ pub(crate) fn exclude_all_but(before: &BTreeSet<i32>) {
     *excluded = now.into_iter().filter(|id| !before.contains(id) || excluded.contains(id)).collect();
 }
 
-/// For a thread of the runtime that starts after [`exclude_all_but`].
+/// Records the calling thread as the runtime's.
 pub(crate) fn exclude_current() {
     EXCLUDED.lock().insert(current());
 }

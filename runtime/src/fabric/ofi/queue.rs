@@ -61,7 +61,7 @@ impl CompletionQueue {
 
     pub(super) fn prepare_sleep(&self, fabric: &Fid<fid_fabric>) -> Sleep {
         let Some(descriptor) = self.descriptor else { return Sleep::Briefly };
-        // A short read does not prove the queue empty, since it stops before an error entry.
+        // The last poll may have read fewer entries than it had room for, and still have stopped before an error entry.
         // SAFETY: all are open, and neither call blocks. A read of no entries only says whether there are any.
         let (result, idle, busy) = unsafe {
             match self.spare {

@@ -110,7 +110,7 @@ impl Switch {
         spare.and(self.choose(relays)).map(|(_, relay)| relay)
     }
 
-    /// The corner and the number of the one that is now in use, of a target's usual relay and its spare.
+    /// Picks a target's usual relay or its spare, whichever is now in use, and returns its corner and its number.
     #[inline]
     fn choose(&self, relays: [Option<usize>; 2]) -> Option<(usize, usize)> {
         let avoided_at = |relay: usize| self.link_to(relay).map(|index| self.links[index].avoided_at);

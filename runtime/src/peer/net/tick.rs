@@ -13,7 +13,7 @@ use crate::base::os::timer::Timer;
 
 pub(super) const SHORTEST_TICK: Duration = Duration::from_micros(50);
 /// Setting a core's earliest timer, or stopping it, reprograms the hardware, which takes a virtual machine over 10 µs. While
-/// packets keep coming, a timer of this length is never the earliest, because the next nudge is nearer.
+/// packets keep coming, a timer of this length is seldom the earliest, because the next nudge is nearer.
 pub(super) const PATIENT_TICK: Duration = Duration::from_micros(400);
 pub(super) const LONGEST_TICK: Duration = Duration::from_millis(1);
 /// Between its bounds, a tick is one part in this many of the time for which the program has been polling.

@@ -12,7 +12,7 @@ use crate::fabric::Event;
 use crate::fabric::EventHandler;
 use crate::fabric::tcp::connections::LISTENER;
 
-/// RecentArrivals in a row that make a connection the busiest, which is read without epoll.
+/// Arrivals in a row that make a connection the busiest, which is read without epoll.
 const STREAK: u32 = 4;
 /// After this many, that connection also leaves the epoll set, since being in it adds 4% to each arrival.
 const LONG_STREAK: u32 = 64;

@@ -48,7 +48,7 @@ pub enum Traffic {
 /// What the channels and the thread that drives them tell each other.
 #[derive(Default)]
 pub struct Hints {
-    /// Counts the polls that flushed. Each ends a burst of operations.
+    /// Counts the ends of bursts of operations. Each poll that flushes is one.
     pub flushes: u64,
     /// The polling thread waits for its own operations to be counted.
     pub is_awaiting_completion: bool,

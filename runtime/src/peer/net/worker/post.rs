@@ -16,7 +16,7 @@ use crate::peer::{CompletionHandle, Drive, Operation, Worker};
 
 /// A stream of posts looks this often whether it should poll, and so keep the progress thread away.
 const POSTS_BETWEEN_LOOKS: u32 = 64;
-/// How many posts mask arrivals after one has met an arrival.
+/// How many small posts count as short waits after one has met an arrival.
 const MASKED_POSTS: u8 = 32;
 /// A fabric that copies takes long to post a transfer of this size, and the program's next steps with such data take a few
 /// times as long. The progress thread stays away for that time, or each step would let a tick pass.
@@ -36,7 +36,8 @@ impl NetWorker {
         state.progress(if is_due { Drive::Flush } else { Drive::Reap });
     }
 
-    /// Does the progress thread's work after a masked post that has sent a packet. Returns whether anything had arrived.
+    /// Does the progress thread's work after a masked post, unless that has left an open packet. Returns whether anything
+    /// had arrived.
     #[inline(never)]
     fn take_masked_arrivals(&self, state: &mut State) -> bool {
         let has_arrived =
@@ -86,7 +87,7 @@ impl NetWorker {
         counter: &Arc<PeerCounter>,
         completion: CompletionHandle,
     ) -> bool {
-        // Data usually leaves with the flag that follows it.
+        // Larger operations need no mask, because their data usually leaves with the flag that follows it.
         let masks = state.masked_posts > 0 && operation.bytes() <= LONGEST_FLAG;
         if masks {
             state.masked_posts -= 1;
@@ -103,15 +104,19 @@ impl NetWorker {
         while state.protocol.wants_poll() {
             self.progress_within_stream(&mut state);
         }
+        // The progress thread wants the lock only if an arrival has woken it during this post.
         if self.is_wanted.load(Relaxed) || masks && self.take_masked_arrivals(&mut state) {
             state.masked_posts = MASKED_POSTS;
         }
+        // With no output left, the packet has been sent, and the program is likely to await an answer.
         let nudge = self.doorbell.nudge_to_put_off().filter(|_| !state.protocol.has_output());
         self.leave(state);
         if masks {
             self.end_short_wait();
         }
-        nudge.inspect(|timer| _ = timer.put_off_early(Instant::now()));
+        if let Some(timer) = nudge {
+            timer.put_off_early(Instant::now());
+        }
         has_room
     }
 }
