@@ -3,6 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
+use tally_tests::strict::on_machine;
+use tally_tests::verbs::Machine;
 use tally_tests::{Job, Links, Outcome, has_libfabric, libfabric2, repository, run, staged};
 
 const LIMIT: Duration = Duration::from_secs(120);
@@ -127,6 +129,29 @@ fn the_self_test_times_every_link_and_names_a_slow_one() {
         assert!(report.contains(expected), "{expected} in {report}");
     }
     assert!(!report.contains("0badc0de") && !report.contains("UNFINISHED"), "{report}");
+}
+
+fn assert_passes_on(adapters: &str, outcome: &Outcome) {
+    let text = &outcome.assert_success().stdout;
+    assert!(text.contains("Data, ordering and progress are correct"), "{outcome}");
+    assert_eq!(lines_after(adapters, text).len(), 1, "{outcome}");
+}
+
+#[test]
+fn the_self_test_passes_on_the_imitated_machines() {
+    for machine in ["p5", "hpc7g", "slingshot"] {
+        let job = Job::new(staged("bin/oshinfo")).nodes(2).env("TEST_STRICT_ADAPTERS", "2");
+        let Some(job) = on_machine(machine, None, job) else { return };
+        assert_passes_on("2 striped ", &self_test(job).0);
+    }
+}
+
+#[test]
+fn the_self_test_passes_on_imitated_infiniband() {
+    let Some(machine) = Machine::new() else { return };
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let job = Job::new(staged("bin/oshinfo")).args(["--self-test", "--report"]).arg(report.path());
+    assert_passes_on("ib0:1 ", &machine.run_job(job, "ib0"));
 }
 
 /// Nodes 0 and 2 are not neighbours, so the probe at start-up does not meet the fault.

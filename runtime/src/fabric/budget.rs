@@ -18,8 +18,9 @@ const SHARE: usize = 4;
 const OTHER_DESCRIPTORS: usize = 16;
 /// What an endpoint on an adapter pins for its queues and buffers, unless it is busy. Further buffers are optional.
 const PINNED_BYTES: usize = 4 << 20;
-/// The most addresses that a PE holds for all its rails, since each rail has one for every PE of the job.
-const MOST_ADDRESSES: usize = 1 << 17;
+/// The most addresses that a PE holds for all its rails, since each rail has one for every PE of the job. A PE among 65,536
+/// thus has one rail, and stays under 64 MiB.
+const MOST_ADDRESSES: usize = (1 << 17) - 1;
 
 /// How many endpoints this PE can afford on further rails, for all its workers together.
 pub(super) fn spare_endpoints(n_pes: usize, has_sockets: bool) -> u8 {
@@ -58,4 +59,9 @@ pub(super) fn admit(worker: usize, affordable: u8, limit: &str, sockets: usize) 
         return Err(Error::new(ErrorKind::Resource, message));
     }
     descriptors::require(SHARE * (sockets + OTHER_DESCRIPTORS), "to be free before it opens another worker")
+}
+
+#[test]
+fn the_largest_jobs_have_one_rail() {
+    assert_eq!([false, true].map(|has_sockets| spare_endpoints(65_536, has_sockets)), [0; 2]);
 }

@@ -196,5 +196,6 @@ fn held_by_tcp(connections: usize) -> usize {
     connections * ((12 << 10) + 2 * (10 << 10)) + PES * (32 + 8)
 }
 
-/// Every pool of `ofi/quotas.rs` at its largest, and an EFA name and a route for each PE.
-const HELD_BY_LIBFABRIC_BACK_END: usize = MIB + 256 * 8192 + 192 * (64 << 10) + PES * (32 + 4 + 4 + 16);
+/// Every pool of `ofi/quotas.rs` at its largest, and an EFA name and a route for each PE. Sends and small transfers can each
+/// hold 256 packet buffers.
+const HELD_BY_LIBFABRIC_BACK_END: usize = MIB + 512 * 8192 + 192 * (64 << 10) + PES * (32 + 4 + 4 + 16);
