@@ -106,6 +106,7 @@ static int open_domain(struct fid_fabric *api, struct fi_info *info, struct fid_
         .av_open = open_vector, .cq_open = open_queue, .cntr_open = open_counter, .endpoint = open_endpoint};
     const struct profile *profile = ((struct fabric *)api)->profile;
     REQUIRE(!profile->job_key || getenv(profile->job_key), "the provider's variable for the job is not set");
+    REQUIRE(!is_from(profile, "psm3") || getenv("PSM3_TCP_SKIPPOLL_COUNT"), "psm3 would skip most polls of its sockets");
     if (is_made_to_fail(profile, "fi_domain") || is_made_to_fail(profile, info->domain_attr->name))
         return -FI_EIO;
     struct domain *domain = malloc(sizeof *domain);

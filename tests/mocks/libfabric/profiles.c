@@ -150,6 +150,13 @@ int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t
         if (hints && !(flags & FI_PROV_ATTR_ONLY) && !satisfies(profile, hints))
             continue;
         for (int adapter = 0; adapter < this_machine().adapters; adapter++) {
+            /* psm3's first answer gives all 64 bits to tags, and none to immediates (psmx3_init_prov_info). */
+            if (is_from(profile, "psm3")) {
+                *end = answer(profile, adapter);
+                (*end)->fabric_attr->api_version = version;
+                (*end)->domain_attr->cq_data_size = 0;
+                end = &(*end)->next;
+            }
             *end = answer(profile, adapter);
             (*end)->fabric_attr->api_version = version;
             if (hints && hints->caps & FI_HMEM) {

@@ -106,10 +106,10 @@ fn a_signal_never_overtakes_its_data() {
 
 /// The stand-in keeps each write from completing until its target has seen the signal and answered.
 #[test]
-fn on_efa_a_signal_takes_effect_before_its_sender_learns_that_the_write_is_complete() {
+fn with_immediates_a_signal_takes_effect_before_its_sender_learns_that_the_write_is_complete() {
     let job = scenarios().pes(2).nodes(2).arg("answered_signals");
     let job = job.env("TEST_STRICT_ADAPTERS", "1").env("TEST_STRICT_FAIL", "completions");
-    for (machine, provider) in [("p5", None), ("p5", Some("efa")), ("c7gn", None)] {
+    for (machine, provider) in [("p5", None), ("p5", Some("efa")), ("c7gn", None), ("psm3", None)] {
         let Some(job) = on_machine(machine, provider, job.clone()) else { return };
         assert_eq!(total(&passes(job), "early_answers"), 16);
     }

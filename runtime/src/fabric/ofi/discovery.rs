@@ -149,6 +149,10 @@ impl Info {
             && provider.fabric_name.is_none_or(|wanted| wanted == self.fabric())
     }
 
+    pub(super) fn carries_immediates(&self) -> bool {
+        self.domain().cq_data_size >= size_of::<u32>()
+    }
+
     fn nic(&self) -> Option<&fid_nic> {
         // SAFETY: null, or owned by this answer.
         unsafe { self.get().nic.as_ref() }
@@ -264,7 +268,11 @@ fn best_answers(library: Library, provider: &Provider, required: u64) -> Option<
     let ordered = provider.has_connections.then_some((messages | RMA, AFTER_WRITES));
     let wishes = ordered.into_iter().chain([(messages | RMA, 0), (messages, 0)]);
     let mut answers = wishes.map(suitable).find(|answers| !answers.is_empty())?;
-    answers.sort_by_cached_key(|answer| (answer.device(), answer.defect().is_some(), answer.is_ipv6()));
+    answers.sort_by_cached_key(|answer| {
+        // psm3 offers each device first without immediates, and then with them.
+        let lacks_immediates = provider.has_immediates && !answer.carries_immediates();
+        (answer.device(), answer.defect().is_some(), answer.is_ipv6(), lacks_immediates)
+    });
     answers.dedup_by_key(|answer| answer.device());
     Some(answers)
 }

@@ -23,6 +23,9 @@ const SET_BY_PROVIDERS: [(&str, &str); 4] = [
     ("PSM2_MULTI_EP", "1"),
 ];
 
+/// psm3 otherwise reads its sockets only in every twentieth poll, and so long after a sleeping thread has begun to look.
+const EVERY_POLL_READS: (&str, &str) = ("PSM3_TCP_SKIPPOLL_COUNT", "0:0");
+
 pub(super) const CXI_MATCH_MODE: &str = "FI_CXI_RX_MATCH_MODE";
 
 /// Gives libfabric the job's values for what the user has left unset, until it is dropped; child
@@ -42,8 +45,12 @@ impl ProviderDefaults {
         let key = format!("{0:016x}{0:016x}", hasher.finish());
         let uuid = [&key[..8], &key[8..12], &key[12..16], &key[16..20], &key[20..]].join("-");
         let universe = n_pes.to_string();
-        let defaults =
-            [("FI_UNIVERSE_SIZE", universe.as_str()), ("FI_PSM3_UUID", &uuid), ("FI_OPX_UUID", &key)];
+        let defaults = [
+            ("FI_UNIVERSE_SIZE", universe.as_str()),
+            ("FI_PSM3_UUID", &uuid),
+            ("FI_OPX_UUID", &key),
+            EVERY_POLL_READS,
+        ];
         Self(environment::add_missing(defaults.into_iter().chain(SET_BY_PROVIDERS)))
     }
 

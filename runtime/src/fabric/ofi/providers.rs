@@ -142,7 +142,7 @@ pub(super) fn between_nodes() -> [Provider; 9] {
     [
         // fi_efa(7): orders no RMA, and emulates RMA on the older devices. Its counters have miscounted in several
         // releases (pull requests 9111, 9199 and 12656). It has a descriptor from 2.5, but fi_trywait neither drains
-        // nor arms that (efa_rdm_trywait), and the call that does so blocks.
+        // nor arms that (efa_trywait), and the call that does so blocks.
         row!("efa", Vendor, Queue,
             fabric_name: Some("efa"), mover: Mover::EfaDevice, vendor: Vendor::Efa, has_immediates: true),
         // efa_fabric_comparison.md: needs FI_CONTEXT2 and FI_MR_LOCAL, sends one MTU at most, and has RMA only where
@@ -151,9 +151,11 @@ pub(super) fn between_nodes() -> [Provider; 9] {
             provider_name: Cow::Borrowed("efa"), fabric_name: Some("efa-direct"), mover: Mover::Adapter,
             vendor: Vendor::Efa, wakes_from: Some(version(2, 3)), has_immediates: true, must_know_initiator: true),
         // fi_cxi(7): regions are bound to the endpoint, and nothing orders a send after a write. Immediates need
-        // FI_CXI_ENABLE_WRITEDATA, which takes every region of the process off the fast path (cxip_dom.c).
+        // FI_CXI_ENABLE_WRITEDATA, which takes every region of the process off the fast path (cxip_dom.c). They land
+        // in a queue with about one entry for each PE, whose overflow aborts the process (cxip_ctrl.c).
         row!("cxi", Vendor, Queue, mover: Mover::Adapter, vendor: Vendor::Cxi, wakes_from: Some(version(2, 1))),
-        // fi_opx(7): needs FI_CONTEXT2, and one FI_OPX_UUID for the job.
+        // fi_opx(7): needs FI_CONTEXT2, and one FI_OPX_UUID for the job. A write with an immediate begins with a
+        // rendezvous (fi_opx_rma.h), so it would save no round trip.
         row!("opx", Vendor, Queue,
             single_endpoint: Some("each endpoint takes one of the adapter's few hardware contexts")),
         // rxm accepts FI_DELIVERY_COMPLETE, but verbs completes a write once it is transmitted
@@ -163,7 +165,7 @@ pub(super) fn between_nodes() -> [Provider; 9] {
             single_endpoint: Some("its completion queue is sized at start-up for one connection from each PE")),
         // fi_psm3(7): needs no local registration, and one FI_PSM3_UUID for the job. It also offers
         // itself on any InfiniBand or Ethernet adapter, so it must not outrank their own fabrics.
-        row!("psm3", LayeredVerbs, Queue,
+        row!("psm3", LayeredVerbs, Queue, has_immediates: true,
             single_endpoint: Some("its domains share one fabric object, and are not known to be independent")),
         tcp.clone(),
         // The same code under its name in 1.17.

@@ -62,9 +62,8 @@ impl Abilities {
         let longest = if provider.has_sockets { LONGEST_OVER_SOCKETS } else { LONGEST_TRANSFER };
         let rdma_max = size(FI_OPT_MAX_RMA_SIZE).unwrap_or(info.endpoint().max_msg_size).min(longest);
         // An emulated write is a message, which always waits for a receive.
-        let has_immediates = provider.has_immediates
-            && info.domain().cq_data_size >= size_of::<u32>()
-            && (resources.bounds_arrivals || !writes);
+        let has_immediates =
+            provider.has_immediates && info.carries_immediates() && (resources.bounds_arrivals || !writes);
         let flags = [
             (ORDERED, has_rma && provider.has_connections && info.orders_after_writes(rdma_max)),
             (REPORTS_ARRIVALS, has_rma && has_immediates),
