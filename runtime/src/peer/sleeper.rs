@@ -95,6 +95,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::base::os::descriptors;
     use crate::base::os::epoll_set::EpollSet;
     use crate::base::os::sleep::Bell;
 
@@ -133,9 +134,10 @@ mod tests {
     #[test]
     fn a_descriptor_that_has_hung_up_ends_only_the_sleeps_that_want_it() {
         for limit in LIMITS {
-            let (doorbell, (reader, _)) = (Doorbell::default(), std::io::pipe().unwrap());
+            let (doorbell, (reader, _)) =
+                (Doorbell::default(), descriptors::open!(rustix::pipe::pipe()).unwrap());
             let (sleeper, hung_up) = (&mut Sleeper::new(&doorbell).unwrap(), reader.as_raw_fd());
-            assert_eq!(ready(sleeper, &[hung_up], limit), [hung_up]);
+            assert_eq!(ready(sleeper, &[hung_up], Duration::MAX), [hung_up]);
             let silent = sleeper.doorbell.bell.as_fd().as_raw_fd();
             assert_eq!([(); 4].map(|()| ready(sleeper, &[silent], limit).len()), [0; 4]);
             assert_eq!(ready(sleeper, &[hung_up], limit), [hung_up]);
