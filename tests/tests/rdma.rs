@@ -151,6 +151,7 @@ fn steps(scratch: &Path) -> Vec<Step> {
         steps.push(network.step("workers", network.job(&workers).args(scenarios)).expecting(expected));
         steps.push(network.step("teardown", network.job(own).arg("teardown")));
     }
+    steps.extend(rxm.iter().map(|rxm| rxm.step("immediates", rxm.job(fabric).arg("arrivals"))));
     let observed = native.job(compile_c("fabric/verbs.c", &["-rdynamic", "-ldl"]));
     steps.push(native.step("requests", observed.clone().args(["ordering", "private_buffers"])));
     let mixed = native.job(transport).pes(4).args(["mixed,atomics,ordering,visibility", LARGEST]);
@@ -174,9 +175,13 @@ fn steps(scratch: &Path) -> Vec<Step> {
             .with_locked_memory(64)
             .failing(),
     );
-    // This comes last, since the other steps expect one device.
+    // These come last, since the other steps expect one device.
     let striped = observed.args(["striping", "ordering"]).env("TALLY_ADAPTERS", "2");
     steps.push(native.step("two adapters", striped).after(ADD_DEVICE));
+    steps.extend(rxm.iter().map(|rxm| {
+        let job = rxm.job(transport).args(["buffers,ordering,visibility", LARGEST]);
+        rxm.step("two adapters", job.env("TALLY_ADAPTERS", "2")).expecting("rxe1")
+    }));
     steps
 }
 

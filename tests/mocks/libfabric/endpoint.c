@@ -59,7 +59,8 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
     REQUIRE(operation.bytes <= (operation.kind == FI_SEND ? largest_send : LARGEST_RMA),
             "an operation is too large");
     REQUIRE(!(operation.flags & (FI_INJECT | FI_FENCE)), "FI_INJECT and FI_FENCE are not offered");
-    bool has_immediates = is_from(entered->profile, "efa") || is_from(entered->profile, "psm3");
+    bool has_immediates = is_from(entered->profile, "efa") || is_from(entered->profile, "psm3") ||
+                          is_from(entered->profile, "verbs;ofi_rxm");
     REQUIRE(!(operation.flags & FI_REMOTE_CQ_DATA) || (has_immediates && !(operation.data >> 32)),
             "an immediate is too wide, or the provider drops it");
     /* Each posted receive takes one of the list entries that the PEs of a node share (fi_cxi(7)). */

@@ -96,7 +96,8 @@ fn psm3_goes_before_tcp_only_on_an_rdma_device() {
 
 #[test]
 fn a_signal_never_overtakes_its_data() {
-    for (machine, provider) in [("p5", None), ("p5", Some("efa")), ("c7gn", None), ("slingshot", None)] {
+    let others = [("slingshot", None), ("psm3", None), ("verbs;ofi_rxm", Some("verbs"))];
+    for (machine, provider) in [("p5", None), ("p5", Some("efa")), ("c7gn", None)].into_iter().chain(others) {
         let job = scenarios().pes(2).nodes(2).env("TEST_STRICT_ADAPTERS", "2");
         let Some(job) = on_machine(machine, provider, job) else { return };
         let outcome = passes(job.args(["ordered_flags", "signal_stream"]));

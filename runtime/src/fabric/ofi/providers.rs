@@ -161,7 +161,7 @@ pub(super) fn between_nodes() -> [Provider; 9] {
         // rxm accepts FI_DELIVERY_COMPLETE, but verbs completes a write once it is transmitted
         // (verbs_info.c; Chapel pull request 15017). fi_rxm(7): queues are sized by FI_UNIVERSE_SIZE.
         row!("verbs;ofi_rxm", LayeredVerbs, QueueThenRead,
-            family: "verbs", mover: Mover::AdapterInBulk, has_connections: true,
+            family: "verbs", mover: Mover::AdapterInBulk, has_connections: true, has_immediates: true,
             single_endpoint: Some("its completion queue is sized at start-up for one connection from each PE")),
         // fi_psm3(7): needs no local registration, and one FI_PSM3_UUID for the job. It also offers
         // itself on any InfiniBand or Ethernet adapter, so it must not outrank their own fabrics.
