@@ -90,7 +90,11 @@ impl Machine {
     }
 
     pub fn run_job(&self, job: Job, devices: &str) -> Outcome {
-        self.run(&job.nodes(2).env("TALLY_FABRIC", "verbs").env("TALLY_DEVICES", devices).command())
+        self.run_on_nodes(2, job, devices)
+    }
+
+    pub fn run_on_nodes(&self, nodes: usize, job: Job, devices: &str) -> Outcome {
+        self.run(&job.nodes(nodes).env("TALLY_FABRIC", "verbs").env("TALLY_DEVICES", devices).command())
     }
 }
 

@@ -15,8 +15,8 @@ const GUEST_LIMIT: Duration = Duration::from_secs(1200);
 const LARGEST: &str = "300000";
 const OSU: &str = "all --validate --json -m 8:131072 -i 1 -x 0 -W 2";
 const WORKERS: [&str; 4] = ["asleep", "lifetimes", "threads", "handed_over"];
-const ADD_DEVICE: &str = "ip link add dummy1 mtu 4200 up type dummy && ip address add 10.78.0.1/24 dev dummy1 && \
-    rdma link add rxe1 type rxe netdev dummy1";
+const ADD_DEVICE: &str = "test -e /sys/class/infiniband/rxe1 || { ip link add dummy1 mtu 4200 up type dummy && \
+    ip address add 10.78.0.1/24 dev dummy1 && rdma link add rxe1 type rxe netdev dummy1; }";
 const MARK: &str = "@@step";
 
 /// One command in the guest, which must end with `status` and print each of the `expected` texts.
@@ -180,7 +180,7 @@ fn steps(scratch: &Path) -> Vec<Step> {
     steps.push(native.step("two adapters", striped).after(ADD_DEVICE));
     steps.extend(rxm.iter().map(|rxm| {
         let job = rxm.job(transport).args(["buffers,ordering,visibility", LARGEST]);
-        rxm.step("two adapters", job.env("TALLY_ADAPTERS", "2")).expecting("rxe1")
+        rxm.step("two adapters", job.env("TALLY_ADAPTERS", "2")).after(ADD_DEVICE).expecting("rxe1")
     }));
     steps
 }

@@ -50,9 +50,9 @@ fn jobs_run_on_infiniband() {
 fn relays_carry_a_job_on_infiniband() {
     let Some(machine) = Machine::new() else { return };
     for scenario in ["small", "bulk"] {
-        let job = Job::new(compile_c("jobs/relays.c", &[])).pes(9).nodes(3).args([scenario, "64"]);
+        let job = Job::new(compile_c("jobs/relays.c", &[])).pes(9).args([scenario, "64"]);
         let job = job.env("TALLY_CONNECTIONS", "5").env("SHMEM_DEBUG", "1");
-        let outcome = machine.run(&job.env("TALLY_FABRIC", "verbs").env("TALLY_DEVICES", "ib0").command());
+        let outcome = machine.run_on_nodes(3, job, "ib0");
         assert!(outcome.assert_success().stderr.contains("packets are relayed"), "{outcome}");
     }
 }

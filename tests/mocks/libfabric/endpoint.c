@@ -59,9 +59,7 @@ static ssize_t post(struct fid_ep *api, struct operation operation, void *descri
     REQUIRE(operation.bytes <= (operation.kind == FI_SEND ? largest_send : LARGEST_RMA),
             "an operation is too large");
     REQUIRE(!(operation.flags & (FI_INJECT | FI_FENCE)), "FI_INJECT and FI_FENCE are not offered");
-    bool has_immediates = is_from(entered->profile, "efa") || is_from(entered->profile, "psm3") ||
-                          is_from(entered->profile, "verbs;ofi_rxm");
-    REQUIRE(!(operation.flags & FI_REMOTE_CQ_DATA) || (has_immediates && !(operation.data >> 32)),
+    REQUIRE(!(operation.flags & FI_REMOTE_CQ_DATA) || (entered->profile->has_immediates && !(operation.data >> 32)),
             "an immediate is too wide, or the provider drops it");
     /* Each posted receive takes one of the list entries that the PEs of a node share (fi_cxi(7)). */
     REQUIRE(!receives || !is_from(entered->profile, "cxi") || operation.flags & FI_MULTI_RECV,
@@ -254,7 +252,7 @@ int open_endpoint(struct fid_domain *api, struct fi_info *info, struct fid_ep **
     endpoint->capabilities = info->caps;
     endpoint->shm_permitted = domain->profile->has_shm && info->caps & FI_LOCAL_COMM;
     endpoint->may_call_cuda = true;
-    endpoint->takes_unsolicited_writes = !this_machine().emulates_writes;
+    endpoint->takes_unsolicited_writes = is_from(endpoint->domain->profile, "efa") && !this_machine().emulates_writes;
     endpoint->transmits = new_table(info->tx_attr->size);
     endpoint->receives = new_table(info->rx_attr->size);
     open_wire(endpoint);

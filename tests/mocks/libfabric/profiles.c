@@ -8,17 +8,19 @@
 
 static const struct profile profiles[] = {
     {"efa-direct", "efa", "efa-direct", .mode = FI_CONTEXT2 | FI_RX_CQ_DATA, .mr_mode = PINNED, .key_size = 4,
-     .wakes_from = FI_VERSION(2, 3), .is_direct = true, .takes_strangers = true},
+     .wakes_from = FI_VERSION(2, 3), .is_direct = true, .takes_strangers = true, .has_immediates = true},
     {"efa", "efa", "efa", .mr_mode = PINNED, .key_size = 4, .wakes_from = FI_VERSION(2, 5), .has_shm = true,
-     .takes_strangers = true},
+     .takes_strangers = true, .has_immediates = true},
     {"cxi", "cxi", "cxi", .mr_mode = FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY, .key_size = 8,
      .wakes_from = FI_VERSION(2, 1), .takes_strangers = true},
-    {"psm3", "psm3", "RoCE-192.0.2.0/24", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID"},
-    {"psm3-sockets", "psm3", "TCP-192.0.2.0/24", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID"},
+    {"psm3", "psm3", "RoCE-192.0.2.0/24", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID",
+     .has_immediates = true},
+    {"psm3-sockets", "psm3", "TCP-192.0.2.0/24", .mode = FI_CONTEXT, .key_size = 8, .job_key = "FI_PSM3_UUID",
+     .has_immediates = true},
     {"tcp;ofi_rxm", "tcp;ofi_rxm", "192.0.2.0/24", .key_size = 4, .takes_strangers = true, .reports_all = true},
     {"opx", "opx", "opx", .mode = FI_CONTEXT2, .key_size = 8, .job_key = "FI_OPX_UUID"},
     {"verbs;ofi_rxm", "verbs;ofi_rxm", "IB-0xfe80000000000000", .mr_mode = PINNED, .key_size = 4,
-     .job_key = "FI_UNIVERSE_SIZE", .completes_early = true},
+     .job_key = "FI_UNIVERSE_SIZE", .completes_early = true, .has_immediates = true},
     /* No provider is known to be like the rest; they cover the remaining bits. */
     {"notify", "notify", "notify", .mode = FI_ASYNC_IOV, .key_size = 2,
      .mr_mode =

@@ -61,6 +61,7 @@ struct profile {
     bool has_shm;         /* takes on-node traffic itself unless it is told not to */
     bool reports_all;     /* gives entries that were not asked for, and progresses when its counter is read */
     bool completes_early; /* accepts FI_DELIVERY_COMPLETE and ignores it */
+    bool has_immediates;  /* a write can carry FI_REMOTE_CQ_DATA */
 };
 
 struct domain {

@@ -145,9 +145,8 @@ static void serve(struct endpoint *endpoint, struct header header, const char *d
     else if (place)
         place = read_memory(region, place, buffer, header.target.len);
     if (place && header.has_immediate) {
-        /* Nothing then holds senders back, and fi_efa(7) warns of an overflow. The queues of other providers grow. */
-        REQUIRE(!endpoint->takes_unsolicited_writes || !is_from(endpoint->domain->profile, "efa"),
-                "unsolicited writes can overrun the completion queue");
+        /* Nothing then holds senders back, and fi_efa(7) warns of an overflow. */
+        REQUIRE(!endpoint->takes_unsolicited_writes, "unsolicited writes can overrun the completion queue");
         keep(&endpoint->unexpected, header, NULL, 0);
     }
     header.is_reply = true;
