@@ -23,7 +23,7 @@ const SET_BY_PROVIDERS: [(&str, &str); 4] = [
     ("PSM2_MULTI_EP", "1"),
 ];
 
-/// psm3 otherwise reads its sockets only in every twentieth poll, and so long after a sleeping thread has begun to look.
+/// psm3 otherwise reads its sockets only in every twentieth poll, so a thread that naps between polls would be slow.
 const EVERY_POLL_READS: (&str, &str) = ("PSM3_TCP_SKIPPOLL_COUNT", "0:0");
 
 pub(super) const CXI_MATCH_MODE: &str = "FI_CXI_RX_MATCH_MODE";
